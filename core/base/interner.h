@@ -1,0 +1,27 @@
+/* Gives each distinct run of bytes a dense id, counted from 0. The stored copies never move, are
+ * 8-byte aligned, and are followed by a NUL, so they serve as C strings and as structs (which must
+ * have no padding, since every byte is compared). Zero-initialised means empty. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/base/vec.h"
+
+struct interned {
+    const char *bytes;
+    size_t size;
+};
+
+struct interner {
+    VEC(struct interned) entries;
+    VEC(char *) blocks;
+    char *room;
+    size_t room_size;
+    struct map index;
+    size_t indexed; /* entries below this are in the index */
+};
+
+/* The id of the bytes, added if new; MAP_ABSENT when memory runs out. */
+uint32_t interner_add(struct interner *interner, const void *bytes, size_t size);
+/* Gives the bytes the next id without looking for a twin: for loading a stored table. */
+bool interner_append(struct interner *interner, const void *bytes, size_t size) MUST_CHECK;
+void interner_free(struct interner *interner);

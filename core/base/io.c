@@ -1,0 +1,68 @@
+#include "core/base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+bool write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0)
+            done += (size_t)written;
+    }
+    return true;
+}
+
+ssize_t read_some(int fd, struct buffer *into, size_t most)
+{
+    uint8_t *room = buffer_room(into, most);
+    if (!room) {
+        errno = ENOMEM;
+        return -1;
+    }
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, most));
+    if (got > 0)
+        into->size += (size_t)got;
+    return got;
+}
+
+bool read_all(int fd, struct buffer *into)
+{
+    ssize_t got;
+    do
+        got = read_some(fd, into, MAX(into->size / 4, (size_t)16384));
+    while (got > 0);
+    return got == 0;
+}
+
+bool read_file(struct buffer *into, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list args;
+    va_start(args, path_format);
+    vsnprintf(path, sizeof path, path_format, args);
+    va_end(args);
+    into->size = 0;
+    SCOPED(close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && read_all(fd, into);
+}
+
+const char *path_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+int64_t monotonic_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}

@@ -1,0 +1,20 @@
+pkg_check_modules(cmocka QUIET IMPORTED_TARGET cmocka)
+if(NOT cmocka_FOUND)
+    message(STATUS "cmocka is missing, so the unit tests are not built; `./dev test` installs it")
+    return()
+endif()
+
+# Each LAYER/NAME_test.c is one program, linked with the whole of that layer and nothing above or
+# beside it. So a call against the direction of the layers fails to link here.
+add_custom_target(unit_tests)
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+foreach(source IN LISTS tests)
+    get_filename_component(layer ${source} DIRECTORY)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE -Wl,--whole-archive hearth_${layer} -Wl,--no-whole-archive
+                                          PkgConfig::cmocka)
+    add_test(NAME ${layer}/${name} COMMAND ${name})
+    add_dependencies(unit_tests ${name})
+endforeach()
