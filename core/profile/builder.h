@@ -1,0 +1,57 @@
+/* Adds to a profile, giving equal things one row. When memory runs out `failed` is set and sticks,
+ * and the ids given from then on are valid but meaningless: call builder_check before the profile
+ * is used or written. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/profile/profile.h"
+
+struct row_index {
+    struct map rows_by_hash;
+    size_t indexed;
+};
+
+/* Start from { .profile = profile }, which may already hold rows and must outlive the builder. */
+struct builder {
+    struct profile *profile;
+    bool failed;
+    struct row_index modules, functions, frames, locations, stacks, threads, notices;
+};
+
+void builder_free(struct builder *builder); /* leaves the profile alone */
+bool builder_check(const struct builder *builder, struct error *err) MUST_CHECK;
+
+string_id builder_string(struct builder *builder, const char *text); /* NULL is "" */
+string_id builder_bytes(struct builder *builder, const void *bytes, size_t size);
+module_id builder_module(struct builder *builder, struct module module);
+/* Known by module and linkage name; the first name and flags given stay. */
+function_id builder_function(struct builder *builder, struct function function);
+frame_id builder_frame(struct builder *builder, struct frame frame);
+/* Known by module, address and generation; the frame is used only for a new row. */
+location_id builder_location(struct builder *builder, struct location location);
+void builder_rename(struct builder *builder, location_id location, frame_id frame);
+stack_id builder_stack(struct builder *builder, stack_id caller, location_id location);
+/* The root for stacks that were cut for this reason. */
+stack_id builder_truncated_root(struct builder *builder, enum truncation reason);
+process_id builder_process(struct builder *builder, struct process process); /* always a new row */
+thread_id builder_thread(struct builder *builder, struct thread thread);
+
+/* Gives the new event's index. Its `samples` must be empty. */
+uint32_t builder_event(struct builder *builder, struct event event);
+
+/* Only the columns that the event has are kept. */
+struct sample {
+    stack_id stack;
+    int64_t weight, time, duration;
+    uint32_t count, cpu;
+    thread_id thread;
+    string_id fields;
+};
+void builder_sample(struct builder *builder, uint32_t event, const struct sample *sample);
+
+void builder_loss(struct builder *builder, struct loss loss);
+/* The same notice is kept once. Texts are sentences; the remedy may be "". */
+void builder_notice(struct builder *builder, const char *kind, const char *text,
+                    const char *remedy);
+void builder_fact_text(struct builder *builder, const char *key, const char *text);
+void builder_fact_number(struct builder *builder, const char *key, int64_t number);

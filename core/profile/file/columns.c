@@ -1,0 +1,126 @@
+#include "core/profile/file/columns.h"
+
+static uint64_t load_cell(const struct cells *cells, size_t row)
+{
+    const void *cell = cells->first + row * cells->stride;
+    return cells->column.width == 8 ? *(const uint64_t *)cell : *(const uint32_t *)cell;
+}
+
+static void store_cell(const struct cells *cells, size_t row, uint64_t value)
+{
+    void *cell = cells->first + row * cells->stride;
+    if (cells->column.width == 8)
+        *(uint64_t *)cell = value;
+    else
+        *(uint32_t *)cell = (uint32_t)value;
+}
+
+/* `state` is the previous value for DELTA and the highest so far for FRESH. */
+static uint64_t encode_value(enum coding coding, uint64_t value, uint64_t *state)
+{
+    uint64_t step = value - *state;
+    if (coding == CODING_PLAIN)
+        return value;
+    if (coding == CODING_FRESH && value <= *state)
+        return value << 1;
+    *state = value;
+    return coding == CODING_FRESH ? step << 1 | 1 : step << 1 ^ -(step >> 63);
+}
+
+static uint64_t decode_value(uint64_t coding, uint64_t code, uint64_t *state)
+{
+    if (coding == CODING_PLAIN)
+        return code;
+    if (coding == CODING_DELTA)
+        return *state += code >> 1 ^ -(code & 1);
+    return code & 1 ? *state += code >> 1 : code >> 1;
+}
+
+static bool all_zero(const struct cells *cells, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (load_cell(cells, row))
+            return false;
+    return true;
+}
+
+void columns_encode(const struct cell_block *block, struct buffer *scratch, column_sink *sink,
+                    void *context)
+{
+    for (size_t number = 0; number < MAX_COLUMNS; number++) {
+        const struct cells *cells = &block->columns[number];
+        if (!cells->first || all_zero(cells, block->rows))
+            continue;
+        scratch->size = 0;
+        buffer_add_varint(scratch, number);
+        buffer_add_varint(scratch, cells->column.coding);
+        uint64_t state = 0;
+        for (size_t row = 0; row < block->rows; row++)
+            buffer_add_varint(scratch,
+                              encode_value(cells->column.coding, load_cell(cells, row), &state));
+        sink(context, scratch);
+    }
+}
+
+static uint64_t highest_allowed(const struct profile *profile, const struct column *column)
+{
+    switch (column->referent) {
+    case REFERS_STRING:
+        return profile->strings.entries.count - 1;
+    case REFERS_MODULE:
+        return profile->modules.count - 1;
+    case REFERS_FUNCTION:
+        return profile->functions.count - 1;
+    case REFERS_FRAME:
+    case REFERS_EARLIER_FRAME:
+        return profile->frames.count - 1;
+    case REFERS_LOCATION:
+        return profile->locations.count - 1;
+    case REFERS_STACK:
+        return profile->stacks.count - 1;
+    case REFERS_PROCESS:
+        return profile->processes.count - 1;
+    case REFERS_THREAD:
+        return profile->threads.count - 1;
+    case REFERS_NOTHING:
+        break;
+    }
+    return column->width == 8 ? UINT64_MAX : UINT32_MAX;
+}
+
+static bool decode_column(const struct cells *cells, size_t rows, uint64_t coding,
+                          struct cursor *in, const struct profile *profile)
+{
+    uint64_t highest = highest_allowed(profile, &cells->column), state = 0;
+    bool grows = cells->column.referent == REFERS_EARLIER_FRAME;
+    for (size_t row = 0; row < rows; row++, highest += grows) {
+        uint64_t value = decode_value(coding, cursor_varint(in), &state);
+        if (value > highest)
+            return false;
+        store_cell(cells, row, value);
+    }
+    return !in->overrun;
+}
+
+bool columns_decode(const struct cell_block *block, struct cursor *in,
+                    const struct profile *profile)
+{
+    bool filled[MAX_COLUMNS] = { 0 };
+    while (cursor_left(in)) {
+        uint64_t number = cursor_varint(in), coding = cursor_varint(in);
+        if (number >= MAX_COLUMNS || !block->columns[number].first) {
+            for (size_t row = 0; row < block->rows; row++)
+                cursor_varint(in);
+            continue;
+        }
+        if (coding > CODING_FRESH ||
+            !decode_column(&block->columns[number], block->rows, coding, in, profile))
+            return false;
+        filled[number] = true;
+    }
+    for (size_t number = 0; number < MAX_COLUMNS; number++)
+        if (block->columns[number].first && !filled[number])
+            for (size_t row = 0; row < block->rows; row++)
+                store_cell(&block->columns[number], row, 0);
+    return !in->overrun;
+}

@@ -1,0 +1,269 @@
+#include "core/profile/file/reader.h"
+
+#include "core/profile/file/stack_coding.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum { MAX_DECIMALS = 18 };
+
+enum outcome { DECODED, MALFORMED, NO_MEMORY };
+
+struct file_reader {
+    struct profile *profile;
+    ZSTD_DCtx *decompressor;
+    struct stack_coder stack_coder;
+    struct buffer pending; /* the start of a chunk whose end has not come */
+    struct buffer unpacked;
+    uint64_t offset; /* of the first byte not yet decoded */
+};
+
+bool is_hearth_file(const void *bytes, size_t size)
+{
+    return size >= FILE_MAGIC_SIZE && memcmp(bytes, FILE_MAGIC, FILE_MAGIC_SIZE) == 0;
+}
+
+struct file_reader *file_reader_new(struct profile *profile)
+{
+    struct file_reader *reader = calloc(1, sizeof *reader);
+    if (!reader || !(reader->decompressor = ZSTD_createDCtx())) {
+        free(reader);
+        return NULL;
+    }
+    reader->profile = profile;
+    profile->ending = PROFILE_UNFINISHED;
+    return reader;
+}
+
+void file_reader_free(struct file_reader *reader)
+{
+    if (!reader)
+        return;
+    ZSTD_freeDCtx(reader->decompressor);
+    vec_free(&reader->stack_coder.recent);
+    buffer_free(&reader->pending);
+    buffer_free(&reader->unpacked);
+    free(reader);
+}
+
+static enum outcome read_strings(struct file_reader *reader, size_t rows, struct cursor *in)
+{
+    struct cursor sizes = *in;
+    for (size_t row = 0; row < rows; row++)
+        cursor_varint(in);
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t size = cursor_varint(&sizes);
+        const uint8_t *bytes = cursor_bytes(in, size);
+        if (!bytes)
+            return MALFORMED;
+        if (!interner_append(&reader->profile->strings, bytes, size))
+            return NO_MEMORY;
+    }
+    return DECODED;
+}
+
+static enum outcome read_stacks(struct file_reader *reader, size_t rows, struct cursor *in)
+{
+    struct profile *profile = reader->profile;
+    if (!vec_reserve(&profile->stacks, profile->stacks.count + rows) ||
+        !stack_coder_prepare(&reader->stack_coder, profile))
+        return NO_MEMORY;
+    return stacks_decode(&reader->stack_coder, profile, rows, in) ? DECODED : MALFORMED;
+}
+
+static enum outcome read_namings(struct file_reader *reader, size_t rows, struct cursor *in)
+{
+    struct profile *profile = reader->profile;
+    SCOPED(vec_release) VEC(struct naming) namings = { 0 };
+    if (!vec_resize(&namings, rows))
+        return NO_MEMORY;
+    struct cell_block block = cells_of_rows(&naming_table, namings.items, rows);
+    if (!columns_decode(&block, in, profile))
+        return MALFORMED;
+    vec_each(naming, &namings) {
+        profile->locations.items[naming->location].frame = naming->frame;
+        if (!vec_push(&profile->renamed, naming->location))
+            return NO_MEMORY;
+    }
+    return DECODED;
+}
+
+static enum outcome read_samples(struct file_reader *reader, size_t rows, struct cursor *in)
+{
+    uint64_t index = cursor_varint(in);
+    if (index >= reader->profile->events.count)
+        return MALFORMED;
+    struct event *event = &reader->profile->events.items[index];
+    if (!event_reserve(event, event->samples.rows + rows))
+        return NO_MEMORY;
+    struct cell_block block = cells_of_samples(&event->samples, event->samples.rows, rows);
+    if (!columns_decode(&block, in, reader->profile))
+        return MALFORMED;
+    event->samples.rows += rows;
+    return DECODED;
+}
+
+static enum outcome read_table(struct profile *profile, const struct table *table, size_t rows,
+                               struct cursor *in)
+{
+    any_vec vector = table_vector(profile, table);
+    if (!vec_reserve_raw(&vector.items, &vector.capacity, vector.count + rows, table->row_size))
+        return NO_MEMORY;
+    table_set_vector(profile, table, vector);
+    char *added = memset(vector.items + vector.count * table->row_size, 0, rows * table->row_size);
+    struct cell_block block = cells_of_rows(table, added, rows);
+    if (!columns_decode(&block, in, profile))
+        return MALFORMED;
+    if (table->vector_offset == offsetof(struct profile, events))
+        for (size_t row = vector.count; row < vector.count + rows; row++)
+            if (profile->events.items[row].decimals > MAX_DECIMALS)
+                return MALFORMED;
+    vector.count += rows;
+    table_set_vector(profile, table, vector);
+    return DECODED;
+}
+
+static enum outcome unpack(struct file_reader *reader, const uint8_t *stored, size_t size)
+{
+    ZSTD_inBuffer input = { stored, size, 0 };
+    reader->unpacked.size = 0;
+    for (;;) {
+        size_t room = ZSTD_DStreamOutSize();
+        ZSTD_outBuffer output = { buffer_room(&reader->unpacked, room), room, 0 };
+        if (!output.dst)
+            return NO_MEMORY;
+        size_t wanted = ZSTD_decompressStream(reader->decompressor, &output, &input);
+        if (ZSTD_isError(wanted))
+            return ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation ? NO_MEMORY
+                                                                             : MALFORMED;
+        reader->unpacked.size += output.pos;
+        if (wanted == 0)
+            return DECODED;
+        if (reader->unpacked.size > CHUNK_MAX_BYTES || (input.pos == size && output.pos < room))
+            return MALFORMED;
+    }
+}
+
+static const struct special_chunk {
+    const char *kind;
+    enum outcome (*read)(struct file_reader *reader, size_t rows, struct cursor *in);
+} special_chunks[] = {
+    { CHUNK_STRINGS, read_strings },
+    { CHUNK_STACKS, read_stacks },
+    { CHUNK_NAMINGS, read_namings },
+    { CHUNK_SAMPLES, read_samples },
+};
+
+static enum outcome read_chunk(struct file_reader *reader, const uint8_t *chunk, size_t stored_size)
+{
+    const struct special_chunk *special = NULL;
+    const struct table *table = NULL;
+    for (size_t i = 0; i < COUNT_OF(special_chunks); i++)
+        if (memcmp(chunk, special_chunks[i].kind, CHUNK_KIND_SIZE) == 0)
+            special = &special_chunks[i];
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        if (memcmp(chunk, file_tables[i].kind, CHUNK_KIND_SIZE) == 0)
+            table = &file_tables[i];
+    if (memcmp(chunk, CHUNK_END, CHUNK_KIND_SIZE) == 0)
+        reader->profile->ending = PROFILE_WHOLE;
+    if (!special && !table)
+        return DECODED;
+
+    reader->profile->ending = PROFILE_UNFINISHED;
+    enum outcome outcome = unpack(reader, chunk + CHUNK_HEADER_SIZE, stored_size);
+    if (outcome != DECODED)
+        return outcome;
+    struct cursor in = cursor_over(reader->unpacked.data, reader->unpacked.size);
+    uint64_t rows = cursor_varint(&in);
+    if (rows == 0 || rows > CHUNK_MAX_ROWS)
+        return MALFORMED;
+    return special ? special->read(reader, rows, &in)
+                   : read_table(reader->profile, table, rows, &in);
+}
+
+static bool read_header(struct cursor *in, struct error *err)
+{
+    if (!is_hearth_file(cursor_bytes(in, FILE_MAGIC_SIZE), FILE_MAGIC_SIZE))
+        return error_set(err, EBADMSG, "not a hearth profile; make one with `hearth record`");
+    uint32_t version = cursor_u32(in);
+    if (version == 0)
+        return error_set(err, EBADMSG, "the header is damaged; copy or record the file again");
+    if (version > FILE_VERSION)
+        return error_set(err, ENOTSUP,
+                         "written in format version %" PRIu32 ", and this hearth reads up to "
+                         "version %d; upgrade hearth to open it",
+                         version, FILE_VERSION);
+    return true;
+}
+
+/* Decodes the whole chunks of the input, and leaves its position at the first that is not. */
+static bool read_chunks(struct file_reader *reader, struct cursor *in, struct error *err)
+{
+    while (cursor_left(in) >= CHUNK_HEADER_SIZE) {
+        struct cursor ahead = *in;
+        const uint8_t *chunk = cursor_bytes(&ahead, CHUNK_KIND_SIZE);
+        uint32_t stored_size = cursor_u32(&ahead), checksum = cursor_u32(&ahead);
+        if (stored_size <= CHUNK_MAX_BYTES && !cursor_bytes(&ahead, stored_size))
+            break;
+        if (stored_size > CHUNK_MAX_BYTES || checksum != chunk_checksum(chunk, stored_size)) {
+            reader->profile->ending = PROFILE_DAMAGED;
+            break;
+        }
+        enum outcome outcome = read_chunk(reader, chunk, stored_size);
+        if (outcome == NO_MEMORY)
+            return error_no_memory(err);
+        if (outcome == MALFORMED)
+            return error_set(err, EBADMSG,
+                             "the %.4s chunk at byte %" PRIu64 " breaks the .hearth format; the "
+                             "program that wrote it is at fault, so record it again",
+                             (const char *)chunk, reader->offset + in->pos);
+        *in = ahead;
+    }
+    return true;
+}
+
+bool file_reader_feed(struct file_reader *reader, const void *bytes, size_t size, struct error *err)
+{
+    struct profile *profile = reader->profile;
+    if (profile->ending == PROFILE_DAMAGED)
+        return true;
+    buffer_add(&reader->pending, bytes, size);
+    if (reader->pending.failed)
+        return error_no_memory(err);
+    struct cursor in = cursor_over(reader->pending.data, reader->pending.size);
+    if (reader->offset == 0 && in.size < FILE_HEADER_SIZE)
+        return true;
+    if ((reader->offset == 0 && !read_header(&in, err)) || !read_chunks(reader, &in, err))
+        return false;
+    buffer_consume(&reader->pending, in.pos);
+    profile->ending_offset = reader->offset += in.pos;
+    if (profile->ending == PROFILE_WHOLE && reader->pending.size)
+        profile->ending = PROFILE_UNFINISHED;
+    return true;
+}
+
+bool file_reader_end(const struct file_reader *reader, struct error *err)
+{
+    if (reader->profile->events.count)
+        return true;
+    bool damaged = reader->profile->ending == PROFILE_DAMAGED;
+    return error_set(
+        err, EBADMSG, "%s at byte %" PRIu64 ", before any data; copy or record the file again",
+        damaged ? "damaged" : "cut short", reader->offset + (damaged ? 0 : reader->pending.size));
+}
+
+struct profile *profile_decode(const void *bytes, size_t size, struct error *err)
+{
+    struct profile *profile = profile_new();
+    struct file_reader *reader = profile ? file_reader_new(profile) : NULL;
+    bool decoded = reader
+                       ? file_reader_feed(reader, bytes, size, err) && file_reader_end(reader, err)
+                       : error_no_memory(err);
+    file_reader_free(reader);
+    if (decoded)
+        return profile;
+    profile_free(profile);
+    return NULL;
+}

@@ -1,0 +1,241 @@
+/* The one model: every input becomes this, and every output is a query over it.
+ *
+ * Tables are append-only and joined by row number. In each table that has an id type, row 0 exists
+ * from the start and means "none" or "unknown", so any id can be followed without a check. Only
+ * the naming of a location ever changes. Strings are raw bytes from outside: they may hold invalid
+ * UTF-8 and control characters. Times are nanoseconds since the recording began. */
+#pragma once
+
+#include "core/base/interner.h"
+
+typedef uint32_t string_id, module_id, function_id, frame_id, location_id, stack_id, process_id,
+    thread_id;
+
+/* The numbers of every enum here are stored in files. */
+enum module_kind {
+    MODULE_UNKNOWN = 0,
+    MODULE_USER = 1,
+    MODULE_KERNEL = 2,
+    MODULE_JIT = 3,    /* the generated code of one process */
+    MODULE_MARKER = 4, /* holds frames that are not code, such as [truncated] */
+};
+
+enum { MODULE_FILE_OFFSETS = 1 }; /* the file could not be read: addresses are offsets into it */
+
+struct module {
+    string_id name, path;
+    string_id build_id; /* in hex */
+    uint32_t kind, flags;
+};
+
+enum { FUNCTION_UNNAMED = 1 }; /* the name is a stand-in such as python3+0x1a2b30 */
+
+/* A function is its module and linkage name. Overloads share a name, which is plain: demangled,
+ * with no parameter list, hash or clone suffix. */
+struct function {
+    module_id module;
+    string_id linkage_name, name;
+    uint32_t flags;
+};
+
+/* A place in a function's source. Following inlined_into, always a lower row, ends at the
+ * physical function, where it is 0. In an outer frame the line is that of the inlined call. */
+struct frame {
+    function_id function;
+    string_id file;
+    uint32_t line, declaration_line, discriminator;
+    frame_id inlined_into;
+};
+
+/* A place in machine code. The address is the ELF virtual address in a user module, the offset
+ * from the module's text in the kernel, and absolute in JIT code, where the generation tells
+ * apart the pieces that held it in turn. A caller's address lies inside its call instruction. */
+struct location {
+    uint64_t address;
+    module_id module;
+    uint32_t generation;
+    frame_id frame; /* the innermost inline frame */
+};
+
+/* Row 0 is the empty stack and callers precede callees, so one backward pass sums totals. */
+struct stack {
+    stack_id caller;
+    location_id location;
+};
+
+/* A cut stack has a [truncated] marker as its root, whose address is one of these. */
+#define TRUNCATED_NAME "[truncated]"
+enum truncation {
+    TRUNCATED_COPY_LIMIT = 1,  /* the stack goes on past the bytes that were copied */
+    TRUNCATED_NO_RULE = 2,     /* a frame's code gave no safe way to its caller */
+    TRUNCATED_FELL_BEHIND = 3, /* the recorder was short of room and kept a smaller copy */
+};
+
+/* One program image: an exec, or a pid used again, begins a new row. */
+struct process {
+    uint32_t pid;
+    string_id name;
+};
+
+/* A thread under one name: a rename begins a new row with the same process and tid. */
+struct thread {
+    process_id process;
+    uint32_t tid;
+    string_id name;
+};
+
+enum sample_column {
+    SAMPLE_COUNT = 1, /* without it, each row is one sample */
+    SAMPLE_TIME = 2,
+    SAMPLE_THREAD = 4,
+    SAMPLE_CPU = 8,
+    SAMPLE_DURATION = 16,
+    SAMPLE_FIELDS = 32, /* a tracepoint's decoded fields */
+};
+
+/* The rows of one event, in the order stored, which need not be that of time. A column that the
+ * event lacks is NULL. */
+struct samples {
+    size_t rows, capacity;
+    stack_id *stack;
+    int64_t *weight;
+    uint32_t *count;
+    int64_t *time;
+    thread_id *thread;
+    uint32_t *cpu;
+    int64_t *duration;
+    string_id *fields;
+};
+
+#define UNIT_NANOSECONDS "nanoseconds"
+#define UNIT_COUNT "count"
+
+struct event {
+    string_id name, unit;
+    uint32_t decimals;  /* a stored weight w means w / 10^decimals units */
+    uint32_t columns;   /* enum sample_column bits */
+    uint32_t frequency; /* samples a second that were asked for, or 0 */
+    uint64_t period;    /* the fixed period that was asked for, or 0 */
+    struct samples samples;
+};
+
+enum loss_kind {
+    LOSS_SAMPLES = 1,      /* amount: samples that were taken but never stored */
+    LOSS_TASK_RECORDS = 2, /* amount: records of mappings, names and exits that were dropped */
+    LOSS_THROTTLED_NS = 3, /* amount: CPU time for which the kernel paused sampling */
+};
+
+struct loss {
+    int64_t time, amount;
+    uint32_t kind;
+};
+
+enum thread_state_kind {
+    THREAD_RUNNING = 1,
+    THREAD_RUNNABLE = 2,
+    THREAD_SLEEPING = 3,
+    THREAD_IO_WAIT = 4,
+};
+
+struct thread_state {
+    int64_t time, duration;
+    thread_id thread;
+    uint32_t kind, cpu;
+    stack_id stack;
+};
+
+struct wakeup {
+    int64_t time;
+    thread_id waker, woken;
+};
+
+/* What a counter read at the end, with the times that scale a multiplexed one. */
+struct counter {
+    string_id name;
+    uint64_t value, enabled_ns, running_ns;
+};
+
+/* Something the user should know that no table shows. The kind is a stable word for scripts. */
+struct notice {
+    string_id kind, text, remedy;
+};
+
+/* A text or a number about the whole profile. The last row with a key wins. */
+struct fact {
+    string_id key, text;
+    int64_t number;
+};
+
+#define FACT_COMMAND "command" /* the command line, or the target in words */
+#define FACT_HOST "host"
+#define FACT_KERNEL "kernel"
+#define FACT_ARCH "arch"
+#define FACT_RECORDER "recorder" /* the program and version that wrote the profile */
+#define FACT_CPUS "cpus"
+#define FACT_START_UNIX_NS "start_unix_ns"
+#define FACT_START_MONOTONIC_NS "start_monotonic_ns"
+#define FACT_DURATION_NS "duration_ns"
+#define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
+#define FACT_STACK_COPY_BYTES "stack_copy_bytes"
+#define FACT_KERNEL_SAMPLED "kernel_sampled" /* 1 or 0 */
+#define FACT_PER_TASK "per_task"             /* 1: each task has its own sampling timer */
+#define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */
+#define FACT_SYSTEM_TIME_NS "system_time_ns" /* the part of that spent in the kernel */
+
+/* Whether the file that a profile was read from was whole. */
+enum profile_ending {
+    PROFILE_WHOLE,
+    PROFILE_UNFINISHED, /* still being written, or its writer was stopped */
+    PROFILE_DAMAGED,    /* a chunk failed its checksum; what precedes it was kept */
+};
+
+struct profile {
+    struct interner strings; /* 0 is "" */
+    VEC(struct module) modules;
+    VEC(struct function) functions;
+    VEC(struct frame) frames;
+    VEC(struct location) locations;
+    VEC(struct stack) stacks;
+    VEC(struct process) processes;
+    VEC(struct thread) threads;
+
+    /* These have no row of "none". */
+    VEC(struct event) events;
+    VEC(struct loss) losses;
+    VEC(struct thread_state) thread_states;
+    VEC(struct wakeup) wakeups;
+    VEC(struct counter) counters;
+    VEC(struct notice) notices;
+    VEC(struct fact) facts;
+
+    u32_vec renamed; /* locations in the order they were named again; may repeat */
+    enum profile_ending ending;
+    uint64_t ending_offset; /* unless whole: the bytes of the file that were used */
+};
+
+/* NULL when memory runs out. */
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);     /* accepts NULL */
+void profile_release(struct profile **profile); /* for SCOPED */
+
+/* Valid until the profile is freed. */
+static inline const char *profile_string(const struct profile *profile, string_id id)
+{
+    return profile->strings.entries.items[id].bytes;
+}
+
+static inline uint32_t samples_count_at(const struct samples *samples, size_t row)
+{
+    return samples->count ? samples->count[row] : 1;
+}
+
+/* Makes room in the event's columns. False when memory runs out. */
+bool event_reserve(struct event *event, size_t rows) MUST_CHECK;
+
+/* NULL if the profile lacks the fact. */
+const struct fact *profile_fact(const struct profile *profile, const char *key);
+const char *profile_fact_text(const struct profile *profile, const char *key); /* or "" */
+int64_t profile_fact_number(const struct profile *profile, const char *key, int64_t absent);
+
+/* An enum truncation if the location is a [truncated] marker, else 0. */
+uint32_t profile_truncation(const struct profile *profile, location_id location);
