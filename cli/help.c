@@ -1,0 +1,62 @@
+#include "cli/help.h"
+
+#include <string.h>
+
+enum { LINE_WIDTH = 80, HELP_COLUMN = 28 };
+
+void print_overview(FILE *out, const struct command *const *commands, size_t count)
+{
+    fputs("hearth, a sampling profiler for Linux\n\n"
+          "Usage: hearth COMMAND [OPTIONS]\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nStart with `hearth run ./your-program`. Each command has --help with examples.\n",
+          out);
+}
+
+/* The output must already stand at `indent`. */
+static void print_wrapped(FILE *out, const char *text, int indent)
+{
+    for (int column = indent; *text; text += strspn(text, " ")) {
+        int length = (int)strcspn(text, " ");
+        if (column > indent && column + 1 + length > LINE_WIDTH)
+            column = fprintf(out, "\n%*s", indent, "") - 1;
+        column += fprintf(out, "%s%.*s", column > indent ? " " : "", length, text);
+        text += length;
+    }
+    fputc('\n', out);
+}
+
+static void print_option(FILE *out, const struct option_spec *spec)
+{
+    int column = spec->letter ? fprintf(out, "  -%c, ", spec->letter) : fprintf(out, "      ");
+    column += fprintf(out, "--%s", spec->name);
+    if (spec->value)
+        column += fprintf(out, " %s", spec->value);
+    if (column + 2 > HELP_COLUMN) {
+        fputc('\n', out);
+        column = 0;
+    }
+    fprintf(out, "%*s", HELP_COLUMN - column, "");
+    print_wrapped(out, spec->help, HELP_COLUMN);
+}
+
+void print_command_help(FILE *out, const struct command *command)
+{
+    fprintf(out, "Usage: hearth %s %s\n\n%s.\n", command->name, command->usage, command->summary);
+    if (command->details) {
+        fputc('\n', out);
+        print_wrapped(out, command->details, 0);
+    }
+    fputs("\nOptions:\n", out);
+    for (size_t i = 0; i < MAX_OPTION_TABLES && command->options.tables[i]; i++)
+        for (const struct option_spec *spec = command->options.tables[i]; spec->name; spec++)
+            print_option(out, spec);
+    fputs("\nExamples:\n", out);
+    for (const char *line = command->examples; *line;) {
+        int length = (int)strcspn(line, "\n");
+        fprintf(out, "  %.*s\n", length, line);
+        line += length + (line[length] == '\n');
+    }
+}
