@@ -1,0 +1,40 @@
+// Launches the machine's Chromium for tests and benchmarks, cut off from every other host.
+import { chromium } from "playwright-core";
+import { which } from "./hearth.js";
+
+const candidates = process.env.CHROMIUM
+  ? [process.env.CHROMIUM]
+  : ["chromium", "google-chrome", "chromium-browser"];
+
+/** The browser's path, or undefined. */
+export const chromiumPath = candidates.map(which).find(Boolean);
+
+/** For a test's `skip`: false, or why no browser test can run here. */
+export const skip = !chromiumPath && "needs Chromium on PATH, or its path in $CHROMIUM";
+
+const offline = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--no-proxy-server",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+];
+
+/** Gives a Playwright browser, which the caller closes. `args` are more Chromium flags. */
+export function launchBrowser(args = []) {
+  return chromium.launch({ executablePath: chromiumPath, args: [...offline, ...args] });
+}
+
+/**
+ * Opens a page in a context of its own, made with Playwright's context `options`. Gives
+ * { page, errors }; `errors` gathers the page's console errors and uncaught exceptions.
+ */
+export async function openPage(browser, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  const page = await context.newPage();
+  const errors = [];
+  page.on("console", (message) => {
+    if (message.type() === "error") errors.push(message.text());
+  });
+  page.on("pageerror", (error) => errors.push(String(error)));
+  return { page, errors };
+}
