@@ -1,7 +1,8 @@
 #include "cli/command.h"
 
+#include "core/base/text.h"
+
 #include <stdarg.h>
-#include <stdio.h>
 
 void say(const char *format, ...)
 {
@@ -10,5 +11,5 @@ void say(const char *format, ...)
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    fprintf(stderr, "hearth: %s\n", line);
+    print_line(stderr, "hearth: %s", line);
 }

@@ -1,0 +1,327 @@
+#include "core/query/quality.h"
+
+#include "core/base/text.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+static const double SIGNIFICANT_SHARE = 0.01;
+/* The kernel's accounting and its sampling timers differ by a few percent on a busy machine. */
+static const double SIGNIFICANT_UNSAMPLED_SHARE = 0.05;
+/* Each thread may leave a couple of periods unsampled. Beyond this many threads, that adds up to
+ * the very finding that short tasks are missed. */
+enum { ROUNDING_PERIODS = 2, MOST_ROUNDING_THREADS = 16 };
+enum { LARGEST_STACK_COPY = 65528 };
+
+/* Times are in nanoseconds, and negative when unknown. */
+struct assessment {
+    const struct profile *profile;
+    struct quality *quality;
+    double samples; /* of every event */
+    double period, sampled_time, cpu_time;
+    double lost_samples, lost_task_records, throttled_time;
+};
+
+#define APPEND(array, ...) append(array, sizeof(array), __VA_ARGS__)
+
+PRINTF_LIKE(3) static void append(char *text, size_t size, const char *format, ...)
+{
+    size_t used = strlen(text);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text + used, size - used, format, args);
+    va_end(args);
+}
+
+static struct finding *add_finding(struct assessment *a, const char *kind, double share)
+{
+    struct finding *finding = &a->quality->findings[a->quality->finding_count++];
+    *finding = (struct finding){ kind, fmin(share, 1), share >= SIGNIFICANT_SHARE };
+    return finding;
+}
+
+static void assess_lost(struct assessment *a)
+{
+    double share = a->lost_samples / fmax(a->lost_samples + a->samples, 1);
+    struct finding *f = add_finding(a, "lost", share);
+    if (share == 0) {
+        APPEND(f->text, "No samples were lost.");
+        return;
+    }
+    APPEND(f->text, "%s of the samples (%s) were lost because the recorder fell behind.",
+           percent_text(share).text, count_text(a->quality->lost_samples).text);
+    APPEND(f->remedy,
+           "Sample less often with -F, or copy less stack with --call-graph dwarf,8192.");
+}
+
+static void assess_throttled(struct assessment *a)
+{
+    double whole = a->sampled_time >= 0 ? a->sampled_time + a->throttled_time : a->cpu_time;
+    if (a->throttled_time == 0) {
+        APPEND(add_finding(a, "throttled", 0)->text, "The kernel never paused sampling.");
+        return;
+    }
+    if (whole <= 0)
+        whole = (double)profile_fact_number(a->profile, FACT_DURATION_NS, 0);
+    struct finding *f = add_finding(a, "throttled", a->throttled_time / fmax(whole, 1));
+    APPEND(f->text, "The kernel paused sampling for %s of the time (%s).",
+           percent_text(f->share).text, duration_text(a->throttled_time).text);
+    APPEND(f->remedy, "Sample less often with -F, or raise kernel.perf_event_max_sample_rate.");
+}
+
+static const char *truncation_remedy(const struct profile *profile, size_t reason)
+{
+    if (reason == TRUNCATED_FELL_BEHIND)
+        return "Sample less often with -F, or allow more locked memory with `ulimit -l`.";
+    if (reason != TRUNCATED_COPY_LIMIT)
+        return "Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer.";
+    if (profile_fact_number(profile, FACT_STACK_COPY_BYTES, 0) < LARGEST_STACK_COPY * 9 / 10)
+        return "Copy more of each stack with --call-graph dwarf,65528.";
+    return "The kernel copies no more than 64 KB; build with -fno-omit-frame-pointer and record "
+           "with --call-graph fp.";
+}
+
+static void assess_truncated(struct assessment *a)
+{
+    static const char *const causes[TRUNCATION_REASONS] = {
+        [0] = "for another reason",
+        [TRUNCATED_COPY_LIMIT] = "deeper than the stack copy",
+        [TRUNCATED_NO_RULE] = "in code without unwind information",
+        [TRUNCATED_FELL_BEHIND] = "while the recorder was behind",
+    };
+    const struct stack_quality *stacks = &a->quality->stacks;
+    struct finding *f = add_finding(a, "truncated", stacks->truncated);
+    if (f->share == 0) {
+        APPEND(f->text, "No stack was cut short.");
+        return;
+    }
+    APPEND(f->text, "%s of the stacks were cut short and sit under " TRUNCATED_NAME,
+           percent_text(f->share).text);
+    size_t top = 0, listed = 0;
+    for (size_t reason = 0; reason < TRUNCATION_REASONS; reason++) {
+        double share = stacks->truncated_by[reason];
+        if (share > 0)
+            APPEND(f->text, "%s %s %s", listed++ ? "," : ":", percent_text(share).text,
+                   causes[reason]);
+        top = share > stacks->truncated_by[top] ? reason : top;
+    }
+    APPEND(f->text, ".");
+    APPEND(f->remedy, "%s", truncation_remedy(a->profile, top));
+}
+
+static const char *naming_remedy(uint32_t module_kind)
+{
+    if (module_kind == MODULE_KERNEL)
+        return "Record as root, who may read the kernel's symbols.";
+    if (module_kind == MODULE_USER)
+        return "Install the debug symbols (a -dbgsym or -debuginfo package) or use an unstripped "
+               "build, and record again.";
+    return "Code that is generated at run time has names only if its runtime publishes them.";
+}
+
+static void assess_unnamed(struct assessment *a)
+{
+    const struct stack_quality *stacks = &a->quality->stacks;
+    struct finding *f = add_finding(a, "unnamed", stacks->unnamed_leaves);
+    if (f->share == 0) {
+        APPEND(f->text, "No sample is in a function without a name");
+    } else {
+        APPEND(f->text, "%s of the samples are in functions without a name",
+               percent_text(f->share).text);
+    }
+    size_t listed = MIN(stacks->unnamed_module_count, (size_t)3);
+    uint32_t kind = MODULE_USER;
+    for (size_t i = 0; i < listed; i++) {
+        const struct unnamed_module *entry = &stacks->unnamed_modules[i];
+        const struct module *module = &a->profile->modules.items[entry->module];
+        APPEND(f->text, "%s%.80s %s%s", i ? ", " : " (", profile_string(a->profile, module->name),
+               percent_text(entry->share).text, i + 1 == listed ? ")" : "");
+        kind = i ? kind : module->kind;
+    }
+    if (stacks->unnamed_frames > 0) {
+        APPEND(f->text, "; %s of all frames lack one", percent_text(stacks->unnamed_frames).text);
+        APPEND(f->remedy, "%s", naming_remedy(kind));
+    }
+    APPEND(f->text, ".");
+}
+
+static double unsampled_system_time(const struct profile *profile)
+{
+    if (profile_fact_number(profile, FACT_KERNEL_SAMPLED, 1))
+        return 0;
+    return (double)profile_fact_number(profile, FACT_SYSTEM_TIME_NS, -1);
+}
+
+static void explain_unsampled(const struct profile *profile, struct finding *f, double missing)
+{
+    double system = unsampled_system_time(profile);
+    bool per_task = profile_fact_number(profile, FACT_PER_TASK, 0);
+    /* The kernel splits user from system time by ticks, so the split is only a guide. */
+    bool in_kernel = system < 0 || system >= missing / 4;
+    bool in_short_tasks = per_task && system < missing * 3 / 4;
+    if (in_kernel)
+        APPEND(f->text, ": time in the kernel");
+    if (in_short_tasks)
+        APPEND(f->text, "%s tasks shorter than a sampling period", in_kernel ? ", and" : ":");
+    if (in_kernel && in_short_tasks)
+        APPEND(f->remedy, "Record as root to sample both; a higher -F catches more short tasks.");
+    else if (in_kernel)
+        APPEND(f->remedy, "Record as root to sample the kernel too.");
+    else if (in_short_tasks)
+        APPEND(f->remedy, "Record as root, or sample more often with -F.");
+    else
+        APPEND(f->remedy, "Timers fire late on a busy virtual machine and at high rates; try a "
+                          "quieter machine or a lower -F.");
+}
+
+static void assess_unsampled(struct assessment *a)
+{
+    if (a->cpu_time <= 0 || a->sampled_time < 0)
+        return;
+    double stated = a->sampled_time + a->lost_samples * a->period + a->throttled_time;
+    double missing = fmax(a->cpu_time - stated, 0);
+    double threads = fmin(fmax((double)a->profile->threads.count - 1, 1), MOST_ROUNDING_THREADS);
+    struct finding *f = add_finding(a, "unsampled", missing / a->cpu_time);
+    f->significant =
+        f->share >= SIGNIFICANT_UNSAMPLED_SHARE && missing > ROUNDING_PERIODS * a->period * threads;
+    if (missing == 0)
+        APPEND(f->text, "All %s of CPU time is accounted for", duration_text(a->cpu_time).text);
+    else
+        APPEND(f->text, "%s of the CPU time (%s of %s) was not sampled",
+               percent_text(f->share).text, duration_text(missing).text,
+               duration_text(a->cpu_time).text);
+    if (f->significant)
+        explain_unsampled(a->profile, f, missing);
+    APPEND(f->text, ".");
+}
+
+static void explain_no_samples(const struct assessment *a, struct finding *f)
+{
+    double duration = (double)profile_fact_number(a->profile, FACT_DURATION_NS, -1);
+    double period = a->period > 0 ? a->period : (double)NS_PER_MS;
+    *f = (struct finding){ .kind = "no_samples", .text = "The profile has no samples" };
+    if (a->lost_samples > 0) {
+        APPEND(f->text, ": all of them were lost.");
+    } else if (duration >= 100 * period && a->cpu_time < duration / 10) {
+        APPEND(f->text,
+               ": the program was idle for the %s recorded, and only running code is "
+               "sampled.",
+               duration_text(duration).text);
+        APPEND(f->remedy, "Record while it is doing work.");
+    } else if (duration >= 0 || a->cpu_time >= 0) {
+        APPEND(f->text, ": the run was too short (%s%s)",
+               duration_text(a->cpu_time >= 0 ? a->cpu_time : duration).text,
+               a->cpu_time >= 0 ? " of CPU time" : "");
+        if (a->period > 0)
+            APPEND(f->text, " for one sample every %s", duration_text(a->period).text);
+        APPEND(f->text, ".");
+        APPEND(f->remedy, "Give the program more work, or sample more often, as with -F 10000.");
+    } else {
+        APPEND(f->text, ": the program was idle, or the recording too short.");
+        APPEND(f->remedy, "Record for longer, while the program is doing work.");
+    }
+}
+
+bool describe_ending(const struct profile *profile, struct finding *f)
+{
+    struct short_text offset = count_text((int64_t)profile->ending_offset);
+    if (profile->ending == PROFILE_DAMAGED) {
+        *f = (struct finding){ .kind = "damaged", .remedy = "Copy or record it again." };
+        APPEND(f->text, "The file is damaged at byte %s; only what comes before is shown.",
+               offset.text);
+    } else if (profile->ending == PROFILE_UNFINISHED) {
+        *f = (struct finding){ .kind = "unfinished",
+                               .remedy = "If it is still being recorded, open it again later." };
+        APPEND(f->text, "The file is unfinished; what its first %s bytes hold is shown.",
+               offset.text);
+    }
+    return profile->ending != PROFILE_WHOLE;
+}
+
+static bool add_notice(struct quality *quality, const char *kind, const char *text,
+                       const char *remedy)
+{
+    if (!vec_push(&quality->notices, (struct remark){ .kind = kind }))
+        return false;
+    struct remark *remark = &vec_last(&quality->notices);
+    remark->text = strdup(text);
+    remark->remedy = strdup(remedy);
+    return remark->text && remark->remedy;
+}
+
+static bool gather_notices(const struct assessment *a)
+{
+    const struct profile *p = a->profile;
+    struct finding f;
+    if (describe_ending(p, &f) && !add_notice(a->quality, f.kind, f.text, f.remedy))
+        return false;
+    if (a->samples == 0) {
+        explain_no_samples(a, &f);
+        if (!add_notice(a->quality, f.kind, f.text, f.remedy))
+            return false;
+    }
+    if (a->lost_task_records > 0 &&
+        !add_notice(a->quality, "lost_task_records",
+                    "Records of mappings and thread names were lost, so some names may be missing "
+                    "or wrong.",
+                    "Sample less often with -F."))
+        return false;
+    vec_each(notice, &p->notices)
+        if (!add_notice(a->quality, profile_string(p, notice->kind),
+                        profile_string(p, notice->text), profile_string(p, notice->remedy)))
+            return false;
+    return true;
+}
+
+static void measure_time(struct assessment *a, const struct event *event, struct amount total)
+{
+    a->period = event->frequency ? 1e9 / event->frequency : -1;
+    a->sampled_time = event->frequency ? (double)total.samples * a->period : -1;
+    if (strcmp(profile_string(a->profile, event->unit), UNIT_NANOSECONDS) != 0)
+        return;
+    a->sampled_time = (double)total.weight / pow(10, event->decimals);
+    if (total.samples)
+        a->period = a->sampled_time / (double)total.samples;
+    else if (!event->frequency)
+        a->period = (double)event->period;
+}
+
+bool quality_assess(struct quality *quality, const struct profile *profile, struct error *err)
+{
+    struct assessment a = { profile, quality, .period = -1, .sampled_time = -1 };
+    a.cpu_time = (double)profile_fact_number(profile, FACT_CPU_TIME_NS, -1);
+    vec_each(event, &profile->events) {
+        struct amount total;
+        if (!event_total(profile, event, &total, err))
+            return false;
+        a.samples += (double)total.samples;
+        if (event != profile->events.items)
+            continue;
+        measure_time(&a, event, total);
+        if (!stack_quality_measure(&quality->stacks, profile, event))
+            return error_no_memory(err);
+    }
+    vec_each(loss, &profile->losses) {
+        double amount = fmax((double)loss->amount, 0);
+        a.lost_samples += loss->kind == LOSS_SAMPLES ? amount : 0;
+        a.lost_task_records += loss->kind == LOSS_TASK_RECORDS ? amount : 0;
+        a.throttled_time += loss->kind == LOSS_THROTTLED_NS ? amount : 0;
+    }
+    quality->lost_samples = (int64_t)fmin(a.lost_samples, 9e18);
+    assess_lost(&a);
+    assess_throttled(&a);
+    assess_truncated(&a);
+    assess_unnamed(&a);
+    assess_unsampled(&a);
+    return gather_notices(&a) || error_no_memory(err);
+}
+
+void quality_free(struct quality *quality)
+{
+    vec_each(remark, &quality->notices) {
+        free(remark->text);
+        free(remark->remedy);
+    }
+    vec_free(&quality->notices);
+}

@@ -1,0 +1,58 @@
+/* Which samples a query is about. Every view and export starts from one. */
+#pragma once
+
+#include "core/profile/profile.h"
+#include "core/query/params.h"
+
+struct id_range {
+    uint32_t first, last;
+};
+
+typedef VEC(struct id_range) id_ranges;
+
+/* Zero-initialised means every sample of the first event. An empty list allows anything. */
+struct selection {
+    const char *event;
+    bool timed;
+    int64_t from, to; /* if timed: from <= time < to */
+    id_ranges pids, tids, cpus;
+    VEC(const char *) comms; /* each a thread's name, or several with commas between */
+    bool no_inline;
+};
+
+/* Takes event, time, pid, tid, comm, cpu and no-inline. */
+bool selection_parse(struct selection *selection, struct params *params, struct error *err)
+    MUST_CHECK;
+void selection_free(struct selection *selection);
+
+struct amount {
+    int64_t weight, samples;
+};
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+    sum->weight += more.weight;
+    sum->samples += more.samples;
+}
+
+static inline struct amount amount_at(const struct samples *samples, size_t row)
+{
+    return (struct amount){ samples->weight[row], samples_count_at(samples, row) };
+}
+
+/* Fails with ERANGE unless the sum of any of the event's rows fits, so that no later sum needs
+ * a check. */
+bool event_total(const struct profile *profile, const struct event *event, struct amount *total,
+                 struct error *err) MUST_CHECK;
+
+/* The chosen event, or NULL. Fails with EINVAL for an unknown event, and for a filter on something
+ * that the event's samples do not record. */
+const struct event *selection_event(const struct selection *selection,
+                                    const struct profile *profile, struct error *err);
+/* Appends the numbers of the event's selected rows. False when memory runs out. */
+bool selection_rows(const struct selection *selection, const struct profile *profile,
+                    const struct event *event, u32_vec *rows) MUST_CHECK;
+
+/* Fails with EINVAL, naming `purpose`, if the event lacks the column. */
+bool event_require(const struct event *event, enum sample_column column, const char *purpose,
+                   struct error *err) MUST_CHECK;

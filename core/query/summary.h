@@ -1,0 +1,20 @@
+/* A profile at a glance: what was recorded, how much of it, and how far to trust it. */
+#pragma once
+
+#include "core/base/json_writer.h"
+#include "core/query/quality.h"
+
+/* Zero-initialise it. It borrows from the profile. */
+struct summary {
+    const struct profile *profile;
+    VEC(struct amount) totals; /* one for each event */
+    size_t processes, threads; /* distinct pids and tids that have samples */
+    size_t modules;
+    struct quality quality;
+};
+
+bool summary_build(struct summary *summary, const struct profile *profile, struct error *err)
+    MUST_CHECK;
+void summary_free(struct summary *summary);
+/* One JSON object, as docs/api.md describes it. False when memory runs out. */
+bool summary_write_json(const struct summary *summary, struct sink *out) MUST_CHECK;
