@@ -1,0 +1,171 @@
+// Paints the rows of a flame tree that are on screen, and maps points back to boxes.
+import { NONE } from "../model/flame_tree.js";
+import { formatShare } from "../model/format.js";
+import { fitName, shorterNames } from "../model/names.js";
+import { prepareCanvas, themeReader } from "./canvas.js";
+
+/**
+ * @typedef {object} Scene Lengths are in CSS pixels.
+ * @property {import("../model/flame_tree.js").FlameTree} tree
+ * @property {import("../model/palette.js").Palette} palette
+ * @property {import("../model/state.js").Span} span the weights at the left and right edges
+ * @property {number} width
+ * @property {number} height
+ * @property {number} scrolled how far the root's row has left the screen
+ * @property {boolean} upward whether the root is at the bottom
+ * @property {number} selected
+ * @property {number} hovered
+ */
+
+export const ROW_HEIGHT = matchMedia("(pointer: coarse)").matches ? 26 : 20;
+const FONT_SIZE = 11.5;
+const PADDING = 5;
+const NARROWEST_LABEL = 26;
+const NARROWEST_HATCH = 4;
+
+/** @param {Scene} scene @param {number} x @param {number} y */
+export function boxAtPoint({ tree, span, width, height, scrolled, upward }, x, y) {
+  const depth = Math.floor(((upward ? height - y : y) + scrolled) / ROW_HEIGHT);
+  return tree.boxAt(depth, span[0] + (x / width) * (span[1] - span[0]));
+}
+
+/** A box's place in device pixels, cut to the screen. @param {Scene} scene */
+function rectOf(scene, /** @type {number} */ box, /** @type {number} */ scale) {
+  const { tree, span, width, height, scrolled, upward } = scene;
+  /** @param {number} weight */
+  const xOf = (weight) =>
+    Math.round(Math.min(Math.max((weight - span[0]) / (span[1] - span[0]), 0), 1) * width * scale);
+  const near = tree.depth[box] * ROW_HEIGHT - scrolled;
+  const top = upward ? height - near - ROW_HEIGHT : near;
+  const x = xOf(tree.start[box]);
+  const y = Math.round(top * scale);
+  const full = xOf(tree.end(box)) - x;
+  const gap = Math.max(1, Math.floor(scale));
+  return {
+    x,
+    y,
+    w: full > 2 * gap ? full - gap : Math.max(full, 1),
+    h: Math.round((top + ROW_HEIGHT) * scale) - y - gap,
+  };
+}
+
+/** @typedef {ReturnType<typeof rectOf>} Rect */
+
+/** Stripes that rise to the right. @param {CanvasRenderingContext2D} context */
+function hatch(context, /** @type {string} */ color, /** @type {number} */ period) {
+  const tile = document.createElement("canvas");
+  tile.width = tile.height = Math.round(period);
+  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.strokeStyle = color;
+  pen.lineWidth = period / 4;
+  for (const shift of [0, 1, 2]) {
+    pen.moveTo(shift * tile.width + 1, -1);
+    pen.lineTo((shift - 1) * tile.width - 1, tile.height + 1);
+  }
+  pen.stroke();
+  return context.createPattern(tile, "repeat") ?? color;
+}
+
+class Painter {
+  /** @param {HTMLCanvasElement} canvas @param {Scene} scene */
+  constructor(canvas, scene) {
+    const { context, scale } = prepareCanvas(canvas, scene.width, scene.height);
+    this.context = context;
+    this.scale = scale;
+    this.scene = scene;
+    this.theme = themeReader();
+    this.hiding = scene.tree.nodesHidingMatches();
+    this.runStripes = hatch(context, this.theme("frame-run"), 4 * scale);
+    this.matchStripes = hatch(context, this.theme("frame-match"), 4 * scale);
+    this.unnamedStripes = hatch(context, this.theme("surface"), 7 * scale);
+    this.font = `${FONT_SIZE * scale}px ${this.theme("font")}`;
+    context.textBaseline = "middle";
+    // Any spacing turns off the ligatures that would make 0x10 a product.
+    context.letterSpacing = "0.01px";
+  }
+
+  /** @param {Rect} rect @param {string | CanvasPattern} style */
+  fill({ x, y, w, h }, style, alpha = 1) {
+    this.context.globalAlpha = alpha;
+    this.context.fillStyle = style;
+    this.context.fillRect(x, y, w, h);
+  }
+
+  /** @param {number} box */
+  box(box) {
+    const { tree, palette } = this.scene;
+    const rect = rectOf(this.scene, box, this.scale);
+    if (tree.isRun(box)) {
+      const hides = this.hiding.has(tree.parent[box]);
+      const isWide = rect.w >= NARROWEST_HATCH * this.scale;
+      this.fill(rect, this.theme(hides ? "frame-match" : "frame-run"), isWide ? 0.15 : 0.5);
+      if (isWide) this.fill(rect, hides ? this.matchStripes : this.runStripes);
+      return;
+    }
+    const frame = tree.frame(box);
+    const matches = tree.isMatch(box);
+    const color = matches ? "match" : palette.colorOf(frame);
+    const isAncestor = tree.depth[box] < tree.depth[tree.reply.zoom];
+    const faded = !matches && (isAncestor || tree.reply.search !== null);
+    const alpha = faded ? 0.4 : 1;
+    const lighter = frame.inlined && !matches ? 0.58 : 1;
+    this.fill(rect, this.theme(`frame-${color}`), alpha * lighter);
+    if (frame.unnamed && !matches) this.fill(rect, this.unnamedStripes, 0.4);
+
+    // Kernel and JIT frames have an edge too, so that hue is not all that marks them.
+    if (color === "kernel" || color === "jit") {
+      const h = Math.round(2 * this.scale);
+      const y = color === "jit" ? rect.y : rect.y + rect.h - h;
+      this.fill({ ...rect, y, h }, this.theme(`frame-${color}-edge`), alpha);
+    }
+    if (rect.w < NARROWEST_LABEL * this.scale) return;
+    const ink = color === "match" || color === "marker" ? `frame-${color}-text` : "frame-text";
+    this.context.fillStyle = this.theme(faded ? "frame-faded-text" : ink);
+    this.context.font = frame.inlined ? `italic ${this.font}` : this.font;
+    this.label(rect, frame.name, formatShare(tree.weight[box] / tree.reply.total.weight));
+  }
+
+  /** Writes the name, and the share if there is room to spare. @param {Rect} rect */
+  label(rect, /** @type {string} */ name, /** @type {string} */ share) {
+    const { context } = this;
+    const padding = PADDING * this.scale;
+    const room = rect.w - 2 * padding;
+    /** @param {string} text */
+    const widthOf = (text) => context.measureText(text).width;
+    // No letter is narrower than this, which spares measuring names of many kilobytes.
+    const mostLetters = room / (2 * this.scale);
+    /** @param {string} text */
+    const fits = (text) => text.length <= mostLetters && widthOf(text) <= room;
+    const text = fits(name) ? name : fitName(shorterNames(name), fits);
+    const middle = Math.round(rect.y + rect.h / 2 + this.scale / 2);
+    context.globalAlpha = 1;
+    context.fillText(text, rect.x + padding, middle);
+    const shareWidth = widthOf(share);
+    if (widthOf(text) + shareWidth + 3 * padding > room) return;
+    context.globalAlpha = 0.72;
+    context.fillText(share, rect.x + rect.w - padding - shareWidth, middle);
+  }
+
+  /** @param {number} box @param {number} thickness */
+  outline(box, thickness) {
+    const { tree, span } = this.scene;
+    if (box === NONE || tree.end(box) <= span[0] || tree.start[box] >= span[1]) return;
+    const { x, y, w, h } = rectOf(this.scene, box, this.scale);
+    const line = Math.round(thickness * this.scale);
+    this.context.globalAlpha = 1;
+    this.context.lineWidth = line;
+    this.context.strokeStyle = this.theme("text");
+    this.context.strokeRect(x + line / 2, y + line / 2, Math.max(w - line, 1), h - line);
+  }
+}
+
+/** @param {HTMLCanvasElement} canvas @param {Scene} scene */
+export function paintFlame(canvas, scene) {
+  const painter = new Painter(canvas, scene);
+  const first = Math.max(0, Math.floor(scene.scrolled / ROW_HEIGHT));
+  for (let depth = first; depth * ROW_HEIGHT < scene.scrolled + scene.height; depth++) {
+    for (const box of scene.tree.boxesIn(depth, scene.span)) painter.box(box);
+  }
+  painter.outline(scene.hovered, 1);
+  painter.outline(scene.selected, 2);
+}

@@ -1,0 +1,196 @@
+// A `flame` reply laid out in rows. Positions are weights, measured from the root's left edge.
+
+/**
+ * @typedef {import("./state.js").Span} Span
+ * @typedef {{ weight: number, samples: number }} Amount
+ *
+ * @typedef {object} FlameReply
+ * @property {{ name: string, unit: string }} event
+ * @property {Amount} total
+ * @property {number} zoom
+ * @property {boolean} zoom_found
+ * @property {Amount | null} search
+ * @property {Record<NodeColumn, number[]> & { hash: string[] }} nodes
+ * @property {Record<"name" | "linkage_name" | "file", string[]>
+ *   & Record<"module" | "line" | "flags", number[]>} functions
+ * @property {{ name: string[], kind: string[] }} modules
+ *
+ * @typedef {"parent" | "function" | "start" | "weight" | "self" | "samples" | "flags" | "matched"
+ *   } NodeColumn
+ * @typedef {"root" | "group" | "run" | "user" | "kernel" | "jit" | "marker" | "unknown"} FrameKind
+ */
+
+export const NONE = -1;
+const NODE = { inlined: 1, pruned: 2, matches: 4 };
+const FUNCTION = { unnamed: 1, group: 2 };
+
+/**
+ * A box is a node of the reply, under the same index, or a run: neighbouring children that the
+ * server left out as too thin. Runs are numbered after the nodes.
+ */
+export class FlameTree {
+  /** @param {FlameReply} reply @param {boolean} inverted whether children are callers */
+  constructor(reply, inverted = false) {
+    const { nodes } = reply;
+    this.reply = reply;
+    this.inverted = inverted;
+    this.nodeCount = nodes.parent.length;
+    this.parent = [...nodes.parent];
+    this.start = [...nodes.start];
+    this.weight = [...nodes.weight];
+    /** Names a box across replies. */
+    this.key = [...nodes.hash];
+    this.#addRuns();
+
+    this.depth = new Int32Array(this.parent.length);
+    /** The boxes at each depth, left to right. @type {number[][]} */
+    this.rows = [];
+    this.parent.forEach((parent, box) => {
+      const depth = parent === NONE ? 0 : this.depth[parent] + 1;
+      this.depth[box] = depth;
+      this.rows[depth] ??= [];
+      this.rows[depth].push(box);
+    });
+    for (const row of this.rows) row.sort((a, b) => this.start[a] - this.start[b]);
+  }
+
+  /** Children fill their parent from the left, so any space among them is a run. */
+  #addRuns() {
+    const { parent, start, weight, self, flags, hash } = this.reply.nodes;
+    /** @type {Map<number, number[]>} */
+    const pruned = new Map();
+    parent.forEach((above, node) => {
+      if (flags[node] & NODE.pruned) pruned.set(node, []);
+      pruned.get(above)?.push(node);
+    });
+    for (const [node, children] of pruned) {
+      let edge = start[node];
+      /** @param {number} end */
+      const fillTo = (end) => {
+        // Fractional weights leave rounding errors, which are not runs.
+        if (end - edge <= end * 1e-14) return;
+        this.parent.push(node);
+        this.start.push(edge);
+        this.weight.push(end - edge);
+        this.key.push(`${hash[node]}-${edge}`);
+      };
+      for (const child of children.sort((a, b) => start[a] - start[b])) {
+        fillTo(start[child]);
+        edge = start[child] + weight[child];
+      }
+      // Inverted, self weight is not a part of the width that callers leave free.
+      fillTo(start[node] + weight[node] - (this.inverted ? 0 : self[node]));
+    }
+  }
+
+  /** @param {number} box */
+  isRun(box) {
+    return box >= this.nodeCount;
+  }
+
+  /** @param {number} box */
+  end(box) {
+    return this.start[box] + this.weight[box];
+  }
+
+  /** @param {number} box */
+  isMatch(box) {
+    return !this.isRun(box) && (this.reply.nodes.flags[box] & NODE.matches) !== 0;
+  }
+
+  /** The value of `zoom` that leads to a node. @param {number} node */
+  zoomKey(node) {
+    return node === 0 ? "" : this.key[node];
+  }
+
+  /** What a box stands for. @param {number} box */
+  frame(box) {
+    const { nodes, functions, modules } = this.reply;
+    const bare = { module: "", file: "", line: 0, inlined: false, unnamed: false };
+    /** @param {FrameKind} kind @param {string} name */
+    const plain = (kind, name) => ({ ...bare, kind, name });
+    if (box === 0) return plain("root", "all");
+    if (this.isRun(box)) return plain("run", "frames too thin to draw");
+    const index = nodes.function[box];
+    if (functions.flags[index] & FUNCTION.group) return plain("group", functions.name[index]);
+    const module = functions.module[index];
+    return {
+      kind: /** @type {FrameKind} */ (modules.kind[module] ?? "unknown"),
+      name: functions.name[index],
+      module: modules.name[module] ?? "",
+      file: functions.file[index] ?? "",
+      line: functions.line[index],
+      inlined: (nodes.flags[box] & NODE.inlined) !== 0,
+      unnamed: (functions.flags[index] & FUNCTION.unnamed) !== 0,
+    };
+  }
+
+  /** The boxes from the root down to this one. @param {number} box */
+  pathTo(box) {
+    const path = [];
+    for (let at = box; at !== NONE; at = this.parent[at]) path.push(at);
+    return path.reverse();
+  }
+
+  /** The weights on screen for a window into the zoomed node. @param {Span} window @returns {Span} */
+  spanOf([from, to]) {
+    const { zoom } = this.reply;
+    return [this.start[zoom] + from * this.weight[zoom], this.start[zoom] + to * this.weight[zoom]];
+  }
+
+  /** The boxes of one row that reach into a span. @param {number} depth @param {Span} span */
+  boxesIn(depth, [from, to]) {
+    return (this.rows[depth] ?? []).filter((box) => this.start[box] < to && this.end(box) > from);
+  }
+
+  /** @param {number} depth @param {number} position */
+  boxAt(depth, position) {
+    /** @param {number} box */
+    const holds = (box) => this.start[box] <= position && position < this.end(box);
+    return this.rows[depth]?.find(holds) ?? NONE;
+  }
+
+  /**
+   * Where a key leads from a box: to its widest child, say. The box itself if nowhere.
+   * @param {number} box @param {"parent" | "child" | "left" | "right"} way @param {Span} span
+   */
+  step(box, way, span) {
+    if (way === "parent") return Math.max(this.parent[box], 0);
+    if (way === "child") {
+      const children = this.boxesIn(this.depth[box] + 1, span).filter(
+        (child) => this.parent[child] === box,
+      );
+      return children.sort((a, b) => this.weight[b] - this.weight[a])[0] ?? box;
+    }
+    const row = this.boxesIn(this.depth[box], span);
+    return row[row.indexOf(box) + (way === "left" ? -1 : 1)] ?? box;
+  }
+
+  /** The nodes that do not match, but whose left-out children hold a match. */
+  nodesHidingMatches() {
+    const { parent, matched, flags } = this.reply.nodes;
+    /** @type {Set<number>} */
+    const hiding = new Set();
+    if (!this.reply.search) return hiding;
+    const unexplained = [...matched];
+    for (let node = 1; node < this.nodeCount; node++) unexplained[parent[node]] -= matched[node];
+    unexplained.forEach((weight, node) => {
+      const inView = this.depth[node] >= this.depth[this.reply.zoom];
+      const hides = weight > matched[node] * 1e-12 && flags[node] & NODE.pruned;
+      if (inView && hides && !this.isMatch(node)) hiding.add(node);
+    });
+    return hiding;
+  }
+
+  /** The matching nodes in a span, heaviest first, then runs that may hold more. @param {Span} span */
+  matchesIn(span) {
+    const hiding = this.nodesHidingMatches();
+    const boxes = this.rows
+      .flatMap((_, depth) => this.boxesIn(depth, span))
+      .sort((a, b) => this.weight[b] - this.weight[a]);
+    return [
+      ...boxes.filter((box) => this.isMatch(box)),
+      ...boxes.filter((box) => this.isRun(box) && hiding.has(this.parent[box])),
+    ];
+  }
+}

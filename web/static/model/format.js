@@ -1,0 +1,46 @@
+// Numbers as the page shows them. They read the same in every locale, as people quote them.
+
+const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const compact = new Intl.NumberFormat("en-US", {
+  notation: "compact",
+  maximumSignificantDigits: 3,
+});
+
+/** @param {number} count */
+export const formatCount = (count) => grouped.format(count);
+
+/** "1 sample", "2,048 samples". @param {number} count @param {string} noun */
+export const countOf = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Never rounds something to nothing, or a part to the whole. @param {number} share */
+export function formatShare(share) {
+  if (!share || !Number.isFinite(share)) return "0%";
+  if (share === 1) return "100%";
+  if (share > 0 && share < 0.0001) return "<0.01%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return `${(share * 100).toFixed(Math.abs(share) < 0.009995 ? 2 : 1)}%`;
+}
+
+/** @type {[string, number][]} */
+const TIME_UNITS = [
+  ["s", 1e9],
+  ["ms", 1e6],
+  ["µs", 1e3],
+];
+
+/** @param {number} nanoseconds */
+export function formatDuration(nanoseconds) {
+  const seconds = Math.round(nanoseconds / 1e9);
+  const minutes = Math.round(seconds / 60);
+  if (seconds >= 3600) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  if (seconds >= 120) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  const rounded = Number(nanoseconds.toPrecision(3));
+  const unit = TIME_UNITS.find(([, size]) => Math.abs(rounded) >= size);
+  return unit ? `${(rounded / unit[1]).toPrecision(3)} ${unit[0]}` : `${rounded} ns`;
+}
+
+/** "1.20 s", "3.4G cycles". @param {number} weight @param {string} unit */
+export function formatWeight(weight, unit) {
+  if (unit === "nanoseconds") return formatDuration(weight);
+  return `${compact.format(weight).replace("B", "G")} ${unit}`.trim();
+}

@@ -1,0 +1,57 @@
+// What the page says about one box of a flamegraph, for tooltips, the status line and speech.
+import { countOf, formatShare, formatWeight } from "./format.js";
+
+/**
+ * @typedef {object} FrameDetails
+ * @property {string} name
+ * @property {string[]} tags such as "inlined"
+ * @property {{ label: string, share: string, weight: string, samples: string }[]} amounts
+ * @property {string} module
+ * @property {string} source "file:line", or ""
+ * @property {string} hint
+ */
+
+/** @type {Record<string, string>} */
+const KIND_TAGS = { kernel: "kernel", jit: "JIT" };
+
+/**
+ * @param {import("./flame_tree.js").FlameTree} tree @param {number} box
+ * @returns {FrameDetails}
+ */
+export function detailsOf(tree, box) {
+  const { nodes, total, event } = tree.reply;
+  const frame = tree.frame(box);
+  /** @param {string} label @param {number} weight @param {number} [samples] */
+  const amount = (label, weight, samples) => ({
+    label,
+    share: formatShare(weight / total.weight),
+    weight: formatWeight(weight, event.unit),
+    samples: samples === undefined ? "" : countOf(samples, "sample"),
+  });
+  const isFunction = !["root", "group", "run"].includes(frame.kind);
+
+  // Inverted, a width is the self time of the function at the top of the path.
+  const isLeaf = isFunction && ["root", "group"].includes(tree.frame(tree.parent[box]).kind);
+  const label = !tree.inverted || !isFunction ? "Total" : isLeaf ? "Self" : "Via this caller";
+  const amounts = [amount(label, tree.weight[box], nodes.samples[box])];
+  if (isFunction && !tree.inverted) amounts.push(amount("Self", nodes.self[box]));
+
+  const tags = [KIND_TAGS[frame.kind], frame.inlined && "inlined", frame.unnamed && "no symbol"];
+  return {
+    name: frame.name,
+    tags: tags.filter((tag) => typeof tag === "string"),
+    amounts,
+    module: frame.kind === "marker" ? "" : frame.module,
+    source: frame.file && frame.line ? `${frame.file}:${frame.line}` : frame.file,
+    hint: hintFor(frame),
+  };
+}
+
+/** @param {{ kind: string, name: string }} frame */
+function hintFor({ kind, name }) {
+  if (kind === "run") return "Click or press Enter to zoom in.";
+  if (kind === "marker" && name.startsWith("[truncated")) {
+    return "These stacks could not be followed to their root.";
+  }
+  return "";
+}

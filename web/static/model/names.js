@@ -1,0 +1,87 @@
+// Shortens C++, Rust and Java names so that what tells functions apart goes last.
+
+const OPERATOR = /operator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?|\(\))/y;
+
+/**
+ * Splits a name at each "::" outside brackets, with template arguments folded to "<…>".
+ * Gives undefined if the brackets do not pair up.
+ * @param {string} name
+ */
+function scopesOf(name) {
+  const scopes = [""];
+  let angles = 0;
+  let others = 0;
+  let opened = 0;
+  for (let at = 0; at < name.length; ) {
+    OPERATOR.lastIndex = at;
+    const pair = name.slice(at, at + 2);
+    const token = OPERATOR.exec(name)?.[0] ?? (pair === "::" || pair === "->" ? pair : name[at]);
+    if (token === "<") {
+      if (angles++ === 0) opened = at;
+    } else if (token === ">") {
+      if (--angles < 0) return undefined;
+      if (angles === 0) {
+        scopes[scopes.length - 1] += opened === 0 ? implementor(name.slice(1, at)) : "<…>";
+      }
+    } else if (angles === 0) {
+      if ("({[".includes(token)) others++;
+      if (")}]".includes(token)) others--;
+      // Rust's "::<T>" belongs to the name before it.
+      if (token !== "::" || others > 0) scopes[scopes.length - 1] += token;
+      else if (name[at + 2] !== "<") scopes.push("");
+    }
+    at += token.length;
+  }
+  return angles === 0 ? scopes : undefined;
+}
+
+/** "Vec" for Rust's "alloc::vec::Vec<T> as core::ops::Drop". @param {string} inside */
+function implementor(inside) {
+  const type = /::| as /.test(inside) && /(\w+)\W*$/.exec(inside.split(/<| as /)[0]);
+  return type ? type[1] : `<${inside}>`;
+}
+
+/** Ever shorter forms of a name, starting with the name itself. @param {string} name */
+export function shorterNames(name) {
+  const forms = [name];
+  const isJava = /^(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\.[\w$<>]+$/.test(name);
+  const scopes = isJava ? name.split(".") : (scopesOf(name) ?? [name]);
+  // A closure or call operator says nothing without the scope that holds it.
+  let last = scopes.length - 1;
+  while (last > 0 && /^(?:\{|operator\(\)|\$_\d)/.test(scopes[last])) last--;
+  for (let first = 0; first <= last; first++) {
+    forms.push(scopes.slice(first).join(isJava ? "." : "::"));
+  }
+  forms.push(forms[forms.length - 1].replaceAll("<…>", ""));
+  return [...new Set(forms)].filter(Boolean);
+}
+
+/**
+ * The longest form that fits, else the shortest one cut with an ellipsis, else "".
+ * @param {string[]} forms from shorterNames
+ * @param {(text: string) => boolean} fits
+ */
+export function fitName(forms, fits) {
+  const whole = forms.find(fits);
+  if (whole !== undefined) return whole;
+  const letters = [...(forms.at(-1) ?? "")];
+  /** @param {number} count */
+  const cut = (count) => `${letters.slice(0, count).join("")}…`;
+  let low = 0;
+  for (let high = letters.length; high - low > 1; ) {
+    const middle = (low + high) >> 1;
+    if (fits(cut(middle))) low = middle;
+    else high = middle;
+  }
+  return low >= 2 ? cut(low) : "";
+}
+
+/** For text outside the canvas. @param {string} name @param {number} letters */
+export const shortName = (name, letters) =>
+  fitName(shorterNames(name), (text) => text.length <= letters);
+
+/** @param {string} path */
+export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;
+
+/** A regular expression for exactly this name. @param {string} name */
+export const exactPattern = (name) => `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;

@@ -1,0 +1,75 @@
+// What the server says of a whole profile, and how the page words it.
+import { formatCount, formatDuration } from "./format.js";
+
+/**
+ * @typedef {{ name: string, unit: string, samples: number, weight: number }} ProfileEvent
+ * @typedef {{ kind: string, text: string, remedy?: string, significant?: boolean }} Finding
+ *
+ * @typedef {Partial<Record<"command" | "host" | "kernel" | "arch" | "recorder", string>
+ *   & Record<"cpus" | "start_unix_ns" | "duration_ns" | "cpu_time_ns" | "exit_status", number>
+ *   >} Facts An imported profile may have none.
+ *
+ * @typedef {object} Summary
+ * @property {string} id
+ * @property {string} name
+ * @property {Facts} facts
+ * @property {ProfileEvent[]} events
+ * @property {number} processes
+ * @property {number} threads
+ * @property {Finding[]} quality
+ * @property {Finding[]} notices
+ */
+
+/** Notices that the page says in another way, or that most recordings on a machine have. */
+const ROUTINE_NOTICES = new Set(["no_samples"]);
+
+/** @param {Summary} summary */
+export const titleOf = (summary) => summary.facts.command || summary.name || "profile";
+
+/** The named event, or the first. @param {Summary} summary @param {string} name */
+export const eventOf = (summary, name) =>
+  summary.events.find((event) => event.name === name) ?? summary.events.at(0);
+
+/** @param {Facts} facts */
+export function startOf({ start_unix_ns }) {
+  if (!start_unix_ns) return "";
+  const start = new Date(start_unix_ns / 1e6);
+  return start.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** The facts that the profile has, as labels and values. @param {Summary} summary */
+export function factsOf({ name, facts, processes, threads }) {
+  const rows = [
+    ["Command", facts.command],
+    ["Profile", name],
+    ["Recorded", startOf(facts)],
+    ["Duration", facts.duration_ns && formatDuration(facts.duration_ns)],
+    ["CPU time", facts.cpu_time_ns && formatDuration(facts.cpu_time_ns)],
+    ["Processes", processes && formatCount(processes)],
+    ["Threads", threads && formatCount(threads)],
+    ["Exit status", facts.exit_status?.toString()],
+    ["Host", facts.host],
+    ["Kernel", [facts.kernel, facts.arch].filter(Boolean).join(" ")],
+    ["CPUs", facts.cpus && formatCount(facts.cpus)],
+    ["Recorder", facts.recorder],
+  ];
+  return /** @type {[string, string][]} */ (rows.filter(([, value]) => value));
+}
+
+/**
+ * `warnings` change how the numbers should be read, and `notes` do not. `emptiness` says why a
+ * profile has no samples.
+ * @param {Summary} summary
+ */
+export function findingsOf({ quality, notices }) {
+  const emptiness = notices.find(({ kind }) => kind === "no_samples");
+  const all = [
+    ...notices.map((notice) => ({ ...notice, significant: !ROUTINE_NOTICES.has(notice.kind) })),
+    ...quality,
+  ];
+  return {
+    warnings: all.filter((finding) => finding.significant),
+    notes: all.filter((finding) => !finding.significant),
+    emptiness,
+  };
+}

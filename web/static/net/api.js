@@ -1,0 +1,70 @@
+// Requests to the server. Every failure but an abort is an ApiError.
+
+export const UNREACHABLE = 0;
+const REPLIES_KEPT = 4;
+
+export class ApiError extends Error {
+  /** @param {number} status an HTTP status, or UNREACHABLE @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * Fetches a URL and reads its body with `read`.
+ * @template T
+ * @param {string} url @param {RequestInit} options @param {(response: Response) => Promise<T>} read
+ */
+export async function request(url, options, read) {
+  try {
+    const response = await fetch(url, options);
+    if (response.ok) return await read(response);
+    const body = await response.json().catch(() => undefined);
+    // A proxy answers in the server's place, and not in its format, when the server has gone.
+    const status = body?.error || response.status < 502 ? response.status : UNREACHABLE;
+    throw new ApiError(status, body?.error ?? `The server answered with ${response.status}.`);
+  } catch (error) {
+    if (error instanceof ApiError || options.signal?.aborted) throw error;
+    throw new ApiError(UNREACHABLE, String(error));
+  }
+}
+
+/** @typedef {Record<string, string | number | boolean>} Query "" and false are not sent */
+/** @typedef {ReturnType<typeof createApi>} Api */
+
+/** @param {string} base the URL that paths lie below; the path "" is itself @param {string} token */
+export function createApi(base, token) {
+  /** @type {HeadersInit} */
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  /** @type {Map<string, any>} */
+  const recent = new Map();
+
+  /** @param {string} path @param {Query} query */
+  function urlOf(path, query) {
+    const url = new URL(path && !base.endsWith("/") ? `${base}/${path}` : base + path);
+    for (const [name, value] of Object.entries(query)) {
+      if (value === "" || value === false) continue;
+      url.searchParams.set(name, value === true ? "1" : String(value));
+    }
+    return url.href;
+  }
+
+  return {
+    /**
+     * The last few replies are reused, so a view may ask again on each change of state.
+     * @param {string} path @param {Query} query @param {AbortSignal} [signal]
+     */
+    async json(path, query = {}, signal = undefined) {
+      const url = urlOf(path, query);
+      const reply = recent.get(url) ?? (await request(url, { headers, signal }, (r) => r.json()));
+      recent.delete(url);
+      recent.set(url, reply);
+      for (const old of [...recent.keys()].slice(0, -REPLIES_KEPT)) recent.delete(old);
+      return reply;
+    },
+
+    /** @param {string} path @param {Query} query */
+    blob: (path, query) => request(urlOf(path, query), { headers }, (r) => r.blob()),
+  };
+}

@@ -1,0 +1,42 @@
+// Takes the secret out of the address bar and keeps the token for this server.
+import { secretIn } from "../model/address.js";
+import { ApiError, createApi, request } from "./api.js";
+import { recall, remember } from "./storage.js";
+
+/** @typedef {import("../model/address.js").Address} Address */
+
+/** @param {Address} address */
+const keyOf = (address) => `token:${new URL(address.root).pathname}`;
+
+/**
+ * Gives the token for a secret, and keeps it, if the server accepts it.
+ * @param {Address} address @param {{ token: string, code: string }} secret
+ * @returns {Promise<string>}
+ */
+export async function redeem(address, { token, code }) {
+  if (token) {
+    if (/[^ -~]/.test(token)) throw new ApiError(401, "That is not a token.");
+    await createApi(address.api, token).json("profiles");
+  } else {
+    const headers = { "Content-Type": "application/json" };
+    const options = { method: "POST", headers, body: JSON.stringify({ code }) };
+    ({ token } = await request(`${address.api}login`, options, (response) => response.json()));
+  }
+  remember(keyOf(address), token);
+  return token;
+}
+
+/** Gives the token from the URL or an earlier visit, or "". @param {Address} address */
+export async function signIn(address) {
+  const secret = secretIn(location.hash);
+  const known = recall(keyOf(address));
+  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+  if (!secret.token && !secret.code) return known;
+  try {
+    return await redeem(address, secret);
+  } catch (error) {
+    // A stale link does not sign out someone who is signed in.
+    if (known) return known;
+    throw error;
+  }
+}

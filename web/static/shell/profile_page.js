@@ -1,0 +1,117 @@
+// The page of one profile: header, overviews, tabs and the current view, all following the state.
+import { Palette } from "../model/palette.js";
+import { eventOf, findingsOf, titleOf } from "../model/summary.js";
+import { iconButton, message } from "../ui/controls.js";
+import { el, fill, isTyping, prose } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { OVERVIEWS, VIEWS } from "../views/index.js";
+import { exportMenu } from "./exports.js";
+import { failureMessage } from "./failure.js";
+import { createHeader, warningList } from "./header.js";
+import { setStatus } from "./ready.js";
+import { createStore } from "./store.js";
+import { createViewHost } from "./view_host.js";
+
+/** @typedef {import("../model/state.js").State} State */
+
+function createBanner() {
+  const text = el("p");
+  const dismiss = iconButton("close", "Dismiss", () => set(""));
+  const attributes = { class: "banner", role: "alert", hidden: true };
+  const element = el("div", attributes, icon("warning"), text, dismiss);
+  /** @param {string} line "" hides the banner */
+  function set(line) {
+    fill(text, line);
+    element.hidden = !line;
+  }
+  return { element, set };
+}
+
+/** @param {import("../model/summary.js").Summary} summary */
+function noSamplesMessage(summary) {
+  const { text, remedy = "" } = findingsOf(summary).emptiness ?? {
+    text: "This event was never sampled.",
+    remedy: "Pick another one in the header.",
+  };
+  return message("No samples", el("p", {}, text), el("p", { class: "soft" }, ...prose(remedy)));
+}
+
+/**
+ * @param {import("../model/address.js").Address} address
+ * @param {import("../net/api.js").Api} api
+ */
+export async function showProfilePage(address, api) {
+  /** @type {import("../model/summary.js").Summary} */
+  const summary = await api.json("");
+  const choices = { view: VIEWS.map(({ id }) => id), event: summary.events.map((e) => e.name) };
+  const store = createStore(choices, { onChange, onSettle });
+  const { update, linkTo } = store;
+  const banner = createBanner();
+  const context = { api, summary, update, linkTo, palette: new Palette(), warn: banner.set };
+  const header = createHeader(address, context, exportMenu(context, store.current));
+  const overviews = OVERVIEWS.map(({ title }) =>
+    createViewHost(el("section", { class: "overview", "aria-label": title }), context),
+  );
+  const tabs = VIEWS.map(({ id, title }) => el("a", linkTo({ view: id }), title));
+  const main = createViewHost(el("main"), context);
+  let loading = new AbortController();
+
+  /** @param {State} state @param {string[]} rejected */
+  function onChange(state, rejected) {
+    loading.abort();
+    setStatus("loading");
+    const ignored = rejected.join(", ");
+    banner.set(ignored && `Part of this link was not understood, and was left out: ${ignored}`);
+    header.reflect(state);
+    VIEWS.forEach(({ id }, index) => {
+      tabs[index].href = linkTo({ view: id }).href;
+      tabs[index].setAttribute("aria-current", id === state.view ? "page" : "false");
+    });
+    for (const host of [...overviews, main]) host.shown()?.reflect(state);
+  }
+
+  /** @param {State} state */
+  async function onSettle(state) {
+    loading = new AbortController();
+    const { signal } = loading;
+    if (!eventOf(summary, state.event)?.samples) {
+      fill(main.element, noSamplesMessage(summary));
+      return setStatus("ready");
+    }
+    try {
+      const painters = await Promise.all([
+        ...overviews.map((host, index) => host.load(OVERVIEWS[index], state, signal)),
+        main.load(VIEWS.find(({ id }) => id === state.view) ?? VIEWS[0], state, signal),
+      ]);
+      if (signal.aborted) return;
+      for (const paint of painters) paint();
+      setStatus("ready");
+    } catch (error) {
+      if (signal.aborted) return;
+      fill(main.element, failureMessage(address, error));
+      setStatus("failed");
+    }
+  }
+
+  addEventListener("keydown", (event) => {
+    if (event.defaultPrevented || isTyping(event)) return;
+    const field = main.element.querySelector("input[type=search]");
+    if (event.key === "/" && field instanceof HTMLInputElement) {
+      event.preventDefault();
+      field.focus();
+      field.select();
+    } else main.shown()?.onKey?.(event);
+  });
+
+  document.title = `${titleOf(summary)} · hearth`;
+  fill(
+    document.body,
+    header.element,
+    warningList(summary),
+    banner.element,
+    ...overviews.map((host) => host.element),
+    el("nav", { class: "tabs", "aria-label": "Views" }, ...tabs),
+    main.element,
+  );
+  store.start();
+}

@@ -1,0 +1,112 @@
+// Buttons, fields and menus. A control reports what the user did, and `set` shows the state.
+import { el } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./icons.js").IconName} IconName */
+
+/** @param {IconName} name @param {string} label @param {() => void} onclick */
+export const iconButton = (name, label, onclick) =>
+  el("button", { class: "quiet square", title: label, "aria-label": label, onclick }, icon(name));
+
+/**
+ * @param {string} text @param {(on: boolean) => void} onChange
+ * @param {Record<string, string>} attributes
+ */
+export function toggle(text, onChange, attributes = {}) {
+  const onclick = () => onChange(element.getAttribute("aria-pressed") !== "true");
+  /** @type {HTMLButtonElement} */
+  const element = el("button", { ...attributes, onclick }, text);
+  /** @param {boolean} on */
+  const set = (on) => element.setAttribute("aria-pressed", String(on));
+  return { element, set };
+}
+
+/**
+ * A row of buttons of which one is on.
+ * @template {string} T
+ * @param {string} label @param {Record<T, string>} texts @param {(value: T) => void} onChange
+ */
+export function segmented(label, texts, onChange) {
+  const values = /** @type {T[]} */ (Object.keys(texts));
+  const toggles = values.map((value) => toggle(texts[value], () => onChange(value)));
+  const attributes = { class: "segmented", role: "group", "aria-label": label };
+  return {
+    element: el("div", attributes, ...toggles.map((each) => each.element)),
+    /** @param {T} chosen */
+    set(chosen) {
+      for (const [index, each] of toggles.entries()) each.set(values[index] === chosen);
+    },
+  };
+}
+
+/**
+ * The field that "/" goes to. Escape empties it.
+ * @param {string} label @param {(text: string) => void} onInput @param {Child[]} extras
+ */
+export function searchField(label, onInput, ...extras) {
+  /** @type {HTMLInputElement} */
+  const input = el("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    oninput: () => onInput(input.value),
+    onkeydown(/** @type {KeyboardEvent} */ event) {
+      if (event.key !== "Escape") return;
+      event.preventDefault();
+      if (input.value) onInput("");
+      else input.blur();
+    },
+  });
+  return {
+    element: el("div", { class: "search-field" }, icon("search"), input, ...extras),
+    input,
+    /** @param {string} text */
+    set(text) {
+      if (input.value !== text) input.value = text;
+    },
+  };
+}
+
+/**
+ * A button that opens a panel. Escape, a click elsewhere or a button in the panel closes it.
+ * @param {IconName} name @param {string} label @param {Child[]} content
+ */
+export function dropdown(name, label, ...content) {
+  const panel = el("div", { class: "panel", hidden: true }, ...content);
+  const button = el(
+    "button",
+    { class: "quiet", "aria-label": label, "aria-expanded": "false" },
+    icon(name),
+    el("span", { class: "wide-only" }, label),
+  );
+  const element = el("div", { class: "dropdown" }, button, panel);
+  /** @param {boolean} open */
+  const setOpen = (open) => {
+    if (!open && panel.contains(document.activeElement)) button.focus();
+    panel.hidden = !open;
+    button.setAttribute("aria-expanded", String(open));
+  };
+  button.addEventListener("click", () => setOpen(panel.hidden));
+  panel.addEventListener("click", ({ target }) => {
+    if (/** @type {Element} */ (target).closest("button")) setOpen(false);
+  });
+  element.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || panel.hidden) return;
+    event.preventDefault();
+    setOpen(false);
+  });
+  for (const type of ["pointerdown", "focusin"]) {
+    document.addEventListener(type, ({ target }) => {
+      if (!element.contains(/** @type {Node} */ (target))) setOpen(false);
+    });
+  }
+  return element;
+}
+
+/** Stands in place of content that cannot be shown. @param {string} title @param {Child[]} body */
+export const message = (title, ...body) =>
+  el("div", { class: "message", role: "alert" }, el("h2", {}, title), ...body);

@@ -1,0 +1,251 @@
+// A flamegraph for any view. It fetches nothing and owns no state: it shows the tree it is given
+// and reports where the user wants to go. It needs ui/flamegraph.css.
+import { keepPainted } from "../draw/canvas.js";
+import { boxAtPoint, paintFlame, ROW_HEIGHT } from "../draw/flame_painter.js";
+import { NONE } from "../model/flame_tree.js";
+import { magnify, pan, windowIntoRun } from "../model/flame_window.js";
+import { detailsOf } from "../model/frame_details.js";
+import { isPart, WHOLE } from "../model/state.js";
+import { el, fill, isTyping } from "./dom.js";
+import { breadcrumbs, detailsCard, detailsLine, legendItems } from "./flame_parts.js";
+import { createTooltip } from "./tooltip.js";
+
+/**
+ * @typedef {import("../model/flame_tree.js").FlameTree} FlameTree
+ * @typedef {import("../model/state.js").Span} Span
+ * @typedef {{ zoom: string, window: Span, selected: string }} Position boxes go by their keys
+ *
+ * @typedef {object} FlamegraphOptions
+ * @property {string} label for screen readers
+ * @property {import("../model/palette.js").Palette} palette
+ * @property {(change: Partial<Position>, gesture?: string) => void} onMove
+ *   `gesture` names a move that comes in bursts, as for ViewContext.update
+ * @property {() => void} onWiden there is now room for frames that the tree left out
+ */
+
+const HINT = "Click a frame to zoom. Arrow keys move, Enter zooms, Escape goes back, / searches.";
+
+export class Flamegraph {
+  /** @type {FlameTree | undefined} */
+  #tree;
+  #window = WHOLE;
+  #upward = false;
+  #selected = NONE;
+  #hovered = NONE;
+  #widthAsked = Number.POSITIVE_INFINITY;
+
+  #options;
+  #requestPaint;
+  #canvas = el("canvas");
+  #rows = el("div", { class: "flame-rows" }, this.#canvas);
+  #scroller = el("div", { class: "flame-scroller", tabindex: "0" }, this.#rows);
+  #crumbs = el("nav", { class: "flame-crumbs", "aria-label": "Zoom" });
+  #details = el("div", { class: "flame-details", role: "status", "aria-label": "Selected frame" });
+  #legend = el("ul", { class: "flame-legend", "aria-label": "Legend" });
+  #tooltip = createTooltip();
+
+  /** @param {FlamegraphOptions} options */
+  constructor(options) {
+    this.#options = options;
+    const footer = el("div", { class: "flame-footer" }, this.#details, this.#legend);
+    const parts = [this.#crumbs, this.#scroller, footer, this.#tooltip.element];
+    this.element = el("div", { class: "flamegraph" }, ...parts);
+    this.#requestPaint = keepPainted(this.#scroller, () => this.#paint());
+
+    this.#scroller.setAttribute("role", "application");
+    this.#scroller.setAttribute("aria-label", options.label);
+    this.#scroller.setAttribute("aria-description", HINT);
+    this.#scroller.addEventListener("scroll", () => this.#hover(undefined));
+    this.#scroller.addEventListener("keydown", (event) => this.#press(event));
+    this.#canvas.addEventListener("pointermove", (event) => {
+      if (event.pointerType !== "touch") this.#hover(event);
+    });
+    this.#canvas.addEventListener("pointerleave", () => this.#hover(undefined));
+    this.#canvas.addEventListener("click", (event) => {
+      this.#zoomTo(this.#boxUnder(event), event.offsetX / this.#rows.clientWidth);
+    });
+    this.#canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+  }
+
+  /** The width to ask the server for. It moves in steps, so that resizing seldom refetches. */
+  widthToAsk() {
+    this.#widthAsked = Math.max(Math.ceil(this.#rows.clientWidth / 128), 1) * 128;
+    return this.#widthAsked;
+  }
+
+  /**
+   * Paints before it returns.
+   * @param {FlameTree} tree @param {{ window: Span, selected: string, upward: boolean }} settings
+   */
+  show(tree, { window, selected, upward }) {
+    const before = this.#tree;
+    const zoom = tree.reply.zoom;
+    const sameZoom = before?.key[before.reply.zoom] === tree.key[zoom];
+    const sameSelection = (before?.key[this.#selected] ?? "") === selected;
+    const scrolled = this.#scrolled();
+    this.#tree = tree;
+    this.#window = window;
+    this.#upward = upward;
+    this.#selected = tree.key.indexOf(selected);
+    if (tree !== before) {
+      this.#hover(undefined);
+      fill(this.#legend, ...legendItems(this.#options.palette.legendOf(tree)));
+    }
+    const hadFocus = this.#crumbs.contains(document.activeElement);
+    fill(this.#crumbs, ...breadcrumbs(tree, window, (box) => this.#zoomTo(box)));
+    this.#crumbs.scrollLeft = this.#crumbs.scrollWidth;
+    if (hadFocus) this.focus();
+    if (!sameSelection || tree !== before) this.#describeSelection();
+
+    this.#rows.style.height = `${tree.rows.length * ROW_HEIGHT}px`;
+    this.#scrollTo(scrolled);
+    if (!sameZoom) this.#reveal(zoom, 0.5);
+    if (!sameSelection && this.#selected !== NONE) this.#reveal(this.#selected, 0);
+    this.#paint();
+  }
+
+  focus() {
+    this.#scroller.focus();
+  }
+
+  /** Selects a box of the shown tree, as if the user had. @param {number} box */
+  select(box) {
+    if (!this.#tree) return;
+    this.#selected = box;
+    this.#describeSelection();
+    this.#reveal(box, 0);
+    this.#requestPaint();
+    this.#options.onMove({ selected: this.#tree.key[box] }, "select");
+  }
+
+  /** Leaves the window if there is one, and else shows the whole tree. */
+  zoomOut() {
+    this.#options.onMove(
+      isPart(this.#window) ? { window: WHOLE } : { zoom: "", window: WHOLE, selected: "" },
+    );
+  }
+
+  #describeSelection() {
+    if (!this.#tree || this.#selected === NONE) fill(this.#details, HINT);
+    else fill(this.#details, ...detailsLine(detailsOf(this.#tree, this.#selected)));
+  }
+
+  // Scrolling is measured from the root, so that it means the same in both layouts.
+  #scrolled() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    return this.#upward ? scrollHeight - clientHeight - scrollTop : scrollTop;
+  }
+
+  /** @param {number} scrolled */
+  #scrollTo(scrolled) {
+    const { scrollHeight, clientHeight } = this.#scroller;
+    this.#scroller.scrollTop = this.#upward ? scrollHeight - clientHeight - scrolled : scrolled;
+  }
+
+  /** @param {number} box @param {number} beyond the share of the height to keep for its children */
+  #reveal(box, beyond) {
+    const near = (this.#tree?.depth[box] ?? 0) * ROW_HEIGHT;
+    const least = near + ROW_HEIGHT - this.#scroller.clientHeight * (1 - beyond);
+    this.#scrollTo(Math.min(Math.max(this.#scrolled(), least), near));
+  }
+
+  /** @returns {import("../draw/flame_painter.js").Scene | undefined} */
+  #scene() {
+    return (
+      this.#tree && {
+        tree: this.#tree,
+        palette: this.#options.palette,
+        span: this.#tree.spanOf(this.#window),
+        width: this.#rows.clientWidth,
+        height: this.#scroller.clientHeight,
+        scrolled: this.#scrolled(),
+        upward: this.#upward,
+        selected: this.#selected,
+        hovered: this.#hovered,
+      }
+    );
+  }
+
+  #paint() {
+    const scene = this.#scene();
+    if (!scene?.width) return;
+    paintFlame(this.#canvas, scene);
+    if (scene.width > this.#widthAsked) this.#options.onWiden();
+  }
+
+  /** @param {MouseEvent} event */
+  #boxUnder({ offsetX, offsetY }) {
+    const scene = this.#scene();
+    return scene ? boxAtPoint(scene, offsetX, offsetY) : NONE;
+  }
+
+  /** @param {MouseEvent | undefined} event */
+  #hover(event) {
+    const box = event ? this.#boxUnder(event) : NONE;
+    if (box !== this.#hovered || !event) this.#requestPaint();
+    this.#hovered = box;
+    this.#canvas.classList.toggle("over-frame", box !== NONE);
+    if (!event || !this.#tree || box === NONE) this.#tooltip.hide();
+    else this.#tooltip.show(event, detailsCard(detailsOf(this.#tree, box)));
+  }
+
+  /** @param {number} box @param {number} [anchor] where on the screen, as a fraction */
+  #zoomTo(box, anchor) {
+    const tree = this.#tree;
+    if (!tree || box === NONE) return;
+    const isRun = tree.isRun(box);
+    const node = isRun ? tree.parent[box] : box;
+    const window = isRun ? windowIntoRun(tree, box, tree.spanOf(this.#window), anchor) : WHOLE;
+    this.#options.onMove({ zoom: tree.zoomKey(node), window, selected: tree.key[node] });
+  }
+
+  /** Stretches the frames at hand until the finer ones arrive. @param {Span} window */
+  #slide(window) {
+    if (!this.#tree || String(window) === String(this.#window)) return;
+    this.#window = window;
+    this.#hover(undefined);
+    this.#options.onMove({ zoom: this.#tree.zoomKey(this.#tree.reply.zoom), window }, "slide");
+  }
+
+  /** Browsers report a pinch on a trackpad as Ctrl with the wheel. @param {WheelEvent} event */
+  #wheel(event) {
+    const width = this.#rows.clientWidth;
+    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : ROW_HEIGHT;
+    if (event.ctrlKey || event.metaKey) {
+      const factor = 2 ** Math.min(Math.max((-event.deltaY * unit) / 70, -1), 1);
+      this.#slide(magnify(this.#window, factor, event.offsetX / width));
+    } else if (isPart(this.#window) && Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
+      this.#slide(pan(this.#window, (event.deltaX * unit) / width));
+    } else return;
+    event.preventDefault();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const tree = this.#tree;
+    if (!tree || isTyping(event)) return;
+    const span = tree.spanOf(this.#window);
+    const from = this.#selected === NONE ? tree.reply.zoom : this.#selected;
+    /** @param {Parameters<FlameTree["step"]>[1]} way */
+    const step = (way) => this.select(tree.step(from, way, span));
+    const middle = (tree.start[from] + tree.weight[from] / 2 - span[0]) / (span[1] - span[0]);
+    /** @param {number} factor */
+    const zoomBy = (factor) =>
+      this.#slide(magnify(this.#window, factor, middle >= 0 && middle <= 1 ? middle : 0.5));
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowUp: () => step(this.#upward ? "child" : "parent"),
+      ArrowDown: () => step(this.#upward ? "parent" : "child"),
+      ArrowLeft: () => (event.shiftKey ? this.#slide(pan(this.#window, -0.5)) : step("left")),
+      ArrowRight: () => (event.shiftKey ? this.#slide(pan(this.#window, 0.5)) : step("right")),
+      Enter: () => this.#zoomTo(from),
+      Backspace: () => this.#zoomTo(tree.parent[tree.reply.zoom]),
+      "+": () => zoomBy(2),
+      "=": () => zoomBy(2),
+      "-": () => zoomBy(0.5),
+    };
+    if (!Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  }
+}

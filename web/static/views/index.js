@@ -1,0 +1,53 @@
+// The table of views, and the interface between a view and the page around it.
+
+/**
+ * @typedef {import("../model/state.js").State} State
+ *
+ * @typedef {object} ViewContext What the page gives a view.
+ * @property {import("../net/api.js").Api} api the routes below this profile
+ * @property {import("../model/summary.js").Summary} summary
+ * @property {import("../model/palette.js").Palette} palette shared, so colours agree across views
+ * @property {(changes: Partial<State>, gesture?: string) => void} update changes the state and
+ *   the URL, and loads again. A burst of changes with the same `gesture`, such as typing, makes
+ *   one load and one step of the history.
+ * @property {(changes: Partial<State>) => Record<string, string | ((event: MouseEvent) => void)>
+ *   } linkTo the attributes of a link that does the same, or opens the result in a new tab
+ * @property {(text: string) => void} warn shows a line until the state next changes
+ */
+
+/**
+ * @template Data
+ * @typedef {object} View What a view's `createView(context)` gives the page.
+ * @property {HTMLElement} element in the page whenever the functions below are called
+ * @property {(state: State) => void} reflect sets the controls, as soon as the state changes
+ * @property {(state: State, signal: AbortSignal) => Promise<Data>} load fetches; paints nothing
+ * @property {(state: State, data: Data) => void} show paints; never called for an outdated load
+ * @property {(event: KeyboardEvent) => void} [onKey] a key that no field or control has used
+ */
+
+/**
+ * @typedef {object} ViewEntry
+ * @property {string} id the value of `view` in the URL
+ * @property {string} title
+ * @property {() => Promise<{ createView: (context: ViewContext) => View<any> }>} module
+ * @property {string[]} stylesheets below static/; like the module, fetched on first use
+ */
+
+/** The tabs, in order. @type {ViewEntry[]} */
+export const VIEWS = [
+  {
+    id: "flame",
+    title: "Flamegraph",
+    module: () => import("./flame.js"),
+    stylesheets: ["views/flame.css", "ui/flamegraph.css"],
+  },
+  {
+    id: "report",
+    title: "Report",
+    module: () => import("./report.js"),
+    stylesheets: ["views/report.css"],
+  },
+];
+
+/** Views that stay under the header whatever the tab, as a timeline does. @type {ViewEntry[]} */
+export const OVERVIEWS = [];
