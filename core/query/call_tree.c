@@ -1,0 +1,269 @@
+#include "core/query/call_tree.h"
+
+#include <errno.h>
+
+/* Most nodes have one child. It is kept beside the node, which spares it the hash map. */
+struct first_child {
+    uint32_t label, node;
+};
+
+struct expansion {
+    struct call_tree *tree;
+    enum call_detail detail;
+    bool no_inline;
+    VEC(struct first_child) first_children;
+    struct map other_children;
+    u32_vec inline_chain;
+};
+
+static void expansion_free(struct expansion *x)
+{
+    vec_free(&x->first_children);
+    map_free(&x->other_children);
+    vec_free(&x->inline_chain);
+}
+
+static bool add_node(struct expansion *x, struct call_node node)
+{
+    return x->tree->nodes.count < INT32_MAX && vec_push(&x->tree->nodes, node) &&
+           vec_push(&x->first_children, (struct first_child){ 0 });
+}
+
+/* NO_NODE when memory runs out. */
+static uint32_t child_for_frame(struct expansion *x, uint32_t parent, frame_id id)
+{
+    struct call_tree *tree = x->tree;
+    const struct frame *frame = &tree->profile->frames.items[id];
+    uint32_t label = x->detail == CALLS_BY_LINE ? id
+                     : x->detail == CALLS_BY_NAME
+                         ? tree->profile->functions.items[frame->function].name
+                         : frame->function;
+    struct first_child *first = &x->first_children.items[parent];
+    uint32_t child = !first->node            ? MAP_ABSENT
+                     : first->label == label ? first->node
+                                             : map_get(&x->other_children, pair_key(parent, label));
+    if (child != MAP_ABSENT) {
+        tree->nodes.items[child].inlined &= frame->inlined_into != 0;
+        return child;
+    }
+    child = (uint32_t)tree->nodes.count;
+    if (!first->node)
+        *first = (struct first_child){ label, child };
+    else if (!map_put(&x->other_children, pair_key(parent, label), child))
+        return NO_NODE;
+    struct call_node node = { .parent = parent, .function = frame->function, .frame = id };
+    node.depth = tree->nodes.items[parent].depth + 1;
+    node.inlined = frame->inlined_into != 0;
+    return add_node(x, node) ? child : NO_NODE;
+}
+
+static uint32_t descend_through_location(struct expansion *x, uint32_t node, location_id location)
+{
+    const struct profile *profile = x->tree->profile;
+    frame_id frame = profile->locations.items[location].frame;
+    x->inline_chain.count = 0;
+    for (frame_id outer; (outer = profile->frames.items[frame].inlined_into); frame = outer)
+        if (!x->no_inline && !vec_push(&x->inline_chain, frame))
+            return NO_NODE;
+    node = child_for_frame(x, node, frame);
+    for (size_t i = x->inline_chain.count; i-- > 0 && node != NO_NODE;)
+        node = child_for_frame(x, node, x->inline_chain.items[i]);
+    return node;
+}
+
+static bool expand_stacks(struct call_tree *tree, enum call_detail detail, bool no_inline)
+{
+    const struct stack *stacks = tree->profile->stacks.items;
+    size_t count = tree->profile->stacks.count;
+    SCOPED(expansion_free) struct expansion x = { tree, detail, no_inline };
+    SCOPED(free_pointer) bool *used = calloc(count, sizeof *used);
+    if (!used || !vec_resize(&tree->node_of_stack, count) || !add_node(&x, (struct call_node){ 0 }))
+        return false;
+    vec_each(row, &tree->rows)
+        used[tree->event->samples.stack[*row]] = true;
+    bool has_empty_stack = used[0];
+    for (size_t id = count; id-- > 1;)
+        used[stacks[id].caller] |= used[id];
+
+    uint32_t *node_of = tree->node_of_stack.items;
+    for (size_t id = 1; id < count; id++) {
+        if (used[id])
+            node_of[id] =
+                descend_through_location(&x, node_of[stacks[id].caller], stacks[id].location);
+        if (node_of[id] == NO_NODE)
+            return false;
+    }
+    node_of[0] = has_empty_stack ? child_for_frame(&x, 0, 0) : 0;
+    return node_of[0] != NO_NODE;
+}
+
+/* Parents precede children already. Subtree sizes then give each node its place. */
+static bool renumber_in_preorder(struct call_tree *tree)
+{
+    struct call_node *nodes = tree->nodes.items;
+    size_t count = tree->nodes.count;
+    SCOPED(free_pointer) uint32_t *place = calloc(count, sizeof *place);
+    struct call_node *ordered = place ? calloc(count, sizeof *ordered) : NULL;
+    if (!ordered)
+        return false;
+    for (size_t id = count; id-- > 1;)
+        nodes[nodes[id].parent].end += ++nodes[id].end;
+    ordered[0].end = (uint32_t)count;
+    nodes[0].end = 1; /* once a node is placed, `end` is where its next child goes */
+    for (size_t id = 1; id < count; id++) {
+        struct call_node node = nodes[id];
+        place[id] = nodes[node.parent].end;
+        nodes[node.parent].end += node.end;
+        nodes[id].end = place[id] + 1;
+        node.end += place[id];
+        node.parent = place[node.parent];
+        ordered[place[id]] = node;
+    }
+    vec_each(node, &tree->node_of_stack)
+        *node = place[*node];
+    free(nodes);
+    tree->nodes.items = ordered;
+    tree->nodes.capacity = count;
+    return true;
+}
+
+/* A stable counting sort, by keys[row] below key_count. */
+static bool sort_rows_by(u32_vec *rows, const uint32_t *keys, size_t key_count)
+{
+    if (key_count < 2 || rows->count < 2)
+        return true;
+    SCOPED(free_pointer) uint32_t *starts = calloc(key_count + 1, sizeof *starts);
+    uint32_t *sorted = starts ? calloc(rows->count, sizeof *sorted) : NULL;
+    if (!sorted)
+        return false;
+    vec_each(row, rows)
+        starts[keys[*row] + 1]++;
+    for (size_t key = 1; key < key_count; key++)
+        starts[key] += starts[key - 1];
+    vec_each(row, rows)
+        sorted[starts[keys[*row]]++] = *row;
+    free(rows->items);
+    *rows = (u32_vec){ sorted, rows->count, rows->count };
+    return true;
+}
+
+static bool tally_rows(struct call_tree *tree, unsigned grouping)
+{
+    const struct samples *samples = &tree->event->samples;
+    SCOPED(free_pointer) uint32_t *node_of = calloc(samples->rows + 1, sizeof *node_of);
+    SCOPED(free_pointer) uint32_t *group_of = calloc(samples->rows + 1, sizeof *group_of);
+    if (!node_of || !group_of ||
+        !group_rows(tree->profile, tree->event, grouping, &tree->rows, &tree->groups, group_of))
+        return false;
+    vec_each(row, &tree->rows) {
+        node_of[*row] = call_tree_node_of_row(tree, *row);
+        tree->groups.items[group_of[*row]].end_row++;
+        tree->has_negative_weight |= samples->weight[*row] < 0;
+    }
+    if (!sort_rows_by(&tree->rows, node_of, tree->nodes.count) ||
+        !sort_rows_by(&tree->rows, group_of, tree->groups.count))
+        return false;
+
+    uint32_t next = 0;
+    vec_each(group, &tree->groups) {
+        group->first_row = next;
+        group->end_row += next;
+        group->first_tally = (uint32_t)tree->tallies.count;
+        for (uint32_t node = NO_NODE; next < group->end_row; next++) {
+            uint32_t row = tree->rows.items[next];
+            if (node_of[row] != node && !vec_push(&tree->tallies, (struct tally){ node_of[row] }))
+                return false;
+            node = node_of[row];
+            amount_add(&vec_last(&tree->tallies).amount, amount_at(samples, row));
+            amount_add(&group->total, amount_at(samples, row));
+        }
+        group->end_tally = (uint32_t)tree->tallies.count;
+        amount_add(&tree->total, group->total);
+    }
+    return true;
+}
+
+bool call_tree_build(struct call_tree *tree, const struct profile *profile,
+                     const struct selection *selection, enum call_detail detail, unsigned grouping,
+                     struct error *err)
+{
+    struct amount whole_event;
+    tree->profile = profile;
+    tree->event = selection_event(selection, profile, err);
+    if (!tree->event || !event_total(profile, tree->event, &whole_event, err))
+        return false;
+    return (selection_rows(selection, profile, tree->event, &tree->rows) &&
+            expand_stacks(tree, detail, selection->no_inline) && renumber_in_preorder(tree) &&
+            tally_rows(tree, grouping)) ||
+           error_no_memory(err);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    vec_free(&tree->nodes);
+    vec_free(&tree->node_of_stack);
+    vec_free(&tree->groups);
+    vec_free(&tree->rows);
+    vec_free(&tree->tallies);
+}
+
+bool call_tree_refuse_negative(const struct call_tree *tree, const char *drawing, struct error *err)
+{
+    return !tree->has_negative_weight ||
+           error_set(err, EINVAL,
+                     "some samples have negative weights, which %s cannot show; use the "
+                     "report or the folded export",
+                     drawing);
+}
+
+static int compare_rows(const void *left, const void *right, void *time_column)
+{
+    const int64_t *time = time_column;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return time && time[a] != time[b] ? COMPARE(time[a], time[b]) : COMPARE(a, b);
+}
+
+void call_tree_sort_rows(struct call_tree *tree)
+{
+    vec_each(group, &tree->groups)
+        if (group->end_row > group->first_row)
+            qsort_r(tree->rows.items + group->first_row, group->end_row - group->first_row,
+                    sizeof *tree->rows.items, compare_rows, tree->event->samples.time);
+}
+
+bool call_tree_path(const struct call_tree *tree, uint32_t node, u32_vec *path)
+{
+    const struct call_node *nodes = tree->nodes.items;
+    if (!vec_resize(path, nodes[node].depth))
+        return false;
+    for (; node; node = nodes[node].parent)
+        path->items[nodes[node].depth - 1] = node;
+    return true;
+}
+
+void call_tree_write_amount(const struct call_tree *tree, struct json_writer *json, const char *key,
+                            struct amount amount)
+{
+    jw_object(json, key);
+    jw_decimal(json, "weight", amount.weight, tree->event->decimals);
+    jw_int(json, "samples", amount.samples);
+    jw_end_object(json);
+}
+
+void call_tree_write_heading(const struct call_tree *tree, struct json_writer *json)
+{
+    jw_object(json, "event");
+    jw_string(json, "name", profile_string(tree->profile, tree->event->name));
+    jw_string(json, "unit", profile_string(tree->profile, tree->event->unit));
+    jw_end_object(json);
+    call_tree_write_amount(tree, json, "total", tree->total);
+}
+
+const char *module_kind_name(uint32_t kind)
+{
+    static const char *const names[] = {
+        [MODULE_UNKNOWN] = "unknown", [MODULE_USER] = "user",     [MODULE_KERNEL] = "kernel",
+        [MODULE_JIT] = "jit",         [MODULE_MARKER] = "marker",
+    };
+    return names[kind < COUNT_OF(names) ? kind : MODULE_UNKNOWN];
+}

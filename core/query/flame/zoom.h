@@ -1,0 +1,15 @@
+/* Names a branch by a short string, and finds it again in a graph that is not yet unfolded. */
+#pragma once
+
+#include "core/query/flame/branches.h"
+
+/* Digits and small letters: a hash of the function path, then the path's length. */
+struct branch_name {
+    char text[20];
+};
+struct branch_name branch_name(const struct branch *branch);
+
+/* Sets *found, and fills `route` with the subject of each branch from below the root to the named
+ * one. False when memory runs out. */
+bool route_to_branch(struct unfolding *unfolding, const char *name, u32_vec *route, bool *found)
+    MUST_CHECK;
