@@ -1,0 +1,79 @@
+#include "core/formats/export.h"
+
+#include <errno.h>
+
+static const struct format *find_writable(const char *name, struct error *err)
+{
+    for (const struct format *const *format = formats; *format; format++)
+        if ((*format)->write && strcmp((*format)->name, name) == 0)
+            return *format;
+    error_set(err, ENOENT, "there is no export format '%.100s'; choose one of", name);
+    const char *separator = "";
+    for (const struct format *const *format = formats; *format; format++) {
+        if (!(*format)->write)
+            continue;
+        error_append(err, "%s %s", separator, (*format)->name);
+        separator = ",";
+    }
+    return NULL;
+}
+
+bool export_parse(struct export_job *job, const char *format, struct params *params,
+                  struct error *err)
+{
+    unsigned value = 0;
+    job->format = find_writable(format, err);
+    if (!job->format ||
+        !params_choice(params, "value", (const char *[]){ "weight", "samples", NULL }, &value, err))
+        return false;
+    job->counts_samples = value == 1;
+    return selection_parse(&job->selection, params, err) && params_refuse_rest(params, err);
+}
+
+bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    const struct format *format = job->format;
+    struct call_tree *tree = &job->tree;
+    if (!call_tree_build(tree, profile, &job->selection, format->detail, format->grouping, err) ||
+        (format->draws_widths && !job->counts_samples &&
+         !call_tree_refuse_negative(tree, format->name, err)))
+        return false;
+    if (format->in_time_order)
+        call_tree_sort_rows(tree);
+    return tree->groups.count || vec_resize(&tree->groups, 1) || error_no_memory(err);
+}
+
+bool export_write(const struct export_job *job, struct sink *out, struct error *err)
+{
+    if (job->format->gzipped)
+        sink_compress(out);
+    return job->format->write(job, out) ? sink_finish(out, err) : error_no_memory(err);
+}
+
+void export_free(struct export_job *job)
+{
+    selection_free(&job->selection);
+    call_tree_free(&job->tree);
+}
+
+bool export_has_unit(const struct export_job *job, const char *unit)
+{
+    return !job->counts_samples &&
+           strcmp(profile_string(job->tree.profile, job->tree.event->unit), unit) == 0;
+}
+
+const char *export_title(const struct export_job *job)
+{
+    const char *command = profile_fact_text(job->tree.profile, FACT_COMMAND);
+    return command[0] ? command : "profile";
+}
+
+uint32_t export_busiest_group(const struct export_job *job)
+{
+    const struct call_group *groups = job->tree.groups.items;
+    uint32_t busiest = 0;
+    for (uint32_t i = 1; i < job->tree.groups.count; i++)
+        if (export_value(job, groups[i].total) > export_value(job, groups[busiest].total))
+            busiest = i;
+    return busiest;
+}

@@ -1,0 +1,40 @@
+/* Writes a selection of a profile in another tool's format. It takes three steps, so that a caller
+ * learns of every mistake in the request before it opens an output. */
+#pragma once
+
+#include "core/formats/format.h"
+
+/* Zero-initialise it. */
+struct export_job {
+    const struct format *format;
+    struct selection selection;
+    bool counts_samples;   /* values are sample counts, not weights */
+    struct call_tree tree; /* has at least one group, since viewers refuse a file with no thread */
+};
+
+/* Takes `value` and the selection, and refuses anything else. ENOENT for an unknown format. */
+bool export_parse(struct export_job *job, const char *format, struct params *params,
+                  struct error *err) MUST_CHECK;
+bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
+    MUST_CHECK;
+/* The sink must be new. This compresses it if the format is gzipped, and finishes it. */
+bool export_write(const struct export_job *job, struct sink *out, struct error *err) MUST_CHECK;
+void export_free(struct export_job *job);
+
+/* For the formats: an amount's value, which has export_decimals decimals. */
+static inline int64_t export_value(const struct export_job *job, struct amount amount)
+{
+    return job->counts_samples ? amount.samples : amount.weight;
+}
+
+static inline unsigned export_decimals(const struct export_job *job)
+{
+    return job->counts_samples ? 0 : job->tree.event->decimals;
+}
+
+/* Whether values are weights in this unit. */
+bool export_has_unit(const struct export_job *job, const char *unit);
+/* The profiled command, or else a plain word. */
+const char *export_title(const struct export_job *job);
+/* The index of the group that a viewer should open on. */
+uint32_t export_busiest_group(const struct export_job *job);

@@ -1,0 +1,191 @@
+/* The Firefox Profiler's processed format, at a version that the viewer upgrades from. */
+#include "core/formats/export.h"
+#include "core/formats/firefox_tables.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { PROCESSED_VERSION = 60, GECKO_VERSION = 32, NS_TO_MS_DECIMALS = 6 };
+
+struct writer {
+    const struct export_job *job;
+    const struct call_tree *tree;
+    struct json_writer json;
+    const char *weight_type;
+    bool counts_samples;
+    double weight_scale;       /* from a stored weight to the viewer's */
+    double interval_ms;        /* between samples */
+    struct map first_programs; /* by pid */
+};
+
+static void writer_free(struct writer *w)
+{
+    map_free(&w->first_programs);
+}
+
+static bool is_timed_in_ns(const struct call_tree *tree)
+{
+    return strcmp(profile_string(tree->profile, tree->event->unit), UNIT_NANOSECONDS) == 0 &&
+           tree->event->decimals == 0;
+}
+
+static bool samples_weigh_the_same(const struct call_tree *tree)
+{
+    const struct samples *samples = &tree->event->samples;
+    vec_each(row, &tree->rows)
+        if (samples_count_at(samples, *row) != 1 ||
+            samples->weight[*row] != samples->weight[tree->rows.items[0]])
+            return false;
+    return true;
+}
+
+/* The viewer knows samples, milliseconds and bytes. A timer's equal samples are its native case,
+ * where the interval says what each is worth. */
+static void choose_weights(struct writer *w)
+{
+    const struct call_tree *tree = w->tree;
+    bool timed = is_timed_in_ns(tree);
+    w->interval_ms = tree->event->frequency ? 1e3 / tree->event->frequency : 1;
+    if (timed && tree->total.samples && tree->total.weight > 0)
+        w->interval_ms = (double)tree->total.weight / (double)tree->total.samples / 1e6;
+    w->counts_samples = w->job->counts_samples || (timed && samples_weigh_the_same(tree));
+    w->weight_scale = timed ? 1e-6 : pow(10, -(double)tree->event->decimals);
+    w->weight_type = w->counts_samples                  ? "samples"
+                     : timed                            ? "tracing-ms"
+                     : export_has_unit(w->job, "bytes") ? "bytes"
+                                                        : "samples";
+}
+
+static void write_meta(struct writer *w)
+{
+    const struct profile *profile = w->tree->profile;
+    struct json_writer *json = &w->json;
+    jw_object(json, "meta");
+    jw_int(json, "preprocessedProfileVersion", PROCESSED_VERSION);
+    jw_int(json, "version", GECKO_VERSION);
+    jw_string(json, "product", export_title(w->job));
+    jw_string(json, "importedFrom", "hearth " HEARTH_VERSION);
+    jw_double(json, "interval", w->interval_ms);
+    jw_int(json, "startTime", profile_fact_number(profile, FACT_START_UNIX_NS, 0) / NS_PER_MS);
+    jw_int(json, "processType", 0);
+    jw_int(json, "stackwalk", 1);
+    jw_bool(json, "symbolicated", true);
+    jw_bool(json, "usesOnlyOneStackType", true);
+    jw_bool(json, "sourceCodeIsNotOnSearchfox", true);
+    jw_literal(json, "sampleUnits",
+               "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
+    jw_array(json, "initialSelectedThreads");
+    jw_int(json, NULL, export_busiest_group(w->job));
+    jw_end_array(json);
+    firefox_write_categories(json);
+    jw_literal(json, "markerSchema", "[]");
+    jw_end_object(json);
+}
+
+static void write_samples(struct writer *w, const struct call_group *group)
+{
+    const struct call_tree *tree = w->tree;
+    const struct samples *samples = &tree->event->samples;
+    struct json_writer *json = &w->json;
+    const uint32_t *rows = tree->rows.items;
+    jw_object(json, "samples");
+    jw_int(json, "length", group->end_row - group->first_row);
+    jw_array(json, "stack");
+    for (uint32_t i = group->first_row; i < group->end_row; i++)
+        jw_int(json, NULL, call_tree_node_of_row(tree, rows[i]) - 1);
+    jw_end_array(json);
+    jw_array(json, "time");
+    for (uint32_t i = group->first_row; i < group->end_row; i++) {
+        if (samples->time)
+            jw_decimal(json, NULL, samples->time[rows[i]], NS_TO_MS_DECIMALS);
+        else
+            jw_double(json, NULL, (i - group->first_row) * w->interval_ms);
+    }
+    jw_end_array(json);
+    jw_string(json, "weightType", w->weight_type);
+    jw_array(json, "weight");
+    for (uint32_t i = group->first_row; i < group->end_row; i++) {
+        if (w->counts_samples)
+            jw_int(json, NULL, samples_count_at(samples, rows[i]));
+        else
+            jw_double(json, NULL, (double)samples->weight[rows[i]] * w->weight_scale);
+    }
+    jw_end_array(json);
+    /* Without this, the viewer draws a thread as busy through the gaps between its samples. */
+    if (samples->time && is_timed_in_ns(tree) && !samples->duration) {
+        jw_array(json, "threadCPUDelta");
+        for (uint32_t i = group->first_row; i < group->end_row; i++)
+            jw_int(json, NULL, samples->weight[rows[i]]);
+        jw_end_array(json);
+    }
+    jw_end_object(json);
+}
+
+/* The viewer needs ids to differ, so a program that an exec began gets a suffix on them. */
+static bool write_ids(struct writer *w, const struct group_key *key)
+{
+    if (map_get(&w->first_programs, key->pid) == MAP_ABSENT &&
+        !map_put(&w->first_programs, key->pid, key->program))
+        return false;
+    char suffix[16] = "", id[32];
+    if (map_get(&w->first_programs, key->pid) != key->program)
+        snprintf(suffix, sizeof suffix, ".%u", key->program);
+    snprintf(id, sizeof id, "%u%s", key->pid, suffix);
+    jw_string(&w->json, "pid", id);
+    snprintf(id, sizeof id, "%u%s", key->tid, suffix);
+    (suffix[0] ? jw_string : jw_literal)(&w->json, "tid", id);
+    return true;
+}
+
+static bool write_thread(struct writer *w, const struct call_group *group)
+{
+    const struct profile *profile = w->tree->profile;
+    struct json_writer *json = &w->json;
+    const char *title = group->latest_thread ? NULL : export_title(w->job);
+    jw_object(json, NULL);
+    jw_string(json, "name", title ? title : group_thread_name(profile, group));
+    jw_string(json, "processName", title ? title : group_program_name(profile, group));
+    jw_bool(json, "isMainThread", group->key.pid == group->key.tid);
+    if (!write_ids(w, &group->key))
+        return false;
+    jw_string(json, "processType", "default");
+    jw_int(json, "processStartupTime", 0);
+    jw_literal(json, "processShutdownTime", "null");
+    jw_int(json, "registerTime", 0);
+    jw_literal(json, "unregisterTime", "null");
+    jw_literal(json, "pausedRanges", "[]");
+    write_samples(w, group);
+    jw_literal(json, "markers",
+               "{\"length\":0,\"name\":[],\"startTime\":[],\"endTime\":[],\"phase\":[],"
+               "\"category\":[],\"data\":[]}");
+    jw_end_object(json);
+    return true;
+}
+
+static bool write_firefox(const struct export_job *job, struct sink *out)
+{
+    SCOPED(writer_free) struct writer w = { job, &job->tree, { .sink = out } };
+    choose_weights(&w);
+    jw_object(&w.json, NULL);
+    write_meta(&w);
+    if (!firefox_write_tables(w.tree, &w.json))
+        return false;
+    jw_array(&w.json, "threads");
+    vec_each(group, &w.tree->groups)
+        if (!write_thread(&w, group))
+            return false;
+    jw_end_array(&w.json);
+    jw_end_object(&w.json);
+    return true;
+}
+
+const struct format firefox_format = {
+    .name = "firefox",
+    .write = write_firefox,
+    .suffix = ".firefox.json.gz",
+    .media_type = "application/gzip",
+    .gzipped = true,
+    .detail = CALLS_BY_LINE,
+    .grouping = GROUP_BY_THREAD,
+    .in_time_order = true,
+};

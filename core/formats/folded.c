@@ -1,0 +1,93 @@
+/* Folded stacks: `thread name;root;...;leaf VALUE`, one line for each distinct stack. */
+#include "core/base/text.h"
+#include "core/formats/export.h"
+
+/* The names on the last line, kept since the next one mostly begins the same way. */
+struct line {
+    struct buffer text;
+    u32_vec nodes, path;
+    VEC(size_t) ends; /* by depth: where the text ends after that many calls */
+};
+
+static void line_free(struct line *line)
+{
+    buffer_free(&line->text);
+    vec_free(&line->nodes);
+    vec_free(&line->path);
+    vec_free(&line->ends);
+}
+
+static void add_name(struct buffer *text, const char *name)
+{
+    if (text->size)
+        buffer_add_text(text, ";");
+    name = name[0] ? name : "[unknown]";
+    size_t size = strlen(name);
+    uint8_t *room = buffer_room(text, size);
+    if (!room)
+        return;
+    memcpy(room, name, size);
+    for (size_t at = 0, length; at < size; at += MAX(length, (size_t)1)) {
+        length = printable_length(name + at);
+        if (!length || name[at] == ';')
+            room[at] = length ? ':' : '?';
+    }
+    text->size += size;
+}
+
+static bool move_to(struct line *line, const struct call_tree *tree, uint32_t node)
+{
+    if (!call_tree_path(tree, node, &line->path) || !vec_resize(&line->ends, line->path.count + 1))
+        return false;
+    size_t depth = 0, shared = MIN(line->nodes.count, line->path.count);
+    while (depth < shared && line->nodes.items[depth] == line->path.items[depth])
+        depth++;
+    for (line->text.size = line->ends.items[depth]; depth < line->path.count; depth++) {
+        function_id function = tree->nodes.items[line->path.items[depth]].function;
+        add_name(&line->text,
+                 profile_string(tree->profile, tree->profile->functions.items[function].name));
+        line->ends.items[depth + 1] = line->text.size;
+    }
+    u32_vec spare = line->nodes;
+    line->nodes = line->path;
+    line->path = spare;
+    return !line->text.failed;
+}
+
+static bool write_group(const struct export_job *job, const struct call_group *group,
+                        struct sink *out)
+{
+    const struct call_tree *tree = &job->tree;
+    SCOPED(line_free) struct line line = { 0 };
+    if (tree->event->columns & SAMPLE_THREAD)
+        add_name(&line.text, group_thread_name(tree->profile, group));
+    if (!vec_push(&line.ends, line.text.size))
+        return false;
+    for (uint32_t i = group->first_tally; i < group->end_tally && !out->failure; i++) {
+        const struct tally *tally = &tree->tallies.items[i];
+        if (!move_to(&line, tree, tally->node))
+            return false;
+        sink_write(out, line.text.data, line.text.size);
+        sink_char(out, ' ');
+        sink_text(out, decimal_text(export_value(job, tally->amount), export_decimals(job)).text);
+        sink_char(out, '\n');
+    }
+    return true;
+}
+
+static bool write_folded(const struct export_job *job, struct sink *out)
+{
+    vec_each(group, &job->tree.groups)
+        if (!write_group(job, group, out))
+            return false;
+    return true;
+}
+
+const struct format folded_format = {
+    .name = "folded",
+    .write = write_folded,
+    .suffix = ".folded",
+    .media_type = "text/plain; charset=utf-8",
+    .detail = CALLS_BY_NAME,
+    .grouping = GROUP_BY_COMM,
+};

@@ -1,0 +1,29 @@
+/* hearth's own format, whose coding lives in core/profile/file. */
+#include "core/formats/format.h"
+#include "core/profile/file/reader.h"
+
+static bool feed_all(struct file_reader *reader, struct source *source, struct error *err)
+{
+    while (source->data.size) {
+        if (!file_reader_feed(reader, source->data.data, source->data.size, err))
+            return false;
+        source->data.size = 0;
+        if (!source_read_more(source, err))
+            return false;
+    }
+    return file_reader_end(reader, err);
+}
+
+static bool read_hearth(struct source *source, struct profile *profile, struct error *err)
+{
+    struct file_reader *reader = file_reader_new(profile);
+    bool done = reader ? feed_all(reader, source, err) : error_no_memory(err);
+    file_reader_free(reader);
+    return done;
+}
+
+const struct format hearth_format = {
+    .name = "hearth",
+    .recognise = is_hearth_file,
+    .read = read_hearth,
+};
