@@ -4,8 +4,12 @@
 #include <errno.h>
 #include <string.h>
 
+extern const struct command serve_command, info_command, export_command;
+
 static const struct command *const commands[] = {
-    NULL,
+    &serve_command,
+    &info_command,
+    &export_command,
 };
 
 static const struct command *find_command(const char *name)

@@ -1,0 +1,128 @@
+#include "cli/input.h"
+#include "core/base/text.h"
+#include "core/formats/load.h"
+#include "core/query/summary.h"
+
+#include <math.h>
+#include <time.h>
+
+#define LABEL "%-12s"
+
+static const struct option_spec info_options[] = {
+    { "json", 0, NULL, "Print JSON, the same as the API's summary." },
+    { NULL },
+};
+
+static void print_text_fact(const struct profile *profile, const char *label, const char *key)
+{
+    if (profile_fact_text(profile, key)[0])
+        print_line(stdout, LABEL "%s", label, profile_fact_text(profile, key));
+}
+
+static void print_time_fact(const struct profile *profile, const char *label, const char *key)
+{
+    int64_t ns = profile_fact_number(profile, key, -1);
+    if (ns >= 0)
+        print_line(stdout, LABEL "%s", label, duration_text((double)ns).text);
+}
+
+static void print_facts(const struct profile *profile)
+{
+    print_text_fact(profile, "Command", FACT_COMMAND);
+    print_text_fact(profile, "Host", FACT_HOST);
+    print_text_fact(profile, "Kernel", FACT_KERNEL);
+    print_text_fact(profile, "Machine", FACT_ARCH);
+    print_text_fact(profile, "Recorder", FACT_RECORDER);
+    time_t started = profile_fact_number(profile, FACT_START_UNIX_NS, 0) / NS_PER_SECOND;
+    struct tm local;
+    char when[64];
+    if (started && localtime_r(&started, &local) && strftime(when, sizeof when, "%F %T %Z", &local))
+        print_line(stdout, LABEL "%s", "Started", when);
+    print_time_fact(profile, "Duration", FACT_DURATION_NS);
+    print_time_fact(profile, "CPU time", FACT_CPU_TIME_NS);
+    if (profile_fact(profile, FACT_EXIT_STATUS))
+        print_line(stdout, LABEL "%s", "Exit status",
+                   count_text(profile_fact_number(profile, FACT_EXIT_STATUS, 0)).text);
+}
+
+static void print_event(const struct profile *profile, const struct event *event,
+                        struct amount total)
+{
+    const char *unit = profile_string(profile, event->unit);
+    bool timed = strcmp(unit, UNIT_NANOSECONDS) == 0;
+    struct short_text weight = timed
+                                   ? duration_text((double)total.weight / pow(10, event->decimals))
+                               : event->decimals ? decimal_text(total.weight, event->decimals)
+                                                 : count_text(total.weight);
+    bool shows_unit = !timed && strcmp(unit, UNIT_COUNT) != 0;
+    char rate[48] = "";
+    if (event->frequency)
+        snprintf(rate, sizeof rate, " at %u Hz", event->frequency);
+    print_line(stdout, LABEL "%s: %s sample%s%s, %s%s%s in all", "Event",
+               profile_string(profile, event->name), count_text(total.samples).text,
+               total.samples == 1 ? "" : "s", rate, weight.text, shows_unit ? " " : "",
+               shows_unit ? unit : "");
+}
+
+static void print_advice(const char *label, const char *text, const char *remedy)
+{
+    print_line(stdout, LABEL "%s", label, text);
+    if (remedy[0])
+        print_line(stdout, LABEL "%s", "", remedy);
+}
+
+static void print_summary(const struct summary *summary)
+{
+    const struct profile *profile = summary->profile;
+    print_facts(profile);
+    for (size_t i = 0; i < profile->events.count; i++)
+        print_event(profile, &profile->events.items[i], summary->totals.items[i]);
+    print_line(stdout, LABEL "%zu", "Processes", summary->processes);
+    print_line(stdout, LABEL "%zu", "Threads", summary->threads);
+    print_line(stdout, LABEL "%zu", "Modules", summary->modules);
+    puts("\nData quality");
+    for (size_t i = 0; i < summary->quality.finding_count; i++) {
+        const struct finding *finding = &summary->quality.findings[i];
+        char label[32];
+        snprintf(label, sizeof label, "%s %s", finding->significant ? "!" : " ", finding->kind);
+        print_advice(label, finding->text, finding->significant ? finding->remedy : "");
+    }
+    vec_each(notice, &summary->quality.notices)
+        print_advice("! notice", notice->text, notice->remedy);
+}
+
+static bool print_json(const struct summary *summary, struct error *err)
+{
+    struct sink out = sink_to_fd(STDOUT_FILENO);
+    if (!summary_write_json(summary, &out))
+        return error_no_memory(err);
+    return sink_finish(&out, err) || error_prefix(err, "cannot write to standard output");
+}
+
+static int run_info(const struct args *args, struct error *err)
+{
+    if (!args_refuse_operands(args, "name the profile with -i", err))
+        return EXIT_USAGE;
+    SCOPED(profile_release) struct profile *profile = profile_load(input_path(args), err);
+    SCOPED(summary_free) struct summary summary = { 0 };
+    if (!profile || !summary_build(&summary, profile, err))
+        return EXIT_FAILURE;
+    warn_unless_whole(input_path(args), profile);
+    if (args_has(args, "json"))
+        return print_json(&summary, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    print_summary(&summary);
+    return EXIT_SUCCESS;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .summary = "Summarise a profile and its data quality",
+    .usage = "[-i FILE] [--json]",
+    .details = "Shows what was recorded, and the shares that were lost, throttled, truncated, "
+               "unnamed or not sampled. A share that is large enough to mislead is marked with ! "
+               "and comes with its remedy.",
+    .examples = "hearth info\n"
+                "hearth info -i before.hearth --json\n",
+    .options = { .tables = { input_options, info_options } },
+    .run = run_info,
+};

@@ -1,0 +1,20 @@
+/* An output that takes its name only once it is whole, so that a failure loses nothing. Standard
+ * output, pipes and devices are written directly. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <limits.h>
+
+/* Start from { .fd = -1 }. */
+struct replacement {
+    int fd;
+    char target[PATH_MAX];
+    char temporary[PATH_MAX + 32]; /* "" when writing directly */
+};
+
+/* The path "-" is standard output. A new file has mode 0600. Only one may be open at a time. */
+bool replacement_open(struct replacement *file, const char *path, struct error *err) MUST_CHECK;
+bool replacement_commit(struct replacement *file, struct error *err) MUST_CHECK;
+/* Removes the temporary file, unless it was committed. */
+void replacement_close(struct replacement *file);

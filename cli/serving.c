@@ -1,0 +1,143 @@
+#include "cli/serving.h"
+
+#include "cli/account.h"
+#include "cli/browser.h"
+#include "cli/input.h"
+#include "core/base/io.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+const struct option_spec serving_options[] = {
+    { "listen", 0, "HOST:PORT",
+      "Where to serve. The default is 127.0.0.1:8642, or the next free port. Port 0 picks a free "
+      "one." },
+    { "no-open", 0, NULL, "Do not open a browser." },
+    { NULL },
+};
+
+bool serving_prepare(struct serving *serving, const struct args *args, struct error *err)
+{
+    serving->opens_browser = !args_has(args, "no-open");
+    serving->site.access = access_new(getenv("HEARTH_TOKEN"), err);
+    unsetenv("HEARTH_TOKEN");
+    return serving->site.access &&
+           listener_open(&serving->site.listener, args_value(args, "listen", NULL), err);
+}
+
+void serving_free(struct serving *serving)
+{
+    listener_close(&serving->site.listener);
+    access_free(serving->site.access);
+    catalogue_free(&serving->site.catalogue);
+}
+
+/* The secret goes in the fragment, which browsers send to no one. */
+static const char *make_url(struct buffer *url, const struct site *site, const char *key,
+                            const char *secret)
+{
+    buffer_printf(url, "http://%s:%u/", site->listener.host, site->listener.port);
+    if (catalogue_count(&site->catalogue) == 1)
+        buffer_printf(url, "p/%s/", catalogue_id_at(&site->catalogue, 0));
+    buffer_printf(url, "#%s=", key);
+    for (; *secret; secret++)
+        buffer_printf(url,
+                      isalnum((unsigned char)*secret) || strchr("-._~", *secret) ? "%c" : "%%%02X",
+                      *secret);
+    return buffer_text(url);
+}
+
+static void suggest_tunnel(const struct listener *listener)
+{
+    const char *connection = getenv("SSH_CONNECTION");
+    char server[64], port[8];
+    if (!connection || sscanf(connection, "%*s %*s %63s %7s", server, port) != 2)
+        return;
+    const struct passwd *user = getpwuid(getuid());
+    bool usual_port = strcmp(port, "22") == 0;
+    say("to open the URL on your own machine, first run there: ssh -N -L %u:%s:%u %s%s%s%s%s%s",
+        listener->port, listener->host, listener->port, usual_port ? "" : "-p ",
+        usual_port ? "" : port, usual_port ? "" : " ", user ? user->pw_name : "", user ? "@" : "",
+        server);
+}
+
+/* Gives the browser's pid, or 0. The printed URL still works, so a failure is only mentioned. */
+static pid_t open_browser(struct site *site)
+{
+    SCOPED(buffer_free) struct buffer url = { 0 };
+    struct secret code;
+    struct error err;
+    pid_t pid = 0;
+    if (access_issue_code(site->access, monotonic_ns(), &code, &err) &&
+        browser_open(make_url(&url, site, "code", code.text), &pid, &err))
+        return pid;
+    say("%s; open the URL yourself", err.text);
+    return 0;
+}
+
+static void wait_for_stop(const sigset_t *signals, pid_t browser)
+{
+    for (int received, status; sigwait(signals, &received) == 0 && received == SIGCHLD;) {
+        if (!browser || waitpid(browser, &status, WNOHANG) != browser)
+            continue;
+        browser = 0;
+        if (status != 0)
+            say("the browser did not open; open the URL yourself");
+    }
+}
+
+static bool load_files(struct catalogue *catalogue, const char *const *paths, size_t count,
+                       struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t index = catalogue_count(catalogue);
+        if (!catalogue_add_file(catalogue, paths[i], err))
+            return false;
+        if (index == catalogue_count(catalogue))
+            continue;
+        SCOPED(catalogue_done)
+        struct served_profile *entry = catalogue_read(catalogue, catalogue_id_at(catalogue, index));
+        warn_unless_whole(paths[i], entry->profile);
+    }
+    return true;
+}
+
+bool serving_run(struct serving *serving, const char *const *paths, size_t path_count,
+                 FILE *url_out, struct error *err)
+{
+    struct site *site = &serving->site;
+    struct account caller;
+    if (!load_files(&site->catalogue, paths, path_count, err) ||
+        (account_of_sudo_caller(&caller) && !account_become(&caller, err)))
+        return false;
+    SCOPED(buffer_free) struct buffer url = { 0 };
+    make_url(&url, site, "token", access_owner_token(site->access));
+    if (url.failed)
+        return error_no_memory(err);
+
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGTERM);
+    sigaddset(&awaited, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &awaited, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    struct server *server = server_start(site, err);
+    if (!server)
+        return false;
+
+    fprintf(url_out, "%s\n", buffer_text(&url));
+    fflush(url_out);
+    if (site->listener.loopback)
+        suggest_tunnel(&site->listener);
+    else
+        say("other machines can reach this server over plain HTTP, where anyone on the way can "
+            "read the token and the profiles; an SSH tunnel to 127.0.0.1 is safer");
+    say("serving until Ctrl-C");
+    wait_for_stop(&awaited, serving->opens_browser && browser_available() ? open_browser(site) : 0);
+    server_stop(server);
+    return true;
+}

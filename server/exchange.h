@@ -1,0 +1,55 @@
+/* One request and its reply, free of the HTTP library. */
+#pragma once
+
+#include "core/base/sink.h"
+#include "core/query/params.h"
+#include "server/server.h"
+
+enum { MOST_CAPTURES = 2, LONGEST_CAPTURE = 255, LARGEST_BODY = 4096 };
+
+struct route;
+
+struct reply {
+    unsigned status;
+    const char *media_type;
+    bool gzip_encoded;
+    struct buffer body;
+    int spool_fd;            /* unless negative, an unnamed file that holds the body instead */
+    const char *header_name; /* one more header, or NULL */
+    char header_value[LONGEST_CAPTURE + 64];
+};
+
+/* Start from exchange_new. */
+struct exchange {
+    struct site *site;
+    const char *method, *path;
+    const char *host, *authorization; /* headers, or NULL */
+    bool accepts_gzip;
+    struct params params;
+    struct buffer body;
+
+    const struct route *route;
+    char captures[MOST_CAPTURES][LONGEST_CAPTURE + 1]; /* what the route's wildcards matched */
+    struct reply reply;
+    struct sink sink;
+};
+
+struct exchange *exchange_new(struct site *site); /* NULL when memory runs out */
+void exchange_free(struct exchange *exchange);    /* accepts NULL */
+
+#define MEDIA_JSON "application/json"
+
+/* Begins a reply with status 200, to be written to the sink and ended with reply_finish. */
+struct sink *reply_begin(struct exchange *exchange, const char *media_type);
+bool reply_finish(struct exchange *exchange, struct error *err) MUST_CHECK;
+/* The same for a body that may be larger than memory, which goes to a temporary file. The caller
+ * finishes the sink. `packed` says that what will be written is compressed already. */
+struct sink *reply_begin_spooled(struct exchange *exchange, const char *media_type, bool packed,
+                                 struct error *err);
+void reply_header(struct exchange *exchange, const char *name, const char *format, ...)
+    PRINTF_LIKE(3);
+/* Replaces whatever was begun with {"error": text}. */
+void reply_error(struct exchange *exchange, unsigned status, const char *text);
+
+/* Whether the value of an Accept-Encoding header, or NULL, allows gzip. */
+bool accepts_gzip(const char *accept_encoding);
