@@ -9,7 +9,7 @@
 #define LABEL "%-12s"
 
 static const struct option_spec info_options[] = {
-    { "json", 0, NULL, "Print JSON, the same as the API's summary." },
+    { "json", 0, NULL, "Print JSON, as in the API's summary." },
     { NULL },
 };
 
@@ -94,8 +94,12 @@ static void print_summary(const struct summary *summary)
 static bool print_json(const struct summary *summary, struct error *err)
 {
     struct sink out = sink_to_fd(STDOUT_FILENO);
-    if (!summary_write_json(summary, &out))
+    struct json_writer json = { .sink = &out };
+    jw_object(&json, NULL);
+    if (!summary_write_members(summary, &json))
         return error_no_memory(err);
+    jw_end_object(&json);
+    sink_char(&out, '\n');
     return sink_finish(&out, err) || error_prefix(err, "cannot write to standard output");
 }
 

@@ -108,17 +108,22 @@ static bool answer_query(struct exchange *exchange, query *answer, struct error 
            reply_finish(exchange, err);
 }
 
-static bool summary_answer(const struct profile *profile, struct params *params, struct sink *out,
-                           struct error *err)
-{
-    SCOPED(summary_free) struct summary summary = { 0 };
-    return params_refuse_rest(params, err) && summary_build(&summary, profile, err) &&
-           (summary_write_json(&summary, out) || error_no_memory(err));
-}
-
 bool get_summary(struct exchange *exchange, struct error *err)
 {
-    return answer_query(exchange, summary_answer, err);
+    SCOPED(catalogue_done) struct served_profile *entry = read_profile(exchange, err);
+    SCOPED(summary_free) struct summary summary = { 0 };
+    if (!entry || !params_refuse_rest(&exchange->params, err) ||
+        !summary_build(&summary, entry->profile, err))
+        return false;
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    jw_string(&json, "id", entry->id.text);
+    jw_string(&json, "name", entry->name);
+    if (!summary_write_members(&summary, &json))
+        return error_no_memory(err);
+    jw_end_object(&json);
+    sink_char(json.sink, '\n');
+    return reply_finish(exchange, err);
 }
 
 bool get_flame(struct exchange *exchange, struct error *err)

@@ -134,21 +134,17 @@ static void write_quality(struct json_writer *json, const struct summary *summar
     jw_end_array(json);
 }
 
-bool summary_write_json(const struct summary *summary, struct sink *out)
+bool summary_write_members(const struct summary *summary, struct json_writer *json)
 {
-    struct json_writer json = { .sink = out };
-    jw_object(&json, NULL);
-    if (!write_facts(&json, summary->profile))
+    if (!write_facts(json, summary->profile))
         return false;
-    write_events(&json, summary);
-    jw_int(&json, "lost_samples", summary->quality.lost_samples);
-    jw_int(&json, "processes", (int64_t)summary->processes);
-    jw_int(&json, "threads", (int64_t)summary->threads);
-    jw_int(&json, "modules", (int64_t)summary->modules);
-    jw_bool(&json, "finished", summary->profile->ending == PROFILE_WHOLE);
-    jw_bool(&json, "damaged", summary->profile->ending == PROFILE_DAMAGED);
-    write_quality(&json, summary);
-    jw_end_object(&json);
-    sink_char(out, '\n');
+    write_events(json, summary);
+    jw_int(json, "lost_samples", summary->quality.lost_samples);
+    jw_int(json, "processes", (int64_t)summary->processes);
+    jw_int(json, "threads", (int64_t)summary->threads);
+    jw_int(json, "modules", (int64_t)summary->modules);
+    jw_bool(json, "finished", summary->profile->ending == PROFILE_WHOLE);
+    jw_bool(json, "damaged", summary->profile->ending == PROFILE_DAMAGED);
+    write_quality(json, summary);
     return true;
 }

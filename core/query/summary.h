@@ -16,5 +16,5 @@ struct summary {
 bool summary_build(struct summary *summary, const struct profile *profile, struct error *err)
     MUST_CHECK;
 void summary_free(struct summary *summary);
-/* One JSON object, as docs/api.md describes it. False when memory runs out. */
-bool summary_write_json(const struct summary *summary, struct sink *out) MUST_CHECK;
+/* The members that docs/api.md describes, into an open object. False when memory runs out. */
+bool summary_write_members(const struct summary *summary, struct json_writer *json) MUST_CHECK;

@@ -14,7 +14,7 @@ foreach(source IN LISTS tests)
     add_executable(${name} ${source})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${name} PRIVATE -Wl,--whole-archive hearth_${layer} -Wl,--no-whole-archive
-                                          PkgConfig::cmocka)
+                                          PkgConfig::cmocka PkgConfig::jansson)
     add_test(NAME ${layer}/${name} COMMAND ${name})
     add_dependencies(unit_tests ${name})
 endforeach()
