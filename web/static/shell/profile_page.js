@@ -85,7 +85,7 @@ export async function showProfilePage(address, api) {
       ]);
       if (signal.aborted) return;
       for (const paint of painters) paint();
-      setStatus("ready");
+      if (!signal.aborted) setStatus("ready");
     } catch (error) {
       if (signal.aborted) return;
       fill(main.element, failureMessage(address, error));

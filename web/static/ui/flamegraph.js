@@ -32,6 +32,8 @@ export class Flamegraph {
   #upward = false;
   #selected = NONE;
   #hovered = NONE;
+  /** From the root, in either layout. The element forgets it when it leaves the page. */
+  #scrolled = 0;
   #widthAsked = Number.POSITIVE_INFINITY;
 
   #options;
@@ -55,7 +57,10 @@ export class Flamegraph {
     this.#scroller.setAttribute("role", "application");
     this.#scroller.setAttribute("aria-label", options.label);
     this.#scroller.setAttribute("aria-description", HINT);
-    this.#scroller.addEventListener("scroll", () => this.#hover(undefined));
+    this.#scroller.addEventListener("scroll", () => {
+      this.#scrolled = Math.abs(this.#scroller.scrollTop);
+      this.#hover(undefined);
+    });
     this.#scroller.addEventListener("keydown", (event) => this.#press(event));
     this.#canvas.addEventListener("pointermove", (event) => {
       if (event.pointerType !== "touch") this.#hover(event);
@@ -82,7 +87,6 @@ export class Flamegraph {
     const zoom = tree.reply.zoom;
     const sameZoom = before?.key[before.reply.zoom] === tree.key[zoom];
     const sameSelection = (before?.key[this.#selected] ?? "") === selected;
-    const scrolled = this.#scrolled();
     this.#tree = tree;
     this.#window = window;
     this.#upward = upward;
@@ -98,7 +102,8 @@ export class Flamegraph {
     if (!sameSelection || tree !== before) this.#describeSelection();
 
     this.#rows.style.height = `${tree.rows.length * ROW_HEIGHT}px`;
-    this.#scrollTo(scrolled);
+    this.#scroller.classList.toggle("upward", upward);
+    this.#scrollTo(this.#scrolled);
     if (!sameZoom) this.#reveal(zoom, 0.5);
     if (!sameSelection && this.#selected !== NONE) this.#reveal(this.#selected, 0);
     this.#paint();
@@ -130,23 +135,17 @@ export class Flamegraph {
     else fill(this.#details, ...detailsLine(detailsOf(this.#tree, this.#selected)));
   }
 
-  // Scrolling is measured from the root, so that it means the same in both layouts.
-  #scrolled() {
-    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
-    return this.#upward ? scrollHeight - clientHeight - scrollTop : scrollTop;
-  }
-
   /** @param {number} scrolled */
   #scrollTo(scrolled) {
-    const { scrollHeight, clientHeight } = this.#scroller;
-    this.#scroller.scrollTop = this.#upward ? scrollHeight - clientHeight - scrolled : scrolled;
+    this.#scroller.scrollTop = this.#upward ? -scrolled : scrolled;
+    this.#scrolled = Math.abs(this.#scroller.scrollTop);
   }
 
   /** @param {number} box @param {number} beyond the share of the height to keep for its children */
   #reveal(box, beyond) {
     const near = (this.#tree?.depth[box] ?? 0) * ROW_HEIGHT;
     const least = near + ROW_HEIGHT - this.#scroller.clientHeight * (1 - beyond);
-    this.#scrollTo(Math.min(Math.max(this.#scrolled(), least), near));
+    this.#scrollTo(Math.min(Math.max(this.#scrolled, least), near));
   }
 
   /** @returns {import("../draw/flame_painter.js").Scene | undefined} */
@@ -158,7 +157,7 @@ export class Flamegraph {
         span: this.#tree.spanOf(this.#window),
         width: this.#rows.clientWidth,
         height: this.#scroller.clientHeight,
-        scrolled: this.#scrolled(),
+        scrolled: this.#scrolled,
         upward: this.#upward,
         selected: this.#selected,
         hovered: this.#hovered,

@@ -66,7 +66,7 @@ function createSearch(update, graph) {
 }
 
 /** @param {ViewContext} context @returns {import("./index.js").View<Data>} */
-export function createView({ api, palette, update, warn }) {
+export function createView({ api, summary, palette, update, warn }) {
   /** @type {FlameTree | undefined} */
   let tree;
   const graph = new Flamegraph({
@@ -85,6 +85,7 @@ export function createView({ api, palette, update, warn }) {
   });
   const splits = { none: "Merged", process: "Processes", thread: "Threads" };
   const split = segmented("Split", splits, (value) => update({ split: value, ...UNZOOMED }));
+  split.element.hidden = summary.threads === 0;
   const controls = [layout, inverted, split, search].map((control) => control.element);
   const toolbar = el("div", { class: "toolbar" }, ...controls);
 
