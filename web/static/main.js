@@ -3,7 +3,7 @@ import { addressOf, profileUrl } from "./model/address.js";
 import { ApiError, createApi } from "./net/api.js";
 import { signIn } from "./net/session.js";
 import { showFailurePage } from "./shell/failure.js";
-import { showListPage } from "./shell/list_page.js";
+import { fetchProfiles, showListPage } from "./shell/list_page.js";
 import { showProfilePage } from "./shell/profile_page.js";
 import { followTheme } from "./shell/theme.js";
 
@@ -13,9 +13,7 @@ async function openPage(address) {
   if (address.needsToken && !token) throw new ApiError(401, "");
   if (address.profileApi) return showProfilePage(address, createApi(address.profileApi, token));
 
-  const api = createApi(address.api, token);
-  /** @type {{ profiles: import("./model/summary.js").Summary[] }} */
-  const { profiles } = await api.json("profiles");
+  const profiles = await fetchProfiles(createApi(address.api, token));
   if (profiles.length !== 1) return showListPage(address, profiles);
   history.replaceState(null, "", profileUrl(address, profiles[0].id) + location.search);
   const only = addressOf(location.href);

@@ -16,7 +16,7 @@ const keyOf = (address) => `token:${new URL(address.root).pathname}`;
 export async function redeem(address, { token, code }) {
   if (token) {
     if (/[^ -~]/.test(token)) throw new ApiError(401, "That is not a token.");
-    await createApi(address.api, token).json("profiles");
+    await createApi(address.api, token).json("profiles", { limit: 0 });
   } else {
     const headers = { "Content-Type": "application/json" };
     const options = { method: "POST", headers, body: JSON.stringify({ code }) };

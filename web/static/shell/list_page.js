@@ -9,23 +9,35 @@ import { setStatus } from "./ready.js";
 
 /**
  * @typedef {import("../model/address.js").Address} Address
- * @typedef {import("../model/summary.js").Summary} Summary
+ * @typedef {{ id: string, name: string, samples: number } & import("../model/summary.js").Facts
+ *   } Entry
  */
 
-/** @type {{ title: string, style: string, text: (profile: Summary) => string | undefined }[]} */
+/** @type {{ title: string, style: string, text: (profile: Entry) => string | undefined }[]} */
 const COLUMNS = [
-  { title: "Command", style: "command wide-only", text: (profile) => profile.facts.command },
-  { title: "Host", style: "wide-only", text: (profile) => profile.facts.host },
-  { title: "Recorded", style: "date wide-only", text: ({ facts }) => startOf(facts) },
+  { title: "Command", style: "command wide-only", text: (profile) => profile.command },
+  { title: "Host", style: "wide-only", text: (profile) => profile.host },
+  { title: "Recorded", style: "date wide-only", text: startOf },
   {
     title: "Duration",
     style: "number",
-    text: ({ facts }) => (facts.duration_ns ? formatDuration(facts.duration_ns) : ""),
+    text: ({ duration_ns }) => (duration_ns ? formatDuration(duration_ns) : ""),
   },
-  { title: "Samples", style: "number", text: ({ events }) => formatCount(events[0]?.samples ?? 0) },
+  { title: "Samples", style: "number", text: ({ samples }) => formatCount(samples) },
 ];
 
-/** @param {Address} address @param {Summary[]} profiles */
+/** Every profile, from as many pages as it takes. @param {import("../net/api.js").Api} api */
+export async function fetchProfiles(api) {
+  /** @type {Entry[]} */
+  const all = [];
+  for (;;) {
+    const { profiles, total } = await api.json("profiles", { offset: all.length });
+    all.push(...profiles);
+    if (all.length >= total || profiles.length === 0) return all;
+  }
+}
+
+/** @param {Address} address @param {Entry[]} profiles */
 function listOf(address, profiles) {
   const headings = COLUMNS.map(({ title, style }) => el("th", { class: style }, title));
   const rows = profiles.map((profile) =>
@@ -41,7 +53,7 @@ function listOf(address, profiles) {
   return el("div", { class: "profile-list" }, el("h1", {}, "Profiles"), table);
 }
 
-/** @param {Address} address @param {Summary[]} profiles */
+/** @param {Address} address @param {Entry[]} profiles */
 export function showListPage(address, profiles) {
   const advice = el(
     "p",
