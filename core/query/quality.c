@@ -55,9 +55,14 @@ static void assess_lost(struct assessment *a)
            "Sample less often with -F, or copy less stack with --call-graph dwarf,8192.");
 }
 
+static double accounted_time(const struct assessment *a)
+{
+    return a->sampled_time + a->lost_samples * a->period + a->throttled_time;
+}
+
 static void assess_throttled(struct assessment *a)
 {
-    double whole = a->sampled_time >= 0 ? a->sampled_time + a->throttled_time : a->cpu_time;
+    double whole = a->sampled_time >= 0 ? accounted_time(a) : a->cpu_time;
     if (a->throttled_time == 0) {
         APPEND(add_finding(a, "throttled", 0)->text, "The kernel never paused sampling.");
         return;
@@ -179,8 +184,7 @@ static void assess_unsampled(struct assessment *a)
 {
     if (a->cpu_time <= 0 || a->sampled_time < 0)
         return;
-    double stated = a->sampled_time + a->lost_samples * a->period + a->throttled_time;
-    double missing = fmax(a->cpu_time - stated, 0);
+    double missing = fmax(a->cpu_time - accounted_time(a), 0);
     double threads = fmin(fmax((double)a->profile->threads.count - 1, 1), MOST_ROUNDING_THREADS);
     struct finding *f = add_finding(a, "unsampled", missing / a->cpu_time);
     f->significant =

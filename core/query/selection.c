@@ -72,7 +72,7 @@ bool event_total(const struct profile *profile, const struct event *event, struc
                               : __builtin_add_overflow(gains, weight, &gains);
         count += samples_count_at(samples, row);
     }
-    *total = (struct amount){ gains + losses, count };
+    *total = (struct amount){ overflow ? 0 : gains + losses, count };
     return !overflow || error_set(err, ERANGE,
                                   "the weights of %.100s add up to more than 63 bits hold, so no "
                                   "share would be right; record the profile again",

@@ -1,0 +1,162 @@
+#include "tests/unit/core/fixture.h"
+
+#include "core/base/io.h"
+#include "core/formats/export.h"
+#include "core/formats/load.h"
+#include "core/profile/file/writer.h"
+
+#include <sys/mman.h>
+
+static int file_holding(const struct buffer *bytes)
+{
+    int fd = memfd_create("test", 0);
+    assert_true(write_all(fd, bytes->data, bytes->size));
+    assert_int_equal(lseek(fd, 0, SEEK_SET), 0);
+    return fd;
+}
+
+/* Unpacked, if the format is gzipped. */
+static struct buffer exported(const struct builder *b, const char *format, const char *query)
+{
+    struct error err;
+    SCOPED(free_pointer) char *copy = strdup(query);
+    SCOPED(params_free) struct params params = params_of(copy);
+    SCOPED(export_free) struct export_job job = { 0 };
+    SCOPED(buffer_free) struct buffer bytes = { 0 };
+    SCOPED(sink_free) struct sink out = sink_to_memory(&bytes);
+    assert_true(export_parse(&job, format, &params, &err) &&
+                export_prepare(&job, b->profile, &err) && export_write(&job, &out, &err));
+    SCOPED(close_fd) int fd = file_holding(&bytes);
+    SCOPED(source_free) struct source source = { fd, SOURCE_USUAL_LIMIT };
+    assert_true(source_begin(&source, &err));
+    while (!source.ended)
+        assert_true(source_read_more(&source, &err));
+    struct buffer text = source.data;
+    source.data = (struct buffer){ 0 };
+    return text;
+}
+
+static void assert_folded(const struct builder *b, const char *query, const char *expected)
+{
+    SCOPED(buffer_free) struct buffer text = exported(b, "folded", query);
+    assert_string_equal(buffer_text(&text), expected);
+}
+
+static void assert_holds(const struct builder *b, const char *format, const char *query,
+                         const char *part)
+{
+    SCOPED(buffer_free) struct buffer text = exported(b, format, query);
+    json_auto_t *parsed = json_loads(buffer_text(&text), JSON_REJECT_DUPLICATES, NULL);
+    assert_non_null(parsed);
+    assert_contains(buffer_text(&text), part);
+}
+
+TEST(folded_has_threads_and_inline_frames)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    add_usual_samples(&b);
+    assert_folded(&b, "",
+                  "app;main;parse 4\napp;main;parse;Peek 1\napp;main;walk;walk;walk;sys_read 2\n"
+                  "worker;start;walk;Peek 8\na,b;main 16\n");
+    assert_folded(&b, "cpu=0&no-inline&value=samples", "app;main;parse 2\na,b;main 1\n");
+    assert_folded(&b, "pid=99", "");
+}
+
+TEST(folded_merges_overloads_and_keeps_names_on_their_line)
+{
+    FIXTURE(b, 0);
+    b.profile->events.items[0].decimals = 1;
+    add_sample(&b, 0, stack_of(&b, "f#int g"), 10);
+    add_sample(&b, 0, stack_of(&b, "f#char g"), 5);
+    add_sample(&b, 0, call(&b, 0, "[u8; 4]\n\x1b\xff\xc3\xa9"), 20);
+    add_sample(&b, 0, 0, -30);
+    assert_folded(&b, "", "f;g 1.5\n[u8: 4]???\xc3\xa9 2\n[unknown] -3\n");
+}
+
+TEST(speedscope_is_in_time_order_with_runs_joined)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    stack_id first = stack_of(&b, "main a"), second = stack_of(&b, "main \"\xff");
+    const stack_id stacks[] = { first, first, second, first };
+    for (size_t i = 0; i < COUNT_OF(stacks); i++)
+        add_sample(&b, thread_of(&b, 1, 1, "t"), stacks[i], 1 << i);
+    b.profile->events.items[0].samples.time[0] = 9 * NS_PER_SECOND;
+    assert_holds(&b, "speedscope", "",
+                 "\"unit\":\"nanoseconds\",\"startValue\":0,\"endValue\":15,"
+                 "\"samples\":[[0,1],[0,2],[0,1]],\"weights\":[2,4,9]");
+    assert_holds(&b, "speedscope", "value=samples", "\"unit\":\"none\"");
+}
+
+TEST(firefox_has_true_weights_inline_frames_and_lines)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    thread_id thread = thread_of(&b, 1, 1, "\xff");
+    stack_id stack = stack_of(&b, "main@3 f@5>g@7 sys_read");
+    add_sample(&b, thread, stack, 2 * NS_PER_MS);
+    add_sample(&b, thread, stack, 2 * NS_PER_MS);
+    assert_holds(&b, "firefox", "", "\"interval\":2,");
+    assert_holds(&b, "firefox", "",
+                 "\"time\":[0,1000],\"weightType\":\"samples\",\"weight\":[1,1]");
+    assert_holds(&b, "firefox", "", "\"inlineDepth\":[0,0,1,0],\"category\":[1,1,1,2]");
+    assert_holds(&b, "firefox", "", "\"nativeSymbol\":[0,1,1,2]");
+    assert_holds(&b, "firefox", "", "\"line\":[3,5,7,null]");
+    add_sample(&b, thread, stack, 500000);
+    assert_holds(&b, "firefox", "", "\"weightType\":\"tracing-ms\",\"weight\":[2,2,0.5]");
+    b.profile->events.items[0].unit = builder_string(&b, UNIT_COUNT);
+    assert_holds(&b, "firefox", "", "\"weight\":[2000000,2000000,500000]");
+}
+
+static void add_gzip_member(struct buffer *packed, const uint8_t *bytes, size_t size)
+{
+    struct error err;
+    SCOPED(sink_free) struct sink out = sink_to_memory(packed);
+    sink_compress(&out);
+    sink_write(&out, bytes, size);
+    assert_true(sink_finish(&out, &err));
+}
+
+static struct profile *load(const struct buffer *bytes, uint64_t limit, struct error *err)
+{
+    SCOPED(close_fd) int fd = file_holding(bytes);
+    SCOPED(source_free) struct source source = { fd, limit };
+    return profile_load_from(&source, err);
+}
+
+TEST(gzip_may_have_several_members_be_cut_or_be_too_large)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    unsigned seed = 1;
+    for (int i = 0; i < 150000; i++)
+        add_sample(&b, 0, 0, rand_r(&seed));
+    struct error err;
+    SCOPED(buffer_free) struct buffer plain = { 0 };
+    SCOPED(buffer_free) struct buffer packed = { 0 };
+    assert_true(profile_encode(b.profile, &plain, &err));
+    add_gzip_member(&packed, plain.data, 3);
+    add_gzip_member(&packed, plain.data + 3, plain.size - 3);
+
+    SCOPED(profile_release) struct profile *whole = load(&packed, plain.size, &err);
+    assert_int_equal(whole->ending, PROFILE_WHOLE);
+    assert_int_equal(whole->events.items[0].samples.rows, 150000);
+    assert_null(load(&packed, plain.size - 1, &err));
+    assert_contains(err.text, "unpacks to more than");
+
+    packed.data[packed.size - 6] ^= 1;
+    assert_null(load(&packed, plain.size, &err));
+    assert_contains(err.text, "gzip data is damaged");
+    packed.size -= 1000;
+    SCOPED(profile_release) struct profile *cut = load(&packed, plain.size, &err);
+    assert_int_equal(cut->ending, PROFILE_UNFINISHED);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(folded_has_threads_and_inline_frames),
+        cmocka_unit_test(folded_merges_overloads_and_keeps_names_on_their_line),
+        cmocka_unit_test(speedscope_is_in_time_order_with_runs_joined),
+        cmocka_unit_test(firefox_has_true_weights_inline_frames_and_lines),
+        cmocka_unit_test(gzip_may_have_several_members_be_cut_or_be_too_large),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
