@@ -23,10 +23,10 @@ static void add_name(struct buffer *text, const char *name)
         buffer_add_text(text, ";");
     name = name[0] ? name : "[unknown]";
     size_t size = strlen(name);
-    uint8_t *room = buffer_room(text, size);
+    uint8_t *room = buffer_room(text, size + 1);
     if (!room)
         return;
-    memcpy(room, name, size);
+    memcpy(room, name, size + 1);
     for (size_t at = 0, length; at < size; at += MAX(length, (size_t)1)) {
         length = printable_length(name + at);
         if (!length || name[at] == ';')

@@ -257,7 +257,7 @@ static bool add_notice(struct quality *quality, const char *kind, const char *te
 static bool gather_notices(const struct assessment *a)
 {
     const struct profile *p = a->profile;
-    struct finding f;
+    struct finding f = { 0 };
     if (describe_ending(p, &f) && !add_notice(a->quality, f.kind, f.text, f.remedy))
         return false;
     if (a->samples == 0) {

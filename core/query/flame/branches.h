@@ -63,4 +63,4 @@ struct group_label group_label(const struct unfolding *unfolding, uint32_t group
 
 /* Hashes come from names and not from row numbers, so they hold while a profile grows. */
 uint64_t hash_of_group(const struct unfolding *unfolding, uint32_t group);
-uint64_t hash_with_call(struct unfolding *unfolding, uint64_t path_hash, function_id function);
+uint64_t hash_with_call(struct unfolding *unfolding, uint64_t path_hash, function_id id);

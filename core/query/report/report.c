@@ -177,6 +177,22 @@ static int compare_rows(const void *left, const void *right, void *report)
     return order ? order : memcmp(a->code, b->code, sizeof *a->code);
 }
 
+/* Sorts just the first `wanted` rows into place. Rows that beat the worst of those so far gather
+ * behind them, and are sorted in whenever there are as many again. The rest are lost. */
+static void sort_first_rows(struct report *r, size_t wanted)
+{
+    struct report_row *rows = r->table.rows.items;
+    size_t count = r->table.rows.count, kept = 0;
+    for (size_t i = 0; wanted && i < count; i++) {
+        if (i < 2 * wanted || compare_rows(&rows[i], &rows[wanted - 1], r) < 0)
+            rows[kept++] = rows[i];
+        if (kept == 2 * wanted || i + 1 == count) {
+            qsort_r(rows, kept, sizeof *rows, compare_rows, r);
+            kept = wanted;
+        }
+    }
+}
+
 static double share_of(const struct call_tree *tree, struct amount part)
 {
     return tree->total.weight ? (double)part.weight / (double)tree->total.weight : 0;
@@ -219,8 +235,7 @@ bool report_answer(const struct profile *profile, struct params *params, struct 
         (r.search && !keep_matching_rows(&r, err)))
         return false;
     size_t count = r.table.rows.count;
-    if (count > 1)
-        qsort_r(r.table.rows.items, count, sizeof *r.table.rows.items, compare_rows, &r);
+    sort_first_rows(&r, (size_t)r.offset + r.limit);
 
     struct json_writer json = { .sink = out };
     jw_object(&json, NULL);
