@@ -153,9 +153,15 @@ class Painter {
     const { x, y, w, h } = rectOf(this.scene, box, this.scale);
     const line = Math.round(thickness * this.scale);
     this.context.globalAlpha = 1;
-    this.context.lineWidth = line;
-    this.context.strokeStyle = this.theme("text");
-    this.context.strokeRect(x + line / 2, y + line / 2, Math.max(w - line, 1), h - line);
+    // The halo keeps the line visible on a match, which is nearly as dark or light as it is.
+    for (const [color, halo] of /** @type {const} */ ([
+      ["surface", 2],
+      ["text", 0],
+    ])) {
+      this.context.lineWidth = line + halo * Math.round(this.scale);
+      this.context.strokeStyle = this.theme(color);
+      this.context.strokeRect(x + line / 2, y + line / 2, Math.max(w - line, 1), h - line);
+    }
   }
 }
 

@@ -42,5 +42,5 @@ export function formatDuration(nanoseconds) {
 /** "1.20 s", "3.4G cycles". @param {number} weight @param {string} unit */
 export function formatWeight(weight, unit) {
   if (unit === "nanoseconds") return formatDuration(weight);
-  return `${compact.format(weight).replace("B", "G")} ${unit}`.trim();
+  return `${compact.format(weight).replace("B", "G")} ${unit === "count" ? "events" : unit}`;
 }

@@ -23,7 +23,9 @@ import { createTooltip } from "./tooltip.js";
  * @property {() => void} onWiden there is now room for frames that the tree left out
  */
 
-const HINT = "Click a frame to zoom. Arrow keys move, Enter zooms, Escape goes back, / searches.";
+const HINT = matchMedia("(hover: none)").matches
+  ? "Tap a frame to zoom in and see its figures. Tap one of its callers to go back."
+  : "Click a frame to zoom. Arrow keys move, Enter zooms, Escape goes back, / searches.";
 
 export class Flamegraph {
   /** @type {FlameTree | undefined} */

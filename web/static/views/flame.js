@@ -56,9 +56,11 @@ function createSearch(update, graph) {
       if (error) fill(result, el("span", { class: "danger" }, error));
       else if (!search?.samples) fill(result, search ? "No matches" : "");
       else {
-        const place = current < 0 ? "" : `${current + 1} of `;
+        const drawn = matches.filter((box) => !tree.isRun(box)).length;
+        const place = current >= 0 && current < drawn ? `${current + 1} of ` : "";
+        const hidden = drawn < matches.length ? ", more too thin to draw" : "";
         const share = el("b", {}, formatShare(search.weight / total.weight));
-        fill(result, share, ` matched · ${place}${matches.length} in view`);
+        fill(result, share, ` matched · ${place}${drawn} in view${hidden}`);
         result.title = `${formatWeight(search.weight, event.unit)}, ${countOf(search.samples, "sample")}`;
       }
     },
