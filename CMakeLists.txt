@@ -28,6 +28,7 @@ include(cmake/helpers.cmake)
 find_package(Threads REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(collector)
 add_subdirectory(web)
 add_subdirectory(server)
 add_subdirectory(cli)

@@ -1,0 +1,93 @@
+#include "collector/code/binaries.h"
+
+#include "collector/code/binary_search.h"
+
+enum { IDLE_BINARIES_KEPT = 64 };
+
+static size_t path_length(const char *path)
+{
+    static const char deleted[] = " (deleted)";
+    size_t length = strlen(path), suffix = strlen(deleted);
+    return length > suffix && strcmp(path + length - suffix, deleted) == 0 ? length - suffix
+                                                                           : length;
+}
+
+static uint64_t key_of(const struct mapping_record *mapping)
+{
+    uint64_t key = hash_bytes(mapping->path, path_length(mapping->path));
+    if (mapping->build_id.size)
+        return hash_mix(key, hash_bytes(mapping->build_id.bytes, mapping->build_id.size));
+    if (mapping->inode == 0) /* the vDSO, which differs for 32-bit programs */
+        return hash_mix(key, mapping->start > UINT32_MAX);
+    return hash_mix(key, hash_mix(mapping->device, mapping->inode));
+}
+
+struct binary *binaries_find(struct binaries *binaries, const struct mapping_record *mapping)
+{
+    uint32_t index = map_get(&binaries->index_by_key, key_of(mapping));
+    if (index == MAP_ABSENT)
+        return NULL;
+    /* One that could not be read may be within reach through this process. */
+    struct binary *binary = binaries->all.items[index];
+    const struct elf_file *file = &binary->symbols.file;
+    return file->elf && !file_changed(file->fd, &file->opened_as) ? binary : NULL;
+}
+
+struct binary *binaries_open(struct binaries *binaries, const struct mapping_record *mapping,
+                             uint32_t tid, const struct file_view *view)
+{
+    struct binary *binary = calloc(1, sizeof *binary);
+    if (!binary || !(binary->path = strndup(mapping->path, path_length(mapping->path))) ||
+        !vec_push(&binaries->all, binary)) {
+        binary_free(binary);
+        return NULL;
+    }
+    struct mapped_file wanted = { mapping, binary->path, tid, view };
+    bool readable = open_mapped_file(&binary->symbols.file, &wanted, binaries->context.paths);
+    binary->build_id = readable ? binary->symbols.file.build_id : mapping->build_id;
+    binary->view = view;
+    binary->key = key_of(mapping);
+    return map_put(&binaries->index_by_key, binary->key, (uint32_t)binaries->all.count - 1) ? binary
+                                                                                            : NULL;
+}
+
+static void send_lookups(struct binaries *binaries, struct binary *binary, bool last)
+{
+    if (binary->debug_info && (last || binary->unresolved.lookups.count) &&
+        !line_thread_send(binaries->lines, binary->debug_info, &binary->unresolved, last))
+        binaries->context.builder->failed = true;
+}
+
+void binaries_tend(struct binaries *binaries)
+{
+    size_t idle = 0, kept = 0;
+    vec_each(binary, &binaries->all)
+        idle += (*binary)->users == 0;
+    for (size_t i = 0; i < binaries->all.count; i++) {
+        struct binary *binary = binaries->all.items[i];
+        bool closing = binary->users == 0 && idle > IDLE_BINARIES_KEPT;
+        bool indexed = map_get(&binaries->index_by_key, binary->key) == i;
+        send_lookups(binaries, binary, closing);
+        if (indexed && (closing || !map_put(&binaries->index_by_key, binary->key, (uint32_t)kept)))
+            map_remove(&binaries->index_by_key, binary->key);
+        if (closing) {
+            binary_free(binary);
+            idle--;
+        } else {
+            binaries->all.items[kept++] = binary;
+        }
+    }
+    binaries->all.count = kept;
+}
+
+void binaries_free(struct binaries *binaries)
+{
+    line_thread_stop(binaries->lines);
+    vec_each(binary, &binaries->all) {
+        debug_info_free((*binary)->debug_info);
+        binary_free(*binary);
+    }
+    vec_free(&binaries->all);
+    map_free(&binaries->index_by_key);
+    interner_free(&binaries->context.rules);
+}

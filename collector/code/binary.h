@@ -1,0 +1,55 @@
+/* One mapped ELF file, shared by every process that maps it. It gives the unwind rule and the
+ * named location of each address, and works each out once. The file is opened when it is mapped,
+ * so that deleting it does no harm, and read when it is first sampled. */
+#pragma once
+
+#include "collector/symbols/binary_symbols.h"
+#include "collector/symbols/debug_info.h"
+#include "collector/unwind/walk.h"
+
+#include <elfutils/libdw.h>
+
+/* What all binaries of a recording share. */
+struct code_context {
+    struct builder *builder;
+    const struct search_paths *paths;
+    struct interner rules;
+};
+
+struct binary {
+    char *path;
+    struct build_id build_id;
+    const struct file_view *view; /* of the first process that mapped it */
+    size_t users;                 /* mappings that refer to it */
+    uint64_t key;                 /* in the registry */
+
+    struct binary_symbols symbols; /* its `file` is closed if the binary could not be read */
+    module_id module;              /* 0 until it is sampled */
+    const struct arch *arch;
+    Dwarf_CFI *eh_frame;
+    Dwarf *debug_frame_owner;
+    bool debug_frame_tried;
+
+    struct map site_by_key;
+    VEC(struct code_site) sites;
+    struct debug_info *debug_info; /* NULL without DWARF; the line thread's to use and free */
+    struct line_batch unresolved;
+};
+
+void binary_free(struct binary *binary); /* accepts NULL */
+
+struct code_site binary_new_site(struct binary *binary, struct code_context *context,
+                                 uint64_t file_offset, bool is_return_address);
+
+static inline uint64_t site_key(uint64_t place, bool is_return_address)
+{
+    return place << 1 | is_return_address;
+}
+
+static inline struct code_site binary_site(struct binary *binary, struct code_context *context,
+                                           uint64_t file_offset, bool is_return_address)
+{
+    uint32_t known = map_get(&binary->site_by_key, site_key(file_offset, is_return_address));
+    return known != MAP_ABSENT ? binary->sites.items[known]
+                               : binary_new_site(binary, context, file_offset, is_return_address);
+}

@@ -1,0 +1,137 @@
+#include "collector/code/sample_stack.h"
+
+#include "collector/symbols/naming.h"
+
+/* A CPU's next sample mostly shares its callers with the last, so those need no interning. */
+enum { REMEMBERED_STACKS = 16, REMEMBERED_DEPTH = 256 };
+
+struct stack_maker {
+    struct code_context *context;
+    const struct arch *host;
+    struct kernel_code kernel;
+    struct live_process *process; /* of the sample in hand */
+    const struct mapping *last_mapping;
+    stack_id remembered[REMEMBERED_STACKS][REMEMBERED_DEPTH]; /* each prefix, root first */
+    struct walk walk;
+};
+
+struct stack_maker *stack_maker_new(struct code_context *context, const struct arch *host)
+{
+    struct stack_maker *maker = calloc(1, sizeof *maker);
+    if (maker) {
+        maker->context = context;
+        maker->host = host;
+    }
+    return maker;
+}
+
+void stack_maker_free(struct stack_maker *maker)
+{
+    if (maker)
+        kernel_code_free(&maker->kernel);
+    free(maker);
+}
+
+static bool find_code(void *context, uint64_t pc, bool is_return_address, struct code_site *site)
+{
+    struct stack_maker *maker = context;
+    const struct mapping *mapping = maker->last_mapping;
+    uint64_t address = pc - is_return_address;
+    if (!mapping || address < mapping->start || address >= mapping->end)
+        mapping = maker->last_mapping = address_space_find(&maker->process->mappings, address);
+    if (!mapping)
+        return false;
+    if (mapping->binary)
+        *site = binary_site(mapping->binary, maker->context,
+                            pc - mapping->start + mapping->file_offset, is_return_address);
+    else
+        *site = (struct code_site){ &rule_none, 0 };
+    return true;
+}
+
+static location_id kernel_location(struct stack_maker *maker, const struct chain *chain, size_t i)
+{
+    return kernel_code_location(&maker->kernel, maker->context->builder,
+                                chain->addresses[i] - (i > 0));
+}
+
+/* While the kernel sets up, replaces or tears down a task, the task has no user stack, and the
+ * registers that remain mean nothing. */
+static bool is_between_programs(struct stack_maker *maker, const struct chain *kernel_chain)
+{
+    static const char *const functions[] = { "do_exit", "load_elf_binary", "ret_from_fork" };
+    const struct profile *profile = maker->context->builder->profile;
+    for (size_t i = 0; i < kernel_chain->count; i++) {
+        function_id function = physical_function(profile, kernel_location(maker, kernel_chain, i));
+        const char *name = profile_string(profile, profile->functions.items[function].name);
+        for (size_t j = 0; j < COUNT_OF(functions); j++)
+            if (strcmp(name, functions[j]) == 0)
+                return true;
+    }
+    return false;
+}
+
+static void walk_user_stack(struct stack_maker *maker, const struct sample_record *sample)
+{
+    struct walk *walk = &maker->walk;
+    const struct arch *arch = arch_for_sample(maker->host, sample->register_abi);
+    walk->count = 0;
+    walk->end = WALK_NO_RULE;
+    if (arch)
+        walk_stack(walk, arch, sample, &(struct code_finder){ maker, find_code });
+    if (walk->end == WALK_ROOT)
+        return;
+    if (sample->in_kernel && (sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE ||
+                              is_between_programs(maker, &sample->kernel_chain))) {
+        walk->count = 0;
+        walk->end = WALK_ROOT;
+    } else if (walk->count == 0) {
+        walk->locations[walk->count++] = 0;
+    }
+}
+
+struct growing_stack {
+    struct builder *builder;
+    stack_id id, *remembered;
+    size_t depth;
+};
+
+static inline void extend(struct growing_stack *stack, location_id location)
+{
+    if (stack->depth == REMEMBERED_DEPTH) {
+        stack->id = builder_stack(stack->builder, stack->id, location);
+        return;
+    }
+    stack_id *slot = &stack->remembered[stack->depth++];
+    struct stack row = stack->builder->profile->stacks.items[*slot];
+    if (!*slot || row.caller != stack->id || row.location != location)
+        *slot = builder_stack(stack->builder, stack->id, location);
+    stack->id = *slot;
+}
+
+stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
+                         const struct record *record)
+{
+    const struct sample_record *sample = &record->sample;
+    const struct walk *walk = &maker->walk;
+    maker->process = thread->process;
+    maker->last_mapping = NULL;
+    walk_user_stack(maker, sample);
+
+    struct growing_stack stack = { .builder = maker->context->builder,
+                                   .remembered =
+                                       maker->remembered[record->cpu % REMEMBERED_STACKS] };
+    if (walk->end != WALK_ROOT)
+        stack.id =
+            builder_truncated_root(stack.builder, walk->end == WALK_NO_RULE ? TRUNCATED_NO_RULE
+                                                  : sample->stack_shortened ? TRUNCATED_FELL_BEHIND
+                                                                            : TRUNCATED_COPY_LIMIT);
+    for (size_t i = walk->count; i-- > 0;)
+        extend(&stack, walk->locations[i]);
+    struct chain kernel = sample->kernel_chain;
+    if (kernel.count == 0 && sample->in_kernel)
+        kernel = (struct chain){ &sample->ip, 1 };
+    for (size_t i = kernel.count; i-- > 0;)
+        extend(&stack, kernel_location(maker, &kernel, i));
+    return stack.id;
+}

@@ -1,0 +1,16 @@
+/* Turns a sample into a stack of the profile: its user frames, unwound through the process's
+ * mappings, and its kernel frames on top. */
+#pragma once
+
+#include "collector/code/binaries.h"
+#include "collector/code/kernel_code.h"
+#include "collector/process/tasks.h"
+
+struct stack_maker;
+
+/* `host` is the machine that took the samples. NULL when memory runs out. */
+struct stack_maker *stack_maker_new(struct code_context *context, const struct arch *host);
+void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
+
+stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
+                         const struct record *record);

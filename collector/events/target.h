@@ -1,0 +1,17 @@
+/* What a recording samples. */
+#pragma once
+
+#include "core/base/vec.h"
+
+enum target_kind {
+    TARGET_COMMAND,   /* one pid, which has not yet called exec, and its descendants */
+    TARGET_PROCESSES, /* with the threads and children that they start from now on */
+    TARGET_THREADS,
+    TARGET_CPUS,
+};
+
+struct target {
+    enum target_kind kind;
+    u32_vec ids;  /* pids or tids */
+    u32_vec cpus; /* empty: all that are online */
+};

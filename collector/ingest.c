@@ -1,0 +1,204 @@
+#include "collector/ingest.h"
+
+#include "collector/code/sample_stack.h"
+#include "collector/process/proc_scan.h"
+
+/* The kernel lifts a throttle at its next tick, or when the task next runs. */
+static const uint64_t longest_throttle_ns = 10 * NS_PER_MS;
+static const uint64_t exited_thread_kept_ns = NS_PER_SECOND;
+
+struct ingest {
+    struct builder *builder;
+    struct ingest_options options;
+    struct tasks tasks;
+    struct binaries binaries;
+    struct stack_maker *stacks;
+    uint64_t now; /* the time of the latest record */
+    uint64_t last_rescan;
+    u64_vec throttled_since; /* by CPU */
+    uint64_t throttled_ns;   /* not yet in the profile */
+    struct map event_by_thread_and_cpu;
+};
+
+struct ingest *ingest_new(struct builder *builder, const struct ingest_options *options,
+                          struct error *err)
+{
+    struct ingest *ingest = calloc(1, sizeof *ingest);
+    if (!ingest || !(ingest->stacks = stack_maker_new(&ingest->binaries.context, arch_native()))) {
+        free(ingest);
+        error_no_memory(err);
+        return NULL;
+    }
+    ingest->builder = ingest->tasks.builder = ingest->binaries.context.builder = builder;
+    ingest->options = *options;
+    ingest->binaries.context.paths = options->paths;
+    ingest->binaries.lines = line_thread_start(options->skip_lines, err);
+    if (ingest->binaries.lines)
+        return ingest;
+    ingest_free(ingest);
+    return NULL;
+}
+
+void ingest_free(struct ingest *ingest)
+{
+    if (!ingest)
+        return;
+    /* The line thread reads through the tasks' views, and the tasks hold binaries. */
+    line_thread_stop(ingest->binaries.lines);
+    ingest->binaries.lines = NULL;
+    tasks_free(&ingest->tasks);
+    binaries_free(&ingest->binaries);
+    stack_maker_free(ingest->stacks);
+    vec_free(&ingest->throttled_since);
+    map_free(&ingest->event_by_thread_and_cpu);
+    free(ingest);
+}
+
+static int64_t profile_time(const struct ingest *ingest, uint64_t time)
+{
+    return (int64_t)(time - MIN(time, ingest->options.time_origin));
+}
+
+static void apply_scanned(void *ingest, const struct record *record)
+{
+    ingest_record(ingest, record);
+}
+
+void ingest_scan_process(struct ingest *ingest, uint32_t pid)
+{
+    proc_scan_process(pid, apply_scanned, ingest);
+}
+
+static bool is_file(const char *path)
+{
+    return (path[0] == '/' && strncmp(path, "//anon", 6) != 0 &&
+            strncmp(path, "/dev/zero", 9) != 0) ||
+           strcmp(path, "[vdso]") == 0;
+}
+
+static void apply_mapping(struct ingest *ingest, const struct record *record)
+{
+    const struct mapping_record *mapped = &record->mapping;
+    struct live_thread *thread = tasks_get(&ingest->tasks, record->pid, record->tid);
+    if (!thread)
+        return;
+    struct mapping mapping = { mapped->start, mapped->start + mapped->size, mapped->file_offset };
+    if (is_file(mapped->path) && !(mapping.binary = binaries_find(&ingest->binaries, mapped))) {
+        mapping.binary = binaries_open(&ingest->binaries, mapped, thread->tid,
+                                       tasks_view(&ingest->tasks, thread));
+        ingest->builder->failed |= !mapping.binary;
+    }
+    ingest->builder->failed |= !address_space_map(&thread->process->mappings, mapping);
+}
+
+static bool is_second_sample(struct ingest *ingest, const struct record *record)
+{
+    uint64_t key = pair_key(record->tid, record->cpu);
+    uint32_t event = (uint32_t)(record->event_id % MAP_ABSENT);
+    uint32_t first = map_get(&ingest->event_by_thread_and_cpu, key);
+    if (first == MAP_ABSENT)
+        ingest->builder->failed |= !map_put(&ingest->event_by_thread_and_cpu, key, event);
+    return first != MAP_ABSENT && first != event;
+}
+
+static void apply_sample(struct ingest *ingest, const struct record *record)
+{
+    struct live_thread *thread = tasks_find(&ingest->tasks, record->pid, record->tid);
+    if (!thread && ingest->options.drop_foreign_tasks)
+        return;
+    if (ingest->options.drop_second_samples && is_second_sample(ingest, record))
+        return;
+    if (!thread && !tasks_find_process(&ingest->tasks, record->pid))
+        ingest_scan_process(ingest, record->pid);
+    if (!thread && !(thread = tasks_get(&ingest->tasks, record->pid, record->tid)))
+        return;
+    struct sample sample = {
+        .stack = stack_of_sample(ingest->stacks, thread, record),
+        .weight = (int64_t)record->sample.period,
+        .time = profile_time(ingest, record->time),
+        .cpu = record->cpu,
+    };
+    sample.thread = tasks_thread_row(&ingest->tasks, thread);
+    builder_sample(ingest->builder, ingest->options.event, &sample);
+}
+
+/* The lost records may have been mappings, which /proc still knows. */
+static void rescan_processes(struct ingest *ingest)
+{
+    if (ingest->last_rescan && ingest->now - ingest->last_rescan < NS_PER_SECOND)
+        return;
+    ingest->last_rescan = ingest->now;
+    SCOPED(map_free) struct map scanned = { 0 };
+    for (size_t i = 0, count = ingest->tasks.threads.count; i < count; i++) {
+        const struct live_thread *thread = &ingest->tasks.threads.items[i];
+        uint32_t pid = thread->process->pid;
+        if (!thread->exit_time && map_get(&scanned, pid) == MAP_ABSENT && map_put(&scanned, pid, 0))
+            ingest_scan_process(ingest, pid);
+    }
+}
+
+static void apply_throttle(struct ingest *ingest, const struct record *record)
+{
+    u64_vec *all = &ingest->throttled_since;
+    if (record->cpu >= all->count && !vec_resize(all, (size_t)record->cpu + 1)) {
+        ingest->builder->failed = true;
+        return;
+    }
+    uint64_t *since = &all->items[record->cpu];
+    if (*since)
+        ingest->throttled_ns += MIN(record->time - *since, longest_throttle_ns);
+    *since = record->kind == RECORD_THROTTLE ? record->time : 0;
+}
+
+static void add_loss(struct ingest *ingest, enum loss_kind kind, uint64_t amount)
+{
+    builder_loss(ingest->builder,
+                 (struct loss){ profile_time(ingest, ingest->now), (int64_t)amount, kind });
+}
+
+void ingest_record(struct ingest *ingest, const struct record *record)
+{
+    if (ingest->builder->failed)
+        return;
+    ingest->now = MAX(ingest->now, record->time);
+    switch (record->kind) {
+    case RECORD_SAMPLE:
+        apply_sample(ingest, record);
+        break;
+    case RECORD_MAPPING:
+        apply_mapping(ingest, record);
+        break;
+    case RECORD_NAME:
+        tasks_apply_name(&ingest->tasks, record);
+        break;
+    case RECORD_FORK:
+        tasks_apply_fork(&ingest->tasks, record);
+        break;
+    case RECORD_EXIT:
+        tasks_apply_exit(&ingest->tasks, record);
+        break;
+    case RECORD_LOST_SAMPLES:
+        add_loss(ingest, LOSS_SAMPLES, record->lost);
+        break;
+    case RECORD_LOST_TASK_RECORDS:
+        add_loss(ingest, LOSS_TASK_RECORDS, record->lost);
+        rescan_processes(ingest);
+        break;
+    case RECORD_THROTTLE:
+    case RECORD_UNTHROTTLE:
+        apply_throttle(ingest, record);
+        break;
+    case RECORD_IGNORED:
+        break;
+    }
+}
+
+bool ingest_tend(struct ingest *ingest, int wait_ms)
+{
+    if (ingest->throttled_ns)
+        add_loss(ingest, LOSS_THROTTLED_NS, ingest->throttled_ns);
+    ingest->throttled_ns = 0;
+    tasks_forget_exited(&ingest->tasks, ingest->now - MIN(ingest->now, exited_thread_kept_ns));
+    binaries_tend(&ingest->binaries);
+    return line_thread_collect(ingest->binaries.lines, ingest->builder, wait_ms);
+}

@@ -1,0 +1,34 @@
+/* Builds a profile from records in time order. One thread at a time uses it. Running out of memory
+ * is noted in the builder. */
+#pragma once
+
+#include "collector/records/record.h"
+#include "collector/symbols/debug_files.h"
+#include "core/profile/builder.h"
+
+#include <stdatomic.h>
+
+struct ingest_options {
+    uint32_t event;       /* that samples belong to */
+    uint64_t time_origin; /* the record time that is 0 in the profile */
+    const struct search_paths *paths;
+    const atomic_bool *skip_lines; /* once set, no more DWARF is read */
+    bool drop_foreign_tasks;       /* see struct sampler for both */
+    bool drop_second_samples;
+};
+
+struct ingest;
+
+/* The builder, and what the options point to, must outlive it. NULL on failure. */
+struct ingest *ingest_new(struct builder *builder, const struct ingest_options *options,
+                          struct error *err);
+void ingest_free(struct ingest *ingest); /* accepts NULL */
+
+/* Learns the threads and mappings of a running process from /proc. */
+void ingest_scan_process(struct ingest *ingest, uint32_t pid);
+void ingest_record(struct ingest *ingest, const struct record *record);
+
+/* Call a few times a second, and at the end until it gives true. It asks for the inline frames and
+ * lines of new locations, takes in those found within `wait_ms`, and lets go of what has exited.
+ * True if no names are still to come. */
+bool ingest_tend(struct ingest *ingest, int wait_ms);

@@ -1,0 +1,22 @@
+/* The code that one process has mapped. The kernel reports no unmapping, but code can only run
+ * where it was mapped last, so a new mapping simply replaces what it overlaps. */
+#pragma once
+
+#include "core/base/vec.h"
+
+struct binary;
+
+struct mapping {
+    uint64_t start, end, file_offset;
+    struct binary *binary; /* NULL for code that is in no file, as a JIT's */
+};
+
+/* Zero-initialised means empty. It keeps each binary's count of users. */
+typedef VEC(struct mapping) address_space;
+
+/* Both give false when memory runs out. */
+bool address_space_map(address_space *space, struct mapping mapping) MUST_CHECK;
+bool address_space_copy(address_space *empty, const address_space *original) MUST_CHECK;
+void address_space_clear(address_space *space);
+const struct mapping *address_space_find(const address_space *space,
+                                         uint64_t address); /* or NULL */

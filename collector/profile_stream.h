@@ -1,0 +1,28 @@
+/* Writes a growing profile to a descriptor. Written samples leave memory, so that a recording of
+ * any length needs only as much as its distinct stacks do. */
+#pragma once
+
+#include "core/profile/builder.h"
+#include "core/profile/file/writer.h"
+
+struct stack_total {
+    int64_t weight;
+    uint64_t count;
+};
+
+/* Zero-initialised means closed. The profile has one event. */
+struct profile_stream {
+    struct builder *builder;
+    int fd;
+    struct file_writer *writer;
+    struct buffer bytes;
+    uint64_t size;                  /* written so far */
+    VEC(struct stack_total) totals; /* by stack */
+};
+
+bool profile_stream_open(struct profile_stream *stream, struct builder *builder, int fd,
+                         struct error *err) MUST_CHECK;
+bool profile_stream_flush(struct profile_stream *stream, struct error *err) MUST_CHECK;
+/* Ends the file. The profile is then left with one row of totals for each stack, to report on. */
+bool profile_stream_finish(struct profile_stream *stream, struct error *err) MUST_CHECK;
+void profile_stream_close(struct profile_stream *stream); /* leaves the descriptor open */

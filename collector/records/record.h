@@ -1,0 +1,89 @@
+/* The kernel's perf records, decoded into one shape. */
+#pragma once
+
+#include "core/base/vec.h"
+
+#include <linux/perf_event.h>
+
+enum record_kind {
+    RECORD_IGNORED,
+    RECORD_SAMPLE,
+    RECORD_MAPPING,
+    RECORD_NAME,
+    RECORD_FORK,
+    RECORD_EXIT,
+    RECORD_LOST_SAMPLES,
+    RECORD_LOST_TASK_RECORDS,
+    RECORD_THROTTLE,
+    RECORD_UNTHROTTLE,
+};
+
+/* Leaf first. */
+struct chain {
+    const uint64_t *addresses;
+    size_t count;
+};
+
+struct sample_record {
+    uint64_t ip, period;
+    bool in_kernel;
+    struct chain kernel_chain;
+    struct chain user_chain; /* the kernel's walk along frame pointers, which may be nonsense */
+
+    uint64_t register_abi;     /* PERF_SAMPLE_REGS_ABI_NONE where there is no user context */
+    uint64_t register_mask;    /* in the kernel's numbering */
+    const uint64_t *registers; /* one for each bit of the mask */
+    const uint8_t *stack;      /* from the user stack pointer upward */
+    size_t stack_size;
+    bool stack_ended_early; /* the copy stopped at a page that was not in memory */
+    bool stack_shortened;   /* by the recorder, for lack of room */
+};
+
+enum { BUILD_ID_MAX = 20 };
+
+struct build_id {
+    uint8_t size; /* 0 if there is none */
+    uint8_t bytes[BUILD_ID_MAX];
+};
+
+/* The kernel gives either the build ID or the device and inode. */
+struct mapping_record {
+    uint64_t start, size, file_offset;
+    uint64_t device, inode;
+    struct build_id build_id;
+    const char *path;
+};
+
+enum { TASK_NAME_SIZE = 16 };
+
+struct record {
+    enum record_kind kind;
+    uint32_t pid, tid, cpu;
+    uint64_t time, event_id;
+    size_t footprint; /* of a clone, in bytes */
+    union {
+        struct sample_record sample;
+        struct mapping_record mapping;
+        struct {
+            char text[TASK_NAME_SIZE];
+            bool by_exec;
+        } name;
+        struct {
+            uint32_t pid, tid;
+        } parent;
+        uint64_t lost;
+    };
+};
+
+typedef VEC(struct record *) record_vec;
+
+/* Decodes one record of an event with this attr. The bytes must be 8-byte aligned, and the result
+ * points into them. False if they are malformed. */
+bool record_decode(struct record *record, const struct perf_event_attr *attr, const void *bytes,
+                   size_t size) MUST_CHECK;
+
+/* A copy that owns what it points to, in one block to free(). NULL when memory runs out. */
+struct record *record_clone(const struct record *record);
+
+/* Frees the clones and empties the vector, which keeps its room. */
+void records_clear(record_vec *records);

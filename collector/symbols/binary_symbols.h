@@ -1,0 +1,33 @@
+/* Which function of a binary holds an address, from every source but DWARF. These load in
+ * milliseconds, so a recording has them from its first second. */
+#pragma once
+
+#include "collector/symbols/debug_files.h"
+#include "collector/symbols/function_bounds.h"
+#include "collector/symbols/symbol_table.h"
+
+/* Zero-initialise, open `file` if there is one, then load. */
+struct binary_symbols {
+    struct elf_file file;
+    struct elf_file debug_file; /* closed if there is none */
+    symbol_table table;
+    function_bounds bounds;
+    bool bounds_loaded;
+    const char *fault; /* what was wrong with the files, as a phrase; or NULL */
+};
+
+void binary_symbols_load(struct binary_symbols *symbols, const struct debug_search *search,
+                         const struct build_id *id);
+void binary_symbols_free(struct binary_symbols *symbols);
+
+struct found_function {
+    struct symbol *symbol; /* NULL if it has no name */
+    uint64_t start, end;   /* equal to the address if nothing tells */
+};
+
+/* An address outside every symbol never gets a neighbour's. */
+struct found_function binary_symbols_find(struct binary_symbols *symbols, uint64_t address);
+
+/* The file that has the DWARF section .debug_NAME, or NULL. */
+const struct elf_file *binary_symbols_dwarf_file(const struct binary_symbols *symbols,
+                                                 const char *name);

@@ -1,0 +1,212 @@
+#include "collector/symbols/debug_info.h"
+
+#include "collector/symbols/die_names.h"
+#include "collector/symbols/inline_scopes.h"
+
+#include <dwarf.h>
+#include <fcntl.h>
+
+enum { CALL_DISCRIMINATOR = 0x2136 }; /* DW_AT_GNU_discriminator, which dwarf.h lacks */
+
+/* What a scope's function is called, as ids in `names`. */
+struct function_name {
+    uint32_t linkage_name, name, declaration_line;
+};
+
+struct debug_info {
+    int fd;
+    struct stat opened_as;
+    struct debug_search search;
+    char *binary_path;
+    bool opened;
+    struct scope_index index;
+
+    struct map function_by_entry;
+    VEC(struct function_name) functions;
+    struct interner names;
+    struct buffer scratch;
+};
+
+struct debug_info *debug_info_new(const struct elf_file *file, const struct debug_search *search)
+{
+    struct debug_info *info = calloc(1, sizeof *info);
+    if (!info)
+        return NULL;
+    info->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    info->opened_as = file->opened_as;
+    info->search = *search;
+    info->search.binary_path = info->binary_path = strdup(search->binary_path);
+    if (info->fd >= 0 && info->binary_path)
+        return info;
+    debug_info_free(info);
+    return NULL;
+}
+
+void debug_info_free(struct debug_info *info)
+{
+    if (!info)
+        return;
+    scope_index_free(&info->index);
+    dwarf_end(info->index.dwarf);
+    close_fd(&info->fd);
+    free(info->binary_path);
+    map_free(&info->function_by_entry);
+    vec_free(&info->functions);
+    interner_free(&info->names);
+    buffer_free(&info->scratch);
+    free(info);
+}
+
+static void open_dwarf(struct debug_info *info)
+{
+    info->opened = true;
+    info->index.dwarf = dwarf_begin(info->fd, DWARF_C_READ);
+    if (!info->index.dwarf)
+        info->index.fault = "its DWARF is corrupt, or compressed in a way that this libdw lacks";
+}
+
+static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
+    return (uint32_t)value;
+}
+
+static uint32_t remember_scratch(struct debug_info *info)
+{
+    const char *text = buffer_text(&info->scratch);
+    return info->scratch.failed ? MAP_ABSENT : interner_add(&info->names, text, info->scratch.size);
+}
+
+/* A C name is its own linkage name. Elsewhere a function without one is told from its overloads,
+ * and one lambda from another, by the line that declares it. */
+static struct function_name name_function(struct debug_info *info, Dwarf_Die *die, Dwarf_Die *unit)
+{
+    struct function_name function = { .declaration_line = number_attribute(die, DW_AT_decl_line) };
+    const char *linkage_name = die_linkage_name(die), *name = dwarf_diename(die);
+    int language = dwarf_srclang(unit);
+    bool is_mangled = linkage_name && linkage_name[0] == '_' &&
+                      (linkage_name[1] == 'Z' || linkage_name[1] == 'R');
+    bool is_scoped = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+                     language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+                     language == DW_LANG_Rust;
+    info->scratch.size = 0;
+    if (!is_mangled && is_scoped)
+        die_qualified_name(&info->scratch, die);
+    else if (!is_mangled && name)
+        buffer_add_text(&info->scratch, name);
+    function.name = remember_scratch(info);
+    if (is_mangled)
+        buffer_add_text(&info->scratch, linkage_name);
+    else if (is_scoped && !linkage_name && info->scratch.size && name &&
+             strlen(name) < info->scratch.size)
+        buffer_printf(&info->scratch, ":%u", function.declaration_line);
+    function.linkage_name = remember_scratch(info);
+    return function;
+}
+
+static void describe_function(struct debug_info *info, struct line_batch *batch, Dwarf_Die *die,
+                              Dwarf_Die *unit, struct source_frame *frame)
+{
+    uint64_t key = (uintptr_t)die_declaration(*die).addr;
+    uint32_t known = map_get(&info->function_by_entry, key);
+    if (known == MAP_ABSENT) {
+        struct function_name named = name_function(info, die, unit);
+        known = (uint32_t)info->functions.count;
+        if (named.name == MAP_ABSENT || named.linkage_name == MAP_ABSENT ||
+            !vec_push(&info->functions, named) || !map_put(&info->function_by_entry, key, known)) {
+            batch->failed = true;
+            return;
+        }
+    }
+    const struct function_name *function = &info->functions.items[known];
+    const struct interned *names = info->names.entries.items;
+    frame->linkage_name = line_batch_string(batch, names[function->linkage_name].bytes);
+    frame->name = line_batch_string(batch, names[function->name].bytes);
+    frame->declaration_line = function->declaration_line;
+}
+
+static uint32_t source_path(struct debug_info *info, struct line_batch *batch, Dwarf_Die *unit,
+                            const char *path)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    if (!path || path[0] == '/' || !folder || folder[0] != '/')
+        return line_batch_string(batch, path);
+    info->scratch.size = 0;
+    buffer_printf(&info->scratch, "%s/%s", folder, path + (strncmp(path, "./", 2) == 0 ? 2 : 0));
+    return line_batch_string(batch, buffer_text(&info->scratch));
+}
+
+static struct source_frame position_at(struct debug_info *info, struct line_batch *batch,
+                                       Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    int line = 0;
+    struct source_frame frame = { 0 };
+    dwarf_lineno(row, &line);
+    dwarf_linediscriminator(row, &frame.discriminator);
+    frame.line = (uint32_t)line;
+    frame.file = source_path(info, batch, unit, dwarf_linesrc(row, NULL, NULL));
+    frame.linkage_name = frame.name = line_batch_string(batch, NULL);
+    return frame;
+}
+
+static struct source_frame position_of_call(struct debug_info *info, struct line_batch *batch,
+                                            Dwarf_Die *unit, Dwarf_Die *call)
+{
+    Dwarf_Files *files = NULL;
+    dwarf_getsrcfiles(unit, &files, NULL);
+    const char *path = dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
+    return (struct source_frame){ .file = source_path(info, batch, unit, path),
+                                  .line = number_attribute(call, DW_AT_call_line),
+                                  .discriminator = number_attribute(call, CALL_DISCRIMINATOR) };
+}
+
+/* GCC describes a function that it split in two as inlined into itself at its own first line. */
+static bool is_split_piece(Dwarf_Die *call, Dwarf_Die *caller)
+{
+    return die_declaration(*call).addr == die_declaration(*caller).addr &&
+           number_attribute(call, DW_AT_call_line) == number_attribute(call, DW_AT_decl_line);
+}
+
+static void resolve(struct debug_info *info, struct line_batch *batch, struct line_lookup *lookup)
+{
+    uint32_t innermost = scope_index_find(&info->index, lookup->address);
+    if (innermost == NO_SCOPE)
+        return;
+    struct scope *scopes = info->index.scopes.items, *scope = &scopes[innermost], *unit = scope;
+    while (unit->parent != NO_SCOPE)
+        unit = &scopes[unit->parent];
+
+    lookup->first_frame = (uint32_t)batch->frames.count;
+    struct source_frame frame = position_at(info, batch, &unit->die, lookup->address);
+    for (; scope != unit && &scopes[scope->parent] != unit; scope = &scopes[scope->parent]) {
+        if (is_split_piece(&scope->die, &scopes[scope->parent].die))
+            continue;
+        describe_function(info, batch, &scope->die, &unit->die, &frame);
+        batch->failed |= !vec_push(&batch->frames, frame);
+        frame = position_of_call(info, batch, &unit->die, &scope->die);
+    }
+    if (scope != unit)
+        describe_function(info, batch, &scope->die, &unit->die, &frame);
+    batch->failed |= !vec_push(&batch->frames, frame);
+    lookup->frame_count = (uint32_t)batch->frames.count - lookup->first_frame;
+}
+
+void debug_info_resolve(struct debug_info *info, struct line_batch *batch,
+                        const atomic_bool *cancelled)
+{
+    bool changed = file_changed(info->fd, &info->opened_as);
+    if (!changed && !info->opened)
+        open_dwarf(info);
+    vec_each(lookup, &batch->lookups)
+        if (!changed && info->index.dwarf && !(cancelled && *cancelled))
+            resolve(info, batch, lookup);
+    batch->fault = info->index.fault;
+    if (changed || file_changed(info->fd, &info->opened_as)) {
+        batch->lookups.count = 0;
+        batch->fault = "it was overwritten before its DWARF could be read";
+    }
+}

@@ -1,0 +1,15 @@
+/* The name of the function that a DWARF entry describes. */
+#pragma once
+
+#include "core/base/buffer.h"
+
+#include <elfutils/libdw.h>
+
+/* The entry that declares the function, of which this one is an instance or a definition. */
+Dwarf_Die die_declaration(Dwarf_Die die);
+
+/* Its mangled name, or NULL. GCC gives none to inlined C++ functions that are local to a file. */
+const char *die_linkage_name(Dwarf_Die *die);
+
+/* Appends its name with the namespaces, types and functions around it. */
+void die_qualified_name(struct buffer *out, Dwarf_Die *die);

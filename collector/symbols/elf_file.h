@@ -1,0 +1,53 @@
+/* An open ELF file. Its parts are read with pread when first asked for and then kept, so a file
+ * that is overwritten later can neither crash the reader nor change what was read. */
+#pragma once
+
+#include "collector/records/record.h"
+#include "core/base/cursor.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+struct segment {
+    uint64_t address, file_offset, file_size;
+    bool executable;
+};
+
+/* Zero-initialised means closed, which `elf` being NULL tells. */
+struct elf_file {
+    Elf *elf;
+    int fd;
+    struct stat opened_as;
+    uint16_t machine;
+    uint8_t word_size;
+    bool sections_cut; /* the header promises sections that are not there */
+    uint64_t entry;
+    struct build_id build_id;
+    VEC(struct segment) segments;
+};
+
+/* Takes the descriptor, which may be -1. False, with the file closed, if it is not ELF. */
+bool elf_file_open(struct elf_file *file, int fd);
+void elf_file_close(struct elf_file *file);
+/* An anonymous file that holds the bytes, or -1. */
+int memory_file(const void *bytes, size_t size);
+
+/* Whether the file has been written to since it was `opened_as`. */
+bool file_changed(int fd, const struct stat *opened_as);
+
+/* The first section of that name with contents in this file, or NULL. `header` may be NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* Its raw bytes; an empty cursor if there is none. */
+struct cursor elf_file_section_bytes(const struct elf_file *file, const char *name);
+/* Whether it has .debug_NAME, compressed or not. */
+bool elf_file_has_dwarf(const struct elf_file *file, const char *name);
+
+/* The virtual address of a file offset in the code. */
+bool elf_file_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address);
+/* Reads what is loaded at a virtual address, and gives how many bytes there were. */
+size_t elf_file_read(const struct elf_file *file, uint64_t address, void *bytes, size_t size);
+
+enum { BUILD_ID_TEXT_SIZE = BUILD_ID_MAX * 2 + 1 };
+const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
+struct build_id build_id_of_bytes(const void *bytes, size_t size);
+bool build_id_equal(const struct build_id *a, const struct build_id *b);

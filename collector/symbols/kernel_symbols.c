@@ -1,0 +1,108 @@
+#include "collector/symbols/kernel_symbols.h"
+
+#include <string.h>
+
+/* kallsyms gives no sizes, and code that is loaded later may follow any function. */
+enum { LARGEST_FUNCTION = 128 << 10 };
+
+static uint32_t add_name(struct kernel_symbols *table, const char *text, size_t length)
+{
+    uint32_t id = (uint32_t)table->names.entries.count;
+    return interner_append(&table->names, text, length) ? id : MAP_ABSENT;
+}
+
+static bool is_text(const char *text, size_t length, const char *wanted)
+{
+    return strlen(wanted) == length && memcmp(text, wanted, length) == 0;
+}
+
+static uint32_t module_named(struct kernel_symbols *table, const char *name, size_t length)
+{
+    for (size_t i = table->modules.count; i-- > 0;)
+        if (is_text(name, length, table->names.entries.items[table->modules.items[i].name].bytes))
+            return (uint32_t)i;
+    struct kernel_module module = { add_name(table, name, length), UINT64_MAX, UINT64_MAX };
+    if (module.name == MAP_ABSENT || !vec_push(&table->modules, module))
+        return MAP_ABSENT;
+    return (uint32_t)table->modules.count - 1;
+}
+
+static bool ends_code(const char *name, size_t length)
+{
+    return is_text(name, length, "_etext") || is_text(name, length, "_einittext");
+}
+
+/* A line is "ADDRESS TYPE NAME", then a tab and "[MODULE]" outside the kernel proper. */
+static bool add_line(struct kernel_symbols *table, const char *line, const char *end)
+{
+    char *after;
+    struct kernel_symbol symbol = { strtoull(line, &after, 16), MAP_ABSENT, 0 };
+    if (symbol.start == 0 || end - after < 4)
+        return true;
+    const char *name = after + 3, *tab = memchr(name, '\t', (size_t)(end - name));
+    size_t length = (size_t)((tab ? tab : end) - name);
+    bool is_code = strchr("tTwW", after[1]) && !ends_code(name, length);
+    /* The padding before each function, and the mapping symbols of Arm. */
+    if (strncmp(name, "__pfx_", 6) == 0 || name[0] == '$')
+        return true;
+    if (is_code) {
+        symbol.name = add_name(table, name, length);
+        symbol.module = tab ? module_named(table, tab + 1, (size_t)(end - tab - 1)) : 0;
+        if (symbol.name == MAP_ABSENT || symbol.module == MAP_ABSENT)
+            return false;
+        struct kernel_module *module = &table->modules.items[symbol.module];
+        module->start = MIN(module->start, symbol.start);
+    }
+    return vec_push(&table->symbols, symbol);
+}
+
+/* A line is "NAME SIZE USERS DEPENDENCIES STATE 0xADDRESS". */
+static void bound_module(struct kernel_symbols *table, const char *line, const char *end)
+{
+    size_t length = strcspn(line, " \n");
+    const char *address = memmem(line, (size_t)(end - line), " 0x", 3);
+    uint64_t start = address ? strtoull(address, NULL, 16) : 0;
+    vec_each(module, &table->modules) {
+        const struct interned *name = &table->names.entries.items[module->name];
+        if (start && name->size == length + 2 && memcmp(name->bytes + 1, line, length) == 0)
+            module->end = start + strtoull(line + length, NULL, 10);
+    }
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct kernel_symbol *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->name, a->name);
+}
+
+bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, const char *modules)
+{
+    static const char kernel_name[] = "[kernel.kallsyms]";
+    if (module_named(table, kernel_name, strlen(kernel_name)) == MAP_ABSENT)
+        return false;
+    for (const char *line = kallsyms, *end; (end = strchr(line, '\n')); line = end + 1)
+        if (!add_line(table, line, end))
+            return false;
+    for (const char *line = modules, *end; (end = strchr(line, '\n')); line = end + 1)
+        bound_module(table, line, end);
+    /* Of several names for one address, the first listed sorts last and is the one found. */
+    vec_sort(&table->symbols, compare_symbols);
+    return true;
+}
+
+void kernel_symbols_free(struct kernel_symbols *table)
+{
+    vec_free(&table->symbols);
+    vec_free(&table->modules);
+    interner_free(&table->names);
+}
+
+const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,
+                                                uint64_t address)
+{
+    size_t above = vec_upper_bound(&table->symbols, start, address);
+    const struct kernel_symbol *symbol = above ? &table->symbols.items[above - 1] : NULL;
+    if (!symbol || symbol->name == MAP_ABSENT || address - symbol->start >= LARGEST_FUNCTION)
+        return NULL;
+    return address < table->modules.items[symbol->module].end ? symbol : NULL;
+}

@@ -1,0 +1,74 @@
+#include "collector/symbols/line_batch.h"
+
+#include "collector/symbols/naming.h"
+
+#include <string.h>
+
+uint32_t line_batch_string(struct line_batch *batch, const char *text)
+{
+    text = text ? text : "";
+    uint32_t id = interner_add(&batch->strings, text, strlen(text));
+    batch->failed |= id == MAP_ABSENT;
+    return id;
+}
+
+static const char *text_of(const struct line_batch *batch, uint32_t id)
+{
+    return batch->strings.entries.items[id].bytes;
+}
+
+/* 0 if DWARF has no name for it. */
+static function_id function_of_source(const struct line_batch *batch, struct builder *builder,
+                                      const struct source_frame *source)
+{
+    const char *linkage_name = text_of(batch, source->linkage_name);
+    const char *name = text_of(batch, source->name);
+    if (!linkage_name[0])
+        return 0;
+    return name[0] ? function_of_text(builder, batch->module, linkage_name, name)
+                   : function_of_symbol(builder, batch->module, linkage_name);
+}
+
+static void apply_lookup(const struct line_batch *batch, struct builder *builder,
+                         const struct line_lookup *lookup)
+{
+    function_id physical = physical_function(builder->profile, lookup->location);
+    bool has_symbol = !(builder->profile->functions.items[physical].flags & FUNCTION_UNNAMED);
+    frame_id outer = 0;
+    for (uint32_t i = lookup->frame_count; i-- > 0;) {
+        const struct source_frame *source = &batch->frames.items[lookup->first_frame + i];
+        function_id function =
+            !outer && has_symbol ? 0 : function_of_source(batch, builder, source);
+        if (!function && outer)
+            continue;
+        struct frame frame = { function ? function : physical,
+                               builder_string(builder, text_of(batch, source->file)),
+                               source->line,
+                               source->declaration_line,
+                               source->discriminator,
+                               outer };
+        outer = builder_frame(builder, frame);
+    }
+    if (outer)
+        builder_rename(builder, lookup->location, outer);
+}
+
+void line_batch_apply(const struct line_batch *batch, struct builder *builder)
+{
+    builder->failed |= batch->failed;
+    vec_each(lookup, &batch->lookups)
+        if (!builder->failed)
+            apply_lookup(batch, builder, lookup);
+    if (batch->fault)
+        notice_module_fault(
+            builder, batch->module, batch->fault,
+            "Rebuild it, or reinstall its debug files, for inline frames and lines.");
+}
+
+void line_batch_free(struct line_batch *batch)
+{
+    vec_free(&batch->lookups);
+    vec_free(&batch->frames);
+    interner_free(&batch->strings);
+    *batch = (struct line_batch){ 0 };
+}

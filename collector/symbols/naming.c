@@ -1,0 +1,63 @@
+#include "collector/symbols/naming.h"
+
+#include "collector/symbols/demangle.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol)
+{
+    struct profile *profile = builder->profile;
+    string_id linkage_name = builder_bytes(builder, symbol, linkage_name_length(symbol));
+    size_t known = profile->functions.count;
+    function_id function =
+        builder_function(builder, (struct function){ module, linkage_name, linkage_name, 0 });
+    if (function < known)
+        return function;
+    SCOPED(buffer_free) struct buffer plain = { 0 };
+    demangle_plain(&plain, profile_string(profile, linkage_name));
+    builder->failed |= plain.failed;
+    profile->functions.items[function].name = builder_string(builder, buffer_text(&plain));
+    return function;
+}
+
+function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,
+                             const char *name)
+{
+    struct function function = { module, builder_string(builder, linkage_name) };
+    function.name = builder_string(builder, name);
+    return builder_function(builder, function);
+}
+
+function_id function_standing_for(struct builder *builder, module_id module, const char *name)
+{
+    string_id text = builder_string(builder, name);
+    return builder_function(builder, (struct function){ module, text, text, FUNCTION_UNNAMED });
+}
+
+function_id function_without_name(struct builder *builder, module_id module, uint64_t start)
+{
+    const struct profile *profile = builder->profile;
+    char name[320];
+    snprintf(name, sizeof name, "%.280s+0x%" PRIx64,
+             profile_string(profile, profile->modules.items[module].name), start);
+    return function_standing_for(builder, module, name);
+}
+
+function_id physical_function(const struct profile *profile, location_id location)
+{
+    const struct frame *frame = &profile->frames.items[profile->locations.items[location].frame];
+    while (frame->inlined_into)
+        frame = &profile->frames.items[frame->inlined_into];
+    return frame->function;
+}
+
+void notice_module_fault(struct builder *builder, module_id module, const char *fault,
+                         const char *remedy)
+{
+    const struct profile *profile = builder->profile;
+    char text[1024];
+    snprintf(text, sizeof text, "Names from %.512s may be missing: %s.",
+             profile_string(profile, profile->modules.items[module].path), fault);
+    builder_notice(builder, "module", text, remedy);
+}

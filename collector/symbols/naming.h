@@ -1,0 +1,27 @@
+/* Enters names into a profile as functions and frames. */
+#pragma once
+
+#include "core/profile/builder.h"
+
+/* A linker's name: its suffixes are dropped, and it is demangled once. */
+function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol);
+/* A name to show as it is. The linkage name only has to tell it from others. */
+function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,
+                             const char *name);
+/* A stand-in such as python3+0x1a2b30, for a function that begins at `start`. */
+function_id function_without_name(struct builder *builder, module_id module, uint64_t start);
+/* A stand-in such as [kernel], for all the code of a module that nothing tells apart. */
+function_id function_standing_for(struct builder *builder, module_id module, const char *name);
+
+/* A frame with no source position. */
+static inline frame_id frame_of_function(struct builder *builder, function_id function)
+{
+    return builder_frame(builder, (struct frame){ .function = function });
+}
+
+/* The outermost function at a location. */
+function_id physical_function(const struct profile *profile, location_id location);
+
+/* Notes that a module's names suffer, as in "Names in libfoo.so are missing: it is cut short." */
+void notice_module_fault(struct builder *builder, module_id module, const char *fault,
+                         const char *remedy);

@@ -1,0 +1,100 @@
+#include "collector/symbols/symbol_table.h"
+
+/* Assemblers leave labels that mark data or are meant to be local. */
+static bool is_marker(const char *name)
+{
+    return name[0] == '\0' || name[0] == '$' || (name[0] == '.' && name[1] == 'L');
+}
+
+static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    if (!data || !elf_strptr(elf, header->sh_link, 0))
+        return false;
+    GElf_Sym entry;
+    GElf_Shdr home = { 0 };
+    size_t home_index = 0;
+    for (int i = 1; gelf_getsym(data, i, &entry); i++) {
+        int type = GELF_ST_TYPE(entry.st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+            entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE)
+            continue;
+        if (entry.st_shndx != home_index && !gelf_getshdr(elf_getscn(elf, entry.st_shndx), &home))
+            return false;
+        home_index = entry.st_shndx;
+        const char *name = elf_strptr(elf, header->sh_link, entry.st_name);
+        if (!name)
+            return false;
+        if (is_marker(name) || !(home.sh_flags & SHF_EXECINSTR) ||
+            entry.st_value - home.sh_addr >= home.sh_size)
+            continue;
+        struct symbol symbol = {
+            .start = entry.st_value,
+            .end = entry.st_size ? entry.st_value + entry.st_size : home.sh_addr + home.sh_size,
+            .name = name,
+            .binding = GELF_ST_BIND(entry.st_info),
+            .sized = entry.st_size > 0,
+            .complete = header->sh_type == SHT_SYMTAB,
+        };
+        if (!vec_push(table, symbol))
+            return false;
+    }
+    return true;
+}
+
+bool symbol_table_add(symbol_table *table, const struct elf_file *file)
+{
+    size_t before = table->count;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) ||
+            ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
+             !add_symbols(table, file->elf, section, &header))) {
+            table->count = before;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* malloc before __libc_malloc, and free before cfree. */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    int order = COMPARE(b->sized, a->sized);
+    order = order ? order : COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+    order = order ? order : COMPARE(a->binding == STB_LOCAL, b->binding == STB_LOCAL);
+    order = order ? order : COMPARE(strlen(a->name), strlen(b->name));
+    order = order ? order : strcmp(a->name, b->name);
+    return order ? order : COMPARE(b->complete, a->complete);
+}
+
+void symbol_table_sort(symbol_table *table)
+{
+    vec_sort(table, compare_symbols);
+    size_t kept = 0;
+    vec_each(symbol, table) {
+        struct symbol *previous = kept ? &table->items[kept - 1] : NULL;
+        bool is_alias = previous && previous->start == symbol->start;
+        bool is_inner_label =
+            previous && previous->sized && !symbol->sized && symbol->start < previous->end;
+        if (is_alias || is_inner_label)
+            continue;
+        if (previous && !previous->sized)
+            previous->end = MIN(previous->end, symbol->start);
+        table->items[kept++] = *symbol;
+    }
+    table->count = kept;
+}
+
+struct symbol *symbol_table_find(const symbol_table *table, uint64_t address)
+{
+    enum { NESTING = 4 }; /* a function may have other entry points inside it */
+    size_t above = vec_upper_bound(table, start, address);
+    for (size_t back = 1; back <= MIN(above, NESTING); back++)
+        if (address < table->items[above - back].end)
+            return &table->items[above - back];
+    return NULL;
+}

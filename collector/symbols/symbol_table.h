@@ -1,0 +1,25 @@
+/* A binary's function symbols, sorted by address. libdwfl's own lookup scans the whole table on
+ * every call, which takes over a millisecond on a large program. */
+#pragma once
+
+#include "collector/symbols/elf_file.h"
+
+struct symbol {
+    uint64_t start;
+    uint64_t end;     /* without a size: of its section, until the table is sorted */
+    const char *name; /* valid while the file that it came from is open */
+    uint32_t frame;   /* for the table's user to remember; starts as 0 */
+    uint8_t binding;
+    bool sized;
+    bool complete; /* it came from a table that lists every function */
+};
+
+/* Zero-initialised means empty. */
+typedef VEC(struct symbol) symbol_table;
+
+/* Adds .symtab and .dynsym. False if either is malformed or memory runs out. */
+bool symbol_table_add(symbol_table *table, const struct elf_file *file) MUST_CHECK;
+/* Call after adding. Of several names for one address it keeps the one a programmer would use. A
+ * symbol without a size then reaches to the next symbol, which is only an upper bound. */
+void symbol_table_sort(symbol_table *table);
+struct symbol *symbol_table_find(const symbol_table *table, uint64_t address); /* or NULL */

@@ -1,0 +1,10 @@
+/* Reduces DWARF call frame information, read by libdw, to rules. */
+#pragma once
+
+#include "collector/unwind/rule.h"
+
+#include <elfutils/libdw.h>
+
+/* The rule at an ELF virtual address, or NULL if the CFI (which may be NULL) does not cover it. */
+const struct rule *cfi_rule(Dwarf_CFI *cfi, uint64_t address, const struct arch *arch,
+                            struct interner *pool);

@@ -1,0 +1,34 @@
+#include "collector/unwind/rule.h"
+
+#include <string.h>
+
+const struct rule rule_none = { .kind = RULE_NONE }, rule_root = { .kind = RULE_ROOT };
+
+static bool saved_at_fp_plus(const struct rule_draft *draft, unsigned number, int32_t distance)
+{
+    for (size_t i = 0; i < draft->register_count; i++) {
+        const struct register_rule *rule = &draft->registers[i];
+        if (rule->number == number)
+            return rule->recovery == SAVED_AT_OFFSET &&
+                   (int64_t)draft->cfa.offset + rule->offset == distance;
+    }
+    return false;
+}
+
+const struct rule *rule_intern(struct interner *pool, const struct arch *arch,
+                               const struct rule_draft *draft)
+{
+    struct rule head = { draft->kind, draft->flags, draft->return_register, draft->register_count,
+                         draft->cfa };
+    if (draft->cfa.recovery != VALUE_OF_EXPRESSION && draft->cfa.number == arch->fp &&
+        saved_at_fp_plus(draft, arch->fp, 0) &&
+        saved_at_fp_plus(draft, draft->return_register, arch->word_size))
+        head.flags |= RULE_FRAME_RECORD;
+
+    char bytes[sizeof head + sizeof draft->registers + sizeof draft->operations];
+    char *end = mempcpy(bytes, &head, sizeof head);
+    end = mempcpy(end, draft->registers, draft->register_count * sizeof *draft->registers);
+    end = mempcpy(end, draft->operations, draft->operation_count * sizeof *draft->operations);
+    uint32_t id = interner_add(pool, bytes, (size_t)(end - bytes));
+    return id == MAP_ABSENT ? &rule_none : (const struct rule *)pool->entries.items[id].bytes;
+}

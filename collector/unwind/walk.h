@@ -1,0 +1,37 @@
+/* Walks one sample's user stack from the leaf toward the root. It knows nothing of files or
+ * profiles: it asks its caller what lies at each address. */
+#pragma once
+
+#include "collector/records/record.h"
+#include "collector/unwind/rule.h"
+
+/* What is known of one address. The location is the caller's own name for it. */
+struct code_site {
+    const struct rule *rule;
+    uint32_t location;
+};
+
+struct code_finder {
+    void *context;
+    /* False if no code is mapped there. */
+    bool (*find)(void *context, uint64_t pc, bool is_return_address, struct code_site *site);
+};
+
+enum walk_end {
+    WALK_ROOT,         /* the last frame is provably the outermost */
+    WALK_OUT_OF_STACK, /* the next frame lies beyond the copy */
+    WALK_NO_RULE,
+};
+
+/* A copy of 64 KB holds fewer frames than this. */
+enum { WALK_MAX_FRAMES = 16384 + 1024 };
+
+struct walk {
+    uint32_t locations[WALK_MAX_FRAMES]; /* leaf first */
+    size_t count;
+    enum walk_end end;
+};
+
+/* The sample must have registers. */
+void walk_stack(struct walk *walk, const struct arch *arch, const struct sample_record *sample,
+                const struct code_finder *finder);
