@@ -1,4 +1,4 @@
 hearth_sources(sources)
 add_executable(hearth ${sources})
-target_link_libraries(hearth PRIVATE hearth_core hearth_server)
+target_link_libraries(hearth PRIVATE hearth_core hearth_collector hearth_server)
 install(TARGETS hearth)

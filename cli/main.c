@@ -4,12 +4,11 @@
 #include <errno.h>
 #include <string.h>
 
-extern const struct command serve_command, info_command, export_command;
+extern const struct command run_command, record_command, serve_command, info_command,
+    export_command;
 
 static const struct command *const commands[] = {
-    &serve_command,
-    &info_command,
-    &export_command,
+    &run_command, &record_command, &serve_command, &info_command, &export_command,
 };
 
 static const struct command *find_command(const char *name)
@@ -20,7 +19,7 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
-static int run_command(const struct command *command, int argc, char **argv)
+static int execute(const struct command *command, int argc, char **argv)
 {
     struct error err = { 0 };
     SCOPED(args_free) struct args args = { 0 };
@@ -64,7 +63,7 @@ static int dispatch(int argc, char **argv)
         return EXIT_USAGE;
     }
     if (!wants_help)
-        return run_command(command, argc - 1, argv + 1);
+        return execute(command, argc - 1, argv + 1);
     print_command_help(stdout, command);
     return EXIT_SUCCESS;
 }

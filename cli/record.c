@@ -1,0 +1,27 @@
+#include "cli/command.h"
+#include "cli/recording/session.h"
+
+static int record(const struct args *args, struct error *err)
+{
+    SCOPED(record_settings_free) struct record_settings settings = { 0 };
+    if (!record_settings_parse(&settings, args, err))
+        return EXIT_USAGE;
+    SCOPED(destination_close) struct destination destination = { .fd = -1 };
+    bool finished;
+    return record_session(&settings, &destination, &finished, err);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "Record a command, running processes or the whole machine to a file",
+    .usage = "[OPTIONS] [--] [COMMAND [ARGUMENTS]]",
+    .details = "A command is recorded with its threads and children. With -p, -t, -a or -C the "
+               "command is only the timer. The exit status is the command's, or 125 if the "
+               "recording failed, 126 if the command could not run and 127 if it was not found.",
+    .examples = "hearth record ./server --threads 4\n"
+                "hearth record -p 1234 --duration 30\n"
+                "sudo hearth record -a -F 99 -- sleep 30\n"
+                "hearth record -o - ./bench | hearth export -i - --format folded -o -\n",
+    .options = { .tables = { record_options }, .takes_command = true },
+    .run = record,
+};

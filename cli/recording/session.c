@@ -1,0 +1,203 @@
+#include "cli/recording/session.h"
+
+#include "cli/command.h"
+#include "cli/recording/launch.h"
+#include "cli/recording/messages.h"
+#include "cli/recording/signals.h"
+#include "collector/process/proc_scan.h"
+#include "core/base/io.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static const int64_t check_interval_ns = 100 * NS_PER_MS;
+static const int64_t interrupt_grace_ns = 2 * NS_PER_SECOND, terminate_grace_ns = 5 * NS_PER_SECOND;
+
+struct session {
+    struct record_settings *settings;
+    struct destination *destination;
+    struct signals signals;
+    struct launch launch;
+    struct recorder *recorder;
+    i64_vec first_system_time, last_system_time; /* for each attached process */
+};
+
+static void end_session(struct session *session)
+{
+    recorder_free(session->recorder);
+    launch_cancel(&session->launch);
+    vec_free(&session->first_system_time);
+    vec_free(&session->last_system_time);
+    signals_restore(&session->signals);
+}
+
+/* For the recorder alone: the command has been forked with the limits that it was meant to have. */
+static void prepare_process(void)
+{
+    enum { HEAP_KEPT = 16 << 20 };
+    const int limits[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        struct rlimit limit;
+        if (getrlimit(limits[i], &limit) == 0)
+            setrlimit(limits[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+    }
+    /* Stack copies come and go in bursts; giving their pages back each time costs more than
+     * unwinding them. */
+    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
+    signals_survive_io_faults();
+}
+
+static bool open_recorder(struct session *session, struct error *err)
+{
+    struct record_settings *settings = session->settings;
+    struct target *target = &settings->recorder.target;
+    struct launch_options launch = { settings->command, &session->signals.original_mask,
+                                     settings->has_account ? &settings->account : NULL,
+                                     strcmp(settings->output, "-") == 0 };
+    if (settings->command && !launch_prepare(&session->launch, &launch, err))
+        return false;
+    prepare_process();
+    if (!vec_resize(&session->first_system_time, target->ids.count) ||
+        !vec_resize(&session->last_system_time, target->ids.count) ||
+        (target->kind == TARGET_COMMAND && !vec_push(&target->ids, (uint32_t)session->launch.pid)))
+        return error_no_memory(err);
+    session->recorder = recorder_open(&settings->recorder, err);
+    return session->recorder != NULL;
+}
+
+/* Also notes how much system time each attached process has used. */
+static bool target_remains(struct session *session, i64_vec *system_time)
+{
+    const struct target *target = &session->settings->recorder.target;
+    bool remains = system_time->count == 0;
+    for (size_t i = 0; i < system_time->count; i++) {
+        struct task_status status;
+        if (!proc_task_status(target->ids.items[i], &status))
+            continue;
+        system_time->items[i] = status.system_time_ns;
+        remains |= target->kind == TARGET_THREADS ? status.thread_running : status.running;
+    }
+    return remains;
+}
+
+static struct interruption wait_for_end(struct session *session)
+{
+    int64_t limit = session->settings->duration_ns, began = monotonic_ns();
+    target_remains(session, &session->first_system_time);
+    for (;;) {
+        int64_t left = limit ? limit - (monotonic_ns() - began) : check_interval_ns;
+        if (!target_remains(session, &session->last_system_time) || left <= 0 ||
+            recorder_failed(session->recorder) ||
+            (session->settings->command && !launch_running(&session->launch)))
+            return (struct interruption){ 0 };
+        struct interruption interruption =
+            signals_wait(&session->signals, MIN(left, check_interval_ns));
+        if (interruption.number)
+            return interruption;
+    }
+}
+
+/* Waits until the command ends, the time is up or the user interrupts. */
+static struct interruption wait_for_command(struct session *session, int64_t patience_ns)
+{
+    struct interruption interruption = { 0 };
+    for (int64_t began = monotonic_ns(), left; launch_running(&session->launch) &&
+                                               !interruption.number &&
+                                               (left = patience_ns - (monotonic_ns() - began)) > 0;)
+        interruption = signals_wait(&session->signals, MIN(left, NS_PER_SECOND));
+    return interruption;
+}
+
+/* Gives the command's exit status, or 0 if it only ended because the recording did. */
+static int end_command(struct session *session, struct interruption interruption)
+{
+    struct launch *launch = &session->launch;
+    bool is_target = session->settings->recorder.target.kind == TARGET_COMMAND;
+    if (!interruption.number && is_target && recorder_failed(session->recorder) &&
+        launch_running(launch)) {
+        say("recording has stopped early; %s runs on", launch->name);
+        interruption = wait_for_command(session, INT64_MAX);
+    }
+    if (!launch_running(launch))
+        return launch->status;
+    if (interruption.number) {
+        if (!interruption.from_terminal)
+            kill(launch->pid, interruption.number);
+        wait_for_command(session, interrupt_grace_ns);
+    }
+    if (launch_running(launch)) {
+        kill(launch->pid, SIGTERM);
+        wait_for_command(session, terminate_grace_ns);
+    }
+    if (launch_running(launch)) {
+        say("%s (pid %d) ignores SIGTERM and is left running", launch->name, launch->pid);
+        return interruption.number ? EXIT_SIGNALLED + interruption.number : 0;
+    }
+    return interruption.number ? launch->status : 0;
+}
+
+static void settle(struct session *session)
+{
+    enum { WAIT_MS = 100, WAITS_BEFORE_SAYING = 15 };
+    for (int waits = 1; !recorder_settle(session->recorder, WAIT_MS); waits++) {
+        if (waits == WAITS_BEFORE_SAYING && !session->settings->quiet)
+            say("reading debug info for inline frames and lines; Ctrl-C skips the rest");
+        if (signals_wait(&session->signals, 0).number)
+            recorder_skip_lines(session->recorder);
+    }
+}
+
+static void add_closing_facts(struct session *session, bool command_ended_itself)
+{
+    struct builder *builder = recorder_builder(session->recorder);
+    enum target_kind kind = session->settings->recorder.target.kind;
+    int64_t system_time = kind == TARGET_COMMAND ? session->launch.system_time_ns : 0;
+    for (size_t i = 0; i < session->last_system_time.count; i++)
+        system_time +=
+            MAX(session->last_system_time.items[i] - session->first_system_time.items[i], 0);
+    if (kind == TARGET_PROCESSES || (kind == TARGET_COMMAND && !session->launch.pid))
+        builder_fact_number(builder, FACT_SYSTEM_TIME_NS, system_time);
+    if (kind == TARGET_COMMAND && command_ended_itself)
+        builder_fact_number(builder, FACT_EXIT_STATUS, session->launch.status);
+}
+
+int record_session(struct record_settings *settings, struct destination *destination,
+                   bool *finished, struct error *err)
+{
+    *finished = false;
+    if (!destination_open(destination, settings->output, err))
+        return EXIT_CANNOT_RECORD;
+    SCOPED(end_session) struct session session = { settings, destination };
+    signals_block(&session.signals);
+    if (!open_recorder(&session, err))
+        return EXIT_CANNOT_RECORD;
+    if (!recorder_start(session.recorder, destination->fd, err)) {
+        explain_write_failure(destination, false, err);
+        return EXIT_CANNOT_RECORD;
+    }
+    if (settings->command && !launch_release(&session.launch, err))
+        return session.launch.status;
+    struct error warning;
+    if (!destination_claim(destination, &warning))
+        say("%s", warning.text);
+    if (!settings->quiet)
+        say_recording_began(settings, recorder_plan(session.recorder));
+
+    struct interruption interruption = wait_for_end(&session);
+    recorder_stop(session.recorder);
+    bool command_ended_itself = !launch_running(&session.launch);
+    int status = end_command(&session, interruption);
+    settle(&session);
+    add_closing_facts(&session, command_ended_itself);
+    if (!recorder_finish(session.recorder, err)) {
+        explain_write_failure(destination, true, err);
+        return EXIT_CANNOT_RECORD;
+    }
+    *finished = true;
+    if (!settings->quiet)
+        say_recording_ended(session.recorder, destination,
+                            command_ended_itself ? &session.launch : NULL);
+    return status;
+}

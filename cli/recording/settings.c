@@ -1,0 +1,152 @@
+#include "cli/recording/settings.h"
+
+#include "collector/events/id_list.h"
+#include "core/base/io.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { LARGEST_STACK_COPY = 65528 };
+
+const struct option_spec record_options[] = {
+    { "output", 'o', "FILE",
+      "Write the profile here (default profile.hearth; - is standard output). An existing file is "
+      "kept as FILE.old" },
+    { "event", 'e', "EVENT",
+      "Sample this event (default cycles, or cpu-clock without hardware counters)" },
+    { "freq", 'F', "HZ", "Samples a second on each busy CPU (default 999), or max" },
+    { "count", 'c', "N", "Sample every N events instead" },
+    { "pid", 'p', "PIDS", "Record running processes, separated by commas" },
+    { "tid", 't', "TIDS", "Record only these threads" },
+    { "all-cpus", 'a', NULL, "Record the whole machine (needs root)" },
+    { "cpu", 'C', "CPUS", "Record these CPUs, as in 0,2-3 (needs root, unless with -p or -t)" },
+    { "duration", 0, "SECONDS", "Stop after this long, and end the command" },
+    { "user", 0, "USER", "Run the command as this user (for use under sudo)" },
+    { "call-graph", 0, "fp|dwarf[,SIZE]",
+      "Stacks are always unwound in full. SIZE sets the bytes of stack copied for each sample "
+      "(default: the most that fits)" },
+    { "stacks", 'g', NULL, "Accepted as in perf; stacks are always recorded" },
+    { "period", 'P', NULL, "Accepted as in perf; periods are always recorded" },
+    { "quiet", 'q', NULL, "Print nothing but errors" },
+    { 0 },
+};
+
+static bool parse_call_graph(const char *text, uint32_t *stack_bytes, struct error *err)
+{
+    size_t length = strcspn(text, ",");
+    bool is_dwarf = length == 5 && strncmp(text, "dwarf", length) == 0;
+    if (!is_dwarf && !(length == 2 && strncmp(text, "fp", length) == 0))
+        return error_set(err, EINVAL, "--call-graph takes fp or dwarf[,SIZE], not '%s'", text);
+    if (!is_dwarf || !text[length])
+        return true;
+    char *end;
+    unsigned long size = strtoul(text + length + 1, &end, 10);
+    if (*end || size == 0 || size > LARGEST_STACK_COPY + 8)
+        return error_set(err, EINVAL, "the size in --call-graph %s must be from 1 to %d bytes",
+                         text, LARGEST_STACK_COPY);
+    *stack_bytes = (uint32_t)MIN((size + 7) & ~7ul, LARGEST_STACK_COPY);
+    return true;
+}
+
+static bool parse_sampling(struct sampling_request *sampling, const struct args *args,
+                           struct error *err)
+{
+    if (args_has(args, "freq") && args_has(args, "count"))
+        return error_set(err, EINVAL, "-F and -c both set the rate; give one");
+    size_t events = 0;
+    vec_each(given, &args->given)
+        events += strcmp(given->spec->name, "event") == 0;
+    if (events > 1)
+        return error_set(err, EINVAL, "a recording has one event; give -e once");
+    if (strcmp(args_value(args, "freq", ""), "max") == 0)
+        sampling->frequency = UINT64_MAX;
+    else if (!args_integer(args, "freq", 1, INT32_MAX, &sampling->frequency, err))
+        return false;
+    return args_integer(args, "count", 1, INT64_MAX, &sampling->period, err) &&
+           event_spec_parse(&sampling->event, args_value(args, "event", "cycles"), err) &&
+           parse_call_graph(args_value(args, "call-graph", "dwarf"), &sampling->stack_bytes, err);
+}
+
+/* The option may be repeated. */
+static bool parse_ids(u32_vec *ids, const struct args *args, const char *name, struct error *err)
+{
+    bool is_cpus = strcmp(name, "cpu") == 0;
+    vec_each(given, &args->given)
+        if (strcmp(given->spec->name, name) == 0 && !id_list_parse(ids, given->value, is_cpus))
+            return error_set(err, EINVAL, "-%c takes numbers such as %s, not '%s'",
+                             given->spec->letter, is_cpus ? "0,2-3" : "1234,1240", given->value);
+    return true;
+}
+
+static bool parse_target(struct target *target, const struct args *args, struct error *err)
+{
+    bool pids = args_has(args, "pid"), tids = args_has(args, "tid");
+    bool all = args_has(args, "all-cpus");
+    if (pids + tids + all > 1)
+        return error_set(err, EINVAL, "-p, -t and -a each choose what to record; give one");
+    target->kind = pids                           ? TARGET_PROCESSES
+                   : tids                         ? TARGET_THREADS
+                   : all || args_has(args, "cpu") ? TARGET_CPUS
+                                                  : TARGET_COMMAND;
+    if (target->kind == TARGET_COMMAND && args->operand_count == 0)
+        return error_set(err, EINVAL, "nothing to record; give a command, -p PID or -a");
+    return parse_ids(&target->ids, args, tids ? "tid" : "pid", err) &&
+           parse_ids(&target->cpus, args, "cpu", err);
+}
+
+/* So that it can be pasted into a shell. */
+static void add_word(struct buffer *out, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+=/.,:@%";
+    bool quoted = !word[0] || word[strspn(word, plain)];
+    buffer_printf(out, "%s%s", out->size ? " " : "", quoted ? "'" : "");
+    for (; *word; word++)
+        buffer_printf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+    buffer_add_text(out, quoted ? "'" : "");
+}
+
+static void describe(struct record_settings *settings, const struct args *args)
+{
+    const struct target *target = &settings->recorder.target;
+    struct buffer *out = &settings->description;
+    if (target->kind == TARGET_COMMAND)
+        for (char **word = settings->command; *word; word++)
+            add_word(out, *word);
+    else if (target->kind == TARGET_CPUS && target->cpus.count)
+        buffer_printf(out, "CPU %s", args_value(args, "cpu", ""));
+    else if (target->kind == TARGET_CPUS)
+        buffer_add_text(out, "all CPUs");
+    vec_each(id, &target->ids) {
+        SCOPED(buffer_free) struct buffer name = { 0 };
+        bool named = read_file(&name, "/proc/%u/comm", *id) && name.size > 0;
+        buffer_printf(out, "%s%.*s (%s %u)", out->size ? ", " : "", named ? (int)name.size - 1 : 0,
+                      buffer_text(&name), target->kind == TARGET_THREADS ? "tid" : "pid", *id);
+    }
+    settings->recorder.description = buffer_text(out);
+}
+
+bool record_settings_parse(struct record_settings *settings, const struct args *args,
+                           struct error *err)
+{
+    settings->command = args->operand_count ? args->operands : NULL;
+    settings->output = args_value(args, "output", "profile.hearth");
+    settings->quiet = args_has(args, "quiet");
+    settings->has_account = args_has(args, "user");
+    if (!parse_sampling(&settings->recorder.sampling, args, err) ||
+        !parse_target(&settings->recorder.target, args, err) ||
+        !args_duration(args, "duration", &settings->duration_ns, err) ||
+        (settings->has_account &&
+         !account_find(&settings->account, args_value(args, "user", ""), err)))
+        return false;
+    describe(settings, args);
+    return !settings->description.failed || error_no_memory(err);
+}
+
+void record_settings_free(struct record_settings *settings)
+{
+    vec_free(&settings->recorder.target.ids);
+    vec_free(&settings->recorder.target.cpus);
+    vec_free(&settings->recorder.paths.debug_folders);
+    buffer_free(&settings->description);
+}

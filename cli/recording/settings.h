@@ -1,0 +1,26 @@
+/* The options that `record` and `run` share. */
+#pragma once
+
+#include "cli/account.h"
+#include "cli/args.h"
+#include "collector/recorder.h"
+#include "core/base/buffer.h"
+
+extern const struct option_spec record_options[];
+
+/* Zero-initialise. It points into the args. */
+struct record_settings {
+    struct recorder_options recorder; /* for TARGET_COMMAND, still without the pid */
+    char **command;                   /* the target, or else the timer; or NULL */
+    const char *output;
+    int64_t duration_ns; /* 0: no limit */
+    bool quiet;
+    bool has_account;
+    struct account account; /* to run the command as */
+    struct buffer description;
+};
+
+/* Fails only on wrong usage, or when memory runs out. */
+bool record_settings_parse(struct record_settings *settings, const struct args *args,
+                           struct error *err) MUST_CHECK;
+void record_settings_free(struct record_settings *settings);

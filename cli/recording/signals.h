@@ -1,0 +1,25 @@
+/* The signals that end a recording. They are blocked in every thread and taken when asked for. */
+#pragma once
+
+#include "core/base/macros.h"
+
+#include <signal.h>
+
+struct signals {
+    sigset_t watched, original_mask;
+};
+
+struct interruption {
+    int number;         /* 0 if there was none */
+    bool from_terminal; /* as Ctrl-C is, so the command got it too */
+};
+
+void signals_block(struct signals *signals);
+/* Also drops the ones that have come but were not taken. */
+void signals_restore(const struct signals *signals);
+/* Returns early, with no interruption, when a child ends. */
+struct interruption signals_wait(const struct signals *signals, int64_t timeout_ns);
+
+/* Makes a full disk, a closed pipe and a mapped file that someone cuts short into errors rather
+ * than deaths. Call it after forking the command, which must not inherit that. */
+void signals_survive_io_faults(void);
