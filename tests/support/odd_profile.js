@@ -1,0 +1,32 @@
+// A real recording for the tests of what reads profiles, with names that must stay text.
+import { join } from "node:path";
+import { compile, hearthOk, scratch } from "./hearth.js";
+
+/** The second thread's name, as folded stacks and as JSON give it. */
+export const oddThread = { folded: '<b>":??', json: '<b>";\x1b\ufffd' };
+
+/** Records tests/workloads/odd_names.c. Gives { path, summary }. */
+export function recordOddProfile() {
+  const path = join(scratch(), "odd.hearth");
+  hearthOk(["record", "-e", "cpu-clock", "-o", path, compile("odd_names.c"), "\x1b[2J"]);
+  return { path, summary: JSON.parse(hearthOk(["info", "-i", path, "--json"]).stdout) };
+}
+
+/** The profile's folded export, as [{ thread, frames, value }]. */
+export function foldedStacks(path, ...flags) {
+  const { stdout } = hearthOk(["export", "-i", path, "--format", "folded", "-o", "-", ...flags]);
+  return Array.from(stdout.matchAll(/^(.*) (\d+)$/gm), ([, names, value]) => {
+    const [thread, ...frames] = names.split(";");
+    return { thread, frames, value: Number(value) };
+  });
+}
+
+export const valueOfAll = (stacks) => stacks.reduce((sum, { value }) => sum + value, 0);
+
+/** The self and total value of the function with this name. */
+export function valuesOf(stacks, name) {
+  return {
+    self: valueOfAll(stacks.filter(({ frames }) => frames.at(-1) === name)),
+    total: valueOfAll(stacks.filter(({ frames }) => frames.includes(name))),
+  };
+}
