@@ -1,15 +1,32 @@
 #include "cli/recording/launch.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+static bool is_on_path(const char *name)
+{
+    for (const char *folder = getenv("PATH"); folder && *folder;) {
+        char path[2 * PATH_MAX];
+        int length = (int)strcspn(folder, ":");
+        snprintf(path, sizeof path, "%.*s/%s", length, folder, name);
+        if (access(path, F_OK) == 0)
+            return true;
+        folder += length + (folder[length] == ':');
+    }
+    return false;
+}
+
 static void explain_exec_failure(const char *name, struct error *err)
 {
     int code = errno;
+    /* execvp also says EACCES when the program is nowhere and a folder on PATH is closed to us. */
+    if (code == EACCES && !strchr(name, '/') && !is_on_path(name))
+        code = ENOENT;
     if (code == ENOENT && access(name, F_OK) != 0)
         error_set(err, code, "cannot run '%s': %s; check its name%s", name,
                   strchr(name, '/') ? "no such file" : "command not found",

@@ -134,3 +134,10 @@ export function compile(source, flags = ["-O2", "-g"], compiler = undefined) {
   check(compiler ?? usual, [workloadPath(source), "-o", program, "-pthread", ...flags]);
   return program;
 }
+
+/** For a test's `skip`: false if this user can make mount and pid namespaces. */
+export function lacksNamespaces() {
+  const works =
+    which("unshare") && run("unshare", ["--mount", "--pid", "--fork", "true"]).status === 0;
+  return !works && "needs root with mount and pid namespaces";
+}

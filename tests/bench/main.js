@@ -1,0 +1,21 @@
+// Runs the benchmarks named on the command line, or all of them. docs/performance.md has the method.
+import { availableParallelism, cpus, release } from "node:os";
+import { check, isRoot, lacks } from "../support/hearth.js";
+import { recording, startup } from "./recording.js";
+
+const benchmarks = { recording, startup };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));
+const problem = unknown
+  ? `there is no benchmark '${unknown}'; choose from ${Object.keys(benchmarks).join(", ")}`
+  : lacks("perf") && "the benchmarks compare with perf; install linux-perf or linux-tools-generic";
+if (problem) {
+  console.error(`bench: ${problem}`);
+  process.exit(2);
+}
+
+const machine = `${availableParallelism()} x ${cpus()[0].model}, Linux ${release()}`;
+const perf = check("perf", ["--version"]).stdout.trim();
+console.log(`${machine}, ${perf}, as ${isRoot ? "root" : "an ordinary user"}`);
+for (const name of names) await benchmarks[name]();

@@ -1,0 +1,41 @@
+// Measures one command, and prints hearth's figures beside a peer's.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { check, compile, scratch } from "../support/hearth.js";
+
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+
+const measurer = compile("measure.c");
+const figuresFile = join(scratch(), "figures.json");
+
+/** Gives { wall, ownCpu, peakKb, allCpu }; times are in seconds. */
+export function measure(command, options = {}) {
+  const quiet = { stdio: ["ignore", "ignore", "pipe"], timeout: 1_800_000 };
+  check(measurer, [figuresFile, ...command], { ...quiet, ...options });
+  return JSON.parse(readFileSync(figuresFile, "utf8"));
+}
+
+export const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
+const brief = (value) => String(Number(value.toPrecision(3)));
+const fraction = (ratio) => (ratio < 1 ? `1/${brief(1 / ratio)}` : brief(ratio));
+
+export function printTable(title, header, rows) {
+  const lines = [header, header.map(() => "---"), ...rows];
+  const widths = header.map((_, column) => Math.max(...lines.map((line) => line[column].length)));
+  console.log(`\n${title}\n`);
+  for (const line of lines) {
+    console.log(`| ${line.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`);
+  }
+}
+
+/** Each row is { name, unit, aim, pairs }, with a [hearth, peer] pair for each round. */
+export function printRatios(title, peer, rows) {
+  const cells = rows.map(({ name, unit, aim, pairs }) => {
+    const ratios = pairs.map(([ours, theirs]) => ours / theirs);
+    const sides = [0, 1].map((side) => `${brief(median(pairs.map((pair) => pair[side])))} ${unit}`);
+    const spread = `${fraction(Math.min(...ratios))} to ${fraction(Math.max(...ratios))}`;
+    const verdict = aim ? `${fraction(aim)}, ${median(ratios) <= aim ? "met" : "MISSED"}` : "";
+    return [name, ...sides, fraction(median(ratios)), spread, verdict];
+  });
+  printTable(title, ["Figure", "hearth", peer, "Ratio", "Spread", "Aim"], cells);
+}

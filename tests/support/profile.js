@@ -1,0 +1,74 @@
+// Records programs and reads their stacks back.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { hearthOk, scratch } from "./hearth.js";
+
+export class Profile {
+  constructor(file, exportFlags = []) {
+    this.file = file;
+    this.info = JSON.parse(hearthOk(["info", "--json", "-i", file]).stdout);
+    const flags = ["--format", "folded", "--value", "samples", "-o", "-", ...exportFlags];
+    this.folded = hearthOk(["export", "-i", file, ...flags]).stdout;
+    this.stacks = [...this.folded.matchAll(/^(.*) (\d+)$/gm)].map(([, text, count]) => ({
+      text: `${text};`,
+      count: Number(count),
+    }));
+    this.samples = this.count(/^/);
+  }
+
+  /** Samples whose "thread;root;...;leaf;" has the text or matches the pattern. */
+  count(pattern) {
+    const matches = (text) => (pattern.test ? pattern.test(text) : text.includes(pattern));
+    return this.stacks.reduce((sum, { text, count }) => sum + (matches(text) ? count : 0), 0);
+  }
+
+  share(pattern) {
+    return this.count(pattern) / this.samples;
+  }
+
+  quality(kind) {
+    return this.info.quality.find((entry) => entry.kind === kind);
+  }
+
+  #heaviest() {
+    const sorted = [...this.stacks].sort((a, b) => b.count - a.count).slice(0, 25);
+    return sorted.map(({ text, count }) => `${count} ${text.slice(0, 600)}`).join("\n");
+  }
+
+  assertShare(pattern, expected, tolerance = 0.08) {
+    assert.ok(this.samples >= 50, `only ${this.samples} samples`);
+    const share = this.share(pattern);
+    const message = `${pattern} has ${share.toFixed(3)}, not ${expected}\n${this.#heaviest()}`;
+    assert.ok(Math.abs(share - expected) <= tolerance, message);
+  }
+
+  /** Every sample in the function lies under exactly this path, and there are enough to tell. */
+  assertPath(name, path, least = 20) {
+    const inFunction = this.count(`;${name};`);
+    const message = `${name} is not always in ${path}\n${this.#heaviest()}`;
+    assert.ok(inFunction >= least, `${inFunction} samples in ${name}\n${this.#heaviest()}`);
+    assert.equal(this.count(path), inFunction, message);
+  }
+
+  assertWhole(least = 0.99) {
+    this.assertShare(";[truncated];", 0, 1 - least);
+  }
+
+  /** Each function with its source file and line, as the speedscope export lists them. */
+  frames() {
+    const exported = hearthOk(["export", "-i", this.file, "--format", "speedscope", "-o", "-"]);
+    return JSON.parse(exported.stdout).shared.frames;
+  }
+}
+
+/** Runs `hearth record ARGS` and gives its Profile, with the recorder's `stdout` and `stderr`. */
+export function record(args, options = {}) {
+  const file = join(scratch(), "test.hearth");
+  const { stdout, stderr } = hearthOk(["record", "-o", file, ...args], options);
+  return Object.assign(new Profile(file), { stdout, stderr });
+}
+
+/** Matches the frames from the root of a main thread, whatever libc calls its own, then `path`. */
+export const fromStart = (path) => new RegExp(`^[^;]*;_start;(?:[^;]*;){1,3}${path};`);
+/** The same from the root of another thread. */
+export const fromThreadStart = (path) => new RegExp(`^[^;]*;(?!\\[trunc)(?:[^;]*;){2}${path};`);
