@@ -20,9 +20,6 @@ import { formatCount, formatDuration } from "./format.js";
  * @property {Finding[]} notices
  */
 
-/** Notices that the page says in another way, or that most recordings on a machine have. */
-const ROUTINE_NOTICES = new Set(["no_samples"]);
-
 /** @param {Summary} summary */
 export const titleOf = (summary) => summary.facts.command || summary.name || "profile";
 
@@ -64,7 +61,7 @@ export function factsOf({ name, facts, processes, threads }) {
 export function findingsOf({ quality, notices }) {
   const emptiness = notices.find(({ kind }) => kind === "no_samples");
   const all = [
-    ...notices.map((notice) => ({ ...notice, significant: !ROUTINE_NOTICES.has(notice.kind) })),
+    ...notices.map((notice) => ({ ...notice, significant: notice !== emptiness })),
     ...quality,
   ];
   return {

@@ -1,0 +1,140 @@
+// Records and serves profiles, and works the viewer as a user would.
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before } from "node:test";
+import { launchBrowser, openPage } from "../support/browser.js";
+import { check, hearthOk, hearthPath, scratch, start } from "../support/hearth.js";
+
+const ROW_HEIGHT = 20;
+
+/** Builds C source without optimisation, so that its stacks are as written. */
+export function build(name, source) {
+  const program = join(scratch(), name);
+  writeFileSync(`${program}.c`, source);
+  check("gcc", ["-O0", "-g", "-pthread", `${program}.c`, "-o", program]);
+  return program;
+}
+
+/** Gives the path of the new profile. */
+export function record(command, flags = [], name = "profile") {
+  const file = join(scratch(), `${name}.hearth`);
+  hearthOk(["record", "-o", file, ...flags, "--", ...command]);
+  return file;
+}
+
+/** Gives the running server, with its sign-in `url`. */
+export async function serve(...files) {
+  const server = start(hearthPath, ["serve", "--no-open", "--listen", "127.0.0.1:0", ...files]);
+  [, server.url] = await server.waitFor("stdout", /^(http\S+)\n/);
+  return server;
+}
+
+/** The exact samples of a profile whose stacks pass a test, counted from its folded export. */
+export function samplesOf(file, wanted = () => true) {
+  const args = ["export", "-i", file, "--format", "folded", "--value", "samples", "-o", "-"];
+  const lines = hearthOk(args).stdout.matchAll(/^(.*) (\d+)$/gm);
+  return [...lines].reduce((sum, [, stack, n]) => sum + (wanted(stack.split(";")) ? +n : 0), 0);
+}
+
+/** The number just before `suffix` in a text, such as 75.1 for "%". */
+export function numberBefore(suffix, text) {
+  const match = new RegExp(`([\\d,.]+)${suffix}`).exec(text);
+  assert.ok(match, `no number before "${suffix}" in "${text}"`);
+  return Number(match[1].replaceAll(",", ""));
+}
+
+export function assertNear(actual, expected, tolerance) {
+  assert.ok(Math.abs(actual - expected) <= tolerance, `${actual} is not ${expected}±${tolerance}`);
+}
+
+/** Each action waits until the page has caught up with it. */
+class Viewer {
+  constructor({ page, errors }) {
+    this.page = page;
+    this.errors = errors;
+    this.canvas = page.locator(".flamegraph canvas");
+  }
+
+  ready = () => this.page.waitForSelector('body[data-ready="true"]');
+  param = (name) => new URL(this.page.url()).searchParams.get(name);
+  status = (name) => this.page.getByRole("status", { name }).textContent();
+  selected = () => this.page.locator(".flame-details .frame-name").textContent();
+  crumbs = () => this.page.locator(".flame-crumbs > *").allTextContents();
+  column = (id) => this.page.locator(`.report td.${id}`).allTextContents();
+
+  async goto(url) {
+    await this.page.goto(url);
+    await this.ready();
+  }
+
+  async click(name, role = "button") {
+    await this.page.getByRole(role, { name, exact: true }).click();
+    await this.ready();
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+    await this.ready();
+  }
+
+  async search(text) {
+    await this.page.getByRole("searchbox").fill(text);
+    await this.ready();
+  }
+
+  /** Selects the heaviest match and leaves the keyboard in the graph. */
+  async find(text) {
+    await this.search(text);
+    await this.press("Enter");
+    await this.page.getByRole("application").focus();
+  }
+
+  /** Hovers over a row of the screen, counted from the top, and gives the tooltip's text. */
+  async hover(row, fraction) {
+    const { x, y, width } = await this.canvas.boundingBox();
+    await this.page.mouse.move(x + width * fraction, y + (row + 0.5) * ROW_HEIGHT);
+    const tooltip = this.page.getByRole("tooltip");
+    return (await tooltip.isVisible()) ? tooltip.innerText() : "";
+  }
+
+  /** Moves the mouse down the graph until it is over a frame, and gives its tooltip's text. */
+  async pointAt(name, fractions = [0.5, 0.1, 0.9]) {
+    for (const fraction of fractions) {
+      for (let row = 0, text = " "; text; row++) {
+        text = await this.hover(row, fraction);
+        if (text.split("\n")[0] === name) return text;
+      }
+    }
+    assert.fail(`no frame named ${name} under the mouse`);
+  }
+
+  async clickHere() {
+    await this.page.mouse.down();
+    await this.page.mouse.up();
+    await this.ready();
+  }
+}
+
+/**
+ * Call it in a suite. It gives `open(t, options)`, which gives a Viewer on a blank page; the test
+ * then fails on any console error that `options.allowed` does not match.
+ */
+export function useBrowser() {
+  let browser;
+  before(async () => {
+    browser = await launchBrowser();
+  });
+  after(() => browser?.close());
+  return async (t, { allowed, ...options } = {}) => {
+    const viewer = new Viewer(await openPage(browser, options));
+    t.after(async () => {
+      await viewer.page.context().close();
+      assert.deepEqual(
+        viewer.errors.filter((error) => !allowed?.test(error)),
+        [],
+      );
+    });
+    return viewer;
+  };
+}
