@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { after, before } from "node:test";
 import { launchBrowser, openPage } from "../support/browser.js";
 import { check, hearthOk, hearthPath, scratch, start } from "../support/hearth.js";
+import { foldedStacks, valueOfAll } from "../support/odd_profile.js";
 
 const ROW_HEIGHT = 20;
 
@@ -32,9 +33,9 @@ export async function serve(...files) {
 
 /** The exact samples of a profile whose stacks pass a test, counted from its folded export. */
 export function samplesOf(file, wanted = () => true) {
-  const args = ["export", "-i", file, "--format", "folded", "--value", "samples", "-o", "-"];
-  const lines = hearthOk(args).stdout.matchAll(/^(.*) (\d+)$/gm);
-  return [...lines].reduce((sum, [, stack, n]) => sum + (wanted(stack.split(";")) ? +n : 0), 0);
+  return valueOfAll(
+    foldedStacks(file, "--value", "samples").filter(({ frames }) => wanted(frames)),
+  );
 }
 
 /** The number just before `suffix` in a text, such as 75.1 for "%". */

@@ -42,6 +42,7 @@ test("the shortest form still names the function", () => {
     "compress.constprop.0": "compress.constprop.0",
     "<script>": "<script>",
     "<module> (app.py)": "<module> (app.py)",
+    "libstdc++.so.6+0xd4490": "0xd4490",
     "a<b": "a<b",
   };
   for (const [name, form] of Object.entries(shortest)) {

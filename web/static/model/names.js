@@ -43,6 +43,9 @@ function implementor(inside) {
 
 /** Ever shorter forms of a name, starting with the name itself. @param {string} name */
 export function shorterNames(name) {
+  // Of a stand-in such as python3+0x1a2b30, the colour tells the module already.
+  const address = /\+(0x[\da-f]+)$/.exec(name);
+  if (address) return [name, address[1]];
   const forms = [name];
   const isJava = /^(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\.[\w$<>]+$/.test(name);
   const scopes = isJava ? name.split(".") : (scopesOf(name) ?? [name]);
