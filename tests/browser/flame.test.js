@@ -1,24 +1,11 @@
 import assert from "node:assert/strict";
-import { after, before, describe, test } from "node:test";
+import { describe, test } from "node:test";
 import { skip } from "../support/browser.js";
 import { MARKUP, SHARES } from "./programs.js";
-import { assertNear, build, numberBefore, record, samplesOf, serve, useBrowser } from "./viewer.js";
+import { assertNear, build, numberBefore, record, useProfile } from "./viewer.js";
 
 describe("the flamegraph", { skip }, () => {
-  const open = useBrowser();
-  let file;
-  let server;
-  before(async () => {
-    file = record([build("shares", SHARES)]);
-    server = await serve(file);
-  });
-  after(() => server?.stop());
-
-  async function visit(t, options) {
-    const viewer = await open(t, options);
-    await viewer.goto(server.url);
-    return viewer;
-  }
+  const { visit, samples } = useProfile(() => record([build("shares", SHARES)]));
 
   test("a tooltip has the frame's shares, exact samples, module and line", async (t) => {
     const viewer = await visit(t);
@@ -26,12 +13,12 @@ describe("the flamegraph", { skip }, () => {
     assertNear(numberBefore("%", text), 60, 8);
     assert.equal(
       numberBefore(" samples", text),
-      samplesOf(file, (s) => s.includes("heavy")),
+      samples((s) => s.includes("heavy")),
     );
     assert.match(text, /Self\s+0(\.\d+)?%/);
     assert.match(text, /\nshares\n.*shares\.c:\d+/);
     const header = await viewer.page.getByRole("banner").innerText();
-    assert.equal(numberBefore(" samples", header), samplesOf(file));
+    assert.equal(numberBefore(" samples", header), samples());
   });
 
   test("a click zooms; reload, Back, breadcrumbs and Escape follow", async (t) => {
@@ -97,7 +84,7 @@ describe("the flamegraph", { skip }, () => {
     assert.match(running, /^leaf\s+Self/);
     assert.equal(
       numberBefore(" samples", running),
-      samplesOf(file, (s) => s.at(-1) === "leaf"),
+      samples((s) => s.at(-1) === "leaf"),
     );
     assert.match(await viewer.hover(2, 0.4), /^heavy\s+Via this caller/);
 

@@ -1,24 +1,11 @@
 import assert from "node:assert/strict";
-import { after, before, describe, test } from "node:test";
+import { describe, test } from "node:test";
 import { skip } from "../support/browser.js";
 import { DEPTH, SHAPES } from "./programs.js";
-import { assertNear, build, numberBefore, record, samplesOf, serve, useBrowser } from "./viewer.js";
+import { assertNear, build, numberBefore, record, useProfile } from "./viewer.js";
 
 describe("a deep and wide profile", { skip }, () => {
-  const open = useBrowser();
-  let file;
-  let server;
-  before(async () => {
-    file = record([build("shapes", SHAPES)], ["-F", "2000"]);
-    server = await serve(file);
-  });
-  after(() => server?.stop());
-
-  async function visit(t, options) {
-    const viewer = await open(t, options);
-    await viewer.goto(server.url);
-    return viewer;
-  }
+  const { visit, samples } = useProfile(() => record([build("shapes", SHAPES)], ["-F", "2000"]));
 
   test("a deep stack scrolls under a canvas of one screen, in both layouts", async (t) => {
     const viewer = await visit(t);
@@ -42,10 +29,10 @@ describe("a deep and wide profile", { skip }, () => {
     await viewer.press("ArrowDown");
     const name = await viewer.selected();
     assert.match(name, /^thin_/);
-    const samples = numberBefore(" sample", await viewer.status("Selected frame"));
+    const shown = numberBefore(" sample", await viewer.status("Selected frame"));
     assert.equal(
-      samples,
-      samplesOf(file, (stack) => stack.includes(name)),
+      shown,
+      samples((stack) => stack.includes(name)),
     );
     await viewer.press("Escape");
     assert.equal((await viewer.crumbs()).at(-1), "wide");
@@ -55,10 +42,10 @@ describe("a deep and wide profile", { skip }, () => {
     const viewer = await visit(t);
     await viewer.click("Report", "link");
     assert.equal((await viewer.column("symbol"))[0], "bottom");
-    const [samples] = await viewer.column("samples");
+    const [shown] = await viewer.column("samples");
     assert.equal(
-      numberBefore("", samples),
-      samplesOf(file, (stack) => stack.at(-1) === "bottom"),
+      numberBefore("", shown),
+      samples((stack) => stack.at(-1) === "bottom"),
     );
 
     await viewer.search("thin_");

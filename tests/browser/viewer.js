@@ -139,3 +139,26 @@ export function useBrowser() {
     return viewer;
   };
 }
+
+/**
+ * The same for a suite whose tests share the profile that `makeFile` records. Gives
+ * `visit(t, options)`, which opens it, and `samples(wanted)`, as samplesOf.
+ */
+export function useProfile(makeFile) {
+  const open = useBrowser();
+  let file;
+  let server;
+  before(async () => {
+    file = makeFile();
+    server = await serve(file);
+  });
+  after(() => server?.stop());
+  return {
+    samples: (wanted) => samplesOf(file, wanted),
+    async visit(t, options) {
+      const viewer = await open(t, options);
+      await viewer.goto(server.url);
+      return viewer;
+    },
+  };
+}
