@@ -24,7 +24,7 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
                           struct error *err)
 {
     struct ingest *ingest = calloc(1, sizeof *ingest);
-    if (!ingest || !(ingest->stacks = stack_maker_new(&ingest->binaries.context, arch_native()))) {
+    if (!ingest || !(ingest->stacks = stack_maker_new(&ingest->binaries.context, options->host))) {
         free(ingest);
         error_no_memory(err);
         return NULL;

@@ -4,13 +4,15 @@
 
 #include "collector/records/record.h"
 #include "collector/symbols/debug_files.h"
+#include "collector/unwind/arch.h"
 #include "core/profile/builder.h"
 
 #include <stdatomic.h>
 
 struct ingest_options {
-    uint32_t event;       /* that samples belong to */
-    uint64_t time_origin; /* the record time that is 0 in the profile */
+    const struct arch *host; /* the machine that took the samples */
+    uint32_t event;          /* that samples belong to */
+    uint64_t time_origin;    /* the record time that is 0 in the profile */
     const struct search_paths *paths;
     const atomic_bool *skip_lines; /* once set, no more DWARF is read */
     bool drop_foreign_tasks;       /* see struct sampler for both */

@@ -169,6 +169,7 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
     recorder->start_time = monotonic_ns();
     describe(recorder);
     struct ingest_options options = {
+        .host = arch_native(),
         .time_origin = (uint64_t)recorder->start_time,
         .paths = &recorder->options->paths,
         .skip_lines = &recorder->skip_lines,

@@ -17,6 +17,11 @@ struct arch {
     uint8_t sample_index[MAX_REGISTERS]; /* each register's number in perf's samples */
 };
 
+static inline bool arch_has_link_register(const struct arch *arch)
+{
+    return arch->return_address != arch->pc;
+}
+
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64;
 
 const struct arch *arch_native(void);

@@ -76,11 +76,9 @@ const struct rule *cfi_rule(Dwarf_CFI *cfi, uint64_t address, const struct arch 
         return &rule_none;
 
     struct rule_draft draft;
-    draft.kind = RULE_EXACT;
+    draft_begin(&draft, RULE_EXACT, arch, arch->sp, 0);
     draft.flags = is_signal_frame ? RULE_SIGNAL_FRAME : 0;
     draft.return_register = (uint16_t)return_register;
-    draft.register_count = draft.operation_count = 0;
-    draft.cfa = (struct register_rule){ 0 };
     bool usable = add_cfa(&draft, frame, arch);
     for (uint8_t number = 0; number < arch->register_count; number++) {
         Dwarf_Op storage[3], *ops;

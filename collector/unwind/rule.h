@@ -7,9 +7,11 @@
 #include "core/base/interner.h"
 
 enum rule_kind {
-    RULE_NONE,  /* nothing is known */
-    RULE_ROOT,  /* the outermost frame of its stack */
-    RULE_EXACT, /* from tables that the compiler wrote */
+    RULE_NONE,    /* nothing is known */
+    RULE_ROOT,    /* the outermost frame of its stack */
+    RULE_EXACT,   /* from tables that the compiler wrote */
+    RULE_TRACED,  /* from the instructions; believed only if it leads to just after a call */
+    RULE_ASSUMED, /* from a runtime's convention */
 };
 
 enum rule_flag {
@@ -54,12 +56,21 @@ extern const struct rule rule_none, rule_root;
 
 enum { MAX_OPERATIONS = 128 };
 
-/* A rule being put together. Zero-initialise it. */
+/* A rule being put together. */
 struct rule_draft {
     uint16_t kind, flags, return_register, register_count, operation_count;
     struct register_rule cfa, registers[MAX_REGISTERS];
     struct operation operations[MAX_OPERATIONS];
 };
+
+static inline void draft_begin(struct rule_draft *draft, enum rule_kind kind,
+                               const struct arch *arch, uint8_t cfa_register, int32_t cfa_offset)
+{
+    draft->kind = (uint16_t)kind;
+    draft->return_register = arch->return_address;
+    draft->flags = draft->register_count = draft->operation_count = 0;
+    draft->cfa = (struct register_rule){ cfa_register, VALUE_AT_OFFSET, 0, cfa_offset };
+}
 
 static inline void draft_register(struct rule_draft *draft, uint8_t number, enum recovery recovery,
                                   int32_t offset)

@@ -117,7 +117,7 @@ static enum walk_end walk_frames(struct walk *walk, struct walker *walker)
         if (!finder->find(finder->context, pc, !walker->interrupted, &site))
             return WALK_NO_RULE;
         walk->locations[walk->count++] = site.location;
-        if (site.rule->kind != RULE_EXACT)
+        if (site.rule->kind < RULE_EXACT)
             return site.rule->kind == RULE_ROOT ? WALK_ROOT : WALK_NO_RULE;
         enum evaluation outcome = step(walker, site.rule);
         if (outcome != EVALUATED)

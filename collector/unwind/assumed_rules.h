@@ -1,0 +1,9 @@
+/* Rules for code that has no unwind tables but follows a known convention. */
+#pragma once
+
+#include "collector/unwind/rule.h"
+
+/* For code that keeps a frame pointer, as JIT compilers' does. */
+const struct rule *rule_frame_pointer(struct interner *pool, const struct arch *arch);
+/* For a stub that is in a call, with a frame of this size that has the return address on top. */
+const struct rule *rule_fixed_frame(struct interner *pool, const struct arch *arch, int32_t size);
