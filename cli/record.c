@@ -22,6 +22,6 @@ const struct command record_command = {
                 "hearth record -p 1234 --duration 30\n"
                 "sudo hearth record -a -F 99 -- sleep 30\n"
                 "hearth record -o - ./bench | hearth export -i - --format folded -o -\n",
-    .options = { .tables = { record_options }, .takes_command = true },
+    .options = { .tables = { record_options, symbol_options }, .takes_command = true },
     .run = record,
 };

@@ -42,6 +42,7 @@ const struct command run_command = {
     .examples = "hearth run ./server --threads 4\n"
                 "hearth run -p 1234 --duration 10\n"
                 "hearth run --no-open --listen 127.0.0.1:9000 -- make -j8\n",
-    .options = { .tables = { record_options, serving_options }, .takes_command = true },
+    .options = { .tables = { record_options, symbol_options, serving_options },
+                 .takes_command = true },
     .run = run,
 };

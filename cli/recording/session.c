@@ -1,6 +1,7 @@
 #include "cli/recording/session.h"
 
 #include "cli/command.h"
+#include "cli/naming_pass.h"
 #include "cli/recording/launch.h"
 #include "cli/recording/messages.h"
 #include "cli/recording/signals.h"
@@ -190,6 +191,10 @@ int record_session(struct record_settings *settings, struct destination *destina
     bool command_ended_itself = !launch_running(&session.launch);
     int status = end_command(&session, interruption);
     settle(&session);
+    if (settings->downloads.urls.size && !recorder_failed(session.recorder))
+        run_naming_pass(recorder_builder(session.recorder),
+                        &(struct naming_request){ &settings->recorder.paths, &settings->downloads,
+                                                  .while_recording = true, settings->quiet });
     add_closing_facts(&session, command_ended_itself);
     if (!recorder_finish(session.recorder, err)) {
         explain_write_failure(destination, true, err);

@@ -135,6 +135,7 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->has_account = args_has(args, "user");
     if (!parse_sampling(&settings->recorder.sampling, args, err) ||
         !parse_target(&settings->recorder.target, args, err) ||
+        !symbol_options_parse(&settings->recorder.paths, &settings->downloads, args, err) ||
         !args_duration(args, "duration", &settings->duration_ns, err) ||
         (settings->has_account &&
          !account_find(&settings->account, args_value(args, "user", ""), err)))
@@ -147,6 +148,7 @@ void record_settings_free(struct record_settings *settings)
 {
     vec_free(&settings->recorder.target.ids);
     vec_free(&settings->recorder.target.cpus);
-    vec_free(&settings->recorder.paths.debug_folders);
+    search_paths_free(&settings->recorder.paths);
+    download_settings_free(&settings->downloads);
     buffer_free(&settings->description);
 }

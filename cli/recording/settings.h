@@ -3,6 +3,7 @@
 
 #include "cli/account.h"
 #include "cli/args.h"
+#include "cli/symbol_options.h"
 #include "collector/recorder.h"
 #include "core/base/buffer.h"
 
@@ -14,6 +15,7 @@ struct record_settings {
     char **command;                   /* the target, or else the timer; or NULL */
     const char *output;
     int64_t duration_ns; /* 0: no limit */
+    struct download_settings downloads;
     bool quiet;
     bool has_account;
     struct account account; /* to run the command as */

@@ -1,5 +1,7 @@
 #include "collector/code/binary_search.h"
 
+#include "collector/symbols/loaded_image.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -32,7 +34,9 @@ bool open_mapped_file(struct elf_file *file, const struct mapped_file *wanted,
 {
     const struct mapping_record *mapping = wanted->mapping;
     if (strcmp(wanted->path, "[vdso]") == 0)
-        return mapping->start > UINT32_MAX && open_own_vdso(file);
+        return mapping->start > UINT32_MAX
+                   ? open_own_vdso(file)
+                   : loaded_image_open(file, wanted->tid, mapping, wanted->path);
     if (accept_file(file, mapping, file_view_open(wanted->view, wanted->path)))
         return true;
 
@@ -45,6 +49,7 @@ bool open_mapped_file(struct elf_file *file, const struct mapped_file *wanted,
     if (accept_file(file, mapping, file_view_open(NULL, path)) ||
         accept_file(file, mapping, file_view_open(NULL, wanted->path)))
         return true;
-    snprintf(path, sizeof path, "%s/%s", paths->symfs ? paths->symfs : "", wanted->path);
-    return paths->symfs && accept_file(file, mapping, file_view_open(NULL, path));
+    struct debug_search search = { paths, wanted->view, wanted->path };
+    return find_binary(file, &search, &mapping->build_id) ||
+           loaded_image_open(file, wanted->tid, mapping, wanted->path);
 }

@@ -1,23 +1,68 @@
 #include "collector/symbols/binary_symbols.h"
 
+#include "collector/symbols/dynamic_symbols.h"
+#include "collector/symbols/mini_debug_info.h"
+#include "collector/symbols/vdso_names.h"
+
+static void add_own_symbols(struct binary_symbols *symbols)
+{
+    const struct elf_file *file = &symbols->file;
+    if (file->sections_cut)
+        symbols->fault = "it is cut short";
+    else if (!symbol_table_add(&symbols->table, file))
+        symbols->fault = "its symbol table is corrupt";
+    if (symbols->table.count == 0)
+        dynamic_symbols_add(&symbols->table, file);
+}
+
+static void add_mini_symbols(struct binary_symbols *symbols)
+{
+    struct cursor section = elf_file_section_bytes(&symbols->file, ".gnu_debugdata");
+    size_t first = symbols->table.count;
+    if (section.size && (!mini_debug_info_open(&symbols->mini_file, section) ||
+                         !symbol_table_add(&symbols->table, &symbols->mini_file)))
+        symbols->fault = "its .gnu_debugdata is corrupt";
+    for (size_t i = first; i < symbols->table.count; i++)
+        symbols->table.items[i].complete = false;
+}
+
+static void load_bounds(struct binary_symbols *symbols)
+{
+    const struct elf_file *file = &symbols->file;
+    if (!symbols->bounds_loaded && file->elf && !file_changed(file->fd, &file->opened_as))
+        function_bounds_load(&symbols->bounds, file);
+    symbols->bounds_loaded = true;
+}
+
 void binary_symbols_load(struct binary_symbols *symbols, const struct debug_search *search,
                          const struct build_id *id)
 {
-    if (symbols->file.sections_cut)
-        symbols->fault = "it is cut short";
-    else if (symbols->file.elf && !symbol_table_add(&symbols->table, &symbols->file))
-        symbols->fault = "its symbol table is corrupt";
+    if (symbols->file.elf)
+        add_own_symbols(symbols);
     if (!elf_file_has_dwarf(&symbols->file, "info") &&
-        find_debug_file(&symbols->debug_file, search, id, &symbols->file) &&
-        !symbol_table_add(&symbols->table, &symbols->debug_file))
+        find_debug_file(&symbols->debug_file, search, id, &symbols->file) == DEBUG_FILE_CUT)
+        symbols->fault = "its debug file is cut short";
+    if (symbols->debug_file.elf && !symbol_table_add(&symbols->table, &symbols->debug_file))
         symbols->fault = "the symbol table of its debug file is corrupt";
+    if (!symbols->debug_file.elf)
+        add_mini_symbols(symbols);
+    if (!symbols->debug_file.elf && symbols->file.only_loaded_part)
+        symbols->fault = "it was deleted or replaced, and memory holds only its exported names";
     symbol_table_sort(&symbols->table);
+    symbols->is_go = elf_file_section(&symbols->file, ".note.go.buildid", NULL) ||
+                     elf_file_section(&symbols->debug_file, ".note.go.buildid", NULL);
+    if (strcmp(search->binary_path, "[vdso]") == 0) {
+        load_bounds(symbols);
+        vdso_lend_names(&symbols->table, &symbols->file, &symbols->bounds);
+    }
 }
 
 void binary_symbols_free(struct binary_symbols *symbols)
 {
     elf_file_close(&symbols->file);
     elf_file_close(&symbols->debug_file);
+    elf_file_close(&symbols->mini_file);
+    plt_free(&symbols->plt);
     vec_free(&symbols->table);
     vec_free(&symbols->bounds);
 }
@@ -28,9 +73,11 @@ struct found_function binary_symbols_find(struct binary_symbols *symbols, uint64
     if (symbol && symbol->sized)
         return (struct found_function){ symbol, symbol->start, symbol->end };
 
-    if (!symbols->bounds_loaded && symbols->file.elf)
-        function_bounds_load(&symbols->bounds, &symbols->file);
-    symbols->bounds_loaded = true;
+    struct symbol *stub = plt_find(&symbols->plt, &symbols->file, &symbols->table, address);
+    if (stub)
+        return (struct found_function){ stub, stub->start, stub->end };
+
+    load_bounds(symbols);
     const struct bounds *bounds = function_bounds_find(&symbols->bounds, address);
     if (bounds) {
         bool named = symbol && symbol->start >= bounds->start;

@@ -4,15 +4,18 @@
 
 #include "collector/symbols/debug_files.h"
 #include "collector/symbols/function_bounds.h"
-#include "collector/symbols/symbol_table.h"
+#include "collector/symbols/plt.h"
 
 /* Zero-initialise, open `file` if there is one, then load. */
 struct binary_symbols {
     struct elf_file file;
     struct elf_file debug_file; /* closed if there is none */
+    struct elf_file mini_file;  /* from .gnu_debugdata; likewise */
     symbol_table table;
+    struct plt plt;
     function_bounds bounds;
     bool bounds_loaded;
+    bool is_go;
     const char *fault; /* what was wrong with the files, as a phrase; or NULL */
 };
 

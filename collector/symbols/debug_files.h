@@ -4,12 +4,7 @@
 
 #include "collector/symbols/elf_file.h"
 #include "collector/symbols/file_view.h"
-
-/* Where the user said to look, besides the usual places. Zero-initialised means nowhere. */
-struct search_paths {
-    const char *symfs; /* stands for the root folder */
-    VEC(const char *) debug_folders;
-};
+#include "collector/symbols/search_paths.h"
 
 struct debug_search {
     const struct search_paths *paths;
@@ -17,6 +12,14 @@ struct debug_search {
     const char *binary_path;
 };
 
+enum debug_file_result { DEBUG_FILE_ABSENT, DEBUG_FILE_CUT, DEBUG_FILE_FOUND };
+
 /* The separate debug file of the binary with this build ID. `binary` may be closed. */
-bool find_debug_file(struct elf_file *found, const struct debug_search *search,
-                     const struct build_id *id, const struct elf_file *binary);
+enum debug_file_result find_debug_file(struct elf_file *found, const struct debug_search *search,
+                                       const struct build_id *id, const struct elf_file *binary);
+/* The file that dwz made for several binaries, which the debug file at `linked_from` names. */
+bool find_shared_debug_file(struct elf_file *found, const struct debug_search *search,
+                            const struct build_id *id, const char *name, const char *linked_from);
+/* The binary itself, stripped or not. */
+bool find_binary(struct elf_file *found, const struct debug_search *search,
+                 const struct build_id *id);

@@ -1,7 +1,8 @@
 #include "collector/symbols/debug_info.h"
 
 #include "collector/symbols/die_names.h"
-#include "collector/symbols/inline_scopes.h"
+#include "collector/symbols/dwarf_files.h"
+#include "collector/symbols/out_of_line.h"
 
 #include <dwarf.h>
 #include <fcntl.h>
@@ -19,7 +20,9 @@ struct debug_info {
     struct debug_search search;
     char *binary_path;
     bool opened;
+    struct dwarf_files files;
     struct scope_index index;
+    struct out_of_line copies;
 
     struct map function_by_entry;
     VEC(struct function_name) functions;
@@ -47,7 +50,8 @@ void debug_info_free(struct debug_info *info)
     if (!info)
         return;
     scope_index_free(&info->index);
-    dwarf_end(info->index.dwarf);
+    out_of_line_free(&info->copies);
+    dwarf_files_close(&info->files);
     close_fd(&info->fd);
     free(info->binary_path);
     map_free(&info->function_by_entry);
@@ -60,9 +64,9 @@ void debug_info_free(struct debug_info *info)
 static void open_dwarf(struct debug_info *info)
 {
     info->opened = true;
-    info->index.dwarf = dwarf_begin(info->fd, DWARF_C_READ);
-    if (!info->index.dwarf)
-        info->index.fault = "its DWARF is corrupt, or compressed in a way that this libdw lacks";
+    info->index.fault = dwarf_files_open(&info->files, info->fd, &info->search);
+    info->index.dwarf = info->files.main;
+    info->index.fd = info->fd;
 }
 
 static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
@@ -79,19 +83,36 @@ static uint32_t remember_scratch(struct debug_info *info)
     return info->scratch.failed ? MAP_ABSENT : interner_add(&info->names, text, info->scratch.size);
 }
 
+/* After LTO, the unit that declares a function may be in another language than the one that holds
+ * its code. The units that dwz makes have none. */
+static int language_of(Dwarf_Die *die)
+{
+    Dwarf_Die declaration = die_declaration(*die), unit;
+    int language = dwarf_srclang(dwarf_diecu(&declaration, &unit, NULL, NULL));
+    return language > 0 ? language : dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+}
+
 /* A C name is its own linkage name. Elsewhere a function without one is told from its overloads,
  * and one lambda from another, by the line that declares it. */
-static struct function_name name_function(struct debug_info *info, Dwarf_Die *die, Dwarf_Die *unit)
+static struct function_name name_function(struct debug_info *info, Dwarf_Die *die,
+                                          const struct scope *unit)
 {
     struct function_name function = { .declaration_line = number_attribute(die, DW_AT_decl_line) };
     const char *linkage_name = die_linkage_name(die), *name = dwarf_diename(die);
-    int language = dwarf_srclang(unit);
+    int language = language_of(die);
     bool is_mangled = linkage_name && linkage_name[0] == '_' &&
                       (linkage_name[1] == 'Z' || linkage_name[1] == 'R');
     bool is_scoped = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
                      language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
                      language == DW_LANG_Rust;
     info->scratch.size = 0;
+    const char *symbol = is_scoped && language != DW_LANG_Rust
+                             ? out_of_line_symbol(&info->copies, &info->index, unit, die)
+                             : NULL;
+    if (symbol) {
+        linkage_name = symbol;
+        is_mangled = true;
+    }
     if (!is_mangled && is_scoped)
         die_qualified_name(&info->scratch, die);
     else if (!is_mangled && name)
@@ -107,7 +128,7 @@ static struct function_name name_function(struct debug_info *info, Dwarf_Die *di
 }
 
 static void describe_function(struct debug_info *info, struct line_batch *batch, Dwarf_Die *die,
-                              Dwarf_Die *unit, struct source_frame *frame)
+                              const struct scope *unit, struct source_frame *frame)
 {
     uint64_t key = (uintptr_t)die_declaration(*die).addr;
     uint32_t known = map_get(&info->function_by_entry, key);
@@ -185,12 +206,12 @@ static void resolve(struct debug_info *info, struct line_batch *batch, struct li
     for (; scope != unit && &scopes[scope->parent] != unit; scope = &scopes[scope->parent]) {
         if (is_split_piece(&scope->die, &scopes[scope->parent].die))
             continue;
-        describe_function(info, batch, &scope->die, &unit->die, &frame);
+        describe_function(info, batch, &scope->die, unit, &frame);
         batch->failed |= !vec_push(&batch->frames, frame);
         frame = position_of_call(info, batch, &unit->die, &scope->die);
     }
     if (scope != unit)
-        describe_function(info, batch, &scope->die, &unit->die, &frame);
+        describe_function(info, batch, &scope->die, unit, &frame);
     batch->failed |= !vec_push(&batch->frames, frame);
     lookup->frame_count = (uint32_t)batch->frames.count - lookup->first_frame;
 }

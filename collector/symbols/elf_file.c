@@ -129,6 +129,22 @@ size_t elf_file_read(const struct elf_file *file, uint64_t address, void *bytes,
     return 0;
 }
 
+uint64_t elf_file_number(const struct elf_file *file, uint64_t address, size_t width)
+{
+    uint8_t bytes[8];
+    struct cursor in = cursor_over(bytes, elf_file_read(file, address, bytes, width));
+    return cursor_uint(&in, width);
+}
+
+bool elf_file_has_code(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+            return header.sh_type != SHT_NOBITS;
+    return file->segments.count > 0;
+}
+
 const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
 {
     text[0] = '\0';

@@ -20,7 +20,9 @@ struct elf_file {
     struct stat opened_as;
     uint16_t machine;
     uint8_t word_size;
-    bool sections_cut; /* the header promises sections that are not there */
+    bool sections_cut;     /* the header promises sections that are not there */
+    bool only_loaded_part; /* it was copied from a process's memory */
+    uint64_t load_bias;    /* in that process */
     uint64_t entry;
     struct build_id build_id;
     VEC(struct segment) segments;
@@ -46,6 +48,10 @@ bool elf_file_has_dwarf(const struct elf_file *file, const char *name);
 bool elf_file_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address);
 /* Reads what is loaded at a virtual address, and gives how many bytes there were. */
 size_t elf_file_read(const struct elf_file *file, uint64_t address, void *bytes, size_t size);
+/* The number of 1 to 8 bytes that is loaded there, or 0. */
+uint64_t elf_file_number(const struct elf_file *file, uint64_t address, size_t width);
+/* False for a separate debug file, whose sections of code are empty. */
+bool elf_file_has_code(const struct elf_file *file);
 
 enum { BUILD_ID_TEXT_SIZE = BUILD_ID_MAX * 2 + 1 };
 const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);

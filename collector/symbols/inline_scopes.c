@@ -1,5 +1,7 @@
 #include "collector/symbols/inline_scopes.h"
 
+#include "collector/symbols/dwarf_files.h"
+
 #include <dwarf.h>
 
 enum { DEEPEST_NESTING = 256 };
@@ -73,10 +75,26 @@ static void index_units(struct scope_index *index)
     index->indexed = true;
 }
 
+/* With split DWARF, a unit has only its ranges and lines, and its functions are elsewhere. */
+static void follow_skeleton(struct scope_index *index, Dwarf_Die *unit)
+{
+    uint8_t type = 0;
+    Dwarf_Die split;
+    dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+    if (type != DW_UT_skeleton)
+        return;
+    if (dwarf_split_unit(index->fd, unit, &split))
+        *unit = split;
+    else if (!index->fault)
+        index->fault = "its .dwo files are missing or stale (a .dwp package needs libdw 0.191)";
+}
+
 static void index_children(struct scope_index *index, uint32_t scope)
 {
     Dwarf_Die die = index->scopes.items[scope].die;
     bool is_unit = index->scopes.items[scope].parent == NO_SCOPE;
+    if (is_unit)
+        follow_skeleton(index, &die);
     scope_ranges found = { 0 };
     collect(index, &found, &die, is_unit ? DW_TAG_subprogram : DW_TAG_inlined_subroutine, scope, 0);
     vec_sort(&found, compare_ranges);

@@ -24,9 +24,10 @@ struct scope {
     scope_ranges children;
 };
 
-/* Start from { .dwarf = dwarf }. */
+/* Start from { .dwarf = dwarf, .fd = its file }. */
 struct scope_index {
     Dwarf *dwarf;
+    int fd;
     VEC(struct scope) scopes;
     scope_ranges units;
     bool indexed;

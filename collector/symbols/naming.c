@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol)
 {
@@ -19,6 +20,12 @@ function_id function_of_symbol(struct builder *builder, module_id module, const 
     builder->failed |= plain.failed;
     profile->functions.items[function].name = builder_string(builder, buffer_text(&plain));
     return function;
+}
+
+function_id function_of_go_symbol(struct builder *builder, module_id module, const char *symbol)
+{
+    return symbol[0] == '_' ? function_of_symbol(builder, module, symbol)
+                            : function_of_text(builder, module, symbol, symbol);
 }
 
 function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,
@@ -52,12 +59,40 @@ function_id physical_function(const struct profile *profile, location_id locatio
     return frame->function;
 }
 
+enum { NOTICE_SIZE = 1024 };
+
+/* Writes how a notice about the module begins, and gives the one that does, or NULL. */
+static struct notice *find_fault(const struct profile *profile, module_id module,
+                                 char text[NOTICE_SIZE])
+{
+    snprintf(text, NOTICE_SIZE, "Names from %.512s may be missing: ",
+             profile_string(profile, profile->modules.items[module].path));
+    vec_each(notice, &profile->notices)
+        if (strncmp(profile_string(profile, notice->text), text, strlen(text)) == 0)
+            return notice;
+    return NULL;
+}
+
 void notice_module_fault(struct builder *builder, module_id module, const char *fault,
                          const char *remedy)
 {
-    const struct profile *profile = builder->profile;
-    char text[1024];
-    snprintf(text, sizeof text, "Names from %.512s may be missing: %s.",
-             profile_string(profile, profile->modules.items[module].path), fault);
+    char text[NOTICE_SIZE];
+    if (find_fault(builder->profile, module, text))
+        return;
+    size_t length = strlen(text);
+    snprintf(text + length, sizeof text - length, "%s.", fault);
     builder_notice(builder, "module", text, remedy);
+}
+
+void forget_module_fault(struct builder *builder, module_id module)
+{
+    struct profile *profile = builder->profile;
+    char text[NOTICE_SIZE];
+    struct notice *notice = find_fault(profile, module, text);
+    if (!notice)
+        return;
+    memmove(notice, notice + 1, (size_t)(&vec_last(&profile->notices) - notice) * sizeof *notice);
+    profile->notices.count--;
+    map_free(&builder->notices.rows_by_hash);
+    builder->notices = (struct row_index){ 0 };
 }

@@ -5,6 +5,8 @@
 
 /* A linker's name: its suffixes are dropped, and it is demangled once. */
 function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol);
+/* From a Go binary, where .clone and .part are no suffixes but names of methods. */
+function_id function_of_go_symbol(struct builder *builder, module_id module, const char *symbol);
 /* A name to show as it is. The linkage name only has to tell it from others. */
 function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,
                              const char *name);
@@ -22,6 +24,9 @@ static inline frame_id frame_of_function(struct builder *builder, function_id fu
 /* The outermost function at a location. */
 function_id physical_function(const struct profile *profile, location_id location);
 
-/* Notes that a module's names suffer, as in "Names in libfoo.so are missing: it is cut short." */
+/* Notes that a module's names suffer, as in "Names from libfoo.so may be missing: it is cut short."
+ * Only a module's first fault is kept. */
 void notice_module_fault(struct builder *builder, module_id module, const char *fault,
                          const char *remedy);
+/* Removes that notice. Not for a profile that has been partly written. */
+void forget_module_fault(struct builder *builder, module_id module);

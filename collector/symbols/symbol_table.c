@@ -1,9 +1,10 @@
 #include "collector/symbols/symbol_table.h"
 
-/* Assemblers leave labels that mark data or are meant to be local. */
+/* Assemblers leave labels that mark data or are meant to be local, and mold labels its stubs. */
 static bool is_marker(const char *name)
 {
-    return name[0] == '\0' || name[0] == '$' || (name[0] == '.' && name[1] == 'L');
+    return name[0] == '\0' || name[0] == '$' || (name[0] == '.' && name[1] == 'L') ||
+           strstr(name, "$plt");
 }
 
 static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)

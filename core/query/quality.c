@@ -115,10 +115,14 @@ static void assess_truncated(struct assessment *a)
     APPEND(f->remedy, "%s", truncation_remedy(a->profile, top));
 }
 
-static const char *naming_remedy(uint32_t module_kind)
+static const char *naming_remedy(uint32_t module_kind, bool has_build_id)
 {
     if (module_kind == MODULE_KERNEL)
         return "Record as root, who may read the kernel's symbols.";
+    if (module_kind == MODULE_USER && has_build_id)
+        return "`hearth symbolize --debuginfod` downloads the debug symbols of a distribution's "
+               "packages, and `hearth symbolize --debug-dir DIR` takes them from your own debug "
+               "files or unstripped builds.";
     if (module_kind == MODULE_USER)
         return "Install the debug symbols (a -dbgsym or -debuginfo package) or use an unstripped "
                "build, and record again.";
@@ -137,16 +141,18 @@ static void assess_unnamed(struct assessment *a)
     }
     size_t listed = MIN(stacks->unnamed_module_count, (size_t)3);
     uint32_t kind = MODULE_USER;
+    bool has_build_id = false;
     for (size_t i = 0; i < listed; i++) {
         const struct unnamed_module *entry = &stacks->unnamed_modules[i];
         const struct module *module = &a->profile->modules.items[entry->module];
         APPEND(f->text, "%s%.80s %s%s", i ? ", " : " (", profile_string(a->profile, module->name),
                percent_text(entry->share).text, i + 1 == listed ? ")" : "");
         kind = i ? kind : module->kind;
+        has_build_id |= i == 0 && module->build_id;
     }
     if (stacks->unnamed_frames > 0) {
         APPEND(f->text, "; %s of all frames lack one", percent_text(stacks->unnamed_frames).text);
-        APPEND(f->remedy, "%s", naming_remedy(kind));
+        APPEND(f->remedy, "%s", naming_remedy(kind, has_build_id));
     }
     APPEND(f->text, ".");
 }

@@ -1,0 +1,128 @@
+#include "cli/input.h"
+#include "cli/naming_pass.h"
+#include "cli/recording/signals.h"
+#include "cli/replacement.h"
+#include "collector/symbols/file_view.h"
+#include "core/base/io.h"
+#include "core/formats/load.h"
+#include "core/profile/file/reader.h"
+#include "core/profile/file/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct option_spec output_options[] = {
+    { "output", 'o', "FILE",
+      "Where to write, or - for standard output. The default is to replace the input." },
+    { NULL },
+};
+
+static bool is_same_file(const char *input, const char *output)
+{
+    struct stat in, out;
+    return stat(input, &in) == 0 && stat(output, &out) == 0 && in.st_dev == out.st_dev &&
+           in.st_ino == out.st_ino;
+}
+
+/* The kernel refuses a read lease on a file that someone has open for writing. */
+static bool is_being_written(int fd)
+{
+    signal(SIGIO, SIG_IGN); /* announces a broken lease */
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN;
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return false;
+}
+
+/* Replacing must lose nothing that the file holds or is about to. */
+static bool check_replaceable(const char *path, const struct profile *profile, struct error *err)
+{
+    SCOPED(close_fd) int fd = file_view_open(NULL, path);
+    char head[64];
+    ssize_t got = fd < 0 ? 0 : read(fd, head, sizeof head);
+    const char *obstacle = NULL;
+    if (got <= 0 || !is_hearth_file(head, (size_t)got))
+        obstacle = "is not a plain .hearth file";
+    else if (profile->ending == PROFILE_DAMAGED)
+        obstacle = "is damaged";
+    else if (profile->ending == PROFILE_UNFINISHED && is_being_written(fd))
+        obstacle = "is still being recorded";
+    return !obstacle ||
+           error_set(err, EINVAL, "%s %s, so it is not replaced; name a new file with -o", path,
+                     obstacle);
+}
+
+/* A profile that was not whole gets no end mark, so its copy does not claim to be. */
+static bool write_profile(const struct profile *profile, const char *path, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer bytes = { 0 };
+    struct file_writer *writer = file_writer_new(profile);
+    bool encoded = !writer                            ? error_no_memory(err)
+                   : profile->ending == PROFILE_WHOLE ? file_writer_finish(writer, &bytes, err)
+                                                      : file_writer_flush(writer, &bytes, err);
+    file_writer_free(writer);
+    SCOPED(replacement_close) struct replacement file = { .fd = -1 };
+    if (encoded && replacement_open(&file, path, err) &&
+        (write_all(file.fd, bytes.data, bytes.size) ||
+         error_set(err, errno, "%s", strerror(errno))) &&
+        replacement_commit(&file, err))
+        return true;
+    error_prefix(err, "cannot write %s", path);
+    return error_append(err, "; choose another place with -o");
+}
+
+static bool parse_request(struct search_paths *paths, struct download_settings *downloads,
+                          const struct args *args, const char *output, struct error *err)
+{
+    for (size_t i = 0; i < args->operand_count; i++)
+        if (!search_paths_add_file(paths, args->operands[i], err))
+            return error_append(err, "; operands are debug files, and -i names the profile");
+    if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+        return error_set(err, EINVAL, "a profile is not for a terminal; name a file with -o");
+    return symbol_options_parse(paths, downloads, args, err);
+}
+
+static int symbolize(const struct args *args, struct error *err)
+{
+    const char *input = input_path(args), *output = args_value(args, "output", input);
+    SCOPED(search_paths_free) struct search_paths paths = { 0 };
+    SCOPED(download_settings_free) struct download_settings downloads = { 0 };
+    if (!parse_request(&paths, &downloads, args, output, err))
+        return EXIT_USAGE;
+    SCOPED(profile_release) struct profile *profile = profile_load(input, err);
+    bool in_place = is_same_file(input, output);
+    if (!profile || (in_place && !check_replaceable(input, profile, err)))
+        return EXIT_FAILURE;
+    warn_unless_whole(input, profile);
+    signals_survive_io_faults();
+
+    SCOPED(builder_free) struct builder builder = { .profile = profile };
+    size_t renamed = profile->renamed.count;
+    run_naming_pass(&builder, &(struct naming_request){ &paths, &downloads });
+    if (!builder_check(&builder, err))
+        return EXIT_FAILURE;
+    if (in_place && profile->renamed.count == renamed) {
+        say("found no new names, so %s is left as it was", input);
+        return EXIT_SUCCESS;
+    }
+    if (!write_profile(profile, output, err))
+        return EXIT_FAILURE;
+    say("wrote %s", strcmp(output, "-") == 0 ? "to standard output" : output);
+    return EXIT_SUCCESS;
+}
+
+const struct command symbolize_command = {
+    .name = "symbolize",
+    .summary = "Add names, inline frames and lines to a profile from debug files",
+    .usage = "[-i FILE] [-o FILE] [OPTIONS] [DEBUG_FILE...]",
+    .details = "A debug file or unstripped binary is used only for the module that has its build "
+               "ID. The usual places are searched too. No name is lost, and the profile is "
+               "replaced only once the new one is whole.",
+    .examples = "hearth symbolize build/server.debug\n"
+                "hearth symbolize -i prod.hearth -o named.hearth --debug-dir ./symbols\n"
+                "hearth symbolize --debuginfod\n",
+    .options = { .tables = { input_options, output_options, symbol_options } },
+    .run = symbolize,
+};

@@ -1,0 +1,22 @@
+/* Opens DWARF that is spread over several files. libdw would follow the paths in it by itself,
+ * blindly: in hearth's own root, and into a FIFO or a device. */
+#pragma once
+
+#include "collector/symbols/debug_files.h"
+
+#include <elfutils/libdw.h>
+
+/* Zero-initialised means closed. */
+struct dwarf_files {
+    Dwarf *main;
+    Dwarf *shared; /* what dwz moved to a file that several binaries use */
+    struct elf_file shared_file;
+};
+
+/* Gives what is wrong as a phrase, or NULL. With a fault, `main` may still be of use. The
+ * descriptor must outlive the files. */
+const char *dwarf_files_open(struct dwarf_files *files, int fd, const struct debug_search *search);
+void dwarf_files_close(struct dwarf_files *files);
+
+/* The unit in a .dwo file that a skeleton unit of the file at `fd` stands for. */
+bool dwarf_split_unit(int fd, Dwarf_Die *skeleton, Dwarf_Die *unit);

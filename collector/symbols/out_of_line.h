@@ -1,0 +1,21 @@
+/* Finds the symbol of the out-of-line copy of an inlined C++ function. GCC's DWARF gives functions
+ * that are local to a file no linkage name, and constructors another than their symbol has, so
+ * the two copies would otherwise count as two functions. */
+#pragma once
+
+#include "collector/symbols/inline_scopes.h"
+#include "collector/symbols/symbol_table.h"
+#include "core/base/map.h"
+
+/* Zero-initialise. */
+struct out_of_line {
+    struct elf_file file;
+    symbol_table symbols;
+    bool loaded;
+    struct map symbol_by_declaration; /* also has each unit that has been entered */
+};
+
+/* The copy's symbol in the file of `index`, or NULL if the unit has none. */
+const char *out_of_line_symbol(struct out_of_line *copies, const struct scope_index *index,
+                               const struct scope *unit, Dwarf_Die *function);
+void out_of_line_free(struct out_of_line *copies);
