@@ -35,5 +35,5 @@ add_subdirectory(cli)
 
 if(BUILD_TESTING)
     enable_testing()
-    add_subdirectory(tests/unit)
+    add_subdirectory(tests)
 endif()

@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-enum { LARGEST_STACK_COPY = 65528 };
-
 const struct option_spec record_options[] = {
     { "output", 'o', "FILE",
       "Write the profile here (default profile.hearth; - is standard output). An existing file is "
@@ -20,6 +18,11 @@ const struct option_spec record_options[] = {
     { "tid", 't', "TIDS", "Record only these threads" },
     { "all-cpus", 'a', NULL, "Record the whole machine (needs root)" },
     { "cpu", 'C', "CPUS", "Record these CPUs, as in 0,2-3 (needs root, unless with -p or -t)" },
+    { "cgroup", 'G', "CGROUP",
+      "Record a container or service by its cgroup, as in /proc/PID/cgroup (needs root)" },
+    { "per-task", 0, NULL,
+      "As root, sample only inside the command's tasks, as an ordinary user does. It disturbs "
+      "nothing else, but misses tasks shorter than a period" },
     { "duration", 0, "SECONDS", "Stop after this long, and end the command" },
     { "user", 0, "USER", "Run the command as this user (for use under sudo)" },
     { "call-graph", 0, "fp|dwarf[,SIZE]",
@@ -81,9 +84,11 @@ static bool parse_ids(u32_vec *ids, const struct args *args, const char *name, s
 static bool parse_target(struct target *target, const struct args *args, struct error *err)
 {
     bool pids = args_has(args, "pid"), tids = args_has(args, "tid");
-    bool all = args_has(args, "all-cpus");
+    target->cgroup = args_value(args, "cgroup", NULL);
+    target->per_task = args_has(args, "per-task");
+    bool all = args_has(args, "all-cpus") || target->cgroup;
     if (pids + tids + all > 1)
-        return error_set(err, EINVAL, "-p, -t and -a each choose what to record; give one");
+        return error_set(err, EINVAL, "-p, -t and -a or -G each choose what to record; give one");
     target->kind = pids                           ? TARGET_PROCESSES
                    : tids                         ? TARGET_THREADS
                    : all || args_has(args, "cpu") ? TARGET_CPUS
@@ -113,6 +118,8 @@ static void describe(struct record_settings *settings, const struct args *args)
     if (target->kind == TARGET_COMMAND)
         for (char **word = settings->command; *word; word++)
             add_word(out, *word);
+    else if (target->cgroup)
+        buffer_printf(out, "cgroup %s", target->cgroup);
     else if (target->kind == TARGET_CPUS && target->cpus.count)
         buffer_printf(out, "CPU %s", args_value(args, "cpu", ""));
     else if (target->kind == TARGET_CPUS)

@@ -1,15 +1,13 @@
 #include "collector/code/binary.h"
 
 #include "collector/symbols/naming.h"
-#include "collector/unwind/cfi.h"
 #include "core/base/io.h"
 
 void binary_free(struct binary *binary)
 {
     if (!binary)
         return;
-    dwarf_cfi_end(binary->eh_frame);
-    dwarf_end(binary->debug_frame_owner);
+    binary_rules_free(&binary->rules);
     binary_symbols_free(&binary->symbols);
     map_free(&binary->site_by_key);
     vec_free(&binary->sites);
@@ -29,6 +27,14 @@ static module_id add_module(const struct binary *binary, struct builder *builder
     return builder_module(builder, module);
 }
 
+static uint64_t go_text_start(const struct binary_symbols *symbols)
+{
+    vec_each(symbol, &symbols->table)
+        if (strcmp(symbol->name, "runtime.text") == 0)
+            return symbol->start;
+    return 0;
+}
+
 static void load(struct binary *binary, struct code_context *context)
 {
     struct elf_file *file = &binary->symbols.file;
@@ -43,45 +49,34 @@ static void load(struct binary *binary, struct code_context *context)
     }
     struct debug_search search = { context->paths, binary->view, binary->path };
     binary_symbols_load(&binary->symbols, &search, &binary->build_id);
+    if (!go_table_load(&binary->go, file, go_text_start(&binary->symbols)) &&
+        !binary->symbols.fault && binary->symbols.table.count == 0)
+        binary->symbols.fault = "its Go function table is corrupt, or older than Go 1.18";
     if (binary->symbols.fault)
         notice_module_fault(context->builder, binary->module, binary->symbols.fault,
                             "Rebuild or reinstall it.");
-    binary->arch = arch_for_machine(file->machine);
-    binary->eh_frame = dwarf_getcfi_elf(file->elf);
+    binary_rules_load(&binary->rules, &binary->symbols, &binary->go, &context->rules);
     const struct elf_file *dwarf_file = binary_symbols_dwarf_file(&binary->symbols, "info");
     if (dwarf_file)
         binary->debug_info = debug_info_new(dwarf_file, &search);
 }
 
-/* Opening it unpacks all of the file's DWARF, so it waits until .eh_frame has failed. */
-static Dwarf_CFI *debug_frame(struct binary *binary)
+static frame_id go_frame(struct binary *binary, struct builder *builder,
+                         const struct go_place *place)
 {
-    if (!binary->debug_frame_tried) {
-        const struct elf_file *file = binary_symbols_dwarf_file(&binary->symbols, "frame");
-        if (file)
-            binary->debug_frame_owner = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-        binary->debug_frame_tried = true;
-    }
-    return dwarf_getcfi(binary->debug_frame_owner);
-}
-
-static const struct rule *rule_at(struct binary *binary, struct code_context *context,
-                                  uint64_t address)
-{
-    enum { ENTRY_CODE_SIZE = 96 };
-    if (!binary->arch)
-        return &rule_none;
-    const struct rule *rule = cfi_rule(binary->eh_frame, address, binary->arch, &context->rules);
-    if (!rule)
-        rule = cfi_rule(debug_frame(binary), address, binary->arch, &context->rules);
-    /* The dynamic loader's entry point has no CFI to say that it is the root. */
-    if (!rule && address - binary->symbols.file.entry < ENTRY_CODE_SIZE)
-        rule = &rule_root;
-    return rule ? rule : &rule_none;
+    struct frame frame = { function_of_text(builder, binary->module, place->function,
+                                            place->function) };
+    frame.file = builder_string(builder, place->file);
+    frame.line = (uint32_t)MAX(place->line, 0);
+    frame.declaration_line = (uint32_t)MAX(place->declaration_line, 0);
+    return builder_frame(builder, frame);
 }
 
 static frame_id symbol_frame(struct binary *binary, struct builder *builder, uint64_t address)
 {
+    struct go_place place;
+    if (go_table_find(&binary->go, address, &place))
+        return go_frame(binary, builder, &place);
     struct found_function found = binary_symbols_find(&binary->symbols, address);
     if (!found.symbol)
         return frame_of_function(builder,
@@ -110,12 +105,12 @@ struct code_site binary_new_site(struct binary *binary, struct code_context *con
 {
     if (!binary->module)
         load(binary, context);
-    /* A return address may already belong to the next function, or the next line. */
-    uint64_t address = file_offset - is_return_address;
-    struct code_site site = { &rule_none, 0 };
-    if (elf_file_address(&binary->symbols.file, address, &address))
-        site.rule = rule_at(binary, context, address);
-    site.location = location_at(binary, context->builder, address);
+    uint64_t pc = file_offset - is_return_address;
+    struct chosen_rule chosen = { &rule_none, pc };
+    if (elf_file_address(&binary->symbols.file, pc, &pc))
+        chosen = binary_rules_choose(&binary->rules, pc + is_return_address, is_return_address);
+    struct code_site site = { chosen.rule, location_at(binary, context->builder, chosen.address),
+                              chosen.is_planted };
     uint32_t index = (uint32_t)binary->sites.count;
     if (!vec_push(&binary->sites, site) ||
         !map_put(&binary->site_by_key, site_key(file_offset, is_return_address), index))

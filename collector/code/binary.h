@@ -3,11 +3,9 @@
  * so that deleting it does no harm, and read when it is first sampled. */
 #pragma once
 
-#include "collector/symbols/binary_symbols.h"
+#include "collector/code/binary_rules.h"
 #include "collector/symbols/debug_info.h"
 #include "collector/unwind/walk.h"
-
-#include <elfutils/libdw.h>
 
 /* What all binaries of a recording share. */
 struct code_context {
@@ -25,10 +23,8 @@ struct binary {
 
     struct binary_symbols symbols; /* its `file` is closed if the binary could not be read */
     module_id module;              /* 0 until it is sampled */
-    const struct arch *arch;
-    Dwarf_CFI *eh_frame;
-    Dwarf *debug_frame_owner;
-    bool debug_frame_tried;
+    struct go_table go;
+    struct binary_rules rules;
 
     struct map site_by_key;
     VEC(struct code_site) sites;

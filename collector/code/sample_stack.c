@@ -1,6 +1,8 @@
 #include "collector/code/sample_stack.h"
 
+#include "collector/code/live_memory.h"
 #include "collector/symbols/naming.h"
+#include "collector/unwind/assumed_rules.h"
 
 /* A CPU's next sample mostly shares its callers with the last, so those need no interning. */
 enum { REMEMBERED_STACKS = 16, REMEMBERED_DEPTH = 256 };
@@ -11,6 +13,10 @@ struct stack_maker {
     struct kernel_code kernel;
     struct live_process *process; /* of the sample in hand */
     const struct mapping *last_mapping;
+    uint32_t tid;
+    const struct arch *arch;
+    struct map leaf_rule_by_location; /* for JIT code: an index in leaf_rules */
+    VEC(const struct rule *) leaf_rules;
     stack_id remembered[REMEMBERED_STACKS][REMEMBERED_DEPTH]; /* each prefix, root first */
     struct walk walk;
 };
@@ -27,9 +33,40 @@ struct stack_maker *stack_maker_new(struct code_context *context, const struct a
 
 void stack_maker_free(struct stack_maker *maker)
 {
-    if (maker)
-        kernel_code_free(&maker->kernel);
+    if (!maker)
+        return;
+    kernel_code_free(&maker->kernel);
+    map_free(&maker->leaf_rule_by_location);
+    vec_free(&maker->leaf_rules);
     free(maker);
+}
+
+static void refine_generated_leaf(struct stack_maker *maker, uint64_t pc, struct code_site *site)
+{
+    uint32_t index = map_get(&maker->leaf_rule_by_location, site->location);
+    if (index == MAP_ABSENT) {
+        const struct rule *rule =
+            live_generated_rule(maker->tid, maker->arch, pc, &maker->context->rules);
+        index = (uint32_t)maker->leaf_rules.count;
+        if (!vec_push(&maker->leaf_rules, rule) ||
+            !map_put(&maker->leaf_rule_by_location, site->location, index))
+            return;
+    }
+    if (maker->leaf_rules.items[index])
+        site->rule = maker->leaf_rules.items[index];
+}
+
+/* A runtime with a JIT keeps frame pointers in its hand-written code too, as V8's builtins do. In
+ * any other program the register may be left from an outer frame, and would skip the ones between.
+ */
+static const struct rule *last_resort(void *context)
+{
+    struct stack_maker *maker = context;
+    const uint64_t kernel_half = UINT64_C(1) << 63; /* where [vsyscall] lies */
+    bool trusted = maker->arch == &arch_i386;
+    vec_each(mapping, &maker->process->mappings)
+        trusted |= !mapping->binary && mapping->start < kernel_half;
+    return trusted ? rule_frame_pointer(&maker->context->rules, maker->arch) : NULL;
 }
 
 static bool find_code(void *context, uint64_t pc, bool is_return_address, struct code_site *site)
@@ -46,6 +83,8 @@ static bool find_code(void *context, uint64_t pc, bool is_return_address, struct
                             pc - mapping->start + mapping->file_offset, is_return_address);
     else
         *site = (struct code_site){ &rule_none, 0 };
+    if (!mapping->binary && !is_return_address)
+        refine_generated_leaf(maker, pc, site);
     return true;
 }
 
@@ -74,13 +113,18 @@ static bool is_between_programs(struct stack_maker *maker, const struct chain *k
 static void walk_user_stack(struct stack_maker *maker, const struct sample_record *sample)
 {
     struct walk *walk = &maker->walk;
-    const struct arch *arch = arch_for_sample(maker->host, sample->register_abi);
+    maker->arch = arch_for_sample(maker->host, sample->register_abi);
     walk->count = 0;
     walk->end = WALK_NO_RULE;
-    if (arch)
-        walk_stack(walk, arch, sample, &(struct code_finder){ maker, find_code });
+    if (maker->arch)
+        walk_stack(walk, maker->arch, sample,
+                   &(struct code_finder){ maker, find_code, last_resort });
     if (walk->end == WALK_ROOT)
         return;
+    uint64_t rest_of_copy = LARGEST_STACK_COPY - MIN(sample->stack_size, LARGEST_STACK_COPY);
+    if (walk->end == WALK_OUT_OF_STACK && sample->stack_ended_early && !sample->stack_shortened &&
+        walk->wanted_address - walk->copy_end < rest_of_copy)
+        live_touch_pages(maker->tid, walk->copy_end, rest_of_copy);
     if (sample->in_kernel && (sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE ||
                               is_between_programs(maker, &sample->kernel_chain))) {
         walk->count = 0;
@@ -116,6 +160,7 @@ stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
     const struct walk *walk = &maker->walk;
     maker->process = thread->process;
     maker->last_mapping = NULL;
+    maker->tid = thread->tid;
     walk_user_stack(maker, sample);
 
     struct growing_stack stack = { .builder = maker->context->builder,

@@ -9,7 +9,6 @@
 
 enum {
     LARGEST_RECORD = 65536,
-    LARGEST_COPY = 65528, /* the kernel's limit */
     SMALLEST_COPY = 2048,
     RECORD_OVERHEAD = 512,
     /* A ring spends the whole copy size on every sample, however short the stack. */
@@ -41,7 +40,7 @@ uint32_t ring_stack_copy(size_t ring_size, uint64_t samples_a_second)
 {
     uint64_t slot = ring_size / MAX(samples_a_second * LEAST_SLACK_MS / 1000, LEAST_SLOTS);
     if (slot >= LARGEST_RECORD)
-        return LARGEST_COPY;
+        return LARGEST_STACK_COPY;
     return (uint32_t)(MAX(slot, SMALLEST_COPY + RECORD_OVERHEAD) - RECORD_OVERHEAD) & ~7u;
 }
 

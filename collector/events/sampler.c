@@ -1,6 +1,7 @@
 #include "collector/events/sampler.h"
 
 #include "collector/events/access.h"
+#include "collector/events/cgroup.h"
 #include "collector/events/id_list.h"
 #include "core/base/io.h"
 #include "core/base/map.h"
@@ -16,6 +17,7 @@ struct placement {
     enum ring_role role;
     pid_t pid; /* -1 for whole CPUs */
     bool inherit, starts_on_exec, counts_cpu_time;
+    bool in_cgroup; /* the pid is the descriptor of one */
 };
 
 static bool choose_cpus(struct sampler *sampler, const struct target *target, struct error *err)
@@ -46,10 +48,13 @@ static bool place(struct sampler *sampler, struct placement where, struct error 
         where.role == RING_SAMPLES ? sampler->plan.samples : sampler->plan.tasks;
     attr.inherit = where.inherit;
     attr.enable_on_exec = where.starts_on_exec;
+    attr.exclude_idle = sampler->sees_foreign_tasks && where.role == RING_SAMPLES &&
+                        attr.type == PERF_TYPE_SOFTWARE;
+    unsigned long flags = where.in_cgroup ? PERF_FLAG_PID_CGROUP : 0;
     for (size_t i = 0; i < sampler->cpus.count; i++) {
-        SCOPED(close_fd) int fd = perf_open(&attr, where.pid, (int)sampler->cpus.items[i], 0);
+        SCOPED(close_fd) int fd = perf_open(&attr, where.pid, (int)sampler->cpus.items[i], flags);
         if (fd < 0)
-            return where.pid < 0
+            return where.pid < 0 || where.in_cgroup
                        ? explain_no_cpu_access(errno, err)
                        : explain_no_task_access(errno, "process", (uint32_t)where.pid, err);
         if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings_get(&sampler->rings, i, where.role)->fd) !=
@@ -114,21 +119,43 @@ static bool attach_thread(struct sampler *sampler, uint32_t tid, struct error *e
     return explain_no_task_access(err->code, "thread", tid, err);
 }
 
+/* A task's own timer starts afresh with the task, so one that lives for less than a period is never
+ * sampled. Where it is allowed, a command is therefore sampled by the timers of whole CPUs. */
+static bool place_on_command(struct sampler *sampler, const struct target *target,
+                             struct error *err)
+{
+    const struct sampling_plan *plan = &sampler->plan;
+    struct placement command = { RING_TASKS, (pid_t)target->ids.items[0], true, true, true };
+    if (target->per_task || !plan->whole_cpus_allowed ||
+        !(event_is_clock(&plan->event) || event_is_cycles(&plan->event)))
+        return place_both(sampler, command, err);
+    sampler->per_task = false;
+    sampler->sees_foreign_tasks = true;
+    return place(sampler, command, err) &&
+           place(sampler, (struct placement){ RING_SAMPLES, -1 }, err);
+}
+
+/* A task may enter a cgroup with mappings that it made outside, so task records come from all. */
+static bool place_on_cpus(struct sampler *sampler, const char *cgroup, struct error *err)
+{
+    SCOPED(close_fd) int folder = cgroup ? cgroup_open(cgroup, err) : -1;
+    struct placement samples = { RING_SAMPLES, folder, .in_cgroup = cgroup != NULL };
+    return (!cgroup || folder >= 0) && place(sampler, (struct placement){ RING_TASKS, -1 }, err) &&
+           place(sampler, samples, err);
+}
+
 static bool place_events(struct sampler *sampler, const struct target *target, struct error *err)
 {
     sampler->per_task = target->kind != TARGET_CPUS;
     if (target->kind == TARGET_CPUS)
-        return place_both(sampler, (struct placement){ .pid = -1 }, err);
+        return place_on_cpus(sampler, target->cgroup, err);
+    if (target->kind == TARGET_COMMAND)
+        return place_on_command(sampler, target, err);
     SCOPED(map_free) struct map attached = { 0 };
-    vec_each(id, &target->ids) {
-        struct placement command = { RING_TASKS, (pid_t)*id, true, true, true };
-        bool placed = target->kind == TARGET_COMMAND ? place_both(sampler, command, err)
-                      : target->kind == TARGET_THREADS
-                          ? attach_thread(sampler, *id, err)
-                          : attach_process(sampler, *id, &attached, err);
-        if (!placed)
+    vec_each(id, &target->ids)
+        if (!(target->kind == TARGET_THREADS ? attach_thread(sampler, *id, err)
+                                             : attach_process(sampler, *id, &attached, err)))
             return false;
-    }
     return true;
 }
 

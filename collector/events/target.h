@@ -12,6 +12,8 @@ enum target_kind {
 
 struct target {
     enum target_kind kind;
-    u32_vec ids;  /* pids or tids */
-    u32_vec cpus; /* empty: all that are online */
+    u32_vec ids;        /* pids or tids */
+    u32_vec cpus;       /* empty: all that are online */
+    const char *cgroup; /* limits TARGET_CPUS to its tasks; or NULL */
+    bool per_task;      /* never sample a command through whole CPUs */
 };

@@ -15,7 +15,7 @@ static uint64_t take_number(char **text, int base)
 }
 
 /* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". */
-static bool parse_code_mapping(char *line, struct mapping_record *mapping)
+bool proc_parse_code_mapping(char *line, struct mapping_record *mapping)
 {
     mapping->start = take_number(&line, 16);
     mapping->size = take_number(&line, 16) - mapping->start;
@@ -51,7 +51,7 @@ void proc_scan_process(uint32_t pid, record_sink *sink, void *context)
             continue;
         struct record record = { .kind = RECORD_MAPPING, .pid = pid, .tid = *tid };
         for (char *rest = (char *)text.data, *line; (line = strsep(&rest, "\n"));)
-            if (parse_code_mapping(line, &record.mapping))
+            if (proc_parse_code_mapping(line, &record.mapping))
                 sink(context, &record);
         return;
     }

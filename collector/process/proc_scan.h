@@ -9,6 +9,9 @@ typedef void record_sink(void *context, const struct record *record);
  * kernel would have sent. Gives nothing if the process is gone. */
 void proc_scan_process(uint32_t pid, record_sink *sink, void *context);
 
+/* False unless the line of /proc/PID/maps is of executable memory. The path points into it. */
+bool proc_parse_code_mapping(char *line, struct mapping_record *mapping);
+
 struct task_status {
     uint32_t pid; /* of its process */
     bool running; /* for a main thread: it or any other thread of the process */

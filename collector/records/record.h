@@ -24,6 +24,8 @@ struct chain {
     size_t count;
 };
 
+enum { LARGEST_STACK_COPY = 65528 }; /* the kernel's limit */
+
 struct sample_record {
     uint64_t ip, period;
     bool in_kernel;

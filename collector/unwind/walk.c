@@ -7,7 +7,9 @@ struct walker {
     const struct code_finder *finder;
     struct stack_copy stack;
     struct registers registers;
-    bool interrupted; /* the current frame is the leaf, or lies under a signal frame */
+    bool interrupted;       /* the current frame is the leaf, or lies under a signal frame */
+    bool sp_is_lower_bound; /* on AArch64 a frame record does not tell where its frame ends */
+    uint64_t sampled_fp, last_cfa;
 };
 
 static void load_registers(struct walker *walker, const struct sample_record *sample)
@@ -64,17 +66,30 @@ static inline enum evaluation recover(const struct walker *walker, const struct 
                                                                               : NEEDS_MORE_STACK;
 }
 
-/* Moves to the caller's frame. On failure the walker is as it was. */
+static enum evaluation find_cfa(const struct walker *walker, const struct rule *rule, uint64_t *cfa)
+{
+    const struct arch *arch = walker->arch;
+    if (rule->cfa.operation_count)
+        return evaluate(walker, rule, &rule->cfa, 0, cfa);
+    if (!walker->sp_is_lower_bound || rule->cfa.number != arch->sp)
+        return current_value(walker, rule->cfa.number, rule->cfa.offset, cfa);
+    /* The frame pointer points at the slot where this function saved its caller's. */
+    for (size_t i = 0; i < rule->register_count; i++)
+        if (rule->registers[i].number == arch->fp && rule->registers[i].recovery == SAVED_AT_OFFSET)
+            return current_value(walker, arch->fp, -(int64_t)rule->registers[i].offset, cfa);
+    return NOT_EVALUABLE;
+}
+
+/* Moves to the caller's frame. On failure the registers are as they were. */
 static enum evaluation step(struct walker *walker, const struct rule *rule)
 {
     const struct arch *arch = walker->arch;
     struct registers *registers = &walker->registers;
     uint64_t cfa, pc = 0, values[MAX_REGISTERS], recovered = 0, mentioned = 0;
-    enum evaluation outcome = rule->cfa.operation_count
-                                  ? evaluate(walker, rule, &rule->cfa, 0, &cfa)
-                                  : current_value(walker, rule->cfa.number, rule->cfa.offset, &cfa);
+    enum evaluation outcome = find_cfa(walker, rule, &cfa);
     if (outcome != EVALUATED)
         return outcome;
+    walker->last_cfa = cfa;
     /* A stack only unwinds upward. A signal may have had a stack of its own. */
     bool is_signal_frame = rule->flags & RULE_SIGNAL_FRAME;
     if (!is_signal_frame && cfa < registers->values[arch->sp] + !walker->interrupted)
@@ -98,30 +113,110 @@ static enum evaluation step(struct walker *walker, const struct rule *rule)
 
     for (size_t i = 0; i < rule->register_count; i++)
         registers->values[rule->registers[i].number] = values[i];
-    registers->known = (registers->known & arch->preserved & ~mentioned) | recovered;
+    uint64_t preserved = rule->kind == RULE_EXACT ? arch->preserved : UINT64_C(1) << arch->fp;
+    registers->known = (registers->known & preserved & ~mentioned) | recovered;
     if (!is_signal_frame)
         registers->known &= ~(UINT64_C(1) << arch->return_address);
     if (!register_known(registers, arch->sp))
         register_set(registers, arch->sp, cfa);
     register_set(registers, arch->pc, pc & arch->address_mask);
     walker->interrupted = is_signal_frame;
+    walker->sp_is_lower_bound =
+        rule->kind == RULE_ASSUMED && rule->cfa.number == arch->fp && arch_has_link_register(arch);
     return EVALUATED;
 }
 
-static enum walk_end walk_frames(struct walk *walk, struct walker *walker)
+static bool find_site(const struct walker *walker, struct code_site *site)
 {
     const struct code_finder *finder = walker->finder;
-    while (walk->count < WALK_MAX_FRAMES) {
-        uint64_t pc = walker->registers.values[walker->arch->pc];
+    return finder->find(finder->context, walker->registers.values[walker->arch->pc],
+                        !walker->interrupted, site);
+}
+
+/* A step by a rule that may be wrong, which is undone unless it lands where a caller can be. */
+static enum evaluation try_step(struct walker *walker, const struct rule *rule,
+                                struct code_site *caller)
+{
+    struct walker before = *walker;
+    enum evaluation outcome = step(walker, rule);
+    if (outcome != EVALUATED)
+        return outcome;
+    if (find_site(walker, caller) &&
+        (rule->kind == RULE_ASSUMED || !caller->is_planted || caller->rule->kind == RULE_ROOT ||
+         caller->rule->flags & RULE_SIGNAL_FRAME))
+        return EVALUATED;
+    *walker = before;
+    return NOT_EVALUABLE;
+}
+
+/* The place in the kernel's chain of the return address in the frame record at `fp`, or past its
+ * end if the kernel did not come by that record. */
+static size_t place_in_chain(const struct walker *walker, const struct chain *chain, uint64_t fp)
+{
+    size_t place = 1;
+    for (uint64_t link = walker->sampled_fp; place < chain->count && link != fp; place++)
+        if (!stack_read(&walker->stack, link, walker->arch->word_size, &link))
+            return chain->count;
+    return place;
+}
+
+/* The kernel followed frame pointers through the whole stack when it took the sample. From a frame
+ * that the walk reached and that has a frame record, its chain is right for as long as each
+ * function in turn has one too. */
+static enum walk_end follow_kernel_chain(struct walk *walk, const struct walker *walker,
+                                         const struct rule *rule, const struct chain *chain)
+{
+    const struct code_finder *finder = walker->finder;
+    const struct arch *arch = walker->arch;
+    if (!register_known(&walker->registers, arch->fp))
+        return WALK_OUT_OF_STACK;
+    for (size_t place = place_in_chain(walker, chain, walker->registers.values[arch->fp]);
+         place < chain->count && rule->flags & RULE_FRAME_RECORD && walk->count < WALK_MAX_FRAMES;
+         place++) {
         struct code_site site;
-        if (!finder->find(finder->context, pc, !walker->interrupted, &site))
-            return WALK_NO_RULE;
+        if (!finder->find(finder->context, chain->addresses[place] & arch->address_mask, true,
+                          &site))
+            break;
         walk->locations[walk->count++] = site.location;
-        if (site.rule->kind < RULE_EXACT)
-            return site.rule->kind == RULE_ROOT ? WALK_ROOT : WALK_NO_RULE;
-        enum evaluation outcome = step(walker, site.rule);
-        if (outcome != EVALUATED)
-            return outcome == NEEDS_MORE_STACK ? WALK_OUT_OF_STACK : WALK_NO_RULE;
+        rule = site.rule->kind == RULE_NONE ? finder->last_resort(finder->context) : site.rule;
+        if (!rule || rule->kind == RULE_ROOT)
+            return rule ? WALK_ROOT : WALK_OUT_OF_STACK;
+    }
+    return WALK_OUT_OF_STACK;
+}
+
+static enum walk_end walk_frames(struct walk *walk, struct walker *walker,
+                                 const struct chain *chain)
+{
+    struct code_site site;
+    if (!find_site(walker, &site))
+        return WALK_NO_RULE;
+    while (walk->count < WALK_MAX_FRAMES) {
+        const struct rule *rule = site.rule, *other;
+        walk->locations[walk->count++] = site.location;
+        if (rule->kind == RULE_ROOT)
+            return WALK_ROOT;
+        enum evaluation outcome = rule->kind == RULE_EXACT  ? step(walker, rule)
+                                  : rule->kind == RULE_NONE ? NOT_EVALUABLE
+                                                            : try_step(walker, rule, &site);
+        if (outcome == EVALUATED && rule->kind == RULE_EXACT) {
+            /* A return address of zero is how a thread or coroutine says that it has no caller. */
+            if (walker->registers.values[walker->arch->pc] == 0 && !walker->interrupted)
+                return WALK_ROOT;
+            if (!find_site(walker, &site))
+                return WALK_NO_RULE;
+        } else if (outcome == NOT_EVALUABLE && rule->kind != RULE_EXACT &&
+                   (other = walker->finder->last_resort(walker->finder->context))) {
+            rule = other;
+            outcome = try_step(walker, rule, &site);
+        }
+        if (outcome == EVALUATED)
+            continue;
+        /* The caller of a function that switched stacks may lie below the copy too. */
+        size_t reached = walk->count;
+        enum walk_end end = follow_kernel_chain(walk, walker, rule, chain);
+        walk->wanted_address = outcome == NEEDS_MORE_STACK ? walker->last_cfa : 0;
+        return outcome == NEEDS_MORE_STACK || walk->count > reached ? end : WALK_NO_RULE;
     }
     return WALK_NO_RULE;
 }
@@ -138,5 +233,7 @@ void walk_stack(struct walk *walk, const struct arch *arch, const struct sample_
         return;
     walker.stack =
         (struct stack_copy){ walker.registers.values[arch->sp], sample->stack, sample->stack_size };
-    walk->end = walk_frames(walk, &walker);
+    walker.sampled_fp = walker.registers.values[arch->fp];
+    walk->copy_end = walker.stack.start + walker.stack.size;
+    walk->end = walk_frames(walk, &walker, &sample->user_chain);
 }

@@ -9,12 +9,15 @@
 struct code_site {
     const struct rule *rule;
     uint32_t location;
+    bool is_planted; /* a return address that no call precedes */
 };
 
 struct code_finder {
     void *context;
     /* False if no code is mapped there. */
     bool (*find)(void *context, uint64_t pc, bool is_return_address, struct code_site *site);
+    /* Where a rule is missing or leads nowhere: the rule to try instead, or NULL to stop. */
+    const struct rule *(*last_resort)(void *context);
 };
 
 enum walk_end {
@@ -30,6 +33,7 @@ struct walk {
     uint32_t locations[WALK_MAX_FRAMES]; /* leaf first */
     size_t count;
     enum walk_end end;
+    uint64_t copy_end, wanted_address; /* after WALK_OUT_OF_STACK; the latter may be 0 */
 };
 
 /* The sample must have registers. */

@@ -141,3 +141,10 @@ export function lacksNamespaces() {
     which("unshare") && run("unshare", ["--mount", "--pid", "--fork", "true"]).status === 0;
   return !works && "needs root with mount and pid namespaces";
 }
+
+/** For a test's `skip`: false if gcc can build a program with these flags. */
+export function lacksToBuild(flags) {
+  const args = ["-xc", "-", "-o", join(scratch(), "probe"), ...flags];
+  const input = "#include <errno.h>\nint main(void) { return 0; }";
+  return run("gcc", args, { input }).status !== 0 && `needs gcc ${flags.join(" ")} to work`;
+}

@@ -1,0 +1,36 @@
+/* Chooses the unwind rule for an address of a binary, from the best source that covers it: Go's
+ * own table, .eh_frame, .debug_frame, and last the instructions themselves. */
+#pragma once
+
+#include "collector/symbols/binary_symbols.h"
+#include "collector/symbols/go_table.h"
+#include "collector/unwind/rule.h"
+
+#include <elfutils/libdw.h>
+
+/* Zero-initialised means that no rule is known anywhere. */
+struct binary_rules {
+    struct binary_symbols *symbols;
+    const struct go_table *go;
+    struct interner *pool;
+    const struct arch *arch;
+    Dwarf_CFI *eh_frame;
+    Dwarf *debug_frame_owner;
+    bool debug_frame_tried;
+};
+
+/* The arguments must be loaded, and must outlive the rules. */
+void binary_rules_load(struct binary_rules *rules, struct binary_symbols *symbols,
+                       const struct go_table *go, struct interner *pool);
+void binary_rules_free(struct binary_rules *rules);
+
+struct chosen_rule {
+    const struct rule *rule;
+    /* What the frame is named by. A return address may already belong to the next function or
+     * line, so this is the byte before it, unless no call put it there. */
+    uint64_t address;
+    bool is_planted; /* a return address that no call precedes */
+};
+
+struct chosen_rule binary_rules_choose(struct binary_rules *rules, uint64_t pc,
+                                       bool is_return_address);

@@ -1,0 +1,271 @@
+#include "collector/unwind/trace.h"
+
+#include "collector/unwind/instruction.h"
+
+enum { MOST_STEPS = 4000, MOST_GENERATED_STEPS = 48, WINDOW_SIZE = 512, LARGEST_FRAME = 1 << 28 };
+
+/* An address on the stack, relative to a register as it was where the trace began. */
+struct place {
+    enum { FROM_SP, FROM_FP, NOWHERE } base;
+    int64_t offset;
+};
+
+struct tracked_value {
+    enum { ORIGINAL, LOADED, POINTING, CHANGED } state;
+    struct place place; /* that it was loaded from, or points at */
+    struct place saved; /* where the original was put along this path */
+};
+
+struct path {
+    uint64_t pc;
+    struct place sp, first_call, highest_push;
+    struct tracked_value values[TRACK_COUNT];
+};
+
+struct tracer {
+    const struct code_reader *code;
+    VEC(struct path) paths; /* breadth first, so that the shortest proof is the one used */
+    size_t next_path, steps_left;
+    struct map seen;
+    uint64_t window_start;
+    size_t window_size;
+    uint8_t window[WINDOW_SIZE];
+};
+
+static void free_tracer(struct tracer *tracer)
+{
+    vec_free(&tracer->paths);
+    map_free(&tracer->seen);
+}
+
+static bool decode(const struct arch *arch, struct instruction *instruction, const uint8_t *bytes,
+                   size_t size, uint64_t address)
+{
+    *instruction = (struct instruction){ 0 };
+    return arch == &arch_aarch64 ? decode_aarch64(instruction, bytes, size, address)
+                                 : decode_x86(instruction, arch, bytes, size, address);
+}
+
+static bool decode_at(struct tracer *tracer, uint64_t pc, struct instruction *instruction)
+{
+    uint64_t offset = pc - tracer->window_start;
+    if (offset >= tracer->window_size || tracer->window_size - offset < LONGEST_INSTRUCTION) {
+        tracer->window_start = pc;
+        tracer->window_size =
+            tracer->code->read(tracer->code->context, pc, tracer->window, WINDOW_SIZE);
+        offset = 0;
+    }
+    return decode(tracer->code->arch, instruction, tracer->window + offset,
+                  tracer->window_size - offset, pc);
+}
+
+static void follow(struct tracer *tracer, const struct path *path, uint64_t pc)
+{
+    if (map_get(&tracer->seen, pc) == MAP_ABSENT && map_put(&tracer->seen, pc, 0) &&
+        vec_push(&tracer->paths, *path))
+        vec_last(&tracer->paths).pc = pc;
+}
+
+static void begin(struct tracer *tracer, uint64_t pc, bool after_call)
+{
+    const struct place nowhere = { NOWHERE, 0 }, top = { FROM_SP, 0 };
+    struct path path = { pc, top, after_call ? top : nowhere, nowhere };
+    path.values[TRACK_FP] = path.values[TRACK_LINK] =
+        (struct tracked_value){ ORIGINAL, nowhere, nowhere };
+    path.values[TRACK_LINK].state = after_call ? CHANGED : ORIGINAL;
+    follow(tracer, &path, pc);
+}
+
+static bool next_path(struct tracer *tracer, struct path *path)
+{
+    if (tracer->next_path == tracer->paths.count || tracer->steps_left-- == 0)
+        return false;
+    *path = tracer->paths.items[tracer->next_path++];
+    return true;
+}
+
+static struct place moved(struct place place, int64_t distance)
+{
+    return (struct place){ place.base, place.offset + distance };
+}
+
+static bool same_place(struct place a, struct place b)
+{
+    return a.base != NOWHERE && a.base == b.base && a.offset == b.offset;
+}
+
+static void apply_transfer(struct tracked_value *value, enum transfer kind, struct place place)
+{
+    if (kind == TRANSFER_SAVE && value->state == ORIGINAL && value->saved.base == NOWHERE) {
+        value->saved = place;
+    } else if (kind == TRANSFER_RESTORE) {
+        value->state = same_place(place, value->saved) ? ORIGINAL
+                       : place.base == NOWHERE         ? CHANGED
+                                                       : LOADED;
+        value->place = place;
+    } else if (kind == TRANSFER_OVERWRITE) {
+        value->state = CHANGED;
+    }
+}
+
+static void apply(struct path *path, const struct instruction *instruction)
+{
+    struct tracked_value *fp = &path->values[TRACK_FP];
+    if (instruction->sp_from_fp)
+        path->sp = fp->state == POINTING
+                       ? fp->place
+                       : (struct place){ fp->state == ORIGINAL ? FROM_FP : NOWHERE, 0 };
+    path->sp.offset += instruction->sp_change_before;
+    for (size_t i = 0; i < TRACK_COUNT; i++)
+        apply_transfer(&path->values[i], instruction->transfers[i].kind,
+                       moved(path->sp, instruction->transfers[i].offset));
+    if (instruction->pushes &&
+        (path->highest_push.base != path->sp.base || path->highest_push.offset < path->sp.offset))
+        path->highest_push = path->sp;
+    if (instruction->fp_from_sp) {
+        fp->state = path->sp.base == NOWHERE ? CHANGED : POINTING;
+        fp->place = moved(path->sp, instruction->fp_offset);
+    }
+    path->sp.offset += instruction->sp_change_after;
+    if (instruction->sp_lost)
+        path->sp.base = NOWHERE;
+    if (instruction->flow == FLOW_CALL) {
+        path->values[TRACK_LINK].state = CHANGED;
+        path->first_call = path->first_call.base == NOWHERE ? path->sp : path->first_call;
+    }
+}
+
+static void advance(struct tracer *tracer, struct path *path, const struct instruction *instruction)
+{
+    apply(path, instruction);
+    enum flow flow = instruction->flow;
+    if (flow == FLOW_NEXT || flow == FLOW_CALL || flow == FLOW_BRANCH)
+        follow(tracer, path, path->pc + instruction->length);
+    if (flow == FLOW_JUMP || flow == FLOW_BRANCH)
+        follow(tracer, path, instruction->target);
+}
+
+/* `values` says where the caller's registers are: still in place, or LOADED from the frame. */
+static const struct rule *make_rule(const struct arch *arch, struct place cfa,
+                                    const struct tracked_value *values, struct interner *pool)
+{
+    if (cfa.base == NOWHERE || cfa.offset < (arch_has_link_register(arch) ? 0 : arch->word_size) ||
+        cfa.offset > LARGEST_FRAME)
+        return NULL;
+    struct rule_draft draft;
+    draft_begin(&draft, RULE_TRACED, arch, cfa.base == FROM_SP ? arch->sp : arch->fp,
+                (int32_t)cfa.offset);
+    for (size_t i = 0; i < TRACK_COUNT; i++) {
+        const struct tracked_value *value = &values[i];
+        uint8_t number = i == TRACK_FP ? arch->fp : arch->return_address;
+        if (i == TRACK_LINK && !arch_has_link_register(arch))
+            draft_register(&draft, number, SAVED_AT_OFFSET, -arch->word_size);
+        else if (value->state == LOADED && value->place.base == cfa.base)
+            draft_register(&draft, number, SAVED_AT_OFFSET,
+                           (int32_t)(value->place.offset - cfa.offset));
+        else if (value->state != ORIGINAL)
+            return NULL;
+    }
+    return rule_intern(pool, arch, &draft);
+}
+
+/* `top` is the stack pointer as the function's return would find it. */
+static const struct rule *rule_at_return(const struct arch *arch, const struct path *path,
+                                         struct place top, struct interner *pool)
+{
+    /* With no frame around a call, the call never returned and the path ran into another function.
+     * And a return address that is yet to be pushed cannot be read. */
+    if (same_place(top, path->first_call) ||
+        (path->highest_push.base == top.base && path->highest_push.offset >= top.offset))
+        return NULL;
+    return make_rule(arch, moved(top, arch_has_link_register(arch) ? 0 : arch->word_size),
+                     path->values, pool);
+}
+
+/* In `push rbp; mov rbp, rsp` the return address is next to the pushed word. */
+static bool begins_x86_frame(const struct code_reader *code, const struct path *path,
+                             const struct instruction *instruction)
+{
+    enum { PUSH_RBP = 0x55 };
+    uint8_t before = 0;
+    return instruction->fp_from_sp && instruction->fp_offset == 0 &&
+           !arch_has_link_register(code->arch) &&
+           code->read(code->context, path->pc - 1, &before, 1) && before == PUSH_RBP;
+}
+
+const struct rule *trace_to_return(const struct code_reader *code, uint64_t pc,
+                                   enum trace_start start, struct interner *pool)
+{
+    bool generated = start == TRACE_GENERATED;
+    SCOPED(free_tracer)
+    struct tracer tracer = { code, .steps_left = generated ? MOST_GENERATED_STEPS : MOST_STEPS };
+    begin(&tracer, pc, start == TRACE_RETURNED_TO);
+    const struct rule *rule = NULL;
+    for (struct path path; !rule && next_path(&tracer, &path);) {
+        struct instruction instruction;
+        if (!decode_at(&tracer, path.pc, &instruction))
+            continue;
+        if (instruction.flow == FLOW_RETURN)
+            rule = rule_at_return(code->arch, &path, path.sp, pool);
+        else if (generated && begins_x86_frame(code, &path, &instruction))
+            rule = rule_at_return(code->arch, &path, moved(path.sp, code->arch->word_size), pool);
+        else if (!generated || instruction.flow != FLOW_CALL)
+            advance(&tracer, &path, &instruction);
+    }
+    return rule;
+}
+
+/* The path's places are relative to the entry; a rule's must be relative to the registers now. */
+static const struct rule *rule_since_entry(const struct arch *arch, const struct path *path,
+                                           struct interner *pool)
+{
+    const struct tracked_value *fp = &path->values[TRACK_FP];
+    struct place anchor = fp->state == POINTING ? fp->place : path->sp;
+    if (anchor.base != FROM_SP)
+        return NULL;
+    struct place entry = { fp->state == POINTING ? FROM_FP : FROM_SP, -anchor.offset };
+    struct tracked_value values[TRACK_COUNT];
+    for (size_t i = 0; i < TRACK_COUNT; i++) {
+        values[i] = path->values[i];
+        if (values[i].state != ORIGINAL) {
+            values[i].state = values[i].saved.base == FROM_SP ? LOADED : CHANGED;
+            values[i].place = moved(entry, values[i].saved.offset);
+        }
+    }
+    return make_rule(arch, moved(entry, arch_has_link_register(arch) ? 0 : arch->word_size), values,
+                     pool);
+}
+
+const struct rule *trace_from_entry(const struct code_reader *code, uint64_t entry, uint64_t end,
+                                    uint64_t pc, struct interner *pool)
+{
+    SCOPED(free_tracer) struct tracer tracer = { code, .steps_left = MOST_STEPS };
+    begin(&tracer, entry, false);
+    struct path path, framed = { 0 };
+    while (next_path(&tracer, &path)) {
+        if (path.pc == pc)
+            return rule_since_entry(code->arch, &path, pool);
+        const struct tracked_value *fp = &path.values[TRACK_FP];
+        if (!framed.pc && fp->state == POINTING && same_place(fp->place, fp->saved) &&
+            fp->place.offset == -code->arch->word_size)
+            framed = path;
+        struct instruction instruction;
+        if (path.pc - entry < end - entry && decode_at(&tracer, path.pc, &instruction))
+            advance(&tracer, &path, &instruction);
+    }
+    /* Only a jump table leads there, but a function that opens with a frame pointer keeps it. */
+    return framed.pc ? rule_since_entry(code->arch, &framed, pool) : NULL;
+}
+
+bool follows_call(const struct code_reader *code, uint64_t pc)
+{
+    uint8_t bytes[8];
+    size_t size = code->arch == &arch_aarch64 ? 4 : sizeof bytes;
+    if (code->read(code->context, pc - size, bytes, size) != size)
+        return true;
+    struct instruction instruction;
+    if (code->arch != &arch_aarch64)
+        return x86_ends_with_call(bytes + size, size);
+    return decode(code->arch, &instruction, bytes, size, pc - size) &&
+           instruction.flow == FLOW_CALL;
+}

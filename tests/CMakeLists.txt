@@ -1,0 +1,5 @@
+add_executable(replay tools/replay.c)
+set_target_properties(replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(replay PRIVATE hearth_collector)
+
+add_subdirectory(unit)
