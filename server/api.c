@@ -3,10 +3,9 @@
 
 #include "core/base/io.h"
 #include "core/formats/export.h"
-#include "core/query/flame/flame.h"
-#include "core/query/report/report.h"
 #include "core/query/search.h"
 #include "core/query/summary.h"
+#include "core/query/views.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -97,17 +96,6 @@ static struct served_profile *read_profile(struct exchange *exchange, struct err
     return entry;
 }
 
-typedef bool query(const struct profile *profile, struct params *params, struct sink *out,
-                   struct error *err);
-
-static bool answer_query(struct exchange *exchange, query *answer, struct error *err)
-{
-    SCOPED(catalogue_done) struct served_profile *entry = read_profile(exchange, err);
-    return entry &&
-           answer(entry->profile, &exchange->params, reply_begin(exchange, MEDIA_JSON), err) &&
-           reply_finish(exchange, err);
-}
-
 bool get_summary(struct exchange *exchange, struct error *err)
 {
     SCOPED(catalogue_done) struct served_profile *entry = read_profile(exchange, err);
@@ -126,14 +114,14 @@ bool get_summary(struct exchange *exchange, struct error *err)
     return reply_finish(exchange, err);
 }
 
-bool get_flame(struct exchange *exchange, struct error *err)
+bool get_view(struct exchange *exchange, struct error *err)
 {
-    return answer_query(exchange, flame_answer, err);
-}
-
-bool get_report(struct exchange *exchange, struct error *err)
-{
-    return answer_query(exchange, report_answer, err);
+    SCOPED(catalogue_done) struct served_profile *entry = read_profile(exchange, err);
+    const struct view *view = entry ? view_find(exchange->captures[1], err) : NULL;
+    return view &&
+           view->answer(entry->profile, &exchange->params, reply_begin(exchange, MEDIA_JSON),
+                        err) &&
+           reply_finish(exchange, err);
 }
 
 static void name_download(struct exchange *exchange, const char *name, const char *suffix)

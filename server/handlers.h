@@ -9,4 +9,4 @@ typedef bool handler(struct exchange *exchange, struct error *err);
 /* pages.c */
 handler get_page, get_page_without_slash, get_static_file, get_static_file_of_profile;
 /* api.c */
-handler post_login, get_profiles, get_summary, get_flame, get_report, get_export;
+handler post_login, get_profiles, get_summary, get_view, get_export;

@@ -20,8 +20,7 @@ static const struct route routes[] = {
     { "POST", "/api/v1/login", PRIVILEGE_NONE, post_login },
     { "GET", "/api/v1/profiles", PRIVILEGE_READ, get_profiles },
     { "GET", "/api/v1/profiles/{id}", PRIVILEGE_READ, get_summary },
-    { "GET", "/api/v1/profiles/{id}/flame", PRIVILEGE_READ, get_flame },
-    { "GET", "/api/v1/profiles/{id}/report", PRIVILEGE_READ, get_report },
+    { "GET", "/api/v1/profiles/{id}/{view}", PRIVILEGE_READ, get_view },
     { "GET", "/api/v1/profiles/{id}/export/{format}", PRIVILEGE_READ, get_export },
 };
 

@@ -1,59 +1,16 @@
 // All that the user has chosen, as one plain object that is also the URL's query string.
+import { flag, fractions, oneOf, ordinal, text, WHOLE } from "./fields.js";
+import { TIME_FIELDS, timeSelectionOf } from "./time_state.js";
 
-/**
- * @template T
- * @typedef {object} Field
- * @property {T} initial left out of the URL
- * @property {(text: string) => T | undefined} parse undefined for text that is not a value
- * @property {(value: T) => string} print
- */
+export { isPart, WHOLE } from "./fields.js";
 
-/** @typedef {readonly [number, number]} Span */
-
-/** @type {Span} */
-export const WHOLE = [0, 1];
-
-/** @param {Span} fractions */
-export const isPart = ([from, to]) => from > 0 || to < 1;
-
-/** @param {string} initial @returns {Field<string>} */
-const text = (initial = "") => ({ initial, parse: (value) => value, print: String });
-
-/** @returns {Field<boolean>} */
-const flag = () => ({
-  initial: false,
-  parse: (value) => (value === "1" || value === "0" ? value === "1" : undefined),
-  print: (value) => (value ? "1" : "0"),
-});
-
-/** @template {string} T @param {T[]} values the first is the default @returns {Field<T>} */
-const oneOf = (...values) => ({
-  initial: values[0],
-  parse: (value) => values.find((known) => known === value),
-  print: String,
-});
-
-/** @returns {Field<number>} */
-const ordinal = () => ({
-  initial: 1,
-  parse: (value) => (/^[1-9]\d{0,6}$/.test(value) ? Number(value) : undefined),
-  print: String,
-});
-
-/** @returns {Field<Span>} */
-const fractions = () => ({
-  initial: WHOLE,
-  parse(value) {
-    const [from, to, extra] = value.split(",").map(Number);
-    return from >= 0 && from < to && to <= 1 && extra === undefined ? [from, to] : undefined;
-  },
-  print: (value) => value.join(","),
-});
+/** @typedef {import("./fields.js").Span} Span */
 
 /** A name here is a promise, since it ends up in links that people keep. */
 const FIELDS = {
   view: text("flame"),
   event: text(),
+  ...TIME_FIELDS,
 
   // The flamegraph.
   layout: oneOf("icicle", "flame"),
@@ -74,7 +31,7 @@ const FIELDS = {
 
 /** @typedef {{ readonly [Name in keyof typeof FIELDS]: (typeof FIELDS)[Name]["initial"] }} State */
 
-/** @type {[keyof State, Field<any>][]} */
+/** @type {[keyof State, import("./fields.js").Field<any>][]} */
 const fields = /** @type {any} */ (Object.entries(FIELDS));
 
 /** The changes that go with anything that reshapes the flamegraph's tree. */
@@ -116,5 +73,5 @@ export function queryFromState(state) {
  * @param {State} state
  */
 export function selectionOf(state) {
-  return { event: state.event };
+  return { event: state.event, ...timeSelectionOf(state) };
 }

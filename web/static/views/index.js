@@ -1,4 +1,5 @@
 // The table of views, and the interface between a view and the page around it.
+import { TIME_OVERVIEWS, TIME_VIEWS } from "./time/index.js";
 
 /**
  * @typedef {import("../model/state.js").State} State
@@ -47,7 +48,8 @@ export const VIEWS = [
     module: () => import("./report.js"),
     stylesheets: ["views/report.css"],
   },
+  ...TIME_VIEWS,
 ];
 
 /** Views that stay under the header whatever the tab, as a timeline does. @type {ViewEntry[]} */
-export const OVERVIEWS = [];
+export const OVERVIEWS = [...TIME_OVERVIEWS];

@@ -1,0 +1,5 @@
+#include "core/query/time/time_views.h"
+
+const struct view time_views[] = {
+    { NULL },
+};

@@ -1,0 +1,51 @@
+// The kinds of value that the state holds, each with its form in a URL.
+
+/**
+ * @template T
+ * @typedef {object} Field
+ * @property {T} initial left out of the URL
+ * @property {(text: string) => T | undefined} parse undefined for text that is not a value
+ * @property {(value: T) => string} print
+ */
+
+/** @typedef {readonly [number, number]} Span */
+
+/** @type {Span} */
+export const WHOLE = [0, 1];
+
+/** @param {Span} fractions */
+export const isPart = ([from, to]) => from > 0 || to < 1;
+
+/** @param {string} initial @returns {Field<string>} */
+export const text = (initial = "") => ({ initial, parse: (value) => value, print: String });
+
+/** @returns {Field<boolean>} */
+export const flag = () => ({
+  initial: false,
+  parse: (value) => (value === "1" || value === "0" ? value === "1" : undefined),
+  print: (value) => (value ? "1" : "0"),
+});
+
+/** @template {string} T @param {T[]} values the first is the default @returns {Field<T>} */
+export const oneOf = (...values) => ({
+  initial: values[0],
+  parse: (value) => values.find((known) => known === value),
+  print: String,
+});
+
+/** @returns {Field<number>} */
+export const ordinal = () => ({
+  initial: 1,
+  parse: (value) => (/^[1-9]\d{0,6}$/.test(value) ? Number(value) : undefined),
+  print: String,
+});
+
+/** @returns {Field<Span>} */
+export const fractions = () => ({
+  initial: WHOLE,
+  parse(value) {
+    const [from, to, extra] = value.split(",").map(Number);
+    return from >= 0 && from < to && to <= 1 && extra === undefined ? [from, to] : undefined;
+  },
+  print: (value) => value.join(","),
+});
