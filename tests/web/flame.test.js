@@ -25,6 +25,7 @@ function replyOf(rows, extra = {}) {
     search: null,
     nodes: { ...nodes, function: [...rows.keys()], samples: column(3) },
     functions: {
+      key: [],
       name: column(0),
       module: column(7, 1),
       file: rows.map(() => "a.c"),

@@ -1,6 +1,7 @@
 /* Prints a flame view as flat arrays, with only the functions and modules that it shows. */
 #include "core/query/flame/view.h"
 #include "core/query/flame/zoom.h"
+#include "core/query/function_ref.h"
 
 enum { NODE_INLINED = 1, NODE_HAS_HIDDEN_CHILDREN = 2, NODE_MATCHES = 4 };
 enum { ROW_UNNAMED = 1, ROW_GROUP = 2 };
@@ -112,6 +113,13 @@ static void write_name(struct json_writer *json, const char *key, const struct p
         jw_string(json, key, row->kind == BRANCH_ALL ? "all" : profile_string(p->profile, name));
 }
 
+static void write_key(struct json_writer *json, const char *key, const struct printer *p,
+                      const struct function_row *row)
+{
+    jw_string(json, key,
+              row->kind == BRANCH_FUNCTION ? function_key(p->profile, row->subject).text : "");
+}
+
 static int row_flags(const struct function_row *row)
 {
     return (row->function.flags & FUNCTION_UNNAMED ? ROW_UNNAMED : 0) |
@@ -127,6 +135,7 @@ static struct module module_at(const struct printer *p, const uint32_t *id)
 static void write_functions_and_modules(struct printer *p)
 {
     jw_object(&p->json, "functions");
+    COLUMN("key", row, &p->rows, write_key, p, row);
     COLUMN("name", row, &p->rows, write_name, p, row, row->function.name);
     COLUMN("linkage_name", row, &p->rows, write_name, p, row, row->function.linkage_name);
     COLUMN("module", row, &p->rows, jw_int, row->module);

@@ -1,5 +1,6 @@
 #include "core/query/report/report.h"
 
+#include "core/query/function_ref.h"
 #include "core/query/report/table.h"
 #include "core/query/search.h"
 
@@ -212,9 +213,11 @@ static void write_row(const struct report *r, struct json_writer *json,
         else if (by[key])
             jw_string(json, column_names[key], text_of(p, cell_of(p, row, key), key, &room));
     }
-    if (by[KEY_SYMBOL])
+    if (by[KEY_SYMBOL]) {
+        jw_string(json, "key", function_key(p, row->code->function).text);
         jw_string(json, "linkage_name",
                   profile_string(p, p->functions.items[row->code->function].linkage_name));
+    }
     if (by[KEY_SYMBOL] || by[KEY_DSO])
         jw_string(json, "kind", module_kind_name(p->modules.items[row->code->module].kind));
     jw_decimal(json, "self_weight", row->self.weight, tree->event->decimals);

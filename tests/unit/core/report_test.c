@@ -67,6 +67,7 @@ TEST(sorts_and_pages_keep_shares_of_the_selection)
                    "\"self_weight\":2,\"total_weight\":2,\"self_samples\":1,\"total_samples\":1,"
                    "\"self_share\":0.2,\"total_share\":0.2}]",
                    0, NULL);
+    assert_int_equal(json_object_del(json_array_get(json_object_get(reply, "rows"), 0), "key"), 0);
     assert_true(json_equal(json_object_get(reply, "rows"), expected));
     assert_int_equal(json_integer_value(json_object_get(reply, "row_count")), 1);
     assert_refused(report_answer, &b, "group=comm,sym", "not 'sym'");

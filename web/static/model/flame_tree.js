@@ -11,7 +11,7 @@
  * @property {boolean} zoom_found
  * @property {Amount | null} search
  * @property {Record<NodeColumn, number[]> & { hash: string[] }} nodes
- * @property {Record<"name" | "linkage_name" | "file", string[]>
+ * @property {Record<"key" | "name" | "linkage_name" | "file", string[]>
  *   & Record<"module" | "line" | "flags", number[]>} functions
  * @property {{ name: string[], kind: string[] }} modules
  *
@@ -106,7 +106,7 @@ export class FlameTree {
   /** What a box stands for. @param {number} box */
   frame(box) {
     const { nodes, functions, modules } = this.reply;
-    const bare = { module: "", file: "", line: 0, inlined: false, unnamed: false };
+    const bare = { key: "", module: "", file: "", line: 0, inlined: false, unnamed: false };
     /** @param {FrameKind} kind @param {string} name */
     const plain = (kind, name) => ({ ...bare, kind, name });
     if (box === 0) return plain("root", "all");
@@ -116,6 +116,7 @@ export class FlameTree {
     const module = functions.module[index];
     return {
       kind: /** @type {FrameKind} */ (modules.kind[module] ?? "unknown"),
+      key: functions.key[index],
       name: functions.name[index],
       module: modules.name[module] ?? "",
       file: functions.file[index] ?? "",

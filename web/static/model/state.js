@@ -11,6 +11,10 @@ const FIELDS = {
   view: text("flame"),
   event: text(),
   ...TIME_FIELDS,
+  /** The selected function's key, or in a link that a person wrote, its name. */
+  function: text(),
+  /** What the source view shows. */
+  code: oneOf("both", "source", "asm"),
 
   // The flamegraph.
   layout: oneOf("icicle", "flame"),

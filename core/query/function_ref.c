@@ -1,0 +1,70 @@
+#include "core/query/function_ref.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static uint64_t hash_of_string(const struct profile *profile, string_id id)
+{
+    const struct interned *text = &profile->strings.entries.items[id];
+    return hash_bytes(text->bytes, text->size);
+}
+
+uint64_t function_key_value(const struct profile *profile, function_id id)
+{
+    const struct function *function = &profile->functions.items[id];
+    uint64_t hash = hash_mix(hash_of_string(profile, profile->modules.items[function->module].name),
+                             hash_of_string(profile, function->linkage_name));
+    return hash & ((UINT64_C(1) << 4 * FUNCTION_KEY_DIGITS) - 1);
+}
+
+struct function_key function_key(const struct profile *profile, function_id function)
+{
+    struct function_key key;
+    snprintf(key.text, sizeof key.text, "%0*" PRIx64, FUNCTION_KEY_DIGITS,
+             function_key_value(profile, function));
+    return key;
+}
+
+static bool has_name(const struct profile *profile, function_id id, const char *name)
+{
+    const struct function *function = &profile->functions.items[id];
+    return strcmp(profile_string(profile, function->name), name) == 0 ||
+           strcmp(profile_string(profile, function->linkage_name), name) == 0;
+}
+
+bool function_ref_find(const struct profile *profile, const char *ref, u32_vec *functions,
+                       struct error *err)
+{
+    bool may_be_key =
+        strspn(ref, "0123456789abcdef") == FUNCTION_KEY_DIGITS && !ref[FUNCTION_KEY_DIGITS];
+    uint64_t key = may_be_key ? strtoull(ref, NULL, 16) : 0;
+    functions->count = 0;
+    for (function_id id = 0; id < profile->functions.count; id++) {
+        bool named =
+            has_name(profile, id, ref) || (may_be_key && function_key_value(profile, id) == key);
+        if (named && !vec_push(functions, id))
+            return error_no_memory(err);
+    }
+    return functions->count ||
+           error_set(err, EINVAL,
+                     "this profile has no function '%.200s'; give a whole name or a key, as the "
+                     "report lists them",
+                     ref);
+}
+
+bool *function_ref_flags(const struct profile *profile, const char *ref, struct error *err)
+{
+    SCOPED(vec_release) u32_vec functions = { 0 };
+    if (!function_ref_find(profile, ref, &functions, err))
+        return NULL;
+    bool *flags = calloc(profile->functions.count, sizeof *flags);
+    if (!flags) {
+        error_no_memory(err);
+        return NULL;
+    }
+    vec_each(id, &functions)
+        flags[*id] = true;
+    return flags;
+}
