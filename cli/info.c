@@ -1,9 +1,11 @@
 #include "cli/input.h"
+#include "collector/code/jit_setup.h"
 #include "core/base/text.h"
 #include "core/formats/load.h"
 #include "core/query/summary.h"
 
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 #define LABEL "%-12s"
@@ -45,6 +47,21 @@ static void print_facts(const struct profile *profile)
                    count_text(profile_fact_number(profile, FACT_EXIT_STATUS, 0)).text);
 }
 
+static void print_jit_files(const struct profile *profile)
+{
+    enum { MOST_LISTED = 10 };
+    size_t count = 0;
+    vec_each(fact, &profile->facts) {
+        const char *key = profile_string(profile, fact->key);
+        if (strncmp(key, FACT_JIT_FILE, strlen(FACT_JIT_FILE)) == 0 && count++ < MOST_LISTED)
+            print_line(stdout, LABEL "%s (%s name%s)", count == 1 ? "JIT files" : "",
+                       key + strlen(FACT_JIT_FILE), count_text(fact->number).text,
+                       fact->number == 1 ? "" : "s");
+    }
+    if (count > MOST_LISTED)
+        print_line(stdout, LABEL "and %zu more, which --json lists", "", count - MOST_LISTED);
+}
+
 static void print_event(const struct profile *profile, const struct event *event,
                         struct amount total)
 {
@@ -80,6 +97,7 @@ static void print_summary(const struct summary *summary)
     print_line(stdout, LABEL "%zu", "Processes", summary->processes);
     print_line(stdout, LABEL "%zu", "Threads", summary->threads);
     print_line(stdout, LABEL "%zu", "Modules", summary->modules);
+    print_jit_files(profile);
     puts("\nData quality");
     for (size_t i = 0; i < summary->quality.finding_count; i++) {
         const struct finding *finding = &summary->quality.findings[i];

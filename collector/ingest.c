@@ -1,7 +1,9 @@
 #include "collector/ingest.h"
 
+#include "collector/code/jit_images.h"
 #include "collector/code/sample_stack.h"
 #include "collector/process/proc_scan.h"
+#include "core/base/io.h"
 
 /* The kernel lifts a throttle at its next tick, or when the task next runs. */
 static const uint64_t longest_throttle_ns = 10 * NS_PER_MS;
@@ -12,6 +14,7 @@ struct ingest {
     struct ingest_options options;
     struct tasks tasks;
     struct binaries binaries;
+    struct jit_images jits;
     struct stack_maker *stacks;
     uint64_t now; /* the time of the latest record */
     uint64_t last_rescan;
@@ -32,6 +35,7 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
     ingest->builder = ingest->tasks.builder = ingest->binaries.context.builder = builder;
     ingest->options = *options;
     ingest->binaries.context.paths = options->paths;
+    jit_images_begin(&ingest->jits, &ingest->tasks, &ingest->binaries.context, &options->jit_setup);
     ingest->binaries.lines = line_thread_start(options->skip_lines, err);
     if (ingest->binaries.lines)
         return ingest;
@@ -46,6 +50,7 @@ void ingest_free(struct ingest *ingest)
     /* The line thread reads through the tasks' views, and the tasks hold binaries. */
     line_thread_stop(ingest->binaries.lines);
     ingest->binaries.lines = NULL;
+    jit_images_free(&ingest->jits);
     tasks_free(&ingest->tasks);
     binaries_free(&ingest->binaries);
     stack_maker_free(ingest->stacks);
@@ -76,6 +81,12 @@ static bool is_file(const char *path)
            strcmp(path, "[vdso]") == 0;
 }
 
+/* The kernel's own pages, such as [vsyscall] and [uprobes], are in no file either. */
+static bool is_anonymous(const char *path)
+{
+    return !is_file(path) && strcmp(path, "[vsyscall]") != 0 && strcmp(path, "[uprobes]") != 0;
+}
+
 static void apply_mapping(struct ingest *ingest, const struct record *record)
 {
     const struct mapping_record *mapped = &record->mapping;
@@ -83,11 +94,19 @@ static void apply_mapping(struct ingest *ingest, const struct record *record)
     if (!thread)
         return;
     struct mapping mapping = { mapped->start, mapped->start + mapped->size, mapped->file_offset };
-    if (is_file(mapped->path) && !(mapping.binary = binaries_find(&ingest->binaries, mapped))) {
+    /* A runtime maps its jitdump only to announce it. */
+    bool has_binary = is_file(mapped->path) && !pid_of_jitdump(path_basename(mapped->path));
+    if (has_binary && !(mapping.binary = binaries_find(&ingest->binaries, mapped))) {
         mapping.binary = binaries_open(&ingest->binaries, mapped, thread->tid,
                                        tasks_view(&ingest->tasks, thread));
         ingest->builder->failed |= !mapping.binary;
     }
+    /* Some runtimes map their code twice, to write and to run, through a file in memory. */
+    bool in_memory = strncmp(mapped->path, "/memfd:", 7) == 0 && mapping.binary &&
+                     !mapping.binary->symbols.file.elf && !mapped->build_id.size;
+    if (in_memory)
+        mapping.binary = NULL;
+    jit_images_note_mapping(&ingest->jits, thread, mapped, in_memory || is_anonymous(mapped->path));
     ingest->builder->failed |= !address_space_map(&thread->process->mappings, mapping);
 }
 
@@ -112,8 +131,9 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
         ingest_scan_process(ingest, record->pid);
     if (!thread && !(thread = tasks_get(&ingest->tasks, record->pid, record->tid)))
         return;
+    struct jit_code *jit = jit_images_note_sample(&ingest->jits, record);
     struct sample sample = {
-        .stack = stack_of_sample(ingest->stacks, thread, record),
+        .stack = stack_of_sample(ingest->stacks, thread, jit, record),
         .weight = (int64_t)record->sample.period,
         .time = profile_time(ingest, record->time),
         .cpu = record->cpu,
@@ -170,12 +190,15 @@ void ingest_record(struct ingest *ingest, const struct record *record)
         break;
     case RECORD_NAME:
         tasks_apply_name(&ingest->tasks, record);
+        jit_images_note_task(&ingest->jits, record);
         break;
     case RECORD_FORK:
         tasks_apply_fork(&ingest->tasks, record);
+        jit_images_note_task(&ingest->jits, record);
         break;
     case RECORD_EXIT:
         tasks_apply_exit(&ingest->tasks, record);
+        jit_images_note_task(&ingest->jits, record);
         break;
     case RECORD_LOST_SAMPLES:
         add_loss(ingest, LOSS_SAMPLES, record->lost);
@@ -199,6 +222,17 @@ bool ingest_tend(struct ingest *ingest, int wait_ms)
         add_loss(ingest, LOSS_THROTTLED_NS, ingest->throttled_ns);
     ingest->throttled_ns = 0;
     tasks_forget_exited(&ingest->tasks, ingest->now - MIN(ingest->now, exited_thread_kept_ns));
+    jit_images_tend(&ingest->jits);
     binaries_tend(&ingest->binaries);
     return line_thread_collect(ingest->binaries.lines, ingest->builder, wait_ms);
+}
+
+bool ingest_awaits_exit(const struct ingest *ingest)
+{
+    return jit_images_await_exit(&ingest->jits);
+}
+
+void ingest_finish(struct ingest *ingest)
+{
+    jit_images_finish(&ingest->jits);
 }

@@ -2,6 +2,7 @@
  * is noted in the builder. */
 #pragma once
 
+#include "collector/code/jit_setup.h"
 #include "collector/records/record.h"
 #include "collector/symbols/debug_files.h"
 #include "collector/unwind/arch.h"
@@ -17,6 +18,7 @@ struct ingest_options {
     const atomic_bool *skip_lines; /* once set, no more DWARF is read */
     bool drop_foreign_tasks;       /* see struct sampler for both */
     bool drop_second_samples;
+    struct jit_setup jit_setup;
 };
 
 struct ingest;
@@ -34,3 +36,9 @@ void ingest_record(struct ingest *ingest, const struct record *record);
  * lines of new locations, takes in those found within `wait_ms`, and lets go of what has exited.
  * True if no names are still to come. */
 bool ingest_tend(struct ingest *ingest, int wait_ms);
+
+/* Whether a runtime that was set up to write its names at exit is still running. */
+bool ingest_awaits_exit(const struct ingest *ingest);
+/* After the last record: reads what runtimes have written by now, and removes those of their files
+ * that the set-up caused. */
+void ingest_finish(struct ingest *ingest);

@@ -140,7 +140,7 @@ static void *ingest_records(void *context)
     int64_t next_flush = recorder->start_time + FLUSH_INTERVAL_MS * NS_PER_MS;
     while (backlog_take(recorder->backlog, &records, MIN(next_tend, next_flush))) {
         vec_each(record, &records)
-            if (!recorder->failed)
+            if (!recorder->failed || (*record)->kind != RECORD_SAMPLE)
                 ingest_record(recorder->ingest, *record);
         int64_t now = monotonic_ns();
         if (now >= next_tend) {
@@ -175,6 +175,7 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
         .skip_lines = &recorder->skip_lines,
         .drop_foreign_tasks = recorder->sampler.sees_foreign_tasks,
         .drop_second_samples = recorder->sampler.may_sample_twice,
+        .jit_setup = recorder->options->jit_setup,
     };
     if (!profile_stream_open(&recorder->stream, &recorder->builder, output_fd, err) ||
         !profile_stream_flush(&recorder->stream, err) ||
@@ -211,9 +212,16 @@ static void join_ingest(struct recorder *recorder)
     recorder->ingesting = false;
 }
 
+bool recorder_awaits_exit(struct recorder *recorder)
+{
+    join_ingest(recorder);
+    return ingest_awaits_exit(recorder->ingest);
+}
+
 bool recorder_settle(struct recorder *recorder, int wait_ms)
 {
     join_ingest(recorder);
+    ingest_finish(recorder->ingest);
     return recorder->failed || ingest_tend(recorder->ingest, wait_ms);
 }
 

@@ -4,6 +4,7 @@
  * The calls come in this order: open, start, stop, settle until true, finish, free. */
 #pragma once
 
+#include "collector/code/jit_setup.h"
 #include "collector/events/sampling_plan.h"
 #include "collector/events/target.h"
 #include "collector/symbols/debug_files.h"
@@ -13,6 +14,7 @@ struct recorder_options {
     struct target target;
     struct sampling_request sampling;
     struct search_paths paths;
+    struct jit_setup jit_setup;
     const char *description; /* the command line, or the target in words */
 };
 
@@ -31,6 +33,9 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
 bool recorder_failed(const struct recorder *recorder);
 /* Stops sampling. What was sampled still gets written. */
 void recorder_stop(struct recorder *recorder);
+
+/* After the stop: whether a launched runtime, which writes its names at exit, is still running. */
+bool recorder_awaits_exit(struct recorder *recorder);
 
 /* Waits up to `wait_ms` for the last inline frames and lines. True once they are all in. */
 bool recorder_settle(struct recorder *recorder, int wait_ms);

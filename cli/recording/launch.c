@@ -49,6 +49,7 @@ static _Noreturn void run_child(int socket, const struct launch_options *options
         _exit(EXIT_CANNOT_RECORD);
     struct error err = { 0 };
     unsetenv("HEARTH_TOKEN");
+    runtime_setup_apply(options->runtimes);
     if (options->output_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     sigprocmask(SIG_SETMASK, options->signal_mask, NULL);

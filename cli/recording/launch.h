@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/account.h"
+#include "cli/recording/runtime_setup.h"
 
 #include <signal.h>
 
@@ -19,6 +20,7 @@ struct launch_options {
     const sigset_t *signal_mask;   /* to run it with */
     const struct account *account; /* to run it as, or NULL */
     bool output_to_stderr;
+    const struct runtime_setup *runtimes;
 };
 
 /* Zero-initialised means that there is no command. */

@@ -20,6 +20,7 @@ struct session {
     struct record_settings *settings;
     struct destination *destination;
     struct signals signals;
+    struct runtime_setup runtimes;
     struct launch launch;
     struct recorder *recorder;
     i64_vec first_system_time, last_system_time; /* for each attached process */
@@ -56,7 +57,10 @@ static bool open_recorder(struct session *session, struct error *err)
     struct target *target = &settings->recorder.target;
     struct launch_options launch = { settings->command, &session->signals.original_mask,
                                      settings->has_account ? &settings->account : NULL,
-                                     strcmp(settings->output, "-") == 0 };
+                                     strcmp(settings->output, "-") == 0, &session->runtimes };
+    if (target->kind == TARGET_COMMAND && !settings->no_jit_setup)
+        runtime_setup_choose(&session->runtimes, settings->command, launch.account);
+    settings->recorder.jit_setup = session->runtimes.chosen;
     if (settings->command && !launch_prepare(&session->launch, &launch, err))
         return false;
     prepare_process();
@@ -139,6 +143,15 @@ static int end_command(struct session *session, struct interruption interruption
     return interruption.number ? launch->status : 0;
 }
 
+/* Ctrl-C ends a script at once, while the JVM under it is still on its way to writing its names. */
+static void wait_for_runtimes(struct session *session)
+{
+    for (int64_t began = monotonic_ns(); recorder_awaits_exit(session->recorder) &&
+                                         monotonic_ns() - began < interrupt_grace_ns &&
+                                         !signals_wait(&session->signals, 10 * NS_PER_MS).number;)
+        continue;
+}
+
 static void settle(struct session *session)
 {
     enum { WAIT_MS = 100, WAITS_BEFORE_SAYING = 15 };
@@ -190,6 +203,8 @@ int record_session(struct record_settings *settings, struct destination *destina
     recorder_stop(session.recorder);
     bool command_ended_itself = !launch_running(&session.launch);
     int status = end_command(&session, interruption);
+    if (interruption.number)
+        wait_for_runtimes(&session);
     settle(&session);
     if (settings->downloads.urls.size && !recorder_failed(session.recorder))
         run_naming_pass(recorder_builder(session.recorder),
@@ -201,8 +216,10 @@ int record_session(struct record_settings *settings, struct destination *destina
         return EXIT_CANNOT_RECORD;
     }
     *finished = true;
-    if (!settings->quiet)
+    if (!settings->quiet) {
+        runtime_setup_say(&session.runtimes, recorder_builder(session.recorder)->profile);
         say_recording_ended(session.recorder, destination,
                             command_ended_itself ? &session.launch : NULL);
+    }
     return status;
 }

@@ -25,6 +25,9 @@ const struct option_spec record_options[] = {
       "nothing else, but misses tasks shorter than a period" },
     { "duration", 0, "SECONDS", "Stop after this long, and end the command" },
     { "user", 0, "USER", "Run the command as this user (for use under sudo)" },
+    { "no-jit-setup", 0, NULL,
+      "Leave the command's environment alone. Otherwise hearth asks Node, Java and Python 3.12+ "
+      "to name their code, through NODE_OPTIONS, JAVA_TOOL_OPTIONS and PYTHONPERFSUPPORT" },
     { "call-graph", 0, "fp|dwarf[,SIZE]",
       "Stacks are always unwound in full. SIZE sets the bytes of stack copied for each sample "
       "(default: the most that fits)" },
@@ -139,6 +142,7 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->command = args->operand_count ? args->operands : NULL;
     settings->output = args_value(args, "output", "profile.hearth");
     settings->quiet = args_has(args, "quiet");
+    settings->no_jit_setup = args_has(args, "no-jit-setup");
     settings->has_account = args_has(args, "user");
     if (!parse_sampling(&settings->recorder.sampling, args, err) ||
         !parse_target(&settings->recorder.target, args, err) ||

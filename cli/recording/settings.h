@@ -16,7 +16,7 @@ struct record_settings {
     const char *output;
     int64_t duration_ns; /* 0: no limit */
     struct download_settings downloads;
-    bool quiet;
+    bool quiet, no_jit_setup;
     bool has_account;
     struct account account; /* to run the command as */
     struct buffer description;

@@ -1,5 +1,6 @@
 #include "collector/code/binary_rules.h"
 
+#include "collector/symbols/jit_names.h"
 #include "collector/unwind/assumed_rules.h"
 #include "collector/unwind/cfi.h"
 #include "collector/unwind/signal_frames.h"
@@ -68,13 +69,17 @@ static const struct rule *traced_rule(struct binary_rules *rules, const struct c
 {
     enum { ENTRY_CODE_SIZE = 96 };
     uint64_t address = pc - is_return_address;
+    struct found_function function = binary_symbols_find(rules->symbols, address);
+    if (function.symbol &&
+        strncmp(function.symbol->name, V8_BUILTIN_PREFIX, strlen(V8_BUILTIN_PREFIX)) == 0)
+        return rule_in_v8_builtin(code, function.start, function.end, pc, is_return_address,
+                                  rules->pool);
     const struct rule *rule = trace_to_return(
         code, pc, is_return_address ? TRACE_RETURNED_TO : TRACE_INTERRUPTED, rules->pool);
     if (rule)
         return rule;
     /* The entry points of the dynamic loader and of musl have no CFI to say that they are roots. */
     uint64_t entry = rules->symbols->file.entry;
-    struct found_function function = binary_symbols_find(rules->symbols, address);
     bool is_other_function = function.symbol && function.symbol->sized && function.start != entry;
     if (address - entry < ENTRY_CODE_SIZE && !is_other_function)
         return &rule_root;

@@ -11,12 +11,12 @@ struct stack_maker {
     struct code_context *context;
     const struct arch *host;
     struct kernel_code kernel;
-    struct live_process *process; /* of the sample in hand */
+    const struct sample_record *sample; /* the one in hand, and what follows is its own */
+    struct live_process *process;
+    struct jit_code *jit;
     const struct mapping *last_mapping;
     uint32_t tid;
     const struct arch *arch;
-    struct map leaf_rule_by_location; /* for JIT code: an index in leaf_rules */
-    VEC(const struct rule *) leaf_rules;
     stack_id remembered[REMEMBERED_STACKS][REMEMBERED_DEPTH]; /* each prefix, root first */
     struct walk walk;
 };
@@ -36,24 +36,7 @@ void stack_maker_free(struct stack_maker *maker)
     if (!maker)
         return;
     kernel_code_free(&maker->kernel);
-    map_free(&maker->leaf_rule_by_location);
-    vec_free(&maker->leaf_rules);
     free(maker);
-}
-
-static void refine_generated_leaf(struct stack_maker *maker, uint64_t pc, struct code_site *site)
-{
-    uint32_t index = map_get(&maker->leaf_rule_by_location, site->location);
-    if (index == MAP_ABSENT) {
-        const struct rule *rule =
-            live_generated_rule(maker->tid, maker->arch, pc, &maker->context->rules);
-        index = (uint32_t)maker->leaf_rules.count;
-        if (!vec_push(&maker->leaf_rules, rule) ||
-            !map_put(&maker->leaf_rule_by_location, site->location, index))
-            return;
-    }
-    if (maker->leaf_rules.items[index])
-        site->rule = maker->leaf_rules.items[index];
 }
 
 /* A runtime with a JIT keeps frame pointers in its hand-written code too, as V8's builtins do. In
@@ -62,11 +45,46 @@ static void refine_generated_leaf(struct stack_maker *maker, uint64_t pc, struct
 static const struct rule *last_resort(void *context)
 {
     struct stack_maker *maker = context;
-    const uint64_t kernel_half = UINT64_C(1) << 63; /* where [vsyscall] lies */
-    bool trusted = maker->arch == &arch_i386;
-    vec_each(mapping, &maker->process->mappings)
-        trusted |= !mapping->binary && mapping->start < kernel_half;
+    bool trusted =
+        maker->arch == &arch_i386 || (maker->jit && maker->jit->process.runtime != RUNTIME_PYTHON);
     return trusted ? rule_frame_pointer(&maker->context->rules, maker->arch) : NULL;
+}
+
+/* In a stripped Node only the perf map names the builtins. It gives their place in the binary,
+ * though V8 may run them from a second mapping, near its own code. */
+static void find_stripped_builtin(struct stack_maker *maker, const struct mapping *mapping,
+                                  uint64_t pc, bool is_return_address, struct code_site *site)
+{
+    const struct profile *profile = maker->context->builder->profile;
+    if (!(profile->functions.items[physical_function(profile, site->location)].flags &
+          FUNCTION_UNNAMED))
+        return;
+    uint64_t offset = pc - mapping->start + mapping->file_offset;
+    vec_each(other, &maker->process->mappings) {
+        uint64_t place = other->start + offset - other->file_offset;
+        if (other->binary == mapping->binary && place >= other->start && place < other->end &&
+            jit_code_names(maker->jit, place - is_return_address)) {
+            *site = jit_site(maker->jit, maker->arch, place, is_return_address);
+            return;
+        }
+    }
+}
+
+/* A JVM's dispatch stubs and adapters have no frame and leave by a jump, so their instructions tell
+ * nothing, and the frame pointer would skip their caller. Compiled frames are multiples of 16
+ * bytes, so a return address on top of an uneven stack is no leftover of an earlier call. */
+static bool is_frameless_stub(struct stack_maker *maker, uint64_t pc)
+{
+    const struct sample_record *sample = maker->sample;
+    uint64_t top;
+    if (maker->arch != &arch_x86_64 || maker->jit->process.runtime == RUNTIME_NODE ||
+        sample->stack_size < sizeof top ||
+        walk_sampled_register(maker->arch, sample, maker->arch->pc) != pc ||
+        walk_sampled_register(maker->arch, sample, maker->arch->sp) % 16 != sizeof top)
+        return false;
+    memcpy(&top, sample->stack, sizeof top);
+    const struct mapping *caller = address_space_find(&maker->process->mappings, top);
+    return caller && !caller->binary && jit_code_returns_to(maker->jit, top);
 }
 
 static bool find_code(void *context, uint64_t pc, bool is_return_address, struct code_site *site)
@@ -81,10 +99,17 @@ static bool find_code(void *context, uint64_t pc, bool is_return_address, struct
     if (mapping->binary)
         *site = binary_site(mapping->binary, maker->context,
                             pc - mapping->start + mapping->file_offset, is_return_address);
+    else if (maker->jit)
+        *site = jit_site(maker->jit, maker->arch, pc, is_return_address);
     else
         *site = (struct code_site){ &rule_none, 0 };
-    if (!mapping->binary && !is_return_address)
-        refine_generated_leaf(maker, pc, site);
+    if (!maker->jit || site->rule->kind == RULE_EXACT)
+        return true;
+    if (mapping->binary && maker->jit->process.runtime == RUNTIME_NODE)
+        find_stripped_builtin(maker, mapping, pc, is_return_address, site);
+    else if (!mapping->binary && !is_return_address && site->rule->kind == RULE_ASSUMED &&
+             is_frameless_stub(maker, pc))
+        site->rule = rule_frameless(&maker->context->rules, maker->arch);
     return true;
 }
 
@@ -154,11 +179,13 @@ static inline void extend(struct growing_stack *stack, location_id location)
 }
 
 stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
-                         const struct record *record)
+                         struct jit_code *jit, const struct record *record)
 {
     const struct sample_record *sample = &record->sample;
     const struct walk *walk = &maker->walk;
     maker->process = thread->process;
+    maker->sample = sample;
+    maker->jit = jit;
     maker->last_mapping = NULL;
     maker->tid = thread->tid;
     walk_user_stack(maker, sample);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/code/binaries.h"
+#include "collector/code/jit_code.h"
 #include "collector/code/kernel_code.h"
 #include "collector/process/tasks.h"
 
@@ -12,5 +13,6 @@ struct stack_maker;
 struct stack_maker *stack_maker_new(struct code_context *context, const struct arch *host);
 void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
 
+/* `jit` is the generated code of the thread's process, or NULL. */
 stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
-                         const struct record *record);
+                         struct jit_code *jit, const struct record *record);

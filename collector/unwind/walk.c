@@ -12,17 +12,23 @@ struct walker {
     uint64_t sampled_fp, last_cfa;
 };
 
+uint64_t walk_sampled_register(const struct arch *arch, const struct sample_record *sample,
+                               unsigned number)
+{
+    uint64_t bit = UINT64_C(1) << arch->sample_index[number];
+    if (!(sample->register_mask & bit))
+        return 0;
+    uint64_t value = sample->registers[__builtin_popcountll(sample->register_mask & (bit - 1))];
+    return arch->word_size == 8 ? value : (uint32_t)value;
+}
+
 static void load_registers(struct walker *walker, const struct sample_record *sample)
 {
     const struct arch *arch = walker->arch;
-    uint64_t word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
     walker->registers.known = 0;
-    for (unsigned number = 0; number < arch->register_count; number++) {
-        uint64_t bit = UINT64_C(1) << arch->sample_index[number];
-        int position = __builtin_popcountll(sample->register_mask & (bit - 1));
-        if (sample->register_mask & bit)
-            register_set(&walker->registers, number, sample->registers[position] & word_mask);
-    }
+    for (unsigned number = 0; number < arch->register_count; number++)
+        if (sample->register_mask >> arch->sample_index[number] & 1)
+            register_set(&walker->registers, number, walk_sampled_register(arch, sample, number));
 }
 
 static enum evaluation evaluate(const struct walker *walker, const struct rule *rule,

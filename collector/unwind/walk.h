@@ -36,6 +36,10 @@ struct walk {
     uint64_t copy_end, wanted_address; /* after WALK_OUT_OF_STACK; the latter may be 0 */
 };
 
+/* By its DWARF number; 0 if the sample lacks it. */
+uint64_t walk_sampled_register(const struct arch *arch, const struct sample_record *sample,
+                               unsigned number);
+
 /* The sample must have registers. */
 void walk_stack(struct walk *walk, const struct arch *arch, const struct sample_record *sample,
                 const struct code_finder *finder);

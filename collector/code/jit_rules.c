@@ -1,0 +1,68 @@
+#include "collector/code/jit_rules.h"
+
+#include "collector/code/live_memory.h"
+#include "collector/unwind/assumed_rules.h"
+
+#include <sys/uio.h>
+
+/* A process's pid reads nothing once its main thread has exited, and a sampled thread may exit. */
+static size_t read_code(const void *context, uint64_t address, void *bytes, size_t size)
+{
+    const struct jit_rules *rules = context;
+    struct iovec here = { bytes, size }, there = { (void *)(uintptr_t)address, size };
+    ssize_t got = process_vm_readv((pid_t)rules->process->pid, &here, 1, &there, 1, 0);
+    if (got < 0)
+        got = process_vm_readv((pid_t)rules->tid, &here, 1, &there, 1, 0);
+    return (size_t)MAX(got, 0);
+}
+
+bool jit_read_code(const struct jit_rules *rules, uint64_t address, uint8_t bytes[CODE_PRINT_SIZE])
+{
+    return read_code(rules, address, bytes, CODE_PRINT_SIZE) == CODE_PRINT_SIZE;
+}
+
+bool jit_follows_call(const struct jit_rules *rules, uint64_t pc)
+{
+    uint8_t last;
+    return read_code(rules, pc - 1, &last, 1) &&
+           follows_call(&(struct code_reader){ rules->arch, rules, read_code }, pc);
+}
+
+static const struct rule *traced(const struct jit_rules *rules, uint64_t pc, bool is_return_address)
+{
+    return trace_to_return(&(struct code_reader){ rules->arch, rules, read_code }, pc,
+                           is_return_address ? TRACE_RETURNED_TO : TRACE_INTERRUPTED, rules->pool);
+}
+
+/* Whether a trampoline saves the frame pointer depends on the version, but not its frame's size. */
+static const struct rule *python_rule(struct jit_rules *rules, uint64_t pc, bool is_return_address)
+{
+    enum { TRAMPOLINE_FRAME_SIZE = 16 };
+    const struct rule *rule = traced(rules, pc, is_return_address);
+    if (!is_return_address)
+        return rule ? rule : &rule_none;
+    if (rule && !rules->python_calling)
+        rules->python_calling = rule;
+    if (rule || rules->python_calling)
+        return rule ? rule : rules->python_calling;
+    return rule_fixed_frame(rules->pool, rules->arch, TRAMPOLINE_FRAME_SIZE);
+}
+
+const struct rule *jit_rule_at(struct jit_rules *rules, uint64_t pc, bool is_return_address,
+                               struct code_range builtin)
+{
+    const struct jit_process *process = rules->process;
+    const struct rule *rule = NULL;
+    if (process->runtime == RUNTIME_PYTHON)
+        return python_rule(rules, pc, is_return_address);
+    if (builtin.end)
+        return rule_in_v8_builtin(&(struct code_reader){ rules->arch, rules, read_code },
+                                  builtin.start, builtin.end, pc, is_return_address, rules->pool);
+    /* V8's callees pop their arguments, so no trace of its code may pass over a call. */
+    if (process->runtime == RUNTIME_NODE)
+        rule = is_return_address ? NULL
+                                 : live_generated_rule(rules->tid, rules->arch, pc, rules->pool);
+    else if (!is_return_address || !options_give_whole_stacks(process->options))
+        rule = traced(rules, pc, is_return_address);
+    return rule ? rule : rule_frame_pointer(rules->pool, rules->arch);
+}
