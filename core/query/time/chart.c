@@ -1,0 +1,183 @@
+#include "core/query/time/chart.h"
+
+#include "core/query/time/chart_json.h"
+#include "core/query/time/tracks.h"
+
+enum { USUAL_WIDTH = 1200, GREATEST_WIDTH = 8192, USUAL_DEPTHS = 64, MOST_DEPTHS = 256 };
+enum { THREADS_OFFERED = 100 };
+#define BUSIEST_THREAD UINT32_MAX
+
+struct chart_query {
+    struct timed_rows timed;
+    struct track_list threads;
+    const struct track *thread; /* NULL if the selection has none */
+    struct call_tree calls;
+    struct chart chart;
+    struct time_span limits;
+    bool *matching_functions, *matching_stacks;
+    struct amount matched;
+};
+
+static void chart_query_free(struct chart_query *q)
+{
+    timed_rows_free(&q->timed);
+    track_list_free(&q->threads);
+    call_tree_free(&q->calls);
+    chart_free(&q->chart);
+    free(q->matching_functions);
+    free(q->matching_stacks);
+}
+
+static int compare_threads(const void *left, const void *right, void *context)
+{
+    const struct track *tracks = context;
+    const struct track *a = &tracks[*(const uint32_t *)left],
+                       *b = &tracks[*(const uint32_t *)right];
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    return a->amount.weight != b->amount.weight ? COMPARE(b->amount.weight, a->amount.weight)
+                                                : COMPARE(a->id, b->id);
+}
+
+/* Leaves only threads in the list, the busiest first. */
+static bool choose_thread(struct chart_query *q, uint32_t tid)
+{
+    struct track_list *list = &q->threads;
+    *list = (struct track_list){ &q->timed, { 0, LATEST_TIME + 1 }, TRACK_THREAD };
+    if (!track_list_build(list))
+        return false;
+    u32_vec *listed = &list->listed;
+    if (!listed->count)
+        return true;
+    qsort_r(listed->items, listed->count, sizeof(uint32_t), compare_threads, list->tracks.items);
+    while (list->tracks.items[vec_last(listed)].kind != TRACK_THREAD)
+        listed->count--;
+    q->thread = &list->tracks.items[listed->items[0]];
+    for (size_t i = listed->count; i-- > 0;)
+        if (list->tracks.items[listed->items[i]].id == tid)
+            q->thread = &list->tracks.items[listed->items[i]];
+    return true;
+}
+
+/* Expands only the stacks of the chosen thread. */
+static bool gather_moments(struct chart_query *q, const struct selection *selection,
+                           struct error *err)
+{
+    struct selection narrowed = *selection;
+    struct id_range pid = { 0 }, tid = { 0 };
+    if (q->thread) {
+        pid = (struct id_range){ q->thread->pid, q->thread->pid };
+        tid = (struct id_range){ q->thread->id, q->thread->id };
+        narrowed.pids = (id_ranges){ &pid, 1 };
+        narrowed.tids = (id_ranges){ &tid, 1 };
+    }
+    if (!q->timed.tree.rows.count)
+        return true;
+    if (!call_tree_build(&q->calls, q->timed.tree.profile, &narrowed, CALLS_BY_FUNCTION, 0, err))
+        return false;
+    if (!vec_reserve(&q->chart.moments, q->calls.rows.count))
+        return error_no_memory(err);
+    vec_each(row, &q->calls.rows)
+        q->chart.moments.items[q->chart.moments.count++] =
+            (struct moment){ row_start(&q->timed, *row), *row,
+                             call_tree_node_of_row(&q->calls, *row) };
+    q->chart.nodes = q->calls.nodes.items;
+    return true;
+}
+
+static bool find_matches(struct chart_query *q, struct search *search)
+{
+    const struct profile *profile = q->timed.tree.profile;
+    SCOPED(free_pointer) bool *tried = calloc(profile->functions.count, sizeof *tried);
+    q->matching_functions = calloc(profile->functions.count, sizeof(bool));
+    q->chart.matches = q->matching_stacks = calloc(q->calls.nodes.count + 1, sizeof(bool));
+    if (!tried || !q->matching_functions || !q->matching_stacks)
+        return false;
+    for (size_t id = 1; id < q->calls.nodes.count; id++) {
+        const struct call_node *node = &q->calls.nodes.items[id];
+        if (!tried[node->function])
+            q->matching_functions[node->function] = search_matches(
+                search, profile_string(profile, profile->functions.items[node->function].name));
+        tried[node->function] = true;
+        q->matching_stacks[id] =
+            q->matching_stacks[node->parent] || q->matching_functions[node->function];
+    }
+    vec_each(moment, &q->chart.moments)
+        if (q->matching_stacks[moment->node])
+            amount_add(&q->matched, amount_at(q->timed.samples, moment->row));
+    return true;
+}
+
+static void write_thread(const struct chart_query *q, struct json_writer *json, const char *key,
+                         const struct track *thread)
+{
+    jw_object(json, key);
+    track_write_members(&q->threads, thread, json);
+    jw_end_object(json);
+}
+
+static bool write_chart(const struct chart_query *q, struct sink *out)
+{
+    const u32_vec *listed = &q->threads.listed;
+    struct json_writer json = { .sink = out };
+    jw_object(&json, NULL);
+    timed_rows_write_heading(&q->timed, &json);
+    if (q->thread)
+        write_thread(q, &json, "thread", q->thread);
+    else
+        jw_literal(&json, "thread", "null");
+    jw_int(&json, "thread_count", (int64_t)listed->count);
+    jw_array(&json, "threads");
+    for (size_t i = 0; i < listed->count && i < THREADS_OFFERED; i++)
+        write_thread(q, &json, NULL, &q->threads.tracks.items[listed->items[i]]);
+    jw_end_array(&json);
+    write_span(&json, "limits", q->limits);
+    write_span(&json, "window", q->chart.window);
+    jw_int(&json, "deepest", q->chart.deepest);
+    if (q->chart.matches)
+        call_tree_write_amount(&q->timed.tree, &json, "search", q->matched);
+    else
+        jw_literal(&json, "search", "null");
+    jw_array(&json, "marks");
+    vec_each(mark, &q->chart.marks)
+        write_span(&json, NULL, *mark);
+    jw_end_array(&json);
+    if (!chart_write_tables(&q->chart, q->matching_functions, &json))
+        return false;
+    jw_end_object(&json);
+    sink_char(out, '\n');
+    return true;
+}
+
+bool chart_answer(const struct profile *profile, struct params *params, struct sink *out,
+                  struct error *err)
+{
+    SCOPED(selection_free) struct selection selection = { 0 };
+    SCOPED(search_release) struct search *search = NULL;
+    SCOPED(chart_query_free) struct chart_query q = { 0 };
+    struct chart *chart = &q.chart;
+    *chart = (struct chart){ &q.timed, .width = USUAL_WIDTH, .depths = USUAL_DEPTHS };
+    struct time_span window;
+    uint32_t tid = BUSIEST_THREAD;
+    if (!params_integer(params, "thread", 0, UINT32_MAX, &tid, err) ||
+        !window_parse(&window, params, err) ||
+        !params_integer(params, "width", 1, GREATEST_WIDTH, &chart->width, err) ||
+        !params_integer(params, "depth", 0, UINT32_MAX, &chart->first_depth, err) ||
+        !params_integer(params, "depths", 1, MOST_DEPTHS, &chart->depths, err) ||
+        !search_parse(&search, params, err) || !selection_parse(&selection, params, err) ||
+        !params_refuse_rest(params, err) ||
+        !timed_rows_select(&q.timed, profile, &selection, "a flame chart", err))
+        return false;
+    if (!choose_thread(&q, tid))
+        return error_no_memory(err);
+    if (!gather_moments(&q, &selection, err))
+        return false;
+
+    struct time_span whole = { 0, q.timed.duration }, sampled = chart_order_moments(chart);
+    q.limits = window_within((struct time_span){ selection.from, selection.to }, whole, whole);
+    chart->window = window_within(
+        window, q.limits, selection.timed ? q.limits : window_within(sampled, whole, whole));
+    if ((search && !find_matches(&q, search)) || !chart_lay_out(chart))
+        return error_no_memory(err);
+    return search_check(search, err) && (write_chart(&q, out) || error_no_memory(err));
+}

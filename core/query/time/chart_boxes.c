@@ -1,0 +1,331 @@
+#include "core/query/time/chart_boxes.h"
+
+enum { FINEST_SLICE_PIXELS = 2, COARSEST_SLICE_PIXELS = 16, BOX_BUDGET = 12000, PROBES = 31 };
+#define NO_BOX SIZE_MAX
+
+/* One end of a box: its outermost moment in its slices, and the moments beyond that which are
+ * known to continue it. */
+struct box_end {
+    size_t moment, more;
+    struct chart_amount beyond;
+};
+
+/* A box that the latest slice is in. What the deeper ones hold is added when they close. */
+struct open_box {
+    uint32_t node;
+    bool has_moments;
+    struct box_end first, last;
+    struct chart_amount held;
+};
+
+struct sweep {
+    struct chart *chart;
+    int64_t pixel, slice;
+    VEC(struct open_box) open; /* by depth */
+    u32_vec path, counts;      /* by depth, for the current slice */
+    u32_vec shared;            /* by moment of the slice: how deep it follows the path */
+    size_t thin_box;           /* under the deepest open box, if the latest slice had one */
+};
+
+static void sweep_free(struct sweep *s)
+{
+    vec_free(&s->open);
+    vec_free(&s->path);
+    vec_free(&s->counts);
+    vec_free(&s->shared);
+}
+
+static int64_t moment_end(const struct chart *chart, size_t index)
+{
+    const struct moment *moment = &chart->moments.items[index];
+    int64_t length = row_length(chart->timed, moment->row);
+    length = length ? length : chart->usual_length;
+    int64_t slack = chart->timed->samples->duration ? 0 : length / 2;
+    bool runs_on =
+        index + 1 < chart->moments.count && moment[1].start - moment->start <= length + slack;
+    return runs_on ? moment[1].start : moment->start + length;
+}
+
+static void add_held(struct chart_amount *sum, struct chart_amount more)
+{
+    amount_add(&sum->amount, more.amount);
+    sum->busy += more.busy;
+}
+
+static struct chart_amount moment_amount(const struct chart *chart, size_t index)
+{
+    const struct moment *moment = &chart->moments.items[index];
+    return (struct chart_amount){ amount_at(chart->timed->samples, moment->row),
+                                  moment_end(chart, index) - moment->start };
+}
+
+static bool is_within(const struct chart *chart, uint32_t node, uint32_t ancestor)
+{
+    return node >= ancestor && node < chart->nodes[ancestor].end;
+}
+
+static int compare_moments(const void *left, const void *right)
+{
+    const struct moment *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->row, b->row);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static int64_t median_of(int64_t *numbers, size_t count)
+{
+    qsort(numbers, count, sizeof *numbers, compare_numbers);
+    return numbers[count / 2];
+}
+
+struct time_span chart_order_moments(struct chart *chart)
+{
+    const struct moment *moments = chart->moments.items;
+    size_t count = chart->moments.count, ordered = 1;
+    if (!count)
+        return (struct time_span){ 0 };
+    while (ordered < count && moments[ordered - 1].start <= moments[ordered].start)
+        ordered++;
+    if (ordered < count)
+        vec_sort(&chart->moments, compare_moments);
+    int64_t steps[PROBES] = { 0 };
+    size_t probes = MIN(count - 1, (size_t)PROBES);
+    for (size_t i = 0; i < probes; i++) {
+        const struct moment *moment = &moments[i * (count - 1) / probes];
+        steps[i] = moment[1].start - moment->start;
+    }
+    int64_t usual = median_of(steps, probes);
+    chart->usual_length = MAX(usual, 1);
+    return (struct time_span){ moments[0].start, moment_end(chart, count - 1) };
+}
+
+/* A call goes on beyond its slices where it is a minority, and beyond the window. */
+static void extend_box(const struct chart *chart, struct open_box *box)
+{
+    const struct moment *moments = chart->moments.items;
+    for (size_t at = box->first.moment - box->first.more; at > 0; at--, box->first.more++) {
+        if (!is_within(chart, moments[at - 1].node, box->node) ||
+            moment_end(chart, at - 1) != moments[at].start)
+            break;
+        add_held(&box->first.beyond, moment_amount(chart, at - 1));
+    }
+    size_t count = chart->moments.count;
+    for (size_t at = box->last.moment + box->last.more + 1; at < count; at++, box->last.more++) {
+        if (!is_within(chart, moments[at].node, box->node) ||
+            moment_end(chart, at - 1) != moments[at].start)
+            break;
+        add_held(&box->last.beyond, moment_amount(chart, at));
+    }
+}
+
+static void add_to_box(struct open_box *box, const struct box_end *first,
+                       const struct box_end *last, struct chart_amount held)
+{
+    if (!box->has_moments || first->moment < box->first.moment)
+        box->first = *first;
+    if (!box->has_moments || last->moment > box->last.moment)
+        box->last = *last;
+    box->has_moments = true;
+    add_held(&box->held, held);
+}
+
+static bool is_wanted(const struct chart *chart, size_t depth)
+{
+    return depth >= chart->first_depth && depth - chart->first_depth < chart->depths;
+}
+
+static bool close_boxes(struct sweep *s, size_t kept)
+{
+    struct chart *chart = s->chart;
+    while (s->open.count > kept) {
+        size_t depth = --s->open.count;
+        struct open_box *box = &s->open.items[depth];
+        s->thin_box = NO_BOX;
+        extend_box(chart, box);
+        if (depth)
+            add_to_box(box - 1, &box->first, &box->last, box->held);
+        add_held(&box->held, box->first.beyond);
+        add_held(&box->held, box->last.beyond);
+        struct time_span span = { chart->moments.items[box->first.moment - box->first.more].start,
+                                  moment_end(chart, box->last.moment + box->last.more) };
+        struct chart_box done = { span, box->held, (uint32_t)depth, box->node };
+        if (is_wanted(chart, depth) && !vec_push(&chart->boxes, done))
+            return false;
+    }
+    return true;
+}
+
+/* A subtree is a range of nodes, so one that holds most of the moments holds their median. */
+static bool find_median_path(struct sweep *s, size_t first, size_t count)
+{
+    const struct chart *chart = s->chart;
+    int64_t probed[PROBES];
+    size_t probes = MIN(count, (size_t)PROBES);
+    for (size_t i = 0; i < probes; i++)
+        probed[i] = chart->moments.items[first + i * count / probes].node;
+    uint32_t node = (uint32_t)median_of(probed, probes);
+    if (!vec_resize(&s->path, (size_t)chart->nodes[node].depth + 1))
+        return false;
+    for (size_t depth = s->path.count; depth-- > 0; node = chart->nodes[node].parent)
+        s->path.items[depth] = node;
+    return true;
+}
+
+static uint32_t depth_shared(const struct sweep *s, uint32_t node)
+{
+    size_t low = 0;
+    for (size_t step, left = s->path.count; (step = left / 2); left -= step)
+        low += is_within(s->chart, node, s->path.items[low + step]) ? step : 0;
+    return (uint32_t)low;
+}
+
+/* Sets `path` to the calls that more than half of the moments are in. */
+static bool find_majority_path(struct sweep *s, size_t first, size_t count)
+{
+    s->counts.count = 0;
+    if (!find_median_path(s, first, count) || !vec_resize(&s->counts, s->path.count) ||
+        !vec_resize(&s->shared, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        s->shared.items[i] = depth_shared(s, s->chart->moments.items[first + i].node);
+        s->counts.items[s->shared.items[i]]++;
+    }
+    for (size_t held = vec_last(&s->counts); held * 2 <= count; s->path.count--)
+        held += s->counts.items[s->path.count - 2];
+    return true;
+}
+
+static bool follow_path(struct sweep *s)
+{
+    size_t kept = MIN(s->open.count, s->path.count);
+    while (kept && s->open.items[kept - 1].node != s->path.items[kept - 1])
+        kept--;
+    if (!close_boxes(s, kept))
+        return false;
+    for (size_t depth = kept; depth < s->path.count; depth++) {
+        s->thin_box = NO_BOX;
+        if (!vec_push(&s->open, (struct open_box){ s->path.items[depth] }))
+            return false;
+    }
+    s->chart->deepest = MAX(s->chart->deepest, (uint32_t)s->path.count - 1);
+    return true;
+}
+
+static bool add_mark(struct sweep *s, struct time_span span)
+{
+    struct chart *chart = s->chart;
+    if (!chart->marks.count || span.from - vec_last(&chart->marks).to >= s->pixel)
+        return vec_push(&chart->marks, span);
+    vec_last(&chart->marks).to = span.to;
+    return true;
+}
+
+static bool add_thin_call(struct sweep *s, struct time_span span)
+{
+    struct chart *chart = s->chart;
+    struct chart_box box = { span, { { 0 } }, (uint32_t)s->open.count, NO_NODE };
+    chart->deepest = MAX(chart->deepest, box.depth);
+    if (!is_wanted(chart, box.depth))
+        return true;
+    if (s->thin_box == NO_BOX) {
+        s->thin_box = chart->boxes.count;
+        if (!vec_push(&chart->boxes, box))
+            return false;
+    }
+    chart->boxes.items[s->thin_box].span.to = span.to;
+    return true;
+}
+
+static bool add_slice(struct sweep *s, size_t first, size_t count)
+{
+    const struct chart *chart = s->chart;
+    if (!find_majority_path(s, first, count) || !follow_path(s))
+        return false;
+    size_t deepest = s->open.count - 1;
+    bool has_thin_calls = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct moment *moment = &chart->moments.items[first + i];
+        struct chart_amount held = moment_amount(chart, first + i);
+        struct time_span span = { moment->start, moment->start + held.busy };
+        struct box_end end = { first + i };
+        size_t depth = MIN(s->shared.items[i], deepest);
+        add_to_box(&s->open.items[depth], &end, &end, held);
+        bool is_thin = depth == deepest && moment->node != s->open.items[depth].node;
+        has_thin_calls |= is_thin;
+        if ((is_thin && !add_thin_call(s, span)) ||
+            (chart->matches && chart->matches[moment->node] && !add_mark(s, span)))
+            return false;
+    }
+    s->thin_box = has_thin_calls ? s->thin_box : NO_BOX;
+    return true;
+}
+
+static bool sweep_window(struct sweep *s)
+{
+    struct chart *chart = s->chart;
+    const struct moment *moments = chart->moments.items;
+    size_t at = vec_upper_bound(&chart->moments, start, (uint64_t)chart->window.from);
+    size_t end = vec_upper_bound(&chart->moments, start, (uint64_t)chart->window.to - 1);
+    at -= at && moment_end(chart, at - 1) > chart->window.from;
+    chart->boxes.count = chart->marks.count = chart->deepest = 0;
+    while (at < end) {
+        /* Slices lie on a fixed grid, so that panning does not change them. */
+        int64_t slice_end = (moments[at].start / s->slice + 1) * s->slice, until = 0;
+        size_t first = at;
+        bool meets_gap = false;
+        while (at < end && !meets_gap && moments[at].start < slice_end) {
+            until = moment_end(chart, at++);
+            meets_gap = at < end && moments[at].start - until >= s->pixel;
+        }
+        if (!add_slice(s, first, at - first) || (meets_gap && !close_boxes(s, 0)))
+            return false;
+    }
+    return close_boxes(s, 0);
+}
+
+/* Where two long calls meet within a slice, neither is a majority, but both extend into it. */
+static bool trim_thin_boxes(struct chart *chart)
+{
+    SCOPED(free_pointer) size_t *latest = calloc(chart->depths, sizeof *latest); /* index + 1 */
+    if (!latest)
+        return false;
+    struct chart_box *boxes = chart->boxes.items;
+    for (size_t i = 0; i < chart->boxes.count; i++) {
+        size_t *left = &latest[boxes[i].depth - chart->first_depth];
+        if (*left && boxes[*left - 1].node == NO_NODE)
+            boxes[*left - 1].span.to = MIN(boxes[*left - 1].span.to, boxes[i].span.from);
+        else if (*left && boxes[i].node == NO_NODE)
+            boxes[i].span.from = MAX(boxes[i].span.from, boxes[*left - 1].span.to);
+        *left = i + 1;
+    }
+    size_t kept = 0;
+    vec_each(box, &chart->boxes)
+        if (box->node != NO_NODE || box->span.from < box->span.to)
+            boxes[kept++] = *box;
+    chart->boxes.count = kept;
+    return true;
+}
+
+bool chart_lay_out(struct chart *chart)
+{
+    SCOPED(sweep_free) struct sweep s = { chart, .thin_box = NO_BOX };
+    s.pixel = MAX((chart->window.to - chart->window.from) / chart->width, 1);
+    for (int64_t pixels = FINEST_SLICE_PIXELS; chart->moments.count; pixels *= 2) {
+        s.slice = s.pixel * pixels;
+        if (!sweep_window(&s))
+            return false;
+        if (chart->boxes.count <= BOX_BUDGET || pixels == COARSEST_SLICE_PIXELS)
+            break;
+    }
+    return trim_thin_boxes(chart);
+}
+
+void chart_free(struct chart *chart)
+{
+    vec_free(&chart->moments);
+    vec_free(&chart->boxes);
+    vec_free(&chart->marks);
+}

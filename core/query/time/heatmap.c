@@ -1,0 +1,125 @@
+#include "core/query/time/heatmap.h"
+
+#include "core/query/time/timed_rows.h"
+
+enum { USUAL_COLUMNS = 120, FEWEST_COLUMNS = 10, MOST_COLUMNS = 1000 };
+enum { FEWEST_ROWS = 5, LEAST_PERIODS_IN_CELL = 2 };
+static const int64_t SHORTEST_COLUMN_NS = 1000;
+/* Each divides every length of a column. */
+static const uint32_t row_counts[] = { 50, 20, 10, FEWEST_ROWS };
+
+struct heatmap {
+    struct time_grid grid; /* of cells, column after column */
+    uint32_t rows;
+    VEC(struct amount) amounts;
+    VEC(double) spread;
+};
+
+static void heatmap_free(struct heatmap *map)
+{
+    vec_free(&map->amounts);
+    vec_free(&map->spread);
+}
+
+/* 1, 2, 5, 10 and so on, but past 10 s the round lengths of a clock. */
+static int64_t next_round_length(int64_t length)
+{
+    static const int64_t clock_seconds[] = { 30, 60, 120, 300, 600, 1800, 3600 };
+    if (length < 10 * NS_PER_SECOND) {
+        int64_t digit = length;
+        while (digit % 10 == 0)
+            digit /= 10;
+        return digit == 2 ? length / 2 * 5 : length * 2;
+    }
+    for (size_t i = 0; i < COUNT_OF(clock_seconds); i++)
+        if (clock_seconds[i] * NS_PER_SECOND > length)
+            return clock_seconds[i] * NS_PER_SECOND;
+    return length * 2;
+}
+
+/* A second, unless that makes too many columns or too few. */
+static int64_t choose_column(const struct timed_rows *timed, int64_t window_length,
+                             uint32_t most_columns)
+{
+    for (int64_t column = SHORTEST_COLUMN_NS;; column = next_round_length(column)) {
+        bool fits = window_length / column <= most_columns;
+        bool holds_samples = column / FEWEST_ROWS >= timed->period || column >= timed->duration;
+        bool is_long_enough =
+            column >= NS_PER_SECOND || window_length / next_round_length(column) < FEWEST_COLUMNS;
+        if (fits && holds_samples && is_long_enough)
+            return column;
+    }
+}
+
+static bool fill_cells(struct heatmap *map, const struct timed_rows *timed, struct time_span window,
+                       uint32_t most_columns)
+{
+    int64_t column = choose_column(timed, window.to - window.from, most_columns);
+    for (size_t i = 0; i < COUNT_OF(row_counts); i++) {
+        map->rows = row_counts[i];
+        if (column / map->rows / LEAST_PERIODS_IN_CELL >= timed->period)
+            break;
+    }
+    struct time_grid columns = grid_over(window, column);
+    int64_t end = MIN(columns.start + column * columns.count, timed->duration);
+    map->grid = grid_over((struct time_span){ columns.start, end }, column / map->rows);
+    if (!vec_resize(&map->amounts, map->grid.count) || !vec_resize(&map->spread, map->grid.count))
+        return false;
+    vec_each(row, &timed->tree.rows) {
+        int64_t time = row_start(timed, *row);
+        grid_spread(&map->grid, timed, *row, map->spread.items);
+        if (time >= map->grid.start && time < end)
+            amount_add(&map->amounts.items[(time - map->grid.start) / map->grid.step],
+                       amount_at(timed->samples, *row));
+    }
+    return true;
+}
+
+static void write_heatmap(const struct heatmap *map, const struct timed_rows *timed,
+                          struct sink *out)
+{
+    double unit = grid_busy_weight(&map->grid, timed);
+    if (unit <= 0)
+        vec_each(weight, &map->spread)
+            unit = MAX(unit, *weight);
+    struct json_writer json = { .sink = out };
+    jw_object(&json, NULL);
+    timed_rows_write_heading(timed, &json);
+    jw_int(&json, "start_ns", map->grid.start);
+    jw_int(&json, "cell_ns", map->grid.step);
+    jw_int(&json, "rows", map->rows);
+    write_unit_weight(timed, &json, unit);
+    jw_object(&json, "cells");
+    jw_array(&json, "weight");
+    vec_each(amount, &map->amounts)
+        jw_decimal(&json, NULL, amount->weight, timed->tree.event->decimals);
+    jw_end_array(&json);
+    jw_array(&json, "samples");
+    vec_each(amount, &map->amounts)
+        jw_int(&json, NULL, amount->samples);
+    jw_end_array(&json);
+    write_levels(&json, "level", map->spread.items, map->spread.count, unit);
+    jw_end_object(&json);
+    jw_end_object(&json);
+    sink_char(out, '\n');
+}
+
+bool heatmap_answer(const struct profile *profile, struct params *params, struct sink *out,
+                    struct error *err)
+{
+    SCOPED(selection_free) struct selection selection = { 0 };
+    SCOPED(timed_rows_free) struct timed_rows timed = { 0 };
+    SCOPED(heatmap_free) struct heatmap map = { 0 };
+    struct time_span window;
+    uint32_t columns = USUAL_COLUMNS;
+    if (!window_parse(&window, params, err) ||
+        !params_integer(params, "columns", FEWEST_COLUMNS, MOST_COLUMNS, &columns, err) ||
+        !selection_parse(&selection, params, err) || !params_refuse_rest(params, err) ||
+        !timed_rows_select(&timed, profile, &selection, "a heatmap", err))
+        return false;
+    struct time_span whole = { 0, timed.duration };
+    if (timed.duration && !fill_cells(&map, &timed, window_within(window, whole, whole), columns))
+        return error_no_memory(err);
+    write_heatmap(&map, &timed, out);
+    return true;
+}

@@ -1,0 +1,129 @@
+#include "core/query/time/timed_rows.h"
+
+#include <math.h>
+#include <string.h>
+
+static void measure_event(struct timed_rows *timed)
+{
+    const struct profile *profile = timed->tree.profile;
+    const struct event *event = timed->tree.event;
+    bool is_time = strcmp(profile_string(profile, event->unit), UNIT_NANOSECONDS) == 0;
+    timed->unit_ns = is_time ? pow(10, -(double)event->decimals) : 0;
+    if (event->frequency)
+        timed->period = NS_PER_SECOND / event->frequency;
+    else if (is_time && !timed->samples->duration && timed->whole.samples)
+        timed->period = clamp_time(
+            (int64_t)((double)timed->whole.weight * timed->unit_ns / (double)timed->whole.samples));
+    if (!timed->samples->time || !timed->samples->rows)
+        return;
+    int64_t end = profile_fact_number(profile, FACT_DURATION_NS, 0);
+    for (size_t row = 0; row < timed->samples->rows; row++) {
+        int64_t length = row_length(timed, row);
+        end = MAX(end, row_start(timed, row) + MAX(length, 1));
+    }
+    timed->duration = clamp_time(end);
+}
+
+bool timed_rows_select(struct timed_rows *timed, const struct profile *profile,
+                       const struct selection *selection, const char *drawing, struct error *err)
+{
+    struct call_tree *tree = &timed->tree;
+    tree->profile = profile;
+    tree->event = selection_event(selection, profile, err);
+    if (!tree->event || !event_total(profile, tree->event, &timed->whole, err))
+        return false;
+    if (!selection_rows(selection, profile, tree->event, &tree->rows))
+        return error_no_memory(err);
+    timed->samples = &tree->event->samples;
+    vec_each(row, &tree->rows) {
+        amount_add(&tree->total, amount_at(timed->samples, *row));
+        tree->has_negative_weight |= timed->samples->weight[*row] < 0;
+    }
+    measure_event(timed);
+    if (timed->duration)
+        return call_tree_refuse_negative(tree, drawing, err);
+    tree->rows.count = 0;
+    return true;
+}
+
+void timed_rows_free(struct timed_rows *timed)
+{
+    call_tree_free(&timed->tree);
+}
+
+void timed_rows_write_heading(const struct timed_rows *timed, struct json_writer *json)
+{
+    call_tree_write_heading(&timed->tree, json);
+    call_tree_write_amount(&timed->tree, json, "whole", timed->whole);
+    jw_int(json, "duration_ns", timed->duration);
+    jw_int(json, "period_ns", timed->period);
+}
+
+bool window_parse(struct time_span *window, struct params *params, struct error *err)
+{
+    double seconds[2] = { 0, 0 };
+    if (!params_range(params, "window", (double)LATEST_TIME / 1e9,
+                      "in seconds from the start, as in 1.5,3", seconds, err))
+        return false;
+    *window = (struct time_span){ llround(seconds[0] * 1e9), llround(seconds[1] * 1e9) };
+    return true;
+}
+
+struct time_span window_within(struct time_span window, struct time_span limits,
+                               struct time_span absent)
+{
+    struct time_span part = { MAX(window.from, limits.from), MIN(window.to, limits.to) };
+    return part.from < part.to ? part : absent;
+}
+
+void write_span(struct json_writer *json, const char *key, struct time_span span)
+{
+    jw_array(json, key);
+    jw_int(json, NULL, span.from);
+    jw_int(json, NULL, span.to);
+    jw_end_array(json);
+}
+
+struct time_grid grid_over(struct time_span span, int64_t step)
+{
+    int64_t start = span.from / step * step;
+    return (struct time_grid){ start, step, (uint32_t)((span.to - start + step - 1) / step) };
+}
+
+void grid_spread(const struct time_grid *grid, const struct timed_rows *timed, size_t row,
+                 double *bins)
+{
+    int64_t from = row_start(timed, row) - grid->start, length = row_length(timed, row);
+    length = MAX(length, 1);
+    int64_t to = MIN(from + length, grid->step * grid->count);
+    double rate = (double)timed->samples->weight[row] / (double)length;
+    from = MAX(from, 0);
+    for (int64_t bin = from / grid->step; from < to; bin++) {
+        int64_t edge = MIN((bin + 1) * grid->step, to);
+        bins[bin] += rate * (double)(edge - from);
+        from = edge;
+    }
+}
+
+double grid_busy_weight(const struct time_grid *grid, const struct timed_rows *timed)
+{
+    return timed->unit_ns > 0 ? (double)grid->step / timed->unit_ns : 0;
+}
+
+void write_levels(struct json_writer *json, const char *key, const double *bins, size_t count,
+                  double unit)
+{
+    while (count && bins[count - 1] <= 0)
+        count--;
+    jw_array(json, key);
+    for (size_t bin = 0; bin < count; bin++)
+        jw_int(json, NULL,
+               bins[bin] > 0 ? llround(fmin(fmax(1e3 * bins[bin] / unit, 1), 1e15)) : 0);
+    jw_end_array(json);
+}
+
+void write_unit_weight(const struct timed_rows *timed, struct json_writer *json, double unit)
+{
+    jw_double(json, "unit_weight", unit / pow(10, timed->tree.event->decimals));
+    jw_bool(json, "clock", timed->unit_ns > 0);
+}

@@ -1,0 +1,56 @@
+/* The list of a timeline's tracks. Threads and processes go by tid and pid, as the filters do, so
+ * one that is renamed or that execs keeps its track and takes its last name. */
+#pragma once
+
+#include "core/query/search.h"
+#include "core/query/time/timed_rows.h"
+
+enum track_kind { TRACK_THREAD, TRACK_PROCESS, TRACK_CPU };
+enum track_order { TRACKS_BY_WEIGHT, TRACKS_BY_START };
+
+struct track {
+    enum track_kind kind;
+    uint32_t id, pid;        /* the id is a tid, a pid or a CPU */
+    uint32_t process;        /* of a thread: the index of its process's track */
+    uint32_t threads;        /* of a process: those with samples in the window */
+    thread_id latest_thread; /* gives the name */
+    struct amount amount;    /* in the window */
+    int64_t first_time;
+    bool listed;
+};
+
+/* Set the first five fields, and zero the rest. */
+struct track_list {
+    const struct timed_rows *timed;
+    struct time_span window;
+    enum track_kind kind;
+    enum track_order order;
+    struct search *search; /* or NULL */
+
+    VEC(struct track) tracks;
+    u32_vec track_of_thread;
+    struct map index;
+    struct amount in_window;
+    /* Indexes of the tracks that have samples in the window and match the search. Threads stand
+     * together, after their process if it has several and is not the only one. */
+    u32_vec listed;
+};
+
+/* False when memory runs out. Lists nothing if the event lacks the column that the kind needs. */
+bool track_list_build(struct track_list *list) MUST_CHECK;
+void track_list_free(struct track_list *list);
+
+/* The index of the thread's or CPU's track for one of the selected rows, or MAP_ABSENT. */
+static inline uint32_t track_of_row(const struct track_list *list, size_t row)
+{
+    const struct samples *samples = list->timed->samples;
+    if (list->kind == TRACK_CPU)
+        return samples->cpu ? map_get(&list->index, samples->cpu[row]) : MAP_ABSENT;
+    return samples->thread ? list->track_of_thread.items[samples->thread[row]] - 1 : MAP_ABSENT;
+}
+
+/* "" for a CPU. */
+const char *track_name(const struct track_list *list, const struct track *track);
+/* The members `kind`, `id`, `name`, `weight` and `samples`, and those of its process. */
+void track_write_members(const struct track_list *list, const struct track *track,
+                         struct json_writer *json);
