@@ -82,12 +82,22 @@ static void rename_thread(struct live_thread *thread, const char name[TASK_NAME_
         memcpy(process->name, name, sizeof process->name);
 }
 
+/* A thread that calls exec takes the main thread's id, and no exit is reported for its own. */
+static void end_threads(struct tasks *tasks, const struct live_process *process, uint64_t time)
+{
+    vec_each(thread, &tasks->threads)
+        if (thread->process == process && !thread->exit_time)
+            thread->exit_time = time;
+}
+
 void tasks_apply_name(struct tasks *tasks, const struct record *record)
 {
     struct live_thread *thread;
     if (record->name.by_exec) {
         const struct live_process *before = tasks_find_process(tasks, record->pid);
         const struct file_view *view = before ? before->view : NULL;
+        if (before && (before->threads > 1 || !tasks_find(tasks, record->pid, record->tid)))
+            end_threads(tasks, before, record->time);
         thread = put_thread(tasks, record->pid, record->tid, NULL);
         if (thread)
             thread->process->view = view;
