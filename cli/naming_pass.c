@@ -3,15 +3,19 @@
 #include "cli/command.h"
 #include "cli/recording/signals.h"
 #include "collector/symbols/debuginfod.h"
+#include "collector/symbols/file_view.h"
 #include "collector/symbols/late_naming.h"
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
 
+#include <errno.h>
+
 struct pass {
     struct builder *builder;
     const struct naming_request *request;
     struct search_paths paths; /* the request's, and what has been downloaded */
+    u32_vec sampled;
     struct signals signals;
     struct debuginfod *client;
     int64_t download_ns_left, deadline;
@@ -39,24 +43,48 @@ static bool on_progress(void *context, long done, long total)
     return !is_interrupted(pass) && monotonic_ns() < pass->deadline;
 }
 
+/* The path, to free(), or NULL. */
+static char *fetch(struct pass *pass, enum download_kind kind, const struct build_id *id,
+                   struct error *problem)
+{
+    char *path = NULL;
+    pass->deadline = monotonic_ns() + pass->download_ns_left;
+    if (pass->download_ns_left > 0 && !pass->interrupted)
+        path = debuginfod_fetch(pass->client, kind, id, problem);
+    pass->download_ns_left = pass->deadline - monotonic_ns();
+    if (pass->shows_progress)
+        fputs("\033[K", stderr);
+    if (!path && pass->interrupted)
+        error_set(problem, ECANCELED, "the download was skipped");
+    else if (!path && pass->download_ns_left <= 0)
+        error_set(problem, ECANCELED, "the download timed out (--debuginfod-timeout allows more)");
+    return path;
+}
+
+/* Most distributions keep part of the DWARF in a file that dwz made for a whole package. False if
+ * another try could get it: the module then stays without lines, so that the next try asks again.
+ */
+static bool download_shared_part(struct pass *pass, const char *debug_path, struct error *problem)
+{
+    SCOPED(elf_file_close) struct elf_file file = { 0 };
+    elf_file_open(&file, file_view_open(NULL, debug_path));
+    struct build_id id = elf_file_shared_link(&file).id;
+    if (!id.size)
+        return true;
+    SCOPED(free_pointer) char *path = fetch(pass, DOWNLOAD_DEBUG_FILE, &id, problem);
+    if (path || problem->code != ENOENT)
+        return path && search_paths_add_file(&pass->paths, path, problem);
+    *problem = (struct error){ 0 }; /* naming says what is missing, unless it is on this machine */
+    return true;
+}
+
 static bool download(struct pass *pass, module_id module, enum download_kind kind,
                      struct error *problem)
 {
     struct build_id id = module_build_id(pass->builder->profile, module);
-    SCOPED(free_pointer) char *path = NULL;
-    pass->deadline = monotonic_ns() + pass->download_ns_left;
-    if (pass->download_ns_left > 0 && !pass->interrupted)
-        path = debuginfod_fetch(pass->client, kind, &id, problem);
-    pass->download_ns_left = pass->deadline - monotonic_ns();
-    if (pass->shows_progress)
-        fputs("\033[K", stderr);
-    if (path)
-        return search_paths_add_file(&pass->paths, path, problem);
-    if (pass->interrupted)
-        error_set(problem, 0, "the download was skipped");
-    else if (pass->download_ns_left <= 0)
-        error_set(problem, 0, "the download timed out (--debuginfod-timeout allows more)");
-    return false;
+    SCOPED(free_pointer) char *path = fetch(pass, kind, &id, problem);
+    return path && download_shared_part(pass, path, problem) &&
+           search_paths_add_file(&pass->paths, path, problem);
 }
 
 static void report(const struct pass *pass, struct naming_state before, struct naming_state after,
@@ -88,7 +116,7 @@ static void visit(struct pass *pass, module_id module)
 {
     struct profile *profile = pass->builder->profile;
     struct module row = profile->modules.items[module];
-    struct naming_state before = module_naming_state(profile, module);
+    struct naming_state before = module_naming_state(profile, &pass->sampled, module);
     bool while_recording = pass->request->while_recording;
     if (row.kind != MODULE_USER || !before.total || (while_recording && before.with_lines))
         return;
@@ -106,7 +134,7 @@ static void visit(struct pass *pass, module_id module)
         (download(pass, module, DOWNLOAD_DEBUG_FILE, &problem) || needs_binary))
         found = name_module(pass->builder, module, &pass->paths);
 
-    struct naming_state after = module_naming_state(profile, module);
+    struct naming_state after = module_naming_state(profile, &pass->sampled, module);
     size_t changed = profile->renamed.count - renamed;
     if (changed && !while_recording && !found.fault &&
         (found.has_dwarf || (found.has_symbol_table && after.named > before.named)))
@@ -140,7 +168,8 @@ void run_naming_pass(struct builder *builder, const struct naming_request *reque
         say("%s", err.text);
     else if (urls[0] && !request->quiet)
         say("asking %s for missing debug files; Ctrl-C skips the rest", urls);
-    builder->failed |= !copy_paths(&pass.paths, request->paths);
+    builder->failed |= !copy_paths(&pass.paths, request->paths) ||
+                       !list_sampled_locations(builder->profile, &pass.sampled);
     for (module_id module = 1; module < builder->profile->modules.count; module++)
         if (!builder->failed && !is_interrupted(&pass))
             visit(&pass, module);
@@ -148,5 +177,6 @@ void run_naming_pass(struct builder *builder, const struct naming_request *reque
         say("skipped the remaining modules; `hearth symbolize` can name them later");
     debuginfod_close(pass.client);
     search_paths_free(&pass.paths);
+    vec_free(&pass.sampled);
     signals_restore(&pass.signals);
 }

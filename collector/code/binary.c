@@ -42,9 +42,10 @@ static void load(struct binary *binary, struct code_context *context)
         elf_file_close(file);
     binary->module = add_module(binary, context->builder);
     if (!file->elf) {
-        notice_module_fault(context->builder, binary->module,
-                            "it was deleted, replaced or unreadable when hearth went to open it",
-                            "Keep it in place during the recording, or record as root.");
+        notice_module_fault(
+            context->builder, binary->module,
+            "it is not ELF, or was deleted, replaced or unreadable when hearth went to open it",
+            "Keep it in place during the recording, or record as root.");
         return;
     }
     struct debug_search search = { context->paths, binary->view, binary->path };
@@ -82,8 +83,9 @@ static frame_id symbol_frame(struct binary *binary, struct builder *builder, uin
         return frame_of_function(builder,
                                  function_without_name(builder, binary->module, found.start));
     if (!found.symbol->frame)
-        found.symbol->frame = frame_of_function(
-            builder, function_of_symbol(builder, binary->module, found.symbol->name));
+        found.symbol->frame =
+            frame_of_function(builder, binary_symbols_function(&binary->symbols, builder,
+                                                               binary->module, found.symbol));
     return found.symbol->frame;
 }
 

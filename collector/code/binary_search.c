@@ -45,6 +45,10 @@ bool open_mapped_file(struct elf_file *file, const struct mapped_file *wanted,
              mapping->start, mapping->start + mapping->size);
     if (accept_file(file, mapping, file_view_open(NULL, path))) /* only root may */
         return true;
+    /* The view is from before a process that runs on has changed its root or its mounts. */
+    snprintf(path, sizeof path, "/proc/%u/root%s", wanted->tid, wanted->path);
+    if (accept_file(file, mapping, file_view_open(NULL, path)))
+        return true;
     snprintf(path, sizeof path, "/proc/%u/exe", wanted->tid);
     if (accept_file(file, mapping, file_view_open(NULL, path)) ||
         accept_file(file, mapping, file_view_open(NULL, wanted->path)))

@@ -2,6 +2,7 @@
 
 #include "collector/symbols/dynamic_symbols.h"
 #include "collector/symbols/mini_debug_info.h"
+#include "collector/symbols/naming.h"
 #include "collector/symbols/vdso_names.h"
 
 static void add_own_symbols(struct binary_symbols *symbols)
@@ -11,6 +12,8 @@ static void add_own_symbols(struct binary_symbols *symbols)
         symbols->fault = "it is cut short";
     else if (!symbol_table_add(&symbols->table, file))
         symbols->fault = "its symbol table is corrupt";
+    else if (!elf_file_sections_are_sound(file))
+        symbols->fault = "its section headers are corrupt";
     if (symbols->table.count == 0)
         dynamic_symbols_add(&symbols->table, file);
 }
@@ -34,24 +37,37 @@ static void load_bounds(struct binary_symbols *symbols)
     symbols->bounds_loaded = true;
 }
 
+static void open_debug_file(struct binary_symbols *symbols, const struct debug_search *search,
+                            const struct build_id *id)
+{
+    enum debug_file_result result =
+        find_debug_file(&symbols->debug_file, search, id, &symbols->file);
+    if (result == DEBUG_FILE_CUT)
+        symbols->fault = "its debug file is cut short or corrupt";
+    else if (result == DEBUG_FILE_STALE)
+        symbols->fault = "its debug file is from another build";
+}
+
 void binary_symbols_load(struct binary_symbols *symbols, const struct debug_search *search,
                          const struct build_id *id)
 {
+    bool is_vdso = strcmp(search->binary_path, "[vdso]") == 0;
     if (symbols->file.elf)
         add_own_symbols(symbols);
-    if (!elf_file_has_dwarf(&symbols->file, "info") &&
-        find_debug_file(&symbols->debug_file, search, id, &symbols->file) == DEBUG_FILE_CUT)
-        symbols->fault = "its debug file is cut short";
+    if (!elf_file_has_dwarf(&symbols->file, "info"))
+        open_debug_file(symbols, search, id);
     if (symbols->debug_file.elf && !symbol_table_add(&symbols->table, &symbols->debug_file))
         symbols->fault = "the symbol table of its debug file is corrupt";
     if (!symbols->debug_file.elf)
         add_mini_symbols(symbols);
     if (!symbols->debug_file.elf && symbols->file.only_loaded_part)
         symbols->fault = "it was deleted or replaced, and memory holds only its exported names";
+    if (is_vdso)
+        vdso_drop_aliases(&symbols->table);
     symbol_table_sort(&symbols->table);
     symbols->is_go = elf_file_section(&symbols->file, ".note.go.buildid", NULL) ||
                      elf_file_section(&symbols->debug_file, ".note.go.buildid", NULL);
-    if (strcmp(search->binary_path, "[vdso]") == 0) {
+    if (is_vdso) {
         load_bounds(symbols);
         vdso_lend_names(&symbols->table, &symbols->file, &symbols->bounds);
     }
@@ -88,6 +104,15 @@ struct found_function binary_symbols_find(struct binary_symbols *symbols, uint64
         !function_bounds_find(&symbols->bounds, symbol->start))
         return (struct found_function){ symbol, symbol->start, MIN(symbol->end, next) };
     return (struct found_function){ NULL, address, address };
+}
+
+/* In Go, .clone and .part are no suffixes but names of methods. */
+function_id binary_symbols_function(const struct binary_symbols *symbols, struct builder *builder,
+                                    module_id module, const struct symbol *symbol)
+{
+    return symbols->is_go && symbol->name[0] != '_'
+               ? function_of_text(builder, module, symbol->name, symbol->name)
+               : function_of_symbol(builder, module, symbol->name);
 }
 
 const struct elf_file *binary_symbols_dwarf_file(const struct binary_symbols *symbols,

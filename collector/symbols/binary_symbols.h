@@ -5,6 +5,7 @@
 #include "collector/symbols/debug_files.h"
 #include "collector/symbols/function_bounds.h"
 #include "collector/symbols/plt.h"
+#include "core/profile/builder.h"
 
 /* Zero-initialise, open `file` if there is one, then load. */
 struct binary_symbols {
@@ -30,6 +31,9 @@ struct found_function {
 
 /* An address outside every symbol never gets a neighbour's. */
 struct found_function binary_symbols_find(struct binary_symbols *symbols, uint64_t address);
+
+function_id binary_symbols_function(const struct binary_symbols *symbols, struct builder *builder,
+                                    module_id module, const struct symbol *symbol);
 
 /* The file that has the DWARF section .debug_NAME, or NULL. */
 const struct elf_file *binary_symbols_dwarf_file(const struct binary_symbols *symbols,

@@ -17,7 +17,7 @@ struct hunt {
     uint32_t checksum; /* of the whole file; used where there is no build ID */
     struct elf_file *found;
     enum quarry quarry;
-    bool saw_broken;
+    bool saw_broken, saw_stranger;
 };
 
 static uint32_t file_checksum(int fd)
@@ -49,7 +49,8 @@ static bool accept_file(struct hunt *hunt, int fd)
                                  : file_checksum(fd) == hunt->checksum;
     if (belongs && is_quarry(file, hunt->quarry))
         return true;
-    hunt->saw_broken |= belongs && file->sections_cut;
+    hunt->saw_broken |= belongs && (file->sections_cut || !elf_file_sections_are_sound(file));
+    hunt->saw_stranger |= !belongs && !elf_file_has_code(file);
     elf_file_close(file);
     return false;
 }
@@ -123,7 +124,9 @@ enum debug_file_result find_debug_file(struct elf_file *found, const struct debu
         if (try_build_id(&hunt) || (!link.overrun && try_name(&hunt, name)) ||
             try_symfs_twin(&hunt))
             return DEBUG_FILE_FOUND;
-    return hunt.saw_broken ? DEBUG_FILE_CUT : DEBUG_FILE_ABSENT;
+    return hunt.saw_broken     ? DEBUG_FILE_CUT
+           : hunt.saw_stranger ? DEBUG_FILE_STALE
+                               : DEBUG_FILE_ABSENT;
 }
 
 bool find_shared_debug_file(struct elf_file *found, const struct debug_search *search,

@@ -12,7 +12,7 @@ struct debug_search {
     const char *binary_path;
 };
 
-enum debug_file_result { DEBUG_FILE_ABSENT, DEBUG_FILE_CUT, DEBUG_FILE_FOUND };
+enum debug_file_result { DEBUG_FILE_ABSENT, DEBUG_FILE_STALE, DEBUG_FILE_CUT, DEBUG_FILE_FOUND };
 
 /* The separate debug file of the binary with this build ID. `binary` may be closed. */
 enum debug_file_result find_debug_file(struct elf_file *found, const struct debug_search *search,

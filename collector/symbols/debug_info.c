@@ -1,5 +1,7 @@
 #include "collector/symbols/debug_info.h"
 
+#include "collector/symbols/cpp_names.h"
+#include "collector/symbols/demangle.h"
 #include "collector/symbols/die_names.h"
 #include "collector/symbols/dwarf_files.h"
 #include "collector/symbols/out_of_line.h"
@@ -65,16 +67,8 @@ static void open_dwarf(struct debug_info *info)
 {
     info->opened = true;
     info->index.fault = dwarf_files_open(&info->files, info->fd, &info->search);
-    info->index.dwarf = info->files.main;
+    info->index.dwarf = info->files.main.dwarf;
     info->index.fd = info->fd;
-}
-
-static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
-    return (uint32_t)value;
 }
 
 static uint32_t remember_scratch(struct debug_info *info)
@@ -97,31 +91,26 @@ static int language_of(Dwarf_Die *die)
 static struct function_name name_function(struct debug_info *info, Dwarf_Die *die,
                                           const struct scope *unit)
 {
-    struct function_name function = { .declaration_line = number_attribute(die, DW_AT_decl_line) };
-    const char *linkage_name = die_linkage_name(die), *name = dwarf_diename(die);
+    struct function_name function = { .declaration_line = die_number(die, DW_AT_decl_line) };
+    const char *linkage_name = die_linkage_name(die), *name = die_name(die);
     int language = language_of(die);
-    bool is_mangled = linkage_name && linkage_name[0] == '_' &&
-                      (linkage_name[1] == 'Z' || linkage_name[1] == 'R');
-    bool is_scoped = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-                     language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-                     language == DW_LANG_Rust;
+    bool is_cpp = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+                  language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+    bool is_scoped = is_cpp || language == DW_LANG_Rust;
+    const char *symbol = is_cpp ? out_of_line_symbol(&info->copies, &info->index, unit, die) : NULL;
+    if (!symbol && linkage_name && is_mangled(linkage_name))
+        symbol = linkage_name;
     info->scratch.size = 0;
-    const char *symbol = is_scoped && language != DW_LANG_Rust
-                             ? out_of_line_symbol(&info->copies, &info->index, unit, die)
-                             : NULL;
-    if (symbol) {
-        linkage_name = symbol;
-        is_mangled = true;
-    }
-    if (!is_mangled && is_scoped)
+    if (!symbol && is_scoped)
         die_qualified_name(&info->scratch, die);
-    else if (!is_mangled && name)
+    else if (!symbol && name)
         buffer_add_text(&info->scratch, name);
+    if (is_cpp)
+        cpp_name_simplify(&info->scratch, 0);
     function.name = remember_scratch(info);
-    if (is_mangled)
-        buffer_add_text(&info->scratch, linkage_name);
-    else if (is_scoped && !linkage_name && info->scratch.size && name &&
-             strlen(name) < info->scratch.size)
+    if (symbol)
+        buffer_add_text(&info->scratch, symbol);
+    else if (is_scoped && !linkage_name && name && strcmp(name, buffer_text(&info->scratch)) != 0)
         buffer_printf(&info->scratch, ":%u", function.declaration_line);
     function.linkage_name = remember_scratch(info);
     return function;
@@ -163,6 +152,10 @@ static uint32_t source_path(struct debug_info *info, struct line_batch *batch, D
 static struct source_frame position_at(struct debug_info *info, struct line_batch *batch,
                                        Dwarf_Die *unit, uint64_t address)
 {
+    Dwarf_Lines *table;
+    size_t row_count;
+    if (dwarf_getsrclines(unit, &table, &row_count) != 0 && dwarf_hasattr(unit, DW_AT_stmt_list))
+        info->index.fault = CORRUPT_DWARF;
     Dwarf_Line *row = dwarf_getsrc_die(unit, address);
     int line = 0;
     struct source_frame frame = { 0 };
@@ -179,17 +172,17 @@ static struct source_frame position_of_call(struct debug_info *info, struct line
 {
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(unit, &files, NULL);
-    const char *path = dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
+    const char *path = dwarf_filesrc(files, die_number(call, DW_AT_call_file), NULL, NULL);
     return (struct source_frame){ .file = source_path(info, batch, unit, path),
-                                  .line = number_attribute(call, DW_AT_call_line),
-                                  .discriminator = number_attribute(call, CALL_DISCRIMINATOR) };
+                                  .line = die_number(call, DW_AT_call_line),
+                                  .discriminator = die_number(call, CALL_DISCRIMINATOR) };
 }
 
 /* GCC describes a function that it split in two as inlined into itself at its own first line. */
 static bool is_split_piece(Dwarf_Die *call, Dwarf_Die *caller)
 {
     return die_declaration(*call).addr == die_declaration(*caller).addr &&
-           number_attribute(call, DW_AT_call_line) == number_attribute(call, DW_AT_decl_line);
+           die_number(call, DW_AT_call_line) == die_number(call, DW_AT_decl_line);
 }
 
 static void resolve(struct debug_info *info, struct line_batch *batch, struct line_lookup *lookup)

@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 
 typedef int find_function(void *session, const unsigned char *id, int id_size, char **path);
 typedef int progress_function(void *session, long done, long total);
@@ -91,6 +93,31 @@ void debuginfod_close(struct debuginfod *client)
     free(client);
 }
 
+static void remove_if_empty(const char *root, const char *cache, const char *id, const char *name)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    snprintf(path, sizeof path, "%s/%s/%s/%s", root ? root : "", cache, id, name);
+    if (root && stat(path, &info) == 0 && info.st_size == 0)
+        unlink(path);
+}
+
+/* The library takes an abandoned download for a miss, and notes a miss with an empty file, which
+ * would refuse every try for the next ten minutes. It does not tell which cache it has chosen. */
+static void forget_miss(enum download_kind kind, const struct build_id *id)
+{
+    char text[BUILD_ID_TEXT_SIZE];
+    const char *name = kind == DOWNLOAD_BINARY ? "executable" : "debuginfo";
+    build_id_text(id, text);
+    if (getenv("DEBUGINFOD_CACHE_PATH")) {
+        remove_if_empty(getenv("DEBUGINFOD_CACHE_PATH"), ".", text, name);
+        return;
+    }
+    remove_if_empty(getenv("XDG_CACHE_HOME"), "debuginfod_client", text, name);
+    remove_if_empty(getenv("HOME"), ".cache/debuginfod_client", text, name);
+    remove_if_empty(getenv("HOME"), ".debuginfod_client_cache", text, name);
+}
+
 char *debuginfod_fetch(struct debuginfod *client, enum download_kind kind,
                        const struct build_id *id, struct error *err)
 {
@@ -105,6 +132,7 @@ char *debuginfod_fetch(struct debuginfod *client, enum download_kind kind,
         free(path);
         error_set(err, EBADMSG, "the server sent a file with another build ID");
     } else if (client->abandoned) {
+        forget_miss(kind, id);
         error_set(err, ECANCELED, "the download was abandoned");
     } else if (fd == -ENOENT) {
         error_set(err, ENOENT, "no server has it");

@@ -1,7 +1,10 @@
 #include "collector/symbols/demangle.h"
 
+#include "collector/symbols/cpp_names.h"
+
 #include <ctype.h>
 #include <demangle.h>
+#include <setjmp.h>
 #include <string.h>
 
 static const char plt_suffix[] = "@plt";
@@ -33,38 +36,46 @@ size_t linkage_name_length(const char *symbol)
     return length;
 }
 
-static void append(const char *text, size_t size, void *out)
-{
-    buffer_add(out, text, size);
-}
+/* libiberty works on the stack, with some 100 bytes for each character of a name. By itself it
+ * refuses those over 1,024 characters, which templates often pass. And since a mangled name refers
+ * to its own earlier parts, a short one can spell out to gigabytes. */
+enum { LONGEST_MANGLED = 8192, LONGEST_DEMANGLED = 32768 };
 
-static void remove_abi_tags(struct buffer *out, size_t start)
+struct output {
+    struct buffer *text;
+    size_t limit;
+    jmp_buf full;
+};
+
+static void append(const char *text, size_t size, void *context)
 {
-    if (!buffer_text(out)[0])
-        return;
-    for (char *tag = (char *)out->data + start, *end;
-         (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));) {
-        out->size -= (size_t)(end + 1 - tag);
-        memmove(tag, end + 1, strlen(end + 1) + 1);
-    }
+    struct output *out = context;
+    buffer_add(out->text, text, size);
+    if (out->text->size > out->limit || out->text->failed)
+        longjmp(out->full, 1);
 }
 
 /* Only the callback forms are used, because libiberty's others exit when memory runs out. An old
  * Rust name is also a valid C++ one, so Rust goes first. */
-static bool demangle(struct buffer *out, const char *name)
+static bool demangle(struct buffer *text, const char *name)
 {
-    size_t start = out->size;
-    if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
+    size_t start = text->size;
+    struct output out = { text, start + LONGEST_DEMANGLED };
+    if (!is_mangled(name) || strlen(name) > LONGEST_MANGLED)
         return false;
-    if (rust_demangle_callback(name, DMGL_NO_OPTS, append, out))
-        return true;
-    out->size = start;
-    if (cplus_demangle_v3_callback(name, DMGL_ANSI, append, out)) {
-        remove_abi_tags(out, start);
-        return true;
+    if (setjmp(out.full) == 0) {
+        if (rust_demangle_callback(name, DMGL_NO_OPTS, append, &out))
+            return true;
+        text->size = start;
+        if (!cplus_demangle_v3_callback(name, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append, &out)) {
+            text->size = start;
+            return false;
+        }
+    } else {
+        buffer_add_text(text, "...");
     }
-    out->size = start;
-    return false;
+    cpp_name_simplify(text, start);
+    return true;
 }
 
 void demangle_plain(struct buffer *out, const char *linkage_name)

@@ -4,25 +4,57 @@
 
 enum { LONGEST_CHAIN = 8, DEEPEST_SCOPE = 32 };
 
+/* libdw looks for the target of DW_FORM_ref_sup4 in the wrong file. GNU's form for the same link
+ * has the size of an offset, as dwz's use of the standard ones does. */
+static bool step_to_origin(Dwarf_Die *die)
+{
+    Dwarf_Attribute link;
+    Dwarf_Die origin;
+    if (!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
+        !dwarf_attr(die, DW_AT_specification, &link))
+        return false;
+    if (link.form == DW_FORM_ref_sup4 || link.form == DW_FORM_ref_sup8)
+        link.form = DW_FORM_GNU_ref_alt;
+    if (!dwarf_formref_die(&link, &origin))
+        return false;
+    *die = origin;
+    return true;
+}
+
 Dwarf_Die die_declaration(Dwarf_Die die)
 {
-    for (int i = 0; i < LONGEST_CHAIN; i++) {
-        Dwarf_Attribute link;
-        Dwarf_Die target;
-        if ((!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
-             !dwarf_attr(&die, DW_AT_specification, &link)) ||
-            !dwarf_formref_die(&link, &target))
-            break;
-        die = target;
-    }
+    for (int i = 0; i < LONGEST_CHAIN && step_to_origin(&die); i++)
+        continue;
     return die;
+}
+
+static Dwarf_Attribute *find_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *found)
+{
+    for (int i = 0; !dwarf_attr(&die, name, found); i++)
+        if (i == LONGEST_CHAIN || !step_to_origin(&die))
+            return NULL;
+    return found;
+}
+
+uint32_t die_number(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dwarf_formudata(find_attribute(*die, name, &attribute), &value);
+    return (uint32_t)value;
+}
+
+const char *die_name(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(find_attribute(*die, DW_AT_name, &attribute));
 }
 
 const char *die_linkage_name(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
-    if (!dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) &&
-        !dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute))
+    if (!find_attribute(*die, DW_AT_linkage_name, &attribute) &&
+        !find_attribute(*die, DW_AT_MIPS_linkage_name, &attribute))
         return NULL;
     return dwarf_formstring(&attribute);
 }
@@ -47,7 +79,7 @@ static void append_qualified(struct buffer *out, Dwarf_Die *die, unsigned nestin
     bool inside = dwarf_diecu(&declaration, &scope, NULL, NULL) && nesting < LONGEST_CHAIN;
     for (int depth = 0; inside && depth < DEEPEST_SCOPE && step_toward(&scope, target); depth++) {
         int tag = dwarf_tag(&scope);
-        const char *name = dwarf_diename(&scope);
+        const char *name = die_name(&scope);
         if (tag == DW_TAG_lexical_block)
             continue;
         if (tag == DW_TAG_subprogram) {
@@ -60,7 +92,7 @@ static void append_qualified(struct buffer *out, Dwarf_Die *die, unsigned nestin
         }
         buffer_add_text(out, "::");
     }
-    const char *name = dwarf_diename(die);
+    const char *name = die_name(die);
     if (name)
         buffer_add_text(out, name);
     else

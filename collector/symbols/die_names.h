@@ -8,6 +8,9 @@
 /* The entry that declares the function, of which this one is an instance or a definition. */
 Dwarf_Die die_declaration(Dwarf_Die die);
 
+/* These look in the entry and then toward its declaration. */
+uint32_t die_number(Dwarf_Die *die, unsigned name); /* or 0 */
+const char *die_name(Dwarf_Die *die);               /* or NULL */
 /* Its mangled name, or NULL. GCC gives none to inlined C++ functions that are local to a file. */
 const char *die_linkage_name(Dwarf_Die *die);
 

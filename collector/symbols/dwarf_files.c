@@ -3,7 +3,6 @@
 #include "core/base/io.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -21,57 +20,41 @@ static bool path_of_descriptor(int fd, char path[PATH_MAX])
     return length > 0;
 }
 
-static bool needs_missing_zstd(int fd)
-{
-    enum { ZSTD = 2 };
-    SCOPED(elf_file_close) struct elf_file file = { 0 };
-    GElf_Chdr header;
-    if (!elf_file_open(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0)))
-        return false;
-    Elf_Scn *section = elf_file_section(&file, ".debug_info", NULL);
-    return gelf_getchdr(section, &header) && header.ch_type == ZSTD &&
-           elf_compress(section, 0, 0) < 0;
-}
-
 static const char *open_shared(struct dwarf_files *files, int fd, const struct debug_search *search)
 {
-    const char *name;
-    const void *id_bytes;
-    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(files->main, &name, &id_bytes);
-    if (id_size <= 0)
+    SCOPED(elf_file_close) struct elf_file file = { 0 };
+    elf_file_open(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    struct shared_link link = elf_file_shared_link(&file);
+    if (!link.id.size)
         return NULL;
     char own_path[PATH_MAX];
     path_of_descriptor(fd, own_path);
-    struct build_id id = build_id_of_bytes(id_bytes, (size_t)id_size);
-    if (!find_shared_debug_file(&files->shared_file, search, &id, name, own_path) ||
-        !(files->shared = dwarf_begin(files->shared_file.fd, DWARF_C_READ)))
+    if (!find_shared_debug_file(&files->shared_file, search, &link.id, link.name, own_path))
         return "the part of its DWARF that dwz moved to a shared file is missing";
-    dwarf_setalt(files->shared, NO_SHARED_FILE);
-    dwarf_setalt(files->main, files->shared);
+    if (!dwarf_sections_open(&files->shared, files->shared_file.fd))
+        return "the part of its DWARF that dwz moved to a shared file is unreadable";
+    dwarf_setalt(files->shared.dwarf, NO_SHARED_FILE);
+    dwarf_setalt(files->main.dwarf, files->shared.dwarf);
     return NULL;
 }
 
 const char *dwarf_files_open(struct dwarf_files *files, int fd, const struct debug_search *search)
 {
-    files->main = dwarf_begin(fd, DWARF_C_READ);
     Dwarf_Off next;
-    if (!files->main || dwarf_nextcu(files->main, 0, &next, NULL, NULL, NULL, NULL) != 0) {
+    if (!dwarf_sections_open(&files->main, fd) ||
+        dwarf_nextcu(files->main.dwarf, 0, &next, NULL, NULL, NULL, NULL) != 0) {
         dwarf_files_close(files);
-        return needs_missing_zstd(fd)
-                   ? "its DWARF is compressed with zstd, which this libelf cannot unpack "
-                     "(objcopy --compress-debug-sections=zlib converts it)"
-                   : "its DWARF is corrupt";
+        return CORRUPT_DWARF;
     }
-    dwarf_setalt(files->main, NO_SHARED_FILE);
+    dwarf_setalt(files->main.dwarf, NO_SHARED_FILE);
     return open_shared(files, fd, search);
 }
 
 void dwarf_files_close(struct dwarf_files *files)
 {
-    dwarf_end(files->main);
-    dwarf_end(files->shared);
+    dwarf_sections_close(&files->main);
+    dwarf_sections_close(&files->shared);
     elf_file_close(&files->shared_file);
-    *files = (struct dwarf_files){ 0 };
 }
 
 PRINTF_LIKE(1) static bool is_regular_or_absent(const char *format, ...)

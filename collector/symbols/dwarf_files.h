@@ -3,13 +3,14 @@
 #pragma once
 
 #include "collector/symbols/debug_files.h"
+#include "collector/symbols/dwarf_sections.h"
 
-#include <elfutils/libdw.h>
+#define CORRUPT_DWARF "its DWARF is corrupt"
 
 /* Zero-initialised means closed. */
 struct dwarf_files {
-    Dwarf *main;
-    Dwarf *shared; /* what dwz moved to a file that several binaries use */
+    struct dwarf_sections main;
+    struct dwarf_sections shared; /* what dwz moved to a file that several binaries use */
     struct elf_file shared_file;
 };
 

@@ -22,6 +22,28 @@ static bool read_segments(struct elf_file *file)
     return true;
 }
 
+/* In DWARF 5, the shared file and those that use it all have .debug_sup, with the same checksum. */
+static struct shared_link read_debug_sup(const struct elf_file *file, bool of_shared_file)
+{
+    struct cursor in = elf_file_section_bytes(file, ".debug_sup");
+    cursor_u16(&in); /* the version */
+    bool is_shared_file = cursor_u8(&in);
+    struct shared_link link = { cursor_string(&in) };
+    struct cursor checksum = cursor_slice(&in, cursor_varint(&in));
+    if (checksum.data && !in.overrun && is_shared_file == of_shared_file)
+        link.id = build_id_of_bytes(checksum.data, checksum.size);
+    return link;
+}
+
+struct shared_link elf_file_shared_link(const struct elf_file *file)
+{
+    struct cursor in = elf_file_section_bytes(file, ".gnu_debugaltlink");
+    const char *name = cursor_string(&in);
+    if (in.overrun || !in.data)
+        return read_debug_sup(file, false);
+    return (struct shared_link){ name, build_id_of_bytes(in.data + in.pos, cursor_left(&in)) };
+}
+
 bool elf_file_open(struct elf_file *file, int fd)
 {
     *file = (struct elf_file){ .fd = fd };
@@ -45,6 +67,8 @@ bool elf_file_open(struct elf_file *file, int fd)
     ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
     if (id_size > 0)
         file->build_id = build_id_of_bytes(id, (size_t)id_size);
+    else if (file->segments.count == 0)
+        file->build_id = read_debug_sup(file, true).id;
     return true;
 }
 
@@ -134,6 +158,21 @@ uint64_t elf_file_number(const struct elf_file *file, uint64_t address, size_t w
     uint8_t bytes[8];
     struct cursor in = cursor_over(bytes, elf_file_read(file, address, bytes, width));
     return cursor_uint(&in, width);
+}
+
+bool elf_file_sections_are_sound(const struct elf_file *file)
+{
+    size_t names;
+    uint64_t size = (uint64_t)file->opened_as.st_size;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || elf_getshdrstrndx(file->elf, &names) != 0 ||
+            !elf_strptr(file->elf, names, header.sh_name) ||
+            (header.sh_type != SHT_NOBITS &&
+             (header.sh_size > size || header.sh_offset > size - header.sh_size)))
+            return false;
+    }
+    return true;
 }
 
 bool elf_file_has_code(const struct elf_file *file)

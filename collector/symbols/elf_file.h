@@ -44,12 +44,21 @@ struct cursor elf_file_section_bytes(const struct elf_file *file, const char *na
 /* Whether it has .debug_NAME, compressed or not. */
 bool elf_file_has_dwarf(const struct elf_file *file, const char *name);
 
+/* A debug file's link to the file that dwz made for several binaries. */
+struct shared_link {
+    const char *name;
+    struct build_id id; /* empty if there is no link */
+};
+struct shared_link elf_file_shared_link(const struct elf_file *file);
+
 /* The virtual address of a file offset in the code. */
 bool elf_file_address(const struct elf_file *file, uint64_t file_offset, uint64_t *address);
 /* Reads what is loaded at a virtual address, and gives how many bytes there were. */
 size_t elf_file_read(const struct elf_file *file, uint64_t address, void *bytes, size_t size);
 /* The number of 1 to 8 bytes that is loaded there, or 0. */
 uint64_t elf_file_number(const struct elf_file *file, uint64_t address, size_t width);
+/* Whether each section has a name and lies inside the file. */
+bool elf_file_sections_are_sound(const struct elf_file *file);
 /* False for a separate debug file, whose sections of code are empty. */
 bool elf_file_has_code(const struct elf_file *file);
 

@@ -107,6 +107,8 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_pla
     struct cursor in =
         from_offset(table->functions, u32_at(table->functions, low * INDEX_ENTRY_SIZE + 4));
     uint64_t distance = offset - cursor_u32(&in);
+    place->start = address - distance;
+    place->end = table->text_start + u32_at(table->functions, high * INDEX_ENTRY_SIZE);
     place->function = string_at(table->names, cursor_u32(&in));
     cursor_u64(&in); /* the size of the arguments, and where deferred calls resume */
     place->frame_size = value_at(table, cursor_u32(&in), distance);

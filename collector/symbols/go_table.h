@@ -18,6 +18,7 @@ bool go_table_load(struct go_table *table, const struct elf_file *file, uint64_t
 
 struct go_place {
     const char *function, *file;
+    uint64_t start, end; /* of the function, with the padding after it */
     int32_t line, declaration_line;
     int32_t frame_size;   /* how far the stack pointer is below its value on entry */
     bool is_outermost;    /* the runtime's tracebacks end here */

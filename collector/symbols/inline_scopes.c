@@ -1,12 +1,17 @@
 #include "collector/symbols/inline_scopes.h"
 
 #include "collector/symbols/dwarf_files.h"
+#include "core/base/map.h"
 
 #include <dwarf.h>
 
 enum { DEEPEST_NESTING = 256 };
 
-static const char corrupt[] = "its DWARF is corrupt";
+/* The linker leaves the entries of code that it removed at address 0 or 1. */
+static bool is_live_code(uint64_t start, uint64_t end)
+{
+    return start > 1 && start < end;
+}
 
 static void add_scope(struct scope_index *index, scope_ranges *siblings, Dwarf_Die *die,
                       uint32_t parent)
@@ -15,8 +20,7 @@ static void add_scope(struct scope_index *index, scope_ranges *siblings, Dwarf_D
     size_t before = siblings->count;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-        /* The linker leaves the entries of code that it removed at address 0 or 1. */
-        if (start > 1 && start < end &&
+        if (is_live_code(start, end) &&
             !vec_push(siblings, (struct scope_range){ start, end, scope }))
             break;
     }
@@ -48,7 +52,7 @@ static void collect(struct scope_index *index, scope_ranges *found, Dwarf_Die *w
             collect(index, found, &child, wanted, parent, depth + 1);
     }
     if (ended < 0)
-        index->fault = corrupt;
+        index->fault = CORRUPT_DWARF;
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -57,20 +61,50 @@ static int compare_ranges(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->scope, a->scope);
 }
 
+/* Reading a unit's own ranges means parsing its abbreviations, so .debug_aranges goes first. */
+static void index_listed_units(struct scope_index *index, struct map *scope_by_offset)
+{
+    Dwarf_Aranges *list;
+    size_t count;
+    if (dwarf_getaranges(index->dwarf, &list, &count) != 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start;
+        Dwarf_Word size;
+        Dwarf_Off offset;
+        struct scope unit = { .parent = NO_SCOPE };
+        if (dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) != 0 ||
+            !is_live_code(start, start + size) || !dwarf_offdie(index->dwarf, offset, &unit.die))
+            continue;
+        uint32_t scope = map_get(scope_by_offset, offset);
+        if (scope == MAP_ABSENT) {
+            scope = (uint32_t)index->scopes.count;
+            if (!vec_push(&index->scopes, unit) || !map_put(scope_by_offset, offset, scope))
+                return;
+        }
+        if (!vec_push(&index->units, (struct scope_range){ start, start + size, scope }))
+            return;
+    }
+}
+
 static void index_units(struct scope_index *index)
 {
+    SCOPED(map_free) struct map listed = { 0 };
+    index_listed_units(index, &listed);
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     uint8_t type;
     int ended;
     while ((ended = dwarf_get_units(index->dwarf, unit, &unit, NULL, &type, &die, NULL)) == 0) {
+        if (type == DW_UT_partial || map_get(&listed, dwarf_dieoffset(&die)) != MAP_ABSENT)
+            continue;
         if (dwarf_tag(&die) == DW_TAG_invalid)
-            index->fault = corrupt;
+            index->fault = CORRUPT_DWARF;
         else if (type == DW_UT_compile || type == DW_UT_skeleton)
             add_scope(index, &index->units, &die, NO_SCOPE);
     }
     if (ended < 0 || !unit)
-        index->fault = corrupt;
+        index->fault = CORRUPT_DWARF;
     vec_sort(&index->units, compare_ranges);
     index->indexed = true;
 }
@@ -106,7 +140,7 @@ static uint32_t find_range(const scope_ranges *ranges, uint64_t address)
 {
     enum { OVERLAP = 8 }; /* units can overlap where the linker merged their functions */
     size_t above = vec_upper_bound(ranges, start, address);
-    for (size_t back = 1; back <= MIN(above, OVERLAP); back++)
+    for (size_t back = 1; ranges->items && back <= MIN(above, OVERLAP); back++)
         if (address < ranges->items[above - back].end)
             return ranges->items[above - back].scope;
     return NO_SCOPE;

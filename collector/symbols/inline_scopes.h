@@ -31,7 +31,7 @@ struct scope_index {
     VEC(struct scope) scopes;
     scope_ranges units;
     bool indexed;
-    const char *fault; /* the first thing found wrong, as a phrase; or NULL */
+    const char *fault; /* what was found wrong, as a phrase; or NULL */
 };
 
 /* The innermost scope at an address, or NO_SCOPE. Its parents lead out through the inlined calls

@@ -17,15 +17,29 @@ static struct frame frame_at(const struct profile *profile, location_id location
     return profile->frames.items[profile->locations.items[location].frame];
 }
 
-struct naming_state module_naming_state(const struct profile *profile, module_id module)
+bool list_sampled_locations(const struct profile *profile, u32_vec *sampled)
+{
+    SCOPED(free_pointer) bool *seen = calloc(profile->locations.count, sizeof *seen);
+    if (!seen)
+        return false;
+    vec_each(stack, &profile->stacks) {
+        if (stack->location && !seen[stack->location] && !vec_push(sampled, stack->location))
+            return false;
+        seen[stack->location] = true;
+    }
+    return true;
+}
+
+struct naming_state module_naming_state(const struct profile *profile, const u32_vec *sampled,
+                                        module_id module)
 {
     struct naming_state state = { 0 };
-    for (location_id id = 1; id < profile->locations.count; id++) {
-        if (profile->locations.items[id].module != module)
+    vec_each(id, sampled) {
+        if (profile->locations.items[*id].module != module)
             continue;
         state.total++;
-        state.named += is_named(profile, id);
-        state.with_lines += frame_at(profile, id).line != 0;
+        state.named += is_named(profile, *id);
+        state.with_lines += frame_at(profile, *id).line != 0;
     }
     return state;
 }
@@ -47,10 +61,8 @@ static void name_from_symbols(struct builder *builder, struct binary_symbols *sy
     if (is_named(builder->profile, place->location) || frame.inlined_into)
         return;
     struct found_function found = binary_symbols_find(symbols, place->address);
-    if (found.symbol && symbols->is_go)
-        frame.function = function_of_go_symbol(builder, module, found.symbol->name);
-    else if (found.symbol)
-        frame.function = function_of_symbol(builder, module, found.symbol->name);
+    if (found.symbol)
+        frame.function = binary_symbols_function(symbols, builder, module, found.symbol);
     else if (found.end > found.start)
         frame.function = function_without_name(builder, module, found.start);
     builder_rename(builder, place->location, builder_frame(builder, frame));

@@ -5,12 +5,15 @@
 #include "collector/symbols/search_paths.h"
 #include "core/profile/builder.h"
 
-/* Counts of a module's locations. */
+/* Counts of a module's sampled locations. */
 struct naming_state {
     size_t total, named, with_lines;
 };
 
-struct naming_state module_naming_state(const struct profile *profile, module_id module);
+/* Appends each location that some stack has. False when memory runs out. */
+bool list_sampled_locations(const struct profile *profile, u32_vec *sampled) MUST_CHECK;
+struct naming_state module_naming_state(const struct profile *profile, const u32_vec *sampled,
+                                        module_id module);
 /* Empty if the module has none. */
 struct build_id module_build_id(const struct profile *profile, module_id module);
 

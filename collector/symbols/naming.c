@@ -22,12 +22,6 @@ function_id function_of_symbol(struct builder *builder, module_id module, const 
     return function;
 }
 
-function_id function_of_go_symbol(struct builder *builder, module_id module, const char *symbol)
-{
-    return symbol[0] == '_' ? function_of_symbol(builder, module, symbol)
-                            : function_of_text(builder, module, symbol, symbol);
-}
-
 function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,
                              const char *name)
 {

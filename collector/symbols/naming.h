@@ -5,8 +5,6 @@
 
 /* A linker's name: its suffixes are dropped, and it is demangled once. */
 function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol);
-/* From a Go binary, where .clone and .part are no suffixes but names of methods. */
-function_id function_of_go_symbol(struct builder *builder, module_id module, const char *symbol);
 /* A name to show as it is. The linkage name only has to tell it from others. */
 function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,
                              const char *name);

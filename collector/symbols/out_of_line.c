@@ -46,7 +46,7 @@ static bool differ_only_in_variant(const char *symbol, const char *linkage_name)
 /* Where the linker has folded identical functions, the symbol may be that of another one. */
 static bool is_symbol_of(const char *symbol, Dwarf_Die *function)
 {
-    const char *linkage_name = die_linkage_name(function), *name = dwarf_diename(function);
+    const char *linkage_name = die_linkage_name(function), *name = die_name(function);
     if (linkage_name)
         return differ_only_in_variant(symbol, linkage_name);
     return name && (strncmp(name, "operator", 8) == 0 ||

@@ -3,8 +3,9 @@
 /* Assemblers leave labels that mark data or are meant to be local, and mold labels its stubs. */
 static bool is_marker(const char *name)
 {
+    const char *label = strrchr(name, '$');
     return name[0] == '\0' || name[0] == '$' || (name[0] == '.' && name[1] == 'L') ||
-           strstr(name, "$plt");
+           (label && (strcmp(label, "$plt") == 0 || strcmp(label, "$pltgot") == 0));
 }
 
 static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
@@ -29,9 +30,10 @@ static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const G
         if (is_marker(name) || !(home.sh_flags & SHF_EXECINSTR) ||
             entry.st_value - home.sh_addr >= home.sh_size)
             continue;
+        uint64_t room = home.sh_size - (entry.st_value - home.sh_addr);
         struct symbol symbol = {
             .start = entry.st_value,
-            .end = entry.st_size ? entry.st_value + entry.st_size : home.sh_addr + home.sh_size,
+            .end = entry.st_value + (entry.st_size ? MIN(entry.st_size, room) : room),
             .name = name,
             .binding = GELF_ST_BIND(entry.st_info),
             .sized = entry.st_size > 0,

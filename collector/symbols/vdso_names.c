@@ -14,6 +14,15 @@ static uint64_t jump_target(const struct elf_file *file, const struct symbol *sy
     return (word & 0xff) == 0xe9 ? at + 5 + (uint64_t)(int32_t)elf_file_number(file, at + 1, 4) : 0;
 }
 
+void vdso_drop_aliases(symbol_table *table)
+{
+    size_t kept = 0;
+    vec_each(symbol, table)
+        if (symbol->binding != STB_WEAK)
+            table->items[kept++] = *symbol;
+    table->count = kept;
+}
+
 void vdso_lend_names(symbol_table *table, const struct elf_file *file,
                      const function_bounds *bounds)
 {

@@ -1,0 +1,56 @@
+#include "tests/unit/unit.h"
+
+#include "collector/symbols/kernel_symbols.h"
+
+/* Modules come unsorted and after the kernel, as in the real file. */
+static const char kallsyms[] = "ffffffff81000000 T start_kernel\n"
+                               "ffffffff81000100 t helper\n"
+                               "ffffffff81000200 T _etext\n"
+                               "ffffffff82000000 D jiffies\n"
+                               "ffffffffc0002000 t xfs_write\t[xfs]\n"
+                               "ffffffffc0000100 t helper\t[ext4]\n"
+                               "ffffffffc0000000 T ext4_read\t[ext4]\n"
+                               "ffffffffc0002100 d xfs_table\t[xfs]\n"
+                               "ffffffffc0008000 t bpf_prog_6deef7357e7b4530_filter\t[bpf]\n";
+static const char modules[] = "xfs 4096 1 - Live 0xffffffffc0002000\n"
+                              "ext4 4096 2 - Live 0xffffffffc0000000 (E)\n";
+
+static void assert_found(const struct kernel_symbols *table, uint64_t address, const char *module,
+                         const char *name)
+{
+    const struct kernel_symbol *symbol = kernel_symbols_find(table, address);
+    const struct interned *names = table->names.entries.items;
+    assert_non_null(symbol);
+    assert_string_equal(names[table->modules.items[symbol->module].name].bytes, module);
+    assert_string_equal(names[symbol->name].bytes, name);
+}
+
+TEST(a_function_belongs_to_its_module)
+{
+    SCOPED(kernel_symbols_free) struct kernel_symbols table = { 0 };
+    assert_true(kernel_symbols_parse(&table, kallsyms, modules));
+    assert_found(&table, 0xffffffff810001ff, "[kernel.kallsyms]", "helper");
+    assert_found(&table, 0xffffffffc00000ff, "[ext4]", "ext4_read");
+    assert_found(&table, 0xffffffffc0000100, "[ext4]", "helper");
+    assert_found(&table, 0xffffffffc0002010, "[xfs]", "xfs_write");
+    assert_found(&table, 0xffffffffc0008010, "[bpf]", "bpf_prog_6deef7357e7b4530_filter");
+}
+
+TEST(an_address_past_a_modules_code_has_no_name)
+{
+    SCOPED(kernel_symbols_free) struct kernel_symbols table = { 0 };
+    assert_true(kernel_symbols_parse(&table, kallsyms, modules));
+    assert_null(kernel_symbols_find(&table, 0xffffffff81000200));
+    assert_null(kernel_symbols_find(&table, 0xffffffffc0001000));
+    assert_null(kernel_symbols_find(&table, 0xffffffffc0002100));
+    assert_null(kernel_symbols_find(&table, 0xffffffffc1000000));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_function_belongs_to_its_module),
+        cmocka_unit_test(an_address_past_a_modules_code_has_no_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
