@@ -1,0 +1,23 @@
+/* Calls trivial functions through stubs: one of libc, and one that a resolver picks. */
+#include "spin.h"
+
+static int plain(int value)
+{
+    return value;
+}
+
+__attribute__((used)) static int (*pick(void))(int)
+{
+    return plain;
+}
+
+int picked(int value) __attribute__((ifunc("pick")));
+
+int main(int argc, char **argv)
+{
+    int sum = 0;
+    while (cpu_time_us() < argument_or(argc, argv, 1, 150) * 1000L)
+        for (int i = 0; i < 100000; i++)
+            sum ^= picked(i) ^ abs(i);
+    return sum;
+}
