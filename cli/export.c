@@ -98,10 +98,13 @@ const struct command export_command = {
     .usage = "[-i FILE] --format FORMAT -o FILE [OPTIONS]",
     .details = "folded is for flamegraph.pl and for scripts, speedscope for speedscope.app, and "
                "firefox for profiler.firefox.com. An existing file is replaced only once the new "
-               "one is whole.",
-    .examples = "hearth export --format firefox -o profile.json.gz\n"
-                "hearth export --format folded --value samples -o - | flamegraph.pl > flame.svg\n"
-                "hearth export --format speedscope --comm worker --time 2,5 -o workers.json\n",
+               "one is whole. The options from --no-inline on are transforms, which apply in the "
+               "order given.",
+    .examples =
+        "hearth export --format firefox -o profile.json.gz\n"
+        "hearth export --format folded --value samples -o - | flamegraph.pl > flame.svg\n"
+        "hearth export --format speedscope --comm worker --time 2,5 -o workers.json\n"
+        "hearth export --format folded --focus parse --fold-dso libc.so.6 -o parse.folded\n",
     .options = { .tables = { input_options, output_options, value_options, selection_options } },
     .run = run_export,
 };

@@ -118,10 +118,10 @@ bool get_view(struct exchange *exchange, struct error *err)
 {
     SCOPED(catalogue_done) struct served_profile *entry = read_profile(exchange, err);
     const struct view *view = entry ? view_find(exchange->captures[1], err) : NULL;
-    return view &&
-           view->answer(entry->profile, &exchange->params, reply_begin(exchange, MEDIA_JSON),
-                        err) &&
-           reply_finish(exchange, err);
+    if (!view)
+        return false;
+    struct sink *out = reply_begin(exchange, view->media_type ? view->media_type : MEDIA_JSON);
+    return view->answer(entry->profile, &exchange->params, out, err) && reply_finish(exchange, err);
 }
 
 static void name_download(struct exchange *exchange, const char *name, const char *suffix)

@@ -1,100 +1,20 @@
 #include "core/query/call_tree.h"
 
+#include "core/query/reshape.h"
+
 #include <errno.h>
 
-/* Most nodes have one child. It is kept beside the node, which spares it the hash map. */
-struct first_child {
-    uint32_t label, node;
-};
-
-struct expansion {
-    struct call_tree *tree;
-    enum call_detail detail;
-    bool no_inline;
-    VEC(struct first_child) first_children;
-    struct map other_children;
-    u32_vec inline_chain;
-};
-
-static void expansion_free(struct expansion *x)
+static bool expand_stacks(struct call_tree *tree, const transform_list *transforms,
+                          enum call_detail detail, struct error *err)
 {
-    vec_free(&x->first_children);
-    map_free(&x->other_children);
-    vec_free(&x->inline_chain);
-}
-
-static bool add_node(struct expansion *x, struct call_node node)
-{
-    return x->tree->nodes.count < INT32_MAX && vec_push(&x->tree->nodes, node) &&
-           vec_push(&x->first_children, (struct first_child){ 0 });
-}
-
-/* NO_NODE when memory runs out. */
-static uint32_t child_for_frame(struct expansion *x, uint32_t parent, frame_id id)
-{
-    struct call_tree *tree = x->tree;
-    const struct frame *frame = &tree->profile->frames.items[id];
-    uint32_t label = x->detail == CALLS_BY_LINE ? id
-                     : x->detail == CALLS_BY_NAME
-                         ? tree->profile->functions.items[frame->function].name
-                         : frame->function;
-    struct first_child *first = &x->first_children.items[parent];
-    uint32_t child = !first->node            ? MAP_ABSENT
-                     : first->label == label ? first->node
-                                             : map_get(&x->other_children, pair_key(parent, label));
-    if (child != MAP_ABSENT) {
-        tree->nodes.items[child].inlined &= frame->inlined_into != 0;
-        return child;
-    }
-    child = (uint32_t)tree->nodes.count;
-    if (!first->node)
-        *first = (struct first_child){ label, child };
-    else if (!map_put(&x->other_children, pair_key(parent, label), child))
-        return NO_NODE;
-    struct call_node node = { .parent = parent, .function = frame->function, .frame = id };
-    node.depth = tree->nodes.items[parent].depth + 1;
-    node.inlined = frame->inlined_into != 0;
-    return add_node(x, node) ? child : NO_NODE;
-}
-
-static uint32_t descend_through_location(struct expansion *x, uint32_t node, location_id location)
-{
-    const struct profile *profile = x->tree->profile;
-    frame_id frame = profile->locations.items[location].frame;
-    x->inline_chain.count = 0;
-    for (frame_id outer; (outer = profile->frames.items[frame].inlined_into); frame = outer)
-        if (!x->no_inline && !vec_push(&x->inline_chain, frame))
-            return NO_NODE;
-    node = child_for_frame(x, node, frame);
-    for (size_t i = x->inline_chain.count; i-- > 0 && node != NO_NODE;)
-        node = child_for_frame(x, node, x->inline_chain.items[i]);
-    return node;
-}
-
-static bool expand_stacks(struct call_tree *tree, enum call_detail detail, bool no_inline)
-{
-    const struct stack *stacks = tree->profile->stacks.items;
-    size_t count = tree->profile->stacks.count;
-    SCOPED(expansion_free) struct expansion x = { tree, detail, no_inline };
-    SCOPED(free_pointer) bool *used = calloc(count, sizeof *used);
-    if (!used || !vec_resize(&tree->node_of_stack, count) || !add_node(&x, (struct call_node){ 0 }))
+    SCOPED(stack_tree_free) struct stack_tree stacks = { tree->profile, detail };
+    if (!reshape_rows(&stacks, &tree->event->samples, &tree->rows, transforms, err))
         return false;
-    vec_each(row, &tree->rows)
-        used[tree->event->samples.stack[*row]] = true;
-    bool has_empty_stack = used[0];
-    for (size_t id = count; id-- > 1;)
-        used[stacks[id].caller] |= used[id];
-
-    uint32_t *node_of = tree->node_of_stack.items;
-    for (size_t id = 1; id < count; id++) {
-        if (used[id])
-            node_of[id] =
-                descend_through_location(&x, node_of[stacks[id].caller], stacks[id].location);
-        if (node_of[id] == NO_NODE)
-            return false;
-    }
-    node_of[0] = has_empty_stack ? child_for_frame(&x, 0, 0) : 0;
-    return node_of[0] != NO_NODE;
+    tree->nodes = stacks.nodes;
+    tree->node_of_stack = stacks.node_of_stack;
+    stacks.nodes = (call_nodes){ 0 };
+    stacks.node_of_stack = (u32_vec){ 0 };
+    return true;
 }
 
 /* Parents precede children already. Subtree sizes then give each node its place. */
@@ -183,19 +103,26 @@ static bool tally_rows(struct call_tree *tree, unsigned grouping)
     return true;
 }
 
-bool call_tree_build(struct call_tree *tree, const struct profile *profile,
-                     const struct selection *selection, enum call_detail detail, unsigned grouping,
-                     struct error *err)
+bool call_tree_expand(struct call_tree *tree, const struct profile *profile,
+                      const struct selection *selection, enum call_detail detail, struct error *err)
 {
     struct amount whole_event;
     tree->profile = profile;
     tree->event = selection_event(selection, profile, err);
     if (!tree->event || !event_total(profile, tree->event, &whole_event, err))
         return false;
-    return (selection_rows(selection, profile, tree->event, &tree->rows) &&
-            expand_stacks(tree, detail, selection->no_inline) && renumber_in_preorder(tree) &&
-            tally_rows(tree, grouping)) ||
-           error_no_memory(err);
+    return (selection_rows_untransformed(selection, profile, tree->event, &tree->rows) ||
+            error_no_memory(err)) &&
+           expand_stacks(tree, &selection->transforms, detail, err) &&
+           (renumber_in_preorder(tree) || error_no_memory(err));
+}
+
+bool call_tree_build(struct call_tree *tree, const struct profile *profile,
+                     const struct selection *selection, enum call_detail detail, unsigned grouping,
+                     struct error *err)
+{
+    return call_tree_expand(tree, profile, selection, detail, err) &&
+           (tally_rows(tree, grouping) || error_no_memory(err));
 }
 
 void call_tree_free(struct call_tree *tree)
@@ -248,6 +175,22 @@ void call_tree_write_amount(const struct call_tree *tree, struct json_writer *js
     jw_decimal(json, "weight", amount.weight, tree->event->decimals);
     jw_int(json, "samples", amount.samples);
     jw_end_object(json);
+}
+
+double call_tree_share(const struct call_tree *tree, struct amount part)
+{
+    return tree->total.weight ? (double)part.weight / (double)tree->total.weight : 0;
+}
+
+void call_tree_write_self_and_total(const struct call_tree *tree, struct json_writer *json,
+                                    struct amount self, struct amount total)
+{
+    jw_decimal(json, "self_weight", self.weight, tree->event->decimals);
+    jw_decimal(json, "total_weight", total.weight, tree->event->decimals);
+    jw_int(json, "self_samples", self.samples);
+    jw_int(json, "total_samples", total.samples);
+    jw_double(json, "self_share", call_tree_share(tree, self));
+    jw_double(json, "total_share", call_tree_share(tree, total));
 }
 
 void call_tree_write_heading(const struct call_tree *tree, struct json_writer *json)

@@ -14,7 +14,7 @@ struct param {
 /* Zero-initialised means empty. */
 struct params {
     VEC(struct param) given;
-    const char *known[32]; /* the keys asked for so far, to list in an error */
+    const char *known[48]; /* the keys asked for so far, to list in an error */
     size_t known_count;
 };
 

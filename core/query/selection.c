@@ -1,5 +1,8 @@
 #include "core/query/selection.h"
 
+#include "core/query/operand.h"
+#include "core/query/reshape.h"
+
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -46,10 +49,14 @@ bool selection_parse(struct selection *selection, struct params *params, struct 
     for (const char *name; (name = params_next(params, "comm"));)
         if (!vec_push(&selection->comms, name))
             return error_no_memory(err);
-    return parse_ids(params, "pid", &selection->pids, err) &&
-           parse_ids(params, "tid", &selection->tids, err) &&
-           parse_ids(params, "cpu", &selection->cpus, err) &&
-           params_flag(params, "no-inline", &selection->no_inline, err);
+    if (!parse_ids(params, "pid", &selection->pids, err) ||
+        !parse_ids(params, "tid", &selection->tids, err) ||
+        !parse_ids(params, "cpu", &selection->cpus, err) ||
+        !transforms_parse(&selection->transforms, params, err))
+        return false;
+    vec_each(transform, &selection->transforms)
+        selection->no_inline |= transform->kind == TRANSFORM_NO_INLINE;
+    return true;
 }
 
 void selection_free(struct selection *selection)
@@ -58,6 +65,7 @@ void selection_free(struct selection *selection)
     vec_free(&selection->tids);
     vec_free(&selection->cpus);
     vec_free(&selection->comms);
+    vec_free(&selection->transforms);
 }
 
 bool event_total(const struct profile *profile, const struct event *event, struct amount *total,
@@ -115,6 +123,8 @@ const struct event *selection_event(const struct selection *selection,
                   (!selection->cpus.count || event_require(event, SAMPLE_CPU, "cpu", err)) &&
                   (!filters_threads(selection) ||
                    event_require(event, SAMPLE_THREAD, "pid, tid and comm", err));
+    vec_each(transform, &selection->transforms)
+        usable = usable && operand_check(profile, *transform, err);
     return usable ? event : NULL;
 }
 
@@ -149,8 +159,8 @@ static bool allows_thread(const struct selection *selection, const struct profil
            allows_id(&selection->pids, profile->processes.items[thread->process].pid);
 }
 
-bool selection_rows(const struct selection *selection, const struct profile *profile,
-                    const struct event *event, u32_vec *rows)
+bool selection_rows_untransformed(const struct selection *selection, const struct profile *profile,
+                                  const struct event *event, u32_vec *rows)
 {
     const struct samples *s = &event->samples;
     SCOPED(free_pointer) bool *allowed = calloc(profile->threads.count, sizeof *allowed);
@@ -168,4 +178,14 @@ bool selection_rows(const struct selection *selection, const struct profile *pro
             rows->items[rows->count++] = row;
     }
     return true;
+}
+
+bool selection_rows(const struct selection *selection, const struct profile *profile,
+                    const struct event *event, u32_vec *rows)
+{
+    SCOPED(stack_tree_free) struct stack_tree stacks = { profile, CALLS_BY_FUNCTION };
+    struct error only_memory; /* since selection_event has checked the operands */
+    return selection_rows_untransformed(selection, profile, event, rows) &&
+           (!transforms_drop_samples(&selection->transforms) ||
+            reshape_rows(&stacks, &event->samples, rows, &selection->transforms, &only_memory));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/profile/profile.h"
-#include "core/query/params.h"
+#include "core/query/transform.h"
 
 struct id_range {
     uint32_t first, last;
@@ -17,10 +17,11 @@ struct selection {
     int64_t from, to; /* if timed: from <= time < to */
     id_ranges pids, tids, cpus;
     VEC(const char *) comms; /* each a thread's name, or several with commas between */
-    bool no_inline;
+    transform_list transforms;
+    bool no_inline; /* whether that is among them */
 };
 
-/* Takes event, time, pid, tid, comm, cpu and no-inline. */
+/* Takes event, time, pid, tid, comm, cpu and the transforms. */
 bool selection_parse(struct selection *selection, struct params *params, struct error *err)
     MUST_CHECK;
 void selection_free(struct selection *selection);
@@ -45,13 +46,17 @@ static inline struct amount amount_at(const struct samples *samples, size_t row)
 bool event_total(const struct profile *profile, const struct event *event, struct amount *total,
                  struct error *err) MUST_CHECK;
 
-/* The chosen event, or NULL. Fails with EINVAL for an unknown event, and for a filter on something
- * that the event's samples do not record. */
+/* The chosen event, or NULL. Fails with EINVAL for an unknown event, for a filter on something
+ * that the event's samples do not record, and for a transform of something unknown. */
 const struct event *selection_event(const struct selection *selection,
                                     const struct profile *profile, struct error *err);
-/* Appends the numbers of the event's selected rows. False when memory runs out. */
+/* Fills an empty list with the numbers of the event's selected rows, less those that a transform
+ * drops. The event is selection_event's. False when memory runs out. */
 bool selection_rows(const struct selection *selection, const struct profile *profile,
                     const struct event *event, u32_vec *rows) MUST_CHECK;
+/* The same, as if there were no transforms. */
+bool selection_rows_untransformed(const struct selection *selection, const struct profile *profile,
+                                  const struct event *event, u32_vec *rows) MUST_CHECK;
 
 /* Fails with EINVAL, naming `purpose`, if the event lacks the column. */
 bool event_require(const struct event *event, enum sample_column column, const char *purpose,

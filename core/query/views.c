@@ -1,7 +1,10 @@
 #include "core/query/views.h"
 
+#include "core/query/callers.h"
 #include "core/query/flame/flame.h"
+#include "core/query/flame/outline.h"
 #include "core/query/report/report.h"
+#include "core/query/selection_view.h"
 #include "core/query/time/time_views.h"
 
 #include <errno.h>
@@ -9,7 +12,11 @@
 
 static const struct view stack_views[] = {
     { "flame", flame_answer },
+    { "tree", outline_answer },
     { "report", report_answer },
+    { "report.csv", report_answer_csv, "text/csv; charset=utf-8" },
+    { "callers", callers_answer },
+    { "selection", selection_answer },
     { NULL },
 };
 

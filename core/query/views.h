@@ -11,7 +11,8 @@ typedef bool view_answer(const struct profile *profile, struct params *params, s
 
 struct view {
     const char *name;
-    view_answer *answer; /* writes JSON */
+    view_answer *answer;
+    const char *media_type; /* of what it writes; NULL for JSON */
 };
 
 /* Fails with ENOENT, and lists the views, if none has the name. */

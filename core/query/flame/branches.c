@@ -17,12 +17,6 @@ struct group_label group_label(const struct unfolding *u, uint32_t group)
     return label;
 }
 
-static uint64_t hash_with_string(const struct profile *profile, uint64_t hash, string_id id)
-{
-    const struct interned *text = &profile->strings.entries.items[id];
-    return hash_mix(hash, hash_bytes(text->bytes, text->size));
-}
-
 uint64_t hash_of_group(const struct unfolding *u, uint32_t group)
 {
     const struct group_key *key = &u->tree->groups.items[group].key;
@@ -33,16 +27,7 @@ uint64_t hash_of_group(const struct unfolding *u, uint32_t group)
 
 uint64_t hash_with_call(struct unfolding *u, uint64_t path_hash, function_id id)
 {
-    const struct profile *profile = u->tree->profile;
-    if (!u->function_hashes[id]) {
-        const struct function *function = &profile->functions.items[id];
-        const struct module *module = &profile->modules.items[function->module];
-        string_id identity[] = { module->name, module->path, module->build_id,
-                                 function->linkage_name };
-        for (size_t i = 0; i < COUNT_OF(identity); i++)
-            u->function_hashes[id] = hash_with_string(profile, u->function_hashes[id], identity[i]);
-    }
-    return hash_mix(path_hash, u->function_hashes[id]);
+    return call_path_extend(u->tree->profile, u->function_hashes, path_hash, id);
 }
 
 static bool function_matches(struct unfolding *u, function_id id)

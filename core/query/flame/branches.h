@@ -6,8 +6,13 @@
  * them one step. */
 #pragma once
 
+#include "core/query/call_path.h"
 #include "core/query/call_tree.h"
 #include "core/query/search.h"
+
+/* The steps of walkers that one reply may take. Only a recursion that was sampled at thousands of
+ * depths meets this, and asking from further down shows the rest. */
+enum { STEP_BUDGET = 60000000 };
 
 enum flame_split { SPLIT_NONE, SPLIT_PROCESS, SPLIT_THREAD };
 enum branch_kind { BRANCH_ALL, BRANCH_GROUP, BRANCH_FUNCTION };
@@ -61,6 +66,5 @@ struct group_label {
 };
 struct group_label group_label(const struct unfolding *unfolding, uint32_t group);
 
-/* Hashes come from names and not from row numbers, so they hold while a profile grows. */
 uint64_t hash_of_group(const struct unfolding *unfolding, uint32_t group);
 uint64_t hash_with_call(struct unfolding *unfolding, uint64_t path_hash, function_id id);

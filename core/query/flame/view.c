@@ -6,8 +6,6 @@
 
 /* What a reply may hold, and roughly what each part of it takes, in bytes. */
 enum { REPLY_BUDGET = 360000, BOX_COST = 64, FUNCTION_COST = 39, GROUP_COST = 64 };
-/* Only a recursion that was sampled at thousands of depths meets this. Zooming shows the rest. */
-enum { STEP_BUDGET = 60000000 };
 /* Below this many rows, depth counts against a box, so that one tower cannot fill the reply. */
 static const double ROWS_IN_SIGHT = 128;
 static const double NARROWEST_PIXELS = 0.5;

@@ -8,6 +8,8 @@ struct flame_box {
     struct branch branch;
     uint32_t parent, depth;
     uint32_t hidden_children;
+    uint32_t rank, child_count; /* in an outline */
+    bool open;                  /* likewise */
 };
 
 /* Set the first three fields, and zero the rest. */
@@ -19,6 +21,7 @@ struct flame_view {
     VEC(struct flame_box) boxes; /* in preorder; box 0 is the root */
     uint32_t zoomed;
     bool zoom_found;
+    bool is_outline; /* the boxes are rows that outline.c chose */
 };
 
 /* False when memory runs out. */

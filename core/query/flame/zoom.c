@@ -1,42 +1,8 @@
 #include "core/query/flame/zoom.h"
 
-enum { DIGIT_BITS = 5, RADIX = 1 << DIGIT_BITS, HASH_DIGITS = 10, MOST_STEP_DIGITS = 6 };
-static const char DIGITS[RADIX + 1] = "0123456789abcdefghijklmnopqrstuv";
-static const uint64_t HASH_MASK = (UINT64_C(1) << HASH_DIGITS * DIGIT_BITS) - 1;
-
-struct target {
-    uint64_t hash;
-    uint32_t steps;
-};
-
-struct branch_name branch_name(const struct branch *branch)
+struct call_path branch_path(const struct branch *branch)
 {
-    struct branch_name name = { { 0 } };
-    size_t length = 0;
-    for (uint64_t hash = branch->group_hash ^ branch->path_hash; length < HASH_DIGITS;
-         hash /= RADIX)
-        name.text[length++] = DIGITS[hash % RADIX];
-    for (uint32_t steps = branch->steps; steps; steps /= RADIX)
-        name.text[length++] = DIGITS[steps % RADIX];
-    return name;
-}
-
-static uint64_t read_digits(const char *text, size_t count)
-{
-    uint64_t value = 0;
-    while (count-- > 0)
-        value = value * RADIX + (uint64_t)(strchr(DIGITS, text[count]) - DIGITS);
-    return value;
-}
-
-static bool parse_name(const char *name, struct target *target)
-{
-    size_t length = strspn(name, DIGITS);
-    if (name[length] || length < HASH_DIGITS || length > HASH_DIGITS + MOST_STEP_DIGITS)
-        return false;
-    target->hash = read_digits(name, HASH_DIGITS);
-    target->steps = (uint32_t)read_digits(name + HASH_DIGITS, length - HASH_DIGITS);
-    return true;
+    return (struct call_path){ branch->group_hash ^ branch->path_hash, branch->steps };
 }
 
 /* Gives each node the hash of the first `steps` calls on the way down to it. */
@@ -75,9 +41,9 @@ static bool route_along(const struct unfolding *u, uint32_t group, uint32_t leaf
 bool route_to_branch(struct unfolding *u, const char *name, u32_vec *route, bool *found)
 {
     const struct call_tree *tree = u->tree;
-    struct target target;
+    struct call_path target;
     *found = false;
-    if (!parse_name(name, &target))
+    if (!call_path_parse(name, &target))
         return true;
     *found = target.hash == 0 && target.steps == 0;
     SCOPED(free_pointer) uint64_t *hashes = calloc(tree->nodes.count, sizeof *hashes);
@@ -94,7 +60,7 @@ bool route_to_branch(struct unfolding *u, const char *name, u32_vec *route, bool
                 continue;
             if (u->inverted && !hashes[leaf])
                 hashes[leaf] = hash_upward(u, target.steps, leaf);
-            *found = ((hashes[leaf] ^ group_hash) & HASH_MASK) == target.hash;
+            *found = call_path_kept_bits(hashes[leaf] ^ group_hash) == target.hash;
             if (*found)
                 return route_along(u, group, leaf, target.steps, route);
         }

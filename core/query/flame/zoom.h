@@ -3,11 +3,8 @@
 
 #include "core/query/flame/branches.h"
 
-/* Digits and small letters: a hash of the function path, then the path's length. */
-struct branch_name {
-    char text[20];
-};
-struct branch_name branch_name(const struct branch *branch);
+/* In a split graph, the hash is the exclusive or of the group's and of the calls'. */
+struct call_path branch_path(const struct branch *branch);
 
 /* Sets *found, and fills `route` with the subject of each branch from below the root to the named
  * one. False when memory runs out. */

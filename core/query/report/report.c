@@ -1,5 +1,7 @@
 #include "core/query/report/report.h"
 
+#include "core/base/csv.h"
+#include "core/base/text.h"
 #include "core/query/function_ref.h"
 #include "core/query/report/table.h"
 #include "core/query/search.h"
@@ -60,7 +62,6 @@ static bool parse_keys(const char *list, bool *keys, struct error *err)
 static bool parse_report(struct report *r, struct params *params, struct error *err)
 {
     r->sort = SORT_SELF;
-    r->limit = USUAL_LIMIT;
     if (!parse_keys(params_text(params, "group", "comm,dso,symbol"), r->table.keys, err) ||
         !params_choice(params, "sort", column_names, &r->sort, err))
         return false;
@@ -194,11 +195,6 @@ static void sort_first_rows(struct report *r, size_t wanted)
     }
 }
 
-static double share_of(const struct call_tree *tree, struct amount part)
-{
-    return tree->total.weight ? (double)part.weight / (double)tree->total.weight : 0;
-}
-
 static void write_row(const struct report *r, struct json_writer *json,
                       const struct report_row *row)
 {
@@ -217,28 +213,32 @@ static void write_row(const struct report *r, struct json_writer *json,
         jw_string(json, "key", function_key(p, row->code->function).text);
         jw_string(json, "linkage_name",
                   profile_string(p, p->functions.items[row->code->function].linkage_name));
+        jw_string(json, "module", profile_string(p, p->modules.items[row->code->module].name));
     }
     if (by[KEY_SYMBOL] || by[KEY_DSO])
         jw_string(json, "kind", module_kind_name(p->modules.items[row->code->module].kind));
-    jw_decimal(json, "self_weight", row->self.weight, tree->event->decimals);
-    jw_decimal(json, "total_weight", row->total.weight, tree->event->decimals);
-    jw_int(json, "self_samples", row->self.samples);
-    jw_int(json, "total_samples", row->total.samples);
-    jw_double(json, "self_share", share_of(tree, row->self));
-    jw_double(json, "total_share", share_of(tree, row->total));
+    call_tree_write_self_and_total(tree, json, row->self, row->total);
     jw_end_object(json);
+}
+
+/* Leaves the rows up to the end of the page in order. */
+static bool build_report(struct report *r, struct params *params, struct error *err)
+{
+    if (!parse_report(r, params, err) ||
+        !report_table_build(&r->table, r->profile, &r->selection, err) ||
+        (r->search && !keep_matching_rows(r, err)))
+        return false;
+    sort_first_rows(r, (size_t)r->offset + r->limit);
+    return true;
 }
 
 bool report_answer(const struct profile *profile, struct params *params, struct sink *out,
                    struct error *err)
 {
-    SCOPED(report_free) struct report r = { profile };
-    if (!parse_report(&r, params, err) ||
-        !report_table_build(&r.table, profile, &r.selection, err) ||
-        (r.search && !keep_matching_rows(&r, err)))
+    SCOPED(report_free) struct report r = { profile, .limit = USUAL_LIMIT };
+    if (!build_report(&r, params, err))
         return false;
     size_t count = r.table.rows.count;
-    sort_first_rows(&r, (size_t)r.offset + r.limit);
 
     struct json_writer json = { .sink = out };
     jw_object(&json, NULL);
@@ -250,5 +250,50 @@ bool report_answer(const struct profile *profile, struct params *params, struct 
     jw_end_array(&json);
     jw_end_object(&json);
     sink_char(out, '\n');
+    return true;
+}
+
+static void write_csv_row(const struct report *r, struct sink *out, const struct report_row *row)
+{
+    const struct profile *p = r->profile;
+    const struct call_tree *tree = &r->table.tree;
+    struct cell_text room;
+    for (unsigned key = 0; key < REPORT_KEYS; key++) {
+        if (!r->table.keys[key])
+            continue;
+        (is_numeric(key) ? sink_text
+                         : csv_write_text)(out, text_of(p, cell_of(p, row, key), key, &room));
+        sink_char(out, ',');
+    }
+    snprintf(room.text, sizeof room.text, "%s,%s,%s,%s,%.9g,%.9g",
+             decimal_text(row->self.weight, tree->event->decimals).text,
+             decimal_text(row->total.weight, tree->event->decimals).text,
+             decimal_text(row->self.samples, 0).text, decimal_text(row->total.samples, 0).text,
+             call_tree_share(tree, row->self), call_tree_share(tree, row->total));
+    sink_text(out, room.text);
+    if (r->table.keys[KEY_SYMBOL]) {
+        sink_char(out, ',');
+        csv_write_text(out,
+                       profile_string(p, p->functions.items[row->code->function].linkage_name));
+    }
+    sink_text(out, "\r\n");
+}
+
+bool report_answer_csv(const struct profile *profile, struct params *params, struct sink *out,
+                       struct error *err)
+{
+    SCOPED(report_free) struct report r = { profile, .limit = UINT32_MAX };
+    if (!build_report(&r, params, err))
+        return false;
+    for (unsigned key = 0; key < REPORT_KEYS; key++) {
+        if (!r.table.keys[key])
+            continue;
+        sink_text(out, column_names[key]);
+        sink_char(out, ',');
+    }
+    sink_text(out, "self_weight,total_weight,self_samples,total_samples,self_share,total_share");
+    sink_text(out, r.table.keys[KEY_SYMBOL] ? ",linkage_name\r\n" : "\r\n");
+    for (size_t i = r.offset; i < r.table.rows.count && i - r.offset < r.limit; i++)
+        write_csv_row(&r, out, &r.table.rows.items[i]);
     return true;
 }

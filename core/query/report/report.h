@@ -9,3 +9,6 @@
 /* Writes one JSON object. Fails with EINVAL for a bad parameter, before anything is written. */
 bool report_answer(const struct profile *profile, struct params *params, struct sink *out,
                    struct error *err) MUST_CHECK;
+/* The same as CSV, where the page is by default every row. */
+bool report_answer_csv(const struct profile *profile, struct params *params, struct sink *out,
+                       struct error *err) MUST_CHECK;

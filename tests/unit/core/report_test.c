@@ -64,6 +64,7 @@ TEST(sorts_and_pages_keep_shares_of_the_selection)
     json_auto_t *reply = ask(report_answer, &b, "cpu=1&search=sys_&group=symbol");
     json_auto_t *expected =
         json_loads("[{\"symbol\":\"sys_read\",\"linkage_name\":\"sys_read\",\"kind\":\"kernel\","
+                   "\"module\":\"[kernel]\","
                    "\"self_weight\":2,\"total_weight\":2,\"self_samples\":1,\"total_samples\":1,"
                    "\"self_share\":0.2,\"total_share\":0.2}]",
                    0, NULL);
@@ -80,6 +81,25 @@ TEST(overloads_stay_apart_and_weights_may_be_negative)
     add_sample(&b, 0, stack_of(&b, "f#int f#char"), 5);
     add_sample(&b, 0, stack_of(&b, "f#int"), -2);
     assert_rows(&b, "group=symbol", "f 5/5; f -2/3");
+}
+
+TEST(csv_has_every_row_and_names_stay_text)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    add_sample(&b, thread_of(&b, 1, 7, " =1+1"), stack_of(&b, "-f<\"a\",\xff\n#x"), 3);
+    add_sample(&b, thread_of(&b, 1, 8, "plain"), stack_of(&b, "g"), 1);
+    char query[] = "group=comm,tid,symbol";
+    SCOPED(params_free) struct params params = params_of(query);
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    struct sink out = sink_to_memory(&text);
+    struct error err;
+    assert_true(report_answer_csv(b.profile, &params, &out, &err) && sink_finish(&out, &err));
+    assert_string_equal(
+        buffer_text(&text),
+        "comm,tid,symbol,self_weight,total_weight,self_samples,total_samples,self_share,"
+        "total_share,linkage_name\r\n"
+        "\"' =1+1\",7,\"'-f<\"\"a\"\",??\",3,3,1,1,0.75,0.75,\"'-f<\"\"a\"\",??#x\"\r\n"
+        "\"plain\",8,\"g\",1,1,1,1,0.25,0.25,\"g\"\r\n");
 }
 
 TEST(totals_equal_a_plain_count_on_random_stacks)
@@ -129,6 +149,7 @@ int main(void)
         cmocka_unit_test(filters_select),
         cmocka_unit_test(sorts_and_pages_keep_shares_of_the_selection),
         cmocka_unit_test(overloads_stay_apart_and_weights_may_be_negative),
+        cmocka_unit_test(csv_has_every_row_and_names_stay_text),
         cmocka_unit_test(totals_equal_a_plain_count_on_random_stacks),
         cmocka_unit_test(a_recursion_sampled_at_30000_depths),
     };

@@ -15,6 +15,7 @@ import { prepareCanvas, themeReader } from "./canvas.js";
  * @property {boolean} upward whether the root is at the bottom
  * @property {number} selected
  * @property {number} hovered
+ * @property {(box: number) => string} [note] what follows a name; by default its share
  */
 
 export const ROW_HEIGHT = matchMedia("(pointer: coarse)").matches ? 26 : 20;
@@ -30,7 +31,7 @@ export function boxAtPoint({ tree, span, width, height, scrolled, upward }, x, y
 }
 
 /** A box's place in device pixels, cut to the screen. @param {Scene} scene */
-function rectOf(scene, /** @type {number} */ box, /** @type {number} */ scale) {
+export function rectOf(scene, /** @type {number} */ box, /** @type {number} */ scale) {
   const { tree, span, width, height, scrolled, upward } = scene;
   /** @param {number} weight */
   const xOf = (weight) =>
@@ -122,7 +123,8 @@ class Painter {
     const ink = color === "match" || color === "marker" ? `frame-${color}-text` : "frame-text";
     this.context.fillStyle = this.theme(faded ? "frame-faded-text" : ink);
     this.context.font = frame.inlined ? `italic ${this.font}` : this.font;
-    this.label(rect, frame.name, formatShare(tree.weight[box] / tree.reply.total.weight));
+    const note = this.scene.note?.(box) ?? formatShare(tree.weight[box] / tree.reply.total.weight);
+    this.label(rect, frame.name, note);
   }
 
   /** Writes the name, and the share if there is room to spare. @param {Rect} rect */

@@ -1,4 +1,5 @@
 // A `flame` reply laid out in rows. Positions are weights, measured from the root's left edge.
+import { subtreeOperand } from "./transforms.js";
 
 /**
  * @typedef {import("./state.js").Span} Span
@@ -21,8 +22,50 @@
  */
 
 export const NONE = -1;
-const NODE = { inlined: 1, pruned: 2, matches: 4 };
+export const NODE = { inlined: 1, pruned: 2, matches: 4, open: 8 };
 const FUNCTION = { unnamed: 1, group: 2 };
+const NO_CODE = { key: "", module: "", file: "", line: 0, inlined: false, unnamed: false };
+
+/** @typedef {typeof NO_CODE & { kind: FrameKind, name: string }} Frame */
+
+/**
+ * What a reply's node stands for, unless it is the root.
+ * @param {Pick<FlameReply, "functions" | "modules">
+ *   & { nodes: Record<"function" | "flags", number[]> }} reply
+ * @param {number} node @returns {Frame}
+ */
+export function frameOf({ nodes, functions, modules }, node) {
+  const index = nodes.function[node];
+  const name = functions.name[index];
+  if (functions.flags[index] & FUNCTION.group) return { ...NO_CODE, kind: "group", name };
+  const module = functions.module[index];
+  return {
+    kind: /** @type {FrameKind} */ (modules.kind[module] ?? "unknown"),
+    key: functions.key[index],
+    name,
+    module: modules.name[module] ?? "",
+    file: functions.file[index] ?? "",
+    line: functions.line[index],
+    inlined: (nodes.flags[node] & NODE.inlined) !== 0,
+    unnamed: (functions.flags[index] & FUNCTION.unnamed) !== 0,
+  };
+}
+
+/**
+ * What a menu or a key acts on at a node, if anything.
+ * @param {{ frame: Frame, hash: string }} node
+ * @param {{ frame: Frame, hash: string }} top its ancestor below the root, which may be a thread
+ * @param {boolean} inverted
+ */
+export function targetOf({ frame, hash }, top, inverted) {
+  const { key, name, module } = frame;
+  const isSplit = top.frame.kind === "group";
+  const thread = isSplit && /\(tid (\d+)\)$/.exec(top.frame.name);
+  const tid = thread ? Number(thread[1]) : undefined;
+  if (!key) return frame.kind === "group" && thread ? { name, tid } : undefined;
+  const subtree = inverted ? undefined : subtreeOperand(hash, isSplit ? top.hash : "");
+  return { key, name, module, tid, subtree };
+}
 
 /**
  * A box is a node of the reply, under the same index, or a run: neighbouring children that the
@@ -103,27 +146,19 @@ export class FlameTree {
     return node === 0 ? "" : this.key[node];
   }
 
-  /** What a box stands for. @param {number} box */
+  /** What a box stands for. @param {number} box @returns {Frame} */
   frame(box) {
-    const { nodes, functions, modules } = this.reply;
-    const bare = { key: "", module: "", file: "", line: 0, inlined: false, unnamed: false };
-    /** @param {FrameKind} kind @param {string} name */
-    const plain = (kind, name) => ({ ...bare, kind, name });
-    if (box === 0) return plain("root", "all");
-    if (this.isRun(box)) return plain("run", "frames too thin to draw");
-    const index = nodes.function[box];
-    if (functions.flags[index] & FUNCTION.group) return plain("group", functions.name[index]);
-    const module = functions.module[index];
-    return {
-      kind: /** @type {FrameKind} */ (modules.kind[module] ?? "unknown"),
-      key: functions.key[index],
-      name: functions.name[index],
-      module: modules.name[module] ?? "",
-      file: functions.file[index] ?? "",
-      line: functions.line[index],
-      inlined: (nodes.flags[box] & NODE.inlined) !== 0,
-      unnamed: (functions.flags[index] & FUNCTION.unnamed) !== 0,
-    };
+    if (box === 0) return { ...NO_CODE, kind: "root", name: "all" };
+    if (this.isRun(box)) return { ...NO_CODE, kind: "run", name: "frames too thin to draw" };
+    return frameOf(this.reply, box);
+  }
+
+  /** What a menu or a key acts on at a box. @param {number} box */
+  target(box) {
+    const top = this.pathTo(box)[1] ?? 0;
+    /** @param {number} at */
+    const placeOf = (at) => ({ frame: this.frame(at), hash: this.key[at] });
+    return targetOf(placeOf(box), placeOf(top), this.inverted);
   }
 
   /** The boxes from the root down to this one. @param {number} box */

@@ -1,7 +1,7 @@
 // Chooses each frame's colour, by the name of a --frame-* property of theme.css.
 import { baseName } from "./names.js";
 
-/** @typedef {ReturnType<import("./flame_tree.js").FlameTree["frame"]>} Frame */
+/** @typedef {import("./flame_tree.js").Frame} Frame */
 
 const PROGRAM = 0;
 const C_LIBRARY = 1;

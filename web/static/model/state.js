@@ -1,6 +1,7 @@
 // All that the user has chosen, as one plain object that is also the URL's query string.
 import { flag, fractions, oneOf, ordinal, text, WHOLE } from "./fields.js";
 import { TIME_FIELDS, timeSelectionOf } from "./time_state.js";
+import { aboutTransform, transformParameters, transformsField } from "./transforms.js";
 
 export { isPart, WHOLE } from "./fields.js";
 
@@ -11,6 +12,7 @@ const FIELDS = {
   view: text("flame"),
   event: text(),
   ...TIME_FIELDS,
+  transforms: transformsField,
   /** The selected function's key, or in a link that a person wrote, its name. */
   function: text(),
   /** What the source view shows. */
@@ -68,7 +70,7 @@ export function queryFromState(state) {
     const written = field.print(state[name]);
     if (written !== field.print(field.initial)) query.set(name, written);
   }
-  const written = query.toString().replaceAll("%2C", ",");
+  const written = query.toString().replace(/%2C|%3A|%40/g, decodeURIComponent);
   return written && `?${written}`;
 }
 
@@ -77,5 +79,27 @@ export function queryFromState(state) {
  * @param {State} state
  */
 export function selectionOf(state) {
-  return { event: state.event, ...timeSelectionOf(state) };
+  const transforms = transformParameters(state.transforms);
+  return { event: state.event, ...timeSelectionOf(state), transforms };
+}
+
+/**
+ * The changes that put these transforms in force. A zoom stays if its frame may.
+ * @param {State} state @param {State["transforms"]} transforms @returns {Partial<State>}
+ */
+export function transformed(state, transforms) {
+  /** @param {State["transforms"]} list */
+  const rerootings = (list) => list.filter((each) => aboutTransform(each).reroots).length;
+  const keepsRoot = rerootings(transforms) === rerootings(state.transforms);
+  return { transforms, page: 1, ...(keepsRoot ? { window: WHOLE } : UNZOOMED) };
+}
+
+/**
+ * The same, to add a transform, or to remove those of its kind if there are any.
+ * @param {State} state @param {State["transforms"][number]} transform
+ */
+export function toggled(state, transform) {
+  const others = state.transforms.filter(({ kind }) => kind !== transform.kind);
+  const isOn = others.length < state.transforms.length;
+  return transformed(state, isOn ? others : [...others, transform]);
 }

@@ -1,5 +1,6 @@
 // What the server says of a whole profile, and how the page words it.
 import { formatCount, formatDuration } from "./format.js";
+import { baseName } from "./names.js";
 
 /**
  * @typedef {{ name: string, unit: string, samples: number, weight: number }} ProfileEvent
@@ -22,6 +23,9 @@ import { formatCount, formatDuration } from "./format.js";
 
 /** @param {Summary} summary */
 export const titleOf = (summary) => summary.facts.command || summary.name || "profile";
+
+/** How the names of downloads begin. @param {Summary} summary */
+export const fileStemOf = ({ name }) => baseName(name || "profile").replace(/\.hearth$/, "");
 
 /** The named event, or the first. @param {Summary} summary @param {string} name */
 export const eventOf = (summary, name) =>

@@ -1,7 +1,7 @@
 // Requests to the server. Every failure but an abort is an ApiError.
 
 export const UNREACHABLE = 0;
-const REPLIES_KEPT = 4;
+const REPLIES_KEPT = 12;
 
 export class ApiError extends Error {
   /** @param {number} status an HTTP status, or UNREACHABLE @param {string} message */
@@ -30,7 +30,10 @@ export async function request(url, options, read) {
   }
 }
 
-/** @typedef {Record<string, string | number | boolean>} Query "" and false are not sent */
+/**
+ * @typedef {Record<string, string | number | boolean | [string, string][]>} Query "" and false are
+ *   not sent, and a list stands for the parameters in it, whose order counts
+ */
 /** @typedef {ReturnType<typeof createApi>} Api */
 
 /** @param {string} base the URL that paths lie below; the path "" is itself @param {string} token */
@@ -45,7 +48,8 @@ export function createApi(base, token) {
     const url = new URL(path && !base.endsWith("/") ? `${base}/${path}` : base + path);
     for (const [name, value] of Object.entries(query)) {
       if (value === "" || value === false) continue;
-      url.searchParams.set(name, value === true ? "1" : String(value));
+      const pairs = Array.isArray(value) ? value : [[name, value === true ? "1" : String(value)]];
+      for (const [key, text] of pairs) url.searchParams.append(key, text);
     }
     return url.href;
   }

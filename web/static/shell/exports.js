@@ -1,6 +1,6 @@
 // The menu that takes a profile to other tools.
-import { baseName } from "../model/names.js";
 import { selectionOf } from "../model/state.js";
+import { fileStemOf } from "../model/summary.js";
 import { openInFirefoxProfiler } from "../net/firefox.js";
 import { dropdown } from "../ui/controls.js";
 import { el, saveFile } from "../ui/dom.js";
@@ -18,7 +18,7 @@ const FORMATS = [
  * @param {() => import("../model/state.js").State} currentState
  */
 export function exportMenu({ api, summary, warn }, currentState) {
-  const stem = baseName(summary.name || "profile").replace(/\.hearth$/, "");
+  const stem = fileStemOf(summary);
   /** @param {string} format */
   const fetchExport = (format) => api.blob(`export/${format}`, selectionOf(currentState()));
 
@@ -39,6 +39,8 @@ export function exportMenu({ api, summary, warn }, currentState) {
   const menu = dropdown(
     "download",
     "Export",
+    el("p", { class: "menu-note" }, "The selected samples, with the transforms in force."),
+    el("hr"),
     ...FORMATS.map(({ id, title, ending }) =>
       item("download", `Download ${title}`, ending, async () => {
         saveFile(await fetchExport(id), stem + ending);

@@ -2,14 +2,17 @@
 import { Palette } from "../model/palette.js";
 import { eventOf, findingsOf, titleOf } from "../model/summary.js";
 import { iconButton, message } from "../ui/controls.js";
-import { el, fill, isTyping, prose } from "../ui/dom.js";
+import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { OVERVIEWS, VIEWS } from "../views/index.js";
+import { createActions } from "./actions.js";
 import { exportMenu } from "./exports.js";
 import { failureMessage } from "./failure.js";
 import { createHeader, warningList } from "./header.js";
+import { listenForKeys, showKeys } from "./keys.js";
 import { setStatus } from "./ready.js";
 import { createStore } from "./store.js";
+import { createTransformBar } from "./transform_bar.js";
 import { createViewHost } from "./view_host.js";
 
 /** @typedef {import("../model/state.js").State} State */
@@ -47,12 +50,24 @@ export async function showProfilePage(address, api) {
   const store = createStore(choices, { onChange, onSettle });
   const { update, linkTo } = store;
   const banner = createBanner();
-  const context = { api, summary, update, linkTo, palette: new Palette(), warn: banner.set };
-  const header = createHeader(address, context, exportMenu(context, store.current));
+  const basics = { api, summary, update, linkTo, palette: new Palette(), warn: banner.set };
+  const actions = createActions(basics, store.current);
+  const context = { ...basics, openMenu: actions.openMenu };
+  const transformBar = createTransformBar(context, store.current);
+  const help = iconButton("keyboard", "List the keys", () => showKeys(shown()));
+  help.classList.add("wide-only");
+  const menus = [transformBar.menu, exportMenu(context, store.current), help];
+  const header = createHeader(address, context, ...menus);
   const overviews = OVERVIEWS.map(({ title }) =>
     createViewHost(el("section", { class: "overview", "aria-label": title }), context),
   );
-  const tabs = VIEWS.map(({ id, title }) => el("a", linkTo({ view: id }), title));
+  const tabs = VIEWS.map(({ id, title, short = title }) =>
+    el(
+      "a",
+      { ...linkTo({ view: id }), "aria-label": title, "data-short": short },
+      el("span", {}, title),
+    ),
+  );
   const main = createViewHost(el("main"), context);
   let loading = new AbortController();
 
@@ -63,6 +78,7 @@ export async function showProfilePage(address, api) {
     const ignored = rejected.join(", ");
     banner.set(ignored && `Part of this link was not understood, and was left out: ${ignored}`);
     header.reflect(state);
+    transformBar.reflect(state);
     VIEWS.forEach(({ id }, index) => {
       tabs[index].href = linkTo({ view: id }).href;
       tabs[index].setAttribute("aria-current", id === state.view ? "page" : "false");
@@ -80,6 +96,7 @@ export async function showProfilePage(address, api) {
     }
     try {
       const painters = await Promise.all([
+        transformBar.load(state, signal),
         ...overviews.map((host, index) => host.load(OVERVIEWS[index], state, signal)),
         main.load(VIEWS.find(({ id }) => id === state.view) ?? VIEWS[0], state, signal),
       ]);
@@ -93,16 +110,13 @@ export async function showProfilePage(address, api) {
     }
   }
 
-  addEventListener("keydown", (event) => {
-    if (event.defaultPrevented || isTyping(event)) return;
-    const field = main.element.querySelector("input[type=search]");
-    if (event.key === "/" && field instanceof HTMLInputElement) {
-      event.preventDefault();
-      field.focus();
-      field.select();
-    } else main.shown()?.onKey?.(event);
-  });
+  function shown() {
+    const { title = "" } = VIEWS.find(({ id }) => id === store.current().view) ?? {};
+    const strips = OVERVIEWS.map(({ title }, index) => ({ title, view: overviews[index].shown() }));
+    return [{ title, view: main.shown() }, ...strips];
+  }
 
+  listenForKeys({ store, actions, shown });
   document.title = `${titleOf(summary)} · hearth`;
   fill(
     document.body,
@@ -111,6 +125,7 @@ export async function showProfilePage(address, api) {
     banner.element,
     ...overviews.map((host) => host.element),
     el("nav", { class: "tabs", "aria-label": "Views" }, ...tabs),
+    transformBar.element,
     main.element,
   );
   store.start();

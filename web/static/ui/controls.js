@@ -9,6 +9,14 @@ import { icon } from "./icons.js";
 export const iconButton = (name, label, onclick) =>
   el("button", { class: "quiet square", title: label, "aria-label": label, onclick }, icon(name));
 
+/** Opens a function's menu without a right click. @param {(button: HTMLElement) => void} open */
+export function actionsButton(open) {
+  /** @type {HTMLButtonElement} */
+  const button = iconButton("more", "Actions", () => open(button));
+  button.setAttribute("aria-haspopup", "menu");
+  return button;
+}
+
 /**
  * @param {string} text @param {(on: boolean) => void} onChange
  * @param {Record<string, string>} attributes

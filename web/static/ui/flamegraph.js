@@ -1,11 +1,12 @@
 // A flamegraph for any view. It fetches nothing and owns no state: it shows the tree it is given
 // and reports where the user wants to go. It needs ui/flamegraph.css.
 import { keepPainted } from "../draw/canvas.js";
-import { boxAtPoint, paintFlame, ROW_HEIGHT } from "../draw/flame_painter.js";
+import { boxAtPoint, paintFlame, ROW_HEIGHT, rectOf } from "../draw/flame_painter.js";
 import { NONE } from "../model/flame_tree.js";
 import { magnify, pan, windowIntoRun } from "../model/flame_window.js";
 import { detailsOf } from "../model/frame_details.js";
 import { isPart, WHOLE } from "../model/state.js";
+import { actionsButton } from "./controls.js";
 import { el, fill, isTyping } from "./dom.js";
 import { breadcrumbs, detailsCard, detailsLine, legendItems } from "./flame_parts.js";
 import { createTooltip } from "./tooltip.js";
@@ -21,11 +22,23 @@ import { createTooltip } from "./tooltip.js";
  * @property {(change: Partial<Position>, gesture?: string) => void} onMove
  *   `gesture` names a move that comes in bursts, as for ViewContext.update
  * @property {() => void} onWiden there is now room for frames that the tree left out
+ * @property {import("../views/index.js").ViewContext["openMenu"]} onMenu
+ * @property {boolean} [rootless] whether to leave out the row of "all"
  */
 
 const HINT = matchMedia("(hover: none)").matches
   ? "Tap a frame to zoom in and see its figures. Tap one of its callers to go back."
-  : "Click a frame to zoom. Arrow keys move, Enter zooms, Escape goes back, / searches.";
+  : "Click a frame to zoom, or right-click for more. Arrow keys move, and ? lists the keys.";
+
+/** @type {import("../views/index.js").KeyList} */
+export const FLAME_KEYS = [
+  ["↑ ↓ ← →", "Select a caller, the widest callee or a neighbour"],
+  ["Enter", "Zoom to the frame; again for its menu"],
+  ["Backspace", "Zoom out by one frame"],
+  ["Escape", "Zoom all the way out"],
+  ["+ -", "Magnify"],
+  ["Shift+← Shift+→", "Move along a magnified frame"],
+];
 
 export class Flamegraph {
   /** @type {FlameTree | undefined} */
@@ -47,12 +60,16 @@ export class Flamegraph {
   #details = el("div", { class: "flame-details", role: "status", "aria-label": "Selected frame" });
   #legend = el("ul", { class: "flame-legend", "aria-label": "Legend" });
   #tooltip = createTooltip();
+  #empty = el("p", { class: "empty-note", hidden: true }, "No samples are selected.");
+  #actions = actionsButton((button) => this.#openMenu(button));
 
   /** @param {FlamegraphOptions} options */
   constructor(options) {
     this.#options = options;
-    const footer = el("div", { class: "flame-footer" }, this.#details, this.#legend);
-    const parts = [this.#crumbs, this.#scroller, footer, this.#tooltip.element];
+    /** A view may move these two elsewhere. */
+    this.crumbs = this.#crumbs;
+    this.footer = el("div", { class: "flame-footer" }, this.#details, this.#actions, this.#legend);
+    const parts = [this.#crumbs, this.#empty, this.#scroller, this.footer, this.#tooltip.element];
     this.element = el("div", { class: "flamegraph" }, ...parts);
     this.#requestPaint = keepPainted(this.#scroller, () => this.#paint());
 
@@ -70,6 +87,15 @@ export class Flamegraph {
     this.#canvas.addEventListener("pointerleave", () => this.#hover(undefined));
     this.#canvas.addEventListener("click", (event) => {
       this.#zoomTo(this.#boxUnder(event), event.offsetX / this.#rows.clientWidth);
+    });
+    this.#scroller.addEventListener("contextmenu", (event) => {
+      // The keyboard's menu key fires this on the focused element, and a pointer on the canvas.
+      const byPointer = event.target === this.#canvas;
+      const box = byPointer ? this.#boxUnder(event) : this.#selected;
+      if (box === NONE || !this.#tree?.target(box)) return;
+      event.preventDefault();
+      this.select(box);
+      this.#openMenu(byPointer ? event : undefined);
     });
     this.#canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
   }
@@ -103,7 +129,8 @@ export class Flamegraph {
     if (hadFocus) this.focus();
     if (!sameSelection || tree !== before) this.#describeSelection();
 
-    this.#rows.style.height = `${tree.rows.length * ROW_HEIGHT}px`;
+    this.#empty.hidden = tree.reply.total.samples > 0;
+    this.#rows.style.height = `${(tree.rows.length - this.#firstRow()) * ROW_HEIGHT}px`;
     this.#scroller.classList.toggle("upward", upward);
     this.#scrollTo(this.#scrolled);
     if (!sameZoom) this.#reveal(zoom, 0.5);
@@ -132,7 +159,29 @@ export class Flamegraph {
     );
   }
 
+  /** The selected function, with the place of its frame on the screen. */
+  target() {
+    const scene = this.#scene();
+    const target = this.#selected === NONE ? undefined : this.#tree?.target(this.#selected);
+    if (!scene || !target) return undefined;
+    const { x, y, h } = rectOf(scene, this.#selected, 1);
+    const { left, top } = this.#canvas.getBoundingClientRect();
+    return { ...target, at: { clientX: left + x, clientY: top + y + h } };
+  }
+
+  /** @param {import("./menu.js").Place} [place] by default, the selected frame */
+  #openMenu(place) {
+    const target = this.target();
+    this.#hover(undefined);
+    if (target) this.#options.onMenu(target, place ?? target.at);
+  }
+
+  #firstRow() {
+    return this.#options.rootless ? 1 : 0;
+  }
+
   #describeSelection() {
+    this.#actions.disabled = !this.target();
     if (!this.#tree || this.#selected === NONE) fill(this.#details, HINT);
     else fill(this.#details, ...detailsLine(detailsOf(this.#tree, this.#selected)));
   }
@@ -145,7 +194,7 @@ export class Flamegraph {
 
   /** @param {number} box @param {number} beyond the share of the height to keep for its children */
   #reveal(box, beyond) {
-    const near = (this.#tree?.depth[box] ?? 0) * ROW_HEIGHT;
+    const near = ((this.#tree?.depth[box] ?? 0) - this.#firstRow()) * ROW_HEIGHT;
     const least = near + ROW_HEIGHT - this.#scroller.clientHeight * (1 - beyond);
     this.#scrollTo(Math.min(Math.max(this.#scrolled, least), near));
   }
@@ -159,7 +208,7 @@ export class Flamegraph {
         span: this.#tree.spanOf(this.#window),
         width: this.#rows.clientWidth,
         height: this.#scroller.clientHeight,
-        scrolled: this.#scrolled,
+        scrolled: this.#scrolled + this.#firstRow() * ROW_HEIGHT,
         upward: this.#upward,
         selected: this.#selected,
         hovered: this.#hovered,
@@ -226,9 +275,12 @@ export class Flamegraph {
     const tree = this.#tree;
     if (!tree || isTyping(event)) return;
     const span = tree.spanOf(this.#window);
-    const from = this.#selected === NONE ? tree.reply.zoom : this.#selected;
+    const top = tree.rows[this.#firstRow()]?.[0] ?? 0;
+    const zoomed = Math.max(tree.reply.zoom, top);
+    const from = this.#selected === NONE ? zoomed : this.#selected;
+    const isZoomedTo = this.#selected === zoomed && !isPart(this.#window);
     /** @param {Parameters<FlameTree["step"]>[1]} way */
-    const step = (way) => this.select(tree.step(from, way, span));
+    const step = (way) => this.select(Math.max(tree.step(from, way, span), top));
     const middle = (tree.start[from] + tree.weight[from] / 2 - span[0]) / (span[1] - span[0]);
     /** @param {number} factor */
     const zoomBy = (factor) =>
@@ -239,7 +291,7 @@ export class Flamegraph {
       ArrowDown: () => step(this.#upward ? "parent" : "child"),
       ArrowLeft: () => (event.shiftKey ? this.#slide(pan(this.#window, -0.5)) : step("left")),
       ArrowRight: () => (event.shiftKey ? this.#slide(pan(this.#window, 0.5)) : step("right")),
-      Enter: () => this.#zoomTo(from),
+      Enter: () => (isZoomedTo ? this.#openMenu() : this.#zoomTo(from)),
       Backspace: () => this.#zoomTo(tree.parent[tree.reply.zoom]),
       "+": () => zoomBy(2),
       "=": () => zoomBy(2),

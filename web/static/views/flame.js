@@ -1,80 +1,28 @@
 // The flamegraph tab: its toolbar and search, around the flamegraph component.
 import { FlameTree } from "../model/flame_tree.js";
-import { countOf, formatShare, formatWeight } from "../model/format.js";
 import { isPart, selectionOf, UNZOOMED, WHOLE } from "../model/state.js";
-import { ApiError } from "../net/api.js";
-import { iconButton, searchField, segmented, toggle } from "../ui/controls.js";
-import { el, fill } from "../ui/dom.js";
-import { Flamegraph } from "../ui/flamegraph.js";
+import { segmented, toggle } from "../ui/controls.js";
+import { el } from "../ui/dom.js";
+import { createSearch, withSearch } from "../ui/flame_search.js";
+import { FLAME_KEYS, Flamegraph } from "../ui/flamegraph.js";
 
 /**
  * @typedef {import("./index.js").ViewContext} ViewContext
- * @typedef {import("../model/state.js").State} State
  * @typedef {{ reply: import("../model/flame_tree.js").FlameReply, searchError: string }} Data
  */
 
-/** @param {ViewContext["update"]} update @param {Flamegraph} graph */
-function createSearch(update, graph) {
-  /** @type {number[]} */
-  let matches = [];
-  let current = -1;
-  /** @param {number} by */
-  function step(by) {
-    if (matches.length === 0) return;
-    current = (Math.max(current, by < 0 ? 0 : -1) + by + matches.length) % matches.length;
-    graph.select(matches[current]);
-  }
-
-  const about = { class: "quiet", title: "Regular expression", "aria-label": "Regular expression" };
-  const regex = toggle(".*", (on) => update({ regex: on }), about);
-  /** @param {string} search */
-  const onInput = (search) => update({ search }, "search");
-  const field = searchField("Search functions", onInput, regex.element);
-  field.input.addEventListener("keydown", ({ key, shiftKey }) => {
-    if (key === "Enter") step(shiftKey ? -1 : 1);
-  });
-  const result = el("span", { class: "flame-matched", role: "status", "aria-label": "Matches" });
-  const previous = iconButton("up", "Previous match", () => step(-1));
-  const next = iconButton("down", "Next match", () => step(1));
-
-  return {
-    element: el("div", { class: "flame-search" }, result, field.element, previous, next),
-    step,
-    /** @param {State} state */
-    reflect(state) {
-      field.set(state.search);
-      regex.set(state.regex);
-    },
-    /** @param {FlameTree} tree @param {State} state @param {string} error */
-    show(tree, { window, selected }, error) {
-      const { search, total, event } = tree.reply;
-      matches = search ? tree.matchesIn(tree.spanOf(window)) : [];
-      current = matches.findIndex((box) => tree.key[box] === selected);
-      previous.disabled = next.disabled = matches.length === 0;
-      field.input.setAttribute("aria-invalid", String(Boolean(error)));
-      result.title = error;
-      if (error) fill(result, el("span", { class: "danger" }, error));
-      else if (!search?.samples) fill(result, search ? "No matches" : "");
-      else {
-        const drawn = matches.filter((box) => !tree.isRun(box)).length;
-        const place = current >= 0 && current < drawn ? `${current + 1} of ` : "";
-        const hidden = drawn < matches.length ? ", more too thin to draw" : "";
-        const share = el("b", {}, formatShare(search.weight / total.weight));
-        fill(result, share, ` matched · ${place}${drawn} in view${hidden}`);
-        result.title = `${formatWeight(search.weight, event.unit)}, ${countOf(search.samples, "sample")}`;
-      }
-    },
-  };
-}
-
 /** @param {ViewContext} context @returns {import("./index.js").View<Data>} */
-export function createView({ api, summary, palette, update, warn }) {
+export function createView({ api, summary, palette, update, warn, openMenu }) {
   /** @type {FlameTree | undefined} */
   let tree;
   const graph = new Flamegraph({
     label: "Flamegraph",
     palette,
-    onMove: update,
+    onMove(change, gesture) {
+      const key = change.selected && tree?.frame(tree.key.indexOf(change.selected)).key;
+      update(key ? { ...change, function: key } : change, gesture);
+    },
+    onMenu: openMenu,
     onWiden: () => update({}, "resize"),
   });
   const search = createSearch(update, graph);
@@ -110,27 +58,23 @@ export function createView({ api, summary, palette, update, warn }) {
         window: isPart(state.window) && String(state.window),
         width: graph.widthToAsk(),
       };
-      const searched = { search: state.search, regex: state.regex && state.search !== "" };
-      try {
-        return {
-          reply: await api.json("flame", { ...query, ...searched }, signal),
-          searchError: "",
-        };
-      } catch (error) {
-        // A pattern is often invalid while it is being typed, and the graph should stay.
-        if (!(error instanceof ApiError && error.status === 400 && state.search)) throw error;
-        return { reply: await api.json("flame", query, signal), searchError: error.message };
-      }
+      return withSearch(state, (search) => api.json("flame", { ...query, ...search }, signal));
     },
 
     show(state, { reply, searchError }) {
       if (tree?.reply !== reply) tree = new FlameTree(reply, state.inverted);
       const isLost = state.zoom !== "" && !reply.zoom_found;
-      if (isLost) warn("The link zooms to a frame that is not in this graph, so all is shown.");
+      // A transform often removes the zoomed frame on purpose, and undoing it brings the zoom back.
+      if (isLost && state.transforms.length === 0 && reply.total.samples > 0) {
+        warn("The zoomed frame is not in this graph, so all is shown.");
+      }
       const shown = isLost ? { ...state, window: WHOLE } : state;
       search.show(tree, shown, searchError);
       graph.show(tree, { ...shown, upward: state.layout === "flame" });
     },
+
+    target: () => graph.target(),
+    keys: [...FLAME_KEYS, ["n N", "Next and previous match"]],
 
     onKey({ key }) {
       if (key === "Escape") graph.zoomOut();

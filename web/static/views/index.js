@@ -4,6 +4,17 @@ import { TIME_OVERVIEWS, TIME_VIEWS } from "./time/index.js";
 /**
  * @typedef {import("../model/state.js").State} State
  *
+ * @typedef {[keys: string, effect: string][]} KeyList keys have spaces between them
+ *
+ * @typedef {object} Target What a menu or a key acts on: a function, or a row that has none.
+ * @property {string} name
+ * @property {string} [key] a function's
+ * @property {string} [module]
+ * @property {string} [comm]
+ * @property {number} [tid]
+ * @property {string} [subtree] the operand that focuses on this one place in the call tree
+ * @property {import("../ui/menu.js").Place} [at] where a key opens its menu
+ *
  * @typedef {object} ViewContext What the page gives a view.
  * @property {import("../net/api.js").Api} api the routes below this profile
  * @property {import("../model/summary.js").Summary} summary
@@ -14,6 +25,8 @@ import { TIME_OVERVIEWS, TIME_VIEWS } from "./time/index.js";
  * @property {(changes: Partial<State>) => Record<string, string | ((event: MouseEvent) => void)>
  *   } linkTo the attributes of a link that does the same, or opens the result in a new tab
  * @property {(text: string) => void} warn shows a line until the state next changes
+ * @property {(target: Target, at: import("../ui/menu.js").Place) => void} openMenu `at` may be a
+ *   contextmenu event, which then has no other effect
  */
 
 /**
@@ -23,13 +36,17 @@ import { TIME_OVERVIEWS, TIME_VIEWS } from "./time/index.js";
  * @property {(state: State) => void} reflect sets the controls, as soon as the state changes
  * @property {(state: State, signal: AbortSignal) => Promise<Data>} load fetches; paints nothing
  * @property {(state: State, data: Data) => void} show paints; never called for an outdated load
- * @property {(event: KeyboardEvent) => void} [onKey] a key that no field or control has used
+ * @property {(event: KeyboardEvent) => void} [onKey] a key that no field or control has used;
+ *   the page's own keys follow unless it prevents the default
+ * @property {() => Target | undefined} [target] what is selected; by default, state.function
+ * @property {KeyList} [keys] its own, for the list that "?" shows
  */
 
 /**
  * @typedef {object} ViewEntry
  * @property {string} id the value of `view` in the URL
  * @property {string} title
+ * @property {string} [short] the title on a phone
  * @property {() => Promise<{ createView: (context: ViewContext) => View<any> }>} module
  * @property {string[]} stylesheets below static/; like the module, fetched on first use
  */
@@ -39,6 +56,7 @@ export const VIEWS = [
   {
     id: "flame",
     title: "Flamegraph",
+    short: "Flame",
     module: () => import("./flame.js"),
     stylesheets: ["views/flame.css", "ui/flamegraph.css"],
   },

@@ -1,0 +1,198 @@
+#include "core/query/flame/outline.h"
+
+#include "core/query/flame/graph.h"
+#include "core/query/flame/view.h"
+#include "core/query/flame/zoom.h"
+
+#include <errno.h>
+
+enum { USUAL_LIMIT = 200, GREATEST_LIMIT = 10000 };
+/* A row that is open brings its first children, until the reply has this many rows. */
+enum { FIRST_CHILDREN = 50, ROW_BUDGET = 2500 };
+enum { OFF_ROUTE = -1 };
+
+struct pending {
+    struct flame_box box;
+    int32_t route_step; /* how much of the revealed route leads here, or OFF_ROUTE */
+    uint32_t follow;    /* the levels of its hot path that are still to open */
+    bool unfiltered;    /* the search has no say in which of its children are rows */
+};
+
+struct outline {
+    struct flame_graph graph;
+    struct flame_view view;
+    uint32_t offset, limit;
+    struct map open; /* by hash */
+    u32_vec revealed;
+    branch_list children;
+    VEC(struct pending) pending; /* the next row is last */
+};
+
+static void outline_free(struct outline *o)
+{
+    flame_graph_free(&o->graph);
+    flame_view_free(&o->view);
+    map_free(&o->open);
+    vec_free(&o->revealed);
+    vec_free(&o->children);
+    vec_free(&o->pending);
+}
+
+static bool parse_open(struct outline *o, struct params *params, struct error *err)
+{
+    for (const char *list; (list = params_next(params, "open"));) {
+        SCOPED(free_pointer) char *copy = strdup(list);
+        if (!copy)
+            return error_no_memory(err);
+        for (char *rest = copy; rest;) {
+            struct call_path path;
+            const char *name = strsep(&rest, ",");
+            if (!call_path_parse(name, &path))
+                return error_set(err, EINVAL, "open takes hashes with commas between, not '%.100s'",
+                                 name);
+            if (!map_put(&o->open, path.hash, 0))
+                return error_no_memory(err);
+        }
+    }
+    return true;
+}
+
+static bool was_asked_open(const struct outline *o, const struct branch *branch)
+{
+    return map_get(&o->open, call_path_kept_bits(branch_path(branch).hash)) != MAP_ABSENT;
+}
+
+/* Top-down, a search keeps the ways to its matches and all below them. Bottom-up, it chooses among
+ * the running functions. */
+static bool passes_search(const struct outline *o, const struct branch *branch)
+{
+    bool by_name = o->graph.unfolding.inverted && branch->kind == BRANCH_FUNCTION;
+    return branch->matches || (!by_name && branch->matched != 0);
+}
+
+/* Ties stay in the order of their names. */
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct branch *a = left, *b = right;
+    int order = COMPARE(b->total.weight, a->total.weight);
+    order = order ? order : COMPARE(a->start, b->start);
+    return order ? order : COMPARE(a->subject, b->subject);
+}
+
+/* Leaves the row's children in o->children, ranked. */
+static bool list_children(struct outline *o, struct pending *row)
+{
+    if (!branch_expand(&o->graph.unfolding, &row->box.branch, &o->children))
+        return false;
+    size_t kept = 0;
+    vec_each(child, &o->children)
+        if (row->unfiltered || passes_search(o, child))
+            o->children.items[kept++] = *child;
+    o->children.count = kept;
+    vec_sort(&o->children, heaviest_first);
+    return true;
+}
+
+/* The rank at which the hot path goes on, or the count if it ends here: where a function's own
+ * code outweighs each callee, or at a match. */
+static size_t hot_child(const struct outline *o, const struct pending *row)
+{
+    const struct unfolding *u = &o->graph.unfolding;
+    const struct branch *children = o->children.items;
+    size_t count = o->children.count, best = 0;
+    if (!row->follow || !count || u->steps_taken > STEP_BUDGET ||
+        (row->box.branch.matches && row->box.depth))
+        return count;
+    if (row->unfiltered)
+        return u->inverted || children[0].total.weight >= row->box.branch.self ? 0 : count;
+    for (size_t rank = 1; !u->inverted && rank < count; rank++)
+        best = children[rank].matched > children[best].matched ? rank : best;
+    return best;
+}
+
+static bool add_row(struct outline *o, struct pending row)
+{
+    if (!list_children(o, &row))
+        return false;
+    size_t count = o->children.count, hot = hot_child(o, &row), first = 0, end = 0;
+    bool on_route = row.route_step != OFF_ROUTE && (size_t)row.route_step < o->revealed.count;
+    row.box.child_count = (uint32_t)count;
+    row.box.open = !row.box.depth || on_route || hot < count || was_asked_open(o, &row.box.branch);
+    if (!row.box.depth) {
+        first = o->offset;
+        end = first + o->limit;
+    } else if (o->view.boxes.count + o->pending.count < ROW_BUDGET) {
+        end = FIRST_CHILDREN;
+    }
+    for (size_t rank = row.box.open ? count : 0; rank-- > 0;) {
+        const struct branch *branch = &o->children.items[rank];
+        bool leads_on = on_route && branch->subject == o->revealed.items[row.route_step];
+        if ((rank < first || rank >= end) && !leads_on && rank != hot && !was_asked_open(o, branch))
+            continue;
+        struct pending child = {
+            .box = { *branch, (uint32_t)o->view.boxes.count, row.box.depth + 1,
+                     .rank = (uint32_t)rank },
+            .route_step = leads_on ? row.route_step + 1 : OFF_ROUTE,
+            .follow = rank == hot ? row.follow - 1 : 0,
+            .unfiltered = row.unfiltered || branch->matches,
+        };
+        if (!vec_push(&o->pending, child))
+            return false;
+    }
+    return vec_push(&o->view.boxes, row.box);
+}
+
+/* Moves `top` from the root to the named branch, if there is one. */
+static bool descend(struct outline *o, const char *name, struct pending *top)
+{
+    struct unfolding *u = &o->graph.unfolding;
+    SCOPED(vec_release) u32_vec route = { 0 };
+    if (!route_to_branch(u, name, &route, &o->view.zoom_found))
+        return false;
+    vec_each(subject, &route) {
+        if (!branch_expand(u, &top->box.branch, &o->children))
+            return false;
+        const struct branch *child = o->children.items;
+        while (child->subject != *subject)
+            child++;
+        top->box.branch = *child;
+        top->unfiltered |= child->matches;
+    }
+    u->steps_taken = 0;
+    return true;
+}
+
+static bool choose_rows(struct outline *o, const char *from, const char *reveal, uint32_t follow)
+{
+    struct unfolding *u = &o->graph.unfolding;
+    struct pending top = { .follow = follow, .unfiltered = !u->search };
+    o->view.zoom_found = true;
+    if (!unfolding_begin(u, &top.box.branch) || (from && !descend(o, from, &top)) ||
+        (reveal && !route_to_branch(u, reveal, &o->revealed, &o->view.zoom_found)) ||
+        !vec_push(&o->pending, top))
+        return false;
+    while (o->pending.count)
+        if (!add_row(o, o->pending.items[--o->pending.count]))
+            return false;
+    return true;
+}
+
+bool outline_answer(const struct profile *profile, struct params *params, struct sink *out,
+                    struct error *err)
+{
+    SCOPED(outline_free) struct outline o = { .view.is_outline = true, .limit = USUAL_LIMIT };
+    const char *from = params_text(params, "from", NULL);
+    const char *reveal = params_text(params, "reveal", NULL);
+    uint32_t follow = 0;
+    if (from && reveal)
+        return error_set(err, EINVAL, "reveal starts at the root, so leave out from");
+    if (!params_integer(params, "offset", 0, UINT32_MAX, &o.offset, err) ||
+        !params_integer(params, "limit", 0, GREATEST_LIMIT, &o.limit, err) ||
+        !params_integer(params, "follow", 0, UINT32_MAX, &follow, err) ||
+        !parse_open(&o, params, err) || !flame_graph_build(&o.graph, profile, params, err))
+        return false;
+    if (!choose_rows(&o, from, reveal, follow))
+        return error_no_memory(err);
+    return search_check(o.graph.unfolding.search, err) &&
+           (flame_view_write_json(&o.view, &o.graph.unfolding, out) || error_no_memory(err));
+}

@@ -1,0 +1,218 @@
+#include "tests/unit/core/fixture.h"
+
+#include "core/formats/export.h"
+#include "core/query/flame/flame.h"
+#include "core/query/function_ref.h"
+#include "core/query/report/report.h"
+#include "core/query/selection_view.h"
+
+static int compare_lines(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* The folded export, its lines sorted and joined by commas. */
+static void assert_stacks(const struct builder *b, const char *query, const char *expected)
+{
+    SCOPED(free_pointer) char *copy = strdup(query);
+    SCOPED(params_free) struct params params = params_of(copy);
+    SCOPED(export_free) struct export_job job = { 0 };
+    SCOPED(buffer_free) struct buffer folded = { 0 };
+    SCOPED(buffer_free) struct buffer joined = { 0 };
+    SCOPED(vec_release) VEC(char *) lines = { 0 };
+    struct sink out = sink_to_memory(&folded);
+    struct error err;
+    if (!export_parse(&job, "folded", &params, &err) || !export_prepare(&job, b->profile, &err) ||
+        !export_write(&job, &out, &err))
+        fail_msg("%s: %s", query, err.text);
+    SCOPED(free_pointer) char *text = strdup(buffer_text(&folded));
+    for (char *rest = text, *line; (line = strtok_r(rest, "\n", &rest));)
+        assert_true(vec_push(&lines, line));
+    vec_sort(&lines, compare_lines);
+    vec_each(line, &lines)
+        buffer_printf(&joined, "%s%s", line == lines.items ? "" : ", ", *line);
+    assert_string_equal(buffer_text(&joined), expected);
+
+    /* Views that take rows and no tree must get the same samples. */
+    SCOPED(vec_release) u32_vec rows = { 0 };
+    assert_true(selection_rows(&job.selection, b->profile, job.tree.event, &rows));
+    assert_int_equal(rows.count, job.tree.rows.count);
+}
+
+static void add_stacks(struct builder *b)
+{
+    add_sample(b, 0, stack_of(b, "main parse>peek"), 1);
+    add_sample(b, 0, stack_of(b, "main walk walk sys_read sys_copy"), 2);
+    add_sample(b, 0, stack_of(b, "main walk visit walk parse"), 4);
+    add_sample(b, 0, stack_of(b, "main"), 8);
+}
+
+TEST(focus_cuts_at_the_outermost_call)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    assert_stacks(&b, "focus=parse", "parse 4, parse;peek 1");
+    assert_stacks(&b, "focus=walk", "walk;visit;walk;parse 4, walk;walk;sys_read;sys_copy 2");
+    assert_stacks(&b, "focus-callers=walk", "main;walk 6");
+    assert_stacks(&b, "focus-callers=parse", "main;parse 1, main;walk;visit;walk;parse 4");
+}
+
+TEST(a_subtree_is_named_by_its_path_or_its_hash)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    assert_stacks(&b, "subtree=main;parse", "parse;peek 1");
+    assert_stacks(&b, "subtree=main;walk;walk", "walk;sys_read;sys_copy 2");
+    assert_stacks(&b, "subtree=parse", "");
+    assert_stacks(&b, "focus=walk&subtree=walk;visit", "visit;walk;parse 4");
+    json_auto_t *graph = ask(flame_answer, &b, "merge=main");
+    char query[64];
+    snprintf(query, sizeof query, "merge=main&subtree=@%s",
+             json_string_value(json_array_get(member(graph, "nodes", "hash"), 3)));
+    assert_stacks(&b, query, "peek 1");
+}
+
+TEST(drop_and_dso_remove_samples)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    assert_stacks(&b, "drop=walk", "main 8, main;parse;peek 1");
+    assert_stacks(&b, "drop=peek&drop=walk", "main 8");
+    assert_stacks(&b, "drop=main", "");
+    assert_stacks(&b, "dso=[kernel]", "main;walk;walk;sys_read;sys_copy 2");
+}
+
+TEST(merging_and_hiding_keep_every_sample)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    add_sample(&b, 0, stack_of(&b, "sys_thread sys_work"), 16);
+    assert_stacks(&b, "merge=walk&merge=main&no-kernel",
+                  "main 8, parse;peek 1, sys_read 2, sys_thread 16, visit;parse 4");
+    assert_stacks(&b, "no-kernel=1&no-inline=1&drop=visit",
+                  "main 8, main;parse 1, main;walk;walk 2, sys_thread 16");
+    assert_stacks(&b, "no-kernel=0&focus=sys_read", "sys_read;sys_copy 2");
+}
+
+TEST(a_folded_library_keeps_its_entries_and_callbacks)
+{
+    FIXTURE(b, 0);
+    add_sample(&b, 0, stack_of(&b, "main sys_sort sys_merge compare sys_copy sys_move"), 1);
+    add_sample(&b, 0, stack_of(&b, "main sys_sort sys_merge sys_merge"), 2);
+    assert_stacks(&b, "fold-dso=[kernel]", "main;sys_sort 2, main;sys_sort;compare;sys_copy 1");
+}
+
+TEST(recursion_folds_and_self_time_keeps_its_line)
+{
+    FIXTURE(b, 0);
+    add_sample(&b, 0, stack_of(&b, "a@1 a@1 a@7"), 1);
+    add_sample(&b, 0, stack_of(&b, "a@2 b b a@3 c"), 2);
+    add_sample(&b, 0, stack_of(&b, "a@2 b"), 4);
+    assert_stacks(&b, "no-recursion", "a 1, a;b 4, a;b;a;c 2");
+    assert_stacks(&b, "fold-recursion=a", "a 1, a;b 4, a;c 2");
+    json_auto_t *reply =
+        ask(report_answer, &b, "group=srcline&fold-recursion=a&search=c:[17]&regex");
+    assert_int_equal(json_integer_value(json_object_get(reply, "row_count")), 1);
+    assert_string_equal(json_string_value(json_object_get(
+                            json_array_get(json_object_get(reply, "rows"), 0), "srcline")),
+                        "app.c:7");
+}
+
+TEST(order_matters)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    assert_stacks(&b, "focus=peek&no-inline", "peek 1");
+    assert_stacks(&b, "no-inline&focus=peek", "");
+    assert_stacks(&b, "no-kernel&dso=[kernel]", "");
+    assert_stacks(&b, "dso=[kernel]&no-kernel", "main;walk;walk 2");
+}
+
+TEST(a_call_that_is_inlined_in_one_place_only_is_hidden_only_there)
+{
+    FIXTURE(b, 0);
+    add_sample(&b, 0, stack_of(&b, "main>f"), 1);
+    add_sample(&b, 0, stack_of(&b, "main f"), 2);
+    assert_stacks(&b, "no-kernel&no-inline", "main 1, main;f 2");
+}
+
+TEST(a_key_names_one_overload_and_holds_in_another_profile)
+{
+    FIXTURE(other, 0);
+    frame_id frame = frame_named(&other, "f#char", 0);
+    function_id id = other.profile->frames.items[frame].function;
+    char query[64];
+    snprintf(query, sizeof query, "drop=%s", function_key(other.profile, id).text);
+    FIXTURE(b, 0);
+    add_sample(&b, 0, stack_of(&b, "main f#int"), 1);
+    add_sample(&b, 0, stack_of(&b, "main f#char"), 2);
+    assert_stacks(&b, query, "main;f 1");
+    assert_stacks(&b, "drop=f#int", "main;f 2");
+    assert_stacks(&b, "focus=f", "f 3");
+}
+
+TEST(what_the_profile_lacks_is_refused)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    assert_refused(report_answer, &b, "drop=pars", "drop: this profile has no function 'pars'");
+    assert_refused(report_answer, &b, "subtree=main;;walk", "no function ''");
+    assert_refused(report_answer, &b, "subtree=@x", "no frame's hash");
+    assert_refused(report_answer, &b, "fold-dso=libc", "no shared object 'libc'");
+    assert_refused(report_answer, &b, "no-kernel=yes", "no-kernel takes");
+    SCOPED(buffer_free) struct buffer many = { 0 };
+    for (int i = 0; i < 65; i++)
+        buffer_add_text(&many, "merge=walk&");
+    assert_refused(report_answer, &b, buffer_text(&many), "at most 64");
+}
+
+TEST(the_selection_says_what_each_step_left)
+{
+    FIXTURE(b, SAMPLE_TIME);
+    add_stacks(&b);
+    json_auto_t *reply =
+        ask(selection_answer, &b, "time=0,3&focus=walk&no-kernel&drop=peek&drop=visit");
+    json_auto_t *expected =
+        json_loads("[{\"kind\":\"focus\",\"operand\":\"walk\",\"name\":\"walk\","
+                   "\"total\":{\"weight\":6,\"samples\":2}},"
+                   "{\"kind\":\"no-kernel\",\"operand\":\"\",\"name\":\"\","
+                   "\"total\":{\"weight\":6,\"samples\":2}},"
+                   "{\"kind\":\"drop\",\"operand\":\"peek\",\"name\":\"peek\","
+                   "\"total\":{\"weight\":6,\"samples\":2}},"
+                   "{\"kind\":\"drop\",\"operand\":\"visit\",\"name\":\"visit\","
+                   "\"total\":{\"weight\":2,\"samples\":1}}]",
+                   0, NULL);
+    assert_true(json_equal(json_object_get(reply, "transforms"), expected));
+    assert_int_equal(json_integer_value(member(reply, "whole", "weight")), 15);
+    assert_int_equal(json_integer_value(member(reply, "filtered", "weight")), 7);
+    assert_int_equal(json_integer_value(member(reply, "total", "weight")), 2);
+}
+
+TEST(a_recursion_sampled_at_30000_depths)
+{
+    FIXTURE(b, 0);
+    stack_id stack = 0;
+    for (int depth = 0; depth < 30000; depth++)
+        add_sample(&b, 0, stack = call(&b, stack, depth % 2 ? "odd" : "even"), 1);
+    assert_stacks(&b, "fold-recursion=even", "even 15000, even;odd 15000");
+    assert_stacks(&b, "merge=odd&no-recursion", "even 30000");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(focus_cuts_at_the_outermost_call),
+        cmocka_unit_test(a_subtree_is_named_by_its_path_or_its_hash),
+        cmocka_unit_test(drop_and_dso_remove_samples),
+        cmocka_unit_test(merging_and_hiding_keep_every_sample),
+        cmocka_unit_test(a_folded_library_keeps_its_entries_and_callbacks),
+        cmocka_unit_test(recursion_folds_and_self_time_keeps_its_line),
+        cmocka_unit_test(order_matters),
+        cmocka_unit_test(a_call_that_is_inlined_in_one_place_only_is_hidden_only_there),
+        cmocka_unit_test(a_key_names_one_overload_and_holds_in_another_profile),
+        cmocka_unit_test(what_the_profile_lacks_is_refused),
+        cmocka_unit_test(the_selection_says_what_each_step_left),
+        cmocka_unit_test(a_recursion_sampled_at_30000_depths),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,113 @@
+// The keys that work in every view, and the list of all keys that "?" shows.
+import { toggled, transformed } from "../model/state.js";
+import { iconButton } from "../ui/controls.js";
+import { el, isTyping } from "../ui/dom.js";
+import { VIEWS } from "../views/index.js";
+import { ACTIONS } from "./actions.js";
+import { SWITCHES } from "./transform_bar.js";
+
+/**
+ * @typedef {import("../views/index.js").KeyList} KeyList
+ * @typedef {{ title: string, view: import("../views/index.js").View<unknown> | undefined }} Shown
+ */
+
+/** @type {KeyList} */
+const PAGE_KEYS = [
+  [`1 – ${VIEWS.length}`, "Go to a tab"],
+  ["/", "Search"],
+  ...SWITCHES.map(({ key, title }) => /** @type {[string, string]} */ ([key, title])),
+  ["u", "Undo the last transform"],
+  ["U", "Undo all transforms"],
+  ["?", "This list"],
+];
+
+/** @type {KeyList} */
+const FUNCTION_KEYS = [
+  ["Enter .", "Open its menu"],
+  ...ACTIONS.flat().map(({ key, title }) => /** @type {[string, string]} */ ([key, title])),
+];
+
+/** @param {string} title @param {KeyList} keys */
+function keySection(title, keys) {
+  const rows = keys.flatMap(([names, effect]) => [
+    el("dt", {}, ...names.split(" ").map((name) => (name === "–" ? name : el("kbd", {}, name)))),
+    el("dd", {}, effect),
+  ]);
+  return el("section", {}, el("h3", {}, title), el("dl", {}, ...rows));
+}
+
+/** @param {Shown[]} shown */
+export function showKeys(shown) {
+  /** @type {HTMLDialogElement} */
+  const dialog = el(
+    "dialog",
+    {
+      class: "keys",
+      "aria-label": "Keys",
+      onclose: () => dialog.remove(),
+      onclick: ({ target }) => target === dialog && dialog.close(),
+      onkeydown(/** @type {KeyboardEvent} */ event) {
+        event.stopPropagation();
+        if (event.key === "?") dialog.close();
+      },
+    },
+    el(
+      "header",
+      {},
+      el("h2", {}, "Keys"),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
+    el(
+      "div",
+      {},
+      ...shown.map(({ title, view }) => view?.keys && keySection(title, view.keys)),
+      keySection("The selected function", FUNCTION_KEYS),
+      keySection("Everywhere", PAGE_KEYS),
+    ),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+/**
+ * @param {object} page
+ * @param {ReturnType<typeof import("./store.js").createStore>} page.store
+ * @param {ReturnType<typeof import("./actions.js").createActions>} page.actions
+ * @param {() => Shown[]} page.shown the main view, then the overviews
+ */
+export function listenForKeys({ store, actions, shown }) {
+  /** What a key does, if anything. @param {KeyboardEvent} event */
+  function effectOf({ key, target }) {
+    const state = store.current();
+    const { view } = shown()[0];
+    const field = view?.element.querySelector("input[type=search]");
+    const tab = /^\d$/.test(key) && VIEWS[Number(key) - 1];
+    const flag = SWITCHES.find((each) => each.key === key);
+    const isControl = target instanceof Element && target.closest("a, button, summary");
+    if (key === "?") return () => showKeys(shown());
+    if (key === "/" && field instanceof HTMLInputElement) {
+      return () => {
+        field.focus();
+        field.select();
+      };
+    }
+    if (tab) return () => store.update({ view: tab.id });
+    if (flag) return () => store.update(toggled(state, { kind: flag.kind, operand: "" }));
+    if (key === "u" || key === "U") {
+      return () =>
+        store.update(transformed(state, state.transforms.slice(0, key === "u" ? -1 : 0)));
+    }
+    const opensMenu = key === "." || (key === "Enter" && !isControl);
+    const isAction = ACTIONS.flat().some((action) => action.key === key);
+    return opensMenu || isAction ? () => actions.press(key, view) : undefined;
+  }
+
+  addEventListener("keydown", (event) => {
+    if (event.defaultPrevented || isTyping(event)) return;
+    shown()[0].view?.onKey?.(event);
+    const effect = event.defaultPrevented ? undefined : effectOf(event);
+    if (!effect) return;
+    event.preventDefault();
+    effect();
+  });
+}

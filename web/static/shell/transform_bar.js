@@ -1,0 +1,111 @@
+// The bar that lists the transforms in force and says what shares are then of, and the menu of
+// those that need no function.
+import { countOf, formatShare, formatWeight } from "../model/format.js";
+import { baseName, shortName } from "../model/names.js";
+import { selectionOf, toggled, transformed } from "../model/state.js";
+import { aboutTransform, printTransform } from "../model/transforms.js";
+import { dropdown, iconButton, toggle } from "../ui/controls.js";
+import { el, fill } from "../ui/dom.js";
+
+/**
+ * @typedef {import("../model/state.js").State} State
+ * @typedef {import("../model/transforms.js").Transform} Transform
+ * @typedef {import("../model/flame_tree.js").Amount} Amount
+ * @typedef {Record<"total" | "filtered" | "whole", Amount>
+ *   & { event: { unit: string }, transforms: (Transform & { name: string })[] }} SelectionReply
+ */
+
+/** @type {{ key: string, title: string, kind: Transform["kind"] }[]} */
+export const SWITCHES = [
+  { key: "i", title: "Hide inline frames", kind: "no-inline" },
+  { key: "k", title: "Hide kernel frames", kind: "no-kernel" },
+  { key: "R", title: "Fold all direct recursion", kind: "no-recursion" },
+];
+
+/** @param {SelectionReply} reply */
+function describeRemainder({ total, filtered, whole, event }) {
+  if (total.samples === filtered.samples) return [];
+  if (total.samples === 0) return ["No samples remain."];
+  const kept = `${countOf(total.samples, "sample")} (${formatWeight(total.weight, event.unit)})`;
+  const before = filtered.samples === whole.samples ? "the profile" : "the timeline's selection";
+  const share = el("b", {}, formatShare(total.weight / filtered.weight));
+  return [`Shares are of the ${kept} that remain: `, share, ` of ${before}.`];
+}
+
+/** @param {import("../views/index.js").ViewContext} context @param {() => State} currentState */
+export function createTransformBar({ api, update }, currentState) {
+  /** Operands are keys and hashes, which the server names. @type {Map<string, string>} */
+  const names = new Map();
+  /** @param {(transform: Transform, index: number, all: readonly Transform[]) => boolean} keeps */
+  function keep(keeps) {
+    const state = currentState();
+    update(transformed(state, state.transforms.filter(keeps)));
+    if (!element.hidden) undo.focus();
+  }
+
+  const list = el("ol", { "aria-label": "Transforms" });
+  const remainder = el("p", { class: "soft", role: "status", "aria-label": "Remaining samples" });
+  const undoLast = () => keep((_, index, all) => index < all.length - 1);
+  const undo = el("button", { class: "quiet", onclick: undoLast }, "Undo");
+  const clear = el("button", { class: "quiet", onclick: () => keep(() => false) }, "Undo all");
+  const element = el("div", { class: "transform-bar", hidden: true }, list, undo, clear, remainder);
+
+  const switches = SWITCHES.map(({ key, title, kind }) => {
+    const flip = () => update(toggled(currentState(), { kind, operand: "" }));
+    const control = toggle(title, flip, { class: "menu-item checkbox" });
+    control.element.append(el("kbd", { "aria-hidden": "true" }, key));
+    return { kind, ...control };
+  });
+  const note = "To focus on, merge, drop or fold a function, open its menu in any view.";
+  const menu = dropdown(
+    "filter",
+    "Transform",
+    ...switches.map((control) => control.element),
+    el("hr"),
+    el("p", { class: "menu-note" }, note),
+  );
+
+  /** @param {Transform} transform @param {number} place */
+  function chip(transform, place) {
+    const { label } = aboutTransform(transform);
+    const name = names.get(printTransform(transform)) ?? transform.operand;
+    const short = shortName(transform.kind.endsWith("dso") ? baseName(name) : name, 32);
+    const remove = iconButton("close", `Remove: ${label} ${short}`.trim(), () =>
+      keep((_, index) => index !== place),
+    );
+    return el("li", { title: name }, label, short && " ", short && el("b", {}, short), remove);
+  }
+
+  let listed = "";
+  /** @param {State} state */
+  function reflect({ transforms }) {
+    for (const { kind, set } of switches) set(transforms.some((each) => each.kind === kind));
+    element.hidden = transforms.length === 0;
+    const wanted = JSON.stringify(
+      transforms.map((each) => [each, names.get(printTransform(each))]),
+    );
+    if (wanted === listed) return;
+    listed = wanted;
+    fill(list, ...transforms.map(chip));
+    fill(remainder);
+  }
+
+  return {
+    element,
+    menu,
+    reflect,
+    /** Gives the function that paints. @param {State} state @param {AbortSignal} signal */
+    async load(state, signal) {
+      if (state.transforms.length === 0) return () => {};
+      /** @type {SelectionReply} */
+      const reply = await api.json("selection", selectionOf(state), signal);
+      return () => {
+        for (const each of reply.transforms) {
+          if (each.name) names.set(printTransform(each), each.name);
+        }
+        reflect(state);
+        fill(remainder, ...describeRemainder(reply));
+      };
+    },
+  };
+}

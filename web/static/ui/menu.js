@@ -1,0 +1,95 @@
+// A menu that pops up at a point. It takes the keyboard while it is open, and then gives it back.
+import { el } from "./dom.js";
+
+/**
+ * @typedef {{ label: string, key: string, run: () => void }} MenuItem `key` runs it at once
+ * @typedef {Element | { clientX: number, clientY: number }} Place
+ */
+
+const MARGIN = 6;
+
+/** @param {HTMLElement} menu @param {Place} place */
+function position(menu, place) {
+  const { left, top, bottom } =
+    place instanceof Element
+      ? place.getBoundingClientRect()
+      : { left: place.clientX, top: place.clientY, bottom: place.clientY };
+  const { offsetWidth: width, offsetHeight: height } = menu;
+  const y = bottom + height > innerHeight - MARGIN && top - height > MARGIN ? top - height : bottom;
+  menu.style.left = `${Math.max(Math.min(left, innerWidth - width - MARGIN), MARGIN)}px`;
+  menu.style.top = `${Math.max(Math.min(y, innerHeight - height - MARGIN), MARGIN)}px`;
+}
+
+/**
+ * @param {string} label for screen readers @param {Node} heading
+ * @param {MenuItem[][]} groups with a line between them @param {Place} place
+ */
+export function openMenu(label, heading, groups, place) {
+  const opener = document.activeElement;
+  const listening = new AbortController();
+  const { signal } = listening;
+  function close() {
+    listening.abort();
+    menu.remove();
+    if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
+  }
+  /** @param {MenuItem} item */
+  function choose(item) {
+    close();
+    item.run();
+  }
+
+  /** @param {MenuItem} item */
+  function buttonFor(item) {
+    const attributes = {
+      class: "menu-item",
+      role: "menuitem",
+      tabindex: "-1",
+      "aria-keyshortcuts": item.key,
+      onclick: () => choose(item),
+      onpointermove: () => button.focus({ preventScroll: true }),
+    };
+    const key = el("kbd", { "aria-hidden": "true" }, item.key);
+    /** @type {HTMLButtonElement} */
+    const button = el("button", attributes, el("span", {}, item.label), key);
+    return button;
+  }
+
+  /** @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    event.stopPropagation();
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const buttons = [...menu.querySelectorAll("button")];
+    const at = buttons.findIndex((button) => button.matches(":focus"));
+    const moves = new Map(Object.entries({ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: -1 }));
+    const to = moves.get(event.key);
+    const item = groups.flat().find(({ key }) => key === event.key);
+    if (to !== undefined) buttons.at(to % buttons.length)?.focus();
+    else if (item) choose(item);
+    else if (event.key === "Escape" || event.key === "Tab") close();
+    else return;
+    event.preventDefault();
+  }
+
+  const oncontextmenu = (/** @type {Event} */ event) => event.preventDefault();
+  const menu = el(
+    "div",
+    { class: "panel popup-menu", role: "menu", "aria-label": label, onkeydown, oncontextmenu },
+    heading,
+    ...groups.flatMap((items) => (items.length > 0 ? [el("hr"), ...items.map(buttonFor)] : [])),
+  );
+  // A long press may also fire while the menu that it opened is still there.
+  document.dispatchEvent(new Event("menuopen"));
+  document.body.append(menu);
+  position(menu, place);
+  menu.querySelector("button")?.focus({ preventScroll: true });
+
+  /** @param {Event} event */
+  function closeFromOutside({ target }) {
+    if (!(target instanceof Node && menu.contains(target))) close();
+  }
+  for (const type of ["pointerdown", "wheel", "menuopen"]) {
+    document.addEventListener(type, closeFromOutside, { capture: true, passive: true, signal });
+  }
+  addEventListener("popstate", close, { signal });
+}
