@@ -108,10 +108,15 @@ void runtime_setup_say(const struct runtime_setup *setup, const struct profile *
         snprintf(key, sizeof key, FACT_RUNTIME "%s", runtimes[runtime].name);
         if (!profile_fact(profile, key))
             continue;
-        if (setup->chosen.runtimes >> runtime & 1)
+        bool is_set = setup->chosen.runtimes >> runtime & 1;
+        if (is_set)
             say("set %s so that %s names its code; --no-jit-setup leaves it alone",
                 runtimes[runtime].variable, runtimes[runtime].name);
         else if (runtime == RUNTIME_NODE && setup->node_obstacle[0])
             say("did not ask Node to name its code, because %s", setup->node_obstacle);
+        if (is_set && runtime == RUNTIME_PYTHON &&
+            profile_fact_number(profile, FACT_EXIT_STATUS, 0))
+            say("if Python raised RecursionError, use --no-jit-setup: naming its code makes each "
+                "call take room on the C stack");
     }
 }

@@ -1,0 +1,142 @@
+#include "tests/unit/unit.h"
+
+#include "collector/code/jit_runtime.h"
+#include "collector/symbols/jit_formats.h"
+#include "collector/symbols/jit_names.h"
+
+TEST(names_are_tidied)
+{
+    static const struct {
+        const char *text, *name, *file;
+        uint32_t line;
+    } cases[] = {
+        { "JS:*parse /my app/a.js:12:3", "parse", "/my app/a.js", 12 },
+        { "LazyCompile:~get size node:internal/x:7:1", "get size", "node:internal/x", 7 },
+        { "JS:^ file:///my%20app/b.mjs:4:9", "(anonymous b.mjs:4)", "/my app/b.mjs", 4 },
+        { "JS:fib-turbofan", "fib", "", 0 },
+        { "BytecodeHandler:Add", "Builtins_AddHandler", "", 0 },
+        { "RegExp:a b(c)", "RegExp:a b(c)", "", 0 },
+        { "py::Cart.total:/srv/cart.py", "Cart.total", "/srv/cart.py", 0 },
+        { "int a.b.Cart.total(long, a.b.Item[])", "a.b.Cart.total", "", 0 },
+        { "La/b/Cart;total(J)I", "a.b.Cart.total", "", 0 },
+        { "StubRoutines (1)", "StubRoutines (1)", "", 0 },
+    };
+    SCOPED(profile_release) struct profile *profile = profile_new();
+    SCOPED(builder_free) struct builder builder = { .profile = profile };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct frame frame = jit_name_frame(&builder, 0, cases[i].text);
+        assert_string_equal(profile_string(profile, profile->functions.items[frame.function].name),
+                            cases[i].name);
+        assert_string_equal(profile_string(profile, frame.file), cases[i].file);
+        assert_int_equal(frame.declaration_line, cases[i].line);
+    }
+#define FUNCTION(text) jit_name_frame(&builder, 0, text).function
+    assert_int_equal(FUNCTION("JS:~f /a.js:1:2"), FUNCTION("JS:*f /a.js:1:2"));
+    assert_int_not_equal(FUNCTION("JS:*f /a.js:1:2"), FUNCTION("JS:*f /b.js:1:2"));
+    assert_int_not_equal(FUNCTION("int A.f(int)"), FUNCTION("int A.f(long)"));
+}
+
+TEST(runtimes_are_told_by_files_and_options)
+{
+    assert_int_equal(runtime_of_file("/usr/lib/libnode.so.108"), RUNTIME_NODE);
+    assert_int_equal(runtime_of_file("/usr/bin/node_exporter"), RUNTIME_OTHER);
+    assert_int_equal(runtime_of_file("/usr/lib/libpython3.13t.so.1.0"), RUNTIME_PYTHON);
+    assert_int_equal(runtime_of_file("/usr/bin/python3.11"), RUNTIME_OTHER);
+    assert_int_equal(runtime_options_in("node a.js --profile --log-level 2"), 0);
+    assert_int_equal(runtime_options_in("node --log_deopt"), OPTION_OWN_LOG);
+    assert_int_equal(runtime_options_in("python -X perf"), OPTION_OWN_MAP);
+    assert_int_equal(runtime_options_in("python -X perf_jit"), 0);
+    assert_int_equal(pid_of_v8_log("isolate-0x3aee20c0-1472-v8.log"), 1472);
+    assert_int_equal(pid_of_perf_map("perf-12.map.bak"), 0);
+}
+
+static const char *name_at(const struct jit_parser *parser, uint64_t address, uint64_t time)
+{
+    const struct jit_piece *piece = jit_table_find(&parser->table, address, time, 0);
+    return piece ? jit_table_string(&parser->table, piece->name) : "";
+}
+
+static size_t parse_map(struct jit_parser *parser, const char *text, uint64_t time)
+{
+    parser->earliest = time;
+    return jit_parse_map(parser, (const uint8_t *)text, strlen(text));
+}
+
+TEST(a_map_gives_the_owner_at_each_time)
+{
+    SCOPED(jit_parser_free) struct jit_parser parser = { 0 };
+    assert_int_equal(parse_map(&parser, "0x10000 0x90000 big\n107f0 20 sm", 10), 20);
+    parse_map(&parser, "107f0 20 small\n", 20);
+    assert_string_equal(name_at(&parser, 0x10805, 15), "big");
+    assert_string_equal(name_at(&parser, 0x10805, 25), "small");
+    assert_string_equal(name_at(&parser, 0x10810, 25), "big");
+    assert_string_equal(name_at(&parser, 0xa0000, 25), "");
+    assert_null(parser.fault);
+    parse_map(&parser, "ffffffffffffffff 10 wraps\n", 30);
+    assert_non_null(parser.fault);
+}
+
+static void add_words(struct buffer *out, const uint64_t *words, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof *words; i++) {
+        buffer_add_u32(out, (uint32_t)words[i]);
+        buffer_add_u32(out, (uint32_t)(words[i] >> 32));
+    }
+}
+
+/* Code named "f", with one line, is loaded at time 10 and moved at time 20. */
+static struct buffer small_dump(void)
+{
+    const uint64_t header[] = { pair_key(1, 0x4a695444), 40, 0, 0, 0 };
+    const uint64_t lines[] = { pair_key(56, 2), 10, 0x1000, 1, 0x1004, 77, 's' };
+    const uint64_t load[] = { pair_key(64, 0), 10, 0, 0x1000, 0x1000, 0x20, 5, 'f' };
+    const uint64_t move[] = { pair_key(64, 1), 20, 0, 0, 0x1000, 0x2000, 0x20, 5 };
+    struct buffer dump = { 0 };
+    add_words(&dump, header, sizeof header);
+    add_words(&dump, lines, sizeof lines);
+    add_words(&dump, load, sizeof load);
+    add_words(&dump, move, sizeof move);
+    return dump;
+}
+
+TEST(moved_code_keeps_its_name_and_lines)
+{
+    SCOPED(buffer_free) struct buffer dump = small_dump();
+    SCOPED(jit_parser_free) struct jit_parser parser = { .clock.ns = 100 };
+    assert_int_equal(jit_parse_dump(&parser, dump.data, dump.size), dump.size);
+    assert_string_equal(name_at(&parser, 0x1008, 15), "f");
+    assert_string_equal(name_at(&parser, 0x1008, 25), "");
+    const struct jit_piece *moved = jit_table_find(&parser.table, 0x2008, 25, 0);
+    assert_int_equal(jit_table_line(&parser.table, moved, 0x2008)->line, 77);
+    assert_null(jit_table_line(&parser.table, moved, 0x2001));
+}
+
+TEST(a_dump_survives_any_cut_and_any_bad_byte)
+{
+    SCOPED(buffer_free) struct buffer dump = small_dump();
+    for (size_t at = 0; at < dump.size; at++) {
+        SCOPED(jit_parser_free) struct jit_parser cut = { .clock.ns = 100 };
+        size_t used = jit_parse_dump(&cut, dump.data, at);
+        assert_int_equal(used + jit_parse_dump(&cut, dump.data + used, dump.size - used),
+                         dump.size);
+        assert_string_equal(name_at(&cut, 0x2008, 25), "f");
+
+        SCOPED(jit_parser_free) struct jit_parser damaged = { .clock.ns = 100 };
+        dump.data[at] ^= 0xff;
+        assert_true(jit_parse_dump(&damaged, dump.data, dump.size) <= dump.size);
+        assert_true(at >= 4 || damaged.lost);
+        dump.data[at] ^= 0xff;
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_are_tidied),
+        cmocka_unit_test(runtimes_are_told_by_files_and_options),
+        cmocka_unit_test(a_map_gives_the_owner_at_each_time),
+        cmocka_unit_test(moved_code_keeps_its_name_and_lines),
+        cmocka_unit_test(a_dump_survives_any_cut_and_any_bad_byte),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
