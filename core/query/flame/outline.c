@@ -22,7 +22,8 @@ struct outline {
     struct flame_graph graph;
     struct flame_view view;
     uint32_t offset, limit;
-    struct map open; /* by hash */
+    bool opens_matches; /* as many as fit, beside the hottest */
+    struct map open;    /* by hash */
     u32_vec revealed;
     branch_list children;
     VEC(struct pending) pending; /* the next row is last */
@@ -117,11 +118,14 @@ static bool add_row(struct outline *o, struct pending row)
     size_t count = o->children.count, hot = hot_child(o, &row), first = 0, end = 0;
     bool on_route = row.route_step != OFF_ROUTE && (size_t)row.route_step < o->revealed.count;
     row.box.child_count = (uint32_t)count;
-    row.box.open = !row.box.depth || on_route || hot < count || was_asked_open(o, &row.box.branch);
+    bool has_room = o->view.boxes.count + o->pending.count < ROW_BUDGET;
+    row.box.open = !row.box.depth || on_route || hot < count ||
+                   was_asked_open(o, &row.box.branch) ||
+                   (o->opens_matches && !row.unfiltered && has_room);
     if (!row.box.depth) {
         first = o->offset;
         end = first + o->limit;
-    } else if (o->view.boxes.count + o->pending.count < ROW_BUDGET) {
+    } else if (has_room) {
         end = FIRST_CHILDREN;
     }
     for (size_t rank = row.box.open ? count : 0; rank-- > 0;) {
@@ -167,6 +171,7 @@ static bool choose_rows(struct outline *o, const char *from, const char *reveal,
     struct unfolding *u = &o->graph.unfolding;
     struct pending top = { .follow = follow, .unfiltered = !u->search };
     o->view.zoom_found = true;
+    o->opens_matches = follow && !from;
     if (!unfolding_begin(u, &top.box.branch) || (from && !descend(o, from, &top)) ||
         (reveal && !route_to_branch(u, reveal, &o->revealed, &o->view.zoom_found)) ||
         !vec_push(&o->pending, top))

@@ -1,5 +1,6 @@
 // All that the user has chosen, as one plain object that is also the URL's query string.
 import { flag, fractions, oneOf, ordinal, text, WHOLE } from "./fields.js";
+import { GROUP_KEYS, groupField } from "./report.js";
 import { TIME_FIELDS, timeSelectionOf } from "./time_state.js";
 import { aboutTransform, transformParameters, transformsField } from "./transforms.js";
 
@@ -15,10 +16,8 @@ const FIELDS = {
   transforms: transformsField,
   /** The selected function's key, or in a link that a person wrote, its name. */
   function: text(),
-  /** What the source view shows. */
-  code: oneOf("both", "source", "asm"),
 
-  // The flamegraph.
+  // The flamegraph. The call tree shares what it has a use for.
   layout: oneOf("icicle", "flame"),
   inverted: flag(),
   split: oneOf("none", "process", "thread"),
@@ -29,10 +28,26 @@ const FIELDS = {
   regex: flag(),
 
   // The report.
+  group: groupField,
   filter: text(),
-  sort: oneOf("self", "total", "samples", "comm", "dso", "symbol"),
+  sort: oneOf("self", "total", "samples", ...GROUP_KEYS),
   order: oneOf("desc", "asc"),
   page: ordinal(),
+
+  // The source view.
+  code: oneOf("both", "source", "asm"),
+  at: text(),
+  syntax: oneOf("att", "intel"),
+
+  // Callers and callees: the list of functions, and the two graphs.
+  list: text(),
+  list_sort: oneOf("self", "total"),
+  callers_zoom: text(),
+  callers_window: fractions(),
+  callers_selected: text(),
+  callees_zoom: text(),
+  callees_window: fractions(),
+  callees_selected: text(),
 };
 
 /** @typedef {{ readonly [Name in keyof typeof FIELDS]: (typeof FIELDS)[Name]["initial"] }} State */
@@ -42,6 +57,25 @@ const fields = /** @type {any} */ (Object.entries(FIELDS));
 
 /** The changes that go with anything that reshapes the flamegraph's tree. */
 export const UNZOOMED = { zoom: "", window: WHOLE, selected: "" };
+
+/** Those that go with another function between its callers and callees. */
+export const SANDWICH_UNZOOMED = {
+  callers_zoom: "",
+  callers_window: WHOLE,
+  callers_selected: "",
+  callees_zoom: "",
+  callees_window: WHOLE,
+  callees_selected: "",
+};
+
+/**
+ * The state after some changes. Places within a function do not carry over to another.
+ * @param {State} state @param {Partial<State>} changes @returns {State}
+ */
+export function withChanges(state, changes) {
+  const isAnother = changes.function !== undefined && changes.function !== state.function;
+  return { ...state, ...(isAnother && { ...SANDWICH_UNZOOMED, at: "" }), ...changes };
+}
 
 /**
  * Reads a query string. A field that is wrong takes its default and is listed in `rejected`.

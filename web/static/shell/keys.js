@@ -15,6 +15,7 @@ import { SWITCHES } from "./transform_bar.js";
 const PAGE_KEYS = [
   [`1 – ${VIEWS.length}`, "Go to a tab"],
   ["/", "Search"],
+  ["↓", "From a tab or the search, go into the view"],
   ...SWITCHES.map(({ key, title }) => /** @type {[string, string]} */ ([key, title])),
   ["u", "Undo the last transform"],
   ["U", "Undo all transforms"],
@@ -102,7 +103,21 @@ export function listenForKeys({ store, actions, shown }) {
     return opensMenu || isAction ? () => actions.press(key, view) : undefined;
   }
 
+  /** Down leads into the view from its search field, its tab, or nowhere. @param {KeyboardEvent} event */
+  function enterView(event) {
+    const { target, key } = event;
+    const element = shown()[0].view?.element;
+    const isAbove =
+      target instanceof Element && target.matches("body, .tabs a, main input[type=search]");
+    const widget = key === "ArrowDown" && isAbove && element?.querySelector('[tabindex="0"]');
+    if (!(widget instanceof HTMLElement)) return;
+    event.preventDefault();
+    widget.focus({ preventScroll: true });
+    widget.dispatchEvent(new KeyboardEvent("keydown", { key }));
+  }
+
   addEventListener("keydown", (event) => {
+    if (!event.defaultPrevented) enterView(event);
     if (event.defaultPrevented || isTyping(event)) return;
     shown()[0].view?.onKey?.(event);
     const effect = event.defaultPrevented ? undefined : effectOf(event);

@@ -1,5 +1,5 @@
 // Keeps the state and the address bar in step.
-import { queryFromState, stateFromQuery } from "../model/state.js";
+import { queryFromState, stateFromQuery, withChanges } from "../model/state.js";
 
 /** @typedef {import("../model/state.js").State} State */
 
@@ -18,7 +18,7 @@ export function createStore(choices, { onChange, onSettle }) {
   let lastGesture;
 
   /** @param {Partial<State>} changes */
-  const hrefOf = (changes) => location.pathname + queryFromState({ ...state, ...changes });
+  const hrefOf = (changes) => location.pathname + queryFromState(withChanges(state, changes));
 
   /** @param {string} [gesture] */
   function settle(gesture) {
@@ -34,7 +34,7 @@ export function createStore(choices, { onChange, onSettle }) {
   /** @param {Partial<State>} changes @param {string} [gesture] */
   function update(changes, gesture) {
     clearTimeout(timer);
-    state = { ...state, ...changes };
+    state = withChanges(state, changes);
     onChange(state, []);
     if (gesture) timer = setTimeout(settle, GESTURE_PAUSE_MS, gesture);
     else settle();

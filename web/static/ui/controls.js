@@ -49,6 +49,18 @@ export function segmented(label, texts, onChange) {
 }
 
 /**
+ * Chooses between one tree and a tree for each process or thread.
+ * @param {{ threads: number }} summary
+ * @param {(split: import("../model/state.js").State["split"]) => void} onChange
+ */
+export function splitControl({ threads }, onChange) {
+  const splits = { none: "Merged", process: "Processes", thread: "Threads" };
+  const control = segmented("Split", splits, onChange);
+  control.element.hidden = threads === 0;
+  return control;
+}
+
+/**
  * The field that "/" goes to. Escape empties it.
  * @param {string} label @param {(text: string) => void} onInput @param {Child[]} extras
  */

@@ -13,11 +13,13 @@ const CRUMBS_SHOWN = 6;
  * @param {import("../model/flame_tree.js").FlameTree} tree
  * @param {import("../model/state.js").Span} window
  * @param {(box: number) => void} onPick
+ * @param {number} firstRow the rows before it are one step, the last of them
  */
-export function breadcrumbs(tree, window, onPick) {
-  const path = tree.pathTo(tree.reply.zoom);
+export function breadcrumbs(tree, window, onPick, firstRow) {
+  const path = tree.pathTo(tree.reply.zoom).slice(Math.max(firstRow - 1, 0));
+  if (firstRow > 0 && path.length < 2 && !isPart(window)) return [];
   const skipped = Math.max(path.length - CRUMBS_SHOWN, 0);
-  const crumbs = [0, ...path.slice(skipped + 1)].map((box, index) => {
+  const crumbs = [path[0] ?? 0, ...path.slice(skipped + 1)].map((box, index) => {
     const { name } = tree.frame(box);
     const current = box === tree.reply.zoom && !isPart(window) ? "location" : undefined;
     const text = skipped > 0 && index === 1 ? `${skipped + 1} more` : shortName(name, 36);

@@ -23,7 +23,8 @@ import { createTooltip } from "./tooltip.js";
  *   `gesture` names a move that comes in bursts, as for ViewContext.update
  * @property {() => void} onWiden there is now room for frames that the tree left out
  * @property {import("../views/index.js").ViewContext["openMenu"]} onMenu
- * @property {boolean} [rootless] whether to leave out the row of "all"
+ * @property {number} [rowsLeftOut] from the root on, where the view has something in their place
+ * @property {string} [hint] shown while nothing is selected
  */
 
 const HINT = matchMedia("(hover: none)").matches
@@ -119,12 +120,13 @@ export class Flamegraph {
     this.#window = window;
     this.#upward = upward;
     this.#selected = tree.key.indexOf(selected);
+    if (tree.depth[this.#selected] < this.#firstRow()) this.#selected = NONE;
     if (tree !== before) {
       this.#hover(undefined);
       fill(this.#legend, ...legendItems(this.#options.palette.legendOf(tree)));
     }
     const hadFocus = this.#crumbs.contains(document.activeElement);
-    fill(this.#crumbs, ...breadcrumbs(tree, window, (box) => this.#zoomTo(box)));
+    fill(this.#crumbs, ...breadcrumbs(tree, window, (box) => this.#zoomTo(box), this.#firstRow()));
     this.#crumbs.scrollLeft = this.#crumbs.scrollWidth;
     if (hadFocus) this.focus();
     if (!sameSelection || tree !== before) this.#describeSelection();
@@ -177,12 +179,12 @@ export class Flamegraph {
   }
 
   #firstRow() {
-    return this.#options.rootless ? 1 : 0;
+    return this.#options.rowsLeftOut ?? 0;
   }
 
   #describeSelection() {
     this.#actions.disabled = !this.target();
-    if (!this.#tree || this.#selected === NONE) fill(this.#details, HINT);
+    if (!this.#tree || this.#selected === NONE) fill(this.#details, this.#options.hint ?? HINT);
     else fill(this.#details, ...detailsLine(detailsOf(this.#tree, this.#selected)));
   }
 
@@ -270,17 +272,27 @@ export class Flamegraph {
     event.preventDefault();
   }
 
+  /**
+   * @param {FlameTree} tree @param {number} from
+   * @param {Parameters<FlameTree["step"]>[1]} way @param {Span} span
+   */
+  #step(tree, from, way, span) {
+    const first = this.#firstRow();
+    // From a row that is left out, any key leads to the widest frame that is shown.
+    let to = tree.depth[from] < first ? from : tree.step(from, way, span);
+    for (let row = tree.depth[from]; row < first; row++) to = tree.step(to, "child", span);
+    if (tree.depth[to] >= first) this.select(to);
+  }
+
   /** @param {KeyboardEvent} event */
   #press(event) {
     const tree = this.#tree;
     if (!tree || isTyping(event)) return;
     const span = tree.spanOf(this.#window);
-    const top = tree.rows[this.#firstRow()]?.[0] ?? 0;
-    const zoomed = Math.max(tree.reply.zoom, top);
-    const from = this.#selected === NONE ? zoomed : this.#selected;
-    const isZoomedTo = this.#selected === zoomed && !isPart(this.#window);
+    const from = this.#selected === NONE ? tree.reply.zoom : this.#selected;
+    const isZoomedTo = this.#selected === tree.reply.zoom && !isPart(this.#window);
     /** @param {Parameters<FlameTree["step"]>[1]} way */
-    const step = (way) => this.select(Math.max(tree.step(from, way, span), top));
+    const step = (way) => this.#step(tree, from, way, span);
     const middle = (tree.start[from] + tree.weight[from] / 2 - span[0]) / (span[1] - span[0]);
     /** @param {number} factor */
     const zoomBy = (factor) =>

@@ -1,7 +1,7 @@
 // The flamegraph tab: its toolbar and search, around the flamegraph component.
 import { FlameTree } from "../model/flame_tree.js";
 import { isPart, selectionOf, UNZOOMED, WHOLE } from "../model/state.js";
-import { segmented, toggle } from "../ui/controls.js";
+import { segmented, splitControl, toggle } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { createSearch, withSearch } from "../ui/flame_search.js";
 import { FLAME_KEYS, Flamegraph } from "../ui/flamegraph.js";
@@ -33,9 +33,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     class: "checkbox",
     title: "Start from the functions that were running, and show their callers",
   });
-  const splits = { none: "Merged", process: "Processes", thread: "Threads" };
-  const split = segmented("Split", splits, (value) => update({ split: value, ...UNZOOMED }));
-  split.element.hidden = summary.threads === 0;
+  const split = splitControl(summary, (value) => update({ split: value, ...UNZOOMED }));
   const controls = [layout, inverted, split, search].map((control) => control.element);
   const toolbar = el("div", { class: "toolbar" }, ...controls);
 

@@ -61,10 +61,28 @@ export const VIEWS = [
     stylesheets: ["views/flame.css", "ui/flamegraph.css"],
   },
   {
+    id: "tree",
+    title: "Call tree",
+    short: "Tree",
+    module: () => import("./tree.js"),
+    stylesheets: ["views/flame.css", "ui/tables.css", "views/tree.css"],
+  },
+  {
     id: "report",
     title: "Report",
     module: () => import("./report.js"),
-    stylesheets: ["views/report.css"],
+    stylesheets: ["ui/tables.css", "views/report.css"],
+  },
+  {
+    id: "callers",
+    title: "Callers",
+    module: () => import("./callers.js"),
+    stylesheets: [
+      "ui/tables.css",
+      "ui/function_picker.css",
+      "ui/flamegraph.css",
+      "views/callers.css",
+    ],
   },
   ...TIME_VIEWS,
 ];

@@ -1,178 +1,221 @@
-// The report tab: a table of functions that the server sorts, filters and pages.
-import { formatCount, formatShare, formatWeight } from "../model/format.js";
-import { baseName, exactPattern, shortName } from "../model/names.js";
-import { selectionOf, UNZOOMED } from "../model/state.js";
-import { iconButton, searchField } from "../ui/controls.js";
-import { el, fill } from "../ui/dom.js";
+// The report tab: a table that the server groups, sorts, filters and pages.
+import { formatCount } from "../model/format.js";
+import { baseName, shortName } from "../model/names.js";
+import { GROUP_KEYS, identityOf, targetOfRow } from "../model/report.js";
+import { selectionOf } from "../model/state.js";
+import { fileStemOf } from "../model/summary.js";
+import { LIST_KEYS, moduleLabel, overhead } from "../ui/cells.js";
+import { iconButton, searchField, toggle } from "../ui/controls.js";
+import { el, fill, saveFile } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { createRowTable } from "../ui/row_table.js";
 
 /**
  * @typedef {import("./index.js").ViewContext} ViewContext
  * @typedef {import("../model/state.js").State} State
- *
- * @typedef {Record<"comm" | "dso" | "symbol", string>
- *   & Record<`${"self" | "total"}_${"weight" | "samples" | "share"}`, number>
- *   & { kind: import("../model/flame_tree.js").FrameKind }} Row
- * @typedef {{ event: { unit: string }, row_count: number, rows: Row[] }} Report
+ * @typedef {import("../model/report.js").GroupKey} GroupKey
+ * @typedef {import("../model/report.js").Report} Report
+ * @typedef {import("../model/report.js").ReportRow} Row
+ * @typedef {import("../ui/row_table.js").Column<Row>} Column
  * @typedef {{ report: Report, page: number }} Data
- *
- * @typedef {object} Column
- * @property {State["sort"]} id
- * @property {string} title
- * @property {string} about
- * @property {boolean} [numeric]
- * @property {(row: Row, unit: string, context: ViewContext) => Node | string} cell
  */
 
 const PAGE_SIZE = 100;
+const AMOUNTS = ["self", "total", "samples"];
 
-/** @param {number} share @param {number} weight @param {string} unit */
-function overhead(share, weight, unit) {
-  const cell = el(
-    "div",
-    { class: share ? "overhead" : "overhead none" },
-    el("span", { class: "share" }, formatShare(share)),
-    el("span", { class: "bar" }),
-    el("span", { class: "weight soft" }, weight !== 0 && formatWeight(weight, unit)),
-  );
-  cell.style.setProperty("--share", String(share));
-  return cell;
+/** `width` is the least that the column needs. */
+const KEYS = {
+  symbol: { title: "Symbol", about: "The function", width: 210 },
+  srcline: { title: "Source line", about: "The file and line", width: 200 },
+  dso: { title: "Shared object", about: "The program or library", width: 180 },
+  comm: { title: "Command", about: "The name of the thread", width: 130 },
+  pid: { title: "Process", about: "Its pid", width: 92 },
+  tid: { title: "Thread", about: "Its tid", width: 92 },
+  cpu: { title: "CPU", about: "The CPU that it ran on", width: 92 },
+};
+
+/** @param {Row} row @param {GroupKey} key @param {ViewContext["palette"]} palette */
+function keyCell(row, key, palette) {
+  const text = String(row[key]);
+  if (key === "dso") return moduleLabel({ kind: row.kind, module: text }, palette);
+  if (key === "symbol") return el("span", { title: `${text}\n${row.module}` }, shortName(text, 80));
+  if (!text) return el("span", { class: "soft" }, "unknown");
+  return el("span", { title: text }, key === "srcline" ? baseName(text) : text);
 }
 
-/** @type {Column[]} */
-const COLUMNS = [
+/**
+ * @param {State["group"]} group @param {string} unit @param {ViewContext["palette"]} palette
+ * @returns {Column[]}
+ */
+const columnsFor = (group, unit, palette) => [
   {
     id: "self",
     title: "Self",
-    about: "Overhead of the function's own code",
-    numeric: true,
-    cell: (row, unit) => overhead(row.self_share, row.self_weight, unit),
+    about: "Overhead of the row's own code",
+    cell: (row) => overhead(row.self_share, row.self_weight, unit),
   },
   {
     id: "total",
     title: "Total",
-    about: "Overhead of the function and all that it calls",
-    numeric: true,
-    cell: (row, unit) => overhead(row.total_share, row.total_weight, unit),
+    about: "Overhead of the row's code and all that it calls",
+    cell: (row) => overhead(row.total_share, row.total_weight, unit),
   },
   {
     id: "samples",
     title: "Samples",
-    about: "Samples taken in the function's own code",
-    numeric: true,
+    about: "Samples taken in the row's own code",
     cell: (row) => formatCount(row.self_samples),
   },
-  {
-    id: "comm",
-    title: "Command",
-    about: "The name of the thread",
-    cell: (row) => el("span", { title: row.comm }, row.comm),
-  },
-  {
-    id: "dso",
-    title: "Shared object",
-    about: "The program or library",
-    cell(row, _, { palette }) {
-      const swatch = el("span", { class: "swatch" });
-      const color = palette.colorOf({ kind: row.kind, module: row.dso });
-      swatch.style.setProperty("--swatch", `var(--frame-${color})`);
-      return el("span", { title: row.dso }, swatch, baseName(row.dso));
-    },
-  },
-  {
-    id: "symbol",
-    title: "Symbol",
-    about: "The function; its link finds it in the flamegraph",
-    cell({ symbol }, _, { linkTo }) {
-      const link = linkTo({
-        view: "flame",
-        search: exactPattern(symbol),
-        regex: true,
-        ...UNZOOMED,
-      });
-      return el("a", { ...link, title: symbol }, shortName(symbol, 100));
-    },
-  },
+  ...group.map((id) => ({
+    id,
+    ...KEYS[id],
+    cell: (/** @type {Row} */ row) => keyCell(row, id, palette),
+  })),
 ];
 
+/** A key that is no longer grouped by cannot be sorted by. @param {State} state */
+const sortingOf = ({ group, sort, order }) =>
+  [...AMOUNTS, ...group].includes(sort)
+    ? { sort, order }
+    : /** @type {const} */ ({ sort: "self", order: "desc" });
+
+/** @param {State} state */
+const queryOf = (state) => ({
+  ...selectionOf(state),
+  ...sortingOf(state),
+  group: state.group.join(","),
+  search: state.filter,
+});
+
 /** @param {ViewContext} context @returns {import("./index.js").View<Data>} */
-export function createView(context) {
-  const { api, update } = context;
+export function createView({ api, summary, palette, update, warn, openMenu }) {
   /** @type {State} */
   let current;
   let shownPage = 1;
+  let shownRows = "";
   /** @type {Report | undefined} */
   let shown;
+  let chosen = "";
 
-  /** @param {Column} column */
-  function sortBy({ id, numeric }) {
-    const descending = current.sort === id ? current.order === "asc" : numeric;
-    update({ sort: id, order: descending ? "desc" : "asc", page: 1 });
-  }
-
-  const headings = COLUMNS.map((column) => {
-    const attributes = { title: column.about, onclick: () => sortBy(column) };
-    const button = el("button", attributes, column.title, icon("down"));
-    return el("th", { scope: "col", class: column.id }, button);
+  const table = createRowTable({
+    name: "report",
+    label: "Report",
+    targetOf: targetOfRow,
+    openMenu,
+    onSort(id) {
+      const { sort, order } = sortingOf(current);
+      const descending = sort === id ? order === "asc" : AMOUNTS.includes(id);
+      update({
+        sort: /** @type {State["sort"]} */ (id),
+        order: descending ? "desc" : "asc",
+        page: 1,
+      });
+    },
+    onSelect(row) {
+      chosen = identityOf(row);
+      if (row.key) update({ function: row.key }, "select");
+    },
+    onOpen: ({ key }) => key && update({ view: "callers", function: key }),
   });
-  const body = el("tbody");
-  const head = el("thead", {}, el("tr", {}, ...headings));
-  const empty = el("p", { class: "report-empty soft", hidden: true });
-  const table = el("table", { class: "data-table report", "aria-label": "Report" }, head, body);
-  const scroller = el("div", { class: "report-scroller" }, table, empty);
 
+  const groups = GROUP_KEYS.map((key) => {
+    /** @param {boolean} on */
+    function regroup(on) {
+      const group = GROUP_KEYS.filter((each) => (each === key ? on : current.group.includes(each)));
+      if (group.length > 0) update({ group, page: 1 });
+      else warn("The report needs something to group by, so choose another key first.");
+    }
+    const label = `Group by ${KEYS[key].title}`;
+    const control = toggle(KEYS[key].title, regroup, { "aria-label": label, title: label });
+    control.element.hidden = summary.threads === 0 && ["pid", "tid", "cpu"].includes(key);
+    return { key, ...control };
+  });
+  const grouping = el(
+    "div",
+    { class: "segmented report-groups", role: "group", "aria-label": "Group by" },
+    ...groups.map(({ element }) => element),
+  );
+
+  async function download() {
+    try {
+      saveFile(await api.blob("report.csv", queryOf(current)), `${fileStemOf(summary)}.csv`);
+    } catch (error) {
+      warn(`The download failed. ${error instanceof Error ? error.message : error}`);
+    }
+  }
+  const about = { title: "Every row, on all pages", "aria-label": "Download CSV" };
+  const csv = el(
+    "button",
+    { class: "quiet", ...about, onclick: download },
+    icon("download"),
+    "CSV",
+  );
   const filter = searchField("Filter rows", (text) => update({ filter: text, page: 1 }, "filter"));
   const range = el("span", { class: "soft", role: "status", "aria-label": "Rows" });
   const previous = iconButton("left", "Previous page", () => update({ page: shownPage - 1 }));
   const next = iconButton("right", "Next page", () => update({ page: shownPage + 1 }));
-  const pager = el("div", { class: "report-pager" }, range, previous, next);
-  const toolbar = el("div", { class: "toolbar" }, filter.element, pager);
+  const pager = el("div", { class: "report-pager" }, range, previous, next, csv);
+  const label = el("span", { class: "soft wide-only", "aria-hidden": "true" }, "Group by");
+  const toolbar = el("div", { class: "toolbar" }, label, grouping, filter.element, pager);
+
+  /** @param {State} state @param {Data} data */
+  function showRows(state, { report, page }) {
+    const least = state.group.reduce((sum, key) => sum + KEYS[key].width, 0);
+    table.element.style.setProperty("--least", `${least}px`);
+    table.show(columnsFor(state.group, report.event.unit, palette), report.rows, {
+      ...sortingOf(state),
+      ifEmpty: state.filter ? `No row matches “${state.filter}”.` : "No samples are selected.",
+    });
+    const first = (page - 1) * PAGE_SIZE;
+    const last = first + report.rows.length;
+    const span = `${formatCount(first + 1)}–${formatCount(last)}`;
+    fill(range, last ? `${span} of ${formatCount(report.row_count)}` : "No rows");
+    previous.disabled = page === 1;
+    next.disabled = last >= report.row_count;
+  }
 
   return {
-    element: el("div", { class: "view" }, toolbar, scroller),
+    element: el("div", { class: "view" }, toolbar, table.element),
 
     reflect(state) {
       current = state;
       filter.set(state.filter);
+      for (const { key, set } of groups) set(state.group.includes(key));
     },
 
     async load(state, signal) {
-      const { sort, order, filter: search } = state;
-      const query = { ...selectionOf(state), group: "comm,dso,symbol", sort, order, search };
       /** @param {number} page @returns {Promise<Data>} */
       const fetchPage = async (page) => {
         const rows = { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE };
-        return { page, report: await api.json("report", { ...query, ...rows }, signal) };
+        return { page, report: await api.json("report", { ...queryOf(state), ...rows }, signal) };
       };
       const asked = await fetchPage(state.page);
       const lastPage = Math.max(Math.ceil(asked.report.row_count / PAGE_SIZE), 1);
       return state.page > lastPage ? fetchPage(lastPage) : asked;
     },
 
-    show(state, { report, page }) {
-      if (report === shown) return;
-      shown = report;
-      shownPage = page;
-      COLUMNS.forEach(({ id }, index) => {
-        if (id === state.sort) headings[index].setAttribute("aria-sort", `${state.order}ending`);
-        else headings[index].removeAttribute("aria-sort");
-      });
-      /** @param {Row} row */
-      const cellsOf = (row) =>
-        COLUMNS.map(({ id, cell }) =>
-          el("td", { class: id }, cell(row, report.event.unit, context)),
-        );
-      fill(body, ...report.rows.map((row) => el("tr", {}, ...cellsOf(row))));
-      scroller.scrollTop = 0;
+    show(state, data) {
+      const { report, page } = data;
+      if (report !== shown) showRows(state, data);
+      const rowsAsked = JSON.stringify([queryOf(state), page]);
+      if (rowsAsked !== shownRows) table.element.scrollTop = 0;
+      [shown, shownPage, shownRows] = [report, page, rowsAsked];
 
-      const first = (page - 1) * PAGE_SIZE;
-      const last = first + report.rows.length;
-      const span = `${formatCount(first + 1)}–${formatCount(last)}`;
-      fill(range, last ? `${span} of ${formatCount(report.row_count)}` : "No rows");
-      previous.disabled = page === 1;
-      next.disabled = last >= report.row_count;
-      empty.hidden = last > 0;
-      fill(empty, state.filter ? `No row matches “${state.filter}”.` : "No samples are selected.");
+      // A function may have a row for each thread, and the one that the user chose wins.
+      const fitting = report.rows.filter(({ key }) => key === undefined || key === state.function);
+      const row =
+        fitting.find((each) => identityOf(each) === chosen) ?? fitting.find((each) => each.key);
+      table.markWhere((each) => each === row);
+    },
+
+    target: table.target,
+    keys: [...LIST_KEYS, ["← →", "Previous and next page"]],
+
+    onKey(event) {
+      if (!(event.target instanceof Node && table.element.contains(event.target))) return;
+      if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
+      event.preventDefault();
+      (event.key === "ArrowLeft" ? previous : next).click();
     },
   };
 }

@@ -1,0 +1,178 @@
+// The call tree tab: its toolbar, and the fetching of rows as they are opened or scrolled to.
+import { formatShare } from "../model/format.js";
+import { endOfHotPath, Outline } from "../model/outline.js";
+import { selectionOf, UNZOOMED } from "../model/state.js";
+import { eventOf } from "../model/summary.js";
+import { LIST_KEYS } from "../ui/cells.js";
+import { segmented, splitControl } from "../ui/controls.js";
+import { el, fill } from "../ui/dom.js";
+import { patternField, withSearch } from "../ui/flame_search.js";
+import { OutlineList } from "../ui/outline_list.js";
+
+/**
+ * @typedef {import("../model/state.js").State} State
+ * @typedef {import("../model/outline.js").OutlineReply} OutlineReply
+ *
+ * @typedef {object} Fetched
+ * @property {Outline} outline
+ * @property {import("../net/api.js").Query} query what its further rows are asked for with
+ * @property {string} subject differs for any other samples or shape
+ * @property {string} revealed the row that was asked for, found or not
+ * @property {string} searchError
+ * @property {boolean} isSameShape as the outline before it, so only its numbers may differ
+ *
+ * @typedef {{ fetched: Fetched, hotEnd?: string }} Data
+ */
+
+const PAGE = 200;
+const LEVELS_OPEN_AT_FIRST = 20;
+const ALL_LEVELS = 1_000_000;
+/** Those that stay open when the samples change. Their hashes must fit in a URL. */
+const MOST_KEPT_OPEN = 400;
+
+/** @param {import("./index.js").ViewContext} context @returns {import("./index.js").View<Data>} */
+export function createView(context) {
+  const { api, palette, update, openMenu } = context;
+  /** @type {Fetched | undefined} */
+  let shown;
+  /** The row whose hot path the next load opens. */
+  let toFollow = "";
+
+  const list = new OutlineList({
+    palette,
+    onSelect: ({ hash, frame: { key } }) =>
+      update({ selected: hash, ...(key && { function: key }) }, "select"),
+    onOpen: ({ frame: { key } }) => key && update({ view: "callers", function: key }),
+    onFollow({ hash }) {
+      toFollow = hash;
+      update({});
+    },
+    onMissing: (gesture) => update({}, gesture),
+    onMenu: openMenu,
+  });
+  const direction = segmented("Direction", { down: "Top-down", up: "Bottom-up" }, (value) =>
+    update({ inverted: value === "up", ...UNZOOMED }),
+  );
+  const split = splitControl(context.summary, (value) => update({ split: value, ...UNZOOMED }));
+  const field = patternField(update);
+  field.input.addEventListener("keydown", ({ key, shiftKey }) => {
+    if (key === "Enter") list.stepToMatch(shiftKey ? -1 : 1);
+  });
+  const matched = el("span", { class: "flame-matched", role: "status", "aria-label": "Matches" });
+  const search = el("div", { class: "flame-search" }, matched, field.element);
+  const toolbar = el("div", { class: "toolbar" }, direction.element, split.element, search);
+
+  /** @param {State} state */
+  const shapeOf = (state) => ({
+    ...selectionOf(state),
+    inverted: state.inverted,
+    split: state.split,
+  });
+  /** @param {State} state */
+  const subjectOf = (state) =>
+    JSON.stringify([
+      shapeOf(state),
+      state.search,
+      state.regex,
+      eventOf(context.summary, state.event),
+    ]);
+
+  /** @param {State} state @param {AbortSignal} signal @returns {Promise<Fetched>} */
+  async function fetchFromRoot(state, signal) {
+    const isAlike =
+      shown?.query.inverted === state.inverted &&
+      shown.query.split === state.split &&
+      (shown.query.search ?? "") === state.search;
+    const open = (isAlike && shown?.outline.openHashes(MOST_KEPT_OPEN)) || [];
+    const isSameShape =
+      isAlike && String(shown?.query.transforms) === String(shapeOf(state).transforms);
+    const usual = state.inverted ? 0 : LEVELS_OPEN_AT_FIRST;
+    const { reply, searchError } = await withSearch(state, async (search) => {
+      const query = { ...shapeOf(state), ...search, limit: PAGE };
+      const isSearch = search.search && !(state.inverted && state.split === "none");
+      const follow = isSearch ? ALL_LEVELS : isSameShape ? 0 : usual;
+      const rows = { open: open.join(","), reveal: state.selected, follow };
+      /** @type {OutlineReply} */
+      const rowsFromRoot = await api.json("tree", { ...query, ...rows }, signal);
+      return { query, outline: new Outline(rowsFromRoot, state.inverted) };
+    });
+    return {
+      ...reply,
+      searchError,
+      isSameShape,
+      subject: subjectOf(state),
+      revealed: state.selected,
+    };
+  }
+
+  /**
+   * Adds to the shown outline. Gives undefined if the profile has changed under it.
+   * @param {Fetched} fetched @param {AbortSignal} signal @returns {Promise<Data | undefined>}
+   */
+  async function fetchMore(fetched, signal) {
+    /** @param {import("../net/api.js").Query} rows @returns {Promise<OutlineReply>} */
+    const ask = (rows) => api.json("tree", { ...fetched.query, ...rows }, signal);
+    if (toFollow) {
+      const from = toFollow;
+      const reply = await ask({ from, follow: ALL_LEVELS }).finally(() => {
+        if (toFollow === from) toFollow = "";
+      });
+      signal.throwIfAborted();
+      return fetched.outline.merge(reply) ? { fetched, hotEnd: endOfHotPath(reply) } : undefined;
+    }
+    for (let gap = list.firstMissing(); gap; gap = list.firstMissing()) {
+      const reply = await ask({ from: gap.parent.hash, offset: gap.rank - (gap.rank % PAGE) });
+      signal.throwIfAborted();
+      if (!fetched.outline.merge(reply) || !gap.parent.children.has(gap.rank)) return undefined;
+    }
+    return { fetched };
+  }
+
+  return {
+    element: el("div", { class: "view" }, toolbar, list.element),
+
+    reflect(state) {
+      direction.set(state.inverted ? "up" : "down");
+      split.set(state.split);
+      field.reflect(state);
+    },
+
+    async load(state, signal) {
+      const { selected } = state;
+      const isAtHand = !selected || selected === shown?.revealed || shown?.outline.has(selected);
+      const more =
+        shown?.subject === subjectOf(state) && isAtHand && (await fetchMore(shown, signal));
+      return more || { fetched: await fetchFromRoot(state, signal) };
+    },
+
+    show(state, { fetched, hotEnd }) {
+      shown = fetched;
+      const { outline, searchError } = fetched;
+      const { search, total } = outline;
+      field.input.setAttribute("aria-invalid", String(Boolean(searchError)));
+      matched.title = searchError;
+      if (searchError) fill(matched, el("span", { class: "danger" }, searchError));
+      else if (!search?.samples) fill(matched, search ? "No matches" : "");
+      else fill(matched, el("b", {}, formatShare(search.weight / total.weight)), " matched");
+
+      const among = state.inverted ? "running function" : "function";
+      const ifEmpty = total.samples
+        ? `No ${among} matches “${state.search}”.`
+        : "No samples are selected.";
+      list.show(outline, { selected: state.selected, keepsPlace: fetched.isSameShape, ifEmpty });
+      if (hotEnd) list.select(outline.reveal(hotEnd));
+    },
+
+    target: () => list.target(),
+    keys: [
+      ...LIST_KEYS,
+      ["→ ←", "Open or close; then go to a child or the parent"],
+      ["e *", "Open the hot path and go to its end"],
+      ["n N", "Next and previous match"],
+    ],
+
+    onKey({ key }) {
+      if (key === "n" || key === "N") list.stepToMatch(key === "n" ? 1 : -1);
+    },
+  };
+}
