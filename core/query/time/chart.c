@@ -30,13 +30,11 @@ static void chart_query_free(struct chart_query *q)
 
 static int compare_threads(const void *left, const void *right, void *context)
 {
-    const struct track *tracks = context;
+    const struct track_list *list = context;
+    const struct track *tracks = list->tracks.items;
     const struct track *a = &tracks[*(const uint32_t *)left],
                        *b = &tracks[*(const uint32_t *)right];
-    if (a->kind != b->kind)
-        return COMPARE(a->kind, b->kind);
-    return a->amount.weight != b->amount.weight ? COMPARE(b->amount.weight, a->amount.weight)
-                                                : COMPARE(a->id, b->id);
+    return a->kind != b->kind ? COMPARE(a->kind, b->kind) : compare_busy(list, a, b);
 }
 
 /* Leaves only threads in the list, the busiest first. */
@@ -49,7 +47,7 @@ static bool choose_thread(struct chart_query *q, uint32_t tid)
     u32_vec *listed = &list->listed;
     if (!listed->count)
         return true;
-    qsort_r(listed->items, listed->count, sizeof(uint32_t), compare_threads, list->tracks.items);
+    qsort_r(listed->items, listed->count, sizeof(uint32_t), compare_threads, list);
     while (list->tracks.items[vec_last(listed)].kind != TRACK_THREAD)
         listed->count--;
     q->thread = &list->tracks.items[listed->items[0]];
@@ -73,7 +71,7 @@ static bool gather_moments(struct chart_query *q, const struct selection *select
     }
     if (!q->timed.tree.rows.count)
         return true;
-    if (!call_tree_build(&q->calls, q->timed.tree.profile, &narrowed, CALLS_BY_FUNCTION, 0, err))
+    if (!call_tree_expand(&q->calls, q->timed.tree.profile, &narrowed, CALLS_BY_FUNCTION, err))
         return false;
     if (!vec_reserve(&q->chart.moments, q->calls.rows.count))
         return error_no_memory(err);

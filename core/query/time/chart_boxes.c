@@ -1,6 +1,6 @@
 #include "core/query/time/chart_boxes.h"
 
-enum { FINEST_SLICE_PIXELS = 2, COARSEST_SLICE_PIXELS = 16, BOX_BUDGET = 12000, PROBES = 31 };
+enum { COARSEST_SLICE_PIXELS = 16, BOX_BUDGET = 12000, PROBES = 31 };
 #define NO_BOX SIZE_MAX
 
 /* One end of a box: its outermost moment in its slices, and the moments beyond that which are
@@ -85,6 +85,7 @@ struct time_span chart_order_moments(struct chart *chart)
 {
     const struct moment *moments = chart->moments.items;
     size_t count = chart->moments.count, ordered = 1;
+    chart->usual_length = 1;
     if (!count)
         return (struct time_span){ 0 };
     while (ordered < count && moments[ordered - 1].start <= moments[ordered].start)
@@ -313,7 +314,9 @@ bool chart_lay_out(struct chart *chart)
 {
     SCOPED(sweep_free) struct sweep s = { chart, .thin_box = NO_BOX };
     s.pixel = MAX((chart->window.to - chart->window.from) / chart->width, 1);
-    for (int64_t pixels = FINEST_SLICE_PIXELS; chart->moments.count; pixels *= 2) {
+    /* Where samples are many, the finest slices would seldom fit, and trying takes time. */
+    bool is_dense = s.pixel / chart->usual_length > 4;
+    for (int64_t pixels = is_dense ? 2 : 1; chart->moments.count; pixels *= 2) {
         s.slice = s.pixel * pixels;
         if (!sweep_window(&s))
             return false;

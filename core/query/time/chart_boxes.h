@@ -1,7 +1,7 @@
 /* Lays one thread's samples out as the boxes of a flame chart.
  *
  * A box is a function that stays on the stack over successive samples. Samples too short to draw
- * are taken a slice of about two pixels at a time, and a slice shows the calls that most of its
+ * are taken a slice of a few pixels at a time, and a slice shows the calls that most of its
  * samples are in. Such a box may hold moments without its function; `busy` tells how many. A gap
  * of a pixel or more ends every box. */
 #pragma once

@@ -67,7 +67,8 @@ static bool fill_cells(struct heatmap *map, const struct timed_rows *timed, stru
         return false;
     vec_each(row, &timed->tree.rows) {
         int64_t time = row_start(timed, *row);
-        grid_spread(&map->grid, timed, *row, map->spread.items);
+        if (!row_is_idle(timed, *row))
+            grid_spread(&map->grid, timed, *row, map->spread.items);
         if (time >= map->grid.start && time < end)
             amount_add(&map->amounts.items[(time - map->grid.start) / map->grid.step],
                        amount_at(timed->samples, *row));

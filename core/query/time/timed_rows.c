@@ -24,6 +24,19 @@ static void measure_event(struct timed_rows *timed)
     timed->duration = clamp_time(end);
 }
 
+/* An imported thread may have tid 0 only because it has none. */
+static bool find_idle_threads(struct timed_rows *timed)
+{
+    const struct profile *profile = timed->tree.profile;
+    timed->idle = calloc(profile->threads.count, sizeof *timed->idle);
+    for (size_t id = 0; timed->idle && id < profile->threads.count; id++) {
+        const struct thread *thread = &profile->threads.items[id];
+        timed->idle[id] =
+            !thread->tid && !strncmp(profile_string(profile, thread->name), "swapper", 7);
+    }
+    return timed->idle;
+}
+
 bool timed_rows_select(struct timed_rows *timed, const struct profile *profile,
                        const struct selection *selection, const char *drawing, struct error *err)
 {
@@ -32,7 +45,7 @@ bool timed_rows_select(struct timed_rows *timed, const struct profile *profile,
     tree->event = selection_event(selection, profile, err);
     if (!tree->event || !event_total(profile, tree->event, &timed->whole, err))
         return false;
-    if (!selection_rows(selection, profile, tree->event, &tree->rows))
+    if (!selection_rows(selection, profile, tree->event, &tree->rows) || !find_idle_threads(timed))
         return error_no_memory(err);
     timed->samples = &tree->event->samples;
     vec_each(row, &tree->rows) {
@@ -49,6 +62,7 @@ bool timed_rows_select(struct timed_rows *timed, const struct profile *profile,
 void timed_rows_free(struct timed_rows *timed)
 {
     call_tree_free(&timed->tree);
+    free(timed->idle);
 }
 
 void timed_rows_write_heading(const struct timed_rows *timed, struct json_writer *json)

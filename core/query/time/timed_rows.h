@@ -21,6 +21,7 @@ struct timed_rows {
     int64_t duration;    /* of the recording; 0 if the samples have no times */
     int64_t period;      /* the time from one sample of a busy thread to the next; 0 if unknown */
     double unit_ns;      /* if weights are times, the nanoseconds in 1 of them; else 0 */
+    bool *idle;          /* by thread: whether it is the task that the kernel runs on an idle CPU */
 };
 
 /* Fails, naming `drawing`, if a selected weight is negative. */
@@ -40,6 +41,11 @@ static inline int64_t clamp_time(int64_t time)
 static inline int64_t row_start(const struct timed_rows *timed, size_t row)
 {
     return clamp_time(timed->samples->time[row]);
+}
+
+static inline bool row_is_idle(const struct timed_rows *timed, size_t row)
+{
+    return timed->samples->thread && timed->idle[timed->samples->thread[row]];
 }
 
 /* 0 if nothing tells. */

@@ -6,11 +6,11 @@ enum { USUAL_BINS = 500, MOST_BINS = 2000, USUAL_LIMIT = 20 };
 enum { MOST_DRAWN_TRACKS = 100, MOST_BARE_TRACKS = 100000 };
 /* A timer fires a little early or late. Over two periods that no longer shows. */
 enum { LEAST_PERIODS_IN_BIN = 2 };
-enum layer { LAYER_USER, LAYER_KERNEL, LAYER_JIT, LAYERS };
+enum layer { LAYER_USER, LAYER_KERNEL, LAYER_JIT, LAYER_IDLE, LAYERS };
 
 static const char *const kind_names[] = { "thread", "process", "cpu", NULL };
 static const char *const order_names[] = { "busiest", "start", NULL };
-static const char *const layer_names[LAYERS] = { "user", "kernel", "jit" };
+static const char *const layer_names[LAYERS] = { "user", "kernel", "jit", "idle" };
 
 /* A track's weight in the bin that its latest sample fell in. */
 struct running_sum {
@@ -82,7 +82,8 @@ static bool find_busiest_bin(struct timeline *t)
 static void spread_row(struct timeline *t, size_t row)
 {
     const struct timed_rows *timed = t->list.timed;
-    size_t layer = t->layer_of_stack.items[timed->samples->stack[row]];
+    size_t layer =
+        row_is_idle(timed, row) ? LAYER_IDLE : t->layer_of_stack.items[timed->samples->stack[row]];
     grid_spread(&t->grid, timed, row, bins_of(t, 0, layer));
     uint32_t index = t->limit ? track_of_row(&t->list, row) : MAP_ABSENT;
     if (index == MAP_ABSENT)

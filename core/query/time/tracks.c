@@ -110,11 +110,20 @@ static void choose_tracks(struct track_list *list)
     }
 }
 
+int compare_busy(const struct track_list *list, const struct track *a, const struct track *b)
+{
+    const bool *idle = list->timed->idle;
+    if (idle[a->latest_thread] != idle[b->latest_thread])
+        return idle[a->latest_thread] ? 1 : -1;
+    return a->amount.weight != b->amount.weight ? COMPARE(b->amount.weight, a->amount.weight)
+                                                : COMPARE(a->id, b->id);
+}
+
 static int compare_peers(const struct track_list *list, const struct track *a,
                          const struct track *b)
 {
     int order = list->order == TRACKS_BY_START ? COMPARE(a->first_time, b->first_time)
-                                               : COMPARE(b->amount.weight, a->amount.weight);
+                                               : compare_busy(list, a, b);
     return order && a->kind != TRACK_CPU ? order : COMPARE(a->id, b->id);
 }
 

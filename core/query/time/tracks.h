@@ -49,6 +49,8 @@ static inline uint32_t track_of_row(const struct track_list *list, size_t row)
     return samples->thread ? list->track_of_thread.items[samples->thread[row]] - 1 : MAP_ABSENT;
 }
 
+/* For sorting, with the busier first. The idle task is the least busy. */
+int compare_busy(const struct track_list *list, const struct track *a, const struct track *b);
 /* "" for a CPU. */
 const char *track_name(const struct track_list *list, const struct track *track);
 /* The members `kind`, `id`, `name`, `weight` and `samples`, and those of its process. */

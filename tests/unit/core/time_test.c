@@ -156,7 +156,24 @@ TEST(a_level_is_cpu_use_by_kind_of_code)
     vec_each(module, &b.profile->modules)
         module->kind = module->kind == MODULE_USER ? MODULE_JIT : module->kind;
     json_auto_t *compiled = ask(timeline_answer, &b, "bins=5&tid=11");
-    assert_json(json_object_get(compiled, "all"), "{\"user\":[],\"kernel\":[],\"jit\":[0,1000]}");
+    assert_json(json_object_get(compiled, "all"),
+                "{\"user\":[],\"kernel\":[],\"jit\":[0,1000],\"idle\":[]}");
+}
+
+TEST(the_idle_task_is_not_cpu_use)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    run(&b, thread_of(&b, 0, 0, "swapper"), "sys_idle", 0, 30);
+    run(&b, thread_of(&b, 5, 5, "app"), "main", 30, 40);
+    json_auto_t *reply = ask(timeline_answer, &b, "bins=2");
+    assert_json(member(reply, "all", "idle"), "[1000,500]");
+    assert_json(member(reply, "all", "kernel"), "[]");
+    assert_tracks(&b, "", "t:app:5=10 t:swapper:0=30");
+    assert_row(&b, "", 1, "main:30-40=10");
+    json_auto_t *map = ask(heatmap_answer, &b, "");
+    assert_int_equal(sum_of(member(map, "cells", "samples")), 40);
+    assert_int_equal(sum_of(member(map, "cells", "level")) * number(map, "cell_ns"),
+                     10 * NS_PER_SECOND);
 }
 
 TEST(a_busy_thread_is_level_at_any_zoom)
@@ -335,6 +352,7 @@ int main(void)
         cmocka_unit_test(totals_are_the_reports_under_every_filter),
         cmocka_unit_test(tracks_are_grouped_ordered_searched_and_paged),
         cmocka_unit_test(a_level_is_cpu_use_by_kind_of_code),
+        cmocka_unit_test(the_idle_task_is_not_cpu_use),
         cmocka_unit_test(a_busy_thread_is_level_at_any_zoom),
         cmocka_unit_test(other_events_share_the_scale_of_the_busiest_track),
         cmocka_unit_test(five_thousand_threads_come_a_page_at_a_time),

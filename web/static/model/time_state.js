@@ -1,12 +1,42 @@
-// The part of the state that the timeline sets: when, and on which threads or CPUs.
-import { text } from "./fields.js";
+// The part of the state that the views of time set: when, and on which threads or CPUs.
+import { oneOf, text } from "./fields.js";
+import { parseIds } from "./id_list.js";
+import { spanFromText } from "./time_span.js";
+
+/** @param {(value: string) => string | undefined} parse */
+const checked = (parse) => ({ ...text(), parse });
+/** @param {(value: string) => unknown} isValid */
+const textIf = (isValid) => checked((value) => (isValid(value) ? value : undefined));
 
 export const TIME_FIELDS = {
-  time: text(),
-  pid: text(),
-  tid: text(),
-  cpu: text(),
+  // The selection.
+  time: textIf(spanFromText),
+  pid: checked(parseIds),
+  tid: checked(parseIds),
+  cpu: checked(parseIds),
+
+  // The timeline. The heatmap shows the same `axis`.
+  timeline: oneOf("compact", "tall", "closed"),
+  tracks: oneOf("thread", "process", "cpu"),
+  track_order: oneOf("busiest", "start"),
+  track_filter: text(),
+  axis: textIf(spanFromText),
+
+  // The flame chart. A call is DEPTH,SECONDS.
+  thread: textIf((value) => /^\d{1,9}$/.test(value)),
+  span: textIf(spanFromText),
+  call: textIf((value) => /^\d{1,9},\d{1,10}(\.\d{1,9})?$/.test(value)),
 };
 
 /** @param {import("./state.js").State} state */
 export const timeSelectionOf = ({ time, pid, tid, cpu }) => ({ time, pid, tid, cpu });
+
+export const NO_TRACKS = { pid: "", tid: "", cpu: "" };
+
+/** The changes that choose a time range, or none for "". @param {string} time */
+export const selectingTime = (time) => ({ time, span: "", call: "", page: 1 });
+
+/** The same for threads, processes or CPUs. @param {Partial<typeof NO_TRACKS>} ids */
+export const selectingTracks = (ids) => ({ ...ids, thread: "", span: "", call: "", page: 1 });
+
+export const NOTHING_SELECTED = { ...selectingTime(""), ...selectingTracks(NO_TRACKS) };

@@ -1,0 +1,135 @@
+// How busy something was, as the timeline and the heatmap measure it, and the words for that.
+import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
+import { countIds, hasId } from "./id_list.js";
+import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
+
+/**
+ * @typedef {import("./state.js").State} State
+ * @typedef {import("./fields.js").Span} Span
+ * @typedef {{ weight: number, samples: number }} Amount
+ *
+ * @typedef {object} TimeReply What every reply with a time axis has.
+ * @property {{ name: string, unit: string }} event
+ * @property {Amount} total
+ * @property {Amount} whole
+ * @property {number} duration_ns 0 if the samples have no times
+ * @property {number} period_ns
+ *
+ * @typedef {TimeReply & { start_ns: number, unit_weight: number, clock: boolean }} BinnedReply
+ *   Its levels are thousandths of `unit_weight`.
+ * @typedef {Record<(typeof LAYERS)[number]["id"], number[]>} Lane levels; those missing are 0
+ * @typedef {Amount & { kind: State["tracks"], id: number, name: string, threads?: number,
+ *   pid?: number, process?: string, nested?: boolean }} Track
+ * @typedef {BinnedReply & { has_threads: boolean, has_cpus: boolean, window: Span,
+ *   in_window: Amount, bin_ns: number, all: Lane, track_count: number, offset: number,
+ *   tracks: (Track & Lane)[] }} TimelineReply
+ */
+
+export const FULL_LEVEL = 1000;
+
+/** From the bottom up. The colours are the flamegraph's. */
+export const LAYERS = /** @type {const} */ ([
+  { id: "kernel", label: "Kernel", color: "frame-kernel-edge" },
+  { id: "jit", label: "JIT", color: "frame-jit-edge" },
+  { id: "user", label: "User", color: "frame-module-0" },
+  { id: "idle", label: "Idle", color: "frame-plain" },
+]);
+
+/** @param {Lane} lane */
+export const binCount = (lane) => Math.max(...LAYERS.map(({ id }) => lane[id].length));
+
+/** @param {Lane} lane @param {number} bin */
+export const levelAt = (lane, bin) => LAYERS.reduce((sum, { id }) => sum + (lane[id][bin] ?? 0), 0);
+
+/** @param {BinnedReply} reply */
+const measuresCpu = ({ clock, event }) => clock && !/off|wall/.test(event.name);
+
+/** @param {Lane} lane */
+const peakOf = (lane) =>
+  Math.max(0, ...Array.from({ length: binCount(lane) }, (_, bin) => levelAt(lane, bin)));
+
+/**
+ * The level that fills the lane of the sum, and that of each track. For a clock it is a whole
+ * number of CPUs, and no more than could be used: a late timer can put more in a bin than there was
+ * time for. If all of it together stays far below one CPU, every lane has the same round fraction.
+ * @param {TimelineReply} reply @param {number} cpus
+ */
+export function fullLevelsOf(reply, cpus) {
+  /** @param {number} peak @param {number} most */
+  const fullFor = (peak, most) =>
+    reply.clock
+      ? FULL_LEVEL * clamp(Math.ceil(peak / FULL_LEVEL - 0.1), [1, most])
+      : Math.max(peak, FULL_LEVEL);
+  const peak = peakOf(reply.all);
+  const isQuiet = reply.clock && peak > 0 && peak <= FULL_LEVEL / 5;
+  const sum = isQuiet ? roundStep(Math.max(peak, 10)) : fullFor(peak, cpus);
+  const tracks = reply.tracks.map((track) => {
+    // The idle task is on every CPU.
+    const most = track.kind !== "cpu" && track.id === 0 ? cpus : (track.threads ?? 1);
+    return Math.min(fullFor(peakOf(track), most), sum);
+  });
+  return { sum, tracks };
+}
+
+/** No level is truly above this many CPUs. @param {BinnedReply} reply */
+export const mostCpus = (reply, /** @type {import("./summary.js").Summary} */ { facts }) =>
+  (measuresCpu(reply) && facts.cpus) || Number.POSITIVE_INFINITY;
+
+/**
+ * "85% of a CPU", "2.5 CPUs" or "3.1G events/s".
+ * @param {BinnedReply} reply @param {number} level @param {number} binLength
+ */
+export function formatLevel(reply, level, binLength) {
+  const units = level / FULL_LEVEL;
+  if (!reply.clock) {
+    return `${formatWeight((units * reply.unit_weight * 1e9) / binLength, reply.event.unit)}/s`;
+  }
+  const noun = measuresCpu(reply) ? "CPU" : "thread";
+  if (units >= 0.995) return countOf(Number(units.toFixed(units < 10 ? 2 : 1)), noun);
+  return `${level > 0 && units < 0.01 ? "<1" : Math.round(units * 100)}% of a ${noun}`;
+}
+
+/** "1.20 s in 1,198 samples". @param {TimeReply} reply @param {Amount} amount */
+export const formatAmount = ({ event }, { weight, samples }) =>
+  samples > 0
+    ? `${formatWeight(weight, event.unit)} in ${countOf(samples, "sample")}`
+    : "no samples";
+
+/** @param {Track} track */
+export const trackTitle = ({ kind, name, id }) => (kind === "cpu" ? `CPU ${id}` : `${name} ${id}`);
+
+/**
+ * Whether the selection takes in this track: undefined if it says nothing about such tracks.
+ * @param {Pick<State, "pid" | "tid" | "cpu">} state @param {Track} track
+ */
+export function isChosen({ pid, tid, cpu }, track) {
+  if (track.kind === "cpu") return cpu ? hasId(cpu, track.id) : undefined;
+  if (!pid && !tid) return undefined;
+  const inProcess = !pid || hasId(pid, track.pid ?? track.id);
+  if (track.kind === "thread") return inProcess && (!tid || hasId(tid, track.id));
+  return inProcess && (!tid || (track.threads === 1 && hasId(tid, track.id)));
+}
+
+/**
+ * When and where the selection is, as phrases.
+ * @param {Pick<State, "time" | "pid" | "tid" | "cpu">} state
+ * @param {number} duration @param {Track[]} known tracks that can give an id its name
+ */
+export function selectionPhrases(state, duration, known) {
+  const range = spanFromText(state.time);
+  const end = range && range[0] < duration ? Math.min(range[1], duration) : undefined;
+  const when = range && (end ? formatSpan([range[0], end]) : "after the end of the recording");
+  const places = /** @type {const} */ ([
+    [state.pid, "process", "processes"],
+    [state.tid, "thread", "threads"],
+    [state.cpu, "cpu", "CPUs"],
+  ]).map(([list, kind, plural]) => {
+    if (countIds(list) !== 1) return list && `${formatCount(countIds(list))} ${plural}`;
+    const track = known.find((each) => each.kind === kind && String(each.id) === list);
+    return kind === "cpu" ? `CPU ${list}` : `${kind} ${track ? trackTitle(track) : list}`;
+  });
+  return [when ?? "", ...places].filter(Boolean);
+}
+
+/** Of the whole event. @param {TimeReply} reply */
+export const selectedShare = ({ total, whole }) => formatShare(total.weight / whole.weight);

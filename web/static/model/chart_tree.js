@@ -1,0 +1,142 @@
+// A `chart` reply as a flame tree whose positions are times, so the flamegraph's painter draws it.
+import { FlameTree, NODE, NONE } from "./flame_tree.js";
+import { countOf, formatDuration, formatShare, formatWeight } from "./format.js";
+import { detailsOf } from "./frame_details.js";
+import { formatSpan, secondsText } from "./time_span.js";
+
+/**
+ * @typedef {import("./fields.js").Span} Span
+ * @typedef {import("./activity.js").Track} Track
+ * @typedef {import("./flame_tree.js").FlameReply} FlameReply
+ * @typedef {"depth" | "function" | "start" | "length" | "absent" | "weight" | "samples" | "flags"
+ *   } BoxColumn
+ * @typedef {import("./activity.js").TimeReply & Pick<FlameReply, "functions" | "modules" | "search">
+ *   & { thread: Track | null, thread_count: number, threads: Track[], limits: Span, window: Span,
+ *   deepest: number, marks: Span[], nodes: Record<BoxColumn, number[]> }} ChartReply
+ */
+
+/** The marks that no drawn box accounts for. @param {ChartReply} reply */
+function hiddenMarks({ nodes: { start, length, flags }, marks }) {
+  const drawn = [...flags.keys()].filter((box) => flags[box] & NODE.matches);
+  return marks.filter(
+    ([from, to]) => !drawn.some((box) => start[box] < to && start[box] + length[box] > from),
+  );
+}
+
+/**
+ * The reply's boxes between two kinds that are in no row: the window, since a flame tree's box 0 is
+ * its root, and a run for each hidden mark, so that a search can step to it.
+ * @param {ChartReply} reply
+ */
+function allBoxes(reply) {
+  /** @param {Span} span @param {number} depth @returns {Record<string, number>} */
+  const boxOver = ([from, to], depth) => ({
+    start: from,
+    length: to - from,
+    function: NONE,
+    depth,
+  });
+  const root = boxOver(reply.window, 0);
+  const runs = hiddenMarks(reply).map((mark) => boxOver(mark, 1));
+  const columns = Object.entries(reply.nodes).map(([name, values]) => [
+    name,
+    [root[name] ?? 0, ...values, ...runs.map((run) => run[name] ?? 0)],
+  ]);
+  return /** @type {ChartReply["nodes"]} */ (Object.fromEntries(columns));
+}
+
+export class ChartTree extends FlameTree {
+  /** @param {ChartReply} chart */
+  constructor(chart) {
+    const boxes = allBoxes(chart);
+    const zeros = boxes.start.map(() => 0);
+    const parent = zeros.map(() => NONE);
+    const hash = zeros.map((_, box) => String(box));
+    const nodes = { ...boxes, weight: boxes.length, parent, self: zeros, matched: zeros, hash };
+    super({ ...chart, total: chart.thread ?? chart.total, nodes, zoom: 0, zoom_found: true });
+    this.chart = chart;
+    this.boxes = boxes;
+    this.depth.set(boxes.depth);
+    this.rows.length = 0;
+    for (let box = 1; box <= chart.nodes.depth.length; box++) {
+      this.rows[this.depth[box]] ??= [];
+      this.rows[this.depth[box]].push(box);
+    }
+  }
+
+  /** @override @param {number} box */
+  isRun(box) {
+    return this.boxes.function[box] === NONE && this.depth[box] > 0;
+  }
+
+  /** @override @param {number} box */
+  frame(box) {
+    if (this.boxes.function[box] !== NONE || this.isRun(box)) return super.frame(box);
+    const { thread } = this.chart;
+    return { ...super.frame(0), name: thread ? `${thread.name} ${thread.id}` : "all" };
+  }
+
+  /** @override @param {number} box */
+  target(box) {
+    const { key, name, module } = this.frame(box);
+    return key ? { key, name, module, tid: this.chart.thread?.id, subtree: undefined } : undefined;
+  }
+
+  /** In the order of time, and then those too thin to draw. @override @param {Span} span */
+  matchesIn(span) {
+    const drawn = super.matchesIn(span).sort((a, b) => this.start[a] - this.start[b]);
+    return [...drawn, ...[...this.start.keys()].slice(this.chart.nodes.depth.length + 1)];
+  }
+
+  /** @param {number} box @returns {Span} */
+  timeOf(box) {
+    return [this.start[box], this.end(box)];
+  }
+
+  /** Whether the box stands for several calls, too close to draw apart. @param {number} box */
+  isBroken(box) {
+    return this.boxes.absent[box] > 0 && !this.isRun(box);
+  }
+
+  /** How long the function was on the stack. @param {number} box */
+  durationOf(box) {
+    return formatDuration(this.boxes.length[box] - this.boxes.absent[box]);
+  }
+
+  /** Names a box in a URL by its place, which holds at any zoom. @param {number} box */
+  placeOf(box, time = this.start[box]) {
+    return `${this.depth[box]},${secondsText(Math.max(time, this.start[box]))}`;
+  }
+
+  /** @param {string} place */
+  boxAtPlace(place) {
+    const [depth, seconds] = place.split(",").map(Number);
+    return place ? this.boxAt(depth, Math.round(seconds * 1e9)) : NONE;
+  }
+
+  /** @override @type {FlameTree["step"]} */
+  step(box, way, span) {
+    if (way === "left" || way === "right") return super.step(box, way, span);
+    const depth = this.depth[box] + (way === "parent" ? -1 : 1);
+    /** @type {Span} */
+    const within = [Math.max(this.start[box], span[0]), Math.min(this.end(box), span[1])];
+    return this.boxesIn(depth, within).sort((a, b) => this.weight[b] - this.weight[a])[0] ?? box;
+  }
+
+  /** @param {number} box @returns {import("./frame_details.js").FrameDetails} */
+  details(box) {
+    const { total, event } = this.reply;
+    const details = detailsOf(this, box);
+    const when = formatSpan(this.timeOf(box));
+    if (this.isRun(box)) return { ...details, amounts: [], hint: `${when}. Zoom in to see them.` };
+    const amount = {
+      label: this.chart.thread ? "Of the thread" : "Of all",
+      share: formatShare(this.boxes.weight[box] / total.weight),
+      weight: formatWeight(this.boxes.weight[box], event.unit),
+      samples: countOf(this.boxes.samples[box], "sample"),
+    };
+    const present = formatShare(1 - this.boxes.absent[box] / this.boxes.length[box]);
+    const hint = this.isBroken(box) ? `On and off, for ${present} of ${when}` : when;
+    return { ...details, amounts: [amount], hint };
+  }
+}

@@ -1,0 +1,124 @@
+// The flame chart tab: the thread picker, zoom buttons and search, around the chart.
+import { trackTitle } from "../../model/activity.js";
+import { ChartTree } from "../../model/chart_tree.js";
+import { NONE } from "../../model/flame_tree.js";
+import { formatCount, formatShare } from "../../model/format.js";
+import { selectionOf, WHOLE } from "../../model/state.js";
+import { textFromSpan } from "../../model/time_span.js";
+import { selectingTime } from "../../model/time_state.js";
+import { el, fill } from "../../ui/dom.js";
+import { CHART_KEYS, FlameChart } from "../../ui/flame_chart.js";
+import { createSearch, withSearch } from "../../ui/flame_search.js";
+import { untimedMessage } from "./untimed.js";
+
+/**
+ * @typedef {import("../index.js").ViewContext} ViewContext
+ * @typedef {import("../../model/chart_tree.js").ChartReply} ChartReply
+ * @typedef {{ reply: ChartReply, searchError: string }} Data
+ */
+
+/** @param {ViewContext["update"]} update */
+function createThreadPicker(update) {
+  const onchange = () => update({ thread: element.value, span: "", call: "" });
+  /** @type {HTMLSelectElement} */
+  const element = el("select", { class: "chart-threads", "aria-label": "Thread", onchange });
+  return {
+    element,
+    /** @param {ChartReply} reply */
+    show({ thread, threads, thread_count, total }) {
+      element.hidden = !thread;
+      // A growing profile must not reorder the list under a user who is choosing from it.
+      if (!thread || (document.activeElement === element && element.value === String(thread.id)))
+        return;
+      const offered = threads.some(({ id }) => id === thread.id) ? threads : [...threads, thread];
+      const options = offered.map((each) => {
+        const process = each.process === each.name ? "" : ` in ${each.process}`;
+        const text = `${trackTitle(each)}${process} · ${formatShare(each.weight / total.weight)}`;
+        return el("option", { value: String(each.id) }, text);
+      });
+      const others = thread_count - offered.length;
+      const rest = `${formatCount(others)} more: select them in the timeline`;
+      fill(element, ...options, others > 0 && el("option", { disabled: true }, rest));
+      element.value = String(thread.id);
+    },
+  };
+}
+
+/** @param {ViewContext} context @returns {import("../index.js").View<Data>} */
+export function createView({ api, palette, update, warn, openMenu }) {
+  /** @type {ChartTree | undefined} */
+  let tree;
+  const chart = new FlameChart({ palette, onMove: update, onMenu: openMenu });
+  const search = createSearch(update, chart);
+  const picker = createThreadPicker(update);
+  /** @param {string} text @param {string} label @param {() => void} onclick */
+  const sign = (text, label, onclick) =>
+    el("button", { class: "square", title: label, "aria-label": label, onclick }, text);
+  const reset = el(
+    "button",
+    { title: "Undo all zooming", onclick: () => update({ span: "" }) },
+    "Fit",
+  );
+  const zoom = el(
+    "div",
+    { class: "chart-zoom" },
+    sign("−", "Zoom out", () => chart.magnify(0.5)),
+    sign("+", "Zoom in", () => chart.magnify(2)),
+    reset,
+  );
+  function selectTime() {
+    const box = chart.selected();
+    update(selectingTime(textFromSpan(box === NONE ? chart.window() : tree?.timeOf(box))));
+  }
+  const title = "Make this the time range of every view";
+  const choose = el("button", { class: "quiet", title, onclick: selectTime });
+  const toolbar = el("div", { class: "toolbar" }, picker.element, zoom, choose, search.element);
+  const untimed = el("div", { hidden: true }, untimedMessage());
+
+  return {
+    element: el("div", { class: "view" }, toolbar, chart.element, untimed),
+
+    reflect(state) {
+      search.reflect(state);
+      chart.reflect(state);
+      reset.disabled = !state.span;
+      choose.hidden = !state.span && !state.call;
+      fill(choose, state.call ? "Select this call's time" : "Select this time");
+    },
+
+    load(state, signal) {
+      const query = {
+        ...selectionOf(state),
+        thread: state.thread,
+        window: state.span,
+        ...chart.sizeToAsk(),
+      };
+      return withSearch(state, (pattern) => api.json("chart", { ...query, ...pattern }, signal));
+    },
+
+    show(state, { reply, searchError }) {
+      toolbar.hidden = chart.element.hidden = reply.duration_ns === 0;
+      untimed.hidden = !toolbar.hidden;
+      if (toolbar.hidden) return;
+      if (state.thread && reply.thread && reply.thread.id !== Number(state.thread)) {
+        warn(`Thread ${state.thread} has no samples in this selection, so the busiest is shown.`);
+      }
+      if (tree?.chart !== reply) tree = new ChartTree(reply);
+      picker.show(reply);
+      chart.show(tree);
+      search.show(
+        tree,
+        { ...state, window: WHOLE, selected: tree.key[chart.selected()] },
+        searchError,
+      );
+    },
+
+    target: () => chart.target(),
+    keys: [...CHART_KEYS, ["n N", "Next and previous match"], ["Escape", "Undo all zooming"]],
+
+    onKey({ key }) {
+      if (key === "Escape") update({ span: "", call: "" });
+      if (key === "n" || key === "N") search.step(key === "n" ? 1 : -1);
+    },
+  };
+}

@@ -1,0 +1,58 @@
+// The heatmap tab: the map, and beside it the flamegraph of what is selected in it.
+import { mostCpus } from "../../model/activity.js";
+import { HeatGrid } from "../../model/heat_grid.js";
+import { selectionOf } from "../../model/state.js";
+import { spanFromText, textFromSpan } from "../../model/time_span.js";
+import { selectingTime } from "../../model/time_state.js";
+import { el } from "../../ui/dom.js";
+import { HEAT_KEYS, Heatmap } from "../../ui/heatmap.js";
+import { createView as createFlameView } from "../flame.js";
+import { untimedMessage } from "./untimed.js";
+
+/** @typedef {{ reply: import("../../model/heat_grid.js").HeatmapReply, flame: any }} Data */
+
+/** @param {import("../index.js").ViewContext} context @returns {import("../index.js").View<Data>} */
+export function createView(context) {
+  const { api, update } = context;
+  const map = new Heatmap((range, gesture) => update(selectingTime(textFromSpan(range)), gesture));
+  const flame = createFlameView(context);
+  const panes = el("div", { class: "heat-panes" }, map.element, flame.element);
+  const untimed = el("div", { hidden: true }, untimedMessage());
+
+  return {
+    ...flame,
+    element: el("div", { class: "view" }, panes, untimed),
+
+    keys: [...HEAT_KEYS, ...(flame.keys ?? [])],
+
+    reflect(state) {
+      map.reflect(spanFromText(state.time));
+      flame.reflect(state);
+    },
+
+    async load(state, signal) {
+      // The map keeps all of the axis in sight, and outlines the range on it.
+      const query = {
+        ...selectionOf(state),
+        time: "",
+        window: state.axis,
+        columns: map.columnsToAsk(),
+      };
+      const loads = await Promise.all([
+        api.json("heatmap", query, signal),
+        flame.load(state, signal),
+      ]);
+      return { reply: loads[0], flame: loads[1] };
+    },
+
+    show(state, data) {
+      const { reply } = data;
+      panes.hidden = reply.duration_ns === 0;
+      untimed.hidden = !panes.hidden;
+      if (panes.hidden) return;
+
+      map.show(new HeatGrid(reply, mostCpus(reply, context.summary)));
+      flame.show(state, data.flame);
+    },
+  };
+}

@@ -1,0 +1,52 @@
+// The tooltip of a lane of the timeline.
+import { formatAmount, formatLevel, LAYERS, levelAt, trackTitle } from "../../model/activity.js";
+import { countOf, formatShare } from "../../model/format.js";
+import { formatSpan } from "../../model/time_span.js";
+import { el } from "../../ui/dom.js";
+
+/** @typedef {import("../../model/activity.js").Track} Track */
+
+/** @param {Track | undefined} track */
+function about(track) {
+  if (track?.kind === "thread") return `Thread of ${track.process} ${track.pid}`;
+  return track?.kind === "process" && `Process with ${countOf(track.threads ?? 0, "thread")}`;
+}
+
+/** @param {(typeof LAYERS)[number]} layer */
+export function layerKey({ label, color }) {
+  const swatch = el("span", { class: "swatch" });
+  swatch.style.setProperty("--swatch", `var(--${color})`);
+  return el("span", {}, swatch, label);
+}
+
+/**
+ * @param {import("../../model/activity.js").TimelineReply} reply
+ * @param {(Track & import("../../model/activity.js").Lane) | undefined} track none for the sum
+ * @param {number} full the level that fills the lane
+ * @param {number | undefined} time none over the label
+ */
+export function trackCard(reply, track, full, time) {
+  const lane = track ?? reply.all;
+  const amount = track ?? reply.in_window;
+  const share = formatShare(amount.weight / reply.in_window.weight);
+  const parts = [
+    el("b", {}, track ? trackTitle(track) : "All tracks"),
+    el("div", { class: "soft" }, about(track)),
+    el("div", {}, el("b", {}, share), ` of all tracks (${formatAmount(reply, amount)})`),
+  ];
+  if (time !== undefined) {
+    const bin = Math.floor((time - reply.start_ns) / reply.bin_ns);
+    const start = reply.start_ns + bin * reply.bin_ns;
+    const level = levelAt(lane, bin);
+    /** @param {number} part */
+    const words = (part) => formatLevel(reply, part * Math.min(full / level, 1), reply.bin_ns);
+    const rows = LAYERS.toReversed()
+      .filter(({ id }) => lane[id][bin])
+      .map((layer) =>
+        el("div", { class: "card-row" }, layerKey(layer), words(lane[layer.id][bin])),
+      );
+    parts.push(el("hr"), el("div", { class: "soft" }, formatSpan([start, start + reply.bin_ns])));
+    parts.push(...(level > 0 ? rows : [el("div", {}, "Not sampled")]));
+  }
+  return el("div", { class: "track-card" }, ...parts);
+}
