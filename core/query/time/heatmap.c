@@ -3,7 +3,9 @@
 #include "core/query/time/timed_rows.h"
 
 enum { USUAL_COLUMNS = 120, FEWEST_COLUMNS = 10, MOST_COLUMNS = 1000 };
-enum { FEWEST_ROWS = 5, LEAST_PERIODS_IN_CELL = 2 };
+enum { FEWEST_ROWS = 5 };
+/* About two, so that 999 Hz gets the cells of 1000 Hz. */
+static const double LEAST_PERIODS_IN_CELL = 1.9;
 static const int64_t SHORTEST_COLUMN_NS = 1000;
 /* Each divides every length of a column. */
 static const uint32_t row_counts[] = { 50, 20, 10, FEWEST_ROWS };
@@ -57,7 +59,7 @@ static bool fill_cells(struct heatmap *map, const struct timed_rows *timed, stru
     int64_t column = choose_column(timed, window.to - window.from, most_columns);
     for (size_t i = 0; i < COUNT_OF(row_counts); i++) {
         map->rows = row_counts[i];
-        if (column / map->rows / LEAST_PERIODS_IN_CELL >= timed->period)
+        if ((double)column / map->rows >= LEAST_PERIODS_IN_CELL * (double)timed->period)
             break;
     }
     struct time_grid columns = grid_over(window, column);

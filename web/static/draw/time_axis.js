@@ -5,7 +5,7 @@ import { prepareCanvas, themeReader } from "./canvas.js";
 /** @typedef {import("../model/fields.js").Span} Span */
 
 export const AXIS_HEIGHT = 18;
-const TICK_SPACING = 76;
+const TICK_SPACING = 62;
 
 /** A cleared canvas, with the theme and with small labels set up. Lengths are in CSS pixels. */
 export function surfaceOf(
@@ -52,7 +52,7 @@ export function surfaceOf(
 export function paintTimeAxis(surface, axis, left = 0, finest = 1) {
   const width = surface.width - left;
   // Far into a long recording, labels have many digits.
-  const spacing = TICK_SPACING + 7 * Math.max(Math.log10(axis[1] / lengthOf(axis)) - 3, 0);
+  const spacing = TICK_SPACING + 7 * Math.max(Math.log10(axis[1] / lengthOf(axis)) - 2, 0);
   const least = Math.max((lengthOf(axis) * spacing) / width, finest);
   for (const { time, label } of ticksOf(axis, least)) {
     const x = left + fractionAt(axis, time) * width;

@@ -60,9 +60,10 @@ export function createBar(update, current) {
   });
   const more = action("", "Change how many tracks are in sight", () => toggling("tall"));
   const status = el("p", { class: "timeline-status", role: "status", "aria-label": "Selection" });
-  const zoom = action("Zoom to range", "Stretch the range over the axis", () => ({
+  const zoom = action("Zoom", "Stretch the range over the axis", () => ({
     axis: current().time,
   }));
+  zoom.append(el("span", { class: "wide-only" }, " to range"));
   const unzoom = action("Whole axis", "Show the whole recording", () => ({ axis: "" }));
   const clear = action("Clear", "Drop the selection", () => NOTHING_SELECTED);
   clear.prepend(icon("close"));
