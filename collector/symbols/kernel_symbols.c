@@ -32,11 +32,21 @@ static bool ends_code(const char *name, size_t length)
     return is_text(name, length, "_etext") || is_text(name, length, "_einittext");
 }
 
+/* Several times as fast as strtoull, which matters over 100,000 lines. */
+static uint64_t parse_hex(const char *text, const char **after)
+{
+    uint64_t value = 0;
+    for (; *text > ' '; text++)
+        value = value << 4 | (uint64_t)((*text & 15) + (*text >> 6) * 9);
+    *after = text;
+    return value;
+}
+
 /* A line is "ADDRESS TYPE NAME", then a tab and "[MODULE]" outside the kernel proper. */
 static bool add_line(struct kernel_symbols *table, const char *line, const char *end)
 {
-    char *after;
-    struct kernel_symbol symbol = { strtoull(line, &after, 16), MAP_ABSENT, 0 };
+    const char *after;
+    struct kernel_symbol symbol = { parse_hex(line, &after), MAP_ABSENT, 0 };
     if (symbol.start == 0 || end - after < 4)
         return true;
     const char *name = after + 3, *tab = memchr(name, '\t', (size_t)(end - name));
@@ -53,7 +63,12 @@ static bool add_line(struct kernel_symbols *table, const char *line, const char 
         struct kernel_module *module = &table->modules.items[symbol.module];
         module->start = MIN(module->start, symbol.start);
     }
-    return vec_push(&table->symbols, symbol);
+    struct kernel_symbol *last = table->symbols.count ? &vec_last(&table->symbols) : NULL;
+    if (!last || last->start != symbol.start)
+        return vec_push(&table->symbols, symbol);
+    if (last->name == MAP_ABSENT)
+        *last = symbol;
+    return true;
 }
 
 /* A line is "NAME SIZE USERS DEPENDENCIES STATE 0xADDRESS". */
@@ -75,6 +90,22 @@ static int compare_symbols(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->name, a->name);
 }
 
+/* The kernel lists its own symbols in order, so usually only those of modules need sorting. */
+static void sort_symbols(struct kernel_symbols *table)
+{
+    struct kernel_symbol *symbols = table->symbols.items;
+    size_t count = table->symbols.count, ordered = MIN(count, (size_t)1);
+    while (ordered < count && compare_symbols(&symbols[ordered - 1], &symbols[ordered]) <= 0)
+        ordered++;
+    uint64_t lowest = UINT64_MAX;
+    for (size_t i = ordered; i < count; i++)
+        lowest = MIN(lowest, symbols[i].start);
+    while (ordered > 0 && symbols[ordered - 1].start >= lowest)
+        ordered--;
+    if (ordered < count)
+        qsort(symbols + ordered, count - ordered, sizeof *symbols, compare_symbols);
+}
+
 bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, const char *modules)
 {
     static const char kernel_name[] = "[kernel.kallsyms]";
@@ -86,7 +117,7 @@ bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, co
     for (const char *line = modules, *end; (end = strchr(line, '\n')); line = end + 1)
         bound_module(table, line, end);
     /* Of several names for one address, the first listed sorts last and is the one found. */
-    vec_sort(&table->symbols, compare_symbols);
+    sort_symbols(table);
     return true;
 }
 
