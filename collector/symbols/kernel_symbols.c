@@ -63,11 +63,10 @@ static bool add_line(struct kernel_symbols *table, const char *line, const char 
         struct kernel_module *module = &table->modules.items[symbol.module];
         module->start = MIN(module->start, symbol.start);
     }
-    struct kernel_symbol *last = table->symbols.count ? &vec_last(&table->symbols) : NULL;
-    if (!last || last->start != symbol.start)
+    if (table->symbols.count == 0 || vec_last(&table->symbols).start != symbol.start)
         return vec_push(&table->symbols, symbol);
-    if (last->name == MAP_ABSENT)
-        *last = symbol;
+    if (vec_last(&table->symbols).name == MAP_ABSENT)
+        vec_last(&table->symbols) = symbol;
     return true;
 }
 

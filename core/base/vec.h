@@ -27,8 +27,9 @@ typedef VEC(int64_t) i64_vec;
     ((v)->count > 1 ? qsort((v)->items, (v)->count, sizeof *(v)->items, compare) : (void)0)
 #define vec_free(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
 /* Declares `item`, a pointer to each item in turn. The body must not grow the vector. */
-#define vec_each(item, v) \
-    for (__typeof__(&*(v)->items) item = (v)->items; item && item < (v)->items + (v)->count; item++)
+#define vec_each(item, v)                                                                      \
+    for (__typeof__(&*(v)->items) item = (v)->items; (size_t)(item - (v)->items) < (v)->count; \
+         item++)
 /* For items sorted by a uint64_t member: how many have `member <= key`. */
 #define vec_upper_bound(v, member, key)                             \
     vec_upper_bound_raw((v)->items, (v)->count, sizeof *(v)->items, \
