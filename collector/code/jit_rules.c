@@ -3,17 +3,12 @@
 #include "collector/code/live_memory.h"
 #include "collector/unwind/assumed_rules.h"
 
-#include <sys/uio.h>
-
 /* A process's pid reads nothing once its main thread has exited, and a sampled thread may exit. */
 static size_t read_code(const void *context, uint64_t address, void *bytes, size_t size)
 {
     const struct jit_rules *rules = context;
-    struct iovec here = { bytes, size }, there = { (void *)(uintptr_t)address, size };
-    ssize_t got = process_vm_readv((pid_t)rules->process->pid, &here, 1, &there, 1, 0);
-    if (got < 0)
-        got = process_vm_readv((pid_t)rules->tid, &here, 1, &there, 1, 0);
-    return (size_t)MAX(got, 0);
+    size_t got = live_read(rules->process->pid, address, bytes, size);
+    return got ? got : live_read(rules->tid, address, bytes, size);
 }
 
 bool jit_read_code(const struct jit_rules *rules, uint64_t address, uint8_t bytes[CODE_PRINT_SIZE])

@@ -4,11 +4,16 @@
 
 #include <sys/uio.h>
 
-static size_t read_memory(const void *tid, uint64_t address, void *bytes, size_t size)
+size_t live_read(uint32_t tid, uint64_t address, void *bytes, size_t size)
 {
     struct iovec local = { bytes, size }, remote = { (void *)(uintptr_t)address, size };
-    ssize_t got = process_vm_readv((pid_t) * (const uint32_t *)tid, &local, 1, &remote, 1, 0);
+    ssize_t got = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
     return got > 0 ? (size_t)got : 0;
+}
+
+static size_t read_memory(const void *tid, uint64_t address, void *bytes, size_t size)
+{
+    return live_read(*(const uint32_t *)tid, address, bytes, size);
 }
 
 const struct rule *live_generated_rule(uint32_t tid, const struct arch *arch, uint64_t pc,
@@ -23,6 +28,6 @@ void live_touch_pages(uint32_t tid, uint64_t start, uint64_t size)
 {
     enum { SMALLEST_PAGE = 4096 };
     uint8_t byte;
-    for (uint64_t offset = 0; offset < size && read_memory(&tid, start + offset, &byte, 1);)
+    for (uint64_t offset = 0; offset < size && live_read(tid, start + offset, &byte, 1);)
         offset += SMALLEST_PAGE;
 }

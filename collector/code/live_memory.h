@@ -5,6 +5,9 @@
 
 #include "collector/unwind/rule.h"
 
+/* Gives how many bytes there were. */
+size_t live_read(uint32_t tid, uint64_t address, void *bytes, size_t size);
+
 /* JIT code keeps a frame pointer except while it enters or leaves a function, where following it
  * would skip the caller. Gives the rule for such a place, or NULL. */
 const struct rule *live_generated_rule(uint32_t tid, const struct arch *arch, uint64_t pc,

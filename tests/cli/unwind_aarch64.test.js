@@ -1,10 +1,9 @@
 // The AArch64 walk, on registers and stacks that cross-compiled programs capture under qemu-user.
 import assert from "node:assert/strict";
-import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { check, compile, lacks, projectRoot, scratch, workloadPath } from "../support/hearth.js";
-import { fromStart, Profile } from "../support/profile.js";
+import { capture, crossCompiler as compiler, lacksAarch64, sampler } from "../support/aarch64.js";
+import { compile } from "../support/hearth.js";
+import { fromStart } from "../support/profile.js";
 import {
   assertCodeWithoutCfi,
   buildWithoutCfi,
@@ -12,21 +11,7 @@ import {
   hardStacks,
 } from "../support/stacks.js";
 
-const compiler = "aarch64-linux-gnu-gcc";
-const skip = lacks(compiler, "qemu-aarch64");
-const sampler = workloadPath("self_sampler.c");
-
-function capture(...command) {
-  const file = join(scratch(), "capture");
-  const fd = openSync(file, "w");
-  const qemu = ["-cpu", "max,pauth-impdef=on", "-L", "/usr/aarch64-linux-gnu"];
-  check("qemu-aarch64", [...qemu, ...command], { stdio: ["ignore", "ignore", "pipe", fd] });
-  closeSync(fd);
-  const input = readFileSync(file);
-  const replay = join(projectRoot, "build/tests/replay");
-  writeFileSync(file, check(replay, [], { input, encoding: "buffer" }).stdout);
-  return Object.assign(new Profile(file), { captured: input });
-}
+const skip = lacksAarch64();
 
 const builds = {
   "dynamic, with signed return addresses": ["-mbranch-protection=pac-ret+leaf"],
