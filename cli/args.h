@@ -11,7 +11,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { MAX_OPTION_TABLES = 4 };
+enum { MAX_OPTION_TABLES = 6 };
 
 struct option_set {
     const struct option_spec *tables[MAX_OPTION_TABLES];

@@ -62,6 +62,19 @@ static void print_jit_files(const struct profile *profile)
         print_line(stdout, LABEL "and %zu more, which --json lists", "", count - MOST_LISTED);
 }
 
+static void print_embedded(const struct summary *summary)
+{
+    if (summary->code_bytes)
+        print_line(stdout, LABEL "%s bytes, of %zu function%s", "Code",
+                   count_text((int64_t)summary->code_bytes).text, summary->profile->code.count,
+                   summary->profile->code.count == 1 ? "" : "s");
+    if (summary->source_bytes)
+        print_line(stdout, LABEL "%s bytes, from:", "Source",
+                   count_text((int64_t)summary->source_bytes).text);
+    vec_each(file, &summary->source_files)
+        print_line(stdout, LABEL "%s", "", profile_string(summary->profile, *file));
+}
+
 static void print_event(const struct profile *profile, const struct event *event,
                         struct amount total)
 {
@@ -98,6 +111,7 @@ static void print_summary(const struct summary *summary)
     print_line(stdout, LABEL "%zu", "Threads", summary->threads);
     print_line(stdout, LABEL "%zu", "Modules", summary->modules);
     print_jit_files(profile);
+    print_embedded(summary);
     puts("\nData quality");
     for (size_t i = 0; i < summary->quality.finding_count; i++) {
         const struct finding *finding = &summary->quality.findings[i];

@@ -6,9 +6,9 @@ static int record(const struct args *args, struct error *err)
     SCOPED(record_settings_free) struct record_settings settings = { 0 };
     if (!record_settings_parse(&settings, args, err))
         return EXIT_USAGE;
-    SCOPED(destination_close) struct destination destination = { .fd = -1 };
-    bool finished;
-    return record_session(&settings, &destination, &finished, err);
+    SCOPED(signals_restore) struct signals signals = { 0 };
+    signals_block(&signals);
+    return record_session(&settings, &signals, NULL, err).status;
 }
 
 const struct command record_command = {
@@ -22,6 +22,7 @@ const struct command record_command = {
                 "hearth record -p 1234 --duration 30\n"
                 "sudo hearth record -a -F 99 -- sleep 30\n"
                 "hearth record -o - ./bench | hearth export -i - --format folded -o -\n",
-    .options = { .tables = { record_options, symbol_options }, .takes_command = true },
+    .options = { .tables = { record_options, embed_options, symbol_options },
+                 .takes_command = true },
     .run = record,
 };

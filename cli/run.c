@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/recording/launch.h"
 #include "cli/recording/session.h"
-#include "cli/serving.h"
+#include "cli/server_process.h"
 
 #include <errno.h>
 #include <string.h>
@@ -15,6 +15,11 @@ static bool check_output(const char *output, struct error *err)
     return error_set(err, EINVAL, "`run` serves the file that it records, so -o must name a file");
 }
 
+static void serve_file(void *server, const char *path)
+{
+    server_process_serve(server, path);
+}
+
 static int run(const struct args *args, struct error *err)
 {
     SCOPED(record_settings_free) struct record_settings settings = { 0 };
@@ -24,25 +29,33 @@ static int run(const struct args *args, struct error *err)
     if (!serving_prepare(&serving, args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_CANNOT_RECORD;
 
-    SCOPED(destination_close) struct destination destination = { .fd = -1 };
-    bool finished;
-    int status = record_session(&settings, &destination, &finished, err);
-    if (finished && !serving_run(&serving, &destination.name, 1, stderr, err))
+    SCOPED(signals_restore) struct signals signals = { 0 };
+    signals_block(&signals);
+    SCOPED(server_process_stop) struct server_process server = SERVER_PROCESS_NONE;
+    if (!server_process_start(&server, &serving, err))
         return EXIT_CANNOT_RECORD;
-    return status;
+    struct session_watcher watcher = { serve_file, &server, server.socket };
+    struct session_result result = record_session(&settings, &signals, &watcher, err);
+    bool serves_on = result.finished && (result.signal == 0 || result.signal == SIGINT);
+    if (serves_on && !server_process_await_signal(&server, &signals)) {
+        error_set(err, ECHILD, "the server has ended; `hearth serve %s` serves the profile",
+                  settings.output);
+        return EXIT_CANNOT_RECORD;
+    }
+    return result.status;
 }
 
 const struct command run_command = {
     .name = "run",
     .summary = "Record a command and open its profile in the browser",
     .usage = "[OPTIONS] [--] [COMMAND [ARGUMENTS]]",
-    .details = "Records as `hearth record` does, then prints a URL on standard error and serves "
-               "the profile until Ctrl-C. A Ctrl-C during the recording ends only the recording. "
-               "The exit status is the command's.",
+    .details = "Records as `hearth record` does, and serves the profile as it grows, at the URL "
+               "printed on standard error. Ctrl-C or the page's Stop button ends the recording, "
+               "and Ctrl-C after that ends the server. The exit status is the command's.",
     .examples = "hearth run ./server --threads 4\n"
                 "hearth run -p 1234 --duration 10\n"
                 "hearth run --no-open --listen 127.0.0.1:9000 -- make -j8\n",
-    .options = { .tables = { record_options, symbol_options, serving_options },
+    .options = { .tables = { record_options, embed_options, symbol_options, serving_options },
                  .takes_command = true },
     .run = run,
 };

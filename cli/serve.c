@@ -13,9 +13,12 @@ static int run_serve(const struct args *args, struct error *err)
     if (args_has(args, "input") &&
         !args_refuse_operands(args, "give several files without -i", err))
         return EXIT_USAGE;
-    return serving_run(&serving, paths, MAX(args->operand_count, (size_t)1), stdout, err)
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+    if (!serving_load(&serving, paths, MAX(args->operand_count, (size_t)1), err) ||
+        !serving_start(&serving, stdout, err))
+        return EXIT_FAILURE;
+    say("serving until Ctrl-C");
+    serving_wait(&serving, -1);
+    return EXIT_SUCCESS;
 }
 
 const struct command serve_command = {
@@ -24,7 +27,7 @@ const struct command serve_command = {
     .usage = "[OPTIONS] [FILE...]",
     .details = "Serves the viewer and the REST API until Ctrl-C. The first line on standard output "
                "is the URL to open, with the token that signs you in. The token is random unless "
-               "HEARTH_TOKEN sets it.",
+               "HEARTH_TOKEN sets it. A file that is still being recorded is followed.",
     .examples = "hearth serve\n"
                 "hearth serve before.hearth after.hearth\n"
                 "hearth serve --no-open --listen 127.0.0.1:0 profile.hearth\n",

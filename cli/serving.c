@@ -6,9 +6,12 @@
 #include "core/base/io.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 const struct option_spec serving_options[] = {
@@ -30,6 +33,8 @@ bool serving_prepare(struct serving *serving, const struct args *args, struct er
 
 void serving_free(struct serving *serving)
 {
+    server_stop(serving->server);
+    close_fd(&serving->signal_fd);
     listener_close(&serving->site.listener);
     access_free(serving->site.access);
     catalogue_free(&serving->site.catalogue);
@@ -78,15 +83,30 @@ static pid_t open_browser(struct site *site)
     return 0;
 }
 
-static void wait_for_stop(const sigset_t *signals, pid_t browser)
+static void notice_browser_exit(struct serving *serving)
 {
-    for (int received, status; sigwait(signals, &received) == 0 && received == SIGCHLD;) {
-        if (!browser || waitpid(browser, &status, WNOHANG) != browser)
-            continue;
-        browser = 0;
-        if (status != 0)
-            say("the browser did not open; open the URL yourself");
+    int status;
+    if (!serving->browser || waitpid(serving->browser, &status, WNOHANG) != serving->browser)
+        return;
+    serving->browser = 0;
+    if (status != 0)
+        say("the browser did not open; open the URL yourself");
+}
+
+bool serving_wait(struct serving *serving, int socket)
+{
+    struct pollfd polled[] = { { socket, POLLIN }, { serving->signal_fd, POLLIN } };
+    struct signalfd_siginfo received;
+    char message;
+    while (TEMP_FAILURE_RETRY(poll(polled, COUNT_OF(polled), -1)) > 0) {
+        if (polled[0].revents)
+            return read(socket, &message, 1) > 0;
+        if (read(serving->signal_fd, &received, sizeof received) > 0 &&
+            received.ssi_signo != SIGCHLD && socket < 0)
+            return true;
+        notice_browser_exit(serving);
     }
+    return false;
 }
 
 static bool load_files(struct catalogue *catalogue, const char *const *paths, size_t count,
@@ -105,14 +125,17 @@ static bool load_files(struct catalogue *catalogue, const char *const *paths, si
     return true;
 }
 
-bool serving_run(struct serving *serving, const char *const *paths, size_t path_count,
-                 FILE *url_out, struct error *err)
+bool serving_load(struct serving *serving, const char *const *paths, size_t path_count,
+                  struct error *err)
+{
+    struct account caller;
+    return load_files(&serving->site.catalogue, paths, path_count, err) &&
+           (!account_of_sudo_caller(&caller) || account_become(&caller, err));
+}
+
+bool serving_start(struct serving *serving, FILE *url_out, struct error *err)
 {
     struct site *site = &serving->site;
-    struct account caller;
-    if (!load_files(&site->catalogue, paths, path_count, err) ||
-        (account_of_sudo_caller(&caller) && !account_become(&caller, err)))
-        return false;
     SCOPED(buffer_free) struct buffer url = { 0 };
     make_url(&url, site, "token", access_owner_token(site->access));
     if (url.failed)
@@ -125,8 +148,11 @@ bool serving_run(struct serving *serving, const char *const *paths, size_t path_
     sigaddset(&awaited, SIGCHLD);
     sigprocmask(SIG_BLOCK, &awaited, NULL);
     signal(SIGPIPE, SIG_IGN);
-    struct server *server = server_start(site, err);
-    if (!server)
+    serving->signal_fd = signalfd(-1, &awaited, SFD_CLOEXEC);
+    if (serving->signal_fd < 0)
+        return error_errno(err, "cannot watch for signals; check `ulimit -n`");
+    serving->server = server_start(site, err);
+    if (!serving->server)
         return false;
 
     fprintf(url_out, "%s\n", buffer_text(&url));
@@ -136,8 +162,7 @@ bool serving_run(struct serving *serving, const char *const *paths, size_t path_
     else
         say("other machines can reach this server over plain HTTP, where anyone on the way can "
             "read the token and the profiles; an SSH tunnel to 127.0.0.1 is safer");
-    say("serving until Ctrl-C");
-    wait_for_stop(&awaited, serving->opens_browser && browser_available() ? open_browser(site) : 0);
-    server_stop(server);
+    if (serving->opens_browser && browser_available())
+        serving->browser = open_browser(site);
     return true;
 }

@@ -13,20 +13,27 @@ extern const struct option_spec serving_options[];
 struct serving {
     struct site site;
     bool opens_browser;
+    struct server *server; /* once started */
+    int signal_fd;
+    pid_t browser;
 };
 
-#define SERVING_EMPTY          \
-    {                          \
-        .site.listener.fd = -1 \
+#define SERVING_EMPTY                                               \
+    {                                                               \
+        .site.listener.fd = -1, .site.stop_fd = -1, .signal_fd = -1 \
     }
 
 /* Opens the socket, which no started program inherits, so that a busy port fails before any work
  * is done. It also moves HEARTH_TOKEN out of the environment. Wrong usage fails with EINVAL. */
 bool serving_prepare(struct serving *serving, const struct args *args, struct error *err)
     MUST_CHECK;
-/* Loads the files, gives up root if it came from sudo, prints the URL as a line of its own on
- * `url_out`, opens the browser, and serves until SIGINT or SIGTERM. Call it while the process has
- * one thread. */
-bool serving_run(struct serving *serving, const char *const *paths, size_t path_count,
-                 FILE *url_out, struct error *err) MUST_CHECK;
-void serving_free(struct serving *serving);
+/* Loads the files, and then gives up root if it came from sudo. */
+bool serving_load(struct serving *serving, const char *const *paths, size_t path_count,
+                  struct error *err) MUST_CHECK;
+/* Prints the URL as a line of its own on `url_out`, and opens the browser. Call it while the
+ * process has one thread. */
+bool serving_start(struct serving *serving, FILE *url_out, struct error *err) MUST_CHECK;
+/* Without a socket (-1), waits for SIGINT or SIGTERM. With one, waits instead for a message, which
+ * it takes; false if the socket closes. */
+bool serving_wait(struct serving *serving, int socket);
+void serving_free(struct serving *serving); /* stops the server */

@@ -1,3 +1,4 @@
+#include "cli/embed_options.h"
 #include "cli/input.h"
 #include "cli/naming_pass.h"
 #include "cli/recording/signals.h"
@@ -9,7 +10,6 @@
 #include "core/profile/file/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -26,16 +26,6 @@ static bool is_same_file(const char *input, const char *output)
            in.st_ino == out.st_ino;
 }
 
-/* The kernel refuses a read lease on a file that someone has open for writing. */
-static bool is_being_written(int fd)
-{
-    signal(SIGIO, SIG_IGN); /* announces a broken lease */
-    if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
-        return errno == EAGAIN;
-    fcntl(fd, F_SETLEASE, F_UNLCK);
-    return false;
-}
-
 /* Replacing must lose nothing that the file holds or is about to. */
 static bool check_replaceable(const char *path, const struct profile *profile, struct error *err)
 {
@@ -47,7 +37,7 @@ static bool check_replaceable(const char *path, const struct profile *profile, s
         obstacle = "is not a plain .hearth file";
     else if (profile->ending == PROFILE_DAMAGED)
         obstacle = "is damaged";
-    else if (profile->ending == PROFILE_UNFINISHED && is_being_written(fd))
+    else if (profile->ending == PROFILE_UNFINISHED && file_writers(fd) == WRITERS_SOME)
         obstacle = "is still being recorded";
     return !obstacle ||
            error_set(err, EINVAL, "%s %s, so it is not replaced; name a new file with -o", path,
@@ -84,6 +74,30 @@ static bool parse_request(struct search_paths *paths, struct download_settings *
     return symbol_options_parse(paths, downloads, args, err);
 }
 
+/* A profile recorded with --no-source gains none unless the options ask for it. */
+static bool choose_limits(struct embed_limits *limits, const struct profile *profile,
+                          const struct args *args, struct error *err)
+{
+    limits->code = (uint64_t)profile_fact_number(profile, FACT_CODE_LIMIT_BYTES, USUAL_CODE_LIMIT);
+    limits->source =
+        (uint64_t)profile_fact_number(profile, FACT_SOURCE_LIMIT_BYTES, USUAL_SOURCE_LIMIT);
+    return embed_options_parse(limits, args, err);
+}
+
+/* Gives whether anything was added. */
+static bool embed_more(struct builder *builder, const struct embed_request *request)
+{
+    const struct profile *profile = builder->profile;
+    size_t code = profile->code.count, sources = profile->sources.count;
+    size_t locations = profile->locations.count;
+    embed_code_and_source(builder, request);
+    if (profile->code.count > code || profile->sources.count > sources)
+        say("added the code of %zu and the source of %zu functions", profile->code.count - code,
+            profile->sources.count - sources);
+    return profile->code.count + profile->sources.count + profile->locations.count >
+           code + sources + locations;
+}
+
 static int symbolize(const struct args *args, struct error *err)
 {
     const char *input = input_path(args), *output = args_value(args, "output", input);
@@ -95,15 +109,19 @@ static int symbolize(const struct args *args, struct error *err)
     bool in_place = is_same_file(input, output);
     if (!profile || (in_place && !check_replaceable(input, profile, err)))
         return EXIT_FAILURE;
+    struct embed_request embedding = { .lender.paths = &paths };
+    if (!choose_limits(&embedding.limits, profile, args, err))
+        return EXIT_USAGE;
     warn_unless_whole(input, profile);
     signals_survive_io_faults();
 
     SCOPED(builder_free) struct builder builder = { .profile = profile };
     size_t renamed = profile->renamed.count;
     run_naming_pass(&builder, &(struct naming_request){ &paths, &downloads });
+    bool embedded = embed_more(&builder, &embedding);
     if (!builder_check(&builder, err))
         return EXIT_FAILURE;
-    if (in_place && profile->renamed.count == renamed) {
+    if (in_place && profile->renamed.count == renamed && !embedded) {
         say("found no new names, so %s is left as it was", input);
         return EXIT_SUCCESS;
     }
@@ -115,7 +133,7 @@ static int symbolize(const struct args *args, struct error *err)
 
 const struct command symbolize_command = {
     .name = "symbolize",
-    .summary = "Add names, inline frames and lines to a profile from debug files",
+    .summary = "Add names, lines, code and source to a profile from debug files",
     .usage = "[-i FILE] [-o FILE] [OPTIONS] [DEBUG_FILE...]",
     .details = "A debug file or unstripped binary is used only for the module that has its build "
                "ID. The usual places are searched too. No name is lost, and the profile is "
@@ -123,6 +141,6 @@ const struct command symbolize_command = {
     .examples = "hearth symbolize build/server.debug\n"
                 "hearth symbolize -i prod.hearth -o named.hearth --debug-dir ./symbols\n"
                 "hearth symbolize --debuginfod\n",
-    .options = { .tables = { input_options, output_options, symbol_options } },
+    .options = { .tables = { input_options, output_options, symbol_options, embed_options } },
     .run = symbolize,
 };

@@ -236,3 +236,8 @@ void ingest_finish(struct ingest *ingest)
 {
     jit_images_finish(&ingest->jits);
 }
+
+struct file_lender ingest_file_lender(struct ingest *ingest)
+{
+    return (struct file_lender){ ingest->options.paths, binaries_lend, &ingest->binaries };
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/code/jit_setup.h"
+#include "collector/embed/module_files.h"
 #include "collector/records/record.h"
 #include "collector/symbols/debug_files.h"
 #include "collector/unwind/arch.h"
@@ -42,3 +43,6 @@ bool ingest_awaits_exit(const struct ingest *ingest);
 /* After the last record: reads what runtimes have written by now, and removes those of their files
  * that the set-up caused. */
 void ingest_finish(struct ingest *ingest);
+
+/* The binaries that are still open, for use once no names are still to come. */
+struct file_lender ingest_file_lender(struct ingest *ingest);

@@ -15,12 +15,12 @@ static bool fold_samples(struct profile_stream *stream)
 {
     struct profile *profile = stream->builder->profile;
     struct samples *samples = &profile->events.items[0].samples;
-    if (!vec_resize(&stream->totals, profile->stacks.count))
+    if (!vec_resize(&stream->weights, profile->stacks.count) ||
+        !vec_resize(&stream->counts, profile->stacks.count))
         return false;
     for (size_t row = 0; row < samples->rows; row++) {
-        struct stack_total *total = &stream->totals.items[samples->stack[row]];
-        total->weight += samples->weight[row];
-        total->count++;
+        stream->weights.items[samples->stack[row]] += samples->weight[row];
+        stream->counts.items[samples->stack[row]]++;
     }
     samples->rows = 0;
     file_writer_forget_samples(stream->writer);
@@ -51,11 +51,10 @@ bool profile_stream_finish(struct profile_stream *stream, struct error *err)
     struct event *event = &stream->builder->profile->events.items[0];
     event->columns |= SAMPLE_COUNT;
     event->samples.capacity = 0; /* so that the new column gets its room */
-    for (stack_id stack = 0; stack < stream->totals.count; stack++) {
-        struct stack_total total = stream->totals.items[stack];
-        struct sample row = { stack, total.weight,
-                              .count = (uint32_t)MIN(total.count, UINT32_MAX) };
-        if (total.count)
+    for (stack_id stack = 0; stack < stream->counts.count; stack++) {
+        struct sample row = { stack, stream->weights.items[stack],
+                              .count = (uint32_t)MIN(stream->counts.items[stack], UINT32_MAX) };
+        if (row.count)
             builder_sample(stream->builder, 0, &row);
     }
     return builder_check(stream->builder, err);
@@ -65,6 +64,7 @@ void profile_stream_close(struct profile_stream *stream)
 {
     file_writer_free(stream->writer);
     buffer_free(&stream->bytes);
-    vec_free(&stream->totals);
+    vec_free(&stream->weights);
+    vec_free(&stream->counts);
     *stream = (struct profile_stream){ 0 };
 }

@@ -5,19 +5,15 @@
 #include "core/profile/builder.h"
 #include "core/profile/file/writer.h"
 
-struct stack_total {
-    int64_t weight;
-    uint64_t count;
-};
-
 /* Zero-initialised means closed. The profile has one event. */
 struct profile_stream {
     struct builder *builder;
     int fd;
     struct file_writer *writer;
     struct buffer bytes;
-    uint64_t size;                  /* written so far */
-    VEC(struct stack_total) totals; /* by stack */
+    uint64_t size;   /* written so far */
+    i64_vec weights; /* of the written samples, by stack */
+    u64_vec counts;
 };
 
 bool profile_stream_open(struct profile_stream *stream, struct builder *builder, int fd,

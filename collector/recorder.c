@@ -230,6 +230,15 @@ void recorder_skip_lines(struct recorder *recorder)
     recorder->skip_lines = true;
 }
 
+void recorder_embed(struct recorder *recorder, struct embed_limits limits,
+                    bool (*should_stop)(void *context), void *context)
+{
+    struct embed_request request = { limits, ingest_file_lender(recorder->ingest),
+                                     &recorder->stream.counts, should_stop, context };
+    if (!recorder->failed && !recorder->skip_lines)
+        embed_code_and_source(&recorder->builder, &request);
+}
+
 struct builder *recorder_builder(struct recorder *recorder)
 {
     return &recorder->builder;

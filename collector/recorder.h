@@ -5,6 +5,7 @@
 #pragma once
 
 #include "collector/code/jit_setup.h"
+#include "collector/embed/embed.h"
 #include "collector/events/sampling_plan.h"
 #include "collector/events/target.h"
 #include "collector/symbols/debug_files.h"
@@ -41,6 +42,9 @@ bool recorder_awaits_exit(struct recorder *recorder);
 bool recorder_settle(struct recorder *recorder, int wait_ms);
 /* Makes settling quick, at the cost of the lines that are still to come. */
 void recorder_skip_lines(struct recorder *recorder);
+/* Once settled, adds the code and source of sampled functions. See embed.h. */
+void recorder_embed(struct recorder *recorder, struct embed_limits limits,
+                    bool (*should_stop)(void *context), void *context);
 
 /* From the first recorder_settle on, the caller may add to the profile. After recorder_finish it
  * has one row of totals for each stack. */

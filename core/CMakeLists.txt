@@ -2,3 +2,21 @@ hearth_sources(sources)
 add_library(hearth_core STATIC ${sources})
 hearth_require(hearth_core zlib libzstd libpcre2-8)
 target_link_libraries(hearth_core PUBLIC m)
+
+find_path(ZYDIS_INCLUDE_DIR Zydis/Disassembler.h) # a header of version 4 and later
+find_library(ZYDIS_LIBRARY Zydis)
+if(ZYDIS_INCLUDE_DIR AND ZYDIS_LIBRARY)
+    target_compile_definitions(hearth_core PUBLIC HEARTH_HAVE_ZYDIS)
+    target_link_libraries(hearth_core PUBLIC ${ZYDIS_LIBRARY})
+else()
+    message(STATUS "Zydis 4 is missing, so x86 code is not disassembled, and where it has no CFI "
+                   "it needs frame pointers to be unwound")
+endif()
+
+pkg_check_modules(capstone QUIET IMPORTED_TARGET GLOBAL capstone>=4 capstone<6)
+if(capstone_FOUND)
+    target_compile_definitions(hearth_core PUBLIC HEARTH_HAVE_CAPSTONE)
+    target_link_libraries(hearth_core PUBLIC PkgConfig::capstone)
+else()
+    message(STATUS "Capstone 4 or 5 is missing, so AArch64 code is not disassembled")
+endif()

@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <jansson.h>
+#include <sys/socket.h>
 
 enum { USUAL_PAGE = 100, LARGEST_PAGE = 1000, LONGEST_FILE_STEM = 100 };
 
@@ -96,6 +97,31 @@ static struct served_profile *read_profile(struct exchange *exchange, struct err
     return entry;
 }
 
+static bool can_stop(const struct exchange *exchange, const struct served_profile *entry)
+{
+    const struct site *site = exchange->site;
+    return entry->profile->ending == PROFILE_GROWING && site->stop_fd >= 0 &&
+           access_privilege(site->access, exchange->authorization) == PRIVILEGE_OWNER;
+}
+
+bool post_stop(struct exchange *exchange, struct error *err)
+{
+    SCOPED(catalogue_done) struct served_profile *entry = read_profile(exchange, err);
+    if (!entry || !params_refuse_rest(&exchange->params, err))
+        return false;
+    if (entry->profile->ending != PROFILE_GROWING)
+        return error_set(err, EALREADY, "this recording has already ended");
+    if (!can_stop(exchange, entry))
+        return error_set(err, EALREADY,
+                         "this server only follows the file; press Ctrl-C where it is recorded");
+    send(exchange->site->stop_fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    jw_bool(&json, "stopping", true);
+    jw_end_object(&json);
+    return reply_finish(exchange, err);
+}
+
 bool get_summary(struct exchange *exchange, struct error *err)
 {
     SCOPED(catalogue_done) struct served_profile *entry = read_profile(exchange, err);
@@ -107,6 +133,9 @@ bool get_summary(struct exchange *exchange, struct error *err)
     jw_object(&json, NULL);
     jw_string(&json, "id", entry->id.text);
     jw_string(&json, "name", entry->name);
+    jw_bool(&json, "live", entry->profile->ending == PROFILE_GROWING);
+    jw_bool(&json, "can_stop", can_stop(exchange, entry));
+    jw_int(&json, "bytes", (int64_t)entry->profile->ending_offset);
     if (!summary_write_members(&summary, &json))
         return error_no_memory(err);
     jw_end_object(&json);

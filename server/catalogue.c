@@ -27,35 +27,55 @@ static struct served_profile *find(const struct catalogue *catalogue, const char
     return NULL;
 }
 
+static void entry_release(struct served_profile **entry)
+{
+    if (!*entry)
+        return;
+    growing_file_close((*entry)->growing);
+    profile_free((*entry)->profile);
+    free((*entry)->name);
+    free(*entry);
+}
+
+/* A file that cannot be followed is served as it was. */
+static void follow(struct served_profile *entry, const char *path)
+{
+    SCOPED(profile_release) struct profile *other = profile_new();
+    if (!other || !(entry->growing = growing_file_open(path, other)))
+        return;
+    struct profile *followed = other;
+    other = entry->profile;
+    entry->profile = followed;
+}
+
 bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct error *err)
 {
-    SCOPED(profile_release) struct profile *profile = profile_load(path, err);
-    if (!profile)
-        return false;
-    struct profile_id id = id_for(path, profile);
-    if (find(catalogue, id.text))
-        return true;
-    struct served_profile *entry = malloc(sizeof *entry);
-    char *name = strdup(strcmp(path, "-") == 0 ? "stdin" : path_basename(path));
-    if (!entry || !name || !vec_push(&catalogue->entries, entry)) {
-        free(entry);
-        free(name);
+    bool piped = strcmp(path, "-") == 0;
+    SCOPED(entry_release) struct served_profile *entry = malloc(sizeof *entry);
+    if (!entry)
         return error_no_memory(err);
-    }
-    *entry = (struct served_profile){ id, name, profile };
-    pthread_rwlock_init(&entry->lock, NULL);
-    profile = NULL;
+    /* A page that is always asking must not keep its profile from growing. */
+    *entry = (struct served_profile){ .name = strdup(piped ? "stdin" : path_basename(path)),
+                                      .profile = profile_load(path, err),
+                                      .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+                                      .following = PTHREAD_MUTEX_INITIALIZER };
+    if (!entry->profile)
+        return false;
+    entry->id = id_for(path, entry->profile);
+    if (find(catalogue, entry->id.text))
+        return true;
+    if (!piped && entry->profile->ending == PROFILE_UNFINISHED)
+        follow(entry, path);
+    if (!entry->name || !vec_push(&catalogue->entries, entry))
+        return error_no_memory(err);
+    entry = NULL;
     return true;
 }
 
 void catalogue_free(struct catalogue *catalogue)
 {
-    vec_each(entry, &catalogue->entries) {
-        pthread_rwlock_destroy(&(*entry)->lock);
-        profile_free((*entry)->profile);
-        free((*entry)->name);
-        free(*entry);
-    }
+    vec_each(entry, &catalogue->entries)
+        entry_release(entry);
     vec_free(&catalogue->entries);
 }
 
@@ -69,11 +89,28 @@ const char *catalogue_id_at(const struct catalogue *catalogue, size_t index)
     return catalogue->entries.items[index]->id.text;
 }
 
+static void catch_up(struct served_profile *entry)
+{
+    pthread_mutex_lock(&entry->following);
+    if (entry->growing && growing_file_has_news(entry->growing)) {
+        pthread_rwlock_wrlock(&entry->lock);
+        bool may_grow = growing_file_catch_up(entry->growing);
+        pthread_rwlock_unlock(&entry->lock);
+        if (!may_grow) {
+            growing_file_close(entry->growing);
+            entry->growing = NULL;
+        }
+    }
+    pthread_mutex_unlock(&entry->following);
+}
+
 struct served_profile *catalogue_read(const struct catalogue *catalogue, const char *id)
 {
     struct served_profile *entry = find(catalogue, id);
-    if (entry)
-        pthread_rwlock_rdlock(&entry->lock);
+    if (!entry)
+        return NULL;
+    catch_up(entry);
+    pthread_rwlock_rdlock(&entry->lock);
     return entry;
 }
 

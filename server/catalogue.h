@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/profile/profile.h"
+#include "server/growing_file.h"
 
 #include <pthread.h>
 
@@ -16,6 +16,8 @@ struct served_profile {
     char *name;
     struct profile *profile;
     pthread_rwlock_t lock;
+    pthread_mutex_t following;    /* guards the next, and is taken before the lock */
+    struct growing_file *growing; /* NULL unless more may come */
 };
 
 /* Zero-initialised means empty. Add to it only while no server uses it. */
@@ -32,6 +34,6 @@ void catalogue_free(struct catalogue *catalogue);
 size_t catalogue_count(const struct catalogue *catalogue);
 const char *catalogue_id_at(const struct catalogue *catalogue, size_t index);
 
-/* NULL if there is no such profile. */
+/* First takes in what a growing file has gained. NULL if there is no such profile. */
 struct served_profile *catalogue_read(const struct catalogue *catalogue, const char *id);
 void catalogue_done(struct served_profile **entry); /* for SCOPED; accepts a pointer to NULL */

@@ -20,6 +20,7 @@ static const struct route routes[] = {
     { "POST", "/api/v1/login", PRIVILEGE_NONE, post_login },
     { "GET", "/api/v1/profiles", PRIVILEGE_READ, get_profiles },
     { "GET", "/api/v1/profiles/{id}", PRIVILEGE_READ, get_summary },
+    { "POST", "/api/v1/profiles/{id}/stop", PRIVILEGE_OWNER, post_stop },
     { "GET", "/api/v1/profiles/{id}/{view}", PRIVILEGE_READ, get_view },
     { "GET", "/api/v1/profiles/{id}/export/{format}", PRIVILEGE_READ, get_export },
 };
@@ -95,6 +96,20 @@ bool route_admit(struct exchange *exchange)
     return false;
 }
 
+static unsigned status_for(int code)
+{
+    static const unsigned statuses[][2] = {
+        { EINVAL, 400 },
+        { ENOENT, 404 },
+        { EALREADY, 409 },
+        { ERANGE, 422 },
+    };
+    for (size_t i = 0; i < COUNT_OF(statuses); i++)
+        if (statuses[i][0] == (unsigned)code)
+            return statuses[i][1];
+    return 500;
+}
+
 void route_answer(struct exchange *exchange)
 {
     struct error err = { 0 };
@@ -103,10 +118,5 @@ void route_answer(struct exchange *exchange)
     if (err.code == EACCES)
         refuse_credentials(exchange, err.text);
     else
-        reply_error(exchange,
-                    err.code == EINVAL   ? 400
-                    : err.code == ENOENT ? 404
-                    : err.code == ERANGE ? 422
-                                         : 500,
-                    err.text);
+        reply_error(exchange, status_for(err.code), err.text);
 }

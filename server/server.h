@@ -10,6 +10,7 @@ struct site {
     struct listener listener;
     struct access *access;
     struct catalogue catalogue;
+    int stop_fd; /* unless negative, a byte sent here ends the recording of the one profile */
 };
 
 struct server;

@@ -4,7 +4,6 @@
 #include "cli/naming_pass.h"
 #include "cli/recording/launch.h"
 #include "cli/recording/messages.h"
-#include "cli/recording/signals.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 
@@ -12,14 +11,15 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 static const int64_t check_interval_ns = 100 * NS_PER_MS;
 static const int64_t interrupt_grace_ns = 2 * NS_PER_SECOND, terminate_grace_ns = 5 * NS_PER_SECOND;
 
 struct session {
     struct record_settings *settings;
-    struct destination *destination;
-    struct signals signals;
+    const struct signals *signals;
+    const struct session_watcher *watcher;
     struct runtime_setup runtimes;
     struct launch launch;
     struct recorder *recorder;
@@ -32,7 +32,6 @@ static void end_session(struct session *session)
     launch_cancel(&session->launch);
     vec_free(&session->first_system_time);
     vec_free(&session->last_system_time);
-    signals_restore(&session->signals);
 }
 
 /* For the recorder alone: the command has been forked with the limits that it was meant to have. */
@@ -55,7 +54,7 @@ static bool open_recorder(struct session *session, struct error *err)
 {
     struct record_settings *settings = session->settings;
     struct target *target = &settings->recorder.target;
-    struct launch_options launch = { settings->command, &session->signals.original_mask,
+    struct launch_options launch = { settings->command, &session->signals->original_mask,
                                      settings->has_account ? &settings->account : NULL,
                                      strcmp(settings->output, "-") == 0, &session->runtimes };
     if (target->kind == TARGET_COMMAND && !settings->no_jit_setup)
@@ -87,6 +86,12 @@ static bool target_remains(struct session *session, i64_vec *system_time)
     return remains;
 }
 
+static bool is_asked_to_stop(const struct session *session)
+{
+    char byte;
+    return session->watcher && recv(session->watcher->stop_fd, &byte, 1, MSG_DONTWAIT) > 0;
+}
+
 static struct interruption wait_for_end(struct session *session)
 {
     int64_t limit = session->settings->duration_ns, began = monotonic_ns();
@@ -94,11 +99,11 @@ static struct interruption wait_for_end(struct session *session)
     for (;;) {
         int64_t left = limit ? limit - (monotonic_ns() - began) : check_interval_ns;
         if (!target_remains(session, &session->last_system_time) || left <= 0 ||
-            recorder_failed(session->recorder) ||
+            recorder_failed(session->recorder) || is_asked_to_stop(session) ||
             (session->settings->command && !launch_running(&session->launch)))
             return (struct interruption){ 0 };
         struct interruption interruption =
-            signals_wait(&session->signals, MIN(left, check_interval_ns));
+            signals_wait(session->signals, MIN(left, check_interval_ns));
         if (interruption.number)
             return interruption;
     }
@@ -111,7 +116,7 @@ static struct interruption wait_for_command(struct session *session, int64_t pat
     for (int64_t began = monotonic_ns(), left; launch_running(&session->launch) &&
                                                !interruption.number &&
                                                (left = patience_ns - (monotonic_ns() - began)) > 0;)
-        interruption = signals_wait(&session->signals, MIN(left, NS_PER_SECOND));
+        interruption = signals_wait(session->signals, MIN(left, NS_PER_SECOND));
     return interruption;
 }
 
@@ -148,7 +153,7 @@ static void wait_for_runtimes(struct session *session)
 {
     for (int64_t began = monotonic_ns(); recorder_awaits_exit(session->recorder) &&
                                          monotonic_ns() - began < interrupt_grace_ns &&
-                                         !signals_wait(&session->signals, 10 * NS_PER_MS).number;)
+                                         !signals_wait(session->signals, 10 * NS_PER_MS).number;)
         continue;
 }
 
@@ -158,9 +163,14 @@ static void settle(struct session *session)
     for (int waits = 1; !recorder_settle(session->recorder, WAIT_MS); waits++) {
         if (waits == WAITS_BEFORE_SAYING && !session->settings->quiet)
             say("reading debug info for inline frames and lines; Ctrl-C skips the rest");
-        if (signals_wait(&session->signals, 0).number)
+        if (signals_wait(session->signals, 0).number)
             recorder_skip_lines(session->recorder);
     }
+}
+
+static bool is_interrupted(void *session)
+{
+    return signals_wait(((struct session *)session)->signals, 0).number != 0;
 }
 
 static void add_closing_facts(struct session *session, bool command_ended_itself)
@@ -177,49 +187,65 @@ static void add_closing_facts(struct session *session, bool command_ended_itself
         builder_fact_number(builder, FACT_EXIT_STATUS, session->launch.status);
 }
 
-int record_session(struct record_settings *settings, struct destination *destination,
-                   bool *finished, struct error *err)
+/* Gives 0, or the exit status of a failure. */
+static int begin(struct session *session, struct destination *destination, struct error *err)
 {
-    *finished = false;
-    if (!destination_open(destination, settings->output, err))
+    const struct record_settings *settings = session->settings;
+    if (!destination_open(destination, settings->output, err) || !open_recorder(session, err))
         return EXIT_CANNOT_RECORD;
-    SCOPED(end_session) struct session session = { settings, destination };
-    signals_block(&session.signals);
-    if (!open_recorder(&session, err))
-        return EXIT_CANNOT_RECORD;
-    if (!recorder_start(session.recorder, destination->fd, err)) {
+    if (!recorder_start(session->recorder, destination->fd, err)) {
         explain_write_failure(destination, false, err);
         return EXIT_CANNOT_RECORD;
     }
-    if (settings->command && !launch_release(&session.launch, err))
-        return session.launch.status;
+    if (settings->command && !launch_release(&session->launch, err))
+        return session->launch.status;
     struct error warning;
     if (!destination_claim(destination, &warning))
         say("%s", warning.text);
     if (!settings->quiet)
-        say_recording_began(settings, recorder_plan(session.recorder));
+        say_recording_began(settings, recorder_plan(session->recorder));
+    if (session->watcher)
+        session->watcher->began(session->watcher->context, destination->name);
+    return 0;
+}
+
+static void complete_names_and_code(struct session *session)
+{
+    struct record_settings *settings = session->settings;
+    settle(session);
+    if (settings->downloads.urls.size && !recorder_failed(session->recorder))
+        run_naming_pass(recorder_builder(session->recorder),
+                        &(struct naming_request){ &settings->recorder.paths, &settings->downloads,
+                                                  .while_recording = true, settings->quiet });
+    recorder_embed(session->recorder, settings->embedding, is_interrupted, session);
+}
+
+struct session_result record_session(struct record_settings *settings,
+                                     const struct signals *signals,
+                                     const struct session_watcher *watcher, struct error *err)
+{
+    SCOPED(destination_close) struct destination destination = { .fd = -1 };
+    SCOPED(end_session) struct session session = { settings, signals, watcher };
+    int status = begin(&session, &destination, err);
+    if (status)
+        return (struct session_result){ status };
 
     struct interruption interruption = wait_for_end(&session);
     recorder_stop(session.recorder);
     bool command_ended_itself = !launch_running(&session.launch);
-    int status = end_command(&session, interruption);
+    status = end_command(&session, interruption);
     if (interruption.number)
         wait_for_runtimes(&session);
-    settle(&session);
-    if (settings->downloads.urls.size && !recorder_failed(session.recorder))
-        run_naming_pass(recorder_builder(session.recorder),
-                        &(struct naming_request){ &settings->recorder.paths, &settings->downloads,
-                                                  .while_recording = true, settings->quiet });
+    complete_names_and_code(&session);
     add_closing_facts(&session, command_ended_itself);
     if (!recorder_finish(session.recorder, err)) {
-        explain_write_failure(destination, true, err);
-        return EXIT_CANNOT_RECORD;
+        explain_write_failure(&destination, true, err);
+        return (struct session_result){ EXIT_CANNOT_RECORD };
     }
-    *finished = true;
     if (!settings->quiet) {
         runtime_setup_say(&session.runtimes, recorder_builder(session.recorder)->profile);
-        say_recording_ended(session.recorder, destination,
+        say_recording_ended(session.recorder, &destination,
                             command_ended_itself ? &session.launch : NULL);
     }
-    return status;
+    return (struct session_result){ status, true, interruption.number };
 }

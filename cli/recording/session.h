@@ -1,10 +1,23 @@
 /* One recording from the command line, from opening the output to the closing summary. */
 #pragma once
 
-#include "cli/recording/destination.h"
 #include "cli/recording/settings.h"
+#include "cli/recording/signals.h"
 
-/* Gives the exit status: the command's, or one of those in launch.h with *err set. *finished says
- * whether the destination holds a whole profile. The caller closes the destination. */
-int record_session(struct record_settings *settings, struct destination *destination,
-                   bool *finished, struct error *err);
+/* For a caller that shows the recording while it goes on. */
+struct session_watcher {
+    void (*began)(void *context, const char *path); /* the file has its name and can be read */
+    void *context;
+    int stop_fd; /* a byte to read here ends the recording, as the end of --duration does */
+};
+
+struct session_result {
+    int status;    /* the command's, or one of those in launch.h with *err set */
+    bool finished; /* the output holds a whole profile, and is closed */
+    int signal;    /* that ended the recording, or 0 */
+};
+
+/* The signals must be blocked. `watcher` may be NULL. */
+struct session_result record_session(struct record_settings *settings,
+                                     const struct signals *signals,
+                                     const struct session_watcher *watcher, struct error *err);

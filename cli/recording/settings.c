@@ -144,7 +144,9 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->quiet = args_has(args, "quiet");
     settings->no_jit_setup = args_has(args, "no-jit-setup");
     settings->has_account = args_has(args, "user");
-    if (!parse_sampling(&settings->recorder.sampling, args, err) ||
+    settings->embedding = (struct embed_limits){ USUAL_CODE_LIMIT, USUAL_SOURCE_LIMIT };
+    if (!embed_options_parse(&settings->embedding, args, err) ||
+        !parse_sampling(&settings->recorder.sampling, args, err) ||
         !parse_target(&settings->recorder.target, args, err) ||
         !symbol_options_parse(&settings->recorder.paths, &settings->downloads, args, err) ||
         !args_duration(args, "duration", &settings->duration_ns, err) ||

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/account.h"
-#include "cli/args.h"
+#include "cli/embed_options.h"
 #include "cli/symbol_options.h"
 #include "collector/recorder.h"
 #include "core/base/buffer.h"
@@ -16,6 +16,7 @@ struct record_settings {
     const char *output;
     int64_t duration_ns; /* 0: no limit */
     struct download_settings downloads;
+    struct embed_limits embedding;
     bool quiet, no_jit_setup;
     bool has_account;
     struct account account; /* to run the command as */

@@ -58,6 +58,14 @@ static void send_lookups(struct binaries *binaries, struct binary *binary, bool 
         binaries->context.builder->failed = true;
 }
 
+static void close_binary(struct binaries *binaries, struct binary *binary)
+{
+    size_t count = MAX(binaries->closed_views.count, (size_t)binary->module + 1);
+    if (vec_resize(&binaries->closed_views, count))
+        binaries->closed_views.items[binary->module] = binary->view;
+    binary_free(binary);
+}
+
 void binaries_tend(struct binaries *binaries)
 {
     size_t idle = 0, kept = 0;
@@ -71,13 +79,28 @@ void binaries_tend(struct binaries *binaries)
         if (indexed && (closing || !map_put(&binaries->index_by_key, binary->key, (uint32_t)kept)))
             map_remove(&binaries->index_by_key, binary->key);
         if (closing) {
-            binary_free(binary);
+            close_binary(binaries, binary);
             idle--;
         } else {
             binaries->all.items[kept++] = binary;
         }
     }
     binaries->all.count = kept;
+}
+
+struct module_files binaries_lend(void *context, module_id module)
+{
+    const struct binaries *binaries = context;
+    struct module_files files = { 0 };
+    if (module < binaries->closed_views.count)
+        files.view = binaries->closed_views.items[module];
+    vec_each(each, &binaries->all) {
+        struct binary *binary = *each;
+        if (binary->module == module)
+            files = (struct module_files){ &binary->symbols, binary->debug_info, &binary->go,
+                                           binary->view };
+    }
+    return files;
 }
 
 void binaries_free(struct binaries *binaries)
@@ -88,6 +111,7 @@ void binaries_free(struct binaries *binaries)
         binary_free(*binary);
     }
     vec_free(&binaries->all);
+    vec_free(&binaries->closed_views);
     map_free(&binaries->index_by_key);
     interner_free(&binaries->context.rules);
 }

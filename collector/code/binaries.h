@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/code/binary.h"
+#include "collector/embed/module_files.h"
 #include "collector/symbols/line_thread.h"
 
 /* Set `context` and `lines` in a zeroed one. */
@@ -10,6 +11,7 @@ struct binaries {
     struct line_thread *lines; /* freed with the rest */
     VEC(struct binary *) all;  /* oldest first */
     struct map index_by_key;
+    VEC(const struct file_view *) closed_views; /* by module */
 };
 
 /* The binary already known for a mapping, or NULL. */
@@ -22,4 +24,6 @@ struct binary *binaries_open(struct binaries *binaries, const struct mapping_rec
 /* Sends new locations to the line thread, and closes the oldest binaries that nothing maps, so
  * that a run of many programs holds neither their descriptors nor their memory. */
 void binaries_tend(struct binaries *binaries);
+/* A file_lender's `lend`. The line thread must have no work. */
+struct module_files binaries_lend(void *context, module_id module);
 void binaries_free(struct binaries *binaries);

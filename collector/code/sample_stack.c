@@ -56,7 +56,7 @@ static void find_stripped_builtin(struct stack_maker *maker, const struct mappin
                                   uint64_t pc, bool is_return_address, struct code_site *site)
 {
     const struct profile *profile = maker->context->builder->profile;
-    if (!(profile->functions.items[physical_function(profile, site->location)].flags &
+    if (!(profile->functions.items[profile_physical_function(profile, site->location)].flags &
           FUNCTION_UNNAMED))
         return;
     uint64_t offset = pc - mapping->start + mapping->file_offset;
@@ -126,7 +126,8 @@ static bool is_between_programs(struct stack_maker *maker, const struct chain *k
     static const char *const functions[] = { "do_exit", "load_elf_binary", "ret_from_fork" };
     const struct profile *profile = maker->context->builder->profile;
     for (size_t i = 0; i < kernel_chain->count; i++) {
-        function_id function = physical_function(profile, kernel_location(maker, kernel_chain, i));
+        function_id function =
+            profile_physical_function(profile, kernel_location(maker, kernel_chain, i));
         const char *name = profile_string(profile, profile->functions.items[function].name);
         for (size_t j = 0; j < COUNT_OF(functions); j++)
             if (strcmp(name, functions[j]) == 0)

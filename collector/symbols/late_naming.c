@@ -8,7 +8,7 @@
 
 static bool is_named(const struct profile *profile, location_id location)
 {
-    function_id function = physical_function(profile, location);
+    function_id function = profile_physical_function(profile, location);
     return function && !(profile->functions.items[function].flags & FUNCTION_UNNAMED);
 }
 
@@ -118,13 +118,18 @@ struct late_naming name_module(struct builder *builder, module_id module,
     binary_symbols_load(&symbols, &search, &id);
 
     SCOPED(line_batch_free) struct line_batch batch = { .module = module };
-    for (location_id location = 1; location < profile->locations.count; location++) {
+    SCOPED(free_pointer) bool *sampled = calloc(profile->locations.count, sizeof *sampled);
+    builder->failed |= !sampled;
+    for (size_t stack = 1; sampled && stack < profile->stacks.count; stack++)
+        sampled[profile->stacks.items[stack].location] = true;
+    for (location_id location = 1; sampled && location < profile->locations.count; location++) {
         struct line_lookup place = { profile->locations.items[location].address, location };
         if (profile->locations.items[location].module != module ||
             (has_offsets && !elf_file_address(&symbols.file, place.address, &place.address)))
             continue;
         name_from_symbols(builder, &symbols, module, &place);
-        builder->failed |= !vec_push(&batch.lookups, place);
+        if (sampled[location] || !is_named(profile, location)) /* a call's target needs no line */
+            builder->failed |= !vec_push(&batch.lookups, place);
     }
     const struct elf_file *dwarf_file = binary_symbols_dwarf_file(&symbols, "info");
     const char *fault = dwarf_file ? name_from_dwarf(builder, &batch, dwarf_file, &search) : NULL;

@@ -32,7 +32,7 @@ static function_id function_of_source(const struct line_batch *batch, struct bui
 static void apply_lookup(const struct line_batch *batch, struct builder *builder,
                          const struct line_lookup *lookup)
 {
-    function_id physical = physical_function(builder->profile, lookup->location);
+    function_id physical = profile_physical_function(builder->profile, lookup->location);
     bool has_symbol = !(builder->profile->functions.items[physical].flags & FUNCTION_UNNAMED);
     frame_id outer = 0;
     for (uint32_t i = lookup->frame_count; i-- > 0;) {

@@ -45,14 +45,6 @@ function_id function_without_name(struct builder *builder, module_id module, uin
     return function_standing_for(builder, module, name);
 }
 
-function_id physical_function(const struct profile *profile, location_id location)
-{
-    const struct frame *frame = &profile->frames.items[profile->locations.items[location].frame];
-    while (frame->inlined_into)
-        frame = &profile->frames.items[frame->inlined_into];
-    return frame->function;
-}
-
 enum { NOTICE_SIZE = 1024 };
 
 /* Writes how a notice about the module begins, and gives the one that does, or NULL. */

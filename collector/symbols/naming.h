@@ -19,9 +19,6 @@ static inline frame_id frame_of_function(struct builder *builder, function_id fu
     return builder_frame(builder, (struct frame){ .function = function });
 }
 
-/* The outermost function at a location. */
-function_id physical_function(const struct profile *profile, location_id location);
-
 /* Notes that a module's names suffer, as in "Names from libfoo.so may be missing: it is cut short."
  * Only a module's first fault is kept. */
 void notice_module_fault(struct builder *builder, module_id module, const char *fault,

@@ -1,5 +1,6 @@
 #include "collector/symbols/plt.h"
 
+#include "collector/symbols/relocations.h"
 #include "core/base/buffer.h"
 
 struct stub {
@@ -71,66 +72,28 @@ static void decode_section(struct plt *plt, const struct elf_file *file, const c
     }
 }
 
-static bool is_indirect(const struct elf_file *file, uint64_t type)
+static const char *target_name(const symbol_table *functions, const struct relocation *relocation)
 {
-    return type == (file->machine == EM_X86_64 ? R_X86_64_IRELATIVE
-                    : file->machine == EM_386  ? R_386_IRELATIVE
-                                               : R_AARCH64_IRELATIVE);
-}
-
-static const char *target_name(const struct elf_file *file, const symbol_table *functions,
-                               const GElf_Shdr *relocations, const GElf_Rela *relocation)
-{
-    if (is_indirect(file, GELF_R_TYPE(relocation->r_info))) {
-        uint64_t address = (uint64_t)relocation->r_addend;
-        if (relocations->sh_type == SHT_REL)
-            address = elf_file_number(file, relocation->r_offset, file->word_size);
-        const struct symbol *resolver = symbol_table_find(functions, address);
-        return resolver && resolver->start == address ? resolver->name : NULL;
-    }
-    Elf_Scn *table = elf_getscn(file->elf, relocations->sh_link);
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    if (!gelf_getshdr(table, &header) ||
-        !gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(relocation->r_info), &symbol))
-        return NULL;
-    return elf_strptr(file->elf, header.sh_link, symbol.st_name);
-}
-
-static bool read_relocation(Elf_Data *data, const GElf_Shdr *header, int index, GElf_Rela *out)
-{
-    GElf_Rel plain;
-    if (header->sh_type == SHT_RELA)
-        return gelf_getrela(data, index, out) != NULL;
-    if (!gelf_getrel(data, index, &plain))
-        return false;
-    *out = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
-    return true;
+    if (!relocation->is_indirect)
+        return relocation->symbol;
+    const struct symbol *resolver = symbol_table_find(functions, relocation->address);
+    return resolver && resolver->start == relocation->address ? resolver->name : "";
 }
 
 static void name_stubs(struct plt *plt, const struct elf_file *file, const symbol_table *functions)
 {
     SCOPED(buffer_free) struct buffer text = { 0 };
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC) ||
-            (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
+    struct relocation_walk walk = { file };
+    for (struct relocation relocation; relocation_next(&walk, &relocation);) {
+        uint32_t stub = map_get(&plt->stub_by_slot, relocation.slot);
+        const char *name = stub < plt->stubs.count ? target_name(functions, &relocation) : "";
+        if (!name[0])
             continue;
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Rela relocation;
-        for (int i = 0; read_relocation(data, &header, i, &relocation); i++) {
-            uint32_t stub = map_get(&plt->stub_by_slot, relocation.r_offset);
-            const char *name =
-                stub < plt->stubs.count ? target_name(file, functions, &header, &relocation) : NULL;
-            if (!name || !name[0])
-                continue;
-            text.size = 0;
-            buffer_printf(&text, "%.*s@plt", (int)strcspn(name, "@"), name);
-            uint32_t id =
-                text.failed ? MAP_ABSENT : interner_add(&plt->names, text.data, text.size);
-            if (id != MAP_ABSENT)
-                plt->stubs.items[stub].name = plt->names.entries.items[id].bytes;
-        }
+        text.size = 0;
+        buffer_printf(&text, "%.*s@plt", (int)strcspn(name, "@"), name);
+        uint32_t id = text.failed ? MAP_ABSENT : interner_add(&plt->names, text.data, text.size);
+        if (id != MAP_ABSENT)
+            plt->stubs.items[stub].name = plt->names.entries.items[id].bytes;
     }
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -52,6 +53,16 @@ bool read_file(struct buffer *into, const char *path_format, ...)
     into->size = 0;
     SCOPED(close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd >= 0 && read_all(fd, into);
+}
+
+/* The kernel refuses a read lease on a file that someone has open for writing. */
+enum writers file_writers(int fd)
+{
+    fcntl(fd, F_SETSIG, SIGURG); /* a broken lease is announced, and SIGIO would be fatal */
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    return WRITERS_NONE;
 }
 
 const char *path_basename(const char *path)

@@ -14,6 +14,11 @@ bool read_all(int fd, struct buffer *into) MUST_CHECK;
 /* Replaces the buffer's contents with those of the file at the formatted path. */
 bool read_file(struct buffer *into, const char *path_format, ...) PRINTF_LIKE(2) MUST_CHECK;
 
+enum writers { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN };
+/* Whether any process on this machine has the file open for writing. Only its owner and root can
+ * tell, through a descriptor that is open for reading alone. */
+enum writers file_writers(int fd);
+
 /* The part after the last slash. */
 const char *path_basename(const char *path);
 /* CLOCK_MONOTONIC, in nanoseconds. */

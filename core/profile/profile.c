@@ -54,6 +54,8 @@ void profile_free(struct profile *profile)
     vec_free(&profile->thread_states);
     vec_free(&profile->wakeups);
     vec_free(&profile->counters);
+    vec_free(&profile->code);
+    vec_free(&profile->sources);
     vec_free(&profile->notices);
     vec_free(&profile->facts);
     vec_free(&profile->renamed);
@@ -109,6 +111,14 @@ int64_t profile_fact_number(const struct profile *profile, const char *key, int6
 {
     const struct fact *fact = profile_fact(profile, key);
     return fact ? fact->number : absent;
+}
+
+function_id profile_physical_function(const struct profile *profile, location_id location)
+{
+    const struct frame *frame = &profile->frames.items[profile->locations.items[location].frame];
+    while (frame->inlined_into)
+        frame = &profile->frames.items[frame->inlined_into];
+    return frame->function;
 }
 
 uint32_t profile_truncation(const struct profile *profile, location_id location)

@@ -16,7 +16,7 @@ enum module_kind {
     MODULE_UNKNOWN = 0,
     MODULE_USER = 1,
     MODULE_KERNEL = 2,
-    MODULE_JIT = 3,    /* the generated code of one process */
+    MODULE_JIT = 3,    /* the generated code of one runtime, in all its processes */
     MODULE_MARKER = 4, /* holds frames that are not code, such as [truncated] */
 };
 
@@ -49,7 +49,8 @@ struct frame {
 
 /* A place in machine code. The address is the ELF virtual address in a user module, the offset
  * from the module's text in the kernel, and absolute in JIT code, where the generation tells
- * apart the pieces that held it in turn. A caller's address lies inside its call instruction. */
+ * apart the processes, and the pieces that held it in turn. A caller's address lies inside its call
+ * instruction. */
 struct location {
     uint64_t address;
     module_id module;
@@ -155,6 +156,35 @@ struct counter {
     uint64_t value, enabled_ns, running_ns;
 };
 
+enum code_machine {
+    MACHINE_X86_64 = 1,
+    MACHINE_X86 = 2,
+    MACHINE_AARCH64 = 3,
+};
+
+/* There is a location wherever the frame changes, so each instruction has the frame of the nearest
+ * location at or before it. */
+enum { CODE_HAS_LINES = 1 };
+
+/* The machine code of a sampled function, or of one piece of it. What it calls or jumps to outside
+ * embedded code is named by a location at that address, or at the slot that holds the address. */
+struct code {
+    uint64_t address;
+    module_id module;
+    string_id bytes;
+    uint32_t machine, flags;
+};
+
+enum { SOURCE_NEWER_THAN_BINARY = 1 };
+
+/* Whole lines around the function that the file declares on `declaration_line`. */
+struct source_text {
+    string_id file;
+    uint32_t declaration_line, first_line;
+    string_id text;
+    uint32_t flags;
+};
+
 /* Something the user should know that no table shows. The kind is a stable word for scripts. */
 struct notice {
     string_id kind, text, remedy;
@@ -177,16 +207,19 @@ struct fact {
 #define FACT_DURATION_NS "duration_ns"
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
-#define FACT_KERNEL_SAMPLED "kernel_sampled" /* 1 or 0 */
-#define FACT_PER_TASK "per_task"             /* 1: each task has its own sampling timer */
-#define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */
-#define FACT_SYSTEM_TIME_NS "system_time_ns" /* the part of that spent in the kernel */
+#define FACT_KERNEL_SAMPLED "kernel_sampled"     /* 1 or 0 */
+#define FACT_PER_TASK "per_task"                 /* 1: each task has its own sampling timer */
+#define FACT_CPU_TIME_NS "cpu_time_ns"           /* used by the target, sampled or not */
+#define FACT_SYSTEM_TIME_NS "system_time_ns"     /* the part of that spent in the kernel */
+#define FACT_CODE_LIMIT_BYTES "code_limit_bytes" /* the most that was to be embedded; may be 0 */
+#define FACT_SOURCE_LIMIT_BYTES "source_limit_bytes"
 
 /* Whether the file that a profile was read from was whole. */
 enum profile_ending {
     PROFILE_WHOLE,
     PROFILE_UNFINISHED, /* still being written, or its writer was stopped */
     PROFILE_DAMAGED,    /* a chunk failed its checksum; what precedes it was kept */
+    PROFILE_GROWING,    /* unfinished, but being written and followed */
 };
 
 struct profile {
@@ -205,6 +238,8 @@ struct profile {
     VEC(struct thread_state) thread_states;
     VEC(struct wakeup) wakeups;
     VEC(struct counter) counters;
+    VEC(struct code) code;
+    VEC(struct source_text) sources;
     VEC(struct notice) notices;
     VEC(struct fact) facts;
 
@@ -224,6 +259,11 @@ static inline const char *profile_string(const struct profile *profile, string_i
     return profile->strings.entries.items[id].bytes;
 }
 
+static inline size_t profile_string_size(const struct profile *profile, string_id id)
+{
+    return profile->strings.entries.items[id].size;
+}
+
 static inline uint32_t samples_count_at(const struct samples *samples, size_t row)
 {
     return samples->count ? samples->count[row] : 1;
@@ -236,6 +276,9 @@ bool event_reserve(struct event *event, size_t rows) MUST_CHECK;
 const struct fact *profile_fact(const struct profile *profile, const char *key);
 const char *profile_fact_text(const struct profile *profile, const char *key); /* or "" */
 int64_t profile_fact_number(const struct profile *profile, const char *key, int64_t absent);
+
+/* The outermost function at a location. */
+function_id profile_physical_function(const struct profile *profile, location_id location);
 
 /* An enum truncation if the location is a [truncated] marker, else 0. */
 uint32_t profile_truncation(const struct profile *profile, location_id location);

@@ -83,8 +83,8 @@ static const char *truncation_remedy(const struct profile *profile, size_t reaso
         return "Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer.";
     if (profile_fact_number(profile, FACT_STACK_COPY_BYTES, 0) < LARGEST_STACK_COPY * 9 / 10)
         return "Copy more of each stack with --call-graph dwarf,65528.";
-    return "The kernel copies no more than 64 KB; build with -fno-omit-frame-pointer and record "
-           "with --call-graph fp.";
+    return "The kernel copies no more than 64 KB; with -fno-omit-frame-pointer, stacks go on past "
+           "that for up to 127 frames.";
 }
 
 static void assess_truncated(struct assessment *a)
@@ -211,7 +211,9 @@ static void explain_no_samples(const struct assessment *a, struct finding *f)
     double duration = (double)profile_fact_number(a->profile, FACT_DURATION_NS, -1);
     double period = a->period > 0 ? a->period : (double)NS_PER_MS;
     *f = (struct finding){ .kind = "no_samples", .text = "The profile has no samples" };
-    if (a->lost_samples > 0) {
+    if (a->profile->ending == PROFILE_GROWING) {
+        APPEND(f->text, " yet. Only running code is sampled.");
+    } else if (a->lost_samples > 0) {
         APPEND(f->text, ": all of them were lost.");
     } else if (duration >= 100 * period && a->cpu_time < duration / 10) {
         APPEND(f->text,
@@ -246,7 +248,7 @@ bool describe_ending(const struct profile *profile, struct finding *f)
         APPEND(f->text, "The file is unfinished; what its first %s bytes hold is shown.",
                offset.text);
     }
-    return profile->ending != PROFILE_WHOLE;
+    return profile->ending == PROFILE_DAMAGED || profile->ending == PROFILE_UNFINISHED;
 }
 
 static bool add_notice(struct quality *quality, const char *kind, const char *text,

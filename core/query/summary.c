@@ -23,10 +23,26 @@ static bool count_tasks(struct summary *summary)
     return true;
 }
 
+static bool count_embedded(struct summary *summary)
+{
+    const struct profile *profile = summary->profile;
+    SCOPED(map_free) struct map listed = { 0 };
+    vec_each(row, &profile->code)
+        summary->code_bytes += profile_string_size(profile, row->bytes);
+    vec_each(row, &profile->sources) {
+        summary->source_bytes += profile_string_size(profile, row->text);
+        if (map_get(&listed, row->file) == MAP_ABSENT &&
+            (!map_put(&listed, row->file, 0) || !vec_push(&summary->source_files, row->file)))
+            return false;
+    }
+    return true;
+}
+
 bool summary_build(struct summary *summary, const struct profile *profile, struct error *err)
 {
     summary->profile = profile;
-    if (!vec_resize(&summary->totals, profile->events.count) || !count_tasks(summary))
+    if (!vec_resize(&summary->totals, profile->events.count) || !count_tasks(summary) ||
+        !count_embedded(summary))
         return error_no_memory(err);
     for (size_t i = 0; i < profile->events.count; i++)
         if (!event_total(profile, &profile->events.items[i], &summary->totals.items[i], err))
@@ -39,6 +55,7 @@ bool summary_build(struct summary *summary, const struct profile *profile, struc
 void summary_free(struct summary *summary)
 {
     vec_free(&summary->totals);
+    vec_free(&summary->source_files);
     quality_free(&summary->quality);
 }
 
@@ -134,6 +151,18 @@ static void write_quality(struct json_writer *json, const struct summary *summar
     jw_end_array(json);
 }
 
+static void write_embedded(struct json_writer *json, const struct summary *summary)
+{
+    jw_object(json, "embedded");
+    jw_int(json, "code_bytes", (int64_t)summary->code_bytes);
+    jw_int(json, "source_bytes", (int64_t)summary->source_bytes);
+    jw_array(json, "source_files");
+    vec_each(file, &summary->source_files)
+        jw_string(json, NULL, profile_string(summary->profile, *file));
+    jw_end_array(json);
+    jw_end_object(json);
+}
+
 bool summary_write_members(const struct summary *summary, struct json_writer *json)
 {
     if (!write_facts(json, summary->profile))
@@ -146,5 +175,6 @@ bool summary_write_members(const struct summary *summary, struct json_writer *js
     jw_bool(json, "finished", summary->profile->ending == PROFILE_WHOLE);
     jw_bool(json, "damaged", summary->profile->ending == PROFILE_DAMAGED);
     write_quality(json, summary);
+    write_embedded(json, summary);
     return true;
 }

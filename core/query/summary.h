@@ -10,6 +10,8 @@ struct summary {
     VEC(struct amount) totals; /* one for each event */
     size_t processes, threads; /* distinct pids and tids that have samples */
     size_t modules;
+    size_t code_bytes, source_bytes; /* embedded */
+    VEC(string_id) source_files;
     struct quality quality;
 };
 

@@ -1,5 +1,6 @@
 #include "core/query/views.h"
 
+#include "core/query/annotate/annotate.h"
 #include "core/query/callers.h"
 #include "core/query/flame/flame.h"
 #include "core/query/flame/outline.h"
@@ -11,13 +12,10 @@
 #include <string.h>
 
 static const struct view stack_views[] = {
-    { "flame", flame_answer },
-    { "tree", outline_answer },
-    { "report", report_answer },
-    { "report.csv", report_answer_csv, "text/csv; charset=utf-8" },
-    { "callers", callers_answer },
-    { "selection", selection_answer },
-    { NULL },
+    { "flame", flame_answer },       { "tree", outline_answer },
+    { "report", report_answer },     { "report.csv", report_answer_csv, "text/csv; charset=utf-8" },
+    { "callers", callers_answer },   { "selection", selection_answer },
+    { "annotate", annotate_answer }, { NULL },
 };
 
 static const struct view *const tables[] = { stack_views, time_views };

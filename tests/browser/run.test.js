@@ -42,6 +42,7 @@ describe("hearth run", { skip }, () => {
     });
     t.after(() => run.stop());
     const [, url] = await run.waitFor("stderr", /(http:\S+#\S+)\s/);
+    await run.waitFor("stderr", /serving until Ctrl-C/);
     const seen = await explore(await open(t), url);
     await run.stop();
 

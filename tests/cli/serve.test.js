@@ -58,7 +58,14 @@ function fakeBrowser() {
 test("summary, flame, report and exports agree with the commands", async (t) => {
   const { send, api, id, url } = await serve(t);
   assert.match(url.href, /^http:\/\/127\.0\.0\.1:\d+\/p\/\w+\/#token=\w{32}$/);
-  assert.deepEqual((await send(api)).json(), { id, name: "odd.hearth", ...summary });
+  assert.deepEqual((await send(api)).json(), {
+    id,
+    name: "odd.hearth",
+    live: false,
+    can_stop: false,
+    bytes: statSync(path).size,
+    ...summary,
+  });
 
   const stacks = foldedStacks(path);
   const { rows } = (await send(`${api}/report?group=symbol&search=plain_work`)).json();
@@ -124,7 +131,7 @@ test("each refusal has its status and a reason", async (t) => {
     [api, { headers: { authorization: `Bearer ${token}`, host: "site.example" } }, 403, /host/],
     ["/api/v1/profiles/unknown", {}, 404, /no profile/],
     [`${api}/export/gif`, {}, 404, /folded, speedscope, firefox/],
-    [`${api}/nothing`, {}, 404, /no such view; it has flame, report/],
+    [`${api}/nothing`, {}, 404, /no such view; it has flame, .*annotate/],
     [`${api}/flame/deeper`, {}, 404, /no such path/],
     ["/static/../CMakeLists.txt", {}, 404, /no such file/],
     [`${api}/flame`, { method: "PUT" }, 405, /takes GET/],

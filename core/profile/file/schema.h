@@ -60,7 +60,7 @@ struct table {
 
 /* In an order in which each table refers only to strings and to the tables before it. Stacks
  * follow the first TABLES_BEFORE_STACKS of them. */
-enum { TABLE_COUNT = 13, TABLES_BEFORE_STACKS = 4 };
+enum { TABLE_COUNT = 15, TABLES_BEFORE_STACKS = 4 };
 extern const struct table file_tables[TABLE_COUNT];
 
 struct naming {

@@ -1,5 +1,5 @@
 // What the server says of a whole profile, and how the page words it.
-import { formatCount, formatDuration } from "./format.js";
+import { countOf, formatCount, formatDuration } from "./format.js";
 import { baseName } from "./names.js";
 
 /**
@@ -17,6 +17,12 @@ import { baseName } from "./names.js";
  * @property {ProfileEvent[]} events
  * @property {number} processes
  * @property {number} threads
+ * @property {boolean} finished
+ * @property {boolean} damaged
+ * @property {boolean} live the file is being written
+ * @property {boolean} can_stop
+ * @property {number} bytes of the file, so far
+ * @property {{ code_bytes: number, source_bytes: number, source_files: string[] }} embedded
  * @property {Finding[]} quality
  * @property {Finding[]} notices
  */
@@ -39,7 +45,7 @@ export function startOf({ start_unix_ns }) {
 }
 
 /** The facts that the profile has, as labels and values. @param {Summary} summary */
-export function factsOf({ name, facts, processes, threads }) {
+export function factsOf({ name, facts, processes, threads, embedded }) {
   const rows = [
     ["Command", facts.command],
     ["Profile", name],
@@ -49,6 +55,8 @@ export function factsOf({ name, facts, processes, threads }) {
     ["Processes", processes && formatCount(processes)],
     ["Threads", threads && formatCount(threads)],
     ["Exit status", facts.exit_status?.toString()],
+    ["Machine code", embedded.code_bytes && countOf(embedded.code_bytes, "byte")],
+    ["Source from", embedded.source_files.map(baseName).join(", ")],
     ["Host", facts.host],
     ["Kernel", [facts.kernel, facts.arch].filter(Boolean).join(" ")],
     ["CPUs", facts.cpus && formatCount(facts.cpus)],

@@ -68,6 +68,15 @@ export function createApi(base, token) {
       return reply;
     },
 
+    /** Reuses nothing. @param {string} path */
+    fresh: (path) => request(urlOf(path, {}), { headers }, (r) => r.json()),
+
+    /** For when the profile has changed. */
+    forget: () => recent.clear(),
+
+    /** @param {string} path */
+    post: (path) => request(urlOf(path, {}), { headers, method: "POST" }, (r) => r.json()),
+
     /** @param {string} path @param {Query} query */
     blob: (path, query) => request(urlOf(path, query), { headers }, (r) => r.blob()),
   };

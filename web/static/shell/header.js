@@ -41,21 +41,34 @@ function findingItem({ text, remedy, significant }) {
   );
 }
 
-/** What could make the numbers mislead stays in sight until folded. @param {Summary} summary */
-export function warningList(summary) {
-  const { warnings } = findingsOf(summary);
-  if (warnings.length === 0) return undefined;
-  const open = warnings.length <= WARNINGS_SHOWN && matchMedia("(min-width: 721px)").matches;
-  return el(
+/** What could make the numbers mislead stays in sight until folded. */
+function createWarnings() {
+  const count = el("span");
+  const list = el("ul", { class: "findings", "aria-label": "Warnings" });
+  const element = el(
     "details",
-    { class: "warnings", open },
-    el("summary", {}, icon("down"), countOf(warnings.length, "warning")),
-    el("ul", { class: "findings", "aria-label": "Warnings" }, ...warnings.map(findingItem)),
+    { class: "warnings", hidden: true },
+    el("summary", {}, icon("down"), count),
+    list,
   );
+  return {
+    element,
+    /** @param {Summary} summary */
+    show(summary) {
+      const { warnings } = findingsOf(summary);
+      if (element.hidden) {
+        element.open =
+          warnings.length <= WARNINGS_SHOWN && matchMedia("(min-width: 721px)").matches;
+      }
+      element.hidden = warnings.length === 0;
+      fill(count, countOf(warnings.length, "warning"));
+      fill(list, ...warnings.map(findingItem));
+    },
+  };
 }
 
 /** @param {Summary} summary */
-function detailsMenu(summary) {
+function detailsOf(summary) {
   const { warnings, notes } = findingsOf(summary);
   const findings = [...warnings, ...notes].map(findingItem);
   const facts = factsOf(summary).flatMap(([name, value]) => [
@@ -66,41 +79,51 @@ function detailsMenu(summary) {
     findings.length > 0
       ? el("ul", { class: "findings", "aria-label": "Data quality" }, ...findings)
       : el("p", { class: "soft" }, "Nothing to report.");
-  const content = el(
-    "div",
-    { class: "profile-details" },
-    el("h2", {}, "Profile"),
-    el("dl", {}, ...facts),
-    el("h2", {}, "Data quality"),
-    quality,
-  );
-  return dropdown("info", "Details", content);
+  return [el("h2", {}, "Profile"), el("dl", {}, ...facts), el("h2", {}, "Data quality"), quality];
 }
 
 /**
  * @param {Address} address @param {import("../views/index.js").ViewContext} context
- * @param {Child[]} actions
+ * @param {HTMLElement} live stands after the facts @param {Child[]} actions
  */
-export function createHeader(address, { summary, update }, ...actions) {
+export function createHeader(address, { summary, update }, live, ...actions) {
   const { events } = summary;
-  const { host, duration_ns, exit_status } = summary.facts;
+  const { host } = summary.facts;
   const onchange = () => update({ event: picker.value, page: 1, ...UNZOOMED });
   const options = events.map(({ name }) => el("option", { value: name }, name));
   /** @type {HTMLSelectElement} */
   const picker = el("select", { "aria-label": "Event", onchange }, ...options);
+  const duration = el("li", { title: "Duration" });
   const samples = el("li");
+  const exit = el("li", { class: "danger" });
   const facts = el(
     "ul",
     { class: "facts" },
     host && el("li", { title: "Host" }, host),
-    Boolean(duration_ns) && el("li", { title: "Duration" }, formatDuration(duration_ns ?? 0)),
+    duration,
     samples,
     events.length > 0 && el("li", { title: "Event" }, events.length > 1 ? picker : events[0].name),
-    Boolean(exit_status) && el("li", { class: "danger" }, `exit status ${exit_status}`),
+    exit,
   );
   const title = el("h1", { title: titleOf(summary) }, titleOf(summary));
+  const details = el("div", { class: "profile-details" });
+  const menus = [live, dropdown("info", "Details", details), ...actions];
+  const warnings = createWarnings();
+
+  function showSummary() {
+    const { duration_ns, exit_status } = summary.facts;
+    fill(duration, duration_ns ? formatDuration(duration_ns) : "").hidden = !duration_ns;
+    fill(exit, exit_status ? `exit status ${exit_status}` : "").hidden = !exit_status;
+    fill(details, ...detailsOf(summary));
+    warnings.show(summary);
+  }
+
+  showSummary();
   return {
-    element: pageHeader(address, [title, facts], [detailsMenu(summary), ...actions]),
+    element: pageHeader(address, [title, facts], menus),
+    warnings: warnings.element,
+    /** Call it when the summary has changed. */
+    showSummary,
     /** @param {import("../model/state.js").State} state */
     reflect(state) {
       const event = eventOf(summary, state.event);

@@ -8,9 +8,10 @@ import { OVERVIEWS, VIEWS } from "../views/index.js";
 import { createActions } from "./actions.js";
 import { exportMenu } from "./exports.js";
 import { failureMessage } from "./failure.js";
-import { createHeader, warningList } from "./header.js";
+import { createHeader } from "./header.js";
 import { listenForKeys, showKeys } from "./keys.js";
-import { setStatus } from "./ready.js";
+import { createLive } from "./live.js";
+import { isLoading, setStatus } from "./ready.js";
 import { createStore } from "./store.js";
 import { createTransformBar } from "./transform_bar.js";
 import { createViewHost } from "./view_host.js";
@@ -36,7 +37,11 @@ function noSamplesMessage(summary) {
     text: "This event was never sampled.",
     remedy: "Pick another one in the header.",
   };
-  return message("No samples", el("p", {}, text), el("p", { class: "soft" }, ...prose(remedy)));
+  return message(
+    summary.live ? "Waiting for samples" : "No samples",
+    el("p", {}, text),
+    el("p", { class: "soft" }, ...prose(remedy)),
+  );
 }
 
 /**
@@ -57,7 +62,8 @@ export async function showProfilePage(address, api) {
   const help = iconButton("keyboard", "List the keys", () => showKeys(shown()));
   help.classList.add("wide-only");
   const menus = [transformBar.menu, exportMenu(context, store.current), help];
-  const header = createHeader(address, context, ...menus);
+  const live = createLive(context, { isBusy: isLoading, refresh });
+  const header = createHeader(address, context, live.element, ...menus);
   const overviews = OVERVIEWS.map(({ title }) =>
     createViewHost(el("section", { class: "overview", "aria-label": title }), context),
   );
@@ -110,6 +116,13 @@ export async function showProfilePage(address, api) {
     }
   }
 
+  /** The page stays ready meanwhile, since what it shows is still true of the state. */
+  function refresh() {
+    header.showSummary();
+    header.reflect(store.current());
+    return onSettle(store.current());
+  }
+
   function shown() {
     const { title = "" } = VIEWS.find(({ id }) => id === store.current().view) ?? {};
     const strips = OVERVIEWS.map(({ title }, index) => ({ title, view: overviews[index].shown() }));
@@ -121,7 +134,7 @@ export async function showProfilePage(address, api) {
   fill(
     document.body,
     header.element,
-    warningList(summary),
+    header.warnings,
     banner.element,
     ...overviews.map((host) => host.element),
     el("nav", { class: "tabs", "aria-label": "Views" }, ...tabs),
@@ -129,4 +142,5 @@ export async function showProfilePage(address, api) {
     main.element,
   );
   store.start();
+  live.follow();
 }

@@ -7,3 +7,5 @@ export function setStatus(status) {
   else delete body.dataset.ready;
   body.classList.toggle("loading", status === "loading");
 }
+
+export const isLoading = () => document.body.classList.contains("loading");

@@ -1,0 +1,23 @@
+/* What the dynamic linker is told to put in a binary's slots. */
+#pragma once
+
+#include "collector/symbols/elf_file.h"
+
+struct relocation {
+    uint64_t slot;
+    const char *symbol; /* "" if it names none */
+    uint64_t address;   /* without a symbol: in the same binary, or 0 */
+    bool is_indirect;   /* the address is that of a resolver, whose result goes in the slot */
+};
+
+/* Start from { file }. */
+struct relocation_walk {
+    const struct elf_file *file;
+    Elf_Scn *section;
+    GElf_Shdr header;
+    Elf_Data *data;
+    int index;
+};
+
+/* False after the last. */
+bool relocation_next(struct relocation_walk *walk, struct relocation *relocation);

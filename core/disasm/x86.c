@@ -1,0 +1,77 @@
+#include "core/disasm/decoder.h"
+
+#ifdef HEARTH_HAVE_ZYDIS
+
+#include <Zydis/Zydis.h>
+
+struct x86_state {
+    ZydisDecoder decoder;
+    ZydisFormatter formatter;
+};
+
+static void *open_x86(uint32_t machine, enum syntax syntax)
+{
+    static const ZydisFormatterProperty turned_off[] = {
+        ZYDIS_FORMATTER_PROP_HEX_UPPERCASE,
+        ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+        ZYDIS_FORMATTER_PROP_DISP_PADDING,
+        ZYDIS_FORMATTER_PROP_IMM_PADDING,
+    };
+    struct x86_state *state = malloc(sizeof *state);
+    if (!state)
+        return NULL;
+    bool is_64 = machine == MACHINE_X86_64;
+    ZydisDecoderInit(&state->decoder,
+                     is_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
+                     is_64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    ZydisDecoderEnableMode(&state->decoder, ZYDIS_DECODER_MODE_MINIMAL, syntax == SYNTAX_NO_TEXT);
+    ZydisFormatterInit(&state->formatter, syntax == SYNTAX_INTEL ? ZYDIS_FORMATTER_STYLE_INTEL
+                                                                 : ZYDIS_FORMATTER_STYLE_ATT);
+    for (size_t i = 0; i < COUNT_OF(turned_off); i++)
+        ZydisFormatterSetProperty(&state->formatter, turned_off[i], 0);
+    ZydisFormatterSetProperty(&state->formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, 1);
+    return state;
+}
+
+/* From the raw fields, since decoding the operands takes several times as long. */
+static void find_branch(const ZydisDecodedInstruction *decoded, struct listed_instruction *out)
+{
+    uint64_t next = out->address + decoded->length;
+    bool is_indirect = decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && decoded->opcode == 0xff &&
+                       decoded->raw.modrm.reg >= 2 && decoded->raw.modrm.reg <= 5;
+    if (!is_indirect && !decoded->raw.imm[0].is_relative)
+        return;
+    out->branch = decoded->mnemonic == ZYDIS_MNEMONIC_CALL ? BRANCH_CALL : BRANCH_JUMP;
+    out->target_is_slot = is_indirect && decoded->machine_mode == ZYDIS_MACHINE_MODE_LONG_64 &&
+                          decoded->raw.modrm.mod == 0 && decoded->raw.modrm.rm == 5;
+    if (out->target_is_slot)
+        out->target = next + (uint64_t)decoded->raw.disp.value;
+    else if (!is_indirect)
+        out->target = next + (uint64_t)decoded->raw.imm[0].value.s;
+}
+
+static size_t decode_x86(void *opened, const uint8_t *bytes, size_t size,
+                         struct listed_instruction *instruction, char *text)
+{
+    const struct x86_state *state = opened;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!ZYAN_SUCCESS(
+            text ? ZydisDecoderDecodeFull(&state->decoder, bytes, size, &decoded, operands)
+                 : ZydisDecoderDecodeInstruction(&state->decoder, NULL, bytes, size, &decoded)))
+        return 0;
+    if (text && !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+                    &state->formatter, &decoded, operands, decoded.operand_count_visible, text,
+                    INSTRUCTION_TEXT_SIZE, instruction->address, NULL)))
+        return 0;
+    find_branch(&decoded, instruction);
+    return decoded.length;
+}
+
+const struct decoder x86_decoder = { open_x86, decode_x86, free };
+
+#else
+
+const struct decoder x86_decoder = { NULL };
+
+#endif

@@ -1,0 +1,209 @@
+#include "core/query/annotate/annotate.h"
+
+#include "core/query/annotate/gaps.h"
+#include "core/query/call_tree.h"
+#include "core/query/function_ref.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+struct reply {
+    const struct annotation *annotation;
+    struct json_writer json;
+    struct buffer text;
+};
+
+static void write_text(struct reply *reply, const char *key, string_id id)
+{
+    jw_string(&reply->json, key, profile_string(reply->annotation->profile, id));
+}
+
+/* In hex, since an address may not fit in a JSON reader's numbers. */
+static void write_address(struct reply *reply, uint64_t address)
+{
+    char text[24];
+    snprintf(text, sizeof text, "0x%" PRIx64, address);
+    jw_string(&reply->json, "address", text);
+}
+
+static void write_hits(struct reply *reply, const struct hits *hits)
+{
+    uint32_t decimals = reply->annotation->event->decimals;
+    jw_decimal(&reply->json, "self_weight", hits->self.weight, decimals);
+    jw_decimal(&reply->json, "total_weight", hits->total.weight, decimals);
+    jw_int(&reply->json, "self_samples", hits->self.samples);
+    jw_int(&reply->json, "total_samples", hits->total.samples);
+}
+
+static void write_name(struct reply *reply, function_id id)
+{
+    const struct profile *profile = reply->annotation->profile;
+    jw_string(&reply->json, "key", function_key(profile, id).text);
+    write_text(reply, "symbol", profile->functions.items[id].name);
+}
+
+static void write_function(struct reply *reply)
+{
+    const struct annotation *annotation = reply->annotation;
+    const struct function *function = &annotation->profile->functions.items[annotation->function];
+    const struct module *module = &annotation->profile->modules.items[function->module];
+    jw_object(&reply->json, "function");
+    write_name(reply, annotation->function);
+    write_text(reply, "linkage_name", function->linkage_name);
+    write_text(reply, "module", module->name);
+    jw_string(&reply->json, "kind", module_kind_name(module->kind));
+    jw_int(&reply->json, "namesakes", (int64_t)annotation->namesakes);
+    write_hits(reply, &annotation->hits);
+    jw_end_object(&reply->json);
+}
+
+/* Writes the first line of the text, and gives the rest. */
+static const char *write_source_line(struct reply *reply, const char *text)
+{
+    size_t length = strcspn(text, "\n");
+    reply->text.size = 0;
+    buffer_add(&reply->text, text, length - (length && text[length - 1] == '\r'));
+    jw_string(&reply->json, "text", buffer_text(&reply->text));
+    return text + length + (text[length] == '\n');
+}
+
+/* Merges the lines that have text with those that have hits. */
+static void write_file(struct reply *reply, const struct annotated_line *hit,
+                       const struct annotated_line *end)
+{
+    const struct profile *profile = reply->annotation->profile;
+    const struct source_text *source = source_of_line(profile, hit);
+    const char *text = profile_string(profile, source ? source->text : 0);
+    jw_object(&reply->json, NULL);
+    write_text(reply, "file", hit->file);
+    jw_bool(&reply->json, "newer_than_binary", source && source->flags & SOURCE_NEWER_THAN_BINARY);
+    jw_array(&reply->json, "lines");
+    for (int64_t text_line = source ? source->first_line : 0; hit < end || text[0];) {
+        int64_t line = MIN(hit < end ? hit->line : INT64_MAX, text[0] ? text_line : INT64_MAX);
+        jw_object(&reply->json, NULL);
+        jw_int(&reply->json, "line", line);
+        if (text[0] && line == text_line) {
+            text = write_source_line(reply, text);
+            text_line++;
+        }
+        if (hit < end && line == hit->line)
+            write_hits(reply, &hit++->hits);
+        jw_end_object(&reply->json);
+    }
+    jw_end_array(&reply->json);
+    jw_end_object(&reply->json);
+}
+
+static void write_source(struct reply *reply)
+{
+    const struct annotated_line *lines = reply->annotation->lines.items;
+    size_t count = reply->annotation->lines.count;
+    jw_array(&reply->json, "source");
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && lines[end].file == lines[first].file)
+            end++;
+        write_file(reply, lines + first, lines + end);
+    }
+    jw_end_array(&reply->json);
+}
+
+static void write_branch(struct reply *reply, const struct listed_instruction *listed)
+{
+    function_id function = annotation_target(reply->annotation, listed);
+    jw_string(&reply->json, "branch", listed->branch == BRANCH_CALL ? "call" : "jump");
+    if (!listed->target || (listed->target_is_slot && !function))
+        return;
+    jw_object(&reply->json, "target");
+    if (!listed->target_is_slot)
+        write_address(reply, listed->target);
+    if (function)
+        write_name(reply, function);
+    jw_end_object(&reply->json);
+}
+
+static void write_position(struct reply *reply, frame_id innermost_id)
+{
+    const struct profile *profile = reply->annotation->profile;
+    const struct frame *innermost = &profile->frames.items[innermost_id];
+    const struct frame *own =
+        &profile->frames.items[annotation_own_frame(reply->annotation, innermost_id)];
+    if (own->line) {
+        write_text(reply, "file", own->file);
+        jw_int(&reply->json, "line", own->line);
+    }
+    if (innermost == own || !innermost->inlined_into)
+        return;
+    jw_object(&reply->json, "inlined");
+    write_name(reply, innermost->function);
+    write_text(reply, "file", innermost->file);
+    jw_int(&reply->json, "line", innermost->line);
+    jw_end_object(&reply->json);
+}
+
+static void write_block(struct reply *reply, const struct annotated_block *block)
+{
+    const struct annotation *annotation = reply->annotation;
+    jw_object(&reply->json, NULL);
+    write_name(reply, block->function);
+    write_hits(reply, &block->hits);
+    jw_array(&reply->json, "instructions");
+    for (size_t i = 0, next = 0; i < block->instructions.count; i++) {
+        const struct annotated_instruction *instruction = &block->instructions.items[i];
+        if (block->function != annotation->function && !instruction->hits.total.samples &&
+            !annotation_own_frame(annotation, instruction->frame))
+            continue;
+        jw_object(&reply->json, NULL);
+        write_address(reply, instruction->address);
+        if (next && i > next)
+            jw_int(&reply->json, "skipped", (int64_t)(i - next));
+        next = i + 1;
+        const struct listed_instruction *listed =
+            block->code ? &block->listing.instructions.items[i] : NULL;
+        if (listed)
+            jw_string(&reply->json, "text", listing_text(&block->listing, listed));
+        if (listed && listed->branch)
+            write_branch(reply, listed);
+        write_position(reply, instruction->frame);
+        if (instruction->hits.total.samples)
+            write_hits(reply, &instruction->hits);
+        jw_end_object(&reply->json);
+    }
+    jw_end_array(&reply->json);
+    jw_end_object(&reply->json);
+}
+
+bool annotate_answer(const struct profile *profile, struct params *params, struct sink *out,
+                     struct error *err)
+{
+    static const char *const syntaxes[] = { [SYNTAX_ATT] = "att", [SYNTAX_INTEL] = "intel", NULL };
+    SCOPED(selection_free) struct selection selection = { 0 };
+    SCOPED(annotation_free) struct annotation annotation = { 0 };
+    const char *ref = params_text(params, "function", NULL);
+    unsigned syntax = SYNTAX_ATT;
+    if (!params_choice(params, "syntax", syntaxes, &syntax, err) ||
+        !selection_parse(&selection, params, err) || !params_refuse_rest(params, err) ||
+        !annotation_build(&annotation, profile, &selection, ref, syntax, err))
+        return false;
+
+    struct reply reply = { &annotation, { .sink = out } };
+    const char *no_source = why_no_source(&annotation), *no_code = why_no_code(&annotation);
+    jw_object(&reply.json, NULL);
+    call_tree_write_heading(&(struct call_tree){ profile, annotation.event, annotation.total },
+                            &reply.json);
+    write_function(&reply);
+    write_source(&reply);
+    jw_array(&reply.json, "code");
+    vec_each(block, &annotation.blocks)
+        write_block(&reply, block);
+    jw_end_array(&reply.json);
+    if (no_source)
+        jw_string(&reply.json, "source_missing", no_source);
+    if (no_code)
+        jw_string(&reply.json, "code_missing", no_code);
+    jw_end_object(&reply.json);
+    sink_char(out, '\n');
+    bool failed = reply.text.failed;
+    buffer_free(&reply.text);
+    return !failed || error_no_memory(err);
+}

@@ -1,0 +1,83 @@
+#include "core/query/annotate/gaps.h"
+
+const struct source_text *source_of_line(const struct profile *profile,
+                                         const struct annotated_line *line)
+{
+    for (size_t i = profile->sources.count; i-- > 0;) {
+        const struct source_text *row = &profile->sources.items[i];
+        if (row->file == line->file && row->declaration_line == line->declaration_line)
+            return row;
+    }
+    return NULL;
+}
+
+static uint32_t module_kind(const struct annotation *annotation)
+{
+    const struct profile *profile = annotation->profile;
+    return profile->modules.items[profile->functions.items[annotation->function].module].kind;
+}
+
+static const char *why_nothing_is_embedded(const struct annotation *annotation)
+{
+    const struct profile *profile = annotation->profile;
+    if (module_kind(annotation) == MODULE_KERNEL)
+        return "The kernel's code and source are never embedded.";
+    if (module_kind(annotation) == MODULE_JIT)
+        return "Code that a JIT compiler made is not embedded, and neither is its source.";
+    if (module_kind(annotation) != MODULE_USER)
+        return "This frame does not stand for code in any known file.";
+    if (profile_fact(profile, FACT_CODE_LIMIT_BYTES))
+        return NULL;
+    if (profile->ending == PROFILE_GROWING)
+        return "Code and source are added when the recording ends.";
+    return "This profile has no code or source. `hearth symbolize` adds them, on a machine that "
+           "has "
+           "the binaries.";
+}
+
+const char *why_no_source(const struct annotation *annotation)
+{
+    bool has_lines = false, lacks_text = false;
+    string_id file = 0;
+    vec_each(line, &annotation->lines) {
+        has_lines |= line->line != 0;
+        if (line->line && line->file != file)
+            lacks_text |= !source_of_line(annotation->profile, line);
+        file = line->file;
+    }
+    if (annotation->lines.count == 0 || (has_lines && !lacks_text))
+        return NULL;
+    if (!has_lines && module_kind(annotation) == MODULE_USER)
+        return "There is no debug info for this function. Build it with `-g`, or give its debug "
+               "file to `hearth symbolize`.";
+    const char *why = why_nothing_is_embedded(annotation);
+    if (why)
+        return why;
+    if (profile_fact_number(annotation->profile, FACT_SOURCE_LIMIT_BYTES, 0) == 0)
+        return "Source was left out of this profile, as by `--no-source`.";
+    return "The file could not be read at that path, or hotter functions took the room. Put it "
+           "there and run `hearth symbolize`, with a higher `--source-limit` and `--code-limit` if "
+           "need be.";
+}
+
+const char *why_no_code(const struct annotation *annotation)
+{
+    const struct profile *profile = annotation->profile;
+    const struct annotated_block *bare = NULL;
+    vec_each(block, &annotation->blocks)
+        if (!block->code && !bare)
+            bare = block;
+    if (!bare)
+        return NULL;
+    if (code_index_find(&annotation->code, profile->functions.items[bare->function].module,
+                        bare->instructions.items[0].address))
+        return "The profile has this code, but this hearth cannot disassemble it. Build hearth "
+               "with Zydis 4 for x86, or with Capstone for AArch64.";
+    const char *why = why_nothing_is_embedded(annotation);
+    if (why)
+        return why;
+    if (profile_fact_number(profile, FACT_CODE_LIMIT_BYTES, 0) == 0)
+        return "Code was left out of this profile, as by `--no-code`.";
+    return "Hotter functions took the room for code, or its binary was gone or does not say where "
+           "this one begins. `hearth symbolize` with a higher `--code-limit` adds more.";
+}

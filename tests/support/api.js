@@ -1,0 +1,36 @@
+// Asks a running server's API, as a script would.
+import assert from "node:assert/strict";
+import { hearthPath, start } from "./hearth.js";
+
+export const FREE_PORT = ["--no-open", "--listen", "127.0.0.1:0"];
+
+/**
+ * From the URL that hearth printed. `send(path, init)` gives the response from below the profile,
+ * and `get(path)` the JSON of one that must succeed.
+ */
+export function apiOf(printed) {
+  const url = new URL(printed);
+  const base = `${url.origin}/api/v1/profiles/${url.pathname.split("/")[2]}`;
+  const headers = { authorization: `Bearer ${url.hash.replace("#token=", "")}` };
+  const send = (path, init) => fetch(path ? `${base}/${path}` : base, { headers, ...init });
+  async function get(path = "") {
+    const reply = await send(path);
+    assert.equal(reply.status, 200, await reply.clone().text());
+    return reply.json();
+  }
+  return { url: printed, send, get };
+}
+
+/** Serves one file until the test ends. */
+export async function serveFile(t, file, options) {
+  const server = start(hearthPath, ["serve", ...FREE_PORT, file], options);
+  t.after(() => server.stop());
+  return { ...apiOf((await server.waitFor("stdout", /^(http\S+)\n/))[1]), server };
+}
+
+/** Starts `hearth run ARGS`, and ends it with the test. */
+export async function startRun(t, args, options) {
+  const run = start(hearthPath, ["run", ...FREE_PORT, ...args], options);
+  t.after(() => run.stop("SIGTERM"));
+  return { ...apiOf((await run.waitFor("stderr", /^(http\S+)\n/m))[1]), run };
+}

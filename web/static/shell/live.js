@@ -1,0 +1,73 @@
+// Follows a profile that is still being written, and lets its owner stop the recording.
+import { el, fill } from "../ui/dom.js";
+
+/** @typedef {import("../model/summary.js").Summary} Summary */
+
+const LIVE_PAUSE_MS = 500;
+/** For a file whose writer has gone quiet, or a server that does not answer. */
+const IDLE_PAUSE_MS = 4000;
+/** So that a large profile leaves the server, and the recorded program, most of the CPU. */
+const PAUSE_PER_REFRESH_TIME = 4;
+
+/** @param {number} ms */
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/**
+ * @param {Pick<import("../views/index.js").ViewContext, "api" | "summary" | "warn">} context
+ * @param {object} page
+ * @param {() => boolean} page.isBusy the user's own change comes first
+ * @param {() => Promise<void>} page.refresh shows the summary, which has changed in place
+ */
+export function createLive({ api, summary, warn }, { isBusy, refresh }) {
+  const status = el("span", { class: "live-status", role: "status", "aria-label": "Recording" });
+  const title = "End the recording, and the command that it started";
+  const stopButton = el("button", { title, onclick: stop }, "Stop");
+  const element = el("div", { class: "live" }, status, stopButton);
+  let isReachable = true;
+
+  function reflect() {
+    element.hidden = !summary.live || !isReachable;
+    stopButton.hidden = !summary.can_stop;
+    const text = stopButton.disabled ? "Stopping" : "Recording";
+    if (status.textContent !== text) fill(status, text);
+  }
+
+  async function stop() {
+    stopButton.disabled = true;
+    reflect();
+    await api.post("stop").catch((error) => {
+      stopButton.disabled = false;
+      warn(`The recording was not stopped: ${error.message}`);
+    });
+  }
+
+  async function look() {
+    /** @type {Summary | undefined} */
+    const latest = await api.fresh("").catch(() => undefined);
+    if (isReachable !== Boolean(latest)) {
+      warn(latest ? "" : "The server does not answer, so this is the profile as last seen.");
+    }
+    isReachable = Boolean(latest);
+    const hasNews = latest && (latest.bytes !== summary.bytes || latest.live !== summary.live);
+    if (hasNews && !isBusy()) {
+      Object.assign(summary, latest);
+      api.forget();
+      await refresh();
+    }
+    reflect();
+  }
+
+  reflect();
+  return {
+    element,
+    async follow() {
+      for (let took = 0; !summary.finished && !summary.damaged; ) {
+        const least = summary.live && isReachable ? LIVE_PAUSE_MS : IDLE_PAUSE_MS;
+        await pause(Math.max(least, took * PAUSE_PER_REFRESH_TIME));
+        const began = performance.now();
+        if (!document.hidden) await look();
+        took = performance.now() - began;
+      }
+    },
+  };
+}
