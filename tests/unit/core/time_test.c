@@ -264,6 +264,64 @@ TEST(calls_too_short_to_draw_are_told_apart_and_can_be_found)
     assert_json(member(reply, "search", "samples"), "1");
 }
 
+/* Stacks and gaps of all lengths, from a fixed sequence. */
+static void add_irregular_samples(struct builder *b)
+{
+    static const char *const stacks[] = { "a", "a b", "a b c", "a b d", "a e", "f g" };
+    for (uint64_t at = 0, step = 0; at < 3000; step++) {
+        uint64_t dice = hash_mix(step, 1), length = 1 + (dice >> 8) % (dice % 7 ? 3 : 60);
+        if ((dice >> 24) % 9)
+            run(b, 0, stacks[(dice >> 32) % COUNT_OF(stacks)], (int64_t)at, (int64_t)(at + length));
+        at += length;
+    }
+}
+
+static int64_t samples_in_box(const struct builder *b, const json_t *reply, size_t box)
+{
+    const struct profile *p = b->profile;
+    const struct samples *samples = &p->events.items[0].samples;
+    const char *name = json_string_value(json_array_get(
+        member(reply, "functions", "name"), (size_t)box_number(reply, "function", box)));
+    int64_t start = box_number(reply, "start", box), count = 0;
+    for (size_t row = 0; row < samples->rows; row++) {
+        if (samples->time[row] < start ||
+            samples->time[row] >= start + box_number(reply, "length", box))
+            continue;
+        bool has_call = !name;
+        for (stack_id at = samples->stack[row]; at && name; at = p->stacks.items[at].caller) {
+            function_id id =
+                p->frames.items[p->locations.items[p->stacks.items[at].location].frame].function;
+            has_call |= strcmp(profile_string(p, p->functions.items[id].name), name) == 0;
+        }
+        count += has_call;
+    }
+    return count;
+}
+
+TEST(boxes_never_overlap_and_count_what_is_in_them)
+{
+    static const char *const queries[] = { "width=8000", "width=700", "width=90", "width=7",
+                                           "width=50&window=1.0005,2.2" };
+    FIXTURE(b, SAMPLE_TIME);
+    add_irregular_samples(&b);
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        json_auto_t *reply = ask(chart_answer, &b, queries[i]);
+        size_t count = json_array_size(member(reply, "nodes", "depth"));
+        int64_t ends[5] = { 0 };
+        assert_true(count > 3);
+        for (size_t box = 0; box < count; box++) {
+            int64_t depth = box_number(reply, "depth", box),
+                    length = box_number(reply, "length", box);
+            int64_t samples = box_number(reply, "samples", box);
+            assert_true(box_number(reply, "start", box) >= ends[depth]);
+            ends[depth] = box_number(reply, "start", box) + length;
+            assert_int_equal(length - box_number(reply, "absent", box), samples * NS_PER_MS);
+            if (depth == 0 || box_number(reply, "function", box) >= 0)
+                assert_int_equal(samples, samples_in_box(&b, reply, box));
+        }
+    }
+}
+
 TEST(a_deep_stack_comes_by_rows)
 {
     FIXTURE(b, USUAL_COLUMNS);
@@ -359,6 +417,7 @@ int main(void)
         cmocka_unit_test(a_chart_is_in_time_order_and_keeps_gaps),
         cmocka_unit_test(a_box_has_its_whole_extent_at_any_zoom),
         cmocka_unit_test(calls_too_short_to_draw_are_told_apart_and_can_be_found),
+        cmocka_unit_test(boxes_never_overlap_and_count_what_is_in_them),
         cmocka_unit_test(a_deep_stack_comes_by_rows),
         cmocka_unit_test(heatmap_columns_suit_the_duration),
         cmocka_unit_test(a_spike_is_in_its_cell),
