@@ -42,6 +42,7 @@ test("times keep every nanosecond, and read well from microseconds to hours", ()
   assert.deepEqual([20e6, 2.4e9, 120e9].map(formatStep), ["20 ms", "2.4 s", "2 min"]);
   const labels = (axis, least) => ticksOf(axis, least).map(({ label }) => label);
   assert.deepEqual(labels([0, 0.2e9], 0.04e9), ["0", "0.05 s", "0.10 s", "0.15 s"]);
+  assert.deepEqual(labels([0, 150e9], 50e9), ["0", "1:00", "2:00"]);
   assert.deepEqual(labels([1, 7200e9], 1000e9), ["30:00", "1:00:00", "1:30:00"]);
 });
 

@@ -1,6 +1,7 @@
 /* Runs in phases, by CPU time. The main thread spins 300 ms in `early`, sleeps 300 ms, and spins
- * 150 ms in `late`. Then a thread "helper" spends 150 ms in the kernel, and a child process "child"
- * spins 100 ms in `forked`. With an argument, it only runs that many threads of 2 ms each. */
+ * 150 ms in `late`. Then a thread "helper" spins 50 ms and spends 100 ms in the kernel, and a child
+ * process "child" spins 100 ms in `forked`. With an argument, it only runs that many threads of 2
+ * ms each. */
 #define _GNU_SOURCE
 #include "spin.h"
 
@@ -29,6 +30,7 @@ KEEP void *helper(void *unused)
 {
     static char zeros[1 << 22];
     pthread_setname_np(pthread_self(), "helper");
+    SPIN_MS(50);
     int fd = open("/dev/zero", O_RDONLY);
     while (cpu_time_us() < 150000 && read(fd, zeros, sizeof zeros) > 0)
         continue;

@@ -35,7 +35,7 @@ export function paintLane(
       if (part > 0) paths[layer].rect(x, y, Math.max(xOf(bin + 1) - x, 1), part);
     });
   }
-  context.globalAlpha = faded ? 0.4 : 1;
+  context.globalAlpha = faded ? 0.55 : 1;
   LAYERS.forEach(({ id, color }, layer) => {
     context.fillStyle = theme(faded && id !== "idle" ? "frame-run" : color);
     context.fill(paths[layer]);

@@ -67,12 +67,15 @@ export function magnified(span, factor, anchor, limits, shortest) {
   return placed(timeAt(span, anchor) - anchor * length, length, limits);
 }
 
-/** "1.25 s" or "2:05.5", with the digits that tell apart times `grain` apart. */
-export function formatTime(/** @type {number} */ time, /** @type {number} */ grain) {
+/**
+ * "1.25 s" or "2:05.5", with the digits that tell apart times `grain` apart.
+ * @param {number} time @param {number} grain @param {number} latest of those that it stands among
+ */
+export function formatTime(time, grain, latest = time) {
   const digits = clamp(Math.ceil(-Math.log10(grain / SECOND) - 1e-9), [0, 9]);
   const text = (time / SECOND).toFixed(digits);
   const whole = Math.floor(Number(text));
-  if (whole < 120) return `${text} s`;
+  if (latest < 120 * SECOND) return `${text} s`;
   const parts = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60, whole % 60];
   const clock = parts
     .slice(parts[0] ? 0 : 1)
@@ -82,7 +85,9 @@ export function formatTime(/** @type {number} */ time, /** @type {number} */ gra
 
 /** "0.50 s to 1.20 s (700 ms)". @param {Span} span */
 export function formatSpan(span) {
-  const [from, to] = span.map((time) => formatTime(time, Math.max(lengthOf(span) / 20, 1)));
+  const [from, to] = span.map((time) =>
+    formatTime(time, Math.max(lengthOf(span) / 20, 1), span[1]),
+  );
   return `${from} to ${to} (${formatDuration(lengthOf(span))})`;
 }
 
@@ -106,6 +111,6 @@ export function ticksOf([from, to], least) {
   const first = Math.ceil(from / step);
   return Array.from({ length: Math.ceil(to / step) - first }, (_, index) => {
     const time = (first + index) * step;
-    return { time, label: time ? formatTime(time, step) : "0" };
+    return { time, label: time ? formatTime(time, step, to) : "0" };
   });
 }

@@ -168,13 +168,11 @@ export class FlameChart {
     return this.#tree?.boxAtPlace(this.#position.call) ?? NONE;
   }
 
-  /** Selects a box, or zooms in on a run. @param {number} box */
+  /** Selects a box, or zooms in on the start of a run. @param {number} box */
   select(box) {
     const tree = this.#tree;
     if (!tree?.isRun(box)) return this.#select(box);
-    const around = magnified(tree.timeOf(box), 1 / 20, 0.5, this.window(), 0);
-    const isCloser = lengthOf(around) < lengthOf(this.window()) / 2;
-    this.#slide(isCloser ? around : tree.timeOf(box));
+    this.magnify(10, clamp(fractionAt(this.window(), tree.start[box]), [0, 1]));
   }
 
   /** The selected function, with the place of its box on the screen. */
