@@ -2,7 +2,7 @@
 // and reports where the user wants to go.
 import { keepPainted } from "../draw/canvas.js";
 import { paintChart } from "../draw/chart_painter.js";
-import { boxAtPoint, ROW_HEIGHT, rectOf } from "../draw/flame_painter.js";
+import { boxAtPoint, ROW_HEIGHT } from "../draw/flame_painter.js";
 import { NONE } from "../model/flame_tree.js";
 import {
   clamp,
@@ -19,6 +19,7 @@ import { actionsButton } from "./controls.js";
 import { el, fill, isTyping } from "./dom.js";
 import { watchGestures, wheelDistance, wheelFactor } from "./drag.js";
 import { detailsCard, detailsLine, legendItems } from "./flame_parts.js";
+import { selectedTarget } from "./flame_target.js";
 import { createTooltip } from "./tooltip.js";
 
 /**
@@ -175,14 +176,8 @@ export class FlameChart {
     this.magnify(10, clamp(fractionAt(this.window(), tree.start[box]), [0, 1]));
   }
 
-  /** The selected function, with the place of its box on the screen. */
   target() {
-    const scene = this.#scene();
-    const target = scene && scene.selected !== NONE && scene.tree.target(scene.selected);
-    if (!target) return undefined;
-    const { x, y, h } = rectOf(scene, scene.selected, 1);
-    const { left, top } = this.#canvas.getBoundingClientRect();
-    return { ...target, at: { clientX: left + x, clientY: top + y + h } };
+    return selectedTarget(this.#scene(), this.#canvas);
   }
 
   /** @param {import("./menu.js").Place} [place] by default, the selected box */

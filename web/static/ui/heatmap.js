@@ -1,4 +1,4 @@
-// A heatmap in which a time range can be chosen. It needs ui/heatmap.css.
+// A heatmap in which a time range can be chosen. It needs ui/heatmap.css and ui/flamegraph.css.
 import { keepPainted } from "../draw/canvas.js";
 import { cellAtPoint, isOnMap, paintHeat } from "../draw/heat_painter.js";
 import { formatAmount, formatLevel } from "../model/activity.js";
@@ -43,8 +43,8 @@ export class Heatmap {
   #isDragging;
   #canvas = el("canvas");
   #map = el("div", { class: "heat-map", role: "application", tabindex: "0" }, this.#canvas);
-  #details = el("p", { class: "heat-details", role: "status", "aria-label": "Cell" }, HINT);
-  #legend = el("p", { class: "heat-legend" });
+  #details = el("p", { class: "flame-legend", role: "status", "aria-label": "Cell" }, HINT);
+  #legend = el("p", { class: "flame-legend" });
   #tooltip = createTooltip();
 
   /** @param {(range: Span | undefined, gesture?: string) => void} onChoose */
