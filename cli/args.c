@@ -48,10 +48,11 @@ static bool build_tables(struct getopt_tables *tables, const struct option_set *
 
 static const struct option_spec *spec_for(const struct getopt_tables *tables, int code)
 {
-    int index = FIRST_INDEX;
-    vec_each(spec, &tables->specs)
-        if (code == index++ || (code && code == (*spec)->letter))
-            return *spec;
+    if (code >= FIRST_INDEX && (size_t)(code - FIRST_INDEX) < tables->specs.count)
+        return tables->specs.items[code - FIRST_INDEX];
+    for (size_t i = 0; code && i < tables->specs.count; i++)
+        if (code == tables->specs.items[i]->letter)
+            return tables->specs.items[i];
     return NULL;
 }
 

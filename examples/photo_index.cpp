@@ -15,7 +15,6 @@
 #include <regex>
 #include <sstream>
 #include <string>
-#include <thread>
 #include <vector>
 
 #define STAGE __attribute__((noinline))
@@ -148,22 +147,31 @@ STAGE size_t count_duplicates(const std::vector<Entry> &entries)
     return pairs;
 }
 
+struct Library {
+    std::vector<Entry> entries;
+    std::atomic<unsigned> next{ 0 };
+};
+
+void *run_indexer(void *shared)
+{
+    Library &library = *static_cast<Library *>(shared);
+    pthread_setname_np(pthread_self(), "indexer");
+    for (unsigned photo; (photo = library.next++) < library.entries.size();)
+        library.entries[photo] = index_photo(photo);
+    return nullptr;
+}
+
 } // namespace photos
 
 int main(int argc, char **argv) // NOLINT(bugprone-exception-escape)
 {
-    std::vector<photos::Entry> entries(argc > 1 ? std::stoul(argv[1]) : 1500);
-    std::atomic<unsigned> next{ 0 };
-    std::vector<std::thread> workers(3);
-    for (size_t i = 0; i < workers.size(); i++) {
-        workers[i] = std::thread([&, i] {
-            pthread_setname_np(pthread_self(), ("indexer-" + std::to_string(i)).c_str());
-            for (unsigned photo; (photo = next++) < entries.size();)
-                entries[photo] = photos::index_photo(photo);
-        });
-    }
-    for (std::thread &worker : workers)
-        worker.join();
-    std::printf("indexed %zu photos; %zu pairs look alike\n", entries.size(),
-                photos::count_duplicates(entries));
+    photos::Library library{ std::vector<photos::Entry>(argc > 1 ? std::stoul(argv[1]) : 1500) };
+    pthread_t workers[3];
+    for (pthread_t &worker : workers)
+        if (pthread_create(&worker, nullptr, photos::run_indexer, &library) != 0)
+            return 1;
+    for (pthread_t worker : workers)
+        pthread_join(worker, nullptr);
+    std::printf("indexed %zu photos; %zu pairs look alike\n", library.entries.size(),
+                photos::count_duplicates(library.entries));
 }

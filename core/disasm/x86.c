@@ -3,6 +3,7 @@
 #ifdef HEARTH_HAVE_ZYDIS
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 struct x86_state {
     ZydisDecoder decoder;
@@ -50,6 +51,24 @@ static void find_branch(const ZydisDecodedInstruction *decoded, struct listed_in
         out->target = next + (uint64_t)decoded->raw.imm[0].value.s;
 }
 
+/* Zydis 4.0 gives vector instructions a size suffix, as in vmovsdq, and indirect branches no star.
+ */
+static void mend_att(char *text, const ZydisDecodedInstruction *decoded, bool is_indirect)
+{
+    const char *name = ZydisMnemonicGetString(decoded->mnemonic);
+    char *end = strstr(text, name), *operands = end ? strchr(end, ' ') : NULL;
+    if (!operands)
+        return;
+    end += strlen(name);
+    size_t rest = strlen(operands) + 1;
+    if (strstr(operands, "mm") && strncmp(name, "cvt", 3) != 0 && strncmp(name, "vcvt", 4) != 0) {
+        memmove(end, operands, rest);
+    } else if (is_indirect && operands[1] != '*' && strlen(text) + 1 < INSTRUCTION_TEXT_SIZE) {
+        memmove(operands + 2, operands + 1, rest - 1);
+        operands[1] = '*';
+    }
+}
+
 static size_t decode_x86(void *opened, const uint8_t *bytes, size_t size,
                          struct listed_instruction *instruction, char *text)
 {
@@ -65,6 +84,9 @@ static size_t decode_x86(void *opened, const uint8_t *bytes, size_t size,
                     INSTRUCTION_TEXT_SIZE, instruction->address, NULL)))
         return 0;
     find_branch(&decoded, instruction);
+    if (text && state->formatter.style == ZYDIS_FORMATTER_STYLE_ATT)
+        mend_att(text, &decoded,
+                 instruction->branch && (instruction->target_is_slot || !instruction->target));
     return decoded.length;
 }
 

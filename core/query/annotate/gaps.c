@@ -55,9 +55,8 @@ const char *why_no_source(const struct annotation *annotation)
         return why;
     if (profile_fact_number(annotation->profile, FACT_SOURCE_LIMIT_BYTES, 0) == 0)
         return "Source was left out of this profile, as by `--no-source`.";
-    return "The file could not be read at that path, or hotter functions took the room. Put it "
-           "there and run `hearth symbolize`, with a higher `--source-limit` and `--code-limit` if "
-           "need be.";
+    return "The file could not be read, or did not fit in `--source-limit`. `hearth symbolize` "
+           "adds it on a machine that has it.";
 }
 
 const char *why_no_code(const struct annotation *annotation)

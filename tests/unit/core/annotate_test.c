@@ -95,6 +95,9 @@ static void x86_branches_avx512_and_stray_bytes(void **state)
     assert_listing(MACHINE_X86_64, SYNTAX_INTEL, code, sizeof code - 1,
                    "vaddps zmm0, zmm1, zmm2;jnz 0x1000 (jump 1000);call 0x101d (call 101d);"
                    "call [rip+0x20] (call *1033);jmp rax (jump 0);.byte 0x06;.byte 0xe8;");
+    assert_listing(
+        MACHINE_X86_64, SYNTAX_ATT, "\xc5\xfb\x10\x00\xff\x50\x08\xff\xe0\x48\x83\x38\x01", 13,
+        "vmovsd (%rax), %xmm0;call *0x8(%rax) (call 0);jmp *%rax (jump 0);cmpq $0x1, (%rax);");
     assert_listing(MACHINE_X86_64, SYNTAX_NO_TEXT, code, sizeof code - 1,
                    "; (jump 1000); (call 101d); (call *1033); (jump 0);;;");
 }

@@ -84,6 +84,12 @@ export const VIEWS = [
       "views/callers.css",
     ],
   },
+  {
+    id: "source",
+    title: "Source",
+    module: () => import("./source/source.js"),
+    stylesheets: ["ui/tables.css", "ui/function_picker.css", "views/source/source.css"],
+  },
   ...TIME_VIEWS,
 ];
 
