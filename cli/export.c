@@ -1,7 +1,6 @@
-#include "core/formats/export.h"
+#include "core/formats/export/export.h"
 #include "cli/input.h"
 #include "cli/replacement.h"
-#include "core/formats/load.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -25,7 +24,7 @@ static bool stat_of(const char *path, int fd_for_dash, struct stat *status)
     return (strcmp(path, "-") == 0 ? fstat(fd_for_dash, status) : stat(path, status)) == 0;
 }
 
-static bool check_output(const char *output, const char *input, const struct format *format,
+static bool check_output(const char *output, const char *input, const struct exporter *format,
                          struct error *err)
 {
     struct stat in, out;
@@ -81,10 +80,9 @@ static int run_export(const struct args *args, struct error *err)
     SCOPED(export_free) struct export_job job = { 0 };
     if (!parse_request(&job, args, err))
         return EXIT_USAGE;
-    SCOPED(profile_release) struct profile *profile = profile_load(input_path(args), err);
+    SCOPED(profile_release) struct profile *profile = input_load(args, NULL, err);
     if (!profile || !export_prepare(&job, profile, err))
         return EXIT_FAILURE;
-    warn_unless_whole(input_path(args), profile);
     if (job.tree.rows.count == 0)
         say("%s, so the export is empty; `hearth info` shows what the profile holds",
             job.tree.event->samples.rows ? "no sample matches the filters"
@@ -105,6 +103,7 @@ const struct command export_command = {
         "hearth export --format folded --value samples -o - | flamegraph.pl > flame.svg\n"
         "hearth export --format speedscope --comm worker --time 2,5 -o workers.json\n"
         "hearth export --format folded --focus parse --fold-dso libc.so.6 -o parse.folded\n",
-    .options = { .tables = { input_options, output_options, value_options, selection_options } },
+    .options = { .tables = { input_options, output_options, value_options, selection_options,
+                             search_options } },
     .run = run_export,
 };

@@ -1,7 +1,6 @@
 #include "cli/input.h"
 #include "collector/code/jit_setup.h"
 #include "core/base/text.h"
-#include "core/formats/load.h"
 #include "core/query/summary.h"
 
 #include <math.h>
@@ -139,11 +138,10 @@ static int run_info(const struct args *args, struct error *err)
 {
     if (!args_refuse_operands(args, "name the profile with -i", err))
         return EXIT_USAGE;
-    SCOPED(profile_release) struct profile *profile = profile_load(input_path(args), err);
+    SCOPED(profile_release) struct profile *profile = input_load(args, NULL, err);
     SCOPED(summary_free) struct summary summary = { 0 };
     if (!profile || !summary_build(&summary, profile, err))
         return EXIT_FAILURE;
-    warn_unless_whole(input_path(args), profile);
     if (args_has(args, "json"))
         return print_json(&summary, err) ? EXIT_SUCCESS : EXIT_FAILURE;
     print_summary(&summary);
@@ -159,6 +157,6 @@ const struct command info_command = {
                "and comes with its remedy.",
     .examples = "hearth info\n"
                 "hearth info -i before.hearth --json\n",
-    .options = { .tables = { input_options, info_options } },
+    .options = { .tables = { input_options, info_options, search_options } },
     .run = run_info,
 };

@@ -1,13 +1,21 @@
 #include "cli/input.h"
 
+#include "core/base/io.h"
+#include "core/base/text.h"
 #include "core/query/quality.h"
 
 #include <string.h>
+#include <sys/stat.h>
+
+#define OWN_FILE "profile.hearth"
+#define PERF_FILE "perf.data"
+
+const struct importer *const collector_importers[] = { NULL };
 
 const struct option_spec input_options[] = {
     { "input", 'i', "FILE",
-      "The profile to read, gzipped or not, or - for standard input. The default is "
-      "profile.hearth." },
+      "The profile to read, in any format, gzipped or not, or - for standard input. The default is "
+      "the newer of profile.hearth and perf.data." },
     { NULL },
 };
 
@@ -37,17 +45,91 @@ const struct option_spec selection_options[] = {
     { NULL },
 };
 
-const char *input_path(const struct args *args)
+/* Sets *passed_over to the other file if both exist. */
+static const char *usual_path(const char **passed_over)
 {
-    return args_value(args, "input", "profile.hearth");
+    struct stat own, perf;
+    if (stat(PERF_FILE, &perf) != 0 || perf.st_size == 0)
+        return OWN_FILE;
+    if (stat(OWN_FILE, &own) != 0)
+        return PERF_FILE;
+    bool perf_is_newer = perf.st_mtim.tv_sec == own.st_mtim.tv_sec
+                             ? perf.st_mtim.tv_nsec > own.st_mtim.tv_nsec
+                             : perf.st_mtim.tv_sec > own.st_mtim.tv_sec;
+    *passed_over = perf_is_newer ? OWN_FILE : PERF_FILE;
+    return perf_is_newer ? PERF_FILE : OWN_FILE;
 }
 
-void warn_unless_whole(const char *path, const struct profile *profile)
+const char *input_path(const struct args *args)
+{
+    const char *passed_over;
+    return args_value(args, "input", usual_path(&passed_over));
+}
+
+static const char *shown_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+#define ERASE_LINE "\r\033[K"
+
+struct progress_line {
+    int64_t next_ns;
+    bool shown;
+};
+
+static void show_progress(void *context, uint64_t done, uint64_t total)
+{
+    struct progress_line *line = context;
+    int64_t now = monotonic_ns();
+    if (now < line->next_ns)
+        return;
+    *line = (struct progress_line){ now + 200 * NS_PER_MS, true };
+    fprintf(stderr, ERASE_LINE "hearth: reading, %s MB",
+            count_text((int64_t)(done / 1000000)).text);
+    if (total && done <= total)
+        fprintf(stderr, " (%d%%)", (int)(100.0 * (double)done / (double)total));
+}
+
+struct profile *input_open(const struct args *args, const char *path, struct error *err)
+{
+    const char *passed_over = NULL;
+    if (!path && !(path = args_value(args, "input", NULL)))
+        path = usual_path(&passed_over);
+    if (passed_over)
+        say("reading %s, which is newer than %s", path, passed_over);
+
+    SCOPED(search_paths_free) struct search_paths paths = { 0 };
+    if (!search_options_parse(&paths, args, err))
+        return NULL;
+    struct progress_line line = { .next_ns = monotonic_ns() + 500 * NS_PER_MS };
+    struct load_options options = { collector_importers, &paths };
+    if (isatty(STDERR_FILENO))
+        options.progress = (struct progress){ show_progress, &line };
+    struct profile *profile = profile_load(path, &options, err);
+    if (line.shown)
+        fputs(ERASE_LINE, stderr);
+    return profile;
+}
+
+void input_warn(const char *path, const struct profile *profile)
 {
     struct finding ending;
     if (describe_ending(profile, &ending))
-        say("%s: %s %s", strcmp(path, "-") == 0 ? "standard input" : path, ending.text,
-            ending.remedy);
+        say("%s: %s %s", shown_name(path), ending.text, ending.remedy);
+    vec_each(notice, &profile->notices)
+        if (strncmp(profile_string(profile, notice->kind), IMPORT_WARNING,
+                    strlen(IMPORT_WARNING)) == 0)
+            say("%s: %s%s%s", shown_name(path), profile_string(profile, notice->text),
+                notice->remedy ? " " : "", profile_string(profile, notice->remedy));
+}
+
+struct profile *input_load(const struct args *args, const char *path, struct error *err)
+{
+    struct profile *profile = input_open(args, path, err);
+    if (profile)
+        input_warn(path ? path : input_path(args), profile);
+    return profile;
 }
 
 bool params_from_options(struct params *params, const struct args *args,

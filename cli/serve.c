@@ -8,12 +8,10 @@ static int run_serve(const struct args *args, struct error *err)
     SCOPED(serving_free) struct serving serving = SERVING_EMPTY;
     if (!serving_prepare(&serving, args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
-    const char *usual = input_path(args);
-    const char *const *paths = args->operand_count ? (const char *const *)args->operands : &usual;
     if (args_has(args, "input") &&
         !args_refuse_operands(args, "give several files without -i", err))
         return EXIT_USAGE;
-    if (!serving_load(&serving, paths, MAX(args->operand_count, (size_t)1), err) ||
+    if (!serving_load(&serving, (const char *const *)args->operands, args->operand_count, err) ||
         !serving_start(&serving, stdout, err))
         return EXIT_FAILURE;
     say("serving until Ctrl-C");
@@ -31,6 +29,6 @@ const struct command serve_command = {
     .examples = "hearth serve\n"
                 "hearth serve before.hearth after.hearth\n"
                 "hearth serve --no-open --listen 127.0.0.1:0 profile.hearth\n",
-    .options = { .tables = { serving_options, input_options } },
+    .options = { .tables = { serving_options, input_options, search_options } },
     .run = run_serve,
 };

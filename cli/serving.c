@@ -24,6 +24,8 @@ const struct option_spec serving_options[] = {
 
 bool serving_prepare(struct serving *serving, const struct args *args, struct error *err)
 {
+    serving->args = args;
+    serving->site.importers = collector_importers;
     serving->opens_browser = !args_has(args, "no-open");
     serving->site.access = access_new(getenv("HEARTH_TOKEN"), err);
     unsetenv("HEARTH_TOKEN");
@@ -109,19 +111,20 @@ bool serving_wait(struct serving *serving, int socket)
     return false;
 }
 
-static bool load_files(struct catalogue *catalogue, const char *const *paths, size_t count,
-                       struct error *err)
+static bool load_file(struct serving *serving, const char *given, struct error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t index = catalogue_count(catalogue);
-        if (!catalogue_add_file(catalogue, paths[i], err))
-            return false;
-        if (index == catalogue_count(catalogue))
-            continue;
-        SCOPED(catalogue_done)
-        struct served_profile *entry = catalogue_read(catalogue, catalogue_id_at(catalogue, index));
-        warn_unless_whole(paths[i], entry->profile);
-    }
+    struct catalogue *catalogue = &serving->site.catalogue;
+    const char *path = given ? given : input_path(serving->args);
+    size_t index = catalogue_count(catalogue);
+    struct profile *profile = input_open(serving->args, given, err);
+    if (!profile || !catalogue_add_file(catalogue, path, profile, err))
+        return false;
+    if (index == catalogue_count(catalogue))
+        return true;
+    /* Only the catalogue knows whether an unfinished file is still growing. */
+    SCOPED(catalogue_done)
+    struct served_profile *entry = catalogue_read(catalogue, catalogue_id_at(catalogue, index));
+    input_warn(path, entry->profile);
     return true;
 }
 
@@ -129,8 +132,10 @@ bool serving_load(struct serving *serving, const char *const *paths, size_t path
                   struct error *err)
 {
     struct account caller;
-    return load_files(&serving->site.catalogue, paths, path_count, err) &&
-           (!account_of_sudo_caller(&caller) || account_become(&caller, err));
+    for (size_t i = 0; i < MAX(path_count, (size_t)1); i++)
+        if (!load_file(serving, path_count ? paths[i] : NULL, err))
+            return false;
+    return !account_of_sudo_caller(&caller) || account_become(&caller, err);
 }
 
 bool serving_start(struct serving *serving, FILE *url_out, struct error *err)

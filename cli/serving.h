@@ -12,6 +12,7 @@ extern const struct option_spec serving_options[];
 /* Start from SERVING_EMPTY. */
 struct serving {
     struct site site;
+    const struct args *args;
     bool opens_browser;
     struct server *server; /* once started */
     int signal_fd;
@@ -27,7 +28,7 @@ struct serving {
  * is done. It also moves HEARTH_TOKEN out of the environment. Wrong usage fails with EINVAL. */
 bool serving_prepare(struct serving *serving, const struct args *args, struct error *err)
     MUST_CHECK;
-/* Loads the files, and then gives up root if it came from sudo. */
+/* Loads the files, or without any the usual input, and then gives up root if it came from sudo. */
 bool serving_load(struct serving *serving, const char *const *paths, size_t path_count,
                   struct error *err) MUST_CHECK;
 /* Prints the URL as a line of its own on `url_out`, and opens the browser. Call it while the

@@ -1,11 +1,12 @@
-/* The options of `record`, `run` and `symbolize` that say where names come from. */
+/* The options that say where names come from. */
 #pragma once
 
 #include "cli/args.h"
 #include "collector/symbols/search_paths.h"
 #include "core/base/buffer.h"
 
-extern const struct option_spec symbol_options[];
+/* The first is --symfs and --debug-dir. The second adds downloads to those. */
+extern const struct option_spec search_options[], symbol_options[];
 
 /* Zero-initialised means that nothing is downloaded. */
 struct download_settings {
@@ -13,7 +14,9 @@ struct download_settings {
     int64_t timeout_ns;
 };
 
-/* Fails only on wrong usage, or when memory runs out. The paths point into the args. */
+/* Each fails only on wrong usage, or when memory runs out. The paths point into the args. */
+bool search_options_parse(struct search_paths *paths, const struct args *args, struct error *err)
+    MUST_CHECK;
 bool symbol_options_parse(struct search_paths *paths, struct download_settings *downloads,
                           const struct args *args, struct error *err) MUST_CHECK;
 void download_settings_free(struct download_settings *downloads);

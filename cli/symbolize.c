@@ -5,7 +5,6 @@
 #include "cli/replacement.h"
 #include "collector/symbols/file_view.h"
 #include "core/base/io.h"
-#include "core/formats/load.h"
 #include "core/profile/file/reader.h"
 #include "core/profile/file/writer.h"
 
@@ -105,14 +104,14 @@ static int symbolize(const struct args *args, struct error *err)
     SCOPED(download_settings_free) struct download_settings downloads = { 0 };
     if (!parse_request(&paths, &downloads, args, output, err))
         return EXIT_USAGE;
-    SCOPED(profile_release) struct profile *profile = profile_load(input, err);
+    SCOPED(profile_release) struct profile *profile = input_open(args, NULL, err);
     bool in_place = is_same_file(input, output);
     if (!profile || (in_place && !check_replaceable(input, profile, err)))
         return EXIT_FAILURE;
     struct embed_request embedding = { .lender.paths = &paths };
     if (!choose_limits(&embedding.limits, profile, args, err))
         return EXIT_USAGE;
-    warn_unless_whole(input, profile);
+    input_warn(input, profile);
     signals_survive_io_faults();
 
     SCOPED(builder_free) struct builder builder = { .profile = profile };

@@ -2,7 +2,7 @@
 #include "server/handlers.h"
 
 #include "core/base/io.h"
-#include "core/formats/export.h"
+#include "core/formats/export/export.h"
 #include "core/query/search.h"
 #include "core/query/summary.h"
 #include "core/query/views.h"

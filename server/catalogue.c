@@ -1,7 +1,6 @@
 #include "server/catalogue.h"
 
 #include "core/base/io.h"
-#include "core/formats/load.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,19 +47,20 @@ static void follow(struct served_profile *entry, const char *path)
     entry->profile = followed;
 }
 
-bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct error *err)
+bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct profile *profile,
+                        struct error *err)
 {
     bool piped = strcmp(path, "-") == 0;
     SCOPED(entry_release) struct served_profile *entry = malloc(sizeof *entry);
-    if (!entry)
+    if (!entry) {
+        profile_free(profile);
         return error_no_memory(err);
+    }
     /* A page that is always asking must not keep its profile from growing. */
     *entry = (struct served_profile){ .name = strdup(piped ? "stdin" : path_basename(path)),
-                                      .profile = profile_load(path, err),
+                                      .profile = profile,
                                       .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
                                       .following = PTHREAD_MUTEX_INITIALIZER };
-    if (!entry->profile)
-        return false;
     entry->id = id_for(path, entry->profile);
     if (find(catalogue, entry->id.text))
         return true;

@@ -25,10 +25,10 @@ struct catalogue {
     VEC(struct served_profile *) entries;
 };
 
-/* Loads the file, or standard input for "-". Its ID comes from its real path, so a link to it
- * outlasts a restart. A file that is there already is not added again. */
-bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct error *err)
-    MUST_CHECK;
+/* Takes over the profile that was read from the path, even on failure. Its ID comes from its real
+ * path, so a link to it outlasts a restart. A file that is there already is not added again. */
+bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct profile *profile,
+                        struct error *err) MUST_CHECK;
 void catalogue_free(struct catalogue *catalogue);
 
 size_t catalogue_count(const struct catalogue *catalogue);

@@ -1,6 +1,7 @@
 /* The HTTP server. It answers on threads of its own, which inherit the caller's signal mask. */
 #pragma once
 
+#include "core/formats/import/importer.h"
 #include "server/access.h"
 #include "server/catalogue.h"
 #include "server/listener.h"
@@ -10,6 +11,7 @@ struct site {
     struct listener listener;
     struct access *access;
     struct catalogue catalogue;
+    const struct importer *const *importers; /* beyond those of core; give them no context */
     int stop_fd; /* unless negative, a byte sent here ends the recording of the one profile */
 };
 

@@ -1,8 +1,8 @@
 #include "tests/unit/core/fixture.h"
 
 #include "core/base/io.h"
-#include "core/formats/export.h"
-#include "core/formats/load.h"
+#include "core/formats/export/export.h"
+#include "core/formats/import/load.h"
 #include "core/profile/file/writer.h"
 
 #include <sys/mman.h>
@@ -118,8 +118,7 @@ static void add_gzip_member(struct buffer *packed, const uint8_t *bytes, size_t 
 static struct profile *load(const struct buffer *bytes, uint64_t limit, struct error *err)
 {
     SCOPED(close_fd) int fd = file_holding(bytes);
-    SCOPED(source_free) struct source source = { fd, limit };
-    return profile_load_from(&source, err);
+    return profile_load_fd(fd, &(struct load_options){ .inflation_limit = limit }, err);
 }
 
 TEST(gzip_may_have_several_members_be_cut_or_be_too_large)

@@ -1,6 +1,6 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/formats/export.h"
+#include "core/formats/export/export.h"
 #include "core/query/flame/flame.h"
 #include "core/query/function_ref.h"
 #include "core/query/report/report.h"

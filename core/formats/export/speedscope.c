@@ -1,5 +1,5 @@
 /* speedscope's own format: one sampled profile for each thread, in the order of time. */
-#include "core/formats/export.h"
+#include "core/formats/export/export.h"
 
 #include <stdio.h>
 
@@ -121,7 +121,7 @@ static bool write_speedscope(const struct export_job *job, struct sink *out)
     return true;
 }
 
-const struct format speedscope_format = {
+const struct exporter speedscope_exporter = {
     .name = "speedscope",
     .write = write_speedscope,
     .suffix = ".speedscope.json",

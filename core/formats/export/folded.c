@@ -1,6 +1,6 @@
 /* Folded stacks: `thread name;root;...;leaf VALUE`, one line for each distinct stack. */
 #include "core/base/text.h"
-#include "core/formats/export.h"
+#include "core/formats/export/export.h"
 
 /* The names on the last line, kept since the next one mostly begins the same way. */
 struct line {
@@ -83,7 +83,7 @@ static bool write_folded(const struct export_job *job, struct sink *out)
     return true;
 }
 
-const struct format folded_format = {
+const struct exporter folded_exporter = {
     .name = "folded",
     .write = write_folded,
     .suffix = ".folded",

@@ -1,6 +1,6 @@
 /* The Firefox Profiler's processed format, at a version that the viewer upgrades from. */
-#include "core/formats/export.h"
-#include "core/formats/firefox_tables.h"
+#include "core/formats/export/export.h"
+#include "core/formats/export/firefox_tables.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -179,7 +179,7 @@ static bool write_firefox(const struct export_job *job, struct sink *out)
     return true;
 }
 
-const struct format firefox_format = {
+const struct exporter firefox_exporter = {
     .name = "firefox",
     .write = write_firefox,
     .suffix = ".firefox.json.gz",

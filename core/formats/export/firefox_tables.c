@@ -1,4 +1,4 @@
-#include "core/formats/firefox_tables.h"
+#include "core/formats/export/firefox_tables.h"
 
 enum { RESOURCE_LIBRARY = 1 };
 

@@ -2,11 +2,11 @@
  * learns of every mistake in the request before it opens an output. */
 #pragma once
 
-#include "core/formats/format.h"
+#include "core/formats/export/exporter.h"
 
 /* Zero-initialise it. */
 struct export_job {
-    const struct format *format;
+    const struct exporter *format;
     struct selection selection;
     bool counts_samples;   /* values are sample counts, not weights */
     struct call_tree tree; /* has at least one group, since viewers refuse a file with no thread */

@@ -1,17 +1,15 @@
-#include "core/formats/export.h"
+#include "core/formats/export/export.h"
 
 #include <errno.h>
 
-static const struct format *find_writable(const char *name, struct error *err)
+static const struct exporter *find_exporter(const char *name, struct error *err)
 {
-    for (const struct format *const *format = formats; *format; format++)
-        if ((*format)->write && strcmp((*format)->name, name) == 0)
+    for (const struct exporter *const *format = exporters; *format; format++)
+        if (strcmp((*format)->name, name) == 0)
             return *format;
     error_set(err, ENOENT, "there is no export format '%.100s'; choose one of", name);
     const char *separator = "";
-    for (const struct format *const *format = formats; *format; format++) {
-        if (!(*format)->write)
-            continue;
+    for (const struct exporter *const *format = exporters; *format; format++) {
         error_append(err, "%s %s", separator, (*format)->name);
         separator = ",";
     }
@@ -22,7 +20,7 @@ bool export_parse(struct export_job *job, const char *format, struct params *par
                   struct error *err)
 {
     unsigned value = 0;
-    job->format = find_writable(format, err);
+    job->format = find_exporter(format, err);
     if (!job->format ||
         !params_choice(params, "value", (const char *[]){ "weight", "samples", NULL }, &value, err))
         return false;
@@ -32,7 +30,7 @@ bool export_parse(struct export_job *job, const char *format, struct params *par
 
 bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
 {
-    const struct format *format = job->format;
+    const struct exporter *format = job->format;
     struct call_tree *tree = &job->tree;
     if (!call_tree_build(tree, profile, &job->selection, format->detail, format->grouping, err) ||
         (format->draws_widths && !job->counts_samples &&

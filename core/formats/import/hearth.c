@@ -1,5 +1,5 @@
 /* hearth's own format, whose coding lives in core/profile/file. */
-#include "core/formats/format.h"
+#include "core/formats/import/importer.h"
 #include "core/profile/file/reader.h"
 
 static bool feed_all(struct file_reader *reader, struct source *source, struct error *err)
@@ -14,16 +14,18 @@ static bool feed_all(struct file_reader *reader, struct source *source, struct e
     return file_reader_end(reader, err);
 }
 
-static bool read_hearth(struct source *source, struct profile *profile, struct error *err)
+static bool read_hearth(struct source *source, struct profile *profile, void *context,
+                        struct error *err)
 {
+    (void)context;
     struct file_reader *reader = file_reader_new(profile);
     bool done = reader ? feed_all(reader, source, err) : error_no_memory(err);
     file_reader_free(reader);
     return done;
 }
 
-const struct format hearth_format = {
-    .name = "hearth",
+const struct importer hearth_importer = {
+    .name = ".hearth",
     .recognise = is_hearth_file,
     .read = read_hearth,
 };

@@ -1,0 +1,22 @@
+/* The table of formats that hearth reads. Each is one file that fills in a struct importer. */
+#pragma once
+
+#include "core/formats/import/source.h"
+#include "core/profile/profile.h"
+
+/* A notice whose kind begins with this is a warning about the file, which commands print. */
+#define IMPORT_WARNING "import_"
+
+struct importer {
+    const char *name; /* errors begin with it */
+    /* Is given SOURCE_FIRST_BYTES or more, unless the file is shorter. */
+    bool (*recognise)(const void *first_bytes, size_t size);
+    /* The profile is new, and `source->data` begins with the file's first byte. A file that is cut
+     * short gives its whole records, and sets the profile's `ending` and `ending_offset`. */
+    bool (*read)(struct source *source, struct profile *profile, void *context, struct error *err);
+};
+
+extern const struct importer hearth_importer;
+
+/* In the order in which they are tried. Ends in NULL. */
+extern const struct importer *const importers[];

@@ -1,0 +1,107 @@
+#include "core/formats/import/load.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct importer *find_in(const struct importer *const *table,
+                                      const struct buffer *start)
+{
+    for (; table && *table; table++)
+        if ((*table)->recognise(start->data, start->size))
+            return *table;
+    return NULL;
+}
+
+static bool explain_stranger(const struct buffer *start, struct error *err)
+{
+    static const struct {
+        const char *magic, *advice;
+    } strangers[] = {
+        { "\177ELF", "a program, not a profile; profile it with `hearth run`" },
+    };
+    for (size_t i = 0; i < COUNT_OF(strangers); i++) {
+        size_t length = strlen(strangers[i].magic);
+        if (length <= start->size && memcmp(start->data, strangers[i].magic, length) == 0)
+            return error_set(err, EBADMSG, "%s", strangers[i].advice);
+    }
+    return error_set(err, EBADMSG, "not a hearth profile; make one with `hearth record`");
+}
+
+static bool read_source(struct source *source, struct profile *profile,
+                        const struct load_options *options, struct error *err)
+{
+    if (!source_begin(source, err))
+        return false;
+    if (source->data.size == 0)
+        return error_set(err, EBADMSG, "empty, so not a profile; make one with `hearth record`");
+    const struct importer *importer = find_in(options->extra_importers, &source->data);
+    if (!importer && !(importer = find_in(importers, &source->data)))
+        return explain_stranger(&source->data, err);
+    if (!importer->read(source, profile, options->context, err))
+        return importer != &hearth_importer && error_prefix(err, "%s", importer->name);
+    if (source->cut && profile->ending == PROFILE_WHOLE) {
+        profile->ending = PROFILE_UNFINISHED;
+        profile->ending_offset = source->delivered;
+    }
+    return true;
+}
+
+static struct profile *load(struct source input, const struct load_options *options,
+                            struct error *err)
+{
+    static const struct load_options usual;
+    options = options ? options : &usual;
+    SCOPED(source_free) struct source source = input;
+    source.inflation_limit =
+        options->inflation_limit ? options->inflation_limit : SOURCE_USUAL_LIMIT;
+    source.progress = options->progress;
+    struct profile *profile = profile_new();
+    if (profile ? read_source(&source, profile, options, err) : error_no_memory(err))
+        return profile;
+    profile_free(profile);
+    return NULL;
+}
+
+struct profile *profile_load_fd(int fd, const struct load_options *options, struct error *err)
+{
+    return load((struct source){ .fd = fd }, options, err);
+}
+
+struct profile *profile_load_memory(const void *bytes, size_t size,
+                                    const struct load_options *options, struct error *err)
+{
+    return load((struct source){ .fd = -1, .memory = bytes, .size = size }, options, err);
+}
+
+static bool check_input(int fd, struct error *err)
+{
+    struct stat status;
+    if (fd < 0 && errno == ENOENT)
+        return error_set(err, ENOENT,
+                         "no such file; check the path, or make a profile with `hearth record`");
+    if (fd < 0 && errno == EACCES)
+        return error_set(err, EACCES,
+                         "permission denied; profiles are private to whoever recorded them, so ask "
+                         "its owner for a copy or use sudo");
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return error_errno(err, "cannot be opened");
+    if (S_ISDIR(status.st_mode))
+        return error_set(err, EISDIR, "a directory, not a profile; name a file inside it");
+    return !isatty(fd) ||
+           error_set(err, EINVAL, "a terminal, not a profile; pipe one in or name a file");
+}
+
+struct profile *profile_load(const char *path, const struct load_options *options,
+                             struct error *err)
+{
+    bool piped = strcmp(path, "-") == 0;
+    SCOPED(close_fd)
+    int fd = piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                   : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    struct profile *profile = check_input(fd, err) ? profile_load_fd(fd, options, err) : NULL;
+    if (!profile)
+        error_prefix(err, "%s", piped ? "standard input" : path);
+    return profile;
+}

@@ -1,0 +1,21 @@
+/* Opens a profile in any format that hearth reads, known by its content, gzipped or not. A file
+ * that is unfinished or damaged opens with what it holds, and says so in the profile's `ending`. */
+#pragma once
+
+#include "core/formats/import/importer.h"
+
+/* Zero means the default, and the options may be NULL. */
+struct load_options {
+    const struct importer *const *extra_importers; /* tried first; ends in NULL */
+    void *context;                                 /* for their `read` */
+    struct progress progress;
+    uint64_t inflation_limit; /* the most bytes that gzip may give */
+};
+
+/* Each gives NULL on failure. The path "-" is standard input, and errors name the file. */
+struct profile *profile_load(const char *path, const struct load_options *options,
+                             struct error *err);
+/* Reads from the descriptor's position, and leaves it open. */
+struct profile *profile_load_fd(int fd, const struct load_options *options, struct error *err);
+struct profile *profile_load_memory(const void *bytes, size_t size,
+                                    const struct load_options *options, struct error *err);
