@@ -3,8 +3,9 @@ import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
 import { recording, startup } from "./recording.js";
 import { stacks } from "./stacks.js";
+import { viewer } from "./viewer.js";
 
-const benchmarks = { recording, stacks, startup };
+const benchmarks = { recording, stacks, startup, viewer };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));

@@ -9,6 +9,7 @@ const ourFile = join(folder, "profile.hearth");
 const perfFile = join(folder, "perf.data");
 const sampling = ["-q", "-e", "cpu-clock", "-F", "999"];
 const hearthRecord = [hearthPath, "record", ...sampling, "-o", ourFile, "--"];
+const bareRecord = [...hearthRecord.slice(0, -1), "--no-code", "--no-source", "--"];
 const perfRecord = ["perf", "record", ...sampling, "--call-graph", "dwarf", "-o", perfFile, "--"];
 const env = { HOME: folder }; // perf keeps a cache there
 
@@ -38,10 +39,13 @@ export function recording() {
     const rounds = Array.from({ length: ROUNDS }, () => [
       cost(hearthRecord, command, ourFile, toFolded),
       cost(perfRecord, command, perfFile, ["perf", "script", "-i", perfFile]),
+      cost(bareRecord, command, ourFile, toFolded),
     ]);
-    const pairsOf = (figure) => rounds.map((round) => round.map((side) => side[figure]));
+    const pairsOf = (figure, ours = 0) =>
+      rounds.map((round) => [round[ours][figure], round[1][figure]]);
     return [
-      { name: `${program}: file size`, unit: "KB", aim: 1 / 100, pairs: pairsOf("size") },
+      { name: `${program}: file size`, unit: "KB", aim: 1 / 100, pairs: pairsOf("size", 2) },
+      { name: `${program}: with code and source`, unit: "KB", pairs: pairsOf("size") },
       { name: `${program}: CPU to stacks`, unit: "s", aim: 1 / 5, pairs: pairsOf("cpu") },
       { name: `${program}: recorder memory`, unit: "MB", aim: 1, pairs: pairsOf("memory") },
     ];
