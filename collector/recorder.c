@@ -14,7 +14,6 @@
 
 enum {
     BACKLOG_BYTES = 96 << 20,
-    DRAIN_INTERVAL_MS = 10, /* also how soon a new binary is opened, before it can be deleted */
     TEND_INTERVAL_MS = 100,
     FLUSH_INTERVAL_MS = 500,
 };
@@ -96,8 +95,7 @@ static void describe(struct recorder *recorder)
 static void *drain_rings(void *context)
 {
     struct recorder *recorder = context;
-    while (
-        !sampler_drain(&recorder->sampler, recorder->backlog, recorder->stop_fd, DRAIN_INTERVAL_MS))
+    while (!sampler_drain(&recorder->sampler, recorder->backlog, recorder->stop_fd))
         continue;
     return NULL;
 }

@@ -130,12 +130,13 @@ void rings_close(struct rings *rings)
     rings->unwrapped = NULL;
 }
 
-static void drain(struct rings *rings, const struct ring *ring, enum ring_role role,
+static bool drain(struct rings *rings, const struct ring *ring, enum ring_role role,
                   const struct perf_event_attr *attr, struct backlog *backlog)
 {
     const char *data = (const char *)ring->control + ring->control->data_offset;
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    for (uint64_t tail = ring->control->data_tail; tail < head;) {
+    uint64_t first = ring->control->data_tail;
+    for (uint64_t tail = first; tail < head;) {
         size_t offset = tail & (ring->size - 1), to_end = ring->size - offset;
         const void *bytes = data + offset;
         size_t size = ((const struct perf_event_header *)bytes)->size;
@@ -156,10 +157,14 @@ static void drain(struct rings *rings, const struct ring *ring, enum ring_role r
         tail = size ? tail + size : head;
         __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
     }
+    return first < head;
 }
 
-void rings_drain(struct rings *rings, const struct perf_event_attr *attr, struct backlog *backlog)
+bool rings_drain(struct rings *rings, const struct perf_event_attr *attr, struct backlog *backlog)
 {
+    bool had_task_records = false;
     for (size_t i = 0; i < rings->all.count; i++)
-        drain(rings, &rings->all.items[i], i % RING_ROLES, attr, backlog);
+        if (drain(rings, &rings->all.items[i], i % RING_ROLES, attr, backlog))
+            had_task_records |= i % RING_ROLES == RING_TASKS;
+    return had_task_records;
 }

@@ -34,5 +34,5 @@ static inline const struct ring *rings_get(const struct rings *rings, size_t cpu
 /* The largest stack copy with which a ring of this size rides out a scheduling delay. */
 uint32_t ring_stack_copy(size_t ring_size, uint64_t samples_a_second);
 
-/* Moves every waiting record to the backlog. */
-void rings_drain(struct rings *rings, const struct perf_event_attr *attr, struct backlog *backlog);
+/* Moves every waiting record to the backlog. Gives whether there were any task records. */
+bool rings_drain(struct rings *rings, const struct perf_event_attr *attr, struct backlog *backlog);

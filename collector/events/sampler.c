@@ -10,7 +10,14 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-enum { ATTACH_PASSES = 4 };
+enum {
+    ATTACH_PASSES = 4,
+    /* While tasks and mappings come and go, a new binary must be opened before it can be deleted.
+     * Otherwise waking up is a quarter of the recorder's CPU time, and a filling ring does it. */
+    EAGER_INTERVAL_MS = 10,
+    CALM_INTERVAL_MS = 25,
+    EAGER_FOR_MS = 100,
+};
 
 /* Where one event is opened on every CPU of the recording. */
 struct placement {
@@ -191,14 +198,17 @@ void sampler_start(struct sampler *sampler)
     event_set_start(&sampler->events);
 }
 
-bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd, int timeout_ms)
+bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd)
 {
     struct pollfd *wake = &vec_last(&sampler->polled);
     *wake = (struct pollfd){ wake_fd, POLLIN };
-    poll(sampler->polled.items, sampler->polled.count, timeout_ms);
-    uint64_t began = (uint64_t)monotonic_ns();
-    rings_drain(&sampler->rings, &sampler->plan.samples, backlog);
-    backlog_release(backlog, began);
+    poll(sampler->polled.items, sampler->polled.count,
+         sampler->is_calm ? CALM_INTERVAL_MS : EAGER_INTERVAL_MS);
+    int64_t began = monotonic_ns();
+    if (rings_drain(&sampler->rings, &sampler->plan.samples, backlog))
+        sampler->eager_until = began + EAGER_FOR_MS * NS_PER_MS;
+    sampler->is_calm = sampler->eager_until && began > sampler->eager_until;
+    backlog_release(backlog, (uint64_t)began);
     return wake->revents != 0;
 }
 

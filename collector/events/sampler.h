@@ -18,6 +18,8 @@ struct sampler {
     struct rings rings;
     struct event_set events;
     VEC(struct pollfd) polled;
+    int64_t eager_until; /* a little after the last task record */
+    bool is_calm;
 };
 
 /* The sampler must be zero-initialised, and must be closed after a failure too. */
@@ -26,9 +28,9 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
 void sampler_close(struct sampler *sampler);
 
 void sampler_start(struct sampler *sampler);
-/* Waits until a ring is filling, `wake_fd` is readable or the time is up, then drains every ring.
- * True if `wake_fd` is readable. */
-bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd, int timeout_ms);
+/* Waits until a ring is filling, `wake_fd` is readable or some milliseconds have passed, then
+ * drains every ring. True if `wake_fd` is readable. */
+bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd);
 /* Stops the events and drains what is left, with all losses. Gives the target's CPU time in
  * nanoseconds, or -1 where it is not counted. */
 int64_t sampler_stop(struct sampler *sampler, struct backlog *backlog);
