@@ -153,11 +153,8 @@ describe("the page around the views", { skip }, () => {
     const viewer = await open(t);
     await viewer.goto(server.url);
     async function download(label) {
-      const started = viewer.page.waitForEvent("download");
       await viewer.click("Export");
-      await viewer.click(label);
-      const saved = await started;
-      return [saved.suggestedFilename(), readFileSync(await saved.path())];
+      return viewer.download(label);
     }
     const folded = await download("Download folded stacks");
     assert.deepEqual(folded, ["shares.folded", exported("folded")]);

@@ -33,6 +33,35 @@ int main(void) {
     return pthread_join(thread, 0);
 }`;
 
+/**
+ * leaf is reached through parse and its inlined peek, through walk, which calls itself directly
+ * and through visit, and on a second thread. sort's compare is called back from the C library.
+ */
+export const CALLS = `${PRELUDE}
+#include <stdlib.h>
+void leaf(long us) { SPIN(us); }
+static inline __attribute__((always_inline)) void peek(void) { leaf(200000); }
+void parse(void) { peek(); }
+void walk(int depth);
+void visit(void) { walk(0); }
+void walk(int depth) { depth > 1 ? walk(depth - 1) : depth ? visit() : leaf(120000); }
+int compare(const void *a, const void *b) { SPIN(10000); return *(int *)a - *(int *)b; }
+void sort(void) { qsort((int[]){ 5, 2, 4, 1, 3 }, 5, sizeof(int), compare); }
+void *worker(void *unused) {
+    pthread_setname_np(pthread_self(), "=worker");
+    leaf(40000);
+    for (long end = cpu_us() + 40000; cpu_us() < end;) {}
+    return unused;
+}
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, 0, worker, 0);
+    parse();
+    walk(3);
+    sort();
+    return pthread_join(thread, 0);
+}`;
+
 export const DEPTH = 100;
 const SIBLINGS = Array.from({ length: 400 }, (_, index) => `thin_${1000 + index}`);
 

@@ -64,7 +64,8 @@ describe("a deep and wide profile", { skip }, () => {
     await viewer.search("descend");
     const total = numberBefore("%", (await viewer.column("total"))[0]);
     assertNear(total, 48, 12);
-    await viewer.click("descend", "link");
+    await viewer.pickRow("descend");
+    await viewer.press("g");
     assert.equal(numberBefore("% matched", await viewer.status("Matches")), total);
   });
 

@@ -1,6 +1,6 @@
 // Records and serves profiles, and works the viewer as a user would.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before } from "node:test";
 import { launchBrowser, openPage } from "../support/browser.js";
@@ -64,6 +64,8 @@ class Viewer {
   crumbs = () => this.page.locator(".flame-crumbs > *").allTextContents();
   column = (id) => this.page.locator(`.report td.${id}`).allTextContents();
 
+  chips = () => this.page.getByRole("list", { name: "Transforms" }).locator("li").allInnerTexts();
+
   async goto(url) {
     await this.page.goto(url);
     await this.ready();
@@ -89,6 +91,24 @@ class Viewer {
     await this.search(text);
     await this.press("Enter");
     await this.page.getByRole("application").focus();
+  }
+
+  /** Selects the report's first row for a function, and leaves the keyboard in the table. */
+  async pickRow(symbol, options) {
+    await this.page
+      .locator(".report td.symbol")
+      .getByText(symbol, { exact: true })
+      .first()
+      .click(options);
+    await this.ready();
+  }
+
+  /** Gives the name and the bytes of the file that a button saves. */
+  async download(label) {
+    const started = this.page.waitForEvent("download");
+    await this.click(label);
+    const saved = await started;
+    return [saved.suggestedFilename(), readFileSync(await saved.path())];
   }
 
   /** Hovers over a row of the screen, counted from the top, and gives the tooltip's text. */
@@ -142,7 +162,8 @@ export function useBrowser() {
 
 /**
  * The same for a suite whose tests share the profile that `makeFile` records. Gives
- * `visit(t, options)`, which opens it, and `samples(wanted)`, as samplesOf.
+ * `visit(t, options)`, which opens it at `options.query`, `samples(wanted)`, as samplesOf, and
+ * `stacks(...flags)`, its folded export in samples.
  */
 export function useProfile(makeFile) {
   const open = useBrowser();
@@ -155,9 +176,10 @@ export function useProfile(makeFile) {
   after(() => server?.stop());
   return {
     samples: (wanted) => samplesOf(file, wanted),
-    async visit(t, options) {
+    stacks: (...flags) => foldedStacks(file, "--value", "samples", ...flags),
+    async visit(t, { query = "", ...options } = {}) {
       const viewer = await open(t, options);
-      await viewer.goto(server.url);
+      await viewer.goto(server.url.replace("#", `${query}#`));
       return viewer;
     },
   };

@@ -1,7 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { addressOf, profileUrl, secretIn } from "../../web/static/model/address.js";
-import { queryFromState, stateFromQuery } from "../../web/static/model/state.js";
+import {
+  queryFromState,
+  selectionOf,
+  stateFromQuery,
+  withChanges,
+} from "../../web/static/model/state.js";
 
 const { state: initial } = stateFromQuery("");
 
@@ -22,6 +27,7 @@ test("every field survives the URL", () => {
     selected: "abc-12",
     search: "a&b=c #d+e%2C, <é>",
     regex: true,
+    group: ["srcline", "cpu"],
     filter: "?x",
     sort: "symbol",
     order: "asc",
@@ -61,4 +67,29 @@ test("a secret is read from a whole URL or a fragment", () => {
   assert.deepEqual(secretIn("http://box/#token=a%26b"), { token: "a&b", code: "" });
   assert.deepEqual(secretIn("#code=once"), { token: "", code: "once" });
   assert.deepEqual(secretIn("http://box/?token=no"), { token: "", code: "" });
+});
+
+test("transforms keep their order and their operands in the URL and for the API", () => {
+  const transforms = [
+    { kind: "no-inline", operand: "" },
+    { kind: "focus", operand: "map<a, b>::at%2C" },
+    { kind: "merge", operand: "0123456789ab" },
+    { kind: "focus", operand: "x" },
+  ];
+  const { state } = stateFromQuery(queryFromState({ ...initial, transforms }));
+  assert.deepEqual(state.transforms, transforms);
+  assert.deepEqual(selectionOf(state).transforms.slice(0, 2), [
+    ["no-inline", "1"],
+    ["focus", "map<a, b>::at%2C"],
+  ]);
+  for (const wrong of ["focus", "focus:", "no-inline:x", "constructor", "drop:a,"]) {
+    assert.equal(stateFromQuery(`transforms=${wrong}`).rejected.length, 1, wrong);
+  }
+});
+
+test("another function forgets the places in the last one", () => {
+  const state = { ...initial, function: "a", selected: "h", callees_zoom: "z" };
+  assert.deepEqual(withChanges(state, { function: "a" }), state);
+  assert.deepEqual(withChanges(state, { function: "b" }), { ...initial, function: "b" });
+  assert.equal(withChanges(state, { function: "b", selected: "i" }).selected, "i");
 });

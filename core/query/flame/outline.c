@@ -80,6 +80,12 @@ static int heaviest_first(const void *left, const void *right)
     return order ? order : COMPARE(a->subject, b->subject);
 }
 
+static int most_matched_first(const void *left, const void *right)
+{
+    const struct branch *a = left, *b = right;
+    return a->matched != b->matched ? COMPARE(b->matched, a->matched) : heaviest_first(a, b);
+}
+
 /* Leaves the row's children in o->children, ranked. */
 static bool list_children(struct outline *o, struct pending *row)
 {
@@ -90,37 +96,33 @@ static bool list_children(struct outline *o, struct pending *row)
         if (row->unfiltered || passes_search(o, child))
             o->children.items[kept++] = *child;
     o->children.count = kept;
-    vec_sort(&o->children, heaviest_first);
+    bool by_matches = !row->unfiltered && !o->graph.unfolding.inverted;
+    vec_sort(&o->children, by_matches ? most_matched_first : heaviest_first);
     return true;
 }
 
-/* The rank at which the hot path goes on, or the count if it ends here: where a function's own
- * code outweighs each callee, or at a match. */
-static size_t hot_child(const struct outline *o, const struct pending *row)
+/* The hot path goes on to the first child. It ends where a function's own code outweighs each
+ * callee, or at a match. */
+static bool stays_hot(const struct outline *o, const struct pending *row)
 {
     const struct unfolding *u = &o->graph.unfolding;
-    const struct branch *children = o->children.items;
-    size_t count = o->children.count, best = 0;
-    if (!row->follow || !count || u->steps_taken > STEP_BUDGET ||
+    if (!row->follow || !o->children.count || u->steps_taken > STEP_BUDGET ||
         (row->box.branch.matches && row->box.depth))
-        return count;
-    if (row->unfiltered)
-        return u->inverted || children[0].total.weight >= row->box.branch.self ? 0 : count;
-    for (size_t rank = 1; !u->inverted && rank < count; rank++)
-        best = children[rank].matched > children[best].matched ? rank : best;
-    return best;
+        return false;
+    return !row->unfiltered || u->inverted ||
+           o->children.items[0].total.weight >= row->box.branch.self;
 }
 
 static bool add_row(struct outline *o, struct pending row)
 {
     if (!list_children(o, &row))
         return false;
-    size_t count = o->children.count, hot = hot_child(o, &row), first = 0, end = 0;
+    size_t count = o->children.count, first = 0, end = 0;
+    bool hot = stays_hot(o, &row);
     bool on_route = row.route_step != OFF_ROUTE && (size_t)row.route_step < o->revealed.count;
     row.box.child_count = (uint32_t)count;
     bool has_room = o->view.boxes.count + o->pending.count < ROW_BUDGET;
-    row.box.open = !row.box.depth || on_route || hot < count ||
-                   was_asked_open(o, &row.box.branch) ||
+    row.box.open = !row.box.depth || on_route || hot || was_asked_open(o, &row.box.branch) ||
                    (o->opens_matches && !row.unfiltered && has_room);
     if (!row.box.depth) {
         first = o->offset;
@@ -131,13 +133,14 @@ static bool add_row(struct outline *o, struct pending row)
     for (size_t rank = row.box.open ? count : 0; rank-- > 0;) {
         const struct branch *branch = &o->children.items[rank];
         bool leads_on = on_route && branch->subject == o->revealed.items[row.route_step];
-        if ((rank < first || rank >= end) && !leads_on && rank != hot && !was_asked_open(o, branch))
+        bool is_hot = hot && rank == 0;
+        if ((rank < first || rank >= end) && !leads_on && !is_hot && !was_asked_open(o, branch))
             continue;
         struct pending child = {
             .box = { *branch, (uint32_t)o->view.boxes.count, row.box.depth + 1,
                      .rank = (uint32_t)rank },
             .route_step = leads_on ? row.route_step + 1 : OFF_ROUTE,
-            .follow = rank == hot ? row.follow - 1 : 0,
+            .follow = is_hot ? row.follow - 1 : 0,
             .unfiltered = row.unfiltered || branch->matches,
         };
         if (!vec_push(&o->pending, child))

@@ -69,7 +69,7 @@ TEST(a_search_keeps_the_ways_to_its_matches)
     assert_rows(json_incref(found), "all:31/1 .main:23/1 ..parse:5/1");
     assert_rows(ask_about(&b, "search=parse&from=", found, 2), "parse:5/1 .Peek:1/0");
     assert_rows(ask(outline_answer, &b, "search=Peek&follow=9"),
-                "all:31/2 .main:23/1 ..parse:5/1 ...Peek:1/0 .start:8/1 ..walk:8/1 ...Peek:8/0");
+                "all:31/2 .start:8/1 ..walk:8/1 ...Peek:8/0 .main:23/1 ..parse:5/1 ...Peek:1/0");
     assert_rows(ask(outline_answer, &b, "search=parse&inverted"), "all:31/1 .parse:4/1");
 }
 

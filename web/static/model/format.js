@@ -42,5 +42,10 @@ export function formatDuration(nanoseconds) {
 /** "1.20 s", "3.4G cycles". @param {number} weight @param {string} unit */
 export function formatWeight(weight, unit) {
   if (unit === "nanoseconds") return formatDuration(weight);
-  return `${compact.format(weight).replace("B", "G")} ${unit === "count" ? "events" : unit}`;
+  const noun = unit === "count" ? `event${weight === 1 ? "" : "s"}` : unit;
+  return `${formatBareWeight(weight, unit)} ${noun}`;
 }
+
+/** The same for a column, where only a time keeps its unit. @param {number} weight */
+export const formatBareWeight = (weight, /** @type {string} */ unit) =>
+  unit === "nanoseconds" ? formatDuration(weight) : compact.format(weight).replace("B", "G");

@@ -113,6 +113,13 @@ export class Outline {
     return this.#byHash.has(hash);
   }
 
+  /** The frames from below the root to a row; none if it was not fetched. @param {string} hash */
+  framesTo(hash) {
+    const frames = [];
+    for (let row = this.#byHash.get(hash); row?.parent; row = row.parent) frames.push(row.frame);
+    return frames.reverse();
+  }
+
   /** Opens the way to a row that was fetched. Gives its line, or -1. @param {string} hash */
   reveal(hash) {
     const row = this.#byHash.get(hash);

@@ -55,6 +55,9 @@ const FIELDS = {
 /** @type {[keyof State, import("./fields.js").Field<any>][]} */
 const fields = /** @type {any} */ (Object.entries(FIELDS));
 
+/** The gesture of a view that corrects the state, which makes no step of the history. */
+export const CORRECTION = "correction";
+
 /** The changes that go with anything that reshapes the flamegraph's tree. */
 export const UNZOOMED = { zoom: "", window: WHOLE, selected: "" };
 
@@ -69,12 +72,12 @@ export const SANDWICH_UNZOOMED = {
 };
 
 /**
- * The state after some changes. Places within a function do not carry over to another.
+ * The state after some changes. Places in one function do not carry over to another.
  * @param {State} state @param {Partial<State>} changes @returns {State}
  */
 export function withChanges(state, changes) {
   const isAnother = changes.function !== undefined && changes.function !== state.function;
-  return { ...state, ...(isAnother && { ...SANDWICH_UNZOOMED, at: "" }), ...changes };
+  return { ...state, ...(isAnother && { ...SANDWICH_UNZOOMED, at: "", selected: "" }), ...changes };
 }
 
 /**

@@ -1,5 +1,5 @@
 // Keeps the state and the address bar in step.
-import { queryFromState, stateFromQuery, withChanges } from "../model/state.js";
+import { CORRECTION, queryFromState, stateFromQuery, withChanges } from "../model/state.js";
 
 /** @typedef {import("../model/state.js").State} State */
 
@@ -24,7 +24,8 @@ export function createStore(choices, { onChange, onSettle }) {
   function settle(gesture) {
     const href = hrefOf({});
     if (href !== location.pathname + location.search) {
-      if (gesture && gesture === lastGesture) history.replaceState(null, "", href);
+      const amends = gesture === CORRECTION || (gesture && gesture === lastGesture);
+      if (amends) history.replaceState(null, "", href);
       else history.pushState(null, "", href);
       lastGesture = gesture;
     }
@@ -36,8 +37,8 @@ export function createStore(choices, { onChange, onSettle }) {
     clearTimeout(timer);
     state = withChanges(state, changes);
     onChange(state, []);
-    if (gesture) timer = setTimeout(settle, GESTURE_PAUSE_MS, gesture);
-    else settle();
+    if (gesture && gesture !== CORRECTION) timer = setTimeout(settle, GESTURE_PAUSE_MS, gesture);
+    else settle(gesture);
   }
 
   function readUrl() {

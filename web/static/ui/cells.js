@@ -1,5 +1,5 @@
 // What the tables of functions share. It needs ui/tables.css.
-import { formatShare, formatWeight } from "../model/format.js";
+import { formatBareWeight, formatShare } from "../model/format.js";
 import { baseName } from "../model/names.js";
 import { actionsButton } from "./controls.js";
 import { el } from "./dom.js";
@@ -11,7 +11,7 @@ export function overhead(share, weight, /** @type {string} */ unit) {
     { class: share ? "overhead" : "overhead none" },
     el("span", { class: "share" }, formatShare(share)),
     el("span", { class: "bar" }),
-    el("span", { class: "weight soft" }, weight !== 0 && formatWeight(weight, unit)),
+    el("span", { class: "weight soft" }, weight !== 0 && formatBareWeight(weight, unit)),
   );
   cell.style.setProperty("--share", String(share));
   return cell;

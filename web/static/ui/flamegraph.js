@@ -1,7 +1,7 @@
 // A flamegraph for any view. It fetches nothing and owns no state: it shows the tree it is given
 // and reports where the user wants to go. It needs ui/flamegraph.css.
 import { keepPainted } from "../draw/canvas.js";
-import { boxAtPoint, paintFlame, ROW_HEIGHT, rectOf } from "../draw/flame_painter.js";
+import { boxAtPoint, paintFlame, ROW_HEIGHT } from "../draw/flame_painter.js";
 import { NONE } from "../model/flame_tree.js";
 import { magnify, pan, windowIntoRun } from "../model/flame_window.js";
 import { detailsOf } from "../model/frame_details.js";
@@ -9,6 +9,7 @@ import { isPart, WHOLE } from "../model/state.js";
 import { actionsButton } from "./controls.js";
 import { el, fill, isTyping } from "./dom.js";
 import { breadcrumbs, detailsCard, detailsLine, legendItems } from "./flame_parts.js";
+import { selectedTarget } from "./flame_target.js";
 import { createTooltip } from "./tooltip.js";
 
 /**
@@ -163,12 +164,7 @@ export class Flamegraph {
 
   /** The selected function, with the place of its frame on the screen. */
   target() {
-    const scene = this.#scene();
-    const target = this.#selected === NONE ? undefined : this.#tree?.target(this.#selected);
-    if (!scene || !target) return undefined;
-    const { x, y, h } = rectOf(scene, this.#selected, 1);
-    const { left, top } = this.#canvas.getBoundingClientRect();
-    return { ...target, at: { clientX: left + x, clientY: top + y + h } };
+    return selectedTarget(this.#scene(), this.#canvas);
   }
 
   /** @param {import("./menu.js").Place} [place] by default, the selected frame */

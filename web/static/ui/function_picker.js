@@ -38,6 +38,8 @@ export function createFunctionPicker({ api, palette, update, openMenu }) {
   ];
   /** @type {Report | undefined} */
   let shown;
+  /** @type {string | undefined} */
+  let shownKey;
   /** @param {Row} row */
   const pick = ({ key }) => update({ function: key }, "select");
   const table = createRowTable({
@@ -54,6 +56,13 @@ export function createFunctionPicker({ api, palette, update, openMenu }) {
   });
   const more = el("p", { class: "empty-note" });
   table.element.append(more);
+  // On a phone the list covers the view, and only while it has the focus.
+  table.element.addEventListener("click", ({ target }) => {
+    const isRow = target instanceof Element && target.matches("td, td > span");
+    const covers = getComputedStyle(table.element).position === "absolute";
+    if (isRow && covers && document.activeElement instanceof HTMLElement)
+      document.activeElement.blur();
+  });
 
   return {
     element: el(
@@ -83,6 +92,8 @@ export function createFunctionPicker({ api, palette, update, openMenu }) {
       }
       shown = list;
       table.markWhere((row) => row.key === key);
+      if (key !== shownKey) table.reveal();
+      shownKey = key;
     },
   };
 }

@@ -10,13 +10,16 @@ const MARGIN = 6;
 
 /** @param {HTMLElement} menu @param {Place} place */
 function position(menu, place) {
-  const { left, top, bottom } =
+  const { left, right, top, bottom } =
     place instanceof Element
       ? place.getBoundingClientRect()
-      : { left: place.clientX, top: place.clientY, bottom: place.clientY };
+      : new DOMRect(place.clientX, place.clientY);
   const { offsetWidth: width, offsetHeight: height } = menu;
-  const y = bottom + height > innerHeight - MARGIN && top - height > MARGIN ? top - height : bottom;
-  menu.style.left = `${Math.max(Math.min(left, innerWidth - width - MARGIN), MARGIN)}px`;
+  const fitsBelow = bottom + height < innerHeight - MARGIN;
+  const fitsAbove = top - height > MARGIN;
+  const y = fitsAbove && !fitsBelow ? top - height : bottom;
+  const x = fitsAbove || fitsBelow ? left : right;
+  menu.style.left = `${Math.max(Math.min(x, innerWidth - width - MARGIN), MARGIN)}px`;
   menu.style.top = `${Math.max(Math.min(y, innerHeight - height - MARGIN), MARGIN)}px`;
 }
 

@@ -22,11 +22,20 @@ import { icon } from "./icons.js";
 const LINE_HEIGHT = matchMedia("(pointer: coarse)").matches ? 32 : 24;
 const SPARE_LINES = 8;
 const INDENT = 12;
-/** Indents stop where they would leave a name less room than this share of its column. */
-const NAME_SHARE = 0.55;
+/** Indents stop where they would leave a name less than this, or than half of its column. */
+const LEAST_NAME_ROOM = 170;
+const BESIDE_NAME = 50;
+const LETTER_WIDTH = 7;
 
 /** @param {string} role @param {string} name @param {import("./dom.js").Child[]} content */
 const cell = (role, name, ...content) => el("div", { role, class: name }, ...content);
+
+/** @param {HTMLElement} line @param {string} name @param {number} room in pixels */
+function writeName(line, name, room) {
+  const element = line.querySelector(".name");
+  const text = shortName(name, Math.max(Math.floor(room / LETTER_WIDTH), 12));
+  if (element && element.textContent !== text) fill(element, text);
+}
 
 export class OutlineList {
   /** @type {Outline | undefined} */
@@ -102,6 +111,11 @@ export class OutlineList {
       if (line >= 0) this.#scrollTo(line, SPARE_LINES);
     }
     this.#draw();
+  }
+
+  /** @param {Outline} outline */
+  isShowing(outline) {
+    return outline === this.#outline;
   }
 
   /** The first line on or near the screen that is yet to be fetched. */
@@ -184,11 +198,10 @@ export class OutlineList {
     };
     const twisty = el("span", { class: "twisty" }, row.childCount > 0 && icon("right"));
     const source = frame.file && `\n${frame.file}${frame.line ? `:${frame.line}` : ""}`;
-    const name = el(
-      row.matches ? "mark" : "span",
-      { class: frame.inlined ? "name inlined" : "name", title: frame.name + source },
-      shortName(frame.name, this.element.clientWidth < 720 ? 28 : 80),
-    );
+    const name = el(row.matches ? "mark" : "span", {
+      class: frame.inlined ? "name inlined" : "name",
+      title: frame.name + source,
+    });
     const isCode = frame.kind !== "group";
     const line = cell(
       "row",
@@ -236,9 +249,11 @@ export class OutlineList {
     this.#drawn = drawn;
 
     // In a deep tree the left edge stands for a depth above 1, and lines before it say theirs.
-    const levels = Math.floor((this.#nameHeading.clientWidth * (1 - NAME_SHARE)) / INDENT);
+    const width = this.#nameHeading.clientWidth;
+    const levels = Math.max(Math.floor(Math.min(width / 2, width - LEAST_NAME_ROOM) / INDENT), 3);
     const deepest = Math.max(...slots.map(({ parent }) => parent.depth), 0);
     const edge = Math.max(Math.min(deepest - levels, (this.#row()?.depth ?? deepest) - 2), 0);
+    this.element.classList.toggle("shifted", edge > 0);
     this.element.removeAttribute("aria-activedescendant");
     [...drawn.values()].forEach((element, index) => {
       const line = from + index;
@@ -249,7 +264,8 @@ export class OutlineList {
       }
       element.style.top = `${line * LINE_HEIGHT}px`;
       element.style.setProperty("--indent", `${indent * INDENT}px`);
-      element.classList.toggle("off-scale", indent !== parent.depth);
+      element.classList.toggle("off-scale", indent !== parent.depth - edge);
+      if (row) writeName(element, row.frame.name, width - indent * INDENT - BESIDE_NAME);
       Object.assign(element, {
         id: `tree-line-${line}`,
         ariaRowIndex: line + 2,

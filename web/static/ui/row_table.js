@@ -49,6 +49,11 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
     if (!line) return table.removeAttribute("aria-activedescendant");
     line.setAttribute("aria-selected", "true");
     table.setAttribute("aria-activedescendant", line.id);
+  }
+
+  function reveal() {
+    const line = body.rows[selected];
+    if (!line) return;
     const top = Math.min(element.scrollTop, line.offsetTop - head.offsetHeight);
     element.scrollTop = Math.max(top, line.offsetTop + line.offsetHeight - element.clientHeight);
   }
@@ -56,12 +61,13 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
   /** @param {number} index */
   function select(index) {
     mark(index);
+    reveal();
     onSelect(rows[index]);
   }
 
   function target() {
     const line = body.rows[selected];
-    const at = line?.querySelector(".symbol") ?? line;
+    const at = line?.querySelector(".symbol > *") ?? line;
     return line && { ...targetOf(rows[selected]), at };
   }
 
@@ -113,6 +119,8 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
   return {
     element,
     target,
+    /** Scrolls to the selected row. */
+    reveal,
 
     /**
      * @param {Column<Row>[]} columns @param {Row[]} newRows

@@ -35,7 +35,7 @@ function createHalf(side, { api, palette, update, openMenu }) {
     palette,
     // The root and the function itself, which the band between the halves stands for.
     rowsLeftOut: 2,
-    hint: "Frames have their share of this function's total. Double-click one to go to it.",
+    hint: "Click a frame to zoom, or double-click to put its function in the middle.",
     onMove(position, gesture) {
       const own = Object.entries(position).map(([name, value]) => [`${side}_${name}`, value]);
       update({ callers_selected: "", callees_selected: "", ...Object.fromEntries(own) }, gesture);
@@ -49,7 +49,8 @@ function createHalf(side, { api, palette, update, openMenu }) {
   });
   graph.footer.remove();
   const none = el("p", { class: "soft", hidden: true });
-  const heading = el("header", {}, el("h2", {}, title), graph.crumbs);
+  const note = el("span", { class: "soft" }, "Shares of the function's total");
+  const heading = el("header", {}, el("h2", {}, title), graph.crumbs, note);
 
   return {
     element: el("section", { class: `sandwich-half ${side}` }, heading, graph.element, none),
@@ -169,7 +170,14 @@ export function createView(context) {
       band.hidden = !subject;
       const hasSamples = Boolean(subject?.function.total_samples);
       graphs.classList.toggle("empty", !hasSamples);
-      fill(empty, subject ? "No selected sample has this function." : "No function is selected.");
+      fill(
+        empty,
+        subject
+          ? "No selected sample has this function."
+          : state.list
+            ? "No function is selected."
+            : "No samples are selected.",
+      );
       for (const [index, reply] of replies.entries()) halves[index].show(state, reply);
       const { graph } = halfInUse() ?? halves[1];
       if (graph.footer.parentNode !== footer) fill(footer, graph.footer);

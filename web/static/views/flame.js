@@ -1,6 +1,7 @@
 // The flamegraph tab: its toolbar and search, around the flamegraph component.
 import { FlameTree } from "../model/flame_tree.js";
-import { isPart, selectionOf, UNZOOMED, WHOLE } from "../model/state.js";
+import { relocate } from "../model/relocate.js";
+import { CORRECTION, isPart, selectionOf, UNZOOMED, WHOLE } from "../model/state.js";
 import { segmented, splitControl, toggle } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { createSearch, withSearch } from "../ui/flame_search.js";
@@ -11,10 +12,34 @@ import { FLAME_KEYS, Flamegraph } from "../ui/flamegraph.js";
  * @typedef {{ reply: import("../model/flame_tree.js").FlameReply, searchError: string }} Data
  */
 
+/**
+ * The changes that keep the zoom and the selection on their frames, if a transform moved them.
+ * @param {import("../model/state.js").State} state
+ * @param {FlameTree} before @param {FlameTree} tree @param {boolean} isUndo
+ */
+function followFrames(state, before, tree, isUndo) {
+  if (before.reply.total.samples !== tree.reply.total.samples) return undefined;
+  /** @param {string} hash */
+  function follow(hash) {
+    const old = before.key.indexOf(hash);
+    if (old < 0 || tree.key.includes(hash)) return hash;
+    const path = before
+      .pathTo(old)
+      .slice(1)
+      .map((box) => before.frame(box));
+    return tree.zoomKey(relocate(tree, path, isUndo));
+  }
+  const [zoom, selected] = [state.zoom, state.selected].map(follow);
+  if (zoom === state.zoom && selected === state.selected) return undefined;
+  const key = selected && tree.frame(tree.key.indexOf(selected)).key;
+  return { zoom, selected, function: key || state.function };
+}
+
 /** @param {ViewContext} context @returns {import("./index.js").View<Data>} */
 export function createView({ api, summary, palette, update, warn, openMenu }) {
   /** @type {FlameTree | undefined} */
   let tree;
+  let transformCount = 0;
   const graph = new Flamegraph({
     label: "Flamegraph",
     palette,
@@ -60,9 +85,15 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     },
 
     show(state, { reply, searchError }) {
+      const before = tree;
+      const added = state.transforms.length - transformCount;
+      transformCount = state.transforms.length;
       if (tree?.reply !== reply) tree = new FlameTree(reply, state.inverted);
+      const moved = before && added !== 0 && followFrames(state, before, tree, added < 0);
+      if (moved) return update(moved, CORRECTION);
+
       const isLost = state.zoom !== "" && !reply.zoom_found;
-      // A transform often removes the zoomed frame on purpose, and undoing it brings the zoom back.
+      // A transform may drop the zoomed frame on purpose, and undoing it brings the zoom back.
       if (isLost && state.transforms.length === 0 && reply.total.samples > 0) {
         warn("The zoomed frame is not in this graph, so all is shown.");
       }

@@ -196,6 +196,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
 
     show(state, data) {
       const { report, page } = data;
+      const isFirst = !shown;
       if (report !== shown) showRows(state, data);
       const rowsAsked = JSON.stringify([queryOf(state), page]);
       if (rowsAsked !== shownRows) table.element.scrollTop = 0;
@@ -206,6 +207,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
       const row =
         fitting.find((each) => identityOf(each) === chosen) ?? fitting.find((each) => each.key);
       table.markWhere((each) => each === row);
+      if (isFirst) table.reveal();
     },
 
     target: table.target,

@@ -1,7 +1,9 @@
 // The call tree tab: its toolbar, and the fetching of rows as they are opened or scrolled to.
+import { FlameTree } from "../model/flame_tree.js";
 import { formatShare } from "../model/format.js";
 import { endOfHotPath, Outline } from "../model/outline.js";
-import { selectionOf, UNZOOMED } from "../model/state.js";
+import { relocate } from "../model/relocate.js";
+import { CORRECTION, selectionOf, UNZOOMED } from "../model/state.js";
 import { eventOf } from "../model/summary.js";
 import { LIST_KEYS } from "../ui/cells.js";
 import { segmented, splitControl } from "../ui/controls.js";
@@ -19,9 +21,10 @@ import { OutlineList } from "../ui/outline_list.js";
  * @property {string} subject differs for any other samples or shape
  * @property {string} revealed the row that was asked for, found or not
  * @property {string} searchError
+ * @property {number} transformCount
  * @property {boolean} isSameShape as the outline before it, so only its numbers may differ
  *
- * @typedef {{ fetched: Fetched, hotEnd?: string }} Data
+ * @typedef {{ fetched: Fetched, hotEnd?: string, moved?: Partial<State> }} Data
  */
 
 const PAGE = 200;
@@ -40,8 +43,10 @@ export function createView(context) {
 
   const list = new OutlineList({
     palette,
-    onSelect: ({ hash, frame: { key } }) =>
-      update({ selected: hash, ...(key && { function: key }) }, "select"),
+    onSelect({ hash, frame: { key } }) {
+      toFollow = "";
+      update({ selected: hash, ...(key && { function: key }) }, "select");
+    },
     onOpen: ({ frame: { key } }) => key && update({ view: "callers", function: key }),
     onFollow({ hash }) {
       toFollow = hash;
@@ -100,32 +105,48 @@ export function createView(context) {
       ...reply,
       searchError,
       isSameShape,
+      transformCount: state.transforms.length,
       subject: subjectOf(state),
       revealed: state.selected,
     };
   }
 
   /**
-   * Adds to the shown outline. Gives undefined if the profile has changed under it.
-   * @param {Fetched} fetched @param {AbortSignal} signal @returns {Promise<Data | undefined>}
+   * Fetches the rows in sight that the outline lacks. False if the profile has changed under it.
+   * @param {Fetched} fetched @param {AbortSignal} signal
    */
-  async function fetchMore(fetched, signal) {
-    /** @param {import("../net/api.js").Query} rows @returns {Promise<OutlineReply>} */
-    const ask = (rows) => api.json("tree", { ...fetched.query, ...rows }, signal);
-    if (toFollow) {
-      const from = toFollow;
-      const reply = await ask({ from, follow: ALL_LEVELS }).finally(() => {
-        if (toFollow === from) toFollow = "";
-      });
-      signal.throwIfAborted();
-      return fetched.outline.merge(reply) ? { fetched, hotEnd: endOfHotPath(reply) } : undefined;
-    }
+  async function fillGaps({ outline, query }, signal) {
     for (let gap = list.firstMissing(); gap; gap = list.firstMissing()) {
-      const reply = await ask({ from: gap.parent.hash, offset: gap.rank - (gap.rank % PAGE) });
+      const rows = { from: gap.parent.hash, offset: gap.rank - (gap.rank % PAGE) };
+      const reply = await api.json("tree", { ...query, ...rows }, signal);
       signal.throwIfAborted();
-      if (!fetched.outline.merge(reply) || !gap.parent.children.has(gap.rank)) return undefined;
+      if (!outline.merge(reply) || !gap.parent.children.has(gap.rank)) return false;
     }
-    return { fetched };
+    return true;
+  }
+
+  /** Opens the hot path that the user asked for. @param {Fetched} fetched @param {AbortSignal} signal */
+  async function followHotPath({ outline, query }, signal) {
+    if (!toFollow || !outline.has(toFollow)) return undefined;
+    const reply = await api.json("tree", { ...query, from: toFollow, follow: ALL_LEVELS }, signal);
+    signal.throwIfAborted();
+    return outline.merge(reply) ? endOfHotPath(reply) : undefined;
+  }
+
+  /**
+   * The changes that keep the selection on its function, if a transform moved that.
+   * @param {State} state @param {Outline} outline the new one @param {AbortSignal} signal
+   */
+  async function followSelection(state, outline, signal) {
+    const added = state.transforms.length - (shown?.transformCount ?? 0);
+    const isReshaped = added !== 0 && shown?.outline.total.samples === outline.total.samples;
+    const path = (isReshaped && shown?.outline.framesTo(state.selected)) || [];
+    if (path.length === 0 || outline.has(state.selected)) return undefined;
+    // The flamegraph has the same hashes, and unlike the outline all that is not very thin.
+    const reply = await api.json("flame", { ...shapeOf(state), width: 4000 }, signal);
+    const tree = new FlameTree(reply, state.inverted);
+    const node = relocate(tree, path, added < 0);
+    return { selected: tree.zoomKey(node), function: tree.frame(node).key || state.function };
   }
 
   return {
@@ -140,13 +161,20 @@ export function createView(context) {
     async load(state, signal) {
       const { selected } = state;
       const isAtHand = !selected || selected === shown?.revealed || shown?.outline.has(selected);
-      const more =
-        shown?.subject === subjectOf(state) && isAtHand && (await fetchMore(shown, signal));
-      return more || { fetched: await fetchFromRoot(state, signal) };
+      const kept = isAtHand && shown?.subject === subjectOf(state) ? shown : undefined;
+      const isWhole = kept && (!list.isShowing(kept.outline) || (await fillGaps(kept, signal)));
+      const fetched = isWhole ? kept : await fetchFromRoot(state, signal);
+      const moved = await followSelection(state, fetched.outline, signal);
+      return { fetched, moved, hotEnd: await followHotPath(fetched, signal) };
     },
 
-    show(state, { fetched, hotEnd }) {
+    show(state, { fetched, moved, hotEnd }) {
       shown = fetched;
+      if (moved) {
+        toFollow &&= moved.selected ?? "";
+        return update(moved, CORRECTION);
+      }
+      toFollow = "";
       const { outline, searchError } = fetched;
       const { search, total } = outline;
       field.input.setAttribute("aria-invalid", String(Boolean(searchError)));
