@@ -60,7 +60,7 @@ test("rows that were not fetched hold their lines until they come", () => {
   assert.equal(outline.reveal("ac"), 2);
   assert.equal(linesOf(outline), "a ab ac ad e");
   assert.deepEqual(outline.openHashes(9), ["a"]);
-  assert.equal(endOfHotPath(FROM_ROOT), "ab");
+  assert.deepEqual(endOfHotPath(FROM_ROOT), { selected: "ab", function: "b" });
 });
 
 test("a frame is found again when its path loses or regains frames", () => {

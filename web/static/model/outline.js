@@ -174,10 +174,11 @@ export class Outline {
 }
 
 /**
- * The row at which a reply's hot path ends: the heaviest child of the last row that it opened.
+ * The state that selects the end of a reply's hot path: the first child of the last row it opened.
  * @param {OutlineReply} reply
  */
-export function endOfHotPath({ nodes: { flags, parent, hash } }) {
-  const last = flags.findLastIndex((each) => each & NODE.open);
-  return hash[parent.indexOf(last)] ?? hash[0];
+export function endOfHotPath(reply) {
+  const { flags, parent, hash } = reply.nodes;
+  const end = Math.max(parent.indexOf(flags.findLastIndex((each) => each & NODE.open)), 0);
+  return { selected: hash[end], function: frameOf(reply, end).key };
 }

@@ -48,6 +48,7 @@ export function showKeys(shown) {
       onclose: () => dialog.remove(),
       onclick: ({ target }) => target === dialog && dialog.close(),
       onkeydown(/** @type {KeyboardEvent} */ event) {
+        if (!dialog.open) return;
         event.stopPropagation();
         if (event.key === "?") dialog.close();
       },
@@ -123,6 +124,7 @@ export function listenForKeys({ store, actions, shown }) {
     const effect = event.defaultPrevented ? undefined : effectOf(event);
     if (!effect) return;
     event.preventDefault();
-    effect();
+    // A key that is held down would stack the same transform again and again.
+    if (!event.repeat) effect();
   });
 }

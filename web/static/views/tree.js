@@ -24,7 +24,7 @@ import { OutlineList } from "../ui/outline_list.js";
  * @property {number} transformCount
  * @property {boolean} isSameShape as the outline before it, so only its numbers may differ
  *
- * @typedef {{ fetched: Fetched, hotEnd?: string, moved?: Partial<State> }} Data
+ * @typedef {{ fetched: Fetched, hotEnd?: Partial<State>, moved?: Partial<State> }} Data
  */
 
 const PAGE = 200;
@@ -130,7 +130,9 @@ export function createView(context) {
     if (!toFollow || !outline.has(toFollow)) return undefined;
     const reply = await api.json("tree", { ...query, from: toFollow, follow: ALL_LEVELS }, signal);
     signal.throwIfAborted();
-    return outline.merge(reply) ? endOfHotPath(reply) : undefined;
+    // If the profile has grown the rows do not merge, and selecting the end fetches them anew.
+    outline.merge(reply);
+    return endOfHotPath(reply);
   }
 
   /**
@@ -188,7 +190,7 @@ export function createView(context) {
         ? `No ${among} matches “${state.search}”.`
         : "No samples are selected.";
       list.show(outline, { selected: state.selected, keepsPlace: fetched.isSameShape, ifEmpty });
-      if (hotEnd) list.select(outline.reveal(hotEnd));
+      if (hotEnd) update(hotEnd);
     },
 
     target: () => list.target(),
