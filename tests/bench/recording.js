@@ -15,7 +15,7 @@ const env = { HOME: folder }; // perf keeps a cache there
 
 const programs = {
   sqlite3: `sqlite3 -cmd '.parameter set @rows 150000' < ${workloadPath("queries.sql")}`,
-  python3: `/usr/bin/python3 ${workloadPath("library_mix.py")}`,
+  python3: `/usr/bin/python3 ${workloadPath("library_mix.py")} 2`,
   "g++": `g++ -O2 -c -o /dev/null ${join(projectRoot, "examples/photo_index.cpp")}`,
 };
 
