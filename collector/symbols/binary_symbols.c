@@ -1,6 +1,7 @@
 #include "collector/symbols/binary_symbols.h"
 
 #include "collector/symbols/dynamic_symbols.h"
+#include "collector/symbols/ifunc_names.h"
 #include "collector/symbols/mini_debug_info.h"
 #include "collector/symbols/naming.h"
 #include "collector/symbols/vdso_names.h"
@@ -70,6 +71,9 @@ void binary_symbols_load(struct binary_symbols *symbols, const struct debug_sear
     if (is_vdso) {
         load_bounds(symbols);
         vdso_lend_names(&symbols->table, &symbols->file, &symbols->bounds);
+    } else if (has_unnamed_ifuncs(&symbols->table, &symbols->file)) {
+        load_bounds(symbols);
+        ifunc_lend_names(&symbols->table, &symbols->file, &symbols->bounds);
     }
 }
 

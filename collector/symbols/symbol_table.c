@@ -37,6 +37,7 @@ static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const G
             .name = name,
             .binding = GELF_ST_BIND(entry.st_info),
             .sized = entry.st_size > 0,
+            .is_resolver = type == STT_GNU_IFUNC,
             .complete = header->sh_type == SHT_SYMTAB,
         };
         if (!vec_push(table, symbol))
@@ -90,6 +91,14 @@ void symbol_table_sort(symbol_table *table)
         table->items[kept++] = *symbol;
     }
     table->count = kept;
+}
+
+void symbol_table_merge(symbol_table *table, const symbol_table *more)
+{
+    vec_each(symbol, more)
+        if (!vec_push(table, *symbol))
+            break;
+    symbol_table_sort(table);
 }
 
 struct symbol *symbol_table_find(const symbol_table *table, uint64_t address)

@@ -11,7 +11,8 @@ struct symbol {
     uint32_t frame;   /* for the table's user to remember; starts as 0 */
     uint8_t binding;
     bool sized;
-    bool complete; /* it came from a table that lists every function */
+    bool is_resolver; /* of an indirect function */
+    bool complete;    /* it came from a table that lists every function */
 };
 
 /* Zero-initialised means empty. */
@@ -22,4 +23,6 @@ bool symbol_table_add(symbol_table *table, const struct elf_file *file) MUST_CHE
 /* Call after adding. Of several names for one address it keeps the one a programmer would use. A
  * symbol without a size then reaches to the next symbol, which is only an upper bound. */
 void symbol_table_sort(symbol_table *table);
+/* Adds as many as memory allows, and sorts again. */
+void symbol_table_merge(symbol_table *table, const symbol_table *more);
 struct symbol *symbol_table_find(const symbol_table *table, uint64_t address); /* or NULL */

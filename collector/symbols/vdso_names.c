@@ -39,8 +39,5 @@ void vdso_lend_names(symbol_table *table, const struct elf_file *file,
             !vec_push(&lent, (struct symbol){ target, function->end, symbol->name, .sized = true }))
             return;
     }
-    vec_each(symbol, &lent)
-        if (!vec_push(table, *symbol))
-            break;
-    symbol_table_sort(table);
+    symbol_table_merge(table, &lent);
 }
