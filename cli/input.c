@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include "cli/perf_data_input.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
 #include "core/query/quality.h"
@@ -10,7 +11,7 @@
 #define OWN_FILE "profile.hearth"
 #define PERF_FILE "perf.data"
 
-const struct importer *const collector_importers[] = { NULL };
+const struct importer *const collector_importers[] = { &perf_data_input, NULL };
 
 const struct option_spec input_options[] = {
     { "input", 'i', "FILE",

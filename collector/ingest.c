@@ -27,14 +27,17 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
                           struct error *err)
 {
     struct ingest *ingest = calloc(1, sizeof *ingest);
+    if (ingest)
+        ingest->binaries.context =
+            (struct code_context){ builder, options->paths, options->origin };
     if (!ingest || !(ingest->stacks = stack_maker_new(&ingest->binaries.context, options->host))) {
         free(ingest);
         error_no_memory(err);
         return NULL;
     }
-    ingest->builder = ingest->tasks.builder = ingest->binaries.context.builder = builder;
+    ingest->builder = ingest->tasks.builder = builder;
+    ingest->tasks.from_file = options->origin != NULL;
     ingest->options = *options;
-    ingest->binaries.context.paths = options->paths;
     jit_images_begin(&ingest->jits, &ingest->tasks, &ingest->binaries.context, &options->jit_setup);
     ingest->binaries.lines = line_thread_start(options->skip_lines, err);
     if (ingest->binaries.lines)
@@ -59,6 +62,11 @@ void ingest_free(struct ingest *ingest)
     free(ingest);
 }
 
+void ingest_set_time_origin(struct ingest *ingest, uint64_t time)
+{
+    ingest->options.time_origin = time;
+}
+
 static int64_t profile_time(const struct ingest *ingest, uint64_t time)
 {
     return (int64_t)(time - MIN(time, ingest->options.time_origin));
@@ -71,20 +79,25 @@ static void apply_scanned(void *ingest, const struct record *record)
 
 void ingest_scan_process(struct ingest *ingest, uint32_t pid)
 {
-    proc_scan_process(pid, apply_scanned, ingest);
+    if (!ingest->options.origin)
+        proc_scan_process(pid, apply_scanned, ingest);
 }
 
 static bool is_file(const char *path)
 {
     return (path[0] == '/' && strncmp(path, "//anon", 6) != 0 &&
-            strncmp(path, "/dev/zero", 9) != 0) ||
+            strncmp(path, "/dev/zero", 9) != 0 && strncmp(path, "/anon_hugepage", 14) != 0) ||
            strcmp(path, "[vdso]") == 0;
 }
 
 /* The kernel's own pages, such as [vsyscall] and [uprobes], are in no file either. */
 static bool is_anonymous(const char *path)
 {
-    return !is_file(path) && strcmp(path, "[vsyscall]") != 0 && strcmp(path, "[uprobes]") != 0;
+    static const char *const pages[] = { "[vsyscall]", "[uprobes]", "[vectors]", "[sigpage]" };
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        if (strcmp(path, pages[i]) == 0)
+            return false;
+    return !is_file(path);
 }
 
 static void apply_mapping(struct ingest *ingest, const struct record *record)
@@ -139,7 +152,7 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
         .cpu = record->cpu,
     };
     sample.thread = tasks_thread_row(&ingest->tasks, thread);
-    builder_sample(ingest->builder, ingest->options.event, &sample);
+    builder_sample(ingest->builder, record->event, &sample);
 }
 
 /* The lost records may have been mappings, which /proc still knows. */
@@ -211,6 +224,11 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     case RECORD_UNTHROTTLE:
         apply_throttle(ingest, record);
         break;
+    case RECORD_KERNEL_MAPPING:
+    case RECORD_KERNEL_SYMBOL:
+        stack_maker_note_kernel(ingest->stacks, record);
+        break;
+    case RECORD_SWITCH:
     case RECORD_IGNORED:
         break;
     }

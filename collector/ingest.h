@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/code/jit_setup.h"
+#include "collector/code/origin.h"
 #include "collector/embed/module_files.h"
 #include "collector/records/record.h"
 #include "collector/symbols/debug_files.h"
@@ -12,9 +13,9 @@
 #include <stdatomic.h>
 
 struct ingest_options {
-    const struct arch *host; /* the machine that took the samples */
-    uint32_t event;          /* that samples belong to */
-    uint64_t time_origin;    /* the record time that is 0 in the profile */
+    const struct arch *host; /* the machine that took the samples; NULL if none can be unwound */
+    const struct origin *origin; /* for records from a file, which never touch a running process */
+    uint64_t time_origin;        /* the record time that is 0 in the profile */
     const struct search_paths *paths;
     const atomic_bool *skip_lines; /* once set, no more DWARF is read */
     bool drop_foreign_tasks;       /* see struct sampler for both */
@@ -29,6 +30,8 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
                           struct error *err);
 void ingest_free(struct ingest *ingest); /* accepts NULL */
 
+/* For a file, which does not tell when it began: call it before the first sample. */
+void ingest_set_time_origin(struct ingest *ingest, uint64_t time);
 /* Learns the threads and mappings of a running process from /proc. */
 void ingest_scan_process(struct ingest *ingest, uint32_t pid);
 void ingest_record(struct ingest *ingest, const struct record *record);

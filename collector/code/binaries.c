@@ -12,11 +12,13 @@ static size_t path_length(const char *path)
                                                                            : length;
 }
 
-static uint64_t key_of(const struct mapping_record *mapping)
+static uint64_t key_of(const struct binaries *binaries, const struct mapping_record *mapping)
 {
     uint64_t key = hash_bytes(mapping->path, path_length(mapping->path));
     if (mapping->build_id.size)
         return hash_mix(key, hash_bytes(mapping->build_id.bytes, mapping->build_id.size));
+    if (binaries->context.origin) /* a live recording sees for itself when a file changes */
+        key += mapping->generation;
     if (mapping->inode == 0) /* the vDSO, which differs for 32-bit programs */
         return hash_mix(key, mapping->start > UINT32_MAX);
     return hash_mix(key, hash_mix(mapping->device, mapping->inode));
@@ -24,11 +26,13 @@ static uint64_t key_of(const struct mapping_record *mapping)
 
 struct binary *binaries_find(struct binaries *binaries, const struct mapping_record *mapping)
 {
-    uint32_t index = map_get(&binaries->index_by_key, key_of(mapping));
+    uint32_t index = map_get(&binaries->index_by_key, key_of(binaries, mapping));
     if (index == MAP_ABSENT)
         return NULL;
-    /* One that could not be read may be within reach through this process. */
     struct binary *binary = binaries->all.items[index];
+    if (binaries->context.origin)
+        return binary;
+    /* One that could not be read may be within reach through this process. */
     const struct elf_file *file = &binary->symbols.file;
     return file->elf && !file_changed(file->fd, &file->opened_as) ? binary : NULL;
 }
@@ -43,10 +47,13 @@ struct binary *binaries_open(struct binaries *binaries, const struct mapping_rec
         return NULL;
     }
     struct mapped_file wanted = { mapping, binary->path, tid, view };
-    bool readable = open_mapped_file(&binary->symbols.file, &wanted, binaries->context.paths);
+    bool readable = !binaries->context.origin &&
+                    open_mapped_file(&binary->symbols.file, &wanted, binaries->context.paths);
     binary->build_id = readable ? binary->symbols.file.build_id : mapping->build_id;
+    binary->mapping = *mapping;
+    binary->mapping.path = binary->path;
     binary->view = view;
-    binary->key = key_of(mapping);
+    binary->key = key_of(binaries, mapping);
     return map_put(&binaries->index_by_key, binary->key, (uint32_t)binaries->all.count - 1) ? binary
                                                                                             : NULL;
 }

@@ -1,5 +1,6 @@
 #include "collector/code/binary.h"
 
+#include "collector/code/saved_binary.h"
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
 
@@ -11,6 +12,7 @@ void binary_free(struct binary *binary)
     binary_symbols_free(&binary->symbols);
     map_free(&binary->site_by_key);
     vec_free(&binary->sites);
+    map_free(&binary->location_by_offset);
     line_batch_free(&binary->unresolved);
     free(binary->path);
     free(binary);
@@ -35,19 +37,38 @@ static uint64_t go_text_start(const struct binary_symbols *symbols)
     return 0;
 }
 
-static void load(struct binary *binary, struct code_context *context)
+static void begin_saved(struct binary *binary, struct code_context *context)
+{
+    enum { MOST_MISSING_LISTED = 10 };
+    struct elf_file *file = &binary->symbols.file;
+    enum saved_binary_result result =
+        open_saved_binary(file, &binary->mapping, context->origin, context->paths);
+    binary->build_id =
+        file->elf ? file->build_id : origin_build_id(context->origin, &binary->mapping);
+    binary->module = add_module(binary, context->builder);
+    if (result != SAVED_ABSENT || context->missing_binaries++ < MOST_MISSING_LISTED)
+        notice_saved_binary(context->builder, binary->module, result);
+}
+
+static void begin_live(struct binary *binary, struct code_context *context)
 {
     struct elf_file *file = &binary->symbols.file;
     if (file->elf && file_changed(file->fd, &file->opened_as))
         elf_file_close(file);
     binary->module = add_module(binary, context->builder);
-    if (!file->elf) {
+    if (!file->elf)
         notice_module_fault(
             context->builder, binary->module,
             "it is not ELF, or was deleted, replaced or unreadable when hearth went to open it",
             "Keep it in place during the recording, or record as root.");
+}
+
+static void load(struct binary *binary, struct code_context *context)
+{
+    struct elf_file *file = &binary->symbols.file;
+    (context->origin ? begin_saved : begin_live)(binary, context);
+    if (!file->elf)
         return;
-    }
     struct debug_search search = { context->paths, binary->view, binary->path };
     binary_symbols_load(&binary->symbols, &search, &binary->build_id);
     if (!go_table_load(&binary->go, file, go_text_start(&binary->symbols)) &&
@@ -99,6 +120,18 @@ static location_id location_at(struct binary *binary, struct builder *builder, u
         builder->failed |=
             !vec_push(&binary->unresolved.lookups, (struct line_lookup){ address, location });
     }
+    return location;
+}
+
+location_id binary_new_location(struct binary *binary, struct code_context *context,
+                                uint64_t file_offset)
+{
+    if (!binary->module)
+        load(binary, context);
+    uint64_t address = file_offset;
+    elf_file_address(&binary->symbols.file, file_offset, &address);
+    location_id location = location_at(binary, context->builder, address);
+    context->builder->failed |= !map_put(&binary->location_by_offset, file_offset, location);
     return location;
 }
 

@@ -1,9 +1,11 @@
 /* One mapped ELF file, shared by every process that maps it. It gives the unwind rule and the
  * named location of each address, and works each out once. The file is opened when it is mapped,
- * so that deleting it does no harm, and read when it is first sampled. */
+ * so that deleting it does no harm, and read when it is first sampled. For records from a file,
+ * both wait for the first sample. */
 #pragma once
 
 #include "collector/code/binary_rules.h"
+#include "collector/code/origin.h"
 #include "collector/symbols/debug_info.h"
 #include "collector/unwind/walk.h"
 
@@ -11,15 +13,18 @@
 struct code_context {
     struct builder *builder;
     const struct search_paths *paths;
+    const struct origin *origin; /* NULL for a live recording */
     struct interner rules;
+    size_t missing_binaries;
 };
 
 struct binary {
     char *path;
     struct build_id build_id;
-    const struct file_view *view; /* of the first process that mapped it */
-    size_t users;                 /* mappings that refer to it */
-    uint64_t key;                 /* in the registry */
+    struct mapping_record mapping; /* its first, with `path` */
+    const struct file_view *view;  /* of the first process that mapped it */
+    size_t users;                  /* mappings that refer to it */
+    uint64_t key;                  /* in the registry */
 
     struct binary_symbols symbols; /* its `file` is closed if the binary could not be read */
     module_id module;              /* 0 until it is sampled */
@@ -28,6 +33,7 @@ struct binary {
 
     struct map site_by_key;
     VEC(struct code_site) sites;
+    struct map location_by_offset; /* for addresses that need no rule */
     struct debug_info *debug_info; /* NULL without DWARF; the line thread's to use and free */
     struct line_batch unresolved;
 };
@@ -36,6 +42,16 @@ void binary_free(struct binary *binary); /* accepts NULL */
 
 struct code_site binary_new_site(struct binary *binary, struct code_context *context,
                                  uint64_t file_offset, bool is_return_address);
+
+location_id binary_new_location(struct binary *binary, struct code_context *context,
+                                uint64_t file_offset);
+
+static inline location_id binary_location(struct binary *binary, struct code_context *context,
+                                          uint64_t file_offset)
+{
+    location_id known = map_get(&binary->location_by_offset, file_offset);
+    return known != MAP_ABSENT ? known : binary_new_location(binary, context, file_offset);
+}
 
 static inline uint64_t site_key(uint64_t place, bool is_return_address)
 {

@@ -19,8 +19,7 @@ static bool accept_file(struct elf_file *file, const struct mapping_record *mapp
     return false;
 }
 
-/* Every 64-bit process on a machine has the same vDSO. */
-static bool open_own_vdso(struct elf_file *file)
+bool open_own_vdso(struct elf_file *file)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     if (!header)

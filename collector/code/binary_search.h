@@ -15,3 +15,5 @@ struct mapped_file {
 /* False, with the file closed, if there is no way to it. */
 bool open_mapped_file(struct elf_file *file, const struct mapped_file *wanted,
                       const struct search_paths *paths);
+/* Every 64-bit process on a machine has the same vDSO. */
+bool open_own_vdso(struct elf_file *file);

@@ -130,20 +130,33 @@ bool jit_code_returns_to(const struct jit_code *jit, uint64_t pc)
            jit_follows_call(&jit->rules, pc);
 }
 
+static struct jit_place *sampled_place(struct jit_code *jit, struct holder holder, uint64_t address)
+{
+    uint32_t index = map_get(&jit->newest_place_by_address, address);
+    struct jit_place *place =
+        index != MAP_ABSENT && still_holds(&jit->places.items[index], holder, jit->now)
+            ? &jit->places.items[index]
+            : add_place(jit, holder, address);
+    if (place)
+        place->last_time = MAX(place->last_time, jit->now);
+    return place;
+}
+
+location_id jit_location(struct jit_code *jit, uint64_t address)
+{
+    const struct jit_place *place = sampled_place(jit, holder_at(jit, address, jit->now), address);
+    return place ? place->location : 0;
+}
+
 struct code_site jit_site(struct jit_code *jit, const struct arch *arch, uint64_t pc,
                           bool is_return_address)
 {
     uint64_t address = pc - is_return_address;
     jit->rules.arch = arch;
     struct holder holder = holder_at(jit, address, jit->now);
-    uint32_t index = map_get(&jit->newest_place_by_address, address);
-    struct jit_place *place =
-        index != MAP_ABSENT && still_holds(&jit->places.items[index], holder, jit->now)
-            ? &jit->places.items[index]
-            : add_place(jit, holder, address);
+    struct jit_place *place = sampled_place(jit, holder, address);
     if (!place)
         return (struct code_site){ &rule_none, 0 };
-    place->last_time = MAX(place->last_time, jit->now);
     if (!place->rules[is_return_address])
         place->rules[is_return_address] =
             jit_rule_at(&jit->rules, pc, is_return_address, builtin_range(holder));

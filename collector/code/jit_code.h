@@ -52,6 +52,9 @@ void jit_code_free(struct jit_code *jit); /* leaves its parent alone */
 struct code_site jit_site(struct jit_code *jit, const struct arch *arch, uint64_t pc,
                           bool is_return_address);
 
+/* For an address that needs no rule. */
+location_id jit_location(struct jit_code *jit, uint64_t address);
+
 /* Whether a file has a name for the address, as of the sample in hand. */
 bool jit_code_names(const struct jit_code *jit, uint64_t address);
 /* Whether a call in generated code is known to return to `pc`. */

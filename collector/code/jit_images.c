@@ -57,6 +57,7 @@ static struct jit_code *add_image(struct jit_images *images, const struct live_t
     }
     images->all.items[images->all.count++] = jit;
     jit->process.runtime = runtime;
+    jit->process.from_file = images->tasks->from_file;
     observe(images, jit, thread->tid);
     return jit;
 }
@@ -86,9 +87,25 @@ static void open_dump(struct jit_code *jit, const struct mapping_record *mapping
         jit->dump.parser.fault = "it was deleted, replaced or unreadable";
 }
 
+static void read_saved_maps(struct jit_images *images, struct jit_code *jit)
+{
+    const struct code_context *code = images->context.code;
+    for (; jit; jit = jit->parent) {
+        if (jit->map.fd < 0 && !jit->ended)
+            jit->map.fd = origin_open_perf_map(code->origin, code->paths, jit->process.pid);
+        jit_file_read_untimed(&jit->map);
+        if (!jit->process.runtime)
+            jit->process.runtime = runtime_of_code_name(jit_file_first_name(&jit->map));
+    }
+}
+
 /* A forked process also runs what its ancestors had named by then. */
 static void read_files(struct jit_images *images, struct jit_code *jit)
 {
+    if (jit->process.from_file) {
+        read_saved_maps(images, jit);
+        return;
+    }
     for (uint64_t needed = UINT64_MAX; jit && jit->map.read_time < needed; jit = jit->parent) {
         needed = (uint64_t)jit->process.born;
         if (jit->ended)
@@ -113,7 +130,7 @@ void jit_images_note_mapping(struct jit_images *images, const struct live_thread
         return;
     if (!jit->process.runtime)
         jit->process.runtime = runtime;
-    if (is_dump && !jit->dump_path)
+    if (is_dump && !jit->dump_path && !jit->process.from_file)
         open_dump(jit, mapping);
 }
 
@@ -163,8 +180,17 @@ static void report(struct jit_images *images, const struct jit_code *jit)
     }
     /* Until it has run for a while, a runtime may not have had anything to name. */
     enum { FEWEST_SAMPLES_TO_JUDGE = 20 };
-    if (jit->samples >= FEWEST_SAMPLES_TO_JUDGE)
+    if (jit->samples < FEWEST_SAMPLES_TO_JUDGE)
+        return;
+    if (!jit->process.from_file)
         jit_process_advise(&jit->process, builder, naming_of(images, jit));
+    else if (jit->places.count && naming_of(images, jit) == JIT_NO_FILE)
+        builder_notice(builder, "jit",
+                       "Code that was generated at run time has no names, because its process's "
+                       "/tmp/perf-PID.map is not here.",
+                       "Have the runtime write that file, and open the recording where it is, or "
+                       "put it in tmp/ under --symfs. It must belong to you, root or the "
+                       "recording's owner. For a jitdump, run `perf inject --jit` first.");
 }
 
 static void end_image(struct jit_images *images, struct jit_code *jit)

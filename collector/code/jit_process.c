@@ -83,7 +83,7 @@ struct jit_process jit_process_begin(uint32_t pid, int64_t born, const struct fi
 
 bool jit_process_observe(struct jit_process *process, uint32_t tid, file_views *views)
 {
-    uint64_t ticks = read_start_ticks(process->pid);
+    uint64_t ticks = process->from_file ? 0 : read_start_ticks(process->pid);
     bool is_first = !process->start_ticks;
     if (!ticks || (!is_first && ticks != process->start_ticks) ||
         (is_first && process->born && monotonic_time_of(ticks) > process->born))
@@ -106,7 +106,7 @@ bool jit_process_observe(struct jit_process *process, uint32_t tid, file_views *
 bool jit_process_running(const struct jit_process *process)
 {
     struct task_status status;
-    return proc_task_status(process->pid, &status) && status.running &&
+    return !process->from_file && proc_task_status(process->pid, &status) && status.running &&
            read_start_ticks(process->pid) == process->start_ticks;
 }
 

@@ -16,6 +16,7 @@ struct jit_process {
     unsigned options; /* enum runtime_option bits */
     const struct file_view *view;
     uid_t first_uid; /* before any setuid */
+    bool from_file;  /* so its pid means nothing on this machine, and /proc tells nothing */
 };
 
 /* `born` is 0 for a process from before the recording. The view stands until a truer is seen. */

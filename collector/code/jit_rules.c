@@ -7,6 +7,8 @@
 static size_t read_code(const void *context, uint64_t address, void *bytes, size_t size)
 {
     const struct jit_rules *rules = context;
+    if (rules->process->from_file)
+        return 0;
     size_t got = live_read(rules->process->pid, address, bytes, size);
     return got ? got : live_read(rules->tid, address, bytes, size);
 }
@@ -55,8 +57,9 @@ const struct rule *jit_rule_at(struct jit_rules *rules, uint64_t pc, bool is_ret
                                   builtin.start, builtin.end, pc, is_return_address, rules->pool);
     /* V8's callees pop their arguments, so no trace of its code may pass over a call. */
     if (process->runtime == RUNTIME_NODE)
-        rule = is_return_address ? NULL
-                                 : live_generated_rule(rules->tid, rules->arch, pc, rules->pool);
+        rule = is_return_address || process->from_file
+                   ? NULL
+                   : live_generated_rule(rules->tid, rules->arch, pc, rules->pool);
     else if (!is_return_address || !options_give_whole_stacks(process->options))
         rule = traced(rules, pc, is_return_address);
     return rule ? rule : rule_frame_pointer(rules->pool, rules->arch);

@@ -3,7 +3,7 @@
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
 
-static void load(struct kernel_code *kernel, struct builder *builder)
+static void load_running(struct kernel_code *kernel, struct builder *builder)
 {
     SCOPED(buffer_free) struct buffer kallsyms = { 0 }, modules = { 0 };
     if (!read_file(&kallsyms, "/proc/kallsyms"))
@@ -16,6 +16,14 @@ static void load(struct kernel_code *kernel, struct builder *builder)
         builder_notice(builder, "kallsyms",
                        "Kernel frames have no names, because /proc/kallsyms hides its addresses.",
                        "Record as root, with kernel.kptr_restrict at 0 or 1.");
+}
+
+static void load(struct kernel_code *kernel, struct builder *builder)
+{
+    if (kernel->saved.origin)
+        saved_kernel_load(&kernel->saved, &kernel->symbols, builder);
+    else
+        load_running(kernel, builder);
     kernel->loaded = true;
 }
 
@@ -28,20 +36,14 @@ static module_id module_named(struct builder *builder, const char *name)
 static location_id name_address(struct kernel_code *kernel, struct builder *builder,
                                 uint64_t address)
 {
-    const struct kernel_symbol *symbol = kernel_symbols_find(&kernel->symbols, address);
-    const struct interned *names = kernel->symbols.names.entries.items;
-    struct location location = { 0 };
-    function_id function;
-    if (symbol) {
-        const struct kernel_module *module = &kernel->symbols.modules.items[symbol->module];
-        location.address = address - module->start;
-        location.module = module_named(builder, names[module->name].bytes);
-        function = function_of_symbol(builder, location.module, names[symbol->name].bytes);
-    } else {
-        location.module = module_named(builder, "[kernel]");
-        function = function_standing_for(builder, location.module, "[kernel]");
-    }
-    location.frame = frame_of_function(builder, function);
+    struct kernel_place place = kernel->saved.origin
+                                    ? saved_kernel_place(&kernel->saved, &kernel->symbols, address)
+                                    : kernel_symbols_place(&kernel->symbols, address);
+    const char *module = place.module ? place.module : "[kernel]";
+    struct location location = { place.offset, module_named(builder, module) };
+    location.frame = frame_of_function(
+        builder, place.function ? function_of_symbol(builder, location.module, place.function)
+                                : function_standing_for(builder, location.module, module));
     return builder_location(builder, location);
 }
 
@@ -60,8 +62,17 @@ location_id kernel_code_location(struct kernel_code *kernel, struct builder *bui
     return location;
 }
 
+void kernel_code_note(struct kernel_code *kernel, const struct record *record)
+{
+    if (!kernel->saved.origin)
+        return;
+    saved_kernel_note(&kernel->saved, record);
+    map_free(&kernel->location_by_address);
+}
+
 void kernel_code_free(struct kernel_code *kernel)
 {
+    saved_kernel_free(&kernel->saved);
     kernel_symbols_free(&kernel->symbols);
     map_free(&kernel->location_by_address);
 }

@@ -2,11 +2,13 @@
  * text, so that a profile does not give away where the kernel was loaded. */
 #pragma once
 
-#include "collector/symbols/kernel_symbols.h"
+#include "collector/code/saved_kernel.h"
 #include "core/profile/builder.h"
 
-/* Zero-initialise. kallsyms is read by the first lookup. */
+/* Zero-initialise all but `saved.origin` and `saved.paths`. kallsyms is read by the first lookup.
+ */
 struct kernel_code {
+    struct saved_kernel saved; /* without an origin, it is the running kernel */
     bool loaded;
     struct kernel_symbols symbols;
     struct map location_by_address;
@@ -14,4 +16,6 @@ struct kernel_code {
 
 location_id kernel_code_location(struct kernel_code *kernel, struct builder *builder,
                                  uint64_t address);
+/* Takes a record of the kernel's mappings or symbols, from a file. */
+void kernel_code_note(struct kernel_code *kernel, const struct record *record);
 void kernel_code_free(struct kernel_code *kernel);

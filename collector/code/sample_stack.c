@@ -27,6 +27,7 @@ struct stack_maker *stack_maker_new(struct code_context *context, const struct a
     if (maker) {
         maker->context = context;
         maker->host = host;
+        maker->kernel.saved = (struct saved_kernel){ context->origin, context->paths };
     }
     return maker;
 }
@@ -37,6 +38,11 @@ void stack_maker_free(struct stack_maker *maker)
         return;
     kernel_code_free(&maker->kernel);
     free(maker);
+}
+
+void stack_maker_note_kernel(struct stack_maker *maker, const struct record *record)
+{
+    kernel_code_note(&maker->kernel, record);
 }
 
 /* A runtime with a JIT keeps frame pointers in its hand-written code too, as V8's builtins do. In
@@ -87,13 +93,18 @@ static bool is_frameless_stub(struct stack_maker *maker, uint64_t pc)
     return caller && !caller->binary && jit_code_returns_to(maker->jit, top);
 }
 
+static inline const struct mapping *mapping_at(struct stack_maker *maker, uint64_t address)
+{
+    const struct mapping *mapping = maker->last_mapping;
+    if (!mapping || address < mapping->start || address >= mapping->end)
+        mapping = maker->last_mapping = address_space_find(&maker->process->mappings, address);
+    return mapping;
+}
+
 static bool find_code(void *context, uint64_t pc, bool is_return_address, struct code_site *site)
 {
     struct stack_maker *maker = context;
-    const struct mapping *mapping = maker->last_mapping;
-    uint64_t address = pc - is_return_address;
-    if (!mapping || address < mapping->start || address >= mapping->end)
-        mapping = maker->last_mapping = address_space_find(&maker->process->mappings, address);
+    const struct mapping *mapping = mapping_at(maker, pc - is_return_address);
     if (!mapping)
         return false;
     if (mapping->binary)
@@ -111,6 +122,15 @@ static bool find_code(void *context, uint64_t pc, bool is_return_address, struct
              is_frameless_stub(maker, pc))
         site->rule = rule_frameless(&maker->context->rules, maker->arch);
     return true;
+}
+
+static inline location_id user_location(struct stack_maker *maker, uint64_t address)
+{
+    const struct mapping *mapping = mapping_at(maker, address);
+    if (mapping && mapping->binary)
+        return binary_location(mapping->binary, maker->context,
+                               address - mapping->start + mapping->file_offset);
+    return mapping && maker->jit ? jit_location(maker->jit, address) : 0;
 }
 
 static location_id kernel_location(struct stack_maker *maker, const struct chain *chain, size_t i)
@@ -148,8 +168,8 @@ static void walk_user_stack(struct stack_maker *maker, const struct sample_recor
     if (walk->end == WALK_ROOT)
         return;
     uint64_t rest_of_copy = LARGEST_STACK_COPY - MIN(sample->stack_size, LARGEST_STACK_COPY);
-    if (walk->end == WALK_OUT_OF_STACK && sample->stack_ended_early && !sample->stack_shortened &&
-        walk->wanted_address - walk->copy_end < rest_of_copy)
+    if (!maker->context->origin && walk->end == WALK_OUT_OF_STACK && sample->stack_ended_early &&
+        !sample->stack_shortened && walk->wanted_address - walk->copy_end < rest_of_copy)
         live_touch_pages(maker->tid, walk->copy_end, rest_of_copy);
     if (sample->in_kernel && (sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE ||
                               is_between_programs(maker, &sample->kernel_chain))) {
@@ -158,6 +178,44 @@ static void walk_user_stack(struct stack_maker *maker, const struct sample_recor
     } else if (walk->count == 0) {
         walk->locations[walk->count++] = 0;
     }
+}
+
+/* For an event that copies no stack: the callers that the kernel or the processor listed. */
+static void follow_user_chain(struct stack_maker *maker, const struct sample_record *sample)
+{
+    enum { FROM, TO, FLAGS, CALL_WORDS };
+    struct walk *walk = &maker->walk;
+    struct chain chain = sample->user_chain;
+    const struct words *calls = &sample->calls;
+    uint64_t mask = maker->host ? maker->host->address_mask : UINT64_MAX;
+    walk->count = 0;
+    walk->end = sample->chain_cut && chain.count ? WALK_OUT_OF_STACK : WALK_ROOT;
+    bool lacks_leaf = !sample->in_kernel &&
+                      (!chain.count ||
+                       (!sample->ip_is_precise && sample->ip && chain.addresses[0] != sample->ip));
+    if (lacks_leaf || (calls->count && !chain.count))
+        walk->locations[walk->count++] =
+            user_location(maker, lacks_leaf ? sample->ip : calls->items[TO]);
+    /* A record of 64 KB holds fewer addresses than a walk has room for. */
+    for (size_t i = 0; i < (calls->count ? MIN(chain.count, (size_t)1) : chain.count); i++) {
+        uint64_t address = (chain.addresses[i] & mask) - (walk->count > 0);
+        walk->locations[walk->count++] = user_location(maker, address);
+    }
+    for (size_t i = 0; i < calls->count; i += CALL_WORDS)
+        walk->locations[walk->count++] = user_location(maker, calls->items[i + FROM]);
+}
+
+static stack_id stack_of_other_world(struct builder *builder, enum world world)
+{
+    const char *name = world == WORLD_HYPERVISOR     ? "[hypervisor]"
+                       : world == WORLD_GUEST_KERNEL ? "[guest kernel]"
+                                                     : "[guest user]";
+    string_id text = builder_string(builder, name);
+    struct location location = { .module = builder_module(
+                                     builder, (struct module){ text, text, 0, MODULE_MARKER }) };
+    location.frame =
+        frame_of_function(builder, function_of_text(builder, location.module, name, name));
+    return builder_stack(builder, 0, builder_location(builder, location));
 }
 
 struct growing_stack {
@@ -179,17 +237,35 @@ static inline void extend(struct growing_stack *stack, location_id location)
     stack->id = *slot;
 }
 
+/* A chain begins with the sampled address, except on older Arm kernels and with a precise event. */
+static void extend_into_kernel(struct growing_stack *stack, struct stack_maker *maker,
+                               const struct sample_record *sample)
+{
+    const struct chain *chain = &sample->kernel_chain;
+    for (size_t i = chain->count; i-- > 1;)
+        extend(stack, kernel_location(maker, chain, i));
+    uint64_t leaf = chain->count && !sample->ip ? chain->addresses[0] : sample->ip;
+    if (chain->count && chain->addresses[0] != leaf && !sample->ip_is_precise)
+        extend(stack,
+               kernel_code_location(&maker->kernel, stack->builder, chain->addresses[0] - 1));
+    extend(stack, kernel_code_location(&maker->kernel, stack->builder, leaf));
+}
+
 stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
                          struct jit_code *jit, const struct record *record)
 {
     const struct sample_record *sample = &record->sample;
-    const struct walk *walk = &maker->walk;
+    struct walk *walk = &maker->walk;
+    if (sample->world != WORLD_HOST)
+        return stack_of_other_world(maker->context->builder, sample->world);
     maker->process = thread->process;
     maker->sample = sample;
     maker->jit = jit;
     maker->last_mapping = NULL;
     maker->tid = thread->tid;
-    walk_user_stack(maker, sample);
+    (sample->chain_only ? follow_user_chain : walk_user_stack)(maker, sample);
+    if (!sample->in_kernel && sample->ip && (sample->ip_is_precise || !walk->locations[0]))
+        walk->locations[0] = user_location(maker, sample->ip);
 
     struct growing_stack stack = { .builder = maker->context->builder,
                                    .remembered =
@@ -201,10 +277,7 @@ stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
                                                                             : TRUNCATED_COPY_LIMIT);
     for (size_t i = walk->count; i-- > 0;)
         extend(&stack, walk->locations[i]);
-    struct chain kernel = sample->kernel_chain;
-    if (kernel.count == 0 && sample->in_kernel)
-        kernel = (struct chain){ &sample->ip, 1 };
-    for (size_t i = kernel.count; i-- > 0;)
-        extend(&stack, kernel_location(maker, &kernel, i));
+    if (sample->in_kernel)
+        extend_into_kernel(&stack, maker, sample);
     return stack.id;
 }

@@ -9,9 +9,13 @@
 
 struct stack_maker;
 
-/* `host` is the machine that took the samples. NULL when memory runs out. */
+/* `host` is the machine that took the samples, or NULL if its stacks cannot be unwound. NULL when
+ * memory runs out. */
 struct stack_maker *stack_maker_new(struct code_context *context, const struct arch *host);
 void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
+
+/* Takes a record of the kernel's mappings or symbols. */
+void stack_maker_note_kernel(struct stack_maker *maker, const struct record *record);
 
 /* `jit` is the generated code of the thread's process, or NULL. */
 stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,

@@ -37,6 +37,12 @@ struct live_process *tasks_find_process(const struct tasks *tasks, uint32_t pid)
     return thread ? thread->process : NULL;
 }
 
+/* The kernel gives tid -1 to a thread that is nearly gone, and a map cannot hold that. */
+static bool index_by_pid(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+    return tid == MAP_ABSENT || map_put(&tasks->a_thread_by_pid, pid, tid);
+}
+
 /* Replaces any thread with this tid. A NULL process means a new one, without mappings. */
 static struct live_thread *put_thread(struct tasks *tasks, uint32_t pid, uint32_t tid,
                                       struct live_process *process)
@@ -46,8 +52,7 @@ static struct live_thread *put_thread(struct tasks *tasks, uint32_t pid, uint32_
     bool is_new = index == MAP_ABSENT;
     index = is_new ? (uint32_t)tasks->threads.count : index;
     if ((!process && !created) || !vec_reserve(&tasks->threads, index + 1) ||
-        !map_put(&tasks->a_thread_by_pid, pid, tid) ||
-        !map_put(&tasks->thread_by_tid, tid, index)) {
+        !index_by_pid(tasks, pid, tid) || !map_put(&tasks->thread_by_tid, tid, index)) {
         tasks->builder->failed = true;
         return NULL;
     }
@@ -128,7 +133,7 @@ void tasks_apply_fork(struct tasks *tasks, const struct record *record)
         put_thread(tasks, record->pid, record->tid, is_thread ? origin : NULL);
     if (child)
         rename_thread(child, name);
-    if (child && origin && !is_thread) {
+    if (child && origin && !is_thread && !record->parent.long_ago) {
         child->process->view = origin->view;
         tasks->builder->failed |= !address_space_copy(&child->process->mappings, &origin->mappings);
     }
@@ -166,14 +171,13 @@ void tasks_forget_exited(struct tasks *tasks, uint64_t before_time)
     vec_each(thread, &tasks->threads)
         if (!thread->exit_time &&
             map_get(&tasks->a_thread_by_pid, thread->process->pid) == MAP_ABSENT)
-            tasks->builder->failed |=
-                !map_put(&tasks->a_thread_by_pid, thread->process->pid, thread->tid);
+            tasks->builder->failed |= !index_by_pid(tasks, thread->process->pid, thread->tid);
 }
 
 const struct file_view *tasks_view(struct tasks *tasks, const struct live_thread *thread)
 {
     struct live_process *process = thread->process;
-    if (!process->view_is_own) {
+    if (!process->view_is_own && !tasks->from_file) {
         const struct file_view *view = file_views_of_task(&tasks->views, thread->tid);
         process->view = view ? view : process->view;
         process->view_is_own = true;

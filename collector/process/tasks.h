@@ -26,9 +26,10 @@ struct live_thread {
     thread_id row;      /* 0 until it is sampled under this name */
 };
 
-/* Set `builder` in a zeroed one; running out of memory is noted there. */
+/* Set the first two in a zeroed one; running out of memory is noted there. */
 struct tasks {
     struct builder *builder;
+    bool from_file; /* so that their ids mean nothing on this machine */
     VEC(struct live_thread) threads;
     struct map thread_by_tid;
     struct map a_thread_by_pid; /* the newest, since the main thread may be gone */

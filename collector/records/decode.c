@@ -1,43 +1,66 @@
 #include "collector/records/record.h"
 
-#include "core/base/cursor.h"
+#include "collector/records/wire.h"
 
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
 /* Newer than the oldest kernel headers that hearth builds with. */
-enum { MISC_MMAP_BUILD_ID = 1 << 14 };
+enum { MISC_MMAP_BUILD_ID = 1 << 14, MISC_DROPPED_BY_FILTER = 1 << 15, BRANCH_HW_INDEX = 1 << 17 };
 
-static uint64_t optional_u64(struct cursor *in, uint64_t fields, uint64_t field)
+enum { USUAL_MAX_STACK = 127 };
+
+static uint64_t optional_u64(struct wire *in, uint64_t fields, uint64_t field)
 {
-    return fields & field ? cursor_u64(in) : 0;
+    return fields & field ? wire_u64(in) : 0;
 }
 
-static const uint64_t *words(struct cursor *in, uint64_t count)
+static const uint64_t *words(struct wire *in, uint64_t count)
 {
-    return (const uint64_t *)cursor_bytes(in, MIN(count, UINT32_MAX) * sizeof(uint64_t));
+    in->in.overrun |= in->in.pos % sizeof(uint64_t) != 0;
+    uint64_t *items = (uint64_t *)cursor_bytes(&in->in, MIN(count, UINT32_MAX) * sizeof *items);
+    for (size_t i = 0; items && in->big_endian && i < count; i++)
+        items[i] = __builtin_bswap64(items[i]);
+    return items;
 }
 
-static void read_task(struct record *record, struct cursor *in)
+static void read_task(struct record *record, struct wire *in)
 {
-    record->pid = cursor_u32(in);
-    record->tid = cursor_u32(in);
+    record->pid = wire_u32(in);
+    record->tid = wire_u32(in);
 }
 
 /* The fields that follow the task in both a sample and the trailer of any other record. */
-static void read_source(struct record *record, struct cursor *in, uint64_t fields)
+static void read_source(struct record *record, struct wire *in, uint64_t fields)
 {
     if (fields & PERF_SAMPLE_ID)
-        record->event_id = cursor_u64(in);
+        record->event_id = wire_u64(in);
     optional_u64(in, fields, PERF_SAMPLE_STREAM_ID);
-    record->cpu = (uint32_t)optional_u64(in, fields, PERF_SAMPLE_CPU);
+    if (fields & PERF_SAMPLE_CPU) {
+        record->cpu = wire_u32(in);
+        wire_u32(in);
+    }
 }
 
-static void read_chains(struct sample_record *sample, struct cursor *in)
+static void read_counts(struct sample_record *sample, uint64_t format, struct wire *in)
 {
-    uint64_t count = cursor_u64(in);
+    uint64_t times = (uint64_t)__builtin_popcountll(
+        format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    uint64_t each =
+        1 + (uint64_t)__builtin_popcountll(format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
+    struct wire ahead = *in;
+    uint64_t members = wire_u64(&ahead);
+    sample->counts.count =
+        format & PERF_FORMAT_GROUP ? 1 + times + MIN(members, UINT16_MAX) * each : times + each;
+    sample->counts.items = words(in, sample->counts.count);
+}
+
+static void read_chains(struct sample_record *sample, uint16_t max_stack, struct wire *in)
+{
+    uint64_t count = wire_u64(in);
     const uint64_t *entries = words(in, count);
-    struct chain *current = NULL;
+    struct chain *current = sample->in_kernel ? &sample->kernel_chain : &sample->user_chain;
+    current->addresses = entries;
     for (size_t i = 0; entries && i < count; i++) {
         if (entries[i] < (uint64_t)PERF_CONTEXT_MAX) {
             if (current)
@@ -50,26 +73,57 @@ static void read_chains(struct sample_record *sample, struct cursor *in)
         if (current)
             *current = (struct chain){ entries + i + 1, 0 };
     }
+    /* Before Linux 4.7 the marks counted toward the limit. */
+    sample->chain_cut = max_stack
+                            ? sample->kernel_chain.count + sample->user_chain.count >= max_stack
+                            : count >= USUAL_MAX_STACK;
 }
 
-static void read_stack(struct sample_record *sample, struct cursor *in)
+static void read_branches(struct sample_record *sample, uint64_t wanted, struct wire *in)
 {
-    uint64_t room = cursor_u64(in);
+    uint64_t count = wire_u64(in);
+    optional_u64(in, wanted, BRANCH_HW_INDEX);
+    count = MIN(count, UINT16_MAX) * 3;
+    const uint64_t *items = words(in, count);
+    if (wanted & PERF_SAMPLE_BRANCH_CALL_STACK)
+        sample->calls = (struct words){ items, count };
+}
+
+static enum world world_of(uint16_t misc)
+{
+    unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    return mode == PERF_RECORD_MISC_HYPERVISOR     ? WORLD_HYPERVISOR
+           : mode == PERF_RECORD_MISC_GUEST_KERNEL ? WORLD_GUEST_KERNEL
+           : mode == PERF_RECORD_MISC_GUEST_USER   ? WORLD_GUEST_USER
+                                                   : WORLD_HOST;
+}
+
+static bool is_kernel(uint16_t misc)
+{
+    return (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
+static void read_stack(struct sample_record *sample, struct wire *in)
+{
+    uint64_t room = wire_u64(in);
     if (room == 0)
         return;
-    sample->stack = cursor_bytes(in, room);
-    uint64_t filled = cursor_u64(in);
+    sample->stack = cursor_bytes(&in->in, room);
+    uint64_t filled = wire_u64(in);
     sample->stack_size = MIN(filled, room);
     sample->stack_ended_early = filled < room;
 }
 
 static void read_sample(struct record *record, const struct perf_event_attr *attr, uint16_t misc,
-                        struct cursor *in)
+                        struct wire *in)
 {
     struct sample_record *sample = &record->sample;
     uint64_t fields = attr->sample_type;
     record->kind = RECORD_SAMPLE;
-    sample->in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    sample->world = world_of(misc);
+    sample->in_kernel = is_kernel(misc);
+    sample->chain_only = !(fields & PERF_SAMPLE_STACK_USER);
+    sample->ip_is_precise = attr->precise_ip;
     record->event_id = optional_u64(in, fields, PERF_SAMPLE_IDENTIFIER);
     sample->ip = optional_u64(in, fields, PERF_SAMPLE_IP);
     if (fields & PERF_SAMPLE_TID)
@@ -77,9 +131,17 @@ static void read_sample(struct record *record, const struct perf_event_attr *att
     record->time = optional_u64(in, fields, PERF_SAMPLE_TIME);
     optional_u64(in, fields, PERF_SAMPLE_ADDR);
     read_source(record, in, fields);
-    sample->period = fields & PERF_SAMPLE_PERIOD ? cursor_u64(in) : attr->sample_period;
+    sample->period = fields & PERF_SAMPLE_PERIOD ? wire_u64(in) : attr->sample_period;
+    if (fields & PERF_SAMPLE_READ)
+        read_counts(sample, attr->read_format, in);
     if (fields & PERF_SAMPLE_CALLCHAIN)
-        read_chains(sample, in);
+        read_chains(sample, attr->sample_max_stack, in);
+    if (fields & PERF_SAMPLE_RAW) {
+        sample->raw_size = wire_u32(in);
+        sample->raw = cursor_bytes(&in->in, sample->raw_size);
+    }
+    if (fields & PERF_SAMPLE_BRANCH_STACK)
+        read_branches(sample, attr->branch_sample_type, in);
     sample->register_abi = optional_u64(in, fields, PERF_SAMPLE_REGS_USER);
     if (sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE) {
         sample->register_mask = attr->sample_regs_user;
@@ -89,72 +151,113 @@ static void read_sample(struct record *record, const struct perf_event_attr *att
         read_stack(sample, in);
 }
 
-static void read_trailer(struct record *record, uint64_t fields, struct cursor *in)
+static void read_trailer(struct record *record, uint64_t fields, struct wire *in)
 {
     uint64_t present = fields & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                                  PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
-    struct cursor trailer = *in;
-    cursor_seek(&trailer, in->size - (size_t)__builtin_popcountll(present) * sizeof(uint64_t));
+    struct wire trailer = *in;
+    cursor_seek(&trailer.in,
+                in->in.size - (size_t)__builtin_popcountll(present) * sizeof(uint64_t));
     if (fields & PERF_SAMPLE_TID)
         read_task(record, &trailer);
     record->time = optional_u64(&trailer, fields, PERF_SAMPLE_TIME);
     read_source(record, &trailer, fields);
     if (fields & PERF_SAMPLE_IDENTIFIER)
-        record->event_id = cursor_u64(&trailer);
-    in->overrun |= trailer.overrun;
+        record->event_id = wire_u64(&trailer);
+    in->in.overrun |= trailer.in.overrun;
 }
 
-static void read_mapping(struct record *record, uint16_t misc, struct cursor *in)
+static void read_file_identity(struct mapping_record *mapping, uint16_t misc, struct wire *in)
 {
-    struct mapping_record *mapping = &record->mapping;
-    record->kind = RECORD_MAPPING;
-    read_task(record, in);
-    mapping->start = cursor_u64(in);
-    mapping->size = cursor_u64(in);
-    mapping->file_offset = cursor_u64(in);
-    struct cursor identity = cursor_slice(in, 24);
+    struct wire identity = wire_slice(in, 24);
     if (misc & MISC_MMAP_BUILD_ID) {
-        uint8_t size = (uint8_t)cursor_u32(&identity);
-        const uint8_t *bytes = cursor_bytes(&identity, size);
+        uint8_t size = (uint8_t)cursor_u32(&identity.in);
+        const uint8_t *bytes = cursor_bytes(&identity.in, size);
         if (bytes) {
             mapping->build_id.size = size;
             memcpy(mapping->build_id.bytes, bytes, size);
         }
     } else {
-        uint32_t major = cursor_u32(&identity), minor = cursor_u32(&identity);
+        uint32_t major = wire_u32(&identity), minor = wire_u32(&identity);
         mapping->device = makedev(major, minor);
-        mapping->inode = cursor_u64(&identity);
+        mapping->inode = wire_u64(&identity);
+        mapping->generation = wire_u64(&identity);
     }
-    cursor_u64(in); /* protection and flags */
-    mapping->path = cursor_string(in);
+    wire_u64(in); /* protection and flags */
 }
 
-static void read_other(struct record *record, uint32_t type, uint16_t misc, struct cursor *in)
+static void read_mapping(struct record *record, uint32_t type, uint16_t misc, struct wire *in)
+{
+    struct mapping_record *mapping = &record->mapping;
+    if (misc & PERF_RECORD_MISC_MMAP_DATA || world_of(misc) != WORLD_HOST)
+        return;
+    record->kind = is_kernel(misc) ? RECORD_KERNEL_MAPPING : RECORD_MAPPING;
+    read_task(record, in);
+    mapping->start = wire_u64(in);
+    mapping->size = wire_u64(in);
+    mapping->file_offset = wire_u64(in);
+    if (type == PERF_RECORD_MMAP2)
+        read_file_identity(mapping, misc, in);
+    mapping->path = cursor_string(&in->in);
+}
+
+static void read_kernel_symbol(struct record *record, struct wire *in)
+{
+    record->mapping.start = wire_u64(in);
+    record->mapping.size = wire_u32(in);
+    wire_u16(in); /* what made it */
+    bool is_removal = wire_u16(in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+    record->mapping.path = cursor_string(&in->in);
+    record->kind = is_removal ? RECORD_IGNORED : RECORD_KERNEL_SYMBOL;
+}
+
+static void read_switch(struct record *record, uint32_t type, uint16_t misc, struct wire *in)
+{
+    record->kind = RECORD_SWITCH;
+    record->switched.out = misc & PERF_RECORD_MISC_SWITCH_OUT;
+    record->switched.preempted = misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    record->switched.knows_other = type == PERF_RECORD_SWITCH_CPU_WIDE;
+    if (record->switched.knows_other) {
+        record->switched.other_pid = wire_u32(in);
+        record->switched.other_tid = wire_u32(in);
+    }
+}
+
+static void read_other(struct record *record, uint32_t type, uint16_t misc, struct wire *in)
 {
     switch (type) {
+    case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        read_mapping(record, misc, in);
+        read_mapping(record, type, misc, in);
+        break;
+    case PERF_RECORD_KSYMBOL:
+        read_kernel_symbol(record, in);
+        break;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        read_switch(record, type, misc, in);
         break;
     case PERF_RECORD_COMM:
         record->kind = RECORD_NAME;
         read_task(record, in);
-        snprintf(record->name.text, sizeof record->name.text, "%s", cursor_string(in));
+        snprintf(record->name.text, sizeof record->name.text, "%s", cursor_string(&in->in));
         record->name.by_exec = misc & PERF_RECORD_MISC_COMM_EXEC;
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
         record->kind = type == PERF_RECORD_FORK ? RECORD_FORK : RECORD_EXIT;
-        record->pid = cursor_u32(in);
-        record->parent.pid = cursor_u32(in);
-        record->tid = cursor_u32(in);
-        record->parent.tid = cursor_u32(in);
+        record->pid = wire_u32(in);
+        record->parent.pid = wire_u32(in);
+        record->tid = wire_u32(in);
+        record->parent.tid = wire_u32(in);
+        record->parent.long_ago = misc & PERF_RECORD_MISC_FORK_EXEC;
         break;
     case PERF_RECORD_LOST:
-        cursor_u64(in); /* the event's id */
+        wire_u64(in); /* the event's id */
         /* fall through */
     case PERF_RECORD_LOST_SAMPLES:
-        record->kind = RECORD_LOST_SAMPLES;
-        record->lost = cursor_u64(in);
+        record->kind = misc & MISC_DROPPED_BY_FILTER ? RECORD_IGNORED : RECORD_LOST_SAMPLES;
+        record->lost = wire_u64(in);
         break;
     case PERF_RECORD_THROTTLE:
         record->kind = RECORD_THROTTLE;
@@ -167,14 +270,12 @@ static void read_other(struct record *record, uint32_t type, uint16_t misc, stru
     }
 }
 
-bool record_decode(struct record *record, const struct perf_event_attr *attr, const void *bytes,
-                   size_t size)
+static bool decode(struct record *record, const struct perf_event_attr *attr, struct wire in)
 {
     memset(record, 0, sizeof *record);
-    struct cursor in = cursor_over(bytes, size);
-    uint32_t type = cursor_u32(&in);
-    uint16_t misc = cursor_u16(&in);
-    cursor_u16(&in);
+    uint32_t type = wire_u32(&in);
+    uint16_t misc = wire_u16(&in);
+    wire_u16(&in);
     if (type == PERF_RECORD_SAMPLE) {
         read_sample(record, attr, misc, &in);
     } else {
@@ -182,5 +283,17 @@ bool record_decode(struct record *record, const struct perf_event_attr *attr, co
             read_trailer(record, attr->sample_type, &in);
         read_other(record, type, misc, &in);
     }
-    return !in.overrun;
+    return !in.in.overrun;
+}
+
+bool record_decode(struct record *record, const struct perf_event_attr *attr, const void *bytes,
+                   size_t size)
+{
+    return decode(record, attr, wire_over(bytes, size, false));
+}
+
+bool record_decode_big_endian(struct record *record, const struct perf_event_attr *attr,
+                              void *bytes, size_t size)
+{
+    return decode(record, attr, wire_over(bytes, size, true));
 }

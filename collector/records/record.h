@@ -16,6 +16,9 @@ enum record_kind {
     RECORD_LOST_TASK_RECORDS,
     RECORD_THROTTLE,
     RECORD_UNTHROTTLE,
+    RECORD_SWITCH,
+    RECORD_KERNEL_MAPPING, /* the kernel proper or a module, as perf describes them */
+    RECORD_KERNEL_SYMBOL,  /* code made at run time, as for BPF: a mapping whose path is its name */
 };
 
 /* Leaf first. */
@@ -26,9 +29,23 @@ struct chain {
 
 enum { LARGEST_STACK_COPY = 65528 }; /* the kernel's limit */
 
+/* Newer than the oldest kernel headers that hearth builds with. */
+enum { READ_FORMAT_LOST = 1 << 4 };
+
+struct words {
+    const uint64_t *items;
+    size_t count;
+};
+
+enum world { WORLD_HOST, WORLD_HYPERVISOR, WORLD_GUEST_KERNEL, WORLD_GUEST_USER };
+
 struct sample_record {
     uint64_t ip, period;
-    bool in_kernel;
+    enum world world;
+    bool in_kernel;     /* the host's */
+    bool chain_only;    /* the event copies no stack, so the chains are all there is */
+    bool chain_cut;     /* they reached the kernel's limit */
+    bool ip_is_precise; /* the processor saved it, and had gone on when the stack was taken */
     struct chain kernel_chain;
     struct chain user_chain; /* the kernel's walk along frame pointers, which may be nonsense */
 
@@ -39,6 +56,11 @@ struct sample_record {
     size_t stack_size;
     bool stack_ended_early; /* the copy stopped at a page that was not in memory */
     bool stack_shortened;   /* by the recorder, for lack of room */
+
+    struct words counts; /* the counters read with it, laid out as the attr's read_format says */
+    struct words calls;  /* the processor's own call stack: from, to and flags, innermost first */
+    const uint8_t *raw;  /* a tracepoint's fields, in the byte order of its machine */
+    size_t raw_size;
 };
 
 enum { BUILD_ID_MAX = 20 };
@@ -51,7 +73,7 @@ struct build_id {
 /* The kernel gives either the build ID or the device and inode. */
 struct mapping_record {
     uint64_t start, size, file_offset;
-    uint64_t device, inode;
+    uint64_t device, inode, generation; /* the last tells apart the files that had one inode */
     struct build_id build_id;
     const char *path;
 };
@@ -61,8 +83,10 @@ enum { TASK_NAME_SIZE = 16 };
 struct record {
     enum record_kind kind;
     uint32_t pid, tid, cpu;
+    uint32_t event; /* a sample's, in the profile */
     uint64_t time, event_id;
-    size_t footprint; /* of a clone, in bytes */
+    size_t footprint;    /* of a clone, in bytes */
+    struct record *next; /* for whoever queues clones */
     union {
         struct sample_record sample;
         struct mapping_record mapping;
@@ -72,7 +96,13 @@ struct record {
         } name;
         struct {
             uint32_t pid, tid;
+            bool long_ago; /* perf made the record up for a task that was already there */
         } parent;
+        struct {
+            bool out, preempted;
+            bool knows_other; /* only a system-wide event does */
+            uint32_t other_pid, other_tid;
+        } switched;
         uint64_t lost;
     };
 };
@@ -83,6 +113,10 @@ typedef VEC(struct record *) record_vec;
  * points into them. False if they are malformed. */
 bool record_decode(struct record *record, const struct perf_event_attr *attr, const void *bytes,
                    size_t size) MUST_CHECK;
+
+/* The same for a big-endian machine's, whose arrays it turns around in place. */
+bool record_decode_big_endian(struct record *record, const struct perf_event_attr *attr,
+                              void *bytes, size_t size) MUST_CHECK;
 
 /* A copy that owns what it points to, in one block to free(). NULL when memory runs out. */
 struct record *record_clone(const struct record *record);

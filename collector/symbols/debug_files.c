@@ -77,6 +77,20 @@ static bool try_path(struct hunt *hunt, enum reach reach, const char *format, ..
     return accept_file(hunt, file_view_open(NULL, path));
 }
 
+static bool try_perf_cache(struct hunt *hunt, const char *id)
+{
+    /* Before perf 4.8 the link led to the file itself. */
+    static const char *const names[] = { "/elf", "/debug", "/vdso", "" };
+    const struct search_paths *paths = hunt->search->paths;
+    for (size_t i = 0; paths->perf_cache && i < COUNT_OF(names); i++)
+        if (try_path(hunt, HEARTH_ONLY, "%s/.build-id/%.2s/%s%s", paths->perf_cache, id, id + 2,
+                     names[i]) ||
+            (paths->symfs && try_path(hunt, HEARTH_ONLY, "%s/.debug/.build-id/%.2s/%s%s",
+                                      paths->symfs, id, id + 2, names[i])))
+            return true;
+    return false;
+}
+
 static bool try_build_id(struct hunt *hunt)
 {
     char id[BUILD_ID_TEXT_SIZE];
@@ -89,7 +103,8 @@ static bool try_build_id(struct hunt *hunt)
     vec_each(folder, &hunt->search->paths->debug_folders)
         if (try_path(hunt, HEARTH_ONLY, "%s/.build-id/%.2s/%s.debug", *folder, id, id + 2))
             return true;
-    return try_path(hunt, EVERY_ROOT, SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
+    return try_path(hunt, EVERY_ROOT, SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2) ||
+           try_perf_cache(hunt, id);
 }
 
 static bool try_name(struct hunt *hunt, const char *name)

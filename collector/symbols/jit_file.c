@@ -96,6 +96,14 @@ void jit_file_read(struct jit_file *file, int64_t born, const struct jit_clock *
         file->read_time = MAX(parser->earliest, (uint64_t)MAX(written, 0));
 }
 
+void jit_file_read_untimed(struct jit_file *file)
+{
+    struct stat info;
+    file->read_time = UINT64_MAX;
+    if (file->fd >= 0 && fstat(file->fd, &info) == 0)
+        parse_up_to(file, (uint64_t)info.st_size);
+}
+
 void jit_file_close(struct jit_file *file, bool writer_ended)
 {
     if (writer_ended && file->unparsed.size && !file->parser.fault)

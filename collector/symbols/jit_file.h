@@ -31,6 +31,8 @@ struct jit_clock jit_clock_now(void);
 /* Parses what is new. What was written before `born`, on CLOCK_MONOTONIC, is another process's and
  * is passed over. Without a descriptor it only notes the time. */
 void jit_file_read(struct jit_file *file, int64_t born, const struct jit_clock *origin);
+/* For a map whose process is of another time or machine: the last entry for an address counts. */
+void jit_file_read_untimed(struct jit_file *file);
 /* Keeps the table. If the writer has ended, an unfinished entry is a fault. */
 void jit_file_close(struct jit_file *file, bool writer_ended);
 void jit_file_free(struct jit_file *file);

@@ -136,3 +136,14 @@ const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *tab
         return NULL;
     return address < table->modules.items[symbol->module].end ? symbol : NULL;
 }
+
+struct kernel_place kernel_symbols_place(const struct kernel_symbols *table, uint64_t address)
+{
+    const struct kernel_symbol *symbol = kernel_symbols_find(table, address);
+    if (!symbol)
+        return (struct kernel_place){ 0 };
+    const struct kernel_module *module = &table->modules.items[symbol->module];
+    const struct interned *names = table->names.entries.items;
+    return (struct kernel_place){ names[module->name].bytes, names[symbol->name].bytes,
+                                  address - module->start };
+}

@@ -28,3 +28,11 @@ void kernel_symbols_free(struct kernel_symbols *table);
 /* NULL for an address outside the known code. */
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,
                                                 uint64_t address);
+
+/* All zero for an address that nothing is known of. The texts last as long as their table. */
+struct kernel_place {
+    const char *module, *function;
+    uint64_t offset; /* from the module's lowest function */
+};
+
+struct kernel_place kernel_symbols_place(const struct kernel_symbols *table, uint64_t address);

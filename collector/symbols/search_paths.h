@@ -11,7 +11,8 @@ struct known_file {
 
 /* Zero-initialised means nowhere. */
 struct search_paths {
-    const char *symfs; /* stands for the root folder */
+    const char *symfs;      /* stands for the root folder */
+    const char *perf_cache; /* where perf keeps copies of binaries, as in ~/.debug; or NULL */
     VEC(const char *) debug_folders;
     VEC(struct known_file) files; /* to be matched by build ID, whatever they are called */
 };

@@ -57,9 +57,9 @@ int main(void)
         return 1;
     struct event event = { builder_string(&builder, "timer"), builder_string(&builder, UNIT_COUNT),
                            .columns = SAMPLE_THREAD };
+    builder_event(&builder, event);
     atomic_bool never = false;
     struct ingest_options options = { .host = &arch_aarch64,
-                                      .event = builder_event(&builder, event),
                                       .paths = &(struct search_paths){ 0 },
                                       .skip_lines = &never };
     struct ingest *ingest = ingest_new(&builder, &options, &err);

@@ -1,0 +1,153 @@
+#include "collector/perf_data/description.h"
+
+#include "collector/perf_data/attr_name.h"
+#include "core/formats/import/importer.h"
+
+#include <time.h>
+
+/* For a file without features: perf asks for a different set of registers on each machine. */
+static const struct arch *arch_by_registers(const struct event_table *events)
+{
+    enum { X86_64_NUMBERED = 0xff0000, X86_GENERAL = 0x1ff, X86_SEGMENTS = 0xf000 };
+    vec_each(event, &events->all) {
+        uint64_t mask = event->attr.sample_regs_user, aarch64 = arch_sample_mask(&arch_aarch64);
+        if ((mask & aarch64) == aarch64 && !(mask >> arch_aarch64.register_count & 1))
+            return &arch_aarch64;
+        if (mask >> 24 == 0 && !(mask & X86_SEGMENTS) && (mask & X86_GENERAL) == X86_GENERAL &&
+            mask & X86_64_NUMBERED)
+            return &arch_x86_64;
+    }
+    return NULL;
+}
+
+const struct arch *recording_arch(const struct perf_metadata *metadata)
+{
+    const char *name = profile_fact_text(metadata->builder->profile, FACT_ARCH);
+    if (!name[0])
+        return arch_by_registers(&metadata->events);
+    if (strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0)
+        return &arch_aarch64;
+    /* A 32-bit x86 machine numbers its registers the same way, and its samples say what they are.
+     */
+    bool is_x86 =
+        strncmp(name, "x86", 3) == 0 || (name[0] == 'i' && name[1] && strcmp(name + 2, "86") == 0);
+    return is_x86 ? &arch_x86_64 : NULL;
+}
+
+static bool counts_nanoseconds(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK) &&
+           (!attr->freq || attr->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
+}
+
+/* Events are chosen by name, so a repeated one is numbered. */
+static string_id unique_name(struct perf_metadata *metadata, const struct perf_event *event,
+                             struct map *uses)
+{
+    struct builder *builder = metadata->builder;
+    SCOPED(buffer_free) struct buffer name = { 0 };
+    if (event->name)
+        buffer_add_text(&name, event->name);
+    else
+        add_attr_name(&name, &event->attr, &metadata->tracing);
+    string_id plain = builder_string(builder, buffer_text(&name));
+    uint32_t earlier = map_get(uses, plain) + 1;
+    if (earlier)
+        buffer_printf(&name, "#%u", earlier + 1);
+    builder->failed |= !map_put(uses, plain, earlier) || name.failed;
+    return builder_string(builder, buffer_text(&name));
+}
+
+static void notice_stack_source(struct perf_metadata *metadata, const struct perf_event_attr *attr)
+{
+    struct builder *builder = metadata->builder;
+    if (!(attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))) {
+        builder_notice(builder, "no_stacks", "Samples were recorded without their callers.",
+                       "Record with `hearth record`, or with `perf record --call-graph dwarf`.");
+    } else if (!(attr->sample_type & PERF_SAMPLE_STACK_USER)) {
+        if (!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+            builder_notice(builder, "frame_pointers",
+                           "perf followed frame pointers, so stacks lack callers or end early "
+                           "wherever code keeps none.",
+                           "Build with -fno-omit-frame-pointer, or record with `hearth record`.");
+    } else if (!metadata->origin.opens_files) {
+        builder_notice(
+            builder, IMPORT_WARNING "needs_binaries",
+            "This perf.data holds copies of stacks, which only the recorded binaries can turn "
+            "into callers, so each sample shows just where it was.",
+            "Run `hearth import perf.data -o profile.hearth` where the binaries are, and use that "
+            "file.");
+    } else if (!recording_arch(metadata)) {
+        builder_notice(
+            builder, IMPORT_WARNING "architecture",
+            "This perf.data holds copies of stacks, and hearth unwinds only those of x86 "
+            "and AArch64, so each sample shows just where it was.",
+            "Open the output of `perf script`, or record with `perf record --call-graph fp`.");
+    }
+}
+
+static void describe_sampling(struct perf_metadata *metadata, const struct perf_event_attr *attr,
+                              uint64_t first_time)
+{
+    struct builder *builder = metadata->builder;
+    builder_fact_number(builder, FACT_KERNEL_SAMPLED, !attr->exclude_kernel);
+    if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+        builder_fact_number(builder, FACT_STACK_COPY_BYTES, attr->sample_stack_user);
+    if (!first_time)
+        return;
+    if (attr->use_clockid && attr->clockid == CLOCK_MONOTONIC)
+        builder_fact_number(builder, FACT_START_MONOTONIC_NS, (int64_t)first_time);
+    if (metadata->has_clock_reference)
+        builder_fact_number(builder, FACT_START_UNIX_NS,
+                            (int64_t)(first_time + (uint64_t)metadata->unix_minus_record_ns));
+}
+
+/* The first event with samples, or else the first that could have had some. */
+static size_t main_event(const struct perf_metadata *metadata)
+{
+    const struct profile *profile = metadata->builder->profile;
+    size_t chosen = 0;
+    for (size_t i = profile->events.count; i-- > 0;)
+        if (profile->events.items[i].samples.rows ||
+            (!profile->events.items[chosen].samples.rows &&
+             !event_is_dummy(&metadata->events.all.items[i].attr)))
+            chosen = i;
+    return chosen;
+}
+
+void describe_recording(struct perf_metadata *metadata, uint64_t first_time, uint64_t last_time)
+{
+    struct builder *builder = metadata->builder;
+    struct profile *profile = builder->profile;
+    SCOPED(map_free) struct map uses = { 0 };
+    size_t chief = main_event(metadata), kept = 0;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct perf_event *described = &metadata->events.all.items[i];
+        const struct perf_event_attr *attr = &described->attr;
+        struct event event = profile->events.items[i];
+        if (!event.samples.rows && i != chief)
+            continue;
+        event.name = unique_name(metadata, described, &uses);
+        event.unit =
+            builder_string(builder, counts_nanoseconds(attr) ? UNIT_NANOSECONDS : UNIT_COUNT);
+        event.frequency = attr->freq ? (uint32_t)attr->sample_freq : 0;
+        event.period = attr->freq ? 0 : attr->sample_period;
+        profile->events.items[kept++] = event;
+        if (event.samples.rows)
+            notice_stack_source(metadata, attr);
+        if (i == chief)
+            describe_sampling(metadata, attr, first_time);
+    }
+    profile->events.count = kept;
+    if (!profile_fact(profile, FACT_RECORDER))
+        builder_fact_text(builder, FACT_RECORDER, PERF_RECORDER);
+    if (last_time > first_time)
+        builder_fact_number(builder, FACT_DURATION_NS, (int64_t)(last_time - first_time));
+    if (!metadata->origin.opens_files && profile->locations.count > 1)
+        builder_notice(builder, "no_binaries",
+                       "A perf.data file holds addresses, and the binaries that name them were not "
+                       "looked for.",
+                       "Run `hearth import perf.data -o profile.hearth` where the binaries are, "
+                       "and use that file.");
+}

@@ -1,0 +1,16 @@
+/* The start of a perf.data file, and in file mode the sections that it points to. */
+#pragma once
+
+#include "collector/perf_data/metadata.h"
+#include "core/formats/import/source.h"
+
+struct perf_layout {
+    bool big_endian, piped;
+    uint64_t records_start;
+    uint64_t records_end; /* UINT64_MAX in pipe mode, and if perf did not finish */
+};
+
+bool perf_magic_matches(const void *first_bytes, size_t size);
+/* Sections that are missing or malformed are noted in the profile, since records can do without. */
+bool read_file_header(struct source *source, struct perf_layout *layout,
+                      struct perf_metadata *metadata, struct error *err) MUST_CHECK;

@@ -1,0 +1,241 @@
+#include "collector/perf_data/reader.h"
+
+#include "collector/perf_data/record_stream.h"
+#include "collector/perf_data/replay.h"
+#include "collector/perf_data/time_order.h"
+#include "core/base/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* Old perf marks no rounds, and its records are out of order by far less than this. */
+enum { MOST_WAITING_BYTES = 128 << 20 };
+enum { MOST_CPUS = 1 << 16 };
+
+struct reader {
+    struct builder builder;
+    struct perf_metadata metadata;
+    struct record_stream stream;
+    struct time_order order;
+    uint64_t settled_time; /* no earlier record follows the next end of a round */
+    struct replay replay;
+};
+
+static void reader_free(struct reader *reader)
+{
+    replay_free(&reader->replay);
+    time_order_free(&reader->order);
+    record_stream_free(&reader->stream);
+    metadata_free(&reader->metadata);
+    builder_free(&reader->builder);
+}
+
+/* Replays the records up to a time, until no more than `kept_bytes` wait. */
+static bool release(struct reader *reader, uint64_t time, size_t kept_bytes, struct error *err)
+{
+    for (struct record *record;
+         reader->order.bytes > kept_bytes && (record = time_order_take(&reader->order, time));) {
+        bool replayed = replay_record(&reader->replay, record, err);
+        free(record);
+        if (!replayed)
+            return false;
+    }
+    return true;
+}
+
+static enum stream_result outcome(bool succeeded)
+{
+    return succeeded ? STREAM_RECORD : STREAM_FAILED;
+}
+
+static enum stream_result judge(struct reader *reader, bool sound, const char *fault)
+{
+    reader->stream.fault = fault;
+    return sound ? STREAM_RECORD : STREAM_DAMAGED;
+}
+
+/* perf writes -1 for what it does not know. */
+static bool check_values(struct record *record)
+{
+    record->cpu = record->cpu == UINT32_MAX ? 0 : record->cpu;
+    record->time = record->time == UINT64_MAX ? 0 : record->time;
+    if (record->kind != RECORD_SAMPLE) {
+        record->cpu = record->cpu < MOST_CPUS ? record->cpu : 0;
+        record->time = record->time <= INT64_MAX ? record->time : 0;
+        return record->kind != RECORD_LOST_SAMPLES || record->lost <= INT64_MAX;
+    }
+    return record->cpu < MOST_CPUS && record->time <= INT64_MAX &&
+           record->sample.period <= INT64_MAX;
+}
+
+/* From 6.1, perf ends with each event's whole loss, which the kernel's records also told of. */
+static bool is_final_loss(struct reader *reader, uint32_t type, const struct perf_event_attr *attr,
+                          const struct record *record)
+{
+    if (record->kind != RECORD_LOST_SAMPLES)
+        return false;
+    bool is_final =
+        type == PERF_RECORD_LOST_SAMPLES && attr->read_format & READ_FORMAT_LOST && !record->time;
+    reader->replay.lost_in_all += is_final ? record->lost : 0;
+    reader->replay.lost_to_full_rings += type == PERF_RECORD_LOST ? record->lost : 0;
+    return is_final;
+}
+
+static bool is_understood(uint32_t type)
+{
+    return type >= PERF_RECORD_MMAP && type <= PERF_RECORD_KSYMBOL;
+}
+
+static enum stream_result take_kernel_record(struct reader *reader, const struct raw_record *raw,
+                                             struct error *err)
+{
+    const struct event_table *events = &reader->metadata.events;
+    bool big_endian = reader->stream.layout.big_endian;
+    uint32_t event =
+        event_table_find(events, raw->type, wire_over(raw->bytes, raw->size, big_endian));
+    if (event == MAP_ABSENT && raw->type == PERF_RECORD_SAMPLE) {
+        reader->replay.unknown_samples++;
+        return STREAM_RECORD;
+    }
+    static const struct perf_event_attr no_event;
+    const struct perf_event_attr *attr =
+        event == MAP_ABSENT ? &no_event : &events->all.items[event].attr;
+    struct record record;
+    if (!(big_endian ? record_decode_big_endian(&record, attr, raw->bytes, raw->size)
+                     : record_decode(&record, attr, raw->bytes, raw->size)))
+        return judge(reader, false, "a record is shorter than its fields");
+    if (!check_values(&record))
+        return judge(reader, false, "a record has an impossible time, CPU or count");
+    record.event = event;
+    if (record.kind == RECORD_IGNORED || is_final_loss(reader, raw->type, attr, &record))
+        return STREAM_RECORD;
+    /* Where only samples have times, the order in the file is all that places the rest. */
+    if (!record.time || !attr->sample_id_all)
+        return outcome(replay_record(&reader->replay, &record, err));
+    return outcome((time_order_add(&reader->order, &record) || error_no_memory(err)) &&
+                   release(reader, UINT64_MAX, MOST_WAITING_BYTES, err));
+}
+
+/* A round is one pass over all rings, so what the last round wrote can still be overtaken. */
+static bool end_round(struct reader *reader, struct error *err)
+{
+    uint64_t settled = reader->settled_time;
+    reader->settled_time = reader->order.latest_time;
+    return release(reader, settled, 0, err);
+}
+
+static enum stream_result take_own_record(struct reader *reader, const struct raw_record *raw,
+                                          struct error *err)
+{
+    static const char fault[] = "a record of the header is malformed";
+    struct perf_metadata *metadata = &reader->metadata;
+    struct wire body = wire_over(raw->bytes, raw->size, reader->stream.layout.big_endian);
+    cursor_bytes(&body.in, sizeof(struct perf_event_header));
+    switch (raw->type) {
+    case PERF_OWN_FINISHED_ROUND:
+        return outcome(end_round(reader, err));
+    case PERF_OWN_ATTR: {
+        struct perf_event_attr attr = read_attr(&body);
+        struct wire ids = wire_slice(&body, cursor_left(&body.in));
+        return body.in.overrun ? judge(reader, false, fault)
+                               : outcome(event_table_add(&metadata->events, &attr, ids, err));
+    }
+    case PERF_OWN_FEATURE: {
+        uint64_t feature = wire_u64(&body);
+        return judge(reader, metadata_take_feature(metadata, feature, body), fault);
+    }
+    case PERF_OWN_BUILD_ID:
+        return judge(reader, metadata_take_build_id(metadata, raw->misc, body), fault);
+    case PERF_OWN_EVENT_UPDATE:
+        return judge(reader, metadata_take_event_update(metadata, body), fault);
+    case PERF_OWN_EVENT_TYPE:
+        return judge(reader, metadata_take_event_type(metadata, &body), fault);
+    case PERF_OWN_TRACING_DATA:
+        metadata_take_tracing_data(metadata, raw->payload);
+        return STREAM_RECORD;
+    case PERF_OWN_AUXTRACE:
+        builder_notice(&reader->builder, "hardware_trace",
+                       "The file holds a hardware trace, which hearth does not decode.",
+                       "Turn it into samples with `perf inject --itrace=i100usg --strip`.");
+        return STREAM_RECORD;
+    default:
+        return STREAM_RECORD;
+    }
+}
+
+static enum stream_result take_records(struct reader *reader, struct error *err)
+{
+    struct raw_record raw;
+    enum stream_result result;
+    while ((result = record_stream_next(&reader->stream, &raw, err)) == STREAM_RECORD &&
+           (result = (is_understood(raw.type) ? take_kernel_record : take_own_record)(
+                reader, &raw, err)) == STREAM_RECORD)
+        continue;
+    return result;
+}
+
+static bool note_ending(struct reader *reader, enum stream_result result, struct error *err)
+{
+    const struct record_stream *stream = &reader->stream;
+    struct profile *profile = reader->builder.profile;
+    char text[256];
+    if (result == STREAM_DAMAGED && !reader->replay.samples)
+        return error_set(err, EBADMSG, "byte %" PRIu64 ": %s; copy or record the file again",
+                         stream->offset, stream->fault);
+    if (!reader->metadata.events.all.count)
+        return error_set(err, EBADMSG,
+                         "byte %" PRIu64 ": it ends without describing any event; see "
+                         "what perf printed, and record again",
+                         stream->offset);
+    if (result != STREAM_END) {
+        profile->ending = result == STREAM_CUT ? PROFILE_UNFINISHED : PROFILE_DAMAGED;
+        profile->ending_offset = stream->offset;
+    }
+    if (result == STREAM_DAMAGED) {
+        snprintf(text, sizeof text, "At byte %" PRIu64 " of the perf.data, %s.", stream->offset,
+                 stream->fault);
+        builder_notice(&reader->builder, IMPORT_WARNING "damage", text, "");
+    }
+    if (reader->replay.unknown_samples) {
+        snprintf(text, sizeof text,
+                 "Samples of no event that the perf.data describes were left out: %s.",
+                 count_text((int64_t)reader->replay.unknown_samples).text);
+        builder_notice(&reader->builder, IMPORT_WARNING "unknown_event", text, "Record it again.");
+    }
+    return true;
+}
+
+/* Call it before the source may turn into a copy. */
+static struct origin origin_of(const struct source *source, bool opens_files)
+{
+    struct origin origin = { .opens_files = opens_files };
+    struct stat info;
+    if (fstat(source->fd, &info) == 0 && S_ISREG(info.st_mode) &&
+        info.st_mtim.tv_sec < INT64_MAX / NS_PER_SECOND) {
+        origin.ended_unix_ns = MAX(info.st_mtim.tv_sec, 0) * NS_PER_SECOND + info.st_mtim.tv_nsec;
+        origin.owner = info.st_uid;
+    }
+    return origin;
+}
+
+static bool read_perf_data(struct source *source, struct profile *profile, void *paths,
+                           struct error *err)
+{
+    static const struct search_paths nowhere;
+    SCOPED(reader_free) struct reader reader = { .builder = { profile }, .stream = { source } };
+    reader.metadata =
+        (struct perf_metadata){ &reader.builder, .origin = origin_of(source, paths != NULL) };
+    reader.replay.metadata = &reader.metadata;
+    reader.replay.paths = paths ? paths : &nowhere;
+    if (!read_file_header(source, &reader.stream.layout, &reader.metadata, err))
+        return false;
+    enum stream_result result = take_records(&reader, err);
+    if (result == STREAM_FAILED || !release(&reader, UINT64_MAX, 0, err) ||
+        !note_ending(&reader, result, err))
+        return false;
+    replay_finish(&reader.replay);
+    return builder_check(&reader.builder, err);
+}
+
+const struct importer perf_data_importer = { "perf.data", perf_magic_matches, read_perf_data };

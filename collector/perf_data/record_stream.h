@@ -1,0 +1,41 @@
+/* Cuts the body of a perf.data file into records, and unpacks those that `perf record -z` packed.
+ */
+#pragma once
+
+#include "collector/perf_data/file_header.h"
+
+struct ZSTD_DCtx_s;
+
+struct raw_record {
+    uint32_t type;
+    uint16_t misc;
+    uint8_t *bytes; /* with the header, 8-byte aligned, and the caller's to change */
+    size_t size;
+    struct cursor
+        payload; /* the tracing data that follows such a record, which then has no bytes */
+};
+
+/* Set the first two in a zeroed one. */
+struct record_stream {
+    struct source *source;
+    struct perf_layout layout;
+    uint64_t offset;   /* in the file, of the record in hand or the one that it was packed in */
+    const char *fault; /* after STREAM_DAMAGED, as a clause */
+
+    size_t used; /* of the source's data */
+    struct buffer aligned;
+
+    struct ZSTD_DCtx_s *zstd;
+    struct cursor packed; /* in the source's data */
+    bool may_unpack_more;
+    struct buffer unpacked;
+    size_t unpacked_used;
+    uint64_t unpacked_total;
+};
+
+enum stream_result { STREAM_RECORD, STREAM_END, STREAM_CUT, STREAM_DAMAGED, STREAM_FAILED };
+
+/* The record is valid until the next call. Only STREAM_FAILED sets the error. */
+enum stream_result record_stream_next(struct record_stream *stream, struct raw_record *record,
+                                      struct error *err);
+void record_stream_free(struct record_stream *stream);

@@ -1,0 +1,126 @@
+#include "collector/perf_data/replay.h"
+
+#include "collector/perf_data/description.h"
+
+enum { RECORDS_BETWEEN_TENDING = 1 << 17, WAIT_FOR_LINES_MS = 1000 };
+
+static bool begin(struct replay *replay, struct error *err)
+{
+    struct ingest_options options = { .host = recording_arch(replay->metadata),
+                                      .origin = &replay->metadata->origin,
+                                      .time_origin = UINT64_MAX,
+                                      .paths = replay->paths,
+                                      .skip_lines = &replay->skip_lines };
+    replay->ingest = ingest_new(replay->metadata->builder, &options, err);
+    return replay->ingest != NULL;
+}
+
+/* A pipe may bring new events at any time. Each has the same index in the profile. */
+static void add_new_events(struct perf_metadata *metadata)
+{
+    struct builder *builder = metadata->builder;
+    while (!builder->failed && builder->profile->events.count < metadata->events.all.count) {
+        uint64_t fields =
+            metadata->events.all.items[builder->profile->events.count].attr.sample_type;
+        builder_event(builder,
+                      (struct event){ .columns = (fields & PERF_SAMPLE_TIME ? SAMPLE_TIME : 0) |
+                                                 (fields & PERF_SAMPLE_TID ? SAMPLE_THREAD : 0) |
+                                                 (fields & PERF_SAMPLE_CPU ? SAMPLE_CPU : 0) });
+    }
+}
+
+/* How far a counter has gone since it was last read. */
+static uint64_t advance(struct replay *replay, uint64_t counter, uint64_t value)
+{
+    uint32_t index = map_get(&replay->count_by_counter, counter);
+    if (index == MAP_ABSENT) {
+        index = (uint32_t)replay->last_counts.count;
+        if (!vec_push(&replay->last_counts, 0) ||
+            !map_put(&replay->count_by_counter, counter, index)) {
+            replay->metadata->builder->failed = true;
+            return 0;
+        }
+    }
+    uint64_t last = replay->last_counts.items[index];
+    replay->last_counts.items[index] = value;
+    return MIN(value >= last ? value - last : value, (uint64_t)INT64_MAX);
+}
+
+/* With :S, a sample reads each counter of its group. As in perf, it then stands for a sample of
+ * each that has moved, weighted by how far. */
+static void replay_counts(struct replay *replay, struct record *record)
+{
+    const struct event_table *events = &replay->metadata->events;
+    const struct perf_event_attr *leader = &events->all.items[record->event].attr;
+    const struct words counts = record->sample.counts;
+    bool is_group = leader->read_format & PERF_FORMAT_GROUP;
+    size_t times = (size_t)__builtin_popcountll(
+        leader->read_format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    size_t id_place = is_group ? 1 : 1 + times;
+    size_t stride = id_place + 1 + !!(leader->read_format & READ_FORMAT_LOST);
+    for (size_t i = is_group ? 1 + times : 0; i + stride <= counts.count; i += stride) {
+        uint64_t id = counts.items[i + id_place];
+        record->event = map_get(&events->index_by_id, id);
+        /* Each thread that inherits a counter counts from zero. */
+        record->sample.period =
+            advance(replay, leader->inherit ? hash_mix(id, record->tid) : id, counts.items[i]);
+        if (record->event == MAP_ABSENT)
+            replay->unknown_samples++;
+        else if (record->sample.period)
+            ingest_record(replay->ingest, record);
+    }
+}
+
+static void note_time(struct replay *replay, uint64_t time)
+{
+    if (!replay->first_time && time)
+        ingest_set_time_origin(replay->ingest, replay->first_time = time);
+    replay->last_time = MAX(replay->last_time, time);
+}
+
+bool replay_record(struct replay *replay, struct record *record, struct error *err)
+{
+    struct perf_metadata *metadata = replay->metadata;
+    if (!replay->ingest && !begin(replay, err))
+        return false;
+    add_new_events(metadata);
+    bool is_sample = record->kind == RECORD_SAMPLE;
+    if (is_sample || record->kind == RECORD_SWITCH)
+        note_time(replay, record->time);
+    replay->samples += is_sample;
+    if (is_sample && record->sample.counts.count &&
+        metadata->events.all.items[record->event].attr.read_format & PERF_FORMAT_ID)
+        replay_counts(replay, record);
+    else
+        ingest_record(replay->ingest, record);
+    if (++replay->records % RECORDS_BETWEEN_TENDING == 0)
+        ingest_tend(replay->ingest, 0);
+    return builder_check(metadata->builder, err);
+}
+
+void replay_finish(struct replay *replay)
+{
+    struct perf_metadata *metadata = replay->metadata;
+    if (replay->ingest) {
+        ingest_finish(replay->ingest);
+        while (!ingest_tend(replay->ingest, WAIT_FOR_LINES_MS))
+            continue;
+    }
+    if (replay->lost_in_all > replay->lost_to_full_rings)
+        builder_loss(metadata->builder,
+                     (struct loss){ (int64_t)(replay->last_time - replay->first_time),
+                                    (int64_t)MIN(replay->lost_in_all - replay->lost_to_full_rings,
+                                                 (uint64_t)INT64_MAX),
+                                    LOSS_SAMPLES });
+    add_new_events(metadata);
+    if (!metadata->builder->failed)
+        describe_recording(metadata, replay->first_time, replay->last_time);
+}
+
+void replay_free(struct replay *replay)
+{
+    replay->skip_lines = true;
+    ingest_free(replay->ingest);
+    vec_free(&replay->last_counts);
+    map_free(&replay->count_by_counter);
+}

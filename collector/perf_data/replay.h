@@ -1,0 +1,27 @@
+/* Passes a file's records, in time order, to the same ingest as a live recording, and completes the
+ * profile afterwards. A record's `event` is its index in the file's table. */
+#pragma once
+
+#include "collector/ingest.h"
+#include "collector/perf_data/metadata.h"
+
+/* Set the first two in a zeroed one. Running out of memory is noted in the metadata's builder. */
+struct replay {
+    struct perf_metadata *metadata;
+    const struct search_paths *paths;
+
+    struct ingest *ingest; /* made for the first record, when the header is known */
+    atomic_bool skip_lines;
+    uint64_t records, samples;
+    uint64_t first_time, last_time; /* of samples and switches */
+    u64_vec last_counts;
+    struct map count_by_counter;
+    uint64_t lost_to_full_rings; /* as the kernel reported on the way */
+    uint64_t lost_in_all;        /* the same as perf summed it at the end, from 6.1 */
+    uint64_t unknown_samples;    /* of no event that the file describes */
+};
+
+bool replay_record(struct replay *replay, struct record *record, struct error *err) MUST_CHECK;
+/* Waits for the names, and adds the events' descriptions, the duration and the notices. */
+void replay_finish(struct replay *replay);
+void replay_free(struct replay *replay);
