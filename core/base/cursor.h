@@ -95,5 +95,9 @@ static inline const char *cursor_string(struct cursor *c)
 {
     const uint8_t *end = cursor_left(c) ? memchr(c->data + c->pos, 0, cursor_left(c)) : NULL;
     c->overrun |= !end;
-    return end ? (const char *)cursor_bytes(c, (size_t)(end - c->data) - c->pos + 1) : "";
+    if (!end)
+        return "";
+    const char *text = (const char *)c->data + c->pos;
+    c->pos = (size_t)(end - c->data) + 1;
+    return text;
 }

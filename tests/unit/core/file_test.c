@@ -47,6 +47,9 @@ static void grow(struct builder *b, unsigned *seed, size_t samples)
             stack, i % 2 ? INT64_MIN : rand_r(seed), rand_r(seed), 5, 2, 1, thread, text
         };
         builder_sample(b, i % 4 == 3, &sample);
+        assert_true(
+            vec_push(&p->code, (struct code){ 0x1000, 0, text, MACHINE_AARCH64, CODE_HAS_LINES }));
+        assert_true(vec_push(&p->sources, (struct source_text){ text, 7, 5, text, 1 }));
     }
     builder_rename(b, 1, random_frame(b, seed, module));
     builder_loss(b, (struct loss){ 5, 6, LOSS_SAMPLES });
