@@ -46,7 +46,7 @@ static struct thread sample_in(struct tasks *tasks, uint32_t pid, uint32_t tid, 
     return profile->threads.items[row];
 }
 
-struct world {
+struct scene {
     struct tasks tasks;
     struct builder builder;
 };
@@ -54,10 +54,10 @@ struct world {
 /* A shell has started the program "child". */
 static int set_up(void **state)
 {
-    struct world *world = *state = calloc(1, sizeof *world);
-    struct tasks *tasks = &world->tasks;
-    world->builder.profile = profile_new();
-    tasks->builder = &world->builder;
+    struct scene *scene = *state = calloc(1, sizeof *scene);
+    struct tasks *tasks = &scene->tasks;
+    scene->builder.profile = profile_new();
+    tasks->builder = &scene->builder;
     name(tasks, SHELL, SHELL, "shell", true);
     map_code(tasks, SHELL, SHELL_CODE);
     spawn(tasks, SHELL, CHILD, CHILD);
@@ -68,12 +68,12 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
-    struct world *world = *state;
-    bool failed = world->builder.failed;
-    tasks_free(&world->tasks);
-    builder_free(&world->builder);
-    profile_free(world->builder.profile);
-    free(world);
+    struct scene *scene = *state;
+    bool failed = scene->builder.failed;
+    tasks_free(&scene->tasks);
+    builder_free(&scene->builder);
+    profile_free(scene->builder.profile);
+    free(scene);
     return failed;
 }
 
