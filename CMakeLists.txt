@@ -3,6 +3,7 @@ project(hearth VERSION 0.1.0 DESCRIPTION "A sampling profiler for Linux" LANGUAG
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(HEARTH_WERROR "Treat compiler warnings as errors" OFF)
+option(HEARTH_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 set(HEARTH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -22,6 +23,9 @@ endif()
 if(HEARTH_SANITIZE)
     add_compile_options(-fsanitize=${HEARTH_SANITIZE} -fno-sanitize-recover=all)
     add_link_options(-fsanitize=${HEARTH_SANITIZE})
+endif()
+if(HEARTH_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(cmake/helpers.cmake)

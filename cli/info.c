@@ -29,6 +29,7 @@ static void print_time_fact(const struct profile *profile, const char *label, co
 
 static void print_facts(const struct profile *profile)
 {
+    print_text_fact(profile, "Format", FACT_IMPORTED_FROM);
     print_text_fact(profile, "Command", FACT_COMMAND);
     print_text_fact(profile, "Host", FACT_HOST);
     print_text_fact(profile, "Kernel", FACT_KERNEL);
@@ -87,10 +88,11 @@ static void print_event(const struct profile *profile, const struct event *event
     char rate[48] = "";
     if (event->frequency)
         snprintf(rate, sizeof rate, " at %u Hz", event->frequency);
-    print_line(stdout, LABEL "%s: %s sample%s%s, %s%s%s in all", "Event",
+    const char *counted = profile_fact_text(profile, FACT_SAMPLE_IS);
+    print_line(stdout, LABEL "%s: %s %s%s%s, %s%s%s in all", "Event",
                profile_string(profile, event->name), count_text(total.samples).text,
-               total.samples == 1 ? "" : "s", rate, weight.text, shows_unit ? " " : "",
-               shows_unit ? unit : "");
+               counted[0] ? counted : "sample", total.samples == 1 ? "" : "s", rate, weight.text,
+               shows_unit ? " " : "", shows_unit ? unit : "");
 }
 
 static void print_advice(const char *label, const char *text, const char *remedy)

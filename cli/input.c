@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/perf_data_input.h"
+#include "collector/perf_script/perf_script.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
 #include "core/query/quality.h"
@@ -11,7 +12,8 @@
 #define OWN_FILE "profile.hearth"
 #define PERF_FILE "perf.data"
 
-const struct importer *const collector_importers[] = { &perf_data_input, NULL };
+const struct importer *const collector_importers[] = { &perf_data_input, &perf_script_importer,
+                                                       NULL };
 
 const struct option_spec input_options[] = {
     { "input", 'i', "FILE",

@@ -1,6 +1,6 @@
 hearth_sources(sources)
 add_library(hearth_core STATIC ${sources})
-hearth_require(hearth_core zlib libzstd libpcre2-8)
+hearth_require(hearth_core zlib libzstd libpcre2-8 jansson)
 target_link_libraries(hearth_core PUBLIC m)
 
 find_path(ZYDIS_INCLUDE_DIR Zydis/Disassembler.h) # a header of version 4 and later

@@ -3,3 +3,6 @@ set_target_properties(replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT
 target_link_libraries(replay PRIVATE hearth_collector)
 
 add_subdirectory(unit)
+if(TARGET unit_tests)
+    add_subdirectory(fuzz)
+endif()

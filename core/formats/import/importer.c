@@ -1,6 +1,6 @@
 #include "core/formats/import/importer.h"
 
 const struct importer *const importers[] = {
-    &hearth_importer,
-    NULL,
+    &hearth_importer,     &pprof_importer,  &speedscope_importer,
+    &cpuprofile_importer, &folded_importer, NULL,
 };

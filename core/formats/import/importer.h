@@ -7,6 +7,10 @@
 /* A notice whose kind begins with this is a warning about the file, which commands print. */
 #define IMPORT_WARNING "import_"
 
+#define FACT_IMPORTED_FROM "imported_from" /* the importer's name */
+/* For a format that counts no samples: what stands for one, such as "line". */
+#define FACT_SAMPLE_IS "sample_is"
+
 struct importer {
     const char *name; /* errors begin with it */
     /* Is given SOURCE_FIRST_BYTES or more, unless the file is shorter. */
@@ -16,7 +20,8 @@ struct importer {
     bool (*read)(struct source *source, struct profile *profile, void *context, struct error *err);
 };
 
-extern const struct importer hearth_importer;
+extern const struct importer hearth_importer, pprof_importer, speedscope_importer,
+    cpuprofile_importer, folded_importer;
 
 /* In the order in which they are tried. Ends in NULL. */
 extern const struct importer *const importers[];

@@ -1,5 +1,8 @@
 #include "core/formats/import/load.h"
 
+#include "core/formats/import/json_spans.h"
+#include "core/formats/import/parts.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -20,13 +23,30 @@ static bool explain_stranger(const struct buffer *start, struct error *err)
         const char *magic, *advice;
     } strangers[] = {
         { "\177ELF", "a program, not a profile; profile it with `hearth run`" },
+        { "\x28\xb5\x2f\xfd",
+          "packed with zstd; pipe it in, as in `zstd -dc FILE | hearth serve -`" },
+        { "\3757zXZ", "packed with xz; pipe it in, as in `xz -dc FILE | hearth serve -`" },
+        { "BZh", "packed with bzip2; pipe it in, as in `bzip2 -dc FILE | hearth serve -`" },
+        { "PK\3\4", "a zip archive; unpack it and name the profile inside" },
+        { "\x1f\x8b", "gzipped twice; unpack it once with gunzip" },
+        { "FLR",
+          "a Java Flight Recorder file; convert it to folded stacks or pprof, as with jfrconv" },
+        { "<",
+          "HTML or XML, such as a finished flamegraph; open the profile that it was made from" },
     };
     for (size_t i = 0; i < COUNT_OF(strangers); i++) {
         size_t length = strlen(strangers[i].magic);
         if (length <= start->size && memcmp(start->data, strangers[i].magic, length) == 0)
             return error_set(err, EBADMSG, "%s", strangers[i].advice);
     }
-    return error_set(err, EBADMSG, "not a hearth profile; make one with `hearth record`");
+    SCOPED(json_close) struct json_file json = { 0 };
+    bool is_json = json_peek(&json, start->data, start->size) || start->data[0] == '[';
+    return error_set(err, EBADMSG,
+                     "%s in no format that hearth reads (.hearth, perf.data, perf script, folded "
+                     "stacks, speedscope, pprof, .cpuprofile); make a profile with `hearth record`",
+                     is_json                                     ? "JSON"
+                     : looks_like_text(start->data, start->size) ? "text"
+                                                                 : "data");
 }
 
 static bool read_source(struct source *source, struct profile *profile,
@@ -41,11 +61,12 @@ static bool read_source(struct source *source, struct profile *profile,
         return explain_stranger(&source->data, err);
     if (!importer->read(source, profile, options->context, err))
         return importer != &hearth_importer && error_prefix(err, "%s", importer->name);
-    if (source->cut && profile->ending == PROFILE_WHOLE) {
-        profile->ending = PROFILE_UNFINISHED;
-        profile->ending_offset = source->delivered;
-    }
-    return true;
+    if (source->cut && profile->ending == PROFILE_WHOLE)
+        import_mark_cut(profile, source->delivered);
+    SCOPED(builder_free) struct builder builder = { profile };
+    if (importer != &hearth_importer)
+        builder_fact_text(&builder, FACT_IMPORTED_FROM, importer->name);
+    return builder_check(&builder, err);
 }
 
 static struct profile *load(struct source input, const struct load_options *options,

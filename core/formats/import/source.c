@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+/* Profiles shrink to a hundredth at best, and a bomb to a thousandth. */
+enum { SUSPECT_SIZE = 128 << 20, SUSPECT_RATIO = 500 };
 enum { PIECE = 1 << 18, GZIP_WRAPPER = 16 };
 static const uint8_t GZIP_MAGIC[] = { 0x1f, 0x8b };
 
@@ -78,6 +80,12 @@ static bool inflate_piece(struct source *source, struct error *err)
     source->data.size += produced;
     source->delivered += produced;
     buffer_consume(&source->packed, source->packed.size - gzip->avail_in);
+    if (source->delivered > SUSPECT_SIZE &&
+        source->delivered / SUSPECT_RATIO > source->taken - source->packed.size)
+        return error_set(err, EFBIG,
+                         "it unpacks to more than %d times its size; if you trust it, unpack it "
+                         "with gunzip first",
+                         SUSPECT_RATIO);
     if (source->delivered > source->inflation_limit)
         return error_set(err, EFBIG,
                          "it unpacks to more than %" PRIu64 " MiB; if you trust it, unpack it with "

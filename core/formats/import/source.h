@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 
 #define SOURCE_USUAL_LIMIT (UINT64_C(4) << 30)
-enum { SOURCE_FIRST_BYTES = 1 << 16 };
+enum { SOURCE_FIRST_BYTES = 1 << 20 };
 
 struct progress {
     /* Called often, or NULL. Both count bytes, and `total` is 0 if unknown. */

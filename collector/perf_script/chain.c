@@ -1,0 +1,156 @@
+#include "collector/perf_script/chain.h"
+
+#include "collector/symbols/jit_names.h"
+#include "collector/symbols/naming.h"
+#include "collector/symbols/printed_names.h"
+#include "core/formats/import/parts.h"
+#include "core/formats/import/text_reader.h"
+
+void chain_free(struct chain *chain)
+{
+    vec_free(&chain->links);
+    interner_free(&chain->texts);
+    vec_free(&chain->known);
+    map_free(&chain->frame_by_symbol);
+    buffer_free(&chain->scratch);
+}
+
+static const char *text_of(struct builder *builder, struct piece piece)
+{
+    return profile_string(builder->profile, builder_bytes(builder, piece.text, piece.length));
+}
+
+static bool learn(struct chain *chain, const char *text, bool on_sample_line)
+{
+    struct builder *builder = chain->builder;
+    struct frame_line line = parse_frame_line(text, on_sample_line);
+    struct known_frame known = { line.address, .inlined = line.inlined,
+                                 .has_module = line.module.length || line.inlined };
+    known.symbol = builder_bytes(builder, line.symbol.text, line.symbol.length);
+    known.module = line.module.length ? import_module(builder, text_of(builder, line.module)) : 0;
+    return vec_push(&chain->known, known);
+}
+
+void chain_add(struct chain *chain, const char *text, bool on_sample_line)
+{
+    text = skip_blanks(text);
+    uint32_t id =
+        chain->builder->failed ? MAP_ABSENT : interner_add(&chain->texts, text, strlen(text));
+    chain->builder->failed =
+        id == MAP_ABSENT || (id == chain->known.count && !learn(chain, text, on_sample_line)) ||
+        !vec_push(&chain->links,
+                  (struct chain_link){ id, .inlined = chain->known.items[id].inlined }) ||
+        chain->builder->failed;
+}
+
+void chain_set_source(struct chain *chain, const struct source_line *source)
+{
+    struct chain_link *link = &vec_last(&chain->links);
+    link->file = builder_bytes(chain->builder, source->file.text, source->file.length);
+    link->line = source->line;
+    link->inlined |= source->inlined;
+}
+
+/* perf-map-agent joins a Java method and those inlined into it with arrows. */
+static frame_id name_jit_frame(struct chain *chain, module_id module, const char *symbol)
+{
+    struct builder *builder = chain->builder;
+    bool is_java = strstr(symbol, "::") && !strchr(symbol, ' ') && !jit_name_is_python(symbol);
+    frame_id outer = 0;
+    for (size_t depth = 1; symbol; depth++) {
+        const char *arrow = is_java && depth < IMPORT_MAX_INLINES ? strstr(symbol, "->") : NULL;
+        const char *text = text_of(
+            builder, (struct piece){ symbol, arrow ? (size_t)(arrow - symbol) : strlen(symbol) });
+        const char *method = is_java && text[0] == 'L' ? strstr(text, ";::") : NULL;
+        chain->scratch.size = 0;
+        if (method)
+            buffer_printf(&chain->scratch, "%.*s;%s", (int)(method - text), text,
+                          method + strlen(";::"));
+        struct frame frame =
+            jit_name_frame(builder, module, method ? buffer_text(&chain->scratch) : text);
+        frame.inlined_into = outer;
+        outer = builder_frame(builder, frame);
+        symbol = arrow ? arrow + strlen("->") : NULL;
+    }
+    return outer;
+}
+
+static frame_id name_frame(struct chain *chain, module_id module, const char *symbol)
+{
+    struct builder *builder = chain->builder;
+    const struct module *holder = &builder->profile->modules.items[module];
+    if (strcmp(symbol, "[unknown]") == 0) {
+        const char *name = profile_string(builder->profile, holder->name);
+        chain->scratch.size = 0;
+        buffer_printf(&chain->scratch, name[0] == '[' ? "%s" : "[%s]", name);
+        return module
+                   ? frame_of_function(builder, function_standing_for(builder, module,
+                                                                      buffer_text(&chain->scratch)))
+                   : 0;
+    }
+    if (holder->kind == MODULE_JIT || jit_name_is_javascript(symbol) || jit_name_is_python(symbol))
+        return name_jit_frame(chain, module, symbol);
+    return frame_of_function(
+        builder,
+        function_of_printed_name(builder, module ? module : import_module(builder, ""), symbol));
+}
+
+static frame_id frame_of(struct chain *chain, module_id module, const struct known_frame *known)
+{
+    struct builder *builder = chain->builder;
+    if (!known->symbol)
+        return frame_of_function(builder, import_unnamed_function(builder, module, known->address));
+    uint64_t key = pair_key(module, known->symbol);
+    frame_id frame = map_get(&chain->frame_by_symbol, key);
+    if (frame == MAP_ABSENT) {
+        frame = name_frame(chain, module, profile_string(builder->profile, known->symbol));
+        builder->failed |= chain->scratch.failed || !map_put(&chain->frame_by_symbol, key, frame);
+    }
+    return frame;
+}
+
+/* The links from `first` to `last` are one address: inlined functions, and then the one that holds
+ * them, which alone names the module. */
+static location_id location_of(struct chain *chain, size_t first, size_t last)
+{
+    struct builder *builder = chain->builder;
+    const struct chain_link *links = chain->links.items;
+    struct known_frame *physical = &chain->known.items[links[last].known];
+    bool is_plain = first == last && !links[last].file;
+    if (is_plain && physical->location)
+        return physical->location;
+    frame_id outer = 0;
+    for (size_t i = last + 1; i-- > first;) {
+        frame_id named = frame_of(chain, physical->module, &chain->known.items[links[i].known]);
+        struct frame frame = builder->profile->frames.items[named];
+        if (links[i].file) {
+            frame.file = links[i].file;
+            frame.line = links[i].line;
+        }
+        frame.inlined_into = outer ? outer : frame.inlined_into;
+        outer = builder_frame(builder, frame);
+    }
+    location_id location = import_location(builder, outer);
+    physical->location = is_plain ? location : physical->location;
+    return location;
+}
+
+static uint64_t address_at(const struct chain *chain, size_t link)
+{
+    return chain->known.items[chain->links.items[link].known].address;
+}
+
+stack_id chain_take_stack(struct chain *chain)
+{
+    stack_id stack = 0;
+    while (chain->links.count) {
+        size_t last = chain->links.count - 1, first = last;
+        while (first && last - first + 1 < IMPORT_MAX_INLINES &&
+               chain->links.items[first - 1].inlined &&
+               address_at(chain, first - 1) == address_at(chain, last))
+            first--;
+        stack = builder_stack(chain->builder, stack, location_of(chain, first, last));
+        chain->links.count = first;
+    }
+    return stack;
+}

@@ -1,0 +1,81 @@
+#include "collector/perf_script/layout.h"
+
+#include "core/formats/import/parts.h"
+#include "core/formats/import/stray_lines.h"
+
+#include <string.h>
+
+enum { SURVEYED_LINES = 4000 };
+
+struct evidence {
+    size_t timed, untimed, bare, frames, others;
+    bool lacks_tids, after_event;
+};
+
+static bool is_folded(const char *line)
+{
+    const char *space = strrchr(line, ' ');
+    long double value;
+    return strchr(line, ';') && space && parse_weight(space + 1, strlen(space + 1), &value);
+}
+
+static void weigh(struct evidence *seen, const char *line)
+{
+    struct sample_line sample = parse_sample_line(line, true);
+    bool has_more = sample.has & (HAS_TID | HAS_CPU | HAS_PERIOD) || sample.frame;
+    bool is_timed = sample.has & HAS_TIME,
+         is_named = !is_timed && sample.has & HAS_EVENT && !is_folded(line);
+    bool is_frame = begins_with_address(line) &&
+                    (line[0] == '\t' || (!is_timed && !is_named && strstr(line, " (")));
+    if (is_frame) {
+        seen->frames++;
+        seen->untimed += seen->after_event;
+    } else if (is_timed) {
+        seen->timed++;
+    } else if (is_named) {
+        seen->untimed += has_more && (sample.frame || !*sample.rest ||
+                                      memchr(sample.event.text, ':', sample.event.length));
+    } else if (sample.frame && !is_folded(line)) {
+        seen->bare++;
+    } else {
+        seen->others++;
+    }
+    if (!is_frame && !sample.is_record && (is_timed || (is_named && sample.has & HAS_PERIOD)))
+        seen->lacks_tids |= !(sample.has & HAS_TID);
+    seen->after_event = is_named && !is_frame;
+}
+
+struct layout survey_layout(const void *first_bytes, size_t size)
+{
+    SCOPED(text_close) struct text_reader text = { 0 };
+    struct evidence seen = { 0 };
+    struct error ignored;
+    bool has_header = false;
+    if (!text_peek(&text, first_bytes, size))
+        return (struct layout){ 0 };
+    for (size_t count = 0; count < SURVEYED_LINES && text_next_line(&text, &ignored);) {
+        has_header |= starts_with_text(text.line, "# perf version");
+        if (!text.length || starts_with_text(text.line, "# ") || strcmp(text.line, "#") == 0 ||
+            (text.unterminated && seen.timed + seen.untimed))
+            continue;
+        count++;
+        if (text.line[0] == '\t' || !is_perf_message(text.line))
+            weigh(&seen, text.line);
+    }
+    /* A title may be longer than the data, but a stray match in another format proves nothing. */
+    enum { LONGEST_TITLE = 20 };
+    size_t samples = seen.timed + seen.untimed, good = samples + seen.bare + seen.frames;
+    return (struct layout){ .is_perf_script = good ? seen.others <= 2 * good + LONGEST_TITLE
+                                                   : has_header && !seen.others,
+                            .is_bare = !samples,
+                            .has_times = seen.timed,
+                            .lacks_tids = seen.lacks_tids };
+}
+
+bool layout_admits(const struct layout *layout, const struct sample_line *line)
+{
+    if (line->is_record || line->has & HAS_TIME)
+        return true;
+    /* Fields may be chosen for each kind of event, so some may have times and some not. */
+    return line->has & HAS_EVENT && !layout->is_bare && (!layout->has_times || line->has & HAS_TID);
+}

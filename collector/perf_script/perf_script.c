@@ -1,0 +1,384 @@
+#include "collector/perf_script/perf_script.h"
+
+#include "collector/perf_script/chain.h"
+#include "collector/perf_script/layout.h"
+#include "core/formats/import/parts.h"
+#include "core/formats/import/stray_lines.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* What the samples of an event have had so far, by which a damaged or cut one shows. */
+struct habits {
+    unsigned has;
+    bool has_frames, has_modules, has_samples;
+};
+
+/* The sample whose lines are being read. */
+struct pending {
+    bool open, frame_is_inline;
+    bool seems_ended;   /* by a blank line or the like, though more frames may come */
+    bool double_spaced; /* a blank line came before its first frame */
+    uint64_t offset;
+    uint32_t event;
+    struct sample sample;
+};
+
+struct reader {
+    struct builder builder;
+    struct text_reader text;
+    struct layout layout;
+    struct chain chain;
+    struct pending pending;
+    struct map event_by_name, process_by_pid;
+    VEC(struct habits) habits; /* by event */
+    struct preamble preamble;
+    uint64_t first_rejoined_line;
+    bool ends_unterminated;
+};
+
+static void reader_free(struct reader *r)
+{
+    builder_free(&r->builder);
+    text_close(&r->text);
+    chain_free(&r->chain);
+    map_free(&r->event_by_name);
+    map_free(&r->process_by_pid);
+    vec_free(&r->habits);
+}
+
+static bool in_open_chain(const struct reader *r)
+{
+    return r->pending.open && !r->pending.frame_is_inline && !r->pending.seems_ended;
+}
+
+static bool last_frame_has_module(const struct chain *chain)
+{
+    return chain->links.count && chain->known.items[vec_last(&chain->links).known].has_module;
+}
+
+static bool end_sample(struct reader *r, struct error *err)
+{
+    if (!r->pending.open)
+        return true;
+    struct habits *habits = &r->habits.items[r->pending.event];
+    habits->has_samples = true;
+    habits->has_frames |= r->chain.links.count > 0;
+    habits->has_modules |= last_frame_has_module(&r->chain);
+    r->pending.open = false;
+    r->pending.sample.stack = chain_take_stack(&r->chain);
+    return import_sample(&r->builder, r->pending.event, &r->pending.sample, err);
+}
+
+static bool is_clock(const char *event)
+{
+    return starts_with_text(event, "cpu-clock") || starts_with_text(event, "task-clock");
+}
+
+static struct piece trace_of(const struct sample_line *line)
+{
+    const char *start = skip_blanks(line->rest),
+               *end = line->frame ? line->frame : start + strlen(start);
+    while (end > start && is_blank(end[-1]))
+        end--;
+    bool may_be_tracepoint =
+        line->has & HAS_EVENT && memchr(line->event.text, ':', line->event.length);
+    return (struct piece){ start, may_be_tracepoint ? (size_t)(end - start) : 0 };
+}
+
+static bool find_event(struct reader *r, const struct sample_line *line, uint32_t *event,
+                       struct error *err)
+{
+    string_id id = line->has & HAS_EVENT
+                       ? builder_bytes(&r->builder, line->event.text, line->event.length)
+                       : builder_string(&r->builder, "samples");
+    *event = map_get(&r->event_by_name, id);
+    if (*event != MAP_ABSENT)
+        return true;
+    const char *name = profile_string(r->builder.profile, id);
+    uint32_t columns = (line->has & HAS_TIME ? SAMPLE_TIME : 0) |
+                       (line->has & HAS_CPU ? SAMPLE_CPU : 0) |
+                       (line->has & (HAS_COMM | HAS_TID) ? SAMPLE_THREAD : 0) |
+                       (trace_of(line).length ? SAMPLE_FIELDS : 0);
+    const char *unit = line->has & HAS_PERIOD && is_clock(name) ? UNIT_NANOSECONDS : UNIT_COUNT;
+    return import_event(&r->builder, name, unit, columns, event, err) &&
+           ((map_put(&r->event_by_name, id, *event) &&
+             vec_push(&r->habits, (struct habits){ line->has })) ||
+            error_no_memory(err));
+}
+
+static bool has_begun(const struct reader *r)
+{
+    return r->habits.count;
+}
+
+/* A line that makes no sense is a title above the data, a cut at its end, and else an error. */
+static bool pass_over(struct reader *r, const char *expected, struct error *err)
+{
+    if (!has_begun(r)) {
+        preamble_add(&r->preamble, r->text.number, r->text.line);
+        return true;
+    }
+    if (!r->text.unterminated)
+        return refuse_line(&r->text, expected, err);
+    bool cuts_chain = in_open_chain(r);
+    import_mark_cut(r->builder.profile, cuts_chain ? r->pending.offset : r->text.offset);
+    r->pending.open &= !cuts_chain;
+    return true;
+}
+
+/* A thread's name may be empty, and may end in what looks like a tid. */
+static bool has_same_fields(unsigned a, unsigned b)
+{
+    return !((a ^ b) & ~(unsigned)(HAS_COMM | HAS_TID));
+}
+
+static bool begin_sample(struct reader *r, const struct sample_line *line, struct error *err)
+{
+    uint32_t event;
+    if (!end_sample(r, err))
+        return false;
+    bool lost_event =
+        has_begun(r) && !(line->has & HAS_EVENT) && r->habits.items[0].has & HAS_EVENT;
+    if (!lost_event && !find_event(r, line, &event, err))
+        return error_prefix(err, "line %" PRIu64, r->text.number);
+    if (lost_event || !has_same_fields(line->has, r->habits.items[event].has) ||
+        line->period > INT64_MAX)
+        return pass_over(r, "a sample with the same fields as those above", err);
+    struct sample sample = { .weight = line->has & HAS_PERIOD ? (int64_t)line->period : 1,
+                             .time = line->time,
+                             .cpu = line->cpu };
+    if (line->has & (HAS_COMM | HAS_TID)) {
+        struct thread thread = { .tid = line->tid };
+        thread.name = line->has & HAS_COMM
+                          ? builder_bytes(&r->builder, line->comm.text, line->comm.length)
+                          : 0;
+        sample.thread = import_thread(&r->builder, &r->process_by_pid, line->pid, thread);
+    }
+    struct piece trace = trace_of(line);
+    sample.fields = trace.length ? builder_bytes(&r->builder, trace.text, trace.length) : 0;
+    r->pending = (struct pending){ true, line->frame, .offset = r->text.offset, .event = event,
+                                   .sample = sample };
+    r->chain.links.count = 0;
+    if (line->frame)
+        chain_add(&r->chain, line->frame, true);
+    return true;
+}
+
+static bool add_frame(struct reader *r, struct error *err)
+{
+    if (!r->pending.open && !r->layout.is_bare)
+        return pass_over(r, "a sample's first line", err);
+    if (!r->pending.open && !begin_sample(r, &(struct sample_line){ .rest = "" }, err))
+        return false;
+    /* What looked like a frame on the sample's line was a data address. */
+    if (r->pending.frame_is_inline)
+        r->chain.links.count = 0;
+    if (r->pending.seems_ended && !r->chain.links.count)
+        r->pending.double_spaced = true;
+    else if (r->pending.seems_ended && !r->pending.double_spaced && !r->first_rejoined_line)
+        r->first_rejoined_line = r->text.number;
+    r->pending.frame_is_inline = r->pending.seems_ended = false;
+    chain_add(&r->chain, r->text.line, false);
+    return import_check_depth(r->chain.links.count, err) ||
+           error_prefix(err, "line %" PRIu64, r->text.number);
+}
+
+static void read_comment(struct reader *r, const char *line)
+{
+    static const struct {
+        const char *label, *key, *prefix;
+    } facts[] = {
+        { "# hostname : ", FACT_HOST, "" },
+        { "# os release : ", FACT_KERNEL, "" },
+        { "# arch : ", FACT_ARCH, "" },
+        { "# cmdline : ", FACT_COMMAND, "" },
+        { "# perf version : ", FACT_RECORDER, "perf " },
+    };
+    for (size_t i = 0; i < COUNT_OF(facts) && !has_begun(r); i++) {
+        char text[4096];
+        if (!starts_with_text(line, facts[i].label))
+            continue;
+        snprintf(text, sizeof text, "%s%s", facts[i].prefix, line + strlen(facts[i].label));
+        builder_fact_text(&r->builder, facts[i].key, text);
+    }
+}
+
+static bool read_record(struct reader *r, const struct sample_line *line, struct error *err)
+{
+    static const char lost[] = "PERF_RECORD_LOST lost ";
+    if (starts_with_text(line->rest, lost)) {
+        int64_t amount = strtoll(line->rest + strlen(lost), NULL, 10);
+        builder_loss(&r->builder, (struct loss){ .amount = amount, .kind = LOSS_SAMPLES });
+    }
+    return end_sample(r, err);
+}
+
+static bool frame_follows(const struct reader *r)
+{
+    return r->text.used < r->text.text.size && r->text.text.data[r->text.used] == '\t';
+}
+
+/* With neither a time nor an event, a sample's line has a frame on it or under it. */
+static bool begins_bare_sample(struct reader *r, const struct sample_line *line)
+{
+    if (line->frame)
+        return true;
+    if (has_begun(r))
+        return !r->pending.open && line->has == r->habits.items[0].has;
+    return frame_follows(r);
+}
+
+/* Without a time, a title such as "Notes:" needs more to be a sample, and so does a frame whose
+ * symbol has a colon. */
+static bool begins_untimed_sample(const struct reader *r, const struct sample_line *line)
+{
+    const char *text = r->text.line;
+    if (!layout_admits(&r->layout, line))
+        return false;
+    if (!has_begun(r))
+        return line->frame || line->has & (HAS_TID | HAS_CPU | HAS_PERIOD) || frame_follows(r);
+    return !in_open_chain(r) || line->frame || !begins_with_address(text) ||
+           !ends_with_text(text, ")");
+}
+
+/* A line that is neither blank, nor a frame as perf indents one, nor a sample with a time. */
+static bool read_unclear_line(struct reader *r, const struct sample_line *sample, struct error *err)
+{
+    const char *line = r->text.line;
+    struct source_line source;
+    if (is_trailing_line(line)) {
+        r->pending.seems_ended = true;
+    } else if (is_perf_message(line)) {
+        keep_perf_message(&r->builder, line);
+    } else if (begins_untimed_sample(r, sample)) {
+        return begin_sample(r, sample, err);
+    } else if (r->pending.open && !r->pending.frame_is_inline && begins_with_address(line) &&
+               (!r->pending.seems_ended || ends_with_text(line, ")"))) {
+        return add_frame(r, err);
+    } else if (r->pending.open && r->chain.links.count && parse_source_line(line, &source)) {
+        chain_set_source(&r->chain, &source);
+        r->pending.seems_ended = false;
+    } else {
+        return r->layout.is_bare && begins_bare_sample(r, sample)
+                   ? begin_sample(r, sample, err)
+                   : pass_over(r, "a sample or a frame", err);
+    }
+    return true;
+}
+
+static bool read_line(struct reader *r, struct error *err)
+{
+    const char *line = r->text.line;
+    if (line[0] == '\t' && begins_with_address(line))
+        return add_frame(r, err);
+    if (!line[0]) {
+        r->pending.seems_ended |= !r->text.unterminated;
+        return !r->layout.is_bare || r->pending.frame_is_inline || end_sample(r, err);
+    }
+    struct sample_line sample = parse_sample_line(line, !r->layout.lacks_tids);
+    if (line[0] == '#' && !(sample.has & HAS_TIME && sample.has & (HAS_TID | HAS_EVENT))) {
+        read_comment(r, line);
+        return true;
+    }
+    if (sample.is_record)
+        return read_record(r, &sample, err);
+    return sample.has & HAS_TIME ? begin_sample(r, &sample, err)
+                                 : read_unclear_line(r, &sample, err);
+}
+
+/* Whether the file's last line, which has no ending, is only the start of a line. */
+static bool ends_in_part_of_line(const struct reader *r)
+{
+    const struct habits *habits = &r->habits.items[r->pending.event];
+    const struct chain *chain = &r->chain;
+    if (!chain->links.count)
+        return habits->has_samples ? habits->has_frames : r->habits.items[0].has_frames;
+    const struct chain_link *last = &vec_last(&chain->links);
+    bool had_modules =
+        habits->has_modules || chain->known.items[chain->links.items[0].known].has_module;
+    return had_modules && !last_frame_has_module(chain) && !last->inlined;
+}
+
+/* A chain that lost its last lines ends in a function that was only ever seen called. */
+static bool ends_in_callee(const struct profile *profile, stack_id stack, size_t stacks_before)
+{
+    while (profile->stacks.items[stack].caller)
+        stack = profile->stacks.items[stack].caller;
+    for (size_t id = 1; stack >= stacks_before && id < stacks_before; id++)
+        if (profile->stacks.items[id].location == profile->stacks.items[stack].location)
+            return true;
+    return false;
+}
+
+static void warn_at(struct reader *r, const char *kind, const char *before, uint64_t place,
+                    const char *after)
+{
+    char text[256];
+    snprintf(text, sizeof text, "%s %" PRIu64 "%s", before, place, after);
+    builder_notice(&r->builder, kind, text, "");
+}
+
+static bool end_file(struct reader *r, struct error *err)
+{
+    struct profile *profile = r->builder.profile;
+    bool is_open_chain = in_open_chain(r), was_cut = r->text.source->cut;
+    bool ends_in_sample = r->pending.open && !r->pending.seems_ended && r->ends_unterminated &&
+                          profile->ending == PROFILE_WHOLE;
+    if ((ends_in_sample && (was_cut || ends_in_part_of_line(r))) ||
+        (is_open_chain && (was_cut || (!r->chain.links.count && ends_in_part_of_line(r))))) {
+        import_mark_cut(profile, r->pending.offset);
+        r->pending.open = is_open_chain = false;
+    }
+    size_t stacks_before = profile->stacks.count;
+    if (!end_sample(r, err))
+        return false;
+    /* A cut may leave the start of an event's name. */
+    if (profile->events.count > 1 && !vec_last(&profile->events).samples.rows)
+        profile->events.count--;
+    if (is_open_chain && ends_in_callee(profile, r->pending.sample.stack, stacks_before))
+        warn_at(r, IMPORT_WARNING "cut", "The file may be cut: its last sample, at byte",
+                r->pending.offset, ", seems to lack its callers.");
+    if (r->first_rejoined_line)
+        warn_at(r, IMPORT_WARNING "rejoined", "Frames after a blank line, first on line",
+                r->first_rejoined_line, ", were taken as part of the sample above.");
+    return true;
+}
+
+static bool read_perf_script(struct source *source, struct profile *profile, void *context,
+                             struct error *err)
+{
+    (void)context;
+    SCOPED(reader_free) struct reader r = { { profile }, .chain = { &r.builder } };
+    r.layout = survey_layout(source->data.data, source->data.size);
+    if (!text_open(&r.text, source, err))
+        return false;
+    while (text_next_line(&r.text, err)) {
+        r.ends_unterminated = r.text.unterminated;
+        if (!read_line(&r, err) || !builder_check(&r.builder, err))
+            return false;
+    }
+    if (r.text.failed || !end_file(&r, err))
+        return false;
+    if (!has_begun(&r) && r.preamble.count)
+        return error_set(err, EBADMSG,
+                         "line %" PRIu64
+                         ": expected a sample, but found '%s'; run `perf script` without -F",
+                         r.preamble.first_number, r.preamble.first);
+    uint32_t event;
+    if (!has_begun(&r) && !import_event(&r.builder, "samples", UNIT_COUNT, 0, &event, err))
+        return false;
+    preamble_report(&r.preamble, &r.builder);
+    import_rebase_times(&r.builder);
+    return builder_check(&r.builder, err);
+}
+
+static bool recognise_perf_script(const void *first_bytes, size_t size)
+{
+    return survey_layout(first_bytes, size).is_perf_script;
+}
+
+const struct importer perf_script_importer = { "perf script", recognise_perf_script,
+                                               read_perf_script };

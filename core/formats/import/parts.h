@@ -1,0 +1,60 @@
+/* The parts of a profile that importers make from names and numbers, where a recording has code. */
+#pragma once
+
+#include "core/formats/import/importer.h"
+#include "core/profile/builder.h"
+
+enum {
+    IMPORT_MAX_DEPTH = 1 << 16,
+    IMPORT_MAX_INLINES = 1024,
+    IMPORT_MAX_ROWS = 100000000,
+    IMPORT_MAX_EVENTS = 4096
+};
+
+/* The kind and name come from the path, as perf spells it. An empty path is for code whose program
+ * the format does not name. */
+struct module module_at_path(struct builder *builder, const char *path);
+module_id import_module(struct builder *builder, const char *path);
+
+/* A location for a frame whose address is unknown. The generation tells such locations apart. */
+location_id import_location(struct builder *builder, frame_id frame);
+/* Functions of one name are told apart by `identity`, which may be NULL. */
+function_id import_function(struct builder *builder, module_id module, const char *name,
+                            const char *identity);
+/* The location of a function known only by its name. [unknown], [truncated] and an empty name get
+ * the meaning that they have in a recording. `place` gives the file and lines. */
+location_id import_named_location(struct builder *builder, module_id module, const char *name,
+                                  const char *identity, struct frame place);
+
+/* A stand-in such as libc.so.6+0x1a2b30. */
+function_id import_unnamed_function(struct builder *builder, module_id module, uint64_t address);
+/* Sets the thread's process, which `process_by_pid` remembers. A thread without a name is called
+ * by its tid, as in :1234. */
+thread_id import_thread(struct builder *builder, struct map *process_by_pid, uint32_t pid,
+                        struct thread thread);
+
+/* Each fails past its limit. */
+bool import_check_depth(size_t depth, struct error *err) MUST_CHECK;
+bool import_check_inlines(size_t depth, struct error *err) MUST_CHECK;
+bool import_check_rows(size_t rows, struct error *err) MUST_CHECK;
+bool import_event(struct builder *builder, const char *name, const char *unit, uint32_t columns,
+                  uint32_t *event, struct error *err) MUST_CHECK;
+bool import_sample(struct builder *builder, uint32_t event, const struct sample *sample,
+                   struct error *err) MUST_CHECK;
+
+/* Says that the format counts no samples, so that each `record` stands for one. */
+void import_note_uncounted(struct builder *builder, const char *record);
+void import_mark_cut(struct profile *profile, uint64_t offset);
+/* Moves the earliest time to 0, and records the duration. Times must lie within 62 bits. */
+void import_rebase_times(struct builder *builder);
+
+/* Weights that may have fractions, by row. They wait until all are known, which decides the scale.
+ */
+typedef VEC(long double) weight_list;
+/* The number that is exactly this text, which a byte that is no part of a number follows. */
+bool parse_weight(const char *text, size_t length, long double *weight);
+/* Sets the event's weights and decimals. Fails if their sum is too large. */
+bool import_set_weights(struct event *event, const weight_list *weights, struct error *err)
+    MUST_CHECK;
+/* A time in nanoseconds, held within 61 bits. */
+int64_t import_time(long double ns);

@@ -1,0 +1,86 @@
+// node seeds.js FOLDER: fills FOLDER/TARGET with small files from hearth, perf and Node.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { check, compile, hearthOk, lacks, run, scratch } from "../support/hearth.js";
+
+const cwd = scratch();
+const asBytes = { cwd, encoding: "buffer" };
+let count = 0;
+
+function seed(target, contents) {
+  const folder = join(process.argv[2], target);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, `seed${count++}`), contents);
+}
+
+function seedFormat(target, contents) {
+  seed(target, contents);
+  seed("load", gzipSync(contents));
+  if (typeof contents === "string") seed(target, Buffer.from(`\ufeff${contents}`, "utf16le"));
+}
+
+function unpackedChunks(file) {
+  const parts = [];
+  for (let at = 12; at < file.length; at += 12 + file.readUInt32LE(at + 4)) {
+    const input = file.subarray(at + 12, at + 12 + file.readUInt32LE(at + 4));
+    const contents = check("zstd", ["-dcf"], { input, ...asBytes }).stdout;
+    const size = [contents.length & 255, contents.length >> 8];
+    parts.push(file.subarray(at, at + 4), Buffer.from(size), contents);
+  }
+  return Buffer.concat(parts);
+}
+
+function seedFromHearth(program) {
+  hearthOk(["record", "-F", "50", program], { cwd });
+  const file = readFileSync(join(cwd, "profile.hearth"));
+  seed("load", file);
+  seed("hearth_chunks", unpackedChunks(file));
+  const exported = (format) => hearthOk(["export", "--format", format, "-o", "-"], asBytes).stdout;
+  seedFormat("folded", exported("folded").toString());
+  seedFormat("speedscope", exported("speedscope").toString());
+}
+
+function seedFromPerf(program) {
+  const recordings = [
+    ["-e", "cpu-clock"],
+    ["-e", "cpu-clock,task-clock", "-g", "--switch-events", "--sample-cpu"],
+    ["-e", "cpu-clock", "--call-graph", "dwarf,512"],
+    ["-e", "cpu-clock", "-g", "-z"],
+  ];
+  const layouts = [
+    [],
+    ["--header", "-F+srcline"],
+    ["-F", "ip,sym"],
+    ["-F", "comm,tid,period,event,ip,sym,dso"],
+    ["--show-task-events"],
+  ];
+  for (const flags of recordings) {
+    const record = ["record", "-q", "-N", "--no-bpf-event", "-F", "20", ...flags];
+    seed("perf_data", run("perf", [...record, "-o", "-", program], asBytes).stdout);
+    check("perf", [...record, "-o", "perf.data", program], { cwd });
+    seed("perf_data", readFileSync(join(cwd, "perf.data")));
+    for (const layout of layouts)
+      seed("perf_script", check("perf", ["script", "-i", "perf.data", ...layout], { cwd }).stdout);
+  }
+}
+
+function seedFromRuntimes() {
+  const program = compile("tiny_jit.c");
+  const map = `/tmp/perf-${check(program, ["map", "1"], { cwd }).stdout.trim()}.map`;
+  seed("jit_files", readFileSync(map));
+  rmSync(map);
+  check(program, ["dump", "1"], { cwd });
+  const script = "for (const end = Date.now() + 20; Date.now() < end; );";
+  check(process.execPath, ["--cpu-prof", "--cpu-prof-interval=5000", "-e", script], { cwd });
+  for (const name of readdirSync(cwd)) {
+    if (name.endsWith(".dump")) seed("jit_files", readFileSync(join(cwd, name)));
+    if (name.endsWith(".cpuprofile"))
+      seedFormat("cpuprofile", readFileSync(join(cwd, name), "utf8"));
+  }
+}
+
+const program = compile("inlined.cpp");
+seedFromHearth(program);
+if (!lacks("perf")) seedFromPerf(program);
+seedFromRuntimes();
