@@ -5,6 +5,7 @@
 #include "collector/perf_data/reader.h"
 #include "core/base/io.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -26,10 +27,34 @@ static void let_perf_finish(int signal)
     (void)!write(STDERR_FILENO, text, sizeof text - 1);
 }
 
-static bool is_pipe(int fd)
+/* Waits for the first bytes of a pipe, and leaves them in it. */
+static bool is_piped_recording(int fd)
 {
-    struct stat info;
-    return fstat(fd, &info) == 0 && S_ISFIFO(info.st_mode);
+    int copy[2];
+    uint8_t start[PIPE_HEADER_SIZE];
+    if (pipe2(copy, O_CLOEXEC) != 0)
+        return false;
+    bool seen = tee(fd, copy[1], sizeof start, 0) == sizeof start &&
+                read(copy[0], start, sizeof start) == sizeof start;
+    close(copy[0]);
+    close(copy[1]);
+    return seen && perf_magic_matches(start, sizeof start) &&
+           start[PERF_MAGIC_SIZE] == PIPE_HEADER_SIZE;
+}
+
+bool perf_pipe_guard(const char *path)
+{
+    struct sigaction before,
+        once = { .sa_handler = let_perf_finish, .sa_flags = SA_RESETHAND | SA_RESTART };
+    return strcmp(path, "-") == 0 && sigaction(SIGINT, NULL, &before) == 0 &&
+           before.sa_handler == SIG_DFL && is_piped_recording(STDIN_FILENO) &&
+           sigaction(SIGINT, &once, NULL) == 0;
+}
+
+void perf_pipe_release(const bool *guarded)
+{
+    if (*guarded)
+        signal(SIGINT, SIG_DFL);
 }
 
 static bool read_with_local_files(struct source *source, struct profile *profile, void *context,
@@ -45,16 +70,7 @@ static bool read_with_local_files(struct source *source, struct profile *profile
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-
-    /* Ctrl-C is how a recording is ended, and it reaches the whole pipeline. */
-    struct sigaction before,
-        once = { .sa_handler = let_perf_finish, .sa_flags = SA_RESETHAND | SA_RESTART };
-    bool waits = is_pipe(source->fd) && sigaction(SIGINT, NULL, &before) == 0 &&
-                 before.sa_handler == SIG_DFL && sigaction(SIGINT, &once, NULL) == 0;
-    bool read = perf_data_importer.read(source, profile, &paths, err);
-    if (waits)
-        sigaction(SIGINT, &before, NULL);
-    return read;
+    return perf_data_importer.read(source, profile, &paths, err);
 }
 
 const struct importer perf_data_input = { "perf.data", perf_magic_matches, read_with_local_files };

@@ -12,3 +12,8 @@ extern const struct importer perf_data_input;
  * leaves any other alone. NULL limits mean the usual ones. The args give the search_options. */
 bool perf_data_embed(struct profile *profile, const struct args *args,
                      const struct embed_limits *limits, struct error *err) MUST_CHECK;
+
+/* Ctrl-C is how `perf record -o - | hearth …` is ended, and it reaches the whole pipeline. If the
+ * path is such a pipe, this makes hearth outlive one Ctrl-C, until the result is released. */
+bool perf_pipe_guard(const char *path);
+void perf_pipe_release(const bool *guarded);

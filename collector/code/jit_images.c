@@ -238,7 +238,7 @@ void jit_images_note_task(struct jit_images *images, const struct record *record
     if (birth < MAP_ABSENT)
         images->tasks->builder->failed |=
             !map_put(&images->birth_by_pid, record->pid, (uint32_t)birth);
-    if (is_fork)
+    if (is_fork && !record->parent.long_ago)
         inherit(images, record);
 }
 

@@ -18,6 +18,7 @@ struct stack_maker {
     uint32_t tid;
     const struct arch *arch;
     stack_id remembered[REMEMBERED_STACKS][REMEMBERED_DEPTH]; /* each prefix, root first */
+    struct map stack_by_callers;                              /* by a hash of their locations */
     struct walk walk;
 };
 
@@ -37,6 +38,7 @@ void stack_maker_free(struct stack_maker *maker)
     if (!maker)
         return;
     kernel_code_free(&maker->kernel);
+    map_free(&maker->stack_by_callers);
     free(maker);
 }
 
@@ -237,6 +239,28 @@ static inline void extend(struct growing_stack *stack, location_id location)
     stack->id = *slot;
 }
 
+/* Interning misses the cache at each frame, so callers that were seen before are found as a whole.
+ */
+static void extend_by_walk(struct growing_stack *stack, struct stack_maker *maker)
+{
+    const struct walk *walk = &maker->walk;
+    if (!walk->count)
+        return;
+    uint64_t key = pair_key(stack->id, (uint32_t)walk->count);
+    for (size_t i = 1; i < walk->count; i++)
+        key = hash_mix(key, walk->locations[i]);
+    stack_id known = map_get(&maker->stack_by_callers, key);
+    if (known != MAP_ABSENT) {
+        stack->id = known;
+        stack->depth = MIN(walk->count - 1, (size_t)REMEMBERED_DEPTH);
+    } else {
+        for (size_t i = walk->count; i-- > 1;)
+            extend(stack, walk->locations[i]);
+        stack->builder->failed |= !map_put(&maker->stack_by_callers, key, stack->id);
+    }
+    extend(stack, walk->locations[0]);
+}
+
 /* A chain begins with the sampled address, except on older Arm kernels and with a precise event. */
 static void extend_into_kernel(struct growing_stack *stack, struct stack_maker *maker,
                                const struct sample_record *sample)
@@ -275,8 +299,7 @@ stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
             builder_truncated_root(stack.builder, walk->end == WALK_NO_RULE ? TRUNCATED_NO_RULE
                                                   : sample->stack_shortened ? TRUNCATED_FELL_BEHIND
                                                                             : TRUNCATED_COPY_LIMIT);
-    for (size_t i = walk->count; i-- > 0;)
-        extend(&stack, walk->locations[i]);
+    extend_by_walk(&stack, maker);
     if (sample->in_kernel)
         extend_into_kernel(&stack, maker, sample);
     return stack.id;

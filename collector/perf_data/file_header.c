@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAGIC_SIZE = 8, PIPE_HEADER_SIZE = 16, OLDEST_HEADER_SIZE = 72, HEADER_SIZE = 104 };
+enum { OLDEST_HEADER_SIZE = 72, HEADER_SIZE = 104 };
 enum { SECTION_SIZE = 16, FEATURE_WORDS = 4, LARGEST_ATTR = 4096 };
 
 struct section {
@@ -23,8 +23,8 @@ struct sections {
 bool perf_magic_matches(const void *first_bytes, size_t size)
 {
     static const char *const magics[] = { "PERFILE2", "2ELIFREP", "PERFFILE" };
-    for (size_t i = 0; size >= MAGIC_SIZE && i < COUNT_OF(magics); i++)
-        if (memcmp(first_bytes, magics[i], MAGIC_SIZE) == 0)
+    for (size_t i = 0; size >= PERF_MAGIC_SIZE && i < COUNT_OF(magics); i++)
+        if (memcmp(first_bytes, magics[i], PERF_MAGIC_SIZE) == 0)
             return true;
     return false;
 }
@@ -186,7 +186,7 @@ bool read_file_header(struct source *source, struct perf_layout *layout,
                       struct perf_metadata *metadata, struct error *err)
 {
     struct wire in = wire_over(source->data.data, source->data.size, false);
-    cursor_bytes(&in.in, MAGIC_SIZE);
+    cursor_bytes(&in.in, PERF_MAGIC_SIZE);
     uint64_t size = wire_u64(&in);
     if (in.in.overrun)
         return header_fault(err, source->data.size, "it ends inside its header");
@@ -197,7 +197,7 @@ bool read_file_header(struct source *source, struct perf_layout *layout,
     if (layout->piped)
         return true;
     if (size < OLDEST_HEADER_SIZE || size > LARGEST_ATTR)
-        return header_fault(err, MAGIC_SIZE, "the size of the header is impossible");
+        return header_fault(err, PERF_MAGIC_SIZE, "the size of the header is impossible");
     return source_make_seekable(source, err) &&
            read_sections(&(struct sections){ source, metadata, big_endian }, size, layout, err);
 }

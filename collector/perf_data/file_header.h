@@ -4,6 +4,8 @@
 #include "collector/perf_data/metadata.h"
 #include "core/formats/import/source.h"
 
+enum { PERF_MAGIC_SIZE = 8, PIPE_HEADER_SIZE = 16 };
+
 struct perf_layout {
     bool big_endian, piped;
     uint64_t records_start;

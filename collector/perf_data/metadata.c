@@ -140,7 +140,7 @@ static void take_folder_version(struct perf_metadata *metadata, struct wire *in)
             metadata->builder, IMPORT_WARNING "folder",
             "This is only the head of a recording made with --threads, whose samples are "
             "in the files beside it.",
-            "Join them with `perf inject -i FOLDER -o FILE`.");
+            "Open the output of `perf script -i FOLDER` instead.");
 }
 
 static void take_clock_reference(struct perf_metadata *metadata, struct wire *in)

@@ -82,6 +82,15 @@ static bool is_final_loss(struct reader *reader, uint32_t type, const struct per
     return is_final;
 }
 
+/* Older perf does not mark the forks that it makes up, and gives their threads the wrong parent. */
+static void mend_fork(struct record *fork, const struct perf_event_attr *attr)
+{
+    fork->parent.long_ago |=
+        attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME && !fork->time;
+    if (fork->pid != fork->tid && fork->parent.pid != fork->pid)
+        fork->parent.pid = fork->parent.tid = fork->pid;
+}
+
 static bool is_understood(uint32_t type)
 {
     return type >= PERF_RECORD_MMAP && type <= PERF_RECORD_KSYMBOL;
@@ -108,6 +117,8 @@ static enum stream_result take_kernel_record(struct reader *reader, const struct
     if (!check_values(&record))
         return judge(reader, false, "a record has an impossible time, CPU or count");
     record.event = event;
+    if (record.kind == RECORD_FORK)
+        mend_fork(&record, attr);
     if (record.kind == RECORD_IGNORED || is_final_loss(reader, raw->type, attr, &record))
         return STREAM_RECORD;
     /* Where only samples have times, the order in the file is all that places the rest. */

@@ -133,7 +133,7 @@ static enum stream_result unpack_more(struct record_stream *stream, struct error
         return STREAM_RECORD;
     error_set(err, EFBIG,
               "byte %" PRIu64 ": it unpacks to more than %d times its size; if you trust it, "
-              "unpack it with `perf inject` first",
+              "open the output of `perf script` instead",
               stream->offset, LARGEST_RATIO);
     return STREAM_FAILED;
 }
