@@ -6,7 +6,7 @@ import { compile, scratch, until } from "../support/hearth.js";
 import { numberBefore, useBrowser } from "./viewer.js";
 
 const samplesShown = async ({ page }) =>
-  numberBefore(" samples", await page.locator(".facts li", { hasText: "sample" }).textContent());
+  numberBefore(" sample", await page.locator(".facts li", { hasText: "sample" }).textContent());
 
 describe("a live recording", { skip }, () => {
   const open = useBrowser();

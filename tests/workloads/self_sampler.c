@@ -32,8 +32,8 @@ static void take_sample(int number, siginfo_t *info, void *context)
 /* qemu keeps its return stub in no file. The kernel's is in the vDSO, and has these instructions.
  */
 void return_stub(void);
-__asm__(".text; nop; .type return_stub, %function; return_stub: mov x8, #139; svc #0; .size "
-        "return_stub, 8");
+__asm__(".text; nop; .globl return_stub; .type return_stub, %function;"
+        "return_stub: mov x8, #139; svc #0; .size return_stub, 8");
 
 sighandler_t signal(int number, sighandler_t handler)
 {
