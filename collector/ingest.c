@@ -245,6 +245,11 @@ bool ingest_tend(struct ingest *ingest, int wait_ms)
     return line_thread_collect(ingest->binaries.lines, ingest->builder, wait_ms);
 }
 
+size_t ingest_inherited_mappings(const struct ingest *ingest)
+{
+    return ingest->tasks.inherited_mappings;
+}
+
 bool ingest_awaits_exit(const struct ingest *ingest)
 {
     return jit_images_await_exit(&ingest->jits);

@@ -41,6 +41,9 @@ void ingest_record(struct ingest *ingest, const struct record *record);
  * True if no names are still to come. */
 bool ingest_tend(struct ingest *ingest, int wait_ms);
 
+/* The copies of mappings that forks have made and that are still held. */
+size_t ingest_inherited_mappings(const struct ingest *ingest);
+
 /* Whether a runtime that was set up to write its names at exit is still running. */
 bool ingest_awaits_exit(const struct ingest *ingest);
 /* After the last record: reads what runtimes have written by now, and removes those of their files

@@ -47,8 +47,11 @@ static string_id unique_name(struct perf_metadata *metadata, const struct perf_e
 {
     struct builder *builder = metadata->builder;
     SCOPED(buffer_free) struct buffer name = { 0 };
+    string_id old_name = map_get(&metadata->old_name_by_config, event->attr.config);
     if (event->name)
         buffer_add_text(&name, event->name);
+    else if (event->attr.type == PERF_TYPE_TRACEPOINT && old_name && old_name != MAP_ABSENT)
+        buffer_add_text(&name, profile_string(builder->profile, old_name));
     else
         add_attr_name(&name, &event->attr, &metadata->tracing);
     string_id plain = builder_string(builder, buffer_text(&name));

@@ -94,9 +94,8 @@ static bool read_event_types(struct sections *file, struct section section, stru
     struct wire in = { 0 };
     if (!load(file, section, &bytes, &in, err))
         return false;
-    for (size_t left = file->metadata->events.all.count;
-         left && metadata_take_event_type(file->metadata, &in);)
-        left--;
+    while (metadata_take_event_type(file->metadata, &in))
+        continue;
     return true;
 }
 

@@ -173,8 +173,11 @@ bool feature_is_wanted(uint64_t feature)
 
 bool metadata_take_feature(struct perf_metadata *metadata, uint64_t feature, struct wire in)
 {
-    if (feature_is_wanted(feature) && cursor_left(&in.in))
-        feature_readers[feature](metadata, &in);
+    if (!feature_is_wanted(feature) || !cursor_left(&in.in) ||
+        metadata->features_read >> feature & 1)
+        return !in.in.overrun;
+    metadata->features_read |= UINT64_C(1) << feature;
+    feature_readers[feature](metadata, &in);
     return !in.in.overrun;
 }
 
@@ -194,14 +197,8 @@ bool metadata_take_event_type(struct perf_metadata *metadata, struct wire *in)
     enum { NAME_ROOM = 64 };
     uint64_t config = wire_u64(in);
     struct cursor room = cursor_slice(&in->in, MIN(cursor_left(&in->in), (size_t)NAME_ROOM));
-    const char *name = cursor_string(&room);
-    struct event_table *events = &metadata->events;
-    for (uint32_t i = 0; i < events->all.count; i++) {
-        const struct perf_event *event = &events->all.items[i];
-        if (event->attr.type == PERF_TYPE_TRACEPOINT && event->attr.config == config &&
-            !event->name)
-            metadata->builder->failed |= !event_table_name(events, i, name);
-    }
+    string_id name = builder_string(metadata->builder, cursor_string(&room));
+    metadata->builder->failed |= !map_put(&metadata->old_name_by_config, config, name);
     return !in->in.overrun;
 }
 
@@ -209,5 +206,6 @@ void metadata_free(struct perf_metadata *metadata)
 {
     event_table_free(&metadata->events);
     tracing_data_free(&metadata->tracing);
+    map_free(&metadata->old_name_by_config);
     origin_free(&metadata->origin);
 }

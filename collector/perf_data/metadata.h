@@ -32,6 +32,8 @@ struct perf_metadata {
     struct event_table events;
     struct tracing_data tracing;
     struct origin origin;
+    struct map old_name_by_config; /* of tracepoints, as strings of the profile */
+    uint64_t features_read;
     bool has_clock_reference;
     int64_t unix_minus_record_ns; /* with that reference: from the time of a record to the date */
 };

@@ -2,7 +2,13 @@
 
 #include "collector/perf_data/description.h"
 
-enum { RECORDS_BETWEEN_TENDING = 1 << 17, WAIT_FOR_LINES_MS = 1000 };
+#include <errno.h>
+
+enum {
+    RECORDS_BETWEEN_TENDING = 1 << 17,
+    WAIT_FOR_LINES_MS = 1000,
+    MOST_INHERITED_MAPPINGS = 8000000
+};
 
 static bool begin(struct replay *replay, struct error *err)
 {
@@ -78,6 +84,18 @@ static void note_time(struct replay *replay, uint64_t time)
     replay->last_time = MAX(replay->last_time, time);
 }
 
+/* A small file could fork a large process until memory ran out. */
+static bool check_forks(struct replay *replay, struct error *err)
+{
+    if (ingest_inherited_mappings(replay->ingest) > MOST_INHERITED_MAPPINGS)
+        ingest_tend(replay->ingest, 0);
+    return ingest_inherited_mappings(replay->ingest) <= MOST_INHERITED_MAPPINGS ||
+           error_set(err, EFBIG,
+                     "its forked processes have more than %d mappings at one time; record fewer "
+                     "processes",
+                     MOST_INHERITED_MAPPINGS);
+}
+
 bool replay_record(struct replay *replay, struct record *record, struct error *err)
 {
     struct perf_metadata *metadata = replay->metadata;
@@ -95,7 +113,8 @@ bool replay_record(struct replay *replay, struct record *record, struct error *e
         ingest_record(replay->ingest, record);
     if (++replay->records % RECORDS_BETWEEN_TENDING == 0)
         ingest_tend(replay->ingest, 0);
-    return builder_check(metadata->builder, err);
+    return builder_check(metadata->builder, err) &&
+           (record->kind != RECORD_FORK || check_forks(replay, err));
 }
 
 void replay_finish(struct replay *replay)

@@ -3,10 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static void leave_process(struct live_thread *thread)
+static void leave_process(struct tasks *tasks, struct live_thread *thread)
 {
     struct live_process *process = thread->process;
     if (process && --process->threads == 0) {
+        tasks->inherited_mappings -= process->inherited_mappings;
         address_space_clear(&process->mappings);
         free(process);
     }
@@ -16,7 +17,7 @@ static void leave_process(struct live_thread *thread)
 void tasks_free(struct tasks *tasks)
 {
     vec_each(thread, &tasks->threads)
-        leave_process(thread);
+        leave_process(tasks, thread);
     vec_free(&tasks->threads);
     map_free(&tasks->thread_by_tid);
     map_free(&tasks->a_thread_by_pid);
@@ -66,7 +67,7 @@ static struct live_thread *put_thread(struct tasks *tasks, uint32_t pid, uint32_
     if (is_new)
         tasks->threads.count++;
     else
-        leave_process(thread);
+        leave_process(tasks, thread);
     *thread = (struct live_thread){ .tid = tid, .process = process };
     memcpy(thread->name, process->name, sizeof thread->name);
     return thread;
@@ -135,9 +136,10 @@ void tasks_apply_fork(struct tasks *tasks, const struct record *record)
         rename_thread(child, name);
     if (child && origin && !is_thread && !record->parent.long_ago) {
         child->process->view = origin->view;
+        tasks->inherited_mappings += child->process->inherited_mappings = origin->mappings.count;
         tasks->builder->failed |= !address_space_copy(&child->process->mappings, &origin->mappings);
     }
-    leave_process(&holder);
+    leave_process(tasks, &holder);
 }
 
 void tasks_apply_exit(struct tasks *tasks, const struct record *record)
@@ -161,7 +163,7 @@ void tasks_forget_exited(struct tasks *tasks, uint64_t before_time)
             if (map_get(&tasks->a_thread_by_pid, pid) == thread->tid)
                 map_remove(&tasks->a_thread_by_pid, pid);
             map_remove(&tasks->thread_by_tid, thread->tid);
-            leave_process(thread);
+            leave_process(tasks, thread);
         } else {
             tasks->builder->failed |= !map_put(&tasks->thread_by_tid, thread->tid, (uint32_t)kept);
             tasks->threads.items[kept++] = *thread;

@@ -14,7 +14,7 @@ struct live_process {
     address_space mappings;
     const struct file_view *view; /* its parent's until `view_is_own` */
     bool view_is_own;
-    size_t threads;
+    size_t threads, inherited_mappings;
     process_id row; /* 0 until it is sampled */
 };
 
@@ -34,6 +34,8 @@ struct tasks {
     struct map thread_by_tid;
     struct map a_thread_by_pid; /* the newest, since the main thread may be gone */
     file_views views;
+    size_t
+        inherited_mappings; /* the copies that forks made, of the processes that are still here */
 };
 
 void tasks_free(struct tasks *tasks);

@@ -32,6 +32,12 @@ static bool ends_code(const char *name, size_t length)
     return is_text(name, length, "_etext") || is_text(name, length, "_einittext");
 }
 
+/* A system call's 32-bit entry, and a name for start-up code, would mislead. */
+static bool is_poor_alias(const char *name)
+{
+    return strncmp(name, "__ia32_", 7) == 0 || strncmp(name, "__pi_", 5) == 0;
+}
+
 /* Several times as fast as strtoull, which matters over 100,000 lines. */
 static uint64_t parse_hex(const char *text, const char **after)
 {
@@ -65,7 +71,9 @@ static bool add_line(struct kernel_symbols *table, const char *line, const char 
     }
     if (table->symbols.count == 0 || vec_last(&table->symbols).start != symbol.start)
         return vec_push(&table->symbols, symbol);
-    if (vec_last(&table->symbols).name == MAP_ABSENT)
+    uint32_t earlier = vec_last(&table->symbols).name;
+    if (earlier == MAP_ABSENT ||
+        (is_code && is_poor_alias(table->names.entries.items[earlier].bytes)))
         vec_last(&table->symbols) = symbol;
     return true;
 }

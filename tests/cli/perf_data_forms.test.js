@@ -180,6 +180,8 @@ test("tracepoints are named from tracing data, which like a hardware trace lies 
   );
   assert.deepEqual(totalsOf(info), [["sched:sched_switch", 2, 2]]);
   assert.match(noticesOf(info), /hardware trace/);
+  const oldName = perf.record(65, 0, perf.u64(316), Buffer.from("irq:softirq_end\0"));
+  assert.deepEqual(totalsOf(infoOf(perf.pipe(oldName, sample))), [["irq:softirq_end", 1, 1]]);
 });
 
 test("a sample that reads its group counts for each member that moved", () => {
@@ -307,7 +309,7 @@ test("kernel names come from that kernel's kallsyms, moved to where the kernel l
     const home = scratch();
     put(
       join(home, ".debug/[kernel.kallsyms]", id.toString("hex"), "kallsyms"),
-      "ffffffff81000000 T _text\nffffffff81000100 T vfs_read\nffffffff81000200 t copy_page\nffffffff81000300 T _etext\n" +
+      "ffffffff81000000 T _text\nffffffff81000100 T __ia32_read\nffffffff81000100 T vfs_read\nffffffff81000200 t copy_page\nffffffff81000300 T _etext\n" +
         `${moduleAt.toString(16)} t pcm_read\t[snd_pcm]\n`,
     );
     const perf = new PerfWriter().buildId("[kernel.kallsyms]", listedId, MODE.KERNEL);
@@ -415,7 +417,10 @@ test("a file that holds nothing readable is refused, with the format and the byt
   const perf = new PerfWriter();
   const file = perf.file(perf.sample([APP]));
   const endless = perf.record(81, 0, Array(10_000).fill(zstdBlock(Buffer.from([0x50]), 1 << 17)));
+  const mappings = Array.from({ length: 3000 }, (_, i) => perf.mmap("/lib", APP * i, 0x1000));
+  const forks = mappings.map((_, i) => perf.fork(100, { pid: 200 + i }));
   const cases = [
+    [perf.pipe(mappings, forks), /its forked processes have more than 8000000 mappings/],
     [file.subarray(0, 12), /byte 12: it ends inside its header/],
     [file.subarray(0, 60), /byte 60: it ends inside its header/],
     [file.subarray(0, 130), /byte 130: it ends before its list of events/],
