@@ -120,6 +120,9 @@ static void apply_mapping(struct ingest *ingest, const struct record *record)
     if (in_memory)
         mapping.binary = NULL;
     jit_images_note_mapping(&ingest->jits, thread, mapped, in_memory || is_anonymous(mapped->path));
+    const uint64_t change[] = { thread->process->layout, mapping.start, mapping.end,
+                                mapping.file_offset, mapping.binary ? mapping.binary->key : 0 };
+    thread->process->layout = hash_bytes(change, sizeof change);
     ingest->builder->failed |= !address_space_map(&thread->process->mappings, mapping);
 }
 

@@ -18,7 +18,7 @@ struct stack_maker {
     uint32_t tid;
     const struct arch *arch;
     stack_id remembered[REMEMBERED_STACKS][REMEMBERED_DEPTH]; /* each prefix, root first */
-    struct map stack_by_callers;                              /* by a hash of their locations */
+    struct map stack_by_callers;
     struct walk walk;
 };
 
@@ -182,31 +182,6 @@ static void walk_user_stack(struct stack_maker *maker, const struct sample_recor
     }
 }
 
-/* For an event that copies no stack: the callers that the kernel or the processor listed. */
-static void follow_user_chain(struct stack_maker *maker, const struct sample_record *sample)
-{
-    enum { FROM, TO, FLAGS, CALL_WORDS };
-    struct walk *walk = &maker->walk;
-    struct chain chain = sample->user_chain;
-    const struct words *calls = &sample->calls;
-    uint64_t mask = maker->host ? maker->host->address_mask : UINT64_MAX;
-    walk->count = 0;
-    walk->end = sample->chain_cut && chain.count ? WALK_OUT_OF_STACK : WALK_ROOT;
-    bool lacks_leaf = !sample->in_kernel &&
-                      (!chain.count ||
-                       (!sample->ip_is_precise && sample->ip && chain.addresses[0] != sample->ip));
-    if (lacks_leaf || (calls->count && !chain.count))
-        walk->locations[walk->count++] =
-            user_location(maker, lacks_leaf ? sample->ip : calls->items[TO]);
-    /* A record of 64 KB holds fewer addresses than a walk has room for. */
-    for (size_t i = 0; i < (calls->count ? MIN(chain.count, (size_t)1) : chain.count); i++) {
-        uint64_t address = (chain.addresses[i] & mask) - (walk->count > 0);
-        walk->locations[walk->count++] = user_location(maker, address);
-    }
-    for (size_t i = 0; i < calls->count; i += CALL_WORDS)
-        walk->locations[walk->count++] = user_location(maker, calls->items[i + FROM]);
-}
-
 static stack_id stack_of_other_world(struct builder *builder, enum world world)
 {
     const char *name = world == WORLD_HYPERVISOR     ? "[hypervisor]"
@@ -239,26 +214,72 @@ static inline void extend(struct growing_stack *stack, location_id location)
     stack->id = *slot;
 }
 
-/* Interning misses the cache at each frame, so callers that were seen before are found as a whole.
- */
-static void extend_by_walk(struct growing_stack *stack, struct stack_maker *maker)
+static void extend_by_unwinding(struct growing_stack *stack, struct stack_maker *maker,
+                                const struct sample_record *sample)
 {
-    const struct walk *walk = &maker->walk;
-    if (!walk->count)
+    struct walk *walk = &maker->walk;
+    walk_user_stack(maker, sample);
+    if (!sample->in_kernel && sample->ip && (sample->ip_is_precise || !walk->locations[0]))
+        walk->locations[0] = user_location(maker, sample->ip);
+    if (walk->end != WALK_ROOT)
+        stack->id = builder_truncated_root(stack->builder,
+                                           walk->end == WALK_NO_RULE ? TRUNCATED_NO_RULE
+                                           : sample->stack_shortened ? TRUNCATED_FELL_BEHIND
+                                                                     : TRUNCATED_COPY_LIMIT);
+    for (size_t i = walk->count; i-- > 0;)
+        extend(stack, walk->locations[i]);
+}
+
+/* The same for the same return addresses, wherever they mean the same code. */
+static uint64_t key_of_callers(const struct stack_maker *maker, struct chain callers, bool cut)
+{
+    uint64_t key = hash_mix(maker->process->layout, callers.count * 2 + cut);
+    if (maker->jit)
+        key = hash_mix(key ^ maker->jit->map.parser.table.pieces.count, maker->process->pid);
+    for (size_t i = 0; i < callers.count; i += 2)
+        key = hash_mix(key ^ callers.addresses[i],
+                       i + 1 < callers.count ? callers.addresses[i + 1] : 0);
+    return key;
+}
+
+/* Each frame costs two lookups that miss the cache, so callers that recur are found as a whole. */
+static void extend_by_callers(struct growing_stack *stack, struct stack_maker *maker,
+                              struct chain callers, bool cut)
+{
+    uint64_t key = key_of_callers(maker, callers, cut);
+    uint64_t mask = maker->host ? maker->host->address_mask : UINT64_MAX;
+    stack->id = map_get(&maker->stack_by_callers, key);
+    if (stack->id != MAP_ABSENT) {
+        stack->depth = MIN(callers.count, (size_t)REMEMBERED_DEPTH);
         return;
-    uint64_t key = pair_key(stack->id, (uint32_t)walk->count);
-    for (size_t i = 1; i < walk->count; i++)
-        key = hash_mix(key, walk->locations[i]);
-    stack_id known = map_get(&maker->stack_by_callers, key);
-    if (known != MAP_ABSENT) {
-        stack->id = known;
-        stack->depth = MIN(walk->count - 1, (size_t)REMEMBERED_DEPTH);
-    } else {
-        for (size_t i = walk->count; i-- > 1;)
-            extend(stack, walk->locations[i]);
-        stack->builder->failed |= !map_put(&maker->stack_by_callers, key, stack->id);
     }
-    extend(stack, walk->locations[0]);
+    stack->id = cut ? builder_truncated_root(stack->builder, TRUNCATED_COPY_LIMIT) : 0;
+    for (size_t i = callers.count; i-- > 0;)
+        extend(stack, user_location(maker, (callers.addresses[i] & mask) - 1));
+    stack->builder->failed |= !map_put(&maker->stack_by_callers, key, stack->id);
+}
+
+/* For an event that copies no stack: the callers that the kernel or the processor listed. */
+static void extend_by_chain(struct growing_stack *stack, struct stack_maker *maker,
+                            const struct sample_record *sample)
+{
+    enum { FROM, TO, FLAGS, CALL_WORDS };
+    const struct words *calls = &sample->calls;
+    struct chain callers = sample->user_chain;
+    if (sample->in_kernel && !callers.count && !calls->count)
+        return;
+    uint64_t leaf = !sample->in_kernel && sample->ip ? sample->ip
+                    : callers.count                  ? callers.addresses[0]
+                    : calls->count                   ? calls->items[TO]
+                                                     : 0;
+    bool cut = sample->chain_cut && callers.count;
+    if (callers.count && (callers.addresses[0] == leaf || sample->ip_is_precise))
+        callers = (struct chain){ callers.addresses + 1, callers.count - 1 };
+    if (!calls->count)
+        extend_by_callers(stack, maker, callers, cut);
+    for (size_t i = calls->count; i > 0; i -= CALL_WORDS)
+        extend(stack, user_location(maker, calls->items[i - CALL_WORDS + FROM]));
+    extend(stack, user_location(maker, leaf));
 }
 
 /* A chain begins with the sampled address, except on older Arm kernels and with a precise event. */
@@ -279,7 +300,6 @@ stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
                          struct jit_code *jit, const struct record *record)
 {
     const struct sample_record *sample = &record->sample;
-    struct walk *walk = &maker->walk;
     if (sample->world != WORLD_HOST)
         return stack_of_other_world(maker->context->builder, sample->world);
     maker->process = thread->process;
@@ -287,19 +307,11 @@ stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
     maker->jit = jit;
     maker->last_mapping = NULL;
     maker->tid = thread->tid;
-    (sample->chain_only ? follow_user_chain : walk_user_stack)(maker, sample);
-    if (!sample->in_kernel && sample->ip && (sample->ip_is_precise || !walk->locations[0]))
-        walk->locations[0] = user_location(maker, sample->ip);
 
     struct growing_stack stack = { .builder = maker->context->builder,
                                    .remembered =
                                        maker->remembered[record->cpu % REMEMBERED_STACKS] };
-    if (walk->end != WALK_ROOT)
-        stack.id =
-            builder_truncated_root(stack.builder, walk->end == WALK_NO_RULE ? TRUNCATED_NO_RULE
-                                                  : sample->stack_shortened ? TRUNCATED_FELL_BEHIND
-                                                                            : TRUNCATED_COPY_LIMIT);
-    extend_by_walk(&stack, maker);
+    (sample->chain_only ? extend_by_chain : extend_by_unwinding)(&stack, maker, sample);
     if (sample->in_kernel)
         extend_into_kernel(&stack, maker, sample);
     return stack.id;

@@ -136,6 +136,7 @@ void tasks_apply_fork(struct tasks *tasks, const struct record *record)
         rename_thread(child, name);
     if (child && origin && !is_thread && !record->parent.long_ago) {
         child->process->view = origin->view;
+        child->process->layout = origin->layout;
         tasks->inherited_mappings += child->process->inherited_mappings = origin->mappings.count;
         tasks->builder->failed |= !address_space_copy(&child->process->mappings, &origin->mappings);
     }

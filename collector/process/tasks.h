@@ -12,6 +12,7 @@ struct live_process {
     uint32_t pid;
     char name[TASK_NAME_SIZE];
     address_space mappings;
+    uint64_t layout; /* a hash of all that was mapped, so equal where the mappings are */
     const struct file_view *view; /* its parent's until `view_is_own` */
     bool view_is_own;
     size_t threads, inherited_mappings;

@@ -257,6 +257,20 @@ test("a process from before the recording has nothing of its parent's, and its t
   });
 });
 
+test("the same addresses mean other code after a new mapping", () => {
+  const perf = new PerfWriter();
+  const sample = (pid) => perf.sample([APP, APP + 0x21], { pid });
+  const bytes = perf.file(
+    app(perf),
+    sample(100),
+    perf.fork(100, { pid: 101 }),
+    perf.mmap("/no/such/lib", APP, 0x1000),
+    sample(100),
+    sample(101),
+  );
+  assert.deepEqual(stacksOf(bytes), { "app;app+0x20;app+0x0": 2000, "app;lib+0x20;lib+0x0": 1000 });
+});
+
 test("a stack ends in the sampled address, whatever its chain begins with", () => {
   const stackOf = (event, chain, options) => {
     const perf = new PerfWriter({ events: [event] });
