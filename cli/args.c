@@ -1,11 +1,14 @@
 #include "cli/args.h"
 
+#include "cli/perf_flags.h"
 #include "core/base/buffer.h"
+#include "core/base/suggest.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* getopt_long reports option i as FIRST_INDEX + i, clear of every letter. */
@@ -26,12 +29,17 @@ static void free_tables(struct getopt_tables *tables)
     buffer_free(&tables->letters);
 }
 
+static bool has_optional_value(const struct option_spec *spec)
+{
+    return spec->value && spec->value[0] == '[';
+}
+
 static bool add_spec(struct getopt_tables *tables, const struct option_spec *spec)
 {
-    struct option option = { spec->name, spec->value ? required_argument : no_argument, NULL,
-                             FIRST_INDEX + (int)tables->specs.count };
+    int colons = (spec->value != NULL) + has_optional_value(spec); /* as getopt counts both ways */
+    struct option option = { spec->name, colons, NULL, FIRST_INDEX + (int)tables->specs.count };
     if (spec->letter)
-        buffer_printf(&tables->letters, "%c%s", spec->letter, spec->value ? ":" : "");
+        buffer_printf(&tables->letters, "%c%.*s", spec->letter, colons, "::");
     return vec_push(&tables->specs, spec) && vec_push(&tables->long_options, option);
 }
 
@@ -56,18 +64,46 @@ static const struct option_spec *spec_for(const struct getopt_tables *tables, in
     return NULL;
 }
 
-static bool explain(const struct getopt_tables *tables, int code, const char *word,
-                    struct error *err)
+static bool refuse_perf_flag(const char *command, struct perf_flag flag, struct error *err)
+{
+    char letter[] = { '-', flag.letter, '\0' };
+    return error_set(err, EINVAL, "%s%s%s%.*s is a flag of perf that `hearth %s` does not have",
+                     flag.letter ? letter : "", flag.letter && flag.length ? " or " : "",
+                     flag.length ? "--" : "", (int)flag.length, flag.name, command);
+}
+
+static bool explain(const struct getopt_tables *tables, const char *command, int code,
+                    const char *word, struct error *err)
 {
     const struct option_spec *spec = spec_for(tables, optopt);
+    struct perf_flag flag;
     if (spec && code == ':')
         return error_set(err, EINVAL, "--%s needs a value, as in --%s %s", spec->name, spec->name,
                          spec->value);
     if (spec)
         return error_set(err, EINVAL, "--%s takes no value", spec->name);
+    if (perf_flag_find(command, (char)optopt, optopt ? NULL : word + 2, &flag))
+        return refuse_perf_flag(command, flag, err);
     if (optopt)
         return error_set(err, EINVAL, "unknown option -%c", optopt);
-    return error_set(err, EINVAL, "unknown option %s", word);
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    struct nearest_names nearest = { name };
+    vec_each(known, &tables->specs)
+        nearest_names_offer(&nearest, (*known)->name);
+    error_set(err, EINVAL, "unknown option %s", word);
+    nearest_names_append(&nearest, "--", err);
+    return false;
+}
+
+/* A long option may be shortened, but not to the whole name of another flag of perf. */
+static bool check_abbreviation(const char *command, const char *word,
+                               const struct option_spec *spec, struct error *err)
+{
+    struct perf_flag flag;
+    return strcspn(word + 2, "=") == strlen(spec->name) ||
+           !perf_flag_find(command, 0, word + 2, &flag) ||
+           (flag.letter && flag.letter == spec->letter) || refuse_perf_flag(command, flag, err);
 }
 
 bool args_parse(struct args *args, const struct option_set *options, int argc, char **argv,
@@ -81,8 +117,15 @@ bool args_parse(struct args *args, const struct option_set *options, int argc, c
     for (int code;
          (code = getopt_long(argc, argv, letters, tables.long_options.items, NULL)) != -1;) {
         struct given_option given = { spec_for(&tables, code), optarg };
+        const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
         if (!given.spec)
-            return explain(&tables, code, argv[optind - 1], err);
+            return explain(&tables, argv[0], code, argv[optind - 1], err);
+        if (code >= FIRST_INDEX && !check_abbreviation(argv[0], word, given.spec, err))
+            return false;
+        if (has_optional_value(given.spec) && !given.value)
+            given.value = optind < argc && argv[optind][0] != '-' && !options->takes_command
+                              ? argv[optind++]
+                              : "";
         if (!vec_push(&args->given, given))
             return error_no_memory(err);
     }

@@ -5,13 +5,16 @@
 #include "core/base/vec.h"
 
 struct option_spec {
-    const char *name;  /* the long form, without dashes; NULL ends a table */
-    char letter;       /* the short form, or 0 */
-    const char *value; /* the placeholder for its value in --help, or NULL for a plain flag */
+    const char *name; /* the long form, without dashes; NULL ends a table */
+    char letter;      /* the short form, or 0 */
+    /* The placeholder for its value in --help, or NULL for a plain flag. In [brackets] the value
+     * may be left out, and is then "": as in perf, the next word is taken unless it is an option.
+     */
+    const char *value;
     const char *help;
 };
 
-enum { MAX_OPTION_TABLES = 6 };
+enum { MAX_OPTION_TABLES = 8 };
 
 struct option_set {
     const struct option_spec *tables[MAX_OPTION_TABLES];
@@ -29,7 +32,8 @@ struct args {
     size_t operand_count;
 };
 
-/* Every command has --help without listing it. argv[0] is the command's name. */
+/* Every command has --help without listing it. argv[0] is the command's name. A flag that perf's
+ * command of that name has, and this one lacks, is refused as such. */
 bool args_parse(struct args *args, const struct option_set *options, int argc, char **argv,
                 struct error *err) MUST_CHECK;
 void args_free(struct args *args);
