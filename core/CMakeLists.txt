@@ -3,6 +3,11 @@ add_library(hearth_core STATIC ${sources})
 hearth_require(hearth_core zlib libzstd libpcre2-8 jansson)
 target_link_libraries(hearth_core PUBLIC m)
 
+set(svg_assets svg/flamegraph.css svg/flamegraph.js static/model/format.js static/model/names.js)
+list(TRANSFORM svg_assets PREPEND ${PROJECT_SOURCE_DIR}/web/)
+set_source_files_properties(formats/export/svg/assets.c PROPERTIES OBJECT_DEPENDS "${svg_assets}"
+    COMPILE_DEFINITIONS WEB_FOLDER="${PROJECT_SOURCE_DIR}/web" COMPILE_OPTIONS -fno-lto)
+
 find_path(ZYDIS_INCLUDE_DIR Zydis/Disassembler.h) # a header of version 4 and later
 find_library(ZYDIS_LIBRARY Zydis)
 if(ZYDIS_INCLUDE_DIR AND ZYDIS_LIBRARY)

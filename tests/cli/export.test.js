@@ -81,6 +81,8 @@ test("mistakes are named", () => {
   for (const [args, status, message] of [
     [["export", "-i", path, "-o", "-"], 2, /choose a format/],
     [exportArgs("--format", "gif", "-o", "-"), 2, /'gif'.*folded, speedscope, firefox/],
+    [exportArgs("-o", "-", "--no-source"), 2, /no-source/],
+    [exportArgs("--format", "llvm", "-o", "-", "--comm", "nobody"), 1, /first line is known.*-g/],
     [exportArgs(), 2, /-o profile.folded/],
     [exportArgs("-o", alias), 2, /is the profile being read/],
     [exportArgs("-o", "-", "--value", "count"), 2, /weight or samples, not 'count'/],

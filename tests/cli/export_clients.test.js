@@ -4,10 +4,20 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { pathToFileURL } from "node:url";
-import { inflateRawSync } from "node:zlib";
+import { gunzipSync, inflateRawSync } from "node:zlib";
 import Ajv from "ajv";
+import { serveFile } from "../support/api.js";
 import { launchBrowser, openPage, skip } from "../support/browser.js";
-import { check, hearthOk, projectRoot, run, scratch } from "../support/hearth.js";
+import {
+  check,
+  compile,
+  hearthOk,
+  lacks,
+  projectRoot,
+  run,
+  scratch,
+  workloadPath,
+} from "../support/hearth.js";
 import {
   foldedStacks,
   oddThread,
@@ -21,6 +31,24 @@ const [event] = summary.events;
 const speedscopeApp = join(projectRoot, "node_modules/speedscope/dist/release");
 const mainThread = ["--comm", "odd_names"];
 const FUNCTIONS = ["main", "plain_work", "inlined_step"];
+
+const cleanups = [];
+const api = await serveFile({ after: (cleanup) => cleanups.push(cleanup) }, path);
+const modulesReported = (await api.get("report?group=dso&comm=odd_names")).rows;
+const lineRows = (await api.get("report?group=srcline&limit=1000")).rows;
+await cleanups[0]();
+
+/** From [file:line, count] pairs, the counts by line of the workload's own source. */
+function ownLines(pairs) {
+  const counts = {};
+  for (const [place, count] of pairs) {
+    const [, line] = /odd_names\.c:(\d+)/.exec(place) ?? [];
+    if (line && count > 0) counts[line] = (counts[line] ?? 0) + count;
+  }
+  assert.ok(Object.keys(counts).length > 1);
+  return counts;
+}
+const linesReported = ownLines(lineRows.map((row) => [row.srcline, row.self_samples]));
 
 function exported(format, name, ...flags) {
   const file = join(scratch(), name);
@@ -58,6 +86,33 @@ test("the Firefox Profiler shows every thread's exact counts", (t) => {
     assert.ok(counts.total > 0, name);
     assert.deepEqual(counts, valuesOf(stacks, name), name);
   }
+  const main = threads.find(({ name }) => name === "odd_names").threadHandle;
+  const { heaviestStack, categoryBreakdown } = ask("thread", "samples", "--thread", main);
+  assert.ok(heaviestStack.hasInlinedFrames);
+  const user = categoryBreakdown.categories.find(({ name }) => name === "User").samples;
+  assert.equal(
+    user,
+    shown(
+      "self_samples",
+      modulesReported.filter(({ kind }) => kind === "user"),
+    ),
+  );
+});
+
+test("the Firefox export has each line's exact count", () => {
+  const file = exported("firefox", "p.json.gz", "--value", "samples");
+  const { shared, threads } = JSON.parse(gunzipSync(readFileSync(file)));
+  const lines = threads.flatMap(({ samples }) =>
+    samples.stack.map((stack) => {
+      const frame = shared.stackTable.frame[stack];
+      const source = shared.funcTable.source[shared.frameTable.func[frame]];
+      return [
+        `${shared.stringArray[shared.sources.filename[source]]}:${shared.frameTable.line[frame]}`,
+        1,
+      ];
+    }),
+  );
+  assert.deepEqual(ownLines(lines), linesReported);
 });
 
 test("the Firefox Profiler loads an empty selection", (t) => {
@@ -103,5 +158,102 @@ test("speedscope shows the exact counts", { skip }, async (t) => {
     await row.waitFor();
     const [total, self] = (await row.locator("td").allInnerTexts()).map(Number.parseFloat);
     assert.deepEqual({ self, total }, valuesOf(stacks, name), name);
+  }
+});
+
+/** The rows of `go tool pprof -top`, as { name, self, total }. */
+function pprofTop(file, ...flags) {
+  const options = ["-top", "-symbolize=none", "-nodefraction=0", "-unit=ns", ...flags];
+  const { stdout } = check("go", ["tool", "pprof", ...options, file], { env: { HOME: scratch() } });
+  const rows = stdout.matchAll(/^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)(?:ns)? +\S+% +(.*)$/gm);
+  return Array.from(rows, ([, self, total, name]) => ({ name, self: +self, total: +total }));
+}
+
+test("pprof shows exact weights, inlines, lines and threads", { skip: lacks("go") }, () => {
+  const file = exported("pprof", "p.pb.gz");
+  const selfOfAll = (rows) => rows.reduce((sum, { self }) => sum + self, 0);
+  const rows = pprofTop(file);
+  assert.equal(selfOfAll(rows), event.weight);
+  const stacks = foldedStacks(path);
+  for (const name of ["main", "plain_work", "inlined_step (inline)", "odd_work"]) {
+    const expected = { name, ...valuesOf(stacks, name.split(" ")[0]) };
+    assert.deepEqual(
+      rows.find((row) => row.name === name),
+      expected,
+    );
+  }
+  const lines = pprofTop(file, "-lines", "-sample_index=samples");
+  assert.deepEqual(ownLines(lines.map(({ name, self }) => [name, self])), linesReported);
+  assert.equal(
+    selfOfAll(pprofTop(file, "-tagfocus=thread=odd_names")),
+    valueOfAll(foldedStacks(path, ...mainThread)),
+  );
+  const transforms = ["--focus", "plain_work", "--merge", "inlined_step"];
+  assert.deepEqual(pprofTop(exported("pprof", "p.pb.gz", ...transforms))[0], {
+    name: "plain_work",
+    ...valuesOf(foldedStacks(path, ...transforms), "plain_work"),
+  });
+});
+
+// Debian's Chromium lacks chrome://tracing, so this is the trace viewer of its DevTools.
+test("Chromium's trace viewer finds every sample in nested slices", { skip }, async (t) => {
+  const browser = await launchBrowser();
+  t.after(() => browser.close());
+  const { page } = await openPage(browser);
+  await page.goto("devtools://devtools/bundled/trace_app.html", { waitUntil: "commit" });
+  const text = readFileSync(exported("trace", "p.json"), "utf8");
+  const threads = await page.evaluate(async (text) => {
+    const { TraceModel, Handlers } = await import("./models/trace/trace.js");
+    const model = TraceModel.Model.createWithAllHandlers();
+    await model.parse(JSON.parse(text).traceEvents);
+    const parsed = model.parsedTrace();
+    const outline = ({ entry, children }) => ({ ...entry, children: children.map(outline) });
+    return Handlers.Threads.threadsInTrace(parsed.data ?? parsed).map(({ name, tree }) => ({
+      name,
+      roots: [...tree.roots].map(outline),
+    }));
+  }, text);
+  assert.deepEqual(threads.map(({ name }) => name).sort(), [oddThread.json, "odd_names"]);
+  const sumOf = (slices, value) => slices.reduce((sum, slice) => sum + value(slice), 0);
+  const stacksBelow = ({ name, args, children }, callers) => [
+    { frames: [...callers, name], value: args.samples - sumOf(children, (c) => c.args.samples) },
+    ...children.flatMap((child) => stacksBelow(child, [...callers, name])),
+  ];
+  const roots = threads.flatMap((thread) => thread.roots);
+  const shown = roots.flatMap((root) => stacksBelow(root, []));
+  assert.equal(valueOfAll(shown), event.samples);
+  const stacks = foldedStacks(path, "--value", "samples");
+  for (const name of [...FUNCTIONS, "odd_work"]) {
+    assert.deepEqual(valuesOf(shown, name), valuesOf(stacks, name), name);
+  }
+  const busy = (sumOf(roots, ({ dur }) => dur) * 1000) / event.weight;
+  assert.ok(busy > 0.7 && busy < 1.5, `the slices last ${busy} of the samples' weight`);
+});
+
+test("clang applies the llvm export's exact counts", { skip: lacks("llvm-profdata") }, () => {
+  const flags = ["-O2", "-gline-tables-only", "-fdebug-info-for-profiling"];
+  const [profile, file] = [join(scratch(), "clang.hearth"), join(scratch(), "clang.prof")];
+  hearthOk(["record", "-o", profile, compile("odd_names.c", flags, "clang")]);
+  hearthOk(["export", "-i", profile, "--format", "llvm", "-o", file]);
+  const stacks = foldedStacks(profile, "--value", "samples");
+  const physical = foldedStacks(profile, "--value", "samples", "--no-inline");
+  const { stdout } = check("llvm-profdata", ["show", "--sample", file]);
+  const totalOf = (label) => Number(new RegExp(`${label}: (\\d+),`).exec(stdout)?.[1]);
+  assert.equal(totalOf("Function: plain_work"), valuesOf(physical, "plain_work").self);
+  assert.equal(totalOf("inlined callee: inlined_step"), valuesOf(stacks, "inlined_step").self);
+
+  const use = [`-fprofile-sample-use=${file}`, "-Rpass-analysis=sample-profile"];
+  const build = [...flags, ...use, "-c", workloadPath("odd_names.c"), "-o", join(scratch(), "o")];
+  const remarks = check("clang", build).stderr.matchAll(
+    /Applied (\d+) samples .*offset: ([\d.]+)/g,
+  );
+  const applied = Array.from(remarks, ([, count, offset]) => `${offset}: ${count}`);
+  for (const name of ["odd_work", "inlined_step"]) {
+    const [, body] = new RegExp(`${name}:.*\\n((?: +[\\d.]+: \\d+\\n)+)`).exec(
+      readFileSync(file, "utf8"),
+    );
+    const lines = body.split("\n").map((line) => line.trim());
+    const [hottest] = lines.sort((a, b) => (b.split(" ")[1] ?? 0) - (a.split(" ")[1] ?? 0));
+    assert.ok(applied.includes(hottest), `${hottest} of ${name} is not among ${applied}`);
   }
 });

@@ -25,20 +25,48 @@ bool export_parse(struct export_job *job, const char *format, struct params *par
         !params_choice(params, "value", (const char *[]){ "weight", "samples", NULL }, &value, err))
         return false;
     job->counts_samples = value == 1;
-    return selection_parse(&job->selection, params, err) && params_refuse_rest(params, err);
+    job->grouping = job->format->grouping;
+    job->keeping = (struct extract_options){ .no_code = true, .no_source = true };
+    return (!job->format->take_options || job->format->take_options(job, params, err)) &&
+           selection_parse(&job->selection, params, err) && params_refuse_rest(params, err);
 }
 
-bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
+static bool make_extract(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    job->extract = profile_extract(profile, &job->selection, job->keeping, err);
+    if (job->extract)
+        job->tree = (struct call_tree){ job->extract, job->extract->events.items };
+    return job->extract;
+}
+
+static bool make_tree(struct export_job *job, const struct profile *profile, struct error *err)
 {
     const struct exporter *format = job->format;
     struct call_tree *tree = &job->tree;
-    if (!call_tree_build(tree, profile, &job->selection, format->detail, format->grouping, err) ||
+    if (!call_tree_build(tree, profile, &job->selection, format->detail, job->grouping, err) ||
         (format->draws_widths && !job->counts_samples &&
          !call_tree_refuse_negative(tree, format->name, err)))
         return false;
     if (format->in_time_order)
         call_tree_sort_rows(tree);
     return tree->groups.count || vec_resize(&tree->groups, 1) || error_no_memory(err);
+}
+
+bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    const struct exporter *format = job->format;
+    return (format->needs_extract ? make_extract : make_tree)(job, profile, err) &&
+           (!format->prepare || format->prepare(job, profile, err));
+}
+
+bool export_is_empty(const struct export_job *job)
+{
+    if (!job->extract)
+        return job->tree.rows.count == 0;
+    vec_each(event, &job->extract->events)
+        if (event->samples.rows)
+            return false;
+    return true;
 }
 
 bool export_write(const struct export_job *job, struct sink *out, struct error *err)
@@ -52,6 +80,8 @@ void export_free(struct export_job *job)
 {
     selection_free(&job->selection);
     call_tree_free(&job->tree);
+    profile_free(job->extract);
+    timed_rows_free(&job->timed);
 }
 
 bool export_has_unit(const struct export_job *job, const char *unit)

@@ -3,16 +3,29 @@
 #pragma once
 
 #include "core/formats/export/exporter.h"
+#include "core/query/extract/extract.h"
+#include "core/query/flame/branches.h"
+#include "core/query/time/timed_rows.h"
 
 /* Zero-initialise it. */
 struct export_job {
     const struct exporter *format;
     struct selection selection;
-    bool counts_samples;   /* values are sample counts, not weights */
-    struct call_tree tree; /* has at least one group, since viewers refuse a file with no thread */
+    bool counts_samples; /* values are sample counts, not weights */
+    unsigned grouping;
+    struct extract_options keeping;
+    bool inverted; /* of a flamegraph */
+    enum flame_split split;
+
+    /* It has at least one group, since viewers refuse a file with no thread. With an extract, it
+     * has only `profile` and `event`, which are the extract's. */
+    struct call_tree tree;
+    struct profile *extract;
+    struct timed_rows timed; /* of a trace */
 };
 
-/* Takes `value` and the selection, and refuses anything else. ENOENT for an unknown format. */
+/* Takes `value`, the selection and the format's own options, and refuses anything else. ENOENT for
+ * an unknown format. */
 bool export_parse(struct export_job *job, const char *format, struct params *params,
                   struct error *err) MUST_CHECK;
 bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
@@ -20,6 +33,8 @@ bool export_prepare(struct export_job *job, const struct profile *profile, struc
 /* The sink must be new. This compresses it if the format is gzipped, and finishes it. */
 bool export_write(const struct export_job *job, struct sink *out, struct error *err) MUST_CHECK;
 void export_free(struct export_job *job);
+
+bool export_is_empty(const struct export_job *job);
 
 /* For the formats: an amount's value, which has export_decimals decimals. */
 static inline int64_t export_value(const struct export_job *job, struct amount amount)

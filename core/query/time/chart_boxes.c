@@ -35,7 +35,7 @@ static void sweep_free(struct sweep *s)
     vec_free(&s->shared);
 }
 
-static int64_t moment_end(const struct chart *chart, size_t index)
+int64_t chart_moment_end(const struct chart *chart, size_t index)
 {
     const struct moment *moment = &chart->moments.items[index];
     int64_t length = row_length(chart->timed, moment->row);
@@ -56,7 +56,7 @@ static struct chart_amount moment_amount(const struct chart *chart, size_t index
 {
     const struct moment *moment = &chart->moments.items[index];
     return (struct chart_amount){ amount_at(chart->timed->samples, moment->row),
-                                  moment_end(chart, index) - moment->start };
+                                  chart_moment_end(chart, index) - moment->start };
 }
 
 static bool is_within(const struct chart *chart, uint32_t node, uint32_t ancestor)
@@ -100,7 +100,7 @@ struct time_span chart_order_moments(struct chart *chart)
     }
     int64_t usual = median_of(steps, probes);
     chart->usual_length = MAX(usual, 1);
-    return (struct time_span){ moments[0].start, moment_end(chart, count - 1) };
+    return (struct time_span){ moments[0].start, chart_moment_end(chart, count - 1) };
 }
 
 /* A call goes on beyond its slices where it is a minority, and beyond the window. */
@@ -109,14 +109,14 @@ static void extend_box(const struct chart *chart, struct open_box *box)
     const struct moment *moments = chart->moments.items;
     for (size_t at = box->first.moment - box->first.more; at > 0; at--, box->first.more++) {
         if (!is_within(chart, moments[at - 1].node, box->node) ||
-            moment_end(chart, at - 1) != moments[at].start)
+            chart_moment_end(chart, at - 1) != moments[at].start)
             break;
         add_held(&box->first.beyond, moment_amount(chart, at - 1));
     }
     size_t count = chart->moments.count;
     for (size_t at = box->last.moment + box->last.more + 1; at < count; at++, box->last.more++) {
         if (!is_within(chart, moments[at].node, box->node) ||
-            moment_end(chart, at - 1) != moments[at].start)
+            chart_moment_end(chart, at - 1) != moments[at].start)
             break;
         add_held(&box->last.beyond, moment_amount(chart, at));
     }
@@ -151,7 +151,7 @@ static bool close_boxes(struct sweep *s, size_t kept)
         add_held(&box->held, box->first.beyond);
         add_held(&box->held, box->last.beyond);
         struct time_span span = { chart->moments.items[box->first.moment - box->first.more].start,
-                                  moment_end(chart, box->last.moment + box->last.more) };
+                                  chart_moment_end(chart, box->last.moment + box->last.more) };
         struct chart_box done = { span, box->held, (uint32_t)depth, box->node };
         if (is_wanted(chart, depth) && !vec_push(&chart->boxes, done))
             return false;
@@ -270,7 +270,7 @@ static bool sweep_window(struct sweep *s)
     const struct moment *moments = chart->moments.items;
     size_t at = vec_upper_bound(&chart->moments, start, (uint64_t)chart->window.from);
     size_t end = vec_upper_bound(&chart->moments, start, (uint64_t)chart->window.to - 1);
-    at -= at && moment_end(chart, at - 1) > chart->window.from;
+    at -= at && chart_moment_end(chart, at - 1) > chart->window.from;
     chart->boxes.count = chart->marks.count = chart->deepest = 0;
     while (at < end) {
         /* Slices lie on a fixed grid, so that panning does not change them. */
@@ -278,7 +278,7 @@ static bool sweep_window(struct sweep *s)
         size_t first = at;
         bool meets_gap = false;
         while (at < end && !meets_gap && moments[at].start < slice_end) {
-            until = moment_end(chart, at++);
+            until = chart_moment_end(chart, at++);
             meets_gap = at < end && moments[at].start - until >= s->pixel;
         }
         if (!add_slice(s, first, at - first) || (meets_gap && !close_boxes(s, 0)))

@@ -45,6 +45,8 @@ struct chart {
 
 /* Sorts the moments, and gives the span from the first to the end of the last. */
 struct time_span chart_order_moments(struct chart *chart);
+/* Once they are in order. */
+int64_t chart_moment_end(const struct chart *chart, size_t index);
 /* Call it after that, with the window set. False when memory runs out. */
 bool chart_lay_out(struct chart *chart) MUST_CHECK;
 void chart_free(struct chart *chart);

@@ -1,0 +1,316 @@
+/* pprof's profile.proto. Its strings are those of the extract, under their ids, and then a few
+ * more. A location's id is one above its row, since pprof has no id 0. */
+#include "core/base/text.h"
+#include "core/formats/export/export.h"
+
+/* Field numbers. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_TIME_NANOS = 9,
+    PROFILE_DURATION_NANOS = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
+    PROFILE_COMMENT = 13,
+};
+enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
+enum { LABEL_KEY = 1, LABEL_TEXT = 2, LABEL_NUMBER = 3 };
+enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID = 6 };
+enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINE_FRAMES = 10 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_ADDRESS = 3, LOCATION_LINE = 4 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+
+struct sum {
+    stack_id stack;
+    thread_id thread;
+    struct amount amount;
+};
+
+struct writer {
+    const struct export_job *job;
+    const struct profile *profile;
+    struct sink *out;
+    struct buffer top, message, inner;
+    size_t string_count;
+    VEC(struct sum) sums;
+    struct map functions; /* by function and file, since one of pprof's has one file */
+    bool has_counts, has_weights;
+    int64_t divisor; /* takes the decimals that no weight uses */
+    bool failed;
+};
+
+static void writer_free(struct writer *w)
+{
+    buffer_free(&w->top);
+    buffer_free(&w->message);
+    buffer_free(&w->inner);
+    vec_free(&w->sums);
+    map_free(&w->functions);
+}
+
+static void put_number(struct buffer *into, unsigned field, uint64_t value)
+{
+    if (!value)
+        return;
+    buffer_add_varint(into, field << 3 | WIRE_VARINT);
+    buffer_add_varint(into, value);
+}
+
+/* Empties the contents. */
+static void put_bytes(struct buffer *into, unsigned field, struct buffer *contents)
+{
+    buffer_add_varint(into, field << 3 | WIRE_BYTES);
+    buffer_add_varint(into, contents->size);
+    if (contents->size)
+        buffer_add(into, contents->data, contents->size);
+    into->failed |= contents->failed;
+    contents->size = 0;
+}
+
+static void send_message(struct writer *w, unsigned field, struct buffer *message)
+{
+    put_bytes(&w->top, field, message);
+    if (!w->top.failed)
+        sink_write(w->out, w->top.data, w->top.size);
+    w->top.size = 0;
+}
+
+/* Gives its index. Most readers of protocol buffers refuse a string that is not UTF-8. */
+static uint64_t send_string(struct writer *w, const char *text)
+{
+    SCOPED(buffer_free) struct buffer valid = { 0 };
+    for (size_t length; *text; text += MAX(length, (size_t)1)) {
+        length = utf8_length(text);
+        buffer_add(&valid, length ? text : UTF8_REPLACEMENT,
+                   length ? length : strlen(UTF8_REPLACEMENT));
+    }
+    send_message(w, PROFILE_STRING, &valid);
+    return w->string_count++;
+}
+
+static bool add_up(struct writer *w)
+{
+    const struct samples *samples = &w->job->tree.event->samples;
+    SCOPED(map_free) struct map index = { 0 };
+    for (size_t row = 0; row < samples->rows; row++) {
+        struct sum sum = { samples->stack[row], samples->thread ? samples->thread[row] : 0 };
+        uint32_t at = map_get(&index, pair_key(sum.stack, sum.thread));
+        if (at == MAP_ABSENT) {
+            at = (uint32_t)w->sums.count;
+            if (!map_put(&index, pair_key(sum.stack, sum.thread), at) || !vec_push(&w->sums, sum))
+                return false;
+        }
+        amount_add(&w->sums.items[at].amount, amount_at(samples, row));
+    }
+    return true;
+}
+
+static unsigned drop_unused_decimals(struct writer *w)
+{
+    unsigned decimals = w->job->tree.event->decimals;
+    for (w->divisor = 1; decimals; decimals--, w->divisor *= 10)
+        vec_each(sum, &w->sums)
+            if (sum->amount.weight / w->divisor % 10)
+                return decimals;
+    return 0;
+}
+
+static void send_type(struct writer *w, unsigned field, const char *name, const char *unit)
+{
+    put_number(&w->message, TYPE_NAME, send_string(w, name));
+    put_number(&w->message, TYPE_UNIT, send_string(w, unit));
+    send_message(w, field, &w->message);
+}
+
+static void send_period(struct writer *w, const char *name, const char *unit)
+{
+    const struct event *event = w->job->tree.event;
+    bool is_clock = strcmp(unit, UNIT_NANOSECONDS) == 0 && event->frequency;
+    put_number(&w->top, PROFILE_PERIOD,
+               is_clock ? (uint64_t)NS_PER_SECOND / event->frequency : event->period);
+    send_type(w, PROFILE_PERIOD_TYPE, name, unit);
+}
+
+/* Values are integers, so fractions of a unit become a unit such as count/1000. */
+static void send_types(struct writer *w)
+{
+    const struct event *event = w->job->tree.event;
+    const char *whole_name = profile_string(w->profile, event->name);
+    const char *whole_unit = profile_string(w->profile, event->unit);
+    const char *slash = strrchr(whole_name, '/');
+    SCOPED(buffer_free) struct buffer name = { 0 };
+    SCOPED(buffer_free) struct buffer unit = { 0 };
+    buffer_add(&name, whole_name,
+               slash && strcmp(slash + 1, whole_unit) == 0 ? (size_t)(slash - whole_name)
+                                                           : strlen(whole_name));
+    buffer_add_text(&unit, whole_unit);
+    unsigned decimals = drop_unused_decimals(w);
+    if (decimals)
+        buffer_printf(&unit, "/1%0*d", (int)decimals, 0);
+
+    w->has_weights = !w->job->counts_samples;
+    w->has_counts = !w->has_weights || strcmp(buffer_text(&name), "samples") != 0;
+    if (w->has_counts)
+        send_type(w, PROFILE_SAMPLE_TYPE, "samples", UNIT_COUNT);
+    if (w->has_weights)
+        send_type(w, PROFILE_SAMPLE_TYPE, buffer_text(&name), buffer_text(&unit));
+    send_period(w, buffer_text(&name), whole_unit);
+    w->failed |= name.failed || unit.failed;
+}
+
+static void put_label(struct writer *w, uint64_t key, unsigned field, uint64_t value)
+{
+    if (!value)
+        return;
+    put_number(&w->inner, LABEL_KEY, key);
+    put_number(&w->inner, field, value);
+    put_bytes(&w->message, SAMPLE_LABEL, &w->inner);
+}
+
+static void send_samples(struct writer *w)
+{
+    const struct profile *profile = w->profile;
+    uint64_t name_key = send_string(w, "thread");
+    uint64_t pid_key = send_string(w, "pid");
+    uint64_t tid_key = send_string(w, "tid");
+    vec_each(sum, &w->sums) {
+        stack_id stack = sum->stack;
+        do
+            buffer_add_varint(&w->inner, profile->stacks.items[stack].location + UINT64_C(1));
+        while ((stack = profile->stacks.items[stack].caller));
+        put_bytes(&w->message, SAMPLE_LOCATIONS, &w->inner);
+        if (w->has_counts)
+            buffer_add_varint(&w->inner, (uint64_t)sum->amount.samples);
+        if (w->has_weights)
+            buffer_add_varint(&w->inner, (uint64_t)(sum->amount.weight / w->divisor));
+        put_bytes(&w->message, SAMPLE_VALUES, &w->inner);
+        const struct thread *thread = &profile->threads.items[sum->thread];
+        put_label(w, name_key, LABEL_TEXT, thread->name);
+        put_label(w, pid_key, LABEL_NUMBER, profile->processes.items[thread->process].pid);
+        put_label(w, tid_key, LABEL_NUMBER, thread->tid);
+        send_message(w, PROFILE_SAMPLE, &w->message);
+        if (w->out->failure)
+            return;
+    }
+}
+
+static bool is_mapped(const struct profile *profile, module_id id)
+{
+    return id && profile->modules.items[id].kind != MODULE_MARKER;
+}
+
+/* pprof takes the first mapping for the program. */
+static module_id find_program(const struct profile *profile)
+{
+    for (module_id id = 1; id < profile->modules.count; id++) {
+        const char *name = profile_string(profile, profile->modules.items[id].name);
+        if (profile->modules.items[id].kind == MODULE_USER && name[0] != '[' &&
+            !strstr(name, ".so"))
+            return id;
+    }
+    return 0;
+}
+
+/* Each says that it is named already, so that pprof looks for no binary. */
+static bool send_mappings(struct writer *w)
+{
+    const struct profile *profile = w->profile;
+    SCOPED(free_pointer) uint64_t *highest = calloc(profile->modules.count, sizeof *highest);
+    if (!highest)
+        return false;
+    vec_each(location, &profile->locations)
+        highest[location->module] = MAX(highest[location->module], location->address);
+    for (module_id program = find_program(profile), turn = 0; turn < profile->modules.count;
+         turn++) {
+        module_id id = turn == 0 ? program : turn == program ? 0 : turn;
+        const struct module *module = &profile->modules.items[id];
+        if (!is_mapped(profile, id))
+            continue;
+        put_number(&w->message, MAPPING_ID, id);
+        put_number(&w->message, MAPPING_LIMIT, MIN(highest[id], UINT64_MAX - 1) + 1);
+        put_number(&w->message, MAPPING_FILE, module->path ? module->path : module->name);
+        put_number(&w->message, MAPPING_BUILD_ID, module->build_id);
+        for (unsigned has = MAPPING_HAS_FUNCTIONS; has <= MAPPING_HAS_INLINE_FRAMES; has++)
+            put_number(&w->message, has, 1);
+        send_message(w, PROFILE_MAPPING, &w->message);
+    }
+    return true;
+}
+
+static uint64_t function_for(struct writer *w, const struct frame *frame)
+{
+    uint32_t id = map_get(&w->functions, pair_key(frame->function, frame->file));
+    if (id != MAP_ABSENT)
+        return id;
+    id = (uint32_t)w->functions.count + 1;
+    w->failed |= !map_put(&w->functions, pair_key(frame->function, frame->file), id);
+    const struct function *function = &w->profile->functions.items[frame->function];
+    put_number(&w->inner, FUNCTION_ID, id);
+    put_number(&w->inner, FUNCTION_NAME, function->name);
+    put_number(&w->inner, FUNCTION_SYSTEM_NAME, function->linkage_name);
+    put_number(&w->inner, FUNCTION_FILE, frame->file);
+    put_number(&w->inner, FUNCTION_START_LINE, frame->declaration_line);
+    send_message(w, PROFILE_FUNCTION, &w->inner);
+    return id;
+}
+
+static void send_locations(struct writer *w)
+{
+    const struct profile *profile = w->profile;
+    for (location_id id = 0; id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        put_number(&w->message, LOCATION_ID, id + UINT64_C(1));
+        if (is_mapped(profile, location->module)) {
+            put_number(&w->message, LOCATION_MAPPING, location->module);
+            put_number(&w->message, LOCATION_ADDRESS, location->address);
+        }
+        frame_id at = location->frame;
+        do {
+            const struct frame *frame = &profile->frames.items[at];
+            uint64_t function = function_for(w, frame);
+            put_number(&w->inner, LINE_FUNCTION, function);
+            put_number(&w->inner, LINE_NUMBER, frame->line);
+            put_bytes(&w->message, LOCATION_LINE, &w->inner);
+            at = frame->inlined_into;
+        } while (at);
+        send_message(w, PROFILE_LOCATION, &w->message);
+    }
+}
+
+static bool write_pprof(const struct export_job *job, struct sink *out)
+{
+    const struct profile *profile = job->extract;
+    SCOPED(writer_free) struct writer w = { job, profile, out };
+    if (!add_up(&w))
+        return false;
+    for (string_id id = 0; id < profile->strings.entries.count; id++)
+        send_string(&w, profile_string(profile, id));
+    const struct fact *command = profile_fact(profile, FACT_COMMAND);
+    put_number(&w.top, PROFILE_COMMENT, command ? command->text : 0);
+    put_number(&w.top, PROFILE_TIME_NANOS,
+               (uint64_t)profile_fact_number(profile, FACT_START_UNIX_NS, 0));
+    put_number(&w.top, PROFILE_DURATION_NANOS,
+               (uint64_t)profile_fact_number(profile, FACT_DURATION_NS, 0));
+    send_types(&w);
+    send_samples(&w);
+    if (!send_mappings(&w))
+        return false;
+    send_locations(&w);
+    return !w.failed && !w.top.failed;
+}
+
+const struct exporter pprof_exporter = {
+    .name = "pprof",
+    .write = write_pprof,
+    .suffix = ".pb.gz",
+    .media_type = "application/gzip",
+    .gzipped = true,
+    .needs_extract = true,
+};

@@ -1,0 +1,214 @@
+/* Chooses the boxes, and their colours. */
+#include "core/formats/export/svg/picture.h"
+
+#include "core/base/io.h"
+
+struct pending {
+    struct branch branch;
+    struct box box;
+};
+
+struct chooser {
+    struct picture *picture;
+    struct unfolding unfolding;
+    VEC(struct pending) stack;
+    branch_list children;
+    struct map subjects;
+    struct buffer text;
+};
+
+static void chooser_free(struct chooser *c)
+{
+    unfolding_free(&c->unfolding);
+    vec_free(&c->stack);
+    vec_free(&c->children);
+    map_free(&c->subjects);
+    buffer_free(&c->text);
+}
+
+void picture_free(struct picture *picture)
+{
+    vec_free(&picture->boxes);
+    vec_free(&picture->subjects);
+    vec_free(&picture->legend);
+    interner_free(&picture->texts);
+}
+
+static const char *keep_text(struct chooser *c, const char *text)
+{
+    struct interner *texts = &c->picture->texts;
+    c->text.size = 0;
+    add_printable(&c->text, text, LONGEST_NAME);
+    uint32_t id = interner_add(texts, buffer_text(&c->text), c->text.size);
+    c->text.failed |= id == MAP_ABSENT;
+    return c->text.failed ? "" : texts->entries.items[id].bytes;
+}
+
+static struct subject describe(struct chooser *c, const struct branch *branch)
+{
+    const struct call_tree *tree = c->unfolding.tree;
+    const struct profile *profile = tree->profile;
+    struct subject subject = { "all", "", "", .color = "plain" };
+    if (branch->kind == BRANCH_GROUP)
+        subject.name = keep_text(c, group_label(&c->unfolding, branch->subject).text);
+    if (branch->kind != BRANCH_FUNCTION)
+        return subject;
+    const struct function *function = &profile->functions.items[branch->subject];
+    const struct frame *frame = &profile->frames.items[tree->nodes.items[branch->node].frame];
+    subject.name = keep_text(c, profile_string(profile, function->name));
+    if (function->module)
+        subject.module =
+            keep_text(c, profile_string(profile, profile->modules.items[function->module].name));
+    subject.file = keep_text(c, path_basename(profile_string(profile, frame->file)));
+    subject.line = frame->declaration_line;
+    subject.is_function = true;
+    subject.is_unnamed = function->flags & FUNCTION_UNNAMED;
+    subject.module_id = function->module;
+    return subject;
+}
+
+static bool find_subject(struct chooser *c, const struct branch *branch, uint32_t *index)
+{
+    uint64_t key = pair_key(branch->kind, branch->subject);
+    *index = map_get(&c->subjects, key);
+    if (*index != MAP_ABSENT)
+        return true;
+    *index = (uint32_t)c->picture->subjects.count;
+    return map_put(&c->subjects, key, *index) &&
+           vec_push(&c->picture->subjects, describe(c, branch));
+}
+
+/* Last first, so that they come off the stack in order. */
+static bool offer_children(struct chooser *c, struct box *parent)
+{
+    struct picture *p = c->picture;
+    int64_t end = parent->start;
+    vec_each(child, &c->children)
+        end += export_value(p->job, child->total);
+    parent->self = parent->start + parent->value - end;
+    for (size_t first = c->stack.count, i = c->children.count; i-- > 0;) {
+        const struct branch *child = &c->children.items[i];
+        struct box box = { 0, parent->depth + 1, .value = export_value(p->job, child->total) };
+        box.start = end -= box.value;
+        box.samples = child->total.samples;
+        box.inlined = child->kind == BRANCH_FUNCTION && child->inlined;
+        if (!box.value)
+            continue;
+        if (box.depth >= MOST_ROWS || (double)box.value < p->least_share * (double)p->total) {
+            __auto_type tally = box.depth >= MOST_ROWS ? &p->too_deep : &p->too_thin;
+            tally->branches++;
+            tally->value += box.value;
+            box.subject = LEFT_OUT;
+            if (c->stack.count > first && vec_last(&c->stack).box.subject == LEFT_OUT) {
+                struct box later = c->stack.items[--c->stack.count].box;
+                box.value += later.value;
+                box.samples += later.samples;
+            }
+        }
+        if (!vec_push(&c->stack, (struct pending){ *child, box }))
+            return false;
+    }
+    return true;
+}
+
+bool picture_choose(struct picture *p)
+{
+    const struct export_job *job = p->job;
+    SCOPED(chooser_free) struct chooser c = { p, { &job->tree, job->split, job->inverted } };
+    p->total = export_value(job, job->tree.total);
+    struct pending next = { .box = { .value = p->total, .samples = job->tree.total.samples } };
+    if (!unfolding_begin(&c.unfolding, &next.branch) || !vec_push(&c.stack, next))
+        return false;
+    while (c.stack.count && p->boxes.count <= MOST_BOXES) {
+        next = c.stack.items[--c.stack.count];
+        if (next.box.subject != LEFT_OUT &&
+            !(find_subject(&c, &next.branch, &next.box.subject) &&
+              branch_expand(&c.unfolding, &next.branch, &c.children) &&
+              offer_children(&c, &next.box)))
+            return false;
+        if (!vec_push(&p->boxes, next.box))
+            return false;
+        p->rows = MAX(p->rows, next.box.depth + 1);
+    }
+    return !c.text.failed;
+}
+
+struct module_area {
+    double area;
+    const struct subject *example;
+    const char *color;
+};
+
+static int compare_areas(const void *left, const void *right)
+{
+    const struct module_area *a = *(struct module_area *const *)left;
+    const struct module_area *b = *(struct module_area *const *)right;
+    return a->area != b->area ? COMPARE(b->area, a->area) : COMPARE(a, b);
+}
+
+/* As in the viewer, the program and the C library have colours of their own. */
+static const char *pick_color(const char *module, unsigned *taken, unsigned *shared)
+{
+    static const char *const colors[] = { "m0", "m1", "m2", "m3", "m4", "m5", "m6" };
+    enum { PROGRAM, C_LIBRARY, FIRST_LIBRARY };
+    bool is_c_library = !strncmp(module, "libc.", 5) || !strncmp(module, "libc-", 5);
+    unsigned slot = is_c_library                                ? C_LIBRARY
+                    : strstr(module, ".so") || module[0] == '[' ? FIRST_LIBRARY
+                                                                : PROGRAM;
+    while (slot < COUNT_OF(colors) && (*taken >> slot & 1))
+        slot = MAX(slot + 1, (unsigned)FIRST_LIBRARY);
+    if (slot == COUNT_OF(colors))
+        slot = FIRST_LIBRARY + (*shared)++ % (COUNT_OF(colors) - FIRST_LIBRARY);
+    *taken |= 1u << slot;
+    return colors[slot];
+}
+
+static bool add_to_legend(struct picture *p, struct legend_entry entry)
+{
+    vec_each(known, &p->legend)
+        if (known->color == entry.color)
+            return true;
+    return vec_push(&p->legend, entry);
+}
+
+bool picture_color(struct picture *p)
+{
+    const struct profile *profile = p->job->tree.profile;
+    SCOPED(free_pointer) struct module_area *areas = calloc(profile->modules.count, sizeof *areas);
+    SCOPED(vec_release) VEC(struct module_area *) ranked = { 0 };
+    if (!areas)
+        return false;
+    vec_each(box, &p->boxes) {
+        const struct subject *subject =
+            box->subject == LEFT_OUT ? NULL : &p->subjects.items[box->subject];
+        if (!subject || !subject->module_id)
+            continue;
+        struct module_area *module = &areas[subject->module_id];
+        if (!module->example && !vec_push(&ranked, module))
+            return false;
+        *module = (struct module_area){ module->area + (double)box->value, subject };
+    }
+    vec_sort(&ranked, compare_areas);
+    unsigned taken = 0, shared = 0;
+    vec_each(item, &ranked) {
+        const struct subject *example = (*item)->example;
+        uint32_t kind = profile->modules.items[example->module_id].kind;
+        struct legend_entry entry = { example->module, module_kind_name(kind) };
+        if (kind == MODULE_KERNEL || kind == MODULE_JIT)
+            entry.label = kind == MODULE_JIT ? "JIT" : "kernel";
+        else if (kind == MODULE_MARKER)
+            entry.label = example->name;
+        else
+            entry.color = pick_color(example->module, &taken, &shared);
+        (*item)->color = entry.color;
+        if (entry.label[0] && !add_to_legend(p, entry))
+            return false;
+    }
+    /* A profile without modules, as of folded stacks, is all one program. */
+    vec_each(subject, &p->subjects)
+        if (subject->is_function)
+            subject->color = subject->module_id ? areas[subject->module_id].color
+                             : ranked.count     ? "plain"
+                                                : "m0";
+    return true;
+}

@@ -1,0 +1,234 @@
+/* Chrome's trace events, for Perfetto: each thread's flame chart, with a slice for every run of
+ * samples that a function stays on the stack for. Slices are pairs of begin and end events, whose
+ * nesting no rounding of times can upset. */
+#include "core/formats/export/export.h"
+#include "core/query/time/chart_boxes.h"
+
+#include <stdio.h>
+
+enum { NS_TO_US_DECIMALS = 3, UNTIMED_SAMPLE_NS = 1000000 };
+
+struct slice {
+    uint32_t node;
+    size_t number; /* within its thread */
+};
+
+struct writer {
+    const struct export_job *job;
+    const struct call_tree *tree;
+    struct json_writer json;
+    const struct call_group *group;
+    /* A slice begins with what it will hold, so each thread is swept twice. */
+    bool is_counting;
+    VEC(struct amount) amounts; /* by slice; what its callees hold is added when they end */
+    size_t begun;
+    VEC(struct slice) open;
+    u32_vec fresh;
+    struct chart chart;
+    struct map named_pids;
+};
+
+static void writer_free(struct writer *w)
+{
+    vec_free(&w->amounts);
+    vec_free(&w->open);
+    vec_free(&w->fresh);
+    chart_free(&w->chart);
+    map_free(&w->named_pids);
+}
+
+static void begin_event(struct writer *w, const char *phase)
+{
+    jw_object(&w->json, NULL);
+    jw_string(&w->json, "ph", phase);
+    jw_int(&w->json, "pid", w->group->key.pid);
+    jw_int(&w->json, "tid", w->group->key.tid);
+}
+
+static void end_event(struct writer *w)
+{
+    jw_end_object(&w->json);
+    sink_char(w->json.sink, '\n');
+}
+
+static void write_name(struct writer *w, const char *of_what, const char *name)
+{
+    begin_event(w, "M");
+    jw_string(&w->json, "name", of_what);
+    jw_object(&w->json, "args");
+    jw_string(&w->json, "name", name);
+    jw_end_object(&w->json);
+    end_event(w);
+}
+
+static bool write_names(struct writer *w)
+{
+    const struct profile *profile = w->tree->profile;
+    const struct thread *thread = &profile->threads.items[w->group->latest_thread];
+    const char *name = profile_string(profile, profile->processes.items[thread->process].name);
+    char label[300];
+    snprintf(label, sizeof label, "%.200s%s", name[0] ? name : export_title(w->job),
+             w->tree->event->samples.time ? "" : " (no times: stacks are laid end to end)");
+    if (map_get(&w->named_pids, w->group->key.pid) == MAP_ABSENT)
+        write_name(w, "process_name", label);
+    write_name(w, "thread_name", thread->name ? profile_string(profile, thread->name) : "samples");
+    return map_put(&w->named_pids, w->group->key.pid, 0);
+}
+
+static void write_slice_edge(struct writer *w, const char *phase, uint32_t node, int64_t time)
+{
+    const struct profile *profile = w->tree->profile;
+    const struct function *function =
+        &profile->functions.items[w->tree->nodes.items[node].function];
+    string_id module = profile->modules.items[function->module].name;
+    begin_event(w, phase);
+    jw_decimal(&w->json, "ts", time, NS_TO_US_DECIMALS);
+    jw_string(&w->json, "name", profile_string(profile, function->name));
+    jw_string(&w->json, "cat", module ? profile_string(profile, module) : "hearth");
+}
+
+static bool begin_slice(struct writer *w, uint32_t node, int64_t time)
+{
+    if (!vec_push(&w->open, (struct slice){ node, w->begun++ }))
+        return false;
+    if (w->is_counting)
+        return vec_push(&w->amounts, (struct amount){ 0 });
+    struct amount held = w->amounts.items[w->begun - 1];
+    write_slice_edge(w, "B", node, time);
+    jw_object(&w->json, "args");
+    jw_int(&w->json, "samples", held.samples);
+    jw_decimal(&w->json, "weight", held.weight, w->tree->event->decimals);
+    jw_end_object(&w->json);
+    end_event(w);
+    return true;
+}
+
+static void count_in_innermost(struct writer *w, struct amount amount)
+{
+    if (w->is_counting && w->open.count)
+        amount_add(&w->amounts.items[vec_last(&w->open).number], amount);
+}
+
+/* Ends the slices that the node is not within; all of them for the root. */
+static void end_slices(struct writer *w, uint32_t node, int64_t time)
+{
+    while (w->open.count) {
+        struct slice slice = vec_last(&w->open);
+        if (node >= slice.node && node < w->tree->nodes.items[slice.node].end)
+            return;
+        w->open.count--;
+        count_in_innermost(w, w->amounts.items[slice.number]);
+        if (w->is_counting)
+            continue;
+        write_slice_edge(w, "E", slice.node, time);
+        end_event(w);
+    }
+}
+
+static bool take_sample(struct writer *w, uint32_t row, int64_t time)
+{
+    const struct call_node *nodes = w->tree->nodes.items;
+    uint32_t leaf = call_tree_node_of_row(w->tree, row);
+    end_slices(w, leaf, time);
+    for (uint32_t node = leaf; nodes[node].depth > w->open.count; node = nodes[node].parent)
+        if (!vec_push(&w->fresh, node))
+            return false;
+    while (w->fresh.count)
+        if (!begin_slice(w, w->fresh.items[--w->fresh.count], time))
+            return false;
+    count_in_innermost(w, amount_at(&w->tree->event->samples, row));
+    return true;
+}
+
+static bool sweep_timed(struct writer *w)
+{
+    struct chart *chart = &w->chart;
+    chart->moments.count = 0;
+    for (uint32_t i = w->group->first_row; i < w->group->end_row; i++) {
+        uint32_t row = w->tree->rows.items[i];
+        if (!vec_push(&chart->moments, (struct moment){ row_start(chart->timed, row), row }))
+            return false;
+    }
+    chart_order_moments(chart);
+    int64_t end = 0;
+    for (size_t i = 0; i < chart->moments.count && !w->json.sink->failure; i++) {
+        const struct moment *moment = &chart->moments.items[i];
+        if (moment->start != end)
+            end_slices(w, 0, end);
+        if (!take_sample(w, moment->row, moment->start))
+            return false;
+        end = chart_moment_end(chart, i);
+    }
+    end_slices(w, 0, end);
+    return true;
+}
+
+/* Unless weights are nanoseconds, the whole takes a millisecond for each sample. */
+static bool sweep_untimed(struct writer *w)
+{
+    const struct call_tree *tree = w->tree;
+    double whole = (double)export_value(w->job, tree->total), done = 0;
+    double scale = export_has_unit(w->job, UNIT_NANOSECONDS)
+                       ? w->job->timed.unit_ns
+                       : (double)MAX(tree->total.samples, 1) * UNTIMED_SAMPLE_NS / MAX(whole, 1);
+    int64_t time = 0;
+    for (uint32_t i = w->group->first_row; i < w->group->end_row && !w->json.sink->failure; i++) {
+        uint32_t row = tree->rows.items[i];
+        if (!take_sample(w, row, time))
+            return false;
+        done += (double)export_value(w->job, amount_at(&tree->event->samples, row));
+        time = (int64_t)MIN(done * scale, (double)LATEST_TIME);
+    }
+    end_slices(w, 0, time);
+    return true;
+}
+
+static bool sweep(struct writer *w, bool is_counting)
+{
+    w->is_counting = is_counting;
+    w->begun = 0;
+    w->amounts.count = is_counting ? 0 : w->amounts.count;
+    return (w->tree->event->samples.time ? sweep_timed : sweep_untimed)(w);
+}
+
+static bool write_trace(const struct export_job *job, struct sink *out)
+{
+    const struct call_tree *tree = &job->tree;
+    SCOPED(writer_free)
+    struct writer w = { job, tree, { .sink = out }, .chart.timed = &job->timed };
+    jw_object(&w.json, NULL);
+    jw_array(&w.json, "traceEvents");
+    vec_each(group, &tree->groups) {
+        w.group = group;
+        if (!write_names(&w) || !sweep(&w, true) || !sweep(&w, false))
+            return false;
+    }
+    jw_end_array(&w.json);
+    jw_string(&w.json, "displayTimeUnit", "ms");
+    jw_object(&w.json, "otherData");
+    jw_string(&w.json, "version", "hearth " HEARTH_VERSION);
+    jw_string(&w.json, "command", export_title(job));
+    jw_string(&w.json, "event", profile_string(tree->profile, tree->event->name));
+    jw_string(&w.json, "unit", profile_string(tree->profile, tree->event->unit));
+    jw_end_object(&w.json);
+    jw_end_object(&w.json);
+    sink_char(out, '\n');
+    return true;
+}
+
+static bool measure_samples(struct export_job *job, const struct profile *profile,
+                            struct error *err)
+{
+    return timed_rows_select(&job->timed, profile, &job->selection, "a trace", err);
+}
+
+const struct exporter trace_exporter = {
+    .name = "trace",
+    .prepare = measure_samples,
+    .write = write_trace,
+    .suffix = ".trace.json",
+    .media_type = "application/json",
+    .detail = CALLS_BY_FUNCTION,
+    .grouping = GROUP_BY_PID | GROUP_BY_TID,
+    .draws_widths = true,
+};

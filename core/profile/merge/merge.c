@@ -1,0 +1,82 @@
+#include "core/profile/merge/parts.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void merge_notice(struct merge *merge, const char *format, ...)
+{
+    char text[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    builder_notice(&merge->builder, MERGE_NOTICE, text, "");
+}
+
+static void merge_free(struct merge *merge)
+{
+    vec_each(part, &merge->parts) {
+        copier_free(&part->copier);
+        map_free(&part->task_ids);
+    }
+    vec_free(&merge->parts);
+    vec_free(&merge->doubtful_modules);
+    profile_free(merge->builder.profile);
+    builder_free(&merge->builder);
+}
+
+static bool merge_begin(struct merge *merge, const struct merge_input *inputs, size_t count)
+{
+    if (!merge->builder.profile || !vec_resize(&merge->parts, count))
+        return false;
+    const char *host = "";
+    merge->is_one_host = true;
+    for (size_t i = 0; i < count; i++) {
+        struct part *part = &merge->parts.items[i];
+        part->name = inputs[i].name;
+        part->copier = (struct copier){ inputs[i].profile, &merge->builder, 0, &part->task_ids };
+        if (!copier_begin(&part->copier))
+            return false;
+        const char *own = profile_fact_text(inputs[i].profile, FACT_HOST);
+        merge->is_one_host &= !host[0] || !own[0] || strcmp(host, own) == 0;
+        host = own[0] ? own : host;
+    }
+    return true;
+}
+
+static void copy_side_tables(struct copier *copier)
+{
+    vec_each(loss, &copier->from->losses)
+        copy_loss(copier, *loss);
+    vec_each(state, &copier->from->thread_states)
+        copy_thread_state(copier, *state);
+    vec_each(wakeup, &copier->from->wakeups)
+        copy_wakeup(copier, *wakeup);
+    vec_each(counter, &copier->from->counters)
+        copy_counter(copier, *counter);
+    vec_each(notice, &copier->from->notices)
+        copy_notice(copier, *notice);
+}
+
+struct profile *profiles_merge(const struct merge_input *inputs, size_t count, struct error *err)
+{
+    SCOPED(merge_free) struct merge merge = { .builder.profile = profile_new() };
+    merge.builder.failed = !merge_begin(&merge, inputs, count);
+    if (!builder_check(&merge.builder, err))
+        return NULL;
+    merge_clocks(&merge);
+    merge_tasks(&merge);
+    merge_modules(&merge);
+    if (!builder_check(&merge.builder, err) || !merge_events(&merge, err))
+        return NULL;
+    merge_code_and_source(&merge);
+    merge_facts(&merge);
+    vec_each(part, &merge.parts)
+        copy_side_tables(&part->copier);
+    if (!builder_check(&merge.builder, err))
+        return NULL;
+    struct profile *result = merge.builder.profile;
+    merge.builder.profile = NULL;
+    return result;
+}

@@ -1,0 +1,17 @@
+/* Adds several profiles up to one. Wherever it has to change or leave out something so that no
+ * number is wrong, the result has a notice of the kind MERGE_NOTICE. docs/exports.md has the rules.
+ */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/profile/profile.h"
+
+#define MERGE_NOTICE "merge"
+
+struct merge_input {
+    const struct profile *profile;
+    const char *name; /* for notices */
+};
+
+/* The result borrows nothing. NULL on failure, which is ERANGE if weights do not fit. */
+struct profile *profiles_merge(const struct merge_input *inputs, size_t count, struct error *err);

@@ -1,0 +1,29 @@
+/* What the steps of a merge share. Each step notes a lack of memory in the builder. */
+#pragma once
+
+#include "core/profile/copy.h"
+#include "core/profile/merge/merge.h"
+
+struct part {
+    const char *name;
+    struct copier copier;
+    struct map task_ids;
+    int64_t length; /* of its time, which begins at the copier's shift; 0 if it has none */
+};
+
+struct merge {
+    struct builder builder;
+    VEC(struct part) parts;
+    bool is_one_host;
+    u32_vec doubtful_modules; /* by the result's module: nonzero if its build is not the only one */
+};
+
+void merge_notice(struct merge *merge, const char *format, ...) PRINTF_LIKE(2);
+
+/* In this order. */
+void merge_clocks(struct merge *merge);
+void merge_tasks(struct merge *merge);
+void merge_modules(struct merge *merge);
+bool merge_events(struct merge *merge, struct error *err) MUST_CHECK;
+void merge_code_and_source(struct merge *merge);
+void merge_facts(struct merge *merge);

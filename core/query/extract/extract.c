@@ -1,0 +1,233 @@
+#include "core/query/extract/extract.h"
+
+#include "core/query/extract/embedded.h"
+#include "core/query/extract/located_stacks.h"
+
+#include <string.h>
+
+#define SELECTION_NOTICE "selection"
+
+struct chosen_event {
+    const struct event *event;
+    u32_vec rows, stacks;
+};
+
+struct extraction {
+    const struct selection *selection;
+    struct extract_options options;
+    struct builder builder;
+    struct copier copier;
+    VEC(struct chosen_event) events;
+    bool is_part; /* some samples were left out */
+};
+
+static void extraction_free(struct extraction *x)
+{
+    vec_each(chosen, &x->events) {
+        vec_free(&chosen->rows);
+        vec_free(&chosen->stacks);
+    }
+    vec_free(&x->events);
+    copier_free(&x->copier);
+    profile_free(x->builder.profile);
+    builder_free(&x->builder);
+}
+
+static uint32_t columns_needed(const struct selection *selection)
+{
+    bool by_thread = selection->pids.count || selection->tids.count || selection->comms.count;
+    return (selection->timed ? SAMPLE_TIME : 0) | (selection->cpus.count ? SAMPLE_CPU : 0) |
+           (by_thread ? SAMPLE_THREAD : 0);
+}
+
+static bool choose_events(struct extraction *x, const struct event *first, struct error *err)
+{
+    const struct profile *from = x->copier.from;
+    bool takes_others = x->options.all_events && !x->selection->event;
+    vec_each(event, &from->events) {
+        if (event != first && (!takes_others || (columns_needed(x->selection) & ~event->columns))) {
+            x->is_part |= event->samples.rows > 0;
+            continue;
+        }
+        if (!vec_push(&x->events, (struct chosen_event){ event }))
+            return error_no_memory(err);
+        struct chosen_event *chosen = &vec_last(&x->events);
+        struct amount total;
+        if (!event_total(from, event, &total, err) ||
+            !copy_selected_stacks(&x->copier, x->selection, event, &chosen->rows, &chosen->stacks,
+                                  err))
+            return false;
+        x->is_part |= chosen->rows.count < event->samples.rows;
+    }
+    return true;
+}
+
+static bool copy_threads(struct extraction *x)
+{
+    size_t count = x->copier.from->threads.count;
+    SCOPED(free_pointer) bool *sampled = calloc(count, sizeof *sampled);
+    if (!sampled)
+        return false;
+    vec_each(chosen, &x->events)
+        for (size_t i = 0; chosen->event->samples.thread && i < chosen->rows.count; i++)
+            sampled[chosen->event->samples.thread[chosen->rows.items[i]]] = true;
+    for (thread_id id = 1; id < count; id++)
+        if (sampled[id] || !x->is_part)
+            copy_thread(&x->copier, id);
+    return true;
+}
+
+static void copy_event(struct extraction *x, const struct chosen_event *chosen)
+{
+    struct event event = *chosen->event;
+    event.name = copy_string(&x->copier, event.name);
+    event.unit = copy_string(&x->copier, event.unit);
+    event.samples = (struct samples){ 0 };
+    uint32_t index = builder_event(&x->builder, event);
+    for (size_t i = 0; i < chosen->rows.count; i++) {
+        struct sample sample =
+            copy_sample(&x->copier, &chosen->event->samples, chosen->rows.items[i]);
+        sample.stack = chosen->stacks.items[i];
+        builder_sample(&x->builder, index, &sample);
+    }
+}
+
+static bool is_in_range(const struct selection *selection, int64_t time)
+{
+    return !selection->timed || (time >= selection->from && time < selection->to);
+}
+
+/* False if nothing of it is left. */
+static bool clip(const struct selection *selection, struct thread_state *state)
+{
+    int64_t end;
+    if (!selection->timed)
+        return true;
+    if (__builtin_add_overflow(state->time, state->duration, &end) || end > selection->to)
+        end = selection->to;
+    state->time = MAX(state->time, selection->from);
+    state->duration = end > state->time ? end - state->time : 0;
+    return state->duration > 0;
+}
+
+static void copy_side_tables(struct extraction *x)
+{
+    struct copier *copier = &x->copier;
+    const uint32_t *threads = copier->threads.items;
+    vec_each(loss, &copier->from->losses)
+        if (is_in_range(x->selection, loss->time))
+            copy_loss(copier, *loss);
+    vec_each(row, &copier->from->thread_states) {
+        struct thread_state state = *row;
+        state.stack = x->selection->transforms.count ? 0 : state.stack;
+        if (threads[state.thread] && clip(x->selection, &state))
+            copy_thread_state(copier, state);
+    }
+    vec_each(row, &copier->from->wakeups)
+        if (threads[row->woken] && is_in_range(x->selection, row->time))
+            copy_wakeup(copier, (struct wakeup){ row->time, threads[row->waker] ? row->waker : 0,
+                                                 row->woken });
+    vec_each(counter, &copier->from->counters)
+        if (!x->is_part)
+            copy_counter(copier, *counter);
+}
+
+static bool is_about_whole(const char *key)
+{
+    return strcmp(key, FACT_CPU_TIME_NS) == 0 || strcmp(key, FACT_SYSTEM_TIME_NS) == 0 ||
+           strchr(key, ':'); /* which names runtimes and their files */
+}
+
+static void copy_facts(struct extraction *x)
+{
+    const struct selection *selection = x->selection;
+    vec_each(row, &x->copier.from->facts) {
+        const char *key = profile_string(x->copier.from, row->key);
+        struct fact fact = *row;
+        if (x->is_part && is_about_whole(key))
+            continue;
+        if (selection->timed && strcmp(key, FACT_DURATION_NS) == 0)
+            fact.number = MAX(MIN(fact.number, selection->to), selection->from) - selection->from;
+        if ((strcmp(key, FACT_START_UNIX_NS) == 0 || strcmp(key, FACT_START_MONOTONIC_NS) == 0) &&
+            __builtin_sub_overflow(fact.number, x->copier.time_shift, &fact.number))
+            continue;
+        copy_fact(&x->copier, fact);
+    }
+    /* `hearth symbolize` keeps to these, so it does not put back what was taken out. */
+    if (x->options.no_code)
+        builder_fact_number(&x->builder, FACT_CODE_LIMIT_BYTES, 0);
+    if (x->options.no_source)
+        builder_fact_number(&x->builder, FACT_SOURCE_LIMIT_BYTES, 0);
+}
+
+static bool names_module_left_out(const struct copier *copier, const char *text)
+{
+    for (module_id id = 1; id < copier->from->modules.count; id++) {
+        const struct module *module = &copier->from->modules.items[id];
+        if (!copier->strings.items[module->name] && module->name &&
+            strstr(text, profile_string(copier->from, module->name)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_jit_code(const struct profile *profile)
+{
+    vec_each(module, &profile->modules)
+        if (module->kind == MODULE_JIT)
+            return true;
+    return false;
+}
+
+static void copy_notices(struct extraction *x)
+{
+    const struct profile *from = x->copier.from;
+    bool is_changed = x->is_part || x->selection->transforms.count;
+    vec_each(notice, &from->notices) {
+        bool is_stale = names_module_left_out(&x->copier, profile_string(from, notice->text)) ||
+                        (strcmp(profile_string(from, notice->kind), "jit") == 0 &&
+                         !has_jit_code(x->builder.profile));
+        if (!is_changed || !is_stale)
+            copy_notice(&x->copier, *notice);
+    }
+    if (x->is_part)
+        builder_notice(&x->builder, SELECTION_NOTICE,
+                       x->builder.profile->losses.count
+                           ? "This is a selection from a larger profile. Its losses are all those "
+                             "of its time, so their share is at most what is stated."
+                           : "This is a selection from a larger profile.",
+                       "");
+    if (x->selection->transforms.count)
+        builder_notice(&x->builder, SELECTION_NOTICE,
+                       "Its stacks were transformed. Where a function was merged or cut off, its "
+                       "samples are on the line that called it.",
+                       "");
+}
+
+struct profile *profile_extract(const struct profile *profile, const struct selection *selection,
+                                struct extract_options options, struct error *err)
+{
+    const struct event *first = selection_event(selection, profile, err);
+    if (!first)
+        return NULL;
+    SCOPED(extraction_free) struct extraction x = { selection, options, { profile_new() } };
+    x.copier = (struct copier){ profile, &x.builder, selection->timed ? -selection->from : 0 };
+    x.builder.failed = !x.builder.profile || !copier_begin(&x.copier);
+    if (!builder_check(&x.builder, err) || !choose_events(&x, first, err))
+        return NULL;
+    x.builder.failed |= !copy_threads(&x);
+    vec_each(chosen, &x.events)
+        copy_event(&x, chosen);
+    copy_side_tables(&x);
+    if (!options.no_source)
+        copy_source_of_stacks(&x.copier);
+    if (!options.no_code)
+        copy_code_of_stacks(&x.copier);
+    copy_facts(&x);
+    copy_notices(&x);
+    if (!builder_check(&x.builder, err))
+        return NULL;
+    struct profile *result = x.builder.profile;
+    x.builder.profile = NULL;
+    return result;
+}

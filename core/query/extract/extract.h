@@ -1,0 +1,15 @@
+/* Makes a selection a profile of its own: the selected samples, on their transformed stacks, which
+ * keep their addresses. It holds no string that only something left out used. */
+#pragma once
+
+#include "core/query/selection.h"
+
+struct extract_options {
+    /* Unless the selection names an event, also the others whose samples its filters can judge. */
+    bool all_events;
+    bool no_code, no_source;
+};
+
+/* The selection's event is the result's first, and a time range begins at 0. NULL on failure. */
+struct profile *profile_extract(const struct profile *profile, const struct selection *selection,
+                                struct extract_options options, struct error *err);
