@@ -3,6 +3,7 @@
 #include "cli/account.h"
 #include "cli/browser.h"
 #include "cli/input.h"
+#include "cli/perf_data_input.h"
 #include "core/base/io.h"
 
 #include <ctype.h>
@@ -22,10 +23,15 @@ const struct option_spec serving_options[] = {
     { NULL },
 };
 
+/* This very program, even if its file has been replaced since. */
+static const char *const upload_converter[] = {
+    "/proc/self/exe", "import", "--untrusted", "-", "-o", "-", NULL
+};
+
 bool serving_prepare(struct serving *serving, const struct args *args, struct error *err)
 {
     serving->args = args;
-    serving->site.importers = collector_importers;
+    serving->site.converter.command = upload_converter;
     serving->opens_browser = !args_has(args, "no-open");
     serving->site.access = access_new(getenv("HEARTH_TOKEN"), err);
     unsetenv("HEARTH_TOKEN");
@@ -43,12 +49,13 @@ void serving_free(struct serving *serving)
 }
 
 /* The secret goes in the fragment, which browsers send to no one. */
-static const char *make_url(struct buffer *url, const struct site *site, const char *key,
+static const char *make_url(struct buffer *url, struct site *site, const char *key,
                             const char *secret)
 {
+    SCOPED(vec_release) profile_ids ids = { 0 };
     buffer_printf(url, "http://%s:%u/", site->listener.host, site->listener.port);
-    if (catalogue_count(&site->catalogue) == 1)
-        buffer_printf(url, "p/%s/", catalogue_id_at(&site->catalogue, 0));
+    if (catalogue_list(&site->catalogue, &ids) && ids.count == 1)
+        buffer_printf(url, "p/%s/", ids.items[0].text);
     buffer_printf(url, "#%s=", key);
     for (; *secret; secret++)
         buffer_printf(url,
@@ -115,17 +122,20 @@ static bool load_file(struct serving *serving, const char *given, struct error *
 {
     struct catalogue *catalogue = &serving->site.catalogue;
     const char *path = given ? given : input_path(serving->args);
-    size_t index = catalogue_count(catalogue);
+    struct profile_id id;
     struct profile *profile = input_open(serving->args, given, err);
-    if (!profile || !catalogue_add_file(catalogue, path, profile, err))
+    if (profile && !perf_data_embed(profile, serving->args, NULL, err)) {
+        profile_free(profile);
         return false;
-    if (index == catalogue_count(catalogue))
-        return true;
+    }
+    if (!profile || !catalogue_add_file(catalogue, path, profile, &id, err))
+        return false;
     /* Only the catalogue knows whether an unfinished file is still growing. */
     SCOPED(catalogue_done)
-    struct served_profile *entry = catalogue_read(catalogue, catalogue_id_at(catalogue, index));
-    input_warn(path, entry->profile);
-    return true;
+    struct served_profile *entry = catalogue_read(catalogue, id.text, err);
+    if (entry)
+        input_warn(path, entry->profile);
+    return entry;
 }
 
 bool serving_load(struct serving *serving, const char *const *paths, size_t path_count,
@@ -153,6 +163,8 @@ bool serving_start(struct serving *serving, FILE *url_out, struct error *err)
     sigaddset(&awaited, SIGCHLD);
     sigprocmask(SIG_BLOCK, &awaited, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if it was ignored, no child's status could be learned */
     serving->signal_fd = signalfd(-1, &awaited, SFD_CLOEXEC);
     if (serving->signal_fd < 0)
         return error_errno(err, "cannot watch for signals; check `ulimit -n`");

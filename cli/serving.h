@@ -19,9 +19,10 @@ struct serving {
     pid_t browser;
 };
 
-#define SERVING_EMPTY                                               \
-    {                                                               \
-        .site.listener.fd = -1, .site.stop_fd = -1, .signal_fd = -1 \
+#define SERVING_EMPTY                                                                  \
+    {                                                                                  \
+        .site.listener.fd = -1, .site.catalogue = CATALOGUE_EMPTY, .site.stop_fd = -1, \
+        .signal_fd = -1                                                                \
     }
 
 /* Opens the socket, which no started program inherits, so that a busy port fails before any work

@@ -50,6 +50,7 @@ static void write_entry(struct json_writer *json, const struct served_profile *e
     jw_object(json, NULL);
     jw_string(json, "id", entry->id.text);
     jw_string(json, "name", entry->name);
+    jw_bool(json, "temporary", entry->is_temporary);
     jw_string(json, FACT_COMMAND, profile_fact_text(profile, FACT_COMMAND));
     jw_string(json, FACT_HOST, profile_fact_text(profile, FACT_HOST));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -61,7 +62,8 @@ static void write_entry(struct json_writer *json, const struct served_profile *e
 
 bool get_profiles(struct exchange *exchange, struct error *err)
 {
-    const struct catalogue *catalogue = &exchange->site->catalogue;
+    struct catalogue *catalogue = &exchange->site->catalogue;
+    SCOPED(vec_release) profile_ids ids = { 0 };
     struct params *params = &exchange->params;
     SCOPED(search_release) struct search *search = NULL;
     uint32_t offset = 0, limit = USUAL_PAGE, matches = 0;
@@ -69,12 +71,15 @@ bool get_profiles(struct exchange *exchange, struct error *err)
         !params_integer(params, "limit", 0, LARGEST_PAGE, &limit, err) ||
         !search_parse(&search, params, err) || !params_refuse_rest(params, err))
         return false;
+    if (!catalogue_list(catalogue, &ids))
+        return error_no_memory(err);
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
     jw_object(&json, NULL);
     jw_array(&json, "profiles");
-    for (size_t i = 0; i < catalogue_count(catalogue); i++) {
+    vec_each(id, &ids) {
+        struct error removed;
         SCOPED(catalogue_done)
-        struct served_profile *entry = catalogue_read(catalogue, catalogue_id_at(catalogue, i));
+        struct served_profile *entry = catalogue_read(catalogue, id->text, &removed);
         if (!entry || !entry_matches(entry, search))
             continue;
         if (matches >= offset && matches - offset < limit)
@@ -90,11 +95,7 @@ bool get_profiles(struct exchange *exchange, struct error *err)
 
 static struct served_profile *read_profile(struct exchange *exchange, struct error *err)
 {
-    struct served_profile *entry =
-        catalogue_read(&exchange->site->catalogue, exchange->captures[0]);
-    if (!entry)
-        error_set(err, ENOENT, "this server has no profile with that ID; see its list of profiles");
-    return entry;
+    return catalogue_read(&exchange->site->catalogue, exchange->captures[0], err);
 }
 
 static bool can_stop(const struct exchange *exchange, const struct served_profile *entry)
@@ -133,6 +134,7 @@ bool get_summary(struct exchange *exchange, struct error *err)
     jw_object(&json, NULL);
     jw_string(&json, "id", entry->id.text);
     jw_string(&json, "name", entry->name);
+    jw_bool(&json, "temporary", entry->is_temporary);
     jw_bool(&json, "live", entry->profile->ending == PROFILE_GROWING);
     jw_bool(&json, "can_stop", can_stop(exchange, entry));
     jw_int(&json, "bytes", (int64_t)entry->profile->ending_offset);

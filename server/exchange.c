@@ -1,18 +1,18 @@
 #include "server/exchange.h"
 
+#include "core/base/io.h"
 #include "core/base/json_writer.h"
+#include "server/spool.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 struct exchange *exchange_new(struct site *site)
 {
     struct exchange *exchange = calloc(1, sizeof *exchange);
     if (exchange) {
         exchange->site = site;
-        exchange->reply.spool_fd = -1;
+        exchange->reply.spool_fd = exchange->upload_fd = -1;
     }
     return exchange;
 }
@@ -33,7 +33,44 @@ void exchange_free(struct exchange *exchange)
     reset_reply(exchange, 0, NULL);
     params_free(&exchange->params);
     buffer_free(&exchange->body);
+    close_fd(&exchange->upload_fd);
     free(exchange);
+}
+
+bool exchange_allows_body(struct exchange *exchange, uint64_t size)
+{
+    if (size <= (exchange->takes_upload ? LARGEST_UPLOAD : LARGEST_BODY))
+        return true;
+    reply_error(
+        exchange, 413,
+        exchange->takes_upload
+            ? "the file is larger than the 2 GiB that an upload may be; gzip it, or open it "
+              "with `hearth serve FILE`"
+            : "the request's body is too large; this route takes no more than 4 KB");
+    return false;
+}
+
+static bool keep_piece(struct exchange *exchange, const void *piece, size_t size, struct error *err)
+{
+    if (!exchange->takes_upload) {
+        buffer_add(&exchange->body, piece, size);
+        return !exchange->body.failed || error_no_memory(err);
+    }
+    if (exchange->upload_fd < 0 && (exchange->upload_fd = spool_open(err)) < 0)
+        return false;
+    return write_all(exchange->upload_fd, piece, size) ||
+           error_errno(err, "cannot write the file to the server's temporary folder");
+}
+
+void exchange_receive(struct exchange *exchange, const void *piece, size_t size)
+{
+    struct error err;
+    exchange->received += size;
+    if (!exchange->reply.status && exchange_allows_body(exchange, exchange->received) &&
+        !keep_piece(exchange, piece, size, &err))
+        reply_error(exchange, exchange->takes_upload ? 507 : 500, err.text);
+    if (exchange->reply.status)
+        close_fd(&exchange->upload_fd);
 }
 
 static struct sink *encode_if(struct exchange *exchange, bool wanted)
@@ -59,14 +96,9 @@ struct sink *reply_begin_spooled(struct exchange *exchange, const char *media_ty
                                  struct error *err)
 {
     reset_reply(exchange, 200, media_type);
-    const char *folder = getenv("TMPDIR");
-    int fd = open(folder ? folder : P_tmpdir, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    int fd = spool_open(err);
     if (fd < 0)
-        fd = memfd_create("hearth-reply", MFD_CLOEXEC);
-    if (fd < 0) {
-        error_errno(err, "cannot make a temporary file for the reply");
         return NULL;
-    }
     exchange->reply.spool_fd = fd;
     exchange->sink = sink_to_fd(fd);
     return encode_if(exchange, !packed);

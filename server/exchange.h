@@ -6,6 +6,7 @@
 #include "server/server.h"
 
 enum { MOST_CAPTURES = 2, LONGEST_CAPTURE = 255, LARGEST_BODY = 4096 };
+#define LARGEST_UPLOAD (UINT64_C(2) << 30)
 
 struct route;
 
@@ -27,6 +28,9 @@ struct exchange {
     bool accepts_gzip;
     struct params params;
     struct buffer body;
+    bool takes_upload; /* the body goes to the next instead */
+    int upload_fd;     /* a nameless file; negative while it is empty */
+    uint64_t received;
 
     const struct route *route;
     char captures[MOST_CAPTURES][LONGEST_CAPTURE + 1]; /* what the route's wildcards matched */
@@ -36,6 +40,11 @@ struct exchange {
 
 struct exchange *exchange_new(struct site *site); /* NULL when memory runs out */
 void exchange_free(struct exchange *exchange);    /* accepts NULL */
+
+/* Gives false, with the refusal as the reply, if the route takes no body of this size. */
+bool exchange_allows_body(struct exchange *exchange, uint64_t size);
+/* Adds to the body. A failure becomes the reply, and the rest of the body is dropped. */
+void exchange_receive(struct exchange *exchange, const void *piece, size_t size);
 
 #define MEDIA_JSON "application/json"
 

@@ -10,3 +10,5 @@ typedef bool handler(struct exchange *exchange, struct error *err);
 handler get_page, get_page_without_slash, get_static_file, get_static_file_of_profile;
 /* api.c */
 handler post_login, get_profiles, get_summary, get_view, get_export, post_stop;
+/* uploads.c */
+handler post_profile, delete_profile;

@@ -19,7 +19,9 @@ static const struct route routes[] = {
     { "GET", "/p/{id}/static/{...}", PRIVILEGE_NONE, get_static_file_of_profile },
     { "POST", "/api/v1/login", PRIVILEGE_NONE, post_login },
     { "GET", "/api/v1/profiles", PRIVILEGE_READ, get_profiles },
+    { "POST", "/api/v1/profiles", PRIVILEGE_OWNER, post_profile },
     { "GET", "/api/v1/profiles/{id}", PRIVILEGE_READ, get_summary },
+    { "DELETE", "/api/v1/profiles/{id}", PRIVILEGE_OWNER, delete_profile },
     { "POST", "/api/v1/profiles/{id}/stop", PRIVILEGE_OWNER, post_stop },
     { "GET", "/api/v1/profiles/{id}/{view}", PRIVILEGE_READ, get_view },
     { "GET", "/api/v1/profiles/{id}/export/{format}", PRIVILEGE_READ, get_export },
@@ -59,6 +61,7 @@ static bool find_route(struct exchange *exchange)
             continue;
         if (strcmp(route->method, method) == 0) {
             exchange->route = route;
+            exchange->takes_upload = route->answer == post_profile;
             return true;
         }
         buffer_printf(&allowed, "%s%s%s", allowed.size ? ", " : "", route->method,

@@ -11,6 +11,7 @@ enum { MOST_CONNECTIONS = 700, IDLE_SECONDS = 60 };
 
 struct server {
     struct MHD_Daemon *daemon;
+    struct site *site;
 };
 
 static const char *const constant_headers[][2] = {
@@ -77,11 +78,6 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-static void refuse_large_body(struct exchange *exchange)
-{
-    reply_error(exchange, 413, "the request's body is too large; no route takes more than 4 KB");
-}
-
 static enum MHD_Result begin(struct exchange *exchange, struct MHD_Connection *connection)
 {
     exchange->host = header(connection, "Host");
@@ -90,9 +86,7 @@ static enum MHD_Result begin(struct exchange *exchange, struct MHD_Connection *c
     const char *length = header(connection, "Content-Length");
     if (!route_admit(exchange))
         return send_reply(connection, &exchange->reply);
-    if (length && strtoull(length, NULL, 10) > LARGEST_BODY)
-        refuse_large_body(exchange);
-    else
+    if (!length || exchange_allows_body(exchange, strtoull(length, NULL, 10)))
         MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_param, exchange);
     return exchange->reply.status ? send_reply(connection, &exchange->reply) : MHD_YES;
 }
@@ -113,14 +107,11 @@ static enum MHD_Result on_request(void *site, struct MHD_Connection *connection,
         return begin(exchange, connection);
     }
     if (*piece_size) {
-        if (exchange->body.size <= LARGEST_BODY)
-            buffer_add(&exchange->body, piece, *piece_size);
+        exchange_receive(exchange, piece, *piece_size);
         *piece_size = 0;
-        return exchange->body.failed ? MHD_NO : MHD_YES;
+        return MHD_YES;
     }
-    if (exchange->body.size > LARGEST_BODY)
-        refuse_large_body(exchange);
-    else
+    if (!exchange->reply.status)
         route_answer(exchange);
     return send_reply(connection, &exchange->reply);
 }
@@ -142,6 +133,7 @@ struct server *server_start(struct site *site, struct error *err)
     }
     /* With a thread for each connection, a heavy query holds up no other. */
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    server->site = site;
     server->daemon =
         MHD_start_daemon(flags, 0, NULL, NULL, on_request, site, MHD_OPTION_LISTEN_SOCKET,
                          take_fd(&site->listener.fd), MHD_OPTION_NOTIFY_COMPLETED, on_request_end,
@@ -158,7 +150,9 @@ struct server *server_start(struct site *site, struct error *err)
 
 void server_stop(struct server *server)
 {
-    if (server)
-        MHD_stop_daemon(server->daemon);
+    if (!server)
+        return;
+    server->site->converter.stopping = true;
+    MHD_stop_daemon(server->daemon);
     free(server);
 }

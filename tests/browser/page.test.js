@@ -28,8 +28,10 @@ describe("the page around the views", { skip }, () => {
   });
   after(() => server?.stop());
 
-  const exported = (format) =>
-    hearthOk(["export", "-i", file, "--format", format, "-o", "-"], { encoding: "buffer" }).stdout;
+  const exported = (format, ...flags) =>
+    hearthOk(["export", "-i", file, "--format", format, "-o", "-", ...flags], {
+      encoding: "buffer",
+    }).stdout;
   const heading = (viewer, name) => viewer.page.getByRole("heading", { name }).waitFor();
 
   async function serveFor(t, ...files) {
@@ -163,6 +165,19 @@ describe("the page around the views", { skip }, () => {
     const [name, firefox] = await download("Download for Firefox Profiler");
     assert.equal(name, "shares.json.gz");
     assert.deepEqual(gunzipSync(firefox), gunzipSync(exported("firefox")));
+    for (const [label, ending, ...format] of [
+      ["a flamegraph", ".svg", "svg"],
+      ["as a profile", ".export.hearth", "hearth"],
+      ["without source or code", ".export.hearth", "hearth", "--no-source", "--no-code"],
+      ["for pprof", ".pb.gz", "pprof"],
+      ["for Perfetto", ".trace.json", "trace"],
+      ["for clang's PGO", ".prof", "llvm"],
+    ]) {
+      assert.deepEqual(await download(`Download ${label}`), [
+        `shares${ending}`,
+        exported(...format),
+      ]);
+    }
   });
 
   test("Firefox Profiler is handed the profile once it is ready", async (t) => {

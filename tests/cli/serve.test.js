@@ -61,6 +61,7 @@ test("summary, flame, report and exports agree with the commands", async (t) => 
   assert.deepEqual((await send(api)).json(), {
     id,
     name: "odd.hearth",
+    temporary: false,
     live: false,
     can_stop: false,
     bytes: statSync(path).size,

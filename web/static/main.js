@@ -4,6 +4,7 @@ import { ApiError, createApi } from "./net/api.js";
 import { signIn } from "./net/session.js";
 import { showFailurePage } from "./shell/failure.js";
 import { fetchProfiles, showListPage } from "./shell/list_page.js";
+import { createOpener } from "./shell/opener.js";
 import { showProfilePage } from "./shell/profile_page.js";
 import { followTheme } from "./shell/theme.js";
 
@@ -11,13 +12,17 @@ import { followTheme } from "./shell/theme.js";
 async function openPage(address) {
   const token = address.needsToken ? await signIn(address) : "";
   if (address.needsToken && !token) throw new ApiError(401, "");
-  if (address.profileApi) return showProfilePage(address, createApi(address.profileApi, token));
+  if (!address.needsToken) return showProfilePage(address, createApi(address.profileApi, token));
+  const opener = createOpener(address, token);
+  if (address.profileApi)
+    return showProfilePage(address, createApi(address.profileApi, token), opener);
 
-  const profiles = await fetchProfiles(createApi(address.api, token));
-  if (profiles.length !== 1) return showListPage(address, profiles);
+  const api = createApi(address.api, token);
+  const profiles = await fetchProfiles(api);
+  if (profiles.length !== 1) return showListPage(address, api, opener, profiles);
   history.replaceState(null, "", profileUrl(address, profiles[0].id) + location.search);
   const only = addressOf(location.href);
-  return showProfilePage(only, createApi(only.profileApi, token));
+  return showProfilePage(only, createApi(only.profileApi, token), opener);
 }
 
 followTheme();

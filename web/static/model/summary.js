@@ -13,6 +13,7 @@ import { baseName } from "./names.js";
  * @typedef {object} Summary
  * @property {string} id
  * @property {string} name
+ * @property {boolean} temporary no file holds it
  * @property {Facts} facts
  * @property {ProfileEvent[]} events
  * @property {number} processes
@@ -26,6 +27,8 @@ import { baseName } from "./names.js";
  * @property {Finding[]} quality
  * @property {Finding[]} notices
  */
+
+export const KEPT_FOR_NOW = "kept only until the server ends";
 
 /** @param {Summary} summary */
 export const titleOf = (summary) => summary.facts.command || summary.name || "profile";
@@ -45,10 +48,10 @@ export function startOf({ start_unix_ns }) {
 }
 
 /** The facts that the profile has, as labels and values. @param {Summary} summary */
-export function factsOf({ name, facts, processes, threads, embedded }) {
+export function factsOf({ name, temporary, facts, processes, threads, embedded }) {
   const rows = [
     ["Command", facts.command],
-    ["Profile", name],
+    ["Profile", temporary ? `${name}, ${KEPT_FOR_NOW}` : name],
     ["Recorded", startOf(facts)],
     ["Duration", facts.duration_ns && formatDuration(facts.duration_ns)],
     ["CPU time", facts.cpu_time_ns && formatDuration(facts.cpu_time_ns)],

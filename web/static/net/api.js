@@ -77,6 +77,9 @@ export function createApi(base, token) {
     /** @param {string} path */
     post: (path) => request(urlOf(path, {}), { headers, method: "POST" }, (r) => r.json()),
 
+    /** @param {string} path */
+    remove: (path) => request(urlOf(path, {}), { headers, method: "DELETE" }, async () => {}),
+
     /** @param {string} path @param {Query} query */
     blob: (path, query) => request(urlOf(path, query), { headers }, (r) => r.blob()),
   };

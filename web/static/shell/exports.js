@@ -7,20 +7,47 @@ import { el, saveFile } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { explain } from "./failure.js";
 
+/**
+ * @typedef {import("../model/state.js").State} State
+ * @typedef {import("../net/api.js").Query} Query
+ */
+
+/** In groups. @type {{ id: string, title: string, ending: string, query?: (state: State) => Query }[][]} */
 const FORMATS = [
-  { id: "folded", title: "folded stacks", ending: ".folded" },
-  { id: "speedscope", title: "for speedscope", ending: ".speedscope.json" },
-  { id: "firefox", title: "for Firefox Profiler", ending: ".json.gz" },
+  [
+    {
+      id: "svg",
+      title: "a flamegraph",
+      ending: ".svg",
+      query: ({ inverted, split }) => ({ inverted, split }),
+    },
+    { id: "hearth", title: "as a profile", ending: ".export.hearth" },
+    {
+      id: "hearth",
+      title: "without source or code",
+      ending: ".export.hearth",
+      query: () => ({ "no-source": true, "no-code": true }),
+    },
+  ],
+  [
+    { id: "folded", title: "folded stacks", ending: ".folded" },
+    { id: "speedscope", title: "for speedscope", ending: ".speedscope.json" },
+    { id: "firefox", title: "for Firefox Profiler", ending: ".json.gz" },
+    { id: "pprof", title: "for pprof", ending: ".pb.gz" },
+    { id: "trace", title: "for Perfetto", ending: ".trace.json" },
+    { id: "llvm", title: "for clang's PGO", ending: ".prof" },
+  ],
 ];
 
 /**
  * @param {import("../views/index.js").ViewContext} context
- * @param {() => import("../model/state.js").State} currentState
+ * @param {() => State} currentState
  */
 export function exportMenu({ api, summary, warn }, currentState) {
   const stem = fileStemOf(summary);
-  /** @param {string} format */
-  const fetchExport = (format) => api.blob(`export/${format}`, selectionOf(currentState()));
+  /** @param {string} format @param {Query} [more] */
+  const fetchExport = (format, more) =>
+    api.blob(`export/${format}`, { ...selectionOf(currentState()), ...more });
 
   /**
    * @param {import("../ui/icons.js").IconName} symbol @param {string} text @param {string} note
@@ -41,12 +68,14 @@ export function exportMenu({ api, summary, warn }, currentState) {
     "Export",
     el("p", { class: "menu-note" }, "The selected samples, with the transforms in force."),
     el("hr"),
-    ...FORMATS.map(({ id, title, ending }) =>
-      item("download", `Download ${title}`, ending, async () => {
-        saveFile(await fetchExport(id), stem + ending);
-      }),
-    ),
-    el("hr"),
+    ...FORMATS.flatMap((group) => [
+      ...group.map(({ id, title, ending, query }) =>
+        item("download", `Download ${title}`, ending.replace(".export", ""), async () => {
+          saveFile(await fetchExport(id, query?.(currentState())), stem + ending);
+        }),
+      ),
+      el("hr"),
+    ]),
     item("external", "Open in Firefox Profiler", "", () =>
       openInFirefoxProfiler(() => fetchExport("firefox")),
     ),

@@ -1,7 +1,7 @@
 // The top of every page, and what it says of a profile and of the quality of its data.
 import { countOf, formatDuration } from "../model/format.js";
 import { UNZOOMED } from "../model/state.js";
-import { eventOf, factsOf, findingsOf, titleOf } from "../model/summary.js";
+import { eventOf, factsOf, findingsOf, KEPT_FOR_NOW, titleOf } from "../model/summary.js";
 import { dropdown } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -104,6 +104,8 @@ export function createHeader(address, { summary, update }, live, ...actions) {
     samples,
     events.length > 0 && el("li", { title: "Event" }, events.length > 1 ? picker : events[0].name),
     exit,
+    summary.temporary &&
+      el("li", { title: `This profile is ${KEPT_FOR_NOW}. Export it to keep it.` }, "not saved"),
   );
   const title = el("h1", { title: titleOf(summary) }, titleOf(summary));
   const details = el("div", { class: "profile-details" });

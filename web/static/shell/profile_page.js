@@ -47,8 +47,9 @@ function noSamplesMessage(summary) {
 /**
  * @param {import("../model/address.js").Address} address
  * @param {import("../net/api.js").Api} api
+ * @param {import("./opener.js").Opener} [opener] absent on a shared link
  */
-export async function showProfilePage(address, api) {
+export async function showProfilePage(address, api, opener) {
   /** @type {import("../model/summary.js").Summary} */
   const summary = await api.json("");
   const choices = { view: VIEWS.map(({ id }) => id), event: summary.events.map((e) => e.name) };
@@ -61,7 +62,12 @@ export async function showProfilePage(address, api) {
   const transformBar = createTransformBar(context, store.current);
   const help = iconButton("keyboard", "List the keys", () => showKeys(shown()));
   help.classList.add("wide-only");
-  const menus = [transformBar.menu, exportMenu(context, store.current), help];
+  const menus = [
+    transformBar.menu,
+    ...(opener ? [opener.button] : []),
+    exportMenu(context, store.current),
+    help,
+  ];
   const live = createLive(context, { isBusy: isLoading, refresh });
   const header = createHeader(address, context, live.element, ...menus);
   const overviews = OVERVIEWS.map(({ title }) =>
@@ -140,6 +146,7 @@ export async function showProfilePage(address, api) {
     el("nav", { class: "tabs", "aria-label": "Views" }, ...tabs),
     transformBar.element,
     main.element,
+    opener?.layer,
   );
   store.start();
   live.follow();

@@ -7,6 +7,7 @@ const PATHS = {
   download: "M8 2v8M4.5 7L8 10.5L11.5 7M2.5 13.5h11",
   external: "M7 3H3v10h10V9M9.5 2.5h4v4M13.5 2.5l-6 6",
   filter: "M2.5 3h11L9.5 8.2v4l-3 1.3V8.2z",
+  folder: "M2 3.5h4l1.5 2H14v7H2z",
   info: `${CIRCLE}M8 7.5V11M8 5v.1`,
   keyboard: "M1.5 4h13v8h-13zM4.2 6.6h.1M6.7 6.6h.1M9.2 6.6h.1M11.7 6.6h.1M5.5 9.5h5",
   left: "M10 4L6 8l4 4",

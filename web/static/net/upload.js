@@ -1,0 +1,41 @@
+// Sends a file to the server. Unlike fetch, XMLHttpRequest tells how far it has come.
+import { ApiError, UNREACHABLE } from "./api.js";
+
+/** As the server's limit. A browser shows no reply that comes before it has sent everything. */
+const LARGEST_GIB = 2;
+
+/**
+ * Gives the new profile's ID. An abort rejects with the signal's reason.
+ * @param {string} api @param {string} token @param {File} file
+ * @param {{ signal: AbortSignal, onProgress: (share: number) => void }} watcher
+ * @returns {Promise<string>}
+ */
+export async function upload(api, token, file, { signal, onProgress }) {
+  if (file.size > LARGEST_GIB * 2 ** 30) {
+    const advice = "gzip it, or open it with `hearth serve FILE`";
+    throw new ApiError(413, `an upload may be at most ${LARGEST_GIB} GiB; ${advice}`);
+  }
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Error("it is a folder, or the browser may not read it");
+  }
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", `${api}profiles?${new URLSearchParams({ name: file.name })}`);
+    request.setRequestHeader("Authorization", `Bearer ${token}`);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => onProgress(total ? loaded / total : 1);
+    request.upload.onload = () => onProgress(1);
+    request.onerror = () => reject(new ApiError(UNREACHABLE, ""));
+    request.onabort = () => reject(signal.reason);
+    request.onload = () => {
+      const { status, response } = request;
+      if (status === 201) resolve(response.id);
+      else reject(new ApiError(status, response?.error ?? `the server answered with ${status}`));
+    };
+    signal.addEventListener("abort", () => request.abort());
+    request.send(file);
+  });
+}

@@ -1,0 +1,128 @@
+// Opens files from this computer: the Open button, dropping them on the page, and their progress.
+import { profileUrl } from "../model/address.js";
+import { KEPT_FOR_NOW } from "../model/summary.js";
+import { upload } from "../net/upload.js";
+import { iconButton } from "../ui/controls.js";
+import { el, fill, prose } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { explain } from "./failure.js";
+
+/** @typedef {import("../model/address.js").Address} Address */
+
+export const FORMATS_READ =
+  ".hearth, perf.data, perf script, folded stacks, speedscope, pprof or .cpuprofile";
+
+/** One file's row, from its first byte to its result. @param {File} file */
+function createTransfer(file) {
+  const control = new AbortController();
+  const name = el("strong", {}, file.name);
+  const status = el("p", { class: "soft", role: "status" }, "Waiting…");
+  const bar = el("progress", { "aria-label": `Opening ${file.name}`, value: "0" });
+  const close = iconButton("close", "Cancel", () => {
+    control.abort();
+    element.remove();
+  });
+  const element = el("li", {}, el("div", {}, name, status, bar), close);
+
+  /** @param {Node} outcome */
+  function finish(outcome) {
+    bar.remove();
+    status.replaceWith(outcome);
+    close.title = close.ariaLabel = "Dismiss";
+  }
+
+  return {
+    element,
+    file,
+    signal: control.signal,
+    /** @param {number} share */
+    onProgress(share) {
+      fill(status, share < 1 ? `Sending, ${Math.floor(share * 100)}%` : "Reading…");
+      if (share < 1) bar.value = share;
+      else bar.removeAttribute("value");
+    },
+    /** @param {string} href */
+    succeed: (href) => finish(el("p", {}, el("a", { href }, "Show this profile"))),
+    /** @param {unknown} error */
+    fail: (error) =>
+      finish(
+        el("p", { class: "danger", role: "alert" }, ...prose(`Not opened: ${explain(error)}`)),
+      ),
+  };
+}
+
+/** @param {(files: File[]) => void} open */
+function listenForDrops(open) {
+  const target = el(
+    "div",
+    { class: "drop-target", hidden: true },
+    el("h2", {}, "Drop to open"),
+    el("p", {}, `${FORMATS_READ}, gzipped or not.`),
+    el("p", { class: "soft" }, `It is sent to this server, and ${KEPT_FOR_NOW}.`),
+  );
+  /** @param {string} type @param {(event: DragEvent) => void} listener */
+  const on = (type, listener) =>
+    document.addEventListener(type, (event) => {
+      if (!(event instanceof DragEvent) || !event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      listener(event);
+    });
+  let entered = 0;
+  /** @param {number} count */
+  const show = (count) => {
+    entered = Math.max(count, 0);
+    target.hidden = entered === 0;
+  };
+  on("dragenter", () => show(entered + 1));
+  on("dragleave", () => show(entered - 1));
+  on("dragover", () => {});
+  on("drop", ({ dataTransfer }) => {
+    show(0);
+    open([...(dataTransfer?.files ?? [])]);
+  });
+  return target;
+}
+
+/**
+ * Gives the Open button, and the layer to put at the end of the page. One file that opens is shown,
+ * and several lead to the list. A failure leaves the page as it is.
+ * @param {Address} address @param {string} token
+ */
+export function createOpener(address, token) {
+  const transfers = el("ul", { class: "transfers", "aria-label": "Files being opened" });
+  let underWay = 0;
+
+  /** @param {File[]} files */
+  async function open(files) {
+    const batch = files.map(createTransfer);
+    transfers.append(...batch.map(({ element }) => element));
+    const opened = [];
+    underWay++;
+    for (const transfer of batch) {
+      try {
+        const href = profileUrl(address, await upload(address.api, token, transfer.file, transfer));
+        transfer.succeed(href);
+        opened.push(href);
+      } catch (error) {
+        transfer.fail(error);
+      }
+    }
+    if (--underWay > 0 || opened.length === 0 || opened.length < files.length) return;
+    transfers.replaceChildren();
+    location.assign(opened.length === 1 ? opened[0] : address.root);
+  }
+
+  const picker = el("input", { type: "file", multiple: true, hidden: true });
+  picker.addEventListener("change", () => {
+    open([...(picker.files ?? [])]);
+    picker.value = "";
+  });
+  const title = "Open a profile from this computer, or drop it on the page";
+  const attributes = { class: "quiet", title, "aria-label": "Open", onclick: () => picker.click() };
+  return {
+    button: el("button", attributes, icon("folder"), el("span", { class: "wide-only" }, "Open")),
+    layer: el("div", { class: "opener" }, picker, listenForDrops(open), transfers),
+  };
+}
+
+/** @typedef {ReturnType<typeof createOpener>} Opener */
