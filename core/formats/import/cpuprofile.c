@@ -135,6 +135,8 @@ static uint32_t read_node(struct reader *r, const json_t *object,
     const json_t *children = json_object_get(object, "children");
     for (size_t i = 0; i < json_array_size(children); i++) {
         const json_t *child = json_array_get(children, i);
+        if (!json_is_object(child) && json_whole(child, NO_ID) == NO_ID)
+            json_fail(&r->file, span.start, "a child is neither a node nor a whole number");
         adopt(r, index,
               json_is_object(child) ? read_node(r, child, span)
                                     : node_with_id(r, json_whole(child, NO_ID), span.start));

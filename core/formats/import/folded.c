@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_VALUES = 2, SURVEYED_LINES = 2000 };
+enum { MOST_VALUES = 2, SURVEYED_LINES = 2000, TITLE_NUMBERS = 2 };
 
 /* Takes the number that ends the first *length bytes, and the blanks before it. */
 static bool take_value(const char *line, size_t *length, long double *value)
@@ -66,7 +66,7 @@ static struct survey survey_lines(const void *bytes, size_t size)
             good++;
             has_calls |= calls;
             survey.values = MIN(survey.values, values);
-        } else if (has_calls) {
+        } else if (has_calls || good > TITLE_NUMBERS) {
             bad++;
         } else {
             /* A line of a title may end in a number too. */
@@ -74,7 +74,8 @@ static struct survey survey_lines(const void *bytes, size_t size)
             good = 0;
         }
     }
-    bool convincing = good && good >= bad && (has_calls || survey.first_data_line == 1 || good > 2);
+    bool is_at_top = survey.first_data_line == 1;
+    bool convincing = good && ((has_calls && is_at_top) || (good >= bad && (has_calls || is_at_top || good > TITLE_NUMBERS)));
     return convincing ? survey : (struct survey){ 0 };
 }
 

@@ -310,6 +310,8 @@ static bool read_speedscope(struct source *source, struct profile *profile, void
                              ns_per_unit(&r, part) };
         (part->evented ? read_evented : read_sampled)(&r, &walk);
     }
+    if (!root[TITLE].start && !has_threads(&r))
+        root[TITLE] = r.parts.items[0].members[NAME];
     if (root[TITLE].start)
         builder_fact_text(&r.builder, FACT_COMMAND,
                           profile_string(profile, string_of(&r, root[TITLE])));
