@@ -109,6 +109,7 @@ struct profile *input_open(const struct args *args, const char *path, struct err
     struct load_options options = { collector_importers, &paths };
     if (isatty(STDERR_FILENO))
         options.progress = (struct progress){ show_progress, &line };
+    SCOPED(perf_pipe_release) bool guarded = perf_pipe_guard(path);
     struct profile *profile = profile_load(path, &options, err);
     if (line.shown)
         fputs(ERASE_LINE, stderr);

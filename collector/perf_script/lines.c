@@ -3,7 +3,6 @@
 #include "core/formats/import/text_reader.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <string.h>
 
 /* Where words alone leave a doubt, the widths that perf pads to settle it. Each counts the space
@@ -357,7 +356,7 @@ bool parse_source_line(const char *line, struct source_line *source)
     while (digits > text && isdigit((unsigned char)digits[-1]))
         digits--;
     if (digits == end || digits == text || digits[-1] != ':')
-        return source->inlined || fnmatch("*\\[[0-9a-f]*]", text, 0) == 0 ||
+        return source->inlined || (ends_with_text(text, "]") && strchr(text, '[')) ||
                strcmp(text, "??:?") == 0;
     if (!starts_with_text(text, "??:")) {
         source->file.length = (size_t)(digits - 1 - text);

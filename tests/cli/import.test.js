@@ -140,6 +140,8 @@ test("folded values are exact, and a name may end in a number", () => {
   });
   assert.deepEqual(stacksOf(save("a 1e-12\nb 3e-12\n")), { a: 1e-12, b: 3e-12 });
   assert.deepEqual(stacksOf(save("a;worker 2 5\na\t-6\n")), { "a;worker 2": 5, a: -6 });
+  assert.deepEqual(eventsOf(save("a;b 40\na 2\n")), [["weight", "count", 42, 42]]);
+  assert.equal(summaryOf(save("a;b 400000000\n")).facts.sample_is, "line");
   const large = "a;b 9007199254740993\n";
   assert.equal(
     hearthOk(["export", "-i", save(large), "--format", "folded", "-o", "-"]).stdout,
@@ -218,6 +220,11 @@ test("pprof keeps types, counts, inlines and threads, in any order of fields", (
   }
 });
 
+test("a pprof file opens on a type that a flamegraph can show", () => {
+  const freed = [2, [[1, 10], [2, 1], [2, -5]]];
+  assert.deepEqual(eventsOf(save(message([...pprofFields, freed]))), [["samples/count", "count", 4, 4], ["cpu/nanoseconds", "nanoseconds", 4, 95]]);
+});
+
 test("exporting and then importing keeps the weight of every stack", () => {
   const cwd = scratch();
   hearthOk(["record", "sh", "-c", `${compile("inlined.cpp")} & ${compile("odd_names.c")}; wait`], {
@@ -227,7 +234,7 @@ test("exporting and then importing keeps the weight of every stack", () => {
     const expected = stacksOf(original);
     const hasThreads = summaryOf(original).threads > 0;
     assert.ok(Object.keys(expected).length > 1);
-    for (const format of ["folded", "speedscope"]) {
+    for (const format of ["folded", "speedscope", "pprof"]) {
       const copy = join(cwd, format);
       hearthOk(["export", "-i", original, "--format", format, "-o", copy]);
       // speedscope has a thread under its last name, and JSON holds only valid UTF-8.
@@ -318,6 +325,9 @@ test("the limits are enforced", () => {
     Buffer.concat([message(pprofFields), Buffer.from([0x12, ...varint(2 ** 30)])]),
     /limit of 64 MiB/,
   );
+  const inlines = [4, [[1, 30], ...Array(1000).fill([4, numbered(1, 1)])]];
+  const deep = [2, numbered(Buffer.alloc(70, 30), Buffer.from([1, 1]))];
+  assertRefused(message([...pprofFields, inlines, deep]), /pprof: more than 65,536 frames/);
   const member = gzipSync(`${"a".repeat(1 << 16)};b 1\n`.repeat(128));
   assertRefused(Buffer.concat(Array(400).fill(member)), /more than 500 times its size/);
 });

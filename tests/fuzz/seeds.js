@@ -1,7 +1,7 @@
 // node seeds.js FOLDER: fills FOLDER/TARGET with small files from hearth, perf and Node.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { check, compile, hearthOk, lacks, run, scratch } from "../support/hearth.js";
 
 const cwd = scratch();
@@ -39,6 +39,7 @@ function seedFromHearth(program) {
   const exported = (format) => hearthOk(["export", "--format", format, "-o", "-"], asBytes).stdout;
   seedFormat("folded", exported("folded").toString());
   seedFormat("speedscope", exported("speedscope").toString());
+  seedFormat("pprof", gunzipSync(exported("pprof")));
 }
 
 function seedFromPerf(program) {

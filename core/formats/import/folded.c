@@ -177,6 +177,29 @@ static bool read_line(struct reader *r, struct error *err)
     return add_line(r, length, values, err) || error_prefix(err, "line %" PRIu64, r->text.number);
 }
 
+/* A value is usually a count of samples, but may be a time or a size. The file does not say. */
+static bool holds_counts(const struct event *event)
+{
+    enum { LIKELY_MOST = 10000000 };
+    int64_t sum = 0;
+    for (size_t row = 0; row < event->samples.rows; row++)
+        if (event->samples.weight[row] < 0 || (sum += event->samples.weight[row]) > LIKELY_MOST)
+            return false;
+    return event->decimals == 0;
+}
+
+static void settle_counts(struct builder *builder)
+{
+    vec_each(event, &builder->profile->events)
+        if (!holds_counts(event)) {
+            import_note_uncounted(builder, "line");
+            return;
+        }
+    vec_each(event, &builder->profile->events)
+        for (size_t row = 0; row < event->samples.rows; row++)
+            event->samples.count[row] = (uint32_t)event->samples.weight[row];
+}
+
 static bool read_folded(struct source *source, struct profile *profile, void *context,
                         struct error *err)
 {
@@ -206,7 +229,7 @@ static bool read_folded(struct source *source, struct profile *profile, void *co
         if (!import_set_weights(&profile->events.items[i], &r.weights[i], err))
             return false;
     preamble_report(&preamble, &r.builder);
-    import_note_uncounted(&r.builder, "line");
+    settle_counts(&r.builder);
     return builder_check(&r.builder, err);
 }
 

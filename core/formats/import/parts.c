@@ -10,6 +10,8 @@
 #include <math.h>
 #include <string.h>
 
+#define UNNAMED_PROGRAM "[program]"
+
 static enum module_kind kind_at_path(const char *path)
 {
     static const struct {
@@ -35,7 +37,7 @@ struct module module_at_path(struct builder *builder, const char *path)
     if (strcmp(path, "[unknown]") == 0)
         return builder->profile->modules.items[0];
     struct module module = { .path = builder_string(builder, path), .kind = kind_at_path(path) };
-    module.name = builder_string(builder, path[0] ? path_basename(path) : "[program]");
+    module.name = builder_string(builder, path[0] ? path_basename(path) : UNNAMED_PROGRAM);
     return module;
 }
 
@@ -95,7 +97,8 @@ thread_id import_thread(struct builder *builder, struct map *process_by_pid, uin
     }
     thread.process = map_get(process_by_pid, pid);
     if (thread.process == MAP_ABSENT) {
-        thread.process = builder_process(builder, (struct process){ pid, thread.name });
+        string_id name = pid ? thread.name : builder_string(builder, UNNAMED_PROGRAM);
+        thread.process = builder_process(builder, (struct process){ pid, name });
         builder->failed |= !map_put(process_by_pid, pid, thread.process);
     }
     if (thread.process && thread.tid == pid)

@@ -136,6 +136,27 @@ static bool fill_location(struct reader *r, location_id id, uint64_t pprof_id, s
     return true;
 }
 
+/* A few bytes can ask for a deep stack of locations that each have many inline frames. */
+static bool check_depths(const struct profile *profile, struct error *err)
+{
+    SCOPED(vec_release) u32_vec depths = { 0 };
+    size_t total = 0;
+    if (!vec_resize(&depths, profile->stacks.count))
+        return error_no_memory(err);
+    for (stack_id id = 1; id < profile->stacks.count; id++) {
+        const struct stack *stack = &profile->stacks.items[id];
+        frame_id frame = profile->locations.items[stack->location].frame;
+        depths.items[id] = depths.items[stack->caller] + 1;
+        for (; (frame = profile->frames.items[frame].inlined_into); total++)
+            depths.items[id]++;
+        if (!import_check_depth(depths.items[id], err))
+            return false;
+        if (total > IMPORT_MAX_ROWS)
+            return error_set(err, EFBIG, "its stacks hold more than %d inline frames, which is the limit; make a smaller profile", IMPORT_MAX_ROWS);
+    }
+    return true;
+}
+
 static bool is_among(const char *text, const char *const *texts)
 {
     while (*texts && strcasecmp(*texts, text) != 0)
@@ -242,13 +263,26 @@ static bool add_event(struct reader *r, size_t type, size_t counter, struct erro
     return true;
 }
 
-/* The type that pprof would show goes first: the one that the file names, or else the last. */
+static bool has_negative_values(const struct reader *r, size_t type)
+{
+    for (size_t sample = 0; sample < r->file.samples.count; sample++)
+        if (value_at(r, sample, type) < 0)
+            return true;
+    return false;
+}
+
+/* The type that pprof would show goes first: the one that the file names, or else the last. One
+ * that a flamegraph cannot show gives way to one before it. */
 static bool add_events(struct reader *r, struct error *err)
 {
     size_t count = r->file.types.count, shown = count - 1, counter = counting_type(r);
     string_id wanted = string_at(r, r->file.numbers[PPROF_DEFAULT_TYPE]);
     for (size_t type = 0; wanted && type < count; type++)
         shown = string_at(r, r->file.types.items[type].fields[TYPE_NAME]) == wanted ? type : shown;
+    size_t drawable = shown;
+    while (drawable && has_negative_values(r, drawable))
+        drawable--;
+    shown = has_negative_values(r, drawable) ? shown : drawable;
     if (counter == count)
         import_note_uncounted(r->builder, "record");
     if (!add_event(r, shown, counter, err))
@@ -290,7 +324,7 @@ static bool read_pprof(struct source *source, struct profile *profile, void *con
         if (!fill_location(&r, (location_id)i + 1, r.file.location_ids.items[i], err))
             return false;
     find_threads(&r);
-    if (!builder_check(r.builder, err) || !add_events(&r, err))
+    if (!builder_check(r.builder, err) || !check_depths(profile, err) || !add_events(&r, err))
         return false;
     if (r.lacked && profile->ending == PROFILE_WHOLE)
         return error_set(err, EBADMSG,

@@ -96,9 +96,10 @@ static bool take_sample(struct pprof_file *file, struct cursor in, struct scratc
 static bool keep_by_id(struct pprof_file *file, struct map *table, struct cursor in,
                        const char *what, struct error *err)
 {
-    enum { ID = 1 };
+    /* Only a location has a list. The others are read again at each use. */
+    enum { ID = 1, LARGEST_WITHOUT_LIST = 1024 };
     uint64_t numbers[ID + 1] = { 0 };
-    if (!protobuf_numbers(in, numbers, COUNT_OF(numbers)))
+    if ((table != &file->locations && in.size > LARGEST_WITHOUT_LIST) || !protobuf_numbers(in, numbers, COUNT_OF(numbers)))
         return malformed(what, err);
     uint32_t message = interner_add(&file->messages, in.data, in.size),
              known = map_get(table, numbers[ID]);

@@ -36,6 +36,9 @@ bool is_perf_message(const char *line)
         "unwind: *",
         "dso__load_sym*",
     };
+    enum { LONGEST = 4096 };
+    if (strnlen(line, LONGEST) == LONGEST)
+        return false;
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], line, 0) == 0)
             return true;
