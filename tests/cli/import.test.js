@@ -221,8 +221,18 @@ test("pprof keeps types, counts, inlines and threads, in any order of fields", (
 });
 
 test("a pprof file opens on a type that a flamegraph can show", () => {
-  const freed = [2, [[1, 10], [2, 1], [2, -5]]];
-  assert.deepEqual(eventsOf(save(message([...pprofFields, freed]))), [["samples/count", "count", 4, 4], ["cpu/nanoseconds", "nanoseconds", 4, 95]]);
+  const freed = [
+    2,
+    [
+      [1, 10],
+      [2, 1],
+      [2, -5],
+    ],
+  ];
+  assert.deepEqual(eventsOf(save(message([...pprofFields, freed]))), [
+    ["samples/count", "count", 4, 4],
+    ["cpu/nanoseconds", "nanoseconds", 4, 95],
+  ]);
 });
 
 test("exporting and then importing keeps the weight of every stack", () => {

@@ -75,7 +75,8 @@ static struct survey survey_lines(const void *bytes, size_t size)
         }
     }
     bool is_at_top = survey.first_data_line == 1;
-    bool convincing = good && ((has_calls && is_at_top) || (good >= bad && (has_calls || is_at_top || good > TITLE_NUMBERS)));
+    bool convincing = good && ((has_calls && is_at_top) ||
+                               (good >= bad && (has_calls || is_at_top || good > TITLE_NUMBERS)));
     return convincing ? survey : (struct survey){ 0 };
 }
 

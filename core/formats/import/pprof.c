@@ -152,7 +152,10 @@ static bool check_depths(const struct profile *profile, struct error *err)
         if (!import_check_depth(depths.items[id], err))
             return false;
         if (total > IMPORT_MAX_ROWS)
-            return error_set(err, EFBIG, "its stacks hold more than %d inline frames, which is the limit; make a smaller profile", IMPORT_MAX_ROWS);
+            return error_set(err, EFBIG,
+                             "its stacks hold more than %d inline frames, which is the limit; make "
+                             "a smaller profile",
+                             IMPORT_MAX_ROWS);
     }
     return true;
 }

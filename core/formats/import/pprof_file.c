@@ -99,7 +99,8 @@ static bool keep_by_id(struct pprof_file *file, struct map *table, struct cursor
     /* Only a location has a list. The others are read again at each use. */
     enum { ID = 1, LARGEST_WITHOUT_LIST = 1024 };
     uint64_t numbers[ID + 1] = { 0 };
-    if ((table != &file->locations && in.size > LARGEST_WITHOUT_LIST) || !protobuf_numbers(in, numbers, COUNT_OF(numbers)))
+    if ((table != &file->locations && in.size > LARGEST_WITHOUT_LIST) ||
+        !protobuf_numbers(in, numbers, COUNT_OF(numbers)))
         return malformed(what, err);
     uint32_t message = interner_add(&file->messages, in.data, in.size),
              known = map_get(table, numbers[ID]);

@@ -73,8 +73,10 @@ static bool inflate_piece(struct source *source, struct error *err)
     if (status == Z_MEM_ERROR)
         return error_no_memory(err);
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-        return error_set(err, EBADMSG, "its gzip data is damaged at or before byte %" PRIu64 " (%s); copy the file again", source->taken - gzip->avail_in,
-                         gzip->msg ? gzip->msg : "unreadable");
+        return error_set(err, EBADMSG,
+                         "its gzip data is damaged at or before byte %" PRIu64
+                         " (%s); copy the file again",
+                         source->taken - gzip->avail_in, gzip->msg ? gzip->msg : "unreadable");
     size_t produced = PIECE - gzip->avail_out;
     source->between_members |= status == Z_STREAM_END;
     source->data.size += produced;

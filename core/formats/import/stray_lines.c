@@ -23,6 +23,7 @@ bool is_perf_message(const char *line)
         "[0-9]* out of order events recorded.*",
         "[0-9]* unprocessable samples recorded.*",
         "Failed to open *",
+        "No kallsyms or vmlinux *",
         "no symbols found in *",
         "* with build id * not found, continuing without symbols",
         "Kernel address maps *",
