@@ -268,6 +268,16 @@ test("exporting and then importing keeps the weight of every stack", () => {
   }
 });
 
+test("a stripped program's pprof export can be named later", () => {
+  const cwd = scratch();
+  const program = compile("inlined.cpp");
+  check("strip", [program, "-o", "stripped"], { cwd });
+  hearthOk(["record", "-F", "200", "./stripped"], { cwd });
+  hearthOk(["export", "--format", "pprof", "-o", "cpu.pb.gz"], { cwd });
+  hearthOk(["symbolize", "-i", "cpu.pb.gz", "-o", "named", program], { cwd });
+  assert.match(Object.keys(stacksOf(join(cwd, "named"))).join(), /;main;shapes::draw;/);
+});
+
 test("a cut file gives its whole records, and says where it ends", () => {
   const upTo = (text, end) => text.slice(0, text.lastIndexOf(end));
   const late = message([...pprofFields, pprofFields[2]]);

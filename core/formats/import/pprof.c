@@ -1,5 +1,6 @@
 /* Makes a profile of pprof's tables: an event for each sample type, and threads from labels. */
 #include "core/formats/import/pprof_file.h"
+#include "core/formats/import/text_reader.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -78,6 +79,14 @@ static module_id module_of(struct reader *r, uint64_t mapping_id, uint64_t *addr
     if (*address && *address >= mapping[MAPPING_START])
         *address += mapping[MAPPING_OFFSET] - mapping[MAPPING_START];
     return id;
+}
+
+/* As hearth's own export has for a stripped function: app+0x11b0. */
+static bool is_stand_in(const struct profile *profile, const struct function *function)
+{
+    const char *name = profile_string(profile, function->name);
+    const char *module = profile_string(profile, profile->modules.items[function->module].name);
+    return starts_with_text(name, module) && starts_with_text(name + strlen(module), "+0x");
 }
 
 /* A frame whose function has no name is left out. */
