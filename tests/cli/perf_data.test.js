@@ -1,12 +1,15 @@
 // Files that the installed perf records: hearth's figures are perf's, and its names are proven.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { before, describe, test } from "node:test";
+import { apiOf, FREE_PORT } from "../support/api.js";
 import {
   check,
   compile,
+  hearthOk,
+  hearthPath,
   isRoot,
   lacks,
   ordinaryUser,
@@ -205,6 +208,10 @@ describe("recordings by perf", { skip: lacks("perf") }, () => {
     );
     assert.equal(weightOf(stacksOf(file, { flags: ["--symfs", "/"] }), /other_name/), 0);
     assert.ok(named(file, { home }) > 0.8);
+    const imported = join(scratch(), "imported.hearth");
+    hearthOk(["import", file, "-o", imported], { env: { HOME: scratch() } });
+    hearthOk(["symbolize", "-i", imported, "--symfs", root]);
+    assert.ok(shareOf(stacksOf(imported), /;after_exec$/) > 0.7);
     const symfs = { flags: ["--symfs", root] };
     assert.ok(named(file, symfs) > 0.8);
     assert.ok(named(pipedBytes, symfs) > 0.8);
@@ -231,5 +238,28 @@ describe("perf that is stopped", { skip: lacks("perf"), concurrency: true }, () 
     await running.exited;
     assert.match(infoOf(file).stderr, /unfinished; what its first [\d,]+ bytes/);
     assert.ok(shareOf(stacksOf(file), /^many_stacks;_start;.*;main;step_00;/) > 0.5);
+  });
+
+  test("by Ctrl-C still gets its pipe served, with source", async () => {
+    const home = scratch();
+    const command = `sh -c '${compile("known_stacks.c")}; touch ran; sleep 60'`;
+    const serve = `sh -c 'echo $$ >pid; exec ${hearthPath} serve ${FREE_PORT.join(" ")} -'`;
+    const script = `trap : INT; ${perf} -o - ${command} | ${serve}`;
+    const running = start("sh", ["-c", script], { cwd: home, env: { HOME: home }, detached: true });
+    try {
+      await until(() => existsSync(join(home, "ran")), "the program to run");
+      const status = `/proc/${Number(readFileSync(join(home, "pid"), "utf8"))}/status`;
+      const catchesInterrupt = () => /^SigCgt:.*[2367abef]$/m.test(readFileSync(status, "utf8"));
+      await until(catchesInterrupt, "hearth to await Ctrl-C");
+      process.kill(-running.child.pid, "SIGINT");
+      const { send } = apiOf((await running.waitFor("stdout", /^(http\S+)\n/))[1]);
+      assert.match(await (await send("export/folded")).text(), /;main;after_exec /);
+      assert.match(
+        await (await send("annotate?function=after_exec")).text(),
+        /SPINNER\(after_exec/,
+      );
+    } finally {
+      if (running.child.exitCode === null) process.kill(-running.child.pid, "SIGKILL");
+    }
   });
 });
