@@ -114,15 +114,14 @@ static bool write_profile(const void *profile, struct sink *out, struct error *e
 
 static void report(const struct profile *profile, bool merged, const char *output)
 {
-    SCOPED(buffer_free) struct buffer counts = { 0 };
+    SCOPED(buffer_free) struct buffer names = { 0 };
     vec_each(notice, &profile->notices)
         if (merged && strcmp(profile_string(profile, notice->kind), MERGE_NOTICE) == 0)
             say("%s", profile_string(profile, notice->text));
     vec_each(event, &profile->events)
-        buffer_printf(&counts, "%s%s", counts.size ? ", " : "",
-                      profile_string(profile, event->name));
-    say("wrote %s to %s", buffer_text(&counts),
-        strcmp(output, "-") == 0 ? "standard output" : output);
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", profile_string(profile, event->name));
+    say("wrote %s, with the event%s %s", strcmp(output, "-") == 0 ? "to standard output" : output,
+        profile->events.count == 1 ? "" : "s", buffer_text(&names));
 }
 
 static int run_import(const struct args *args, struct error *err)

@@ -79,6 +79,16 @@ test("two recordings add up, line by line", async (t) => {
   );
 });
 
+test("a pprof export comes back with every stack's weight, fractions too", () => {
+  const exported = (format, input) =>
+    hearthOk(["export", "-i", "-", "--format", format, "-o", "-"], { input, encoding: "buffer" })
+      .stdout;
+  const stacks = (input) => exported("folded", input).toString().split("\n").sort();
+  for (const input of [readFileSync(first.file), Buffer.from("a;b 0.125\na;c 3\n")]) {
+    assert.deepEqual(stacks(exported("pprof", input)), stacks(input));
+  }
+});
+
 test("a cut input gives a whole file that still warns", () => {
   const cut = join(scratch(), "cut.hearth");
   writeFileSync(cut, readFileSync(first.file).subarray(0, -3));

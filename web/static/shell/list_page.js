@@ -47,17 +47,13 @@ function listOf(address, profiles, remove) {
     el(
       "tr",
       {},
-      el(
-        "td",
-        {},
-        el("a", { href: profileUrl(address, profile.id) }, profile.name),
-        profile.temporary && el("span", { class: "tag" }, "not saved"),
-      ),
+      el("td", {}, el("a", { href: profileUrl(address, profile.id) }, profile.name)),
       ...COLUMNS.map(({ style, text }) => el("td", { class: style }, text(profile))),
       hasTemporary &&
         el(
           "td",
           { class: "removal" },
+          profile.temporary && el("span", { class: "tag" }, "not saved"),
           profile.temporary && iconButton("close", `Remove ${profile.name}`, () => remove(profile)),
         ),
     ),

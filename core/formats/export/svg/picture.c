@@ -152,9 +152,9 @@ static const char *pick_color(const char *module, unsigned *taken, unsigned *sha
     static const char *const colors[] = { "m0", "m1", "m2", "m3", "m4", "m5", "m6" };
     enum { PROGRAM, C_LIBRARY, FIRST_LIBRARY };
     bool is_c_library = !strncmp(module, "libc.", 5) || !strncmp(module, "libc-", 5);
-    unsigned slot = is_c_library                                ? C_LIBRARY
-                    : strstr(module, ".so") || module[0] == '[' ? FIRST_LIBRARY
-                                                                : PROGRAM;
+    unsigned slot = is_c_library                                             ? C_LIBRARY
+                    : strstr(module, ".so") || strcmp(module, "[vdso]") == 0 ? FIRST_LIBRARY
+                                                                             : PROGRAM;
     while (slot < COUNT_OF(colors) && (*taken >> slot & 1))
         slot = MAX(slot + 1, (unsigned)FIRST_LIBRARY);
     if (slot == COUNT_OF(colors))
