@@ -99,6 +99,7 @@ static void describe_sampling(struct perf_metadata *metadata, const struct perf_
         builder_fact_number(builder, FACT_STACK_COPY_BYTES, attr->sample_stack_user);
     if (!first_time)
         return;
+    builder_fact_number(builder, FACT_START_TIMESTAMP_NS, (int64_t)first_time);
     if (attr->use_clockid && attr->clockid == CLOCK_MONOTONIC)
         builder_fact_number(builder, FACT_START_MONOTONIC_NS, (int64_t)first_time);
     if (metadata->has_clock_reference)

@@ -47,7 +47,10 @@ static size_t distance_to(const char *wanted, const char *name)
 
 void nearest_names_offer(struct nearest_names *nearest, const char *name)
 {
+    const char *unqualified = strrchr(name, ':'); /* as blur in photos::blur */
     size_t distance = distance_to(nearest->wanted, name), place = 0;
+    if (distance == SIZE_MAX && unqualified)
+        distance = distance_to(nearest->wanted, unqualified + 1);
     for (size_t i = 0; i < nearest->count && distance != SIZE_MAX; i++) {
         if (strncmp(nearest->best[i].name, name, SUGGESTION_SIZE - 1) == 0)
             return;

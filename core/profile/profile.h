@@ -204,6 +204,7 @@ struct fact {
 #define FACT_CPUS "cpus"
 #define FACT_START_UNIX_NS "start_unix_ns"
 #define FACT_START_MONOTONIC_NS "start_monotonic_ns"
+#define FACT_START_TIMESTAMP_NS "start_timestamp_ns" /* of an import, by its own clock */
 #define FACT_DURATION_NS "duration_ns"
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"

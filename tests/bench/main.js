@@ -1,11 +1,12 @@
 // Runs the benchmarks named on the command line, or all of them. docs/performance.md has the method.
 import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
+import { importing } from "./importing.js";
 import { recording, startup } from "./recording.js";
 import { stacks } from "./stacks.js";
 import { viewer } from "./viewer.js";
 
-const benchmarks = { recording, stacks, startup, viewer };
+const benchmarks = { recording, stacks, startup, viewer, importing };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));

@@ -1,10 +1,10 @@
 // Exports must load in the tools that they are for, and show the numbers that hearth has.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { pathToFileURL } from "node:url";
-import { gunzipSync, inflateRawSync } from "node:zlib";
+import { gunzipSync, gzipSync, inflateRawSync } from "node:zlib";
 import Ajv from "ajv";
 import { serveFile } from "../support/api.js";
 import { launchBrowser, openPage, skip } from "../support/browser.js";
@@ -144,20 +144,59 @@ test("the speedscope export fits its schema and holds the whole weight", () => {
   assert.ok(file.profiles.some(({ name }) => name.startsWith(oddThread.json)));
 });
 
-test("speedscope shows the exact counts", { skip }, async (t) => {
+/** As `hearth script -F +pid | gzip` gives it. */
+function scriptText(...flags) {
+  const file = join(scratch(), "profile.txt.gz");
+  writeFileSync(file, gzipSync(hearthOk(["script", "-i", path, "-F", "+pid", ...flags]).stdout));
+  return file;
+}
+
+test("speedscope shows the exact counts, and reads script's text", { skip }, async (t) => {
   const browser = await launchBrowser(["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]);
   t.after(() => browser.close());
   const { page } = await openPage(browser);
-  const flags = ["--value", "samples", ...mainThread];
-  await page.goto(pathToFileURL(join(speedscopeApp, "index.html")).href);
-  await page.setInputFiles("input[type=file]", exported("speedscope", "p.json", ...flags));
-  await page.getByText("Sandwich").click();
-  const stacks = foldedStacks(path, ...flags);
-  for (const name of FUNCTIONS) {
+  async function open(file) {
+    await page.goto(pathToFileURL(join(speedscopeApp, "index.html")).href);
+    await page.setInputFiles("input[type=file]", file);
+    await page.getByText("Sandwich").click();
+  }
+  async function cellsOf(name) {
     const row = page.locator("tr", { has: page.getByText(name, { exact: true }) });
     await row.waitFor();
-    const [total, self] = (await row.locator("td").allInnerTexts()).map(Number.parseFloat);
+    return row.locator("td").allInnerTexts();
+  }
+  const flags = ["--value", "samples", ...mainThread];
+  const stacks = foldedStacks(path, ...flags);
+  await open(exported("speedscope", "p.json", ...flags));
+  for (const name of FUNCTIONS) {
+    const [total, self] = (await cellsOf(name)).map(Number.parseFloat);
     assert.deepEqual({ self, total }, valuesOf(stacks, name), name);
+  }
+  // It weighs the text's samples by the time between them, so its shares are only near.
+  await open(scriptText("--comms", "odd_names"));
+  for (const name of FUNCTIONS) {
+    const shown = (await cellsOf(name)).map((text) => /\(([\d.]+)%/.exec(text)?.[1] / 100);
+    const { total, self } = valuesOf(stacks, name);
+    const expected = [total, self].map((count) => count / valueOfAll(stacks));
+    assert.ok(Math.abs(shown[0] - expected[0]) < 0.25, `${name}: ${shown} for ${expected}`);
+  }
+});
+
+test("the Firefox Profiler counts every sample of script's text", (t) => {
+  const ask = loadInFirefoxProfiler(t, scriptText("--comms", "odd_names"));
+  const stacks = foldedStacks(path, "--value", "samples", ...mainThread);
+  const { functions } = ask(
+    "thread",
+    "functions",
+    "--thread",
+    "t-0",
+    "--limit",
+    "0",
+    "--include-idle",
+  );
+  for (const name of FUNCTIONS) {
+    const { selfSamples, totalSamples } = functions.find((each) => each.name === name);
+    assert.deepEqual({ self: selfSamples, total: totalSamples }, valuesOf(stacks, name), name);
   }
 });
 

@@ -175,6 +175,8 @@ void import_rebase_times(struct builder *builder)
         for (size_t row = 0; event->samples.time && row < event->samples.rows; row++)
             event->samples.time[row] -= first;
     builder_fact_number(builder, FACT_DURATION_NS, last - first);
+    if (first > 0)
+        builder_fact_number(builder, FACT_START_TIMESTAMP_NS, first);
 }
 
 int64_t import_time(long double ns)

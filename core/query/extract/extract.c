@@ -148,7 +148,8 @@ static void copy_facts(struct extraction *x)
             continue;
         if (selection->timed && strcmp(key, FACT_DURATION_NS) == 0)
             fact.number = MAX(MIN(fact.number, selection->to), selection->from) - selection->from;
-        if ((strcmp(key, FACT_START_UNIX_NS) == 0 || strcmp(key, FACT_START_MONOTONIC_NS) == 0) &&
+        if ((strcmp(key, FACT_START_UNIX_NS) == 0 || strcmp(key, FACT_START_MONOTONIC_NS) == 0 ||
+             strcmp(key, FACT_START_TIMESTAMP_NS) == 0) &&
             __builtin_sub_overflow(fact.number, x->copier.time_shift, &fact.number))
             continue;
         copy_fact(&x->copier, fact);

@@ -1,0 +1,211 @@
+#include "core/query/annotate/annotate.h"
+#include "cli/annotation_text.h"
+#include "cli/input.h"
+#include "cli/perf_data_input.h"
+#include "cli/perf_filters.h"
+#include "core/base/text.h"
+#include "core/query/function_ref.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+
+static const struct option_spec annotate_options[] = {
+    { "symbol", 's', "NAME",
+      "The function, by its name or linkage name. The default is the hottest." },
+    { "stdio", 0, NULL, "Print text, also on a terminal." },
+    { "stdio2", 0, NULL, "The same." },
+    { "json", 0, NULL, "Print JSON, as the API's annotate does." },
+    { "event", 0, "NAME", "The event to use. The default is the profile's first." },
+    { "source", 0, NULL, "Put source lines between the instructions, which is the default." },
+    { "no-source", 0, NULL, "Print only instructions." },
+    { "print-line", 'l', NULL, "First print the source alone, with each line's share." },
+    { "children", 0, NULL, "Also print each row's share with what it calls." },
+    { "show-nr-samples", 'n', NULL, "Print counts of samples in place of shares." },
+    { "show-total-period", 0, NULL, "Print weights in place of shares." },
+    { "disassembler-style", 'M', "att|intel", "The syntax of x86 instructions (default att)." },
+    { "cpu", 'C', "CPUS", "Only samples on these CPUs." },
+    { "force", 'f', NULL, "Accepted as in perf; hearth reads any file that you may." },
+    { NULL },
+};
+
+enum figure { FIGURE_PERCENT, FIGURE_SAMPLES, FIGURE_PERIOD };
+static const char *const figure_names[] = { "Percent", "Samples", "Period" };
+
+struct columns {
+    enum figure figure;
+    bool with_children;
+    int width;
+    uint32_t decimals;
+    struct amount own, total; /* what shares are of */
+};
+
+static void print_figure(const struct columns *columns, struct amount part, struct amount whole,
+                         bool is_blank)
+{
+    if (is_blank)
+        printf("%*s", columns->width, "");
+    else if (columns->figure == FIGURE_PERCENT)
+        printf("%*.2f", columns->width,
+               whole.weight ? 100 * (double)part.weight / (double)whole.weight : 0);
+    else if (columns->figure == FIGURE_SAMPLES)
+        printf("%*" PRId64, columns->width, part.samples);
+    else
+        printf("%*s", columns->width, decimal_text(part.weight, columns->decimals).text);
+}
+
+static bool print_rows(const struct annotation *annotation, enum annotation_layout layout,
+                       const struct columns *columns)
+{
+    SCOPED(annotation_text_free) struct annotation_text text = { 0 };
+    if (!annotation_text_build(&text, annotation, layout))
+        return false;
+    vec_each(row, &text.rows) {
+        struct hits hits = row->hits ? *row->hits : (struct hits){ 0 };
+        bool is_blank = !row->hits && row->kind != ROW_INSTRUCTION;
+        if (columns->with_children)
+            print_figure(columns, hits.total, columns->total, is_blank);
+        print_figure(columns, hits.self, columns->with_children ? columns->total : columns->own,
+                     is_blank);
+        print_line(stdout, " : %s", text_of_row(&text, row));
+    }
+    return true;
+}
+
+static void print_heading(const struct annotation *annotation, const struct columns *columns)
+{
+    const struct profile *profile = annotation->profile;
+    const struct function *function = &profile->functions.items[annotation->function];
+    if (columns->with_children)
+        printf("%*s", columns->width, "Total");
+    print_line(stdout,
+               "%*s |  Source code & Disassembly of %s for %s (%" PRId64
+               " samples, percent: local period)",
+               columns->width, columns->with_children ? "Self" : figure_names[columns->figure],
+               profile_string(profile, profile->modules.items[function->module].name),
+               profile_string(profile, annotation->event->name),
+               (columns->with_children ? columns->total : columns->own).samples);
+    puts("--------------------------------------------------------------------------------");
+}
+
+/* As in perf, shares are of the samples at the function's instructions. One that only calls others
+ * has none, and is shown with its callees. */
+static struct columns choose_columns(const struct annotation *annotation, const struct args *args)
+{
+    struct columns columns = { .width = 8,
+                               .decimals = annotation->event->decimals,
+                               .total = annotation->hits.total };
+    vec_each(block, &annotation->blocks)
+        amount_add(&columns.own, block->hits.self);
+    columns.with_children = args_has(args, "children") || columns.own.samples == 0;
+    columns.figure = args_has(args, "show-nr-samples") ? FIGURE_SAMPLES : FIGURE_PERCENT;
+    if (args_has(args, "show-total-period")) {
+        columns.figure = FIGURE_PERIOD;
+        columns.width = 14;
+    }
+    return columns;
+}
+
+static bool print_text(const struct annotation *annotation, const struct args *args,
+                       struct error *err)
+{
+    struct columns columns = choose_columns(annotation, args), by_line = columns;
+    by_line.with_children = true; /* a line's inlined code counts only in its total */
+    if (args_has(args, "print-line")) {
+        print_heading(annotation, &by_line);
+        if (!print_rows(annotation, LAYOUT_SOURCE, &by_line))
+            return error_no_memory(err);
+        puts("");
+    }
+    print_heading(annotation, &columns);
+    return print_rows(annotation,
+                      args_has(args, "no-source") ? LAYOUT_ASSEMBLY : LAYOUT_INTERLEAVED,
+                      &columns) ||
+           error_no_memory(err);
+}
+
+static bool print_json(const struct profile *profile, const struct args *args, const char *key,
+                       struct error *err)
+{
+    const char *const pairs[][2] = {
+        { "function", key },
+        { "event", args_value(args, "event", "") },
+        { "cpu", args_value(args, "cpu", "") },
+        { "syntax", args_value(args, "disassembler-style", "") },
+    };
+    SCOPED(params_free) struct params params = { 0 };
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    SCOPED(sink_free) struct sink out = sink_to_memory(&text);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (!params_add(&params, pairs[i][0], pairs[i][1]))
+            return error_no_memory(err);
+    if (!annotate_answer(profile, &params, &out, err) || !sink_finish(&out, err))
+        return false;
+    fputs(buffer_text(&text), stdout);
+    return true;
+}
+
+static bool parse_request(const struct args *args, const char **symbol, enum syntax *syntax,
+                          struct error *err)
+{
+    const char *style = args_value(args, "disassembler-style", "att");
+    *syntax = strcmp(style, "intel") == 0 ? SYNTAX_INTEL : SYNTAX_ATT;
+    *symbol = args_value(args, "symbol", args->operands[0]);
+    if (args->operand_count + args_has(args, "symbol") > 1)
+        return error_set(err, EINVAL, "name one function; -i names the profile");
+    return *syntax == SYNTAX_INTEL || strcmp(style, "att") == 0 ||
+           error_set(err, EINVAL, "-M takes att or intel, not '%s'", style);
+}
+
+static bool annotate(const struct profile *profile, const struct args *args, const char *symbol,
+                     enum syntax syntax, struct error *err)
+{
+    SCOPED(perf_filters_free) struct perf_filters filters = { 0 };
+    SCOPED(annotation_free) struct annotation annotation = { 0 };
+    SCOPED(vec_release) u32_vec named = { 0 };
+    if (symbol && !function_ref_find(profile, symbol, &named, err))
+        return refuse_unknown_symbol(profile, symbol, err);
+    if (!perf_filters_parse(&filters, args, profile, err))
+        return false;
+    filters.selection.event = args_value(args, "event", NULL);
+    if (!annotation_build(&annotation, profile, &filters.selection, symbol, syntax, err))
+        return false;
+    const struct function *function = &profile->functions.items[annotation.function];
+    if (annotation.hits.total.samples == 0)
+        return error_set(err, ENOENT,
+                         "%s has no samples; `hearth report` lists the functions that do",
+                         symbol ? symbol : "the profile");
+    if (annotation.namesakes > 1)
+        say("%zu sampled functions have that name; this is the heaviest, %s", annotation.namesakes,
+            profile_string(profile, function->linkage_name));
+    if (args_has(args, "json"))
+        return print_json(profile, args, symbol ? symbol : "", err);
+    return print_text(&annotation, args, err);
+}
+
+static int run_annotate(const struct args *args, struct error *err)
+{
+    const char *symbol;
+    enum syntax syntax;
+    if (!parse_request(args, &symbol, &syntax, err))
+        return EXIT_USAGE;
+    SCOPED(profile_release) struct profile *profile = input_load(args, NULL, err);
+    signal(SIGPIPE, SIG_IGN);
+    return profile && perf_data_embed(profile, args, NULL, err) &&
+                   annotate(profile, args, symbol, syntax, err)
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
+}
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .summary = "Show a function's source and instructions, with their shares",
+    .usage = "[-i FILE] [OPTIONS] [[--symbol] NAME]",
+    .details = "It reads the code and source in the profile. A timer's sample lands just after the "
+               "instruction that was slow.",
+    .examples = "hearth annotate\n"
+                "hearth annotate -i x.data --symbol=parse --stdio\n"
+                "hearth annotate parse --stdio -l -M intel\n",
+    .options = { .tables = { input_options, annotate_options, search_options } },
+    .run = run_annotate,
+};
