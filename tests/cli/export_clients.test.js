@@ -175,10 +175,11 @@ test("speedscope shows the exact counts, and reads script's text", { skip }, asy
   // It weighs the text's samples by the time between them, so its shares are only near.
   await open(scriptText("--comms", "odd_names"));
   for (const name of FUNCTIONS) {
-    const shown = (await cellsOf(name)).map((text) => /\(([\d.]+)%/.exec(text)?.[1] / 100);
+    const shown = (await cellsOf(name)).map((text) => /([\d.]+)%/.exec(text)?.[1] / 100);
     const { total, self } = valuesOf(stacks, name);
     const expected = [total, self].map((count) => count / valueOfAll(stacks));
-    assert.ok(Math.abs(shown[0] - expected[0]) < 0.25, `${name}: ${shown} for ${expected}`);
+    const isNear = expected.every((share, index) => Math.abs(shown[index] - share) < 0.25);
+    assert.ok(isNear, `${name}: ${shown} for ${expected}`);
   }
 });
 
