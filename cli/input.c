@@ -33,6 +33,7 @@ const struct option_spec selection_options[] = {
     { "no-inline", 0, NULL, "Count inlined functions as part of the function that holds them." },
     { "no-kernel", 0, NULL,
       "Count kernel frames as part of the function that entered the kernel." },
+    { "no-idle", 0, NULL, "Leave out the kernel's idle task, which runs on CPUs without work." },
     { "no-recursion", 0, NULL, "Count a function that calls itself as one frame." },
     { "focus", 0, "FUNCTION", "Only stacks that hold this function, from it downward." },
     { "focus-callers", 0, "FUNCTION", "Only stacks that hold this function, down to it." },

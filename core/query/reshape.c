@@ -1,5 +1,6 @@
 #include "core/query/reshape.h"
 
+#include "core/query/idle.h"
 #include "core/query/operand.h"
 
 /* What became of a node of the old tree. */
@@ -181,6 +182,9 @@ static bool settle(struct stack_tree *tree, enum call_detail detail)
 bool reshape_rows(struct stack_tree *tree, const struct samples *samples, u32_vec *rows,
                   const transform_list *transforms, struct error *err)
 {
+    vec_each(transform, transforms)
+        if (transform->kind == TRANSFORM_NO_IDLE)
+            rows_drop_idle(tree->profile, samples, rows);
     /* Where it comes first, expanding does it for nothing. */
     bool no_inline = transforms->count && transforms->items[0].kind == TRANSFORM_NO_INLINE;
     size_t done = no_inline ? 1 : 0;

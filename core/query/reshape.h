@@ -7,7 +7,8 @@
 
 /* The tree must be by line, so that no calls which a transform tells apart are merged yet. It stays
  * so, and may be left with nodes that no stack reaches. Unless `subject` is NULL, it is set to a
- * function that the operand stood for in this tree, or to NO_NODE. */
+ * function that the operand stood for in this tree, or to NO_NODE. TRANSFORM_NO_IDLE is about
+ * threads, which a tree does not know, so it is left to the caller. */
 bool reshape_apply(struct stack_tree *tree, struct transform transform, function_id *subject,
                    struct error *err) MUST_CHECK;
 

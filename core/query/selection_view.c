@@ -2,6 +2,7 @@
 
 #include "core/query/call_tree.h"
 #include "core/query/function_ref.h"
+#include "core/query/idle.h"
 #include "core/query/reshape.h"
 
 struct step {
@@ -68,6 +69,8 @@ bool selection_answer(const struct profile *profile, struct params *params, stru
         if (!reshape_apply(&stacks, *transform, &step.subject, err))
             return false;
         stack_tree_keep_rows(&stacks, samples, &sums.rows);
+        if (transform->kind == TRANSFORM_NO_IDLE)
+            rows_drop_idle(profile, samples, &sums.rows);
         step.left = sums.total = sum_of_rows(samples, &sums.rows);
         if (!vec_push(&steps, step))
             return error_no_memory(err);

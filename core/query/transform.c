@@ -12,6 +12,7 @@ const struct transform_spec transform_specs[TRANSFORM_KINDS] = {
     [TRANSFORM_SUBTREE] = { "subtree", OPERAND_PATH },
     [TRANSFORM_DROP] = { "drop", OPERAND_FUNCTION },
     [TRANSFORM_DSO] = { "dso", OPERAND_MODULE },
+    [TRANSFORM_NO_IDLE] = { "no-idle", OPERAND_NONE },
     [TRANSFORM_MERGE] = { "merge", OPERAND_FUNCTION },
     [TRANSFORM_FOLD_DSO] = { "fold-dso", OPERAND_MODULE },
     [TRANSFORM_FOLD_RECURSION] = { "fold-recursion", OPERAND_FUNCTION },

@@ -11,6 +11,7 @@ enum transform_kind {
     TRANSFORM_SUBTREE,
     TRANSFORM_DROP,
     TRANSFORM_DSO,
+    TRANSFORM_NO_IDLE,
     /* These keep them all. */
     TRANSFORM_MERGE,
     TRANSFORM_FOLD_DSO,

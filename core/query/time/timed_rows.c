@@ -1,5 +1,7 @@
 #include "core/query/time/timed_rows.h"
 
+#include "core/query/idle.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -24,16 +26,12 @@ static void measure_event(struct timed_rows *timed)
     timed->duration = clamp_time(end);
 }
 
-/* An imported thread may have tid 0 only because it has none. */
 static bool find_idle_threads(struct timed_rows *timed)
 {
     const struct profile *profile = timed->tree.profile;
     timed->idle = calloc(profile->threads.count, sizeof *timed->idle);
-    for (size_t id = 0; timed->idle && id < profile->threads.count; id++) {
-        const struct thread *thread = &profile->threads.items[id];
-        timed->idle[id] =
-            !thread->tid && !strncmp(profile_string(profile, thread->name), "swapper", 7);
-    }
+    for (size_t id = 0; timed->idle && id < profile->threads.count; id++)
+        timed->idle[id] = thread_is_idle_task(profile, (thread_id)id);
     return timed->idle;
 }
 

@@ -118,6 +118,23 @@ TEST(recursion_folds_and_self_time_keeps_its_line)
                         "app.c:7");
 }
 
+TEST(the_idle_task_is_known_by_its_thread_and_not_by_its_stack)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    add_sample(&b, thread_of(&b, 0, 0, "swapper"), stack_of(&b, "sys_irq"), 1);
+    add_sample(&b, thread_of(&b, 7, 7, "swapper"), stack_of(&b, "sys_irq"), 2);
+    add_sample(&b, thread_of(&b, 0, 0, "imported"), stack_of(&b, "main"), 4);
+    assert_stacks(&b, "no-idle", "imported;main 4, swapper;sys_irq 2");
+    json_auto_t *reply = ask(selection_answer, &b, "drop=main&no-idle");
+    const json_t *steps = json_object_get(reply, "transforms");
+    assert_int_equal(json_integer_value(member(json_array_get(steps, 0), "total", "weight")), 3);
+    assert_int_equal(json_integer_value(member(json_array_get(steps, 1), "total", "weight")), 2);
+
+    FIXTURE(threadless, 0);
+    add_sample(&threadless, 0, stack_of(&threadless, "main"), 1);
+    assert_stacks(&threadless, "no-idle", "main 1");
+}
+
 TEST(order_matters)
 {
     FIXTURE(b, 0);
@@ -207,6 +224,7 @@ int main(void)
         cmocka_unit_test(merging_and_hiding_keep_every_sample),
         cmocka_unit_test(a_folded_library_keeps_its_entries_and_callbacks),
         cmocka_unit_test(recursion_folds_and_self_time_keeps_its_line),
+        cmocka_unit_test(the_idle_task_is_known_by_its_thread_and_not_by_its_stack),
         cmocka_unit_test(order_matters),
         cmocka_unit_test(a_call_that_is_inlined_in_one_place_only_is_hidden_only_there),
         cmocka_unit_test(a_key_names_one_overload_and_holds_in_another_profile),

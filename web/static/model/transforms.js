@@ -10,6 +10,7 @@ const KINDS = {
   subtree: { label: "Subtree of", operand: true, reroots: true },
   drop: { label: "Without", operand: true, reroots: false },
   dso: { label: "Running in", operand: true, reroots: false },
+  "no-idle": { label: "Idle task hidden", operand: false, reroots: false },
   merge: { label: "Merged", operand: true, reroots: false },
   "fold-dso": { label: "Folded", operand: true, reroots: false },
   "fold-recursion": { label: "Folded recursion of", operand: true, reroots: false },

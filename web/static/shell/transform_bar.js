@@ -19,6 +19,7 @@ import { el, fill } from "../ui/dom.js";
 export const SWITCHES = [
   { key: "i", title: "Hide inline frames", kind: "no-inline" },
   { key: "k", title: "Hide kernel frames", kind: "no-kernel" },
+  { key: "I", title: "Hide the idle task", kind: "no-idle" },
   { key: "R", title: "Fold all direct recursion", kind: "no-recursion" },
 ];
 
