@@ -41,10 +41,7 @@ void say_recording_ended(struct recorder *recorder, const struct destination *de
     say("wrote %" PRIu64 " %s sample%s over %.2f s to %s (%.1f KB)", count, plan->event.name,
         count == 1 ? "" : "s", (double)profile_fact_number(profile, FACT_DURATION_NS, 0) / 1e9,
         destination->name, (double)recorder_bytes_written(recorder) / 1024);
-    if (plan->kernel_denied)
-        say("user space only; root (sudo) would add kernel stacks and the time spent in system "
-            "calls");
-    print_quality_warnings(stderr, profile);
+    print_quality_warnings(stderr, profile, plan->kernel_denied);
 }
 
 void explain_write_failure(const struct destination *destination, bool had_begun, struct error *err)

@@ -171,14 +171,16 @@ static void explain_unsampled(const struct profile *profile, struct finding *f, 
     /* The kernel splits user from system time by ticks, so the split is only a guide. */
     bool in_kernel = system < 0 || system >= missing / 4;
     bool in_short_tasks = per_task && system < missing * 3 / 4;
+    f->offers_kernel = in_kernel;
     if (in_kernel)
         APPEND(f->text, ": time in the kernel");
     if (in_short_tasks)
         APPEND(f->text, "%s tasks shorter than a sampling period", in_kernel ? ", and" : ":");
     if (in_kernel && in_short_tasks)
-        APPEND(f->remedy, "Record as root to sample both; a higher -F catches more short tasks.");
+        APPEND(f->remedy, "Recording as root (sudo) would add kernel stacks and both kinds of "
+                          "time; a higher -F catches more short tasks.");
     else if (in_kernel)
-        APPEND(f->remedy, "Record as root to sample the kernel too.");
+        APPEND(f->remedy, "Recording as root (sudo) would add kernel stacks and that time.");
     else if (in_short_tasks)
         APPEND(f->remedy, "Record as root, or sample more often with -F.");
     else

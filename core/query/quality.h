@@ -9,7 +9,8 @@ enum { TRUNCATION_REASONS = TRUNCATED_FELL_BEHIND + 1, MOST_UNNAMED_MODULES = 5 
 struct finding {
     const char *kind;
     double share;
-    bool significant; /* large enough to mislead, so worth a line in the terminal */
+    bool significant;   /* large enough to mislead, so worth a line in the terminal */
+    bool offers_kernel; /* its remedy says what root would add */
     char text[512], remedy[320];
 };
 

@@ -112,5 +112,6 @@ test("an ordinary user hears what root would add", {
 }, () => {
   const profile = record(systemCalls, ordinaryUser.options);
   assert.equal(profile.stderr.match(/root \(sudo\) would add kernel stacks/g).length, 1);
+  assert.equal(profile.stderr.match(/root/g).length, 1, profile.stderr);
   assert.equal(profile.count(";vfs_read;"), 0);
 });
