@@ -69,6 +69,27 @@ static void mend_att(char *text, const ZydisDecodedInstruction *decoded, bool is
     }
 }
 
+/* Conditions get the names that compilers, objdump and gdb give them, as jg for Zydis's jnle. */
+static void rename_condition(char *text, const ZydisDecodedInstruction *decoded)
+{
+    static const char *const stems[] = { "j", "set", "cmov" };
+    static const struct {
+        const char *zydis, *usual; /* never the longer */
+    } conditions[] = { { "z", "e" },   { "nz", "ne" }, { "nb", "ae" },
+                       { "nbe", "a" }, { "nl", "ge" }, { "nle", "g" } };
+    const char *name = ZydisMnemonicGetString(decoded->mnemonic);
+    char *written = strstr(text, name);
+    for (size_t s = 0; written && s < COUNT_OF(stems); s++) {
+        size_t stem = strlen(stems[s]);
+        for (size_t c = 0; strncmp(name, stems[s], stem) == 0 && c < COUNT_OF(conditions); c++) {
+            if (strcmp(name + stem, conditions[c].zydis) != 0)
+                continue;
+            const char *rest = written + strlen(name), *usual = conditions[c].usual;
+            memmove(mempcpy(written + stem, usual, strlen(usual)), rest, strlen(rest) + 1);
+        }
+    }
+}
+
 static size_t decode_x86(void *opened, const uint8_t *bytes, size_t size,
                          struct listed_instruction *instruction, char *text)
 {
@@ -87,6 +108,8 @@ static size_t decode_x86(void *opened, const uint8_t *bytes, size_t size,
     if (text && state->formatter.style == ZYDIS_FORMATTER_STYLE_ATT)
         mend_att(text, &decoded,
                  instruction->branch && (instruction->target_is_slot || !instruction->target));
+    if (text)
+        rename_condition(text, &decoded);
     return decoded.length;
 }
 

@@ -93,11 +93,13 @@ static void x86_branches_avx512_and_stray_bytes(void **state)
     static const char code[] = "\x62\xf1\x74\x48\x58\xc2\x75\xf8\xe8\x10\0\0\0\xff\x15\x20\0\0\0"
                                "\xff\xe0\x06\xe8";
     assert_listing(MACHINE_X86_64, SYNTAX_INTEL, code, sizeof code - 1,
-                   "vaddps zmm0, zmm1, zmm2;jnz 0x1000 (jump 1000);call 0x101d (call 101d);"
+                   "vaddps zmm0, zmm1, zmm2;jne 0x1000 (jump 1000);call 0x101d (call 101d);"
                    "call [rip+0x20] (call *1033);jmp rax (jump 0);.byte 0x06;.byte 0xe8;");
     assert_listing(
         MACHINE_X86_64, SYNTAX_ATT, "\xc5\xfb\x10\x00\xff\x50\x08\xff\xe0\x48\x83\x38\x01", 13,
         "vmovsd (%rax), %xmm0;call *0x8(%rax) (call 0);jmp *%rax (jump 0);cmpq $0x1, (%rax);");
+    assert_listing(MACHINE_X86_64, SYNTAX_ATT, "\x7f\xfe\x0f\x94\xc0\x0f\x43\xc1", 8,
+                   "jg 0x1000 (jump 1000);sete %al;cmovae %ecx, %eax;");
     assert_listing(MACHINE_X86_64, SYNTAX_NO_TEXT, code, sizeof code - 1,
                    "; (jump 1000); (call 101d); (call *1033); (jump 0);;;");
 }
