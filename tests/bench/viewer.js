@@ -2,9 +2,9 @@
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { apiOf, FREE_PORT } from "../support/api.js";
+import { apiOf, serve } from "../support/api.js";
 import { launchBrowser, openPage, skip } from "../support/browser.js";
-import { check, hearthOk, hearthPath, projectRoot, scratch, start } from "../support/hearth.js";
+import { check, hearthOk, projectRoot, scratch } from "../support/hearth.js";
 import { median, printRatios, printTable, ROUNDS } from "./measure.js";
 
 const STACKS = 150_000;
@@ -56,16 +56,12 @@ async function inNewBrowser(args, load) {
 const secondsSince = (began) => (performance.now() - began) / 1000;
 const painted = (page) => page.evaluate(() => new Promise(requestAnimationFrame));
 
-async function serve(file) {
-  const server = start(hearthPath, ["serve", ...FREE_PORT, file]);
-  return { server, ...apiOf((await server.waitFor("stdout", /^(http\S+)\n/))[1]) };
-}
-
 /** The time runs from the start of `hearth serve`, so that it reads the file as speedscope must. */
 const openInHearth = (file) =>
   inNewBrowser([], async (page) => {
     const began = performance.now();
-    const { server, url } = await serve(file);
+    const server = await serve([file]);
+    const { url } = server;
     await page.goto(url, { waitUntil: "commit" });
     await page.waitForSelector('body[data-ready="true"]');
     await painted(page);
@@ -92,7 +88,8 @@ const openInSpeedscope = (file) =>
 async function timeQueries(file) {
   const times = QUERIES.map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
-    const { server, get } = await serve(file);
+    const server = await serve([file]);
+    const { get } = apiOf(server.url);
     await get();
     for (const [index, query] of QUERIES.entries()) {
       const began = performance.now();

@@ -4,17 +4,18 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { serve } from "../support/api.js";
 import { skip } from "../support/browser.js";
 import { hearthOk, scratch } from "../support/hearth.js";
 import { foldedStacks, recordOddProfile, valuesOf } from "../support/odd_profile.js";
-import { numberBefore, serve, useBrowser } from "./viewer.js";
+import { numberBefore, useBrowser } from "./viewer.js";
 
 describe("files", { skip }, () => {
   const open = useBrowser();
   const { path, summary } = skip ? {} : recordOddProfile();
 
   async function visit(t) {
-    const server = await serve(path);
+    const server = await serve([path]);
     t.after(() => server.stop());
     const viewer = await open(t, { allowed: /status of 400/ });
     await viewer.goto(server.url);

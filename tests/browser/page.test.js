@@ -3,10 +3,11 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { gunzipSync } from "node:zlib";
+import { serve } from "../support/api.js";
 import { skip } from "../support/browser.js";
 import { hearthOk, hearthPath, scratch, start, until } from "../support/hearth.js";
 import { SHARES } from "./programs.js";
-import { build, numberBefore, record, samplesOf, serve, useBrowser } from "./viewer.js";
+import { build, numberBefore, record, samplesOf, useBrowser } from "./viewer.js";
 
 // Like the real one, it misses the first requests while it starts.
 const MOCK_FIREFOX_PROFILER = `<script>
@@ -24,7 +25,7 @@ describe("the page around the views", { skip }, () => {
   before(async () => {
     program = build("shares", SHARES);
     file = record([program], [], "shares");
-    server = await serve(file);
+    server = await serve([file]);
   });
   after(() => server?.stop());
 
@@ -35,7 +36,7 @@ describe("the page around the views", { skip }, () => {
   const heading = (viewer, name) => viewer.page.getByRole("heading", { name }).waitFor();
 
   async function serveFor(t, ...files) {
-    const own = await serve(...files);
+    const own = await serve(files);
     t.after(() => own.stop());
     return own;
   }
@@ -146,6 +147,12 @@ describe("the page around the views", { skip }, () => {
     const own = await serveFor(t, record([program], ["--call-graph", "dwarf,64"]));
     const viewer = await open(t);
     await viewer.goto(own.url);
+    const folded = viewer.page.locator(".warnings summary");
+    assert.match(
+      await folded.innerText(),
+      /% of the stacks were cut short and sit under \S+( ·|$)/,
+    );
+    await folded.click();
     const warnings = await viewer.page.getByRole("list", { name: "Warnings" }).innerText();
     assert.match(warnings, /cut short.*--call-graph/);
     assert.ok(numberBefore("%", await viewer.pointAt("[truncated]")) > 50);

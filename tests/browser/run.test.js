@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
+import { serve } from "../support/api.js";
 import { skip } from "../support/browser.js";
 import { hearthPath, scratch, start } from "../support/hearth.js";
 import { SHARES } from "./programs.js";
-import { assertNear, build, numberBefore, serve, useBrowser } from "./viewer.js";
+import { assertNear, build, numberBefore, useBrowser } from "./viewer.js";
 
 /** Finds the hot function, zooms and sorts. Gives the figures that it saw. */
 async function explore(viewer, url) {
@@ -47,7 +48,7 @@ describe("hearth run", { skip }, () => {
     await run.stop();
 
     rmSync(dirname(program), { recursive: true });
-    const server = await serve(join(cwd, "profile.hearth"));
+    const server = await serve([join(cwd, "profile.hearth")]);
     t.after(() => server.stop());
     assert.deepEqual(await explore(await open(t), server.url), seen);
   });

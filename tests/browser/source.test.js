@@ -81,5 +81,9 @@ describe("the Source tab", { skip }, () => {
     await viewer.search("callee");
     await viewer.press("Enter");
     assert.equal(await subject(viewer), "callee");
+    assert.doesNotMatch(await viewer.status("Function"), /as recorded/);
+    await viewer.page.getByRole("searchbox").blur();
+    await viewer.press("k");
+    assert.match(await viewer.status("Function"), /as recorded/);
   });
 });

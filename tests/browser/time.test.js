@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
+import { serve } from "../support/api.js";
 import { skip } from "../support/browser.js";
 import { compile } from "../support/hearth.js";
-import { assertNear, numberBefore, record, samplesOf, serve, useBrowser } from "./viewer.js";
+import { assertNear, numberBefore, record, samplesOf, useBrowser } from "./viewer.js";
 
 const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
 const THREADS = 200;
@@ -82,7 +83,7 @@ describe("the views of time", { skip }, () => {
     const program = compile("phases.c");
     files.phases = record([program], [], "phases");
     files.many = record([program, String(THREADS)], ["-F", "2000"], "many");
-    server = await serve(files.phases, files.many);
+    server = await serve([files.phases, files.many]);
     for (const { id, name } of (await api("")).profiles) ids[name.split(".")[0]] = id;
     const { nodes, functions, duration_ns } = await api(`/${ids.phases}/chart?width=8192`);
     const boxesOf = (name) =>

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before } from "node:test";
+import { serve } from "../support/api.js";
 import { launchBrowser, openPage } from "../support/browser.js";
-import { check, hearthOk, hearthPath, scratch, start } from "../support/hearth.js";
+import { check, hearthOk, scratch } from "../support/hearth.js";
 import { foldedStacks, valueOfAll } from "../support/odd_profile.js";
 
 const ROW_HEIGHT = 20;
@@ -22,13 +23,6 @@ export function record(command, flags = [], name = "profile") {
   const file = join(scratch(), `${name}.hearth`);
   hearthOk(["record", "-o", file, ...flags, "--", ...command]);
   return file;
-}
-
-/** Gives the running server, with its sign-in `url`. */
-export async function serve(...files) {
-  const server = start(hearthPath, ["serve", "--no-open", "--listen", "127.0.0.1:0", ...files]);
-  [, server.url] = await server.waitFor("stdout", /^(http\S+)\n/);
-  return server;
 }
 
 /** The exact samples of a profile whose stacks pass a test, counted from its folded export. */
@@ -171,7 +165,7 @@ export function useProfile(makeFile) {
   let server;
   before(async () => {
     file = makeFile();
-    server = await serve(file);
+    server = await serve([file]);
   });
   after(() => server?.stop());
   return {

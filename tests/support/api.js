@@ -21,11 +21,18 @@ export function apiOf(printed) {
   return { url: printed, send, get };
 }
 
+/** Gives the running server, with its sign-in `url`, for the caller to stop. */
+export async function serve(files, options) {
+  const server = start(hearthPath, ["serve", ...FREE_PORT, ...files], options);
+  [, server.url] = await server.waitFor("stdout", /^(http\S+)\n/);
+  return server;
+}
+
 /** Serves one file until the test ends. */
 export async function serveFile(t, file, options) {
-  const server = start(hearthPath, ["serve", ...FREE_PORT, file], options);
+  const server = await serve([file], options);
   t.after(() => server.stop());
-  return { ...apiOf((await server.waitFor("stdout", /^(http\S+)\n/))[1]), server };
+  return { ...apiOf(server.url), server };
 }
 
 /** Starts `hearth run ARGS`, and ends it with the test. */

@@ -1,6 +1,7 @@
 // A real recording for the tests of what reads profiles, with names that must stay text.
 import { join } from "node:path";
 import { compile, hearthOk, scratch } from "./hearth.js";
+import { exportFolded, foldedLines } from "./profile.js";
 
 /** The second thread's name, as folded stacks and as JSON give it. */
 export const oddThread = { folded: '<b>":??', json: '<b>";\x1b\ufffd' };
@@ -14,10 +15,9 @@ export function recordOddProfile() {
 
 /** The profile's folded export, as [{ thread, frames, value }]. */
 export function foldedStacks(path, ...flags) {
-  const { stdout } = hearthOk(["export", "-i", path, "--format", "folded", "-o", "-", ...flags]);
-  return Array.from(stdout.matchAll(/^(.*) (\d+)$/gm), ([, names, value]) => {
+  return foldedLines(exportFolded(path, flags)).map(({ names, value }) => {
     const [thread, ...frames] = names.split(";");
-    return { thread, frames, value: Number(value) };
+    return { thread, frames, value };
   });
 }
 

@@ -3,15 +3,24 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { hearthOk, scratch } from "./hearth.js";
 
+export const exportFolded = (file, flags) =>
+  hearthOk(["export", "-i", file, "--format", "folded", "-o", "-", ...flags]).stdout;
+
+/** Folded text as [{ names, value }]. */
+export const foldedLines = (text) =>
+  Array.from(text.matchAll(/^(.*) (\d+)$/gm), ([, names, value]) => ({
+    names,
+    value: Number(value),
+  }));
+
 export class Profile {
   constructor(file, exportFlags = []) {
     this.file = file;
     this.info = JSON.parse(hearthOk(["info", "--json", "-i", file]).stdout);
-    const flags = ["--format", "folded", "--value", "samples", "-o", "-", ...exportFlags];
-    this.folded = hearthOk(["export", "-i", file, ...flags]).stdout;
-    this.stacks = [...this.folded.matchAll(/^(.*) (\d+)$/gm)].map(([, text, count]) => ({
-      text: `${text};`,
-      count: Number(count),
+    this.folded = exportFolded(file, ["--value", "samples", ...exportFlags]);
+    this.stacks = foldedLines(this.folded).map(({ names, value }) => ({
+      text: `${names};`,
+      count: value,
     }));
     this.samples = this.count(/^/);
   }

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { byHeat } from "../../web/static/model/annotation.js";
 import { formatDuration, formatShare, formatWeight } from "../../web/static/model/format.js";
 import { exactPattern, shorterNames, shortName } from "../../web/static/model/names.js";
+import { gistOf } from "../../web/static/model/summary.js";
 
 test("a share is never rounded to nothing or to everything", () => {
   const shares = [0, 1e-7, 0.0042, 0.009999, 0.75, 0.99996, 1, Number.NaN];
@@ -39,6 +41,9 @@ test("the shortest form still names the function", () => {
     "core::ptr::drop_in_place::<alloc::string::String>": "drop_in_place",
     "app::main::{{closure}}": "main::{{closure}}",
     "java.util.concurrent.ForkJoinPool.runWorker": "runWorker",
+    "github.com/acme/db/index.(*Tree).insert": "insert",
+    "runtime.(*mcache).refill.func1.2": "refill.func1.2",
+    "example.org/sets.Union[...]": "Union[...]",
     "compress.constprop.0": "compress.constprop.0",
     "<script>": "<script>",
     "<module> (app.py)": "<module> (app.py)",
@@ -61,4 +66,20 @@ test("an exact pattern matches its own name only", () => {
   assert.match(name, new RegExp(exactPattern(name)));
   assert.doesNotMatch("axb", new RegExp(exactPattern("a.b")));
   assert.doesNotMatch("main2", new RegExp(exactPattern("main")));
+});
+
+test("a folded warning keeps its share and loses its causes", () => {
+  const text = "7% of the CPU time (4 ms of 60 ms) was not sampled: time in the kernel.";
+  assert.equal(gistOf({ text, share: 0.07 }), "7% of the CPU time was not sampled");
+  assert.equal(gistOf({ text: "libx.so: its DWARF is cut." }), "libx.so: its DWARF is cut");
+});
+
+test("a recursive call is not the hottest row of a function that does its own work", () => {
+  const rows = (...pairs) =>
+    pairs.map(([total_weight, self_weight]) => ({
+      hits: { total_weight, self_weight, total_samples: 1 },
+    }));
+  assert.deepEqual(byHeat(rows([99, 0], [30, 30], [70, 70]), 100), [2, 1, 0]);
+  assert.deepEqual(byHeat(rows([40, 0], [25, 25], [35, 35]), 100), [0, 2, 1]);
+  assert.deepEqual(byHeat(rows([99, 0], [90, 0], [10, 10]), 100), [0, 1, 2]);
 });

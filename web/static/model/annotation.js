@@ -51,6 +51,11 @@ const divider = (kind, text, title) => ({
 
 /** @param {Hits} hits */
 const totalOf = (hits) => hits.total_weight ?? 0;
+/** @param {Hits} hits */
+const selfOf = (hits) => hits.self_weight ?? 0;
+
+/** Only recursion puts a sample in several rows. This leaves room for rounding. */
+const RECURSIVE_EXCESS = 1.01;
 
 /** The heaviest file first. @param {AnnotateReply} reply @returns {Row[]} */
 export function sourceRows(reply) {
@@ -98,20 +103,19 @@ export function codeRows(reply) {
   });
 }
 
-/** The indexes of the rows that have samples, heaviest first. @param {Row[]} rows */
-export const byHeat = (rows) =>
-  [...rows.keys()]
+/**
+ * The indexes of the rows that have samples, heaviest first. Recursive calls hold nearly all of a
+ * function's total, so where it mostly runs its own code, self decides.
+ * @param {Row[]} rows @param {number} whole the function's total weight
+ */
+export function byHeat(rows, whole) {
+  /** @param {typeof totalOf} amountOf */
+  const sum = (amountOf) => rows.reduce((all, { hits }) => all + amountOf(hits), 0);
+  const recurses = sum(totalOf) > whole * RECURSIVE_EXCESS;
+  const heatOf = recurses && sum(selfOf) >= whole / 2 ? selfOf : totalOf;
+  return [...rows.keys()]
     .filter((index) => rows[index].hits.total_samples)
-    .sort((a, b) => totalOf(rows[b].hits) - totalOf(rows[a].hits));
-
-/** The hottest row at a place, else the first, else -1. @param {Row[]} rows @param {string} place */
-export function hottestAt(rows, place) {
-  let best = -1;
-  rows.forEach((row, index) => {
-    if (!place || row.place !== place) return;
-    if (best < 0 || totalOf(row.hits) > totalOf(rows[best].hits)) best = index;
-  });
-  return best;
+    .sort((a, b) => heatOf(rows[b].hits) - heatOf(rows[a].hits));
 }
 
 const TOKEN =

@@ -1,4 +1,4 @@
-// Shortens C++, Rust and Java names so that what tells functions apart goes last.
+// Shortens C++, Rust, Go and Java names so that what tells functions apart goes last.
 
 const OPERATOR = /operator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?|\(\))/y;
 
@@ -41,11 +41,22 @@ function implementor(inside) {
   return type ? type[1] : `<${inside}>`;
 }
 
+/** A Go name that has an import path or a receiver. It captures from the package on. */
+const GO_NAME = /^(?:[\w.~%-]+\/)+([\w%-]+\.[\w.()*[\]-]+)$|^(\w+\.\(\*[\w.()[\]-]+)$/;
+
+/** A closure, such as func1, stays with its function. @param {string} name */
+function goForms(name) {
+  const parts = name.split(/(?<!\.)\.(?![.\d]|(?:func|gowrap|deferwrap)\d)/);
+  return parts.map((_, first) => parts.slice(first).join("."));
+}
+
 /** Ever shorter forms of a name, starting with the name itself. @param {string} name */
 export function shorterNames(name) {
   // Of a stand-in such as python3+0x1a2b30, the colour tells the module already.
   const address = /\+(0x[\da-f]+)$/.exec(name);
   if (address) return [name, address[1]];
+  const go = GO_NAME.exec(name);
+  if (go) return [...new Set([name, ...goForms(go[1] ?? go[2])])];
   const forms = [name];
   const isJava = /^(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\.[\w$<>]+$/.test(name);
   const scopes = isJava ? name.split(".") : (scopesOf(name) ?? [name]);

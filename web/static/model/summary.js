@@ -4,7 +4,8 @@ import { baseName } from "./names.js";
 
 /**
  * @typedef {{ name: string, unit: string, samples: number, weight: number }} ProfileEvent
- * @typedef {{ kind: string, text: string, remedy?: string, significant?: boolean }} Finding
+ * @typedef {{ kind: string, text: string, remedy?: string, share?: number, significant?: boolean
+ *   }} Finding
  *
  * @typedef {Partial<Record<"command" | "host" | "kernel" | "arch" | "recorder", string>
  *   & Record<"cpus" | "start_unix_ns" | "duration_ns" | "cpu_time_ns" | "exit_status", number>
@@ -84,4 +85,10 @@ export function findingsOf({ quality, notices }) {
     notes: all.filter((finding) => !finding.significant),
     emptiness,
   };
+}
+
+/** A share's first clause, without its causes and asides; or a notice. @param {Finding} finding */
+export function gistOf({ text, share }) {
+  const gist = share === undefined ? text : text.replace(/ \(.*\)/, "").split(/[:;] /)[0];
+  return gist.replace(/\.$/, "").replaceAll("`", "");
 }

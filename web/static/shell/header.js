@@ -1,7 +1,7 @@
 // The top of every page, and what it says of a profile and of the quality of its data.
 import { countOf, formatDuration } from "../model/format.js";
 import { UNZOOMED } from "../model/state.js";
-import { eventOf, factsOf, findingsOf, KEPT_FOR_NOW, titleOf } from "../model/summary.js";
+import { eventOf, factsOf, findingsOf, gistOf, KEPT_FOR_NOW, titleOf } from "../model/summary.js";
 import { dropdown } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -12,8 +12,6 @@ import { themeButton } from "./theme.js";
  * @typedef {import("../model/summary.js").Summary} Summary
  * @typedef {import("../ui/dom.js").Child} Child
  */
-
-const WARNINGS_SHOWN = 3;
 
 /** @param {Address} address @param {Child[]} middle @param {Child[]} actions */
 export function pageHeader(address, middle = [], actions = []) {
@@ -41,14 +39,15 @@ function findingItem({ text, remedy, significant }) {
   );
 }
 
-/** What could make the numbers mislead stays in sight until folded. */
+/** What could make the numbers mislead stays in sight, in one line until opened. */
 function createWarnings() {
   const count = el("span");
+  const gist = el("span", { class: "gist" });
   const list = el("ul", { class: "findings", "aria-label": "Warnings" });
   const element = el(
     "details",
     { class: "warnings", hidden: true },
-    el("summary", {}, icon("down"), count),
+    el("summary", {}, icon("down"), count, gist),
     list,
   );
   return {
@@ -56,12 +55,9 @@ function createWarnings() {
     /** @param {Summary} summary */
     show(summary) {
       const { warnings } = findingsOf(summary);
-      if (element.hidden) {
-        element.open =
-          warnings.length <= WARNINGS_SHOWN && matchMedia("(min-width: 721px)").matches;
-      }
       element.hidden = warnings.length === 0;
       fill(count, countOf(warnings.length, "warning"));
+      fill(gist, warnings.map(gistOf).join(" · "));
       fill(list, ...warnings.map(findingItem));
     },
   };

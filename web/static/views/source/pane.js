@@ -25,6 +25,7 @@ export class Pane {
   #listing = { rows: [], caption: "", whole: 0, unit: "" };
   /** @type {number[]} */
   #hottest = [];
+  #most = 0;
   #selected = -1;
   #place = "";
   #drawn = "";
@@ -76,7 +77,8 @@ export class Pane {
   show(listing) {
     const { rows, caption, captionTitle = "", note = "" } = listing;
     this.#listing = listing;
-    this.#hottest = byHeat(rows);
+    this.#hottest = byHeat(rows, listing.whole);
+    this.#most = rows.reduce((most, { hits }) => Math.max(most, hits.total_weight ?? 0), 0);
     this.#drawn = "";
     fill(this.caption, caption).title = captionTitle;
     fill(this.note, icon("info"), el("span", {}, ...prose(note))).hidden = !note;
@@ -88,6 +90,12 @@ export class Pane {
 
   /** The index of the hottest row, or -1. */
   hottest = () => this.#hottest[0] ?? -1;
+
+  /** The hottest row at a place, else the first, else -1. @param {string} place */
+  hottestAt(place) {
+    const isThere = (/** @type {Row} */ row) => place !== "" && row.place === place;
+    return this.#hottest.find((index) => isThere(this.rows[index])) ?? this.rows.findIndex(isThere);
+  }
 
   /**
    * @param {number} index the selected row, or -1 @param {string} place rows there are marked
@@ -116,8 +124,7 @@ export class Pane {
 
   /** From 0 to 1, of the hottest row; small shares are lifted into sight. @param {Row} row */
   #heat({ hits }) {
-    const most = this.rows[this.hottest()]?.hits.total_weight ?? 0;
-    return most > 0 ? Math.sqrt(Math.max(hits.total_weight ?? 0, 0) / most) : 0;
+    return this.#most > 0 ? Math.sqrt(Math.max(hits.total_weight ?? 0, 0) / this.#most) : 0;
   }
 
   /** @param {number} index */

@@ -1,5 +1,5 @@
 // The Source tab: one function's lines and instructions side by side, with their hits.
-import { codeRows, hottestAt, sourceRows, tokensOf } from "../../model/annotation.js";
+import { codeRows, sourceRows, tokensOf } from "../../model/annotation.js";
 import { countOf, formatShare } from "../../model/format.js";
 import { baseName, shortName } from "../../model/names.js";
 import { selectionOf } from "../../model/state.js";
@@ -18,6 +18,8 @@ import { Pane } from "./pane.js";
 
 const NAME_LETTERS = 60;
 const ROOM_FOR_THE_LIST = "(min-width: 1600px)";
+/** The transforms that change self or total elsewhere, and that `annotate` passes over. */
+const MOVES_SAMPLES = /^(?:merge|fold-.*|no-kernel|focus.*|subtree)$/;
 const PREFIXES = /^(?:(?:lock|rep\w*|notrack|bnd) )*\S*/;
 
 /** @param {Row} row */
@@ -66,17 +68,19 @@ function instructionContent(row, rows, linkTo) {
   ];
 }
 
-/** @param {AnnotateReply} reply */
-function figuresOf({ function: subject, total }) {
+/** @param {AnnotateReply} reply @param {State} state */
+function figuresOf({ function: subject, total }, { transforms }) {
   const share = (/** @type {number} */ weight) => el("b", {}, formatShare(weight / total.weight));
   const samples = countOf(subject.total_samples, "sample");
   const heaviest = subject.namesakes > 1 ? ` · the heaviest of ${subject.namesakes} so named` : "";
+  const mayDiffer = transforms.some(({ kind }) => MOVES_SAMPLES.test(kind));
   return [
     `${subject.module} · total `,
     share(subject.total_weight),
     " · self ",
     share(subject.self_weight),
     ` · shares below are of its ${samples}${heaviest}`,
+    mayDiffer && " · as recorded, with no frame merged, folded or cut",
   ];
 }
 
@@ -181,7 +185,7 @@ export function createView(context) {
     const place = owner.rows[index]?.place ?? "";
     const key = [shown?.function.key, state.at, state.code, code.rows.length].join();
     for (const pane of [lines, code]) {
-      pane.select(pane === owner ? index : hottestAt(pane.rows, place), place, key !== revealed);
+      pane.select(pane === owner ? index : pane.hottestAt(place), place, key !== revealed);
     }
     revealed = key;
     active = visible.includes(owner) ? owner : visible[0];
@@ -240,7 +244,7 @@ export function createView(context) {
       shown = reply;
       if (list) picker.show(state, list, reply.function.key);
       fill(name, shortName(reply.function.symbol, NAME_LETTERS)).title = reply.function.symbol;
-      fill(figures, ...figuresOf(reply));
+      fill(figures, ...figuresOf(reply, state));
       select(state);
     },
 
