@@ -1,7 +1,16 @@
 // What it costs to turn a perf.data file into stacks, beside samply and `perf script`.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { check, compile, hearthPath, lacks, projectRoot, scratch } from "../support/hearth.js";
+import { fromCondaForge } from "../support/conda.js";
+import {
+  check,
+  compile,
+  hearthPath,
+  lacks,
+  projectRoot,
+  scratch,
+  which,
+} from "../support/hearth.js";
 import { measure, printRatios, ROUNDS } from "./measure.js";
 
 const folder = scratch();
@@ -10,7 +19,10 @@ const options = { cwd: folder, env: { HOME: folder }, timeout: 1_800_000 }; // p
 
 const toFolded = [hearthPath, "export", "-i", file, "--format", "folded", "-o", "-"];
 const perfScript = ["perf", "script", "-i", file];
-const samplyImport = ["samply", "import", "--save-only", "-o", join(folder, "profile.json"), file];
+const samplyImport = () => [
+  which("samply") || fromCondaForge("samply", "samply") || "samply",
+  ...["import", "--save-only", "-o", join(folder, "profile.json"), file],
+];
 
 /** Gives the number of samples, as text. */
 function record(flags, script) {
@@ -47,7 +59,7 @@ function framePointers() {
     `${program} 10500 & ${program} 10500; wait`,
   );
   compare(`${samples} samples with frame pointers, to folded stacks`, [
-    { name: "samply import", command: samplyImport, cpuAim: 1 / 4, memoryAim: 1 },
+    { name: "samply import", command: samplyImport(), cpuAim: 1 / 4, memoryAim: 1 },
     { name: "perf script", command: perfScript, cpuAim: 1 / 6 },
   ]);
 }
@@ -56,7 +68,7 @@ function stackCopies() {
   const source = join(projectRoot, "examples/photo_index.cpp");
   const flags = ["--call-graph", "dwarf", "-F", "9999", "-m", "512"];
   const samples = record(flags, `g++ -O2 -c -o /dev/null ${source}`);
-  const command = [...samplyImport, "--unstable-presymbolicate"];
+  const command = [...samplyImport(), "--unstable-presymbolicate"];
   compare(`${samples} samples of g++ with copies of stacks, to folded stacks`, [
     { name: "samply import, with names", command, cpuAim: 1 },
   ]);

@@ -1,23 +1,19 @@
 // Finds the runtimes that generate code, and prepares their workloads.
-import { copyFileSync, existsSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { check, projectRoot, run, scratch, which, workloadPath } from "./hearth.js";
+import { fromCondaForge } from "./conda.js";
+import { check, run, scratch, which, workloadPath } from "./hearth.js";
 
 const hasTrampolines = (python) =>
   run(python, ["-c", "import sys; sys.activate_stack_trampoline"]).status === 0;
 
 /** Python 3.12 or later: from PATH, or else installed once under build/ by micromamba. Or "". */
 export function newPython() {
-  const folder = join(projectRoot, "build/python");
-  const installed = join(folder, "bin/python3");
   const onPath = ["python3", "python3.14", "python3.13", "python3.12"].map(which);
   const found = onPath.find((python) => python && hasTrampolines(python));
   if (found) return check(found, ["-c", "import sys; print(sys.executable)"]).stdout.trim();
-  if (!existsSync(installed) && which("micromamba")) {
-    const args = ["create", "-qy", "-p", folder, "--override-channels", "-c", "conda-forge"];
-    run("micromamba", [...args, "python=3.13"], { timeout: 600_000 });
-  }
-  return existsSync(installed) && hasTrampolines(installed) ? installed : "";
+  const installed = fromCondaForge("python=3.13", "python3");
+  return installed && hasTrampolines(installed) ? installed : "";
 }
 
 /** A copy of a script, outside the project's package.json and within any user's reach. */

@@ -1,0 +1,15 @@
+// Programs that distributions lack, from conda-forge.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { projectRoot, run, which } from "./hearth.js";
+
+/** The program's path under build/, where micromamba installs the package once. Or "". */
+export function fromCondaForge(spec, program) {
+  const folder = join(projectRoot, "build", spec.split("=")[0]);
+  const installed = join(folder, "bin", program);
+  if (!existsSync(installed) && which("micromamba")) {
+    const args = ["create", "-qy", "-p", folder, "--override-channels", "-c", "conda-forge"];
+    run("micromamba", [...args, spec], { timeout: 600_000 });
+  }
+  return existsSync(installed) ? installed : "";
+}
