@@ -106,9 +106,10 @@ static frame_id frame_of_line(struct reader *r, struct cursor message, module_id
                            .inlined_into = outer };
     if (!name && !linkage_name)
         return outer;
-    frame.function =
-        builder_function(r->builder, (struct function){ module, linkage_name ? linkage_name : name,
-                                                        name ? name : linkage_name });
+    struct function named = { module, linkage_name ? linkage_name : name,
+                              name ? name : linkage_name };
+    named.flags = is_stand_in(r->builder->profile, &named) ? FUNCTION_UNNAMED : 0;
+    frame.function = builder_function(r->builder, named);
     return builder_frame(r->builder, frame);
 }
 
