@@ -1,4 +1,5 @@
 hearth_sources(sources)
 add_executable(hearth ${sources})
 target_link_libraries(hearth PRIVATE hearth_core hearth_collector hearth_server)
+hearth_require(hearth ncursesw)
 install(TARGETS hearth)

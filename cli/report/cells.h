@@ -1,0 +1,25 @@
+/* The text of a sheet's cells, in perf's forms, with `?` for whatever would control a terminal. */
+#pragma once
+
+#include "cli/report/sheet.h"
+
+const char *column_title(const struct sheet *sheet, unsigned column);
+/* Numbers and ids are aligned to the right. */
+bool column_is_right_aligned(unsigned column);
+
+/* Replaces the buffer's text, and gives it. */
+const char *cell_text(struct buffer *out, const struct sheet *sheet, const struct report_row *row,
+                      unsigned column);
+/* For each of the sheet's columns, the widest of its title and its cells in the first rows. */
+void measure_columns(const struct sheet *sheet, size_t rows, int widths[COLUMN_KINDS]);
+
+/* These add to the buffer. */
+void add_shown(struct buffer *out, const char *text);
+void add_function_name(struct buffer *out, const struct profile *profile, function_id function,
+                       bool inlined);
+/* A share, a weight or a count, as the layout's call graphs show them. */
+void add_branch_value(struct buffer *out, const struct sheet *sheet, struct amount amount,
+                      double share);
+
+/* The terminal columns that printable text takes. */
+int shown_width(const char *text);

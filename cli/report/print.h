@@ -1,0 +1,18 @@
+/* A sheet as text in the layout of `perf report --stdio`, or as JSON. Those that give a bool give
+ * false when memory runs out. */
+#pragma once
+
+#include "cli/report/sheet.h"
+
+/* "Samples: 12K of event 'cycles'", and "Event count (approx.): 1234". */
+void add_sample_count(struct buffer *out, const struct sheet *sheet);
+void add_event_count(struct buffer *out, const struct sheet *sheet);
+
+/* The columns' titles if `titled`, then at most that many rows, each with its call graph. */
+bool print_rows(struct sink *out, struct sheet *sheet, size_t most_rows, bool titled) MUST_CHECK;
+/* Prints nothing for a row that is under the graph's threshold. */
+bool print_graph(struct sink *out, struct sheet *sheet, const struct report_row *row) MUST_CHECK;
+
+/* The members that the API's report has, and for each row its `call_graph` if wanted. */
+bool write_sheet_members(struct json_writer *json, struct sheet *sheet, size_t most_rows,
+                         bool with_graphs) MUST_CHECK;
