@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { startRun } from "../support/api.js";
 import { skip } from "../support/browser.js";
-import { compile, scratch, until } from "../support/hearth.js";
+import { compile, scratch, sleep, until } from "../support/hearth.js";
 import { numberBefore, useBrowser } from "./viewer.js";
 
 const samplesShown = async ({ page }) =>
@@ -28,6 +28,26 @@ describe("a live recording", { skip }, () => {
     ];
     assert.equal(crumbs.at(-1), "work");
     await until(async () => (await samplesShown(viewer)) > seen, "more samples");
+
+    const { page } = viewer;
+    const crumb = page.locator(".flame-crumbs button").first();
+    const card = await viewer.pointAt("work");
+    await crumb.focus();
+    await until(
+      async () => (await page.locator(".flamegraph .tooltip").innerText()) !== card,
+      "a newer tooltip",
+    );
+    assert.ok(await page.getByRole("tooltip").isVisible());
+    assert.ok(await crumb.evaluate((button) => button.matches(":focus")));
+
+    await crumb.hover();
+    await page.mouse.down();
+    await sleep(1200); // two refreshes would have replaced the button under the press
+    await page.mouse.up();
+    await viewer.ready();
+    assert.deepEqual(await viewer.crumbs(), ["all"]);
+    await page.goBack();
+    await viewer.ready();
 
     await viewer.click("Stop");
     await viewer.page.getByRole("status", { name: "Recording" }).waitFor({ state: "hidden" });

@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hearthOk, scratch } from "./hearth.js";
+import { foldedLines } from "./profile.js";
 
 const emptyHome = scratch();
 
@@ -31,9 +32,7 @@ export function infoOf(source, options = {}) {
 /** Each folded stack with its weight. */
 export function stacksOf(source, options = {}) {
   const { stdout } = read(["export", "--format", "folded", "-o", "-"], source, options);
-  return Object.fromEntries(
-    [...stdout.matchAll(/^(.*) (\d+)$/gm)].map(([, stack, weight]) => [stack, Number(weight)]),
-  );
+  return Object.fromEntries(foldedLines(stdout).map(({ names, value }) => [names, value]));
 }
 
 /** Each event as [name, samples, weight]. */

@@ -4,6 +4,7 @@ import { el, fill } from "../ui/dom.js";
 /** @typedef {import("../model/summary.js").Summary} Summary */
 
 const LIVE_PAUSE_MS = 500;
+const PRESS_PAUSE_MS = 200;
 /** For a file whose writer has gone quiet, or a server that does not answer. */
 const IDLE_PAUSE_MS = 4000;
 /** So that a large profile leaves the server, and the recorded program, most of the CPU. */
@@ -12,17 +13,34 @@ const PAUSE_PER_REFRESH_TIME = 4;
 /** @param {number} ms */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+/** Gives a function that waits for a press to end. A click is lost if its element is replaced. */
+function watchPresses() {
+  let isPressed = false;
+  /** @param {PointerEvent} event */
+  function note({ buttons }) {
+    isPressed = buttons === 1;
+  }
+  for (const type of /** @type {const} */ (["down", "move", "up", "cancel"])) {
+    addEventListener(`pointer${type}`, note, { capture: true, passive: true });
+  }
+  return async () => {
+    while (isPressed) await pause(PRESS_PAUSE_MS);
+  };
+}
+
 /**
  * @param {Pick<import("../views/index.js").ViewContext, "api" | "summary" | "warn">} context
  * @param {object} page
  * @param {() => boolean} page.isBusy the user's own change comes first
- * @param {() => Promise<void>} page.refresh shows the summary, which has changed in place
+ * @param {(beforePainting: () => Promise<void>) => Promise<void>} page.refresh shows the summary,
+ *   which has changed in place
  */
 export function createLive({ api, summary, warn }, { isBusy, refresh }) {
   const status = el("span", { class: "live-status", role: "status", "aria-label": "Recording" });
   const title = "End the recording, and the command that it started";
   const stopButton = el("button", { title, onclick: stop }, "Stop");
   const element = el("div", { class: "live" }, status, stopButton);
+  const endOfPress = watchPresses();
   let isReachable = true;
 
   function reflect() {
@@ -52,7 +70,7 @@ export function createLive({ api, summary, warn }, { isBusy, refresh }) {
     if (hasNews && !isBusy()) {
       Object.assign(summary, latest);
       api.forget();
-      await refresh();
+      await refresh(endOfPress);
     }
     reflect();
   }

@@ -98,8 +98,8 @@ export async function showProfilePage(address, api, opener) {
     for (const host of [...overviews, main]) host.shown()?.reflect(state);
   }
 
-  /** @param {State} state */
-  async function onSettle(state) {
+  /** @param {State} state @param {() => Promise<void>} [beforePainting] */
+  async function onSettle(state, beforePainting) {
     loading = new AbortController();
     const { signal } = loading;
     if (!eventOf(summary, state.event)?.samples) {
@@ -112,6 +112,7 @@ export async function showProfilePage(address, api, opener) {
         ...overviews.map((host, index) => host.load(OVERVIEWS[index], state, signal)),
         main.load(VIEWS.find(({ id }) => id === state.view) ?? VIEWS[0], state, signal),
       ]);
+      await beforePainting?.();
       if (signal.aborted) return;
       for (const paint of painters) paint();
       if (!signal.aborted) setStatus("ready");
@@ -122,11 +123,14 @@ export async function showProfilePage(address, api, opener) {
     }
   }
 
-  /** The page stays ready meanwhile, since what it shows is still true of the state. */
-  function refresh() {
+  /**
+   * The page stays ready meanwhile, since what it shows is still true of the state.
+   * @param {() => Promise<void>} beforePainting
+   */
+  function refresh(beforePainting) {
     header.showSummary();
     header.reflect(store.current());
-    return onSettle(store.current());
+    return onSettle(store.current(), beforePainting);
   }
 
   function shown() {

@@ -69,7 +69,8 @@ export function createTransformBar({ api, update }, currentState) {
   /** @param {Transform} transform @param {number} place */
   function chip(transform, place) {
     const { label } = aboutTransform(transform);
-    const name = names.get(printTransform(transform)) ?? transform.operand;
+    const unknown = transform.operand.startsWith("@") ? "a frame" : transform.operand;
+    const name = names.get(printTransform(transform)) ?? unknown;
     const short = shortName(transform.kind.endsWith("dso") ? baseName(name) : name, 32);
     const remove = iconButton("close", `Remove: ${label} ${short}`.trim(), () =>
       keep((_, index) => index !== place),

@@ -137,7 +137,7 @@ export class FlameChart {
   show(tree) {
     if (tree !== this.#tree) {
       this.#tree = tree;
-      this.#hover(undefined);
+      this.#hover(this.#tooltip.resting());
       const hasBroken = tree.boxes.absent.some((_, box) => tree.isBroken(box));
       const entries = [...this.#options.palette.legendOf(tree), ...(hasBroken ? [BROKEN] : [])];
       fill(this.#legend, ...legendItems(entries));

@@ -122,14 +122,13 @@ export class Flamegraph {
     this.#upward = upward;
     this.#selected = tree.key.indexOf(selected);
     if (tree.depth[this.#selected] < this.#firstRow()) this.#selected = NONE;
-    if (tree !== before) {
-      this.#hover(undefined);
-      fill(this.#legend, ...legendItems(this.#options.palette.legendOf(tree)));
-    }
-    const hadFocus = this.#crumbs.contains(document.activeElement);
+    if (tree !== before) fill(this.#legend, ...legendItems(this.#options.palette.legendOf(tree)));
+    const focused = [...this.#crumbs.children].findIndex((each) => each.matches(":focus"));
     fill(this.#crumbs, ...breadcrumbs(tree, window, (box) => this.#zoomTo(box), this.#firstRow()));
     this.#crumbs.scrollLeft = this.#crumbs.scrollWidth;
-    if (hadFocus) this.focus();
+    const crumb = sameZoom && this.#crumbs.children[focused];
+    if (crumb instanceof HTMLButtonElement) crumb.focus({ preventScroll: true });
+    else if (focused >= 0) this.focus();
     if (!sameSelection || tree !== before) this.#describeSelection();
 
     this.#empty.hidden = tree.reply.total.samples > 0;
@@ -138,6 +137,7 @@ export class Flamegraph {
     this.#scrollTo(this.#scrolled);
     if (!sameZoom) this.#reveal(zoom, 0.5);
     if (!sameSelection && this.#selected !== NONE) this.#reveal(this.#selected, 0);
+    if (tree !== before) this.#hover(sameZoom ? this.#tooltip.resting() : undefined);
     this.#paint();
   }
 
@@ -222,9 +222,10 @@ export class Flamegraph {
   }
 
   /** @param {MouseEvent} event */
-  #boxUnder({ offsetX, offsetY }) {
+  #boxUnder({ clientX, clientY }) {
     const scene = this.#scene();
-    return scene ? boxAtPoint(scene, offsetX, offsetY) : NONE;
+    const { left, top } = this.#canvas.getBoundingClientRect();
+    return scene ? boxAtPoint(scene, clientX - left, clientY - top) : NONE;
   }
 
   /** @param {MouseEvent | undefined} event */

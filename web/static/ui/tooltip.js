@@ -7,10 +7,19 @@ const MARGIN = 6;
 /** The caller puts `element` anywhere in the page. */
 export function createTooltip() {
   const element = el("div", { class: "tooltip", role: "tooltip", hidden: true });
+  /** @type {MouseEvent | undefined} */
+  let shownFor;
   return {
     element,
+    /** The event that it is showing for, if the pointer still rests on that target. */
+    resting() {
+      const target = !element.hidden && shownFor?.target;
+      return target instanceof Element && target.matches(":hover") ? shownFor : undefined;
+    },
     /** @param {MouseEvent} event @param {Node} content */
-    show({ clientX, clientY }, content) {
+    show(event, content) {
+      const { clientX, clientY } = event;
+      shownFor = event;
       fill(element, content).hidden = false;
       const { offsetWidth, offsetHeight } = element;
       const left = Math.min(clientX + OFFSET, innerWidth - offsetWidth - MARGIN);

@@ -96,6 +96,8 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   /** @type {Report | undefined} */
   let shown;
   let chosen = "";
+  /** A table that leaves the page forgets how far it was scrolled. */
+  let arrives = true;
 
   const table = createRowTable({
     name: "report",
@@ -179,6 +181,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
 
     reflect(state) {
       current = state;
+      arrives ||= state.view !== "report";
       filter.set(state.filter);
       for (const { key, set } of groups) set(state.group.includes(key));
     },
@@ -196,7 +199,6 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
 
     show(state, data) {
       const { report, page } = data;
-      const isFirst = !shown;
       if (report !== shown) showRows(state, data);
       const rowsAsked = JSON.stringify([queryOf(state), page]);
       if (rowsAsked !== shownRows) table.element.scrollTop = 0;
@@ -207,7 +209,8 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
       const row =
         fitting.find((each) => identityOf(each) === chosen) ?? fitting.find((each) => each.key);
       table.markWhere((each) => each === row);
-      if (isFirst) table.reveal();
+      if (arrives) table.reveal();
+      arrives = false;
     },
 
     target: table.target,
