@@ -5,7 +5,7 @@ static int record(const struct args *args, struct error *err)
 {
     SCOPED(record_settings_free) struct record_settings settings = { 0 };
     if (!record_settings_parse(&settings, args, err))
-        return EXIT_USAGE;
+        return status_of_bad_options(err);
     SCOPED(signals_restore) struct signals signals = { 0 };
     signals_block(&signals);
     return record_session(&settings, &signals, NULL, err).status;
@@ -21,6 +21,8 @@ const struct command record_command = {
     .examples = "hearth record ./server --threads 4\n"
                 "hearth record -p 1234 --duration 30\n"
                 "sudo hearth record -a -F 99 -- sleep 30\n"
+                "hearth record --delay 2000 -e cpu-clock,page-faults ./server\n"
+                "sudo hearth record -e sched:sched_switch -a -- sleep 1\n"
                 "hearth record -o - ./bench | hearth export -i - --format folded -o -\n",
     .options = { .tables = { record_options, embed_options, symbol_options },
                  .takes_command = true },

@@ -24,7 +24,7 @@ static int run(const struct args *args, struct error *err)
 {
     SCOPED(record_settings_free) struct record_settings settings = { 0 };
     if (!record_settings_parse(&settings, args, err) || !check_output(settings.output, err))
-        return EXIT_USAGE;
+        return status_of_bad_options(err);
     SCOPED(serving_free) struct serving serving = SERVING_EMPTY;
     if (!serving_prepare(&serving, args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_CANNOT_RECORD;

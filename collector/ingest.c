@@ -16,7 +16,8 @@ struct ingest {
     struct binaries binaries;
     struct jit_images jits;
     struct stack_maker *stacks;
-    uint64_t now; /* the time of the latest record */
+    struct trace_fields *fields; /* NULL until a tracepoint is described */
+    uint64_t now;                /* the time of the latest record */
     uint64_t last_rescan;
     u64_vec throttled_since; /* by CPU */
     uint64_t throttled_ns;   /* not yet in the profile */
@@ -57,6 +58,7 @@ void ingest_free(struct ingest *ingest)
     tasks_free(&ingest->tasks);
     binaries_free(&ingest->binaries);
     stack_maker_free(ingest->stacks);
+    trace_fields_free(ingest->fields);
     vec_free(&ingest->throttled_since);
     map_free(&ingest->event_by_thread_and_cpu);
     free(ingest);
@@ -65,6 +67,14 @@ void ingest_free(struct ingest *ingest)
 void ingest_set_time_origin(struct ingest *ingest, uint64_t time)
 {
     ingest->options.time_origin = time;
+}
+
+void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_format format)
+{
+    if (ingest->fields || (ingest->fields = trace_fields_new()))
+        trace_fields_describe(ingest->fields, event, format);
+    else
+        ingest->builder->failed = true;
 }
 
 static int64_t profile_time(const struct ingest *ingest, uint64_t time)
@@ -128,7 +138,7 @@ static void apply_mapping(struct ingest *ingest, const struct record *record)
 
 static bool is_second_sample(struct ingest *ingest, const struct record *record)
 {
-    uint64_t key = pair_key(record->tid, record->cpu);
+    uint64_t key = hash_mix(pair_key(record->tid, record->cpu), record->event);
     uint32_t event = (uint32_t)(record->event_id % MAP_ABSENT);
     uint32_t first = map_get(&ingest->event_by_thread_and_cpu, key);
     if (first == MAP_ABSENT)
@@ -155,6 +165,10 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
         .cpu = record->cpu,
     };
     sample.thread = tasks_thread_row(&ingest->tasks, thread);
+    if (ingest->fields && record->sample.raw_size)
+        sample.fields = builder_string(
+            ingest->builder, trace_fields_text(ingest->fields, record->event, record->sample.raw,
+                                               record->sample.raw_size));
     builder_sample(ingest->builder, record->event, &sample);
 }
 

@@ -6,6 +6,7 @@
 #include "collector/code/origin.h"
 #include "collector/embed/module_files.h"
 #include "collector/records/record.h"
+#include "collector/records/trace_fields.h"
 #include "collector/symbols/debug_files.h"
 #include "collector/unwind/arch.h"
 #include "core/profile/builder.h"
@@ -32,6 +33,8 @@ void ingest_free(struct ingest *ingest); /* accepts NULL */
 
 /* For a file, which does not tell when it began: call it before the first sample. */
 void ingest_set_time_origin(struct ingest *ingest, uint64_t time);
+/* Lets the samples of a tracepoint's event have their fields. */
+void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_format format);
 /* Learns the threads and mappings of a running process from /proc. */
 void ingest_scan_process(struct ingest *ingest, uint32_t pid);
 void ingest_record(struct ingest *ingest, const struct record *record);

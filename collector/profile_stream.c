@@ -11,18 +11,33 @@ bool profile_stream_open(struct profile_stream *stream, struct builder *builder,
     return stream->writer || error_no_memory(err);
 }
 
+static bool fold_event(struct profile_stream *stream, uint32_t event, struct samples *samples)
+{
+    for (size_t row = 0; row < samples->rows; row++) {
+        stack_id stack = samples->stack[row];
+        uint32_t index = map_get(&stream->total_by_event_and_stack, pair_key(event, stack));
+        if (index == MAP_ABSENT) {
+            index = (uint32_t)stream->totals.count;
+            if (!vec_push(&stream->totals, (struct stack_total){ event, stack }) ||
+                !map_put(&stream->total_by_event_and_stack, pair_key(event, stack), index))
+                return false;
+        }
+        stream->totals.items[index].weight += samples->weight[row];
+        stream->totals.items[index].count++;
+        stream->counts.items[stack]++;
+    }
+    samples->rows = 0;
+    return true;
+}
+
 static bool fold_samples(struct profile_stream *stream)
 {
     struct profile *profile = stream->builder->profile;
-    struct samples *samples = &profile->events.items[0].samples;
-    if (!vec_resize(&stream->weights, profile->stacks.count) ||
-        !vec_resize(&stream->counts, profile->stacks.count))
+    if (!vec_resize(&stream->counts, profile->stacks.count))
         return false;
-    for (size_t row = 0; row < samples->rows; row++) {
-        stream->weights.items[samples->stack[row]] += samples->weight[row];
-        stream->counts.items[samples->stack[row]]++;
-    }
-    samples->rows = 0;
+    for (uint32_t event = 0; event < profile->events.count; event++)
+        if (!fold_event(stream, event, &profile->events.items[event].samples))
+            return false;
     file_writer_forget_samples(stream->writer);
     return true;
 }
@@ -48,15 +63,14 @@ bool profile_stream_finish(struct profile_stream *stream, struct error *err)
 {
     if (!write_new(stream, true, err))
         return false;
-    struct event *event = &stream->builder->profile->events.items[0];
-    event->columns |= SAMPLE_COUNT;
-    event->samples.capacity = 0; /* so that the new column gets its room */
-    for (stack_id stack = 0; stack < stream->counts.count; stack++) {
-        struct sample row = { stack, stream->weights.items[stack],
-                              .count = (uint32_t)MIN(stream->counts.items[stack], UINT32_MAX) };
-        if (row.count)
-            builder_sample(stream->builder, 0, &row);
+    vec_each(event, &stream->builder->profile->events) {
+        event->columns |= SAMPLE_COUNT;
+        event->samples.capacity = 0; /* so that the new column gets its room */
     }
+    vec_each(total, &stream->totals)
+        builder_sample(stream->builder, total->event,
+                       &(struct sample){ total->stack, total->weight,
+                                         .count = (uint32_t)MIN(total->count, UINT32_MAX) });
     return builder_check(stream->builder, err);
 }
 
@@ -64,7 +78,8 @@ void profile_stream_close(struct profile_stream *stream)
 {
     file_writer_free(stream->writer);
     buffer_free(&stream->bytes);
-    vec_free(&stream->weights);
+    vec_free(&stream->totals);
+    map_free(&stream->total_by_event_and_stack);
     vec_free(&stream->counts);
     *stream = (struct profile_stream){ 0 };
 }

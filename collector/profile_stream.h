@@ -5,20 +5,29 @@
 #include "core/profile/builder.h"
 #include "core/profile/file/writer.h"
 
-/* Zero-initialised means closed. The profile has one event. */
+struct stack_total {
+    uint32_t event;
+    stack_id stack;
+    int64_t weight;
+    uint64_t count;
+};
+
+/* Zero-initialised means closed. */
 struct profile_stream {
     struct builder *builder;
     int fd;
     struct file_writer *writer;
     struct buffer bytes;
-    uint64_t size;   /* written so far */
-    i64_vec weights; /* of the written samples, by stack */
-    u64_vec counts;
+    uint64_t size; /* written so far */
+    /* Of the written samples. */
+    VEC(struct stack_total) totals;
+    struct map total_by_event_and_stack;
+    u64_vec counts; /* by stack, over all events */
 };
 
 bool profile_stream_open(struct profile_stream *stream, struct builder *builder, int fd,
                          struct error *err) MUST_CHECK;
 bool profile_stream_flush(struct profile_stream *stream, struct error *err) MUST_CHECK;
-/* Ends the file. The profile is then left with one row of totals for each stack, to report on. */
+/* Ends the file. The profile is then left with one row of totals for each event and stack. */
 bool profile_stream_finish(struct profile_stream *stream, struct error *err) MUST_CHECK;
 void profile_stream_close(struct profile_stream *stream); /* leaves the descriptor open */

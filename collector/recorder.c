@@ -5,12 +5,12 @@
 #include "collector/ingest.h"
 #include "collector/process/proc_scan.h"
 #include "collector/profile_stream.h"
+#include "collector/recording_facts.h"
 #include "core/base/io.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
-#include <sys/utsname.h>
 
 enum {
     BACKLOG_BYTES = 96 << 20,
@@ -25,7 +25,8 @@ struct recorder {
     int stop_fd;
     pthread_t drain_thread, ingest_thread;
     bool draining, ingesting;
-    int64_t start_time, cpu_time_ns;
+    int64_t start_time;
+    int64_t paused_since, paused_ns; /* the first is 0 while it samples */
     _Atomic int64_t stop_time;
     atomic_bool skip_lines, failed;
 
@@ -63,33 +64,16 @@ const struct sampling_plan *recorder_plan(const struct recorder *recorder)
     return &recorder->sampler.plan;
 }
 
-static void describe(struct recorder *recorder)
+static void describe_fields(struct recorder *recorder)
 {
-    struct builder *builder = &recorder->builder;
-    const struct sampling_plan *plan = &recorder->sampler.plan;
-    struct event event = { .columns = SAMPLE_TIME | SAMPLE_THREAD | SAMPLE_CPU,
-                           .frequency = (uint32_t)plan->frequency,
-                           .period = plan->period };
-    event.name = builder_string(builder, plan->event.name);
-    event.unit =
-        builder_string(builder, event_is_clock(&plan->event) ? UNIT_NANOSECONDS : UNIT_COUNT);
-    builder_event(builder, event);
-
-    struct utsname machine = { 0 };
-    struct timespec now;
-    uname(&machine);
-    clock_gettime(CLOCK_REALTIME, &now);
-    builder_fact_text(builder, FACT_COMMAND, recorder->options->description);
-    builder_fact_text(builder, FACT_HOST, machine.nodename);
-    builder_fact_text(builder, FACT_KERNEL, machine.release);
-    builder_fact_text(builder, FACT_ARCH, machine.machine);
-    builder_fact_text(builder, FACT_RECORDER, "hearth " HEARTH_VERSION);
-    builder_fact_number(builder, FACT_CPUS, sysconf(_SC_NPROCESSORS_ONLN));
-    builder_fact_number(builder, FACT_START_UNIX_NS, now.tv_sec * NS_PER_SECOND + now.tv_nsec);
-    builder_fact_number(builder, FACT_START_MONOTONIC_NS, recorder->start_time);
-    builder_fact_number(builder, FACT_STACK_COPY_BYTES, plan->samples.sample_stack_user);
-    builder_fact_number(builder, FACT_KERNEL_SAMPLED, !plan->samples.exclude_kernel);
-    builder_fact_number(builder, FACT_PER_TASK, recorder->sampler.per_task);
+    const planned_events *events = &recorder->sampler.plan.events;
+    for (uint32_t i = 0; i < events->count; i++) {
+        const struct buffer *format = &events->items[i].spec.format;
+        if (events->items[i].attr.sample_type & PERF_SAMPLE_RAW)
+            ingest_describe_fields(
+                recorder->ingest, i,
+                (struct trace_format){ format->data, format->size, false, sizeof(long) });
+    }
 }
 
 static void *drain_rings(void *context)
@@ -165,7 +149,8 @@ static bool start_thread(struct recorder *recorder, pthread_t *thread, void *(*r
 bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
 {
     recorder->start_time = monotonic_ns();
-    describe(recorder);
+    describe_live_recording(&recorder->builder, &recorder->sampler, recorder->options->description,
+                            recorder->start_time);
     struct ingest_options options = {
         .host = arch_native(),
         .time_origin = (uint64_t)recorder->start_time,
@@ -180,9 +165,27 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
         !(recorder->ingest = ingest_new(&recorder->builder, &options, err)) ||
         !(recorder->draining = start_thread(recorder, &recorder->drain_thread, drain_rings, err)))
         return false;
-    sampler_start(&recorder->sampler);
+    describe_fields(recorder);
+    bool paused = recorder->options->sampling.starts_paused;
+    recorder->paused_since = paused ? recorder->start_time : 0;
+    event_set_order(&recorder->sampler.events, paused ? EVENTS_START_PAUSED : EVENTS_START);
     return recorder->ingesting =
                start_thread(recorder, &recorder->ingest_thread, ingest_records, err);
+}
+
+bool recorder_is_paused(const struct recorder *recorder)
+{
+    return recorder->paused_since != 0;
+}
+
+void recorder_set_paused(struct recorder *recorder, bool paused)
+{
+    if (paused == recorder_is_paused(recorder))
+        return;
+    event_set_order(&recorder->sampler.events, paused ? EVENTS_PAUSE : EVENTS_RESUME);
+    int64_t now = monotonic_ns();
+    recorder->paused_ns += paused ? 0 : now - recorder->paused_since;
+    recorder->paused_since = paused ? now : 0;
 }
 
 bool recorder_failed(const struct recorder *recorder)
@@ -197,8 +200,10 @@ void recorder_stop(struct recorder *recorder)
     eventfd_write(recorder->stop_fd, 1);
     pthread_join(recorder->drain_thread, NULL);
     recorder->draining = false;
-    recorder->cpu_time_ns = sampler_stop(&recorder->sampler, recorder->backlog);
+    sampler_stop(&recorder->sampler, recorder->backlog);
     recorder->stop_time = monotonic_ns();
+    if (recorder_is_paused(recorder))
+        recorder->paused_ns += recorder->stop_time - recorder->paused_since;
     backlog_close(recorder->backlog);
 }
 
@@ -248,8 +253,9 @@ bool recorder_finish(struct recorder *recorder, struct error *err)
         *err = recorder->failure;
         return false;
     }
-    if (recorder->cpu_time_ns >= 0)
-        builder_fact_number(&recorder->builder, FACT_CPU_TIME_NS, recorder->cpu_time_ns);
+    add_live_totals(&recorder->builder, &recorder->sampler, recorder->options->target.kind);
+    if (recorder->paused_ns)
+        builder_fact_number(&recorder->builder, FACT_PAUSED_NS, recorder->paused_ns);
     return profile_stream_finish(&recorder->stream, err);
 }
 

@@ -30,6 +30,10 @@ const struct sampling_plan *recorder_plan(const struct recorder *recorder);
 
 /* On success the descriptor already holds a valid, empty profile. */
 bool recorder_start(struct recorder *recorder, int output_fd, struct error *err) MUST_CHECK;
+/* Between the start and the stop. A paused recorder takes no samples and counts no time, but goes
+ * on following tasks and their mappings. */
+void recorder_set_paused(struct recorder *recorder, bool paused);
+bool recorder_is_paused(const struct recorder *recorder);
 /* Whether writing has failed, which ends the recording. recorder_finish gives the reason. */
 bool recorder_failed(const struct recorder *recorder);
 /* Stops sampling. What was sampled still gets written. */
@@ -47,7 +51,7 @@ void recorder_embed(struct recorder *recorder, struct embed_limits limits,
                     bool (*should_stop)(void *context), void *context);
 
 /* From the first recorder_settle on, the caller may add to the profile. After recorder_finish it
- * has one row of totals for each stack. */
+ * has one row of totals for each event and stack. */
 struct builder *recorder_builder(struct recorder *recorder);
 bool recorder_finish(struct recorder *recorder, struct error *err) MUST_CHECK;
 uint64_t recorder_bytes_written(const struct recorder *recorder);

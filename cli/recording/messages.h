@@ -6,6 +6,7 @@
 #include "cli/recording/settings.h"
 
 void say_recording_began(const struct record_settings *settings, const struct sampling_plan *plan);
+void say_pause_changed(bool paused);
 /* The recorder must be finished. `ended` is the command if it ended by itself, else NULL. */
 void say_recording_ended(struct recorder *recorder, const struct destination *destination,
                          const struct launch *ended);

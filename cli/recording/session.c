@@ -4,13 +4,12 @@
 #include "cli/naming_pass.h"
 #include "cli/recording/launch.h"
 #include "cli/recording/messages.h"
+#include "cli/recording/process_setup.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 static const int64_t check_interval_ns = 100 * NS_PER_MS;
@@ -23,6 +22,7 @@ struct session {
     struct runtime_setup runtimes;
     struct launch launch;
     struct recorder *recorder;
+    bool has_paused;
     i64_vec first_system_time, last_system_time; /* for each attached process */
 };
 
@@ -32,22 +32,6 @@ static void end_session(struct session *session)
     launch_cancel(&session->launch);
     vec_free(&session->first_system_time);
     vec_free(&session->last_system_time);
-}
-
-/* For the recorder alone: the command has been forked with the limits that it was meant to have. */
-static void prepare_process(void)
-{
-    enum { HEAP_KEPT = 16 << 20 };
-    const int limits[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        struct rlimit limit;
-        if (getrlimit(limits[i], &limit) == 0)
-            setrlimit(limits[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-    }
-    /* Stack copies come and go in bursts; giving their pages back each time costs more than
-     * unwinding them. */
-    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
-    signals_survive_io_faults();
 }
 
 static bool open_recorder(struct session *session, struct error *err)
@@ -62,7 +46,7 @@ static bool open_recorder(struct session *session, struct error *err)
     settings->recorder.jit_setup = session->runtimes.chosen;
     if (settings->command && !launch_prepare(&session->launch, &launch, err))
         return false;
-    prepare_process();
+    prepare_process_for_recording();
     if (!vec_resize(&session->first_system_time, target->ids.count) ||
         !vec_resize(&session->last_system_time, target->ids.count) ||
         (target->kind == TARGET_COMMAND && !vec_push(&target->ids, (uint32_t)session->launch.pid)))
@@ -92,20 +76,38 @@ static bool is_asked_to_stop(const struct session *session)
     return session->watcher && recv(session->watcher->stop_fd, &byte, 1, MSG_DONTWAIT) > 0;
 }
 
+static void set_paused(struct session *session, bool paused)
+{
+    if (paused == recorder_is_paused(session->recorder))
+        return;
+    recorder_set_paused(session->recorder, paused);
+    session->has_paused = true;
+    if (!session->settings->quiet)
+        say_pause_changed(paused);
+}
+
 static struct interruption wait_for_end(struct session *session)
 {
-    int64_t limit = session->settings->duration_ns, began = monotonic_ns();
+    const struct record_settings *settings = session->settings;
+    int64_t began = monotonic_ns() + MAX(settings->delay_ns, 0);
+    int64_t resume_at = settings->delay_ns > 0 ? began : INT64_MAX;
+    int64_t end_at = settings->duration_ns ? began + settings->duration_ns : INT64_MAX;
     target_remains(session, &session->first_system_time);
     for (;;) {
-        int64_t left = limit ? limit - (monotonic_ns() - began) : check_interval_ns;
-        if (!target_remains(session, &session->last_system_time) || left <= 0 ||
+        int64_t now = monotonic_ns();
+        if (!target_remains(session, &session->last_system_time) || now >= end_at ||
             recorder_failed(session->recorder) || is_asked_to_stop(session) ||
-            (session->settings->command && !launch_running(&session->launch)))
+            (settings->command && !launch_running(&session->launch)))
             return (struct interruption){ 0 };
+        int64_t left = MAX(MIN(resume_at, end_at) - now, 0);
         struct interruption interruption =
             signals_wait(session->signals, MIN(left, check_interval_ns));
         if (interruption.number)
             return interruption;
+        if (interruption.pauses || interruption.resumes || monotonic_ns() >= resume_at) {
+            set_paused(session, interruption.pauses);
+            resume_at = INT64_MAX;
+        }
     }
 }
 
@@ -181,7 +183,9 @@ static void add_closing_facts(struct session *session, bool command_ended_itself
     for (size_t i = 0; i < session->last_system_time.count; i++)
         system_time +=
             MAX(session->last_system_time.items[i] - session->first_system_time.items[i], 0);
-    if (kind == TARGET_PROCESSES || (kind == TARGET_COMMAND && !session->launch.pid))
+    /* The kernel's figure runs on through a pause. */
+    if (!session->has_paused && !session->settings->delay_ns &&
+        (kind == TARGET_PROCESSES || (kind == TARGET_COMMAND && !session->launch.pid)))
         builder_fact_number(builder, FACT_SYSTEM_TIME_NS, system_time);
     if (kind == TARGET_COMMAND && command_ended_itself)
         builder_fact_number(builder, FACT_EXIT_STATUS, session->launch.status);

@@ -1,6 +1,5 @@
 #include "cli/recording/settings.h"
 
-#include "collector/events/id_list.h"
 #include "core/base/io.h"
 
 #include <errno.h>
@@ -10,8 +9,9 @@ const struct option_spec record_options[] = {
     { "output", 'o', "FILE",
       "Write the profile here (default profile.hearth; - is standard output). An existing file is "
       "kept as FILE.old" },
-    { "event", 'e', "EVENT",
-      "Sample this event (default cycles, or cpu-clock without hardware counters)" },
+    { "event", 'e', "EVENTS",
+      "Sample these events, which `hearth list` shows (default cycles, or cpu-clock without "
+      "hardware counters)" },
     { "freq", 'F', "HZ", "Samples a second on each busy CPU (default 999), or max" },
     { "count", 'c', "N", "Sample every N events instead" },
     { "pid", 'p', "PIDS", "Record running processes, separated by commas" },
@@ -23,7 +23,11 @@ const struct option_spec record_options[] = {
     { "per-task", 0, NULL,
       "As root, sample only inside the command's tasks, as an ordinary user does. It disturbs "
       "nothing else, but misses tasks shorter than a period" },
-    { "duration", 0, "SECONDS", "Stop after this long, and end the command" },
+    { "duration", 0, "SECONDS",
+      "Stop this long after the start or the delay, and end the command" },
+    { "delay", 'D', "MS",
+      "Begin to sample after this many milliseconds, or with -1 at SIGUSR2. SIGUSR1 pauses a "
+      "recording and SIGUSR2 resumes it" },
     { "user", 0, "USER", "Run the command as this user (for use under sudo)" },
     { "no-jit-setup", 0, NULL,
       "Leave the command's environment alone. Otherwise hearth asks Node, Java and Python 3.12+ "
@@ -59,47 +63,20 @@ static bool parse_sampling(struct sampling_request *sampling, const struct args 
 {
     if (args_has(args, "freq") && args_has(args, "count"))
         return error_set(err, EINVAL, "-F and -c both set the rate; give one");
-    size_t events = 0;
-    vec_each(given, &args->given)
-        events += strcmp(given->spec->name, "event") == 0;
-    if (events > 1)
-        return error_set(err, EINVAL, "a recording has one event; give -e once");
     if (strcmp(args_value(args, "freq", ""), "max") == 0)
         sampling->frequency = UINT64_MAX;
     else if (!args_integer(args, "freq", 1, INT32_MAX, &sampling->frequency, err))
         return false;
     return args_integer(args, "count", 1, INT64_MAX, &sampling->period, err) &&
-           event_spec_parse(&sampling->event, args_value(args, "event", "cycles"), err) &&
+           event_options_parse(&sampling->events, args, "cycles", err) &&
            parse_call_graph(args_value(args, "call-graph", "dwarf"), &sampling->stack_bytes, err);
-}
-
-/* The option may be repeated. */
-static bool parse_ids(u32_vec *ids, const struct args *args, const char *name, struct error *err)
-{
-    bool is_cpus = strcmp(name, "cpu") == 0;
-    vec_each(given, &args->given)
-        if (strcmp(given->spec->name, name) == 0 && !id_list_parse(ids, given->value, is_cpus))
-            return error_set(err, EINVAL, "-%c takes numbers such as %s, not '%s'",
-                             given->spec->letter, is_cpus ? "0,2-3" : "1234,1240", given->value);
-    return true;
 }
 
 static bool parse_target(struct target *target, const struct args *args, struct error *err)
 {
-    bool pids = args_has(args, "pid"), tids = args_has(args, "tid");
-    target->cgroup = args_value(args, "cgroup", NULL);
-    target->per_task = args_has(args, "per-task");
-    bool all = args_has(args, "all-cpus") || target->cgroup;
-    if (pids + tids + all > 1)
-        return error_set(err, EINVAL, "-p, -t and -a or -G each choose what to record; give one");
-    target->kind = pids                           ? TARGET_PROCESSES
-                   : tids                         ? TARGET_THREADS
-                   : all || args_has(args, "cpu") ? TARGET_CPUS
-                                                  : TARGET_COMMAND;
-    if (target->kind == TARGET_COMMAND && args->operand_count == 0)
-        return error_set(err, EINVAL, "nothing to record; give a command, -p PID or -a");
-    return parse_ids(&target->ids, args, tids ? "tid" : "pid", err) &&
-           parse_ids(&target->cpus, args, "cpu", err);
+    return target_options_parse(target, args, err) &&
+           (target->kind != TARGET_COMMAND || args->operand_count > 0 ||
+            error_set(err, EINVAL, "nothing to record; give a command, -p PID or -a"));
 }
 
 /* So that it can be pasted into a shell. */
@@ -150,15 +127,18 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
         !parse_target(&settings->recorder.target, args, err) ||
         !symbol_options_parse(&settings->recorder.paths, &settings->downloads, args, err) ||
         !args_duration(args, "duration", &settings->duration_ns, err) ||
+        !delay_option_parse(&settings->delay_ns, args, err) ||
         (settings->has_account &&
          !account_find(&settings->account, args_value(args, "user", ""), err)))
         return false;
+    settings->recorder.sampling.starts_paused = settings->delay_ns != 0;
     describe(settings, args);
     return !settings->description.failed || error_no_memory(err);
 }
 
 void record_settings_free(struct record_settings *settings)
 {
+    event_list_free(&settings->recorder.sampling.events);
     vec_free(&settings->recorder.target.ids);
     vec_free(&settings->recorder.target.cpus);
     search_paths_free(&settings->recorder.paths);

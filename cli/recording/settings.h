@@ -3,6 +3,7 @@
 
 #include "cli/account.h"
 #include "cli/embed_options.h"
+#include "cli/recording/event_options.h"
 #include "cli/symbol_options.h"
 #include "collector/recorder.h"
 #include "core/base/buffer.h"
@@ -15,6 +16,7 @@ struct record_settings {
     char **command;                   /* the target, or else the timer; or NULL */
     const char *output;
     int64_t duration_ns; /* 0: no limit */
+    int64_t delay_ns;    /* -1: until a signal */
     struct download_settings downloads;
     struct embed_limits embedding;
     bool quiet, no_jit_setup;
@@ -23,7 +25,7 @@ struct record_settings {
     struct buffer description;
 };
 
-/* Fails only on wrong usage, or when memory runs out. */
+/* After a failure, status_of_bad_options gives the exit status. */
 bool record_settings_parse(struct record_settings *settings, const struct args *args,
                            struct error *err) MUST_CHECK;
 void record_settings_free(struct record_settings *settings);

@@ -9,6 +9,8 @@ void signals_block(struct signals *signals)
     sigaddset(&signals->watched, SIGINT);
     sigaddset(&signals->watched, SIGTERM);
     sigaddset(&signals->watched, SIGCHLD);
+    sigaddset(&signals->watched, SIGUSR1);
+    sigaddset(&signals->watched, SIGUSR2);
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as nohup sets */
         sigaddset(&signals->watched, SIGHUP);
@@ -28,8 +30,8 @@ struct interruption signals_wait(const struct signals *signals, int64_t timeout_
     struct timespec timeout = { timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND };
     siginfo_t info;
     int number = sigtimedwait(&signals->watched, &info, &timeout);
-    if (number <= 0 || number == SIGCHLD)
-        return (struct interruption){ 0 };
+    if (number <= 0 || number == SIGCHLD || number == SIGUSR1 || number == SIGUSR2)
+        return (struct interruption){ .pauses = number == SIGUSR1, .resumes = number == SIGUSR2 };
     return (struct interruption){ number, info.si_code == SI_KERNEL };
 }
 

@@ -1,4 +1,5 @@
-/* The signals that end a recording. They are blocked in every thread and taken when asked for. */
+/* The signals that end or pause a recording. They are blocked in every thread and taken when asked
+ * for. */
 #pragma once
 
 #include "core/base/macros.h"
@@ -10,8 +11,9 @@ struct signals {
 };
 
 struct interruption {
-    int number;         /* 0 if there was none */
-    bool from_terminal; /* as Ctrl-C is, so the command got it too */
+    int number;           /* 0 if there was none */
+    bool from_terminal;   /* as Ctrl-C is, so the command got it too */
+    bool pauses, resumes; /* SIGUSR1 and SIGUSR2, which end nothing and leave the number 0 */
 };
 
 void signals_block(struct signals *signals);

@@ -3,6 +3,7 @@
 #include "core/base/io.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,9 +11,44 @@
 
 enum { NO_SETTING = -1000, OWN_PROCESSES_LEVEL = 2 };
 
+int perf_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd,
+                       unsigned long flags)
+{
+    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, leader_fd,
+                        flags | PERF_FLAG_FD_CLOEXEC);
+}
+
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
 {
-    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+    return perf_open_in_group(attr, pid, cpu, -1, flags);
+}
+
+int perf_probe(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+    SCOPED(close_fd) int fd = perf_open(attr, pid, cpu, 0);
+    return fd < 0 ? errno : 0;
+}
+
+int probe_access(enum access_level level)
+{
+    struct perf_event_attr attr = { .size = sizeof attr,
+                                    .type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .disabled = 1,
+                                    .exclude_kernel = level != ACCESS_KERNEL };
+    return level == ACCESS_WHOLE_CPUS ? perf_probe(&attr, -1, sched_getcpu())
+                                      : perf_probe(&attr, 0, -1);
+}
+
+bool may_trace(void)
+{
+    /* Asking for namespace records takes CAP_PERFMON, whatever the paranoid level. */
+    struct perf_event_attr attr = { .size = sizeof attr,
+                                    .type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .disabled = 1,
+                                    .namespaces = 1 };
+    return perf_probe(&attr, 0, -1) == 0 || paranoid_level() < 0;
 }
 
 long kernel_setting(const char *name, long absent)
@@ -23,7 +59,12 @@ long kernel_setting(const char *name, long absent)
     return strtol(buffer_text(&text), NULL, 10);
 }
 
-static bool is_denial(int code)
+long paranoid_level(void)
+{
+    return kernel_setting("perf_event_paranoid", OWN_PROCESSES_LEVEL);
+}
+
+bool is_denial(int code)
 {
     return code == EACCES || code == EPERM;
 }
@@ -70,7 +111,7 @@ bool explain_no_cpu_access(int code, struct error *err)
     return error_set(err, code,
                      "recording whole CPUs needs root while kernel.perf_event_paranoid is %ld; run "
                      "hearth with sudo, or record your own program or its pid (-p)",
-                     kernel_setting("perf_event_paranoid", OWN_PROCESSES_LEVEL));
+                     paranoid_level());
 }
 
 bool explain_no_task_access(int code, const char *kind, uint32_t id, struct error *err)
@@ -83,17 +124,6 @@ bool explain_no_task_access(int code, const char *kind, uint32_t id, struct erro
                          "%s %u belongs to another user or is protected; run hearth with sudo",
                          kind, id);
     return explain_other(code, "an event for the target", err);
-}
-
-bool explain_refused_event(int code, const char *name, struct error *err)
-{
-    if (is_denial(code))
-        return error_set(err, code, "the event %s needs root; run hearth with sudo, or drop :k",
-                         name);
-    return error_set(err, code,
-                     "the kernel refuses to sample the event %s (%s), as it does in virtual "
-                     "machines without hardware counters; use -e cpu-clock",
-                     name, strerror(code));
 }
 
 bool explain_no_ring(int code, struct error *err)

@@ -8,13 +8,24 @@
 
 /* The system call, with close-on-exec. */
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+int perf_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd,
+                       unsigned long flags);
+/* 0, or the errno of opening the event. */
+int perf_probe(const struct perf_event_attr *attr, pid_t pid, int cpu);
+bool is_denial(int code);
+
+enum access_level { ACCESS_OWN_TASKS, ACCESS_KERNEL, ACCESS_WHOLE_CPUS };
+/* 0, or the errno with which the kernel keeps this user from that. */
+int probe_access(enum access_level level);
+/* Whether this user may open any tracepoint and see its fields. */
+bool may_trace(void);
 
 /* The number in /proc/sys/kernel/NAME, or `absent`. */
 long kernel_setting(const char *name, long absent);
+long paranoid_level(void);
 
 /* Each gives false, with the cause and the fix for a call that failed with `code`. */
 bool explain_no_access(int code, struct error *err); /* to any event, even on hearth itself */
 bool explain_no_cpu_access(int code, struct error *err);
 bool explain_no_task_access(int code, const char *kind, uint32_t id, struct error *err);
-bool explain_refused_event(int code, const char *name, struct error *err);
 bool explain_no_ring(int code, struct error *err);

@@ -1,34 +1,52 @@
 #include "collector/events/event_set.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum order { ORDER_START, ORDER_STOP };
+enum { KEEPER_READ = EVENTS_STOP + 1 };
 
-static void carry_out(const struct event_set *set, enum order order, struct event_totals *totals)
+/* A keeper answers an order to read with one for each descriptor, and any order with a last one. */
+struct answer {
+    bool is_last;
+    uint32_t slot;
+    struct reading reading;
+};
+
+static void switch_events(const struct event_set *set, enum event_order order, enum event_use use)
 {
-    /* Task records come first and stop last, so that no sample is without them. */
-    enum ring_role first = order == ORDER_START ? RING_TASKS : RING_SAMPLES;
-    for (int pass = 0; pass < 2; pass++) {
-        vec_each(event, &set->own) {
-            if ((event->role == first) != (pass == 0))
-                continue;
-            if (order == ORDER_STOP)
-                ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
-            else if (!event->starts_on_exec)
-                ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
-        }
-    }
-    vec_each(event, &set->own) {
-        uint64_t count_and_lost[2] = { 0 };
-        if (order != ORDER_STOP || read(event->fd, count_and_lost, sizeof count_and_lost) < 0)
-            continue;
-        totals->cpu_time_ns += event->counts_cpu_time ? count_and_lost[0] : 0;
-        totals->lost[event->role] += count_and_lost[1];
-    }
+    bool enables = order != EVENTS_PAUSE && order != EVENTS_STOP;
+    bool is_first = order == EVENTS_START || order == EVENTS_START_PAUSED;
+    if (use == USE_TASK_RECORDS ? !is_first && order != EVENTS_STOP : order == EVENTS_START_PAUSED)
+        return;
+    vec_each(event, &set->own)
+        if (event->use == use && !event->follows_leader && !(is_first && event->starts_on_exec))
+            ioctl(event->fd, enables ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* Task records come first and stop last, so that no sample is without them. */
+static void carry_out(const struct event_set *set, enum event_order order)
+{
+    switch_events(set, order, order == EVENTS_STOP ? USE_SAMPLES : USE_TASK_RECORDS);
+    switch_events(set, order, USE_COUNTS);
+    switch_events(set, order, order == EVENTS_STOP ? USE_TASK_RECORDS : USE_SAMPLES);
+}
+
+static struct answer read_event(const struct open_event *event)
+{
+    struct answer answer = { .slot = event->slot };
+    struct reading *reading = &answer.reading;
+    if (read(event->fd, reading, sizeof *reading) > 0 && event->enabled_time != ENABLED_AS_READ)
+        reading->enabled_ns = event->enabled_time == ENABLED_AS_RUNNING ? reading->running_ns : 0;
+    return answer;
+}
+
+static void tell(int socket, struct answer answer)
+{
+    send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
 }
 
 /* Ends when the recorder closes its end or dies. */
@@ -37,9 +55,11 @@ static _Noreturn void run_keeper(struct event_set *set, int socket)
     vec_each(earlier, &set->keepers)
         close(earlier->socket);
     for (uint8_t order; TEMP_FAILURE_RETRY(read(socket, &order, 1)) == 1;) {
-        struct event_totals totals = { 0 };
-        carry_out(set, order, &totals);
-        send(socket, &totals, sizeof totals, MSG_NOSIGNAL);
+        if (order != KEEPER_READ)
+            carry_out(set, order);
+        for (size_t i = 0; order == KEEPER_READ && i < set->own.count; i++)
+            tell(socket, read_event(&set->own.items[i]));
+        tell(socket, (struct answer){ .is_last = true });
     }
     _exit(0);
 }
@@ -87,31 +107,48 @@ bool event_set_add(struct event_set *set, struct open_event event, struct error 
     return !crowded || hand_to_keeper(set, err);
 }
 
-static struct event_totals give_order(struct event_set *set, uint8_t order)
+static void tell_keepers(const struct event_set *set, uint8_t order)
 {
-    struct event_totals totals = { 0 };
     vec_each(keeper, &set->keepers)
         send(keeper->socket, &order, 1, MSG_NOSIGNAL);
-    carry_out(set, order, &totals);
-    vec_each(keeper, &set->keepers) {
-        struct event_totals part;
-        if (TEMP_FAILURE_RETRY(read(keeper->socket, &part, sizeof part)) != sizeof part)
-            continue;
-        totals.cpu_time_ns += part.cpu_time_ns;
-        for (size_t role = 0; role < RING_ROLES; role++)
-            totals.lost[role] += part.lost[role];
-    }
-    return totals;
 }
 
-void event_set_start(struct event_set *set)
+/* False for the last. */
+static bool hear(const struct keeper *keeper, struct answer *answer)
 {
-    give_order(set, ORDER_START);
+    return TEMP_FAILURE_RETRY(read(keeper->socket, answer, sizeof *answer)) == sizeof *answer &&
+           !answer->is_last;
 }
 
-struct event_totals event_set_stop(struct event_set *set)
+void event_set_order(struct event_set *set, enum event_order order)
 {
-    return give_order(set, ORDER_STOP);
+    struct answer done;
+    tell_keepers(set, order);
+    carry_out(set, order);
+    vec_each(keeper, &set->keepers)
+        hear(keeper, &done);
+}
+
+static void add_answer(struct reading *readings, size_t slots, struct answer answer)
+{
+    if (answer.slot >= slots)
+        return;
+    struct reading *sum = &readings[answer.slot];
+    sum->value += answer.reading.value;
+    sum->enabled_ns += answer.reading.enabled_ns;
+    sum->running_ns += answer.reading.running_ns;
+    sum->lost += answer.reading.lost;
+}
+
+void event_set_read(struct event_set *set, struct reading *readings, size_t slots)
+{
+    memset(readings, 0, slots * sizeof *readings);
+    tell_keepers(set, KEEPER_READ);
+    vec_each(event, &set->own)
+        add_answer(readings, slots, read_event(event));
+    vec_each(keeper, &set->keepers)
+        for (struct answer answer; hear(keeper, &answer);)
+            add_answer(readings, slots, answer);
 }
 
 void event_set_close(struct event_set *set)

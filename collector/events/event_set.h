@@ -1,17 +1,29 @@
-/* The open events of a recording, started, stopped and read together. An attached process needs
- * two for each thread on each CPU, which can pass the descriptor limit; the excess is then handed
- * to keepers, small child processes that hold descriptors and act on them when told. */
+/* Open events that are started, stopped and read together. An attached process needs several for
+ * each thread on each CPU, which can pass the descriptor limit; the excess is then handed to
+ * keepers, small child processes that hold descriptors and act on them when told. */
 #pragma once
 
-#include "collector/events/rings.h"
+#include "core/base/error.h"
+#include "core/base/vec.h"
 
+#include <linux/perf_event.h>
 #include <sys/types.h>
+
+enum event_use { USE_TASK_RECORDS, USE_SAMPLES, USE_COUNTS };
+
+/* Every event's read_format has these, and may add the lost records. */
+enum { READ_FORMAT_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING };
+
+/* What a descriptor adds to its slot's enabled time, so that the slot's running time falls short of
+ * that only when it had to share a counter. */
+enum enabled_time { ENABLED_AS_READ, ENABLED_AS_RUNNING, ENABLED_ALREADY_ADDED };
 
 struct open_event {
     int fd;
-    enum ring_role role;
-    bool counts_cpu_time;
-    bool starts_on_exec;
+    enum event_use use;
+    uint32_t slot; /* the reading that it adds to */
+    enum enabled_time enabled_time;
+    bool starts_on_exec, follows_leader;
 };
 
 struct keeper {
@@ -25,13 +37,22 @@ struct event_set {
     VEC(struct keeper) keepers;
 };
 
-struct event_totals {
-    uint64_t cpu_time_ns;
-    uint64_t lost[RING_ROLES]; /* 0 on kernels that cannot tell */
+struct reading {
+    uint64_t value, enabled_ns, running_ns;
+    uint64_t lost; /* 0 on kernels that cannot tell */
+};
+
+enum event_order {
+    EVENTS_START, /* all but those that start on exec */
+    EVENTS_START_PAUSED,
+    EVENTS_PAUSE, /* task records go on, since later samples need them */
+    EVENTS_RESUME,
+    EVENTS_STOP,
 };
 
 /* Takes the descriptor, even on failure. Call it while the process has one thread. */
 bool event_set_add(struct event_set *set, struct open_event event, struct error *err) MUST_CHECK;
-void event_set_start(struct event_set *set);
-struct event_totals event_set_stop(struct event_set *set);
+void event_set_order(struct event_set *set, enum event_order order);
+/* Fills a reading for each slot. */
+void event_set_read(struct event_set *set, struct reading *readings, size_t slots);
 void event_set_close(struct event_set *set);

@@ -126,12 +126,27 @@ void rings_close(struct rings *rings)
 {
     close_all(rings);
     vec_free(&rings->all);
+    map_free(&rings->event_by_id);
     free(rings->unwrapped);
     rings->unwrapped = NULL;
 }
 
+/* Only samples differ from event to event, and each begins with the id of its own. */
+static bool decode(const struct rings *rings, const planned_events *events, struct record *record,
+                   const void *bytes, size_t size)
+{
+    const struct perf_event_header *header = bytes;
+    uint32_t event = 0;
+    if (events->count > 1 && header->type == PERF_RECORD_SAMPLE)
+        event = map_get(&rings->event_by_id, *(const uint64_t *)(header + 1));
+    if (event == MAP_ABSENT || !record_decode(record, &events->items[event].attr, bytes, size))
+        return false;
+    record->event = event;
+    return true;
+}
+
 static bool drain(struct rings *rings, const struct ring *ring, enum ring_role role,
-                  const struct perf_event_attr *attr, struct backlog *backlog)
+                  const planned_events *events, struct backlog *backlog)
 {
     const char *data = (const char *)ring->control + ring->control->data_offset;
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -146,7 +161,7 @@ static bool drain(struct rings *rings, const struct ring *ring, enum ring_role r
             bytes = rings->unwrapped;
         }
         struct record record;
-        if (!record_decode(&record, attr, bytes, size)) {
+        if (!decode(rings, events, &record, bytes, size)) {
             record = (struct record){ .kind = RECORD_LOST_SAMPLES, .lost = 1 };
         } else if (record.kind == RECORD_LOST_SAMPLES) {
             rings->lost[role] += record.lost;
@@ -160,11 +175,11 @@ static bool drain(struct rings *rings, const struct ring *ring, enum ring_role r
     return first < head;
 }
 
-bool rings_drain(struct rings *rings, const struct perf_event_attr *attr, struct backlog *backlog)
+bool rings_drain(struct rings *rings, const planned_events *events, struct backlog *backlog)
 {
     bool had_task_records = false;
     for (size_t i = 0; i < rings->all.count; i++)
-        if (drain(rings, &rings->all.items[i], i % RING_ROLES, attr, backlog))
+        if (drain(rings, &rings->all.items[i], i % RING_ROLES, events, backlog))
             had_task_records |= i % RING_ROLES == RING_TASKS;
     return had_task_records;
 }

@@ -3,8 +3,10 @@
  * cannot cost the records that explain later ones, and so that a loss is known for what it is. */
 #pragma once
 
+#include "collector/events/planned_event.h"
 #include "collector/records/backlog.h"
 #include "core/base/error.h"
+#include "core/base/map.h"
 
 enum ring_role { RING_SAMPLES, RING_TASKS, RING_ROLES };
 
@@ -17,6 +19,7 @@ struct ring {
 struct rings {
     VEC(struct ring) all;      /* RING_ROLES for each CPU in turn */
     uint64_t *unwrapped;       /* room for a record that straddles a ring's end */
+    struct map event_by_id;    /* from the kernel's id to the index of the sampled event */
     uint64_t lost[RING_ROLES]; /* as the rings' own records have reported so far */
 };
 
@@ -35,4 +38,4 @@ static inline const struct ring *rings_get(const struct rings *rings, size_t cpu
 uint32_t ring_stack_copy(size_t ring_size, uint64_t samples_a_second);
 
 /* Moves every waiting record to the backlog. Gives whether there were any task records. */
-bool rings_drain(struct rings *rings, const struct perf_event_attr *attr, struct backlog *backlog);
+bool rings_drain(struct rings *rings, const planned_events *events, struct backlog *backlog);

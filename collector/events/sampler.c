@@ -12,6 +12,7 @@
 
 enum {
     ATTACH_PASSES = 4,
+    LEAST_COPY_FOR_A_GUESS = 8192,
     /* While tasks and mappings come and go, a new binary must be opened before it can be deleted.
      * Otherwise waking up is a quarter of the recorder's CPU time, and a filling ring does it. */
     EAGER_INTERVAL_MS = 10,
@@ -19,74 +20,64 @@ enum {
     EAGER_FOR_MS = 100,
 };
 
-/* Where one event is opened on every CPU of the recording. */
-struct placement {
-    enum ring_role role;
-    pid_t pid; /* -1 for whole CPUs */
-    bool inherit, starts_on_exec, counts_cpu_time;
-    bool in_cgroup; /* the pid is the descriptor of one */
+struct ring_joiner {
+    struct sampler *sampler;
+    const struct ring *ring;
 };
 
-static bool choose_cpus(struct sampler *sampler, const struct target *target, struct error *err)
+static bool join_ring(void *context, int fd, uint32_t slot, struct error *err)
 {
-    SCOPED(buffer_free) struct buffer text = { 0 };
-    if (!read_file(&text, "/sys/devices/system/cpu/online")) {
-        text.size = 0;
-        buffer_printf(&text, "0-%ld\n", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-    }
-    if (!id_list_parse(&sampler->cpus, buffer_text(&text), true))
-        return error_set(err, EINVAL, "cannot read the list of CPUs; mount /sys");
-    vec_each(cpu, &target->cpus)
-        if (!id_list_has(&sampler->cpus, *cpu))
-            return error_set(err, EINVAL, "CPU %u is not online; choose from %.*s", *cpu,
-                             (int)text.size - 1, buffer_text(&text));
-    size_t kept = 0;
-    vec_each(cpu, &sampler->cpus)
-        if (target->cpus.count == 0 || id_list_has(&target->cpus, *cpu))
-            sampler->cpus.items[kept++] = *cpu;
-    sampler->cpus.count = kept;
-    return true;
+    const struct ring_joiner *joiner = context;
+    uint64_t id;
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, joiner->ring->fd) != 0 ||
+        ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        return error_errno(err, "cannot join an event to its buffer");
+    return slot >= joiner->sampler->plan.events.count ||
+           map_put(&joiner->sampler->rings.event_by_id, id, slot) || error_no_memory(err);
 }
 
-/* On failure err->code tells a dead task (ESRCH) and a denial from other causes. */
-static bool place(struct sampler *sampler, struct placement where, struct error *err)
+static bool place_on_each_cpu(struct sampler *sampler, struct placement what, struct place where,
+                              struct error *err)
 {
-    struct perf_event_attr attr =
-        where.role == RING_SAMPLES ? sampler->plan.samples : sampler->plan.tasks;
-    attr.inherit = where.inherit;
-    attr.enable_on_exec = where.starts_on_exec;
-    attr.exclude_idle = sampler->sees_foreign_tasks && where.role == RING_SAMPLES &&
-                        attr.type == PERF_TYPE_SOFTWARE;
-    unsigned long flags = where.in_cgroup ? PERF_FLAG_PID_CGROUP : 0;
+    struct ring_joiner joiner = { sampler };
+    what.set = &sampler->events;
+    what.on_open = join_ring;
+    what.context = &joiner;
     for (size_t i = 0; i < sampler->cpus.count; i++) {
-        SCOPED(close_fd) int fd = perf_open(&attr, where.pid, (int)sampler->cpus.items[i], flags);
-        if (fd < 0)
-            return where.pid < 0 || where.in_cgroup
-                       ? explain_no_cpu_access(errno, err)
-                       : explain_no_task_access(errno, "process", (uint32_t)where.pid, err);
-        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings_get(&sampler->rings, i, where.role)->fd) !=
-            0)
-            return error_errno(err, "cannot join an event to its buffer");
-        struct open_event event = { take_fd(&fd), where.role,
-                                    where.counts_cpu_time && where.role == RING_TASKS,
-                                    where.starts_on_exec };
-        if (!event_set_add(&sampler->events, event, err))
+        where.cpu = (int)sampler->cpus.items[i];
+        joiner.ring =
+            rings_get(&sampler->rings, i, what.use == USE_SAMPLES ? RING_SAMPLES : RING_TASKS);
+        if (!place_events(&what, where, err))
             return false;
     }
     return true;
 }
 
-static bool place_both(struct sampler *sampler, struct placement where, struct error *err)
+static bool place_task_records(struct sampler *sampler, struct place where, struct error *err)
 {
-    where.role = RING_TASKS;
-    if (!place(sampler, where, err))
-        return false;
-    where.role = RING_SAMPLES;
-    return place(sampler, where, err);
+    struct placement what = {
+        .use = USE_TASK_RECORDS, (uint32_t)sampler->readings.count - 1, &sampler->plan.tasks, 1
+    };
+    return place_on_each_cpu(sampler, what, where, err);
+}
+
+static bool place_samples(struct sampler *sampler, size_t first, size_t count, struct place where,
+                          struct error *err)
+{
+    struct placement what = {
+        .use = USE_SAMPLES, (uint32_t)first, &sampler->plan.events.items[first], count
+    };
+    return place_on_each_cpu(sampler, what, where, err);
+}
+
+static bool place_both(struct sampler *sampler, struct place where, struct error *err)
+{
+    return place_task_records(sampler, where, err) &&
+           place_samples(sampler, 0, sampler->plan.events.count, where, err);
 }
 
 /* Threads may start while their siblings are being attached, so the list is read until it holds
- * no new one. A late thread may have inherited events already, so its time is not counted. */
+ * no new one. A late thread may have inherited events already, and so be sampled twice. */
 static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *attached,
                            struct error *err)
 {
@@ -103,8 +94,7 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
                 live += pass == 0;
                 continue;
             }
-            struct placement where = { .pid = (pid_t)*tid, .inherit = true };
-            where.counts_cpu_time = pass == 0;
+            struct place where = { .pid = (pid_t)*tid, .inherit = true };
             if (!map_put(attached, *tid, 0))
                 return error_no_memory(err);
             if (place_both(sampler, where, err)) {
@@ -121,43 +111,68 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
 
 static bool attach_thread(struct sampler *sampler, uint32_t tid, struct error *err)
 {
-    if (place_both(sampler, (struct placement){ .pid = (pid_t)tid, .counts_cpu_time = true }, err))
+    if (place_both(sampler, (struct place){ .pid = (pid_t)tid }, err))
         return true;
-    return explain_no_task_access(err->code, "thread", tid, err);
+    return (err->code == ESRCH || is_denial(err->code)) &&
+           explain_no_task_access(err->code, "thread", tid, err);
+}
+
+static bool is_timer(const planned_events *events, size_t index)
+{
+    const struct event_spec *spec = &events->items[index].spec;
+    bool leads_group = index + 1 < events->count && events->items[index + 1].spec.joins_group;
+    return (event_is_clock(spec) || event_is_cycles(spec)) && !spec->joins_group && !leads_group;
+}
+
+bool sampler_counts_foreign(const struct sampler *sampler, size_t event)
+{
+    return sampler->sees_foreign_tasks && is_timer(&sampler->plan.events, event);
 }
 
 /* A task's own timer starts afresh with the task, so one that lives for less than a period is never
  * sampled. Where it is allowed, a command is therefore sampled by the timers of whole CPUs. */
 static bool place_on_command(struct sampler *sampler, const struct target *target,
-                             struct error *err)
+                             bool starts_paused, struct error *err)
 {
-    const struct sampling_plan *plan = &sampler->plan;
-    struct placement command = { RING_TASKS, (pid_t)target->ids.items[0], true, true, true };
-    if (target->per_task || !plan->whole_cpus_allowed ||
-        !(event_is_clock(&plan->event) || event_is_cycles(&plan->event)))
-        return place_both(sampler, command, err);
-    sampler->per_task = false;
-    sampler->sees_foreign_tasks = true;
-    return place(sampler, command, err) &&
-           place(sampler, (struct placement){ RING_SAMPLES, -1 }, err);
+    planned_events *events = &sampler->plan.events;
+    struct place command = { (pid_t)target->ids.items[0], .inherit = true, .starts_on_exec = true };
+    if (!place_task_records(sampler, command, err))
+        return false;
+    command.starts_on_exec = !starts_paused;
+    bool whole_cpus = !target->per_task && probe_access(ACCESS_WHOLE_CPUS) == 0;
+    for (size_t first = 0, end; first < events->count; first = end) {
+        for (end = first + 1; end < events->count && events->items[end].spec.joins_group;)
+            end++;
+        struct place where = command;
+        if (whole_cpus && is_timer(events, first)) {
+            where = (struct place){ -1 };
+            events->items[first].attr.exclude_idle |= event_is_clock(&events->items[first].spec);
+            sampler->per_task = false;
+            sampler->sees_foreign_tasks = true;
+        }
+        if (!place_samples(sampler, first, end - first, where, err))
+            return false;
+    }
+    return true;
 }
 
 /* A task may enter a cgroup with mappings that it made outside, so task records come from all. */
 static bool place_on_cpus(struct sampler *sampler, const char *cgroup, struct error *err)
 {
     SCOPED(close_fd) int folder = cgroup ? cgroup_open(cgroup, err) : -1;
-    struct placement samples = { RING_SAMPLES, folder, .in_cgroup = cgroup != NULL };
-    return (!cgroup || folder >= 0) && place(sampler, (struct placement){ RING_TASKS, -1 }, err) &&
-           place(sampler, samples, err);
+    struct place samples = { folder, .in_cgroup = cgroup != NULL };
+    return (!cgroup || folder >= 0) && place_task_records(sampler, (struct place){ -1 }, err) &&
+           place_samples(sampler, 0, sampler->plan.events.count, samples, err);
 }
 
-static bool place_events(struct sampler *sampler, const struct target *target, struct error *err)
+static bool place_on_target(struct sampler *sampler, const struct target *target,
+                            bool starts_paused, struct error *err)
 {
     sampler->per_task = target->kind != TARGET_CPUS;
     if (target->kind == TARGET_CPUS)
         return place_on_cpus(sampler, target->cgroup, err);
     if (target->kind == TARGET_COMMAND)
-        return place_on_command(sampler, target, err);
+        return place_on_command(sampler, target, starts_paused, err);
     SCOPED(map_free) struct map attached = { 0 };
     vec_each(id, &target->ids)
         if (!(target->kind == TARGET_THREADS ? attach_thread(sampler, *id, err)
@@ -166,36 +181,47 @@ static bool place_events(struct sampler *sampler, const struct target *target, s
     return true;
 }
 
+static void choose_stack_copy(struct sampler *sampler, uint32_t wanted)
+{
+    struct sampling_plan *plan = &sampler->plan;
+    size_t ring_size = rings_get(&sampler->rings, 0, RING_SAMPLES)->size;
+    uint32_t sustained = ring_stack_copy(ring_size, plan->samples_a_second);
+    if (!wanted)
+        wanted = plan->rate_is_guessed ? MAX(sustained, LEAST_COPY_FOR_A_GUESS) : sustained;
+    plan->stack_bytes = (uint32_t)MIN(wanted, ring_size / 4);
+    vec_each(event, &plan->events)
+        event->attr.sample_stack_user = plan->stack_bytes;
+}
+
 bool sampler_open(struct sampler *sampler, const struct target *target,
                   const struct sampling_request *request, struct error *err)
 {
     struct sampling_plan *plan = &sampler->plan;
-    if (!sampling_plan_make(plan, request, err) || !choose_cpus(sampler, target, err) ||
+    if (!sampling_plan_make(plan, request, target, err) ||
+        !choose_cpus(&sampler->cpus, &target->cpus, err) ||
         !rings_open(&sampler->rings, &sampler->cpus, plan->samples_a_second, err))
         return false;
-    size_t ring_size = rings_get(&sampler->rings, 0, RING_SAMPLES)->size;
-    plan->samples.sample_stack_user = request->stack_bytes
-                                          ? (uint32_t)MIN(request->stack_bytes, ring_size / 4)
-                                          : ring_stack_copy(ring_size, plan->samples_a_second);
+    choose_stack_copy(sampler, request->stack_bytes);
 
-    if (!vec_resize(&sampler->polled, sampler->rings.all.count + 1))
+    plan->counters.first_slot = (uint32_t)plan->events.count;
+    if (!vec_resize(&sampler->polled, sampler->rings.all.count + 1) ||
+        !vec_resize(&sampler->readings, plan->events.count + plan->counters.events.count + 1))
         return error_no_memory(err);
     for (size_t i = 0; i < sampler->rings.all.count; i++)
         sampler->polled.items[i] = (struct pollfd){ sampler->rings.all.items[i].fd, POLLIN };
-    return place_events(sampler, target, err);
+    struct counting how = { .starts_on_exec = !request->starts_paused };
+    return place_on_target(sampler, target, request->starts_paused, err) &&
+           counters_open(&plan->counters, target, how, &sampler->events, err);
 }
 
 void sampler_close(struct sampler *sampler)
 {
     event_set_close(&sampler->events);
     rings_close(&sampler->rings);
+    sampling_plan_free(&sampler->plan);
     vec_free(&sampler->cpus);
+    vec_free(&sampler->readings);
     vec_free(&sampler->polled);
-}
-
-void sampler_start(struct sampler *sampler)
-{
-    event_set_start(&sampler->events);
 }
 
 bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd)
@@ -205,25 +231,28 @@ bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd
     poll(sampler->polled.items, sampler->polled.count,
          sampler->is_calm ? CALM_INTERVAL_MS : EAGER_INTERVAL_MS);
     int64_t began = monotonic_ns();
-    if (rings_drain(&sampler->rings, &sampler->plan.samples, backlog))
+    if (rings_drain(&sampler->rings, &sampler->plan.events, backlog))
         sampler->eager_until = began + EAGER_FOR_MS * NS_PER_MS;
     sampler->is_calm = sampler->eager_until && began > sampler->eager_until;
     backlog_release(backlog, (uint64_t)began);
     return wake->revents != 0;
 }
 
-int64_t sampler_stop(struct sampler *sampler, struct backlog *backlog)
+void sampler_stop(struct sampler *sampler, struct backlog *backlog)
 {
-    struct event_totals totals = event_set_stop(&sampler->events);
-    rings_drain(&sampler->rings, &sampler->plan.samples, backlog);
+    event_set_order(&sampler->events, EVENTS_STOP);
+    event_set_read(&sampler->events, sampler->readings.items, sampler->readings.count);
+    uint64_t lost[RING_ROLES] = { [RING_TASKS] = vec_last(&sampler->readings).lost };
+    for (size_t i = 0; i < sampler->plan.events.count; i++)
+        lost[RING_SAMPLES] += sampler->readings.items[i].lost;
+    rings_drain(&sampler->rings, &sampler->plan.events, backlog);
     /* A ring reports a loss only with the next record that fits, so the last one is missing. */
     for (size_t role = 0; role < RING_ROLES; role++) {
         struct record rest = { role == RING_SAMPLES ? RECORD_LOST_SAMPLES
                                                     : RECORD_LOST_TASK_RECORDS };
         rest.time = (uint64_t)monotonic_ns();
-        rest.lost = totals.lost[role] - MIN(totals.lost[role], sampler->rings.lost[role]);
+        rest.lost = lost[role] - MIN(lost[role], sampler->rings.lost[role]);
         backlog_add(backlog, &rest);
     }
     backlog_release(backlog, UINT64_MAX);
-    return totals.cpu_time_ns ? (int64_t)totals.cpu_time_ns : -1;
 }

@@ -1,9 +1,8 @@
 /* Opens the events and rings for a target, and moves what they record to a backlog. */
 #pragma once
 
-#include "collector/events/event_set.h"
+#include "collector/events/rings.h"
 #include "collector/events/sampling_plan.h"
-#include "collector/events/target.h"
 
 #include <poll.h>
 
@@ -11,12 +10,15 @@ struct sampler {
     struct sampling_plan plan;
     u32_vec cpus;
     bool per_task; /* each task has its own timer, so one shorter than a period is never sampled */
-    /* Samples come from whole CPUs, and those of tasks that no task record names are foreign. */
+    /* Some samples come from whole CPUs, and those of tasks that no task record names are foreign.
+     */
     bool sees_foreign_tasks;
     /* A thread that began during the attach may have two events on a CPU: keep one event's. */
     bool may_sample_twice;
     struct rings rings;
     struct event_set events;
+    /* One for each sampled event, then for each counter, then for the task records. */
+    VEC(struct reading) readings;
     VEC(struct pollfd) polled;
     int64_t eager_until; /* a little after the last task record */
     bool is_calm;
@@ -27,10 +29,10 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
                   const struct sampling_request *request, struct error *err) MUST_CHECK;
 void sampler_close(struct sampler *sampler);
 
-void sampler_start(struct sampler *sampler);
 /* Waits until a ring is filling, `wake_fd` is readable or some milliseconds have passed, then
  * drains every ring. True if `wake_fd` is readable. */
 bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd);
-/* Stops the events and drains what is left, with all losses. Gives the target's CPU time in
- * nanoseconds, or -1 where it is not counted. */
-int64_t sampler_stop(struct sampler *sampler, struct backlog *backlog);
+/* Stops the events, takes their readings and drains what is left, with all losses. */
+void sampler_stop(struct sampler *sampler, struct backlog *backlog);
+/* Whether the event at this index also counted tasks that are not the target's. */
+bool sampler_counts_foreign(const struct sampler *sampler, size_t event);

@@ -1,28 +1,22 @@
 #include "collector/events/sampling_plan.h"
 
 #include "collector/events/access.h"
+#include "collector/events/event_parser.h"
+#include "collector/records/record.h"
 #include "collector/unwind/arch.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
 #include <time.h>
 
 enum {
     GUESSED_RATE = 4000,
+    GUESSED_BURST_RATE = 80000,       /* of an event that is sampled each time it happens */
     SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel's timer lengthens a shorter one silently */
     PROBE_STACK_BYTES = 4096,
     /* Newer than the oldest kernel headers that hearth builds with. */
-    FORMAT_LOST = 1 << 4,   /* Linux 6.0 */
     BUILD_ID_FLAG_BIT = 34, /* Linux 5.12 */
 };
-
-/* 0, or the errno of opening the event. */
-static int probe(const struct perf_event_attr *attr, pid_t pid, int cpu)
-{
-    SCOPED(close_fd) int fd = perf_open(attr, pid, cpu, 0);
-    return fd < 0 ? errno : 0;
-}
 
 static void set_build_id_flag(struct perf_event_attr *attr)
 {
@@ -38,87 +32,150 @@ static struct perf_event_attr common_attr(void)
             PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
         .sample_id_all = 1,
         .disabled = 1,
-        .exclude_hv = 1,
+        .read_format = READ_FORMAT_TIMES,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
     };
 }
 
-/* As a task clock, this event also counts all of the target's CPU time, sampled or not. */
-static bool plan_task_records(struct perf_event_attr *attr, struct error *err)
+/* Adds an event that the request did not have. NULL on failure. */
+static struct event_spec *add_extra(struct sampling_plan *plan, const char *name, struct error *err)
 {
-    *attr = common_attr();
-    attr->type = PERF_TYPE_SOFTWARE;
-    attr->config = PERF_COUNT_SW_TASK_CLOCK;
-    attr->exclude_kernel = attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-    int code = probe(attr, 0, -1);
-    if (code)
-        return explain_no_access(code, err);
+    SCOPED(event_sources_close) struct event_sources sources = { 0 };
+    return event_list_parse(&plan->extras, name, &sources, err) ? &vec_last(&plan->extras) : NULL;
+}
 
-    struct perf_event_attr newer = *attr;
+static bool plan_task_records(struct sampling_plan *plan, struct error *err)
+{
+    const struct event_spec *dummy = add_extra(plan, "dummy:u", err);
+    struct perf_event_attr base = common_attr();
+    base.mmap = base.mmap2 = base.comm = base.comm_exec = base.task = 1;
+    if (!dummy)
+        return false;
+    plan->tasks = event_plan(dummy, base);
+    if (plan->tasks.refusal)
+        return explain_no_access(plan->tasks.refusal, err);
+
+    struct perf_event_attr newer = plan->tasks.attr;
     set_build_id_flag(&newer);
-    if (probe(&newer, 0, -1) == 0)
-        *attr = newer;
-    newer.read_format = FORMAT_LOST;
-    if (probe(&newer, 0, -1) == 0)
-        *attr = newer;
+    if (perf_probe(&newer, 0, -1) == 0)
+        plan->tasks.attr = newer;
+    newer.read_format |= READ_FORMAT_LOST;
+    if (perf_probe(&newer, 0, -1) == 0)
+        plan->tasks.attr = newer;
     return true;
 }
 
-static void fill_sample_attr(struct sampling_plan *plan)
+static void set_rate(struct perf_event_attr *attr, const struct event_spec *spec,
+                     const struct sampling_request *request)
 {
-    struct perf_event_attr *attr = &plan->samples;
-    *attr = common_attr();
-    attr->type = plan->event.type;
-    attr->config = plan->event.config;
-    attr->read_format = plan->tasks.read_format;
-    attr->sample_type |=
-        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attr->sample_regs_user = arch_sample_mask(arch_native());
-    attr->sample_stack_user = PROBE_STACK_BYTES;
-    attr->exclude_user = plan->event.kernel_only;
-    attr->exclude_kernel = attr->exclude_callchain_kernel =
-        plan->event.user_only || plan->kernel_denied;
-    attr->exclude_guest = 1;
-    /* With a fixed period, PERF_SAMPLE_PERIOD would make software events sample every time. */
-    attr->freq = plan->period == 0;
-    attr->sample_period = attr->freq ? plan->frequency : plan->period;
-    attr->sample_type |= attr->freq ? PERF_SAMPLE_PERIOD : 0;
+    bool has_own = spec->period || spec->frequency;
+    uint64_t period = has_own ? spec->period : request->period;
+    uint64_t frequency = has_own ? spec->frequency : request->frequency;
+    if (!period && !frequency && event_is_tracepoint(spec))
+        period = 1;
+    attr->freq = period == 0;
+    if (attr->freq) {
+        uint64_t most = (uint64_t)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+        attr->sample_freq = MIN(frequency ? frequency : DEFAULT_FREQUENCY, most);
+    } else {
+        attr->sample_period = event_is_clock(spec) ? MAX(period, SHORTEST_CLOCK_PERIOD_NS) : period;
+    }
+    /* PERF_SAMPLE_PERIOD makes a software event with a fixed period sample every time. That suits a
+     * period of 1, where one hit of a tracepoint may count for more, as sched_stat_runtime's does.
+     */
+    attr->sample_type |= attr->freq || attr->sample_period == 1 ? PERF_SAMPLE_PERIOD : 0;
 }
 
-static bool plan_samples(struct sampling_plan *plan, struct error *err)
+static struct planned_event plan_samples(const struct sampling_plan *plan,
+                                         const struct event_spec *spec,
+                                         const struct sampling_request *request)
 {
-    for (;;) {
-        fill_sample_attr(plan);
-        int code = probe(&plan->samples, 0, -1);
-        if (code == 0)
-            return true;
-        bool denied = code == EACCES || code == EPERM;
-        if (denied && !plan->samples.exclude_kernel && !plan->event.kernel_only)
-            plan->kernel_denied = true;
-        else if (!denied && event_is_cycles(&plan->event))
-            event_use_cpu_clock(&plan->event);
-        else
-            return explain_refused_event(code, plan->event.name, err);
+    struct perf_event_attr base = common_attr();
+    base.read_format = plan->tasks.attr.read_format;
+    base.sample_type |=
+        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    base.sample_type |= event_is_tracepoint(spec) && !request->without_fields ? PERF_SAMPLE_RAW : 0;
+    base.sample_regs_user = arch_sample_mask(arch_native());
+    base.sample_stack_user = PROBE_STACK_BYTES;
+    set_rate(&base, spec, request);
+    return event_plan(spec, base);
+}
+
+static bool add_event(struct sampling_plan *plan, const struct event_spec *spec,
+                      const struct sampling_request *request, struct error *err)
+{
+    struct planned_event event = plan_samples(plan, spec, request);
+    /* A precise event or a single type of core is asked for on purpose, and a clock has neither. */
+    if (event.refusal && !is_denial(event.refusal) && event_is_cycles(spec) &&
+        !spec->one_core_type && !(spec->modifiers.precision && event.refusal != ENOENT)) {
+        const struct event_modifiers *given = &spec->modifiers;
+        struct event_spec *clock = add_extra(plan,
+                                             given->user == given->kernel ? "cpu-clock"
+                                             : given->user                ? "cpu-clock:u"
+                                                                          : "cpu-clock:k",
+                                             err);
+        if (!clock)
+            return false;
+        clock->joins_group = spec->joins_group;
+        clock->period = spec->period;
+        clock->frequency = spec->frequency;
+        event = plan_samples(plan, clock, request);
     }
+    if (event.refusal)
+        return explain_refusal(&event, "sample", err);
+    return vec_push(&plan->events, event) || error_no_memory(err);
+}
+
+static void estimate_rate(struct sampling_plan *plan)
+{
+    uint64_t guess = 0;
+    vec_each(event, &plan->events) {
+        const struct perf_event_attr *attr = &event->attr;
+        if (attr->freq)
+            plan->samples_a_second += attr->sample_freq;
+        else if (event_is_clock(&event->spec))
+            plan->samples_a_second += NS_PER_SECOND / attr->sample_period;
+        else
+            guess = MAX(guess, attr->sample_period == 1 ? GUESSED_BURST_RATE : GUESSED_RATE);
+    }
+    plan->samples_a_second += guess;
+    plan->rate_is_guessed = guess > 0;
+}
+
+/* Cycles and instructions join them only where the processor's counters are in use already and
+ * have room, so that they never make a sampled event wait for its turn. */
+static bool plan_counters(struct sampling_plan *plan, const struct target *target,
+                          struct error *err)
+{
+    size_t first = plan->extras.count, hardware = 0;
+    vec_each(event, &plan->events)
+        hardware += event_is_hardware(&event->spec);
+    if (!add_extra(plan, target->kind == TARGET_CPUS ? "cpu-clock" : "task-clock", err) ||
+        !add_extra(plan, "context-switches,cpu-migrations,page-faults", err) ||
+        (hardware == 1 && !add_extra(plan, "cycles,instructions", err)))
+        return false;
+    for (size_t i = first; i < plan->extras.count; i++)
+        if (!counters_plan(&plan->counters, &plan->extras.items[i]))
+            return error_no_memory(err);
+    return true;
 }
 
 bool sampling_plan_make(struct sampling_plan *plan, const struct sampling_request *request,
-                        struct error *err)
+                        const struct target *target, struct error *err)
 {
-    *plan = (struct sampling_plan){ .event = request->event, .period = request->period };
-    if (!plan->period) {
-        uint64_t most = (uint64_t)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
-        plan->frequency = MIN(request->frequency ? request->frequency : DEFAULT_FREQUENCY, most);
-    }
-    if (!plan_task_records(&plan->tasks, err) || !plan_samples(plan, err))
+    if (!plan_task_records(plan, err))
         return false;
+    vec_each(spec, &request->events)
+        if (!add_event(plan, spec, request, err))
+            return false;
+    estimate_rate(plan);
+    return request->without_counters || plan_counters(plan, target, err);
+}
 
-    plan->samples_a_second = plan->period ? GUESSED_RATE : plan->frequency;
-    if (plan->period && event_is_clock(&plan->event)) {
-        plan->samples.sample_period = plan->period = MAX(plan->period, SHORTEST_CLOCK_PERIOD_NS);
-        plan->samples_a_second = NS_PER_SECOND / plan->period;
-    }
-    plan->whole_cpus_allowed = probe(&plan->samples, -1, sched_getcpu()) == 0;
-    return true;
+void sampling_plan_free(struct sampling_plan *plan)
+{
+    vec_free(&plan->events);
+    counters_free(&plan->counters);
+    event_list_free(&plan->extras);
 }

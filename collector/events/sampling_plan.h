@@ -1,27 +1,33 @@
 /* Settles what is sampled, by asking the kernel what it allows this user on this machine. */
 #pragma once
 
-#include "collector/events/event_names.h"
-
-#include <linux/perf_event.h>
+#include "collector/events/counters.h"
 
 enum { DEFAULT_FREQUENCY = 999 };
 
 struct sampling_request {
-    struct event_spec event;
-    uint64_t frequency, period; /* a period wins; with neither, DEFAULT_FREQUENCY */
+    struct event_list events;
+    uint64_t frequency, period; /* with neither, every tracepoint or else DEFAULT_FREQUENCY */
     uint32_t stack_bytes;       /* 0: the most that the rings sustain */
+    bool starts_paused;
+    bool without_fields;   /* of tracepoints, which take memory for as long as the profile lives */
+    bool without_counters; /* for the totals, the target's CPU time among them */
 };
 
+/* It borrows from the request. */
 struct sampling_plan {
-    struct event_spec event;    /* cpu-clock in place of cycles where there is no PMU */
-    uint64_t frequency, period; /* one is 0; the frequency is within the kernel's limit */
-    uint64_t samples_a_second;  /* on a busy CPU; a guess for a period that is not in time */
-    bool kernel_denied;         /* the kernel is left out for lack of rights, not by choice */
-    bool whole_cpus_allowed;
-    /* Both are disabled, without inheritance, and alike in the fields that end a record. */
-    struct perf_event_attr samples, tasks;
+    /* With cpu-clock in place of cycles where there is no PMU, and rates within the kernel's
+     * limits. These and `tasks` are alike in the fields that end a record. */
+    planned_events events;
+    struct planned_event tasks;
+    struct counters counters;  /* the first is the clock */
+    struct event_list extras;  /* the specs that the request did not have */
+    uint64_t samples_a_second; /* on a busy CPU */
+    bool rate_is_guessed;      /* since some period is not in time */
+    uint32_t stack_bytes;
 };
 
+/* The plan must be zero-initialised, and must be freed after a failure too. */
 bool sampling_plan_make(struct sampling_plan *plan, const struct sampling_request *request,
-                        struct error *err) MUST_CHECK;
+                        const struct target *target, struct error *err) MUST_CHECK;
+void sampling_plan_free(struct sampling_plan *plan);

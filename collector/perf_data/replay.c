@@ -26,13 +26,31 @@ static void add_new_events(struct perf_metadata *metadata)
 {
     struct builder *builder = metadata->builder;
     while (!builder->failed && builder->profile->events.count < metadata->events.all.count) {
-        uint64_t fields =
-            metadata->events.all.items[builder->profile->events.count].attr.sample_type;
+        const struct perf_event_attr *attr =
+            &metadata->events.all.items[builder->profile->events.count].attr;
+        uint64_t fields = attr->sample_type;
+        bool has_fields = attr->type == PERF_TYPE_TRACEPOINT && fields & PERF_SAMPLE_RAW;
         builder_event(builder,
                       (struct event){ .columns = (fields & PERF_SAMPLE_TIME ? SAMPLE_TIME : 0) |
                                                  (fields & PERF_SAMPLE_TID ? SAMPLE_THREAD : 0) |
-                                                 (fields & PERF_SAMPLE_CPU ? SAMPLE_CPU : 0) });
+                                                 (fields & PERF_SAMPLE_CPU ? SAMPLE_CPU : 0) |
+                                                 (has_fields ? SAMPLE_FIELDS : 0) });
     }
+}
+
+/* At an event's first sample, by when a pipe too has brought its format. */
+static void describe_fields(struct replay *replay, uint32_t event)
+{
+    const struct tracing_data *tracing = &replay->metadata->tracing;
+    const struct perf_event_attr *attr = &replay->metadata->events.all.items[event].attr;
+    if (attr->type != PERF_TYPE_TRACEPOINT || map_get(&replay->described, event) != MAP_ABSENT)
+        return;
+    replay->metadata->builder->failed |= !map_put(&replay->described, event, 0);
+    const struct tracepoint *point = tracing_data_find(tracing, attr->config);
+    if (point)
+        ingest_describe_fields(replay->ingest, event,
+                               (struct trace_format){ point->format.data, point->format.size,
+                                                      tracing->big_endian, tracing->long_size });
 }
 
 /* How far a counter has gone since it was last read. */
@@ -106,6 +124,8 @@ bool replay_record(struct replay *replay, struct record *record, struct error *e
     if (is_sample || record->kind == RECORD_SWITCH)
         note_time(replay, record->time);
     replay->samples += is_sample;
+    if (is_sample)
+        describe_fields(replay, record->event);
     if (is_sample && record->sample.counts.count &&
         metadata->events.all.items[record->event].attr.read_format & PERF_FORMAT_ID)
         replay_counts(replay, record);
@@ -142,4 +162,5 @@ void replay_free(struct replay *replay)
     ingest_free(replay->ingest);
     vec_free(&replay->last_counts);
     map_free(&replay->count_by_counter);
+    map_free(&replay->described);
 }

@@ -16,6 +16,7 @@ struct replay {
     uint64_t first_time, last_time; /* of samples and switches */
     u64_vec last_counts;
     struct map count_by_counter;
+    struct map described;        /* the tracepoints whose formats were looked for */
     uint64_t lost_to_full_rings; /* as the kernel reported on the way */
     uint64_t lost_in_all;        /* the same as perf summed it at the end, from 6.1 */
     uint64_t unknown_samples;    /* of no event that the file describes */

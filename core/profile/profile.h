@@ -206,6 +206,8 @@ struct fact {
 #define FACT_START_MONOTONIC_NS "start_monotonic_ns"
 #define FACT_START_TIMESTAMP_NS "start_timestamp_ns" /* of an import, by its own clock */
 #define FACT_DURATION_NS "duration_ns"
+#define FACT_PAUSED_NS "paused_ns"     /* the part of the duration that was not recorded */
+#define FACT_LOST_OF "lost_of:"        /* then an event's name: its part of the lost samples */
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
 #define FACT_KERNEL_SAMPLED "kernel_sampled"     /* 1 or 0 */

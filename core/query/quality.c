@@ -20,6 +20,8 @@ struct assessment {
     struct quality *quality;
     double samples; /* of every event */
     double period, sampled_time, cpu_time;
+    const char *timer; /* the name of the event that stands for time, or NULL */
+    double timer_samples;
     double lost_samples, lost_task_records, throttled_time;
 };
 
@@ -51,13 +53,32 @@ static void assess_lost(struct assessment *a)
     }
     APPEND(f->text, "%s of the samples (%s) were lost because the recorder fell behind.",
            percent_text(share).text, count_text(a->quality->lost_samples).text);
-    APPEND(f->remedy,
-           "Sample less often with -F, or copy less stack with --call-graph dwarf,8192.");
+    bool by_period = false;
+    vec_each(event, &a->profile->events)
+        by_period |= event->period != 0;
+    APPEND(f->remedy, "Sample less often with %s, or copy less stack with --call-graph dwarf,%d.",
+           by_period ? "a larger -c" : "-F", by_period ? 2048 : 8192);
+}
+
+static double lost_timer_samples(const struct assessment *a)
+{
+    if (a->profile->events.count == 1 || !a->timer)
+        return a->lost_samples;
+    bool known_by_event = false;
+    vec_each(fact, &a->profile->facts) {
+        const char *key = profile_string(a->profile, fact->key);
+        if (strncmp(key, FACT_LOST_OF, strlen(FACT_LOST_OF)) != 0)
+            continue;
+        if (strcmp(key + strlen(FACT_LOST_OF), a->timer) == 0)
+            return fmax((double)fact->number, 0);
+        known_by_event = true;
+    }
+    return known_by_event ? 0 : a->lost_samples * a->timer_samples / fmax(a->samples, 1);
 }
 
 static double accounted_time(const struct assessment *a)
 {
-    return a->sampled_time + a->lost_samples * a->period + a->throttled_time;
+    return a->sampled_time + lost_timer_samples(a) * a->period + a->throttled_time;
 }
 
 static void assess_throttled(struct assessment *a)
@@ -164,8 +185,23 @@ static double unsampled_system_time(const struct profile *profile)
     return (double)profile_fact_number(profile, FACT_SYSTEM_TIME_NS, -1);
 }
 
-static void explain_unsampled(const struct profile *profile, struct finding *f, double missing)
+/* Whether the event's modifiers have one letter and not the other. */
+static bool is_limited_to(const char *name, char kept, char other)
 {
+    const char *mark = strrchr(name, strchr(name, '/') ? '/' : ':');
+    return mark && strchr(mark, kept) && !strchr(mark, other);
+}
+
+static void explain_unsampled(const struct assessment *a, struct finding *f, double missing)
+{
+    const struct profile *profile = a->profile;
+    bool user_only = is_limited_to(a->timer, 'u', 'k');
+    if (user_only || is_limited_to(a->timer, 'k', 'u')) {
+        APPEND(f->text, ", and %.80s leaves out time in %s", a->timer,
+               user_only ? "the kernel" : "user space");
+        APPEND(f->remedy, "Record as root and without :%c to sample both.", user_only ? 'u' : 'k');
+        return;
+    }
     double system = unsampled_system_time(profile);
     bool per_task = profile_fact_number(profile, FACT_PER_TASK, 0);
     /* The kernel splits user from system time by ticks, so the split is only a guide. */
@@ -190,7 +226,7 @@ static void explain_unsampled(const struct profile *profile, struct finding *f, 
 
 static void assess_unsampled(struct assessment *a)
 {
-    if (a->cpu_time <= 0 || a->sampled_time < 0)
+    if (a->cpu_time <= 0 || !a->timer)
         return;
     double missing = fmax(a->cpu_time - accounted_time(a), 0);
     double threads = fmin(fmax((double)a->profile->threads.count - 1, 1), MOST_ROUNDING_THREADS);
@@ -204,19 +240,27 @@ static void assess_unsampled(struct assessment *a)
                percent_text(f->share).text, duration_text(missing).text,
                duration_text(a->cpu_time).text);
     if (f->significant)
-        explain_unsampled(a->profile, f, missing);
+        explain_unsampled(a, f, missing);
     APPEND(f->text, ".");
 }
 
 static void explain_no_samples(const struct assessment *a, struct finding *f)
 {
     double duration = (double)profile_fact_number(a->profile, FACT_DURATION_NS, -1);
+    double paused = (double)profile_fact_number(a->profile, FACT_PAUSED_NS, 0);
+    duration -= paused;
     double period = a->period > 0 ? a->period : (double)NS_PER_MS;
     *f = (struct finding){ .kind = "no_samples", .text = "The profile has no samples" };
     if (a->profile->ending == PROFILE_GROWING) {
         APPEND(f->text, " yet. Only running code is sampled.");
     } else if (a->lost_samples > 0) {
         APPEND(f->text, ": all of them were lost.");
+    } else if (paused > 0 && duration < period) {
+        APPEND(f->text, ": the recording was paused all along.");
+        APPEND(f->remedy, "Give a shorter --delay, or resume it with SIGUSR2.");
+    } else if (!a->timer && a->profile->counters.count) {
+        APPEND(f->text, ": what was to be sampled did not happen, or not often enough.");
+        APPEND(f->remedy, "`hearth stat -e` counts an event, and -c 1 samples it each time.");
     } else if (duration >= 100 * period && a->cpu_time < duration / 10) {
         APPEND(f->text,
                ": the program was idle for the %s recorded, and only running code is "
@@ -288,17 +332,31 @@ static bool gather_notices(const struct assessment *a)
     return true;
 }
 
+/* Page faults or instructions come at no steady pace, so their samples say nothing of time. */
+static bool is_cycles(const char *name)
+{
+    static const char *const kinds[] = { "cycles", "cpu-cycles", "ref-cycles" };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t length = strlen(kinds[i]);
+        if (strncmp(name, kinds[i], length) == 0 && (!name[length] || strchr(":/", name[length])))
+            return true;
+    }
+    return false;
+}
+
 static void measure_time(struct assessment *a, const struct event *event, struct amount total)
 {
-    a->period = event->frequency ? 1e9 / event->frequency : -1;
-    a->sampled_time = event->frequency ? (double)total.samples * a->period : -1;
-    if (strcmp(profile_string(a->profile, event->unit), UNIT_NANOSECONDS) != 0)
+    const char *name = profile_string(a->profile, event->name);
+    bool is_clock = strcmp(profile_string(a->profile, event->unit), UNIT_NANOSECONDS) == 0;
+    if (a->timer || !(is_clock || (event->frequency && is_cycles(name))))
         return;
-    a->sampled_time = (double)total.weight / pow(10, event->decimals);
+    a->timer = name;
+    a->timer_samples = (double)total.samples;
+    a->period = event->frequency ? 1e9 / event->frequency : (double)event->period;
+    a->sampled_time =
+        is_clock ? (double)total.weight / pow(10, event->decimals) : a->timer_samples * a->period;
     if (total.samples)
-        a->period = a->sampled_time / (double)total.samples;
-    else if (!event->frequency)
-        a->period = (double)event->period;
+        a->period = a->sampled_time / a->timer_samples;
 }
 
 bool quality_assess(struct quality *quality, const struct profile *profile, struct error *err)
@@ -309,12 +367,11 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
         struct amount total;
         if (!event_total(profile, event, &total, err))
             return false;
-        a.samples += (double)total.samples;
-        if (event != profile->events.items)
-            continue;
-        measure_time(&a, event, total);
-        if (!stack_quality_measure(&quality->stacks, profile, event))
+        if (a.samples == 0 && total.samples &&
+            !stack_quality_measure(&quality->stacks, profile, event))
             return error_no_memory(err);
+        a.samples += (double)total.samples;
+        measure_time(&a, event, total);
     }
     vec_each(loss, &profile->losses) {
         double amount = fmax((double)loss->amount, 0);

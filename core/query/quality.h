@@ -1,5 +1,6 @@
 /* How far a profile can be trusted: what was lost, throttled, truncated, unnamed or never sampled,
- * each with a sentence and a remedy. Shares of weight are those of the first event. */
+ * each with a sentence and a remedy. Shares of weight are those of the first event that has
+ * samples, and shares of time those of the first clock or count of cycles. */
 #pragma once
 
 #include "core/query/selection.h"

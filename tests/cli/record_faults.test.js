@@ -39,7 +39,7 @@ test("bad requests are refused before anything runs or is written", () => {
     [["-p", "1"], 125, /another user.*sudo/],
     [["-p", "nginx"], 2, /-p takes numbers/],
     [["-C", "4000", "touch", "ran"], 125, /CPU 4000 is not online; choose from 0/],
-    [["-e", "cycels", "touch", "ran"], 2, /unknown event 'cycels'; choose from cycles/],
+    [["-e", "cycels", "touch", "ran"], 2, /unknown event 'cycels'; did you mean cycles/],
     [["-F", "0", "touch", "ran"], 2, /--freq takes a whole number/],
     [["-F", "99", "-c", "5", "touch", "ran"], 2, /give one/],
     [["--call-graph", "lbr", "touch", "ran"], 2, /takes fp or dwarf/],

@@ -1,0 +1,74 @@
+#include "cli/recording/event_options.h"
+
+#include "cli/command.h"
+#include "cli/recording/launch.h"
+#include "collector/events/event_parser.h"
+#include "collector/events/id_list.h"
+
+#include <errno.h>
+#include <string.h>
+
+bool event_options_parse(struct event_list *events, const struct args *args, const char *usual,
+                         struct error *err)
+{
+    SCOPED(event_sources_close) struct event_sources sources = { 0 };
+    vec_each(given, &args->given)
+        if (strcmp(given->spec->name, "event") == 0 &&
+            !event_list_parse(events, given->value, &sources, err))
+            return false;
+    return args_has(args, "event") || event_list_parse(events, usual, &sources, err);
+}
+
+/* The option may be repeated. */
+static bool parse_ids(u32_vec *ids, const struct args *args, const char *name, struct error *err)
+{
+    bool is_cpus = strcmp(name, "cpu") == 0;
+    vec_each(given, &args->given)
+        if (strcmp(given->spec->name, name) == 0 && !id_list_parse(ids, given->value, is_cpus))
+            return error_set(err, EINVAL, "-%c takes numbers such as %s, not '%s'",
+                             given->spec->letter, is_cpus ? "0,2-3" : "1234,1240", given->value);
+    return true;
+}
+
+bool target_options_parse(struct target *target, const struct args *args, struct error *err)
+{
+    bool pids = args_has(args, "pid"), tids = args_has(args, "tid");
+    target->cgroup = args_value(args, "cgroup", NULL);
+    target->per_task = args_has(args, "per-task");
+    bool all = args_has(args, "all-cpus") || target->cgroup;
+    if (pids + tids + all > 1)
+        return error_set(err, EINVAL, "-p, -t and -a or -G each choose what to record; give one");
+    target->kind = pids                           ? TARGET_PROCESSES
+                   : tids                         ? TARGET_THREADS
+                   : all || args_has(args, "cpu") ? TARGET_CPUS
+                                                  : TARGET_COMMAND;
+    return parse_ids(&target->ids, args, tids ? "tid" : "pid", err) &&
+           parse_ids(&target->cpus, args, "cpu", err);
+}
+
+bool delay_option_parse(int64_t *delay_ns, const struct args *args, struct error *err)
+{
+    const char *text = args_value(args, "delay", "0");
+    uint64_t ms = 0;
+    if (strcmp(text, "-1") == 0) {
+        *delay_ns = -1;
+        return true;
+    }
+    /* A bare number is milliseconds, and one with a unit says for itself. */
+    bool has_unit = strpbrk(text, "smh") != NULL;
+    if (has_unit ? !args_duration(args, "delay", delay_ns, err)
+                 : !args_integer(args, "delay", 0, INT32_MAX, &ms, err))
+        return error_set(
+            err, EINVAL,
+            "--delay takes milliseconds, a time such as 2s, or -1 to wait for SIGUSR2, "
+            "not '%s'",
+            text);
+    if (!has_unit)
+        *delay_ns = (int64_t)ms * NS_PER_MS;
+    return true;
+}
+
+int status_of_bad_options(const struct error *err)
+{
+    return err->code == EACCES || err->code == ENODEV ? EXIT_CANNOT_RECORD : EXIT_USAGE;
+}

@@ -1,0 +1,134 @@
+#include "collector/events/generic_events.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#define HARDWARE(what) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##what
+#define SOFTWARE(what) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##what
+
+static const struct {
+    const char *name, *alias;
+    uint32_t type;
+    uint64_t config;
+} named[] = {
+    { "branch-instructions", "branches", HARDWARE(BRANCH_INSTRUCTIONS) },
+    { "branch-misses", NULL, HARDWARE(BRANCH_MISSES) },
+    { "bus-cycles", NULL, HARDWARE(BUS_CYCLES) },
+    { "cache-misses", NULL, HARDWARE(CACHE_MISSES) },
+    { "cache-references", NULL, HARDWARE(CACHE_REFERENCES) },
+    { "cpu-cycles", "cycles", HARDWARE(CPU_CYCLES) },
+    { "instructions", NULL, HARDWARE(INSTRUCTIONS) },
+    { "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES) },
+    { "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+    { "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+    { "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
+    { "cgroup-switches", NULL, PERF_TYPE_SOFTWARE, COUNT_SW_CGROUP_SWITCHES },
+    { "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES) },
+    { "cpu-clock", NULL, SOFTWARE(CPU_CLOCK) },
+    { "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS) },
+    { "dummy", NULL, SOFTWARE(DUMMY) },
+    { "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
+    { "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ) },
+    { "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN) },
+    { "page-faults", "faults", SOFTWARE(PAGE_FAULTS) },
+    { "task-clock", NULL, SOFTWARE(TASK_CLOCK) },
+};
+
+/* A cache event's name is CACHE-OPERATION-RESULT. Rows are in the order of the kernel's numbers,
+ * and each holds the spellings of one word. */
+enum { SPELLINGS = 4 };
+typedef const char *const word[SPELLINGS];
+
+static word caches[] = {
+    { "L1-dcache", "l1-d", "l1d", "L1-data" },
+    { "L1-icache", "l1-i", "l1i", "L1-instruction" },
+    { "LLC", "L2" },
+    { "dTLB", "d-tlb", "Data-TLB" },
+    { "iTLB", "i-tlb", "Instruction-TLB" },
+    { "branch", "bpu", "btb", "bpc" },
+    { "node" },
+};
+static word operations[] = {
+    { "load", "loads", "read" },
+    { "store", "stores", "write" },
+    { "prefetch", "prefetches", "speculative-read", "speculative-load" },
+};
+static word results[] = { { "refs", "Reference", "ops", "access" }, { "misses", "miss" } };
+
+static bool cache_can(size_t cache, size_t operation)
+{
+    if (cache == PERF_COUNT_HW_CACHE_ITLB || cache == PERF_COUNT_HW_CACHE_BPU)
+        return operation == PERF_COUNT_HW_CACHE_OP_READ;
+    return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
+}
+
+/* Steps past a word, and past a dash that more follows. */
+static bool take_word(const char **text, word *words, size_t count, size_t *row)
+{
+    for (size_t i = 0; i < count * SPELLINGS; i++) {
+        const char *spelling = words[i / SPELLINGS][i % SPELLINGS];
+        if (!spelling || strncasecmp(*text, spelling, strlen(spelling)) != 0)
+            continue;
+        const char *end = *text + strlen(spelling);
+        if (*end && (*end != '-' || !end[1]))
+            continue;
+        *text = end + (*end == '-');
+        *row = i / SPELLINGS;
+        return true;
+    }
+    return false;
+}
+
+static bool find_cache_event(const char *name, struct generic_event *event)
+{
+    size_t cache, operation = 0, result = 0;
+    if (!take_word(&name, caches, COUNT_OF(caches), &cache))
+        return false;
+    bool has_operation = take_word(&name, operations, COUNT_OF(operations), &operation);
+    take_word(&name, results, COUNT_OF(results), &result);
+    if (!has_operation)
+        take_word(&name, operations, COUNT_OF(operations), &operation);
+    *event = (struct generic_event){ PERF_TYPE_HW_CACHE, cache | operation << 8 | result << 16 };
+    return !*name && cache_can(cache, operation);
+}
+
+bool generic_event_find(const char *name, struct generic_event *event)
+{
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        if (strcmp(name, named[i].name) == 0 ||
+            (named[i].alias && strcmp(name, named[i].alias) == 0)) {
+            *event = (struct generic_event){ named[i].type, named[i].config };
+            return true;
+        }
+    }
+    return find_cache_event(name, event);
+}
+
+static void list_cache_events(const struct event_visitor *visitor)
+{
+    char name[64];
+    struct listed_event event = { EVENT_CACHE, name };
+    for (size_t cache = 0; cache < COUNT_OF(caches); cache++) {
+        for (size_t operation = 0; operation < COUNT_OF(operations); operation++) {
+            if (!cache_can(cache, operation))
+                continue;
+            snprintf(name, sizeof name, "%s-%s", caches[cache][0], operations[operation][1]);
+            visitor->visit(visitor->context, &event);
+            snprintf(name, sizeof name, "%s-%s-misses", caches[cache][0], operations[operation][0]);
+            visitor->visit(visitor->context, &event);
+        }
+    }
+}
+
+void generic_events_list(enum event_kind kind, const struct event_visitor *visitor)
+{
+    if (kind == EVENT_CACHE) {
+        list_cache_events(visitor);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if ((named[i].type == PERF_TYPE_SOFTWARE) == (kind == EVENT_SOFTWARE))
+            visitor->visit(visitor->context,
+                           &(struct listed_event){ kind, named[i].name, named[i].alias });
+}

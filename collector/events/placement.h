@@ -1,0 +1,31 @@
+/* Opens planned events on one task or CPU: each part where its PMU counts, and each group as one.
+ */
+#pragma once
+
+#include "collector/events/event_set.h"
+#include "collector/events/planned_event.h"
+
+struct place {
+    pid_t pid; /* -1 for a whole CPU */
+    int cpu;   /* -1 for wherever the task runs */
+    bool inherit, starts_on_exec;
+    bool in_cgroup; /* the pid is the descriptor of one */
+};
+
+struct placement {
+    struct event_set *set;
+    enum event_use use;
+    uint32_t first_slot; /* each event takes the next */
+    const struct planned_event *events;
+    size_t count;
+    /* Called for each descriptor, unless NULL. */
+    bool (*on_open)(void *context, int fd, uint32_t slot, struct error *err);
+    void *context;
+};
+
+/* Leaves out the refused events. On failure err->code tells a dead task (ESRCH) and a denial from
+ * other causes. */
+bool place_events(const struct placement *what, struct place where, struct error *err) MUST_CHECK;
+
+/* The online CPUs, or those of them that are wanted. */
+bool choose_cpus(u32_vec *cpus, const u32_vec *wanted, struct error *err) MUST_CHECK;

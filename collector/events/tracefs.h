@@ -1,0 +1,25 @@
+/* The kernel's list of tracepoints. Where tracefs is not mounted, root gets a mount of its own that
+ * is attached to no folder, so the machine stays as it was. */
+#pragma once
+
+#include "collector/events/event_listing.h"
+#include "collector/events/event_spec.h"
+#include "core/base/error.h"
+
+/* Zero-initialised means closed. */
+struct tracefs {
+    char path[256];
+    bool is_private;
+    int mount_fd; /* if private */
+};
+
+/* Does nothing if it is open. The error says how to get access. */
+bool tracefs_open(struct tracefs *tracefs, struct error *err) MUST_CHECK;
+void tracefs_close(struct tracefs *tracefs);
+
+/* Visits, in order, those that match SYSTEM:NAME, where each may be a glob. */
+void tracefs_list(const struct tracefs *tracefs, const char *pattern,
+                  const struct event_visitor *visitor);
+/* Gives the spec the part and the format of the tracepoint SYSTEM:NAME. */
+bool tracefs_describe(const struct tracefs *tracefs, const char *name, struct event_spec *spec,
+                      struct error *err) MUST_CHECK;

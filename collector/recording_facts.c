@@ -1,0 +1,104 @@
+#include "collector/recording_facts.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+enum { NUMBERED_NAME_SIZE = EVENT_NAME_SIZE + 32 };
+
+/* Events are chosen by name, so a repeated one is numbered. */
+static string_id unique_name(struct builder *builder, const planned_events *events, size_t index)
+{
+    char name[NUMBERED_NAME_SIZE];
+    const char *plain = events->items[index].spec.name;
+    size_t uses = 1;
+    for (size_t i = 0; i < index; i++)
+        uses += strcmp(events->items[i].spec.name, plain) == 0;
+    snprintf(name, sizeof name, "%s#%zu", plain, uses);
+    return builder_string(builder, uses > 1 ? name : plain);
+}
+
+static void describe_events(struct builder *builder, const planned_events *events)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        const struct perf_event_attr *attr = &events->items[i].attr;
+        struct event event = { .name = unique_name(builder, events, i),
+                               .columns = SAMPLE_TIME | SAMPLE_THREAD | SAMPLE_CPU,
+                               .frequency = attr->freq ? (uint32_t)attr->sample_freq : 0,
+                               .period = attr->freq ? 0 : attr->sample_period };
+        event.columns |= attr->sample_type & PERF_SAMPLE_RAW ? SAMPLE_FIELDS : 0;
+        event.unit = builder_string(
+            builder, event_is_clock(&events->items[i].spec) ? UNIT_NANOSECONDS : UNIT_COUNT);
+        builder_event(builder, event);
+    }
+}
+
+void describe_live_recording(struct builder *builder, const struct sampler *sampler,
+                             const char *description, int64_t start_time)
+{
+    const struct sampling_plan *plan = &sampler->plan;
+    describe_events(builder, &plan->events);
+    bool kernel_sampled = false;
+    vec_each(event, &plan->events)
+        kernel_sampled |= !event->attr.exclude_kernel;
+
+    struct utsname machine = { 0 };
+    struct timespec now;
+    uname(&machine);
+    clock_gettime(CLOCK_REALTIME, &now);
+    builder_fact_text(builder, FACT_COMMAND, description);
+    builder_fact_text(builder, FACT_HOST, machine.nodename);
+    builder_fact_text(builder, FACT_KERNEL, machine.release);
+    builder_fact_text(builder, FACT_ARCH, machine.machine);
+    builder_fact_text(builder, FACT_RECORDER, "hearth " HEARTH_VERSION);
+    builder_fact_number(builder, FACT_CPUS, sysconf(_SC_NPROCESSORS_ONLN));
+    builder_fact_number(builder, FACT_START_UNIX_NS, now.tv_sec * NS_PER_SECOND + now.tv_nsec);
+    builder_fact_number(builder, FACT_START_MONOTONIC_NS, start_time);
+    builder_fact_number(builder, FACT_STACK_COPY_BYTES, plan->stack_bytes);
+    builder_fact_number(builder, FACT_KERNEL_SAMPLED, kernel_sampled);
+    builder_fact_number(builder, FACT_PER_TASK, sampler->per_task);
+}
+
+static void add_counter(struct builder *builder, const struct planned_event *event,
+                        struct reading reading)
+{
+    char name[EVENT_NAME_SIZE];
+    event_counted_name(event, name);
+    struct counter counter = { builder_string(builder, name), reading.value, reading.enabled_ns,
+                               reading.running_ns };
+    vec_each(earlier, &builder->profile->counters)
+        if (earlier->name == counter.name)
+            return;
+    builder->failed |= !vec_push(&builder->profile->counters, counter);
+}
+
+void add_live_totals(struct builder *builder, const struct sampler *sampler, enum target_kind kind)
+{
+    const struct sampling_plan *plan = &sampler->plan;
+    const struct reading *counted = &sampler->readings.items[plan->counters.first_slot];
+    uint64_t cpu_time = kind != TARGET_CPUS && plan->counters.events.count ? counted[0].value : 0;
+    if (cpu_time)
+        builder_fact_number(builder, FACT_CPU_TIME_NS, (int64_t)cpu_time);
+    for (size_t i = 0; i < plan->counters.events.count; i++)
+        if (!plan->counters.events.items[i].refusal)
+            add_counter(builder, &plan->counters.events.items[i], counted[i]);
+
+    for (size_t i = 0; i < plan->events.count && !builder->failed; i++) {
+        const struct planned_event *event = &plan->events.items[i];
+        struct reading reading = sampler->readings.items[i];
+        /* Open on each CPU, a task's event cannot tell time elsewhere from time without a counter,
+         * but the task's clock can. */
+        if (event_is_hardware(&event->spec) && !event->spec.one_core_type)
+            reading.enabled_ns = MAX(reading.enabled_ns, cpu_time);
+        if (!event_is_clock(&event->spec) && !sampler_counts_foreign(sampler, i) &&
+            !sampler->may_sample_twice)
+            add_counter(builder, event, reading);
+
+        char key[sizeof FACT_LOST_OF + NUMBERED_NAME_SIZE];
+        snprintf(key, sizeof key, FACT_LOST_OF "%s",
+                 profile_string(builder->profile, builder->profile->events.items[i].name));
+        if (plan->events.count > 1 && reading.lost)
+            builder_fact_number(builder, key, (int64_t)reading.lost);
+    }
+}
