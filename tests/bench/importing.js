@@ -1,5 +1,5 @@
 // What it costs to turn a perf.data file into stacks, beside samply and `perf script`.
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fromCondaForge } from "../support/conda.js";
 import {
@@ -24,12 +24,46 @@ const samplyImport = () => [
   ...["import", "--save-only", "-o", join(folder, "profile.json"), file],
 ];
 
-/** Gives the number of samples, as text. */
 function record(flags, script) {
-  const args = ["record", "-q", "-e", "cpu-clock", "-o", file, ...flags, "--", "sh", "-c", script];
-  check("perf", args, options);
+  const args = ["record", "-q", "-e", "cpu-clock", "-m", "512", "-o", file, ...flags];
+  check("perf", [...args, "--", "sh", "-c", script], options);
+}
+
+function sampleCount() {
   const info = JSON.parse(check(hearthPath, ["info", "--json", "-i", file], options).stdout);
   return info.events[0].samples.toLocaleString("en");
+}
+
+/** Recording a million deep samples takes most of a minute, so the file's own recur, later in time. */
+function repeatSamples(wanted) {
+  const [EXIT, SAMPLE, END_OF_ROUND, TIME_AT, START_AT, SIZE_AT, FEATURES_AT] = [
+    4, 9, 68, 24, 40, 48, 72,
+  ];
+  const bytes = readFileSync(file);
+  const number = (at) => Number(bytes.readBigUInt64LE(at));
+  const add = (buffer, at, more) =>
+    buffer.writeBigUInt64LE(buffer.readBigUInt64LE(at) + BigInt(more), at);
+  const [start, end] = [number(START_AT), number(START_AT) + number(SIZE_AT)];
+  const body = Buffer.alloc(end - start + wanted * 512);
+  let [size, samples] = [0, 0];
+  for (let pass = 0; samples < wanted; pass++) {
+    for (let at = start; at < end && samples < wanted; at += bytes.readUInt16LE(at + 6)) {
+      const type = bytes.readUInt32LE(at);
+      if (type === EXIT || (pass > 0 && type !== SAMPLE && type !== END_OF_ROUND)) continue;
+      const copied = bytes.copy(body, size, at, at + bytes.readUInt16LE(at + 6));
+      if (type === SAMPLE) add(body, size + TIME_AT, pass * 100e9);
+      samples += type === SAMPLE;
+      size += copied;
+    }
+  }
+  const growth = size - (end - start);
+  const features = bytes.readBigUInt64LE(FEATURES_AT).toString(2).replaceAll("0", "").length;
+  for (let i = 0; i < features; i++) add(bytes, end + i * 16, growth);
+  add(bytes, SIZE_AT, growth);
+  writeFileSync(
+    file,
+    Buffer.concat([bytes.subarray(0, start), body.subarray(0, size), bytes.subarray(end)]),
+  );
 }
 
 /** Each peer is { name, command, cpuAim, memoryAim }. */
@@ -54,11 +88,9 @@ function compare(title, peers) {
 
 function framePointers() {
   const program = compile("many_stacks.c", ["-O2", "-g", "-fno-omit-frame-pointer"]);
-  const samples = record(
-    ["-g", "-c", "20000", "-m", "512"],
-    `${program} 10500 & ${program} 10500; wait`,
-  );
-  compare(`${samples} samples with frame pointers, to folded stacks`, [
+  record(["-g", "-c", "40000"], `${program} 6000 & ${program} 6000; wait`);
+  repeatSamples(1_000_000);
+  compare(`${sampleCount()} samples with frame pointers, to folded stacks`, [
     { name: "samply import", command: samplyImport(), cpuAim: 1 / 4, memoryAim: 1 },
     { name: "perf script", command: perfScript, cpuAim: 1 / 6 },
   ]);
@@ -66,10 +98,9 @@ function framePointers() {
 
 function stackCopies() {
   const source = join(projectRoot, "examples/photo_index.cpp");
-  const flags = ["--call-graph", "dwarf", "-F", "9999", "-m", "512"];
-  const samples = record(flags, `g++ -O2 -c -o /dev/null ${source}`);
+  record(["--call-graph", "dwarf", "-F", "9999"], `g++ -O2 -c -o /dev/null ${source}`);
   const command = [...samplyImport(), "--unstable-presymbolicate"];
-  compare(`${samples} samples of g++ with copies of stacks, to folded stacks`, [
+  compare(`${sampleCount()} samples of g++ with copies of stacks, to folded stacks`, [
     { name: "samply import, with names", command, cpuAim: 1 },
   ]);
 }

@@ -11,7 +11,7 @@ static step *const steps[FUNCTIONS];
     KEEP static void step_##number(uint64_t path, int depth)                \
     {                                                                       \
         path = path * 6364136223846793005u + 1442695040888963407u;          \
-        unsigned turn = path >> 59 ? 0 : 1 + (unsigned)(path >> 40) % 2;    \
+        unsigned turn = path >> 60 ? 0 : 1 + (unsigned)(path >> 40) % 2;    \
         if (depth)                                                          \
             steps[(0##number * 5 + 1 + turn) % FUNCTIONS](path, depth - 1); \
         else                                                                \
