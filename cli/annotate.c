@@ -3,6 +3,7 @@
 #include "cli/input.h"
 #include "cli/perf_data_input.h"
 #include "cli/perf_filters.h"
+#include "cli/screen/browse.h"
 #include "core/base/text.h"
 #include "core/query/function_ref.h"
 
@@ -15,6 +16,7 @@ static const struct option_spec annotate_options[] = {
       "The function, by its name or linkage name. The default is the hottest." },
     { "stdio", 0, NULL, "Print text, also on a terminal." },
     { "stdio2", 0, NULL, "The same." },
+    { "tui", 0, NULL, "Open the interactive screen, which is the default on a terminal." },
     { "json", 0, NULL, "Print JSON, as the API's annotate does." },
     { "event", 0, "NAME", "The event to use. The default is the profile's first." },
     { "source", 0, NULL, "Put source lines between the instructions, which is the default." },
@@ -157,6 +159,18 @@ static bool parse_request(const struct args *args, const char **symbol, enum syn
            error_set(err, EINVAL, "-M takes att or intel, not '%s'", style);
 }
 
+static bool asks_for_text(const struct args *args)
+{
+    static const char *const flags[] = {
+        "stdio",    "stdio2",          "no-source",        "print-line",
+        "children", "show-nr-samples", "show-total-period"
+    };
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (args_has(args, flags[i]))
+            return true;
+    return false;
+}
+
 static bool annotate(const struct profile *profile, const struct args *args, const char *symbol,
                      enum syntax syntax, struct error *err)
 {
@@ -180,6 +194,8 @@ static bool annotate(const struct profile *profile, const struct args *args, con
             profile_string(profile, function->linkage_name));
     if (args_has(args, "json"))
         return print_json(profile, args, symbol ? symbol : "", err);
+    if (terminal_is_usable() && !asks_for_text(args))
+        return browse_annotation(profile, &filters.selection, symbol, syntax, err);
     return print_text(&annotation, args, err);
 }
 
