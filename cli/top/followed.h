@@ -1,0 +1,19 @@
+/* The tasks that each new recorder of `top` must attach to, so that none is lost when one recorder
+ * replaces another: those that were asked for, and the children that they have started since. */
+#pragma once
+
+#include "collector/events/target.h"
+
+/* Zero-initialise it. It lasts as long as the process. */
+struct followed {
+    bool all_own; /* set it to follow every process that this user may sample */
+    bool by_thread;
+    u32_vec ids;    /* sorted */
+    uint64_t began; /* in clock ticks since boot */
+};
+
+bool followed_begin(struct followed *followed, const struct target *target) MUST_CHECK;
+/* Replaces the target's ids. False if it needs some and none are left. */
+bool followed_list(struct followed *followed, struct target *target);
+/* False once all that were asked for have exited. */
+bool followed_remain(const struct followed *followed);
