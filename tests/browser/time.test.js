@@ -218,7 +218,10 @@ describe("the views of time", { skip }, () => {
     await viewer.find("early");
     await viewer.press("Enter");
     assert.equal(await viewer.selected(), "early");
-    assert.match(await viewer.hover(0, 0.5), /^phases \d+/);
+    // On a busy machine, zooming in opens the gaps in which the thread was preempted.
+    let card = "";
+    for (let at = 0.05; at < 1 && !card; at += 0.05) card = await viewer.hover(0, at);
+    assert.match(card, /^phases \d+/);
     const call = await viewer.status("Selected frame");
     await viewer.goto(page.url());
     assert.equal(await viewer.status("Selected frame"), call);

@@ -1,6 +1,6 @@
 #include "core/query/time/chart_boxes.h"
 
-enum { COARSEST_SLICE_PIXELS = 16, BOX_BUDGET = 12000, PROBES = 31 };
+enum { WIDEST_BRIDGE_PIXELS = 12, COARSEST_SLICE_PIXELS = 16, BOX_BUDGET = 12000, PROBES = 31 };
 #define NO_BOX SIZE_MAX
 
 /* One end of a box: its outermost moment in its slices, and the moments beyond that which are
@@ -274,14 +274,15 @@ static bool sweep_window(struct sweep *s)
     chart->boxes.count = chart->marks.count = chart->deepest = 0;
     while (at < end) {
         /* Slices lie on a fixed grid, so that panning does not change them. */
-        int64_t slice_end = (moments[at].start / s->slice + 1) * s->slice, until = 0;
+        int64_t slice_end = (moments[at].start / s->slice + 1) * s->slice;
         size_t first = at;
-        bool meets_gap = false;
-        while (at < end && !meets_gap && moments[at].start < slice_end) {
-            until = chart_moment_end(chart, at++);
-            meets_gap = at < end && moments[at].start - until >= s->pixel;
+        int64_t gap_pixels = 0;
+        while (at < end && gap_pixels == 0 && moments[at].start < slice_end) {
+            int64_t until = chart_moment_end(chart, at++);
+            gap_pixels = at < end ? (moments[at].start - until) / s->pixel : 0;
         }
-        if (!add_slice(s, first, at - first) || (meets_gap && !close_boxes(s, 0)))
+        if (!add_slice(s, first, at - first) ||
+            (gap_pixels >= WIDEST_BRIDGE_PIXELS && !close_boxes(s, 0)))
             return false;
     }
     return close_boxes(s, 0);

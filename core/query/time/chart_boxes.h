@@ -2,8 +2,8 @@
  *
  * A box is a function that stays on the stack over successive samples. Samples too short to draw
  * are taken a slice of a few pixels at a time, and a slice shows the calls that most of its
- * samples are in. Such a box may hold moments without its function; `busy` tells how many. A gap
- * of a pixel or more ends every box. */
+ * samples are in. Such a box may hold moments without its function; `busy` tells how many. It may
+ * also span gaps of a few pixels, or a thread that is often preempted would be drawn as slivers. */
 #pragma once
 
 #include "core/query/time/timed_rows.h"

@@ -244,7 +244,8 @@ TEST(a_box_has_its_whole_extent_at_any_zoom)
     assert_row(&b, "thread=10&window=0.0051,0.0052", 1, "main:0-40=40");
     assert_row(&b, "thread=10&window=0.0051,0.0052", 2, "parse:0-30=30");
     assert_row(&b, "thread=10&window=0.045,0.055", 1, "");
-    assert_row(&b, "thread=10&width=19", 2, "parse:0-30=30 write:30-40=10 write:60-80=20");
+    assert_row(&b, "thread=10&width=60", 2, "parse:0-30=30 write:30-40=10 write:60-80=20");
+    assert_row(&b, "thread=10&width=19", 2, "parse:0-30=30 ~write:30-80=30");
 }
 
 TEST(calls_too_short_to_draw_are_told_apart_and_can_be_found)
