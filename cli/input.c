@@ -23,7 +23,7 @@ const struct option_spec input_options[] = {
 };
 
 const struct option_spec selection_options[] = {
-    { "event", 0, "NAME", "The event to use. The default is the profile's first." },
+    { "event", 0, "NAME", "The event to use. The default is the first that has samples." },
     { "time", 0, "FROM,TO",
       "Only samples in this range, in seconds from the start. Either end may be left out." },
     { "pid", 0, "PIDS", "Only these processes, as in 120,130-135." },

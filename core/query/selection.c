@@ -100,6 +100,9 @@ static const struct event *find_event(const struct profile *profile, const char 
                                       struct error *err)
 {
     vec_each(event, &profile->events)
+        if (!name && event->samples.rows)
+            return event;
+    vec_each(event, &profile->events)
         if (!name || strcmp(profile_string(profile, event->name), name) == 0)
             return event;
     error_set(err, EINVAL, "this profile has no event '%.100s'; it has", name ? name : "");

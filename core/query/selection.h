@@ -10,7 +10,8 @@ struct id_range {
 
 typedef VEC(struct id_range) id_ranges;
 
-/* Zero-initialised means every sample of the first event. An empty list allows anything. */
+/* Zero-initialised means every sample of the first event that has any. An empty list allows
+ * anything. */
 struct selection {
     const char *event;
     bool timed;

@@ -231,7 +231,17 @@ describe("analysing a recording", { skip }, () => {
     await viewer.goto(viewer.page.url().replace(/\?.*/, "?view=report&group=dso"));
     await viewer.click("Transform");
     await viewer.click("Hide kernel frames");
-    assert.doesNotMatch(String(await viewer.column("dso")), /kernel/);
+    // A process that is exiting has no user stack, and such samples keep their outermost frame.
+    const inKernel =
+      (await counts(viewer))[
+        (await viewer.column("dso")).findIndex((name) => /kernel/.test(name))
+      ] ?? 0;
+    assert.ok(
+      inKernel <=
+        stacks("--no-kernel")
+          .filter(({ frames }) => frames.length === 1)
+          .reduce((all, { value }) => all + value, 0),
+    );
     assert.equal(sum(await counts(viewer)), samples());
   });
 

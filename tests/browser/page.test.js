@@ -6,6 +6,7 @@ import { gunzipSync } from "node:zlib";
 import { serve } from "../support/api.js";
 import { skip } from "../support/browser.js";
 import { hearthOk, hearthPath, scratch, start, until } from "../support/hearth.js";
+import { save } from "../support/imports.js";
 import { SHARES } from "./programs.js";
 import { build, numberBefore, record, samplesOf, useBrowser } from "./viewer.js";
 
@@ -96,6 +97,14 @@ describe("the page around the views", { skip }, () => {
       await route.fulfill({ json });
     });
     await viewer.goto(server.url);
+    assert.equal(
+      await page
+        .getByLabel("Event", { exact: true })
+        .locator(":checked")
+        .evaluate((option) => option.index),
+      1,
+    );
+    await viewer.goto(`${page.url()}?event=idle`);
     await heading(viewer, "No samples");
     const asked = page.waitForRequest(/flame\?/);
     const [name] = await page.getByLabel("Event", { exact: true }).selectOption({ index: 1 });
@@ -156,6 +165,17 @@ describe("the page around the views", { skip }, () => {
     const warnings = await viewer.page.getByRole("list", { name: "Warnings" }).innerText();
     assert.match(warnings, /cut short.*--call-graph/);
     assert.ok(numberBefore("%", await viewer.pointAt("[truncated]")) > 50);
+  });
+
+  test("folded stacks are counted in lines, with no command and no vain advice", async (t) => {
+    const own = await serveFor(t, save("main;parse 3.5\nmain;write 1.5\n"));
+    const viewer = await open(t);
+    await viewer.goto(own.url.replace("#", "?view=report#"));
+    assert.match(await viewer.page.locator(".facts").innerText(), /2 lines/);
+    const headings = await viewer.page.locator(".report th:not(.row-actions)").allTextContents();
+    assert.deepEqual(headings, ["Self", "Total", "Lines", "Symbol", "Shared object"]);
+    await viewer.press("5");
+    assert.doesNotMatch(await viewer.page.getByRole("main").innerText(), /symbolize/);
   });
 
   test("the downloads are the command's exports", async (t) => {

@@ -83,3 +83,8 @@ test("a recursive call is not the hottest row of a function that does its own wo
   assert.deepEqual(byHeat(rows([40, 0], [25, 25], [35, 35]), 100), [0, 2, 1]);
   assert.deepEqual(byHeat(rows([99, 0], [90, 0], [10, 10]), 100), [0, 1, 2]);
 });
+
+test("every unit of time reads as a duration", () => {
+  const shown = ["microseconds", "milliseconds", "seconds"].map((unit) => formatWeight(1.5, unit));
+  assert.deepEqual(shown, ["1.50 µs", "1.50 ms", "1.50 s"]);
+});

@@ -84,6 +84,7 @@ test("a full lane is whole CPUs, or a round part of one if all is quiet", () => 
   assert.deepEqual(fullLevelsOf(quiet, 4), { sum: 50, tracks: [50] });
   const words = [3, 850, 2500].map((level) => formatLevel(reply, level, 1e6));
   assert.deepEqual(words, ["<1% of a CPU", "85% of a CPU", "2.5 CPUs"]);
+  assert.equal(formatLevel({ ...reply, event: { name: "time" } }, 4000, 1), "4 threads");
   const cycles = { clock: false, unit_weight: 6e6, event: { unit: "count" } };
   assert.equal(formatLevel(cycles, 500, 1e6), "3G events/s");
 });

@@ -1,5 +1,9 @@
 #include "core/query/annotate/gaps.h"
 
+#include "core/formats/import/importer.h"
+
+#include <string.h>
+
 const struct source_text *source_of_line(const struct profile *profile,
                                          const struct annotated_line *line)
 {
@@ -17,8 +21,17 @@ static uint32_t module_kind(const struct annotation *annotation)
     return profile->modules.items[profile->functions.items[annotation->function].module].kind;
 }
 
+/* Only a perf.data has the addresses and build IDs by which binaries could add anything. */
+static bool has_only_names(const struct profile *profile)
+{
+    const char *format = profile_fact_text(profile, FACT_IMPORTED_FROM);
+    return format[0] && strcmp(format, "perf.data") != 0;
+}
+
 static const char *why_nothing_is_embedded(const struct annotation *annotation)
 {
+    if (has_only_names(annotation->profile))
+        return "The format of this profile holds no code or source. `hearth record` keeps both.";
     const struct profile *profile = annotation->profile;
     if (module_kind(annotation) == MODULE_KERNEL)
         return "The kernel's code and source are never embedded.";
@@ -47,7 +60,8 @@ const char *why_no_source(const struct annotation *annotation)
     }
     if (annotation->lines.count == 0 || (has_lines && !lacks_text))
         return NULL;
-    if (!has_lines && module_kind(annotation) == MODULE_USER)
+    if (!has_lines && module_kind(annotation) == MODULE_USER &&
+        !has_only_names(annotation->profile))
         return "There is no debug info for this function. Build it with `-g`, or give its debug "
                "file to `hearth symbolize`.";
     const char *why = why_nothing_is_embedded(annotation);

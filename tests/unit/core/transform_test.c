@@ -135,6 +135,16 @@ TEST(the_idle_task_is_known_by_its_thread_and_not_by_its_stack)
     assert_stacks(&threadless, "no-idle", "main 1");
 }
 
+TEST(the_default_event_is_the_first_with_samples)
+{
+    FIXTURE(b, 0);
+    builder_event(&b,
+                  (struct event){ builder_string(&b, "faults"), builder_string(&b, UNIT_COUNT) });
+    builder_sample(&b, 1, &(struct sample){ stack_of(&b, "main"), 3, .count = 1 });
+    assert_stacks(&b, "", "main 3");
+    assert_stacks(&b, "event=cpu-clock", "");
+}
+
 TEST(order_matters)
 {
     FIXTURE(b, 0);
@@ -225,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_folded_library_keeps_its_entries_and_callbacks),
         cmocka_unit_test(recursion_folds_and_self_time_keeps_its_line),
         cmocka_unit_test(the_idle_task_is_known_by_its_thread_and_not_by_its_stack),
+        cmocka_unit_test(the_default_event_is_the_first_with_samples),
         cmocka_unit_test(order_matters),
         cmocka_unit_test(a_call_that_is_inlined_in_one_place_only_is_hidden_only_there),
         cmocka_unit_test(a_key_names_one_overload_and_holds_in_another_profile),

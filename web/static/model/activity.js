@@ -1,6 +1,8 @@
 // How busy something was, as the timeline and the heatmap measure it, and the words for that.
+
 import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
 import { countIds, hasId } from "./id_list.js";
+import { countOfSamples } from "./sample_word.js";
 import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
 
 /**
@@ -41,8 +43,8 @@ export const binCount = (lane) => Math.max(...LAYERS.map(({ id }) => lane[id].le
 /** @param {Lane} lane @param {number} bin */
 export const levelAt = (lane, bin) => LAYERS.reduce((sum, { id }) => sum + (lane[id][bin] ?? 0), 0);
 
-/** @param {BinnedReply} reply */
-const measuresCpu = ({ clock, event }) => clock && !/off|wall/.test(event.name);
+/** An imported "time" may count threads that only wait. @param {BinnedReply} reply */
+const measuresCpu = ({ clock, event }) => clock && /^(?:cpu|task-clock)/.test(event.name);
 
 /** @param {Lane} lane */
 const peakOf = (lane) =>
@@ -91,9 +93,7 @@ export function formatLevel(reply, level, binLength) {
 
 /** "1.20 s in 1,198 samples". @param {TimeReply} reply @param {Amount} amount */
 export const formatAmount = ({ event }, { weight, samples }) =>
-  samples > 0
-    ? `${formatWeight(weight, event.unit)} in ${countOf(samples, "sample")}`
-    : "no samples";
+  samples > 0 ? `${formatWeight(weight, event.unit)} in ${countOfSamples(samples)}` : "no samples";
 
 /** @param {Track} track */
 export const trackTitle = ({ kind, name, id }) => (kind === "cpu" ? `CPU ${id}` : `${name} ${id}`);

@@ -1,7 +1,9 @@
 // A `chart` reply as a flame tree whose positions are times, so the flamegraph's painter draws it.
+
 import { FlameTree, NODE, NONE } from "./flame_tree.js";
-import { countOf, formatDuration, formatShare, formatWeight } from "./format.js";
+import { formatDuration, formatShare, formatWeight } from "./format.js";
 import { detailsOf } from "./frame_details.js";
+import { countOfSamples } from "./sample_word.js";
 import { formatSpan, secondsText } from "./time_span.js";
 
 /**
@@ -133,7 +135,7 @@ export class ChartTree extends FlameTree {
       label: this.chart.thread ? "Of the thread" : "Of all",
       share: formatShare(this.boxes.weight[box] / total.weight),
       weight: formatWeight(this.boxes.weight[box], event.unit),
-      samples: countOf(this.boxes.samples[box], "sample"),
+      samples: countOfSamples(this.boxes.samples[box]),
     };
     const present = formatShare(1 - this.boxes.absent[box] / this.boxes.length[box]);
     const hint = this.isBroken(box) ? `On and off, for ${present} of ${when}` : when;

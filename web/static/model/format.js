@@ -39,13 +39,22 @@ export function formatDuration(nanoseconds) {
   return unit ? `${(rounded / unit[1]).toPrecision(3)} ${unit[0]}` : `${rounded} ns`;
 }
 
+const NANOSECONDS_IN = new Map([
+  ["nanoseconds", 1],
+  ["microseconds", 1e3],
+  ["milliseconds", 1e6],
+  ["seconds", 1e9],
+]);
+
 /** "1.20 s", "3.4G cycles". @param {number} weight @param {string} unit */
 export function formatWeight(weight, unit) {
-  if (unit === "nanoseconds") return formatDuration(weight);
+  if (NANOSECONDS_IN.has(unit)) return formatBareWeight(weight, unit);
   const noun = unit === "count" ? `event${weight === 1 ? "" : "s"}` : unit;
   return `${formatBareWeight(weight, unit)} ${noun}`;
 }
 
 /** The same for a column, where only a time keeps its unit. @param {number} weight */
-export const formatBareWeight = (weight, /** @type {string} */ unit) =>
-  unit === "nanoseconds" ? formatDuration(weight) : compact.format(weight).replace("B", "G");
+export function formatBareWeight(weight, /** @type {string} */ unit) {
+  const scale = NANOSECONDS_IN.get(unit);
+  return scale ? formatDuration(weight * scale) : compact.format(weight).replace("B", "G");
+}

@@ -1,5 +1,7 @@
 // What the page says about one box of a flamegraph, for tooltips, the status line and speech.
-import { countOf, formatShare, formatWeight } from "./format.js";
+
+import { formatShare, formatWeight } from "./format.js";
+import { countOfSamples } from "./sample_word.js";
 
 /**
  * @typedef {object} FrameDetails
@@ -26,7 +28,7 @@ export function detailsOf(tree, box) {
     label,
     share: formatShare(weight / total.weight),
     weight: formatWeight(weight, event.unit),
-    samples: samples === undefined ? "" : countOf(samples, "sample"),
+    samples: samples === undefined ? "" : countOfSamples(samples),
   });
   const isFunction = !["root", "group", "run"].includes(frame.kind);
 

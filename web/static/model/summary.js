@@ -7,7 +7,8 @@ import { baseName } from "./names.js";
  * @typedef {{ kind: string, text: string, remedy?: string, share?: number, significant?: boolean
  *   }} Finding
  *
- * @typedef {Partial<Record<"command" | "host" | "kernel" | "arch" | "recorder", string>
+ * @typedef {Partial<Record<"command" | "host" | "kernel" | "arch" | "recorder"
+ *   | "sample_is", string>
  *   & Record<"cpus" | "start_unix_ns" | "duration_ns" | "cpu_time_ns" | "exit_status", number>
  *   >} Facts An imported profile may have none.
  *
@@ -37,9 +38,11 @@ export const titleOf = (summary) => summary.facts.command || summary.name || "pr
 /** How the names of downloads begin. @param {Summary} summary */
 export const fileStemOf = ({ name }) => baseName(name || "profile").replace(/\.hearth$/, "");
 
-/** The named event, or the first. @param {Summary} summary @param {string} name */
+/** The named event, or the first that has samples. @param {Summary} summary @param {string} name */
 export const eventOf = (summary, name) =>
-  summary.events.find((event) => event.name === name) ?? summary.events.at(0);
+  summary.events.find((event) => event.name === name) ??
+  summary.events.find((event) => event.samples) ??
+  summary.events.at(0);
 
 /** @param {Facts} facts */
 export function startOf({ start_unix_ns }) {

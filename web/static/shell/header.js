@@ -1,5 +1,7 @@
 // The top of every page, and what it says of a profile and of the quality of its data.
+
 import { countOf, formatDuration } from "../model/format.js";
+import { countOfSamples } from "../model/sample_word.js";
 import { UNZOOMED } from "../model/state.js";
 import { eventOf, factsOf, findingsOf, gistOf, KEPT_FOR_NOW, titleOf } from "../model/summary.js";
 import { dropdown } from "../ui/controls.js";
@@ -126,7 +128,7 @@ export function createHeader(address, { summary, update }, live, ...actions) {
     reflect(state) {
       const event = eventOf(summary, state.event);
       picker.value = event?.name ?? "";
-      fill(samples, countOf(event?.samples ?? 0, "sample"));
+      fill(samples, countOfSamples(event?.samples ?? 0));
     },
   };
 }

@@ -1,5 +1,7 @@
 // The page of one profile: header, overviews, tabs and the current view, all following the state.
+
 import { Palette } from "../model/palette.js";
+import { setSampleWord } from "../model/sample_word.js";
 import { eventOf, findingsOf, titleOf } from "../model/summary.js";
 import { iconButton, message } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
@@ -52,6 +54,7 @@ function noSamplesMessage(summary) {
 export async function showProfilePage(address, api, opener) {
   /** @type {import("../model/summary.js").Summary} */
   const summary = await api.json("");
+  setSampleWord(summary.facts.sample_is);
   const choices = { view: VIEWS.map(({ id }) => id), event: summary.events.map((e) => e.name) };
   const store = createStore(choices, { onChange, onSettle });
   const { update, linkTo } = store;

@@ -1,7 +1,9 @@
 // The bar that lists the transforms in force and says what shares are then of, and the menu of
 // those that need no function.
-import { countOf, formatShare, formatWeight } from "../model/format.js";
+
+import { formatShare, formatWeight } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
+import { countOfSamples } from "../model/sample_word.js";
 import { selectionOf, toggled, transformed } from "../model/state.js";
 import { aboutTransform, printTransform } from "../model/transforms.js";
 import { dropdown, iconButton, toggle } from "../ui/controls.js";
@@ -27,7 +29,7 @@ export const SWITCHES = [
 function describeRemainder({ total, filtered, whole, event }) {
   if (total.samples === filtered.samples) return [];
   if (total.samples === 0) return ["No samples remain."];
-  const kept = `${countOf(total.samples, "sample")} (${formatWeight(total.weight, event.unit)})`;
+  const kept = `${countOfSamples(total.samples)} (${formatWeight(total.weight, event.unit)})`;
   const before = filtered.samples === whole.samples ? "the profile" : "the timeline's selection";
   const share = el("b", {}, formatShare(total.weight / filtered.weight));
   return [`Shares are of the ${kept} that remain: `, share, ` of ${before}.`];

@@ -1,5 +1,7 @@
 // The search for functions in a graph, with its matched share and the steps from match to match.
-import { countOf, formatShare, formatWeight } from "../model/format.js";
+
+import { formatShare, formatWeight } from "../model/format.js";
+import { countOfSamples } from "../model/sample_word.js";
 import { ApiError } from "../net/api.js";
 import { iconButton, searchField, toggle } from "./controls.js";
 import { el, fill } from "./dom.js";
@@ -82,7 +84,7 @@ export function createSearch(update, graph) {
         const hidden = drawn < matches.length ? ", more too thin to draw" : "";
         const share = el("b", {}, formatShare(search.weight / total.weight));
         fill(result, share, ` matched · ${place}${drawn} in view${hidden}`);
-        result.title = `${formatWeight(search.weight, event.unit)}, ${countOf(search.samples, "sample")}`;
+        result.title = `${formatWeight(search.weight, event.unit)}, ${countOfSamples(search.samples)}`;
       }
     },
   };

@@ -1,7 +1,9 @@
 // The lines of an outline that are on screen, as a tree grid. It fetches nothing. It needs
 // ui/tables.css and views/tree.css.
+
 import { formatCount } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
+import { samplesHeading } from "../model/sample_word.js";
 import { lineAfter, overhead, rowActions, swatch } from "./cells.js";
 import { el, fill, isTyping } from "./dom.js";
 import { icon } from "./icons.js";
@@ -57,7 +59,7 @@ export class OutlineList {
     "tree-line tree-head",
     this.#totalHeading,
     cell("columnheader", "self", "Self"),
-    cell("columnheader", "samples", "Samples"),
+    cell("columnheader", "samples", samplesHeading()),
     this.#nameHeading,
     cell("columnheader", "dso", "Shared object"),
   );

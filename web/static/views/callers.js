@@ -1,9 +1,12 @@
 // The callers tab: one function, between a flamegraph of its callers and one of its callees.
+
 import { FlameTree } from "../model/flame_tree.js";
-import { countOf, formatShare, formatWeight } from "../model/format.js";
+import { formatShare, formatWeight } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
 import { targetOfRow } from "../model/report.js";
+import { countOfSamples } from "../model/sample_word.js";
 import { isPart, SANDWICH_UNZOOMED, selectionOf, WHOLE } from "../model/state.js";
+import { ApiError } from "../net/api.js";
 import { LIST_KEYS, swatch } from "../ui/cells.js";
 import { actionsButton } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
@@ -21,7 +24,7 @@ import { createFunctionPicker } from "../ui/function_picker.js";
  * @property {{ unit: string }} event
  * @property {Row & Record<"key" | "symbol" | "module", string> & { namesakes: number }} function
  *
- * @typedef {{ list: Report, subject?: Subject, graphs: FlameReply[] }} Data
+ * @typedef {{ list: Report, subject?: Subject, graphs: FlameReply[], refusal?: string }} Data
  */
 
 /** @param {"callers" | "callees"} side @param {ViewContext} context */
@@ -95,7 +98,7 @@ function describe({ event, function: row }, palette) {
       {},
       `${label} `,
       share,
-      ` (${weight}, ${countOf(row[`${part}_samples`], "sample")}) `,
+      ` (${weight}, ${countOfSamples(row[`${part}_samples`])}) `,
     );
   }
   const name = el("b", { title: row.symbol }, swatch(row, palette), shortName(row.symbol, 70));
@@ -160,23 +163,30 @@ export function createView(context) {
       if (!ref) return { list, graphs: [] };
       const subject = await fetchSubject(state, ref, signal);
       const loading = halves.map((half) => half.load(state, subject.function.key, signal));
-      return { list, subject, graphs: await Promise.all(loading) };
+      try {
+        return { list, subject, graphs: await Promise.all(loading) };
+      } catch (error) {
+        // Negative weights have no width, but the list and the function's figures still hold.
+        if (!(error instanceof ApiError && error.status === 400)) throw error;
+        return { list, subject, graphs: [], refusal: error.message };
+      }
     },
 
-    show(state, { list, subject, graphs: replies }) {
+    show(state, { list, subject, graphs: replies, refusal }) {
       picker.show(state, list, subject?.function.key);
       if (subject && subject !== shown) fill(figures, ...describe(subject, palette));
       shown = subject;
       band.hidden = !subject;
       const hasSamples = Boolean(subject?.function.total_samples);
-      graphs.classList.toggle("empty", !hasSamples);
+      graphs.classList.toggle("empty", !hasSamples || Boolean(refusal));
       fill(
         empty,
-        subject
-          ? "No selected sample has this function."
-          : state.list
-            ? "No function is selected."
-            : "No samples are selected.",
+        refusal ||
+          (subject
+            ? "No selected sample has this function."
+            : state.list
+              ? "No function is selected."
+              : "No samples are selected."),
       );
       for (const [index, reply] of replies.entries()) halves[index].show(state, reply);
       const { graph } = halfInUse() ?? halves[1];

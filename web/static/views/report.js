@@ -1,7 +1,9 @@
 // The report tab: a table that the server groups, sorts, filters and pages.
+
 import { formatCount } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
 import { GROUP_KEYS, identityOf, targetOfRow } from "../model/report.js";
+import { samplesHeading } from "../model/sample_word.js";
 import { selectionOf } from "../model/state.js";
 import { fileStemOf } from "../model/summary.js";
 import { LIST_KEYS, moduleLabel, overhead } from "../ui/cells.js";
@@ -21,6 +23,7 @@ import { createRowTable } from "../ui/row_table.js";
  */
 
 const PAGE_SIZE = 100;
+const THREAD_KEYS = ["comm", "pid", "tid", "cpu"];
 const AMOUNTS = ["self", "total", "samples"];
 
 /** `width` is the least that the column needs. */
@@ -62,7 +65,7 @@ const columnsFor = (group, unit, palette) => [
   },
   {
     id: "samples",
-    title: "Samples",
+    title: samplesHeading(),
     about: "Samples taken in the row's own code",
     cell: (row) => formatCount(row.self_samples),
   },
@@ -99,6 +102,12 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   /** A table that leaves the page forgets how far it was scrolled. */
   let arrives = true;
 
+  /** Without threads, those keys would only add a column of unknowns. @param {State} state */
+  function fitted(state) {
+    const group = state.group.filter((key) => summary.threads > 0 || !THREAD_KEYS.includes(key));
+    return group.length > 0 ? { ...state, group } : state;
+  }
+
   const table = createRowTable({
     name: "report",
     label: "Report",
@@ -129,7 +138,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     }
     const label = `Group by ${KEYS[key].title}`;
     const control = toggle(KEYS[key].title, regroup, { "aria-label": label, title: label });
-    control.element.hidden = summary.threads === 0 && ["pid", "tid", "cpu"].includes(key);
+    control.element.hidden = summary.threads === 0 && THREAD_KEYS.includes(key);
     return { key, ...control };
   });
   const grouping = el(
@@ -180,13 +189,14 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     element: el("div", { class: "view" }, toolbar, table.element),
 
     reflect(state) {
-      current = state;
+      current = fitted(state);
       arrives ||= state.view !== "report";
       filter.set(state.filter);
-      for (const { key, set } of groups) set(state.group.includes(key));
+      for (const { key, set } of groups) set(current.group.includes(key));
     },
 
-    async load(state, signal) {
+    async load(given, signal) {
+      const state = fitted(given);
       /** @param {number} page @returns {Promise<Data>} */
       const fetchPage = async (page) => {
         const rows = { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE };
@@ -197,7 +207,8 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
       return state.page > lastPage ? fetchPage(lastPage) : asked;
     },
 
-    show(state, data) {
+    show(given, data) {
+      const state = fitted(given);
       const { report, page } = data;
       if (report !== shown) showRows(state, data);
       const rowsAsked = JSON.stringify([queryOf(state), page]);

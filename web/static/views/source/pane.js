@@ -1,6 +1,8 @@
 // One listing, of lines or of instructions, with its hits. Only the rows in sight are in the page.
+
 import { byHeat } from "../../model/annotation.js";
-import { countOf, formatCount, formatShare, formatWeight } from "../../model/format.js";
+import { formatCount, formatShare, formatWeight } from "../../model/format.js";
+import { countOfSamples, samplesHeading } from "../../model/sample_word.js";
 import { el, fill, isTyping, prose } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 
@@ -56,8 +58,8 @@ export class Pane {
       },
       this.body,
     );
-    const columns = ["Total", "Self", "Samples"].map((text) =>
-      el("span", { class: text.toLowerCase() }, text),
+    const columns = Object.entries({ total: "Total", self: "Self", samples: samplesHeading() }).map(
+      ([name, text]) => el("span", { class: name }, text),
     );
     this.element = el(
       "section",
@@ -141,7 +143,7 @@ export class Pane {
     const { whole, unit } = this.#listing;
     /** @param {string} name @param {number} weight @param {number} samples */
     const cell = (name, weight, samples) => {
-      const title = samples > 0 && `${formatWeight(weight, unit)}, ${countOf(samples, "sample")}`;
+      const title = samples > 0 && `${formatWeight(weight, unit)}, ${countOfSamples(samples)}`;
       return el("span", { class: name, title }, samples > 0 && formatShare(weight / whole));
     };
     return [

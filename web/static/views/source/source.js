@@ -1,7 +1,9 @@
 // The Source tab: one function's lines and instructions side by side, with their hits.
+
 import { codeRows, sourceRows, tokensOf } from "../../model/annotation.js";
-import { countOf, formatShare } from "../../model/format.js";
+import { formatShare } from "../../model/format.js";
 import { baseName, shortName } from "../../model/names.js";
+import { countOfSamples } from "../../model/sample_word.js";
 import { selectionOf } from "../../model/state.js";
 import { actionsButton, iconButton, message, segmented, toggle } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -20,6 +22,7 @@ const NAME_LETTERS = 60;
 const ROOM_FOR_THE_LIST = "(min-width: 1600px)";
 /** The transforms that change self or total elsewhere, and that `annotate` passes over. */
 const MOVES_SAMPLES = /^(?:merge|fold-.*|no-kernel|focus.*|subtree)$/;
+const AS_RECORDED = "No frame is merged, folded or cut here, so other views may give other shares";
 const PREFIXES = /^(?:(?:lock|rep\w*|notrack|bnd) )*\S*/;
 
 /** @param {Row} row */
@@ -71,7 +74,7 @@ function instructionContent(row, rows, linkTo) {
 /** @param {AnnotateReply} reply @param {State} state */
 function figuresOf({ function: subject, total }, { transforms }) {
   const share = (/** @type {number} */ weight) => el("b", {}, formatShare(weight / total.weight));
-  const samples = countOf(subject.total_samples, "sample");
+  const samples = countOfSamples(subject.total_samples);
   const heaviest = subject.namesakes > 1 ? ` · the heaviest of ${subject.namesakes} so named` : "";
   const mayDiffer = transforms.some(({ kind }) => MOVES_SAMPLES.test(kind));
   return [
@@ -80,7 +83,7 @@ function figuresOf({ function: subject, total }, { transforms }) {
     " · self ",
     share(subject.self_weight),
     ` · shares below are of its ${samples}${heaviest}`,
-    mayDiffer && " · as recorded, with no frame merged, folded or cut",
+    mayDiffer && el("span", { title: AS_RECORDED }, " · stacks as recorded"),
   ];
 }
 

@@ -38,11 +38,10 @@ export function createView(context) {
         window: state.axis,
         columns: map.columnsToAsk(),
       };
-      const loads = await Promise.all([
-        api.json("heatmap", query, signal),
-        flame.load(state, signal),
-      ]);
-      return { reply: loads[0], flame: loads[1] };
+      const loading = flame.load(state, signal);
+      loading.catch(() => {}); // without times it is not shown, so its failure is none
+      const reply = await api.json("heatmap", query, signal);
+      return { reply, flame: reply.duration_ns > 0 && (await loading) };
     },
 
     show(state, data) {
