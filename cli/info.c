@@ -41,6 +41,7 @@ static void print_facts(const struct profile *profile)
     if (started && localtime_r(&started, &local) && strftime(when, sizeof when, "%F %T %Z", &local))
         print_line(stdout, LABEL "%s", "Started", when);
     print_time_fact(profile, "Duration", FACT_DURATION_NS);
+    print_time_fact(profile, "Paused", FACT_PAUSED_NS);
     print_time_fact(profile, "CPU time", FACT_CPU_TIME_NS);
     if (profile_fact(profile, FACT_EXIT_STATUS))
         print_line(stdout, LABEL "%s", "Exit status",
@@ -95,6 +96,34 @@ static void print_event(const struct profile *profile, const struct event *event
                shows_unit ? " " : "", shows_unit ? unit : "");
 }
 
+static void print_counters(const struct summary *summary)
+{
+    struct counts counts = summary_counts(summary);
+    if (counts.count)
+        puts("\nCounters");
+    vec_each(count, &summary->counters) {
+        struct metric metric = count_metric(&counts, count);
+        struct short_text value = count->state != COUNT_KNOWN ? (struct short_text){ "not counted" }
+                                  : count_is_clock(count)
+                                      ? duration_text(count->value)
+                                      : count_text((int64_t)fmin(count->value, 9e18));
+        char ratio[96] = "", estimate[96] = "";
+        if (metric.unit)
+            snprintf(ratio, sizeof ratio, "%.*f%s %s", metric.decimals, metric.value,
+                     metric.is_percent ? "%" : "", metric.unit);
+        if (count->state == COUNT_KNOWN && count->running_share < 1)
+            snprintf(estimate, sizeof estimate, " (estimated from %s of the time)",
+                     percent_text(count->running_share).text);
+        print_line(stdout, "%16s  %-*s %s%s", value.text, metric.unit ? 28 : 0, count->name, ratio,
+                   estimate);
+    }
+    vec_each(count, &summary->counters) {
+        struct plain_reading reading = count_reading(&counts, count);
+        if (reading.kind)
+            print_line(stdout, "  %s", reading.text);
+    }
+}
+
 static void print_advice(const char *label, const char *text, const char *remedy)
 {
     print_line(stdout, LABEL "%s", label, text);
@@ -113,6 +142,7 @@ static void print_summary(const struct summary *summary)
     print_line(stdout, LABEL "%zu", "Modules", summary->modules);
     print_jit_files(profile);
     print_embedded(summary);
+    print_counters(summary);
     puts("\nData quality");
     for (size_t i = 0; i < summary->quality.finding_count; i++) {
         const struct finding *finding = &summary->quality.findings[i];

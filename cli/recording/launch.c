@@ -90,6 +90,8 @@ static void collect(struct launch *launch, int flags)
     launch->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     launch->status =
         launch->fatal_signal ? EXIT_SIGNALLED + launch->fatal_signal : WEXITSTATUS(status);
+    launch->context_switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+    launch->user_time_ns = usage.ru_utime.tv_sec * NS_PER_SECOND + usage.ru_utime.tv_usec * 1000;
     launch->system_time_ns = usage.ru_stime.tv_sec * NS_PER_SECOND + usage.ru_stime.tv_usec * 1000;
 }
 

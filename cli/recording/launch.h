@@ -30,7 +30,9 @@ struct launch {
     const char *name;
     int status; /* its exit status, or EXIT_SIGNALLED plus the signal */
     int fatal_signal;
-    int64_t system_time_ns;
+    int64_t user_time_ns,
+        system_time_ns; /* these and the next include the children it waited for */
+    uint64_t context_switches;
 };
 
 bool launch_prepare(struct launch *launch, const struct launch_options *options, struct error *err)

@@ -5,20 +5,18 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
-void raise_process_limits(void)
+void raise_limit(int resource)
 {
-    const int limits[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        struct rlimit limit;
-        if (getrlimit(limits[i], &limit) == 0)
-            setrlimit(limits[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-    }
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 void prepare_process_for_recording(void)
 {
     enum { HEAP_KEPT = 16 << 20 };
-    raise_process_limits();
+    raise_limit(RLIMIT_NOFILE);
+    raise_limit(RLIMIT_MEMLOCK);
     /* Stack copies come and go in bursts; giving their pages back each time costs more than
      * unwinding them. */
     mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);

@@ -2,7 +2,7 @@
  * the limits and signals that it was meant to have. */
 #pragma once
 
-/* On descriptors and locked memory, as far as they go. */
-void raise_process_limits(void);
-/* That, a heap that suits stack copies, and signals_survive_io_faults. */
+/* As far as it goes. */
+void raise_limit(int resource);
+/* Descriptors and locked memory, a heap that suits stack copies, and signals_survive_io_faults. */
 void prepare_process_for_recording(void);

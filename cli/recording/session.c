@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/naming_pass.h"
-#include "cli/recording/launch.h"
+#include "cli/recording/ending.h"
 #include "cli/recording/messages.h"
 #include "cli/recording/process_setup.h"
 #include "collector/process/proc_scan.h"
@@ -13,7 +13,6 @@
 #include <sys/socket.h>
 
 static const int64_t check_interval_ns = 100 * NS_PER_MS;
-static const int64_t interrupt_grace_ns = 2 * NS_PER_SECOND, terminate_grace_ns = 5 * NS_PER_SECOND;
 
 struct session {
     struct record_settings *settings;
@@ -111,50 +110,24 @@ static struct interruption wait_for_end(struct session *session)
     }
 }
 
-/* Waits until the command ends, the time is up or the user interrupts. */
-static struct interruption wait_for_command(struct session *session, int64_t patience_ns)
-{
-    struct interruption interruption = { 0 };
-    for (int64_t began = monotonic_ns(), left; launch_running(&session->launch) &&
-                                               !interruption.number &&
-                                               (left = patience_ns - (monotonic_ns() - began)) > 0;)
-        interruption = signals_wait(session->signals, MIN(left, NS_PER_SECOND));
-    return interruption;
-}
-
-/* Gives the command's exit status, or 0 if it only ended because the recording did. */
-static int end_command(struct session *session, struct interruption interruption)
+/* A command whose recording has failed is not cut short for that. */
+static int finish_command(struct session *session, struct interruption interruption)
 {
     struct launch *launch = &session->launch;
     bool is_target = session->settings->recorder.target.kind == TARGET_COMMAND;
     if (!interruption.number && is_target && recorder_failed(session->recorder) &&
         launch_running(launch)) {
         say("recording has stopped early; %s runs on", launch->name);
-        interruption = wait_for_command(session, INT64_MAX);
+        interruption = wait_for_command(launch, session->signals, INT64_MAX);
     }
-    if (!launch_running(launch))
-        return launch->status;
-    if (interruption.number) {
-        if (!interruption.from_terminal)
-            kill(launch->pid, interruption.number);
-        wait_for_command(session, interrupt_grace_ns);
-    }
-    if (launch_running(launch)) {
-        kill(launch->pid, SIGTERM);
-        wait_for_command(session, terminate_grace_ns);
-    }
-    if (launch_running(launch)) {
-        say("%s (pid %d) ignores SIGTERM and is left running", launch->name, launch->pid);
-        return interruption.number ? EXIT_SIGNALLED + interruption.number : 0;
-    }
-    return interruption.number ? launch->status : 0;
+    return end_command(launch, session->signals, interruption);
 }
 
 /* Ctrl-C ends a script at once, while the JVM under it is still on its way to writing its names. */
 static void wait_for_runtimes(struct session *session)
 {
     for (int64_t began = monotonic_ns(); recorder_awaits_exit(session->recorder) &&
-                                         monotonic_ns() - began < interrupt_grace_ns &&
+                                         monotonic_ns() - began < INTERRUPT_GRACE_NS &&
                                          !signals_wait(session->signals, 10 * NS_PER_MS).number;)
         continue;
 }
@@ -237,7 +210,7 @@ struct session_result record_session(struct record_settings *settings,
     struct interruption interruption = wait_for_end(&session);
     recorder_stop(session.recorder);
     bool command_ended_itself = !launch_running(&session.launch);
-    status = end_command(&session, interruption);
+    status = finish_command(&session, interruption);
     if (interruption.number)
         wait_for_runtimes(&session);
     complete_names_and_code(&session);

@@ -72,7 +72,8 @@ static void set_rate(struct perf_event_attr *attr, const struct event_spec *spec
     bool has_own = spec->period || spec->frequency;
     uint64_t period = has_own ? spec->period : request->period;
     uint64_t frequency = has_own ? spec->frequency : request->frequency;
-    if (!period && !frequency && event_is_tracepoint(spec))
+    /* The kernel's own events come in bursts, which its guesses at a period follow badly. */
+    if (!period && !frequency && !event_is_hardware(spec) && !event_is_clock(spec))
         period = 1;
     attr->freq = period == 0;
     if (attr->freq) {

@@ -7,7 +7,7 @@ enum { DEFAULT_FREQUENCY = 999 };
 
 struct sampling_request {
     struct event_list events;
-    uint64_t frequency, period; /* with neither, every tracepoint or else DEFAULT_FREQUENCY */
+    uint64_t frequency, period; /* with neither, each event has its usual rate */
     uint32_t stack_bytes;       /* 0: the most that the rings sustain */
     bool starts_paused;
     bool without_fields;   /* of tracepoints, which take memory for as long as the profile lives */

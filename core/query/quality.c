@@ -1,6 +1,7 @@
 #include "core/query/quality.h"
 
 #include "core/base/text.h"
+#include "core/formats/import/importer.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -21,7 +22,7 @@ struct assessment {
     double samples; /* of every event */
     double period, sampled_time, cpu_time;
     const char *timer; /* the name of the event that stands for time, or NULL */
-    double timer_samples;
+    double timer_samples, lost_timer_samples;
     double lost_samples, lost_task_records, throttled_time;
 };
 
@@ -60,7 +61,7 @@ static void assess_lost(struct assessment *a)
            by_period ? "a larger -c" : "-F", by_period ? 2048 : 8192);
 }
 
-static double lost_timer_samples(const struct assessment *a)
+static double reported_timer_losses(const struct assessment *a)
 {
     if (a->profile->events.count == 1 || !a->timer)
         return a->lost_samples;
@@ -76,9 +77,21 @@ static double lost_timer_samples(const struct assessment *a)
     return known_by_event ? 0 : a->lost_samples * a->timer_samples / fmax(a->samples, 1);
 }
 
+/* Timers of whole CPUs also lose the samples of other programs, which would have been thrown away.
+ * The target cannot have lost more than its CPU time leaves room for. */
+static void settle_losses(struct assessment *a)
+{
+    double reported = a->lost_timer_samples = reported_timer_losses(a);
+    if (profile_fact_number(a->profile, FACT_PER_TASK, 1) || a->cpu_time <= 0 || a->period <= 0)
+        return;
+    double room = floor(fmax(a->cpu_time - a->sampled_time, 0) / a->period);
+    a->lost_timer_samples = fmin(reported, room);
+    a->lost_samples = fmax(a->lost_samples - (reported - a->lost_timer_samples), 0);
+}
+
 static double accounted_time(const struct assessment *a)
 {
-    return a->sampled_time + lost_timer_samples(a) * a->period + a->throttled_time;
+    return a->sampled_time + a->lost_timer_samples * a->period + a->throttled_time;
 }
 
 static void assess_throttled(struct assessment *a)
@@ -289,8 +302,10 @@ bool describe_ending(const struct profile *profile, struct finding *f)
         APPEND(f->text, "The file is damaged at byte %s; only what comes before is shown.",
                offset.text);
     } else if (profile->ending == PROFILE_UNFINISHED) {
-        *f = (struct finding){ .kind = "unfinished",
-                               .remedy = "If it is still being recorded, open it again later." };
+        *f = (struct finding){
+            .kind = "unfinished",
+            .remedy = "If it is still being recorded, open it again later; otherwise copy it again."
+        };
         APPEND(f->text, "The file is unfinished; what its first %s bytes hold is shown.",
                offset.text);
     }
@@ -306,6 +321,38 @@ static bool add_notice(struct quality *quality, const char *kind, const char *te
     remark->text = strdup(text);
     remark->remedy = strdup(remedy);
     return remark->text && remark->remedy;
+}
+
+/* The counter of an event that was limited to user space has :u after the name. */
+static const struct counter *counter_of(const struct profile *profile, const char *name)
+{
+    size_t length = strlen(name);
+    vec_each(counter, &profile->counters) {
+        const char *own = profile_string(profile, counter->name);
+        if (strncmp(own, name, length) == 0 && (!own[length] || strcmp(own + length, ":u") == 0))
+            return counter;
+    }
+    return NULL;
+}
+
+/* To keep a frequency the kernel guesses each period, and a guess can be far off. */
+static bool notice_rough_weights(const struct assessment *a, const struct event *event,
+                                 struct amount total)
+{
+    static const double most_difference = 0.2;
+    const char *name = profile_string(a->profile, event->name);
+    const struct counter *counter = counter_of(a->profile, name);
+    if (!event->frequency || name == a->timer || !total.samples || !counter ||
+        strcmp(profile_string(a->profile, event->unit), UNIT_COUNT) != 0 ||
+        fabs((double)total.weight - (double)counter->value) <=
+            most_difference * (double)counter->value)
+        return true;
+    struct finding f = { 0 };
+    APPEND(f.text, "The samples of %.80s stand for %s, but %s were counted, so shares are rough.",
+           name, count_text(total.weight).text,
+           count_text((int64_t)MIN(counter->value, (uint64_t)INT64_MAX)).text);
+    return add_notice(a->quality, "rough_weights", f.text,
+                      "Sample at a fixed period, with -c in place of -F.");
 }
 
 static bool gather_notices(const struct assessment *a)
@@ -372,6 +419,8 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
             return error_no_memory(err);
         a.samples += (double)total.samples;
         measure_time(&a, event, total);
+        if (!notice_rough_weights(&a, event, total))
+            return error_no_memory(err);
     }
     vec_each(loss, &profile->losses) {
         double amount = fmax((double)loss->amount, 0);
@@ -379,9 +428,14 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
         a.lost_task_records += loss->kind == LOSS_TASK_RECORDS ? amount : 0;
         a.throttled_time += loss->kind == LOSS_THROTTLED_NS ? amount : 0;
     }
+    settle_losses(&a);
     quality->lost_samples = (int64_t)fmin(a.lost_samples, 9e18);
-    assess_lost(&a);
-    assess_throttled(&a);
+    const char *format = profile_fact_text(profile, FACT_IMPORTED_FROM);
+    bool would_tell = !format[0] || strcmp(format, "perf.data") == 0;
+    if (would_tell || a.lost_samples > 0)
+        assess_lost(&a);
+    if (would_tell || a.throttled_time > 0)
+        assess_throttled(&a);
     assess_truncated(&a);
     assess_unnamed(&a);
     assess_unsampled(&a);

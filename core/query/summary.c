@@ -47,6 +47,11 @@ bool summary_build(struct summary *summary, const struct profile *profile, struc
     for (size_t i = 0; i < profile->events.count; i++)
         if (!event_total(profile, &profile->events.items[i], &summary->totals.items[i], err))
             return false;
+    vec_each(counter, &profile->counters)
+        if (!vec_push(&summary->counters,
+                      count_from_reading(profile_string(profile, counter->name), counter->value,
+                                         counter->enabled_ns, counter->running_ns)))
+            return error_no_memory(err);
     for (module_id id = 1; id < profile->modules.count; id++)
         summary->modules += profile->modules.items[id].kind != MODULE_MARKER;
     return quality_assess(&summary->quality, profile, err);
@@ -55,8 +60,30 @@ bool summary_build(struct summary *summary, const struct profile *profile, struc
 void summary_free(struct summary *summary)
 {
     vec_free(&summary->totals);
+    vec_free(&summary->counters);
     vec_free(&summary->source_files);
     quality_free(&summary->quality);
+}
+
+struct counts summary_counts(const struct summary *summary)
+{
+    double duration = (double)profile_fact_number(summary->profile, FACT_DURATION_NS, 0);
+    double paused = (double)profile_fact_number(summary->profile, FACT_PAUSED_NS, 0);
+    return (struct counts){ summary->counters.items, summary->counters.count, duration - paused };
+}
+
+static void write_counters(struct json_writer *json, const struct summary *summary)
+{
+    struct counts counts = summary_counts(summary);
+    jw_array(json, "counters");
+    vec_each(count, &summary->counters) {
+        jw_object(json, NULL);
+        count_write_members(json, &counts, count);
+        jw_string(json, "unit", count_is_clock(count) ? UNIT_NANOSECONDS : UNIT_COUNT);
+        jw_end_object(json);
+    }
+    jw_end_array(json);
+    counts_write_readings(json, &counts);
 }
 
 static bool write_facts(struct json_writer *json, const struct profile *profile)
@@ -168,6 +195,7 @@ bool summary_write_members(const struct summary *summary, struct json_writer *js
     if (!write_facts(json, summary->profile))
         return false;
     write_events(json, summary);
+    write_counters(json, summary);
     jw_int(json, "lost_samples", summary->quality.lost_samples);
     jw_int(json, "processes", (int64_t)summary->processes);
     jw_int(json, "threads", (int64_t)summary->threads);

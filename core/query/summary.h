@@ -1,13 +1,14 @@
 /* A profile at a glance: what was recorded, how much of it, and how far to trust it. */
 #pragma once
 
-#include "core/base/json_writer.h"
+#include "core/query/counts.h"
 #include "core/query/quality.h"
 
 /* Zero-initialise it. It borrows from the profile. */
 struct summary {
     const struct profile *profile;
     VEC(struct amount) totals; /* one for each event */
+    VEC(struct count) counters;
     size_t processes, threads; /* distinct pids and tids that have samples */
     size_t modules;
     size_t code_bytes, source_bytes; /* embedded */
@@ -18,5 +19,6 @@ struct summary {
 bool summary_build(struct summary *summary, const struct profile *profile, struct error *err)
     MUST_CHECK;
 void summary_free(struct summary *summary);
+struct counts summary_counts(const struct summary *summary);
 /* The members that docs/api.md describes, into an open object. False when memory runs out. */
 bool summary_write_members(const struct summary *summary, struct json_writer *json) MUST_CHECK;

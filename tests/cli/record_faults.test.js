@@ -44,7 +44,7 @@ test("bad requests are refused before anything runs or is written", () => {
     [["-F", "99", "-c", "5", "touch", "ran"], 2, /give one/],
     [["--call-graph", "lbr", "touch", "ran"], 2, /takes fp or dwarf/],
     [["--duration", "soon", "touch", "ran"], 2, /takes seconds/],
-    [["-z", "touch", "ran"], 2, /unknown option -z/],
+    [["-z", "touch", "ran"], 2, /-z or --compression-level is a flag of perf/],
     [["-o", "/no/such/folder/p", "touch", "ran"], 125, /cannot write.*No such file.*-o FILE/],
     [["-o", "/p.hearth", "touch", "ran"], 125, /cannot write.*Permission denied.*-o FILE/],
     [["-o", "/dev/full", "touch", "ran"], 125, /No space left.*free some space/],

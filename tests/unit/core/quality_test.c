@@ -68,6 +68,11 @@ TEST(lost_and_throttled_time_is_not_also_unsampled)
     assert_share(&b, "lost", 0.25, true);
     assert_share(&b, "throttled", 0.2, true);
     assert_share(&b, "unsampled", 0, false);
+
+    /* Sampled through whole CPUs, most of these were other programs'. */
+    builder_loss(&b, (struct loss){ 0, 5000, LOSS_SAMPLES });
+    builder_fact_number(&b, FACT_PER_TASK, 0);
+    assert_share(&b, "lost", 0.4, true);
 }
 
 TEST(unsampled_time_names_its_cause)
@@ -88,10 +93,36 @@ TEST(unsampled_time_names_its_cause)
     for (uint32_t pid = 1; pid < 1000; pid++)
         thread_of(&b, pid, pid, "short");
     builder_fact_number(&b, FACT_SYSTEM_TIME_NS, 0);
+    b.profile->events.items[0].name = builder_string(&b, "cycles");
     b.profile->events.items[0].unit = builder_string(&b, UNIT_COUNT);
     assert_share(&b, "unsampled", 0.99, true);
     finding = finding_of(&b, "unsampled");
     assert_contains(finding.text, "not sampled: tasks shorter than a sampling period.");
+}
+
+TEST(among_several_events_only_the_clock_stands_for_time)
+{
+    FIXTURE(b, SAMPLE_COUNT);
+    b.profile->events.items[0].name = builder_string(&b, "page-faults");
+    b.profile->events.items[0].unit = builder_string(&b, UNIT_COUNT);
+    builder_sample(&b, 0, &(struct sample){ stack_of(&b, "main"), 171, .count = 500 });
+    builder_fact_number(&b, FACT_CPU_TIME_NS, NS_PER_SECOND);
+    assert_share(&b, "unsampled", -1, false);
+    assert_true(vec_push(&b.profile->counters,
+                         (struct counter){ builder_string(&b, "page-faults:u"), 49 }));
+    struct finding finding = finding_of(&b, "rough_weights");
+    assert_contains(finding.text, "page-faults stand for 171, but 49 were counted");
+
+    builder_event(&b,
+                  (struct event){ builder_string(&b, "cpu-clock:u"),
+                                  builder_string(&b, UNIT_NANOSECONDS), 0, SAMPLE_COUNT, 1000 });
+    builder_sample(&b, 1, &(struct sample){ stack_of(&b, "main"), 500 * NS_PER_MS, .count = 500 });
+    builder_loss(&b, (struct loss){ 0, 400, LOSS_SAMPLES });
+    assert_share(&b, "unsampled", 0.3, true);
+    builder_fact_number(&b, FACT_LOST_OF "page-faults", 400);
+    assert_share(&b, "unsampled", 0.5, true);
+    finding = finding_of(&b, "unsampled");
+    assert_contains(finding.text, "cpu-clock:u leaves out time in the kernel");
 }
 
 TEST(no_samples_is_explained)
@@ -124,6 +155,7 @@ TEST(the_summary_counts_tasks_once_and_keeps_the_last_fact)
     assert_contains(buffer_text(&text),
                     "\"facts\":{\"command\":\"last\"},\"events\":[{\"name\":\"cpu-clock\",\"unit\":"
                     "\"nanoseconds\",\"samples\":6,\"weight\":32,\"frequency\":1000}],"
+                    "\"counters\":[],\"readings\":[],"
                     "\"lost_samples\":0,\"processes\":2,\"threads\":3,\"modules\":2,");
 }
 
@@ -144,6 +176,7 @@ int main(void)
         cmocka_unit_test(truncated_and_unnamed_are_shares_of_weight),
         cmocka_unit_test(lost_and_throttled_time_is_not_also_unsampled),
         cmocka_unit_test(unsampled_time_names_its_cause),
+        cmocka_unit_test(among_several_events_only_the_clock_stands_for_time),
         cmocka_unit_test(no_samples_is_explained),
         cmocka_unit_test(the_summary_counts_tasks_once_and_keeps_the_last_fact),
         cmocka_unit_test(numbers_are_printed_exactly),

@@ -1,0 +1,17 @@
+/* One run of a `stat`: starts the command, opens the counters, waits, and reads them. */
+#pragma once
+
+#include "cli/counting/tally.h"
+#include "cli/recording/signals.h"
+
+#include <stdio.h>
+
+struct run_result {
+    int status; /* the command's, or one of those in launch.h with *err set */
+    bool counted, interrupted;
+};
+
+/* Adds the run to the tally, or with -I prints each interval to `out`. The signals must be
+ * blocked. */
+struct run_result count_one_run(struct tally *tally, const struct signals *signals, FILE *out,
+                                struct error *err);

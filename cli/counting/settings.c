@@ -1,0 +1,150 @@
+#include "cli/counting/settings.h"
+
+#include "collector/events/event_parser.h"
+
+#include <errno.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <string.h>
+
+const struct option_spec stat_options[] = {
+    { "event", 'e', "EVENTS", "Count these events, which `hearth list` shows" },
+    { "detailed", 'd', NULL, "Add the data caches; twice, the TLBs too; three times, prefetches" },
+    { "null", 'n', NULL, "Count nothing, and only take the time" },
+    { "pid", 'p', "PIDS", "Count running processes, separated by commas" },
+    { "tid", 't', "TIDS", "Count only these threads" },
+    { "all-cpus", 'a', NULL, "Count the whole machine (needs root)" },
+    { "cpu", 'C', "CPUS", "Count these CPUs, as in 0,2-3 (needs root, unless with -p or -t)" },
+    { "cgroup", 'G', "CGROUP", "Count a container or service by its cgroup (needs root)" },
+    { "no-inherit", 'i', NULL, "Leave out new threads and children" },
+    { "repeat", 'r', "N", "Run N times (0: until Ctrl-C), and give the mean and its spread" },
+    { "interval-print", 'I', "MS", "Print the counts of each interval of this many milliseconds" },
+    { "interval-count", 0, "N", "Stop after N intervals" },
+    { "timeout", 0, "MS", "Stop after this many milliseconds, and end the command" },
+    { "delay", 'D', "MS", "Begin to count after this many milliseconds, or with -1 at SIGUSR2" },
+    { "no-scale", 0, NULL, "Do not scale up the events that had to share a counter" },
+    { "field-separator", 'x', "TEXT", "Print fields with this between them, as in -x," },
+    { "json", 0, NULL, "Print JSON; with -I, one object a line" },
+    { "big-num", 'B', NULL, "Group digits in thousands (the default where the locale does)" },
+    { "no-big-num", 0, NULL, "Never group digits" },
+    { "output", 'o', "FILE", "Print here in place of standard error; - is standard output" },
+    { "append", 0, NULL, "Add to that file" },
+    { "verbose", 'v', NULL, "Say what the kernel is asked for each event, and why it refuses" },
+    { 0 },
+};
+
+#define USUAL_EVENTS \
+    "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+
+static bool parse_events(struct stat_settings *settings, const struct args *args, struct error *err)
+{
+    static const char *const details[] = {
+        "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+        "L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
+        "iTLB-load-misses",
+        "L1-dcache-prefetches,L1-dcache-prefetch-misses",
+    };
+    if (args_has(args, "null"))
+        return true;
+    bool on_cpus = settings->target.kind == TARGET_CPUS;
+    if (!event_options_parse(&settings->events, args,
+                             on_cpus ? "cpu-clock," USUAL_EVENTS : "task-clock," USUAL_EVENTS, err))
+        return false;
+    SCOPED(event_sources_close) struct event_sources sources = { 0 };
+    size_t level = 0;
+    vec_each(given, &args->given)
+        if (strcmp(given->spec->name, "detailed") == 0 && level < COUNT_OF(details) &&
+            !event_list_parse(&settings->events, details[level++], &sources, err))
+            return false;
+    return true;
+}
+
+static bool parse_milliseconds(const struct args *args, const char *name, int64_t *ns,
+                               struct error *err)
+{
+    uint64_t ms = 0;
+    bool is_good = args_integer(args, name, 1, INT32_MAX, &ms, err);
+    *ns = (int64_t)ms * NS_PER_MS;
+    return is_good;
+}
+
+static bool locale_groups_digits(void)
+{
+    locale_t locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
+    bool groups = locale && nl_langinfo_l(THOUSEP, locale)[0];
+    if (locale)
+        freelocale(locale);
+    return groups;
+}
+
+static void make_title(struct stat_settings *settings, const struct args *args)
+{
+    const struct target *target = &settings->target;
+    struct buffer *out = &settings->title;
+    buffer_add_text(out, target->kind == TARGET_PROCESSES ? "process id '"
+                         : target->kind == TARGET_THREADS ? "thread id '"
+                                                          : "'");
+    vec_each(id, &target->ids)
+        buffer_printf(out, "%s%u", id == target->ids.items ? "" : ",", *id);
+    for (char **word = settings->command; target->kind == TARGET_COMMAND && *word; word++)
+        buffer_printf(out, "%s%s", word == settings->command ? "" : " ", *word);
+    if (target->cgroup)
+        buffer_printf(out, "cgroup %s", target->cgroup);
+    else if (target->kind == TARGET_CPUS)
+        buffer_printf(out, "%s%s", target->cpus.count ? "CPU(s) " : "system wide",
+                      args_value(args, "cpu", ""));
+    buffer_add_text(out, "'");
+}
+
+static bool check_combination(struct stat_settings *settings, struct error *err)
+{
+    if (settings->json && settings->separator)
+        return error_set(err, EINVAL, "--json and -x each choose the format; give one");
+    if (settings->runs != 1 && settings->interval_ns)
+        return error_set(err, EINVAL, "-r averages whole runs and -I divides one; give one");
+    if (settings->runs != 1 && !settings->command && !settings->timeout_ns)
+        return error_set(err, EINVAL, "-r needs a command to repeat, such as `sleep 1`");
+    if (settings->most_intervals && !settings->interval_ns)
+        return error_set(err, EINVAL, "--interval-count needs the interval, as in -I 1000");
+    vec_each(spec, &settings->events)
+        if (spec->whole_cpus_only && settings->target.kind != TARGET_CPUS)
+            return error_set(err, EINVAL, "%s counts for a whole chip, not for a task; add -a",
+                             spec->name);
+    return true;
+}
+
+bool stat_settings_parse(struct stat_settings *settings, const struct args *args, struct error *err)
+{
+    settings->command = args->operand_count ? args->operands : NULL;
+    settings->runs = 1;
+    settings->output = args_value(args, "output", NULL);
+    settings->separator = args_value(args, "field-separator", NULL);
+    if (settings->separator && strcmp(settings->separator, "\\t") == 0)
+        settings->separator = "\t";
+    settings->append = args_has(args, "append");
+    settings->json = args_has(args, "json");
+    settings->no_inherit = args_has(args, "no-inherit");
+    settings->no_scale = args_has(args, "no-scale");
+    settings->verbose = args_has(args, "verbose");
+    settings->groups_digits = !args_has(args, "no-big-num") && !settings->separator &&
+                              (args_has(args, "big-num") || locale_groups_digits());
+    if (!target_options_parse(&settings->target, args, err))
+        return false;
+    if (settings->target.kind == TARGET_COMMAND && !settings->command)
+        settings->target.kind = TARGET_CPUS;
+    make_title(settings, args);
+    return args_integer(args, "repeat", 0, INT32_MAX, &settings->runs, err) &&
+           args_integer(args, "interval-count", 1, INT32_MAX, &settings->most_intervals, err) &&
+           parse_milliseconds(args, "interval-print", &settings->interval_ns, err) &&
+           parse_milliseconds(args, "timeout", &settings->timeout_ns, err) &&
+           delay_option_parse(&settings->delay_ns, args, err) &&
+           parse_events(settings, args, err) && check_combination(settings, err);
+}
+
+void stat_settings_free(struct stat_settings *settings)
+{
+    event_list_free(&settings->events);
+    vec_free(&settings->target.ids);
+    vec_free(&settings->target.cpus);
+    buffer_free(&settings->title);
+}
