@@ -5,13 +5,14 @@
 #include <string.h>
 
 extern const struct command run_command, record_command, serve_command, info_command,
-    report_command, annotate_command, script_command, export_command, import_command,
-    symbolize_command;
+    report_command, annotate_command, script_command, top_command, stat_command, list_command,
+    export_command, import_command, symbolize_command, doctor_command;
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-    &run_command,      &record_command, &serve_command,  &info_command,   &report_command,
-    &annotate_command, &script_command, &export_command, &import_command, &symbolize_command,
+    &run_command,      &record_command, &serve_command,     &info_command,   &report_command,
+    &annotate_command, &script_command, &top_command,       &stat_command,   &list_command,
+    &export_command,   &import_command, &symbolize_command, &doctor_command,
 };
 
 static const struct command *find_command(const char *name)

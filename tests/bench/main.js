@@ -3,10 +3,11 @@ import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
 import { importing } from "./importing.js";
 import { recording, startup } from "./recording.js";
+import { report } from "./report.js";
 import { stacks } from "./stacks.js";
 import { viewer } from "./viewer.js";
 
-const benchmarks = { recording, stacks, startup, viewer, importing };
+const benchmarks = { recording, stacks, startup, viewer, importing, report };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));
