@@ -14,7 +14,8 @@
 #include <math.h>
 #include <sys/ioctl.h>
 
-#define CLEAR_SCREEN "\033[H\033[2J"
+#define CLEAR_AND_CUT_LONG_LINES "\033[H\033[2J\033[?7l"
+#define WRAP_LONG_LINES "\033[?7h"
 enum { USUAL_ENTRIES = 20, HEADING_LINES = 7, POLL_MS = 50 };
 
 struct top {
@@ -94,7 +95,7 @@ static bool print_text(struct top *top, struct sink *out, struct sheet *sheet)
 {
     SCOPED(buffer_free) struct buffer heading = { 0 };
     add_heading(top, sheet, &heading);
-    sink_text(out, event_index(sheet) == 0 && terminal_is_usable() ? CLEAR_SCREEN : "\n");
+    sink_char(out, '\n');
     sink_text(out, buffer_text(&heading));
     sink_char(out, '\n');
     return print_rows(out, sheet, rows_to_print(top), true);
@@ -122,6 +123,8 @@ static bool print_tables(struct top *top, struct error *err)
 {
     const struct profile *profile = top->live.source.profile;
     SCOPED(sink_free) struct sink out = sink_to_fd(STDOUT_FILENO);
+    bool redraws = !args_has(top->args, "json") && terminal_is_usable();
+    sink_text(&out, redraws ? CLEAR_AND_CUT_LONG_LINES : "");
     vec_each(event, &profile->events) {
         struct selection selection = top->settings.selection;
         selection.event = profile_string(profile, event->name);
@@ -131,6 +134,7 @@ static bool print_tables(struct top *top, struct error *err)
         if (!(args_has(top->args, "json") ? print_json : print_text)(top, &out, &sheet))
             return error_no_memory(err);
     }
+    sink_text(&out, redraws ? WRAP_LONG_LINES : "");
     return sink_finish(&out, err) || error_prefix(err, "cannot write to standard output");
 }
 

@@ -102,6 +102,9 @@ static bool build_at_hottest(struct annotation_screen *a)
     if (!build(a))
         return false;
     go_by_heat(a, 0);
+    /* What is missing is said in the first row, which may now be out of sight. */
+    if (a->now.scroll.first && a->text.rows.items[0].kind == ROW_NOTE)
+        screen_say(a->screen, "%s", text_of_row(&a->text, &a->text.rows.items[0]));
     return true;
 }
 
@@ -252,7 +255,7 @@ static bool obey(struct annotation_screen *a, int key)
         a->shows_counts = !a->shows_counts;
         break;
     case 'f':
-        a->screen->source->frozen = !a->screen->source->frozen;
+        a->screen->source->frozen ^= a->screen->source->advance != NULL;
         break;
     case '?':
     case 'h':
@@ -282,5 +285,5 @@ bool browse_annotation(const struct profile *profile, const struct selection *se
         return false;
     show_annotation(&screen, selection, ref, LAYOUT_INTERLEAVED, syntax);
     terminal_close();
-    return !screen.message[0] || error_set(err, EINVAL, "%s", screen.message);
+    return screen.done || !screen.message[0] || error_set(err, EINVAL, "%s", screen.message);
 }

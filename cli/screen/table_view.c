@@ -126,7 +126,8 @@ void table_view_draw(struct table_view *view)
     }
     text.size = 0;
     add_state(&text, view);
-    buffer_add_text(&text, sheet->profile->events.count > 1 ? "? help  Tab next event" : "? help");
-    buffer_add_text(&text, "  Enter expand  a annotate  s source  d t filter  / search  q quit");
+    buffer_printf(&text,
+                  "? help  q quit  %sEnter expand  a annotate  s source  d t filter  / search",
+                  sheet->profile->events.count > 1 ? "Tab next event  " : "");
     screen_put_footer(&view->screen, buffer_text(&text));
 }

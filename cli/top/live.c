@@ -7,13 +7,23 @@
 static const int64_t first_refresh_ns =
     400 * NS_PER_MS; /* just before the recorder's first batch */
 static const int64_t longest_step_ns = 3 * NS_PER_SECOND; /* that samples wait outside the window */
-enum { FEED_ROWS_PER_WINDOW_ROW = 16 };
+enum { FEED_ROWS_PER_WINDOW_ROW = 64 };
+
+/* A recorder that catches up gives the samples of more time than has passed. */
+static int64_t time_spanned(const struct profile *p)
+{
+    int64_t span = 0;
+    vec_each(event, &p->events)
+        if (event->samples.time && event->samples.rows)
+            span = MAX(span, event->samples.time[event->samples.rows - 1] - event->samples.time[0]);
+    return span;
+}
 
 static void count_arrivals(struct live *live)
 {
     const struct profile *p = live->feed.profile;
     int64_t duration = profile_fact_number(p, FACT_DURATION_NS, 0);
-    live->current.ns += duration - live->feed_duration_ns;
+    live->current.ns += MAX(duration - live->feed_duration_ns, time_spanned(p));
     live->feed_duration_ns = duration;
     for (size_t event = 0; event < p->events.count; event++) {
         const struct samples *samples = &p->events.items[event].samples;

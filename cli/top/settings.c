@@ -9,8 +9,8 @@ enum { USUAL_STACKS = 20000, FEWEST_STACKS = 100, MOST_STACKS = 10000000 };
 /* These go to record's parser, under the same names. */
 const struct option_spec top_sampling_options[] = {
     { "all-cpus", 'a', NULL,
-      "Sample the whole machine. That is the default where it is allowed, and your own processes "
-      "are elsewhere." },
+      "Sample the whole machine. This is the default; without the right to it, the default is "
+      "your own processes." },
     { "pid", 'p', "PIDS", "Sample these processes, and the children that they start." },
     { "tid", 't', "TIDS", "Sample these threads." },
     { "cpu", 'C', "CPUS", "Sample these CPUs, as in 0,2-3." },

@@ -8,7 +8,9 @@ export function report() {
   const options = { cwd: folder, env: { HOME: folder }, timeout: 1_800_000 }; // perf keeps a cache
   const source = join(projectRoot, "examples/photo_index.cpp");
   const flags = ["-q", "-e", "cpu-clock", "--call-graph", "dwarf", "-F", "4999", "-m", "512"];
-  check("perf", ["record", ...flags, "--", "g++", "-O2", "-c", "-o", "/dev/null", source], options);
+  const program = join(folder, "photo_index");
+  check("g++", ["-O2", "-g", "-pthread", source, "-o", program]);
+  check("perf", ["record", ...flags, "--", program], options);
   const [{ samples }] = JSON.parse(check(hearthPath, ["info", "--json"], options).stdout).events;
 
   for (const [peer, extra] of [
@@ -20,14 +22,18 @@ export function report() {
       measure(["perf", "report", "--stdio", ...extra], options),
     ]);
     const pairsOf = (figure) => rounds.map((round) => round.map(figure));
-    printRatios(`report --stdio on ${samples.toLocaleString("en")} samples of g++`, peer, [
-      {
-        name: "CPU",
-        unit: "s",
-        aim: extra.length ? undefined : 1 / 5,
-        pairs: pairsOf((cost) => cost.allCpu),
-      },
-      { name: "memory", unit: "MB", pairs: pairsOf((cost) => cost.peakKb / 1024) },
-    ]);
+    printRatios(
+      `report --stdio on ${samples.toLocaleString("en")} samples of a C++ program`,
+      peer,
+      [
+        {
+          name: "CPU",
+          unit: "s",
+          aim: extra.length ? undefined : 1 / 5,
+          pairs: pairsOf((cost) => cost.allCpu),
+        },
+        { name: "memory", unit: "MB", pairs: pairsOf((cost) => cost.peakKb / 1024) },
+      ],
+    );
   }
 }

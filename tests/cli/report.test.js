@@ -13,6 +13,7 @@ import {
   scratch,
 } from "../support/hearth.js";
 import { foldedStacks, recordOddProfile, valuesOf } from "../support/odd_profile.js";
+import { MODE, PerfWriter } from "../support/perf_writer.js";
 import { parseReport } from "../support/report.js";
 
 function saved(text) {
@@ -89,6 +90,17 @@ test("a filter hides rows and keeps the shares, unless they are relative", () =>
   assert.equal(
     reportOf(known, ...flags, "--percentage", "relative"),
     "70.59%,[.] peek\n29.41%,[.] emit\n",
+  );
+});
+
+test("a symbol's mark tells the privilege that it ran with", () => {
+  const perf = new PerfWriter();
+  const modes = [MODE.KERNEL, MODE.USER, MODE.HYPERVISOR, MODE.GUEST_KERNEL, MODE.GUEST_USER];
+  const address = (mode) => (mode === MODE.KERNEL ? 0xffffffff81000010n : 0x400000);
+  const samples = modes.map((mode) => perf.sample([address(mode)], { mode, period: mode }));
+  assert.deepEqual(
+    rowsOf(saved(perf.file(samples))).map(({ cells }) => cells.at(-1).slice(0, 3)),
+    ["[u]", "[g]", "[H]", "[.]", "[k]"],
   );
 });
 
