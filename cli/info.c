@@ -80,9 +80,9 @@ static void print_event(const struct profile *profile, const struct event *event
                         struct amount total)
 {
     const char *unit = profile_string(profile, event->unit);
-    bool timed = strcmp(unit, UNIT_NANOSECONDS) == 0;
-    struct short_text weight = timed
-                                   ? duration_text((double)total.weight / pow(10, event->decimals))
+    double weight_ns = event_weight_ns(profile, event);
+    bool timed = weight_ns > 0;
+    struct short_text weight = timed             ? duration_text((double)total.weight * weight_ns)
                                : event->decimals ? decimal_text(total.weight, event->decimals)
                                                  : count_text(total.weight);
     bool shows_unit = !timed && strcmp(unit, UNIT_COUNT) != 0;

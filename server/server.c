@@ -86,7 +86,9 @@ static enum MHD_Result begin(struct exchange *exchange, struct MHD_Connection *c
     const char *length = header(connection, "Content-Length");
     if (!route_admit(exchange))
         return send_reply(connection, &exchange->reply);
-    if (!length || exchange_allows_body(exchange, strtoull(length, NULL, 10)))
+    /* A page's query is its own state, and the page says what it cannot use. */
+    if ((!length || exchange_allows_body(exchange, strtoull(length, NULL, 10))) &&
+        strncmp(exchange->path, "/api/", strlen("/api/")) == 0)
         MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_param, exchange);
     return exchange->reply.status ? send_reply(connection, &exchange->reply) : MHD_YES;
 }

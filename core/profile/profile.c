@@ -1,5 +1,6 @@
 #include "core/profile/profile.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Files rely on these two strings having ids 0 and 1. */
@@ -91,6 +92,16 @@ bool event_reserve(struct event *event, size_t rows)
         return false;
     s->capacity = rows;
     return true;
+}
+
+double event_weight_ns(const struct profile *profile, const struct event *event)
+{
+    static const char *const units[] = { UNIT_NANOSECONDS, "microseconds", "milliseconds",
+                                         "seconds" };
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strcmp(profile_string(profile, event->unit), units[i]) == 0)
+            return pow(10, 3 * (double)i - event->decimals);
+    return 0;
 }
 
 const struct fact *profile_fact(const struct profile *profile, const char *key)

@@ -275,6 +275,9 @@ static inline uint32_t samples_count_at(const struct samples *samples, size_t ro
 /* Makes room in the event's columns. False when memory runs out. */
 bool event_reserve(struct event *event, size_t rows) MUST_CHECK;
 
+/* The nanoseconds that a stored weight of 1 stands for; 0 unless the unit is one of time. */
+double event_weight_ns(const struct profile *profile, const struct event *event);
+
 /* NULL if the profile lacks the fact. */
 const struct fact *profile_fact(const struct profile *profile, const char *key);
 const char *profile_fact_text(const struct profile *profile, const char *key); /* or "" */

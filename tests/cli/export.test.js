@@ -9,6 +9,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
+import { gunzipSync } from "node:zlib";
 import { hearth, hearthOk, hearthPath, run, scratch, start } from "../support/hearth.js";
 import {
   foldedStacks,
@@ -95,4 +96,25 @@ test("mistakes are named", () => {
     assert.match(result.stderr, message);
     assert.deepEqual([result.status, result.stdout], [status, ""]);
   }
+});
+
+test("weights in any unit of time are times", () => {
+  const profile = {
+    type: "sampled",
+    name: "main",
+    unit: "seconds",
+    samples: [[0], [0]],
+    weights: [0.5, 1],
+  };
+  const $schema = "https://www.speedscope.app/file-format-schema.json";
+  const input = JSON.stringify({
+    $schema,
+    shared: { frames: [{ name: "work" }] },
+    profiles: [profile],
+  });
+  assert.match(hearthOk(["info", "-i", "-"], { input }).stdout, /1\.50? s in all/);
+  const flags = ["export", "-i", "-", "--format", "firefox", "-o", "-"];
+  const packed = hearthOk(flags, { input: Buffer.from(input), encoding: "buffer" }).stdout;
+  const { weight, weightType } = JSON.parse(gunzipSync(packed)).threads[0].samples;
+  assert.deepEqual([weight, weightType], [[500, 1000], "tracing-ms"]);
 });

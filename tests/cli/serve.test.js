@@ -231,3 +231,8 @@ test("it serves on IPv6", { skip: !hasIpv6 && "needs IPv6 on loopback" }, async 
   assert.equal(url.hostname, "[::1]");
   assert.equal((await send(api)).status, 200);
 });
+
+test("a mangled link still gets the page", async (t) => {
+  const { send, id } = await serve(t);
+  assert.equal((await send(`/p/${id}/?search=%00`)).status, 200);
+});

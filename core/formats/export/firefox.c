@@ -23,12 +23,6 @@ static void writer_free(struct writer *w)
     map_free(&w->first_programs);
 }
 
-static bool is_timed_in_ns(const struct call_tree *tree)
-{
-    return strcmp(profile_string(tree->profile, tree->event->unit), UNIT_NANOSECONDS) == 0 &&
-           tree->event->decimals == 0;
-}
-
 static bool samples_weigh_the_same(const struct call_tree *tree)
 {
     const struct samples *samples = &tree->event->samples;
@@ -44,12 +38,13 @@ static bool samples_weigh_the_same(const struct call_tree *tree)
 static void choose_weights(struct writer *w)
 {
     const struct call_tree *tree = w->tree;
-    bool timed = is_timed_in_ns(tree);
+    double weight_ms = event_weight_ns(tree->profile, tree->event) / 1e6;
+    bool timed = weight_ms > 0;
     w->interval_ms = tree->event->frequency ? 1e3 / tree->event->frequency : 1;
     if (timed && tree->total.samples && tree->total.weight > 0)
-        w->interval_ms = (double)tree->total.weight / (double)tree->total.samples / 1e6;
+        w->interval_ms = (double)tree->total.weight / (double)tree->total.samples * weight_ms;
     w->counts_samples = w->job->counts_samples || (timed && samples_weigh_the_same(tree));
-    w->weight_scale = timed ? 1e-6 : pow(10, -(double)tree->event->decimals);
+    w->weight_scale = timed ? weight_ms : pow(10, -(double)tree->event->decimals);
     w->weight_type = w->counts_samples                  ? "samples"
                      : timed                            ? "tracing-ms"
                      : export_has_unit(w->job, "bytes") ? "bytes"
@@ -112,7 +107,7 @@ static void write_samples(struct writer *w, const struct call_group *group)
     }
     jw_end_array(json);
     /* Without this, the viewer draws a thread as busy through the gaps between its samples. */
-    if (samples->time && is_timed_in_ns(tree) && !samples->duration) {
+    if (samples->time && event_weight_ns(tree->profile, tree->event) == 1 && !samples->duration) {
         jw_array(json, "threadCPUDelta");
         for (uint32_t i = group->first_row; i < group->end_row; i++)
             jw_int(json, NULL, samples->weight[rows[i]]);

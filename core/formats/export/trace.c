@@ -168,7 +168,7 @@ static bool sweep_untimed(struct writer *w)
 {
     const struct call_tree *tree = w->tree;
     double whole = (double)export_value(w->job, tree->total), done = 0;
-    double scale = export_has_unit(w->job, UNIT_NANOSECONDS)
+    double scale = !w->job->counts_samples && w->job->timed.unit_ns > 0
                        ? w->job->timed.unit_ns
                        : (double)MAX(tree->total.samples, 1) * UNTIMED_SAMPLE_NS / MAX(whole, 1);
     int64_t time = 0;

@@ -5,23 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-/* 0 unless the unit is one of time. */
-static double nanoseconds_in(const char *unit)
-{
-    static const char *const units[] = { UNIT_NANOSECONDS, "microseconds", "milliseconds",
-                                         "seconds" };
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (strcmp(unit, units[i]) == 0)
-            return pow(1000, (double)i);
-    return 0;
-}
-
 static void measure_event(struct timed_rows *timed)
 {
     const struct profile *profile = timed->tree.profile;
     const struct event *event = timed->tree.event;
-    timed->unit_ns =
-        nanoseconds_in(profile_string(profile, event->unit)) * pow(10, -(double)event->decimals);
+    timed->unit_ns = event_weight_ns(profile, event);
     bool is_time = timed->unit_ns > 0;
     if (event->frequency)
         timed->period = NS_PER_SECOND / event->frequency;

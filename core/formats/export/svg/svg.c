@@ -74,8 +74,9 @@ static void describe_total(struct buffer *text, const struct call_tree *tree)
     const char *unit = profile_string(profile, tree->event->unit);
     unsigned decimals = tree->event->decimals;
     buffer_printf(text, "%.100s: ", profile_string(profile, tree->event->name));
-    if (strcmp(unit, UNIT_NANOSECONDS) == 0)
-        buffer_add_text(text, duration_text((double)tree->total.weight / pow(10, decimals)).text);
+    double weight_ns = event_weight_ns(profile, tree->event);
+    if (weight_ns > 0)
+        buffer_add_text(text, duration_text((double)tree->total.weight * weight_ns).text);
     else
         buffer_printf(
             text, "%s%s%.40s",
