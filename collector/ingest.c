@@ -69,9 +69,14 @@ void ingest_set_time_origin(struct ingest *ingest, uint64_t time)
     ingest->options.time_origin = time;
 }
 
+static const char *name_kernel_function(void *stacks, uint64_t *address)
+{
+    return stack_maker_kernel_function(stacks, address);
+}
+
 void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_format format)
 {
-    if (ingest->fields || (ingest->fields = trace_fields_new()))
+    if (ingest->fields || (ingest->fields = trace_fields_new(name_kernel_function, ingest->stacks)))
         trace_fields_describe(ingest->fields, event, format);
     else
         ingest->builder->failed = true;

@@ -70,9 +70,9 @@ static void describe_fields(struct recorder *recorder)
     for (uint32_t i = 0; i < events->count; i++) {
         const struct buffer *format = &events->items[i].spec.format;
         if (events->items[i].attr.sample_type & PERF_SAMPLE_RAW)
-            ingest_describe_fields(
-                recorder->ingest, i,
-                (struct trace_format){ format->data, format->size, false, sizeof(long) });
+            ingest_describe_fields(recorder->ingest, i,
+                                   (struct trace_format){ format->data, format->size, false,
+                                                          sizeof(long), .is_trusted = true });
     }
 }
 

@@ -33,12 +33,16 @@ static module_id module_named(struct builder *builder, const char *name)
     return builder_module(builder, (struct module){ text, text, 0, MODULE_KERNEL });
 }
 
+static struct kernel_place place_of(const struct kernel_code *kernel, uint64_t address)
+{
+    return kernel->saved.origin ? saved_kernel_place(&kernel->saved, &kernel->symbols, address)
+                                : kernel_symbols_place(&kernel->symbols, address);
+}
+
 static location_id name_address(struct kernel_code *kernel, struct builder *builder,
                                 uint64_t address)
 {
-    struct kernel_place place = kernel->saved.origin
-                                    ? saved_kernel_place(&kernel->saved, &kernel->symbols, address)
-                                    : kernel_symbols_place(&kernel->symbols, address);
+    struct kernel_place place = place_of(kernel, address);
     const char *module = place.module ? place.module : "[kernel]";
     struct location location = { place.offset, module_named(builder, module) };
     location.frame = frame_of_function(
@@ -60,6 +64,22 @@ location_id kernel_code_location(struct kernel_code *kernel, struct builder *bui
     location = name_address(kernel, builder, address);
     builder->failed |= !map_put(&kernel->location_by_address, address, location);
     return location;
+}
+
+const char *kernel_code_function(struct kernel_code *kernel, struct builder *builder,
+                                 uint64_t *address)
+{
+    if (!kernel->loaded)
+        load(kernel, builder);
+    const char *name = builder->failed ? NULL : place_of(kernel, *address).function;
+    uint64_t listed_at = *address + kernel->saved.slide;
+    const struct kernel_symbol *symbol =
+        name ? kernel_symbols_find(&kernel->symbols, listed_at) : NULL;
+    /* A module of a saved kernel may have moved by another amount. */
+    if (!symbol || name != kernel->symbols.names.entries.items[symbol->name].bytes)
+        return NULL;
+    *address -= listed_at - symbol->start;
+    return name;
 }
 
 void kernel_code_note(struct kernel_code *kernel, const struct record *record)

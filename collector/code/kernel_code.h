@@ -16,6 +16,10 @@ struct kernel_code {
 
 location_id kernel_code_location(struct kernel_code *kernel, struct builder *builder,
                                  uint64_t address);
+/* The name of the function at the address, which it moves to the function's start. NULL if there
+ * is none. */
+const char *kernel_code_function(struct kernel_code *kernel, struct builder *builder,
+                                 uint64_t *address);
 /* Takes a record of the kernel's mappings or symbols, from a file. */
 void kernel_code_note(struct kernel_code *kernel, const struct record *record);
 void kernel_code_free(struct kernel_code *kernel);

@@ -42,6 +42,11 @@ void stack_maker_free(struct stack_maker *maker)
     free(maker);
 }
 
+const char *stack_maker_kernel_function(struct stack_maker *maker, uint64_t *address)
+{
+    return kernel_code_function(&maker->kernel, maker->context->builder, address);
+}
+
 void stack_maker_note_kernel(struct stack_maker *maker, const struct record *record)
 {
     kernel_code_note(&maker->kernel, record);

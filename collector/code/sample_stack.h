@@ -16,6 +16,8 @@ void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
 
 /* Takes a record of the kernel's mappings or symbols. */
 void stack_maker_note_kernel(struct stack_maker *maker, const struct record *record);
+/* As kernel_code_function. */
+const char *stack_maker_kernel_function(struct stack_maker *maker, uint64_t *address);
 
 /* `jit` is the generated code of the thread's process, or NULL. */
 stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,

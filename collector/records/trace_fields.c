@@ -2,8 +2,14 @@
 
 #include "core/base/vec.h"
 
+#include <ctype.h>
+#include <endian.h>
+#include <errno.h>
 #include <event-parse.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 enum {
     LARGEST_RAW = 1 << 16,
@@ -16,17 +22,32 @@ enum {
 struct trace_fields {
     struct tep_handle *tep;
     VEC(struct tep_event *) events; /* NULL for those not described */
+    function_namer *namer;
+    void *context;
     struct trace_seq text;
     uint8_t padded[PADDED_SIZE];
 };
 
-struct trace_fields *trace_fields_new(void)
+static char *name_function(void *own, unsigned long long *address, char **module)
+{
+    const struct trace_fields *fields = own;
+    uint64_t start = *address;
+    const char *name = fields->namer ? fields->namer(fields->context, &start) : NULL;
+    *address = start;
+    *module = NULL;
+    return (char *)name;
+}
+
+struct trace_fields *trace_fields_new(function_namer *namer, void *context)
 {
     struct trace_fields *fields = calloc(1, sizeof *fields);
     if (!fields || !(fields->tep = tep_alloc())) {
         free(fields);
         return NULL;
     }
+    fields->namer = namer;
+    fields->context = context;
+    tep_set_function_resolver(fields->tep, name_function, fields);
     tep_set_loglevel(TEP_LOG_NONE);
     trace_seq_init(&fields->text);
     return fields;
@@ -50,19 +71,98 @@ static bool lie_within_a_record(const struct tep_format_field *field)
     return true;
 }
 
+/* The library divides without looking, and reads as many bytes as a sample says. */
+static bool is_safe_to_print(const char *text, const char *end)
+{
+    static const char *const unbounded[] = { "__print_hex", "__print_array", "%*", "%.*" };
+    for (size_t i = 0; i < COUNT_OF(unbounded); i++)
+        if (memmem(text, (size_t)(end - text), unbounded[i], strlen(unbounded[i])))
+            return false;
+    for (bool in_string = false; text < end; text++) {
+        in_string ^= *text == '"';
+        bool divides = !in_string && (*text == '/' || *text == '%');
+        if (divides && (end - text < 3 || text[1] != ' ' || !isdigit((unsigned char)text[2]) ||
+                        text[2] == '0'))
+            return false;
+        text += *text == '\\' && text + 1 < end;
+    }
+    return true;
+}
+
+/* One whose print format is beyond the library is kept, and printed as name=value pairs. */
+static struct tep_event *parse(struct tep_handle *tep, const char *text, size_t size)
+{
+    struct tep_event *parsed = NULL;
+    tep_parse_format(tep, &parsed, text, size, "trace");
+    return parsed && lie_within_a_record(parsed->format.common_fields) &&
+                   lie_within_a_record(parsed->format.fields)
+               ? parsed
+               : NULL;
+}
+
+static void print(struct trace_fields *fields, size_t size)
+{
+    struct tep_record record = { .data = fields->padded, .size = (int)size };
+    tep_print_event(fields->tep, &fields->text, &record, "%s", TEP_PRINT_INFO);
+}
+
+static _Noreturn void run_trial(struct trace_fields *fields, const char *text, size_t size,
+                                int verdict_fd)
+{
+    enum { MOST_SECONDS = 5, TRIAL_SIZE = 4096 };
+    prctl(PR_SET_DUMPABLE, 0);
+    close(STDERR_FILENO);
+    alarm(MOST_SECONDS);
+    fields->namer = NULL;
+    const struct tep_event *event = parse(fields->tep, text, size);
+    for (int filling = 0; event && filling <= 1; filling++) {
+        uint16_t id = tep_is_file_bigendian(fields->tep) ? htobe16(event->id) : htole16(event->id);
+        memset(fields->padded, filling, TRIAL_SIZE);
+        memcpy(fields->padded, &id, sizeof id);
+        print(fields, TRIAL_SIZE);
+    }
+    _exit(write(verdict_fd, "", 1) != 1);
+}
+
+/* A damaged format can crash the library in more ways than can be looked for, so a child process
+ * tries it first. Where there can be no child, as while an upload is read, this process is one. */
+static bool survives_trial(struct trace_fields *fields, const char *text, size_t size)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return true;
+    pid_t pid = fork();
+    if (pid == 0)
+        run_trial(fields, text, size, ends[1]);
+    close(ends[1]);
+    char verdict;
+    bool survived = pid < 0 || TEMP_FAILURE_RETRY(read(ends[0], &verdict, 1)) == 1;
+    close(ends[0]);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    return survived;
+}
+
+/* All of it, all but the print format, or 0. */
+static size_t usable_size(struct trace_fields *fields, const char *text, size_t size)
+{
+    static const char label[] = "print fmt";
+    const char *last_part = memmem(text, size, label, strlen(label));
+    if (last_part && is_safe_to_print(last_part, text + size) && survives_trial(fields, text, size))
+        return size;
+    size = last_part ? (size_t)(last_part - text) : size;
+    return survives_trial(fields, text, size) ? size : 0;
+}
+
 void trace_fields_describe(struct trace_fields *fields, uint32_t event, struct trace_format format)
 {
-    if (format.size > LARGEST_FORMAT ||
+    if (format.size == 0 || format.size > LARGEST_FORMAT ||
         (event >= fields->events.count && !vec_resize(&fields->events, (size_t)event + 1)))
         return;
     tep_set_file_bigendian(fields->tep, format.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
     tep_set_long_size(fields->tep, format.long_size == 4 ? 4 : 8);
-    /* One whose print format is beyond the library is kept, and printed as name=value pairs. */
-    struct tep_event *parsed = NULL;
-    tep_parse_format(fields->tep, &parsed, format.text, format.size, "trace");
-    if (parsed && lie_within_a_record(parsed->format.common_fields) &&
-        lie_within_a_record(parsed->format.fields))
-        fields->events.items[event] = parsed;
+    size_t size = format.is_trusted ? format.size : usable_size(fields, format.text, format.size);
+    fields->events.items[event] = size ? parse(fields->tep, format.text, size) : NULL;
 }
 
 static const char *as_one_line(char *text)
@@ -88,7 +188,7 @@ const char *trace_fields_text(struct trace_fields *fields, uint32_t event, const
     struct tep_record record = { .data = fields->padded, .size = (int)size };
     trace_seq_reset(&fields->text);
     if (tep_data_type(fields->tep, &record) == described->id)
-        tep_print_event(fields->tep, &fields->text, &record, "%s", TEP_PRINT_INFO);
+        print(fields, size);
     memset(fields->padded, 0, size);
     trace_seq_terminate(&fields->text);
     return fields->text.state == TRACE_SEQ__GOOD ? as_one_line(fields->text.buffer) : "";

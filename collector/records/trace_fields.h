@@ -8,11 +8,16 @@ struct trace_format {
     size_t size;
     bool big_endian; /* this and the next are of the machine that took the samples */
     unsigned long_size;
+    bool is_trusted; /* it and the samples come from the running kernel, and not from a file */
 };
 
 struct trace_fields;
 
-struct trace_fields *trace_fields_new(void);         /* NULL when memory runs out */
+/* Names the kernel function at an address, and moves the address to its start; or gives NULL. */
+typedef const char *function_namer(void *context, uint64_t *address);
+
+/* NULL when memory runs out. */
+struct trace_fields *trace_fields_new(function_namer *namer, void *context);
 void trace_fields_free(struct trace_fields *fields); /* accepts NULL */
 
 /* Says what the samples of an event hold. A format that cannot be used is ignored. */

@@ -44,6 +44,14 @@ static struct finding *add_finding(struct assessment *a, const char *kind, doubl
     return finding;
 }
 
+static bool has_fixed_period(const struct profile *profile)
+{
+    vec_each(event, &profile->events)
+        if (event->period)
+            return true;
+    return false;
+}
+
 static void assess_lost(struct assessment *a)
 {
     double share = a->lost_samples / fmax(a->lost_samples + a->samples, 1);
@@ -54,9 +62,7 @@ static void assess_lost(struct assessment *a)
     }
     APPEND(f->text, "%s of the samples (%s) were lost because the recorder fell behind.",
            percent_text(share).text, count_text(a->quality->lost_samples).text);
-    bool by_period = false;
-    vec_each(event, &a->profile->events)
-        by_period |= event->period != 0;
+    bool by_period = has_fixed_period(a->profile);
     APPEND(f->remedy, "Sample less often with %s, or copy less stack with --call-graph dwarf,%d.",
            by_period ? "a larger -c" : "-F", by_period ? 2048 : 8192);
 }
@@ -111,6 +117,8 @@ static void assess_throttled(struct assessment *a)
 
 static const char *truncation_remedy(const struct profile *profile, size_t reason)
 {
+    if (reason == TRUNCATED_FELL_BEHIND && has_fixed_period(profile))
+        return "Sample less often with a larger -c, or fewer events.";
     if (reason == TRUNCATED_FELL_BEHIND)
         return "Sample less often with -F, or allow more locked memory with `ulimit -l`.";
     if (reason != TRUNCATED_COPY_LIMIT)

@@ -1,5 +1,6 @@
 // Recordings of events other than the clock, of several at once, and with pauses.
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { knownCounts, lacksTracepoints, startRounds } from "../support/events.js";
@@ -75,15 +76,27 @@ test("tracepoints work without a mounted tracefs, and none is left", {
 test("the fields of a perf.data read as in perf", {
   skip: lacksTracepoints || lacks("perf"),
 }, () => {
-  const events = "syscalls:sys_enter_close,sched:sched_process_exec";
-  const piped = check("perf", ["record", "-e", events, "-o", "-", "sh", "-c", "exec 7<&-"], {
-    encoding: "buffer",
-  });
+  const events = "syscalls:sys_enter_close,sched:sched_process_exec,kmem:kfree";
+  const file = join(scratch(), "perf.data");
+  check("perf", ["record", "-N", "-e", events, "-o", file, "true"]);
   const [ours, perfs] = [hearthPath, "perf"].map((program) =>
-    fieldsIn(check("sh", ["-c", `cat | ${program} script -i -`], { input: piped.stdout }).stdout),
+    fieldsIn(check(program, ["script", "-i", file]).stdout),
   );
-  assert.match(ours.join("\n"), /exec filename=\S*sh pid=\d+[\s\S]*close fd: 0x0+\d$/);
+  assert.match(ours.join("\n"), /exec filename=\S*true pid=\d+[\s\S]*close fd: 0x0+\d$/m);
+  assert.match(ours.join("\n"), /kfree call_site=/);
   assert.deepEqual(ours, perfs);
+
+  const sound = readFileSync(file);
+  for (const damage of [
+    "REC->pid/ REC->old_pi",
+    "REC->nil ? 1:2, 3    ",
+    "REC->pid, __get_str(x",
+  ]) {
+    const damaged = Buffer.from(sound);
+    damaged.write(damage, damaged.indexOf("REC->pid, REC->old_pid"));
+    writeFileSync(file, damaged);
+    assert.match(hearthOk(["script", "-i", file]).stdout, /process_exec: .*filename=\S*true pid=/);
+  }
 });
 
 test("record -e sched:sched_switch -ag sleep 1", { skip: lacksTracepoints }, () => {
