@@ -9,8 +9,8 @@ import { baseName } from "./names.js";
  *
  * @typedef {Partial<Record<"command" | "host" | "kernel" | "arch" | "recorder"
  *   | "sample_is", string>
- *   & Record<"cpus" | "start_unix_ns" | "duration_ns" | "cpu_time_ns" | "exit_status", number>
- *   >} Facts An imported profile may have none.
+ *   & Record<"cpus" | "start_unix_ns" | "duration_ns" | "paused_ns" | "cpu_time_ns"
+ *   | "exit_status", number>>} Facts An imported profile may have none.
  *
  * @typedef {object} Summary
  * @property {string} id
@@ -18,6 +18,8 @@ import { baseName } from "./names.js";
  * @property {boolean} temporary no file holds it
  * @property {Facts} facts
  * @property {ProfileEvent[]} events
+ * @property {import("./counters.js").Counter[]} counters
+ * @property {{ text: string }[]} readings what their ratios mean
  * @property {number} processes
  * @property {number} threads
  * @property {boolean} finished
@@ -58,6 +60,7 @@ export function factsOf({ name, temporary, facts, processes, threads, embedded }
     ["Profile", temporary ? `${name}, ${KEPT_FOR_NOW}` : name],
     ["Recorded", startOf(facts)],
     ["Duration", facts.duration_ns && formatDuration(facts.duration_ns)],
+    ["Paused", facts.paused_ns && formatDuration(facts.paused_ns)],
     ["CPU time", facts.cpu_time_ns && formatDuration(facts.cpu_time_ns)],
     ["Processes", processes && formatCount(processes)],
     ["Threads", threads && formatCount(threads)],

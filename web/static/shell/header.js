@@ -1,5 +1,6 @@
 // The top of every page, and what it says of a profile and of the quality of its data.
 
+import { counterText } from "../model/counters.js";
 import { countOf, formatDuration } from "../model/format.js";
 import { countOfSamples } from "../model/sample_word.js";
 import { UNZOOMED } from "../model/state.js";
@@ -66,6 +67,17 @@ function createWarnings() {
 }
 
 /** @param {Summary} summary */
+function countersOf({ counters, readings }) {
+  if (counters.length === 0) return [];
+  const rows = counters.flatMap((row) => [el("dt", {}, row.name), el("dd", {}, counterText(row))]);
+  return [
+    el("h2", {}, "Counters"),
+    el("dl", { "aria-label": "Counters" }, ...rows),
+    ...readings.map(({ text }) => el("p", {}, ...prose(text))),
+  ];
+}
+
+/** @param {Summary} summary */
 function detailsOf(summary) {
   const { warnings, notes } = findingsOf(summary);
   const findings = [...warnings, ...notes].map(findingItem);
@@ -77,7 +89,13 @@ function detailsOf(summary) {
     findings.length > 0
       ? el("ul", { class: "findings", "aria-label": "Data quality" }, ...findings)
       : el("p", { class: "soft" }, "Nothing to report.");
-  return [el("h2", {}, "Profile"), el("dl", {}, ...facts), el("h2", {}, "Data quality"), quality];
+  return [
+    el("h2", {}, "Profile"),
+    el("dl", {}, ...facts),
+    el("h2", {}, "Data quality"),
+    quality,
+    ...countersOf(summary),
+  ];
 }
 
 /**
