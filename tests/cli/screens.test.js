@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { scratch, until } from "../support/hearth.js";
+import { hearthPath, scratch, until } from "../support/hearth.js";
 import { recordOddProfile } from "../support/odd_profile.js";
 import { lacksTerminal, openTerminal } from "../support/terminal.js";
 
@@ -101,7 +101,8 @@ describe("the interactive table", { skip: lacksTerminal }, () => {
 
   test("gives it back on Ctrl-Z, takes it again on fg, and ends when it closes", async (t) => {
     const terminal = openTerminal(t);
-    terminal.launch(table);
+    // As the shell's own job: a script around it would stop first, and race it for the screen.
+    terminal.press(`sh -c 'echo $$ > pid; exec ${hearthPath} ${table.join(" ")}'`, "Enter");
     await terminal.shows(/q quit/);
     terminal.press("C-z");
     await terminal.shows(/Stopped/);
