@@ -21,8 +21,10 @@ static int count_runs(struct tally *tally, FILE *out, struct error *err)
     SCOPED(signals_restore) struct signals signals = { 0 };
     signals_block(&signals);
     /* A closed pipe must not leave the command running on alone. */
-    sigaddset(&signals.watched, SIGPIPE);
-    sigprocmask(SIG_BLOCK, &signals.watched, NULL);
+    sigset_t closed_pipe;
+    sigemptyset(&closed_pipe);
+    sigaddset(&closed_pipe, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &closed_pipe, NULL);
     struct run_result result = { 0 };
     int first_failure = 0;
     for (uint64_t run = 0; !result.interrupted && (run < settings->runs || !settings->runs);
@@ -36,6 +38,8 @@ static int count_runs(struct tally *tally, FILE *out, struct error *err)
     if (!settings->interval_ns)
         print_tally(out, tally);
     fflush(out);
+    if (sigtimedwait(&closed_pipe, NULL, &(struct timespec){ 0 }) > 0)
+        clearerr(out);
     return first_failure;
 }
 

@@ -33,6 +33,10 @@ void say_recording_began(const struct record_settings *settings, const struct sa
 {
     enum { SMALLEST_USEFUL_COPY = 8192 };
     const struct sampling_request *asked = &settings->recorder.sampling;
+    for (size_t i = 0; settings->names_events && i < plan->events.count; i++)
+        if (event_is_cycles(&asked->events.items[i]) && event_is_clock(&plan->events.items[i].spec))
+            say("this machine has no counter for %s, so %s is sampled in its place",
+                asked->events.items[i].name, plan->events.items[i].spec.name);
     say_limited_rate(asked, plan);
     if (asked->stack_bytes > plan->stack_bytes)
         say("copying %u bytes of stack, the most that `ulimit -l` leaves room for",

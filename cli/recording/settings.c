@@ -119,6 +119,7 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->command = args->operand_count ? args->operands : NULL;
     settings->output = args_value(args, "output", "profile.hearth");
     settings->quiet = args_has(args, "quiet");
+    settings->names_events = args_has(args, "event");
     settings->no_jit_setup = args_has(args, "no-jit-setup");
     settings->has_account = args_has(args, "user");
     settings->embedding = (struct embed_limits){ USUAL_CODE_LIMIT, USUAL_SOURCE_LIMIT };

@@ -20,6 +20,7 @@ struct record_settings {
     struct download_settings downloads;
     struct embed_limits embedding;
     bool quiet, no_jit_setup;
+    bool names_events; /* -e was given */
     bool has_account;
     struct account account; /* to run the command as */
     struct buffer description;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { knownCounts, lacksTracepoints, startRounds } from "../support/events.js";
+import { hasCounters, knownCounts, lacksTracepoints, startRounds } from "../support/events.js";
 import {
   check,
   compile,
@@ -48,6 +48,16 @@ for (const user of users) {
     assert.match(hearthOk(["info", "-i", profile.file]).stdout, /^Counters\n.*task-clock/m);
   });
 }
+
+test("cycles that was asked for by name is not replaced in silence", {
+  skip: hasCounters && "needs a machine without hardware counters",
+}, () => {
+  assert.match(
+    record(["-e", "cycles:u", "true"]).stderr,
+    /no counter for cycles:u, so cpu-clock:u/,
+  );
+  assert.doesNotMatch(record(["true"]).stderr, /no counter/);
+});
 
 test("an event that is no clock claims nothing about time", () => {
   const profile = record(["-e", "page-faults", "-F", "999", split, "100"]);

@@ -153,6 +153,11 @@ test("--delay skips the start, and --timeout ends the command", () => {
   assert.ok(result.elapsed_ns < 400e6);
 });
 
+test("a closed pipe ends the count and its command, quietly", () => {
+  const script = `(${hearthPath} stat -I 10 -o - sleep 600; echo "status $?" >&2) | head -1`;
+  assert.equal(run("sh", ["-c", script]).stderr, "status 0\n");
+});
+
 test("the exit status is the command's, and bad requests run nothing", () => {
   const file = join(scratch(), "counts");
   const failing = hearth(["stat", "-o", file, "sh", "-c", "exit 7", "\x1b[2J"]);
