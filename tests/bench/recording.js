@@ -1,16 +1,19 @@
 // What a recording costs, beside `perf record --call-graph dwarf` on the same work.
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { hearthPath, projectRoot, scratch, workloadPath } from "../support/hearth.js";
+import { hearthPath, isRoot, projectRoot, scratch, workloadPath } from "../support/hearth.js";
 import { measure, printRatios, ROUNDS } from "./measure.js";
 
+const PATIENCE_MS = 90_000; // `perf script` takes minutes on a compiler
 const folder = scratch();
 const ourFile = join(folder, "profile.hearth");
 const perfFile = join(folder, "perf.data");
 const sampling = ["-q", "-e", "cpu-clock", "-F", "999"];
 const hearthRecord = [hearthPath, "record", ...sampling, "-o", ourFile, "--"];
 const bareRecord = [...hearthRecord.slice(0, -1), "--no-code", "--no-source", "--"];
-const perfRecord = ["perf", "record", ...sampling, "--call-graph", "dwarf", "-o", perfFile, "--"];
+// Without root, perf fails unless it is told to leave out the kernel's call chains.
+const perfStacks = ["--call-graph", "dwarf", ...(isRoot ? [] : ["--user-callchains"])];
+const perfRecord = ["perf", "record", ...sampling, ...perfStacks, "-o", perfFile, "--"];
 const env = { HOME: folder }; // perf keeps a cache there
 
 const programs = {
@@ -37,11 +40,14 @@ export function recording() {
   const toFolded = [hearthPath, "export", "-i", ourFile, "--format", "folded", "-o", "-"];
   const rows = Object.entries(programs).flatMap(([program, script]) => {
     const command = tenSecondsOf(script);
-    const rounds = Array.from({ length: ROUNDS }, () => [
-      cost(hearthRecord, command, ourFile, toFolded),
-      cost(perfRecord, command, perfFile, ["perf", "script", "-i", perfFile]),
-      cost(bareRecord, command, ourFile, toFolded),
-    ]);
+    const rounds = [];
+    for (const began = Date.now(); rounds.length < ROUNDS && Date.now() - began < PATIENCE_MS; ) {
+      rounds.push([
+        cost(hearthRecord, command, ourFile, toFolded),
+        cost(perfRecord, command, perfFile, ["perf", "script", "-i", perfFile]),
+        cost(bareRecord, command, ourFile, toFolded),
+      ]);
+    }
     const pairsOf = (figure, ours = 0) =>
       rounds.map((round) => [round[ours][figure], round[1][figure]]);
     return [

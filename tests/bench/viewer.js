@@ -22,10 +22,7 @@ const QUERIES = [
 
 function makeProfiles(...sampleCounts) {
   const folder = scratch();
-  const maker = join(folder, "large_profile");
-  const inputs = ["tests/bench/large_profile.c", "build/core/libhearth_core.a"];
-  const flags = ["-O2", "-D_GNU_SOURCE", "-I.", "-lzstd", "-lz", "-lm", "-o", maker];
-  check("cc", [...inputs, ...flags], { cwd: projectRoot });
+  const maker = join(projectRoot, "build/tests/large_profile");
   return sampleCounts.map((samples) => {
     const file = join(folder, `${samples}.hearth`);
     const fd = openSync(file, "w");
