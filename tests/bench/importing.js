@@ -7,6 +7,7 @@ import {
   compile,
   hearthPath,
   lacks,
+  perfChainsAllowed,
   projectRoot,
   scratch,
   which,
@@ -25,7 +26,18 @@ const samplyImport = () => [
 ];
 
 function record(flags, script) {
-  const args = ["record", "-q", "-e", "cpu-clock", "-m", "512", "-o", file, ...flags];
+  const args = [
+    "record",
+    "-q",
+    "-e",
+    "cpu-clock",
+    "-m",
+    "512",
+    "-o",
+    file,
+    ...perfChainsAllowed,
+    ...flags,
+  ];
   check("perf", [...args, "--", "sh", "-c", script], options);
 }
 

@@ -1,7 +1,13 @@
 // What a recording costs, beside `perf record --call-graph dwarf` on the same work.
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { hearthPath, isRoot, projectRoot, scratch, workloadPath } from "../support/hearth.js";
+import {
+  hearthPath,
+  perfChainsAllowed,
+  projectRoot,
+  scratch,
+  workloadPath,
+} from "../support/hearth.js";
 import { measure, printRatios, ROUNDS } from "./measure.js";
 
 const PATIENCE_MS = 90_000; // `perf script` takes minutes on a compiler
@@ -11,8 +17,7 @@ const perfFile = join(folder, "perf.data");
 const sampling = ["-q", "-e", "cpu-clock", "-F", "999"];
 const hearthRecord = [hearthPath, "record", ...sampling, "-o", ourFile, "--"];
 const bareRecord = [...hearthRecord.slice(0, -1), "--no-code", "--no-source", "--"];
-// Without root, perf fails unless it is told to leave out the kernel's call chains.
-const perfStacks = ["--call-graph", "dwarf", ...(isRoot ? [] : ["--user-callchains"])];
+const perfStacks = ["--call-graph", "dwarf", ...perfChainsAllowed];
 const perfRecord = ["perf", "record", ...sampling, ...perfStacks, "-o", perfFile, "--"];
 const env = { HOME: folder }; // perf keeps a cache there
 

@@ -1,13 +1,24 @@
 // What a report with call graphs costs on a perf.data file with copies of stacks, beside perf's.
 import { join } from "node:path";
-import { check, hearthPath, projectRoot, scratch } from "../support/hearth.js";
+import { check, hearthPath, perfChainsAllowed, projectRoot, scratch } from "../support/hearth.js";
 import { measure, printRatios, ROUNDS } from "./measure.js";
 
 export function report() {
   const folder = scratch();
   const options = { cwd: folder, env: { HOME: folder }, timeout: 1_800_000 }; // perf keeps a cache
   const source = join(projectRoot, "examples/photo_index.cpp");
-  const flags = ["-q", "-e", "cpu-clock", "--call-graph", "dwarf", "-F", "4999", "-m", "512"];
+  const flags = [
+    "-q",
+    "-e",
+    "cpu-clock",
+    "--call-graph",
+    "dwarf",
+    ...perfChainsAllowed,
+    "-F",
+    "4999",
+    "-m",
+    "512",
+  ];
   const program = join(folder, "photo_index");
   check("g++", ["-O2", "-g", "-pthread", source, "-o", program]);
   check("perf", ["record", ...flags, "--", program], options);

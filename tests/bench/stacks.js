@@ -4,6 +4,7 @@ import { join } from "node:path";
 import {
   check,
   lacks,
+  perfChainsAllowed,
   projectRoot,
   scratch,
   start,
@@ -114,7 +115,16 @@ const BEGINNINGS =
 
 function withPerf(args, env) {
   const file = join(folder, "perf.data");
-  const recording = ["record", ...sampling, "--call-graph", "dwarf", "-o", file, ...args];
+  const recording = [
+    "record",
+    ...sampling,
+    "--call-graph",
+    "dwarf",
+    ...perfChainsAllowed,
+    "-o",
+    file,
+    ...args,
+  ];
   const { stdout } = check("perf", recording, { ...options, env: { ...options.env, ...env } });
   const reading = ["script", "-i", file, "--no-inline", "--max-stack", "1024", "-F", "comm,ip,sym"];
   const samples = check("perf", reading, options).stdout.trimEnd().split("\n\n");

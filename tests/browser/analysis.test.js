@@ -85,7 +85,7 @@ describe("analysing a recording", { skip }, () => {
     const tids = (await viewer.column("tid")).map(Number);
     assert.deepEqual(
       tids,
-      tids.toSorted((a, b) => a - b),
+      [...tids].sort((a, b) => a - b),
     );
     assert.equal(new Set(tids).size, 2);
 

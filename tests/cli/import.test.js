@@ -203,7 +203,7 @@ test("a .cpuprofile may have negative deltas, parents, nested nodes or only coun
 });
 
 test("pprof keeps types, counts, inlines and threads, in any order of fields", () => {
-  for (const fields of [pprofFields, pprofFields.toSorted(([a], [b]) => b - a)]) {
+  for (const fields of [pprofFields, [...pprofFields].sort(([a], [b]) => b - a)]) {
     const path = save(message(fields));
     assert.deepEqual(eventsOf(path), [
       ["cpu/nanoseconds", "nanoseconds", 3, 100],

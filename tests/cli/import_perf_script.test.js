@@ -2,7 +2,15 @@ import assert from "node:assert/strict";
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { check, compile, isRoot, lacks, run, scratch } from "../support/hearth.js";
+import {
+  check,
+  compile,
+  isRoot,
+  lacks,
+  perfChainsAllowed,
+  run,
+  scratch,
+} from "../support/hearth.js";
 import { assertRefused, eventsOf, opened, save, stacksOf, summaryOf } from "../support/imports.js";
 
 const cwd = scratch();
@@ -20,7 +28,17 @@ if (!skip) copyFileSync(compile("inlined.cpp"), program);
 /** Records, and gives a function that runs a perf command on the recording. */
 function recorded(...flags) {
   const file = join(scratch(), "perf.data");
-  check("perf", ["record", "-N", "-B", "--no-bpf-event", "-o", file, ...flags, program]);
+  check("perf", [
+    "record",
+    "-N",
+    "-B",
+    "--no-bpf-event",
+    "-o",
+    file,
+    ...perfChainsAllowed,
+    ...flags,
+    program,
+  ]);
   return (command, ...args) => check("perf", [command, "-i", file, ...args]).stdout;
 }
 
@@ -59,7 +77,7 @@ for (const [kind, flags] of [
 
     for (const args of [
       ["--header", "--ns"],
-      ["--show-task-events", "--show-mmap-events", "--show-switch-events", "--show-round-events"],
+      ["--show-task-events", "--show-mmap-events", "--show-switch-events"],
       ["-F+pid,+misc"],
       ["-F-period,-cpu,-symoff"],
       ["-F-time"],

@@ -65,7 +65,7 @@ const shareOf = (stacks, pattern) => weightOf(stacks, pattern) / weightOf(stacks
 /** The two may pick different names for one address, so each name stands for its first alias. */
 function kernelAliases() {
   const lines = [...readFileSync("/proc/kallsyms", "utf8").matchAll(/^(\w+) [tTwW] (\S+)/gm)];
-  const first = new Map(lines.toReversed().map(([, address, name]) => [address, name]));
+  const first = new Map([...lines].reverse().map(([, address, name]) => [address, name]));
   return new Map(lines.map(([, address, name]) => [name, first.get(address)]));
 }
 

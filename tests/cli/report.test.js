@@ -9,6 +9,7 @@ import {
   hearthOk,
   hearthPath,
   lacks,
+  perfChainsAllowed,
   run,
   scratch,
 } from "../support/hearth.js";
@@ -174,7 +175,15 @@ describe("beside perf report", { skip: lacks("perf") }, () => {
   function both(...flags) {
     if (!recorded) {
       const program = compile("known_stacks.c", ["-O1", "-fno-omit-frame-pointer"]);
-      const events = ["-e", "cpu-clock:u,page-faults:u", "-F", "999", "--sample-cpu", "-g"];
+      const events = [
+        "-e",
+        "cpu-clock:u,page-faults:u",
+        "-F",
+        "999",
+        "--sample-cpu",
+        "-g",
+        ...perfChainsAllowed,
+      ];
       check("perf", ["record", "-q", ...events, "--", program, program], options);
       recorded = true;
     }

@@ -173,7 +173,7 @@ describe("Java", { skip: noJava }, () => {
     const profile = record(["java", "-Xmn4m", ...hot, "1200"], ordinaryUser.options);
     assertKnownStacks(profile);
     assert.ok(profile.count(/^C[12] Compiler[^;]*;(?!\[trunc).*;thread_native_entry;/) > 0);
-    assert.ok(profile.quality("unnamed").frame_share < 0.05);
+    profile.assertShare(";[java-jit];", 0, 0.05);
     assert.match(profile.stderr, /set JAVA_TOOL_OPTIONS/);
     assert.equal(remedies(profile), "");
     assert.ok(!existsSync(mapOf(profile.stdout)));

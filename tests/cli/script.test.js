@@ -10,6 +10,7 @@ import {
   hearthOk,
   hearthPath,
   lacks,
+  perfChainsAllowed,
   run,
   scratch,
 } from "../support/hearth.js";
@@ -34,7 +35,20 @@ describe("on a perf.data", { skip: lacks("perf") }, () => {
   const file = join(env.HOME, "perf.data");
   const perf = (...args) => check("perf", args, { env }).stdout;
   test("script prints what perf does", () => {
-    perf("record", "-q", "-e", "cpu-clock:u", "-F", "999", "-g", "-o", file, program, "10");
+    perf(
+      "record",
+      "-q",
+      "-e",
+      "cpu-clock:u",
+      "-F",
+      "999",
+      "-g",
+      ...perfChainsAllowed,
+      "-o",
+      file,
+      program,
+      "10",
+    );
     // perf's addresses are offsets in the file, and the names in libraries have aliases.
     const own = (text) =>
       linesOf(text).filter((line) => !line.startsWith("\t") || line.includes(program));

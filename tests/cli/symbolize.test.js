@@ -107,7 +107,10 @@ async function mockServer(t, answer, ids = [buildId(program)]) {
     else if (file) response.end(readFileSync(file));
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   const env = {
     DEBUGINFOD_URLS: `http://127.0.0.1:${server.address().port}`,
     DEBUGINFOD_CACHE_PATH: scratch(),
@@ -184,7 +187,7 @@ test("a terminal shows the progress of a download", {
   skip: skip || lacks("script"),
 }, async (t) => {
   const { env } = await mockServer(t, () => undefined);
-  const command = `${hearthPath} symbolize -i ${copy()} --debuginfod`;
+  const command = `exec ${hearthPath} symbolize -i ${copy()} --debuginfod`;
   const running = start("script", ["-qec", command, "/dev/null"], { env });
   await running.waitFor("stdout", /named: waiting for the server/);
   running.child.stdin.write("\x03");

@@ -10,6 +10,7 @@ import {
   compile,
   hearthPath,
   lacks,
+  perfChainsAllowed,
   scratch,
   start,
   until,
@@ -98,7 +99,18 @@ test("profiles come and go while they are being read", async (t) => {
 
 test("an upload is not named from the server's files", { skip: lacks("perf") }, async (t) => {
   const data = join(scratch(), "perf.data");
-  const flags = ["-N", "-e", "cpu-clock", "-F", "999", "--call-graph", "dwarf,1024", "-o", data];
+  const flags = [
+    "-N",
+    "-e",
+    "cpu-clock",
+    "-F",
+    "999",
+    "--call-graph",
+    "dwarf,1024",
+    ...perfChainsAllowed,
+    "-o",
+    data,
+  ];
   check("perf", ["record", ...flags, compile("hot_lines.c"), "5"]);
   const { send, get, post } = await serve(t);
   const { id } = await (await post(readFileSync(data))).json();

@@ -148,3 +148,6 @@ export function lacksToBuild(flags) {
   const input = "#include <errno.h>\nint main(void) { return 0; }";
   return run("gcc", args, { input }).status !== 0 && `needs gcc ${flags.join(" ")} to work`;
 }
+
+/** Flags for `perf record` with stacks: it fails on the kernel's unless it may have them. */
+export const perfChainsAllowed = isRoot ? [] : ["--user-callchains"];

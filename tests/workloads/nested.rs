@@ -1,6 +1,11 @@
 // Spends about 300 ms in a generic method, through an inlined function.
-use std::hint::black_box;
 use std::time::{Duration, Instant};
+
+// Debian 12's Rust has no std::hint::black_box.
+#[inline(always)]
+fn black_box(value: u64) -> u64 {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 mod engine {
     pub struct Mixer<T>(pub T);
