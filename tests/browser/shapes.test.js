@@ -27,6 +27,10 @@ describe("a deep and wide profile", { skip }, () => {
     await viewer.press("+", "+", "+");
     assert.match((await viewer.crumbs()).at(-1), /% of its width$/);
     await viewer.press("ArrowDown");
+    // The clock and the kernel's interrupts are callees too, and sort before the thin ones.
+    for (let steps = 0; steps < 8 && (await viewer.selected()) < "thin_"; steps++) {
+      await viewer.press("ArrowRight");
+    }
     const name = await viewer.selected();
     assert.match(name, /^thin_/);
     const shown = numberBefore(" sample", await viewer.status("Selected frame"));

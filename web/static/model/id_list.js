@@ -15,7 +15,7 @@ const rangesOf = (list) =>
 function listOf(ranges) {
   /** @type {number[][]} */
   const joined = [];
-  for (const [first, last] of ranges.toSorted((a, b) => a[0] - b[0])) {
+  for (const [first, last] of [...ranges].sort((a, b) => a[0] - b[0])) {
     const previous = joined.at(-1);
     if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
     else if (first <= last) joined.push([first, last]);
