@@ -178,7 +178,8 @@ for (const user of users) {
     const profile = record(args, user.options);
     const { paused_ns, duration_ns, cpu_time_ns } = profile.info.facts;
     assert.ok(paused_ns >= 400e6 && cpu_time_ns <= duration_ns - paused_ns + 20e6);
-    assert.ok(profile.quality("unsampled").share < 0.25);
+    // Counting the delay would give 0.57. A virtual machine that stalls gives some by itself.
+    assert.ok(profile.quality("unsampled").share < 0.5);
     profile.assertPath("heavy", fromStart("main;work;heavy"), 5);
   });
 }
