@@ -1,5 +1,26 @@
+# An archive, so that each executable takes only what its command table reaches.
 hearth_sources(sources)
-add_executable(hearth ${sources})
-target_link_libraries(hearth PRIVATE hearth_core hearth_collector hearth_server)
-hearth_require(hearth ncursesw)
-install(TARGETS hearth)
+list(FILTER sources EXCLUDE REGEX "/cli/(main\\.c|commands\\.c|(manual|recorder)/[^/]*)$")
+add_library(hearth_cli STATIC ${sources})
+target_link_libraries(hearth_cli PUBLIC hearth_core hearth_collector hearth_server)
+hearth_require(hearth_cli ncursesw)
+# Only its headers: the library is loaded when a server is to be reached.
+pkg_check_modules(libcurl QUIET libcurl>=7.66)
+if(NOT libcurl_FOUND)
+    message(FATAL_ERROR "The development files of libcurl 7.66 or later are missing. "
+                        "`./dev build` installs them or names the packages.")
+endif()
+target_include_directories(hearth_cli SYSTEM PRIVATE ${libcurl_INCLUDE_DIRS})
+
+add_library(hearth_main OBJECT main.c)
+add_library(hearth_commands OBJECT commands.c)
+
+add_executable(hearth)
+target_link_libraries(hearth PRIVATE hearth_main hearth_commands hearth_cli)
+
+file(GLOB sources CONFIGURE_DEPENDS manual/*.c)
+add_executable(write_manual ${sources})
+set_target_properties(write_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(write_manual PRIVATE hearth_commands hearth_cli)
+
+add_subdirectory(recorder)

@@ -1,8 +1,10 @@
 #include "core/query/annotate/annotate.h"
-#include "cli/annotation_text.h"
-#include "cli/input.h"
-#include "cli/perf_data_input.h"
-#include "cli/perf_filters.h"
+#include "cli/base/output.h"
+#include "cli/input/input.h"
+#include "cli/input/perf_data_input.h"
+#include "cli/input/perf_filters.h"
+#include "cli/report/annotation_text.h"
+#include "cli/report/cells.h"
 #include "cli/screen/browse.h"
 #include "core/base/text.h"
 #include "core/query/function_ref.h"
@@ -18,7 +20,8 @@ static const struct option_spec annotate_options[] = {
     { "stdio2", 0, NULL, "The same." },
     { "tui", 0, NULL, "Open the interactive screen, which is the default on a terminal." },
     { "json", 0, NULL, "Print JSON, as the API's annotate does." },
-    { "event", 0, "NAME", "The event to use. The default is the profile's first." },
+    { "event", 0, "NAME",
+      "The event to use. The default is wall-time, or else the first that has samples." },
     { "source", 0, NULL, "Put source lines between the instructions, which is the default." },
     { "no-source", 0, NULL, "Print only instructions." },
     { "print-line", 'l', NULL, "First print the source alone, with each line's share." },
@@ -32,7 +35,6 @@ static const struct option_spec annotate_options[] = {
 };
 
 enum figure { FIGURE_PERCENT, FIGURE_SAMPLES, FIGURE_PERIOD };
-static const char *const figure_names[] = { "Percent", "Samples", "Period" };
 
 struct columns {
     enum figure figure;
@@ -78,15 +80,18 @@ static void print_heading(const struct annotation *annotation, const struct colu
 {
     const struct profile *profile = annotation->profile;
     const struct function *function = &profile->functions.items[annotation->function];
+    const char *figure = columns->figure == FIGURE_SAMPLES ? count_title(profile, annotation->event)
+                         : columns->figure == FIGURE_PERIOD ? "Period"
+                                                            : "Percent";
     if (columns->with_children)
         printf("%*s", columns->width, "Total");
-    print_line(stdout,
-               "%*s |  Source code & Disassembly of %s for %s (%" PRId64
-               " samples, percent: local period)",
-               columns->width, columns->with_children ? "Self" : figure_names[columns->figure],
+    print_line(stdout, "%*s |  Source code & Disassembly of %s for %s (%s, percent: local period)",
+               columns->width, columns->with_children ? "Self" : figure,
                profile_string(profile, profile->modules.items[function->module].name),
                profile_string(profile, annotation->event->name),
-               (columns->with_children ? columns->total : columns->own).samples);
+               amount_text(profile, annotation->event,
+                           columns->with_children ? columns->total : columns->own)
+                   .text);
     puts("--------------------------------------------------------------------------------");
 }
 
@@ -99,7 +104,7 @@ static struct columns choose_columns(const struct annotation *annotation, const 
                                .total = annotation->hits.total };
     vec_each(block, &annotation->blocks)
         amount_add(&columns.own, block->hits.self);
-    columns.with_children = args_has(args, "children") || columns.own.samples == 0;
+    columns.with_children = args_has(args, "children") || !amount_is_some(columns.own);
     columns.figure = args_has(args, "show-nr-samples") ? FIGURE_SAMPLES : FIGURE_PERCENT;
     if (args_has(args, "show-total-period")) {
         columns.figure = FIGURE_PERIOD;
@@ -126,25 +131,9 @@ static bool print_text(const struct annotation *annotation, const struct args *a
            error_no_memory(err);
 }
 
-static bool print_json(const struct profile *profile, const struct args *args, const char *key,
-                       struct error *err)
+static bool write_json(const void *annotation, struct sink *out, struct error *err)
 {
-    const char *const pairs[][2] = {
-        { "function", key },
-        { "event", args_value(args, "event", "") },
-        { "cpu", args_value(args, "cpu", "") },
-        { "syntax", args_value(args, "disassembler-style", "") },
-    };
-    SCOPED(params_free) struct params params = { 0 };
-    SCOPED(buffer_free) struct buffer text = { 0 };
-    SCOPED(sink_free) struct sink out = sink_to_memory(&text);
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        if (!params_add(&params, pairs[i][0], pairs[i][1]))
-            return error_no_memory(err);
-    if (!annotate_answer(profile, &params, &out, err) || !sink_finish(&out, err))
-        return false;
-    fputs(buffer_text(&text), stdout);
-    return true;
+    return annotation_write_json(annotation, out, err) && sink_finish(out, err);
 }
 
 static bool parse_request(const struct args *args, const char **symbol, enum syntax *syntax,
@@ -178,14 +167,14 @@ static bool annotate(const struct profile *profile, const struct args *args, con
     SCOPED(annotation_free) struct annotation annotation = { 0 };
     SCOPED(vec_release) u32_vec named = { 0 };
     if (symbol && !function_ref_find(profile, symbol, &named, err))
-        return refuse_unknown_symbol(profile, symbol, err);
+        return err->code != ENOMEM && refuse_unknown_symbol(profile, symbol, err);
     if (!perf_filters_parse(&filters, args, profile, err))
         return false;
     filters.selection.event = args_value(args, "event", NULL);
     if (!annotation_build(&annotation, profile, &filters.selection, symbol, syntax, err))
         return false;
     const struct function *function = &profile->functions.items[annotation.function];
-    if (annotation.hits.total.samples == 0)
+    if (!amount_is_some(annotation.hits.total))
         return error_set(err, ENOENT,
                          "%s has no samples; `hearth report` lists the functions that do",
                          symbol ? symbol : "the profile");
@@ -193,9 +182,9 @@ static bool annotate(const struct profile *profile, const struct args *args, con
         say("%zu sampled functions have that name; this is the heaviest, %s", annotation.namesakes,
             profile_string(profile, function->linkage_name));
     if (args_has(args, "json"))
-        return print_json(profile, args, symbol ? symbol : "", err);
+        return write_output("-", write_json, &annotation, err);
     if (terminal_is_usable() && !asks_for_text(args))
-        return browse_annotation(profile, &filters.selection, symbol, syntax, err);
+        return browse_annotation(&annotation, &filters.selection, syntax, err);
     return print_text(&annotation, args, err);
 }
 

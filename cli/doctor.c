@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/machine_checks.h"
+#include "cli/base/command.h"
+#include "cli/doctor/machine_checks.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
 

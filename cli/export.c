@@ -1,7 +1,7 @@
 #include "core/formats/export/export.h"
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/perf_data_input.h"
+#include "cli/base/output.h"
+#include "cli/input/input.h"
+#include "cli/input/perf_data_input.h"
 
 #include <errno.h>
 

@@ -1,19 +1,10 @@
 #include "cli/help.h"
 
+#include "cli/base/program.h"
+
 #include <string.h>
 
 enum { LINE_WIDTH = 80, HELP_COLUMN = 28 };
-
-void print_overview(FILE *out, const struct command *const *commands, size_t count)
-{
-    fputs("hearth, a sampling profiler for Linux\n\n"
-          "Usage: hearth COMMAND [OPTIONS]\n\nCommands:\n",
-          out);
-    for (size_t i = 0; i < count; i++)
-        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nStart with `hearth run ./your-program`. Each command has --help with examples.\n",
-          out);
-}
 
 /* The output must already stand at `indent`. */
 static void print_wrapped(FILE *out, const char *text, int indent)
@@ -26,6 +17,17 @@ static void print_wrapped(FILE *out, const char *text, int indent)
         text += length;
     }
     fputc('\n', out);
+}
+
+void print_overview(FILE *out)
+{
+    fprintf(out,
+            "hearth, %s\n\nUsage: hearth COMMAND [OPTIONS]\n       hearth --version\n\nCommands:\n",
+            program.summary);
+    for (const struct command *const *command = program.commands; *command; command++)
+        fprintf(out, "  %-11s%s\n", (*command)->name, (*command)->summary);
+    fputc('\n', out);
+    print_wrapped(out, program.advice, 0);
 }
 
 static void print_option(FILE *out, const struct option_spec *spec)
@@ -49,7 +51,12 @@ void print_command_help(FILE *out, const struct command *command)
         fputc('\n', out);
         print_wrapped(out, command->details, 0);
     }
-    fputs("\nOptions:\n", out);
+    if (command->subcommands)
+        fputs("\nSubcommands:\n", out);
+    for (const struct command *const *sub = command->subcommands; sub && *sub; sub++)
+        fprintf(out, "  %-11s%s\n", (*sub)->name + strlen(command->name) + 1, (*sub)->summary);
+    if (command->options.tables[0])
+        fputs("\nOptions:\n", out);
     for (size_t i = 0; i < MAX_OPTION_TABLES && command->options.tables[i]; i++)
         for (const struct option_spec *spec = command->options.tables[i]; spec->name; spec++)
             print_option(out, spec);

@@ -1,28 +1,27 @@
-#include "cli/embed_options.h"
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/perf_data_input.h"
-#include "cli/untrusted.h"
-#include "core/base/io.h"
+#include "cli/base/output.h"
+#include "cli/input/embed_options.h"
+#include "cli/input/input.h"
+#include "cli/input/perf_data_input.h"
+#include "cli/input/untrusted.h"
 #include "core/base/text.h"
 #include "core/formats/ending_note.h"
 #include "core/profile/file/writer.h"
 #include "core/profile/merge/merge.h"
-#include "core/query/extract/extract.h"
+#include "core/query/selection.h"
 
 #include <errno.h>
 
 static const struct option_spec import_options[] = {
     { "output", 'o', "FILE", "Where to write, or - for standard output." },
-    { "untrusted", 0, NULL,
-      "Open no file that the input names, and limit memory and time, as for an upload." },
     { NULL },
 };
 
 struct import {
     const struct args *args;
     struct embed_limits limits;
+    struct untrusted untrusted;
     VEC(struct merge_input) inputs; /* owns the profiles */
+    VEC(struct input_name) names;   /* one for each operand */
     struct profile *result;
 };
 
@@ -31,6 +30,7 @@ static void import_free(struct import *import)
     vec_each(input, &import->inputs)
         profile_free((struct profile *)input->profile);
     vec_free(&import->inputs);
+    vec_free(&import->names);
     profile_free(import->result);
 }
 
@@ -54,8 +54,8 @@ static bool check_request(const struct args *args, const char *output, struct er
 
 static struct profile *load(const struct import *import, const char *path, struct error *err)
 {
-    if (args_has(import->args, "untrusted"))
-        return untrusted_load(path, err);
+    if (import->untrusted.is_on)
+        return untrusted_load(&import->untrusted, path, err);
     struct profile *profile = input_load(import->args, path, err);
     if (!profile || perf_data_embed(profile, import->args, &import->limits, err))
         return profile;
@@ -65,7 +65,9 @@ static struct profile *load(const struct import *import, const char *path, struc
 
 static bool add_input(struct import *import, const char *path, struct error *err)
 {
-    const char *name = strcmp(path, "-") == 0 ? NULL : path_basename(path);
+    struct input_name *known = &import->names.items[import->inputs.count];
+    *known = input_name(path);
+    const char *name = strcmp(path, "-") == 0 ? NULL : known->text;
     struct profile *profile = load(import, path, err);
     if (!profile)
         return false;
@@ -91,18 +93,6 @@ static bool combine(struct import *import, struct error *err)
     return import->result;
 }
 
-/* An input may have brought its own. */
-static bool strip_embedded(struct import *import, struct error *err)
-{
-    struct profile *whole = import->result;
-    struct extract_options options = { true, !import->limits.code, !import->limits.source };
-    if (!(options.no_code && whole->code.count) && !(options.no_source && whole->sources.count))
-        return true;
-    import->result = profile_extract(whole, &(struct selection){ 0 }, options, err);
-    profile_free(whole);
-    return import->result;
-}
-
 static bool write_profile(const void *profile, struct sink *out, struct error *err)
 {
     SCOPED(buffer_free) struct buffer bytes = { 0 };
@@ -112,31 +102,47 @@ static bool write_profile(const void *profile, struct sink *out, struct error *e
     return sink_finish(out, err);
 }
 
-static void report(const struct profile *profile, bool merged, const char *output)
+/* The message is made first, so that nothing can fail once the output has been replaced. */
+static bool write_and_report(const struct profile *profile, bool merged, const char *output,
+                             struct error *err)
 {
     SCOPED(buffer_free) struct buffer names = { 0 };
+    vec_each(event, &profile->events)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", profile_string(profile, event->name));
+    if (names.failed)
+        return error_no_memory(err);
+    if (!write_output(output, write_profile, profile, err))
+        return false;
     vec_each(notice, &profile->notices)
         if (merged && strcmp(profile_string(profile, notice->kind), MERGE_NOTICE) == 0)
             say("%s", profile_string(profile, notice->text));
-    vec_each(event, &profile->events)
-        buffer_printf(&names, "%s%s", names.size ? ", " : "", profile_string(profile, event->name));
     say("wrote %s, with the event%s %s", strcmp(output, "-") == 0 ? "to standard output" : output,
         profile->events.count == 1 ? "" : "s", buffer_text(&names));
+    return true;
+}
+
+static bool convert(struct import *import, const char *output, struct error *err)
+{
+    if (!vec_resize(&import->names, import->args->operand_count))
+        return error_no_memory(err);
+    for (size_t i = 0; i < import->args->operand_count; i++)
+        if (!add_input(import, import->args->operands[i], err))
+            return false;
+    return combine(import, err) && strip_embedded(&import->result, &import->limits, err) &&
+           write_and_report(import->result, import->args->operand_count > 1, output, err);
 }
 
 static int run_import(const struct args *args, struct error *err)
 {
     SCOPED(import_free) struct import import = { args, { USUAL_CODE_LIMIT, USUAL_SOURCE_LIMIT } };
     const char *output = args_value(args, "output", "");
-    if (!check_request(args, output, err) || !embed_options_parse(&import.limits, args, err))
+    if (!check_request(args, output, err) || !embed_options_parse(&import.limits, args, err) ||
+        !untrusted_parse(&import.untrusted, args, err))
         return EXIT_USAGE;
-    for (size_t i = 0; i < args->operand_count; i++)
-        if (!add_input(&import, args->operands[i], err))
-            return EXIT_FAILURE;
-    if (!combine(&import, err) || !strip_embedded(&import, err) ||
-        !write_output(output, write_profile, import.result, err))
+    if (!convert(&import, output, err)) {
+        untrusted_explain(&import.untrusted, err);
         return EXIT_FAILURE;
-    report(import.result, args->operand_count > 1, output);
+    }
     return EXIT_SUCCESS;
 }
 
@@ -150,6 +156,6 @@ const struct command import_command = {
     .examples = "hearth import perf.data -o app.hearth\n"
                 "hearth import perf.data --symfs ./rootfs --no-source -o app.hearth\n"
                 "hearth import host-*.hearth -o fleet.hearth\n",
-    .options = { .tables = { import_options, search_options, embed_options } },
+    .options = { .tables = { import_options, search_options, embed_options, untrusted_options } },
     .run = run_import,
 };

@@ -1,7 +1,8 @@
-#include "cli/input.h"
+#include "cli/input/input.h"
 #include "collector/code/jit_setup.h"
 #include "core/base/text.h"
-#include "core/query/summary.h"
+#include "core/query/summary/summary.h"
+#include "core/query/wall_events.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,6 +32,7 @@ static void print_facts(const struct profile *profile)
 {
     print_text_fact(profile, "Format", FACT_IMPORTED_FROM);
     print_text_fact(profile, "Command", FACT_COMMAND);
+    print_text_fact(profile, "Commit", FACT_COMMIT);
     print_text_fact(profile, "Host", FACT_HOST);
     print_text_fact(profile, "Kernel", FACT_KERNEL);
     print_text_fact(profile, "Machine", FACT_ARCH);
@@ -89,11 +91,30 @@ static void print_event(const struct profile *profile, const struct event *event
     char rate[48] = "";
     if (event->frequency)
         snprintf(rate, sizeof rate, " at %u Hz", event->frequency);
-    const char *counted = profile_fact_text(profile, FACT_SAMPLE_IS);
-    print_line(stdout, LABEL "%s: %s %s%s%s, %s%s%s in all", "Event",
-               profile_string(profile, event->name), count_text(total.samples).text,
-               counted[0] ? counted : "sample", total.samples == 1 ? "" : "s", rate, weight.text,
-               shows_unit ? " " : "", shows_unit ? unit : "");
+    const char *noun = event_count_noun(profile, event);
+    char counted[160] = "";
+    if (noun)
+        snprintf(counted, sizeof counted, "%s %.40s%s%s, ", count_text(total.samples).text, noun,
+                 total.samples == 1 ? "" : "s", rate);
+    print_line(stdout, LABEL "%s: %s%s%s%s in all", "Event", profile_string(profile, event->name),
+               counted, weight.text, shows_unit ? " " : "", shows_unit ? unit : "");
+}
+
+static void print_thread_time(const struct summary *summary)
+{
+    double whole = 0;
+    for (size_t kind = 0; kind < THREAD_STATE_KINDS; kind++)
+        whole += summary->state_ns[kind];
+    if (whole <= 0)
+        return;
+    puts("\nTime of all threads");
+    for (uint32_t kind = THREAD_RUNNING; kind < THREAD_STATE_KINDS; kind++)
+        if (summary->state_ns[kind] > 0) /* a 0 may only mean that the state was not told apart */
+            print_line(stdout, "%10s %7s  %s", duration_text(summary->state_ns[kind]).text,
+                       percent_text(summary->state_ns[kind] / whole).text,
+                       thread_state_label(kind));
+    if (!profile_fact_number(summary->profile, FACT_WAKEUPS, 0) && !summary->profile->wakeups.count)
+        puts("  Wake-ups were not recorded, so a sleep lasts until its thread runs again.");
 }
 
 static void print_counters(const struct summary *summary)
@@ -124,11 +145,11 @@ static void print_counters(const struct summary *summary)
     }
 }
 
-static void print_advice(const char *label, const char *text, const char *remedy)
+static void print_advice(const char *label, int width, const char *text, const char *remedy)
 {
-    print_line(stdout, LABEL "%s", label, text);
+    print_line(stdout, "%-*s%s", width, label, text);
     if (remedy[0])
-        print_line(stdout, LABEL "%s", "", remedy);
+        print_line(stdout, "%-*s%s", width, "", remedy);
 }
 
 static void print_summary(const struct summary *summary)
@@ -142,16 +163,20 @@ static void print_summary(const struct summary *summary)
     print_line(stdout, LABEL "%zu", "Modules", summary->modules);
     print_jit_files(profile);
     print_embedded(summary);
+    print_thread_time(summary);
     print_counters(summary);
     puts("\nData quality");
+    int width = 12;
+    for (size_t i = 0; i < summary->quality.finding_count; i++)
+        width = MAX(width, (int)strlen(summary->quality.findings[i].kind) + 3);
     for (size_t i = 0; i < summary->quality.finding_count; i++) {
         const struct finding *finding = &summary->quality.findings[i];
         char label[32];
         snprintf(label, sizeof label, "%s %s", finding->significant ? "!" : " ", finding->kind);
-        print_advice(label, finding->text, finding->significant ? finding->remedy : "");
+        print_advice(label, width, finding->text, finding->significant ? finding->remedy : "");
     }
     vec_each(notice, &summary->quality.notices)
-        print_advice("! notice", notice->text, notice->remedy);
+        print_advice("! notice", width, notice->text, notice->remedy);
 }
 
 static bool print_json(const struct summary *summary, struct error *err)
@@ -185,7 +210,8 @@ const struct command info_command = {
     .summary = "Summarise a profile and its data quality",
     .usage = "[-i FILE] [--json]",
     .details = "Shows what was recorded, and the shares that were lost, throttled, truncated, "
-               "unnamed or not sampled. A share that is large enough to mislead is marked with ! "
+               "unnamed or not sampled; with --wall, also how the time of threads divides, and "
+               "what has no stack. A share that is large enough to mislead is marked with ! "
                "and comes with its remedy.",
     .examples = "hearth info\n"
                 "hearth info -i before.hearth --json\n",

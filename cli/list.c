@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "collector/events/access.h"
 #include "collector/events/event_parser.h"
 #include "collector/events/planned_event.h"

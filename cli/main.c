@@ -1,26 +1,37 @@
-/* The command table, and dispatch through it. */
+/* Dispatch through the command table. */
+#include "cli/base/program.h"
 #include "cli/help.h"
+#include "cli/remote/remote.h"
+#include "core/base/shortage.h"
 
 #include <errno.h>
 #include <string.h>
 
-extern const struct command run_command, record_command, serve_command, info_command,
-    report_command, annotate_command, script_command, top_command, stat_command, list_command,
-    export_command, import_command, symbolize_command, doctor_command;
-
-/* In the order of --help. */
-static const struct command *const commands[] = {
-    &run_command,      &record_command, &serve_command,     &info_command,   &report_command,
-    &annotate_command, &script_command, &top_command,       &stat_command,   &list_command,
-    &export_command,   &import_command, &symbolize_command, &doctor_command,
-};
-
 static const struct command *find_command(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(commands[i]->name, name) == 0)
-            return commands[i];
+    for (const struct command *const *command = program.commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
     return NULL;
+}
+
+/* The command itself, unless the word names one of its subcommands. The word may be NULL. */
+static const struct command *find_subcommand(const struct command *command, const char *word)
+{
+    for (const struct command *const *sub = command->subcommands; word && sub && *sub; sub++)
+        if (strcmp((*sub)->name + strlen(command->name) + 1, word) == 0)
+            return *sub;
+    return command;
+}
+
+/* Gives the exit status. */
+static int explain_shortage(int status, struct error *err)
+{
+    if (!err->text[0] || status == EXIT_USAGE)
+        error_set(err, ENOMEM, "out of memory, so the output may be incomplete");
+    else if (!strstr(err->text, "memory"))
+        error_prefix(err, "memory ran out, which may be the real cause of this");
+    return status == EXIT_SUCCESS || status == EXIT_USAGE ? EXIT_FAILURE : status;
 }
 
 static int execute(const struct command *command, int argc, char **argv)
@@ -34,6 +45,8 @@ static int execute(const struct command *command, int argc, char **argv)
         print_command_help(stdout, command);
     else
         status = command->run(&args, &err);
+    if (shortages_of_thread())
+        status = explain_shortage(status, &err);
 
     if (err.text[0] && status == EXIT_USAGE)
         say("%s (see `hearth %s --help`)", err.text, command->name);
@@ -42,38 +55,49 @@ static int execute(const struct command *command, int argc, char **argv)
     return status;
 }
 
+static bool is_help(const char *word)
+{
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        print_overview(stderr, commands, COUNT_OF(commands));
+        print_overview(stderr);
         return EXIT_USAGE;
     }
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "version") == 0) {
-        puts("hearth " HEARTH_VERSION);
+        puts(program.version);
         return EXIT_SUCCESS;
     }
-    bool wants_help = strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
-                      strcmp(argv[1], "-h") == 0;
+    bool wants_help = is_help(argv[1]);
     if (wants_help && argc == 2) {
-        print_overview(stdout, commands, COUNT_OF(commands));
+        print_overview(stdout);
         return EXIT_SUCCESS;
     }
     const char *name = argv[wants_help ? 2 : 1];
     const struct command *command = find_command(name);
     if (!command) {
-        say("'%s' is not a hearth command; `hearth --help` lists them, and `hearth run %s` "
-            "profiles a program of that name",
-            name, name);
+        program.refuse_unknown(name);
         return EXIT_USAGE;
     }
-    if (!wants_help)
-        return execute(command, argc - 1, argv + 1);
-    print_command_help(stdout, command);
+    const struct command *chosen = find_subcommand(command, argv[wants_help ? 3 : 2]);
+    if (!chosen->run && !wants_help && !(argv[2] && is_help(argv[2]))) {
+        program.refuse_unknown(name);
+        return EXIT_USAGE;
+    }
+    if (chosen->run && !wants_help) {
+        int words = chosen == command ? 1 : 2;
+        argv[words] = (char *)chosen->name;
+        return execute(chosen, argc - words, argv + words);
+    }
+    print_command_help(stdout, chosen);
     return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
 {
+    remote_note_environment();
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && status == EXIT_SUCCESS) {
         say("cannot write to standard output: %s", strerror(errno));

@@ -1,13 +1,14 @@
-#include "cli/input.h"
-#include "cli/output.h"
-#include "cli/perf_data_input.h"
-#include "cli/perf_filters.h"
-#include "cli/quality_text.h"
+#include "cli/base/output.h"
+#include "cli/input/input.h"
+#include "cli/input/perf_data_input.h"
+#include "cli/input/perf_filters.h"
 #include "cli/report/cells.h"
 #include "cli/report/print.h"
+#include "cli/report/quality_text.h"
 #include "cli/screen/browse.h"
 
 #include "core/query/function_ref.h"
+#include "core/query/wall_events.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -88,7 +89,7 @@ static bool is_reported(const struct report *r, const struct event *event)
         return strcmp(profile_string(r->profile, event->name), r->filters.selection.event) == 0;
     vec_each(other, &r->profile->events)
         if (other->samples.rows)
-            return event->samples.rows > 0;
+            return event->samples.rows > 0 && !event_is_added(r->profile, event);
     return true;
 }
 
@@ -184,6 +185,13 @@ static bool write_table(struct json_writer *json, const struct report *r, struct
     return written;
 }
 
+/* The default event, and then the others in their order. */
+static const struct event *event_in_turn(const struct profile *profile, size_t turn)
+{
+    const struct event *first = default_event(profile), *own = &profile->events.items[turn];
+    return turn == 0 ? first : own <= first ? own - 1 : own;
+}
+
 static bool print_tables(const void *report, struct sink *out, struct error *err)
 {
     const struct report *r = report;
@@ -194,7 +202,8 @@ static bool print_tables(const void *report, struct sink *out, struct error *err
         jw_int(&json, "lost_samples", lost_samples_of(r->profile));
         jw_array(&json, "tables");
     }
-    vec_each(event, &r->profile->events) {
+    for (size_t turn = 0; turn < r->profile->events.count; turn++) {
+        const struct event *event = event_in_turn(r->profile, turn);
         if (!is_reported(r, event))
             continue;
         struct selection selection = r->filters.selection;
@@ -245,7 +254,8 @@ const struct command report_command = {
     .summary = "Show where a profile's samples fell, as a table",
     .usage = "[-i FILE] [OPTIONS]",
     .details = "As `perf report`. On a terminal the table is interactive, and ? lists its keys. "
-               "Each event has a table of its own. Shares stay those of all samples when a "
+               "Each event has a table of its own, with wall-time first. Shares stay those of all "
+               "samples when a "
                "filter hides rows.",
     .examples = "hearth report\n"
                 "hearth report --stdio --no-children -g none -n\n"

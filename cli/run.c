@@ -1,7 +1,8 @@
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "cli/recording/launch.h"
 #include "cli/recording/session.h"
-#include "cli/server_process.h"
+#include "cli/recording/then_push.h"
+#include "cli/serving/server_process.h"
 
 #include <errno.h>
 #include <string.h>
@@ -25,6 +26,10 @@ static int run(const struct args *args, struct error *err)
     SCOPED(record_settings_free) struct record_settings settings = { 0 };
     if (!record_settings_parse(&settings, args, err) || !check_output(settings.output, err))
         return status_of_bad_options(err);
+    SCOPED(push_plan_free) struct push_plan plan = { 0 };
+    int status = then_push_plan(&plan, args, &settings, err);
+    if (status)
+        return status;
     SCOPED(serving_free) struct serving serving = SERVING_EMPTY;
     if (!serving_prepare(&serving, args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_CANNOT_RECORD;
@@ -36,13 +41,14 @@ static int run(const struct args *args, struct error *err)
         return EXIT_CANNOT_RECORD;
     struct session_watcher watcher = { serve_file, &server, server.socket };
     struct session_result result = record_session(&settings, &signals, &watcher, err);
+    status = then_push(&plan, result);
     bool serves_on = result.finished && (result.signal == 0 || result.signal == SIGINT);
     if (serves_on && !server_process_await_signal(&server, &signals)) {
         error_set(err, ECHILD, "the server has ended; `hearth serve %s` serves the profile",
                   settings.output);
         return EXIT_CANNOT_RECORD;
     }
-    return result.status;
+    return status;
 }
 
 const struct command run_command = {
@@ -53,9 +59,9 @@ const struct command run_command = {
                "printed on standard error. Ctrl-C or the page's Stop button ends the recording, "
                "and Ctrl-C after that ends the server. The exit status is the command's.",
     .examples = "hearth run ./server --threads 4\n"
+                "hearth run --wall ./server\n"
                 "hearth run -p 1234 --duration 10\n"
                 "hearth run --no-open --listen 127.0.0.1:9000 -- make -j8\n",
-    .options = { .tables = { record_options, embed_options, symbol_options, serving_options },
-                 .takes_command = true },
+    .options = { .tables = { RECORD_OPTION_TABLES, serving_options }, .takes_command = true },
     .run = run,
 };

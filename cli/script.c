@@ -1,7 +1,9 @@
-#include "cli/input.h"
-#include "cli/perf_filters.h"
+#include "cli/input/input.h"
+#include "cli/input/perf_filters.h"
 #include "cli/script/printer.h"
 #include "core/base/text.h"
+#include "core/query/spans.h"
+#include "core/query/wall_events.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -20,6 +22,8 @@ static const struct option_spec script_options[] = {
     { "reltime", 0, NULL, "Print times from the start of the recording." },
     { "header", 0, NULL, "Begin with comments on the recording." },
     { "header-only", 0, NULL, "Print only those." },
+    { "event", 0, "NAME",
+      "Only this event. The default is wall-time if there is one, and else all." },
     { "comms", 'c', "NAMES", "Only threads with these names." },
     { "pid", 0, "PIDS", "Only these processes." },
     { "tid", 0, "TIDS", "Only these threads." },
@@ -40,6 +44,7 @@ struct entry {
 struct layout {
     unsigned fields;
     bool with_stack;
+    struct spans spans;
 };
 
 struct script {
@@ -52,6 +57,8 @@ struct script {
 static void script_free(struct script *script)
 {
     perf_filters_free(&script->filters);
+    vec_each(layout, &script->layouts)
+        spans_free(&layout->spans);
     vec_free(&script->layouts);
     vec_free(&script->entries);
     script_printer_free(&script->printer);
@@ -82,6 +89,9 @@ static bool add_event(struct script *script, const struct args *args, uint32_t i
         return false;
     script->printer.event_width =
         MAX(script->printer.event_width, (int)MIN(strlen(selection->event), (size_t)99));
+    if (!spans_cut(&layout->spans, profile, event, selection))
+        return error_no_memory(err);
+    event = layout->spans.event;
     if (!selection_rows_untransformed(selection, profile, event, &rows))
         return error_no_memory(err);
     vec_each(row, &rows) {
@@ -115,9 +125,18 @@ static bool prepare(struct script *script, const struct args *args, struct error
     if (!vec_resize(&script->layouts, profile->events.count) ||
         !code_index_build(&printer->code, profile))
         return error_no_memory(err);
+    /* Wall-time holds the other events' time again, and readers of this text would add them up. */
+    struct selection named = { args_value(args, "event", NULL) };
+    const struct event *only =
+        named.event ? selection_event(&named, profile, err) : default_event(profile);
+    if (named.event && !only)
+        return false;
+    bool takes_all = !named.event && !(only && event_is_wall_time(profile, only));
     for (uint32_t index = 0; index < profile->events.count && !args_has(args, "header-only");
          index++)
-        if (!add_event(script, args, index, err))
+        if ((takes_all ? !event_is_added(profile, &profile->events.items[index])
+                       : only == &profile->events.items[index]) &&
+            !add_event(script, args, index, err))
             return false;
     vec_sort(&script->entries, compare_entries);
     return true;
@@ -158,8 +177,8 @@ static int run_script(const struct args *args, struct error *err)
         say("there are no samples to print; `hearth info` shows what the profile holds");
     vec_each(entry, &script.entries) {
         const struct layout *layout = &script.layouts.items[entry->event];
-        if (!out.failure && !script_print(&script.printer, &profile->events.items[entry->event],
-                                          entry->row, layout->fields, layout->with_stack))
+        if (!out.failure && !script_print(&script.printer, layout->spans.event, entry->row,
+                                          layout->fields, layout->with_stack))
             out.failure = ENOMEM;
     }
     struct error failure;

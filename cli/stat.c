@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "cli/counting/run.h"
 #include "cli/counting/table.h"
 

@@ -1,8 +1,9 @@
-#include "cli/embed_options.h"
-#include "cli/input.h"
-#include "cli/naming_pass.h"
-#include "cli/recording/signals.h"
-#include "cli/replacement.h"
+#include "cli/base/replacement.h"
+#include "cli/base/signals.h"
+#include "cli/input/embed_options.h"
+#include "cli/input/input.h"
+#include "cli/input/naming_pass.h"
+#include "cli/remote/address.h"
 #include "collector/symbols/file_view.h"
 #include "core/base/io.h"
 #include "core/profile/file/reader.h"
@@ -65,6 +66,10 @@ static bool write_profile(const struct profile *profile, const char *path, struc
 static bool parse_request(struct search_paths *paths, struct download_settings *downloads,
                           const struct args *args, const char *output, struct error *err)
 {
+    if (is_url(input_path(args)))
+        return error_set(err, EINVAL,
+                         "this opens the paths that a profile names, so it takes no URL; if you "
+                         "trust the profile, `hearth pull` it first");
     for (size_t i = 0; i < args->operand_count; i++)
         if (!search_paths_add_file(paths, args->operands[i], err))
             return error_append(err, "; operands are debug files, and -i names the profile");

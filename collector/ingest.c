@@ -1,8 +1,9 @@
 #include "collector/ingest.h"
 
-#include "collector/code/jit_images.h"
-#include "collector/code/sample_stack.h"
 #include "collector/process/proc_scan.h"
+#include "collector/sched/sightings.h"
+#include "collector/stacks/jit_images.h"
+#include "collector/stacks/sample_stack.h"
 #include "core/base/io.h"
 
 /* The kernel lifts a throttle at its next tick, or when the task next runs. */
@@ -16,12 +17,15 @@ struct ingest {
     struct binaries binaries;
     struct jit_images jits;
     struct stack_maker *stacks;
+    struct sightings sightings;
     struct trace_fields *fields; /* NULL until a tracepoint is described */
-    uint64_t now;                /* the time of the latest record */
+    uint64_t time_origin;
+    uint64_t now; /* the time of the latest record */
     uint64_t last_rescan;
     u64_vec throttled_since; /* by CPU */
     uint64_t throttled_ns;   /* not yet in the profile */
     struct map event_by_thread_and_cpu;
+    bool has_short_wait_stack;
 };
 
 struct ingest *ingest_new(struct builder *builder, const struct ingest_options *options,
@@ -31,7 +35,8 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
     if (ingest)
         ingest->binaries.context =
             (struct code_context){ builder, options->paths, options->origin };
-    if (!ingest || !(ingest->stacks = stack_maker_new(&ingest->binaries.context, options->host))) {
+    if (!ingest || !(ingest->stacks = stack_maker_new(&ingest->binaries.context, options->host,
+                                                      options->roots))) {
         free(ingest);
         error_no_memory(err);
         return NULL;
@@ -39,6 +44,7 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
     ingest->builder = ingest->tasks.builder = builder;
     ingest->tasks.from_file = options->origin != NULL;
     ingest->options = *options;
+    ingest->time_origin = UINT64_MAX;
     jit_images_begin(&ingest->jits, &ingest->tasks, &ingest->binaries.context, &options->jit_setup);
     ingest->binaries.lines = line_thread_start(options->skip_lines, err);
     if (ingest->binaries.lines)
@@ -54,6 +60,7 @@ void ingest_free(struct ingest *ingest)
     /* The line thread reads through the tasks' views, and the tasks hold binaries. */
     line_thread_stop(ingest->binaries.lines);
     ingest->binaries.lines = NULL;
+    schedule_free(ingest->sightings.schedule);
     jit_images_free(&ingest->jits);
     tasks_free(&ingest->tasks);
     binaries_free(&ingest->binaries);
@@ -64,9 +71,14 @@ void ingest_free(struct ingest *ingest)
     free(ingest);
 }
 
+void ingest_load_kernel_symbols(struct ingest *ingest)
+{
+    stack_maker_load_kernel(ingest->stacks);
+}
+
 void ingest_set_time_origin(struct ingest *ingest, uint64_t time)
 {
-    ingest->options.time_origin = time;
+    ingest->time_origin = time;
 }
 
 static const char *name_kernel_function(void *stacks, uint64_t *address)
@@ -84,7 +96,38 @@ void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_
 
 static int64_t profile_time(const struct ingest *ingest, uint64_t time)
 {
-    return (int64_t)(time - MIN(time, ingest->options.time_origin));
+    return (int64_t)MIN(time - MIN(time, ingest->time_origin), (uint64_t)INT64_MAX);
+}
+
+void ingest_follow_schedule(struct ingest *ingest, const struct schedule_options *options)
+{
+    ingest->sightings = (struct sightings){ schedule_new(ingest->builder, options), *options,
+                                            &ingest->tasks, ingest->options.drop_foreign_tasks };
+    ingest->builder->failed |= !ingest->sightings.schedule;
+}
+
+void ingest_flush_schedule(struct ingest *ingest, uint64_t time)
+{
+    if (ingest->sightings.schedule)
+        schedule_flush(ingest->sightings.schedule, profile_time(ingest, time));
+}
+
+void ingest_suspend_schedule(struct ingest *ingest, uint64_t time)
+{
+    if (ingest->sightings.schedule)
+        schedule_suspend(ingest->sightings.schedule, profile_time(ingest, time));
+}
+
+void ingest_resume_schedule(struct ingest *ingest)
+{
+    if (ingest->sightings.schedule)
+        schedule_resume(ingest->sightings.schedule);
+}
+
+void ingest_end_schedule(struct ingest *ingest, uint64_t time)
+{
+    if (ingest->sightings.schedule)
+        schedule_end(ingest->sightings.schedule, profile_time(ingest, time));
 }
 
 static void apply_scanned(void *ingest, const struct record *record)
@@ -136,7 +179,7 @@ static void apply_mapping(struct ingest *ingest, const struct record *record)
         mapping.binary = NULL;
     jit_images_note_mapping(&ingest->jits, thread, mapped, in_memory || is_anonymous(mapped->path));
     const uint64_t change[] = { thread->process->layout, mapping.start, mapping.end,
-                                mapping.file_offset, mapping.binary ? mapping.binary->key : 0 };
+                                mapping.file_offset, mapping.binary ? mapping.binary->serial : 0 };
     thread->process->layout = hash_bytes(change, sizeof change);
     ingest->builder->failed |= !address_space_map(&thread->process->mappings, mapping);
 }
@@ -175,6 +218,27 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
             ingest->builder, trace_fields_text(ingest->fields, record->event, record->sample.raw,
                                                record->sample.raw_size));
     builder_sample(ingest->builder, record->event, &sample);
+    sightings_take_stack(&ingest->sightings, record, sample.time, thread, sample.stack);
+}
+
+static void apply_wait_stack(struct ingest *ingest, const struct record *record)
+{
+    struct live_thread *thread = sightings_thread(&ingest->sightings, record->pid, record->tid);
+    if (!thread)
+        return;
+    struct jit_code *jit = jit_images_note_sample(&ingest->jits, record);
+    stack_id stack = stack_of_sample(ingest->stacks, thread, jit, record);
+    sightings_take_stack(&ingest->sightings, record, profile_time(ingest, record->time), thread,
+                         stack);
+    ingest->has_short_wait_stack |=
+        !record->sample.while_blocked && stack_maker_fell_short(ingest->stacks, record);
+}
+
+bool ingest_take_short_wait_stack(struct ingest *ingest)
+{
+    bool had = ingest->has_short_wait_stack;
+    ingest->has_short_wait_stack = false;
+    return had;
 }
 
 /* The lost records may have been mappings, which /proc still knows. */
@@ -239,7 +303,8 @@ void ingest_record(struct ingest *ingest, const struct record *record)
         add_loss(ingest, LOSS_SAMPLES, record->lost);
         break;
     case RECORD_LOST_TASK_RECORDS:
-        add_loss(ingest, LOSS_TASK_RECORDS, record->lost);
+        if (record->lost)
+            add_loss(ingest, LOSS_TASK_RECORDS, record->lost);
         rescan_processes(ingest);
         break;
     case RECORD_THROTTLE:
@@ -250,10 +315,17 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     case RECORD_KERNEL_SYMBOL:
         stack_maker_note_kernel(ingest->stacks, record);
         break;
+    case RECORD_WAIT_STACK:
+        apply_wait_stack(ingest, record);
+        break;
     case RECORD_SWITCH:
+    case RECORD_WAKEUP:
+    case RECORD_THREAD_FOUND:
+    case RECORD_SCHED_TRACEPOINT:
     case RECORD_IGNORED:
         break;
     }
+    sightings_take(&ingest->sightings, record, profile_time(ingest, record->time));
 }
 
 bool ingest_tend(struct ingest *ingest, int wait_ms)

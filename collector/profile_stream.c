@@ -23,14 +23,14 @@ static bool fold_event(struct profile_stream *stream, uint32_t event, struct sam
                 return false;
         }
         stream->totals.items[index].weight += samples->weight[row];
-        stream->totals.items[index].count++;
-        stream->counts.items[stack]++;
+        stream->totals.items[index].count += samples_count_at(samples, row);
+        stream->counts.items[stack] += samples_count_at(samples, row);
     }
     samples->rows = 0;
     return true;
 }
 
-static bool fold_samples(struct profile_stream *stream)
+static bool fold_written(struct profile_stream *stream)
 {
     struct profile *profile = stream->builder->profile;
     if (!vec_resize(&stream->counts, profile->stacks.count))
@@ -38,7 +38,10 @@ static bool fold_samples(struct profile_stream *stream)
     for (uint32_t event = 0; event < profile->events.count; event++)
         if (!fold_event(stream, event, &profile->events.items[event].samples))
             return false;
-    file_writer_forget_samples(stream->writer);
+    vec_each(state, &profile->thread_states)
+        stream->state_ns[MIN(state->kind, THREAD_UNKNOWN)] += state->duration;
+    profile->thread_states.count = profile->wakeups.count = 0;
+    file_writer_forget_timed_rows(stream->writer);
     return true;
 }
 
@@ -51,7 +54,7 @@ static bool write_new(struct profile_stream *stream, bool last, struct error *er
     if (!write_all(stream->fd, stream->bytes.data, stream->bytes.size))
         return error_errno(err, "cannot write the profile");
     stream->size += stream->bytes.size;
-    return fold_samples(stream) || error_no_memory(err);
+    return fold_written(stream) || error_no_memory(err);
 }
 
 bool profile_stream_flush(struct profile_stream *stream, struct error *err)
@@ -71,6 +74,11 @@ bool profile_stream_finish(struct profile_stream *stream, struct error *err)
         builder_sample(stream->builder, total->event,
                        &(struct sample){ total->stack, total->weight,
                                          .count = (uint32_t)MIN(total->count, UINT32_MAX) });
+    for (uint32_t kind = 0; kind < COUNT_OF(stream->state_ns); kind++) {
+        struct thread_state total = { .duration = stream->state_ns[kind], .kind = kind };
+        if (total.duration && !vec_push(&stream->builder->profile->thread_states, total))
+            return error_no_memory(err);
+    }
     return builder_check(stream->builder, err);
 }
 

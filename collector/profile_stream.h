@@ -1,5 +1,5 @@
-/* Writes a growing profile to a descriptor. Written samples leave memory, so that a recording of
- * any length needs only as much as its distinct stacks do. */
+/* Writes a growing profile to a descriptor. Written samples, thread states and wake-ups leave
+ * memory, so that a recording of any length needs only as much as its distinct stacks do. */
 #pragma once
 
 #include "core/profile/builder.h"
@@ -22,12 +22,14 @@ struct profile_stream {
     /* Of the written samples. */
     VEC(struct stack_total) totals;
     struct map total_by_event_and_stack;
-    u64_vec counts; /* by stack, over all events */
+    u64_vec counts;                       /* by stack, over all events */
+    int64_t state_ns[THREAD_UNKNOWN + 1]; /* by kind, of the written thread states */
 };
 
 bool profile_stream_open(struct profile_stream *stream, struct builder *builder, int fd,
                          struct error *err) MUST_CHECK;
 bool profile_stream_flush(struct profile_stream *stream, struct error *err) MUST_CHECK;
-/* Ends the file. The profile is then left with one row of totals for each event and stack. */
+/* Ends the file. The profile is then left with one row of totals for each event and stack, and one
+ * for each kind of thread state. */
 bool profile_stream_finish(struct profile_stream *stream, struct error *err) MUST_CHECK;
 void profile_stream_close(struct profile_stream *stream); /* leaves the descriptor open */

@@ -1,27 +1,33 @@
 #include "collector/recorder.h"
 
+#include "collector/blocked/watcher.h"
 #include "collector/events/id_list.h"
 #include "collector/events/sampler.h"
 #include "collector/ingest.h"
+#include "collector/live_schedule.h"
 #include "collector/process/proc_scan.h"
 #include "collector/profile_stream.h"
 #include "collector/recording_facts.h"
 #include "core/base/io.h"
+#include "core/base/shortage.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
 enum {
     BACKLOG_BYTES = 96 << 20,
     TEND_INTERVAL_MS = 100,
     FLUSH_INTERVAL_MS = 500,
+    URGENT_NICE = -10,
 };
 
 struct recorder {
     const struct recorder_options *options;
     struct sampler sampler;
     struct backlog *backlog;
+    struct stack_roots roots;
     int stop_fd;
     pthread_t drain_thread, ingest_thread;
     bool draining, ingesting;
@@ -29,6 +35,9 @@ struct recorder {
     int64_t paused_since, paused_ns; /* the first is 0 while it samples */
     _Atomic int64_t stop_time;
     atomic_bool skip_lines, failed;
+    struct live_schedule schedule;
+    struct watcher *watcher;   /* NULL where no switches are recorded */
+    uint64_t lost_wait_stacks; /* as the draining thread last saw */
 
     /* The ingest thread's own while it runs. */
     struct builder builder;
@@ -48,7 +57,8 @@ struct recorder *recorder_open(const struct recorder_options *options, struct er
     recorder->options = options;
     recorder->stop_fd = eventfd(0, EFD_CLOEXEC);
     recorder->builder.profile = profile_new();
-    recorder->backlog = backlog_new(BACKLOG_BYTES);
+    recorder->roots.sp_index = arch_native()->sample_index[arch_native()->sp];
+    recorder->backlog = backlog_new(BACKLOG_BYTES, &recorder->roots);
     if (recorder->stop_fd < 0)
         error_errno(err, "cannot make an eventfd");
     else if (!recorder->builder.profile || !recorder->backlog)
@@ -67,18 +77,19 @@ const struct sampling_plan *recorder_plan(const struct recorder *recorder)
 static void describe_fields(struct recorder *recorder)
 {
     const planned_events *events = &recorder->sampler.plan.events;
-    for (uint32_t i = 0; i < events->count; i++) {
-        const struct buffer *format = &events->items[i].spec.format;
+    for (uint32_t i = 0; i < events->count; i++)
         if (events->items[i].attr.sample_type & PERF_SAMPLE_RAW)
-            ingest_describe_fields(recorder->ingest, i,
-                                   (struct trace_format){ format->data, format->size, false,
-                                                          sizeof(long), .is_trusted = true });
-    }
+            ingest_describe_fields(recorder->ingest, i, event_format(&events->items[i].spec));
 }
 
 static void *drain_rings(void *context)
 {
     struct recorder *recorder = context;
+    pthread_setname_np(pthread_self(), "hearth-drain");
+    /* A ring of stacks at switches can fill within one time slice of a busy neighbour. */
+    if (switch_plan_has_stacks(&recorder->sampler.plan.switches) &&
+        getpriority(PRIO_PROCESS, 0) > URGENT_NICE)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
     while (!sampler_drain(&recorder->sampler, recorder->backlog, recorder->stop_fd))
         continue;
     return NULL;
@@ -109,31 +120,48 @@ static void flush(struct recorder *recorder)
     if (duration != recorder->written_duration)
         builder_fact_number(&recorder->builder, FACT_DURATION_NS, duration);
     recorder->written_duration = duration;
+    watcher_add_notices(recorder->watcher, &recorder->builder);
     if (!recorder->failed && !profile_stream_flush(&recorder->stream, &recorder->failure))
         recorder->failed = true;
+}
+
+/* These count even after writing has failed, to clean up after runtimes. */
+static bool is_about_tasks(const struct record *record)
+{
+    return record->kind == RECORD_MAPPING || record->kind == RECORD_NAME ||
+           record->kind == RECORD_FORK || record->kind == RECORD_EXIT;
 }
 
 static void *ingest_records(void *context)
 {
     struct recorder *recorder = context;
+    pthread_setname_np(pthread_self(), "hearth-ingest");
     scan_existing_tasks(recorder);
     SCOPED(vec_release) record_vec records = { 0 };
     int64_t next_tend = recorder->start_time + TEND_INTERVAL_MS * NS_PER_MS;
     int64_t next_flush = recorder->start_time + FLUSH_INTERVAL_MS * NS_PER_MS;
     while (backlog_take(recorder->backlog, &records, MIN(next_tend, next_flush))) {
-        vec_each(record, &records)
-            if (!recorder->failed || (*record)->kind != RECORD_SAMPLE)
-                ingest_record(recorder->ingest, *record);
+        vec_each(record, &records) {
+            if (record != &vec_last(&records))
+                record_prefetch(record[1]);
+            if (!recorder->failed || is_about_tasks(*record))
+                live_schedule_take(&recorder->schedule, *record);
+        }
+        if (ingest_take_short_wait_stack(recorder->ingest))
+            watcher_survey_again(recorder->watcher);
         int64_t now = monotonic_ns();
         if (now >= next_tend) {
             ingest_tend(recorder->ingest, 0);
             next_tend = now + TEND_INTERVAL_MS * NS_PER_MS;
         }
         if (now >= next_flush) {
+            live_schedule_flush(&recorder->schedule,
+                                MIN(backlog_taken_until(recorder->backlog), (uint64_t)now));
             flush(recorder);
             next_flush = now + FLUSH_INTERVAL_MS * NS_PER_MS;
         }
     }
+    live_schedule_end(&recorder->schedule);
     ingest_tend(recorder->ingest, 0);
     flush(recorder);
     return NULL;
@@ -146,29 +174,89 @@ static bool start_thread(struct recorder *recorder, pthread_t *thread, void *(*r
     return errno == 0 || error_errno(err, "cannot start a thread; check `ulimit -u`");
 }
 
-bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
+static void deliver_watched(void *context, struct backlog *backlog, uint64_t time)
 {
-    recorder->start_time = monotonic_ns();
-    describe_live_recording(&recorder->builder, &recorder->sampler, recorder->options->description,
-                            recorder->start_time);
+    struct recorder *recorder = context;
+    uint64_t lost =
+        recorder->sampler.rings.lost[RING_WAIT_STACKS] + backlog_dropped_wait_stacks(backlog);
+    bool misses_stacks = lost != recorder->lost_wait_stacks;
+    recorder->lost_wait_stacks = lost;
+    vec_each(budget, &recorder->sampler.budgets)
+        misses_stacks |= budget->is_spent;
+    if (misses_stacks)
+        watcher_stand_in(recorder->watcher, (int64_t)time);
+    watcher_deliver(recorder->watcher, backlog, time);
+}
+
+static bool start_watcher(struct recorder *recorder, struct error *err)
+{
+    struct sampler *sampler = &recorder->sampler;
+    const struct switch_plan *plan = &sampler->plan.switches;
+    if (plan->detail == SCHEDULE_NONE)
+        return true;
+    struct watcher_options options = {
+        &recorder->options->target,
+        &sampler->rings,
+        &plan->switches.attr,
+        .reads_found_stacks = plan->detail == SCHEDULE_WALL,
+        .reads_every_wait = plan->detail == SCHEDULE_WALL && !switch_plan_has_stacks(plan),
+        .reads_kernel_stacks = switch_plan_has_stacks(plan),
+    };
+    sampler->add_records = deliver_watched;
+    sampler->adder_context = recorder;
+    recorder->watcher = watcher_start(&options, err);
+    return recorder->watcher != NULL;
+}
+
+static bool samples_kernel(const struct sampling_plan *plan)
+{
+    vec_each(event, &plan->events)
+        if (!event->attr.exclude_kernel)
+            return true;
+    return switch_plan_has_stacks(&plan->switches);
+}
+
+static bool prepare_ingest(struct recorder *recorder, struct error *err)
+{
     struct ingest_options options = {
         .host = arch_native(),
-        .time_origin = (uint64_t)recorder->start_time,
         .paths = &recorder->options->paths,
         .skip_lines = &recorder->skip_lines,
         .drop_foreign_tasks = recorder->sampler.sees_foreign_tasks,
         .drop_second_samples = recorder->sampler.may_sample_twice,
         .jit_setup = recorder->options->jit_setup,
+        .roots = &recorder->roots,
     };
+    recorder->ingest = ingest_new(&recorder->builder, &options, err);
+    if (recorder->ingest && samples_kernel(&recorder->sampler.plan))
+        ingest_load_kernel_symbols(recorder->ingest);
+    return recorder->ingest != NULL;
+}
+
+bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
+{
+    if (!prepare_ingest(recorder, err))
+        return false;
+    recorder->start_time = monotonic_ns();
+    ingest_set_time_origin(recorder->ingest, (uint64_t)recorder->start_time);
+    describe_live_recording(&recorder->builder, &recorder->sampler, recorder->options->description,
+                            recorder->start_time);
+    if (recorder->options->commit && recorder->options->commit[0])
+        builder_fact_text(&recorder->builder, FACT_COMMIT, recorder->options->commit);
+    live_schedule_begin(&recorder->schedule, &recorder->builder, recorder->ingest,
+                        &recorder->sampler, &recorder->options->target);
     if (!profile_stream_open(&recorder->stream, &recorder->builder, output_fd, err) ||
-        !profile_stream_flush(&recorder->stream, err) ||
-        !(recorder->ingest = ingest_new(&recorder->builder, &options, err)) ||
+        !profile_stream_flush(&recorder->stream, err) || !start_watcher(recorder, err) ||
         !(recorder->draining = start_thread(recorder, &recorder->drain_thread, drain_rings, err)))
         return false;
     describe_fields(recorder);
     bool paused = recorder->options->sampling.starts_paused;
     recorder->paused_since = paused ? recorder->start_time : 0;
+    if (paused)
+        live_schedule_change(&recorder->schedule, PHASE_PAUSED);
     event_set_order(&recorder->sampler.events, paused ? EVENTS_START_PAUSED : EVENTS_START);
+    if (!paused && recorder->options->target.kind != TARGET_COMMAND)
+        watcher_survey(recorder->watcher);
     return recorder->ingesting =
                start_thread(recorder, &recorder->ingest_thread, ingest_records, err);
 }
@@ -182,8 +270,14 @@ void recorder_set_paused(struct recorder *recorder, bool paused)
 {
     if (paused == recorder_is_paused(recorder))
         return;
+    if (paused)
+        live_schedule_change(&recorder->schedule, PHASE_PAUSED);
     event_set_order(&recorder->sampler.events, paused ? EVENTS_PAUSE : EVENTS_RESUME);
     int64_t now = monotonic_ns();
+    if (!paused) {
+        live_schedule_change(&recorder->schedule, PHASE_RECORDING);
+        watcher_survey(recorder->watcher);
+    }
     recorder->paused_ns += paused ? 0 : now - recorder->paused_since;
     recorder->paused_since = paused ? now : 0;
 }
@@ -197,6 +291,8 @@ void recorder_stop(struct recorder *recorder)
 {
     if (!recorder->draining)
         return;
+    live_schedule_change(&recorder->schedule, PHASE_OVER);
+    watcher_stop(recorder->watcher);
     eventfd_write(recorder->stop_fd, 1);
     pthread_join(recorder->drain_thread, NULL);
     recorder->draining = false;
@@ -254,8 +350,15 @@ bool recorder_finish(struct recorder *recorder, struct error *err)
         return false;
     }
     add_live_totals(&recorder->builder, &recorder->sampler, recorder->options->target.kind);
+    explain_missing_wait_stacks(&recorder->builder, &recorder->sampler,
+                                backlog_dropped_wait_stacks(recorder->backlog));
     if (recorder->paused_ns)
         builder_fact_number(&recorder->builder, FACT_PAUSED_NS, recorder->paused_ns);
+    if (shortages_of_process())
+        builder_notice(&recorder->builder, "out_of_memory",
+                       "hearth ran out of memory while it recorded, so samples, frames or names "
+                       "may be missing.",
+                       "Free some memory or raise its limit, and record again.");
     return profile_stream_finish(&recorder->stream, err);
 }
 
@@ -270,7 +373,9 @@ void recorder_free(struct recorder *recorder)
         return;
     recorder_skip_lines(recorder);
     join_ingest(recorder);
+    watcher_free(recorder->watcher);
     sampler_close(&recorder->sampler);
+    live_schedule_free(&recorder->schedule);
     ingest_free(recorder->ingest);
     profile_stream_close(&recorder->stream);
     backlog_free(recorder->backlog);

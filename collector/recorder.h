@@ -16,6 +16,7 @@ struct recorder_options {
     struct sampling_request sampling;
     struct search_paths paths;
     struct jit_setup jit_setup;
+    const char *commit;      /* of the program's checkout; NULL or "" if unknown */
     const char *description; /* the command line, or the target in words */
 };
 
@@ -51,7 +52,7 @@ void recorder_embed(struct recorder *recorder, struct embed_limits limits,
                     bool (*should_stop)(void *context), void *context);
 
 /* From the first recorder_settle on, the caller may add to the profile. After recorder_finish it
- * has one row of totals for each event and stack. */
+ * has one row of totals for each event and stack, and one for each kind of thread state. */
 struct builder *recorder_builder(struct recorder *recorder);
 bool recorder_finish(struct recorder *recorder, struct error *err) MUST_CHECK;
 uint64_t recorder_bytes_written(const struct recorder *recorder);

@@ -1,5 +1,8 @@
 #include "collector/recording_facts.h"
 
+#include "collector/events/access.h"
+
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -34,6 +37,19 @@ static void describe_events(struct builder *builder, const planned_events *event
     }
 }
 
+/* Without root that is no surprise, and FACT_WAKEUPS is enough. */
+static void explain_missing_wakeups(struct builder *builder, const struct switch_plan *plan)
+{
+    if (plan->detail != SCHEDULE_WALL || plan->has_tracepoints || !may_trace())
+        return;
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    buffer_printf(&text,
+                  "Wake-ups were not recorded, so a sleep lasts until its thread runs and I/O wait "
+                  "shows as sleep: %s.",
+                  plan->why_untraced.text);
+    builder_notice(builder, "no_wakeups", buffer_text(&text), "");
+}
+
 void describe_live_recording(struct builder *builder, const struct sampler *sampler,
                              const char *description, int64_t start_time)
 {
@@ -58,6 +74,7 @@ void describe_live_recording(struct builder *builder, const struct sampler *samp
     builder_fact_number(builder, FACT_STACK_COPY_BYTES, plan->stack_bytes);
     builder_fact_number(builder, FACT_KERNEL_SAMPLED, kernel_sampled);
     builder_fact_number(builder, FACT_PER_TASK, sampler->per_task);
+    explain_missing_wakeups(builder, &plan->switches);
 }
 
 static void add_counter(struct builder *builder, const struct planned_event *event,
@@ -100,5 +117,30 @@ void add_live_totals(struct builder *builder, const struct sampler *sampler, enu
                  profile_string(builder->profile, builder->profile->events.items[i].name));
         if (plan->events.count > 1 && reading.lost)
             builder_fact_number(builder, key, (int64_t)reading.lost);
+    }
+}
+
+void explain_missing_wait_stacks(struct builder *builder, const struct sampler *sampler,
+                                 uint64_t dropped)
+{
+    char text[256];
+    uint64_t lost = sampler_lost_wait_stacks(sampler) + dropped;
+    if (sampler->skipped_wait_stacks) {
+        snprintf(text, sizeof text,
+                 "Threads switched more than %" PRIu64
+                 " times a second on a CPU, so only some of those waits had their stacks taken. "
+                 "Their times are all exact.",
+                 sampler->wait_stack_rate);
+        builder_notice(builder, "skipped_wait_stacks", text,
+                       "--wait-freq max takes every stack, and slows the program more.");
+    }
+    if (lost) {
+        snprintf(text, sizeof text,
+                 "The stacks of %" PRIu64 " waits were lost, since they came faster than the "
+                 "recorder could read them. Their times are still exact.",
+                 lost);
+        builder_fact_number(builder, FACT_LOST_WAIT_STACKS, (int64_t)lost);
+        builder_notice(builder, "lost_wait_stacks", text,
+                       "A smaller copy, as with --call-graph dwarf,16384, leaves room for more.");
     }
 }

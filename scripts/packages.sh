@@ -29,23 +29,33 @@ apt_offers() {
     LC_ALL=C apt-cache policy "$1" 2>/dev/null | grep 'Candidate: [0-9]' >/dev/null
 }
 
+# Debian starts nginx on port 80, now and at every boot. The tests want only its program.
+retire_new_nginx() {
+    [[ " $* " == *" nginx "* ]] || return 0
+    quietly as_root sh -c 'invoke-rc.d nginx stop; update-rc.d nginx disable' ||
+        say "nginx may be running as a service, which the tests do not need"
+}
+
 # Takes the required packages and the optional ones, each as one space-separated list.
 apt_install() {
     local required=$1 optional=$2 packages package
     read -ra packages <<<"$required"
     if [ -n "$required" ]; then
         say "installing$required"
-        as_root apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
+        quietly as_root apt-get update -qq || say "apt-get update failed; trying the lists at hand"
     elif [ "$(id -u)" = 0 ] && ! apt_offers bash; then
-        apt-get update -qq >&2 || true
+        quietly apt-get update -qq || true
     fi
     for package in $optional; do
         if apt_offers "$package"; then packages+=("$package"); fi
     done
     [ ${#packages[@]} -gt 0 ] || return 0
     [ -n "$required" ] || say "installing ${packages[*]}"
-    as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${packages[@]}" >&2 && return 0
+    if quietly as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${packages[@]}"; then
+        retire_new_nginx "${packages[@]}"
+        return 0
+    fi
     [ -z "$required" ] || fail "could not install the packages; as root, run: apt-get install$required"
     say "going on without ${packages[*]}"
 }

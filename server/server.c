@@ -1,153 +1,119 @@
-/* Joins libmicrohttpd to the route table. */
 #include "server/server.h"
 
-#include "server/routes.h"
+#include "server/requests.h"
 
 #include <errno.h>
-#include <microhttpd.h>
-#include <sys/stat.h>
+#include <malloc.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/resource.h>
 
-enum { MOST_CONNECTIONS = 700, IDLE_SECONDS = 60 };
+enum { MOST_CONNECTIONS = 800, FILES_A_CONNECTION = 2, OTHER_FILES = 64, FILES_WANTED = 4096 };
+enum { MOST_ARENAS = 8 };
+
+#define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
 struct server {
     struct MHD_Daemon *daemon;
     struct site *site;
+    int closed_listener; /* the library may look at it until it stops */
 };
 
-static const char *const constant_headers[][2] = {
-    { "Content-Security-Policy",
-      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-      "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-      "frame-ancestors 'none'" },
-    { "X-Content-Type-Options", "nosniff" },
-    { "Referrer-Policy", "no-referrer" },
-    { "Cross-Origin-Resource-Policy", "same-origin" },
-    { "Cache-Control", "no-store" },
-    { "Vary", "Accept-Encoding" },
-};
-
-/* On success the response owns the body. */
-static struct MHD_Response *make_response(struct reply *reply)
+static void on_connection(void *connections, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode event)
 {
-    struct MHD_Response *response = NULL;
-    struct stat spool;
-    if (reply->spool_fd < 0)
-        response = MHD_create_response_from_buffer(reply->body.size, reply->body.data,
-                                                   MHD_RESPMEM_MUST_FREE);
-    else if (fstat(reply->spool_fd, &spool) == 0)
-        response = MHD_create_response_from_fd64((uint64_t)spool.st_size, reply->spool_fd);
-    if (response) {
-        reply->body = (struct buffer){ 0 };
-        reply->spool_fd = -1;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        connection_remove(*context);
+        return;
     }
-    return response;
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    if (!(*context = connection_add(connections, socket)))
+        shutdown(socket, SHUT_RDWR);
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *connection, struct reply *reply)
+/* As many as leave descriptors for the store and for each one's upload or export. */
+static unsigned connection_limit(void)
 {
-    struct MHD_Response *response = make_response(reply);
-    if (!response)
-        return MHD_NO;
-    bool ready =
-        MHD_add_response_header(response, "Content-Type", reply->media_type) &&
-        (!reply->gzip_encoded || MHD_add_response_header(response, "Content-Encoding", "gzip")) &&
-        (!reply->header_name ||
-         MHD_add_response_header(response, reply->header_name, reply->header_value));
-    for (size_t i = 0; ready && i < COUNT_OF(constant_headers); i++)
-        ready = MHD_add_response_header(response, constant_headers[i][0], constant_headers[i][1]);
-    enum MHD_Result result =
-        ready ? MHD_queue_response(connection, reply->status, response) : MHD_NO;
-    MHD_destroy_response(response);
-    return result;
+    struct rlimit files = { 0 };
+    getrlimit(RLIMIT_NOFILE, &files);
+    struct rlimit raised = { MIN(files.rlim_max, (rlim_t)FILES_WANTED), files.rlim_max };
+    if (files.rlim_cur < raised.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        files = raised;
+    rlim_t spare = MAX(files.rlim_cur, (rlim_t)OTHER_FILES + 16) - OTHER_FILES;
+    return (unsigned)MIN(spare / FILES_A_CONNECTION, (rlim_t)MOST_CONNECTIONS);
 }
 
-static enum MHD_Result add_param(void *context, enum MHD_ValueKind kind, const char *key,
-                                 size_t key_size, const char *value, size_t value_size)
+static unsigned cpu_count(void)
 {
-    (void)kind;
-    struct exchange *exchange = context;
-    if (strlen(key) != key_size || (value && strlen(value) != value_size))
-        reply_error(exchange, 400, "a parameter holds a NUL byte; remove the %00");
-    else if (key_size && !params_add(&exchange->params, key, value))
-        reply_error(exchange, 500, "out of memory");
-    return exchange->reply.status ? MHD_NO : MHD_YES;
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
+                                                               : CPU_SETSIZE;
 }
 
-static const char *header(struct MHD_Connection *connection, const char *name)
+/* Left alone, malloc spreads threads over eight arenas a CPU, each of which keeps the most that it
+ * ever held. */
+static void keep_memory_level(unsigned cpus)
 {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    mallopt(M_ARENA_MAX, (int)MIN(cpus + 1, (unsigned)MOST_ARENAS));
 }
 
-static enum MHD_Result begin(struct exchange *exchange, struct MHD_Connection *connection)
+static struct MHD_Daemon *start_daemon(struct site *site, unsigned most_connections)
 {
-    exchange->host = header(connection, "Host");
-    exchange->authorization = header(connection, "Authorization");
-    exchange->accepts_gzip = accepts_gzip(header(connection, "Accept-Encoding"));
-    const char *length = header(connection, "Content-Length");
-    if (!route_admit(exchange))
-        return send_reply(connection, &exchange->reply);
-    /* A page's query is its own state, and the page says what it cannot use. */
-    if ((!length || exchange_allows_body(exchange, strtoull(length, NULL, 10))) &&
-        strncmp(exchange->path, "/api/", strlen("/api/")) == 0)
-        MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_param, exchange);
-    return exchange->reply.status ? send_reply(connection, &exchange->reply) : MHD_YES;
+    /* With a thread for each connection, a heavy query holds up no other. */
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    struct MHD_OptionItem plain[] = { { MHD_OPTION_END } };
+    struct MHD_OptionItem secure[] = {
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, site->tls.chain.data },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, site->tls.key.data },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)TLS_VERSIONS },
+        { MHD_OPTION_END },
+    };
+    return MHD_start_daemon(site->has_tls ? flags | MHD_USE_TLS : flags, 0, NULL, NULL, on_request,
+                            site, MHD_OPTION_LISTEN_SOCKET, take_fd(&site->listener.fd),
+                            MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL,
+                            MHD_OPTION_NOTIFY_CONNECTION, on_connection, site->connections,
+                            MHD_OPTION_CONNECTION_LIMIT, most_connections, MHD_OPTION_ARRAY,
+                            site->has_tls ? secure : plain, MHD_OPTION_END);
 }
 
-/* Called once for the headers, once for each piece of the body, and once more at its end. */
-static enum MHD_Result on_request(void *site, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *piece,
-                                  size_t *piece_size, void **state)
+static bool start(struct server *server, struct error *err)
 {
-    (void)version;
-    struct exchange *exchange = *state;
-    if (!exchange) {
-        *state = exchange = exchange_new(site);
-        if (!exchange)
-            return MHD_NO;
-        exchange->method = method;
-        exchange->path = path;
-        return begin(exchange, connection);
-    }
-    if (*piece_size) {
-        exchange_receive(exchange, piece, *piece_size);
-        *piece_size = 0;
-        return MHD_YES;
-    }
-    if (!exchange->reply.status)
-        route_answer(exchange);
-    return send_reply(connection, &exchange->reply);
-}
-
-static void on_request_end(void *context, struct MHD_Connection *connection, void **state,
-                           enum MHD_RequestTerminationCode reason)
-{
-    (void)context, (void)connection, (void)reason;
-    exchange_free(*state);
-    *state = NULL;
+    struct site *site = server->site;
+    unsigned cpus = cpu_count(), most = connection_limit();
+    if (site->has_tls && MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
+        return error_set(err, ENOTSUP,
+                         "this libmicrohttpd was built without TLS; serve behind a proxy with "
+                         "--public-url");
+    keep_memory_level(cpus);
+    turns_init(&site->turns, cpus);
+    /* The library turns everybody away at its limit, so room is made well below that. */
+    if (!(site->connections = connections_start(site->patience_ns, most - most / 4, err)))
+        return false;
+    return (server->daemon = start_daemon(site, most)) ||
+           error_set(err, EAGAIN,
+                     "cannot start the HTTP server; check the limits on threads and open files "
+                     "with `ulimit -u -n`");
 }
 
 struct server *server_start(struct site *site, struct error *err)
 {
-    struct server *server = calloc(1, sizeof *server);
+    struct server *server = malloc(sizeof *server);
     if (!server) {
         error_no_memory(err);
         return NULL;
     }
-    /* With a thread for each connection, a heavy query holds up no other. */
-    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
-    server->site = site;
-    server->daemon =
-        MHD_start_daemon(flags, 0, NULL, NULL, on_request, site, MHD_OPTION_LISTEN_SOCKET,
-                         take_fd(&site->listener.fd), MHD_OPTION_NOTIFY_COMPLETED, on_request_end,
-                         NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-    if (server->daemon)
+    *server = (struct server){ .site = site, .closed_listener = -1 };
+    if (start(server, err))
         return server;
-    error_set(err, EAGAIN,
-              "cannot start the HTTP server; check the limits on threads and open files with "
-              "`ulimit -u -n`");
-    free(server);
+    server_stop(server);
     return NULL;
+}
+
+void server_close(struct server *server)
+{
+    server->site->is_closing = true;
+    server->closed_listener = MHD_quiesce_daemon(server->daemon);
+    shutdown(server->closed_listener, SHUT_RDWR);
 }
 
 void server_stop(struct server *server)
@@ -155,6 +121,9 @@ void server_stop(struct server *server)
     if (!server)
         return;
     server->site->converter.stopping = true;
-    MHD_stop_daemon(server->daemon);
+    if (server->daemon)
+        MHD_stop_daemon(server->daemon);
+    connections_stop(server->site->connections);
+    close_fd(&server->closed_listener);
     free(server);
 }

@@ -1,8 +1,8 @@
 #include "cli/counting/run.h"
 
+#include "cli/base/process_setup.h"
 #include "cli/counting/table.h"
 #include "cli/recording/ending.h"
-#include "cli/recording/process_setup.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 

@@ -1,8 +1,8 @@
 /* One run of a `stat`: starts the command, opens the counters, waits, and reads them. */
 #pragma once
 
+#include "cli/base/signals.h"
 #include "cli/counting/tally.h"
-#include "cli/recording/signals.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "cli/counting/tally.h"
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "collector/events/access.h"
 
 #include <string.h>

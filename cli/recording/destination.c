@@ -1,6 +1,6 @@
 #include "cli/recording/destination.h"
 
-#include "cli/account.h"
+#include "cli/base/account.h"
 
 #include <errno.h>
 #include <fcntl.h>

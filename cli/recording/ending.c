@@ -1,6 +1,6 @@
 #include "cli/recording/ending.h"
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "core/base/io.h"
 
 static const int64_t terminate_grace_ns = 5 * NS_PER_SECOND;

@@ -1,8 +1,8 @@
 /* Ends a launched command that outlives its recording or its count. It never gets SIGKILL. */
 #pragma once
 
+#include "cli/base/signals.h"
 #include "cli/recording/launch.h"
-#include "cli/recording/signals.h"
 
 #define INTERRUPT_GRACE_NS (2 * NS_PER_SECOND)
 

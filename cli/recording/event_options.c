@@ -1,6 +1,6 @@
 #include "cli/recording/event_options.h"
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "cli/recording/launch.h"
 #include "collector/events/event_parser.h"
 #include "collector/events/id_list.h"

@@ -1,7 +1,7 @@
 /* The options that choose events and a target, for `record`, `run`, `top` and `stat`. */
 #pragma once
 
-#include "cli/args.h"
+#include "cli/base/args.h"
 #include "collector/events/event_spec.h"
 #include "collector/events/target.h"
 #include "core/base/buffer.h"

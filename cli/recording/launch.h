@@ -2,7 +2,7 @@
  * can be opened on it and see it from its first instruction. */
 #pragma once
 
-#include "cli/account.h"
+#include "cli/base/account.h"
 #include "cli/recording/runtime_setup.h"
 
 #include <signal.h>

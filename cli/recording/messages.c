@@ -1,7 +1,9 @@
 #include "cli/recording/messages.h"
 
-#include "cli/command.h"
-#include "cli/quality_text.h"
+#include "cli/base/command.h"
+#include "cli/recording/wait_messages.h"
+#include "cli/report/quality_text.h"
+#include "core/query/wall_events.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -33,11 +35,12 @@ void say_recording_began(const struct record_settings *settings, const struct sa
 {
     enum { SMALLEST_USEFUL_COPY = 8192 };
     const struct sampling_request *asked = &settings->recorder.sampling;
-    for (size_t i = 0; settings->names_events && i < plan->events.count; i++)
+    for (size_t i = 0; settings->names_events && i < asked->events.count; i++)
         if (event_is_cycles(&asked->events.items[i]) && event_is_clock(&plan->events.items[i].spec))
             say("this machine has no counter for %s, so %s is sampled in its place",
                 asked->events.items[i].name, plan->events.items[i].spec.name);
     say_limited_rate(asked, plan);
+    say_limits_on_waits(settings, plan);
     if (asked->stack_bytes > plan->stack_bytes)
         say("copying %u bytes of stack, the most that `ulimit -l` leaves room for",
             plan->stack_bytes);
@@ -65,8 +68,11 @@ static void describe_samples(struct buffer *out, const struct profile *profile)
     enum { MOST_NAMED = 4 };
     SCOPED(buffer_free) struct buffer each = { 0 };
     uint64_t total = 0;
-    size_t sampled = 0;
+    size_t sampled = 0, events = 0;
     vec_each(event, &profile->events) {
+        if (event_has_waits(profile, event))
+            continue;
+        events++;
         uint64_t count = 0;
         for (size_t row = 0; row < event->samples.rows; row++)
             count += samples_count_at(&event->samples, row);
@@ -75,7 +81,7 @@ static void describe_samples(struct buffer *out, const struct profile *profile)
             buffer_printf(&each, "%s%" PRIu64 " %s", each.size ? ", " : "", count,
                           profile_string(profile, event->name));
     }
-    bool is_alone = profile->events.count == 1;
+    bool is_alone = events == 1;
     buffer_printf(out, "%" PRIu64 " %s%ssample%s", total,
                   is_alone ? profile_string(profile, profile->events.items[0].name) : "",
                   is_alone ? " " : "", total == 1 ? "" : "s");
@@ -104,7 +110,10 @@ void say_recording_ended(struct recorder *recorder, const struct destination *de
         say("%s exited with status %d", ended->name, ended->status);
     say("wrote %s over %.2f s to %s (%.1f KB)", buffer_text(&samples), (double)recorded_ns / 1e9,
         destination->name, (double)recorder_bytes_written(recorder) / 1024);
+    say_how_time_divided(profile);
     print_quality_warnings(stderr, profile, kernel_denied);
+    if (recorder_plan(recorder)->switches.detail != SCHEDULE_WALL)
+        suggest_wall_if_idle(profile, recorded_ns);
 }
 
 void explain_write_failure(const struct destination *destination, bool had_begun, struct error *err)

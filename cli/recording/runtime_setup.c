@@ -1,6 +1,6 @@
 #include "cli/recording/runtime_setup.h"
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "core/base/io.h"
 
 #include <dirent.h>

@@ -2,7 +2,7 @@
  * their code. The environment also reaches the runtimes that scripts and build tools start. */
 #pragma once
 
-#include "cli/account.h"
+#include "cli/base/account.h"
 #include "collector/code/jit_setup.h"
 #include "core/profile/profile.h"
 

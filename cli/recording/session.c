@@ -1,14 +1,16 @@
 #include "cli/recording/session.h"
 
-#include "cli/command.h"
-#include "cli/naming_pass.h"
+#include "cli/base/command.h"
+#include "cli/base/process_setup.h"
+#include "cli/input/naming_pass.h"
 #include "cli/recording/ending.h"
 #include "cli/recording/messages.h"
-#include "cli/recording/process_setup.h"
+#include "cli/recording/then_push.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -224,5 +226,20 @@ struct session_result record_session(struct record_settings *settings,
         say_recording_ended(session.recorder, &destination,
                             command_ended_itself ? &session.launch : NULL);
     }
-    return (struct session_result){ status, true, interruption.number };
+    struct session_result result = { status, true, interruption.number };
+    snprintf(result.path, sizeof result.path, "%s", destination.name);
+    return result;
+}
+
+int record_as_asked(struct record_settings *settings, const struct args *args, struct error *err)
+{
+    if (!record_settings_parse(settings, args, err))
+        return status_of_bad_options(err);
+    SCOPED(push_plan_free) struct push_plan plan = { 0 };
+    int status = then_push_plan(&plan, args, settings, err);
+    if (status)
+        return status;
+    SCOPED(signals_restore) struct signals signals = { 0 };
+    signals_block(&signals);
+    return then_push(&plan, record_session(settings, &signals, NULL, err));
 }

@@ -1,5 +1,7 @@
 #include "cli/recording/settings.h"
 
+#include "collector/events/access.h"
+#include "collector/events/stack_budget.h"
 #include "core/base/io.h"
 
 #include <errno.h>
@@ -14,6 +16,13 @@ const struct option_spec record_options[] = {
       "hardware counters)" },
     { "freq", 'F', "HZ", "Samples a second on each busy CPU (default 999), or max" },
     { "count", 'c', "N", "Sample every N events instead" },
+    { "wall", 0, NULL, "Also record where threads wait, as the events off-cpu and wall-time" },
+    { "wait-freq", 0, "HZ",
+      "With --wall as root, the most stacks of waits a second on each CPU (default 25000), or "
+      "max" },
+    { "switch-events", 0, NULL,
+      "Also record when threads run and wait, for `timechart` and `sched`, without the stacks of "
+      "waits" },
     { "pid", 'p', "PIDS", "Record running processes, separated by commas" },
     { "tid", 't', "TIDS", "Record only these threads" },
     { "all-cpus", 'a', NULL, "Record the whole machine (needs root)" },
@@ -68,19 +77,39 @@ static bool parse_sampling(struct sampling_request *sampling, const struct args 
     else if (!args_integer(args, "freq", 1, INT32_MAX, &sampling->frequency, err))
         return false;
     return args_integer(args, "count", 1, INT64_MAX, &sampling->period, err) &&
-           event_options_parse(&sampling->events, args, "cycles", err) &&
+           event_options_parse(&sampling->events, args,
+                               sampling->schedule == SCHEDULE_WALL ? "cpu-clock" : "cycles", err) &&
            parse_call_graph(args_value(args, "call-graph", "dwarf"), &sampling->stack_bytes, err);
 }
 
-static bool parse_target(struct target *target, const struct args *args, struct error *err)
+static bool parse_schedule(struct sampling_request *sampling, bool is_implied,
+                           const struct args *args, struct error *err)
 {
-    return target_options_parse(target, args, err) &&
-           (target->kind != TARGET_COMMAND || args->operand_count > 0 ||
+    sampling->schedule = is_implied || args_has(args, "wall") ? SCHEDULE_WALL
+                         : args_has(args, "switch-events")    ? SCHEDULE_SWITCHES
+                                                              : SCHEDULE_NONE;
+    if (args_has(args, "wait-freq") && sampling->schedule != SCHEDULE_WALL)
+        return error_set(err, EINVAL, "--wait-freq limits the stacks of waits; add --wall");
+    if (strcmp(args_value(args, "wait-freq", ""), "max") == 0)
+        return true;
+    sampling->wait_stack_rate = USUAL_WAIT_STACK_RATE;
+    return args_integer(args, "wait-freq", 1, INT32_MAX, &sampling->wait_stack_rate, err);
+}
+
+static bool parse_target(struct record_settings *settings, const struct args *args,
+                         struct error *err)
+{
+    struct target *target = &settings->recorder.target;
+    if (!target_options_parse(target, args, err))
+        return false;
+    if (settings->of_scheduler && target->kind == TARGET_COMMAND && !target->per_task &&
+        (!args->operand_count || probe_access(ACCESS_WHOLE_CPUS) == 0))
+        target->kind = TARGET_CPUS;
+    return (target->kind != TARGET_COMMAND || args->operand_count > 0 ||
             error_set(err, EINVAL, "nothing to record; give a command, -p PID or -a"));
 }
 
-/* So that it can be pasted into a shell. */
-static void add_word(struct buffer *out, const char *word)
+void add_shell_word(struct buffer *out, const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789_-+=/.,:@%";
@@ -95,9 +124,11 @@ static void describe(struct record_settings *settings, const struct args *args)
 {
     const struct target *target = &settings->recorder.target;
     struct buffer *out = &settings->description;
-    if (target->kind == TARGET_COMMAND)
+    /* `sched record COMMAND` takes in all CPUs unasked, for the sake of the command. */
+    bool names_cpus = target->cgroup || target->cpus.count || args_has(args, "all-cpus");
+    if (settings->command && !target->ids.count && !names_cpus)
         for (char **word = settings->command; *word; word++)
-            add_word(out, *word);
+            add_shell_word(out, *word);
     else if (target->cgroup)
         buffer_printf(out, "cgroup %s", target->cgroup);
     else if (target->kind == TARGET_CPUS && target->cpus.count)
@@ -113,6 +144,27 @@ static void describe(struct record_settings *settings, const struct args *args)
     settings->recorder.description = buffer_text(out);
 }
 
+/* Of several processes, only if they agree. */
+static struct commit find_commit(const struct record_settings *settings)
+{
+    const struct target *target = &settings->recorder.target;
+    struct account caller;
+    if (target->kind == TARGET_COMMAND && !account_of_sudo_caller(&caller))
+        return commit_of_command(NULL, settings->command);
+    if (target->kind == TARGET_COMMAND) {
+        struct file_view view = account_view(&caller);
+        return commit_of_command(&view, settings->command);
+    }
+    struct commit agreed = { 0 };
+    vec_each(id, &target->ids) {
+        struct commit own = commit_of_task(*id);
+        if (id > target->ids.items && strcmp(own.text, agreed.text) != 0)
+            return (struct commit){ 0 };
+        agreed = own;
+    }
+    return agreed;
+}
+
 bool record_settings_parse(struct record_settings *settings, const struct args *args,
                            struct error *err)
 {
@@ -124,8 +176,9 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->has_account = args_has(args, "user");
     settings->embedding = (struct embed_limits){ USUAL_CODE_LIMIT, USUAL_SOURCE_LIMIT };
     if (!embed_options_parse(&settings->embedding, args, err) ||
+        !parse_schedule(&settings->recorder.sampling, settings->of_scheduler, args, err) ||
         !parse_sampling(&settings->recorder.sampling, args, err) ||
-        !parse_target(&settings->recorder.target, args, err) ||
+        !parse_target(settings, args, err) ||
         !symbol_options_parse(&settings->recorder.paths, &settings->downloads, args, err) ||
         !args_duration(args, "duration", &settings->duration_ns, err) ||
         !delay_option_parse(&settings->delay_ns, args, err) ||
@@ -134,6 +187,8 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
         return false;
     settings->recorder.sampling.starts_paused = settings->delay_ns != 0;
     describe(settings, args);
+    settings->commit = find_commit(settings);
+    settings->recorder.commit = settings->commit.text;
     return !settings->description.failed || error_no_memory(err);
 }
 

@@ -1,9 +1,31 @@
 #include "cli/report/cells.h"
 
 #include "core/base/io.h"
-#include "core/base/text.h"
+#include "core/query/wall_events.h"
 
+#include <inttypes.h>
 #include <wchar.h>
+
+const char *count_title(const struct profile *profile, const struct event *event)
+{
+    return event_is_off_cpu(profile, event)     ? "Waits"
+           : event_is_wall_time(profile, event) ? "Count"
+                                                : "Samples";
+}
+
+struct short_text amount_text(const struct profile *profile, const struct event *event,
+                              struct amount amount)
+{
+    struct short_text text, time = duration_text((double)amount.weight);
+    if (event_is_wall_time(profile, event))
+        return time;
+    if (event_is_off_cpu(profile, event))
+        snprintf(text.text, sizeof text.text, "%.16s in %" PRId64 " wait%s", time.text,
+                 amount.samples, amount.samples == 1 ? "" : "s");
+    else
+        snprintf(text.text, sizeof text.text, "%" PRId64 " samples", amount.samples);
+    return text;
+}
 
 const char *column_title(const struct sheet *sheet, unsigned column)
 {
@@ -12,9 +34,10 @@ const char *column_title(const struct sheet *sheet, unsigned column)
         [KEY_TID] = "    Tid:Command", [KEY_CPU] = "CPU",
         [KEY_DSO] = "Shared Object",   [KEY_SYMBOL] = "Symbol",
         [KEY_SRCLINE] = "Source:Line", [COLUMN_CHILDREN] = "Children",
-        [COLUMN_SELF] = "Overhead",    [COLUMN_SAMPLES] = "Samples",
-        [COLUMN_PERIOD] = "Period",
+        [COLUMN_SELF] = "Overhead",    [COLUMN_PERIOD] = "Period",
     };
+    if (column == COLUMN_SAMPLES)
+        return count_title(sheet->profile, sheet->table.tree.event);
     return column == COLUMN_SELF && sheet->layout.children ? "Self" : titles[column];
 }
 
@@ -52,6 +75,16 @@ int shown_width(const char *text)
 static void add_name(struct buffer *out, const struct profile *profile, string_id name)
 {
     add_shown(out, name ? profile_string(profile, name) : "[unknown]");
+}
+
+/* A marker such as [waiting for a CPU] is in no module, which is not the same as an unknown one. */
+static void add_module_name(struct buffer *out, const struct profile *profile,
+                            const struct module *module)
+{
+    if (module->kind == MODULE_MARKER && !module->name)
+        buffer_add_text(out, "[no code]");
+    else
+        add_name(out, profile, module->name);
 }
 
 void add_function_name(struct buffer *out, const struct profile *profile, function_id function,
@@ -113,7 +146,7 @@ const char *cell_text(struct buffer *out, const struct sheet *sheet, const struc
         buffer_printf(out, "%03u", row->task->cpu);
         break;
     case KEY_DSO:
-        add_name(out, p, p->modules.items[row->code->module].name);
+        add_module_name(out, p, &p->modules.items[row->code->module]);
         break;
     case KEY_SYMBOL:
         buffer_printf(out, "[%c] ", privilege_mark(p, row->code->module));

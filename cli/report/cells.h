@@ -2,6 +2,13 @@
 #pragma once
 
 #include "cli/report/sheet.h"
+#include "core/base/text.h"
+
+/* The title of a column of the event's counts. */
+const char *count_title(const struct profile *profile, const struct event *event);
+/* "12 samples", "1.20 s in 3 waits", or for wall-time just the time. */
+struct short_text amount_text(const struct profile *profile, const struct event *event,
+                              struct amount amount);
 
 const char *column_title(const struct sheet *sheet, unsigned column);
 /* Numbers and ids are aligned to the right. */

@@ -1,6 +1,6 @@
 #include "cli/report/layout.h"
 
-#include "cli/screen/terminal.h"
+#include "cli/base/terminal.h"
 #include "core/base/suggest.h"
 
 #include <ctype.h>
@@ -184,13 +184,4 @@ bool wants_screen(const struct args *args)
 {
     return args_has(args, "tui") ||
            (!args_has(args, "stdio") && !args_has(args, "json") && terminal_is_usable());
-}
-
-bool name_list_has(const char *list, const char *name)
-{
-    size_t length = strlen(name);
-    for (const char *at = list; length && (at = strstr(at, name)); at++)
-        if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
-            return true;
-    return false;
 }

@@ -1,7 +1,7 @@
 /* What the table of `report` and `top` shows, from the options that the two share. */
 #pragma once
 
-#include "cli/args.h"
+#include "cli/base/args.h"
 #include "core/query/report/row_graph.h"
 
 /* The group keys come first, with the numbers of enum report_key. */
@@ -47,6 +47,3 @@ void layout_settle(struct report_layout *layout, const struct args *args, bool h
 
 /* Whether to show the interactive table, rather than print. */
 bool wants_screen(const struct args *args);
-
-/* Whether a list with commas between has the name, which may itself hold commas. */
-bool name_list_has(const char *list, const char *name);

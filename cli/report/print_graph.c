@@ -106,8 +106,8 @@ static bool draw_paths(struct drawing *d)
     const struct graph_layout *layout = &d->sheet->layout.graph;
     for (uint32_t id = 1; id < d->graph.count; id++) {
         struct amount ending = d->graph.items[id].ending;
-        if ((ending.samples || ending.weight) &&
-            fabs(sheet_share(d->sheet, ending)) >= layout->least_share && !vec_push(&d->list, id))
+        if (amount_is_some(ending) && fabs(sheet_share(d->sheet, ending)) >= layout->least_share &&
+            !vec_push(&d->list, id))
             return false;
     }
     if (d->list.count)

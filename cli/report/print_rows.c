@@ -1,6 +1,7 @@
 #include "cli/report/cells.h"
 #include "cli/report/print.h"
 #include "core/base/text.h"
+#include "core/query/wall_events.h"
 
 #include <inttypes.h>
 
@@ -13,7 +14,11 @@ void add_sample_count(struct buffer *out, const struct sheet *sheet)
     const char *unit = " KMG";
     for (; samples > 1000 && unit[1]; unit++)
         samples /= 1000;
-    buffer_printf(out, "Samples: %" PRId64 "%c of event '", samples, *unit);
+    if (event_has_waits(sheet->profile, tree->event))
+        buffer_printf(out, "Time: %s of event '",
+                      amount_text(sheet->profile, tree->event, tree->total).text);
+    else
+        buffer_printf(out, "Samples: %" PRId64 "%c of event '", samples, *unit);
     add_shown(out, profile_string(sheet->profile, tree->event->name));
     buffer_add_text(out, "'");
 }
@@ -21,8 +26,13 @@ void add_sample_count(struct buffer *out, const struct sheet *sheet)
 void add_event_count(struct buffer *out, const struct sheet *sheet)
 {
     const struct call_tree *tree = &sheet->table.tree;
-    buffer_printf(out, "Event count (approx.): %s",
+    bool is_exact = event_has_waits(sheet->profile, tree->event);
+    buffer_printf(out, "Event count (%s): %s", is_exact ? "ns" : "approx.",
                   decimal_text(tree->total.weight, tree->event->decimals).text);
+    if (tree->spans.states && event_is_wall_time(sheet->profile, tree->event))
+        buffer_printf(
+            out, ", %s waiting",
+            percent_text(call_tree_share(tree, (struct amount){ tree->total.waiting })).text);
 }
 
 static void repeat(struct sink *out, char c, int count)

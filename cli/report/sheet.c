@@ -1,5 +1,7 @@
 #include "cli/report/sheet.h"
 
+#include "core/query/name_list.h"
+
 #include <math.h>
 
 void sheet_free(struct sheet *sheet)
@@ -81,7 +83,7 @@ static bool total_of_all_threads(struct sheet *sheet, const struct selection *se
         return error_no_memory(err);
     sheet->table.tree.total = (struct amount){ 0 };
     vec_each(row, &rows)
-        amount_add(&sheet->table.tree.total, amount_at(&event->samples, *row));
+        amount_add(&sheet->table.tree.total, spans_amount(&sheet->table.tree.spans, *row));
     return true;
 }
 
@@ -92,7 +94,7 @@ static struct amount filter_rows(struct sheet *sheet)
     size_t kept = 0;
     vec_each(row, &sheet->table.rows) {
         struct amount amount = sheet_amount(sheet, row);
-        if ((amount.samples || amount.weight) && passes_filters(sheet, row)) {
+        if (amount_is_some(amount) && passes_filters(sheet, row)) {
             amount_add(&remaining, row->self);
             sheet->table.rows.items[kept++] = *row;
         }

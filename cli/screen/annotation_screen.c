@@ -42,6 +42,15 @@ static void annotation_screen_free(struct annotation_screen *a)
     vec_free(&a->earlier);
 }
 
+static bool compose(struct annotation_screen *a)
+{
+    a->now.function = function_key(a->annotation.profile, a->annotation.function);
+    if (annotation_text_build(&a->text, &a->annotation, a->layout))
+        return true;
+    screen_say(a->screen, "out of memory");
+    return false;
+}
+
 /* On failure the screen has the reason as its message. */
 static bool build(struct annotation_screen *a)
 {
@@ -52,11 +61,8 @@ static bool build(struct annotation_screen *a)
     a->version = source->version;
     const struct profile *profile =
         source->with_code ? source->with_code(source->context, ref, &err) : source->profile;
-    if (profile && annotation_build(&a->annotation, profile, a->selection, ref, a->syntax, &err) &&
-        (annotation_text_build(&a->text, &a->annotation, a->layout) || error_no_memory(&err))) {
-        a->now.function = function_key(profile, a->annotation.function);
-        return true;
-    }
+    if (profile && annotation_build(&a->annotation, profile, a->selection, ref, a->syntax, &err))
+        return compose(a);
     screen_say(a->screen, "%s", err.text);
     return false;
 }
@@ -96,15 +102,20 @@ static void go_by_heat(struct annotation_screen *a, int direction)
         centre_on(a, best);
 }
 
+static void go_to_hottest(struct annotation_screen *a)
+{
+    go_by_heat(a, 0);
+    /* What is missing is said in the first row, which may now be out of sight. */
+    if (a->now.scroll.first && a->text.rows.count && a->text.rows.items[0].kind == ROW_NOTE)
+        screen_say(a->screen, "%s", text_of_row(&a->text, &a->text.rows.items[0]));
+}
+
 static bool build_at_hottest(struct annotation_screen *a)
 {
     a->now.scroll = (struct scroll){ 0 };
     if (!build(a))
         return false;
-    go_by_heat(a, 0);
-    /* What is missing is said in the first row, which may now be out of sight. */
-    if (a->now.scroll.first && a->text.rows.items[0].kind == ROW_NOTE)
-        screen_say(a->screen, "%s", text_of_row(&a->text, &a->text.rows.items[0]));
+    go_to_hottest(a);
     return true;
 }
 
@@ -155,7 +166,7 @@ static double share_of(const struct annotation_screen *a, struct amount part)
 
 static void add_figure(struct buffer *line, const struct annotation_screen *a, struct amount part)
 {
-    if (!part.samples && !part.weight)
+    if (!amount_is_some(part))
         buffer_printf(line, "%8s", "");
     else if (a->shows_counts)
         buffer_printf(line, "%8" PRId64, part.samples);
@@ -168,9 +179,10 @@ static void draw_heading(const struct annotation_screen *a, struct buffer *line)
     const struct annotation *annotation = &a->annotation;
     const struct profile *p = annotation->profile;
     int64_t whole = annotation->total.weight;
-    buffer_printf(line, "%.2f%% of %s, %" PRId64 " samples: ",
+    buffer_printf(line, "%.2f%% of %s, %s: ",
                   whole ? 100 * (double)annotation->hits.total.weight / (double)whole : 0,
-                  profile_string(p, annotation->event->name), annotation->hits.total.samples);
+                  profile_string(p, annotation->event->name),
+                  amount_text(p, annotation->event, annotation->hits.total).text);
     add_function_name(line, p, annotation->function, false);
     buffer_printf(
         line, "  %s",
@@ -265,25 +277,39 @@ static bool obey(struct annotation_screen *a, int key)
     return true;
 }
 
+static void interact(struct annotation_screen *a)
+{
+    struct screen *screen = a->screen;
+    do
+        draw(a);
+    while (obey(a, screen_key(screen)) && !screen->failed &&
+           (a->version == screen->source->version || build(a)));
+}
+
 void show_annotation(struct screen *screen, const struct selection *selection, const char *ref,
                      enum annotation_layout layout, enum syntax syntax)
 {
     SCOPED(annotation_screen_free)
     struct annotation_screen a = { screen, selection, ref, layout, syntax };
-    for (bool stays = build_at_hottest(&a); stays;) {
-        draw(&a);
-        stays = obey(&a, screen_key(screen)) && !screen->failed &&
-                (a.version == screen->source->version || build(&a));
-    }
+    if (build_at_hottest(&a))
+        interact(&a);
 }
 
-bool browse_annotation(const struct profile *profile, const struct selection *selection,
-                       const char *ref, enum syntax syntax, struct error *err)
+bool browse_annotation(struct annotation *annotation, const struct selection *selection,
+                       enum syntax syntax, struct error *err)
 {
-    struct screen screen = { &(struct screen_source){ profile }, err };
+    struct screen screen = { &(struct screen_source){ annotation->profile }, err };
+    SCOPED(annotation_screen_free)
+    struct annotation_screen a = { &screen, selection,
+                                   NULL,    LAYOUT_INTERLEAVED,
+                                   syntax,  .annotation = *annotation };
+    *annotation = (struct annotation){ 0 };
     if (!terminal_open(err))
         return false;
-    show_annotation(&screen, selection, ref, LAYOUT_INTERLEAVED, syntax);
+    if (compose(&a)) {
+        go_to_hottest(&a);
+        interact(&a);
+    }
     terminal_close();
     return screen.done || !screen.message[0] || error_set(err, EINVAL, "%s", screen.message);
 }

@@ -2,9 +2,9 @@
  * user leaves. */
 #pragma once
 
+#include "cli/base/terminal.h"
 #include "cli/report/sheet.h"
-#include "cli/screen/terminal.h"
-#include "core/disasm/disasm.h"
+#include "core/query/annotate/annotation.h"
 
 /* Where the screens get their profile. Any of the functions may be NULL. */
 struct screen_source {
@@ -23,6 +23,7 @@ struct screen_source {
 
 bool browse_table(struct screen_source *source, const struct selection *selection,
                   const struct report_layout *layout, struct error *err) MUST_CHECK;
-/* `ref` is as in function_ref.h. Check terminal_is_usable first. */
-bool browse_annotation(const struct profile *profile, const struct selection *selection,
-                       const char *ref, enum syntax syntax, struct error *err) MUST_CHECK;
+/* Takes over the annotation, which was built with this selection and syntax, and leaves it empty.
+ * Check terminal_is_usable first. */
+bool browse_annotation(struct annotation *annotation, const struct selection *selection,
+                       enum syntax syntax, struct error *err) MUST_CHECK;

@@ -2,7 +2,7 @@
  * and a page of text. The terminal must be open. */
 #pragma once
 
-#include "cli/annotation_text.h"
+#include "cli/report/annotation_text.h"
 #include "cli/screen/browse.h"
 
 struct screen {

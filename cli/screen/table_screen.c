@@ -1,7 +1,8 @@
 /* What the keys of the interactive table do. */
-#include "cli/quality_text.h"
+#include "cli/report/quality_text.h"
 #include "cli/screen/table_view.h"
 #include "core/query/function_ref.h"
+#include "core/query/wall_events.h"
 
 static void table_view_free(struct table_view *view)
 {
@@ -300,7 +301,7 @@ static size_t first_event_shown(const struct profile *profile, const char *name)
 {
     vec_each(event, &profile->events)
         if (name ? strcmp(profile_string(profile, event->name), name) == 0
-                 : event->samples.rows > 0)
+                 : event == default_event(profile))
             return (size_t)(event - profile->events.items);
     return 0;
 }

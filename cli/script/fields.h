@@ -1,7 +1,7 @@
 /* The fields that `script` prints, as perf's -F names them. */
 #pragma once
 
-#include "cli/args.h"
+#include "cli/base/args.h"
 #include "core/profile/profile.h"
 
 enum script_field {

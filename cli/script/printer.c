@@ -1,22 +1,15 @@
 #include "cli/script/printer.h"
 
+#include "cli/report/cells.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
 
 #include <inttypes.h>
 
-static void add_printable(struct buffer *out, const char *text)
-{
-    for (size_t length; *text; text += MAX(length, (size_t)1)) {
-        length = printable_length(text);
-        buffer_add(out, length ? text : "?", MAX(length, (size_t)1));
-    }
-}
-
 static void add_padded(struct buffer *out, const char *text, int width)
 {
     buffer_printf(out, "%*s", MAX(width - (int)MIN(strlen(text), (size_t)width), 0), "");
-    add_printable(out, text);
+    add_shown(out, text);
 }
 
 static void add_frame(struct script_printer *printer, const struct location *location,
@@ -31,22 +24,21 @@ static void add_frame(struct script_printer *printer, const struct location *loc
     buffer_printf(out, "%16" PRIx64, location->address);
     if (fields & FIELD_SYM) {
         buffer_add_text(out, " ");
-        add_printable(out, is_named ? profile_string(profile, function->name) : "[unknown]");
+        add_shown(out, is_named ? profile_string(profile, function->name) : "[unknown]");
     }
     if (fields & FIELD_SYM && fields & FIELD_SYMOFF && is_named && code)
         buffer_printf(out, "+0x%" PRIx64, location->address - code->address);
     if (fields & FIELD_DSO) {
         string_id dso = module->path ? module->path : module->name;
         buffer_add_text(out, " (");
-        add_printable(out, frame->inlined_into ? "inlined"
-                           : dso               ? profile_string(profile, dso)
-                                               : "[unknown]");
+        add_shown(out, frame->inlined_into ? "inlined"
+                       : dso               ? profile_string(profile, dso)
+                                           : "[unknown]");
         buffer_add_text(out, ")");
     }
     if (fields & FIELD_SRCLINE) {
         buffer_add_text(out, "\n  ");
-        add_printable(out,
-                      frame->line ? path_basename(profile_string(profile, frame->file)) : "??");
+        add_shown(out, frame->line ? path_basename(profile_string(profile, frame->file)) : "??");
         buffer_printf(out, ":%u", frame->line);
     }
     buffer_add_text(out, "\n");
@@ -131,7 +123,7 @@ static void add_heading(struct script_printer *printer, const struct event *even
         buffer_add_text(line, ": ");
     }
     if (fields & FIELD_TRACE && samples->fields)
-        add_printable(line, profile_string(printer->profile, samples->fields[row]));
+        add_shown(line, profile_string(printer->profile, samples->fields[row]));
 }
 
 bool script_print(struct script_printer *printer, const struct event *event, size_t row,

@@ -1,6 +1,6 @@
 #include "cli/top/feed.h"
 
-#include "cli/recording/process_setup.h"
+#include "cli/base/process_setup.h"
 #include "cli/top/followed.h"
 #include "core/base/io.h"
 

@@ -1,6 +1,6 @@
 #include "cli/top/web.h"
 
-#include "cli/account.h"
+#include "cli/base/account.h"
 #include "core/query/extract/extract.h"
 
 /* The server's threads may be reading when the live profile is freed, so they get their own. */
@@ -18,7 +18,7 @@ static struct profile *snapshot(const struct live *live, struct error *err)
 bool top_web_start(struct top_web *web, const struct live *live, struct error *err)
 {
     struct account caller;
-    struct profile *profile = snapshot(live, err);
+    struct profile *profile = serving_open_store(&web->serving, err) ? snapshot(live, err) : NULL;
     return profile &&
            catalogue_add_file(&web->serving.site.catalogue, "top", profile, &web->id, err) &&
            (!account_of_sudo_caller(&caller) || account_become(&caller, err)) &&
@@ -28,15 +28,5 @@ bool top_web_start(struct top_web *web, const struct live *live, struct error *e
 bool top_web_update(struct top_web *web, const struct live *live, struct error *err)
 {
     SCOPED(profile_release) struct profile *spare = snapshot(live, err);
-    SCOPED(catalogue_done)
-    struct served_profile *entry =
-        spare ? catalogue_read(&web->serving.site.catalogue, web->id.text, err) : NULL;
-    if (!entry)
-        return false;
-    pthread_rwlock_unlock(&entry->lock);
-    pthread_rwlock_wrlock(&entry->lock);
-    struct profile *earlier = entry->profile;
-    entry->profile = spare;
-    spare = earlier;
-    return true;
+    return spare && catalogue_swap(&web->serving.site.catalogue, web->id.text, &spare, err);
 }

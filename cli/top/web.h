@@ -1,13 +1,13 @@
 /* `top --web`: the viewer, on a profile that is replaced at each refresh. */
 #pragma once
 
-#include "cli/serving.h"
+#include "cli/serving/serving.h"
 #include "cli/top/live.h"
 
 /* Start from { SERVING_EMPTY }. */
 struct top_web {
     struct serving serving;
-    struct profile_id id;
+    struct short_id id;
 };
 
 /* Gives up root if it came from sudo, starts the prepared server and prints the URL. */

@@ -1,6 +1,7 @@
 #include "collector/code/binaries.h"
 
 #include "collector/code/binary_search.h"
+#include "core/base/shortage.h"
 
 enum { IDLE_BINARIES_KEPT = 64 };
 
@@ -40,8 +41,9 @@ struct binary *binaries_find(struct binaries *binaries, const struct mapping_rec
 struct binary *binaries_open(struct binaries *binaries, const struct mapping_record *mapping,
                              uint32_t tid, const struct file_view *view)
 {
-    struct binary *binary = calloc(1, sizeof *binary);
-    if (!binary || !(binary->path = strndup(mapping->path, path_length(mapping->path))) ||
+    struct binary *binary = shortage_watch(calloc(1, sizeof *binary));
+    if (!binary ||
+        !(binary->path = shortage_watch(strndup(mapping->path, path_length(mapping->path)))) ||
         !vec_push(&binaries->all, binary)) {
         binary_free(binary);
         return NULL;
@@ -53,6 +55,7 @@ struct binary *binaries_open(struct binaries *binaries, const struct mapping_rec
     binary->mapping = *mapping;
     binary->mapping.path = binary->path;
     binary->view = view;
+    binary->serial = ++binaries->opened;
     binary->key = key_of(binaries, mapping);
     return map_put(&binaries->index_by_key, binary->key, (uint32_t)binaries->all.count - 1) ? binary
                                                                                             : NULL;

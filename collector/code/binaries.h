@@ -12,6 +12,7 @@ struct binaries {
     VEC(struct binary *) all;  /* oldest first */
     struct map index_by_key;
     VEC(const struct file_view *) closed_views; /* by module */
+    uint64_t opened;                            /* how many ever were */
 };
 
 /* The binary already known for a mapping, or NULL. */

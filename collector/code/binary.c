@@ -66,6 +66,7 @@ static void begin_live(struct binary *binary, struct code_context *context)
 static void load(struct binary *binary, struct code_context *context)
 {
     struct elf_file *file = &binary->symbols.file;
+    binary->is_loaded = true;
     (context->origin ? begin_saved : begin_live)(binary, context);
     if (!file->elf)
         return;
@@ -126,7 +127,7 @@ static location_id location_at(struct binary *binary, struct builder *builder, u
 location_id binary_new_location(struct binary *binary, struct code_context *context,
                                 uint64_t file_offset)
 {
-    if (!binary->module)
+    if (!binary->is_loaded)
         load(binary, context);
     uint64_t address = file_offset;
     elf_file_address(&binary->symbols.file, file_offset, &address);
@@ -138,7 +139,7 @@ location_id binary_new_location(struct binary *binary, struct code_context *cont
 struct code_site binary_new_site(struct binary *binary, struct code_context *context,
                                  uint64_t file_offset, bool is_return_address)
 {
-    if (!binary->module)
+    if (!binary->is_loaded)
         load(binary, context);
     uint64_t pc = file_offset - is_return_address;
     struct chosen_rule chosen = { &rule_none, pc };

@@ -25,9 +25,11 @@ struct binary {
     const struct file_view *view;  /* of the first process that mapped it */
     size_t users;                  /* mappings that refer to it */
     uint64_t key;                  /* in the registry */
+    uint64_t serial;               /* from 1: a file that was overwritten in place keeps its key */
 
     struct binary_symbols symbols; /* its `file` is closed if the binary could not be read */
-    module_id module;              /* 0 until it is sampled */
+    bool is_loaded;
+    module_id module; /* 0 until it is sampled */
     struct go_table go;
     struct binary_rules rules;
 

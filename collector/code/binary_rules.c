@@ -16,6 +16,8 @@ void binary_rules_free(struct binary_rules *rules)
 {
     dwarf_cfi_end(rules->eh_frame);
     dwarf_end(rules->debug_frame_owner);
+    map_free(&rules->frame_size_by_pc);
+    vec_free(&rules->frame_sizes);
 }
 
 static size_t read_code(const void *file, uint64_t address, void *bytes, size_t size)
@@ -121,4 +123,25 @@ struct chosen_rule binary_rules_choose(struct binary_rules *rules, uint64_t pc,
     }
     chosen.rule = rule_at(rules, &code, pc, is_return_address);
     return chosen;
+}
+
+struct frame_size binary_rules_frame_size(struct binary_rules *rules, uint64_t pc,
+                                          bool is_return_address)
+{
+    uint32_t known = map_get(&rules->frame_size_by_pc, pc);
+    if (known != MAP_ABSENT || !rules->arch)
+        return rules->arch ? rules->frame_sizes.items[known] : (struct frame_size){ 0 };
+    struct found_function function = binary_symbols_find(rules->symbols, pc - is_return_address);
+    struct code_reader code = { rules->arch, &rules->symbols->file, read_code };
+    struct frame_size size = frame_size_at(&code, function.start, function.end, pc);
+    if (vec_push(&rules->frame_sizes, size) &&
+        !map_put(&rules->frame_size_by_pc, pc, (uint32_t)rules->frame_sizes.count - 1))
+        rules->frame_sizes.count--;
+    return size;
+}
+
+bool binary_rules_can_return_to(struct binary_rules *rules, uint64_t pc)
+{
+    struct code_reader code = { rules->arch, &rules->symbols->file, read_code };
+    return !rules->arch || follows_call(&code, pc) || signal_frame_rule(&code, pc, rules->pool);
 }

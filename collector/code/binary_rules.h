@@ -4,7 +4,7 @@
 
 #include "collector/symbols/binary_symbols.h"
 #include "collector/symbols/go_table.h"
-#include "collector/unwind/rule.h"
+#include "collector/unwind/frame_size.h"
 
 #include <elfutils/libdw.h>
 
@@ -17,6 +17,8 @@ struct binary_rules {
     Dwarf_CFI *eh_frame;
     Dwarf *debug_frame_owner;
     bool debug_frame_tried;
+    struct map frame_size_by_pc;
+    VEC(struct frame_size) frame_sizes;
 };
 
 /* The arguments must be loaded, and must outlive the rules. */
@@ -34,3 +36,9 @@ struct chosen_rule {
 
 struct chosen_rule binary_rules_choose(struct binary_rules *rules, uint64_t pc,
                                        bool is_return_address);
+
+/* See frame_size.h. Each is worked out once. */
+struct frame_size binary_rules_frame_size(struct binary_rules *rules, uint64_t pc,
+                                          bool is_return_address);
+/* Whether a call precedes `pc`, or may, or it is where a signal handler returns to. */
+bool binary_rules_can_return_to(struct binary_rules *rules, uint64_t pc);

@@ -3,6 +3,7 @@
 #include "collector/symbols/jit_names.h"
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
+#include "core/base/shortage.h"
 
 #include <stdio.h>
 
@@ -14,7 +15,7 @@ struct holder {
 
 struct jit_code *jit_code_new(struct jit_context *context, struct jit_process process)
 {
-    struct jit_code *jit = malloc(sizeof *jit);
+    struct jit_code *jit = shortage_watch(malloc(sizeof *jit));
     if (jit)
         *jit = (struct jit_code){ context,
                                   process,

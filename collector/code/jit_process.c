@@ -3,6 +3,8 @@
 #include "collector/process/proc_scan.h"
 #include "collector/symbols/jit_names.h"
 #include "core/base/io.h"
+#include "core/base/shortage.h"
+#include "core/base/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -45,7 +47,9 @@ static unsigned options_in_variable(const char *variable)
                                          "_JAVA_OPTIONS=" };
     char *value = NULL;
     for (size_t i = 0; !value && i < COUNT_OF(names); i++)
-        value = after_prefix(variable, names[i]) ? strdup(variable + strlen(names[i])) : NULL;
+        value = after_prefix(variable, names[i])
+                    ? shortage_watch(strdup(variable + strlen(names[i])))
+                    : NULL;
     if (!value)
         return 0;
     unsigned options = runtime_options_in(value) & OPTION_WHOLE_STACKS;

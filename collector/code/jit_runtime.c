@@ -2,6 +2,7 @@
 
 #include "collector/symbols/jit_names.h"
 #include "core/base/io.h"
+#include "core/base/text.h"
 
 #include <string.h>
 

@@ -3,14 +3,17 @@
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
 static void load_running(struct kernel_code *kernel, struct builder *builder)
 {
-    SCOPED(buffer_free) struct buffer kallsyms = { 0 }, modules = { 0 };
-    if (!read_file(&kallsyms, "/proc/kallsyms"))
-        kallsyms.size = 0;
+    SCOPED(buffer_free) struct buffer modules = { 0 };
+    SCOPED(close_fd) int kallsyms = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     if (!read_file(&modules, "/proc/modules"))
         modules.size = 0;
-    if (!kernel_symbols_parse(&kernel->symbols, buffer_text(&kallsyms), buffer_text(&modules)))
+    if (!kernel_symbols_read(&kernel->symbols, kallsyms, buffer_text(&modules)))
         builder->failed = true;
     else if (kernel->symbols.symbols.count == 0)
         builder_notice(builder, "kallsyms",
@@ -18,8 +21,10 @@ static void load_running(struct kernel_code *kernel, struct builder *builder)
                        "Record as root, with kernel.kptr_restrict at 0 or 1.");
 }
 
-static void load(struct kernel_code *kernel, struct builder *builder)
+void kernel_code_load(struct kernel_code *kernel, struct builder *builder)
 {
+    if (kernel->loaded)
+        return;
     if (kernel->saved.origin)
         saved_kernel_load(&kernel->saved, &kernel->symbols, builder);
     else
@@ -57,8 +62,7 @@ location_id kernel_code_location(struct kernel_code *kernel, struct builder *bui
     location_id location = map_get(&kernel->location_by_address, address);
     if (location != MAP_ABSENT)
         return location;
-    if (!kernel->loaded)
-        load(kernel, builder);
+    kernel_code_load(kernel, builder);
     if (builder->failed)
         return 0;
     location = name_address(kernel, builder, address);
@@ -66,11 +70,49 @@ location_id kernel_code_location(struct kernel_code *kernel, struct builder *bui
     return location;
 }
 
+static const struct kernel_symbol *symbol_named(struct kernel_code *kernel, struct builder *builder,
+                                                const char *name, size_t length)
+{
+    const struct kernel_symbols *table = &kernel->symbols;
+    for (uint32_t i = kernel->symbol_by_name.count ? 0 : (uint32_t)table->symbols.count; i-- > 0;) {
+        uint32_t id = table->symbols.items[i].name;
+        const struct interned *text = id == MAP_ABSENT ? NULL : &table->names.entries.items[id];
+        builder->failed |=
+            text && !map_put(&kernel->symbol_by_name, hash_bytes(text->bytes, text->size), i);
+    }
+    uint32_t index = map_get(&kernel->symbol_by_name, hash_bytes(name, length));
+    if (index != MAP_ABSENT)
+        return &table->symbols.items[index];
+    /* The kernel may print a system call's 32-bit alias, which the table leaves out. */
+    static const char alias[] = "__ia32_";
+    size_t skipped = sizeof alias - 1;
+    if (length < skipped || memcmp(name, alias, skipped) != 0)
+        return NULL;
+    char native[128];
+    snprintf(native, sizeof native, "__x64_%.*s", (int)(length - skipped), name + skipped);
+    return symbol_named(kernel, builder, native, strlen(native));
+}
+
+/* "[<0>] NAME+0xOFFSET/0xSIZE". Of two functions with one name, the other may be meant. */
+location_id kernel_code_printed_location(struct kernel_code *kernel, struct builder *builder,
+                                         const char *line, size_t length)
+{
+    kernel_code_load(kernel, builder);
+    const char *space = memchr(line, ' ', length), *plus = memchr(line, '+', length);
+    const struct kernel_symbol *symbol =
+        space && plus > space && !builder->failed
+            ? symbol_named(kernel, builder, space + 1, (size_t)(plus - space - 1))
+            : NULL;
+    uint64_t address = symbol ? symbol->start + strtoull(plus, NULL, 16) - 1 : 0;
+    if (symbol && kernel_symbols_find(&kernel->symbols, address) != symbol)
+        address = symbol->start;
+    return kernel_code_location(kernel, builder, address);
+}
+
 const char *kernel_code_function(struct kernel_code *kernel, struct builder *builder,
                                  uint64_t *address)
 {
-    if (!kernel->loaded)
-        load(kernel, builder);
+    kernel_code_load(kernel, builder);
     const char *name = builder->failed ? NULL : place_of(kernel, *address).function;
     uint64_t listed_at = *address + kernel->saved.slide;
     const struct kernel_symbol *symbol =
@@ -94,5 +136,6 @@ void kernel_code_free(struct kernel_code *kernel)
 {
     saved_kernel_free(&kernel->saved);
     kernel_symbols_free(&kernel->symbols);
+    map_free(&kernel->symbol_by_name);
     map_free(&kernel->location_by_address);
 }

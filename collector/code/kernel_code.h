@@ -5,17 +5,22 @@
 #include "collector/code/saved_kernel.h"
 #include "core/profile/builder.h"
 
-/* Zero-initialise all but `saved.origin` and `saved.paths`. kallsyms is read by the first lookup.
- */
+/* Zero-initialise all but `saved.origin` and `saved.paths`. */
 struct kernel_code {
     struct saved_kernel saved; /* without an origin, it is the running kernel */
     bool loaded;
     struct kernel_symbols symbols;
     struct map location_by_address;
+    struct map symbol_by_name; /* by its hash; empty until a printed frame needs it */
 };
 
+/* Reads kallsyms, which the first lookup does otherwise. */
+void kernel_code_load(struct kernel_code *kernel, struct builder *builder);
 location_id kernel_code_location(struct kernel_code *kernel, struct builder *builder,
                                  uint64_t address);
+/* For a line of /proc/PID/stack, which has a name and an offset in place of the address. */
+location_id kernel_code_printed_location(struct kernel_code *kernel, struct builder *builder,
+                                         const char *line, size_t length);
 /* The name of the function at the address, which it moves to the function's start. NULL if there
  * is none. */
 const char *kernel_code_function(struct kernel_code *kernel, struct builder *builder,

@@ -1,6 +1,7 @@
 #include "collector/embed/module_files.h"
 
 #include "collector/symbols/late_naming.h"
+#include "core/base/shortage.h"
 
 enum { MOST_OPENED = 64 }; /* each holds descriptors, and its DWARF in memory */
 
@@ -38,7 +39,8 @@ const struct module_files *module_shelf_get(struct module_shelf *shelf, module_i
         (module >= shelf->by_module.count && !vec_resize(&shelf->by_module, (size_t)module + 1)))
         return NULL;
     struct shelved_module *entry = shelf->by_module.items[module];
-    if (!entry && (entry = shelf->by_module.items[module] = calloc(1, sizeof *entry))) {
+    if (!entry &&
+        (entry = shelf->by_module.items[module] = shortage_watch(calloc(1, sizeof *entry)))) {
         if (shelf->lender.lend)
             entry->files = shelf->lender.lend(shelf->lender.context, module);
         if (!entry->files.symbols)

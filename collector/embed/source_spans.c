@@ -27,9 +27,8 @@ static struct source_span *span_of(struct source_spans *spans, const struct line
     if (index != MAP_ABSENT)
         return &spans->all.items[index];
     struct source_span span = { path, frame->declaration_line, frame->line, 0, batch->module };
-    bool added = path != MAP_ABSENT &&
-                 map_put(&spans->index_by_key, key, (uint32_t)spans->all.count) &&
-                 vec_push(&spans->all, span);
+    bool added = path != MAP_ABSENT && vec_push(&spans->all, span) &&
+                 map_put(&spans->index_by_key, key, (uint32_t)spans->all.count - 1);
     return added ? &vec_last(&spans->all) : NULL;
 }
 

@@ -31,6 +31,7 @@ static void switch_events(const struct event_set *set, enum event_order order, e
 static void carry_out(const struct event_set *set, enum event_order order)
 {
     switch_events(set, order, order == EVENTS_STOP ? USE_SAMPLES : USE_TASK_RECORDS);
+    switch_events(set, order, USE_WAIT_STACKS);
     switch_events(set, order, USE_COUNTS);
     switch_events(set, order, order == EVENTS_STOP ? USE_TASK_RECORDS : USE_SAMPLES);
 }
@@ -123,10 +124,19 @@ static bool hear(const struct keeper *keeper, struct answer *answer)
 void event_set_order(struct event_set *set, enum event_order order)
 {
     struct answer done;
+    set->is_paused = order == EVENTS_PAUSE || order == EVENTS_START_PAUSED;
     tell_keepers(set, order);
     carry_out(set, order);
     vec_each(keeper, &set->keepers)
         hear(keeper, &done);
+}
+
+/* If this crosses a pause, some stacks are taken in it, and ignored. */
+void event_set_allow_wait_stacks(struct event_set *set, int cpu, bool allowed)
+{
+    vec_each(event, &set->own)
+        if (event->use == USE_WAIT_STACKS && event->cpu == cpu && !(allowed && set->is_paused))
+            ioctl(event->fd, allowed ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void add_answer(struct reading *readings, size_t slots, struct answer answer)

@@ -7,9 +7,10 @@
 #include "core/base/vec.h"
 
 #include <linux/perf_event.h>
+#include <stdatomic.h>
 #include <sys/types.h>
 
-enum event_use { USE_TASK_RECORDS, USE_SAMPLES, USE_COUNTS };
+enum event_use { USE_TASK_RECORDS, USE_SAMPLES, USE_WAIT_STACKS, USE_COUNTS };
 
 /* Every event's read_format has these, and may add the lost records. */
 enum { READ_FORMAT_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING };
@@ -19,7 +20,7 @@ enum { READ_FORMAT_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TI
 enum enabled_time { ENABLED_AS_READ, ENABLED_AS_RUNNING, ENABLED_ALREADY_ADDED };
 
 struct open_event {
-    int fd;
+    int fd, cpu;
     enum event_use use;
     uint32_t slot; /* the reading that it adds to */
     enum enabled_time enabled_time;
@@ -35,6 +36,7 @@ struct keeper {
 struct event_set {
     VEC(struct open_event) own;
     VEC(struct keeper) keepers;
+    atomic_bool is_paused;
 };
 
 struct reading {
@@ -53,6 +55,9 @@ enum event_order {
 /* Takes the descriptor, even on failure. Call it while the process has one thread. */
 bool event_set_add(struct event_set *set, struct open_event event, struct error *err) MUST_CHECK;
 void event_set_order(struct event_set *set, enum event_order order);
+/* Turns one CPU's USE_WAIT_STACKS off or on, but not those with keepers. Another thread may call
+ * it between the start and the stop. */
+void event_set_allow_wait_stacks(struct event_set *set, int cpu, bool allowed);
 /* Fills a reading for each slot. */
 void event_set_read(struct event_set *set, struct reading *readings, size_t slots);
 void event_set_close(struct event_set *set);

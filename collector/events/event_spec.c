@@ -74,3 +74,9 @@ bool event_has_levels(const struct event_spec *spec)
 {
     return spec->modifiers.user || spec->modifiers.kernel || spec->modifiers.hypervisor;
 }
+
+struct trace_format event_format(const struct event_spec *spec)
+{
+    return (struct trace_format){ spec->format.data, spec->format.size, false, sizeof(long),
+                                  .is_trusted = true };
+}

@@ -1,6 +1,7 @@
 /* An event as the kernel is asked for it. event_parser.h makes these from names. */
 #pragma once
 
+#include "collector/records/trace_fields.h"
 #include "core/base/buffer.h"
 #include "core/base/vec.h"
 
@@ -56,3 +57,5 @@ bool event_is_hardware(const struct event_spec *spec);
 bool event_needs_kernel(const struct event_spec *spec);
 /* Whether :u, :k or :h was given. */
 bool event_has_levels(const struct event_spec *spec);
+/* A tracepoint's, as the running kernel gives it. */
+struct trace_format event_format(const struct event_spec *spec);

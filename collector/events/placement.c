@@ -82,6 +82,7 @@ static bool open_part(const struct placement *what, size_t index, size_t part, s
     attr.disabled = !leader;
     attr.enable_on_exec = where.starts_on_exec && !leader;
     member.open = (struct open_event){
+        .cpu = where.cpu,
         .use = what->use,
         .slot = what->first_slot + (uint32_t)index,
         .starts_on_exec = where.starts_on_exec,

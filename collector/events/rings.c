@@ -1,6 +1,7 @@
 #include "collector/events/rings.h"
 
 #include "collector/events/access.h"
+#include "core/base/io.h"
 
 #include <errno.h>
 #include <string.h>
@@ -20,6 +21,10 @@ enum {
     LARGEST_RING = 32 << 20,
     LARGEST_TASK_RING = 512 << 10,
     ALL_RINGS = 256 << 20,
+    LARGEST_SWITCH_RING = 4 << 20, /* some 25,000 switches with their wake-ups */
+    LARGEST_SWITCH_RECORD = 256,   /* with the report of a loss before it */
+    WAIT_STACK_SLOTS = 512,
+    LEAST_WAIT_STACK_COPY = 16 << 10,
 };
 
 static size_t page_size(void)
@@ -44,6 +49,12 @@ uint32_t ring_stack_copy(size_t ring_size, uint64_t samples_a_second)
     return (uint32_t)(MAX(slot, SMALLEST_COPY + RECORD_OVERHEAD) - RECORD_OVERHEAD) & ~7u;
 }
 
+uint32_t ring_wait_stack_copy(size_t ring_size)
+{
+    size_t copy = MAX(ring_size / WAIT_STACK_SLOTS, LEAST_WAIT_STACK_COPY);
+    return (uint32_t)MIN(MIN(copy, ring_size / 4), LARGEST_STACK_COPY);
+}
+
 static void unmap_all(struct rings *rings)
 {
     vec_each(ring, &rings->all) {
@@ -53,11 +64,11 @@ static void unmap_all(struct rings *rings)
     }
 }
 
-static bool map_all(struct rings *rings, size_t sample_size, size_t task_size)
+static bool map_all(struct rings *rings, const size_t sizes[RING_ROLES])
 {
     for (size_t i = 0; i < rings->all.count; i++) {
         struct ring *ring = &rings->all.items[i];
-        ring->size = MAX(i % RING_ROLES == RING_SAMPLES ? sample_size : task_size, page_size());
+        ring->size = MAX(sizes[i % rings->roles], page_size());
         void *memory =
             mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
         if (memory == MAP_FAILED)
@@ -76,7 +87,7 @@ static void close_all(struct rings *rings)
 }
 
 /* The point at which a ring wakes its reader is fixed when its event opens. */
-static bool open_owners(struct rings *rings, const u32_vec *cpus, size_t sample_size,
+static bool open_owners(struct rings *rings, const u32_vec *cpus, const size_t sizes[RING_ROLES],
                         struct error *err)
 {
     struct perf_event_attr attr = {
@@ -89,9 +100,11 @@ static bool open_owners(struct rings *rings, const u32_vec *cpus, size_t sample_
         .clockid = CLOCK_MONOTONIC,
         .watermark = 1,
     };
-    for (size_t i = 0; i < cpus->count * RING_ROLES; i++) {
-        attr.wakeup_watermark = i % RING_ROLES == RING_SAMPLES ? (uint32_t)sample_size / 4 : 0;
-        struct ring ring = { .fd = perf_open(&attr, 0, (int)cpus->items[i / RING_ROLES], 0) };
+    for (size_t i = 0; i < cpus->count * rings->roles; i++) {
+        size_t role = i % rings->roles;
+        attr.wakeup_watermark = role == RING_TASKS ? 0 : (uint32_t)sizes[role] / 4;
+        struct ring ring = { .cpu = cpus->items[i / rings->roles] };
+        ring.fd = perf_open(&attr, 0, (int)ring.cpu, 0);
         if (ring.fd < 0)
             return explain_no_access(errno, err);
         rings->all.items[rings->all.count++] = ring;
@@ -99,21 +112,36 @@ static bool open_owners(struct rings *rings, const u32_vec *cpus, size_t sample_
     return true;
 }
 
+static size_t count_roles(const struct switch_plan *plan)
+{
+    return !plan || plan->detail == SCHEDULE_NONE ? RING_SWITCHES
+           : switch_plan_has_stacks(plan)         ? RING_ROLES
+                                                  : RING_WAIT_STACKS;
+}
+
 /* The budget is 516 KB a CPU, shared by all of a user's processes, plus RLIMIT_MEMLOCK. What other
  * processes hold cannot be read, so sizes are tried from the largest down. */
 bool rings_open(struct rings *rings, const u32_vec *cpus, uint64_t samples_a_second,
                 struct error *err)
 {
+    rings->roles = count_roles(rings->switches);
     rings->unwrapped = malloc(LARGEST_RECORD);
-    if (!rings->unwrapped || !vec_reserve(&rings->all, cpus->count * RING_ROLES))
+    if (!rings->unwrapped || !vec_reserve(&rings->all, cpus->count * rings->roles))
         return error_no_memory(err);
     int code = 0;
     for (size_t size = wanted_size(cpus->count, samples_a_second); size >= SMALLEST_RING;
          size /= 2) {
         for (size_t share = 8; share <= 32; share *= 4) {
-            if (!open_owners(rings, cpus, size, err))
+            size_t sizes[RING_ROLES] = {
+                [RING_SAMPLES] = size,
+                [RING_TASKS] = MIN(size / share, LARGEST_TASK_RING),
+                [RING_SWITCHES] =
+                    code ? MIN(size * 8 / share, LARGEST_SWITCH_RING) : LARGEST_SWITCH_RING,
+                [RING_WAIT_STACKS] = code ? size : wanted_size(cpus->count, UINT32_MAX),
+            };
+            if (!open_owners(rings, cpus, sizes, err))
                 return false;
-            if (map_all(rings, size, MIN(size / share, LARGEST_TASK_RING)))
+            if (map_all(rings, sizes))
                 return true;
             code = errno;
             close_all(rings);
@@ -131,55 +159,156 @@ void rings_close(struct rings *rings)
     rings->unwrapped = NULL;
 }
 
+/* One ring's turn in a pass. */
+struct turn {
+    struct rings *rings;
+    struct ring *ring;
+    enum ring_role role;
+    const planned_events *events;
+    struct backlog *backlog;
+    uint64_t last_time;
+};
+
 /* Only samples differ from event to event, and each begins with the id of its own. */
-static bool decode(const struct rings *rings, const planned_events *events, struct record *record,
-                   const void *bytes, size_t size)
+static bool decode(const struct turn *turn, struct record *record,
+                   const struct perf_event_header *header)
 {
-    const struct perf_event_header *header = bytes;
+    const struct switch_plan *plan = turn->rings->switches;
+    bool is_sample = header->type == PERF_RECORD_SAMPLE;
+    if (is_sample && turn->role >= RING_SWITCHES)
+        return record_decode(
+            record, turn->role == RING_SWITCHES ? &plan->tracepoints[0].attr : &plan->stacks.attr,
+            header, header->size);
     uint32_t event = 0;
-    if (events->count > 1 && header->type == PERF_RECORD_SAMPLE)
-        event = map_get(&rings->event_by_id, *(const uint64_t *)(header + 1));
-    if (event == MAP_ABSENT || !record_decode(record, &events->items[event].attr, bytes, size))
+    if (is_sample && turn->events->count > 1)
+        event = map_get(&turn->rings->event_by_id, *(const uint64_t *)(header + 1));
+    if (event == MAP_ABSENT ||
+        !record_decode(record, &turn->events->items[event].attr, header, header->size))
         return false;
     record->event = event;
     return true;
 }
 
-static bool drain(struct rings *rings, const struct ring *ring, enum ring_role role,
-                  const planned_events *events, struct backlog *backlog)
+/* A thread that began during an attach may have two events, which both report each switch. */
+static bool is_repeat(struct ring *ring, const struct record *record)
 {
-    const char *data = (const char *)ring->control + ring->control->data_offset;
-    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t first = ring->control->data_tail;
-    for (uint64_t tail = first; tail < head;) {
-        size_t offset = tail & (ring->size - 1), to_end = ring->size - offset;
-        const void *bytes = data + offset;
-        size_t size = ((const struct perf_event_header *)bytes)->size;
-        if (size > to_end) {
-            memcpy(rings->unwrapped, bytes, to_end);
-            memcpy((char *)rings->unwrapped + to_end, data, size - to_end);
-            bytes = rings->unwrapped;
-        }
-        struct record record;
-        if (!decode(rings, events, &record, bytes, size)) {
-            record = (struct record){ .kind = RECORD_LOST_SAMPLES, .lost = 1 };
-        } else if (record.kind == RECORD_LOST_SAMPLES) {
-            rings->lost[role] += record.lost;
-        }
-        if (record.kind == RECORD_LOST_SAMPLES && role == RING_TASKS)
-            record.kind = RECORD_LOST_TASK_RECORDS;
-        backlog_add(backlog, &record);
-        tail = size ? tail + size : head;
-        __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
-    }
-    return first < head;
+    uint32_t before = ring->last_switch;
+    bool has_tid = record->kind == RECORD_SWITCH && record->tid && record->tid != UINT32_MAX;
+    ring->last_switch = has_tid ? record->tid * 2 + record->switched.out : 0;
+    return has_tid && ring->last_switch == before;
 }
 
+static enum record_kind kind_in_ring(struct turn *turn, const struct record *record)
+{
+    if (turn->role == RING_SAMPLES)
+        return record->kind;
+    if (turn->role == RING_WAIT_STACKS) /* the idle task waits for nothing */
+        return record->kind == RECORD_SAMPLE && record->tid ? RECORD_WAIT_STACK : RECORD_IGNORED;
+    if (is_repeat(turn->ring, record))
+        return RECORD_IGNORED;
+    return record->kind == RECORD_LOST_SAMPLES ? RECORD_LOST_TASK_RECORDS
+           : record->kind == RECORD_SAMPLE     ? RECORD_SCHED_TRACEPOINT
+                                               : record->kind;
+}
+
+static void pass_on(struct turn *turn, struct record *record)
+{
+    record->kind = kind_in_ring(turn, record);
+    uint64_t *word = &turn->rings->pid_filter[record->pid / 64 % PID_FILTER_WORDS];
+    uint64_t bit = UINT64_C(1) << record->pid % 64;
+    if (turn->role == RING_TASKS)
+        *word |= bit;
+    else if (record->kind == RECORD_SAMPLE && turn->rings->skips_strangers && !(*word & bit))
+        return;
+    backlog_add(turn->backlog, record);
+}
+
+static void report_loss(struct turn *turn, uint64_t time, uint64_t count)
+{
+    pass_on(turn, &(struct record){ RECORD_LOST_SAMPLES, .cpu = turn->ring->cpu, .time = time,
+                                    .lost = count });
+}
+
+/* Gives the record's size. */
+static size_t read_record(struct turn *turn, uint64_t position)
+{
+    const struct ring *ring = turn->ring;
+    const char *data = (const char *)ring->control + ring->control->data_offset;
+    size_t offset = position & (ring->size - 1), to_end = ring->size - offset;
+    const struct perf_event_header *header = (const void *)(data + offset);
+    if (header->size > to_end) {
+        memcpy(turn->rings->unwrapped, header, to_end);
+        memcpy((char *)turn->rings->unwrapped + to_end, data, header->size - to_end);
+        header = (const void *)turn->rings->unwrapped;
+    }
+    struct record record;
+    if (!decode(turn, &record, header)) {
+        report_loss(turn, turn->last_time, 1);
+        return header->size;
+    }
+    turn->last_time = record.time;
+    uint64_t lost = record.kind == RECORD_LOST_SAMPLES ? record.lost : 0;
+    turn->rings->lost[turn->role] += lost;
+    turn->ring->samples += lost + (record.kind == RECORD_SAMPLE);
+    pass_on(turn, &record);
+    return header->size;
+}
+
+static uint64_t head_of(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Room is given back in steps, since the kernel writes the head to the same cache line for each
+ * record. Gives whether a record may have found the ring full. */
+static bool read_until(struct turn *turn, uint64_t head)
+{
+    const struct ring *ring = turn->ring;
+    size_t largest = turn->role == RING_SAMPLES
+                         ? MIN(LARGEST_RECORD + RECORD_OVERHEAD, ring->size / 2)
+                         : LARGEST_SWITCH_RECORD;
+    bool was_full = false;
+    for (uint64_t tail = ring->control->data_tail, freed = tail; tail < head;) {
+        size_t size = read_record(turn, tail);
+        tail = size ? tail + size : head;
+        if (tail < head && tail - freed < ring->size / 64)
+            continue;
+        __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_SEQ_CST);
+        was_full |= head_of(ring) - freed > ring->size - largest;
+        freed = tail;
+    }
+    return was_full;
+}
+
+/* The kernel reports a loss only with the ring's next record, which may never come. Threads' states
+ * must not run on through it, so its start and its end are marked as soon as they can be seen. */
+static bool drain(struct turn *turn)
+{
+    uint64_t head = turn->role == RING_SAMPLES ? turn->ring->pass_end : head_of(turn->ring);
+    if (head == turn->ring->control->data_tail)
+        return false;
+    bool was_full = read_until(turn, head);
+    turn->rings->may_have_lost_samples |= was_full && turn->role == RING_SAMPLES;
+    if (was_full && turn->role == RING_SWITCHES) {
+        read_until(turn, head_of(turn->ring));
+        report_loss(turn, turn->last_time, 0);
+        report_loss(turn, (uint64_t)monotonic_ns(), 0);
+    }
+    return true;
+}
+
+/* Task records come first, and are read further than samples: a task's fork precedes its samples.
+ */
 bool rings_drain(struct rings *rings, const planned_events *events, struct backlog *backlog)
 {
+    vec_each(ring, &rings->all)
+        ring->pass_end = head_of(ring);
     bool had_task_records = false;
+    for (size_t i = RING_TASKS; i < rings->all.count; i += rings->roles)
+        had_task_records |=
+            drain(&(struct turn){ rings, &rings->all.items[i], RING_TASKS, events, backlog });
     for (size_t i = 0; i < rings->all.count; i++)
-        if (drain(rings, &rings->all.items[i], i % RING_ROLES, events, backlog))
-            had_task_records |= i % RING_ROLES == RING_TASKS;
+        if (i % rings->roles != RING_TASKS)
+            drain(&(struct turn){ rings, &rings->all.items[i], i % rings->roles, events, backlog });
     return had_task_records;
 }

@@ -23,6 +23,7 @@ enum {
 struct ring_joiner {
     struct sampler *sampler;
     const struct ring *ring;
+    const char *filter;
 };
 
 static bool join_ring(void *context, int fd, uint32_t slot, struct error *err)
@@ -32,47 +33,88 @@ static bool join_ring(void *context, int fd, uint32_t slot, struct error *err)
     if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, joiner->ring->fd) != 0 ||
         ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
         return error_errno(err, "cannot join an event to its buffer");
+    /* A filter only saves work: the reader looks at the same field. */
+    if (joiner->filter)
+        ioctl(fd, PERF_EVENT_IOC_SET_FILTER, joiner->filter);
     return slot >= joiner->sampler->plan.events.count ||
            map_put(&joiner->sampler->rings.event_by_id, id, slot) || error_no_memory(err);
 }
 
-static bool place_on_each_cpu(struct sampler *sampler, struct placement what, struct place where,
-                              struct error *err)
+static bool place_on_each_cpu(struct ring_joiner joiner, enum ring_role role, struct placement what,
+                              struct place where, struct error *err)
 {
-    struct ring_joiner joiner = { sampler };
+    struct sampler *sampler = joiner.sampler;
     what.set = &sampler->events;
+    what.use = role == RING_TASKS         ? USE_TASK_RECORDS
+               : role == RING_WAIT_STACKS ? USE_WAIT_STACKS
+                                          : USE_SAMPLES;
     what.on_open = join_ring;
     what.context = &joiner;
+    bool has_stacks = role == RING_SAMPLES || role == RING_WAIT_STACKS;
     for (size_t i = 0; i < sampler->cpus.count; i++) {
+        if (has_stacks && !id_list_has(&sampler->sampled_cpus, sampler->cpus.items[i]))
+            continue;
         where.cpu = (int)sampler->cpus.items[i];
-        joiner.ring =
-            rings_get(&sampler->rings, i, what.use == USE_SAMPLES ? RING_SAMPLES : RING_TASKS);
+        joiner.ring = rings_get(&sampler->rings, i, role);
         if (!place_events(&what, where, err))
             return false;
     }
     return true;
 }
 
+static uint32_t slot_of(const struct sampler *sampler, enum ring_role role)
+{
+    return (uint32_t)(sampler->readings.count - RING_ROLES + role);
+}
+
+/* For an event that is none of the profile's. */
+static bool place_helper(struct ring_joiner joiner, enum ring_role role,
+                         const struct planned_event *event, struct place where, struct error *err)
+{
+    struct placement what = { .first_slot = slot_of(joiner.sampler, role), event, 1 };
+    return role >= joiner.sampler->rings.roles || place_on_each_cpu(joiner, role, what, where, err);
+}
+
 static bool place_task_records(struct sampler *sampler, struct place where, struct error *err)
 {
-    struct placement what = {
-        .use = USE_TASK_RECORDS, (uint32_t)sampler->readings.count - 1, &sampler->plan.tasks, 1
-    };
-    return place_on_each_cpu(sampler, what, where, err);
+    return place_helper((struct ring_joiner){ sampler }, RING_TASKS, &sampler->plan.tasks, where,
+                        err);
+}
+
+static bool place_switches(struct sampler *sampler, struct place where, struct error *err)
+{
+    const struct switch_plan *plan = &sampler->plan.switches;
+    struct ring_joiner joiner = { sampler };
+    return place_helper(joiner, RING_SWITCHES, &plan->switches, where, err) &&
+           place_helper(joiner, RING_WAIT_STACKS, &plan->stacks, where, err);
+}
+
+/* All that a departure adds to its switch is whether the wait is uninterruptible, except in a PID
+ * namespace, where it also gives the other number of its thread. */
+static bool place_tracepoints(struct sampler *sampler, struct error *err)
+{
+    const struct switch_plan *plan = &sampler->plan.switches;
+    for (size_t i = 0; plan->has_tracepoints && i < SCHED_TRACEPOINTS; i++) {
+        bool filters = i == TRACE_DEPARTURES && !plan->in_pid_namespace;
+        struct ring_joiner joiner = { sampler, .filter = filters ? "prev_state & 2" : NULL };
+        if (!place_helper(joiner, RING_SWITCHES, &plan->tracepoints[i], (struct place){ -1 }, err))
+            return false;
+    }
+    return true;
 }
 
 static bool place_samples(struct sampler *sampler, size_t first, size_t count, struct place where,
                           struct error *err)
 {
-    struct placement what = {
-        .use = USE_SAMPLES, (uint32_t)first, &sampler->plan.events.items[first], count
-    };
-    return place_on_each_cpu(sampler, what, where, err);
+    struct placement what = { .first_slot = (uint32_t)first,
+                              &sampler->plan.events.items[first],
+                              count };
+    return place_on_each_cpu((struct ring_joiner){ sampler }, RING_SAMPLES, what, where, err);
 }
 
-static bool place_both(struct sampler *sampler, struct place where, struct error *err)
+static bool place_on_task(struct sampler *sampler, struct place where, struct error *err)
 {
-    return place_task_records(sampler, where, err) &&
+    return place_task_records(sampler, where, err) && place_switches(sampler, where, err) &&
            place_samples(sampler, 0, sampler->plan.events.count, where, err);
 }
 
@@ -97,7 +139,7 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
             struct place where = { .pid = (pid_t)*tid, .inherit = true };
             if (!map_put(attached, *tid, 0))
                 return error_no_memory(err);
-            if (place_both(sampler, where, err)) {
+            if (place_on_task(sampler, where, err)) {
                 live++;
                 sampler->may_sample_twice |= pass > 0;
             } else if (err->code != ESRCH) {
@@ -111,7 +153,7 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
 
 static bool attach_thread(struct sampler *sampler, uint32_t tid, struct error *err)
 {
-    if (place_both(sampler, (struct place){ .pid = (pid_t)tid }, err))
+    if (place_on_task(sampler, (struct place){ .pid = (pid_t)tid }, err))
         return true;
     return (err->code == ESRCH || is_denial(err->code)) &&
            explain_no_task_access(err->code, "thread", tid, err);
@@ -139,6 +181,8 @@ static bool place_on_command(struct sampler *sampler, const struct target *targe
     if (!place_task_records(sampler, command, err))
         return false;
     command.starts_on_exec = !starts_paused;
+    if (!place_switches(sampler, command, err))
+        return false;
     bool whole_cpus = !target->per_task && probe_access(ACCESS_WHOLE_CPUS) == 0;
     for (size_t first = 0, end; first < events->count; first = end) {
         for (end = first + 1; end < events->count && events->items[end].spec.joins_group;)
@@ -148,7 +192,7 @@ static bool place_on_command(struct sampler *sampler, const struct target *targe
             where = (struct place){ -1 };
             events->items[first].attr.exclude_idle |= event_is_clock(&events->items[first].spec);
             sampler->per_task = false;
-            sampler->sees_foreign_tasks = true;
+            sampler->sees_foreign_tasks = sampler->rings.skips_strangers = true;
         }
         if (!place_samples(sampler, first, end - first, where, err))
             return false;
@@ -162,6 +206,7 @@ static bool place_on_cpus(struct sampler *sampler, const char *cgroup, struct er
     SCOPED(close_fd) int folder = cgroup ? cgroup_open(cgroup, err) : -1;
     struct place samples = { folder, .in_cgroup = cgroup != NULL };
     return (!cgroup || folder >= 0) && place_task_records(sampler, (struct place){ -1 }, err) &&
+           place_switches(sampler, samples, err) &&
            place_samples(sampler, 0, sampler->plan.events.count, samples, err);
 }
 
@@ -184,6 +229,11 @@ static bool place_on_target(struct sampler *sampler, const struct target *target
 static void choose_stack_copy(struct sampler *sampler, uint32_t wanted)
 {
     struct sampling_plan *plan = &sampler->plan;
+    if (switch_plan_has_stacks(&plan->switches)) {
+        size_t size = rings_get(&sampler->rings, 0, RING_WAIT_STACKS)->size;
+        plan->switches.stacks.attr.sample_stack_user =
+            wanted ? (uint32_t)MIN(wanted, size / 4) : ring_wait_stack_copy(size);
+    }
     size_t ring_size = rings_get(&sampler->rings, 0, RING_SAMPLES)->size;
     uint32_t sustained = ring_stack_copy(ring_size, plan->samples_a_second);
     if (!wanted)
@@ -197,20 +247,28 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
                   const struct sampling_request *request, struct error *err)
 {
     struct sampling_plan *plan = &sampler->plan;
+    const u32_vec every_cpu = { 0 };
+    sampler->rings.switches = &plan->switches;
     if (!sampling_plan_make(plan, request, target, err) ||
-        !choose_cpus(&sampler->cpus, &target->cpus, err) ||
+        !choose_cpus(&sampler->sampled_cpus, &target->cpus, err) ||
+        !choose_cpus(&sampler->cpus, request->schedule ? &every_cpu : &target->cpus, err) ||
         !rings_open(&sampler->rings, &sampler->cpus, plan->samples_a_second, err))
         return false;
     choose_stack_copy(sampler, request->stack_bytes);
 
     plan->counters.first_slot = (uint32_t)plan->events.count;
-    if (!vec_resize(&sampler->polled, sampler->rings.all.count + 1) ||
-        !vec_resize(&sampler->readings, plan->events.count + plan->counters.events.count + 1))
+    sampler->wait_stack_rate =
+        switch_plan_has_stacks(&plan->switches) ? request->wait_stack_rate : 0;
+    if (!vec_resize(&sampler->budgets, sampler->wait_stack_rate ? sampler->cpus.count : 0) ||
+        !vec_resize(&sampler->polled, sampler->rings.all.count + 1) ||
+        !vec_resize(&sampler->readings,
+                    plan->events.count + plan->counters.events.count + RING_ROLES))
         return error_no_memory(err);
     for (size_t i = 0; i < sampler->rings.all.count; i++)
         sampler->polled.items[i] = (struct pollfd){ sampler->rings.all.items[i].fd, POLLIN };
     struct counting how = { .starts_on_exec = !request->starts_paused };
     return place_on_target(sampler, target, request->starts_paused, err) &&
+           place_tracepoints(sampler, err) &&
            counters_open(&plan->counters, target, how, &sampler->events, err);
 }
 
@@ -220,8 +278,22 @@ void sampler_close(struct sampler *sampler)
     rings_close(&sampler->rings);
     sampling_plan_free(&sampler->plan);
     vec_free(&sampler->cpus);
+    vec_free(&sampler->sampled_cpus);
     vec_free(&sampler->readings);
     vec_free(&sampler->polled);
+    vec_free(&sampler->budgets);
+}
+
+static void keep_to_budgets(struct sampler *sampler, int64_t now)
+{
+    for (size_t i = 0; i < sampler->budgets.count; i++) {
+        const struct ring *ring = rings_get(&sampler->rings, i, RING_WAIT_STACKS);
+        struct stack_budget *budget = &sampler->budgets.items[i];
+        if (!stack_budget_update(budget, ring->samples, sampler->wait_stack_rate, now))
+            continue;
+        event_set_allow_wait_stacks(&sampler->events, (int)ring->cpu, !budget->is_spent);
+        sampler->skipped_wait_stacks = true;
+    }
 }
 
 bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd)
@@ -234,25 +306,44 @@ bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd
     if (rings_drain(&sampler->rings, &sampler->plan.events, backlog))
         sampler->eager_until = began + EAGER_FOR_MS * NS_PER_MS;
     sampler->is_calm = sampler->eager_until && began > sampler->eager_until;
+    keep_to_budgets(sampler, began);
+    if (sampler->add_records)
+        sampler->add_records(sampler->adder_context, backlog, (uint64_t)began);
     backlog_release(backlog, (uint64_t)began);
     return wake->revents != 0;
+}
+
+/* A ring reports a loss only with the next record that fits, so the last one is missing. */
+static uint64_t unreported_loss(const struct sampler *sampler, enum ring_role role)
+{
+    uint64_t lost = sampler->readings.items[slot_of(sampler, role)].lost;
+    for (size_t i = 0; role == RING_SAMPLES && i < sampler->plan.events.count; i++)
+        lost += sampler->readings.items[i].lost;
+    return lost - MIN(lost, sampler->rings.lost[role]);
 }
 
 void sampler_stop(struct sampler *sampler, struct backlog *backlog)
 {
     event_set_order(&sampler->events, EVENTS_STOP);
     event_set_read(&sampler->events, sampler->readings.items, sampler->readings.count);
-    uint64_t lost[RING_ROLES] = { [RING_TASKS] = vec_last(&sampler->readings).lost };
-    for (size_t i = 0; i < sampler->plan.events.count; i++)
-        lost[RING_SAMPLES] += sampler->readings.items[i].lost;
     rings_drain(&sampler->rings, &sampler->plan.events, backlog);
-    /* A ring reports a loss only with the next record that fits, so the last one is missing. */
-    for (size_t role = 0; role < RING_ROLES; role++) {
+    /* Linux 7.3 also counts a clock's late ticks as lost. Those were never taken: they are
+     * unsampled time, and no larger ring would help. */
+    for (size_t i = 0; !sampler->rings.may_have_lost_samples && i < sampler->plan.events.count; i++)
+        if (event_is_clock(&sampler->plan.events.items[i].spec))
+            sampler->readings.items[i].lost = 0;
+    for (size_t role = 0; role < RING_WAIT_STACKS; role++) {
         struct record rest = { role == RING_SAMPLES ? RECORD_LOST_SAMPLES
-                                                    : RECORD_LOST_TASK_RECORDS };
-        rest.time = (uint64_t)monotonic_ns();
-        rest.lost = lost[role] - MIN(lost[role], sampler->rings.lost[role]);
-        backlog_add(backlog, &rest);
+                                                    : RECORD_LOST_TASK_RECORDS,
+                               .cpu = UINT32_MAX, .time = (uint64_t)monotonic_ns(),
+                               .lost = unreported_loss(sampler, role) };
+        if (rest.lost)
+            backlog_add(backlog, &rest);
     }
     backlog_release(backlog, UINT64_MAX);
+}
+
+uint64_t sampler_lost_wait_stacks(const struct sampler *sampler)
+{
+    return sampler->rings.lost[RING_WAIT_STACKS] + unreported_loss(sampler, RING_WAIT_STACKS);
 }

@@ -3,12 +3,15 @@
 
 #include "collector/events/rings.h"
 #include "collector/events/sampling_plan.h"
+#include "collector/events/stack_budget.h"
 
 #include <poll.h>
 
 struct sampler {
     struct sampling_plan plan;
-    u32_vec cpus;
+    /* A thread that leaves the sampled CPUs may be running on another, so where switches are
+     * recorded they and the task records come from all. */
+    u32_vec cpus, sampled_cpus;
     bool per_task; /* each task has its own timer, so one shorter than a period is never sampled */
     /* Some samples come from whole CPUs, and those of tasks that no task record names are foreign.
      */
@@ -17,11 +20,17 @@ struct sampler {
     bool may_sample_twice;
     struct rings rings;
     struct event_set events;
-    /* One for each sampled event, then for each counter, then for the task records. */
+    /* One for each sampled event, then for each counter, then for each role of a ring. */
     VEC(struct reading) readings;
     VEC(struct pollfd) polled;
     int64_t eager_until; /* a little after the last task record */
     bool is_calm;
+    VEC(struct stack_budget) budgets; /* for each CPU, if the stacks of waits are limited */
+    uint64_t wait_stack_rate;
+    bool skipped_wait_stacks;
+    /* Adds records that come from no ring, before each release. May be NULL. */
+    void (*add_records)(void *context, struct backlog *backlog, uint64_t released_until);
+    void *adder_context;
 };
 
 /* The sampler must be zero-initialised, and must be closed after a failure too. */
@@ -34,5 +43,7 @@ void sampler_close(struct sampler *sampler);
 bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd);
 /* Stops the events, takes their readings and drains what is left, with all losses. */
 void sampler_stop(struct sampler *sampler, struct backlog *backlog);
+/* After the stop: the stacks at switches that found their ring full. */
+uint64_t sampler_lost_wait_stacks(const struct sampler *sampler);
 /* Whether the event at this index also counted tasks that are not the target's. */
 bool sampler_counts_foreign(const struct sampler *sampler, size_t event);

@@ -88,17 +88,29 @@ static void set_rate(struct perf_event_attr *attr, const struct event_spec *spec
     attr->sample_type |= attr->freq || attr->sample_period == 1 ? PERF_SAMPLE_PERIOD : 0;
 }
 
+static struct perf_event_attr attr_without_stacks(const struct sampling_plan *plan)
+{
+    struct perf_event_attr base = common_attr();
+    base.read_format = plan->tasks.attr.read_format;
+    return base;
+}
+
+static struct perf_event_attr attr_with_stacks(const struct sampling_plan *plan)
+{
+    struct perf_event_attr base = attr_without_stacks(plan);
+    base.sample_type |=
+        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    base.sample_regs_user = arch_sample_mask(arch_native());
+    base.sample_stack_user = PROBE_STACK_BYTES;
+    return base;
+}
+
 static struct planned_event plan_samples(const struct sampling_plan *plan,
                                          const struct event_spec *spec,
                                          const struct sampling_request *request)
 {
-    struct perf_event_attr base = common_attr();
-    base.read_format = plan->tasks.attr.read_format;
-    base.sample_type |=
-        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    struct perf_event_attr base = attr_with_stacks(plan);
     base.sample_type |= event_is_tracepoint(spec) && !request->without_fields ? PERF_SAMPLE_RAW : 0;
-    base.sample_regs_user = arch_sample_mask(arch_native());
-    base.sample_stack_user = PROBE_STACK_BYTES;
     set_rate(&base, spec, request);
     return event_plan(spec, base);
 }
@@ -126,6 +138,21 @@ static bool add_event(struct sampling_plan *plan, const struct event_spec *spec,
     if (event.refusal)
         return explain_refusal(&event, "sample", err);
     return vec_push(&plan->events, event) || error_no_memory(err);
+}
+
+/* Wall time needs samples that stand for time, wherever the thread runs. */
+static bool choose_clock(struct sampling_plan *plan, const struct sampling_request *request,
+                         struct error *err)
+{
+    for (; plan->clock_event < plan->events.count; plan->clock_event++) {
+        const struct event_spec *spec = &plan->events.items[plan->clock_event].spec;
+        if (event_is_clock(spec) && !event_has_levels(spec))
+            return true;
+    }
+    struct event_spec *clock = add_extra(plan, "cpu-clock", err);
+    if (clock) /* -c is meant for the events that were named */
+        clock->frequency = request->frequency ? request->frequency : DEFAULT_FREQUENCY;
+    return clock && add_event(plan, clock, request, err);
 }
 
 static void estimate_rate(struct sampling_plan *plan)
@@ -170,6 +197,10 @@ bool sampling_plan_make(struct sampling_plan *plan, const struct sampling_reques
     vec_each(spec, &request->events)
         if (!add_event(plan, spec, request, err))
             return false;
+    if ((request->schedule == SCHEDULE_WALL && !choose_clock(plan, request, err)) ||
+        !switch_plan_make(&plan->switches, request->schedule, attr_without_stacks(plan),
+                          attr_with_stacks(plan), err))
+        return false;
     estimate_rate(plan);
     return request->without_counters || plan_counters(plan, target, err);
 }
@@ -177,6 +208,7 @@ bool sampling_plan_make(struct sampling_plan *plan, const struct sampling_reques
 void sampling_plan_free(struct sampling_plan *plan)
 {
     vec_free(&plan->events);
+    switch_plan_free(&plan->switches);
     counters_free(&plan->counters);
     event_list_free(&plan->extras);
 }

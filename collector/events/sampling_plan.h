@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/events/counters.h"
+#include "collector/events/switch_plan.h"
 
 enum { DEFAULT_FREQUENCY = 999 };
 
@@ -9,6 +10,8 @@ struct sampling_request {
     struct event_list events;
     uint64_t frequency, period; /* with neither, each event has its usual rate */
     uint32_t stack_bytes;       /* 0: the most that the rings sustain */
+    enum schedule_detail schedule;
+    uint64_t wait_stack_rate; /* the most a second on each CPU; 0 for no limit */
     bool starts_paused;
     bool without_fields;   /* of tracepoints, which take memory for as long as the profile lives */
     bool without_counters; /* for the totals, the target's CPU time among them */
@@ -20,6 +23,8 @@ struct sampling_plan {
      * limits. These and `tasks` are alike in the fields that end a record. */
     planned_events events;
     struct planned_event tasks;
+    struct switch_plan switches;
+    uint32_t clock_event;      /* for SCHEDULE_WALL, which adds one if the request has none */
     struct counters counters;  /* the first is the clock */
     struct event_list extras;  /* the specs that the request did not have */
     uint64_t samples_a_second; /* on a busy CPU */

@@ -34,13 +34,6 @@ const struct arch *recording_arch(const struct perf_metadata *metadata)
     return is_x86 ? &arch_x86_64 : NULL;
 }
 
-static bool counts_nanoseconds(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE &&
-           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK) &&
-           (!attr->freq || attr->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
-}
-
 /* Events are chosen by name, so a repeated one is numbered. */
 static string_id unique_name(struct perf_metadata *metadata, const struct perf_event *event,
                              struct map *uses)
@@ -79,8 +72,8 @@ static void notice_stack_source(struct perf_metadata *metadata, const struct per
             builder, IMPORT_WARNING "needs_binaries",
             "This perf.data holds copies of stacks, which only the recorded binaries can turn "
             "into callers, so each sample shows just where it was.",
-            "Run `hearth import perf.data -o profile.hearth` where the binaries are, and use that "
-            "file.");
+            "Where the binaries are, run `hearth import perf.data -o profile.hearth` and use that "
+            "file, or send it to a server with `hearth push perf.data`.");
     } else if (!recording_arch(metadata)) {
         builder_notice(
             builder, IMPORT_WARNING "architecture",
@@ -112,7 +105,7 @@ static size_t main_event(const struct perf_metadata *metadata)
 {
     const struct profile *profile = metadata->builder->profile;
     size_t chosen = 0;
-    for (size_t i = profile->events.count; i-- > 0;)
+    for (size_t i = metadata->events.all.count; i-- > 0;)
         if (profile->events.items[i].samples.rows ||
             (!profile->events.items[chosen].samples.rows &&
              !event_is_dummy(&metadata->events.all.items[i].attr)))
@@ -126,7 +119,7 @@ void describe_recording(struct perf_metadata *metadata, uint64_t first_time, uin
     struct profile *profile = builder->profile;
     SCOPED(map_free) struct map uses = { 0 };
     size_t chief = main_event(metadata), kept = 0;
-    for (size_t i = 0; i < profile->events.count; i++) {
+    for (size_t i = 0; i < metadata->events.all.count; i++) {
         const struct perf_event *described = &metadata->events.all.items[i];
         const struct perf_event_attr *attr = &described->attr;
         struct event event = profile->events.items[i];
@@ -134,7 +127,7 @@ void describe_recording(struct perf_metadata *metadata, uint64_t first_time, uin
             continue;
         event.name = unique_name(metadata, described, &uses);
         event.unit =
-            builder_string(builder, counts_nanoseconds(attr) ? UNIT_NANOSECONDS : UNIT_COUNT);
+            builder_string(builder, event_counts_nanoseconds(attr) ? UNIT_NANOSECONDS : UNIT_COUNT);
         event.frequency = attr->freq ? (uint32_t)attr->sample_freq : 0;
         event.period = attr->freq ? 0 : attr->sample_period;
         profile->events.items[kept++] = event;
@@ -143,6 +136,9 @@ void describe_recording(struct perf_metadata *metadata, uint64_t first_time, uin
         if (i == chief)
             describe_sampling(metadata, attr, first_time);
     }
+    /* The events of wall time follow the file's own. */
+    for (size_t i = metadata->events.all.count; i < profile->events.count; i++)
+        profile->events.items[kept++] = profile->events.items[i];
     profile->events.count = kept;
     if (!profile_fact(profile, FACT_RECORDER))
         builder_fact_text(builder, FACT_RECORDER, PERF_RECORDER);

@@ -45,7 +45,7 @@ bool event_table_add(struct event_table *table, const struct perf_event_attr *at
     if (index == MOST_PERF_EVENTS || table->index_by_id.count + ids.in.size / 8 > MOST_EVENT_IDS)
         return error_set(err, EFBIG, "it has more than %d events or %d event ids", MOST_PERF_EVENTS,
                          MOST_EVENT_IDS);
-    bool fits = vec_push(&table->all, (struct perf_event){ *attr });
+    bool fits = vec_push(&table->all, (struct perf_event){ *attr, cursor_left(&ids.in) / 8 });
     while (fits && cursor_left(&ids.in) >= sizeof(uint64_t))
         fits = map_put(&table->index_by_id, wire_u64(&ids), index);
     return fits || error_no_memory(err);
@@ -108,4 +108,11 @@ void event_table_free(struct event_table *table)
 bool event_is_dummy(const struct perf_event_attr *attr)
 {
     return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
+bool event_counts_nanoseconds(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK) &&
+           (!attr->freq || attr->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
 }

@@ -10,6 +10,7 @@ enum { MOST_PERF_EVENTS = 1 << 16, MOST_EVENT_IDS = 1 << 24 };
 
 struct perf_event {
     struct perf_event_attr attr;
+    size_t id_count;
     char *name; /* NULL unless the file gives one */
 };
 
@@ -30,5 +31,7 @@ bool event_table_name(struct event_table *table, uint32_t index, const char *nam
 uint32_t event_table_find(const struct event_table *table, uint32_t type, struct wire record);
 void event_table_free(struct event_table *table);
 
+/* Its samples are weighted by the time that they stand for. */
+bool event_counts_nanoseconds(const struct perf_event_attr *attr);
 /* It takes no samples, and only carries other records. */
 bool event_is_dummy(const struct perf_event_attr *attr);

@@ -16,6 +16,14 @@ static const char *read_text(struct wire *in)
     return text;
 }
 
+void metadata_take_thread_map(struct perf_metadata *metadata, struct wire body)
+{
+    uint64_t count = wire_u64(&body);
+    uint32_t first = (uint32_t)wire_u64(&body);
+    if (count && !body.in.overrun)
+        metadata->scope = first == UINT32_MAX ? SCOPE_CPUS : SCOPE_TASKS;
+}
+
 void metadata_take_tracing_data(struct perf_metadata *metadata, struct cursor bytes)
 {
     struct tracing_data *tracing = &metadata->tracing;
@@ -102,6 +110,12 @@ static void take_cpus(struct perf_metadata *metadata, struct wire *in)
     builder_fact_number(metadata->builder, FACT_CPUS, MIN(available, online));
 }
 
+static bool is_task_filter(const char *word)
+{
+    return strncmp(word, "-G", 2) == 0 || strncmp(word, "--cgroup", 8) == 0 ||
+           strncmp(word, "--filter", 8) == 0;
+}
+
 /* The profiled command if `--` sets it apart, and otherwise all of perf's own. */
 static void take_command(struct perf_metadata *metadata, struct wire *in)
 {
@@ -109,6 +123,7 @@ static void take_command(struct perf_metadata *metadata, struct wire *in)
     bool set_apart = false;
     for (uint32_t i = 0, count = wire_u32(in); i < count && !in->in.overrun; i++) {
         const char *word = read_text(in);
+        metadata->filters_tasks |= !set_apart && is_task_filter(word);
         if (!set_apart && i + 1 < count && strcmp(word, "--") == 0) {
             set_apart = true;
             command.size = 0;

@@ -15,6 +15,7 @@ enum {
     PERF_OWN_BUILD_ID = 67,
     PERF_OWN_FINISHED_ROUND = 68,
     PERF_OWN_AUXTRACE = 71,
+    PERF_OWN_THREAD_MAP = 73,
     PERF_OWN_EVENT_UPDATE = 78,
     PERF_OWN_FEATURE = 80,
     PERF_OWN_COMPRESSED = 81,
@@ -26,6 +27,9 @@ enum {
 enum { FEATURE_HOSTNAME = 3 }; /* which nearly every file has */
 enum { LARGEST_PERF_SECTION = 256 << 20 };
 
+/* Whether the events followed chosen tasks, or all that ran on their CPUs. */
+enum perf_scope { SCOPE_UNSTATED, SCOPE_TASKS, SCOPE_CPUS };
+
 /* Set `builder` in a zeroed one. Facts and notices go there, and so does running out of memory. */
 struct perf_metadata {
     struct builder *builder;
@@ -34,6 +38,8 @@ struct perf_metadata {
     struct origin origin;
     struct map old_name_by_config; /* of tracepoints, as strings of the profile */
     uint64_t features_read;
+    enum perf_scope scope;
+    bool filters_tasks; /* by cgroup or by fields, which only perf's command line shows */
     bool has_clock_reference;
     int64_t unix_minus_record_ns; /* with that reference: from the time of a record to the date */
 };
@@ -47,5 +53,6 @@ bool metadata_take_build_id(struct perf_metadata *metadata, uint16_t misc, struc
 bool metadata_take_event_update(struct perf_metadata *metadata, struct wire body) MUST_CHECK;
 /* One entry of the list that named tracepoints before perf 3.12. */
 bool metadata_take_event_type(struct perf_metadata *metadata, struct wire *in) MUST_CHECK;
+void metadata_take_thread_map(struct perf_metadata *metadata, struct wire body);
 void metadata_take_tracing_data(struct perf_metadata *metadata, struct cursor bytes);
 void metadata_free(struct perf_metadata *metadata);

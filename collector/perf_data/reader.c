@@ -35,12 +35,9 @@ static void reader_free(struct reader *reader)
 static bool release(struct reader *reader, uint64_t time, size_t kept_bytes, struct error *err)
 {
     for (struct record *record;
-         reader->order.bytes > kept_bytes && (record = time_order_take(&reader->order, time));) {
-        bool replayed = replay_record(&reader->replay, record, err);
-        free(record);
-        if (!replayed)
+         reader->order.bytes > kept_bytes && (record = time_order_take(&reader->order, time));)
+        if (!replay_record(&reader->replay, record, err))
             return false;
-    }
     return true;
 }
 
@@ -147,6 +144,9 @@ static enum stream_result take_own_record(struct reader *reader, const struct ra
     case PERF_OWN_FINISHED_ROUND:
         return outcome(end_round(reader, err));
     case PERF_OWN_ATTR: {
+        /* The events of wall time have the next places in the profile. */
+        if (reader->replay.switches.options.wall)
+            return STREAM_RECORD;
         struct perf_event_attr attr = read_attr(&body);
         struct wire ids = wire_slice(&body, cursor_left(&body.in));
         return body.in.overrun ? judge(reader, false, fault)
@@ -164,6 +164,9 @@ static enum stream_result take_own_record(struct reader *reader, const struct ra
         return judge(reader, metadata_take_event_type(metadata, &body), fault);
     case PERF_OWN_TRACING_DATA:
         metadata_take_tracing_data(metadata, raw->payload);
+        return STREAM_RECORD;
+    case PERF_OWN_THREAD_MAP:
+        metadata_take_thread_map(metadata, body);
         return STREAM_RECORD;
     case PERF_OWN_AUXTRACE:
         builder_notice(&reader->builder, "hardware_trace",

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { HEAD_SIZE = sizeof(struct perf_event_header), UNPACK_PIECE = 256 << 10 };
 /* Copies of an idle stack shrink a thousandfold. */
@@ -123,7 +124,12 @@ static enum stream_result unpack_more(struct record_stream *stream, struct error
         error_no_memory(err);
         return STREAM_FAILED;
     }
-    if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &in)))
+    size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) {
+        error_no_memory(err);
+        return STREAM_FAILED;
+    }
+    if (ZSTD_isError(result))
         return damaged(stream, "its zstd data cannot be unpacked");
     stream->packed.pos = in.pos;
     stream->unpacked.size += out.pos;

@@ -10,11 +10,14 @@ enum {
     MOST_INHERITED_MAPPINGS = 8000000
 };
 
+/* A loss is reported when it is over, and can turn only the states that are not yet written into a
+ * gap. */
+static const uint64_t longest_loss_ns = 2 * NS_PER_SECOND;
+
 static bool begin(struct replay *replay, struct error *err)
 {
     struct ingest_options options = { .host = recording_arch(replay->metadata),
                                       .origin = &replay->metadata->origin,
-                                      .time_origin = UINT64_MAX,
                                       .paths = replay->paths,
                                       .skip_lines = &replay->skip_lines };
     replay->ingest = ingest_new(replay->metadata->builder, &options, err);
@@ -41,16 +44,13 @@ static void add_new_events(struct perf_metadata *metadata)
 /* At an event's first sample, by when a pipe too has brought its format. */
 static void describe_fields(struct replay *replay, uint32_t event)
 {
-    const struct tracing_data *tracing = &replay->metadata->tracing;
     const struct perf_event_attr *attr = &replay->metadata->events.all.items[event].attr;
     if (attr->type != PERF_TYPE_TRACEPOINT || map_get(&replay->described, event) != MAP_ABSENT)
         return;
     replay->metadata->builder->failed |= !map_put(&replay->described, event, 0);
-    const struct tracepoint *point = tracing_data_find(tracing, attr->config);
-    if (point)
-        ingest_describe_fields(replay->ingest, event,
-                               (struct trace_format){ point->format.data, point->format.size,
-                                                      tracing->big_endian, tracing->long_size });
+    struct trace_format format;
+    if (tracing_data_format(&replay->metadata->tracing, attr->config, &format))
+        ingest_describe_fields(replay->ingest, event, format);
 }
 
 /* How far a counter has gone since it was last read. */
@@ -126,31 +126,45 @@ bool replay_record(struct replay *replay, struct record *record, struct error *e
     replay->samples += is_sample;
     if (is_sample)
         describe_fields(replay, record->event);
+    bool is_news = switches_take(&replay->switches, metadata, replay->ingest, record);
     if (is_sample && record->sample.counts.count &&
         metadata->events.all.items[record->event].attr.read_format & PERF_FORMAT_ID)
         replay_counts(replay, record);
-    else
+    else if (is_news)
         ingest_record(replay->ingest, record);
-    if (++replay->records % RECORDS_BETWEEN_TENDING == 0)
+    if (++replay->records % RECORDS_BETWEEN_TENDING == 0) {
         ingest_tend(replay->ingest, 0);
+        ingest_flush_schedule(replay->ingest,
+                              replay->last_time - MIN(replay->last_time, longest_loss_ns));
+    }
     return builder_check(metadata->builder, err) &&
            (record->kind != RECORD_FORK || check_forks(replay, err));
+}
+
+/* What was lost last has no record of its own. Like the end of a file that is cut short, it may
+ * have been any CPU's latest records. */
+static void note_last_loss(struct replay *replay)
+{
+    struct builder *builder = replay->metadata->builder;
+    uint64_t lost = replay->lost_in_all - MIN(replay->lost_in_all, replay->lost_to_full_rings);
+    if (lost)
+        builder_loss(builder,
+                     (struct loss){ (int64_t)(replay->last_time - replay->first_time),
+                                    (int64_t)MIN(lost, (uint64_t)INT64_MAX), LOSS_SAMPLES });
+    if (replay->switches.is_followed && (lost || builder->profile->ending != PROFILE_WHOLE))
+        ingest_record(replay->ingest, &(struct record){ RECORD_LOST_SAMPLES, .cpu = ANY_CPU });
 }
 
 void replay_finish(struct replay *replay)
 {
     struct perf_metadata *metadata = replay->metadata;
+    note_last_loss(replay);
     if (replay->ingest) {
+        switches_finish(&replay->switches, metadata, replay->ingest, replay->last_time);
         ingest_finish(replay->ingest);
         while (!ingest_tend(replay->ingest, WAIT_FOR_LINES_MS))
             continue;
     }
-    if (replay->lost_in_all > replay->lost_to_full_rings)
-        builder_loss(metadata->builder,
-                     (struct loss){ (int64_t)(replay->last_time - replay->first_time),
-                                    (int64_t)MIN(replay->lost_in_all - replay->lost_to_full_rings,
-                                                 (uint64_t)INT64_MAX),
-                                    LOSS_SAMPLES });
     add_new_events(metadata);
     if (!metadata->builder->failed)
         describe_recording(metadata, replay->first_time, replay->last_time);
@@ -160,6 +174,7 @@ void replay_free(struct replay *replay)
 {
     replay->skip_lines = true;
     ingest_free(replay->ingest);
+    switches_free(&replay->switches);
     vec_free(&replay->last_counts);
     map_free(&replay->count_by_counter);
     map_free(&replay->described);

@@ -2,8 +2,7 @@
  * profile afterwards. A record's `event` is its index in the file's table. */
 #pragma once
 
-#include "collector/ingest.h"
-#include "collector/perf_data/metadata.h"
+#include "collector/perf_data/switches.h"
 
 /* Set the first two in a zeroed one. Running out of memory is noted in the metadata's builder. */
 struct replay {
@@ -11,6 +10,7 @@ struct replay {
     const struct search_paths *paths;
 
     struct ingest *ingest; /* made for the first record, when the header is known */
+    struct switches switches;
     atomic_bool skip_lines;
     uint64_t records, samples;
     uint64_t first_time, last_time; /* of samples and switches */

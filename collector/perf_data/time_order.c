@@ -1,13 +1,74 @@
 #include "collector/perf_data/time_order.h"
 
+#include "core/base/shortage.h"
+
+/* Small records share a block, since a malloc and a free for each is a tenth of an import. */
+enum { BLOCK_BYTES = 64 << 10, LARGEST_SHARER = BLOCK_BYTES / 16 };
+
+struct record_block {
+    size_t size, used, users; /* the order is a user of the one that it is filling */
+    uint64_t room[];
+};
+
+struct waiting_record {
+    struct record_block *block;
+    struct waiting_record *next; /* in its run */
+    struct record record;        /* what it points to follows */
+};
+
+static struct record_block *new_block(struct time_order *order, size_t size)
+{
+    struct record_block *block = shortage_watch(malloc(sizeof *block + size));
+    if (block) {
+        *block = (struct record_block){ .size = size };
+        order->bytes += size;
+    }
+    return block;
+}
+
+static void leave_block(struct time_order *order, struct record_block *block)
+{
+    if (!block || --block->users)
+        return;
+    order->bytes -= block->size;
+    free(block);
+}
+
+static struct record_block *block_with_room(struct time_order *order, size_t size)
+{
+    if (size > LARGEST_SHARER)
+        return new_block(order, size);
+    if (order->filling && order->filling->size - order->filling->used >= size)
+        return order->filling;
+    leave_block(order, order->filling);
+    if ((order->filling = new_block(order, BLOCK_BYTES)))
+        order->filling->users++;
+    return order->filling;
+}
+
+static struct waiting_record *keep(struct time_order *order, const struct record *record)
+{
+    size_t size = (offsetof(struct waiting_record, record) + record_footprint(record) + 7) / 8 * 8;
+    struct record_block *block = block_with_room(order, size);
+    if (!block)
+        return NULL;
+    struct waiting_record *kept = (struct waiting_record *)(block->room + block->used / 8);
+    block->used += size;
+    block->users++;
+    kept->block = block;
+    kept->next = NULL;
+    record_clone_into(&kept->record, record);
+    return kept;
+}
+
 static bool is_before(const struct record_run *a, const struct record_run *b)
 {
     return a->time != b->time ? a->time < b->time : a->arrival < b->arrival;
 }
 
-static bool begin_run(struct time_order *order, struct record *first)
+static bool begin_run(struct time_order *order, struct waiting_record *first)
 {
-    struct record_run run = { first->time, order->runs++, first };
+    struct record_run run = { first->record.time, order->runs++, first };
     size_t place = order->heap.count;
     if (!vec_push(&order->heap, run))
         return false;
@@ -20,19 +81,17 @@ static bool begin_run(struct time_order *order, struct record *first)
 
 bool time_order_add(struct time_order *order, const struct record *record)
 {
-    struct record *clone = record_clone(record);
-    if (!clone)
+    struct waiting_record *kept = keep(order, record);
+    if (!kept)
         return false;
-    clone->next = NULL;
-    if (order->last && order->last->time <= clone->time) {
-        order->last->next = clone;
-    } else if (!begin_run(order, clone)) {
-        free(clone);
+    if (order->last && order->last->record.time <= record->time) {
+        order->last->next = kept;
+    } else if (!begin_run(order, kept)) {
+        leave_block(order, kept->block);
         return false;
     }
-    order->last = clone;
-    order->bytes += clone->footprint;
-    order->latest_time = MAX(order->latest_time, clone->time);
+    order->last = kept;
+    order->latest_time = MAX(order->latest_time, record->time);
     return true;
 }
 
@@ -51,24 +110,24 @@ static void replace_top(struct time_order *order, struct record_run run)
 
 struct record *time_order_take(struct time_order *order, uint64_t time)
 {
+    leave_block(order, order->lent);
+    order->lent = NULL;
     if (!order->heap.count || order->heap.items[0].time > time)
         return NULL;
     struct record_run top = order->heap.items[0];
-    struct record *record = top.first;
-    replace_top(order, record->next
-                           ? (struct record_run){ record->next->time, top.arrival, record->next }
-                           : order->heap.items[--order->heap.count]);
-    order->last = order->last == record ? NULL : order->last;
-    order->bytes -= record->footprint;
-    return record;
+    struct waiting_record *next = top.first->next;
+    replace_top(order, next ? (struct record_run){ next->record.time, top.arrival, next }
+                            : order->heap.items[--order->heap.count]);
+    order->last = order->last == top.first ? NULL : order->last;
+    order->lent = top.first->block;
+    return &top.first->record;
 }
 
 void time_order_free(struct time_order *order)
 {
-    vec_each(run, &order->heap)
-        for (struct record *record = run->first, *next; record; record = next) {
-            next = record->next;
-            free(record);
-        }
+    while (time_order_take(order, UINT64_MAX))
+        continue;
+    leave_block(order, order->filling);
+    order->filling = NULL;
     vec_free(&order->heap);
 }

@@ -63,6 +63,15 @@ const struct tracepoint *tracing_data_find(const struct tracing_data *data, uint
     return index == MAP_ABSENT ? NULL : &data->all.items[index];
 }
 
+bool tracing_data_format(const struct tracing_data *data, uint64_t id, struct trace_format *format)
+{
+    const struct tracepoint *point = tracing_data_find(data, id);
+    if (point)
+        *format = (struct trace_format){ point->format.data, point->format.size, data->big_endian,
+                                         data->long_size };
+    return point != NULL;
+}
+
 void tracing_data_free(struct tracing_data *data)
 {
     buffer_free(&data->bytes);

@@ -2,6 +2,7 @@
  * describes its fields. */
 #pragma once
 
+#include "collector/records/trace_fields.h"
 #include "core/base/buffer.h"
 #include "core/base/cursor.h"
 #include "core/base/map.h"
@@ -24,6 +25,7 @@ struct tracing_data {
 
 /* Lists the tracepoints in `bytes`, as far as they can be read. False when memory runs out. */
 bool tracing_data_index(struct tracing_data *data) MUST_CHECK;
-/* By an attr's config. NULL if there is none. */
+/* By an attr's config. NULL, or false, if there is none. */
 const struct tracepoint *tracing_data_find(const struct tracing_data *data, uint64_t id);
+bool tracing_data_format(const struct tracing_data *data, uint64_t id, struct trace_format *format);
 void tracing_data_free(struct tracing_data *data);

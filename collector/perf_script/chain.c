@@ -6,6 +6,8 @@
 #include "core/formats/import/parts.h"
 #include "core/formats/import/text_reader.h"
 
+#include <string.h>
+
 void chain_free(struct chain *chain)
 {
     vec_free(&chain->links);

@@ -7,7 +7,12 @@
 
 enum {
     SHORT_STACK_BYTES = 4096,
+    THREAD_BUCKETS = 1024,
+    MOST_CPUS = 1 << 16,
+    SHORT_WAIT_NS = 1000000,
+    SHORT_WAITS_IN_A_ROW = 8,
     BATCH_RECORDS = 1024, /* so that the taker can flush, and room comes back, while behind */
+    DUE = 512 << 10,      /* the urgency at which the taker is woken */
 };
 
 struct waiting {
@@ -15,27 +20,41 @@ struct waiting {
     struct record *record;
 };
 
+/* Records of one CPU that were dropped and are not yet reported. */
+struct shortfall {
+    uint64_t count, last_time;
+};
+
 struct backlog {
     size_t limit;
+    const struct stack_roots *roots;
     atomic_size_t bytes;
 
     /* The draining thread's own. */
     VEC(struct waiting) unordered;
-    uint64_t arrivals, latest_time, dropped_samples, dropped_task_records;
+    uint64_t arrivals, latest_time, dropped_samples, dropped_wait_stacks;
+    VEC(struct shortfall) shortfalls; /* by CPU */
+    uint64_t dropped_elsewhere;
+    uint64_t wait_stack_times[THREAD_BUCKETS]; /* by tid: ahead of the clock if it floods */
 
     pthread_mutex_t lock;
     pthread_cond_t released;
     record_vec ready;
     size_t taken; /* of those ready */
+    uint64_t released_until;
+    uint64_t urgency; /* of those ready */
     bool closed;
+
+    uint64_t taken_until; /* the taker's own */
 };
 
-struct backlog *backlog_new(size_t limit_bytes)
+struct backlog *backlog_new(size_t limit_bytes, const struct stack_roots *roots)
 {
     struct backlog *backlog = calloc(1, sizeof *backlog);
     if (!backlog)
         return NULL;
     backlog->limit = limit_bytes;
+    backlog->roots = roots;
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -54,6 +73,7 @@ void backlog_free(struct backlog *backlog)
     for (size_t i = backlog->taken; i < backlog->ready.count; i++)
         free(backlog->ready.items[i]);
     vec_free(&backlog->unordered);
+    vec_free(&backlog->shortfalls);
     vec_free(&backlog->ready);
     pthread_cond_destroy(&backlog->released);
     pthread_mutex_destroy(&backlog->lock);
@@ -71,33 +91,89 @@ static bool keep(struct backlog *backlog, const struct record *record)
     return true;
 }
 
+/* The threads that switch all the time give way first, so that they cannot cost the stacks of those
+ * that seldom do, whose waits are long. One that was read from a blocked thread is its last chance.
+ */
+static void add_wait_stack(struct backlog *backlog, const struct record *record, size_t bytes)
+{
+    uint64_t *due = &backlog->wait_stack_times[record->tid % THREAD_BUCKETS];
+    bool is_frequent = *due > record->time + SHORT_WAITS_IN_A_ROW * (uint64_t)SHORT_WAIT_NS;
+    if (!is_frequent)
+        *due = MAX(*due, record->time) + SHORT_WAIT_NS;
+    size_t eighths = record->sample.while_blocked ? 6 : is_frequent ? 2 : 4;
+    backlog->dropped_wait_stacks += bytes > backlog->limit / 8 * eighths || !keep(backlog, record);
+}
+
+static bool keep_loss(struct backlog *backlog, enum record_kind kind, uint32_t cpu, uint64_t time,
+                      uint64_t count)
+{
+    return keep(backlog, &(struct record){ kind, .cpu = cpu, .time = time, .lost = count });
+}
+
+/* Once a CPU has lost a record it loses all until the next release, so that its loss is one span,
+ * with a report at each end. */
+static void add_task_record(struct backlog *backlog, const struct record *record, size_t bytes)
+{
+    uint32_t cpu = record->cpu;
+    bool is_losing = cpu < backlog->shortfalls.count && backlog->shortfalls.items[cpu].last_time;
+    if (!is_losing && bytes <= backlog->limit && keep(backlog, record))
+        return;
+    uint64_t count = record->kind == RECORD_LOST_TASK_RECORDS ? record->lost : 1;
+    if (cpu >= MOST_CPUS ||
+        !vec_resize(&backlog->shortfalls, MAX(backlog->shortfalls.count, cpu + 1))) {
+        backlog->dropped_elsewhere += count;
+        return;
+    }
+    if (!is_losing)
+        keep_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu, record->time, 0);
+    struct shortfall *shortfall = &backlog->shortfalls.items[cpu];
+    *shortfall =
+        (struct shortfall){ shortfall->count + count, MAX(shortfall->last_time, record->time) };
+}
+
 /* Half the limit is for whole samples, a quarter for shortened ones, and the rest for the records
  * without which later samples would be misread. */
 void backlog_add(struct backlog *backlog, const struct record *record)
 {
     size_t bytes = backlog->bytes;
     backlog->latest_time = MAX(backlog->latest_time, record->time);
+    struct record kept = *record;
+    if (record->kind == RECORD_SAMPLE || record->kind == RECORD_WAIT_STACK)
+        stack_roots_trim(backlog->roots, kept.tid, &kept.sample);
     if (record->kind == RECORD_SAMPLE) {
-        struct record kept = *record;
         if (bytes > backlog->limit / 2 && kept.sample.stack_size > SHORT_STACK_BYTES) {
             kept.sample.stack_size = SHORT_STACK_BYTES;
             kept.sample.stack_shortened = true;
         }
         backlog->dropped_samples += bytes > backlog->limit / 4 * 3 || !keep(backlog, &kept);
+    } else if (record->kind == RECORD_WAIT_STACK) {
+        add_wait_stack(backlog, &kept, bytes);
     } else if (record->kind == RECORD_LOST_SAMPLES) {
         backlog->dropped_samples += record->lost;
-    } else if (record->kind == RECORD_LOST_TASK_RECORDS) {
-        backlog->dropped_task_records += record->lost;
     } else if (record->kind != RECORD_IGNORED) {
-        backlog->dropped_task_records += bytes > backlog->limit || !keep(backlog, record);
+        add_task_record(backlog, record, bytes);
     }
+}
+
+uint64_t backlog_dropped_wait_stacks(const struct backlog *backlog)
+{
+    return backlog->dropped_wait_stacks;
 }
 
 static void report_dropped(struct backlog *backlog, enum record_kind kind, uint64_t *count)
 {
-    struct record loss = { .kind = kind, .time = backlog->latest_time, .lost = *count };
-    if (*count && keep(backlog, &loss))
+    if (*count && keep_loss(backlog, kind, UINT32_MAX, backlog->latest_time, *count))
         *count = 0;
+}
+
+static void report_shortfalls(struct backlog *backlog)
+{
+    for (uint32_t cpu = 0; cpu < backlog->shortfalls.count; cpu++) {
+        struct shortfall *shortfall = &backlog->shortfalls.items[cpu];
+        if (shortfall->last_time && keep_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu,
+                                              shortfall->last_time, shortfall->count))
+            *shortfall = (struct shortfall){ 0 };
+    }
 }
 
 static int compare_waiting(const void *left, const void *right)
@@ -106,14 +182,18 @@ static int compare_waiting(const void *left, const void *right)
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->arrival, b->arrival);
 }
 
+static size_t urgency_of(const struct record *record)
+{
+    return record->kind == RECORD_SAMPLE && record->sample.stack_trimmed ? record->footprint : DUE;
+}
+
 static void release(struct backlog *backlog, uint64_t time, bool closing)
 {
     if (closing || backlog->bytes <= backlog->limit) {
         report_dropped(backlog, RECORD_LOST_SAMPLES, &backlog->dropped_samples);
-        report_dropped(backlog, RECORD_LOST_TASK_RECORDS, &backlog->dropped_task_records);
+        report_dropped(backlog, RECORD_LOST_TASK_RECORDS, &backlog->dropped_elsewhere);
     }
-    if (backlog->unordered.count == 0 && !closing)
-        return;
+    report_shortfalls(backlog);
     vec_sort(&backlog->unordered, compare_waiting);
     struct waiting *waiting = backlog->unordered.items;
     size_t count = 0;
@@ -121,10 +201,13 @@ static void release(struct backlog *backlog, uint64_t time, bool closing)
     pthread_mutex_lock(&backlog->lock);
     while (count < backlog->unordered.count && waiting[count].time < time &&
            vec_push(&backlog->ready, waiting[count].record))
-        count++;
+        backlog->urgency += urgency_of(waiting[count++].record);
+    bool is_due = closing || backlog->urgency >= DUE;
+    backlog->released_until = time;
     backlog->closed = closing;
     pthread_mutex_unlock(&backlog->lock);
-    pthread_cond_signal(&backlog->released);
+    if (is_due)
+        pthread_cond_signal(&backlog->released);
 
     backlog->unordered.count -= count;
     if (count)
@@ -152,18 +235,34 @@ bool backlog_take(struct backlog *backlog, record_vec *records, int64_t deadline
     struct timespec until = { deadline / NS_PER_SECOND, deadline % NS_PER_SECOND };
     record_vec *ready = &backlog->ready;
     pthread_mutex_lock(&backlog->lock);
-    while (ready->count == 0 && !backlog->closed &&
+    while (backlog->urgency < DUE && !backlog->closed &&
            pthread_cond_timedwait(&backlog->released, &backlog->lock, &until) == 0)
         continue;
     bool more = ready->count > 0 || !backlog->closed;
     while (backlog->taken < ready->count && records->count < BATCH_RECORDS &&
            vec_push(records, ready->items[backlog->taken]))
         backlog->taken++;
-    if (backlog->taken > ready->count / 2) {
+    backlog->taken_until = backlog->taken < ready->count ? ready->items[backlog->taken]->time
+                                                         : backlog->released_until;
+    bool lacks_memory = records->count == 0 && backlog->taken < ready->count;
+    if (backlog->taken > ready->count / 2 || lacks_memory) {
         ready->count -= backlog->taken;
         memmove(ready->items, ready->items + backlog->taken, ready->count * sizeof *ready->items);
         backlog->taken = 0;
     }
+    if (lacks_memory) { /* handing over all of them takes none */
+        record_vec empty = *records;
+        *records = *ready;
+        *ready = empty;
+        backlog->taken_until = backlog->released_until;
+    }
+    if (backlog->taken == ready->count)
+        backlog->urgency = 0;
     pthread_mutex_unlock(&backlog->lock);
     return more;
+}
+
+uint64_t backlog_taken_until(const struct backlog *backlog)
+{
+    return backlog->taken_until;
 }

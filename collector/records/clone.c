@@ -1,4 +1,5 @@
 #include "collector/records/record.h"
+#include "core/base/shortage.h"
 
 #include <string.h>
 
@@ -10,42 +11,73 @@ static void *place(char **room, const void *bytes, size_t size)
     return *room - size;
 }
 
-struct record *record_clone(const struct record *record)
+/* The sizes of what a record points to. */
+struct parts {
+    bool has_sample, has_path;
+    size_t kernel, user, registers, counts, calls, raw, tail;
+};
+
+static struct parts parts_of(const struct record *record)
 {
     const struct sample_record *sample = &record->sample;
-    size_t kernel = 0, user = 0, registers = 0, counts = 0, calls = 0, raw = 0, tail = 0;
-    bool has_path = record->kind == RECORD_MAPPING || record->kind == RECORD_KERNEL_MAPPING ||
-                    record->kind == RECORD_KERNEL_SYMBOL;
-    if (record->kind == RECORD_SAMPLE) {
-        kernel = sample->kernel_chain.count * sizeof(uint64_t);
-        user = sample->user_chain.count * sizeof(uint64_t);
-        registers = (size_t)__builtin_popcountll(sample->register_mask) * sizeof(uint64_t);
-        counts = sample->counts.count * sizeof(uint64_t);
-        calls = sample->calls.count * sizeof(uint64_t);
-        raw = sample->raw_size;
-        tail = sample->stack_size;
-    } else if (has_path) {
-        tail = strlen(record->mapping.path) + 1;
-    }
-    size_t footprint = sizeof *record + kernel + user + registers + counts + calls + raw + tail;
-    struct record *clone = malloc(footprint);
-    if (!clone)
-        return NULL;
+    if (record->kind == RECORD_MAPPING || record->kind == RECORD_KERNEL_MAPPING ||
+        record->kind == RECORD_KERNEL_SYMBOL)
+        return (struct parts){ .has_path = true, .tail = strlen(record->mapping.path) + 1 };
+    if (record->kind != RECORD_SAMPLE && record->kind != RECORD_WAIT_STACK &&
+        record->kind != RECORD_SCHED_TRACEPOINT)
+        return (struct parts){ 0 };
+    return (struct parts){
+        .has_sample = true,
+        .kernel = sample->kernel_chain.count * sizeof(uint64_t),
+        .user = sample->user_chain.count * sizeof(uint64_t),
+        .registers = (size_t)__builtin_popcountll(sample->register_mask) * sizeof(uint64_t),
+        .counts = sample->counts.count * sizeof(uint64_t),
+        .calls = sample->calls.count * sizeof(uint64_t),
+        .raw = sample->raw_size,
+        .tail = sample->stack_size,
+    };
+}
+
+size_t record_footprint(const struct record *record)
+{
+    struct parts parts = parts_of(record);
+    return sizeof *record + parts.kernel + parts.user + parts.registers + parts.counts +
+           parts.calls + parts.raw + parts.tail;
+}
+
+struct record *record_clone_into(void *memory, const struct record *record)
+{
+    struct parts parts = parts_of(record);
+    struct record *clone = memory;
     *clone = *record;
-    clone->footprint = footprint;
     char *room = (char *)(clone + 1);
-    if (record->kind == RECORD_SAMPLE) {
-        clone->sample.kernel_chain.addresses = place(&room, sample->kernel_chain.addresses, kernel);
-        clone->sample.user_chain.addresses = place(&room, sample->user_chain.addresses, user);
-        clone->sample.registers = place(&room, sample->registers, registers);
-        clone->sample.counts.items = place(&room, sample->counts.items, counts);
-        clone->sample.calls.items = place(&room, sample->calls.items, calls);
-        clone->sample.raw = place(&room, sample->raw, raw);
-        clone->sample.stack = place(&room, sample->stack, tail);
-    } else if (has_path) {
-        clone->mapping.path = place(&room, record->mapping.path, tail);
+    if (parts.has_sample) {
+        struct sample_record *sample = &clone->sample;
+        sample->kernel_chain.addresses = place(&room, sample->kernel_chain.addresses, parts.kernel);
+        sample->user_chain.addresses = place(&room, sample->user_chain.addresses, parts.user);
+        sample->registers = place(&room, sample->registers, parts.registers);
+        sample->counts.items = place(&room, sample->counts.items, parts.counts);
+        sample->calls.items = place(&room, sample->calls.items, parts.calls);
+        sample->raw = place(&room, sample->raw, parts.raw);
+        sample->stack = place(&room, sample->stack, parts.tail);
+    } else if (parts.has_path) {
+        clone->mapping.path = place(&room, record->mapping.path, parts.tail);
     }
+    clone->footprint = (size_t)(room - (char *)clone);
     return clone;
+}
+
+struct record *record_clone(const struct record *record)
+{
+    void *memory = shortage_watch(malloc(record_footprint(record)));
+    return memory ? record_clone_into(memory, record) : NULL;
+}
+
+void record_prefetch(const struct record *clone)
+{
+    enum { CACHE_LINE = 64, MOST_BYTES = 4096 };
+    for (size_t offset = 0; offset < MIN(clone->footprint, MOST_BYTES); offset += CACHE_LINE)
+        __builtin_prefetch((const char *)clone + offset);
 }
 
 void records_clear(record_vec *records)

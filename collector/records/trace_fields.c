@@ -1,5 +1,7 @@
 #include "collector/records/trace_fields.h"
 
+#include "core/base/map.h"
+#include "core/base/shortage.h"
 #include "core/base/vec.h"
 
 #include <ctype.h>
@@ -19,6 +21,14 @@ enum {
     LARGEST_FORMAT = 1 << 18,
 };
 
+/* Printing takes microseconds, and a busy tracepoint such as sched_switch repeats itself. */
+enum { RECENT_COUNT = 4096 };
+struct recent_text {
+    uint32_t event, size;
+    uint8_t raw[96];
+    char text[192];
+};
+
 struct trace_fields {
     struct tep_handle *tep;
     VEC(struct tep_event *) events; /* NULL for those not described */
@@ -26,6 +36,7 @@ struct trace_fields {
     void *context;
     struct trace_seq text;
     uint8_t padded[PADDED_SIZE];
+    struct recent_text recent[RECENT_COUNT];
 };
 
 static char *name_function(void *own, unsigned long long *address, char **module)
@@ -40,7 +51,7 @@ static char *name_function(void *own, unsigned long long *address, char **module
 
 struct trace_fields *trace_fields_new(function_namer *namer, void *context)
 {
-    struct trace_fields *fields = calloc(1, sizeof *fields);
+    struct trace_fields *fields = shortage_watch(calloc(1, sizeof *fields));
     if (!fields || !(fields->tep = tep_alloc())) {
         free(fields);
         return NULL;
@@ -184,6 +195,9 @@ const char *trace_fields_text(struct trace_fields *fields, uint32_t event, const
         event < fields->events.count ? fields->events.items[event] : NULL;
     if (!described || size == 0 || size > LARGEST_RAW)
         return "";
+    struct recent_text *recent = &fields->recent[hash_bytes(raw, size) % RECENT_COUNT];
+    if (recent->event == event && recent->size == size && memcmp(recent->raw, raw, size) == 0)
+        return recent->text;
     memcpy(fields->padded, raw, size);
     struct tep_record record = { .data = fields->padded, .size = (int)size };
     trace_seq_reset(&fields->text);
@@ -191,5 +205,14 @@ const char *trace_fields_text(struct trace_fields *fields, uint32_t event, const
         print(fields, size);
     memset(fields->padded, 0, size);
     trace_seq_terminate(&fields->text);
-    return fields->text.state == TRACE_SEQ__GOOD ? as_one_line(fields->text.buffer) : "";
+    const char *text =
+        fields->text.state == TRACE_SEQ__GOOD ? as_one_line(fields->text.buffer) : "";
+    size_t length = strlen(text);
+    if (size <= sizeof recent->raw && length < sizeof recent->text) {
+        recent->event = event;
+        recent->size = (uint32_t)size;
+        memcpy(recent->raw, raw, size);
+        memcpy(recent->text, text, length + 1);
+    }
+    return text;
 }

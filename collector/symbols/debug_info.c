@@ -5,6 +5,7 @@
 #include "collector/symbols/die_names.h"
 #include "collector/symbols/dwarf_files.h"
 #include "collector/symbols/out_of_line.h"
+#include "core/base/shortage.h"
 
 #include <dwarf.h>
 #include <fcntl.h>
@@ -14,6 +15,12 @@ enum { CALL_DISCRIMINATOR = 0x2136 }; /* DW_AT_GNU_discriminator, which dwarf.h 
 /* What a scope's function is called, as ids in `names`. */
 struct function_name {
     uint32_t linkage_name, name, declaration_line;
+};
+
+/* What all addresses inside a function or an inlined call share, in the texts of one batch. */
+struct scope_facts {
+    bool is_split_piece;
+    struct source_frame function, call;
 };
 
 struct debug_info {
@@ -30,17 +37,20 @@ struct debug_info {
     VEC(struct function_name) functions;
     struct interner names;
     struct buffer scratch;
+
+    struct map facts_by_scope; /* for the batch in hand */
+    VEC(struct scope_facts) facts;
 };
 
 struct debug_info *debug_info_new(const struct elf_file *file, const struct debug_search *search)
 {
-    struct debug_info *info = calloc(1, sizeof *info);
+    struct debug_info *info = shortage_watch(calloc(1, sizeof *info));
     if (!info)
         return NULL;
     info->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
     info->opened_as = file->opened_as;
     info->search = *search;
-    info->search.binary_path = info->binary_path = strdup(search->binary_path);
+    info->search.binary_path = info->binary_path = shortage_watch(strdup(search->binary_path));
     if (info->fd >= 0 && info->binary_path)
         return info;
     debug_info_free(info);
@@ -185,6 +195,24 @@ static bool is_split_piece(Dwarf_Die *call, Dwarf_Die *caller)
            die_number(call, DW_AT_call_line) == die_number(call, DW_AT_decl_line);
 }
 
+static struct scope_facts facts_of(struct debug_info *info, struct line_batch *batch,
+                                   struct scope *scope, struct scope *unit)
+{
+    struct scope *scopes = info->index.scopes.items, *caller = &scopes[scope->parent];
+    uint32_t known = map_get(&info->facts_by_scope, (uint64_t)(scope - scopes));
+    if (known != MAP_ABSENT)
+        return info->facts.items[known];
+    struct scope_facts facts = { caller != unit && is_split_piece(&scope->die, &caller->die) };
+    if (!facts.is_split_piece)
+        describe_function(info, batch, &scope->die, unit, &facts.function);
+    if (!facts.is_split_piece && caller != unit)
+        facts.call = position_of_call(info, batch, &unit->die, &scope->die);
+    batch->failed |= !vec_push(&info->facts, facts) ||
+                     !map_put(&info->facts_by_scope, (uint64_t)(scope - scopes),
+                              (uint32_t)info->facts.count - 1);
+    return facts;
+}
+
 static void resolve(struct debug_info *info, struct line_batch *batch, struct line_lookup *lookup)
 {
     uint32_t innermost = scope_index_find(&info->index, lookup->address);
@@ -196,16 +224,18 @@ static void resolve(struct debug_info *info, struct line_batch *batch, struct li
 
     lookup->first_frame = (uint32_t)batch->frames.count;
     struct source_frame frame = position_at(info, batch, &unit->die, lookup->address);
-    for (; scope != unit && &scopes[scope->parent] != unit; scope = &scopes[scope->parent]) {
-        if (is_split_piece(&scope->die, &scopes[scope->parent].die))
-            continue;
-        describe_function(info, batch, &scope->die, unit, &frame);
+    if (scope == unit)
         batch->failed |= !vec_push(&batch->frames, frame);
-        frame = position_of_call(info, batch, &unit->die, &scope->die);
+    for (; scope != unit; scope = &scopes[scope->parent]) {
+        struct scope_facts facts = facts_of(info, batch, scope, unit);
+        if (facts.is_split_piece)
+            continue;
+        frame.linkage_name = facts.function.linkage_name;
+        frame.name = facts.function.name;
+        frame.declaration_line = facts.function.declaration_line;
+        batch->failed |= !vec_push(&batch->frames, frame);
+        frame = facts.call;
     }
-    if (scope != unit)
-        describe_function(info, batch, &scope->die, unit, &frame);
-    batch->failed |= !vec_push(&batch->frames, frame);
     lookup->frame_count = (uint32_t)batch->frames.count - lookup->first_frame;
 }
 
@@ -218,6 +248,8 @@ void debug_info_resolve(struct debug_info *info, struct line_batch *batch,
     vec_each(lookup, &batch->lookups)
         if (!changed && info->index.dwarf && !(cancelled && *cancelled))
             resolve(info, batch, lookup);
+    map_free(&info->facts_by_scope);
+    vec_free(&info->facts);
     batch->fault = info->index.fault;
     if (changed || file_changed(info->fd, &info->opened_as)) {
         batch->lookups.count = 0;

@@ -1,6 +1,7 @@
 #include "collector/symbols/demangle.h"
 
 #include "collector/symbols/cpp_names.h"
+#include "core/base/shortage.h"
 
 #include <ctype.h>
 #include <demangle.h>
@@ -81,7 +82,8 @@ static bool demangle(struct buffer *text, const char *name)
 void demangle_plain(struct buffer *out, const char *linkage_name)
 {
     const char *suffix = strchrnul(linkage_name, '@');
-    SCOPED(free_pointer) char *bare = strndup(linkage_name, (size_t)(suffix - linkage_name));
+    SCOPED(free_pointer)
+    char *bare = shortage_watch(strndup(linkage_name, (size_t)(suffix - linkage_name)));
     out->failed |= !bare;
     buffer_add_text(out, bare && demangle(out, bare) ? suffix : linkage_name);
 }

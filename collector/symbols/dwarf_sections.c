@@ -1,5 +1,7 @@
 #include "collector/symbols/dwarf_sections.h"
 
+#include "core/base/shortage.h"
+
 #include <gelf.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,7 +22,7 @@ enum {
 static bool inflate_exactly(void *out, size_t size, const void *in, size_t in_size)
 {
 #ifdef HEARTH_HAVE_LIBDEFLATE
-    struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+    struct libdeflate_decompressor *state = shortage_watch(libdeflate_alloc_decompressor());
     bool whole = state && libdeflate_zlib_decompress(state, in, in_size, out, size, NULL) ==
                               LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(state);
@@ -44,7 +46,7 @@ static void *make_room(struct dwarf_sections *sections, size_t size)
     section.bytes =
         mmap(NULL, section.room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (section.bytes == MAP_FAILED)
-        return NULL;
+        return shortage_watch(NULL);
     if (is_large)
         madvise(section.bytes, section.room, MADV_HUGEPAGE);
     sections->unpacked.items[sections->unpacked.count++] = section;

@@ -2,6 +2,7 @@
 
 #include "core/base/io.h"
 #include "core/base/map.h"
+#include "core/base/shortage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,7 +84,7 @@ const struct file_view *file_views_of_task(file_views *views, uint32_t tid)
     snprintf(path, sizeof path, "/proc/%s/root", task);
     if (found.root_identity != own_identity && (found.root = open(path, O_PATH | O_CLOEXEC)) < 0)
         return NULL;
-    struct file_view *view = malloc(sizeof *view);
+    struct file_view *view = shortage_watch(malloc(sizeof *view));
     if (!view || !vec_push(views, view)) {
         free(view);
         close_fd(&found.root);

@@ -2,6 +2,7 @@
 
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
+#include "core/base/text.h"
 
 #include <ctype.h>
 #include <string.h>

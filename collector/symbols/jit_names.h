@@ -3,14 +3,6 @@
 
 #include "core/profile/builder.h"
 
-#include <string.h>
-
-/* The rest of the text, or NULL if it does not begin so. */
-static inline const char *after_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 #define V8_BUILTIN_PREFIX "Builtins_" /* of their symbols */
 
 /* What follows the kind in the name of one of V8's builtins, or NULL. */

@@ -1,5 +1,7 @@
 #include "collector/symbols/kernel_symbols.h"
 
+#include "core/base/io.h"
+
 #include <string.h>
 
 /* kallsyms gives no sizes, and code that is loaded later may follow any function. */
@@ -57,7 +59,8 @@ static bool add_line(struct kernel_symbols *table, const char *line, const char 
         return true;
     const char *name = after + 3, *tab = memchr(name, '\t', (size_t)(end - name));
     size_t length = (size_t)((tab ? tab : end) - name);
-    bool is_code = strchr("tTwW", after[1]) && !ends_code(name, length);
+    int type = after[1] | ('a' ^ 'A');
+    bool is_code = (type == 't' || type == 'w') && !ends_code(name, length);
     /* The padding before each function, and the mapping symbols of Arm. */
     if (strncmp(name, "__pfx_", 6) == 0 || name[0] == '$')
         return true;
@@ -113,19 +116,55 @@ static void sort_symbols(struct kernel_symbols *table)
         qsort(symbols + ordered, count - ordered, sizeof *symbols, compare_symbols);
 }
 
-bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, const char *modules)
+static bool begin(struct kernel_symbols *table)
 {
     static const char kernel_name[] = "[kernel.kallsyms]";
-    if (module_named(table, kernel_name, strlen(kernel_name)) == MAP_ABSENT)
-        return false;
-    for (const char *line = kallsyms, *end; (end = strchr(line, '\n')); line = end + 1)
+    return module_named(table, kernel_name, strlen(kernel_name)) != MAP_ABSENT;
+}
+
+/* Gives what follows the last whole line, or NULL when memory runs out. */
+static const char *add_lines(struct kernel_symbols *table, const char *line)
+{
+    for (const char *end; (end = strchr(line, '\n')); line = end + 1)
         if (!add_line(table, line, end))
-            return false;
+            return NULL;
+    return line;
+}
+
+static void finish(struct kernel_symbols *table, const char *modules)
+{
     for (const char *line = modules, *end; (end = strchr(line, '\n')); line = end + 1)
         bound_module(table, line, end);
     /* Of several names for one address, the first listed sorts last and is the one found. */
     sort_symbols(table);
+}
+
+bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, const char *modules)
+{
+    if (!begin(table) || !add_lines(table, kallsyms))
+        return false;
+    finish(table, modules);
     return true;
+}
+
+bool kernel_symbols_read(struct kernel_symbols *table, int kallsyms_fd, const char *modules)
+{
+    enum { PIECE = 32 << 10 };
+    if (!begin(table))
+        return false;
+    SCOPED(buffer_free) struct buffer piece = { 0 };
+    ssize_t got;
+    while ((got = read_some(kallsyms_fd, &piece, PIECE)) > 0) {
+        const char *text = buffer_text(&piece), *rest = add_lines(table, text);
+        if (!rest || piece.failed)
+            return false;
+        buffer_consume(&piece, (size_t)(rest - text));
+    }
+    /* In a part of the list, a function would seem to run on over those that are missing. */
+    if (got < 0)
+        table->symbols.count = 0;
+    finish(table, modules);
+    return !piece.failed;
 }
 
 void kernel_symbols_free(struct kernel_symbols *table)

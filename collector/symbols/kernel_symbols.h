@@ -24,6 +24,10 @@ struct kernel_symbols {
 /* False when memory runs out. */
 bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, const char *modules)
     MUST_CHECK;
+/* The same from a file, whose megabytes are never in memory at once. One that cannot be read to its
+ * end gives no symbols. */
+bool kernel_symbols_read(struct kernel_symbols *table, int kallsyms_fd, const char *modules)
+    MUST_CHECK;
 void kernel_symbols_free(struct kernel_symbols *table);
 /* NULL for an address outside the known code. */
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,

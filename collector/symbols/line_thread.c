@@ -25,6 +25,7 @@ struct line_thread {
 static void *answer_jobs(void *context)
 {
     struct line_thread *thread = context;
+    pthread_setname_np(pthread_self(), "hearth-lines");
     pthread_mutex_lock(&thread->lock);
     while (thread->unanswered || !thread->stopping) {
         struct job *job = thread->unanswered;

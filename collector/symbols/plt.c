@@ -65,8 +65,8 @@ static void decode_section(struct plt *plt, const struct elf_file *file, const c
                    : decode_x86(code, header.sh_addr, file->machine == EM_X86_64, got.sh_addr);
         uint64_t start = header.sh_addr + code.pos;
         struct symbol symbol = { start, start + MIN(stub.size, cursor_left(&code)), .sized = true };
-        if (stub.slot && (!map_put(&plt->stub_by_slot, stub.slot, (uint32_t)plt->stubs.count) ||
-                          !vec_push(&plt->stubs, symbol)))
+        if (stub.slot && (!vec_push(&plt->stubs, symbol) ||
+                          !map_put(&plt->stub_by_slot, stub.slot, (uint32_t)plt->stubs.count - 1)))
             return;
         code.pos += !is_arm ? 8 : stub.slot ? stub.size : 4;
     }

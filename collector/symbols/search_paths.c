@@ -2,6 +2,7 @@
 
 #include "collector/symbols/elf_file.h"
 #include "collector/symbols/file_view.h"
+#include "core/base/shortage.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,7 +20,7 @@ bool search_paths_add_file(struct search_paths *paths, const char *path, struct 
     if (!file.build_id.size)
         return error_set(err, EINVAL, "%s has no build ID, so nothing shows what it belongs to",
                          path);
-    struct known_file known = { file.build_id, strdup(path) };
+    struct known_file known = { file.build_id, shortage_watch(strdup(path)) };
     if (known.path && vec_push(&paths->files, known))
         return true;
     free(known.path);

@@ -102,6 +102,7 @@ bool decode_aarch64(struct instruction *instruction, const uint8_t *bytes, size_
     struct cursor in = cursor_over(bytes, size);
     uint32_t word = cursor_u32(&in);
     instruction->length = sizeof word;
+    instruction->is_padding = word == 0xd503201f;
     if (read_flow(instruction, word, address))
         return !in.overrun;
     if ((word & 0x0a000000) == 0x08000000)

@@ -15,6 +15,19 @@ static bool saved_at_fp_plus(const struct rule_draft *draft, unsigned number, in
     return false;
 }
 
+static bool is_plain(const struct rule_draft *draft, const struct arch *arch)
+{
+    bool saves_return_address = false;
+    for (size_t i = 0; i < draft->register_count; i++) {
+        const struct register_rule *rule = &draft->registers[i];
+        if (rule->recovery != SAVED_AT_OFFSET || rule->number == arch->sp)
+            return false;
+        saves_return_address |= rule->number == draft->return_register;
+    }
+    return saves_return_address && !draft->cfa.operation_count &&
+           !(draft->flags & RULE_SIGNAL_FRAME) && arch->word_size == sizeof(uint64_t);
+}
+
 const struct rule *rule_intern(struct interner *pool, const struct arch *arch,
                                const struct rule_draft *draft)
 {
@@ -24,6 +37,8 @@ const struct rule *rule_intern(struct interner *pool, const struct arch *arch,
         saved_at_fp_plus(draft, arch->fp, 0) &&
         saved_at_fp_plus(draft, draft->return_register, arch->word_size))
         head.flags |= RULE_FRAME_RECORD;
+    if (is_plain(draft, arch))
+        head.flags |= RULE_PLAIN;
 
     char bytes[sizeof head + sizeof draft->registers + sizeof draft->operations];
     char *end = mempcpy(bytes, &head, sizeof head);

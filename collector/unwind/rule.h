@@ -17,6 +17,7 @@ enum rule_kind {
 enum rule_flag {
     RULE_SIGNAL_FRAME = 1, /* the caller was interrupted: it is not at a return address */
     RULE_FRAME_RECORD = 2, /* the frame pointer points at the caller's, then the return address */
+    RULE_PLAIN = 4,        /* as nearly all are: no expression, and only 8-byte slots to load */
 };
 
 enum recovery {
@@ -79,7 +80,7 @@ static inline void draft_register(struct rule_draft *draft, uint8_t number, enum
         (struct register_rule){ number, recovery, 0, offset };
 }
 
-/* The shared copy, which lives as long as the pool. It gains RULE_FRAME_RECORD if it has that
- * shape. When memory runs out, rule_none. */
+/* The shared copy, which lives as long as the pool. It gains RULE_FRAME_RECORD and RULE_PLAIN
+ * if it has those shapes. When memory runs out, rule_none. */
 const struct rule *rule_intern(struct interner *pool, const struct arch *arch,
                                const struct rule_draft *draft);

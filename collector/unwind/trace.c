@@ -2,11 +2,17 @@
 
 #include "collector/unwind/instruction.h"
 
+#include <dwarf.h>
+
 enum { MOST_STEPS = 4000, MOST_GENERATED_STEPS = 48, WINDOW_SIZE = 512, LARGEST_FRAME = 1 << 28 };
 
-/* An address on the stack, relative to a register as it was where the trace began. */
+/* Enough for a saved stack pointer that leads to a saved frame pointer. */
+enum { MOST_LOADS = 2 };
+
+/* An address on the stack, relative to a register as it was where the trace began, or, from
+ * FROM_LOAD on, to the word at one of its path's `loads`. */
 struct place {
-    enum { FROM_SP, FROM_FP, NOWHERE } base;
+    enum place_base { FROM_SP, FROM_FP, NOWHERE, FROM_LOAD } base;
     int64_t offset;
 };
 
@@ -20,6 +26,8 @@ struct path {
     uint64_t pc;
     struct place sp, first_call, highest_push;
     struct tracked_value values[TRACK_COUNT];
+    struct place loads[MOST_LOADS];
+    size_t load_count;
 };
 
 struct tracer {
@@ -94,6 +102,30 @@ static bool same_place(struct place a, struct place b)
     return a.base != NOWHERE && a.base == b.base && a.offset == b.offset;
 }
 
+static bool is_pushed_over(const struct path *path, struct place place)
+{
+    return path->highest_push.base == place.base && path->highest_push.offset >= place.offset;
+}
+
+/* Where the word at `slot` points. One that the path has yet to write cannot be read. */
+static struct place pointed_at(struct path *path, struct place slot)
+{
+    if (slot.base == NOWHERE || slot.offset < 0 || is_pushed_over(path, slot) ||
+        path->load_count == MOST_LOADS)
+        return (struct place){ NOWHERE, 0 };
+    path->loads[path->load_count] = slot;
+    return (struct place){ (enum place_base)(FROM_LOAD + path->load_count++), 0 };
+}
+
+static struct place place_of_fp(struct path *path)
+{
+    const struct tracked_value *fp = &path->values[TRACK_FP];
+    if (fp->state == LOADED)
+        return pointed_at(path, fp->place);
+    return fp->state == POINTING ? fp->place
+                                 : (struct place){ fp->state == ORIGINAL ? FROM_FP : NOWHERE, 0 };
+}
+
 static void apply_transfer(struct tracked_value *value, enum transfer kind, struct place place)
 {
     if (kind == TRANSFER_SAVE && value->state == ORIGINAL && value->saved.base == NOWHERE) {
@@ -112,9 +144,7 @@ static void apply(struct path *path, const struct instruction *instruction)
 {
     struct tracked_value *fp = &path->values[TRACK_FP];
     if (instruction->sp_from_fp)
-        path->sp = fp->state == POINTING
-                       ? fp->place
-                       : (struct place){ fp->state == ORIGINAL ? FROM_FP : NOWHERE, 0 };
+        path->sp = place_of_fp(path);
     path->sp.offset += instruction->sp_change_before;
     for (size_t i = 0; i < TRACK_COUNT; i++)
         apply_transfer(&path->values[i], instruction->transfers[i].kind,
@@ -128,7 +158,9 @@ static void apply(struct path *path, const struct instruction *instruction)
     }
     path->sp.offset += instruction->sp_change_after;
     if (instruction->sp_lost)
-        path->sp.base = NOWHERE;
+        path->sp = instruction->sp_reloaded
+                       ? pointed_at(path, moved(path->sp, instruction->sp_slot))
+                       : (struct place){ NOWHERE, 0 };
     if (instruction->flow == FLOW_CALL) {
         path->values[TRACK_LINK].state = CHANGED;
         path->first_call = path->first_call.base == NOWHERE ? path->sp : path->first_call;
@@ -145,9 +177,24 @@ static void advance(struct tracer *tracer, struct path *path, const struct instr
         follow(tracer, path, instruction->target);
 }
 
+static void draft_address(struct rule_draft *draft, const struct arch *arch,
+                          const struct place *loads, struct place place)
+{
+    uint64_t code = DW_OP_plus_uconst;
+    if (place.base >= FROM_LOAD) {
+        draft_address(draft, arch, loads, loads[place.base - FROM_LOAD]);
+        draft->operations[draft->operation_count++] = (struct operation){ DW_OP_deref };
+    } else {
+        code = DW_OP_breg0 + (place.base == FROM_SP ? arch->sp : arch->fp);
+    }
+    draft->operations[draft->operation_count++] =
+        (struct operation){ code, (uint64_t)place.offset };
+}
+
 /* `values` says where the caller's registers are: still in place, or LOADED from the frame. */
 static const struct rule *make_rule(const struct arch *arch, struct place cfa,
-                                    const struct tracked_value *values, struct interner *pool)
+                                    const struct tracked_value *values, const struct place *loads,
+                                    struct interner *pool)
 {
     if (cfa.base == NOWHERE || cfa.offset < (arch_has_link_register(arch) ? 0 : arch->word_size) ||
         cfa.offset > LARGEST_FRAME)
@@ -155,6 +202,10 @@ static const struct rule *make_rule(const struct arch *arch, struct place cfa,
     struct rule_draft draft;
     draft_begin(&draft, RULE_TRACED, arch, cfa.base == FROM_SP ? arch->sp : arch->fp,
                 (int32_t)cfa.offset);
+    if (cfa.base >= FROM_LOAD) {
+        draft_address(&draft, arch, loads, cfa);
+        draft.cfa = (struct register_rule){ 0, VALUE_OF_EXPRESSION, draft.operation_count, 0 };
+    }
     for (size_t i = 0; i < TRACK_COUNT; i++) {
         const struct tracked_value *value = &values[i];
         uint8_t number = i == TRACK_FP ? arch->fp : arch->return_address;
@@ -175,11 +226,10 @@ static const struct rule *rule_at_return(const struct arch *arch, const struct p
 {
     /* With no frame around a call, the call never returned and the path ran into another function.
      * And a return address that is yet to be pushed cannot be read. */
-    if (same_place(top, path->first_call) ||
-        (path->highest_push.base == top.base && path->highest_push.offset >= top.offset))
+    if (same_place(top, path->first_call) || is_pushed_over(path, top))
         return NULL;
     return make_rule(arch, moved(top, arch_has_link_register(arch) ? 0 : arch->word_size),
-                     path->values, pool);
+                     path->values, path->loads, pool);
 }
 
 /* In `push rbp; mov rbp, rsp` the return address is next to the pushed word. */
@@ -233,7 +283,7 @@ static const struct rule *rule_since_entry(const struct arch *arch, const struct
         }
     }
     return make_rule(arch, moved(entry, arch_has_link_register(arch) ? 0 : arch->word_size), values,
-                     pool);
+                     path->loads, pool);
 }
 
 const struct rule *trace_from_entry(const struct code_reader *code, uint64_t entry, uint64_t end,

@@ -15,20 +15,21 @@ struct walker {
 uint64_t walk_sampled_register(const struct arch *arch, const struct sample_record *sample,
                                unsigned number)
 {
-    uint64_t bit = UINT64_C(1) << arch->sample_index[number];
-    if (!(sample->register_mask & bit))
-        return 0;
-    uint64_t value = sample->registers[__builtin_popcountll(sample->register_mask & (bit - 1))];
+    uint64_t value = sample_register(sample, arch->sample_index[number]);
     return arch->word_size == 8 ? value : (uint32_t)value;
 }
 
 static void load_registers(struct walker *walker, const struct sample_record *sample)
 {
     const struct arch *arch = walker->arch;
+    uint64_t by_index[64], narrowing = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
+    const uint64_t *next = sample->registers;
+    for (uint64_t left = sample->register_mask; left; left &= left - 1)
+        by_index[__builtin_ctzll(left)] = *next++ & narrowing;
     walker->registers.known = 0;
     for (unsigned number = 0; number < arch->register_count; number++)
         if (sample->register_mask >> arch->sample_index[number] & 1)
-            register_set(&walker->registers, number, walk_sampled_register(arch, sample, number));
+            register_set(&walker->registers, number, by_index[arch->sample_index[number]]);
 }
 
 static enum evaluation evaluate(const struct walker *walker, const struct rule *rule,
@@ -132,6 +133,42 @@ static enum evaluation step(struct walker *walker, const struct rule *rule)
     return EVALUATED;
 }
 
+/* What `step` does for an exact rule in a caller whose frame the copy holds, in a third of the
+ * time. False, with nothing changed, in any other case. */
+static inline bool step_plainly(struct walker *walker, const struct rule *rule)
+{
+    const struct arch *arch = walker->arch;
+    struct registers *registers = &walker->registers;
+    if (!(rule->flags & RULE_PLAIN) || walker->interrupted || walker->sp_is_lower_bound ||
+        !register_known(registers, rule->cfa.number) || walker->stack.size < sizeof(uint64_t))
+        return false;
+    uint64_t cfa = registers->values[rule->cfa.number] + (uint64_t)(int64_t)rule->cfa.offset;
+    uint64_t base = cfa - walker->stack.start, last_slot = walker->stack.size - sizeof(uint64_t);
+    bool fits = cfa > registers->values[arch->sp];
+    for (size_t i = 0; i < rule->register_count; i++)
+        fits &= base + (uint64_t)(int64_t)rule->registers[i].offset <= last_slot;
+    if (!fits)
+        return false;
+
+    uint64_t known = registers->known & arch->preserved;
+    for (size_t i = 0; i < rule->register_count; i++) {
+        struct register_rule part = rule->registers[i];
+        memcpy(&registers->values[part.number],
+               walker->stack.bytes + (base + (uint64_t)(int64_t)part.offset), sizeof(uint64_t));
+        known |= UINT64_C(1) << part.number;
+    }
+    registers->known = known & ~(UINT64_C(1) << arch->return_address);
+    register_set(registers, arch->pc,
+                 registers->values[rule->return_register] & arch->address_mask);
+    register_set(registers, arch->sp, walker->last_cfa = cfa);
+    return true;
+}
+
+static enum evaluation step_exactly(struct walker *walker, const struct rule *rule)
+{
+    return step_plainly(walker, rule) ? EVALUATED : step(walker, rule);
+}
+
 static bool find_site(const struct walker *walker, struct code_site *site)
 {
     const struct code_finder *finder = walker->finder;
@@ -145,6 +182,11 @@ static enum evaluation try_step(struct walker *walker, const struct rule *rule,
 {
     struct walker before = *walker;
     enum evaluation outcome = step(walker, rule);
+    /* A register that points this far away holds data, and no larger copy would help. */
+    enum { LARGEST_FRAME = 8 << 20 };
+    if (outcome == NEEDS_MORE_STACK && rule->kind == RULE_ASSUMED &&
+        walker->last_cfa - walker->registers.values[walker->arch->sp] > LARGEST_FRAME)
+        return NOT_EVALUABLE;
     if (outcome != EVALUATED)
         return outcome;
     if (find_site(walker, caller) &&
@@ -153,6 +195,53 @@ static enum evaluation try_step(struct walker *walker, const struct rule *rule,
         return EVALUATED;
     *walker = before;
     return NOT_EVALUABLE;
+}
+
+/* Where the function aligned its stack, its frame record is at one of a few places. It is found
+ * only if just one of them has a return address: the padding may hold those of earlier calls. */
+static bool find_frame_record(const struct walker *walker, struct frame_size size, uint64_t *fp)
+{
+    enum { RECORD_ALIGNMENT = 16 };
+    const struct arch *arch = walker->arch;
+    const struct code_finder *finder = walker->finder;
+    size_t found = 0;
+    for (int32_t distance = size.least; distance <= size.most; distance += arch->word_size) {
+        uint64_t place = walker->registers.values[arch->sp] + (uint64_t)distance, pc;
+        if (place % RECORD_ALIGNMENT)
+            continue;
+        if (!stack_read(&walker->stack, place + arch->word_size, arch->word_size, &pc))
+            return false;
+        if (finder->is_return_address(finder->context, pc & arch->address_mask)) {
+            *fp = place;
+            found++;
+        }
+    }
+    return found == 1;
+}
+
+/* For a rule that needs the frame pointer, when neither the sample nor a callee's frame has it. */
+static enum evaluation step_without_fp(struct walker *walker, const struct rule *rule,
+                                       struct code_site *caller)
+{
+    const struct arch *arch = walker->arch;
+    const struct code_finder *finder = walker->finder;
+    struct frame_size size = finder->frame_size(finder->context, walker->registers.values[arch->pc],
+                                                !walker->interrupted);
+    uint64_t fp = walker->registers.values[arch->sp] + (uint64_t)size.least;
+    if (!size.is_known || (size.least != size.most && !(rule->flags & RULE_FRAME_RECORD &&
+                                                        find_frame_record(walker, size, &fp))))
+        return NOT_EVALUABLE;
+    register_set(&walker->registers, arch->fp, fp);
+    enum evaluation outcome = try_step(walker, rule, caller);
+    if (outcome != EVALUATED)
+        walker->registers.known &= ~(UINT64_C(1) << arch->fp);
+    return outcome;
+}
+
+static bool lacks_fp(const struct walker *walker, const struct rule *rule)
+{
+    return !register_known(&walker->registers, walker->arch->fp) && walker->finder->frame_size &&
+           !walker->sp_is_lower_bound && (rule->kind == RULE_EXACT || rule->kind == RULE_TRACED);
 }
 
 /* The place in the kernel's chain of the return address in the frame record at `fp`, or past its
@@ -200,9 +289,14 @@ static enum walk_end walk_frames(struct walk *walk, struct walker *walker,
     while (walk->count < WALK_MAX_FRAMES) {
         const struct rule *rule = site.rule, *other;
         walk->locations[walk->count++] = site.location;
-        if (rule->kind == RULE_ROOT)
+        if (rule->kind == RULE_ROOT) {
+            if (!site.is_planted && !walker->interrupted) {
+                walk->root_sp = walker->registers.values[walker->arch->sp];
+                walk->root_pc = walker->registers.values[walker->arch->pc];
+            }
             return WALK_ROOT;
-        enum evaluation outcome = rule->kind == RULE_EXACT  ? step(walker, rule)
+        }
+        enum evaluation outcome = rule->kind == RULE_EXACT  ? step_exactly(walker, rule)
                                   : rule->kind == RULE_NONE ? NOT_EVALUABLE
                                                             : try_step(walker, rule, &site);
         if (outcome == EVALUATED && rule->kind == RULE_EXACT) {
@@ -211,6 +305,8 @@ static enum walk_end walk_frames(struct walk *walk, struct walker *walker,
                 return WALK_ROOT;
             if (!find_site(walker, &site))
                 return WALK_NO_RULE;
+        } else if (outcome == NOT_EVALUABLE && lacks_fp(walker, rule)) {
+            outcome = step_without_fp(walker, rule, &site);
         } else if (outcome == NOT_EVALUABLE && rule->kind != RULE_EXACT &&
                    (other = walker->finder->last_resort(walker->finder->context))) {
             rule = other;
@@ -232,7 +328,7 @@ void walk_stack(struct walk *walk, const struct arch *arch, const struct sample_
 {
     struct walker walker = { .arch = arch, .finder = finder, .interrupted = true };
     load_registers(&walker, sample);
-    walk->count = 0;
+    walk->count = walk->root_sp = 0;
     walk->end = WALK_NO_RULE;
     if (!register_known(&walker.registers, arch->sp) ||
         !register_known(&walker.registers, arch->pc))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/records/record.h"
-#include "collector/unwind/rule.h"
+#include "collector/unwind/frame_size.h"
 
 /* What is known of one address. The location is the caller's own name for it. */
 struct code_site {
@@ -18,6 +18,11 @@ struct code_finder {
     bool (*find)(void *context, uint64_t pc, bool is_return_address, struct code_site *site);
     /* Where a rule is missing or leads nowhere: the rule to try instead, or NULL to stop. */
     const struct rule *(*last_resort)(void *context);
+    /* For a frame that needs the frame pointer, where the sample has none. May be NULL. */
+    struct frame_size (*frame_size)(void *context, uint64_t pc, bool is_return_address);
+    /* With that: whether mapped code at `pc` can be returned to. Unlike `find`, it names nothing.
+     */
+    bool (*is_return_address)(void *context, uint64_t pc);
 };
 
 enum walk_end {
@@ -34,6 +39,7 @@ struct walk {
     size_t count;
     enum walk_end end;
     uint64_t copy_end, wanted_address; /* after WALK_OUT_OF_STACK; the latter may be 0 */
+    uint64_t root_sp, root_pc;         /* of a root that made a true call; or else the first is 0 */
 };
 
 /* By its DWARF number; 0 if the sample lacks it. */

@@ -105,6 +105,9 @@ static bool read_frame_effect(struct instruction *out, ZydisMnemonic mnemonic,
     } else if (copies && is_fp(to) && is_sp(from)) {
         out->fp_from_sp = true;
         out->fp_offset = distance;
+    } else if (moves && is_sp(to) && is_sp(base_of(&operands[1]))) {
+        out->sp_lost = out->sp_reloaded = true;
+        out->sp_slot = (int32_t)operands[1].mem.disp.value;
     } else if (moves && is_fp(to) && is_sp(base_of(&operands[1]))) {
         out->transfers[TRACK_FP].kind = TRANSFER_RESTORE;
         out->transfers[TRACK_FP].offset = (int32_t)operands[1].mem.disp.value;
@@ -135,6 +138,10 @@ bool decode_x86(struct instruction *instruction, const struct arch *arch, const 
     if (instruction->flow != FLOW_NEXT ||
         read_frame_effect(instruction, decoded.mnemonic, operands, arch->word_size))
         return true;
+    instruction->is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP;
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_AND && is_sp(register_of(&operands[0])) &&
+        operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && -operands[1].imm.value.u <= UINT16_MAX)
+        instruction->sp_alignment = (uint16_t)-operands[1].imm.value.u;
     for (size_t i = 0; i < decoded.operand_count; i++) {
         ZydisRegister whole = ZydisRegisterGetLargestEnclosing(mode, register_of(&operands[i]));
         if (!(operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))

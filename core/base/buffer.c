@@ -64,9 +64,9 @@ void buffer_add_varint(struct buffer *buffer, uint64_t value)
 const char *buffer_text(struct buffer *buffer)
 {
     uint8_t *end = buffer_room(buffer, 0);
-    if (!end)
+    if (!buffer->data)
         return "";
-    *end = '\0';
+    *(end ? end : buffer->data) = '\0';
     return (const char *)buffer->data;
 }
 

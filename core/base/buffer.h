@@ -17,7 +17,8 @@ void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_add_u32(struct buffer *buffer, uint32_t value); /* little-endian */
 void buffer_add_varint(struct buffer *buffer, uint64_t value);
-/* The contents as a C string, valid until the next write; "" after a failure. */
+/* The contents as a C string, valid until the next write. After a failure it is "", though `size`
+ * bytes of it may still be read. */
 const char *buffer_text(struct buffer *buffer);
 /* Removes the first `size` bytes. */
 void buffer_consume(struct buffer *buffer, size_t size);

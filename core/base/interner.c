@@ -1,5 +1,7 @@
 #include "core/base/interner.h"
 
+#include "core/base/shortage.h"
+
 #include <string.h>
 
 enum { FIRST_BLOCK_SIZE = 1024, BLOCK_DOUBLINGS = 7 };
@@ -10,7 +12,7 @@ static char *allocate(struct interner *interner, size_t size)
     if (size > interner->room_size) {
         size_t usual = (size_t)FIRST_BLOCK_SIZE << MIN(interner->blocks.count, BLOCK_DOUBLINGS);
         size_t block_size = MAX(size, usual);
-        char *block = malloc(block_size);
+        char *block = shortage_watch(malloc(block_size));
         if (!block || !vec_push(&interner->blocks, block)) {
             free(block);
             return NULL;

@@ -1,12 +1,14 @@
 #include "core/base/map.h"
 
+#include "core/base/shortage.h"
+
 #include <endian.h>
 #include <string.h>
 
 static bool grow(struct map *map)
 {
     struct map grown = { .count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16 };
-    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    grown.slots = shortage_watch(calloc(grown.capacity, sizeof *grown.slots));
     if (!grown.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++)

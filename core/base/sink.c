@@ -20,7 +20,9 @@ static void deliver(struct sink *sink, const void *bytes, size_t size)
 {
     if (sink->failure)
         return;
-    if (sink->memory) {
+    if (sink->may_deliver && !sink->may_deliver(sink->context, size)) {
+        sink->failure = EDQUOT;
+    } else if (sink->memory) {
         buffer_add(sink->memory, bytes, size);
         sink->failure = sink->memory->failed ? ENOMEM : 0;
     } else if (!write_all(sink->fd, bytes, size)) {

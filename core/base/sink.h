@@ -13,6 +13,9 @@ struct sink {
     int fd;
     struct buffer *memory; /* used in place of the descriptor, unless NULL */
     struct z_stream_s *gzip;
+    /* Unless NULL, it is asked before each piece goes out. A refusal is the failure EDQUOT. */
+    bool (*may_deliver)(void *context, size_t size);
+    void *context;
     int failure; /* an errno value, or 0 */
     size_t used;
     char pending[32768];

@@ -84,6 +84,19 @@ struct short_text decimal_text(int64_t value, unsigned decimals)
     return number_text(value, decimals, false);
 }
 
+struct short_text binary_size_text(uint64_t bytes)
+{
+    static const char *const units[] = { "bytes", "KiB", "MiB", "GiB", "TiB" };
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%.30s %s",
+             decimal_text((int64_t)(amount * 10 + 0.5), 1).text, units[unit]);
+    return result;
+}
+
 struct short_text count_text(int64_t count)
 {
     return number_text(count, 0, true);
@@ -96,6 +109,18 @@ struct short_text duration_text(double ns)
         snprintf(result.text, sizeof result.text, "%.2f s", ns / 1e9);
     else
         snprintf(result.text, sizeof result.text, "%.3g ms", ns / 1e6);
+    return result;
+}
+
+struct short_text size_text(uint64_t bytes)
+{
+    static const char *const units[] = { "bytes", "KB", "MB", "GB" };
+    struct short_text result;
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    snprintf(result.text, sizeof result.text, "%.*f %s", unit > 0, amount, units[unit]);
     return result;
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/macros.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
@@ -19,8 +20,17 @@ struct short_text {
     char text[48];
 };
 
+/* By 1024s, as sizes are given in flags: 512 bytes, 1.5 GiB. */
+struct short_text binary_size_text(uint64_t bytes);
 /* Exactly value / 10^decimals, without trailing zeros. At most 18 decimals. */
 struct short_text decimal_text(int64_t value, unsigned decimals);
 struct short_text count_text(int64_t count);  /* 1,234,567 */
 struct short_text duration_text(double ns);   /* 1.25 s, 340 ms */
+struct short_text size_text(uint64_t bytes);  /* 12.3 KB, 1.5 GB, by 1024s */
 struct short_text percent_text(double share); /* 12.3%; never rounds to 0% or 100% */
+
+/* The rest of the text, or NULL if it does not begin so. */
+static inline const char *after_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}

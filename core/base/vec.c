@@ -1,5 +1,7 @@
 #include "core/base/vec.h"
 
+#include "core/base/shortage.h"
+
 #include <string.h>
 
 /* The items pointer has a different type in every vector, so it is reached through memcpy. */
@@ -18,7 +20,7 @@ void vec_release(void *vector)
 bool vec_grow(void *items_variable, size_t *capacity, size_t needed, size_t item_size)
 {
     size_t grown = MAX(needed, *capacity + *capacity / 2 + 4);
-    char *items = reallocarray(load_items(items_variable), grown, item_size);
+    char *items = shortage_watch(reallocarray(load_items(items_variable), grown, item_size));
     if (!items)
         return false;
     memcpy(items_variable, &items, sizeof items);

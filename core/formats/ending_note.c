@@ -1,7 +1,6 @@
 #include "core/formats/ending_note.h"
 
 #include "core/base/text.h"
-#include "core/formats/import/importer.h"
 #include "core/profile/builder.h"
 
 bool note_ending(struct profile *to, const struct profile *from, const char *name,

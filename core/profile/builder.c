@@ -7,13 +7,12 @@ struct keyed_table {
     void *items_variable;
     size_t *count, *capacity;
     size_t row_size, key_size;
-    size_t first_row; /* rows below this are never matched */
 };
 
-#define KEYED(v, key_size, first_row)                                                 \
-    &(struct keyed_table)                                                             \
-    {                                                                                 \
-        &(v).items, &(v).count, &(v).capacity, sizeof *(v).items, key_size, first_row \
+#define KEYED(v, key_size)                                                 \
+    &(struct keyed_table)                                                  \
+    {                                                                      \
+        &(v).items, &(v).count, &(v).capacity, sizeof *(v).items, key_size \
     }
 
 static inline char *row_at(const struct keyed_table *table, size_t row)
@@ -23,15 +22,11 @@ static inline char *row_at(const struct keyed_table *table, size_t row)
     return items + row * table->row_size;
 }
 
-/* The row's id or MAP_ABSENT. A key of 8 bytes is its own map key; longer ones are hashed, and
- * equal hashes take consecutive map keys. *key is where the search ended. */
+/* The row's id or MAP_ABSENT. Rows with equal hashes take consecutive map keys, and *key is where
+ * the search ended. */
 static inline uint32_t find_row(const struct row_index *index, const struct keyed_table *table,
                                 const void *row, uint64_t *key)
 {
-    if (table->key_size == sizeof *key) {
-        memcpy(key, row, sizeof *key);
-        return map_get(&index->rows_by_hash, *key);
-    }
     for (*key = hash_bytes(row, table->key_size);; ++*key) {
         uint32_t id = map_get(&index->rows_by_hash, *key);
         if (id == MAP_ABSENT || memcmp(row_at(table, id), row, table->key_size) == 0)
@@ -49,8 +44,7 @@ static inline uint32_t intern_row(struct builder *builder, struct row_index *ind
                                   const struct keyed_table *table, const void *row)
 {
     uint64_t key;
-    for (index->indexed = MAX(index->indexed, table->first_row); index->indexed < *table->count;
-         index->indexed++)
+    for (; index->indexed < *table->count; index->indexed++)
         if (find_row(index, table, row_at(table, index->indexed), &key) == MAP_ABSENT &&
             !map_put(&index->rows_by_hash, key, (uint32_t)index->indexed))
             return fail(builder);
@@ -98,27 +92,27 @@ string_id builder_bytes(struct builder *builder, const void *bytes, size_t size)
 
 module_id builder_module(struct builder *builder, struct module module)
 {
-    return intern_row(builder, &builder->modules,
-                      KEYED(builder->profile->modules, sizeof module, 0), &module);
+    return intern_row(builder, &builder->modules, KEYED(builder->profile->modules, sizeof module),
+                      &module);
 }
 
 function_id builder_function(struct builder *builder, struct function function)
 {
     return intern_row(builder, &builder->functions,
-                      KEYED(builder->profile->functions, offsetof(struct function, name), 0),
+                      KEYED(builder->profile->functions, offsetof(struct function, name)),
                       &function);
 }
 
 frame_id builder_frame(struct builder *builder, struct frame frame)
 {
-    return intern_row(builder, &builder->frames, KEYED(builder->profile->frames, sizeof frame, 0),
+    return intern_row(builder, &builder->frames, KEYED(builder->profile->frames, sizeof frame),
                       &frame);
 }
 
 location_id builder_location(struct builder *builder, struct location location)
 {
     return intern_row(builder, &builder->locations,
-                      KEYED(builder->profile->locations, offsetof(struct location, frame), 0),
+                      KEYED(builder->profile->locations, offsetof(struct location, frame)),
                       &location);
 }
 
@@ -131,21 +125,60 @@ void builder_rename(struct builder *builder, location_id location, frame_id fram
     builder->failed |= !vec_push(&profile->renamed, location);
 }
 
+/* A new stack's frames are added one after the other, so most rows follow their caller. Those are
+ * found there, and stay out of the index, where each lookup would miss the cache. */
+static bool index_stacks(struct row_index *index, const struct profile *profile)
+{
+    for (index->indexed = MAX(index->indexed, 1); index->indexed < profile->stacks.count;
+         index->indexed++) {
+        struct stack row = profile->stacks.items[index->indexed];
+        uint64_t key = pair_key(row.caller, row.location);
+        if (row.caller + 1 != index->indexed && map_get(&index->rows_by_hash, key) == MAP_ABSENT &&
+            !map_put(&index->rows_by_hash, key, (uint32_t)index->indexed))
+            return false;
+    }
+    return true;
+}
+
 stack_id builder_stack(struct builder *builder, stack_id caller, location_id location)
 {
-    struct stack stack = { caller, location };
-    return intern_row(builder, &builder->stacks, KEYED(builder->profile->stacks, sizeof stack, 1),
-                      &stack);
+    struct profile *profile = builder->profile;
+    size_t count = profile->stacks.count, next = (size_t)caller + 1;
+    if (next < count) {
+        struct stack row = profile->stacks.items[next];
+        if (row.caller == caller && row.location == location)
+            return (stack_id)next;
+        if (!index_stacks(&builder->stacks, profile))
+            return fail(builder);
+        stack_id id = map_get(&builder->stacks.rows_by_hash, pair_key(caller, location));
+        if (id != MAP_ABSENT)
+            return id;
+    }
+    return count < MAP_ABSENT && vec_push(&profile->stacks, (struct stack){ caller, location })
+               ? (stack_id)count
+               : fail(builder);
+}
+
+static location_id marker_location(struct builder *builder, const char *text, uint64_t address)
+{
+    string_id name = builder_string(builder, text);
+    module_id module = builder_module(builder, (struct module){ .kind = MODULE_MARKER });
+    function_id function = builder_function(builder, (struct function){ module, name, name, 0 });
+    frame_id frame = builder_frame(builder, (struct frame){ .function = function });
+    return builder_location(
+        builder, (struct location){ .address = address, .module = module, .frame = frame });
 }
 
 stack_id builder_truncated_root(struct builder *builder, enum truncation reason)
 {
-    string_id name = builder_string(builder, TRUNCATED_NAME);
-    module_id module = builder_module(builder, (struct module){ .kind = MODULE_MARKER });
-    function_id function = builder_function(builder, (struct function){ module, name, name, 0 });
-    frame_id frame = builder_frame(builder, (struct frame){ .function = function });
-    struct location marker = { .address = reason, .module = module, .frame = frame };
-    return builder_stack(builder, 0, builder_location(builder, marker));
+    return builder_stack(builder, 0, marker_location(builder, TRUNCATED_NAME, reason));
+}
+
+stack_id builder_marker(struct builder *builder, stack_id caller, const char *name)
+{
+    /* A location is known by its address, so each name needs one of its own. */
+    uint64_t address = (uint32_t)hash_bytes(name, strlen(name)) | UINT32_C(1) << 31;
+    return builder_stack(builder, caller, marker_location(builder, name, address));
 }
 
 process_id builder_process(struct builder *builder, struct process process)
@@ -156,8 +189,8 @@ process_id builder_process(struct builder *builder, struct process process)
 
 thread_id builder_thread(struct builder *builder, struct thread thread)
 {
-    return intern_row(builder, &builder->threads,
-                      KEYED(builder->profile->threads, sizeof thread, 0), &thread);
+    return intern_row(builder, &builder->threads, KEYED(builder->profile->threads, sizeof thread),
+                      &thread);
 }
 
 uint32_t builder_event(struct builder *builder, struct event event)
@@ -203,7 +236,7 @@ void builder_notice(struct builder *builder, const char *kind, const char *text,
     struct notice notice = { .kind = builder_string(builder, kind) };
     notice.text = builder_string(builder, text);
     notice.remedy = builder_string(builder, remedy);
-    intern_row(builder, &builder->notices, KEYED(builder->profile->notices, sizeof notice, 0),
+    intern_row(builder, &builder->notices, KEYED(builder->profile->notices, sizeof notice),
                &notice);
 }
 

@@ -33,6 +33,8 @@ void builder_rename(struct builder *builder, location_id location, frame_id fram
 stack_id builder_stack(struct builder *builder, stack_id caller, location_id location);
 /* The root for stacks that were cut for this reason. */
 stack_id builder_truncated_root(struct builder *builder, enum truncation reason);
+/* Adds a frame that is not code, such as RUNNABLE_NAME, to a stack, which may be 0. */
+stack_id builder_marker(struct builder *builder, stack_id caller, const char *name);
 process_id builder_process(struct builder *builder, struct process process); /* always a new row */
 thread_id builder_thread(struct builder *builder, struct thread thread);
 

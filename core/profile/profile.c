@@ -63,6 +63,30 @@ void profile_free(struct profile *profile)
     free(profile);
 }
 
+static size_t samples_memory(const struct samples *s)
+{
+#define CELL(column) (s->column ? sizeof *s->column : 0)
+    return s->capacity * (CELL(stack) + CELL(weight) + CELL(count) + CELL(time) + CELL(thread) +
+                          CELL(cpu) + CELL(duration) + CELL(fields));
+#undef CELL
+}
+
+size_t profile_memory(const struct profile *p)
+{
+#define ROOM(table) (p->table.capacity * sizeof *p->table.items)
+    size_t bytes = sizeof *p + ROOM(strings.entries) + ROOM(modules) + ROOM(functions) +
+                   ROOM(frames) + ROOM(locations) + ROOM(stacks) + ROOM(processes) + ROOM(threads) +
+                   ROOM(events) + ROOM(losses) + ROOM(thread_states) + ROOM(wakeups) +
+                   ROOM(counters) + ROOM(code) + ROOM(sources) + ROOM(notices) + ROOM(facts) +
+                   ROOM(renamed) + p->strings.room_size;
+#undef ROOM
+    vec_each(string, &p->strings.entries)
+        bytes += string->size + sizeof(uint64_t);
+    vec_each(event, &p->events)
+        bytes += samples_memory(&event->samples);
+    return bytes;
+}
+
 void profile_release(struct profile **profile)
 {
     profile_free(*profile);
@@ -124,12 +148,17 @@ int64_t profile_fact_number(const struct profile *profile, const char *key, int6
     return fact ? fact->number : absent;
 }
 
+frame_id profile_physical_frame(const struct profile *profile, location_id location)
+{
+    frame_id frame = profile->locations.items[location].frame;
+    while (profile->frames.items[frame].inlined_into)
+        frame = profile->frames.items[frame].inlined_into;
+    return frame;
+}
+
 function_id profile_physical_function(const struct profile *profile, location_id location)
 {
-    const struct frame *frame = &profile->frames.items[profile->locations.items[location].frame];
-    while (frame->inlined_into)
-        frame = &profile->frames.items[frame->inlined_into];
-    return frame->function;
+    return profile->frames.items[profile_physical_frame(profile, location)].function;
 }
 
 uint32_t profile_truncation(const struct profile *profile, location_id location)
@@ -140,4 +169,11 @@ uint32_t profile_truncation(const struct profile *profile, location_id location)
     function_id function = profile->frames.items[place->frame].function;
     const char *name = profile_string(profile, profile->functions.items[function].name);
     return strcmp(name, TRUNCATED_NAME) == 0 ? (uint32_t)place->address : 0;
+}
+
+bool profile_stack_is_cut(const struct profile *profile, stack_id stack)
+{
+    while (profile->stacks.items[stack].caller)
+        stack = profile->stacks.items[stack].caller;
+    return profile_truncation(profile, profile->stacks.items[stack].location) != 0;
 }

@@ -108,6 +108,18 @@ struct samples {
     string_id *fields;
 };
 
+/* The events of --wall, in nanoseconds. A row is a span of one thread that begins at its time and
+ * whose weight is its duration. The spans of a thread do not overlap, and those of wall-time add up
+ * to its life within the recording. */
+#define EVENT_OFF_CPU "off-cpu"
+#define EVENT_WALL_TIME "wall-time"
+
+/* Markers in their stacks. The first is a leaf; the others are roots. */
+#define RUNNABLE_NAME "[waiting for a CPU]"
+#define UNSEEN_WAIT_NAME "[blocked, stack not seen]"
+#define UNSEEN_RUN_NAME "[running, stack not seen]"
+#define GAP_NAME "[state not recorded]"
+
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNIT_COUNT "count"
 
@@ -135,9 +147,15 @@ enum thread_state_kind {
     THREAD_RUNNING = 1,
     THREAD_RUNNABLE = 2,
     THREAD_SLEEPING = 3,
-    THREAD_IO_WAIT = 4,
+    THREAD_IO_WAIT = 4, /* a sleep that no signal ends, which the kernel shows as D */
+    THREAD_UNKNOWN = 5, /* a gap: records were lost, or recording was paused */
 };
 
+/* The rows of one tid come in the order of time, and cover its life from when it was first
+ * seen, with no hole. Those of different tids are in no order. An interval may come in pieces, as
+ * it does when it is open at a flush or its thread is renamed: rows of one tid and kind that touch
+ * are one interval. The CPU is where the thread runs or last ran. The stack is that of a wait, or
+ * 0. */
 struct thread_state {
     int64_t time, duration;
     thread_id thread;
@@ -145,6 +163,7 @@ struct thread_state {
     stack_id stack;
 };
 
+/* A waker of 0 is an interrupt, or a task that was not recorded. */
 struct wakeup {
     int64_t time;
     thread_id waker, woken;
@@ -185,6 +204,10 @@ struct source_text {
     uint32_t flags;
 };
 
+/* A notice whose kind begins with IMPORT_WARNING is about the file, and commands print it. */
+#define IMPORT_WARNING "import_"
+#define MERGE_NOTICE "merge"
+
 /* Something the user should know that no table shows. The kind is a stable word for scripts. */
 struct notice {
     string_id kind, text, remedy;
@@ -198,6 +221,7 @@ struct fact {
 
 #define FACT_COMMAND "command" /* the command line, or the target in words */
 #define FACT_HOST "host"
+#define FACT_COMMIT "commit" /* of the git checkout that the program was run from */
 #define FACT_KERNEL "kernel"
 #define FACT_ARCH "arch"
 #define FACT_RECORDER "recorder" /* the program and version that wrote the profile */
@@ -210,12 +234,21 @@ struct fact {
 #define FACT_LOST_OF "lost_of:"        /* then an event's name: its part of the lost samples */
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
-#define FACT_KERNEL_SAMPLED "kernel_sampled"     /* 1 or 0 */
-#define FACT_PER_TASK "per_task"                 /* 1: each task has its own sampling timer */
-#define FACT_CPU_TIME_NS "cpu_time_ns"           /* used by the target, sampled or not */
-#define FACT_SYSTEM_TIME_NS "system_time_ns"     /* the part of that spent in the kernel */
+#define FACT_KERNEL_SAMPLED "kernel_sampled" /* 1 or 0 */
+#define FACT_PER_TASK "per_task"             /* 1: each task has its own sampling timer */
+#define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */
+#define FACT_SYSTEM_TIME_NS "system_time_ns" /* the part of that spent in the kernel */
+#define FACT_ALL_SWITCHES                                                              \
+    "all_switches"             /* 1: of every task, so a CPU with none running is idle \
+                                */
+#define FACT_WAKEUPS "wakeups" /* 1: recorded; without them a sleep lasts until the thread runs */
+#define FACT_SWITCH_CPUS "switch_cpus" /* 0: not recorded, so every thread state has CPU 0 */
+#define FACT_LOST_WAIT_STACKS "lost_wait_stacks" /* taken at a switch, but never stored */
 #define FACT_CODE_LIMIT_BYTES "code_limit_bytes" /* the most that was to be embedded; may be 0 */
 #define FACT_SOURCE_LIMIT_BYTES "source_limit_bytes"
+#define FACT_IMPORTED_FROM "imported_from" /* the importer's name */
+/* For a format that counts no samples: what stands for one, such as "line". */
+#define FACT_SAMPLE_IS "sample_is"
 
 /* Whether the file that a profile was read from was whole. */
 enum profile_ending {
@@ -247,6 +280,8 @@ struct profile {
     VEC(struct fact) facts;
 
     u32_vec renamed; /* locations in the order they were named again; may repeat */
+    /* It was converted just now from a file of the user's, so the paths in it may be opened. */
+    bool is_local_import;
     enum profile_ending ending;
     uint64_t ending_offset; /* unless whole: the bytes of the file that were used */
 };
@@ -255,6 +290,9 @@ struct profile {
 struct profile *profile_new(void);
 void profile_free(struct profile *profile);     /* accepts NULL */
 void profile_release(struct profile **profile); /* for SCOPED */
+
+/* About how many bytes it takes. */
+size_t profile_memory(const struct profile *profile);
 
 /* Valid until the profile is freed. */
 static inline const char *profile_string(const struct profile *profile, string_id id)
@@ -283,8 +321,10 @@ const struct fact *profile_fact(const struct profile *profile, const char *key);
 const char *profile_fact_text(const struct profile *profile, const char *key); /* or "" */
 int64_t profile_fact_number(const struct profile *profile, const char *key, int64_t absent);
 
-/* The outermost function at a location. */
+/* The outermost frame at a location, and its function. */
+frame_id profile_physical_frame(const struct profile *profile, location_id location);
 function_id profile_physical_function(const struct profile *profile, location_id location);
 
 /* An enum truncation if the location is a [truncated] marker, else 0. */
 uint32_t profile_truncation(const struct profile *profile, location_id location);
+bool profile_stack_is_cut(const struct profile *profile, stack_id stack); /* its root is one */

@@ -18,7 +18,7 @@ static bool expand_stacks(struct call_tree *tree, const transform_list *transfor
 }
 
 /* Parents precede children already. Subtree sizes then give each node its place. */
-static bool renumber_in_preorder(struct call_tree *tree)
+bool call_tree_renumber(struct call_tree *tree)
 {
     struct call_node *nodes = tree->nodes.items;
     size_t count = tree->nodes.count;
@@ -94,8 +94,9 @@ static bool tally_rows(struct call_tree *tree, unsigned grouping)
             if (node_of[row] != node && !vec_push(&tree->tallies, (struct tally){ node_of[row] }))
                 return false;
             node = node_of[row];
-            amount_add(&vec_last(&tree->tallies).amount, amount_at(samples, row));
-            amount_add(&group->total, amount_at(samples, row));
+            struct amount amount = spans_amount(&tree->spans, row);
+            amount_add(&vec_last(&tree->tallies).amount, amount);
+            amount_add(&group->total, amount);
         }
         group->end_tally = (uint32_t)tree->tallies.count;
         amount_add(&tree->total, group->total);
@@ -103,18 +104,26 @@ static bool tally_rows(struct call_tree *tree, unsigned grouping)
     return true;
 }
 
+bool call_tree_select(struct call_tree *tree, const struct profile *profile,
+                      const struct selection *selection, struct amount *whole, struct error *err)
+{
+    tree->profile = profile;
+    if (!spans_select(&tree->spans, profile, selection, whole, err))
+        return false;
+    tree->event = tree->spans.event;
+    return true;
+}
+
 bool call_tree_expand(struct call_tree *tree, const struct profile *profile,
                       const struct selection *selection, enum call_detail detail, struct error *err)
 {
     struct amount whole_event;
-    tree->profile = profile;
-    tree->event = selection_event(selection, profile, err);
-    if (!tree->event || !event_total(profile, tree->event, &whole_event, err))
+    if (!call_tree_select(tree, profile, selection, &whole_event, err))
         return false;
     return (selection_rows_untransformed(selection, profile, tree->event, &tree->rows) ||
             error_no_memory(err)) &&
            expand_stacks(tree, &selection->transforms, detail, err) &&
-           (renumber_in_preorder(tree) || error_no_memory(err));
+           (call_tree_renumber(tree) || error_no_memory(err));
 }
 
 bool call_tree_build(struct call_tree *tree, const struct profile *profile,
@@ -132,6 +141,7 @@ void call_tree_free(struct call_tree *tree)
     vec_free(&tree->groups);
     vec_free(&tree->rows);
     vec_free(&tree->tallies);
+    spans_free(&tree->spans);
 }
 
 bool call_tree_refuse_negative(const struct call_tree *tree, const char *drawing, struct error *err)
@@ -191,6 +201,10 @@ void call_tree_write_self_and_total(const struct call_tree *tree, struct json_wr
     jw_int(json, "total_samples", total.samples);
     jw_double(json, "self_share", call_tree_share(tree, self));
     jw_double(json, "total_share", call_tree_share(tree, total));
+    if (tree->spans.states) {
+        jw_int(json, "self_waiting", self.waiting);
+        jw_int(json, "total_waiting", total.waiting);
+    }
 }
 
 void call_tree_write_heading(const struct call_tree *tree, struct json_writer *json)

@@ -7,6 +7,7 @@
 
 #include "core/base/json_writer.h"
 #include "core/query/groups.h"
+#include "core/query/spans.h"
 #include "core/query/stack_tree.h"
 
 /* The samples of one group whose stacks end at one node. */
@@ -18,7 +19,7 @@ struct tally {
 /* Zero-initialise it. It borrows from the profile, which must not change meanwhile. */
 struct call_tree {
     const struct profile *profile;
-    const struct event *event;
+    const struct event *event; /* that of `spans` */
     struct amount total;
     bool has_negative_weight;
     call_nodes nodes;      /* in preorder, so a node's subtree is the range from itself to `end` */
@@ -26,6 +27,7 @@ struct call_tree {
     call_groups groups;    /* those with selected samples */
     u32_vec rows;          /* the selected rows of the event, by group */
     VEC(struct tally) tallies; /* by group, then by node */
+    struct spans spans;
 };
 
 /* `grouping` holds enum grouping bits, whose columns need not exist. */
@@ -36,6 +38,14 @@ bool call_tree_build(struct call_tree *tree, const struct profile *profile,
 bool call_tree_expand(struct call_tree *tree, const struct profile *profile,
                       const struct selection *selection, enum call_detail detail, struct error *err)
     MUST_CHECK;
+/* The first step of that: sets `profile`, `event` and `spans`, and gives the whole event's amount.
+ */
+bool call_tree_select(struct call_tree *tree, const struct profile *profile,
+                      const struct selection *selection, struct amount *whole, struct error *err)
+    MUST_CHECK;
+/* For a tree made by hand: puts `nodes`, as a stack tree has them, in preorder, and rewrites the
+ * nodes that `node_of_stack` names. False when memory runs out. */
+bool call_tree_renumber(struct call_tree *tree) MUST_CHECK;
 void call_tree_free(struct call_tree *tree);
 
 /* For what draws weights as widths, named by `drawing`: fails if any selected weight is negative.
@@ -56,7 +66,8 @@ static inline uint32_t call_tree_node_of_row(const struct call_tree *tree, uint3
 void call_tree_write_heading(const struct call_tree *tree, struct json_writer *json);
 void call_tree_write_amount(const struct call_tree *tree, struct json_writer *json, const char *key,
                             struct amount amount);
-/* The members self_weight, total_weight, and the same for samples and shares. */
+/* The members self_weight, total_weight, and the same for samples, shares and, where it is
+ * known, waiting. */
 void call_tree_write_self_and_total(const struct call_tree *tree, struct json_writer *json,
                                     struct amount self, struct amount total);
 /* Of the tree's weight; 0 if that is. */

@@ -1,6 +1,6 @@
 /* One function's direct callers and callees. docs/api.md describes the parameters and the reply. */
 #pragma once
 
-#include "core/query/views.h"
+#include "core/query/answer.h"
 
 view_answer callers_answer;

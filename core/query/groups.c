@@ -1,7 +1,7 @@
 #include "core/query/groups.h"
 
-static struct group_key key_of(const struct profile *profile, unsigned grouping, thread_id id,
-                               uint32_t cpu)
+struct group_key group_key_of(const struct profile *profile, unsigned grouping, thread_id id,
+                              uint32_t cpu)
 {
     const struct thread *thread = &profile->threads.items[id];
     const struct process *process = &profile->processes.items[thread->process];
@@ -26,7 +26,7 @@ bool group_rows(const struct profile *profile, const struct event *event, unsign
         uint32_t cpu = cpus ? cpus[*row] : 0;
         uint32_t group = map_get(&known, pair_key(thread, cpu));
         if (group == MAP_ABSENT) {
-            struct group_key key = key_of(profile, grouping, thread, cpu);
+            struct group_key key = group_key_of(profile, grouping, thread, cpu);
             group = interner_add(&keys, &key, sizeof key);
             if (group == MAP_ABSENT || !map_put(&known, pair_key(thread, cpu), group) ||
                 (group == groups->count && !vec_push(groups, (struct call_group){ .key = key })))

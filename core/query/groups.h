@@ -29,6 +29,9 @@ struct call_group {
 
 typedef VEC(struct call_group) call_groups;
 
+struct group_key group_key_of(const struct profile *profile, unsigned grouping, thread_id id,
+                              uint32_t cpu);
+
 /* Fills `groups` with their keys and latest threads, in the order first met, and sets
  * group_of_row[row] for each of the rows. False when memory runs out. */
 bool group_rows(const struct profile *profile, const struct event *event, unsigned grouping,

@@ -1,7 +1,9 @@
 #include "core/query/selection.h"
 
+#include "core/query/name_list.h"
 #include "core/query/operand.h"
 #include "core/query/reshape.h"
+#include "core/query/wall_events.h"
 
 #include <errno.h>
 #include <math.h>
@@ -99,11 +101,10 @@ bool event_require(const struct event *event, enum sample_column column, const c
 static const struct event *find_event(const struct profile *profile, const char *name,
                                       struct error *err)
 {
+    if (!name && profile->events.count)
+        return default_event(profile);
     vec_each(event, &profile->events)
-        if (!name && event->samples.rows)
-            return event;
-    vec_each(event, &profile->events)
-        if (!name || strcmp(profile_string(profile, event->name), name) == 0)
+        if (name && strcmp(profile_string(profile, event->name), name) == 0)
             return event;
     error_set(err, EINVAL, "this profile has no event '%.100s'; it has", name ? name : "");
     vec_each(event, &profile->events)
@@ -131,7 +132,7 @@ const struct event *selection_event(const struct selection *selection,
     return usable ? event : NULL;
 }
 
-static bool allows_id(const id_ranges *ranges, uint32_t id)
+bool selection_allows_id(const id_ranges *ranges, uint32_t id)
 {
     vec_each(range, ranges)
         if (id >= range->first && id <= range->last)
@@ -139,27 +140,14 @@ static bool allows_id(const id_ranges *ranges, uint32_t id)
     return ranges->count == 0;
 }
 
-/* The name may itself hold commas. */
-static bool list_holds(const char *list, const char *name)
-{
-    size_t length = strlen(name);
-    for (const char *at = list;; at++) {
-        if (strncmp(at, name, length) == 0 && (at[length] == ',' || !at[length]))
-            return true;
-        at = strchr(at, ',');
-        if (!at)
-            return false;
-    }
-}
-
-static bool allows_thread(const struct selection *selection, const struct profile *profile,
-                          const struct thread *thread)
+bool selection_allows_thread(const struct selection *selection, const struct profile *profile,
+                             const struct thread *thread)
 {
     bool named = selection->comms.count == 0;
     vec_each(list, &selection->comms)
-        named = named || list_holds(*list, profile_string(profile, thread->name));
-    return named && allows_id(&selection->tids, thread->tid) &&
-           allows_id(&selection->pids, profile->processes.items[thread->process].pid);
+        named = named || name_list_has(*list, profile_string(profile, thread->name));
+    return named && selection_allows_id(&selection->tids, thread->tid) &&
+           selection_allows_id(&selection->pids, profile->processes.items[thread->process].pid);
 }
 
 bool selection_rows_untransformed(const struct selection *selection, const struct profile *profile,
@@ -171,13 +159,13 @@ bool selection_rows_untransformed(const struct selection *selection, const struc
         return false;
     bool by_thread = filters_threads(selection);
     for (size_t id = 0; by_thread && id < profile->threads.count; id++)
-        allowed[id] = allows_thread(selection, profile, &profile->threads.items[id]);
+        allowed[id] = selection_allows_thread(selection, profile, &profile->threads.items[id]);
     for (uint32_t row = 0; row < s->rows; row++) {
-        if (selection->timed && (s->time[row] < selection->from || s->time[row] >= selection->to))
+        if (selection->timed && !selection_allows_time(selection, s->time[row]))
             continue;
         if (by_thread && !allowed[s->thread[row]])
             continue;
-        if (!selection->cpus.count || allows_id(&selection->cpus, s->cpu[row]))
+        if (!selection->cpus.count || selection_allows_id(&selection->cpus, s->cpu[row]))
             rows->items[rows->count++] = row;
     }
     return true;

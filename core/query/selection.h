@@ -10,7 +10,7 @@ struct id_range {
 
 typedef VEC(struct id_range) id_ranges;
 
-/* Zero-initialised means every sample of the first event that has any. An empty list allows
+/* Zero-initialised means every sample of the default event. An empty list allows
  * anything. */
 struct selection {
     const char *event;
@@ -29,17 +29,20 @@ void selection_free(struct selection *selection);
 
 struct amount {
     int64_t weight, samples;
+    int64_t waiting; /* the part of the weight spent off a CPU, where that is known: see spans.h */
 };
 
 static inline void amount_add(struct amount *sum, struct amount more)
 {
     sum->weight += more.weight;
     sum->samples += more.samples;
+    sum->waiting += more.waiting;
 }
 
-static inline struct amount amount_at(const struct samples *samples, size_t row)
+/* A part of a span has weight but may count nothing, so neither number tells alone. */
+static inline bool amount_is_some(struct amount amount)
 {
-    return (struct amount){ samples->weight[row], samples_count_at(samples, row) };
+    return amount.samples || amount.weight;
 }
 
 /* Fails with ERANGE unless the sum of any of the event's rows fits, so that no later sum needs
@@ -52,12 +55,23 @@ bool event_total(const struct profile *profile, const struct event *event, struc
 const struct event *selection_event(const struct selection *selection,
                                     const struct profile *profile, struct error *err);
 /* Fills an empty list with the numbers of the event's selected rows, less those that a transform
- * drops. The event is selection_event's. False when memory runs out. */
+ * drops. The event is that of a struct spans. False when memory runs out. */
 bool selection_rows(const struct selection *selection, const struct profile *profile,
                     const struct event *event, u32_vec *rows) MUST_CHECK;
 /* The same, as if there were no transforms. */
 bool selection_rows_untransformed(const struct selection *selection, const struct profile *profile,
                                   const struct event *event, u32_vec *rows) MUST_CHECK;
+
+/* An empty list allows any. */
+bool selection_allows_id(const id_ranges *ranges, uint32_t id);
+/* By pid, tid and comm. */
+bool selection_allows_thread(const struct selection *selection, const struct profile *profile,
+                             const struct thread *thread);
+
+static inline bool selection_allows_time(const struct selection *selection, int64_t time)
+{
+    return !selection->timed || (time >= selection->from && time < selection->to);
+}
 
 /* Fails with EINVAL, naming `purpose`, if the event lacks the column. */
 bool event_require(const struct event *event, enum sample_column column, const char *purpose,

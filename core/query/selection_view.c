@@ -5,32 +5,38 @@
 #include "core/query/idle.h"
 #include "core/query/reshape.h"
 
+#include <errno.h>
+
 struct step {
     struct transform transform;
     function_id subject;
     struct amount left;
+    const char *name;
 };
 
-static struct amount sum_of_rows(const struct samples *samples, const u32_vec *rows)
+static struct amount sum_of_rows(const struct call_tree *sums)
 {
     struct amount sum = { 0 };
-    vec_each(row, rows)
-        amount_add(&sum, amount_at(samples, *row));
+    vec_each(row, &sums->rows)
+        amount_add(&sum, spans_amount(&sums->spans, *row));
     return sum;
 }
 
-/* The function's name even if no selected stack has it. A hashed path then has none. */
+/* The function's name even if no selected stack has it. A hashed path then has none. NULL when
+ * memory runs out. */
 static const char *name_of_operand(const struct profile *profile, const struct step *step)
 {
     enum transform_operand kind = transform_specs[step->transform.kind].operand;
     SCOPED(vec_release) u32_vec named = { 0 };
-    struct error ignored;
+    struct error failure = { 0 };
     function_id function = step->subject;
     if (kind == OPERAND_MODULE || kind == OPERAND_NONE)
         return step->transform.operand;
     if (function == NO_NODE &&
-        function_ref_find(profile, step->transform.operand, &named, &ignored))
+        function_ref_find(profile, step->transform.operand, &named, &failure))
         function = named.items[0];
+    if (failure.code == ENOMEM)
+        return NULL;
     return function == NO_NODE ? ""
                                : profile_string(profile, profile->functions.items[function].name);
 }
@@ -41,7 +47,7 @@ static void write_step(const struct call_tree *sums, struct json_writer *json,
     jw_object(json, NULL);
     jw_string(json, "kind", transform_specs[step->transform.kind].name);
     jw_string(json, "operand", step->transform.operand);
-    jw_string(json, "name", name_of_operand(sums->profile, step));
+    jw_string(json, "name", step->name);
     call_tree_write_amount(sums, json, "total", step->left);
     jw_end_object(json);
 }
@@ -56,14 +62,13 @@ bool selection_answer(const struct profile *profile, struct params *params, stru
     struct amount whole;
     if (!selection_parse(&selection, params, err) || !params_refuse_rest(params, err))
         return false;
-    sums.event = selection_event(&selection, profile, err);
-    if (!sums.event || !event_total(profile, sums.event, &whole, err))
+    if (!call_tree_select(&sums, profile, &selection, &whole, err))
         return false;
     const struct samples *samples = &sums.event->samples;
     if (!selection_rows_untransformed(&selection, profile, sums.event, &sums.rows) ||
         (selection.transforms.count && !stack_tree_expand(&stacks, samples, &sums.rows, false)))
         return error_no_memory(err);
-    struct amount filtered = sums.total = sum_of_rows(samples, &sums.rows);
+    struct amount filtered = sums.total = sum_of_rows(&sums);
     vec_each(transform, &selection.transforms) {
         struct step step = { *transform };
         if (!reshape_apply(&stacks, *transform, &step.subject, err))
@@ -71,8 +76,9 @@ bool selection_answer(const struct profile *profile, struct params *params, stru
         stack_tree_keep_rows(&stacks, samples, &sums.rows);
         if (transform->kind == TRANSFORM_NO_IDLE)
             rows_drop_idle(profile, samples, &sums.rows);
-        step.left = sums.total = sum_of_rows(samples, &sums.rows);
-        if (!vec_push(&steps, step))
+        step.left = sums.total = sum_of_rows(&sums);
+        step.name = name_of_operand(profile, &step);
+        if (!step.name || !vec_push(&steps, step))
             return error_no_memory(err);
     }
 

@@ -18,7 +18,7 @@ const folder = scratch();
 const file = join(folder, "perf.data");
 const options = { cwd: folder, env: { HOME: folder }, timeout: 1_800_000 }; // perf keeps a cache
 
-const toFolded = [hearthPath, "export", "-i", file, "--format", "folded", "-o", "-"];
+const exportTo = (format) => [hearthPath, "export", "-i", file, "--format", format, "-o", "-"];
 const perfScript = ["perf", "script", "-i", file];
 const samplyImport = () => [
   which("samply") || fromCondaForge("samply", "samply") || "samply",
@@ -79,14 +79,16 @@ function repeatSamples(wanted) {
 }
 
 /** Each peer is { name, command, cpuAim, memoryAim }. */
-function compare(title, peers) {
+function compare(title, format, peers) {
   const present = peers.filter(({ name, command }) => {
     const missing = lacks(command[0]);
     if (missing) console.log(`\n${title}: ${name} is left out, since it ${missing}`);
     return !missing;
   });
   const rounds = Array.from({ length: ROUNDS }, () =>
-    [toFolded, ...present.map((peer) => peer.command)].map((command) => measure(command, options)),
+    [exportTo(format), ...present.map((peer) => peer.command)].map((command) =>
+      measure(command, options),
+    ),
   );
   present.forEach(({ name, cpuAim, memoryAim }, i) => {
     const pairsOf = (figure) => rounds.map((round) => [figure(round[0]), figure(round[i + 1])]);
@@ -95,26 +97,30 @@ function compare(title, peers) {
       { name: "memory", unit: "MB", aim: memoryAim, pairs: pairsOf((cost) => cost.peakKb / 1024) },
     ]);
   });
-  rmSync(file);
 }
 
 function framePointers() {
   const program = compile("many_stacks.c", ["-O2", "-g", "-fno-omit-frame-pointer"]);
   record(["-g", "-c", "40000"], `${program} 6000 & ${program} 6000; wait`);
   repeatSamples(1_000_000);
-  compare(`${sampleCount()} samples with frame pointers, to folded stacks`, [
-    { name: "samply import", command: samplyImport(), cpuAim: 1 / 4, memoryAim: 1 },
+  const title = `${sampleCount()} samples with frame pointers`;
+  compare(`${title}, to an SVG flamegraph`, "svg", [
+    { name: "samply import", command: samplyImport(), cpuAim: 1 / 10, memoryAim: 1 },
+  ]);
+  compare(`${title}, to folded stacks`, "folded", [
     { name: "perf script", command: perfScript, cpuAim: 1 / 6 },
   ]);
+  rmSync(file);
 }
 
 function stackCopies() {
   const source = join(projectRoot, "examples/photo_index.cpp");
   record(["--call-graph", "dwarf", "-F", "9999"], `g++ -O2 -c -o /dev/null ${source}`);
   const command = [...samplyImport(), "--unstable-presymbolicate"];
-  compare(`${sampleCount()} samples of g++ with copies of stacks, to folded stacks`, [
+  compare(`${sampleCount()} samples of g++ with copies of stacks, to folded stacks`, "folded", [
     { name: "samply import, with names", command, cpuAim: 1 },
   ]);
+  rmSync(file);
 }
 
 export function importing() {

@@ -1,13 +1,31 @@
 // Runs the benchmarks named on the command line, or all of them. docs/performance.md has the method.
 import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
+import { comparing } from "./comparing.js";
 import { importing } from "./importing.js";
-import { recording, startup } from "./recording.js";
+import { compiler, recording, startup } from "./recording.js";
 import { report } from "./report.js";
+import { sampling } from "./sampling.js";
 import { stacks } from "./stacks.js";
+import { team } from "./team.js";
+import { timechart } from "./timechart.js";
 import { viewer } from "./viewer.js";
+import { waiting } from "./waiting.js";
 
-const benchmarks = { recording, stacks, startup, viewer, importing, report };
+const benchmarks = {
+  recording,
+  compiler,
+  sampling,
+  stacks,
+  startup,
+  viewer,
+  importing,
+  report,
+  waiting,
+  timechart,
+  team,
+  comparing,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));

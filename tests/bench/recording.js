@@ -1,31 +1,19 @@
 // What a recording costs, beside `perf record --call-graph dwarf` on the same work.
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import {
-  hearthPath,
-  perfChainsAllowed,
-  projectRoot,
-  scratch,
-  workloadPath,
-} from "../support/hearth.js";
+import { check, hearthPath, projectRoot, workloadPath } from "../support/hearth.js";
 import { measure, printRatios, ROUNDS } from "./measure.js";
+import { env, folder, hearthAt, info, ourFile, perfAt, perfFile } from "./recorders.js";
 
-const PATIENCE_MS = 90_000; // `perf script` takes minutes on a compiler
-const folder = scratch();
-const ourFile = join(folder, "profile.hearth");
-const perfFile = join(folder, "perf.data");
-const sampling = ["-q", "-e", "cpu-clock", "-F", "999"];
-const hearthRecord = [hearthPath, "record", ...sampling, "-o", ourFile, "--"];
-const bareRecord = [...hearthRecord.slice(0, -1), "--no-code", "--no-source", "--"];
-const perfStacks = ["--call-graph", "dwarf", ...perfChainsAllowed];
-const perfRecord = ["perf", "record", ...sampling, ...perfStacks, "-o", perfFile, "--"];
-const env = { HOME: folder }; // perf keeps a cache there
+const PATIENCE_MS = 60_000; // `perf script` takes minutes on a compiler
+const bare = ["--no-code", "--no-source"];
+const hearthRecord = [...hearthAt(999), "--"];
+const bareRecord = [...hearthAt(999), ...bare, "--"];
+const perfRecord = [...perfAt(999), "--"];
 
-const programs = {
-  sqlite3: `sqlite3 -cmd '.parameter set @rows 150000' < ${workloadPath("queries.sql")}`,
-  python3: `/usr/bin/python3 ${workloadPath("library_mix.py")} 2`,
-  "g++": `g++ -O2 -c -o /dev/null ${join(projectRoot, "examples/photo_index.cpp")}`,
-};
+const example = join(projectRoot, "examples/photo_index.cpp");
+const compileExample = `g++ -O2 -c -o /dev/null ${example}`;
+const kilobytes = (file) => statSync(file).size / 1024;
 
 /** Repeats the script as often as fits in ten seconds. */
 function tenSecondsOf(script) {
@@ -35,34 +23,74 @@ function tenSecondsOf(script) {
 
 function cost(recorder, command, file, reader) {
   const { ownCpu, peakKb } = measure([...recorder, ...command], { env });
-  const figures = { size: statSync(file).size / 1024, memory: peakKb / 1024 };
+  const figures = { size: kilobytes(file), memory: peakKb / 1024 };
   figures.cpu = ownCpu + measure(reader, { env }).allCpu;
   rmSync(file);
   return figures;
 }
 
+function programRows(program, script, { format = "folded", aim = 1 / 5 } = {}) {
+  const reader = [hearthPath, "export", "-i", ourFile, "--format", format, "-o", "-"];
+  const command = tenSecondsOf(script);
+  const bareSize = cost(bareRecord, command, ourFile, reader).size;
+  const rounds = [];
+  for (const began = Date.now(); rounds.length < ROUNDS && Date.now() - began < PATIENCE_MS; ) {
+    rounds.push([
+      cost(hearthRecord, command, ourFile, reader),
+      cost(perfRecord, command, perfFile, ["perf", "script", "-i", perfFile]),
+    ]);
+  }
+  const pairsOf = (figure) => rounds.map((round) => round.map((side) => side[figure]));
+  const barePairs = pairsOf("size").map(([, theirs]) => [bareSize, theirs]);
+  return [
+    { name: `${program}: file size`, unit: "KB", aim: 1 / 100, pairs: barePairs },
+    { name: `${program}: with code and source`, unit: "KB", pairs: pairsOf("size") },
+    { name: `${program}: CPU to ${format}`, unit: "s", aim, pairs: pairsOf("cpu") },
+    { name: `${program}: recorder memory`, unit: "MB", aim: 1, pairs: pairsOf("memory") },
+  ];
+}
+
+const TEN_SECONDS = "Ten seconds of a real program at 999 Hz";
+
+function programs() {
+  const photoIndex = join(folder, "photo_index");
+  check("g++", ["-O2", "-g", "-pthread", example, "-o", photoIndex]);
+  const queries = workloadPath("queries.sql");
+  printRatios(TEN_SECONDS, "perf", [
+    ...programRows("sqlite3", `sqlite3 -cmd '.parameter set @rows 150000' < ${queries}`),
+    ...programRows("python3", `/usr/bin/python3 ${workloadPath("library_mix.py")} 2`),
+    ...programRows("C++", photoIndex, { format: "svg", aim: 1 / 20 }),
+  ]);
+}
+
+export function compiler() {
+  printRatios(TEN_SECONDS, "perf", programRows("g++", compileExample));
+}
+
+/** The three recorders attach to one process, so they see the same minute. */
+function oneMinute() {
+  const bareFile = join(folder, "bare.hearth");
+  const loop = `sleep 3; timeout 60 sh -c 'while :; do ${compileExample}; done'`;
+  const recorders = [[...hearthAt(999, { file: bareFile }), ...bare], hearthAt(999), perfAt(999)];
+  const attach = recorders.map(
+    (words) => `${words.map((word) => `'${word}'`).join(" ")} -p $work &`,
+  );
+  const script = `(${loop}; true) & work=$!; ${attach.join(" ")} wait`;
+  check("sh", ["-c", script], { env: { ...env, TMPDIR: folder }, timeout: 300_000 });
+  const row = (name, file, aim) => {
+    if (!info(file).finished) throw new Error(`${file} is not a whole recording`);
+    return { name, unit: "KB", aim, pairs: [[kilobytes(file), kilobytes(perfFile)]] };
+  };
+  printRatios("One minute of g++ at 999 Hz", "perf", [
+    row("file size", bareFile, 1 / 300),
+    row("with code and source", ourFile),
+  ]);
+  rmSync(perfFile);
+}
+
 export function recording() {
-  const toFolded = [hearthPath, "export", "-i", ourFile, "--format", "folded", "-o", "-"];
-  const rows = Object.entries(programs).flatMap(([program, script]) => {
-    const command = tenSecondsOf(script);
-    const rounds = [];
-    for (const began = Date.now(); rounds.length < ROUNDS && Date.now() - began < PATIENCE_MS; ) {
-      rounds.push([
-        cost(hearthRecord, command, ourFile, toFolded),
-        cost(perfRecord, command, perfFile, ["perf", "script", "-i", perfFile]),
-        cost(bareRecord, command, ourFile, toFolded),
-      ]);
-    }
-    const pairsOf = (figure, ours = 0) =>
-      rounds.map((round) => [round[ours][figure], round[1][figure]]);
-    return [
-      { name: `${program}: file size`, unit: "KB", aim: 1 / 100, pairs: pairsOf("size", 2) },
-      { name: `${program}: with code and source`, unit: "KB", pairs: pairsOf("size") },
-      { name: `${program}: CPU to stacks`, unit: "s", aim: 1 / 5, pairs: pairsOf("cpu") },
-      { name: `${program}: recorder memory`, unit: "MB", aim: 1, pairs: pairsOf("memory") },
-    ];
-  });
-  printRatios("Ten seconds of a real program at 999 Hz", "perf", rows);
+  programs();
+  oneMinute();
 }
 
 export function startup() {

@@ -61,9 +61,10 @@ describe("files", { skip }, () => {
     await viewer.click("Open");
     const file = (name) => ({ name, mimeType: "", buffer: readFileSync(path) });
     await (await choosing).setFiles([file("a"), file("b")]);
-    await viewer.click("Remove a");
+    await viewer.click("Delete a");
+    await viewer.click("Delete");
     await page.getByRole("link", { name: "a", exact: true }).waitFor({ state: "detached" });
-    assert.deepEqual(await page.locator("td a").allInnerTexts(), ["odd.hearth", "b"]);
+    assert.deepEqual(await page.locator("td a.open").allInnerTexts(), ["odd.hearth", "b"]);
 
     const drop = await drag(
       viewer,

@@ -68,6 +68,24 @@ describe("the page around the views", { skip }, () => {
     }
   });
 
+  test("a browser that blocks storage signs in for one page, and is told so", async (t) => {
+    const viewer = await open(t);
+    const { page } = viewer;
+    await page.addInitScript(() =>
+      Object.defineProperty(window, "localStorage", {
+        get() {
+          throw new DOMException("blocked", "SecurityError");
+        },
+      }),
+    );
+    await page.goto(new URL("/?view=report", server.url).href);
+    await page.getByText("each page will ask again").waitFor();
+    await page.getByLabel("Token or URL").fill(server.url);
+    await viewer.click("Sign in");
+    assert.equal((await viewer.column("symbol"))[0], "leaf");
+    assert.equal(await page.evaluate(() => history.state?.token), undefined);
+  });
+
   test("the code that a browser is started with signs it in", async (t) => {
     const args = ["serve", "--listen", "127.0.0.1:0", file];
     const noted = join(scratch(), "url");

@@ -243,6 +243,7 @@ test("doctor gives the command that lifts each limit", { skip: unlimited }, () =
   assert.equal(found["kernel stacks"].fix, "sudo sysctl kernel.perf_event_paranoid=1");
   assert.equal(found["whole machine"].fix, "sudo sysctl kernel.perf_event_paranoid=0");
   assert.match(found["kernel names"].fix, /kptr_restrict=0/);
+  assert.match(found["kernel names"].text, /perf_event_paranoid 2/);
   assert.ok(found.tracepoints.limited);
 
   const cramped = run("sh", ["-c", `ulimit -l 0; ${hearthPath} doctor`], ordinaryUser.options);

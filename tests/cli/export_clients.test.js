@@ -9,12 +9,17 @@ import Ajv from "ajv";
 import { serveFile } from "../support/api.js";
 import { launchBrowser, openPage, skip } from "../support/browser.js";
 import {
+  firstThreadFunctions,
+  loadInFirefoxProfiler,
+  loadInTraceViewer,
+  pprofTop,
+} from "../support/export_clients.js";
+import {
   check,
   compile,
   hearthOk,
   lacks,
   projectRoot,
-  run,
   scratch,
   workloadPath,
 } from "../support/hearth.js";
@@ -54,19 +59,6 @@ function exported(format, name, ...flags) {
   const file = join(scratch(), name);
   hearthOk(["export", "-i", path, "--format", format, "-o", file, ...flags]);
   return file;
-}
-
-/** Loads the file in Mozilla's profiler-cli, and gives a function that asks it questions. */
-function loadInFirefoxProfiler(t, file) {
-  const cli = join(projectRoot, "node_modules/.bin/profiler-cli");
-  const env = { PROFILER_CLI_SESSION_DIR: scratch(), PROFILER_CLI_NO_SYMBOLICATE: "1" };
-  const command = (runner, ...args) => runner(cli, [...args, "--session", "s"], { env });
-  t.after(() => command(run, "stop"));
-  // Its daemon sometimes misses its own limit for starting.
-  for (let tries = 1; command(tries < 8 ? run : check, "load", file).status !== 0; tries++) {
-    command(run, "stop");
-  }
-  return (...args) => JSON.parse(command(check, ...args, "--json").stdout);
 }
 
 test("the Firefox Profiler shows every thread's exact counts", (t) => {
@@ -186,28 +178,12 @@ test("speedscope shows the exact counts, and reads script's text", { skip }, asy
 test("the Firefox Profiler counts every sample of script's text", (t) => {
   const ask = loadInFirefoxProfiler(t, scriptText("--comms", "odd_names"));
   const stacks = foldedStacks(path, "--value", "samples", ...mainThread);
-  const { functions } = ask(
-    "thread",
-    "functions",
-    "--thread",
-    "t-0",
-    "--limit",
-    "0",
-    "--include-idle",
-  );
+  const functions = firstThreadFunctions(ask);
   for (const name of FUNCTIONS) {
     const { selfSamples, totalSamples } = functions.find((each) => each.name === name);
     assert.deepEqual({ self: selfSamples, total: totalSamples }, valuesOf(stacks, name), name);
   }
 });
-
-/** The rows of `go tool pprof -top`, as { name, self, total }. */
-function pprofTop(file, ...flags) {
-  const options = ["-top", "-symbolize=none", "-nodefraction=0", "-unit=ns", ...flags];
-  const { stdout } = check("go", ["tool", "pprof", ...options, file], { env: { HOME: scratch() } });
-  const rows = stdout.matchAll(/^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)(?:ns)? +\S+% +(.*)$/gm);
-  return Array.from(rows, ([, self, total, name]) => ({ name, self: +self, total: +total }));
-}
 
 test("pprof shows exact weights, inlines, lines and threads", { skip: lacks("go") }, () => {
   const file = exported("pprof", "p.pb.gz");
@@ -235,24 +211,8 @@ test("pprof shows exact weights, inlines, lines and threads", { skip: lacks("go"
   });
 });
 
-// Debian's Chromium lacks chrome://tracing, so this is the trace viewer of its DevTools.
 test("Chromium's trace viewer finds every sample in nested slices", { skip }, async (t) => {
-  const browser = await launchBrowser();
-  t.after(() => browser.close());
-  const { page } = await openPage(browser);
-  await page.goto("devtools://devtools/bundled/trace_app.html", { waitUntil: "commit" });
-  const text = readFileSync(exported("trace", "p.json"), "utf8");
-  const threads = await page.evaluate(async (text) => {
-    const { TraceModel, Handlers } = await import("./models/trace/trace.js");
-    const model = TraceModel.Model.createWithAllHandlers();
-    await model.parse(JSON.parse(text).traceEvents);
-    const parsed = model.parsedTrace();
-    const outline = ({ entry, children }) => ({ ...entry, children: children.map(outline) });
-    return Handlers.Threads.threadsInTrace(parsed.data ?? parsed).map(({ name, tree }) => ({
-      name,
-      roots: [...tree.roots].map(outline),
-    }));
-  }, text);
+  const threads = await loadInTraceViewer(t, exported("trace", "p.json"));
   assert.deepEqual(threads.map(({ name }) => name).sort(), [oddThread.json, "odd_names"]);
   const sumOf = (slices, value) => slices.reduce((sum, slice) => sum + value(slice), 0);
   const stacksBelow = ({ name, args, children }, callers) => [

@@ -31,7 +31,10 @@ test("a stripped binary has one frame a function, and none takes a neighbour's n
   check("strip", [program]);
   const profile = record([program]);
   profile.assertShare(`;main;exported;named+0x${start};`, 0.5, 0.15);
-  assert.match(profile.quality("unnamed").remedy, /symbolize --debuginfod.*--debug-dir/);
+  assert.match(
+    profile.quality("unnamed").remedy,
+    /--debug-dir.*saved profile.*symbolize --debuginfod/,
+  );
 });
 
 test("--debug-dir finds files by build ID, in a tree or under any name", () => {

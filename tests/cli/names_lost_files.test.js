@@ -50,6 +50,15 @@ test("a program that is deleted while it runs keeps its names", () => {
   assertNamed(record(["sh", "-c", script, compile("named.c")], ordinaryUser.options));
 });
 
+test("a brief program that is removed at once keeps its names, as root too", {
+  skip: rootUser.skip,
+}, () => {
+  const isNamed = () =>
+    record(["sh", "-c", '"$0" 25; rm "$0"', compile("named.c")]).count(";exported;hidden;") > 0;
+  // A busy machine may keep the recorder off the CPU for all of one run.
+  assert.ok(isNamed() || isNamed() || isNamed());
+});
+
 test("a program that is overwritten between two runs gets the names of each", () => {
   const other = compile("named.c", ["-O2", "-g", "-Dhidden=renamed"]);
   const profile = record([

@@ -14,6 +14,16 @@ function assertStubs(profile, layout) {
   if (layout !== "static") profile.assertPath("abs@plt", ";main;abs@plt;", 1);
 }
 
+/** A stub is one instruction, and in some runs the processor takes no interrupt at it. */
+function recordUntilStubsAreHit(program, layout, triesLeft = 5) {
+  const profile = record(["-F", "5000", program]);
+  const stubs = [/;pick(ed)?@plt;/, ...(layout === "static" ? [] : [";abs@plt;"])];
+  profile.assertShare(/;stubs\+0x\w+;/, 0, 0.01);
+  return stubs.every((stub) => profile.count(stub) > 0) || triesLeft === 1
+    ? profile
+    : recordUntilStubsAreHit(program, layout, triesLeft - 1);
+}
+
 const layouts = {
   lazy: [],
   "bound at start": ["-Wl,-z,now", "-no-pie"],
@@ -25,7 +35,7 @@ for (const linker of ["bfd", "gold", "lld", "mold"]) {
     if (layout === "IBT" && (linker !== "bfd" || process.arch !== "x64")) continue;
     test(`stubs from ${linker}, ${layout}`, { skip: lacks(`ld.${linker}`) }, () => {
       const program = compile("stubs.c", ["-O2", "-fno-builtin", `-fuse-ld=${linker}`, ...flags]);
-      assertStubs(record(["-F", "5000", program]), layout);
+      assertStubs(recordUntilStubsAreHit(program, layout), layout);
     });
   }
 }

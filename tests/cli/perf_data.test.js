@@ -13,6 +13,7 @@ import {
   isRoot,
   lacks,
   ordinaryUser,
+  run,
   scratch,
   start,
   until,
@@ -98,11 +99,12 @@ describe("recordings by perf", { skip: lacks("perf") }, () => {
     );
   });
 
-  test("self weight by symbol is perf report's, for each event", () => {
+  test("self weight by symbol is perf report's, for each event", (t) => {
+    const crashed = [];
     const aliases = kernelAliases();
     const plain = (name) =>
       (aliases.get(name) ?? name).replace(/@@.*|\.(isra|constprop|part|cold).*/, "");
-    for (const { file, home, options, user } of Object.values(made)) {
+    for (const [kind, { file, home, options, user }] of Object.entries(made)) {
       const flags = [
         "--stdio",
         "--no-children",
@@ -115,7 +117,18 @@ describe("recordings by perf", { skip: lacks("perf") }, () => {
         "-F",
         "period,dso,sym",
       ];
-      const report = check("perf", ["report", "-i", file, ...flags], options).stdout;
+      const {
+        stdout: report,
+        stderr,
+        status,
+        signal,
+      } = run("perf", ["report", "-i", file, ...flags], options);
+      if (signal) {
+        t.diagnostic(`perf report ended with ${signal} on the recording "${kind}"`);
+        assert.ok(crashed.push(kind) <= 1, `perf crashed on ${crashed}`);
+        continue;
+      }
+      assert.equal(status, 0, stderr);
       const sections = report.split(/^# Samples: .* of events? '/m).slice(1);
       const { events } = infoOf(file, { home, ...user });
       assert.deepEqual(

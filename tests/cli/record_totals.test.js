@@ -71,6 +71,13 @@ test("samples lost while the recorder was stopped are all counted", async (conte
   profile.assertPath("heavy", fromStart("main;work;heavy"), 10);
 });
 
+test("a clock's late ticks are not lost samples", { skip: rootUser.skip }, () => {
+  const tooSmallToFillARing = ["--call-graph", "dwarf,8", "--per-task", split, "300"];
+  const { samples, info } = record(["-e", "cpu-clock", "-c", "20000", ...tooSmallToFillARing]);
+  assert.ok(samples > 100, `${samples} samples`);
+  assert.equal(info.lost_samples, 0);
+});
+
 const mounts = readFileSync("/proc/self/mounts", "utf8");
 const cgroups = (/^\S+ (\S+) cgroup \S*perf_event/m.exec(mounts) ??
   /^\S+ (\S+) cgroup2 rw/m.exec(mounts))?.[1];

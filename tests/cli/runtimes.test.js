@@ -1,10 +1,19 @@
 // Real Node, Java and Python: their stacks, and the set-up that a launched command gets.
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import {
   check,
+  compile,
   hearth,
   hearthPath,
   lacks,
@@ -199,6 +208,24 @@ describe("Java", { skip: noJava }, () => {
     check("jcmd", [pid, "Compiler.perfmap"]);
     assert.ok(record().share(/;Hot\.(leaf|dispatching|copying|hashing);/) > 0.5);
   });
+});
+
+test("a Python that is too old to name its functions is told by its file's name", () => {
+  let program = compile("split.c");
+  const isTooOld = {
+    "python2.7": true,
+    "python3.9": true,
+    "python3.11": true,
+    "python3.12": false,
+    "python3-config": false,
+  };
+  for (const [name, expected] of Object.entries(isTooOld)) {
+    const renamed = join(scratch(), name);
+    renameSync(program, renamed);
+    program = renamed;
+    const { stderr } = record([program, "100"]);
+    assert.equal(/Python before 3\.12 cannot name/.test(stderr), expected, `${name}: ${stderr}`);
+  }
 });
 
 const python = newPython();

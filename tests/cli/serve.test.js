@@ -58,8 +58,13 @@ function fakeBrowser() {
 test("summary, flame, report and exports agree with the commands", async (t) => {
   const { send, api, id, url } = await serve(t);
   assert.match(url.href, /^http:\/\/127\.0\.0\.1:\d+\/p\/\w+\/#token=\w{32}$/);
-  assert.deepEqual((await send(api)).json(), {
+  const { added_unix, ...served } = (await send(api)).json();
+  assert.ok(Math.abs(added_unix - Date.now() / 1000) < 120);
+  assert.deepEqual(served, {
     id,
+    notes: "",
+    labels: { command: summary.facts.command, host: summary.facts.host },
+    added_by: "",
     name: "odd.hearth",
     temporary: false,
     live: false,
@@ -142,7 +147,12 @@ test("each refusal has its status and a reason", async (t) => {
     [`${api}/report?search=a%00b`, {}, 400, /NUL/],
     ["/api/v1/login", post("{"), 400, /must be JSON/],
     ["/api/v1/login", post('{"code": ""}'), 401, /used up/],
-    ["/api/v1/login", post("x".repeat(5000), { "transfer-encoding": "chunked" }), 413, /too large/],
+    [
+      "/api/v1/login",
+      post("x".repeat(70_000), { "transfer-encoding": "chunked" }),
+      413,
+      /too large/,
+    ],
   ]) {
     const reply = await send(target, options);
     assert.equal(reply.status, status, target);

@@ -1,9 +1,11 @@
 // What a release wrote must open whole in every later one. The fixtures are never made again.
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { hearthOk, projectRoot } from "../support/hearth.js";
 import { Profile } from "../support/profile.js";
+import { newStore, serveStore } from "../support/team.js";
 
 test("a version 1 file has its stacks, times, counters, code and source", () => {
   const file = join(projectRoot, "tests/fixtures/version1.hearth");
@@ -33,4 +35,55 @@ test("a version 1 file has its stacks, times, counters, code and source", () => 
     "cpu,time",
   ]).stdout;
   assert.equal(samples.trimEnd().split("\n").at(-1), "[000]     1.112483297:");
+});
+
+test("a version 1 file of --wall has its states, waits and wake-ups", () => {
+  const file = join(projectRoot, "tests/fixtures/version1-wall.hearth");
+  const ask = (...args) => JSON.parse(hearthOk([...args, "-i", file, "--json"]).stdout);
+  const { thread_time, events } = ask("info");
+  assert.deepEqual(Object.values(thread_time), [21662885, 4236822, 164491329, 0, 0]);
+  assert.deepEqual(
+    events.map(({ weight }) => weight),
+    [20202020, 168728151, 190391036],
+  );
+  assert.deepEqual(
+    ask("sched", "latency", "-p").rows.map((row) => [row.comm, row.switches, row.max_delay_ns]),
+    [
+      ["waiter", 7, 2768045],
+      ["holder", 3, 45237],
+    ],
+  );
+  assert.equal(ask("sched", "timehist", "-w").wakeups.length, 7);
+});
+
+test("a version 1 store has its profiles, remarks, tokens and links", async (t) => {
+  const store = newStore();
+  cpSync(join(projectRoot, "tests/fixtures/store1"), store, { recursive: true });
+  const team = await serveStore(t, store);
+  const asCi = { headers: { authorization: "Bearer hearth_2e1fcc9dafa6f58e054dd55044b65193" } };
+  const { name, role } = await team.expect(200, "session", asCi);
+  assert.deepEqual([name, role], ["ci", "write"]);
+
+  const { profiles } = await team.get("profiles");
+  assert.deepEqual(
+    profiles.map((row) => [
+      row.id,
+      row.name,
+      row.notes,
+      row.labels.team,
+      row.added_by,
+      row.samples,
+    ]),
+    [
+      ["17e5112b9d394b84", "hot lines", "Before the fix", "db", "ci", 607],
+      ["958a86c214aaf2e3", "folded", "", undefined, "ci", 7],
+    ],
+  );
+  const whole = await team.get("profiles/17e5112b9d394b84");
+  assert.deepEqual([whole.events[0].weight, whole.embedded.source_bytes], [607607607, 781]);
+
+  const through = (secret) => fetch(`${team.origin}/s/${secret}/summary`);
+  const { embedded } = await (await through("1642b77cbfb6be0f61d613a05a3ec3a0")).json();
+  assert.deepEqual([embedded.code_bytes, embedded.source_bytes], [1022, 0]);
+  assert.equal((await through("75be5a5c21caebfc7fac5f208b594bb0")).status, 404, "it has expired");
 });

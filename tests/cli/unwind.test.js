@@ -120,6 +120,15 @@ for (const flags of [["-O2"], ["-O2", "-fno-omit-frame-pointer"], ["-O0"]]) {
   });
 }
 
+test("assembly that realigns its stack and keeps data in the frame pointer", {
+  skip: notX86 || noDecoder,
+}, () => {
+  const profile = asUser(compile("realigned_assembly.c", ["-O2", "-fno-omit-frame-pointer"]));
+  for (const leaf of ["reloads_sp", "reloads_sp_and_fp"]) {
+    profile.assertPath(leaf, fromStart(`main;framed;${leaf}`), 10);
+  }
+});
+
 for (const [name, flags] of Object.entries({
   "with DWARF": [],
   stripped: ["-ldflags=-s -w"],

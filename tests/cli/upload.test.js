@@ -17,6 +17,7 @@ import {
   users,
 } from "../support/hearth.js";
 import { recordOddProfile } from "../support/odd_profile.js";
+import { newStore, serveStore } from "../support/team.js";
 
 const { path, summary } = recordOddProfile();
 chmodSync(path, 0o644);
@@ -119,6 +120,10 @@ test("an upload is not named from the server's files", { skip: lacks("perf") }, 
   assert.equal(embedded.code_bytes, 0);
   assert.match(JSON.stringify(notices), /hearth import/);
   assert.doesNotMatch(await (await send(`/${id}/export/folded`)).text(), /work|main/);
+
+  const team = await serveStore(t, newStore());
+  const refused = await team.expect(400, "profiles", { method: "POST", body: readFileSync(data) });
+  assert.match(refused.error, /hearth push perf.data/);
 });
 
 test("the process that reads an upload limits itself first", async (t) => {

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { check, compile, hearthOk, lacks, run, scratch } from "../support/hearth.js";
+import { SchedWriter } from "../support/sched_writer.js";
 
 const cwd = scratch();
 const asBytes = { cwd, encoding: "buffer" };
@@ -66,6 +67,24 @@ function seedFromPerf(program) {
   }
 }
 
+/** A real recording of the scheduler needs root, and is too large. */
+function seedSchedules() {
+  const forms = [
+    {},
+    { chains: true, bigEndian: true },
+    { offset: 5000 },
+    { scope: "tasks", records: true },
+  ];
+  for (const form of forms) {
+    const sched = new SchedWriter(form);
+    sched.usualDay();
+    sched.lose(30, 0);
+    sched.fork(31, 0, 10, 30);
+    sched.switch(32, 0, 10, "Z", 30);
+    seed("perf_data", sched.bytes());
+  }
+}
+
 function seedFromRuntimes() {
   const program = compile("tiny_jit.c");
   const map = `/tmp/perf-${check(program, ["map", "1"], { cwd }).stdout.trim()}.map`;
@@ -84,4 +103,5 @@ function seedFromRuntimes() {
 const program = compile("inlined.cpp");
 seedFromHearth(program);
 if (!lacks("perf")) seedFromPerf(program);
+seedSchedules();
 seedFromRuntimes();

@@ -15,8 +15,12 @@ export function capture(...command) {
   const qemu = ["-cpu", "max,pauth-impdef=on", "-L", "/usr/aarch64-linux-gnu"];
   check("qemu-aarch64", [...qemu, ...command], { stdio: ["ignore", "ignore", "pipe", fd] });
   closeSync(fd);
-  const input = readFileSync(file);
-  const replay = join(projectRoot, "build/tests/replay");
-  writeFileSync(file, check(replay, [], { input, encoding: "buffer" }).stdout);
+  return replay(readFileSync(file));
+}
+
+export function replay(input, args = []) {
+  const file = join(scratch(), "replayed.hearth");
+  const tool = join(projectRoot, "build/tests/replay");
+  writeFileSync(file, check(tool, args, { input, encoding: "buffer" }).stdout);
   return Object.assign(new Profile(file), { captured: input });
 }

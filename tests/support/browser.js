@@ -19,9 +19,19 @@ const offline = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ];
 
-/** Gives a Playwright browser, which the caller closes. `args` are more Chromium flags. */
+const launch = (executablePath, args) =>
+  chromium.launch({ executablePath, args: [...offline, ...args] });
+
+/**
+ * Gives the browser as users have it, with DevTools, for Playwright. The caller closes it.
+ * `args` are more Chromium flags.
+ */
+export const launchWholeBrowser = (args = []) => launch(chromiumPath, args);
+
+/** The same, but as the headless shell where there is one, which takes a third less CPU time. */
 export function launchBrowser(args = []) {
-  return chromium.launch({ executablePath: chromiumPath, args: [...offline, ...args] });
+  const shell = !process.env.CHROMIUM && which("chromium-headless-shell");
+  return launch(shell || chromiumPath, args);
 }
 
 /**

@@ -25,8 +25,9 @@ export const FLAG = {
   PRECISE: 15,
   SAMPLE_ID_ALL: 18,
   EXCLUDE_GUEST: 20,
+  CONTEXT_SWITCH: 26,
 };
-export const FEATURE = { TRACING_DATA: 1, BUILD_ID: 2, HOSTNAME: 3, ARCH: 6, CMDLINE: 11 };
+export const FEATURE = { TRACING_DATA: 1, BUILD_ID: 2, HOSTNAME: 3, ARCH: 6, CPUS: 7, CMDLINE: 11 };
 
 const join = (...parts) => Buffer.concat(parts.flat(Number.POSITIVE_INFINITY));
 const padded = (bytes, size) => Buffer.concat([bytes], size);

@@ -1,5 +1,6 @@
 /* Reads what tests/workloads/self_sampler.c captured on AArch64, passes it through the same code as
- * a live recording, and writes the profile. Standard input to standard output. */
+ * a live recording, and writes the profile. Standard input to standard output. With
+ * the argument "blocked" it keeps only sp and pc, which is all that /proc tells of a thread. */
 #include "collector/ingest.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
@@ -14,7 +15,7 @@ static struct cursor next_block(struct cursor *in)
     return cursor_slice(in, cursor_u64(in));
 }
 
-static void replay(struct ingest *ingest, struct cursor in)
+static void replay(struct ingest *ingest, struct cursor in, bool as_blocked)
 {
     struct record record = {
         .kind = RECORD_NAME, .pid = NO_SUCH_PID, .tid = NO_SUCH_PID, .name = { "replay" }
@@ -40,6 +41,10 @@ static void replay(struct ingest *ingest, struct cursor in)
                                                 .registers = registers,
                                                 .stack = stack.data,
                                                 .stack_size = stack.size };
+        if (as_blocked) {
+            record.sample.register_mask = UINT64_C(3) << arch_aarch64.sp;
+            record.sample.registers += arch_aarch64.sp;
+        }
         if (!in.overrun)
             ingest_record(ingest, &record);
     }
@@ -47,7 +52,7 @@ static void replay(struct ingest *ingest, struct cursor in)
         continue;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     struct error err = { 0 };
     SCOPED(buffer_free) struct buffer input = { 0 }, output = { 0 };
@@ -64,7 +69,8 @@ int main(void)
                                       .skip_lines = &never };
     struct ingest *ingest = ingest_new(&builder, &options, &err);
     if (ingest)
-        replay(ingest, cursor_over(input.data, input.size));
+        replay(ingest, cursor_over(input.data, input.size),
+               argc > 1 && strcmp(argv[1], "blocked") == 0);
     ingest_free(ingest);
     if (ingest && builder_check(&builder, &err) && profile_encode(profile, &output, &err))
         return !write_all(STDOUT_FILENO, output.data, output.size);

@@ -15,6 +15,9 @@ foreach(source IN LISTS tests)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${name} PRIVATE -Wl,--whole-archive hearth_${layer} -Wl,--no-whole-archive
                                           PkgConfig::cmocka PkgConfig::jansson)
+    target_compile_definitions(${name} PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
     add_test(NAME ${layer}/${name} COMMAND ${name})
     add_dependencies(unit_tests ${name})
 endforeach()
+target_link_options(allocation_test PRIVATE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=strndup)

@@ -15,6 +15,8 @@ const RGB_TO_WHITE_XYZ = [0.4339, 0.376, 0.19, 0.213, 0.715, 0.072, 0.018, 0.109
 // About four times the least difference that people notice.
 const LEAST_DISTANCE = 9;
 
+const WALL_FRAMES = ["waiting", "runnable", "unseen-wait", "unseen-run"].map((x) => `frame-${x}`);
+
 const times = (m, [r, g, b]) => [0, 3, 6].map((i) => m[i] * r + m[i + 1] * g + m[i + 2] * b);
 
 function linear(hex) {
@@ -40,9 +42,8 @@ for (const theme of ["light", "dark"]) {
   );
   const frames = Object.keys(colors).filter((name) => /^frame-(module-\d|kernel|jit)$/.test(name));
 
-  test(`${theme} frames stay apart with each kind of colour blindness`, () => {
-    const names = [...frames, "frame-match", "frame-marker"];
-    assert.equal(names.length, 11);
+  function assertApart(names, count) {
+    assert.equal(names.length, count);
     for (const [vision, matrix] of Object.entries(VISIONS)) {
       const seen = names.map((name) => lab(colors[name], matrix));
       for (let a = 0; a < names.length; a++) {
@@ -52,13 +53,35 @@ for (const theme of ["light", "dark"]) {
         }
       }
     }
-  });
+  }
+
+  test(`${theme} frames stay apart with each kind of colour blindness`, () =>
+    assertApart([...frames, "frame-match", "frame-marker"], 11));
+
+  test(`${theme} thread states do too`, () =>
+    assertApart(
+      Object.keys(colors).filter((name) => name.startsWith("state-")),
+      6,
+    ));
+
+  const changes = Object.keys(colors).filter((name) => /^frame-(more|less)-\d$/.test(name));
+  test(`${theme} changes do too, from each other and from no change`, () =>
+    assertApart([...changes, "frame-plain", "frame-match"], 8));
 
   test(`${theme} text has a contrast of at least 4.5`, () => {
     const pairs = [
-      ...[...frames, "frame-plain"].map((frame) => ["frame-text", frame]),
+      ...[...frames, ...WALL_FRAMES, ...changes, "frame-plain"].map((frame) => [
+        "frame-text",
+        frame,
+      ]),
+      ["more", "accent-tint"],
+      ["less", "accent-tint"],
       ["frame-match-text", "frame-match"],
       ["frame-marker-text", "frame-marker"],
+      ["surface", "state-running"],
+      ["surface", "state-io"],
+      ["text", "state-other"],
+      ["text-soft", "state-sleeping"],
       ["text-soft", "surface-hover"],
       ["accent", "accent-tint"],
       ["warning", "warning-tint"],

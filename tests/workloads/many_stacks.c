@@ -1,5 +1,6 @@
-/* many_stacks MS: spends that much CPU time walking random paths through 64 functions, 20 to 40
- * calls deep. As in a real program, a few paths are hot and very many are rare. */
+/* many_stacks MS [PATHS]: spends that much CPU time walking random paths through 64 functions, 20
+ * to 40 calls deep. As in a real program, a few paths are hot and very many are rare; or only PATHS
+ * recur. */
 #include "spin.h"
 
 enum { FUNCTIONS = 64, USUAL_DEPTH = 20 };
@@ -33,7 +34,10 @@ static step *const steps[FUNCTIONS] = { ALL(NAME) };
 int main(int argc, char **argv)
 {
     int64_t until = cpu_time_us() + (int64_t)argument_or(argc, argv, 1, 100) * 1000;
-    for (uint64_t path = 0; path % 1024 || cpu_time_us() < until; path++)
+    uint64_t paths = (uint64_t)argument_or(argc, argv, 2, INT32_MAX);
+    for (uint64_t turn = 0; turn % 1024 || cpu_time_us() < until; turn++) {
+        uint64_t path = turn % paths;
         steps[0](path * 0x9e3779b97f4a7c15u, USUAL_DEPTH + (int)(path % (USUAL_DEPTH + 1)));
+    }
     return 0;
 }

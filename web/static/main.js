@@ -1,32 +1,52 @@
 // Signs in, then shows the page that the address names: the list of profiles, or one of them.
-import { addressOf, profileUrl } from "./model/address.js";
+import { addressOf, profileUrl, summaryPath } from "./model/address.js";
 import { ApiError, createApi } from "./net/api.js";
 import { signIn } from "./net/session.js";
+import { openAccount } from "./shell/account.js";
 import { showFailurePage } from "./shell/failure.js";
-import { fetchProfiles, showListPage } from "./shell/list_page.js";
-import { createOpener } from "./shell/opener.js";
 import { showProfilePage } from "./shell/profile_page.js";
 import { followTheme } from "./shell/theme.js";
 
-/** @param {import("./model/address.js").Address} address */
-async function openPage(address) {
-  const token = address.needsToken ? await signIn(address) : "";
-  if (address.needsToken && !token) throw new ApiError(401, "");
-  if (!address.needsToken) return showProfilePage(address, createApi(address.profileApi, token));
-  const opener = createOpener(address, token);
-  if (address.profileApi)
-    return showProfilePage(address, createApi(address.profileApi, token), opener);
+const address = addressOf(location.href);
+let hasFailed = false;
 
-  const api = createApi(address.api, token);
-  const profiles = await fetchProfiles(api);
-  if (profiles.length !== 1) return showListPage(address, api, opener, profiles);
+/** Only the first failure is shown, so that no later one empties the form. @param {unknown} error */
+function fail(error) {
+  if (!hasFailed) showFailurePage(address, error);
+  hasFailed = true;
+}
+
+/** No token is read here, so none can be sent. */
+function openLink() {
+  const bare = createApi(address.profileApi, "");
+  // A view also answers 404 for a function that it lacks, so the summary tells if the link is dead.
+  /** @param {ApiError} error */
+  const onFailure = ({ status }) =>
+    status === 404 &&
+    !hasFailed &&
+    bare.fresh(summaryPath(address)).catch((error) => error.status === 404 && fail(error));
+  return showProfilePage(address, createApi(address.profileApi, "", onFailure));
+}
+
+/** A server without a store goes straight to its only profile. @param {import("./shell/account.js").Account} account */
+async function skipList({ server, session }) {
+  if (session.lasting || new URLSearchParams(location.search).has("tab")) return;
+  const { profiles, total } = await server.fresh("profiles", { limit: 1 });
+  if (total !== 1) return;
   history.replaceState(null, "", profileUrl(address, profiles[0].id) + location.search);
-  const only = addressOf(location.href);
-  return showProfilePage(only, createApi(only.profileApi, token), opener);
+}
+
+async function openWithToken() {
+  const token = await signIn(address);
+  if (!token) throw new ApiError(401, "");
+  const account = await openAccount(address, token, fail);
+  if (!address.profileApi) await skipList(account);
+  const shown = addressOf(location.href);
+  if (!shown.profileApi) return (await import("./shell/list/page.js")).showListPage(account);
+  return showProfilePage(shown, createApi(shown.profileApi, token, account.onFailure), account);
 }
 
 followTheme();
 // A URL pasted over this one may differ only in its secret, which loads nothing by itself.
 addEventListener("hashchange", () => location.hash && location.reload());
-const address = addressOf(location.href);
-openPage(address).catch((error) => showFailurePage(address, error));
+(address.needsToken ? openWithToken() : openLink()).catch(fail);

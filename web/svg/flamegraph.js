@@ -7,19 +7,23 @@ const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
 const [MARGIN, ROW, BASELINE, PADDING] = [14, 20, 14, 5];
 const [NARROWEST, NARROWEST_STRIPES, NARROWEST_LABEL] = [1, 4, 26];
+/** What the colour of waiting leaves of a box's own. */
+const TAB = 3;
 const LEFT_OUT = -1;
 
 const graph = /** @type {SVGGElement} */ (document.querySelector("#graph"));
 const root = /** @type {SVGSVGElement} */ (graph.ownerSVGElement);
 
 /**
- * Boxes are in preorder. The unit is empty if values are sample counts.
- * @type {{ unit: string, inverted: boolean,
+ * Boxes are in preorder. The unit is empty if values are counts, and the noun if counts
+ * say nothing.
+ * @type {{ unit: string, noun: string, inverted: boolean,
  *   subjects: Record<"name" | "module" | "file" | "color", string[]> &
  *     Record<"line" | "unnamed" | "isFunction", number[]>,
- *   boxes: Record<"subject" | "depth" | "start" | "value" | "self" | "samples" | "inlined", number[]> }}
+ *   boxes: Record<"subject" | "depth" | "start" | "value" | "self" | "samples" | "inlined", number[]> &
+ *     { waiting?: number[] } }}
  */
-const { unit, inverted, subjects, boxes } = JSON.parse(
+const { unit, noun, inverted, subjects, boxes } = JSON.parse(
   document.querySelector("#data")?.textContent ?? "",
 );
 const total = boxes.value[0];
@@ -91,6 +95,20 @@ function drawBox(box, left, right) {
   if (!isMatch(box) && (matches || box < zoomed)) classes.push("faded");
   const group = make(SVG, "g", { class: classes.join(" "), "data-box": box });
   group.append(rect(left, right, depth, "box"));
+  const level = isMatch(box)
+    ? 0
+    : Math.round(((ROW - 1) * (boxes.waiting?.[box] ?? 0)) / boxes.value[box]);
+  if (level > 0) {
+    const below = rect(
+      left + (right - left >= NARROWEST_LABEL ? TAB : 0),
+      right,
+      depth,
+      "box waiting",
+    );
+    below.setAttribute("y", String((depth + 1) * ROW - 1 - level));
+    below.setAttribute("height", String(level));
+    group.append(below);
+  }
   if (subjects.unnamed[subject] && !isMatch(box)) group.append(rect(left, right, depth, "unnamed"));
   if (right - left >= NARROWEST_LABEL) group.append(...labels(box, left, right));
   return group;
@@ -137,7 +155,7 @@ function draw() {
 function amount(value, samples) {
   const parts = [formatShare(value / total)];
   if (unit) parts.push(formatWeight(value, unit));
-  if (samples || !unit) parts.push(countOf(samples ?? value, "sample"));
+  if (noun && (samples || !unit)) parts.push(countOf(samples ?? value, noun));
   return parts.join(" · ");
 }
 
@@ -189,6 +207,7 @@ function showTip(event) {
   const place = [subjects.module[subject], file, boxes.inlined[box] ? "inlined" : ""];
   const lines = [subjects.name[subject], place.filter(Boolean).join(" · ")];
   lines.push(`Total ${amount(boxes.value[box], boxes.samples[box])}`);
+  if (boxes.waiting?.[box]) lines.push(`Waiting ${amount(boxes.waiting[box])}`);
   if (!inverted && subjects.isFunction[subject]) lines.push(`Self ${amount(boxes.self[box])}`);
   tip.replaceChildren(...lines.map((text) => make(HTML, "div", {}, text)));
   const frame = root.getBoundingClientRect();

@@ -1,5 +1,7 @@
 #include "core/formats/export/export.h"
 
+#include "core/query/wall_events.h"
+
 #include <errno.h>
 
 static const struct exporter *find_exporter(const char *name, struct error *err)
@@ -35,7 +37,8 @@ static bool make_extract(struct export_job *job, const struct profile *profile, 
 {
     job->extract = profile_extract(profile, &job->selection, job->keeping, err);
     if (job->extract)
-        job->tree = (struct call_tree){ job->extract, job->extract->events.items };
+        job->tree = (struct call_tree){ job->extract, job->extract->events.items,
+                                        .spans.event = job->extract->events.items };
     return job->extract;
 }
 
@@ -49,24 +52,42 @@ static bool make_tree(struct export_job *job, const struct profile *profile, str
         return false;
     if (format->in_time_order)
         call_tree_sort_rows(tree);
+    if (format->carries_states &&
+        !state_tracks_build(&job->tracks, tree, &job->selection, job->grouping))
+        return error_no_memory(err);
     return tree->groups.count || vec_resize(&tree->groups, 1) || error_no_memory(err);
+}
+
+static bool choose_sampled_event(struct export_job *job, const struct profile *profile,
+                                 struct error *err)
+{
+    const struct event *sampled = first_sampled_event(profile);
+    if (!job->selection.event && sampled)
+        job->selection.event = profile_string(profile, sampled->name);
+    const struct event *event = selection_event(&job->selection, profile, err);
+    return event && (!event_has_waits(profile, event) ||
+                     error_set(err, EINVAL,
+                               "an %s profile tells a compiler what ran, and %s holds waiting; "
+                               "choose a sampled event, such as cpu-clock or cycles",
+                               job->format->name, profile_string(profile, event->name)));
 }
 
 bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
 {
     const struct exporter *format = job->format;
-    return (format->needs_extract ? make_extract : make_tree)(job, profile, err) &&
+    return (!format->needs_samples || choose_sampled_event(job, profile, err)) &&
+           (format->needs_extract ? make_extract : make_tree)(job, profile, err) &&
            (!format->prepare || format->prepare(job, profile, err));
 }
 
 bool export_is_empty(const struct export_job *job)
 {
     if (!job->extract)
-        return job->tree.rows.count == 0;
+        return job->tree.rows.count == 0 && job->tracks.by_group.count == 0;
     vec_each(event, &job->extract->events)
         if (event->samples.rows)
             return false;
-    return true;
+    return job->extract->thread_states.count == 0;
 }
 
 bool export_write(const struct export_job *job, struct sink *out, struct error *err)
@@ -82,6 +103,7 @@ void export_free(struct export_job *job)
     call_tree_free(&job->tree);
     profile_free(job->extract);
     timed_rows_free(&job->timed);
+    state_tracks_free(&job->tracks);
 }
 
 bool export_has_unit(const struct export_job *job, const char *unit)
@@ -100,8 +122,13 @@ uint32_t export_busiest_group(const struct export_job *job)
 {
     const struct call_group *groups = job->tree.groups.items;
     uint32_t busiest = 0;
-    for (uint32_t i = 1; i < job->tree.groups.count; i++)
-        if (export_value(job, groups[i].total) > export_value(job, groups[busiest].total))
+    for (uint32_t i = 1; i < job->tree.groups.count; i++) {
+        struct amount own = groups[i].total, most = groups[busiest].total;
+        int by_running = own.waiting || most.waiting
+                             ? COMPARE(own.weight - own.waiting, most.weight - most.waiting)
+                             : 0;
+        if (by_running ? by_running > 0 : export_value(job, own) > export_value(job, most))
             busiest = i;
+    }
     return busiest;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/formats/export/exporter.h"
+#include "core/formats/export/tracks.h"
 #include "core/query/extract/extract.h"
 #include "core/query/flame/branches.h"
 #include "core/query/time/timed_rows.h"
@@ -22,6 +23,7 @@ struct export_job {
     struct call_tree tree;
     struct profile *extract;
     struct timed_rows timed; /* of a trace */
+    struct state_tracks tracks;
 };
 
 /* Takes `value`, the selection and the format's own options, and refuses anything else. ENOENT for

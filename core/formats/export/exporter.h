@@ -20,7 +20,9 @@ struct exporter {
     enum call_detail detail; /* of the tree that `write` is given */
     unsigned grouping;
     bool in_time_order;
-    bool draws_widths; /* so that it cannot hold negative weights */
+    bool carries_states;
+    bool needs_samples; /* of running code, so that the events of --wall will not do */
+    bool draws_widths;  /* so that it cannot hold negative weights */
 };
 
 extern const struct exporter folded_exporter, speedscope_exporter, firefox_exporter, pprof_exporter,

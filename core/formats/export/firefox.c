@@ -1,11 +1,13 @@
 /* The Firefox Profiler's processed format, at a version that the viewer upgrades from. */
 #include "core/formats/export/export.h"
+#include "core/formats/export/firefox_markers.h"
+#include "core/formats/export/firefox_spans.h"
 #include "core/formats/export/firefox_tables.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { PROCESSED_VERSION = 60, GECKO_VERSION = 32, NS_TO_MS_DECIMALS = 6 };
+enum { PROCESSED_VERSION = 60, GECKO_VERSION = 32 };
 
 struct writer {
     const struct export_job *job;
@@ -16,6 +18,7 @@ struct writer {
     double weight_scale;       /* from a stored weight to the viewer's */
     double interval_ms;        /* between samples */
     struct map first_programs; /* by pid */
+    uint32_t first_label;
 };
 
 static void writer_free(struct writer *w)
@@ -41,7 +44,7 @@ static void choose_weights(struct writer *w)
     double weight_ms = event_weight_ns(tree->profile, tree->event) / 1e6;
     bool timed = weight_ms > 0;
     w->interval_ms = tree->event->frequency ? 1e3 / tree->event->frequency : 1;
-    if (timed && tree->total.samples && tree->total.weight > 0)
+    if (timed && !tree->spans.states && tree->total.samples && tree->total.weight > 0)
         w->interval_ms = (double)tree->total.weight / (double)tree->total.samples * weight_ms;
     w->counts_samples = w->job->counts_samples || (timed && samples_weigh_the_same(tree));
     w->weight_scale = timed ? weight_ms : pow(10, -(double)tree->event->decimals);
@@ -72,8 +75,8 @@ static void write_meta(struct writer *w)
     jw_array(json, "initialSelectedThreads");
     jw_int(json, NULL, export_busiest_group(w->job));
     jw_end_array(json);
-    firefox_write_categories(json);
-    jw_literal(json, "markerSchema", "[]");
+    firefox_write_categories(json, w->job->tracks.by_group.count > 0);
+    firefox_write_marker_schema(w->job, json);
     jw_end_object(json);
 }
 
@@ -83,7 +86,6 @@ static void write_samples(struct writer *w, const struct call_group *group)
     const struct samples *samples = &tree->event->samples;
     struct json_writer *json = &w->json;
     const uint32_t *rows = tree->rows.items;
-    jw_object(json, "samples");
     jw_int(json, "length", group->end_row - group->first_row);
     jw_array(json, "stack");
     for (uint32_t i = group->first_row; i < group->end_row; i++)
@@ -113,7 +115,6 @@ static void write_samples(struct writer *w, const struct call_group *group)
             jw_int(json, NULL, samples->weight[rows[i]]);
         jw_end_array(json);
     }
-    jw_end_object(json);
 }
 
 /* The viewer needs ids to differ, so a program that an exec began gets a suffix on them. */
@@ -149,10 +150,13 @@ static bool write_thread(struct writer *w, const struct call_group *group)
     jw_int(json, "registerTime", 0);
     jw_literal(json, "unregisterTime", "null");
     jw_literal(json, "pausedRanges", "[]");
-    write_samples(w, group);
-    jw_literal(json, "markers",
-               "{\"length\":0,\"name\":[],\"startTime\":[],\"endTime\":[],\"phase\":[],"
-               "\"category\":[],\"data\":[]}");
+    jw_object(json, "samples");
+    if (!w->tree->spans.states)
+        write_samples(w, group);
+    else if (!firefox_write_spans(w->job, group, json))
+        return false;
+    jw_end_object(json);
+    firefox_write_markers(w->job, (size_t)(group - w->tree->groups.items), w->first_label, json);
     jw_end_object(json);
     return true;
 }
@@ -163,7 +167,7 @@ static bool write_firefox(const struct export_job *job, struct sink *out)
     choose_weights(&w);
     jw_object(&w.json, NULL);
     write_meta(&w);
-    if (!firefox_write_tables(w.tree, &w.json))
+    if (!firefox_write_tables(w.tree, &w.json, &w.first_label))
         return false;
     jw_array(&w.json, "threads");
     vec_each(group, &w.tree->groups)
@@ -183,4 +187,5 @@ const struct exporter firefox_exporter = {
     .detail = CALLS_BY_LINE,
     .grouping = GROUP_BY_THREAD,
     .in_time_order = true,
+    .carries_states = true,
 };

@@ -1,5 +1,7 @@
 #include "core/formats/export/firefox_tables.h"
 
+#include "core/query/wall_events.h"
+
 enum { RESOURCE_LIBRARY = 1 };
 
 /* By enum module_kind. The viewer needs a grey one, as its default. */
@@ -10,6 +12,11 @@ static const struct {
     [MODULE_USER] = { "User", "yellow" },
     [MODULE_KERNEL] = { "Kernel", "orange" },
     [MODULE_JIT] = { "JIT", "green" },
+};
+
+static const char *const state_colors[] = {
+    [THREAD_RUNNING] = "blue", [THREAD_RUNNABLE] = "magenta", [THREAD_SLEEPING] = "lightblue",
+    [THREAD_IO_WAIT] = "red",  [THREAD_UNKNOWN] = "grey",
 };
 
 /* The rows of one of the profile's tables that the file holds, numbered from 0. */
@@ -217,7 +224,8 @@ static void write_stacks(struct tables *t, const struct call_tree *tree)
     jw_end_object(t->json);
 }
 
-bool firefox_write_tables(const struct call_tree *tree, struct json_writer *json)
+bool firefox_write_tables(const struct call_tree *tree, struct json_writer *json,
+                          uint32_t *first_label)
 {
     SCOPED(tables_free) struct tables t = { tree->profile, json };
     if (!gather(&t, tree))
@@ -231,20 +239,34 @@ bool firefox_write_tables(const struct call_tree *tree, struct json_writer *json
     jw_array(json, "stringArray");
     vec_each(string, &t.strings.ids)
         jw_string(json, NULL, profile_string(t.profile, *string));
+    *first_label = (uint32_t)t.strings.ids.count;
+    for (uint32_t kind = 0; tree->profile->thread_states.count && kind <= THREAD_UNKNOWN; kind++)
+        jw_string(json, NULL, kind == LABEL_WAKEUP ? "Woken" : thread_state_label(kind));
     jw_end_array(json);
     jw_end_object(json);
     return !t.failed;
 }
 
-void firefox_write_categories(struct json_writer *json)
+static void write_category(struct json_writer *json, const char *name, const char *color)
+{
+    jw_object(json, NULL);
+    jw_string(json, "name", name);
+    jw_string(json, "color", color);
+    jw_literal(json, "subcategories", "[\"Other\"]");
+    jw_end_object(json);
+}
+
+void firefox_write_categories(struct json_writer *json, bool with_states)
 {
     jw_array(json, "categories");
-    for (size_t i = 0; i < COUNT_OF(categories); i++) {
-        jw_object(json, NULL);
-        jw_string(json, "name", categories[i].name);
-        jw_string(json, "color", categories[i].color);
-        jw_literal(json, "subcategories", "[\"Other\"]");
-        jw_end_object(json);
-    }
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        write_category(json, categories[i].name, categories[i].color);
+    for (uint32_t kind = THREAD_RUNNING; with_states && kind <= THREAD_UNKNOWN; kind++)
+        write_category(json, thread_state_label(kind), state_colors[kind]);
     jw_end_array(json);
+}
+
+uint32_t firefox_state_category(enum thread_state_kind kind)
+{
+    return (uint32_t)COUNT_OF(categories) + kind - THREAD_RUNNING;
 }

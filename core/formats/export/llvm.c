@@ -221,4 +221,5 @@ const struct exporter llvm_exporter = {
     .suffix = ".prof",
     .media_type = "text/plain; charset=utf-8",
     .needs_extract = true,
+    .needs_samples = true,
 };

@@ -2,6 +2,7 @@
  * more. A location's id is one above its row, since pprof has no id 0. */
 #include "core/base/text.h"
 #include "core/formats/export/export.h"
+#include "core/query/wall_events.h"
 
 /* Field numbers. */
 enum {
@@ -107,7 +108,7 @@ static bool add_up(struct writer *w)
             if (!map_put(&index, pair_key(sum.stack, sum.thread), at) || !vec_push(&w->sums, sum))
                 return false;
         }
-        amount_add(&w->sums.items[at].amount, amount_at(samples, row));
+        amount_add(&w->sums.items[at].amount, spans_amount(&w->job->tree.spans, row));
     }
     return true;
 }
@@ -156,9 +157,11 @@ static void send_types(struct writer *w)
         buffer_printf(&unit, "/1%0*d", (int)decimals, 0);
 
     w->has_weights = !w->job->counts_samples;
-    w->has_counts = !w->has_weights || strcmp(buffer_text(&name), "samples") != 0;
+    w->has_counts = !w->has_weights || (strcmp(buffer_text(&name), "samples") != 0 &&
+                                        !event_is_wall_time(w->profile, event));
     if (w->has_counts)
-        send_type(w, PROFILE_SAMPLE_TYPE, "samples", UNIT_COUNT);
+        send_type(w, PROFILE_SAMPLE_TYPE, event_is_off_cpu(w->profile, event) ? "waits" : "samples",
+                  UNIT_COUNT);
     if (w->has_weights)
         send_type(w, PROFILE_SAMPLE_TYPE, buffer_text(&name), buffer_text(&unit));
     send_period(w, buffer_text(&name), whole_unit);

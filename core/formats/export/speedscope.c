@@ -46,7 +46,7 @@ static struct tally take_run(const struct call_tree *tree, uint32_t *next, uint3
 {
     struct tally run = { call_tree_node_of_row(tree, tree->rows.items[*next]) };
     for (; *next < end && call_tree_node_of_row(tree, tree->rows.items[*next]) == run.node; ++*next)
-        amount_add(&run.amount, amount_at(&tree->event->samples, tree->rows.items[*next]));
+        amount_add(&run.amount, spans_amount(&tree->spans, tree->rows.items[*next]));
     return run;
 }
 

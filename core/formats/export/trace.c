@@ -2,11 +2,14 @@
  * samples that a function stays on the stack for. Slices are pairs of begin and end events, whose
  * nesting no rounding of times can upset. */
 #include "core/formats/export/export.h"
+#include "core/formats/export/trace_events.h"
+#include "core/formats/export/trace_states.h"
 #include "core/query/time/chart_boxes.h"
+#include "core/query/wall_events.h"
 
 #include <stdio.h>
 
-enum { NS_TO_US_DECIMALS = 3, UNTIMED_SAMPLE_NS = 1000000 };
+enum { UNTIMED_SAMPLE_NS = 1000000 };
 
 struct slice {
     uint32_t node;
@@ -20,6 +23,7 @@ struct writer {
     const struct call_group *group;
     /* A slice begins with what it will hold, so each thread is swept twice. */
     bool is_counting;
+    bool is_wall_time, is_off_cpu;
     VEC(struct amount) amounts; /* by slice; what its callees hold is added when they end */
     size_t begun;
     VEC(struct slice) open;
@@ -37,28 +41,9 @@ static void writer_free(struct writer *w)
     map_free(&w->named_pids);
 }
 
-static void begin_event(struct writer *w, const char *phase)
+static struct trace_track own_track(const struct writer *w)
 {
-    jw_object(&w->json, NULL);
-    jw_string(&w->json, "ph", phase);
-    jw_int(&w->json, "pid", w->group->key.pid);
-    jw_int(&w->json, "tid", w->group->key.tid);
-}
-
-static void end_event(struct writer *w)
-{
-    jw_end_object(&w->json);
-    sink_char(w->json.sink, '\n');
-}
-
-static void write_name(struct writer *w, const char *of_what, const char *name)
-{
-    begin_event(w, "M");
-    jw_string(&w->json, "name", of_what);
-    jw_object(&w->json, "args");
-    jw_string(&w->json, "name", name);
-    jw_end_object(&w->json);
-    end_event(w);
+    return (struct trace_track){ w->group->key.pid, w->group->key.tid };
 }
 
 static bool write_names(struct writer *w)
@@ -68,10 +53,12 @@ static bool write_names(struct writer *w)
     const char *name = profile_string(profile, profile->processes.items[thread->process].name);
     char label[300];
     snprintf(label, sizeof label, "%.200s%s", name[0] ? name : export_title(w->job),
-             w->tree->event->samples.time ? "" : " (no times: stacks are laid end to end)");
+             w->tree->event->columns & SAMPLE_TIME ? ""
+                                                   : " (no times: stacks are laid end to end)");
     if (map_get(&w->named_pids, w->group->key.pid) == MAP_ABSENT)
-        write_name(w, "process_name", label);
-    write_name(w, "thread_name", thread->name ? profile_string(profile, thread->name) : "samples");
+        trace_write_name(&w->json, own_track(w), "process_name", label);
+    trace_write_name(&w->json, own_track(w), "thread_name",
+                     thread->name ? profile_string(profile, thread->name) : "samples");
     return map_put(&w->named_pids, w->group->key.pid, 0);
 }
 
@@ -81,10 +68,8 @@ static void write_slice_edge(struct writer *w, const char *phase, uint32_t node,
     const struct function *function =
         &profile->functions.items[w->tree->nodes.items[node].function];
     string_id module = profile->modules.items[function->module].name;
-    begin_event(w, phase);
-    jw_decimal(&w->json, "ts", time, NS_TO_US_DECIMALS);
-    jw_string(&w->json, "name", profile_string(profile, function->name));
-    jw_string(&w->json, "cat", module ? profile_string(profile, module) : "hearth");
+    trace_begin_timed(&w->json, phase, own_track(w), time, profile_string(profile, function->name),
+                      module ? profile_string(profile, module) : "hearth");
 }
 
 static bool begin_slice(struct writer *w, uint32_t node, int64_t time)
@@ -96,10 +81,13 @@ static bool begin_slice(struct writer *w, uint32_t node, int64_t time)
     struct amount held = w->amounts.items[w->begun - 1];
     write_slice_edge(w, "B", node, time);
     jw_object(&w->json, "args");
-    jw_int(&w->json, "samples", held.samples);
+    if (w->tree->spans.states)
+        jw_int(&w->json, "waiting", held.waiting);
+    if (!w->is_wall_time)
+        jw_int(&w->json, w->is_off_cpu ? "waits" : "samples", held.samples);
     jw_decimal(&w->json, "weight", held.weight, w->tree->event->decimals);
     jw_end_object(&w->json);
-    end_event(w);
+    trace_end_event(&w->json);
     return true;
 }
 
@@ -121,7 +109,7 @@ static void end_slices(struct writer *w, uint32_t node, int64_t time)
         if (w->is_counting)
             continue;
         write_slice_edge(w, "E", slice.node, time);
-        end_event(w);
+        trace_end_event(&w->json);
     }
 }
 
@@ -136,7 +124,7 @@ static bool take_sample(struct writer *w, uint32_t row, int64_t time)
     while (w->fresh.count)
         if (!begin_slice(w, w->fresh.items[--w->fresh.count], time))
             return false;
-    count_in_innermost(w, amount_at(&w->tree->event->samples, row));
+    count_in_innermost(w, spans_amount(&w->tree->spans, row));
     return true;
 }
 
@@ -176,7 +164,7 @@ static bool sweep_untimed(struct writer *w)
         uint32_t row = tree->rows.items[i];
         if (!take_sample(w, row, time))
             return false;
-        done += (double)export_value(w->job, amount_at(&tree->event->samples, row));
+        done += (double)export_value(w->job, spans_amount(&tree->spans, row));
         time = (int64_t)MIN(done * scale, (double)LATEST_TIME);
     }
     end_slices(w, 0, time);
@@ -196,6 +184,8 @@ static bool write_trace(const struct export_job *job, struct sink *out)
     const struct call_tree *tree = &job->tree;
     SCOPED(writer_free)
     struct writer w = { job, tree, { .sink = out }, .chart.timed = &job->timed };
+    w.is_wall_time = event_is_wall_time(tree->profile, tree->event);
+    w.is_off_cpu = event_is_off_cpu(tree->profile, tree->event);
     jw_object(&w.json, NULL);
     jw_array(&w.json, "traceEvents");
     vec_each(group, &tree->groups) {
@@ -203,6 +193,8 @@ static bool write_trace(const struct export_job *job, struct sink *out)
         if (!write_names(&w) || !sweep(&w, true) || !sweep(&w, false))
             return false;
     }
+    if (!trace_write_states(job, &w.json))
+        return false;
     jw_end_array(&w.json);
     jw_string(&w.json, "displayTimeUnit", "ms");
     jw_object(&w.json, "otherData");
@@ -230,5 +222,6 @@ const struct exporter trace_exporter = {
     .media_type = "application/json",
     .detail = CALLS_BY_FUNCTION,
     .grouping = GROUP_BY_PID | GROUP_BY_TID,
+    .carries_states = true,
     .draws_widths = true,
 };

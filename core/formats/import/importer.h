@@ -4,13 +4,6 @@
 #include "core/formats/import/source.h"
 #include "core/profile/profile.h"
 
-/* A notice whose kind begins with this is a warning about the file, which commands print. */
-#define IMPORT_WARNING "import_"
-
-#define FACT_IMPORTED_FROM "imported_from" /* the importer's name */
-/* For a format that counts no samples: what stands for one, such as "line". */
-#define FACT_SAMPLE_IS "sample_is"
-
 struct importer {
     const char *name; /* errors begin with it */
     /* Is given SOURCE_FIRST_BYTES or more, unless the file is shorter. */

@@ -1,5 +1,6 @@
 #include "core/formats/import/json_spans.h"
 
+#include "core/base/json_parse.h"
 #include "core/formats/import/parts.h"
 
 #include <errno.h>
@@ -227,7 +228,7 @@ json_t *json_build(struct json_file *file, struct span value)
         return NULL;
     }
     json_error_t fault;
-    json_t *built = json_loadb(value.start, (size_t)(value.end - value.start),
+    json_t *built = json_parse(value.start, (size_t)(value.end - value.start),
                                JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
     if (!built)
         json_fail(file, value.start + MAX(fault.position, 0), "%s", fault.text);

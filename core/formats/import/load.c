@@ -1,5 +1,6 @@
 #include "core/formats/import/load.h"
 
+#include "core/base/shortage.h"
 #include "core/formats/import/json_spans.h"
 #include "core/formats/import/parts.h"
 
@@ -63,6 +64,7 @@ static bool read_source(struct source *source, struct profile *profile,
         return importer != &hearth_importer && error_prefix(err, "%s", importer->name);
     if (source->cut && profile->ending == PROFILE_WHOLE)
         import_mark_cut(profile, source->delivered);
+    profile->is_local_import = options->context && importer != &hearth_importer;
     SCOPED(builder_free) struct builder builder = { profile };
     if (importer != &hearth_importer)
         builder_fact_text(&builder, FACT_IMPORTED_FROM, importer->name);
@@ -79,7 +81,11 @@ static struct profile *load(struct source input, const struct load_options *opti
         options->inflation_limit ? options->inflation_limit : SOURCE_USUAL_LIMIT;
     source.progress = options->progress;
     struct profile *profile = profile_new();
-    if (profile ? read_source(&source, profile, options, err) : error_no_memory(err))
+    unsigned shortages = shortages_of_thread();
+    bool loaded = profile && read_source(&source, profile, options, err);
+    if (!profile || shortages_of_thread() != shortages)
+        error_no_memory(err);
+    else if (loaded)
         return profile;
     profile_free(profile);
     return NULL;

@@ -9,6 +9,8 @@ enum {
     WINDOW_LOG = 18, /* with the two below, holds the compressor to about a megabyte */
     TABLE_LOG = 15,
     OWN_BLOCK_BYTES = 192, /* a column this long repays an entropy table of its own */
+    SPAN_CHUNK_ROWS = 8192,
+    WEIGHT_COLUMN = 1,
     STRING_CHUNK_BYTES = 4 << 20,
 };
 
@@ -181,12 +183,18 @@ static void write_namings(struct file_writer *writer)
     writer->locations = profile->locations.count;
 }
 
+/* The weights of spans repeat their durations. Coded alike, and near enough, one column is free. */
 static void write_samples(struct file_writer *writer, size_t event)
 {
     const struct samples *samples = &writer->profile->events.items[event].samples;
     uint64_t *written = &writer->samples.items[event];
     for (size_t rows; (rows = next_rows(*written, samples->rows)); *written += rows) {
+        bool are_spans =
+            samples->duration && samples->duration[*written] == samples->weight[*written];
+        rows = are_spans ? MIN(rows, SPAN_CHUNK_ROWS) : rows;
         struct cell_block block = cells_of_samples(samples, *written, rows);
+        if (are_spans)
+            block.columns[WEIGHT_COLUMN].column.coding = CODING_PLAIN;
         begin_chunk(writer, CHUNK_SAMPLES, rows);
         add_number(writer, event);
         columns_encode(&block, &writer->scratch, add_column, writer);
@@ -223,9 +231,12 @@ bool file_writer_finish(struct file_writer *writer, struct buffer *out, struct e
     return !writer->failed || error_no_memory(err);
 }
 
-void file_writer_forget_samples(struct file_writer *writer)
+void file_writer_forget_timed_rows(struct file_writer *writer)
 {
     writer->samples.count = 0;
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        writer->tables[i] =
+            MIN(writer->tables[i], table_vector(writer->profile, &file_tables[i]).count);
 }
 
 bool profile_encode(const struct profile *profile, struct buffer *out, struct error *err)

@@ -18,8 +18,9 @@ bool file_writer_flush(struct file_writer *writer, struct buffer *out, struct er
 /* Flushes, then marks the file as whole. */
 bool file_writer_finish(struct file_writer *writer, struct buffer *out, struct error *err)
     MUST_CHECK;
-/* Call after emptying every event's flushed rows, as a recorder does to keep its memory level. */
-void file_writer_forget_samples(struct file_writer *writer);
+/* Call after emptying the flushed samples, thread states and wake-ups, as a recorder does to keep
+ * its memory level. */
+void file_writer_forget_timed_rows(struct file_writer *writer);
 
 /* The whole profile as one finished file. */
 bool profile_encode(const struct profile *profile, struct buffer *out, struct error *err)

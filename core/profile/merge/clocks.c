@@ -23,6 +23,8 @@ static int64_t length_of(const struct profile *profile)
             end = MAX(end, bounded(s->time[row]) + lasts);
         }
     }
+    vec_each(state, &profile->thread_states)
+        end = MAX(end, bounded(state->time) + bounded(state->duration));
     return bounded(end);
 }
 
@@ -45,6 +47,7 @@ static void tell_starts(struct merge *merge, struct part *const *parts, size_t c
     for (size_t i = 0; i < MIN(count, (size_t)MOST_LISTED); i++)
         buffer_printf(&list, "%s%.100s at %s s", i ? ", " : "", parts[i]->name,
                       decimal_text(parts[i]->copier.time_shift / NS_PER_MS, 3).text);
+    merge->builder.failed |= list.failed;
     merge_notice(merge, "The files follow each other on the timeline: %s%s.", buffer_text(&list),
                  count > MOST_LISTED ? ", and so on" : "");
 }

@@ -128,6 +128,10 @@ static bool add_family(struct merge *merge, const struct family *family, struct 
     struct event event = describe(merge, family);
     uint32_t index = builder_event(&merge->builder, event);
     int64_t sums[2] = { 0, 0 };
+    if (family->members.count < merge->parts.count &&
+        strcmp(name_of(family->members.items[0]), EVENT_WALL_TIME) == 0)
+        merge_notice(merge, "Not every file was recorded with --wall, and " EVENT_WALL_TIME
+                            " shows only those that were.");
     vec_each(member, &family->members) {
         struct copier *copier = &member->part->copier;
         const struct samples *samples = &member->event->samples;

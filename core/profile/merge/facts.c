@@ -58,7 +58,8 @@ static void combine(struct merge *merge, const char *key, enum rule rule, struct
 {
     struct fact fact = *profile_fact(first->copier.from, key);
     const char *text = profile_string(first->copier.from, fact.text);
-    bool holds = true;
+    /* Of several hosts, each has CPUs that are not recorded while another is. */
+    bool holds = merge->is_one_host || strcmp(key, FACT_ALL_SWITCHES) != 0;
     vec_each(part, &merge->parts) {
         const struct profile *from = part->copier.from;
         const struct fact *own = profile_fact(from, key);

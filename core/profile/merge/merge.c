@@ -49,14 +49,33 @@ static void copy_side_tables(struct copier *copier)
 {
     vec_each(loss, &copier->from->losses)
         copy_loss(copier, *loss);
-    vec_each(state, &copier->from->thread_states)
-        copy_thread_state(copier, *state);
     vec_each(wakeup, &copier->from->wakeups)
         copy_wakeup(copier, *wakeup);
     vec_each(counter, &copier->from->counters)
         copy_counter(copier, *counter);
     vec_each(notice, &copier->from->notices)
         copy_notice(copier, *notice);
+}
+
+/* A CPU runs one thread at a time, so files of different hosts cannot share one. */
+static void merge_states(struct merge *merge)
+{
+    uint32_t cpus = 0;
+    bool is_renumbered = false;
+    vec_each(part, &merge->parts) {
+        const struct profile *from = part->copier.from;
+        uint32_t first_cpu = merge->is_one_host ? 0 : cpus;
+        vec_each(row, &from->thread_states) {
+            struct thread_state state = *row;
+            state.cpu += first_cpu;
+            cpus = MAX(cpus, state.cpu + 1);
+            is_renumbered |= first_cpu > 0;
+            copy_thread_state(&part->copier, state);
+        }
+    }
+    if (is_renumbered)
+        merge_notice(merge, "In thread states, the CPUs of each file are numbered after those of "
+                            "the files before it.");
 }
 
 struct profile *profiles_merge(const struct merge_input *inputs, size_t count, struct error *err)
@@ -72,6 +91,7 @@ struct profile *profiles_merge(const struct merge_input *inputs, size_t count, s
         return NULL;
     merge_code_and_source(&merge);
     merge_facts(&merge);
+    merge_states(&merge);
     vec_each(part, &merge.parts)
         copy_side_tables(&part->copier);
     if (!builder_check(&merge.builder, err))

@@ -6,8 +6,6 @@
 #include "core/base/error.h"
 #include "core/profile/profile.h"
 
-#define MERGE_NOTICE "merge"
-
 struct merge_input {
     const struct profile *profile;
     const char *name; /* for notices */

@@ -181,8 +181,8 @@ static bool offer_source(struct versions *versions, struct part *part,
     uint64_t place = pair_key(copy_string(&part->copier, row->file), row->declaration_line);
     uint32_t index = map_get(&versions->by_place, place);
     if (index == MAP_ABSENT)
-        return map_put(&versions->by_place, place, (uint32_t)versions->all.count) &&
-               vec_push(&versions->all, offered);
+        return vec_push(&versions->all, offered) &&
+               map_put(&versions->by_place, place, (uint32_t)versions->all.count - 1);
     struct version *best = &versions->all.items[index];
     offered.is_disputed = best->is_disputed || (best->part != part && !agree(best, &offered));
     best->is_disputed = offered.is_disputed;

@@ -9,6 +9,7 @@ struct owner {
     const char *host, *name;
     int64_t from, to;
     uint32_t latest_given; /* to one that wanted this number */
+    bool has_states;
 };
 
 struct numbering {
@@ -25,11 +26,12 @@ static void numbering_free(struct numbering *n)
     map_free(&n->own_ids);
 }
 
-/* As when one server is recorded twice. */
+/* As when one server is recorded twice. States stay apart even then, or the last of one file and
+ * the first of the next would pass for one wait, or for a wake-up. */
 static bool is_same_task(const struct owner *a, const struct owner *b)
 {
     return a->host[0] && strcmp(a->host, b->host) == 0 && strcmp(a->name, b->name) == 0 &&
-           (a->to <= b->from || b->to <= a->from);
+           (a->to <= b->from || b->to <= a->from) && !(a->has_states && b->has_states);
 }
 
 static uint32_t unused_id(const struct numbering *n, uint32_t id)
@@ -45,8 +47,12 @@ static bool claim(struct numbering *n, struct part *part, uint32_t id, string_id
     if (!id || map_get(&n->own_ids, id) == 1)
         return true;
     const struct profile *from = part->copier.from;
-    struct owner task = { profile_fact_text(from, FACT_HOST), profile_string(from, name),
-                          part->copier.time_shift, part->copier.time_shift + part->length, id };
+    struct owner task = { profile_fact_text(from, FACT_HOST),
+                          profile_string(from, name),
+                          part->copier.time_shift,
+                          part->copier.time_shift + part->length,
+                          id,
+                          from->thread_states.count > 0 };
     if (!map_put(&n->own_ids, id, 1))
         return false;
     uint32_t index = map_get(&n->owner_by_id, id);
@@ -55,6 +61,7 @@ static bool claim(struct numbering *n, struct part *part, uint32_t id, string_id
         if (is_same_task(owner, &task)) {
             owner->from = MIN(owner->from, task.from);
             owner->to = MAX(owner->to, task.to);
+            owner->has_states |= task.has_states;
             return true;
         }
         task.latest_given = owner->latest_given = unused_id(n, owner->latest_given);
@@ -62,8 +69,8 @@ static bool claim(struct numbering *n, struct part *part, uint32_t id, string_id
         if (!map_put(&part->task_ids, id, task.latest_given))
             return false;
     }
-    return map_put(&n->owner_by_id, task.latest_given, (uint32_t)n->owners.count) &&
-           vec_push(&n->owners, task);
+    return vec_push(&n->owners, task) &&
+           map_put(&n->owner_by_id, task.latest_given, (uint32_t)n->owners.count - 1);
 }
 
 static bool number_part(struct numbering *n, struct part *part)

@@ -1,6 +1,7 @@
 #include "core/query/annotate/annotate.h"
 
 #include "core/query/annotate/gaps.h"
+#include "core/query/annotate/source_walk.h"
 #include "core/query/call_tree.h"
 #include "core/query/function_ref.h"
 
@@ -34,6 +35,8 @@ static void write_hits(struct reply *reply, const struct hits *hits)
     jw_decimal(&reply->json, "total_weight", hits->total.weight, decimals);
     jw_int(&reply->json, "self_samples", hits->self.samples);
     jw_int(&reply->json, "total_samples", hits->total.samples);
+    if (reply->annotation->knows_waiting)
+        jw_int(&reply->json, "total_waiting", hits->total.waiting);
 }
 
 static void write_name(struct reply *reply, function_id id)
@@ -58,52 +61,34 @@ static void write_function(struct reply *reply)
     jw_end_object(&reply->json);
 }
 
-/* Writes the first line of the text, and gives the rest. */
-static const char *write_source_line(struct reply *reply, const char *text)
+static void write_source_line(struct reply *reply, const struct source_walk *walk)
 {
-    size_t length = strcspn(text, "\n");
-    reply->text.size = 0;
-    buffer_add(&reply->text, text, length - (length && text[length - 1] == '\r'));
-    jw_string(&reply->json, "text", buffer_text(&reply->text));
-    return text + length + (text[length] == '\n');
-}
-
-/* Merges the lines that have text with those that have hits. */
-static void write_file(struct reply *reply, const struct annotated_line *hit,
-                       const struct annotated_line *end)
-{
-    const struct profile *profile = reply->annotation->profile;
-    const struct source_text *source = source_of_line(profile, hit);
-    const char *text = profile_string(profile, source ? source->text : 0);
     jw_object(&reply->json, NULL);
-    write_text(reply, "file", hit->file);
-    jw_bool(&reply->json, "newer_than_binary", source && source->flags & SOURCE_NEWER_THAN_BINARY);
-    jw_array(&reply->json, "lines");
-    for (int64_t text_line = source ? source->first_line : 0; hit < end || text[0];) {
-        int64_t line = MIN(hit < end ? hit->line : INT64_MAX, text[0] ? text_line : INT64_MAX);
-        jw_object(&reply->json, NULL);
-        jw_int(&reply->json, "line", line);
-        if (text[0] && line == text_line) {
-            text = write_source_line(reply, text);
-            text_line++;
-        }
-        if (hit < end && line == hit->line)
-            write_hits(reply, &hit++->hits);
-        jw_end_object(&reply->json);
+    jw_int(&reply->json, "line", walk->line);
+    if (walk->text) {
+        size_t length = strcspn(walk->text, "\n");
+        reply->text.size = 0;
+        buffer_add(&reply->text, walk->text, length - (length && walk->text[length - 1] == '\r'));
+        jw_string(&reply->json, "text", buffer_text(&reply->text));
     }
-    jw_end_array(&reply->json);
+    if (walk->hits)
+        write_hits(reply, walk->hits);
     jw_end_object(&reply->json);
 }
 
 static void write_source(struct reply *reply)
 {
-    const struct annotated_line *lines = reply->annotation->lines.items;
-    size_t count = reply->annotation->lines.count;
     jw_array(&reply->json, "source");
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && lines[end].file == lines[first].file)
-            end++;
-        write_file(reply, lines + first, lines + end);
+    for (struct source_walk walk = { reply->annotation }; source_walk_next_file(&walk);) {
+        jw_object(&reply->json, NULL);
+        write_text(reply, "file", walk.file);
+        jw_bool(&reply->json, "newer_than_binary",
+                walk.source && walk.source->flags & SOURCE_NEWER_THAN_BINARY);
+        jw_array(&reply->json, "lines");
+        while (source_walk_next_line(&walk))
+            write_source_line(reply, &walk);
+        jw_end_array(&reply->json);
+        jw_end_object(&reply->json);
     }
     jw_end_array(&reply->json);
 }
@@ -150,8 +135,7 @@ static void write_block(struct reply *reply, const struct annotated_block *block
     jw_array(&reply->json, "instructions");
     for (size_t i = 0, next = 0; i < block->instructions.count; i++) {
         const struct annotated_instruction *instruction = &block->instructions.items[i];
-        if (block->function != annotation->function && !instruction->hits.total.samples &&
-            !annotation_own_frame(annotation, instruction->frame))
+        if (!annotation_lists(annotation, block, instruction))
             continue;
         jw_object(&reply->json, NULL);
         write_address(reply, instruction->address);
@@ -165,12 +149,37 @@ static void write_block(struct reply *reply, const struct annotated_block *block
         if (listed && listed->branch)
             write_branch(reply, listed);
         write_position(reply, instruction->frame);
-        if (instruction->hits.total.samples)
+        if (amount_is_some(instruction->hits.total))
             write_hits(reply, &instruction->hits);
         jw_end_object(&reply->json);
     }
     jw_end_array(&reply->json);
     jw_end_object(&reply->json);
+}
+
+bool annotation_write_json(const struct annotation *annotation, struct sink *out, struct error *err)
+{
+    struct reply reply = { annotation, { .sink = out } };
+    const char *no_source = why_no_source(annotation), *no_code = why_no_code(annotation);
+    jw_object(&reply.json, NULL);
+    call_tree_write_heading(
+        &(struct call_tree){ annotation->profile, annotation->event, annotation->total },
+        &reply.json);
+    write_function(&reply);
+    write_source(&reply);
+    jw_array(&reply.json, "code");
+    vec_each(block, &annotation->blocks)
+        write_block(&reply, block);
+    jw_end_array(&reply.json);
+    if (no_source)
+        jw_string(&reply.json, "source_missing", no_source);
+    if (no_code)
+        jw_string(&reply.json, "code_missing", no_code);
+    jw_end_object(&reply.json);
+    sink_char(out, '\n');
+    bool failed = reply.text.failed;
+    buffer_free(&reply.text);
+    return !failed || error_no_memory(err);
 }
 
 bool annotate_answer(const struct profile *profile, struct params *params, struct sink *out,
@@ -186,24 +195,5 @@ bool annotate_answer(const struct profile *profile, struct params *params, struc
         !annotation_build(&annotation, profile, &selection, ref, syntax, err))
         return false;
 
-    struct reply reply = { &annotation, { .sink = out } };
-    const char *no_source = why_no_source(&annotation), *no_code = why_no_code(&annotation);
-    jw_object(&reply.json, NULL);
-    call_tree_write_heading(&(struct call_tree){ profile, annotation.event, annotation.total },
-                            &reply.json);
-    write_function(&reply);
-    write_source(&reply);
-    jw_array(&reply.json, "code");
-    vec_each(block, &annotation.blocks)
-        write_block(&reply, block);
-    jw_end_array(&reply.json);
-    if (no_source)
-        jw_string(&reply.json, "source_missing", no_source);
-    if (no_code)
-        jw_string(&reply.json, "code_missing", no_code);
-    jw_end_object(&reply.json);
-    sink_char(out, '\n');
-    bool failed = reply.text.failed;
-    buffer_free(&reply.text);
-    return !failed || error_no_memory(err);
+    return annotation_write_json(&annotation, out, err);
 }

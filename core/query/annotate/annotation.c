@@ -2,6 +2,8 @@
 
 #include "core/query/annotate/subject.h"
 
+#include <string.h>
+
 /* A sampled location that has the function among its frames. */
 struct site {
     location_id location;
@@ -81,6 +83,13 @@ function_id annotation_target(const struct annotation *annotation,
     return profile_physical_function(
         profile, code ? location_within(annotation, code->address, last_address(profile, code))
                       : location_within(annotation, target, target));
+}
+
+bool annotation_lists(const struct annotation *annotation, const struct annotated_block *block,
+                      const struct annotated_instruction *instruction)
+{
+    return block->function == annotation->function || amount_is_some(instruction->hits.total) ||
+           annotation_own_frame(annotation, instruction->frame);
 }
 
 static bool list_instructions(const struct counting *counting, struct annotated_block *block)
@@ -171,7 +180,7 @@ static bool find_sites(struct counting *counting)
     if (!sampled)
         return false;
     for (stack_id id = 1; id < profile->stacks.count; id++)
-        sampled[profile->stacks.items[id].location] |= counting->sums.total[id].samples != 0;
+        sampled[profile->stacks.items[id].location] |= amount_is_some(counting->sums.total[id]);
     vec_each(place, &annotation->places)
         if (sampled[place->id] &&
             annotation_own_frame(annotation, profile->locations.items[place->id].frame) &&
@@ -197,6 +206,40 @@ static void count(struct hits *hits, const struct passage *passage, bool takes_s
         amount_add(&hits->self, passage->own);
 }
 
+static bool follows_system_call(const struct annotated_block *block, uint32_t index,
+                                uint64_t address)
+{
+    if (!block->code || !index || block->instructions.items[index].address != address)
+        return false;
+    const char *text = listing_text(&block->listing, &block->listing.instructions.items[index - 1]);
+    return strncmp(text, "syscall", 7) == 0 || strncmp(text, "svc", 3) == 0;
+}
+
+/* Takes the waiting out of an amount. Counts go with it only if nothing else is left. */
+static struct amount take_waiting(struct amount *amount)
+{
+    struct amount part = { amount->waiting, 0, amount->waiting };
+    if (amount->waiting == amount->weight)
+        part.samples = amount->samples;
+    *amount = (struct amount){ amount->weight - part.weight, amount->samples - part.samples };
+    return part;
+}
+
+/* A blocked thread's address is where it will go on, but it waits in the system call before. */
+static void count_instruction(const struct annotation *annotation, const struct site *site,
+                              struct passage passage)
+{
+    const struct annotated_block *block = &annotation->blocks.items[site->block];
+    struct annotated_instruction *instruction = &block->instructions.items[site->instruction];
+    uint64_t address = annotation->profile->locations.items[site->location].address;
+    if (passage.total.waiting && follows_system_call(block, site->instruction, address)) {
+        struct passage waits = { take_waiting(&passage.own), take_waiting(&passage.total),
+                                 passage.entering };
+        count(&instruction[-1].hits, &waits, true);
+    }
+    count(&instruction->hits, &passage, true);
+}
+
 static void visit_stack(void *context, stack_id stack, bool entering)
 {
     struct counting *counting = context;
@@ -208,7 +251,7 @@ static void visit_stack(void *context, stack_id stack, bool entering)
     struct annotated_block *block = &annotation->blocks.items[site->block];
     struct passage passage = { counting->sums.own[stack], counting->sums.total[stack], entering };
     count(&block->hits, &passage, true);
-    count(&block->instructions.items[site->instruction].hits, &passage, true);
+    count_instruction(annotation, site, passage);
 
     frame_id innermost = profile->locations.items[location].frame;
     for (frame_id id = innermost; (id = annotation_own_frame(annotation, id));) {
@@ -240,12 +283,14 @@ bool annotation_build(struct annotation *annotation, const struct profile *profi
                       struct error *err)
 {
     SCOPED(counting_free) struct counting counting = { annotation, syntax };
+    SCOPED(spans_free) struct spans spans = { 0 };
     annotation->profile = profile;
     annotation->no_inline = selection->no_inline;
-    annotation->event = selection_event(selection, profile, err);
-    if (!annotation->event || !event_total(profile, annotation->event, &annotation->total, err))
+    if (!spans_select(&spans, profile, selection, &annotation->total, err))
         return false;
-    if (!stack_sums_build(&counting.sums, profile, selection, annotation->event) ||
+    annotation->event = spans.whole;
+    annotation->knows_waiting = spans.states != NULL;
+    if (!stack_sums_build(&counting.sums, profile, selection, &spans) ||
         !code_index_build(&annotation->code, profile))
         return error_no_memory(err);
     annotation->total = counting.sums.total[0];

@@ -47,7 +47,7 @@ struct annotation {
     const struct profile *profile;
     const struct event *event;
     struct amount total; /* of the selection */
-    bool no_inline;
+    bool no_inline, knows_waiting;
     function_id function;
     size_t namesakes; /* sampled functions that the request named; the heaviest is annotated */
     struct hits hits;
@@ -59,7 +59,8 @@ struct annotation {
 };
 
 /* `ref` is as in function_ref.h. If it is NULL, the function is the one with the most self weight,
- * among those with embedded code if there are any. */
+ * among those with embedded code if there are any. For this choice, a wait belongs to the innermost
+ * frame that has source, or else code. */
 bool annotation_build(struct annotation *annotation, const struct profile *profile,
                       const struct selection *selection, const char *ref, enum syntax syntax,
                       struct error *err) MUST_CHECK;
@@ -67,6 +68,9 @@ void annotation_free(struct annotation *annotation);
 
 /* The innermost frame of the annotated function in a chain of inline frames, or 0. */
 frame_id annotation_own_frame(const struct annotation *annotation, frame_id innermost);
+/* Of code that the function was inlined into, only its own instructions are listed. */
+bool annotation_lists(const struct annotation *annotation, const struct annotated_block *block,
+                      const struct annotated_instruction *instruction);
 /* The function that an instruction calls or jumps into, or 0 if that is not known. */
 function_id annotation_target(const struct annotation *annotation,
                               const struct listed_instruction *instruction);

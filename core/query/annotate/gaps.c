@@ -1,7 +1,5 @@
 #include "core/query/annotate/gaps.h"
 
-#include "core/formats/import/importer.h"
-
 #include <string.h>
 
 const struct source_text *source_of_line(const struct profile *profile,

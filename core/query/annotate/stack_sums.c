@@ -1,8 +1,9 @@
 #include "core/query/annotate/stack_sums.h"
 
 bool stack_sums_build(struct stack_sums *sums, const struct profile *profile,
-                      const struct selection *selection, const struct event *event)
+                      const struct selection *selection, const struct spans *spans)
 {
+    const struct event *event = spans->event;
     SCOPED(vec_release) u32_vec rows = { 0 };
     size_t count = profile->stacks.count;
     sums->own = calloc(count, sizeof *sums->own);
@@ -10,7 +11,7 @@ bool stack_sums_build(struct stack_sums *sums, const struct profile *profile,
     if (!sums->own || !sums->total || !selection_rows(selection, profile, event, &rows))
         return false;
     vec_each(row, &rows)
-        amount_add(&sums->own[event->samples.stack[*row]], amount_at(&event->samples, *row));
+        amount_add(&sums->own[event->samples.stack[*row]], spans_amount(spans, *row));
     for (size_t id = count; id-- > 0;) {
         amount_add(&sums->total[id], sums->own[id]);
         if (id)
@@ -39,7 +40,8 @@ bool stack_sums_walk(const struct stack_sums *sums, const struct profile *profil
     for (stack_id id = 1; id < profile->stacks.count; id++) {
         const struct stack *stack = &profile->stacks.items[id];
         stack_id parent = links[id].nearest = links[stack->caller].nearest;
-        if (!sums->total[id].samples || map_get(wanted_locations, stack->location) == MAP_ABSENT)
+        if (!amount_is_some(sums->total[id]) ||
+            map_get(wanted_locations, stack->location) == MAP_ABSENT)
             continue;
         links[id] = (struct links){ id, parent, 0, links[parent].first_child };
         links[parent].first_child = id;

@@ -1,7 +1,7 @@
 /* The selected samples, summed on the profile's own stacks. */
 #pragma once
 
-#include "core/query/selection.h"
+#include "core/query/spans.h"
 
 /* Zero-initialise it. Both are by stack. */
 struct stack_sums {
@@ -11,7 +11,7 @@ struct stack_sums {
 
 /* False when memory runs out. */
 bool stack_sums_build(struct stack_sums *sums, const struct profile *profile,
-                      const struct selection *selection, const struct event *event) MUST_CHECK;
+                      const struct selection *selection, const struct spans *spans) MUST_CHECK;
 void stack_sums_free(struct stack_sums *sums);
 
 /* Called on entering and on leaving each selected stack that ends in a wanted location, in the

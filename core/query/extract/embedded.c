@@ -64,12 +64,9 @@ static bool choose_rows(struct code_choice *c)
 static void label_target(struct code_choice *c, location_id within, uint64_t address)
 {
     const struct profile *from = c->copier->from;
-    frame_id frame = from->locations.items[within].frame;
-    while (from->frames.items[frame].inlined_into)
-        frame = from->frames.items[frame].inlined_into;
     struct location label = { address,
                               copy_module(c->copier, from->locations.items[within].module) };
-    label.frame = copy_frame_into(c->copier, frame, 0);
+    label.frame = copy_frame_into(c->copier, profile_physical_frame(from, within), 0);
     builder_location(c->copier->to, label);
 }
 

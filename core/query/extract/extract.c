@@ -2,13 +2,15 @@
 
 #include "core/query/extract/embedded.h"
 #include "core/query/extract/located_stacks.h"
+#include "core/query/extract/states.h"
+#include "core/query/spans.h"
 
 #include <string.h>
 
 #define SELECTION_NOTICE "selection"
 
 struct chosen_event {
-    const struct event *event;
+    struct spans spans;
     u32_vec rows, stacks;
 };
 
@@ -18,12 +20,14 @@ struct extraction {
     struct builder builder;
     struct copier copier;
     VEC(struct chosen_event) events;
-    bool is_part; /* some samples were left out */
+    bool is_part;       /* some samples or states were left out */
+    bool lacks_threads; /* that had states in the range */
 };
 
 static void extraction_free(struct extraction *x)
 {
     vec_each(chosen, &x->events) {
+        spans_free(&chosen->spans);
         vec_free(&chosen->rows);
         vec_free(&chosen->stacks);
     }
@@ -49,15 +53,19 @@ static bool choose_events(struct extraction *x, const struct event *first, struc
             x->is_part |= event->samples.rows > 0;
             continue;
         }
-        if (!vec_push(&x->events, (struct chosen_event){ event }))
+        if (!vec_push(&x->events, (struct chosen_event){ 0 }))
             return error_no_memory(err);
         struct chosen_event *chosen = &vec_last(&x->events);
         struct amount total;
         if (!event_total(from, event, &total, err) ||
-            !copy_selected_stacks(&x->copier, x->selection, event, &chosen->rows, &chosen->stacks,
-                                  err))
+            !(spans_cut(&chosen->spans, from, event, x->selection) || error_no_memory(err)) ||
+            !copy_selected_stacks(&x->copier, x->selection, chosen->spans.event, &chosen->rows,
+                                  &chosen->stacks, err))
             return false;
-        x->is_part |= chosen->rows.count < event->samples.rows;
+        struct amount kept = { 0 };
+        vec_each(row, &chosen->rows)
+            amount_add(&kept, spans_amount(&chosen->spans, *row));
+        x->is_part |= chosen->rows.count < event->samples.rows || kept.weight != total.weight;
     }
     return true;
 }
@@ -69,8 +77,14 @@ static bool copy_threads(struct extraction *x)
     if (!sampled)
         return false;
     vec_each(chosen, &x->events)
-        for (size_t i = 0; chosen->event->samples.thread && i < chosen->rows.count; i++)
-            sampled[chosen->event->samples.thread[chosen->rows.items[i]]] = true;
+        for (size_t i = 0; chosen->spans.event->samples.thread && i < chosen->rows.count; i++)
+            sampled[chosen->spans.event->samples.thread[chosen->rows.items[i]]] = true;
+    if (x->options.all_events) {
+        struct states_left_out left_out =
+            mark_threads_with_states(sampled, x->copier.from, x->selection);
+        x->is_part |= left_out.threads || left_out.time;
+        x->lacks_threads = left_out.threads;
+    }
     for (thread_id id = 1; id < count; id++)
         if (sampled[id] || !x->is_part)
             copy_thread(&x->copier, id);
@@ -79,54 +93,27 @@ static bool copy_threads(struct extraction *x)
 
 static void copy_event(struct extraction *x, const struct chosen_event *chosen)
 {
-    struct event event = *chosen->event;
+    struct event event = *chosen->spans.event;
     event.name = copy_string(&x->copier, event.name);
     event.unit = copy_string(&x->copier, event.unit);
     event.samples = (struct samples){ 0 };
     uint32_t index = builder_event(&x->builder, event);
     for (size_t i = 0; i < chosen->rows.count; i++) {
         struct sample sample =
-            copy_sample(&x->copier, &chosen->event->samples, chosen->rows.items[i]);
+            copy_sample(&x->copier, &chosen->spans.event->samples, chosen->rows.items[i]);
         sample.stack = chosen->stacks.items[i];
         builder_sample(&x->builder, index, &sample);
     }
 }
 
-static bool is_in_range(const struct selection *selection, int64_t time)
-{
-    return !selection->timed || (time >= selection->from && time < selection->to);
-}
-
-/* False if nothing of it is left. */
-static bool clip(const struct selection *selection, struct thread_state *state)
-{
-    int64_t end;
-    if (!selection->timed)
-        return true;
-    if (__builtin_add_overflow(state->time, state->duration, &end) || end > selection->to)
-        end = selection->to;
-    state->time = MAX(state->time, selection->from);
-    state->duration = end > state->time ? end - state->time : 0;
-    return state->duration > 0;
-}
-
 static void copy_side_tables(struct extraction *x)
 {
     struct copier *copier = &x->copier;
-    const uint32_t *threads = copier->threads.items;
     vec_each(loss, &copier->from->losses)
-        if (is_in_range(x->selection, loss->time))
+        if (selection_allows_time(x->selection, loss->time))
             copy_loss(copier, *loss);
-    vec_each(row, &copier->from->thread_states) {
-        struct thread_state state = *row;
-        state.stack = x->selection->transforms.count ? 0 : state.stack;
-        if (threads[state.thread] && clip(x->selection, &state))
-            copy_thread_state(copier, state);
-    }
-    vec_each(row, &copier->from->wakeups)
-        if (threads[row->woken] && is_in_range(x->selection, row->time))
-            copy_wakeup(copier, (struct wakeup){ row->time, threads[row->waker] ? row->waker : 0,
-                                                 row->woken });
+    if (x->options.all_events)
+        copy_selected_states(copier, x->selection);
     vec_each(counter, &copier->from->counters)
         if (!x->is_part)
             copy_counter(copier, *counter);
@@ -144,7 +131,8 @@ static void copy_facts(struct extraction *x)
     vec_each(row, &x->copier.from->facts) {
         const char *key = profile_string(x->copier.from, row->key);
         struct fact fact = *row;
-        if (x->is_part && is_about_whole(key))
+        if ((x->is_part && is_about_whole(key)) ||
+            (x->lacks_threads && strcmp(key, FACT_ALL_SWITCHES) == 0))
             continue;
         if (selection->timed && strcmp(key, FACT_DURATION_NS) == 0)
             fact.number = MAX(MIN(fact.number, selection->to), selection->from) - selection->from;

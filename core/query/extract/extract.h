@@ -5,11 +5,12 @@
 #include "core/query/selection.h"
 
 struct extract_options {
-    /* Unless the selection names an event, also the others whose samples its filters can judge. */
+    /* Unless the selection names an event, also the others whose samples its filters can judge.
+     * Thread states and wake-ups come only with this. */
     bool all_events;
     bool no_code, no_source;
 };
 
-/* The selection's event is the result's first, and a time range begins at 0. NULL on failure. */
+/* Events keep their order, and a time range begins at 0. NULL on failure. */
 struct profile *profile_extract(const struct profile *profile, const struct selection *selection,
                                 struct extract_options options, struct error *err);

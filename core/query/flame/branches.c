@@ -146,7 +146,8 @@ static bool step_down(struct unfolding *u, struct branch *branch, branch_list *c
     return true;
 }
 
-/* Makes each child's walkers a run, given their number in end_walker. */
+/* Makes each child's walkers a run, given their number in end_walker. Those that have reached
+ * their root go last, so the branch's own run keeps all of its walkers. */
 static void regroup_walkers(struct unfolding *u, const struct branch *branch, branch_list *children)
 {
     uint32_t next = branch->first_walker;
@@ -166,8 +167,7 @@ static void regroup_walkers(struct unfolding *u, const struct branch *branch, br
     for (size_t i = 0; i < count; i++) {
         struct walker walker = u->spare_walkers.items[i];
         uint32_t slot = u->child_slots[u->tree->nodes.items[walker.at].function];
-        if (walker.at)
-            u->walkers.items[children->items[slot - 1].end_walker++] = walker;
+        u->walkers.items[walker.at ? children->items[slot - 1].end_walker++ : next++] = walker;
     }
 }
 

@@ -3,17 +3,12 @@
 #include "core/query/flame/graph.h"
 #include "core/query/flame/view.h"
 
-enum { USUAL_WIDTH = 1200, GREATEST_WIDTH = 100000 };
-
 bool flame_answer(const struct profile *profile, struct params *params, struct sink *out,
                   struct error *err)
 {
     SCOPED(flame_graph_free) struct flame_graph graph = { 0 };
-    SCOPED(flame_view_free) struct flame_view view = { .width = USUAL_WIDTH, .window = { 0, 1 } };
-    view.zoom = params_text(params, "zoom", NULL);
-    if (!params_range(params, "window", 1, "as fractions such as 0.25,0.5", view.window, err) ||
-        !params_integer(params, "width", 1, GREATEST_WIDTH, &view.width, err) ||
-        !flame_graph_build(&graph, profile, params, err) ||
+    SCOPED(flame_view_free) struct flame_view view = { 0 };
+    if (!flame_view_parse(&view, params, err) || !flame_graph_build(&graph, profile, params, err) ||
         !call_tree_refuse_negative(&graph.tree, "a flamegraph", err))
         return false;
     if (!flame_view_choose(&view, &graph.unfolding))

@@ -2,6 +2,6 @@
  * those that the user has opened. docs/api.md describes the parameters and the reply. */
 #pragma once
 
-#include "core/query/views.h"
+#include "core/query/answer.h"
 
 view_answer outline_answer;

@@ -6,6 +6,7 @@
 
 /* What a reply may hold, and roughly what each part of it takes, in bytes. */
 enum { REPLY_BUDGET = 360000, BOX_COST = 64, FUNCTION_COST = 39, GROUP_COST = 64 };
+enum { USUAL_WIDTH = 1200, GREATEST_WIDTH = 100000 };
 /* Below this many rows, depth counts against a box, so that one tower cannot fill the reply. */
 static const double ROWS_IN_SIGHT = 128;
 static const double NARROWEST_PIXELS = 0.5;
@@ -61,7 +62,8 @@ static struct flame_box heap_pop(struct chooser *c)
 static bool pay_for(struct chooser *c, const struct branch *branch)
 {
     const struct call_tree *tree = c->unfolding->tree;
-    c->spent += BOX_COST + (branch->kind == BRANCH_GROUP ? GROUP_COST : 0);
+    c->spent +=
+        BOX_COST + c->view->extra_box_cost + (branch->kind == BRANCH_GROUP ? GROUP_COST : 0);
     if (branch->kind != BRANCH_FUNCTION ||
         map_get(&c->paid_functions, branch->subject) != MAP_ABSENT)
         return true;
@@ -168,6 +170,13 @@ static bool put_in_preorder(struct flame_view *view)
         last_in_row[box->depth] = index;
     }
     return true;
+}
+
+bool flame_view_parse(struct flame_view *view, struct params *params, struct error *err)
+{
+    *view = (struct flame_view){ params_text(params, "zoom", NULL), USUAL_WIDTH, { 0, 1 } };
+    return params_range(params, "window", 1, "as fractions such as 0.25,0.5", view->window, err) &&
+           params_integer(params, "width", 1, GREATEST_WIDTH, &view->width, err);
 }
 
 bool flame_view_choose(struct flame_view *view, struct unfolding *unfolding)

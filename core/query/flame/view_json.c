@@ -21,9 +21,10 @@ static int box_flags(const struct flame_box *box)
            (box->hidden_children ? NODE_HAS_HIDDEN_CHILDREN : 0) | (box->open ? NODE_OPEN : 0);
 }
 
-static void write_nodes(const struct flame_view *view, const u32_vec *row_of_box, unsigned decimals,
-                        struct json_writer *json)
+static void write_nodes(const struct flame_view *view, const u32_vec *row_of_box,
+                        const struct call_tree *tree, struct json_writer *json)
 {
+    unsigned decimals = tree->event->decimals;
 #define COLUMN(key, ...) JSON_COLUMN(json, key, box, &view->boxes, __VA_ARGS__)
     jw_object(json, "nodes");
     COLUMN("parent", jw_int, box->depth ? (int64_t)box->parent : -1);
@@ -37,14 +38,16 @@ static void write_nodes(const struct flame_view *view, const u32_vec *row_of_box
     COLUMN("weight", jw_decimal, box->branch.total.weight, decimals);
     COLUMN("self", jw_decimal, box->branch.self, decimals);
     COLUMN("samples", jw_int, box->branch.total.samples);
+    if (tree->spans.states)
+        COLUMN("waiting", jw_int, box->branch.total.waiting);
     COLUMN("flags", jw_int, box_flags(box));
     COLUMN("matched", jw_decimal, box->branch.matched, decimals);
     COLUMN("hash", jw_string, call_path_name(branch_path(&box->branch)).text);
     jw_end_object(json);
 }
 
-bool flame_view_write_json(const struct flame_view *view, const struct unfolding *unfolding,
-                           struct sink *out)
+bool flame_view_begin_json(const struct flame_view *view, const struct unfolding *unfolding,
+                           struct json_writer *json)
 {
     const struct call_tree *tree = unfolding->tree;
     SCOPED(function_table_free) struct function_table table = { tree->profile };
@@ -54,17 +57,25 @@ bool flame_view_write_json(const struct flame_view *view, const struct unfolding
         if (row == MAP_ABSENT || !vec_push(&row_of_box, row))
             return false;
     }
-    struct json_writer json = { .sink = out };
-    jw_object(&json, NULL);
-    call_tree_write_heading(tree, &json);
-    jw_int(&json, "zoom", view->zoomed);
-    jw_bool(&json, "zoom_found", view->zoom_found);
+    jw_object(json, NULL);
+    call_tree_write_heading(tree, json);
+    jw_int(json, "zoom", view->zoomed);
+    jw_bool(json, "zoom_found", view->zoom_found);
     if (unfolding->search)
-        call_tree_write_amount(tree, &json, "search", unfolding->matched);
+        call_tree_write_amount(tree, json, "search", unfolding->matched);
     else
-        jw_literal(&json, "search", "null");
-    write_nodes(view, &row_of_box, tree->event->decimals, &json);
-    function_table_write(&table, &json);
+        jw_literal(json, "search", "null");
+    write_nodes(view, &row_of_box, tree, json);
+    function_table_write(&table, json);
+    return true;
+}
+
+bool flame_view_write_json(const struct flame_view *view, const struct unfolding *unfolding,
+                           struct sink *out)
+{
+    struct json_writer json = { .sink = out };
+    if (!flame_view_begin_json(view, unfolding, &json))
+        return false;
     jw_end_object(&json);
     sink_char(out, '\n');
     return true;

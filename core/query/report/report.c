@@ -10,14 +10,15 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { SORT_SELF = REPORT_KEYS, SORT_TOTAL, SORT_SAMPLES };
+enum { SORT_SELF = REPORT_KEYS, SORT_TOTAL, SORT_SAMPLES, SORT_WAITING };
 enum { ASCENDING, DESCENDING };
 enum { USUAL_LIMIT = 100 };
 enum verdict { UNTRIED, MATCHES, DIFFERS };
 
 /* The group keys come first, in the order of enum report_key. */
-static const char *const column_names[] = { "comm",    "pid",  "tid",   "cpu",     "dso", "symbol",
-                                            "srcline", "self", "total", "samples", NULL };
+static const char *const column_names[] = { "comm",  "pid",     "tid",     "cpu",
+                                            "dso",   "symbol",  "srcline", "self",
+                                            "total", "samples", "waiting", NULL };
 
 struct report {
     const struct profile *profile;
@@ -97,6 +98,11 @@ static struct cell cell_of(const struct profile *p, const struct report_row *row
         return (struct cell){ .number = row->self.weight };
     case SORT_TOTAL:
         return (struct cell){ .number = row->total.weight };
+    case SORT_WAITING: /* the share of the total, in billionths */
+        return (struct cell){ .number = row->total.weight > 0
+                                            ? (int64_t)(1e9 * (double)row->total.waiting /
+                                                        (double)row->total.weight)
+                                            : 0 };
     default:
         return (struct cell){ .number = row->self.samples };
     }

@@ -102,7 +102,7 @@ static bool find_matches(struct chart_query *q, struct search *search)
     }
     vec_each(moment, &q->chart.moments)
         if (q->matching_stacks[moment->node])
-            amount_add(&q->matched, amount_at(q->timed.samples, moment->row));
+            amount_add(&q->matched, row_amount(&q->timed, moment->row));
     return true;
 }
 

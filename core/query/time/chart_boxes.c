@@ -22,7 +22,8 @@ struct sweep {
     struct chart *chart;
     int64_t pixel, slice;
     VEC(struct open_box) open; /* by depth */
-    u32_vec path, counts;      /* by depth, for the current slice */
+    u32_vec path;              /* by depth, for the current slice */
+    VEC(double) votes;         /* likewise */
     u32_vec shared;            /* by moment of the slice: how deep it follows the path */
     size_t thin_box;           /* under the deepest open box, if the latest slice had one */
 };
@@ -31,7 +32,7 @@ static void sweep_free(struct sweep *s)
 {
     vec_free(&s->open);
     vec_free(&s->path);
-    vec_free(&s->counts);
+    vec_free(&s->votes);
     vec_free(&s->shared);
 }
 
@@ -55,7 +56,7 @@ static void add_held(struct chart_amount *sum, struct chart_amount more)
 static struct chart_amount moment_amount(const struct chart *chart, size_t index)
 {
     const struct moment *moment = &chart->moments.items[index];
-    return (struct chart_amount){ amount_at(chart->timed->samples, moment->row),
+    return (struct chart_amount){ row_amount(chart->timed, moment->row),
                                   chart_moment_end(chart, index) - moment->start };
 }
 
@@ -159,14 +160,28 @@ static bool close_boxes(struct sweep *s, size_t kept)
     return true;
 }
 
+/* Samples are alike, but a span has as much say in its slice as it is long. */
+static double vote_of(const struct chart *chart, size_t index)
+{
+    const struct timed_rows *timed = chart->timed;
+    return timed->has_spans ? (double)row_length(timed, chart->moments.items[index].row) + 1 : 1;
+}
+
 /* A subtree is a range of nodes, so one that holds most of the moments holds their median. */
-static bool find_median_path(struct sweep *s, size_t first, size_t count)
+static bool find_median_path(struct sweep *s, size_t first, size_t count, double votes)
 {
     const struct chart *chart = s->chart;
     int64_t probed[PROBES];
-    size_t probes = MIN(count, (size_t)PROBES);
-    for (size_t i = 0; i < probes; i++)
-        probed[i] = chart->moments.items[first + i * count / probes].node;
+    size_t probes = chart->timed->has_spans && count > 1 ? PROBES : MIN(count, (size_t)PROBES);
+    double passed = vote_of(chart, first);
+    for (size_t i = 0, at = 0; i < probes; i++) {
+        if (!chart->timed->has_spans)
+            at = i * count / probes;
+        else
+            while (at + 1 < count && passed <= votes * (double)i / (double)probes)
+                passed += vote_of(chart, first + ++at);
+        probed[i] = chart->moments.items[first + at].node;
+    }
     uint32_t node = (uint32_t)median_of(probed, probes);
     if (!vec_resize(&s->path, (size_t)chart->nodes[node].depth + 1))
         return false;
@@ -183,19 +198,23 @@ static uint32_t depth_shared(const struct sweep *s, uint32_t node)
     return (uint32_t)low;
 }
 
-/* Sets `path` to the calls that more than half of the moments are in. */
+/* Sets `path` to the calls that more than half of the votes are for. */
 static bool find_majority_path(struct sweep *s, size_t first, size_t count)
 {
-    s->counts.count = 0;
-    if (!find_median_path(s, first, count) || !vec_resize(&s->counts, s->path.count) ||
+    double votes = 0;
+    for (size_t i = 0; i < count; i++)
+        votes += vote_of(s->chart, first + i);
+    s->votes.count = 0;
+    if (!find_median_path(s, first, count, votes) || !vec_resize(&s->votes, s->path.count) ||
         !vec_resize(&s->shared, count))
         return false;
     for (size_t i = 0; i < count; i++) {
         s->shared.items[i] = depth_shared(s, s->chart->moments.items[first + i].node);
-        s->counts.items[s->shared.items[i]]++;
+        s->votes.items[s->shared.items[i]] += vote_of(s->chart, first + i);
     }
-    for (size_t held = vec_last(&s->counts); held * 2 <= count; s->path.count--)
-        held += s->counts.items[s->path.count - 2];
+    double held = vec_last(&s->votes);
+    for (; s->path.count > 1 && held * 2 <= votes; s->path.count--)
+        held += s->votes.items[s->path.count - 2];
     return true;
 }
 
@@ -278,6 +297,10 @@ static bool sweep_window(struct sweep *s)
         size_t first = at;
         int64_t gap_pixels = 0;
         while (at < end && gap_pixels == 0 && moments[at].start < slice_end) {
+            /* A span that fills a slice takes no part in the one that it begins in. */
+            if (at > first && chart->timed->has_spans &&
+                row_length(chart->timed, moments[at].row) >= s->slice)
+                break;
             int64_t until = chart_moment_end(chart, at++);
             gap_pixels = at < end ? (moments[at].start - until) / s->pixel : 0;
         }

@@ -35,6 +35,8 @@ bool chart_write_tables(const struct chart *chart, const bool *matching, struct 
                 box->span.to - box->span.from - box->held.busy);
     JSON_COLUMN(json, "weight", box, &chart->boxes, jw_decimal, box->held.amount.weight, decimals);
     JSON_COLUMN(json, "samples", box, &chart->boxes, jw_int, box->held.amount.samples);
+    if (chart->timed->tree.spans.states)
+        JSON_COLUMN(json, "waiting", box, &chart->boxes, jw_int, box->held.amount.waiting);
     JSON_COLUMN(json, "flags", box, &chart->boxes, jw_int, flags_of(call_of(chart, box), matching));
     jw_end_object(json);
     function_table_write(&table, json);

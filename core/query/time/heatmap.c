@@ -53,6 +53,20 @@ static int64_t choose_column(const struct timed_rows *timed, int64_t window_leng
     }
 }
 
+static void add_to_cells(struct heatmap *map, const struct timed_rows *timed, size_t row,
+                         int64_t end)
+{
+    const struct time_grid *grid = &map->grid;
+    int64_t time = row_start(timed, row), length = timed->has_spans ? row_length(timed, row) : 0;
+    int64_t until = MIN(time + MAX(length, 1), end);
+    for (time = MAX(time, grid->start); time < until;) {
+        int64_t cell = (time - grid->start) / grid->step, left = grid->start + cell * grid->step;
+        time = left + grid->step;
+        amount_add(&map->amounts.items[cell],
+                   row_amount_within(timed, row, (struct time_span){ left, time }));
+    }
+}
+
 static bool fill_cells(struct heatmap *map, const struct timed_rows *timed, struct time_span window,
                        uint32_t most_columns)
 {
@@ -68,12 +82,9 @@ static bool fill_cells(struct heatmap *map, const struct timed_rows *timed, stru
     if (!vec_resize(&map->amounts, map->grid.count) || !vec_resize(&map->spread, map->grid.count))
         return false;
     vec_each(row, &timed->tree.rows) {
-        int64_t time = row_start(timed, *row);
         if (!row_is_idle(timed, *row))
             grid_spread(&map->grid, timed, *row, map->spread.items);
-        if (time >= map->grid.start && time < end)
-            amount_add(&map->amounts.items[(time - map->grid.start) / map->grid.step],
-                       amount_at(timed->samples, *row));
+        add_to_cells(map, timed, *row, end);
     }
     return true;
 }

@@ -1,6 +1,6 @@
 /* Time folded into columns, as seconds against fractions of a second. */
 #pragma once
 
-#include "core/query/views.h"
+#include "core/query/answer.h"
 
 view_answer heatmap_answer;

@@ -39,18 +39,18 @@ bool timed_rows_select(struct timed_rows *timed, const struct profile *profile,
                        const struct selection *selection, const char *drawing, struct error *err)
 {
     struct call_tree *tree = &timed->tree;
-    tree->profile = profile;
-    tree->event = selection_event(selection, profile, err);
-    if (!tree->event || !event_total(profile, tree->event, &timed->whole, err))
+    if (!call_tree_select(tree, profile, selection, &timed->whole, err))
         return false;
     if (!selection_rows(selection, profile, tree->event, &tree->rows) || !find_idle_threads(timed))
         return error_no_memory(err);
+    timed->has_spans = event_has_spans(profile, tree->event);
+    timed->samples = &tree->spans.whole->samples; /* the recording is as long whatever is cut */
+    measure_event(timed);
     timed->samples = &tree->event->samples;
     vec_each(row, &tree->rows) {
-        amount_add(&tree->total, amount_at(timed->samples, *row));
+        amount_add(&tree->total, row_amount(timed, *row));
         tree->has_negative_weight |= timed->samples->weight[*row] < 0;
     }
-    measure_event(timed);
     if (timed->duration)
         return call_tree_refuse_negative(tree, drawing, err);
     tree->rows.count = 0;
@@ -69,6 +69,14 @@ void timed_rows_write_heading(const struct timed_rows *timed, struct json_writer
     call_tree_write_amount(&timed->tree, json, "whole", timed->whole);
     jw_int(json, "duration_ns", timed->duration);
     jw_int(json, "period_ns", timed->period);
+}
+
+struct amount row_amount_within(const struct timed_rows *timed, size_t row, struct time_span window)
+{
+    if (timed->has_spans)
+        return spans_amount_within(&timed->tree.spans, row, window.from, window.to);
+    int64_t time = row_start(timed, row);
+    return time >= window.from && time < window.to ? row_amount(timed, row) : (struct amount){ 0 };
 }
 
 bool window_parse(struct time_span *window, struct params *params, struct error *err)

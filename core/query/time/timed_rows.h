@@ -21,6 +21,7 @@ struct timed_rows {
     int64_t duration;    /* of the recording; 0 if the samples have no times */
     int64_t period;      /* the time from one sample of a busy thread to the next; 0 if unknown */
     double unit_ns;      /* if weights are times, the nanoseconds in 1 of them; else 0 */
+    bool has_spans;      /* so that a part of a row's time has a part of its weight */
     bool *idle;          /* by thread: whether it is the task that the kernel runs on an idle CPU */
 };
 
@@ -47,6 +48,15 @@ static inline bool row_is_idle(const struct timed_rows *timed, size_t row)
 {
     return timed->samples->thread && timed->idle[timed->samples->thread[row]];
 }
+
+static inline struct amount row_amount(const struct timed_rows *timed, size_t row)
+{
+    return spans_amount(&timed->tree.spans, row);
+}
+
+/* What the `time` filter would keep of the row. */
+struct amount row_amount_within(const struct timed_rows *timed, size_t row,
+                                struct time_span window);
 
 /* 0 if nothing tells. */
 static inline int64_t row_length(const struct timed_rows *timed, size_t row)

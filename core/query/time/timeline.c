@@ -6,11 +6,29 @@ enum { USUAL_BINS = 500, MOST_BINS = 2000, USUAL_LIMIT = 20 };
 enum { MOST_DRAWN_TRACKS = 100, MOST_BARE_TRACKS = 100000 };
 /* A timer fires a little early or late. Over two periods that no longer shows. */
 enum { LEAST_PERIODS_IN_BIN = 2 };
-enum layer { LAYER_USER, LAYER_KERNEL, LAYER_JIT, LAYER_IDLE, LAYERS };
+/* Those after LAYER_IDLE are only for an event whose rows have states. */
+enum layer {
+    LAYER_USER,
+    LAYER_KERNEL,
+    LAYER_JIT,
+    LAYER_IDLE,
+    LAYER_RUNNABLE,
+    LAYER_SLEEPING,
+    LAYER_IO_WAIT,
+    LAYER_UNKNOWN,
+    LAYERS
+};
 
 static const char *const kind_names[] = { "thread", "process", "cpu", NULL };
 static const char *const order_names[] = { "busiest", "start", NULL };
-static const char *const layer_names[LAYERS] = { "user", "kernel", "jit", "idle" };
+static const char *const layer_names[LAYERS] = { "user",     "kernel",   "jit",     "idle",
+                                                 "runnable", "sleeping", "io_wait", "unknown" };
+static const uint8_t layer_of_state[] = {
+    [THREAD_RUNNABLE] = LAYER_RUNNABLE,
+    [THREAD_SLEEPING] = LAYER_SLEEPING,
+    [THREAD_IO_WAIT] = LAYER_IO_WAIT,
+    [THREAD_UNKNOWN] = LAYER_UNKNOWN,
+};
 
 /* A track's weight in the bin that its latest sample fell in. */
 struct running_sum {
@@ -36,9 +54,14 @@ static void timeline_free(struct timeline *t)
     vec_free(&t->weights);
 }
 
+static size_t layer_count(const struct timeline *t)
+{
+    return t->list.timed->tree.spans.states ? LAYERS : LAYER_IDLE + 1;
+}
+
 static double *bins_of(const struct timeline *t, size_t lane, size_t layer)
 {
-    return t->weights.items + (lane * LAYERS + layer) * t->grid.count;
+    return t->weights.items + (lane * layer_count(t) + layer) * t->grid.count;
 }
 
 static bool classify_stacks(struct timeline *t)
@@ -84,6 +107,9 @@ static void spread_row(struct timeline *t, size_t row)
     const struct timed_rows *timed = t->list.timed;
     size_t layer =
         row_is_idle(timed, row) ? LAYER_IDLE : t->layer_of_stack.items[timed->samples->stack[row]];
+    const uint8_t *states = timed->tree.spans.states;
+    if (states && states[row] != THREAD_RUNNING)
+        layer = layer_of_state[states[row]];
     grid_spread(&t->grid, timed, row, bins_of(t, 0, layer));
     uint32_t index = t->limit ? track_of_row(&t->list, row) : MAP_ABSENT;
     if (index == MAP_ABSENT)
@@ -107,7 +133,7 @@ static bool fill_lanes(struct timeline *t)
     t->grid = grid_over(t->list.window, MAX(periods, LEAST_PERIODS_IN_BIN) * period);
     t->unit = grid_busy_weight(&t->grid, timed);
     if (!classify_stacks(t) || !vec_resize(&t->lane_of_track, t->list.tracks.count) ||
-        !vec_resize(&t->weights, ((size_t)t->limit + 1) * LAYERS * t->grid.count) ||
+        !vec_resize(&t->weights, ((size_t)t->limit + 1) * layer_count(t) * t->grid.count) ||
         (t->unit <= 0 && !find_busiest_bin(t)))
         return false;
     for (uint32_t lane = 0; lane < t->limit; lane++)
@@ -119,7 +145,7 @@ static bool fill_lanes(struct timeline *t)
 
 static void write_lane(const struct timeline *t, struct json_writer *json, size_t lane)
 {
-    for (size_t layer = 0; layer < LAYERS; layer++)
+    for (size_t layer = 0; layer < layer_count(t); layer++)
         write_levels(json, layer_names[layer], t->grid.count ? bins_of(t, lane, layer) : NULL,
                      t->grid.count, t->unit);
 }

@@ -59,15 +59,15 @@ static bool gather_tracks(struct track_list *list)
         uint32_t index = track_of_row(list, *row);
         if (has_tracks && index == MAP_ABSENT && (index = add_track(list, *row)) == MAP_ABSENT)
             return false;
-        int64_t time = row_start(timed, *row);
-        if (time < list->window.from || time >= list->window.to)
+        struct amount amount = row_amount_within(timed, *row, list->window);
+        if (!amount_is_some(amount))
             continue;
-        amount_add(&list->in_window, amount_at(timed->samples, *row));
+        amount_add(&list->in_window, amount);
         if (has_tracks)
-            add_to_track(&list->tracks.items[index], amount_at(timed->samples, *row), time);
+            add_to_track(&list->tracks.items[index], amount, row_start(timed, *row));
     }
     vec_each(track, &list->tracks) {
-        if (track->kind != TRACK_THREAD || !track->amount.samples)
+        if (track->kind != TRACK_THREAD || !amount_is_some(track->amount))
             continue;
         add_to_track(&list->tracks.items[track->process], track->amount, track->first_time);
         list->tracks.items[track->process].threads++;
@@ -98,9 +98,9 @@ static void choose_tracks(struct track_list *list)
 {
     size_t processes = 0;
     vec_each(track, &list->tracks)
-        processes += track->kind == TRACK_PROCESS && track->amount.samples;
+        processes += track->kind == TRACK_PROCESS && amount_is_some(track->amount);
     vec_each(track, &list->tracks) {
-        if (track->kind != list->kind || !track->amount.samples)
+        if (track->kind != list->kind || !amount_is_some(track->amount))
             continue;
         struct track *process = &list->tracks.items[track->process];
         bool is_thread = track->kind == TRACK_THREAD;
@@ -115,6 +115,10 @@ int compare_busy(const struct track_list *list, const struct track *a, const str
     const bool *idle = list->timed->idle;
     if (idle[a->latest_thread] != idle[b->latest_thread])
         return idle[a->latest_thread] ? 1 : -1;
+    int64_t a_running = a->amount.weight - a->amount.waiting;
+    int64_t b_running = b->amount.weight - b->amount.waiting;
+    if (a_running != b_running)
+        return COMPARE(b_running, a_running);
     return a->amount.weight != b->amount.weight ? COMPARE(b->amount.weight, a->amount.weight)
                                                 : COMPARE(a->id, b->id);
 }
@@ -170,6 +174,8 @@ void track_write_members(const struct track_list *list, const struct track *trac
     jw_string(json, "name", track_name(list, track));
     jw_decimal(json, "weight", track->amount.weight, list->timed->tree.event->decimals);
     jw_int(json, "samples", track->amount.samples);
+    if (list->timed->tree.spans.states)
+        jw_int(json, "waiting", track->amount.waiting);
     if (track->kind == TRACK_PROCESS)
         jw_int(json, "threads", track->threads);
     if (track->kind != TRACK_THREAD)

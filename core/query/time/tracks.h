@@ -49,7 +49,7 @@ static inline uint32_t track_of_row(const struct track_list *list, size_t row)
     return samples->thread ? list->track_of_thread.items[samples->thread[row]] - 1 : MAP_ABSENT;
 }
 
-/* For sorting, with the busier first. The idle task is the least busy. */
+/* For sorting, with the busier first. Waiting only breaks ties, and the idle task comes last. */
 int compare_busy(const struct track_list *list, const struct track *a, const struct track *b);
 /* "" for a CPU. */
 const char *track_name(const struct track_list *list, const struct track *track);

@@ -3,7 +3,7 @@
 #include "core/profile/file/reader.h"
 #include "core/profile/file/writer.h"
 #include "core/query/call_tree.h"
-#include "core/query/summary.h"
+#include "core/query/summary/summary.h"
 
 #include <stdio.h>
 

@@ -2,6 +2,8 @@
 
 #include "collector/symbols/kernel_symbols.h"
 
+#include <stdio.h>
+
 /* Modules come unsorted and after the kernel, as in the real file. */
 static const char kallsyms[] = "ffffffff81000000 T start_kernel\n"
                                "ffffffff81000100 t helper\n"
@@ -46,11 +48,30 @@ TEST(an_address_past_a_modules_code_has_no_name)
     assert_null(kernel_symbols_find(&table, 0xffffffffc1000000));
 }
 
+TEST(a_file_is_read_whole_across_its_pieces)
+{
+    enum { FUNCTIONS = 5000, SIZE = 64 };
+    FILE *file = tmpfile();
+    assert_non_null(file);
+    for (unsigned i = 0; i < FUNCTIONS; i++)
+        fprintf(file, "ffffffff81%06x t function_%u\n", i * SIZE, i);
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+    SCOPED(kernel_symbols_free) struct kernel_symbols table = { 0 };
+    assert_true(kernel_symbols_read(&table, fileno(file), ""));
+    fclose(file);
+    for (uint64_t i = 0; i < FUNCTIONS; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "function_%u", (unsigned)i);
+        assert_found(&table, 0xffffffff81000000 + i * SIZE, "[kernel.kallsyms]", name);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_function_belongs_to_its_module),
         cmocka_unit_test(an_address_past_a_modules_code_has_no_name),
+        cmocka_unit_test(a_file_is_read_whole_across_its_pieces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "collector/process/tasks.h"
+#include "collector/tasks/tasks.h"
 
 #include <stdio.h>
 

@@ -17,6 +17,19 @@ static inline int file_holding(const struct buffer *bytes)
     return fd;
 }
 
+static inline struct buffer unpacked(const struct buffer *bytes)
+{
+    struct error err;
+    SCOPED(close_fd) int fd = file_holding(bytes);
+    SCOPED(source_free) struct source source = { fd, SOURCE_USUAL_LIMIT };
+    assert_true(source_begin(&source, &err));
+    while (!source.ended)
+        assert_true(source_read_more(&source, &err));
+    struct buffer text = source.data;
+    source.data = (struct buffer){ 0 };
+    return text;
+}
+
 /* Unpacked, if the format is gzipped. */
 static inline struct buffer exported(const struct builder *b, const char *format, const char *query)
 {
@@ -28,14 +41,7 @@ static inline struct buffer exported(const struct builder *b, const char *format
     SCOPED(sink_free) struct sink out = sink_to_memory(&bytes);
     assert_true(export_parse(&job, format, &params, &err) &&
                 export_prepare(&job, b->profile, &err) && export_write(&job, &out, &err));
-    SCOPED(close_fd) int fd = file_holding(&bytes);
-    SCOPED(source_free) struct source source = { fd, SOURCE_USUAL_LIMIT };
-    assert_true(source_begin(&source, &err));
-    while (!source.ended)
-        assert_true(source_read_more(&source, &err));
-    struct buffer text = source.data;
-    source.data = (struct buffer){ 0 };
-    return text;
+    return unpacked(&bytes);
 }
 
 static inline void assert_folded(const struct builder *b, const char *query, const char *expected)

@@ -1,7 +1,7 @@
 #include "tests/unit/core/fixture.h"
 
 #include "core/base/text.h"
-#include "core/query/summary.h"
+#include "core/query/summary/summary.h"
 
 static struct finding finding_of(const struct builder *b, const char *kind)
 {

@@ -16,12 +16,21 @@ import { prepareCanvas, themeReader } from "./canvas.js";
  * @property {number} selected
  * @property {number} hovered
  * @property {(box: number) => string} [note] what follows a name; by default its share
+ * @property {(box: number) => Tint} [tint] in place of the colours of modules and of waiting
+ */
+
+/**
+ * @typedef {object} Tint
+ * @property {string} color names a --frame-* property
+ * @property {"appeared" | "vanished"} [mark]
+ * @property {boolean} [lit] true stands out, and false recedes
  */
 
 export const ROW_HEIGHT = matchMedia("(pointer: coarse)").matches ? 26 : 20;
 const FONT_SIZE = 11.5;
 const PADDING = 5;
 const NARROWEST_LABEL = 26;
+const TAB_WIDTH = 3;
 const NARROWEST_HATCH = 4;
 
 /** @param {Scene} scene @param {number} x @param {number} y */
@@ -105,13 +114,28 @@ class Painter {
     }
     const frame = tree.frame(box);
     const matches = tree.isMatch(box);
-    const color = matches ? "match" : palette.colorOf(frame);
+    const tint = this.scene.tint?.(box);
+    const color = matches ? "match" : (tint?.color ?? palette.colorOf(frame));
     const isAncestor = tree.depth[box] < tree.depth[tree.reply.zoom];
-    const faded = !matches && (isAncestor || tree.reply.search !== null);
+    const recedes = isAncestor || tree.reply.search !== null || tint?.lit === false;
+    const faded = recedes && !matches && !tint?.lit;
     const alpha = faded ? 0.4 : 1;
-    const lighter = frame.inlined && !matches ? 0.58 : 1;
-    this.fill(rect, this.theme(`frame-${color}`), alpha * lighter);
+    const lighter = frame.inlined && !matches && !tint ? 0.58 : 1;
+    // A box fills from below with the share that waited. Its children divide its width already.
+    const waiting = matches || frame.kind === "marker" ? 0 : (tree.waitingShare(box) ?? 0);
+    const level = Math.round(rect.h * waiting);
+    this.fill({ ...rect, h: rect.h - level }, this.theme(`frame-${color}`), alpha * lighter);
+    if (level > 0) {
+      const below = { ...rect, y: rect.y + rect.h - level, h: level };
+      this.fill(below, this.theme("frame-waiting"), alpha * lighter);
+      // A tab of its own colour still tells the program from its libraries.
+      const w = Math.round(TAB_WIDTH * this.scale);
+      if (rect.w >= NARROWEST_LABEL * this.scale)
+        this.fill({ ...below, w }, this.theme(`frame-${color}`), alpha);
+    }
     if (frame.unnamed && !matches) this.fill(rect, this.unnamedStripes, 0.4);
+    if (tint?.mark) this.mark(rect, tint.mark, alpha);
+    if (tint?.lit) this.outline(box, 1);
 
     // Kernel and JIT frames have an edge too, so that hue is not all that marks them.
     if (color === "kernel" || color === "jit") {
@@ -125,6 +149,18 @@ class Painter {
     this.context.font = frame.inlined ? `italic ${this.font}` : this.font;
     const note = this.scene.note?.(box) ?? formatShare(tree.weight[box] / tree.reply.total.weight);
     this.label(rect, frame.name, note);
+  }
+
+  /** A solid border for what appeared, and a dashed one for what vanished. @param {Rect} rect */
+  mark({ x, y, w, h }, /** @type {Tint["mark"]} */ mark, /** @type {number} */ alpha) {
+    const { context } = this;
+    const line = Math.min(Math.round(2 * this.scale), w);
+    context.globalAlpha = alpha;
+    context.lineWidth = line;
+    context.strokeStyle = this.theme(`frame-${mark}-edge`);
+    context.setLineDash(mark === "vanished" ? [2 * line, 1.5 * line] : []);
+    context.strokeRect(x + line / 2, y + line / 2, w - line, h - line);
+    context.setLineDash([]);
   }
 
   /** Writes the name, and the share if there is room to spare. @param {Rect} rect */

@@ -30,14 +30,14 @@ export function paintLane(
     const x = xOf(bin);
     let y = bottom;
     LAYERS.forEach(({ id }, layer) => {
-      const part = (height * (lane[id][bin] ?? 0)) / level;
+      const part = (height * (lane[id]?.[bin] ?? 0)) / level;
       y -= part;
       if (part > 0) paths[layer].rect(x, y, Math.max(xOf(bin + 1) - x, 1), part);
     });
   }
   context.globalAlpha = faded ? 0.55 : 1;
   LAYERS.forEach(({ id, color }, layer) => {
-    context.fillStyle = theme(faded && id !== "idle" ? "frame-run" : color);
+    context.fillStyle = theme(faded && id !== "idle" && id !== "sleeping" ? "frame-run" : color);
     context.fill(paths[layer]);
   });
   context.globalAlpha = 1;

@@ -2,13 +2,13 @@
 
 import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
 import { countIds, hasId } from "./id_list.js";
-import { countOfSamples } from "./sample_word.js";
+import { isSome, isWallTime, samplesWord, weightAndCount } from "./sample_word.js";
 import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
 
 /**
  * @typedef {import("./state.js").State} State
  * @typedef {import("./fields.js").Span} Span
- * @typedef {{ weight: number, samples: number }} Amount
+ * @typedef {import("./sample_word.js").Amount} Amount
  *
  * @typedef {object} TimeReply What every reply with a time axis has.
  * @property {{ name: string, unit: string }} event
@@ -19,7 +19,7 @@ import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
  *
  * @typedef {TimeReply & { start_ns: number, unit_weight: number, clock: boolean }} BinnedReply
  *   Its levels are thousandths of `unit_weight`.
- * @typedef {Record<(typeof LAYERS)[number]["id"], number[]>} Lane levels; those missing are 0
+ * @typedef {Partial<Record<(typeof LAYERS)[number]["id"], number[]>>} Lane levels; those missing are 0
  * @typedef {Amount & { kind: State["tracks"], id: number, name: string, threads?: number,
  *   pid?: number, process?: string, nested?: boolean }} Track
  * @typedef {BinnedReply & { has_threads: boolean, has_cpus: boolean, window: Span,
@@ -35,13 +35,18 @@ export const LAYERS = /** @type {const} */ ([
   { id: "jit", label: "JIT", color: "frame-jit-edge" },
   { id: "user", label: "User", color: "frame-module-0" },
   { id: "idle", label: "Idle", color: "frame-plain" },
+  { id: "runnable", label: "Waiting for a CPU", color: "frame-runnable" },
+  { id: "io_wait", label: "I/O wait", color: "state-io" },
+  { id: "sleeping", label: "Sleeping", color: "frame-waiting" },
+  { id: "unknown", label: "Not recorded", color: "frame-marker" },
 ]);
 
 /** @param {Lane} lane */
-export const binCount = (lane) => Math.max(...LAYERS.map(({ id }) => lane[id].length));
+export const binCount = (lane) => Math.max(...LAYERS.map(({ id }) => lane[id]?.length ?? 0));
 
 /** @param {Lane} lane @param {number} bin */
-export const levelAt = (lane, bin) => LAYERS.reduce((sum, { id }) => sum + (lane[id][bin] ?? 0), 0);
+export const levelAt = (lane, bin) =>
+  LAYERS.reduce((sum, { id }) => sum + (lane[id]?.[bin] ?? 0), 0);
 
 /** An imported "time" may count threads that only wait. @param {BinnedReply} reply */
 const measuresCpu = ({ clock, event }) => clock && /^(?:cpu|task-clock)/.test(event.name);
@@ -92,8 +97,18 @@ export function formatLevel(reply, level, binLength) {
 }
 
 /** "1.20 s in 1,198 samples". @param {TimeReply} reply @param {Amount} amount */
-export const formatAmount = ({ event }, { weight, samples }) =>
-  samples > 0 ? `${formatWeight(weight, event.unit)} in ${countOfSamples(samples)}` : "no samples";
+export const formatAmount = ({ event }, amount) =>
+  isSome(amount) ? weightAndCount(amount, event.unit, " in ") : `no ${samplesWord()}`;
+
+/**
+ * What stands beside a track's name. Threads that live equally long have equal wall time, so there
+ * it is how much each ran. @param {TimelineReply} reply @param {Track} track
+ */
+export function trackShare({ event, in_window }, { weight, waiting }) {
+  if (!isWallTime(event) || waiting === undefined) return formatShare(weight / in_window.weight);
+  const share = 1 - waiting / weight;
+  return share > 0 ? `ran ${share < 0.01 ? "<1" : Math.floor(share * 100)}%` : "idle";
+}
 
 /** @param {Track} track */
 export const trackTitle = ({ kind, name, id }) => (kind === "cpu" ? `CPU ${id}` : `${name} ${id}`);

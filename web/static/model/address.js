@@ -4,7 +4,7 @@
  * @typedef {object} Address All URLs are absolute.
  * @property {string} root the list of profiles, with any path prefix of a proxy
  * @property {string} api the API of the whole server
- * @property {string} profileApi the shown profile's summary, with its views below; "" on the list
+ * @property {string} profileApi the shown profile, with its views below; "" on the list
  * @property {boolean} needsToken false on a shared link, whose path is its key
  */
 
@@ -20,6 +20,17 @@ export function addressOf(href) {
 
 /** @param {Address} address @param {string} id */
 export const profileUrl = (address, id) => `${address.root}p/${encodeURIComponent(id)}/`;
+
+/** @param {Address} address @param {string} base @param {string} id the profile that came after */
+export const comparisonUrl = (address, base, id) =>
+  `${profileUrl(address, id)}?${new URLSearchParams({ view: "diff", base })}`;
+
+/** The list, filtered by a label. @param {Address} address @param {string} key @param {string} value */
+export const labelUrl = (address, key, value) =>
+  `${address.root}?${new URLSearchParams({ label: `${key}=${value}` })}`;
+
+/** The summary's path from `profileApi`, which on a shared link is the page. @param {Address} address */
+export const summaryPath = (address) => (address.needsToken ? "" : "summary");
 
 /**
  * The secret in a sign-in URL or its fragment. Both fields are "" if there is none.

@@ -8,6 +8,7 @@ import { baseName } from "./names.js";
  * @property {number} [total_weight]
  * @property {number} [self_samples]
  * @property {number} [total_samples]
+ * @property {number} [total_waiting]
  *
  * @typedef {{ key: string, symbol: string }} Named
  * @typedef {Hits & { line: number, text?: string }} Line
@@ -114,7 +115,7 @@ export function byHeat(rows, whole) {
   const recurses = sum(totalOf) > whole * RECURSIVE_EXCESS;
   const heatOf = recurses && sum(selfOf) >= whole / 2 ? selfOf : totalOf;
   return [...rows.keys()]
-    .filter((index) => rows[index].hits.total_samples)
+    .filter((index) => rows[index].hits.total_samples || rows[index].hits.total_weight)
     .sort((a, b) => heatOf(rows[b].hits) - heatOf(rows[a].hits));
 }
 

@@ -2,7 +2,7 @@
 
 import { FlameTree, NODE, NONE } from "./flame_tree.js";
 import { formatDuration, formatShare, formatWeight } from "./format.js";
-import { detailsOf } from "./frame_details.js";
+import { detailsOf, waitingText } from "./frame_details.js";
 import { countOfSamples } from "./sample_word.js";
 import { formatSpan, secondsText } from "./time_span.js";
 
@@ -79,6 +79,11 @@ export class ChartTree extends FlameTree {
   }
 
   /** @override @param {number} box */
+  waitingShare(box) {
+    return super.waitingShare(box, this.boxes.weight[box]);
+  }
+
+  /** @override @param {number} box */
   target(box) {
     const { key, name, module } = this.frame(box);
     return key ? { key, name, module, tid: this.chart.thread?.id, subtree: undefined } : undefined;
@@ -135,7 +140,7 @@ export class ChartTree extends FlameTree {
       label: this.chart.thread ? "Of the thread" : "Of all",
       share: formatShare(this.boxes.weight[box] / total.weight),
       weight: formatWeight(this.boxes.weight[box], event.unit),
-      samples: countOfSamples(this.boxes.samples[box]),
+      samples: waitingText(this, box) || countOfSamples(this.boxes.samples[box]),
     };
     const present = formatShare(1 - this.boxes.absent[box] / this.boxes.length[box]);
     const hint = this.isBroken(box) ? `On and off, for ${present} of ${when}` : when;

@@ -1,4 +1,5 @@
 // A `flame` reply laid out in rows. Positions are weights, measured from the root's left edge.
+import { isWallTime } from "./sample_word.js";
 import { subtreeOperand } from "./transforms.js";
 
 /**
@@ -11,7 +12,7 @@ import { subtreeOperand } from "./transforms.js";
  * @property {number} zoom
  * @property {boolean} zoom_found
  * @property {Amount | null} search
- * @property {Record<NodeColumn, number[]> & { hash: string[] }} nodes
+ * @property {Record<NodeColumn, number[]> & { hash: string[], waiting?: number[] }} nodes
  * @property {Record<"key" | "name" | "linkage_name" | "file", string[]>
  *   & Record<"module" | "line" | "flags", number[]>} functions
  * @property {{ name: string[], kind: string[] }} modules
@@ -134,6 +135,17 @@ export class FlameTree {
   /** @param {number} box */
   end(box) {
     return this.start[box] + this.weight[box];
+  }
+
+  /**
+   * The share of a box that was spent waiting, where there is running to tell it from.
+   * @param {number} box @param {number} [weight] its own, if that is not its width
+   */
+  waitingShare(box, weight = this.weight[box]) {
+    const waiting = this.reply.nodes.waiting?.[box];
+    return isWallTime(this.reply.event) && waiting !== undefined && weight
+      ? waiting / weight
+      : undefined;
   }
 
   /** @param {number} box */

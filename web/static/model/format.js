@@ -58,3 +58,32 @@ export function formatBareWeight(weight, /** @type {string} */ unit) {
   const scale = NANOSECONDS_IN.get(unit);
   return scale ? formatDuration(weight * scale) : compact.format(weight).replace("B", "G");
 }
+
+/** "812 B", "1.25 MiB". @param {number} bytes */
+export function formatBytes(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  let power = 0;
+  while (bytes / 1024 ** power >= 999.5 && power < units.length - 1) power++;
+  return `${power ? (bytes / 1024 ** power).toPrecision(3) : bytes} ${units[power]}`;
+}
+
+/** In the reader's own time zone and locale. @param {number} unixSeconds */
+export const formatMoment = (unixSeconds) =>
+  new Date(unixSeconds * 1000).toLocaleString(undefined, {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+
+/** @type {[string, number][]} */
+const AGE_UNITS = [
+  ["year", 365 * 86400],
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
+
+/** "3 hours ago". @param {number} seconds */
+export function formatAge(seconds) {
+  const unit = AGE_UNITS.find(([, size]) => seconds >= size);
+  return unit ? `${countOf(Math.floor(seconds / unit[1]), unit[0])} ago` : "just now";
+}

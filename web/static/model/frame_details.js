@@ -2,6 +2,7 @@
 
 import { formatShare, formatWeight } from "./format.js";
 import { countOfSamples } from "./sample_word.js";
+import { WALL_MARKERS } from "./wall_markers.js";
 
 /**
  * @typedef {object} FrameDetails
@@ -36,6 +37,7 @@ export function detailsOf(tree, box) {
   const isLeaf = isFunction && ["root", "group"].includes(tree.frame(tree.parent[box]).kind);
   const label = !tree.inverted || !isFunction ? "Total" : isLeaf ? "Self" : "Via this caller";
   const amounts = [amount(label, tree.weight[box], nodes.samples[box])];
+  amounts[0].samples ||= waitingText(tree, box);
   if (isFunction && !tree.inverted) amounts.push(amount("Self", nodes.self[box]));
 
   const tags = [KIND_TAGS[frame.kind], frame.inlined && "inlined", frame.unnamed && "no symbol"];
@@ -49,11 +51,18 @@ export function detailsOf(tree, box) {
   };
 }
 
+/** @param {import("./flame_tree.js").FlameTree} tree @param {number} box */
+export function waitingText(tree, box) {
+  const share = tree.waitingShare(box);
+  if (share === undefined) return "";
+  return share ? `${formatShare(share)} of it waiting` : "no waiting";
+}
+
 /** @param {{ kind: string, name: string }} frame */
 function hintFor({ kind, name }) {
   if (kind === "run") return "Click or press Enter to zoom in.";
   if (kind === "marker" && name.startsWith("[truncated")) {
     return "These stacks could not be followed to their root.";
   }
-  return "";
+  return (kind === "marker" && WALL_MARKERS.get(name)?.hint) || "";
 }

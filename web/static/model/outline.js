@@ -1,9 +1,11 @@
 // The call tree view's rows: those fetched so far, which of them are open, and the lines they make.
+
 import { frameOf, NODE, targetOf } from "./flame_tree.js";
+import { isSameAmount } from "./sample_word.js";
 
 /**
  * @typedef {Omit<import("./flame_tree.js").FlameReply, "nodes">
- *   & { nodes: Record<OutlineColumn, number[]> & { hash: string[] } }} OutlineReply
+ *   & { nodes: Record<OutlineColumn, number[]> & { hash: string[], waiting?: number[] } }} OutlineReply
  * @typedef {"parent" | "function" | "rank" | "children" | "weight" | "self" | "samples" | "flags"
  *   } OutlineColumn
  *
@@ -15,6 +17,7 @@ import { frameOf, NODE, targetOf } from "./flame_tree.js";
  * @property {number} weight
  * @property {number} self
  * @property {number} samples
+ * @property {number} [waiting]
  * @property {boolean} matches
  * @property {boolean} open
  * @property {number} childCount
@@ -24,7 +27,7 @@ import { frameOf, NODE, targetOf } from "./flame_tree.js";
 
 /** @param {OutlineReply} reply @param {number} node @param {Row} [parent] @returns {Row} */
 function rowOf(reply, node, parent) {
-  const { hash, weight, self, samples, flags, children } = reply.nodes;
+  const { hash, weight, self, samples, waiting, flags, children } = reply.nodes;
   return {
     hash: hash[node],
     frame: frameOf(reply, node),
@@ -33,6 +36,7 @@ function rowOf(reply, node, parent) {
     weight: weight[node],
     self: self[node],
     samples: samples[node],
+    waiting: waiting?.[node],
     matches: (flags[node] & NODE.matches) !== 0,
     open: !parent,
     childCount: children[node],
@@ -66,7 +70,7 @@ export class Outline {
   merge(reply) {
     const { hash, parent, rank, flags } = reply.nodes;
     const top = this.#byHash.get(hash[0]);
-    if (!top || reply.total.samples !== this.total.samples) return false;
+    if (!top || !isSameAmount(reply.total, this.total)) return false;
     const rows = [top];
     for (let node = 1; node < hash.length; node++) {
       const above = rows[parent[node]];

@@ -1,5 +1,6 @@
 // Chooses each frame's colour, by the name of a --frame-* property of theme.css.
 import { baseName } from "./names.js";
+import { WALL_MARKERS } from "./wall_markers.js";
 
 /** @typedef {import("./flame_tree.js").Frame} Frame */
 
@@ -37,10 +38,11 @@ export class Palette {
     return slot;
   }
 
-  /** @param {Pick<Frame, "kind" | "module">} frame */
-  colorOf({ kind, module }) {
+  /** @param {Pick<Frame, "kind" | "module"> & { name?: string, symbol?: string }} frame */
+  colorOf({ kind, module, symbol = "", name = symbol }) {
+    if (kind === "marker") return WALL_MARKERS.get(name)?.color ?? kind;
     if (kind === "user") return `module-${this.#slotOf(module)}`;
-    return kind === "kernel" || kind === "jit" || kind === "marker" ? kind : "plain";
+    return kind === "kernel" || kind === "jit" ? kind : "plain";
   }
 
   /**
@@ -59,6 +61,7 @@ export class Palette {
       if (frame.inlined) patterns.add("inlined");
       if (frame.unnamed) patterns.add("unnamed");
       if (frame.kind === "run") patterns.add("run");
+      if (tree.waitingShare(box)) patterns.add("waiting");
       const label = labelOf(frame);
       if (!label) continue;
       const area = Math.min(tree.weight[box], span[1] - span[0]) + (groups.get(label)?.area ?? 0);
@@ -68,7 +71,8 @@ export class Palette {
       .sort(([, a], [, b]) => b.area - a.area)
       .map(([label, { frame }]) => ({ label, color: this.colorOf(frame) }))
       .filter(({ color }, rank) => rank < SLOTS || !color.startsWith("module"));
-    return [...colors, ...PATTERNS.filter(({ pattern }) => patterns.has(pattern))];
+    const waiting = patterns.has("waiting") ? [{ label: "waiting", color: "waiting" }] : [];
+    return [...waiting, ...colors, ...PATTERNS.filter(({ pattern }) => patterns.has(pattern))];
   }
 }
 

@@ -16,9 +16,9 @@ export const GROUP_KEYS = /** @type {const} */ ([
  * @typedef {Record<`${"self" | "total"}_${"weight" | "samples" | "share"}`, number>} Amounts
  * @typedef {Amounts
  *   & Partial<Record<"comm" | "dso" | "symbol" | "srcline" | "key" | "module", string>
- *   & Record<"pid" | "tid" | "cpu", number>>
+ *   & Record<"pid" | "tid" | "cpu" | "total_waiting", number>>
  *   & { kind: import("./flame_tree.js").FrameKind }} ReportRow
- * @typedef {{ event: { unit: string }, row_count: number, rows: ReportRow[] }} Report
+ * @typedef {{ event: { name: string, unit: string }, row_count: number, rows: ReportRow[] }} Report
  */
 
 /** @type {import("./fields.js").Field<readonly GroupKey[]>} */

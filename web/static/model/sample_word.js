@@ -1,16 +1,53 @@
-// Some formats count lines, records or intervals, and calling those samples would mislead.
-import { countOf } from "./format.js";
+// What the counts of the event on the page are. Some formats count lines, records or intervals, and
+// off-cpu counts waits. Those of wall-time mix samples with waits, so how much of the time was
+// waiting is shown in their place.
+import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
 
-/** A page shows one profile, so it sets this once. */
+/** A page shows one event at a time, and sets these when that changes. */
 let word = "sample";
+let isWall = false;
 
-/** @param {string | undefined} sampleIs the profile's fact of that name */
-export function setSampleWord(sampleIs) {
-  word = sampleIs || "sample";
+/** @param {{ name: string, unit: string } | undefined} event @param {string} name */
+const isClockNamed = (event, name) => event?.name === name && event.unit === "nanoseconds";
+
+/** @param {{ name: string, unit: string } | undefined} event */
+export const isWallTime = (event) => isClockNamed(event, "wall-time");
+
+/**
+ * @param {{ name: string, unit: string } | undefined} event
+ * @param {string | undefined} sampleIs the profile's fact of that name
+ */
+export function setSampleWord(event, sampleIs) {
+  isWall = isWallTime(event);
+  word = sampleIs || (isClockNamed(event, "off-cpu") ? "wait" : "sample");
 }
 
-/** "1 sample", "2,048 lines". @param {number} count */
-export const countOfSamples = (count) => countOf(count, word);
+/** "1 sample", "2,048 lines"; "" for wall-time. @param {number} count */
+export const countOfSamples = (count) => (isWall ? "" : countOf(count, word));
+
+/** As in "No samples are selected". */
+export const samplesWord = () => (isWall ? "time" : `${word}s`);
+
+export const nothingSelected = () => `No ${samplesWord()} ${isWall ? "is" : "are"} selected.`;
+
+/** @typedef {{ weight: number, samples: number, waiting?: number }} Amount */
+
+/** A part of a span has weight but may count nothing. @param {Amount | null | undefined} amount */
+export const isSome = (amount) => Boolean(amount && (amount.samples || amount.weight));
+
+/** @param {Amount} a @param {Amount} b */
+export const isSameAmount = (a, b) => a.samples === b.samples && a.weight === b.weight;
+
+/** "1.20 s, 1,198 samples". @param {Amount} amount @param {string} unit */
+export const weightAndCount = ({ weight, samples }, unit, between = ", ") =>
+  [formatWeight(weight, unit), countOfSamples(samples)].filter(Boolean).join(between);
 
 /** For a column. */
-export const samplesHeading = () => `${word[0].toUpperCase()}${word.slice(1)}s`;
+export const samplesHeading = () =>
+  isWall ? "Waiting" : `${word[0].toUpperCase()}${word.slice(1)}s`;
+
+/** What stands under that heading. @param {Amount} amount */
+export function samplesCell({ weight, samples, waiting }) {
+  if (!isWall) return formatCount(samples);
+  return weight && waiting !== undefined ? formatShare(waiting / weight) : "";
+}

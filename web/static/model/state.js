@@ -34,6 +34,28 @@ const FIELDS = {
   order: oneOf("desc", "asc"),
   page: ordinal(),
 
+  // Scheduler latency.
+  tasks: oneOf("tid", "comm"),
+  task_sort: oneOf("max", "avg", "p99", "when", "switch", "runtime", "comm", "pid"),
+  task_order: oneOf("desc", "asc"),
+  task_filter: text(),
+
+  // Comparing. The base is a profile's ID, or "" for this one. The graph shares the flamegraph's.
+  base: text(),
+  base_time: TIME_FIELDS.time,
+  by: oneOf("share", "weight"),
+  widths: oneOf("both", "base", "new"),
+  diff_zoom: text(),
+  diff_window: fractions(),
+  diff_selected: text(),
+  lit: text(),
+  change: oneOf("either", "self", "total"),
+  change_sort: oneOf("rank", "symbol", "base", "new", "change"),
+  change_order: oneOf("desc", "asc"),
+  change_filter: text(),
+  change_page: ordinal(),
+  unchanged: flag(),
+
   // The source view.
   code: oneOf("both", "source", "asm"),
   at: text(),
@@ -58,8 +80,11 @@ const fields = /** @type {any} */ (Object.entries(FIELDS));
 /** The gesture of a view that corrects the state, which makes no step of the history. */
 export const CORRECTION = "correction";
 
-/** The changes that go with anything that reshapes the flamegraph's tree. */
-export const UNZOOMED = { zoom: "", window: WHOLE, selected: "" };
+/** The changes that go with another comparison. */
+export const DIFF_UNZOOMED = { diff_zoom: "", diff_window: WHOLE, diff_selected: "", lit: "" };
+
+/** Those that go with anything that reshapes the flamegraph's tree. */
+export const UNZOOMED = { zoom: "", window: WHOLE, selected: "", ...DIFF_UNZOOMED };
 
 /** Those that go with another function between its callers and callees. */
 export const SANDWICH_UNZOOMED = {
@@ -128,7 +153,7 @@ export function transformed(state, transforms) {
   /** @param {State["transforms"]} list */
   const rerootings = (list) => list.filter((each) => aboutTransform(each).reroots).length;
   const keepsRoot = rerootings(transforms) === rerootings(state.transforms);
-  return { transforms, page: 1, ...(keepsRoot ? { window: WHOLE } : UNZOOMED) };
+  return { transforms, page: 1, ...(keepsRoot ? { window: WHOLE, diff_window: WHOLE } : UNZOOMED) };
 }
 
 /**

@@ -1,5 +1,5 @@
 // What the server says of a whole profile, and how the page words it.
-import { countOf, formatCount, formatDuration } from "./format.js";
+import { countOf, formatCount, formatDuration, formatMoment, formatShare } from "./format.js";
 import { baseName } from "./names.js";
 
 /**
@@ -7,7 +7,7 @@ import { baseName } from "./names.js";
  * @typedef {{ kind: string, text: string, remedy?: string, share?: number, significant?: boolean
  *   }} Finding
  *
- * @typedef {Partial<Record<"command" | "host" | "kernel" | "arch" | "recorder"
+ * @typedef {Partial<Record<"command" | "commit" | "host" | "kernel" | "arch" | "recorder"
  *   | "sample_is", string>
  *   & Record<"cpus" | "start_unix_ns" | "duration_ns" | "paused_ns" | "cpu_time_ns"
  *   | "exit_status", number>>} Facts An imported profile may have none.
@@ -15,9 +15,19 @@ import { baseName } from "./names.js";
  * @typedef {object} Summary
  * @property {string} id
  * @property {string} name
+ * @property {string} notes this, the next three and `id` are absent on a shared link
+ * @property {Record<string, string>} labels
+ * @property {number} added_unix
+ * @property {string} added_by
+ * @property {import("./shares.js").Terms} [share] only on a shared link
  * @property {boolean} temporary no file holds it
  * @property {Facts} facts
  * @property {ProfileEvent[]} events
+ * @property {string} default_event
+ * @property {boolean} has_thread_states
+ * @property {boolean} has_wakeups
+ * @property {Record<`${"running" | "runnable" | "sleeping" | "io_wait" | "unknown"}_ns`, number>}
+ *   [thread_time] of all threads together
  * @property {import("./counters.js").Counter[]} counters
  * @property {{ text: string }[]} readings what their ratios mean
  * @property {number} processes
@@ -40,23 +50,21 @@ export const titleOf = (summary) => summary.facts.command || summary.name || "pr
 /** How the names of downloads begin. @param {Summary} summary */
 export const fileStemOf = ({ name }) => baseName(name || "profile").replace(/\.hearth$/, "");
 
-/** The named event, or the first that has samples. @param {Summary} summary @param {string} name */
+/** The named event, or else the default one. @param {Summary} summary @param {string} name */
 export const eventOf = (summary, name) =>
   summary.events.find((event) => event.name === name) ??
-  summary.events.find((event) => event.samples) ??
+  summary.events.find((event) => event.name === summary.default_event) ??
   summary.events.at(0);
 
 /** @param {Facts} facts */
-export function startOf({ start_unix_ns }) {
-  if (!start_unix_ns) return "";
-  const start = new Date(start_unix_ns / 1e6);
-  return start.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-}
+export const startOf = ({ start_unix_ns }) =>
+  start_unix_ns ? formatMoment(start_unix_ns / 1e9) : "";
 
 /** The facts that the profile has, as labels and values. @param {Summary} summary */
 export function factsOf({ name, temporary, facts, processes, threads, embedded }) {
   const rows = [
     ["Command", facts.command],
+    ["Commit", facts.commit],
     ["Profile", temporary ? `${name}, ${KEPT_FOR_NOW}` : name],
     ["Recorded", startOf(facts)],
     ["Duration", facts.duration_ns && formatDuration(facts.duration_ns)],
@@ -73,6 +81,34 @@ export function factsOf({ name, temporary, facts, processes, threads, embedded }
     ["Recorder", facts.recorder],
   ];
   return /** @type {[string, string][]} */ (rows.filter(([, value]) => value));
+}
+
+/** @param {Summary} summary */
+const wholeTimeOf = ({ thread_time }) =>
+  Object.values(thread_time ?? {}).reduce((sum, time) => sum + time, 0);
+
+/** "12.5% running", or "" without thread states. @param {Summary} summary */
+export const runningOf = (summary) =>
+  summary.thread_time
+    ? `${formatShare(summary.thread_time.running_ns / wholeTimeOf(summary))} running`
+    : "";
+
+/** How the time of all threads divides, as labels and values. @param {Summary} summary */
+export function threadTimeOf(summary) {
+  const time = summary.thread_time;
+  if (!time) return [];
+  /** @type {[string, number][]} */
+  const rows = [
+    ["Running", time.running_ns],
+    ["Waiting for a CPU", time.runnable_ns],
+    ["Sleeping", time.sleeping_ns],
+    ["I/O wait", time.io_wait_ns],
+    ["Not recorded", time.unknown_ns],
+  ];
+  const whole = wholeTimeOf(summary);
+  return rows
+    .filter(([, part]) => part > 0)
+    .map(([name, part]) => [name, `${formatDuration(part)} (${formatShare(part / whole)})`]);
 }
 
 /**

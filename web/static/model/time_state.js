@@ -1,5 +1,5 @@
 // The part of the state that the views of time set: when, and on which threads or CPUs.
-import { oneOf, text } from "./fields.js";
+import { flag, oneOf, ordinal, text } from "./fields.js";
 import { parseIds } from "./id_list.js";
 import { spanFromText } from "./time_span.js";
 
@@ -26,6 +26,16 @@ export const TIME_FIELDS = {
   thread: textIf((value) => /^\d{1,9}$/.test(value)),
   span: textIf(spanFromText),
   call: textIf((value) => /^\d{1,9},\d{1,10}(\.\d{1,9})?$/.test(value)),
+
+  // The timechart. A lane is a tid or "cpu" and a number, and a moment is in seconds.
+  during: textIf(spanFromText),
+  lane: textIf((value) => /^(cpu)?\d{1,9}$/.test(value)),
+  moment: textIf((value) => /^\d{1,9}(\.\d{1,9})?$/.test(value)),
+  lane_order: oneOf("running", "runnable", "io", "start"),
+  lane_filter: text(),
+  lane_top: ordinal(),
+  active: flag(),
+  cpu_lanes: oneOf("auto", "open", "closed"),
 };
 
 /** @param {import("./state.js").State} state */

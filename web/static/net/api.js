@@ -36,9 +36,12 @@ export async function request(url, options, read) {
  */
 /** @typedef {ReturnType<typeof createApi>} Api */
 
-/** @param {string} base the URL that paths lie below; the path "" is itself @param {string} token */
-export function createApi(base, token) {
-  /** @type {HeadersInit} */
+/**
+ * @param {string} base the URL that paths lie below; the path "" is itself @param {string} token
+ * @param {(error: ApiError) => unknown} [onFailure] hears of each before the caller does
+ */
+export function createApi(base, token, onFailure) {
+  /** @type {Record<string, string>} */
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   /** @type {Map<string, any>} */
   const recent = new Map();
@@ -54,33 +57,59 @@ export function createApi(base, token) {
     return url.href;
   }
 
+  /**
+   * @template T
+   * @param {string} url @param {RequestInit} options @param {(response: Response) => Promise<T>} read
+   */
+  const ask = (url, options, read) =>
+    request(url, { headers, ...options }, read).catch((error) => {
+      if (error instanceof ApiError) onFailure?.(error);
+      throw error;
+    });
+
+  /** @param {string} method @param {string} path @param {object} [value] sent as JSON */
+  function send(method, path, value) {
+    const typed = { ...headers, "Content-Type": "application/json" };
+    const content = value && { headers: typed, body: JSON.stringify(value) };
+    return ask(urlOf(path, {}), { method, ...content }, (r) => r.json());
+  }
+
   return {
+    urlOf,
+
     /**
      * The last few replies are reused, so a view may ask again on each change of state.
      * @param {string} path @param {Query} query @param {AbortSignal} [signal]
      */
     async json(path, query = {}, signal = undefined) {
       const url = urlOf(path, query);
-      const reply = recent.get(url) ?? (await request(url, { headers, signal }, (r) => r.json()));
+      const reply = recent.get(url) ?? (await ask(url, { signal }, (r) => r.json()));
       recent.delete(url);
       recent.set(url, reply);
       for (const old of [...recent.keys()].slice(0, -REPLIES_KEPT)) recent.delete(old);
       return reply;
     },
 
-    /** Reuses nothing. @param {string} path */
-    fresh: (path) => request(urlOf(path, {}), { headers }, (r) => r.json()),
+    /** Reuses nothing. @param {string} path @param {Query} query @param {AbortSignal} [signal] */
+    fresh: (path, query = {}, signal = undefined) =>
+      ask(urlOf(path, query), { signal }, (r) => r.json()),
 
     /** For when the profile has changed. */
     forget: () => recent.clear(),
 
-    /** @param {string} path */
-    post: (path) => request(urlOf(path, {}), { headers, method: "POST" }, (r) => r.json()),
+    /** @param {string} path @param {object} [value] */
+    post: (path, value) => send("POST", path, value),
 
-    /** @param {string} path */
-    remove: (path) => request(urlOf(path, {}), { headers, method: "DELETE" }, async () => {}),
+    /** @param {string} path @param {object} value */
+    patch: (path, value) => send("PATCH", path, value),
+
+    /** What is gone already is no failure. @param {string} path */
+    remove: (path) =>
+      ask(urlOf(path, {}), { method: "DELETE" }, async () => {}).catch((error) => {
+        if (error.status !== 404) throw error;
+      }),
 
     /** @param {string} path @param {Query} query */
-    blob: (path, query) => request(urlOf(path, query), { headers }, (r) => r.blob()),
+    blob: (path, query) => ask(urlOf(path, query), {}, (r) => r.blob()),
   };
 }

@@ -1,7 +1,7 @@
 // Takes the secret out of the address bar and keeps the token for this server.
 import { secretIn } from "../model/address.js";
 import { ApiError, createApi, request } from "./api.js";
-import { recall, remember } from "./storage.js";
+import { onForgotten, recall, remember } from "./storage.js";
 
 /** @typedef {import("../model/address.js").Address} Address */
 
@@ -16,7 +16,7 @@ const keyOf = (address) => `token:${new URL(address.root).pathname}`;
 export async function redeem(address, { token, code }) {
   if (token) {
     if (/[^ -~]/.test(token)) throw new ApiError(401, "That is not a token.");
-    await createApi(address.api, token).json("profiles", { limit: 0 });
+    await createApi(address.api, token).fresh("session");
   } else {
     const headers = { "Content-Type": "application/json" };
     const options = { method: "POST", headers, body: JSON.stringify({ code }) };
@@ -26,11 +26,23 @@ export async function redeem(address, { token, code }) {
   return token;
 }
 
+/**
+ * Where storage is blocked, the tab's history carries the token across this one reload.
+ * @param {Address} address @param {string} token as `redeem` gave it
+ */
+export function reloadSignedIn(address, token) {
+  if (recall(keyOf(address)) !== token) history.replaceState({ token }, "");
+  location.reload();
+}
+
 /** Gives the token from the URL or an earlier visit, or "". @param {Address} address */
 export async function signIn(address) {
   const secret = secretIn(location.hash);
-  const known = recall(keyOf(address));
-  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+  /** @type {string} */
+  const known = history.state?.token ?? recall(keyOf(address));
+  if (location.hash || history.state?.token) {
+    history.replaceState(null, "", location.pathname + location.search);
+  }
   if (!secret.token && !secret.code) return known;
   try {
     return await redeem(address, secret);
@@ -40,3 +52,11 @@ export async function signIn(address) {
     throw error;
   }
 }
+
+/** Leaves a newer token, which another tab may have stored. @param {Address} address @param {string} token */
+export function forgetToken(address, token) {
+  if (recall(keyOf(address)) === token) remember(keyOf(address), "");
+}
+
+/** Listens for another tab signing out of this server. @param {Address} address @param {() => void} listener */
+export const onSignOut = (address, listener) => onForgotten(keyOf(address), listener);

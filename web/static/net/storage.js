@@ -18,3 +18,18 @@ export function remember(key, value) {
     // See above.
   }
 }
+
+export function canRemember() {
+  remember("probe", "1");
+  const works = recall("probe") !== "";
+  remember("probe", "");
+  return works;
+}
+
+/** Listens for another tab, or a later page of this one, removing a key. @param {string} key @param {() => void} listener */
+export function onForgotten(key, listener) {
+  addEventListener("storage", (event) => {
+    if (event.key === `hearth:${key}` && !event.newValue) listener();
+  });
+  addEventListener("pageshow", ({ persisted }) => persisted && !recall(key) && listener());
+}

@@ -1,19 +1,18 @@
 // Sends a file to the server. Unlike fetch, XMLHttpRequest tells how far it has come.
+import { formatBytes } from "../model/format.js";
 import { ApiError, UNREACHABLE } from "./api.js";
-
-/** As the server's limit. A browser shows no reply that comes before it has sent everything. */
-const LARGEST_GIB = 2;
 
 /**
  * Gives the new profile's ID. An abort rejects with the signal's reason.
- * @param {string} api @param {string} token @param {File} file
+ * @param {{ api: string, token: string, largestBytes: number }} server @param {File} file
  * @param {{ signal: AbortSignal, onProgress: (share: number) => void }} watcher
  * @returns {Promise<string>}
  */
-export async function upload(api, token, file, { signal, onProgress }) {
-  if (file.size > LARGEST_GIB * 2 ** 30) {
+export async function upload({ api, token, largestBytes }, file, { signal, onProgress }) {
+  // A browser shows no reply that comes before it has sent everything.
+  if (file.size > largestBytes) {
     const advice = "gzip it, or open it with `hearth serve FILE`";
-    throw new ApiError(413, `an upload may be at most ${LARGEST_GIB} GiB; ${advice}`);
+    throw new ApiError(413, `an upload may be at most ${formatBytes(largestBytes)}; ${advice}`);
   }
   try {
     await file.slice(0, 1).arrayBuffer();

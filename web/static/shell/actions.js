@@ -1,6 +1,8 @@
 // What can be done with a function, whichever view it was chosen in: the table behind the context
 // menu, the keys and their list.
+
 import { baseName, exactPattern, shortName } from "../model/names.js";
+import { samplesWord } from "../model/sample_word.js";
 import { selectionOf, toggled, transformed, UNZOOMED } from "../model/state.js";
 import { el } from "../ui/dom.js";
 import { openMenu } from "../ui/menu.js";
@@ -82,7 +84,10 @@ export const ACTIONS = [
     transforming("f", "Focus on function", "focus", "key"),
     transforming("F", "Focus on this subtree", "subtree", "subtree"),
     transforming("m", "Merge into its caller", "merge", "key"),
-    transforming("x", "Drop its samples", "drop", "key"),
+    {
+      ...transforming("x", "Drop its samples", "drop", "key"),
+      label: () => `Drop its ${samplesWord()}`,
+    },
     transforming("r", "Fold its recursion", "fold-recursion", "key"),
     {
       ...transforming("l", "Fold its library", "fold-dso", "module"),
@@ -94,7 +99,9 @@ export const ACTIONS = [
       key: "d",
       title: "Only samples in its shared object; again for all",
       label: (target, state) =>
-        hasDsoFilter(state) ? "All shared objects" : `Only samples in ${moduleName(target)}`,
+        hasDsoFilter(state)
+          ? "All shared objects"
+          : `Only ${samplesWord()} in ${moduleName(target)}`,
       applies: ({ module }, state) => module || hasDsoFilter(state),
       changes: ({ module = "" }, state) => toggled(state, { kind: "dso", operand: module }),
     },

@@ -44,7 +44,6 @@ const FORMATS = [
  * @param {() => State} currentState
  */
 export function exportMenu({ api, summary, warn }, currentState) {
-  const stem = fileStemOf(summary);
   /** @param {string} format @param {Query} [more] */
   const fetchExport = (format, more) =>
     api.blob(`export/${format}`, { ...selectionOf(currentState()), ...more });
@@ -66,12 +65,12 @@ export function exportMenu({ api, summary, warn }, currentState) {
   const menu = dropdown(
     "download",
     "Export",
-    el("p", { class: "menu-note" }, "The selected samples, with the transforms in force."),
+    el("p", { class: "menu-note" }, "What is selected, with the transforms in force."),
     el("hr"),
     ...FORMATS.flatMap((group) => [
       ...group.map(({ id, title, ending, query }) =>
         item("download", `Download ${title}`, ending.replace(".export", ""), async () => {
-          saveFile(await fetchExport(id, query?.(currentState())), stem + ending);
+          saveFile(await fetchExport(id, query?.(currentState())), fileStemOf(summary) + ending);
         }),
       ),
       el("hr"),

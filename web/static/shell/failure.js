@@ -1,9 +1,10 @@
 // What the page says when it cannot show what was asked, each time with a way forward.
 import { secretIn } from "../model/address.js";
 import { ApiError, request, UNREACHABLE } from "../net/api.js";
-import { redeem } from "../net/session.js";
+import { redeem, reloadSignedIn } from "../net/session.js";
+import { canRemember } from "../net/storage.js";
 import { message } from "../ui/controls.js";
-import { el, fill } from "../ui/dom.js";
+import { el, fill, prose } from "../ui/dom.js";
 import { pageHeader } from "./header.js";
 import { setStatus } from "./ready.js";
 
@@ -34,24 +35,31 @@ function signInMessage(address, refused) {
     const text = input.value.trim();
     const secret = secretIn(text);
     try {
-      await redeem(address, secret.token || secret.code ? secret : { token: text, code: "" });
-      location.reload();
+      const given = secret.token || secret.code ? secret : { token: text, code: "" };
+      reloadSignedIn(address, await redeem(address, given));
     } catch (error) {
       fill(problem, statusOf(error) === 401 ? "The server refused that token." : explain(error));
     }
   }
   const why = refused
-    ? "The server refused this browser's token: it has restarted, or the link was for one use."
-    : "Profiles on this server need its token.";
+    ? "The server refused this browser's token: it was revoked, the server has restarted, or the URL was for one use."
+    : "Profiles on this server need a token.";
+  const how =
+    "Paste yours, or the URL that hearth printed when it started. For a team's server, ask whoever runs it.";
+  const forgets =
+    "This browser keeps no data for this site, so each page will ask again. Allow site data to stay signed in.";
   return message(
     "Sign in",
-    el("p", {}, why, " Paste the URL that hearth printed when it started, or the token in it."),
+    el("p", {}, why),
+    el("p", { class: "soft" }, how),
+    !canRemember() && el("p", { class: "soft" }, forgets),
     el("form", { onsubmit }, input, el("button", { class: "primary" }, "Sign in")),
     problem,
   );
 }
 
-function serverGoneMessage() {
+/** @param {Address} address */
+function serverGoneMessage(address) {
   const problem = el("p", { class: "danger", role: "status" });
   // Reloading while the server is away would trade this page for the browser's error page.
   const onclick = () =>
@@ -59,15 +67,12 @@ function serverGoneMessage() {
       if (statusOf(error) === UNREACHABLE) fill(problem, "Still no answer.");
       else location.reload();
     });
+  const advice = address.needsToken
+    ? "A profile that it served from a file is still there: `hearth serve FILE` opens it again."
+    : "If it stays away, ask whoever sent you the link.";
   return message(
     "The server is not answering",
-    el(
-      "p",
-      {},
-      "hearth has stopped, or the connection to it is down. The profile is still in its file: ",
-      el("code", {}, "hearth serve FILE"),
-      " opens it again.",
-    ),
+    el("p", {}, ...prose(`hearth has stopped, or the connection to it is down. ${advice}`)),
     el("button", { class: "primary", onclick }, "Try again"),
     problem,
   );
@@ -76,7 +81,7 @@ function serverGoneMessage() {
 /** @param {Address} address @param {unknown} error */
 export function failureMessage(address, error) {
   const status = statusOf(error);
-  if (status === UNREACHABLE) return serverGoneMessage();
+  if (status === UNREACHABLE) return serverGoneMessage(address);
   if (status === 401 && address.needsToken) return signInMessage(address, explain(error) !== "");
   if (status === undefined) console.error(error);
   const reason = el("p", {}, explain(error));
@@ -88,8 +93,20 @@ export function failureMessage(address, error) {
   return message("This view could not be shown", reason, reset);
 }
 
-/** @param {Address} address @param {unknown} error */
+/** The server does not tell why, and neither can the page. */
+const deadLinkMessage = () =>
+  message(
+    "This link does not work",
+    el("p", {}, "It has expired, was revoked, or was not copied whole."),
+    el("p", { class: "soft" }, "Ask whoever sent it for a new one."),
+  );
+
+/** For when the whole page has failed. @param {Address} address @param {unknown} error */
 export function showFailurePage(address, error) {
-  fill(document.body, pageHeader(address), el("main", {}, failureMessage(address, error)));
+  const isDeadLink = !address.needsToken && statusOf(error) === 404;
+  const content = isDeadLink ? deadLinkMessage() : failureMessage(address, error);
+  document.title = "hearth";
+  fill(document.body, pageHeader(address), el("main", {}, content));
+  content.querySelector("input")?.focus();
   setStatus("failed");
 }

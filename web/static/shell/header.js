@@ -2,9 +2,18 @@
 
 import { counterText } from "../model/counters.js";
 import { countOf, formatDuration } from "../model/format.js";
-import { countOfSamples } from "../model/sample_word.js";
+import { countOfSamples, isWallTime } from "../model/sample_word.js";
 import { UNZOOMED } from "../model/state.js";
-import { eventOf, factsOf, findingsOf, gistOf, KEPT_FOR_NOW, titleOf } from "../model/summary.js";
+import {
+  eventOf,
+  factsOf,
+  findingsOf,
+  gistOf,
+  KEPT_FOR_NOW,
+  runningOf,
+  threadTimeOf,
+  titleOf,
+} from "../model/summary.js";
 import { dropdown } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -78,6 +87,16 @@ function countersOf({ counters, readings }) {
 }
 
 /** @param {Summary} summary */
+function statesOf(summary) {
+  const rows = threadTimeOf(summary).flatMap(([name, time]) => [
+    el("dt", {}, name),
+    el("dd", {}, time),
+  ]);
+  const title = "Time of all threads";
+  return rows.length > 0 ? [el("h2", {}, title), el("dl", { "aria-label": title }, ...rows)] : [];
+}
+
+/** @param {Summary} summary */
 function detailsOf(summary) {
   const { warnings, notes } = findingsOf(summary);
   const findings = [...warnings, ...notes].map(findingItem);
@@ -92,6 +111,7 @@ function detailsOf(summary) {
   return [
     el("h2", {}, "Profile"),
     el("dl", {}, ...facts),
+    ...statesOf(summary),
     el("h2", {}, "Data quality"),
     quality,
     ...countersOf(summary),
@@ -146,7 +166,8 @@ export function createHeader(address, { summary, update }, live, ...actions) {
     reflect(state) {
       const event = eventOf(summary, state.event);
       picker.value = event?.name ?? "";
-      fill(samples, countOfSamples(event?.samples ?? 0));
+      fill(samples, isWallTime(event) ? runningOf(summary) : countOfSamples(event?.samples ?? 0));
+      samples.hidden = !samples.textContent;
     },
   };
 }

@@ -1,6 +1,6 @@
 // The keys that work in every view, and the list of all keys that "?" shows.
 import { toggled, transformed } from "../model/state.js";
-import { iconButton } from "../ui/controls.js";
+import { openDialog } from "../ui/dialog.js";
 import { el, isTyping } from "../ui/dom.js";
 import { VIEWS } from "../views/index.js";
 import { ACTIONS } from "./actions.js";
@@ -13,7 +13,7 @@ import { SWITCHES } from "./transform_bar.js";
 
 /** @type {KeyList} */
 const PAGE_KEYS = [
-  [`1 – ${VIEWS.length}`, "Go to a tab"],
+  ["1 – 9 0", "Go to a tab"],
   ["/", "Search"],
   ["↓", "From a tab or the search, go into the view"],
   ...SWITCHES.map(({ key, title }) => /** @type {[string, string]} */ ([key, title])),
@@ -29,7 +29,7 @@ const FUNCTION_KEYS = [
 ];
 
 /** @param {string} title @param {KeyList} keys */
-function keySection(title, keys) {
+export function keySection(title, keys) {
   const rows = keys.flatMap(([names, effect]) => [
     el("dt", {}, ...names.split(" ").map((name) => (name === "–" ? name : el("kbd", {}, name)))),
     el("dd", {}, effect),
@@ -37,39 +37,21 @@ function keySection(title, keys) {
   return el("section", {}, el("h3", {}, title), el("dl", {}, ...rows));
 }
 
-/** @param {Shown[]} shown */
-export function showKeys(shown) {
-  /** @type {HTMLDialogElement} */
-  const dialog = el(
-    "dialog",
-    {
-      class: "keys",
-      "aria-label": "Keys",
-      onclose: () => dialog.remove(),
-      onclick: ({ target }) => target === dialog && dialog.close(),
-      onkeydown(/** @type {KeyboardEvent} */ event) {
-        if (!dialog.open) return;
-        event.stopPropagation();
-        if (event.key === "?") dialog.close();
-      },
-    },
-    el(
-      "header",
-      {},
-      el("h2", {}, "Keys"),
-      iconButton("close", "Close", () => dialog.close()),
-    ),
-    el(
-      "div",
-      {},
-      ...shown.map(({ title, view }) => view?.keys && keySection(title, view.keys)),
-      keySection("The selected function", FUNCTION_KEYS),
-      keySection("Everywhere", PAGE_KEYS),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+/** @param {import("../ui/dom.js").Child[]} sections */
+export function showKeyLists(sections) {
+  const dialog = openDialog("Keys", "keys", ...sections);
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
+  dialog.addEventListener("keydown", ({ key }) => key === "?" && dialog.close());
+  return dialog;
 }
+
+/** @param {Shown[]} shown */
+export const showKeys = (shown) =>
+  showKeyLists([
+    ...shown.map(({ title, view }) => view?.keys && keySection(title, view.keys)),
+    keySection("The selected function", FUNCTION_KEYS),
+    keySection("Everywhere", PAGE_KEYS),
+  ]);
 
 /**
  * @param {object} page
@@ -83,7 +65,7 @@ export function listenForKeys({ store, actions, shown }) {
     const state = store.current();
     const { view } = shown()[0];
     const field = view?.element.querySelector("input[type=search]");
-    const tab = /^\d$/.test(key) && VIEWS[Number(key) - 1];
+    const tab = /^\d$/.test(key) && VIEWS[(Number(key) || 10) - 1];
     const flag = SWITCHES.find((each) => each.key === key);
     const isControl = target instanceof Element && target.closest("a, button, summary");
     if (key === "?") return () => showKeys(shown());
@@ -110,7 +92,8 @@ export function listenForKeys({ store, actions, shown }) {
     const element = shown()[0].view?.element;
     const isAbove =
       target instanceof Element && target.matches("body, .tabs a, main input[type=search]");
-    const widget = key === "ArrowDown" && isAbove && element?.querySelector('[tabindex="0"]');
+    const widget =
+      key === "ArrowDown" && isAbove && element?.querySelector('[tabindex="0"]:not([role=slider])');
     if (!(widget instanceof HTMLElement)) return;
     event.preventDefault();
     widget.focus({ preventScroll: true });

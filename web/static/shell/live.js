@@ -1,4 +1,5 @@
 // Follows a profile that is still being written, and lets its owner stop the recording.
+import { summaryPath } from "../model/address.js";
 import { el, fill } from "../ui/dom.js";
 
 /** @typedef {import("../model/summary.js").Summary} Summary */
@@ -29,13 +30,13 @@ function watchPresses() {
 }
 
 /**
- * @param {Pick<import("../views/index.js").ViewContext, "api" | "summary" | "warn">} context
+ * @param {Pick<import("../views/index.js").ViewContext, "address" | "api" | "server" | "summary" | "warn">} context
  * @param {object} page
  * @param {() => boolean} page.isBusy the user's own change comes first
  * @param {(beforePainting: () => Promise<void>) => Promise<void>} page.refresh shows the summary,
  *   which has changed in place
  */
-export function createLive({ api, summary, warn }, { isBusy, refresh }) {
+export function createLive({ address, api, server, summary, warn }, { isBusy, refresh }) {
   const status = el("span", { class: "live-status", role: "status", "aria-label": "Recording" });
   const title = "End the recording, and the command that it started";
   const stopButton = el("button", { title, onclick: stop }, "Stop");
@@ -61,7 +62,7 @@ export function createLive({ api, summary, warn }, { isBusy, refresh }) {
 
   async function look() {
     /** @type {Summary | undefined} */
-    const latest = await api.fresh("").catch(() => undefined);
+    const latest = await api.fresh(summaryPath(address)).catch(() => undefined);
     if (isReachable !== Boolean(latest)) {
       warn(latest ? "" : "The server does not answer, so this is the profile as last seen.");
     }
@@ -70,6 +71,7 @@ export function createLive({ api, summary, warn }, { isBusy, refresh }) {
     if (hasNews && !isBusy()) {
       Object.assign(summary, latest);
       api.forget();
+      server?.forget();
       await refresh(endOfPress);
     }
     reflect();

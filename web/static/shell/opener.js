@@ -1,23 +1,35 @@
 // Opens files from this computer: the Open button, dropping them on the page, and their progress.
 import { profileUrl } from "../model/address.js";
 import { KEPT_FOR_NOW } from "../model/summary.js";
+import { ApiError } from "../net/api.js";
 import { upload } from "../net/upload.js";
 import { iconButton } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { explain } from "./failure.js";
 
-/** @typedef {import("../model/address.js").Address} Address */
+/** @typedef {import("../model/account.js").Session} Session */
 
 export const FORMATS_READ =
   ".hearth, perf.data, perf script, folded stacks, speedscope, pprof or .cpuprofile";
 
-/** One file's row, from its first byte to its result. @param {File} file */
-function createTransfer(file) {
+/** @param {Session} session */
+export const aboutUploads = ({ lasting }) =>
+  `It is sent to this server, and ${lasting ? "kept there for all who have a token" : KEPT_FOR_NOW}.`;
+
+/** @param {Session} session */
+const wordsFor = ({ lasting }) =>
+  lasting
+    ? { verb: "Upload", doing: "Uploading", done: "uploaded" }
+    : { verb: "Open", doing: "Opening", done: "opened" };
+
+/** One file's row, from its first byte to its result. @param {File} file @param {Session} session */
+function createTransfer(file, session) {
+  const { doing, done } = wordsFor(session);
   const control = new AbortController();
   const name = el("strong", {}, file.name);
   const status = el("p", { class: "soft", role: "status" }, "Waiting…");
-  const bar = el("progress", { "aria-label": `Opening ${file.name}`, value: "0" });
+  const bar = el("progress", { "aria-label": `${doing} ${file.name}`, value: "0" });
   const close = iconButton("close", "Cancel", () => {
     control.abort();
     element.remove();
@@ -46,19 +58,19 @@ function createTransfer(file) {
     /** @param {unknown} error */
     fail: (error) =>
       finish(
-        el("p", { class: "danger", role: "alert" }, ...prose(`Not opened: ${explain(error)}`)),
+        el("p", { class: "danger", role: "alert" }, ...prose(`Not ${done}: ${explain(error)}`)),
       ),
   };
 }
 
-/** @param {(files: File[]) => void} open */
-function listenForDrops(open) {
+/** @param {(files: File[]) => void} open @param {Session} session */
+function listenForDrops(open, session) {
   const target = el(
     "div",
     { class: "drop-target", hidden: true },
-    el("h2", {}, "Drop to open"),
+    el("h2", {}, `Drop to ${wordsFor(session).verb.toLowerCase()}`),
     el("p", {}, `${FORMATS_READ}, gzipped or not.`),
-    el("p", { class: "soft" }, `It is sent to this server, and ${KEPT_FOR_NOW}.`),
+    el("p", { class: "soft" }, aboutUploads(session)),
   );
   /** @param {string} type @param {(event: DragEvent) => void} listener */
   const on = (type, listener) =>
@@ -86,25 +98,28 @@ function listenForDrops(open) {
 /**
  * Gives the Open button, and the layer to put at the end of the page. One file that opens is shown,
  * and several lead to the list. A failure leaves the page as it is.
- * @param {Address} address @param {string} token
+ * @param {import("./account.js").Account} account
  */
-export function createOpener(address, token) {
-  const transfers = el("ul", { class: "transfers", "aria-label": "Files being opened" });
+export function createOpener({ address, token, session, onFailure }) {
+  const { verb, done } = wordsFor(session);
+  const transfers = el("ul", { class: "transfers", "aria-label": `Files being ${done}` });
+  const server = { api: address.api, token, largestBytes: session.max_upload_bytes };
   let underWay = 0;
 
   /** @param {File[]} files */
   async function open(files) {
-    const batch = files.map(createTransfer);
+    const batch = files.map((file) => createTransfer(file, session));
     transfers.append(...batch.map(({ element }) => element));
     const opened = [];
     underWay++;
     for (const transfer of batch) {
       try {
-        const href = profileUrl(address, await upload(address.api, token, transfer.file, transfer));
+        const href = profileUrl(address, await upload(server, transfer.file, transfer));
         transfer.succeed(href);
         opened.push(href);
       } catch (error) {
         transfer.fail(error);
+        if (error instanceof ApiError) onFailure(error);
       }
     }
     if (--underWay > 0 || opened.length === 0 || opened.length < files.length) return;
@@ -117,12 +132,15 @@ export function createOpener(address, token) {
     open([...(picker.files ?? [])]);
     picker.value = "";
   });
-  const title = "Open a profile from this computer, or drop it on the page";
-  const attributes = { class: "quiet", title, "aria-label": "Open", onclick: () => picker.click() };
+  const title = `${verb} a profile from this computer, or drop it on the page`;
+  const attributes = { class: "quiet", title, "aria-label": verb, onclick: () => picker.click() };
   return {
-    button: el("button", attributes, icon("folder"), el("span", { class: "wide-only" }, "Open")),
-    layer: el("div", { class: "opener" }, picker, listenForDrops(open), transfers),
+    button: el(
+      "button",
+      attributes,
+      icon(session.lasting ? "upload" : "folder"),
+      el("span", { class: "wide-only" }, verb),
+    ),
+    layer: el("div", { class: "opener" }, picker, listenForDrops(open, session), transfers),
   };
 }
-
-/** @typedef {ReturnType<typeof createOpener>} Opener */

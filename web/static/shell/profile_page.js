@@ -1,24 +1,36 @@
 // The page of one profile: header, overviews, tabs and the current view, all following the state.
 
+import { mayWrite } from "../model/account.js";
+import { summaryPath } from "../model/address.js";
 import { Palette } from "../model/palette.js";
-import { setSampleWord } from "../model/sample_word.js";
+import { isSome, setSampleWord } from "../model/sample_word.js";
 import { eventOf, findingsOf, titleOf } from "../model/summary.js";
 import { iconButton, message } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { OVERVIEWS, VIEWS } from "../views/index.js";
+import { accountMenu } from "./account.js";
 import { createActions } from "./actions.js";
 import { exportMenu } from "./exports.js";
 import { failureMessage } from "./failure.js";
 import { createHeader } from "./header.js";
 import { listenForKeys, showKeys } from "./keys.js";
 import { createLive } from "./live.js";
+import { createOpener } from "./opener.js";
+import { catalogueBar, linkBar } from "./origin_bar.js";
 import { isLoading, setStatus } from "./ready.js";
+import { shareButton } from "./share_dialog.js";
 import { createStore } from "./store.js";
 import { createTransformBar } from "./transform_bar.js";
-import { createViewHost } from "./view_host.js";
+import { createViewHost, preloadView } from "./view_host.js";
 
 /** @typedef {import("../model/state.js").State} State */
+
+/** @param {{ view: string | null }} state */
+const entryOf = ({ view }) => VIEWS.find(({ id }) => id === view) ?? VIEWS[0];
+
+/** @param {import("../views/index.js").ViewEntry} entry */
+const overviewsOf = ({ sampleless }) => (sampleless ? [] : OVERVIEWS);
 
 function createBanner() {
   const text = el("p");
@@ -49,27 +61,34 @@ function noSamplesMessage(summary) {
 /**
  * @param {import("../model/address.js").Address} address
  * @param {import("../net/api.js").Api} api
- * @param {import("./opener.js").Opener} [opener] absent on a shared link
+ * @param {import("./account.js").Account} [account] absent on a shared link
  */
-export async function showProfilePage(address, api, opener) {
+export async function showProfilePage(address, api, account) {
+  const summaryReply = api.json(summaryPath(address));
+  const first = entryOf({ view: new URLSearchParams(location.search).get("view") });
+  for (const entry of [...overviewsOf(first), first]) preloadView(entry);
   /** @type {import("../model/summary.js").Summary} */
-  const summary = await api.json("");
-  setSampleWord(summary.facts.sample_is);
+  const summary = await summaryReply;
   const choices = { view: VIEWS.map(({ id }) => id), event: summary.events.map((e) => e.name) };
   const store = createStore(choices, { onChange, onSettle });
   const { update, linkTo } = store;
   const banner = createBanner();
   const basics = { api, summary, update, linkTo, palette: new Palette(), warn: banner.set };
   const actions = createActions(basics, store.current);
-  const context = { ...basics, openMenu: actions.openMenu };
+  const context = { ...basics, address, server: account?.server, openMenu: actions.openMenu };
   const transformBar = createTransformBar(context, store.current);
   const help = iconButton("keyboard", "List the keys", () => showKeys(shown()));
   help.classList.add("wide-only");
+  const writer = account && mayWrite(account.session) ? account : undefined;
+  const opener = writer && createOpener(writer);
+  opener?.button.classList.add("wide-only");
   const menus = [
     transformBar.menu,
-    ...(opener ? [opener.button] : []),
+    !account?.session.lasting && opener?.button,
     exportMenu(context, store.current),
+    writer && shareButton(writer, summary, store.current),
     help,
+    account && accountMenu(account, false),
   ];
   const live = createLive(context, { isBusy: isLoading, refresh });
   const header = createHeader(address, context, live.element, ...menus);
@@ -83,8 +102,15 @@ export async function showProfilePage(address, api, opener) {
       el("span", {}, title),
     ),
   );
+  const tabBar = el("nav", { class: "tabs", "aria-label": "Views" }, ...tabs);
   const main = createViewHost(el("main"), context);
   let loading = new AbortController();
+
+  /** @param {State} state */
+  function reflectEvent(state) {
+    setSampleWord(eventOf(summary, state.event), summary.facts.sample_is);
+    header.reflect(state);
+  }
 
   /** @param {State} state @param {string[]} rejected */
   function onChange(state, rejected) {
@@ -92,12 +118,15 @@ export async function showProfilePage(address, api, opener) {
     setStatus("loading");
     const ignored = rejected.join(", ");
     banner.set(ignored && `Part of this link was not understood, and was left out: ${ignored}`);
-    header.reflect(state);
+    reflectEvent(state);
     transformBar.reflect(state);
     VIEWS.forEach(({ id }, index) => {
       tabs[index].href = linkTo({ view: id }).href;
       tabs[index].setAttribute("aria-current", id === state.view ? "page" : "false");
     });
+    // A narrow window scrolls its tabs.
+    const { offsetLeft, offsetWidth } = tabs[VIEWS.indexOf(entryOf(state))];
+    tabBar.scrollLeft = offsetLeft + (offsetWidth - tabBar.clientWidth) / 2;
     for (const host of [...overviews, main]) host.shown()?.reflect(state);
   }
 
@@ -105,15 +134,17 @@ export async function showProfilePage(address, api, opener) {
   async function onSettle(state, beforePainting) {
     loading = new AbortController();
     const { signal } = loading;
-    if (!eventOf(summary, state.event)?.samples) {
+    const entry = entryOf(state);
+    for (const { element } of overviews) element.hidden = Boolean(entry.sampleless);
+    if (!entry.sampleless && !isSome(eventOf(summary, state.event))) {
       fill(main.element, noSamplesMessage(summary));
       return setStatus("ready");
     }
     try {
       const painters = await Promise.all([
         transformBar.load(state, signal),
-        ...overviews.map((host, index) => host.load(OVERVIEWS[index], state, signal)),
-        main.load(VIEWS.find(({ id }) => id === state.view) ?? VIEWS[0], state, signal),
+        ...overviewsOf(entry).map((strip, index) => overviews[index].load(strip, state, signal)),
+        main.load(entry, state, signal),
       ]);
       await beforePainting?.();
       if (signal.aborted) return;
@@ -132,14 +163,17 @@ export async function showProfilePage(address, api, opener) {
    */
   function refresh(beforePainting) {
     header.showSummary();
-    header.reflect(store.current());
+    reflectEvent(store.current());
     return onSettle(store.current(), beforePainting);
   }
 
   function shown() {
-    const { title = "" } = VIEWS.find(({ id }) => id === store.current().view) ?? {};
-    const strips = OVERVIEWS.map(({ title }, index) => ({ title, view: overviews[index].shown() }));
-    return [{ title, view: main.shown() }, ...strips];
+    const entry = entryOf(store.current());
+    const strips = overviewsOf(entry).map(({ title }, index) => ({
+      title,
+      view: overviews[index].shown(),
+    }));
+    return [{ title: entry.title, view: main.shown() }, ...strips];
   }
 
   listenForKeys({ store, actions, shown });
@@ -147,10 +181,11 @@ export async function showProfilePage(address, api, opener) {
   fill(
     document.body,
     header.element,
+    account ? catalogueBar(account, summary, header.showSummary) : linkBar(summary),
     header.warnings,
     banner.element,
     ...overviews.map((host) => host.element),
-    el("nav", { class: "tabs", "aria-label": "Views" }, ...tabs),
+    tabBar,
     transformBar.element,
     main.element,
     opener?.layer,

@@ -6,19 +6,28 @@ import { CORRECTION, queryFromState, stateFromQuery, withChanges } from "../mode
 const GESTURE_PAUSE_MS = 100;
 
 /**
- * @param {Parameters<typeof stateFromQuery>[1]} choices
- * @param {object} listeners
- * @param {(state: State, rejected: string[]) => void} listeners.onChange at once, on each change
- * @param {(state: State) => void} listeners.onSettle then, or when a gesture pauses
+ * @template S
+ * @typedef {object} Listeners
+ * @property {(state: S, rejected: string[]) => void} onChange at once, on each change
+ * @property {(state: S) => void} onSettle then, or when a gesture pauses
  */
-export function createStore(choices, { onChange, onSettle }) {
-  let { state } = stateFromQuery("");
+
+/**
+ * @template S
+ * @param {object} form how the state is written as a query string, and changed
+ * @param {(query: string) => { state: S, rejected: string[] }} form.read
+ * @param {(state: S) => string} form.print
+ * @param {(state: S, changes: Partial<S>) => S} form.change
+ * @param {Listeners<S>} listeners
+ */
+export function createUrlStore(form, { onChange, onSettle }) {
+  let { state } = form.read("");
   let timer = 0;
   /** The gesture that made the newest entry of the history. @type {string | undefined} */
   let lastGesture;
 
-  /** @param {Partial<State>} changes */
-  const hrefOf = (changes) => location.pathname + queryFromState(withChanges(state, changes));
+  /** @param {Partial<S>} changes */
+  const hrefOf = (changes) => location.pathname + form.print(form.change(state, changes));
 
   /** @param {string} [gesture] */
   function settle(gesture) {
@@ -32,10 +41,10 @@ export function createStore(choices, { onChange, onSettle }) {
     onSettle(state);
   }
 
-  /** @param {Partial<State>} changes @param {string} [gesture] */
+  /** @param {Partial<S>} changes @param {string} [gesture] */
   function update(changes, gesture) {
     clearTimeout(timer);
-    state = withChanges(state, changes);
+    state = form.change(state, changes);
     onChange(state, []);
     if (gesture && gesture !== CORRECTION) timer = setTimeout(settle, GESTURE_PAUSE_MS, gesture);
     else settle(gesture);
@@ -44,7 +53,7 @@ export function createStore(choices, { onChange, onSettle }) {
   function readUrl() {
     clearTimeout(timer);
     lastGesture = undefined;
-    const read = stateFromQuery(location.search, choices);
+    const read = form.read(location.search);
     state = read.state;
     history.replaceState(null, "", hrefOf({}) + location.hash);
     onChange(state, read.rejected);
@@ -58,7 +67,7 @@ export function createStore(choices, { onChange, onSettle }) {
       addEventListener("popstate", readUrl);
       readUrl();
     },
-    /** @param {Partial<State>} changes */
+    /** @param {Partial<S>} changes */
     linkTo: (changes) => ({
       href: hrefOf(changes),
       onclick(/** @type {MouseEvent} */ event) {
@@ -68,4 +77,13 @@ export function createStore(choices, { onChange, onSettle }) {
       },
     }),
   };
+}
+
+/**
+ * The store of a profile's page.
+ * @param {Parameters<typeof stateFromQuery>[1]} choices @param {Listeners<State>} listeners
+ */
+export function createStore(choices, listeners) {
+  const read = (/** @type {string} */ query) => stateFromQuery(query, choices);
+  return createUrlStore({ read, print: queryFromState, change: withChanges }, listeners);
 }

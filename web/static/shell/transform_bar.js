@@ -3,7 +3,13 @@
 
 import { formatShare, formatWeight } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
-import { countOfSamples } from "../model/sample_word.js";
+import {
+  countOfSamples,
+  isSameAmount,
+  isSome,
+  isWallTime,
+  samplesWord,
+} from "../model/sample_word.js";
 import { selectionOf, toggled, transformed } from "../model/state.js";
 import { aboutTransform, printTransform } from "../model/transforms.js";
 import { dropdown, iconButton, toggle } from "../ui/controls.js";
@@ -14,7 +20,7 @@ import { el, fill } from "../ui/dom.js";
  * @typedef {import("../model/transforms.js").Transform} Transform
  * @typedef {import("../model/flame_tree.js").Amount} Amount
  * @typedef {Record<"total" | "filtered" | "whole", Amount>
- *   & { event: { unit: string }, transforms: (Transform & { name: string })[] }} SelectionReply
+ *   & { event: { name: string, unit: string }, transforms: (Transform & { name: string })[] }} SelectionReply
  */
 
 /** @type {{ key: string, title: string, kind: Transform["kind"] }[]} */
@@ -27,10 +33,11 @@ export const SWITCHES = [
 
 /** @param {SelectionReply} reply */
 function describeRemainder({ total, filtered, whole, event }) {
-  if (total.samples === filtered.samples) return [];
-  if (total.samples === 0) return ["No samples remain."];
-  const kept = `${countOfSamples(total.samples)} (${formatWeight(total.weight, event.unit)})`;
-  const before = filtered.samples === whole.samples ? "the profile" : "the timeline's selection";
+  if (isSameAmount(total, filtered)) return [];
+  if (!isSome(total)) return [`No ${samplesWord()} remain${isWallTime(event) ? "s" : ""}.`];
+  const [count, weight] = [countOfSamples(total.samples), formatWeight(total.weight, event.unit)];
+  const kept = count ? `${count} (${weight})` : weight;
+  const before = isSameAmount(filtered, whole) ? "the profile" : "the timeline's selection";
   const share = el("b", {}, formatShare(total.weight / filtered.weight));
   return [`Shares are of the ${kept} that remain: `, share, ` of ${before}.`];
 }

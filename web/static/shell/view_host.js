@@ -7,6 +7,12 @@ import { fill, loadStylesheet } from "../ui/dom.js";
  * @typedef {import("../views/index.js").View<unknown>} View
  */
 
+/** @param {ViewEntry} entry */
+const filesOf = (entry) => Promise.all([entry.module(), ...entry.stylesheets.map(loadStylesheet)]);
+
+/** Fetches a view's files ahead. A failure shows when the view is made. @param {ViewEntry} entry */
+export const preloadView = (entry) => filesOf(entry).catch(() => {});
+
 /** @param {HTMLElement} element @param {import("../views/index.js").ViewContext} context */
 export function createViewHost(element, context) {
   /** @type {Map<ViewEntry, View>} */
@@ -14,8 +20,7 @@ export function createViewHost(element, context) {
 
   /** @param {ViewEntry} entry */
   async function viewOf(entry) {
-    const files = Promise.all([entry.module(), ...entry.stylesheets.map(loadStylesheet)]);
-    const [module] = await files.catch((error) => {
+    const [module] = await filesOf(entry).catch((error) => {
       throw error instanceof SyntaxError ? error : new ApiError(UNREACHABLE, String(error));
     });
     const view = made.get(entry) ?? module.createView(context);

@@ -18,7 +18,7 @@ export function overhead(share, weight, /** @type {string} */ unit) {
 }
 
 /**
- * @typedef {Pick<import("../model/flame_tree.js").Frame, "kind" | "module">} Code
+ * @typedef {Pick<import("../model/flame_tree.js").Frame, "kind" | "module"> & { symbol?: string }} Code
  * @typedef {import("../model/palette.js").Palette} Palette
  */
 
@@ -30,8 +30,10 @@ export function swatch(code, palette) {
 }
 
 /** @param {Code} code @param {Palette} palette */
-export const moduleLabel = (code, palette) =>
-  el("span", { title: code.module }, swatch(code, palette), baseName(code.module));
+export function moduleLabel(code, palette) {
+  const name = baseName(code.module) || (code.kind === "marker" ? "[no code]" : "[unknown]");
+  return el("span", { title: code.module }, swatch(code, palette), name);
+}
 
 /** For the pointer, since the keyboard has Enter. @param {(button: HTMLElement) => void} open */
 export function rowActions(open) {

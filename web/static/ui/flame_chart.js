@@ -1,9 +1,11 @@
 // A flame chart. Like the flamegraph, whose stylesheet it shares, it shows the tree that it is given
 // and reports where the user wants to go.
+
 import { keepPainted } from "../draw/canvas.js";
 import { paintChart } from "../draw/chart_painter.js";
 import { boxAtPoint, ROW_HEIGHT } from "../draw/flame_painter.js";
 import { NONE } from "../model/flame_tree.js";
+import { isSome, nothingSelected, samplesWord } from "../model/sample_word.js";
 import {
   clamp,
   fractionAt,
@@ -148,9 +150,11 @@ export class FlameChart {
     this.#empty.hidden = tree.rows.length > 0 || tree.chart.deepest > 0;
     fill(
       this.#empty,
-      tree.chart.total.samples
-        ? "This thread was not sampled in this time."
-        : "No samples are selected.",
+      isSome(tree.chart.total)
+        ? samplesWord() === "samples"
+          ? "This thread was not sampled in this time."
+          : `This thread has no ${samplesWord()} here.`
+        : nothingSelected(),
     );
     this.#rows.style.height = `${(tree.chart.deepest + 1) * ROW_HEIGHT}px`;
     this.#scrollTo(this.#scrolled);

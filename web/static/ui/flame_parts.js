@@ -31,7 +31,7 @@ export function breadcrumbs(tree, window, onPick, firstRow) {
 }
 
 /** @param {string[]} tags */
-const tagsOf = (tags) => tags.map((tag) => el("span", { class: "tag" }, tag));
+export const tagsOf = (tags) => tags.map((tag) => el("span", { class: "tag" }, tag));
 
 /** @param {FrameDetails} details */
 export function detailsCard({ name, tags, amounts, module, source, hint }) {

@@ -1,7 +1,7 @@
 // The search for functions in a graph, with its matched share and the steps from match to match.
 
-import { formatShare, formatWeight } from "../model/format.js";
-import { countOfSamples } from "../model/sample_word.js";
+import { formatShare } from "../model/format.js";
+import { isSome, weightAndCount } from "../model/sample_word.js";
 import { ApiError } from "../net/api.js";
 import { iconButton, searchField, toggle } from "./controls.js";
 import { el, fill } from "./dom.js";
@@ -44,6 +44,15 @@ export async function withSearch({ search, regex }, fetch) {
   }
 }
 
+/** How much of a graph matches. @param {FlameTree} tree */
+function matchedOf({ reply: { search, total, event } }) {
+  if (!search || !isSome(search)) return undefined;
+  return {
+    share: formatShare(search.weight / total.weight),
+    title: weightAndCount(search, event.unit),
+  };
+}
+
 /** @param {Update} update @param {{ select: (box: number) => void }} graph */
 export function createSearch(update, graph) {
   /** @type {number[]} */
@@ -69,22 +78,22 @@ export function createSearch(update, graph) {
     step,
     reflect: field.reflect,
     /** @param {FlameTree} tree @param {State} state @param {string} error */
-    show(tree, { window, selected }, error) {
-      const { search, total, event } = tree.reply;
+    show(tree, { window, selected }, error, matched = matchedOf(tree)) {
+      const { search } = tree.reply;
       matches = search ? tree.matchesIn(tree.spanOf(window)) : [];
       current = matches.findIndex((box) => tree.key[box] === selected);
       previous.disabled = next.disabled = matches.length === 0;
       field.input.setAttribute("aria-invalid", String(Boolean(error)));
       result.title = error;
       if (error) fill(result, el("span", { class: "danger" }, error));
-      else if (!search?.samples) fill(result, search ? "No matches" : "");
+      else if (!matched) fill(result, search ? "No matches" : "");
       else {
         const drawn = matches.filter((box) => !tree.isRun(box)).length;
         const place = current >= 0 && current < drawn ? `${current + 1} of ` : "";
         const hidden = drawn < matches.length ? ", more too thin to draw" : "";
-        const share = el("b", {}, formatShare(search.weight / total.weight));
+        const share = el("b", {}, matched.share);
         fill(result, share, ` matched · ${place}${drawn} in view${hidden}`);
-        result.title = `${formatWeight(search.weight, event.unit)}, ${countOfSamples(search.samples)}`;
+        result.title = matched.title;
       }
     },
   };

@@ -1,10 +1,12 @@
 // A flamegraph for any view. It fetches nothing and owns no state: it shows the tree it is given
 // and reports where the user wants to go. It needs ui/flamegraph.css.
+
 import { keepPainted } from "../draw/canvas.js";
 import { boxAtPoint, paintFlame, ROW_HEIGHT } from "../draw/flame_painter.js";
 import { NONE } from "../model/flame_tree.js";
 import { magnify, pan, windowIntoRun } from "../model/flame_window.js";
 import { detailsOf } from "../model/frame_details.js";
+import { isSome, nothingSelected } from "../model/sample_word.js";
 import { isPart, WHOLE } from "../model/state.js";
 import { actionsButton } from "./controls.js";
 import { el, fill, isTyping } from "./dom.js";
@@ -26,6 +28,14 @@ import { createTooltip } from "./tooltip.js";
  * @property {import("../views/index.js").ViewContext["openMenu"]} onMenu
  * @property {number} [rowsLeftOut] from the root on, where the view has something in their place
  * @property {string} [hint] shown while nothing is selected
+ * @property {Look} [look] by default, that of one profile
+ *
+ * @typedef {object} Look How the boxes of the shown tree are coloured and described.
+ * @property {import("../draw/flame_painter.js").Scene["tint"]} [tint]
+ * @property {(box: number) => string} [note]
+ * @property {(box: number) => Node} card for the tooltip
+ * @property {(box: number) => import("./dom.js").Child[]} line for the selected box
+ * @property {() => Parameters<typeof legendItems>[0]} legend
  */
 
 const HINT = matchMedia("(hover: none)").matches
@@ -62,7 +72,7 @@ export class Flamegraph {
   #details = el("div", { class: "flame-details", role: "status", "aria-label": "Selected frame" });
   #legend = el("ul", { class: "flame-legend", "aria-label": "Legend" });
   #tooltip = createTooltip();
-  #empty = el("p", { class: "empty-note", hidden: true }, "No samples are selected.");
+  #empty = el("p", { class: "empty-note", hidden: true });
   #actions = actionsButton((button) => this.#openMenu(button));
 
   /** @param {FlamegraphOptions} options */
@@ -122,7 +132,7 @@ export class Flamegraph {
     this.#upward = upward;
     this.#selected = tree.key.indexOf(selected);
     if (tree.depth[this.#selected] < this.#firstRow()) this.#selected = NONE;
-    if (tree !== before) fill(this.#legend, ...legendItems(this.#options.palette.legendOf(tree)));
+    if (tree !== before) fill(this.#legend, ...legendItems(this.#look(tree).legend()));
     const focused = [...this.#crumbs.children].findIndex((each) => each.matches(":focus"));
     fill(this.#crumbs, ...breadcrumbs(tree, window, (box) => this.#zoomTo(box), this.#firstRow()));
     this.#crumbs.scrollLeft = this.#crumbs.scrollWidth;
@@ -131,7 +141,7 @@ export class Flamegraph {
     else if (focused >= 0) this.focus();
     if (!sameSelection || tree !== before) this.#describeSelection();
 
-    this.#empty.hidden = tree.reply.total.samples > 0;
+    fill(this.#empty, nothingSelected()).hidden = isSome(tree.reply.total);
     this.#rows.style.height = `${(tree.rows.length - this.#firstRow()) * ROW_HEIGHT}px`;
     this.#scroller.classList.toggle("upward", upward);
     this.#scrollTo(this.#scrolled);
@@ -174,6 +184,17 @@ export class Flamegraph {
     if (target) this.#options.onMenu(target, place ?? target.at);
   }
 
+  /** @param {FlameTree} tree @returns {Look} */
+  #look(tree) {
+    return (
+      this.#options.look ?? {
+        card: (box) => detailsCard(detailsOf(tree, box)),
+        line: (box) => detailsLine(detailsOf(tree, box)),
+        legend: () => this.#options.palette.legendOf(tree),
+      }
+    );
+  }
+
   #firstRow() {
     return this.#options.rowsLeftOut ?? 0;
   }
@@ -181,7 +202,7 @@ export class Flamegraph {
   #describeSelection() {
     this.#actions.disabled = !this.target();
     if (!this.#tree || this.#selected === NONE) fill(this.#details, this.#options.hint ?? HINT);
-    else fill(this.#details, ...detailsLine(detailsOf(this.#tree, this.#selected)));
+    else fill(this.#details, ...this.#look(this.#tree).line(this.#selected));
   }
 
   /** @param {number} scrolled */
@@ -210,6 +231,8 @@ export class Flamegraph {
         upward: this.#upward,
         selected: this.#selected,
         hovered: this.#hovered,
+        tint: this.#options.look?.tint,
+        note: this.#options.look?.note,
       }
     );
   }
@@ -235,7 +258,7 @@ export class Flamegraph {
     this.#hovered = box;
     this.#canvas.classList.toggle("over-frame", box !== NONE);
     if (!event || !this.#tree || box === NONE) this.#tooltip.hide();
-    else this.#tooltip.show(event, detailsCard(detailsOf(this.#tree, box)));
+    else this.#tooltip.show(event, this.#look(this.#tree).card(box));
   }
 
   /** @param {number} box @param {number} [anchor] where on the screen, as a fraction */

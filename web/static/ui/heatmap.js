@@ -1,7 +1,9 @@
 // A heatmap in which a time range can be chosen. It needs ui/heatmap.css and ui/flamegraph.css.
+
 import { keepPainted } from "../draw/canvas.js";
 import { cellAtPoint, isOnMap, paintHeat } from "../draw/heat_painter.js";
 import { formatAmount, formatLevel } from "../model/activity.js";
+import { isSome, samplesWord } from "../model/sample_word.js";
 
 import { clamp, formatSpan, formatStep } from "../model/time_span.js";
 import { el, fill, isTyping } from "./dom.js";
@@ -86,12 +88,12 @@ export class Heatmap {
       fill(this.#details, HINT);
     }
     this.#grid = grid;
-    const peak = reply.total.samples > 0 && formatLevel(reply, grid.peak, reply.cell_ns);
+    const peak = isSome(reply.total) && formatLevel(reply, grid.peak, reply.cell_ns);
     const sizes = `${formatStep(grid.columnLength)} a column, ${formatStep(reply.cell_ns)} a cell`;
     const scale = el("span", {}, "0", el("span", { class: "heat-ramp" }), peak);
     fill(
       this.#legend,
-      peak ? scale : "No samples in the selected tracks.",
+      peak ? scale : `No ${samplesWord()} in the selected tracks.`,
       " ",
       el("span", {}, sizes),
     );

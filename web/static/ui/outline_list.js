@@ -3,7 +3,7 @@
 
 import { formatCount } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
-import { samplesHeading } from "../model/sample_word.js";
+import { samplesCell, samplesHeading } from "../model/sample_word.js";
 import { lineAfter, overhead, rowActions, swatch } from "./cells.js";
 import { el, fill, isTyping } from "./dom.js";
 import { icon } from "./icons.js";
@@ -53,13 +53,14 @@ export class OutlineList {
 
   #options;
   #totalHeading = cell("columnheader", "total");
+  #samplesHeading = cell("columnheader", "samples");
   #nameHeading = cell("columnheader", "symbol");
   #head = cell(
     "row",
     "tree-line tree-head",
     this.#totalHeading,
     cell("columnheader", "self", "Self"),
-    cell("columnheader", "samples", samplesHeading()),
+    this.#samplesHeading,
     this.#nameHeading,
     cell("columnheader", "dso", "Shared object"),
   );
@@ -100,6 +101,7 @@ export class OutlineList {
     this.#asked = selected;
     this.element.classList.toggle("bottom-up", outline.inverted);
     fill(this.#totalHeading, outline.inverted ? "Self" : "Total");
+    fill(this.#samplesHeading, samplesHeading());
     fill(this.#nameHeading, outline.inverted ? "Function, then its callers" : "Function");
     fill(this.#empty, ifEmpty).hidden = outline.lineCount > 0;
     if (this.#isAhead && !isNew) return this.select(this.#cursor);
@@ -210,7 +212,7 @@ export class OutlineList {
       "tree-line",
       cell("gridcell", "total", amount(row.weight)),
       cell("gridcell", "self", isCode && amount(row.self)),
-      cell("gridcell", "samples", formatCount(row.samples)),
+      cell("gridcell", "samples", samplesCell(row)),
       cell(
         "gridcell",
         "symbol",

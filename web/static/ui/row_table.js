@@ -91,8 +91,9 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
   function headingOf({ id, title, about, fixed }) {
     const attributes = { title: about, onclick: () => onSort(id) };
     const content = fixed ? title : el("button", attributes, title, icon("down"));
-    const heading = headings.get(id) ?? el("th", { scope: "col", class: id }, content);
-    headings.set(id, heading);
+    const key = `${id} ${title}`;
+    const heading = headings.get(key) ?? el("th", { scope: "col", class: id }, content);
+    headings.set(key, heading);
     return heading;
   }
   const lastHeading = el("th", { class: "row-actions", "aria-label": "Actions" });

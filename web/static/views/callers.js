@@ -1,10 +1,10 @@
 // The callers tab: one function, between a flamegraph of its callers and one of its callees.
 
 import { FlameTree } from "../model/flame_tree.js";
-import { formatShare, formatWeight } from "../model/format.js";
+import { formatShare } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
 import { targetOfRow } from "../model/report.js";
-import { countOfSamples } from "../model/sample_word.js";
+import { nothingSelected, samplesWord, weightAndCount } from "../model/sample_word.js";
 import { isPart, SANDWICH_UNZOOMED, selectionOf, WHOLE } from "../model/state.js";
 import { ApiError } from "../net/api.js";
 import { LIST_KEYS, swatch } from "../ui/cells.js";
@@ -79,9 +79,7 @@ function createHalf(side, { api, palette, update, openMenu }) {
       if (tree?.reply !== reply) tree = new FlameTree(reply, isCallers);
       const window = reply.zoom_found ? state[`${side}_window`] : WHOLE;
       graph.show(tree, { window, selected: state[`${side}_selected`], upward: isCallers });
-      const why = isCallers
-        ? "Its stacks begin with it."
-        : "All of its samples are in its own code.";
+      const why = isCallers ? "Its stacks begin with it." : "All of it is in its own code.";
       fill(none, why).hidden = tree.rows.length > 2;
     },
   };
@@ -91,15 +89,9 @@ function createHalf(side, { api, palette, update, openMenu }) {
 function describe({ event, function: row }, palette) {
   /** @param {string} label @param {"self" | "total"} part */
   function amount(label, part) {
-    const weight = formatWeight(row[`${part}_weight`], event.unit);
+    const own = { weight: row[`${part}_weight`], samples: row[`${part}_samples`] };
     const share = el("b", {}, formatShare(row[`${part}_share`]));
-    return el(
-      "span",
-      {},
-      `${label} `,
-      share,
-      ` (${weight}, ${countOfSamples(row[`${part}_samples`])}) `,
-    );
+    return el("span", {}, `${label} `, share, ` (${weightAndCount(own, event.unit)}) `);
   }
   const name = el("b", { title: row.symbol }, swatch(row, palette), shortName(row.symbol, 70));
   return [
@@ -177,16 +169,18 @@ export function createView(context) {
       if (subject && subject !== shown) fill(figures, ...describe(subject, palette));
       shown = subject;
       band.hidden = !subject;
-      const hasSamples = Boolean(subject?.function.total_samples);
+      const hasSamples = Boolean(subject?.function.total_samples || subject?.function.total_weight);
       graphs.classList.toggle("empty", !hasSamples || Boolean(refusal));
       fill(
         empty,
         refusal ||
           (subject
-            ? "No selected sample has this function."
+            ? samplesWord() === "samples"
+              ? "No selected sample has this function."
+              : "This function is in no selected stack."
             : state.list
               ? "No function is selected."
-              : "No samples are selected."),
+              : nothingSelected()),
       );
       for (const [index, reply] of replies.entries()) halves[index].show(state, reply);
       const { graph } = halfInUse() ?? halves[1];

@@ -1,6 +1,8 @@
 // The flamegraph tab: its toolbar and search, around the flamegraph component.
+
 import { FlameTree } from "../model/flame_tree.js";
 import { relocate } from "../model/relocate.js";
+import { isSameAmount, isSome } from "../model/sample_word.js";
 import { CORRECTION, isPart, selectionOf, UNZOOMED, WHOLE } from "../model/state.js";
 import { segmented, splitControl, toggle } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
@@ -18,7 +20,7 @@ import { FLAME_KEYS, Flamegraph } from "../ui/flamegraph.js";
  * @param {FlameTree} before @param {FlameTree} tree @param {boolean} isUndo
  */
 function followFrames(state, before, tree, isUndo) {
-  if (before.reply.total.samples !== tree.reply.total.samples) return undefined;
+  if (!isSameAmount(before.reply.total, tree.reply.total)) return undefined;
   /** @param {string} hash */
   function follow(hash) {
     const old = before.key.indexOf(hash);
@@ -56,7 +58,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   );
   const inverted = toggle("Inverted", (on) => update({ inverted: on, ...UNZOOMED }), {
     class: "checkbox",
-    title: "Start from the functions that were running, and show their callers",
+    title: "Start from the innermost functions, and show their callers",
   });
   const split = splitControl(summary, (value) => update({ split: value, ...UNZOOMED }));
   const controls = [layout, inverted, split, search].map((control) => control.element);
@@ -94,7 +96,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
 
       const isLost = state.zoom !== "" && !reply.zoom_found;
       // A transform may drop the zoomed frame on purpose, and undoing it brings the zoom back.
-      if (isLost && state.transforms.length === 0 && reply.total.samples > 0) {
+      if (isLost && state.transforms.length === 0 && isSome(reply.total)) {
         warn("The zoomed frame is not in this graph, so all is shown.");
       }
       const shown = isLost ? { ...state, window: WHOLE } : state;

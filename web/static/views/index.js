@@ -1,5 +1,4 @@
 // The table of views, and the interface between a view and the page around it.
-import { TIME_OVERVIEWS, TIME_VIEWS } from "./time/index.js";
 
 /**
  * @typedef {import("../model/state.js").State} State
@@ -17,6 +16,9 @@ import { TIME_OVERVIEWS, TIME_VIEWS } from "./time/index.js";
  *
  * @typedef {object} ViewContext What the page gives a view.
  * @property {import("../net/api.js").Api} api the routes below this profile
+ * @property {import("../net/api.js").Api} [server] the routes of the whole server; absent on a
+ *   shared link, which reaches nothing but its profile
+ * @property {import("../model/address.js").Address} address
  * @property {import("../model/summary.js").Summary} summary
  * @property {import("../model/palette.js").Palette} palette shared, so colours agree across views
  * @property {(changes: Partial<State>, gesture?: string) => void} update changes the state and
@@ -47,6 +49,7 @@ import { TIME_OVERVIEWS, TIME_VIEWS } from "./time/index.js";
  * @property {string} id the value of `view` in the URL
  * @property {string} title
  * @property {string} [short] the title on a phone
+ * @property {boolean} [sampleless] it needs no overviews, and is shown without samples too
  * @property {() => Promise<{ createView: (context: ViewContext) => View<any> }>} module
  * @property {string[]} stylesheets below static/; like the module, fetched on first use
  */
@@ -90,8 +93,63 @@ export const VIEWS = [
     module: () => import("./source/source.js"),
     stylesheets: ["ui/tables.css", "ui/function_picker.css", "views/source/source.css"],
   },
-  ...TIME_VIEWS,
+  {
+    id: "chart",
+    title: "Flame chart",
+    short: "Chart",
+    module: () => import("./time/chart.js"),
+    stylesheets: ["views/flame.css", "ui/flamegraph.css", "views/time/chart.css"],
+  },
+  {
+    id: "heatmap",
+    title: "Heatmap",
+    short: "Heat",
+    module: () => import("./time/heatmap.js"),
+    stylesheets: [
+      "views/flame.css",
+      "ui/flamegraph.css",
+      "ui/heatmap.css",
+      "views/time/heatmap.css",
+    ],
+  },
+  {
+    id: "timechart",
+    title: "Timechart",
+    short: "Lanes",
+    sampleless: true,
+    module: () => import("./timechart/timechart.js"),
+    stylesheets: ["ui/time_range.css", "ui/selection_chips.css", "views/timechart/timechart.css"],
+  },
+  {
+    id: "sched",
+    title: "Latency",
+    sampleless: true,
+    module: () => import("./sched.js"),
+    stylesheets: ["ui/tables.css", "ui/selection_chips.css", "views/sched.css"],
+  },
+  {
+    id: "diff",
+    title: "Compare",
+    short: "Diff",
+    sampleless: true,
+    module: () => import("./diff/diff.js"),
+    stylesheets: [
+      "views/flame.css",
+      "ui/flamegraph.css",
+      "ui/tables.css",
+      "ui/time_range.css",
+      "ui/selection_chips.css",
+      "views/diff/diff.css",
+    ],
+  },
 ];
 
 /** Views that stay under the header whatever the tab, as a timeline does. @type {ViewEntry[]} */
-export const OVERVIEWS = [...TIME_OVERVIEWS];
+export const OVERVIEWS = [
+  {
+    id: "timeline",
+    title: "Timeline",
+    module: () => import("./time/timeline.js"),
+    stylesheets: ["views/time/timeline.css", "ui/time_range.css"],
+  },
+];

@@ -3,9 +3,9 @@
 import { formatCount } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
 import { GROUP_KEYS, identityOf, targetOfRow } from "../model/report.js";
-import { samplesHeading } from "../model/sample_word.js";
+import { isWallTime, nothingSelected, samplesCell, samplesHeading } from "../model/sample_word.js";
 import { selectionOf } from "../model/state.js";
-import { fileStemOf } from "../model/summary.js";
+import { eventOf, fileStemOf } from "../model/summary.js";
 import { LIST_KEYS, moduleLabel, overhead } from "../ui/cells.js";
 import { iconButton, searchField, toggle } from "../ui/controls.js";
 import { el, fill, saveFile } from "../ui/dom.js";
@@ -40,34 +40,42 @@ const KEYS = {
 /** @param {Row} row @param {GroupKey} key @param {ViewContext["palette"]} palette */
 function keyCell(row, key, palette) {
   const text = String(row[key]);
-  if (key === "dso") return moduleLabel({ kind: row.kind, module: text }, palette);
+  if (key === "dso")
+    return moduleLabel({ kind: row.kind, module: text, symbol: row.symbol }, palette);
   if (key === "symbol") return el("span", { title: `${text}\n${row.module}` }, shortName(text, 80));
   if (!text) return el("span", { class: "soft" }, "unknown");
   return el("span", { title: text }, key === "srcline" ? baseName(text) : text);
 }
 
 /**
- * @param {State["group"]} group @param {string} unit @param {ViewContext["palette"]} palette
+ * @param {State["group"]} group @param {Report["event"]} event @param {ViewContext["palette"]} palette
  * @returns {Column[]}
  */
-const columnsFor = (group, unit, palette) => [
+const columnsFor = (group, event, palette) => [
   {
     id: "self",
     title: "Self",
     about: "Overhead of the row's own code",
-    cell: (row) => overhead(row.self_share, row.self_weight, unit),
+    cell: (row) => overhead(row.self_share, row.self_weight, event.unit),
   },
   {
     id: "total",
     title: "Total",
     about: "Overhead of the row's code and all that it calls",
-    cell: (row) => overhead(row.total_share, row.total_weight, unit),
+    cell: (row) => overhead(row.total_share, row.total_weight, event.unit),
   },
   {
     id: "samples",
     title: samplesHeading(),
-    about: "Samples taken in the row's own code",
-    cell: (row) => formatCount(row.self_samples),
+    about: isWallTime(event)
+      ? "The part of the row's total that was spent waiting"
+      : `${samplesHeading()} in the row's own code`,
+    cell: (row) =>
+      samplesCell({
+        samples: row.self_samples,
+        weight: row.total_weight,
+        waiting: row.total_waiting,
+      }),
   },
   ...group.map((id) => ({
     id,
@@ -82,10 +90,11 @@ const sortingOf = ({ group, sort, order }) =>
     ? { sort, order }
     : /** @type {const} */ ({ sort: "self", order: "desc" });
 
-/** @param {State} state */
-const queryOf = (state) => ({
+/** @param {State} state @param {ViewContext["summary"]} summary */
+const queryOf = (state, summary) => ({
   ...selectionOf(state),
   ...sortingOf(state),
+  ...(state.sort === "samples" && isWallTime(eventOf(summary, state.event)) && { sort: "waiting" }),
   group: state.group.join(","),
   search: state.filter,
 });
@@ -149,7 +158,10 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
 
   async function download() {
     try {
-      saveFile(await api.blob("report.csv", queryOf(current)), `${fileStemOf(summary)}.csv`);
+      saveFile(
+        await api.blob("report.csv", queryOf(current, summary)),
+        `${fileStemOf(summary)}.csv`,
+      );
     } catch (error) {
       warn(`The download failed. ${error instanceof Error ? error.message : error}`);
     }
@@ -173,9 +185,9 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   function showRows(state, { report, page }) {
     const least = state.group.reduce((sum, key) => sum + KEYS[key].width, 0);
     table.element.style.setProperty("--least", `${least}px`);
-    table.show(columnsFor(state.group, report.event.unit, palette), report.rows, {
+    table.show(columnsFor(state.group, report.event, palette), report.rows, {
       ...sortingOf(state),
-      ifEmpty: state.filter ? `No row matches “${state.filter}”.` : "No samples are selected.",
+      ifEmpty: state.filter ? `No row matches “${state.filter}”.` : nothingSelected(),
     });
     const first = (page - 1) * PAGE_SIZE;
     const last = first + report.rows.length;
@@ -200,7 +212,10 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
       /** @param {number} page @returns {Promise<Data>} */
       const fetchPage = async (page) => {
         const rows = { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE };
-        return { page, report: await api.json("report", { ...queryOf(state), ...rows }, signal) };
+        return {
+          page,
+          report: await api.json("report", { ...queryOf(state, summary), ...rows }, signal),
+        };
       };
       const asked = await fetchPage(state.page);
       const lastPage = Math.max(Math.ceil(asked.report.row_count / PAGE_SIZE), 1);
@@ -211,7 +226,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
       const state = fitted(given);
       const { report, page } = data;
       if (report !== shown) showRows(state, data);
-      const rowsAsked = JSON.stringify([queryOf(state), page]);
+      const rowsAsked = JSON.stringify([queryOf(state, summary), page]);
       if (rowsAsked !== shownRows) table.element.scrollTop = 0;
       [shown, shownPage, shownRows] = [report, page, rowsAsked];
 

@@ -1,8 +1,10 @@
 // The call tree tab: its toolbar, and the fetching of rows as they are opened or scrolled to.
+
 import { FlameTree } from "../model/flame_tree.js";
 import { formatShare } from "../model/format.js";
 import { endOfHotPath, Outline } from "../model/outline.js";
 import { relocate } from "../model/relocate.js";
+import { isSameAmount, isSome, nothingSelected } from "../model/sample_word.js";
 import { CORRECTION, selectionOf, UNZOOMED } from "../model/state.js";
 import { eventOf } from "../model/summary.js";
 import { LIST_KEYS } from "../ui/cells.js";
@@ -141,7 +143,7 @@ export function createView(context) {
    */
   async function followSelection(state, outline, signal) {
     const added = state.transforms.length - (shown?.transformCount ?? 0);
-    const isReshaped = added !== 0 && shown?.outline.total.samples === outline.total.samples;
+    const isReshaped = added !== 0 && shown && isSameAmount(shown.outline.total, outline.total);
     const path = (isReshaped && shown?.outline.framesTo(state.selected)) || [];
     if (path.length === 0 || outline.has(state.selected)) return undefined;
     // The flamegraph has the same hashes, and unlike the outline all that is not very thin.
@@ -182,13 +184,11 @@ export function createView(context) {
       field.input.setAttribute("aria-invalid", String(Boolean(searchError)));
       matched.title = searchError;
       if (searchError) fill(matched, el("span", { class: "danger" }, searchError));
-      else if (!search?.samples) fill(matched, search ? "No matches" : "");
+      else if (!search || !isSome(search)) fill(matched, search ? "No matches" : "");
       else fill(matched, el("b", {}, formatShare(search.weight / total.weight)), " matched");
 
       const among = state.inverted ? "running function" : "function";
-      const ifEmpty = total.samples
-        ? `No ${among} matches “${state.search}”.`
-        : "No samples are selected.";
+      const ifEmpty = isSome(total) ? `No ${among} matches “${state.search}”.` : nothingSelected();
       list.show(outline, { selected: state.selected, keepsPlace: fetched.isSameShape, ifEmpty });
       if (hotEnd) update(hotEnd);
     },

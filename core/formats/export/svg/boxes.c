@@ -4,6 +4,8 @@
 #include "core/query/function_table.h"
 
 static const double FONT_SIZE = 11.5, PADDING = 5, NARROWEST = 1, NARROWEST_STRIPES = 4;
+#include <math.h>
+
 enum { INNER_WIDTH = SVG_WIDTH - 2 * SVG_MARGIN, BASELINE = 14 };
 
 struct extent {
@@ -55,8 +57,18 @@ static void write_box(const struct picture *p, const struct box *box, struct ext
     struct short_text share = percent_text((double)box->value / (double)p->total);
     write_markup(out, "<g class=\"%s%s\"><title>", subject->color, box->inlined ? " inlined" : "");
     write_escaped(out, subject->name, strlen(subject->name));
-    write_markup(out, " (%s, samples: %s)</title>", share.text, count_text(box->samples).text);
+    const struct call_tree *tree = &p->job->tree;
+    if (event_has_waits(tree->profile, tree->event) && !p->job->counts_samples)
+        write_markup(out, " (%s, %s)</title>", share.text, duration_text((double)box->value).text);
+    else
+        write_markup(out, " (%s, samples: %s)</title>", share.text, count_text(box->samples).text);
     double width = write_rect(out, x, box->depth, "box"), left = SVG_MARGIN + x.left;
+    unsigned level = (unsigned)lround((SVG_ROW - 1) * (double)box->waiting / (double)box->value);
+    double tab = width > 2 * PADDING + 2 * FONT_SIZE ? 3 : 0; /* of the box's own colour */
+    if (level)
+        write_markup(
+            out, "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%u\" class=\"box waiting\"/>",
+            left + tab, (box->depth + 1) * SVG_ROW - 1 - level, width - tab, level);
     if (subject->is_unnamed)
         write_rect(out, x, box->depth, "unnamed");
     uint32_t y = box->depth * SVG_ROW + BASELINE;
@@ -124,6 +136,8 @@ static void write_tables(const struct picture *p, struct json_writer *json)
     JSON_COLUMN(json, "value", box, &p->boxes, jw_decimal, box->value, decimals);
     JSON_COLUMN(json, "self", box, &p->boxes, jw_decimal, box->self, decimals);
     JSON_COLUMN(json, "samples", box, &p->boxes, jw_int, box->samples);
+    if (p->shows_waiting)
+        JSON_COLUMN(json, "waiting", box, &p->boxes, jw_int, box->waiting);
     JSON_COLUMN(json, "inlined", box, &p->boxes, jw_int, box->inlined);
     jw_end_object(json);
 }
@@ -140,6 +154,11 @@ bool write_data(const struct picture *p, struct sink *out)
         add_printable(&unit, profile_string(tree->profile, tree->event->unit), LONGEST_NAME);
     jw_object(&json, NULL);
     jw_string(&json, "unit", buffer_text(&unit));
+    bool lacks_count = event_is_wall_time(tree->profile, tree->event) && !p->job->counts_samples;
+    jw_string(&json, "noun",
+              lacks_count                                    ? ""
+              : event_is_off_cpu(tree->profile, tree->event) ? "wait"
+                                                             : "sample");
     jw_bool(&json, "inverted", p->job->inverted);
     write_tables(p, &json);
     jw_end_object(&json);

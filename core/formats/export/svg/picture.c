@@ -64,6 +64,7 @@ static struct subject describe(struct chooser *c, const struct branch *branch)
     subject.is_function = true;
     subject.is_unnamed = function->flags & FUNCTION_UNNAMED;
     subject.module_id = function->module;
+    subject.marker = wall_marker_of(profile, branch->subject);
     return subject;
 }
 
@@ -116,6 +117,8 @@ bool picture_choose(struct picture *p)
     const struct export_job *job = p->job;
     SCOPED(chooser_free) struct chooser c = { p, { &job->tree, job->split, job->inverted } };
     p->total = export_value(job, job->tree.total);
+    p->shows_waiting = job->tree.spans.states && !job->counts_samples &&
+                       event_is_wall_time(job->tree.profile, job->tree.event);
     struct pending next = { .box = { .value = p->total, .samples = job->tree.total.samples } };
     if (!unfolding_begin(&c.unfolding, &next.branch) || !vec_push(&c.stack, next))
         return false;
@@ -126,6 +129,9 @@ bool picture_choose(struct picture *p)
               branch_expand(&c.unfolding, &next.branch, &c.children) &&
               offer_children(&c, &next.box)))
             return false;
+        if (p->shows_waiting && next.box.subject != LEFT_OUT &&
+            !p->subjects.items[next.box.subject].marker)
+            next.box.waiting = next.branch.total.waiting;
         if (!vec_push(&p->boxes, next.box))
             return false;
         p->rows = MAX(p->rows, next.box.depth + 1);
@@ -171,6 +177,24 @@ static bool add_to_legend(struct picture *p, struct legend_entry entry)
     return vec_push(&p->legend, entry);
 }
 
+static bool color_markers(struct picture *p)
+{
+    static const char *const colors[] = {
+        [MARKER_RUNNABLE] = "runnable",
+        [MARKER_UNSEEN_WAIT] = "unseen-wait",
+        [MARKER_UNSEEN_RUN] = "unseen-run",
+        [MARKER_GAP] = "marker",
+    };
+    vec_each(subject, &p->subjects) {
+        if (!subject->marker)
+            continue;
+        subject->color = colors[subject->marker];
+        if (!add_to_legend(p, (struct legend_entry){ subject->name, subject->color }))
+            return false;
+    }
+    return true;
+}
+
 bool picture_color(struct picture *p)
 {
     const struct profile *profile = p->job->tree.profile;
@@ -181,7 +205,7 @@ bool picture_color(struct picture *p)
     vec_each(box, &p->boxes) {
         const struct subject *subject =
             box->subject == LEFT_OUT ? NULL : &p->subjects.items[box->subject];
-        if (!subject || !subject->module_id)
+        if (!subject || !subject->module_id || subject->marker)
             continue;
         struct module_area *module = &areas[subject->module_id];
         if (!module->example && !vec_push(&ranked, module))
@@ -189,6 +213,8 @@ bool picture_color(struct picture *p)
         *module = (struct module_area){ module->area + (double)box->value, subject };
     }
     vec_sort(&ranked, compare_areas);
+    if (p->shows_waiting && !add_to_legend(p, (struct legend_entry){ "waiting", "waiting" }))
+        return false;
     unsigned taken = 0, shared = 0;
     vec_each(item, &ranked) {
         const struct subject *example = (*item)->example;
@@ -210,5 +236,5 @@ bool picture_color(struct picture *p)
             subject->color = subject->module_id ? areas[subject->module_id].color
                              : ranked.count     ? "plain"
                                                 : "m0";
-    return true;
+    return color_markers(p);
 }

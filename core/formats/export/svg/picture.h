@@ -1,7 +1,9 @@
 /* What an SVG flamegraph holds, and the parts that write it. */
 #pragma once
 
+#include "core/base/markup.h"
 #include "core/formats/export/export.h"
+#include "core/query/wall_events.h"
 
 enum { SVG_WIDTH = 1200, SVG_MARGIN = 14, SVG_ROW = 20 };
 enum { MOST_ROWS = 400, MOST_BOXES = 30000, LONGEST_NAME = 400 };
@@ -15,12 +17,14 @@ struct subject {
     const char *color; /* a class of web/svg/flamegraph.css */
     bool is_function, is_unnamed;
     module_id module_id;
+    enum wall_marker marker;
 };
 
 struct box {
     uint32_t subject; /* or LEFT_OUT, for a run of siblings that were */
     uint32_t depth;
     int64_t start, value, self, samples;
+    int64_t waiting; /* if the picture shows it; never in a marker, which has its own colour */
     bool inlined;
 };
 
@@ -38,6 +42,7 @@ struct picture {
     VEC(struct subject) subjects;
     VEC(struct legend_entry) legend;
     uint32_t rows;
+    bool shows_waiting;
     struct {
         int64_t branches, value;
     } too_thin, too_deep;
@@ -48,13 +53,6 @@ struct picture {
 bool picture_choose(struct picture *picture) MUST_CHECK;
 bool picture_color(struct picture *picture) MUST_CHECK;
 void picture_free(struct picture *picture);
-
-/* Appends at most about `most` bytes, with `?` for each that is not printable or not XML's. */
-void add_printable(struct buffer *into, const char *text, size_t most);
-void write_escaped(struct sink *out, const char *text, size_t size);
-void write_markup(struct sink *out, const char *format, ...) PRINTF_LIKE(2);
-/* In pixels, for a wide font, since the reader's is unknown. */
-double text_width(const char *text, size_t size, double font_size);
 
 /* The boxes that show without a script, in a group whose top is 0. */
 void write_boxes(const struct picture *picture, struct sink *out);

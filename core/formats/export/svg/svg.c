@@ -2,8 +2,9 @@
 #include "core/base/text.h"
 #include "core/formats/export/svg/picture.h"
 #include "core/query/function_ref.h"
-#include "core/query/quality.h"
+#include "core/query/summary/quality.h"
 
+#include <errno.h>
 #include <math.h>
 #include <time.h>
 
@@ -83,8 +84,9 @@ static void describe_total(struct buffer *text, const struct call_tree *tree)
             (decimals ? decimal_text(tree->total.weight, decimals) : count_text(tree->total.weight))
                 .text,
             strcmp(unit, UNIT_COUNT) ? " " : "", strcmp(unit, UNIT_COUNT) ? unit : "");
-    if (tree->total.samples)
-        buffer_printf(text, " in %s sample%s", count_text(tree->total.samples).text,
+    if (tree->total.samples && !event_is_wall_time(profile, tree->event))
+        buffer_printf(text, " in %s %s%s", count_text(tree->total.samples).text,
+                      event_is_off_cpu(profile, tree->event) ? "wait" : "sample",
                       tree->total.samples == 1 ? "" : "s");
 }
 
@@ -136,7 +138,8 @@ static bool describe_profile(struct page *page)
         if (quality.findings[i].significant)
             add_wrapped(&page->warnings, buffer_text(&text));
     }
-    return !text.failed && !page->subtitle.failed && !page->warnings.failed;
+    return (is_assessed || err.code != ENOMEM) && !text.failed && !page->subtitle.failed &&
+           !page->warnings.failed;
 }
 
 static void describe_omissions(struct buffer *lines, const struct picture *p)

@@ -1,8 +1,8 @@
 // One listing, of lines or of instructions, with its hits. Only the rows in sight are in the page.
 
 import { byHeat } from "../../model/annotation.js";
-import { formatCount, formatShare, formatWeight } from "../../model/format.js";
-import { countOfSamples, samplesHeading } from "../../model/sample_word.js";
+import { formatShare } from "../../model/format.js";
+import { isSome, samplesCell, samplesHeading, weightAndCount } from "../../model/sample_word.js";
 import { el, fill, isTyping, prose } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 
@@ -30,6 +30,7 @@ export class Pane {
   #most = 0;
   #selected = -1;
   #place = "";
+  #samplesHeading = el("span", { class: "samples" });
   #drawn = "";
 
   /**
@@ -58,13 +59,13 @@ export class Pane {
       },
       this.body,
     );
-    const columns = Object.entries({ total: "Total", self: "Self", samples: samplesHeading() }).map(
-      ([name, text]) => el("span", { class: name }, text),
+    const columns = Object.entries({ total: "Total", self: "Self" }).map(([name, text]) =>
+      el("span", { class: name }, text),
     );
     this.element = el(
       "section",
       { class: `listing ${options.name}`, "aria-label": options.label },
-      el("div", { class: "listing-head" }, ...columns, this.caption),
+      el("div", { class: "listing-head" }, ...columns, this.#samplesHeading, this.caption),
       this.note,
       el("div", { class: "listing-frame" }, this.scroller, this.marks),
     );
@@ -82,6 +83,7 @@ export class Pane {
     this.#hottest = byHeat(rows, listing.whole);
     this.#most = rows.reduce((most, { hits }) => Math.max(most, hits.total_weight ?? 0), 0);
     this.#drawn = "";
+    fill(this.#samplesHeading, samplesHeading());
     fill(this.caption, caption).title = captionTitle;
     fill(this.note, icon("info"), el("span", {}, ...prose(note))).hidden = !note;
     const longest = rows.reduce((most, { label }) => Math.max(most, label.length), 2);
@@ -139,17 +141,22 @@ export class Pane {
 
   /** @param {Row} row */
   #figures({ hits }) {
-    const { total_samples, total_weight = 0, self_samples = 0, self_weight = 0 } = hits;
+    const { total_samples = 0, total_weight = 0, self_samples = 0, self_weight = 0 } = hits;
+    const total = { weight: total_weight, samples: total_samples, waiting: hits.total_waiting };
     const { whole, unit } = this.#listing;
-    /** @param {string} name @param {number} weight @param {number} samples */
-    const cell = (name, weight, samples) => {
-      const title = samples > 0 && `${formatWeight(weight, unit)}, ${countOfSamples(samples)}`;
-      return el("span", { class: name, title }, samples > 0 && formatShare(weight / whole));
+    /** @param {string} name @param {import("../../model/sample_word.js").Amount} amount */
+    const cell = (name, amount) => {
+      const title = isSome(amount) && weightAndCount(amount, unit);
+      return el(
+        "span",
+        { class: name, title },
+        isSome(amount) && formatShare(amount.weight / whole),
+      );
     };
     return [
-      cell("total", total_weight, total_samples ?? 0),
-      cell("self", self_weight, self_samples),
-      el("span", { class: "samples" }, total_samples ? formatCount(total_samples) : ""),
+      cell("total", total),
+      cell("self", { weight: self_weight, samples: self_samples }),
+      el("span", { class: "samples" }, isSome(total) && samplesCell(total)),
     ];
   }
 

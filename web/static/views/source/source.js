@@ -1,9 +1,10 @@
 // The Source tab: one function's lines and instructions side by side, with their hits.
 
 import { codeRows, sourceRows, tokensOf } from "../../model/annotation.js";
-import { formatShare } from "../../model/format.js";
+import { formatShare, formatWeight } from "../../model/format.js";
 import { baseName, shortName } from "../../model/names.js";
-import { countOfSamples } from "../../model/sample_word.js";
+import { countOfSamples, isWallTime, samplesWord } from "../../model/sample_word.js";
+import { whyOmitted } from "../../model/shares.js";
 import { selectionOf } from "../../model/state.js";
 import { actionsButton, iconButton, message, segmented, toggle } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -72,9 +73,12 @@ function instructionContent(row, rows, linkTo) {
 }
 
 /** @param {AnnotateReply} reply @param {State} state */
-function figuresOf({ function: subject, total }, { transforms }) {
+function figuresOf({ function: subject, total, event }, { transforms }) {
   const share = (/** @type {number} */ weight) => el("b", {}, formatShare(weight / total.weight));
-  const samples = countOfSamples(subject.total_samples);
+  const samples =
+    samplesWord() === "waits" || isWallTime(event)
+      ? formatWeight(subject.total_weight, event.unit)
+      : countOfSamples(subject.total_samples);
   const heaviest = subject.namesakes > 1 ? ` · the heaviest of ${subject.namesakes} so named` : "";
   const mayDiffer = transforms.some(({ kind }) => MOVES_SAMPLES.test(kind));
   return [
@@ -87,18 +91,24 @@ function figuresOf({ function: subject, total }, { transforms }) {
   ];
 }
 
-/** @param {AnnotateReply} reply @param {Pane} lines @param {Pane} code */
-function showListings(reply, lines, code) {
+/**
+ * @param {AnnotateReply} reply @param {Pane} lines @param {Pane} code
+ * @param {ViewContext["summary"]["share"]} share
+ */
+function showListings(reply, lines, code, share) {
   const shared = { whole: reply.function.total_weight, unit: reply.event.unit };
   const rows = sourceRows(reply);
   const file = rows.find(({ place }) => place)?.place.replace(/:\d+$/, "") ?? "";
   const doubt =
     reply.source.some((each) => each.newer_than_binary) &&
     "The file is newer than the binary, so its lines may have moved.";
-  const note = [doubt, reply.source_missing].filter(Boolean).join(" ");
+  const note = [doubt, whyOmitted(share, "source") ?? reply.source_missing]
+    .filter(Boolean)
+    .join(" ");
   lines.show({ ...shared, rows, note, caption: baseName(file) || "Source", captionTitle: file });
   lines.element.classList.toggle("bare", !rows.some(({ text, place }) => place && text));
-  code.show({ ...shared, rows: codeRows(reply), note: reply.code_missing, caption: "Assembly" });
+  const noCode = whyOmitted(share, "code") ?? reply.code_missing;
+  code.show({ ...shared, rows: codeRows(reply), note: noCode, caption: "Assembly" });
 }
 
 /** @param {ViewContext} context @returns {import("../index.js").View<Data>} */
@@ -174,7 +184,7 @@ export function createView(context) {
   const listings = el("div", { class: "listings" }, lines.element, code.element);
   const unsampled = message(
     "No samples here",
-    el("p", {}, "This function has no samples in the selection. Go back, or pick another."),
+    el("p", {}, "This function is not in the selection. Go back, or pick another."),
   );
 
   /** @param {State} state */
@@ -241,9 +251,9 @@ export function createView(context) {
     },
 
     show(state, { reply, list }) {
-      listings.hidden = reply.function.total_samples === 0;
+      listings.hidden = !reply.function.total_samples && !reply.function.total_weight;
       unsampled.hidden = !listings.hidden;
-      if (reply !== shown) showListings(reply, lines, code);
+      if (reply !== shown) showListings(reply, lines, code, context.summary.share);
       shown = reply;
       if (list) picker.show(state, list, reply.function.key);
       fill(name, shortName(reply.function.symbol, NAME_LETTERS)).title = reply.function.symbol;

@@ -1,8 +1,10 @@
 // The flame chart tab: the thread picker, zoom buttons and search, around the chart.
+
 import { trackTitle } from "../../model/activity.js";
 import { ChartTree } from "../../model/chart_tree.js";
 import { NONE } from "../../model/flame_tree.js";
 import { formatCount, formatShare } from "../../model/format.js";
+import { samplesWord } from "../../model/sample_word.js";
 import { selectionOf, WHOLE } from "../../model/state.js";
 import { textFromSpan } from "../../model/time_span.js";
 import { selectingTime } from "../../model/time_state.js";
@@ -101,7 +103,9 @@ export function createView({ api, palette, update, warn, openMenu }) {
       untimed.hidden = !toolbar.hidden;
       if (toolbar.hidden) return;
       if (state.thread && reply.thread && reply.thread.id !== Number(state.thread)) {
-        warn(`Thread ${state.thread} has no samples in this selection, so the busiest is shown.`);
+        warn(
+          `Thread ${state.thread} has no ${samplesWord()} in this selection, so the busiest is shown.`,
+        );
       }
       if (tree?.chart !== reply) tree = new ChartTree(reply);
       picker.show(reply);

@@ -37,6 +37,8 @@ import { createPicker, tracksQuery } from "./track_picker.js";
  */
 
 const SUM_HEIGHT = 26;
+/** Only these fit beside the axis. */
+const CODE_LAYERS = ["kernel", "jit", "user", "idle"];
 const PLURALS = { thread: "threads", process: "processes", cpu: "CPUs" };
 
 /** About two pixels a bin, in steps, so that resizing seldom refetches. */
@@ -156,10 +158,13 @@ class Timeline {
     const lone = isAlone && state.tracks !== "cpu" ? all.tracks.at(0) : undefined;
     const hasTracks = state.tracks === "cpu" ? all.has_cpus : all.has_threads;
     const name = lone?.name ?? `All ${hasTracks ? PLURALS[state.tracks] : "samples"}`;
-    const layers = LAYERS.toReversed().filter(({ id }) => all.all[id].length > 0);
+    const layers = LAYERS.toReversed().filter(({ id }) => all.all[id]?.length);
+    const key = el("div", { class: "timeline-key" }, ...layers.map(layerKey));
+    const isLong = layers.some(({ id }) => !CODE_LAYERS.includes(id));
+    fill(this.#bar.longKey, isLong && state.timeline !== "closed" && key);
     fill(
       this.#sumLabel,
-      el("div", { class: "timeline-key" }, ...layers.map(layerKey)),
+      isLong ? el("div", { class: "timeline-key" }) : key,
       trackLabel(
         name,
         lone ? String(lone.id) : "",

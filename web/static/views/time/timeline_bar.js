@@ -69,9 +69,12 @@ export function createBar(update, current) {
   clear.prepend(icon("close"));
   const settings = el("div", { class: "timeline-settings" }, kind, order, filter, more);
   const selection = el("div", { class: "timeline-selection" }, status, zoom, unzoom, clear);
+  const longKey = el("div", { class: "timeline-long-key wide-only" });
 
   return {
-    element: el("div", { class: "timeline-bar" }, opener, settings, selection),
+    element: el("div", { class: "timeline-bar" }, opener, settings, longKey, selection),
+    /** Room for a key of more colours than fit beside the axis. */
+    longKey,
 
     /** @param {State} state */
     reflect(state) {

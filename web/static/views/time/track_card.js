@@ -1,6 +1,8 @@
 // The tooltip of a lane of the timeline.
+
 import { formatAmount, formatLevel, LAYERS, levelAt, trackTitle } from "../../model/activity.js";
 import { countOf, formatShare } from "../../model/format.js";
+import { samplesWord } from "../../model/sample_word.js";
 import { formatSpan } from "../../model/time_span.js";
 import { el } from "../../ui/dom.js";
 
@@ -41,12 +43,16 @@ export function trackCard(reply, track, full, time) {
     /** @param {number} part */
     const words = (part) => formatLevel(reply, part * Math.min(full / level, 1), reply.bin_ns);
     const rows = LAYERS.toReversed()
-      .filter(({ id }) => lane[id][bin])
+      .filter(({ id }) => lane[id]?.[bin])
       .map((layer) =>
-        el("div", { class: "card-row" }, layerKey(layer), words(lane[layer.id][bin])),
+        el("div", { class: "card-row" }, layerKey(layer), words(lane[layer.id]?.[bin] ?? 0)),
       );
     parts.push(el("hr"), el("div", { class: "soft" }, formatSpan([start, start + reply.bin_ns])));
-    parts.push(...(level > 0 ? rows : [el("div", {}, "Not sampled")]));
+    parts.push(
+      ...(level > 0
+        ? rows
+        : [el("div", {}, samplesWord() === "samples" ? "Not sampled" : `No ${samplesWord()}`)]),
+    );
   }
   return el("div", { class: "track-card" }, ...parts);
 }

@@ -1,8 +1,7 @@
 // The timeline's scrolling list. It is as tall as all the tracks, but holds only a page of them.
 import { paintLane } from "../../draw/lane_painter.js";
 import { surfaceOf } from "../../draw/time_axis.js";
-import { FULL_LEVEL, formatLevel, isChosen } from "../../model/activity.js";
-import { formatShare } from "../../model/format.js";
+import { FULL_LEVEL, formatLevel, isChosen, trackShare } from "../../model/activity.js";
 import { clamp } from "../../model/time_span.js";
 import { el, fill } from "../../ui/dom.js";
 
@@ -126,7 +125,7 @@ export class TrackList {
         "aria-posinset": String(reply.offset + row + 1),
         "aria-setsize": String(reply.track_count),
       };
-      const share = formatShare(track.weight / reply.in_window.weight);
+      const share = trackShare(reply, track);
       const isCpu = track.kind === "cpu";
       const label = trackLabel(
         isCpu ? `CPU ${track.id}` : track.name,

@@ -1,0 +1,16 @@
+/* What sets the two executables apart. cli/commands.c defines it for the whole of hearth, and
+ * cli/recorder/commands.c for the recorder-only build, which links only what its commands reach. */
+#pragma once
+
+#include "cli/base/command.h"
+
+struct program {
+    const char *version; /* the line that --version prints */
+    const char *summary;
+    const char *advice;                    /* the last paragraph of --help */
+    const struct command *const *commands; /* ends in NULL */
+    /* Also for a command without `run`, of which the build has only subcommands. */
+    void (*refuse_unknown)(const char *name);
+};
+
+extern const struct program program;

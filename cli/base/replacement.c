@@ -1,0 +1,93 @@
+#include "cli/base/replacement.h"
+
+#include "cli/base/account.h"
+#include "core/base/io.h"
+#include "core/base/shortage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *volatile unfinished_path;
+
+static void remove_unfinished_and_die(int number)
+{
+    if (unfinished_path)
+        unlink(unfinished_path);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_if_interrupted(const char *path)
+{
+    static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
+    unfinished_path = path;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (signal(endings[i], remove_unfinished_and_die) == SIG_IGN)
+            signal(endings[i], SIG_IGN);
+}
+
+static int open_beside(struct replacement *file, const char *path)
+{
+    /* A symbolic link stays, and what it points to is replaced. */
+    if (!realpath(path, file->target) &&
+        snprintf(file->target, sizeof file->target, "%s", path) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    if (access(file->target, W_OK) != 0 && errno != ENOENT)
+        return -1;
+    snprintf(file->temporary, sizeof file->temporary, "%.*s.hearth-XXXXXX",
+             (int)(path_basename(file->target) - file->target), file->target);
+    int fd = mkostemp(file->temporary, O_CLOEXEC);
+    if (fd < 0) {
+        file->temporary[0] = '\0';
+        return -1;
+    }
+    remove_if_interrupted(file->temporary);
+    give_to_sudo_caller(fd);
+    return fd;
+}
+
+static bool is_standard_output(const struct stat *status)
+{
+    struct stat out;
+    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == status->st_dev &&
+           out.st_ino == status->st_ino;
+}
+
+bool replacement_open(struct replacement *file, const char *path, struct error *err)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status)))
+        file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    else if (exists && !S_ISREG(status.st_mode))
+        file->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    else
+        file->fd = open_beside(file, path);
+    return file->fd >= 0 || error_set(err, errno, "%s", strerror(errno));
+}
+
+bool replacement_commit(struct replacement *file, struct error *err)
+{
+    if (shortages_of_thread())
+        return error_no_memory(err);
+    if (close(take_fd(&file->fd)) != 0 ||
+        (file->temporary[0] && rename(file->temporary, file->target) != 0))
+        return error_set(err, errno, "%s", strerror(errno));
+    unfinished_path = NULL;
+    file->temporary[0] = '\0';
+    return true;
+}
+
+void replacement_close(struct replacement *file)
+{
+    close_fd(&file->fd);
+    if (file->temporary[0])
+        unlink(file->temporary);
+    unfinished_path = NULL;
+}

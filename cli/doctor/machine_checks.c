@@ -1,0 +1,240 @@
+#include "cli/doctor/machine_checks.h"
+
+#include "cli/base/process_setup.h"
+#include "collector/events/access.h"
+#include "collector/events/event_parser.h"
+#include "collector/events/rings.h"
+#include "collector/events/sampling_plan.h"
+#include "core/base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#define SET_PARANOID "sudo sysctl kernel.perf_event_paranoid="
+#define ADD_CAPABILITY "docker run --cap-add PERFMON ..."
+
+PRINTF_LIKE(3) static void conclude(struct check *check, const char *fix, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(check->text, sizeof check->text, format, args);
+    va_end(args);
+    check->is_limited = fix != NULL;
+    snprintf(check->fix, sizeof check->fix, "%s", fix ? fix : "");
+}
+
+static bool is_filtered(void)
+{
+    return prctl(PR_GET_SECCOMP) > 0;
+}
+
+/* Root that the paranoid level still binds has lost its capabilities, as in a container. */
+static const char *fix_for_level(const char *sysctl)
+{
+    return geteuid() == 0 || (is_filtered() && probe_access(ACCESS_OWN_TASKS) == EPERM)
+               ? ADD_CAPABILITY
+               : sysctl;
+}
+
+static void check_recording(struct check *check)
+{
+    struct error why;
+    int code = probe_access(ACCESS_OWN_TASKS);
+    if (code == 0) {
+        conclude(check, NULL,
+                 "Your own programs can be recorded (kernel.perf_event_paranoid is %ld).",
+                 paranoid_level());
+        return;
+    }
+    explain_no_access(code, &why);
+    conclude(check,
+             is_filtered() && code != EACCES           ? ADD_CAPABILITY
+             : is_denial(code) && paranoid_level() > 2 ? fix_for_level(SET_PARANOID "2")
+                                                       : "",
+             "Nothing can be recorded: %s.", why.text);
+}
+
+static void check_kernel_stacks(struct check *check)
+{
+    if (probe_access(ACCESS_KERNEL) == 0)
+        conclude(check, NULL, "Kernel stacks and time in system calls are sampled.");
+    else
+        conclude(check, fix_for_level(SET_PARANOID "1"),
+                 "Kernel stacks, time in system calls and context switches are left out.");
+}
+
+static void check_whole_cpus(struct check *check)
+{
+    if (probe_access(ACCESS_WHOLE_CPUS) == 0)
+        conclude(check, NULL, "-a, -C and -G work, and very short tasks are sampled.");
+    else
+        conclude(check, fix_for_level(SET_PARANOID "0"),
+                 "-a, -C and -G are refused, and tasks shorter than a period are missed.");
+}
+
+static void check_kernel_names(struct check *check)
+{
+    enum { ENOUGH_LINES = 64 << 10 };
+    SCOPED(close_fd) int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    while (fd >= 0 && text.size < ENOUGH_LINES && read_some(fd, &text, ENOUGH_LINES) > 0)
+        continue;
+    bool has_addresses = false;
+    for (const char *line = buffer_text(&text); (line = strchr(line, '\n')); line++)
+        has_addresses |= strtoull(line + 1, NULL, 16) != 0;
+    long restriction = kernel_setting("kptr_restrict", 0);
+    if (has_addresses)
+        conclude(check, NULL, "Kernel functions have names (kernel.kptr_restrict is %ld).",
+                 restriction);
+    else
+        conclude(check,
+                 text.size == 0 ? ""
+                 : geteuid() != 0
+                     ? "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
+                 : restriction >= 2 ? "sysctl kernel.kptr_restrict=1"
+                                    : "docker run --cap-add SYSLOG ...",
+                 "Kernel functions have no names: /proc/kallsyms hides its addresses "
+                 "(kernel.kptr_restrict is %ld, and kernel.perf_event_paranoid %ld).",
+                 restriction, kernel_setting("perf_event_paranoid", 2));
+}
+
+static void check_counters(struct check *check)
+{
+    struct error why;
+    SCOPED(event_sources_close) struct event_sources sources = { 0 };
+    SCOPED(event_list_free) struct event_list cycles = { 0 };
+    int code = event_list_parse(&cycles, "cycles", &sources, &why)
+                   ? event_plan(&cycles.items[0], (struct perf_event_attr){ 0 }).refusal
+                   : why.code;
+    size_t core_types = event_sources_pmus(&sources)->core_types;
+    if (code && !(is_denial(code) && core_types))
+        conclude(check, "",
+                 "There are no hardware counters, as in most virtual machines, so cpu-clock stands "
+                 "in for cycles. They need bare metal, or a virtual PMU (QEMU: -cpu host,pmu=on).");
+    else
+        conclude(check, NULL, "There are hardware counters%s. The processor's own event names %s.",
+                 core_types > 1 ? ", on each type of core" : "",
+                 event_sources_vendor(&sources) ? "come from libpfm4" : "would need libpfm4");
+}
+
+static void check_locked_memory(struct check *check)
+{
+    enum { WANTED_KB_A_CPU = 4700 };
+    struct error why;
+    struct rlimit limit = { 0 };
+    SCOPED(vec_release) u32_vec cpus = { 0 };
+    SCOPED(rings_close) struct rings rings = { 0 };
+    raise_limit(RLIMIT_MEMLOCK);
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    char fix[64];
+    snprintf(fix, sizeof fix, "sudo sysctl kernel.perf_event_mlock_kb=%d", WANTED_KB_A_CPU);
+    if (!choose_cpus(&cpus, &(u32_vec){ 0 }, &why) ||
+        !rings_open(&rings, &cpus, DEFAULT_FREQUENCY, &why)) {
+        bool is_known = probe_access(ACCESS_OWN_TASKS) == 0;
+        conclude(check, is_known ? fix : "", "%s.",
+                 is_known ? why.text : "Not known while nothing can be recorded");
+        return;
+    }
+    uint32_t copy = ring_stack_copy(rings_get(&rings, 0, RING_SAMPLES)->size, DEFAULT_FREQUENCY);
+    if (copy == LARGEST_STACK_COPY)
+        conclude(check, NULL, "There is room for the largest stack copies.");
+    else
+        conclude(check, fix,
+                 "Stacks deeper than %u bytes are cut (`ulimit -l` is %llu KB, "
+                 "kernel.perf_event_mlock_kb is %ld).",
+                 copy, (unsigned long long)limit.rlim_cur / 1024,
+                 kernel_setting("perf_event_mlock_kb", 0));
+}
+
+static void check_sample_rate(struct check *check)
+{
+    long most = kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+    conclude(check,
+             most < DEFAULT_FREQUENCY ? "sudo sysctl kernel.perf_event_max_sample_rate=10000"
+                                      : NULL,
+             "Up to %ld samples a second (kernel.perf_event_max_sample_rate).", most);
+}
+
+static void check_tracepoints(struct check *check)
+{
+    struct error why;
+    SCOPED(tracefs_close) struct tracefs tracefs = { 0 };
+    bool is_listed = tracefs_open(&tracefs, &why);
+    if (is_listed && may_trace())
+        conclude(check, NULL, "Tracepoints can be recorded; tracefs is %s%s.",
+                 tracefs.is_private ? "not mounted, so hearth mounts it for itself" : "at ",
+                 tracefs.is_private ? "" : tracefs.path);
+    else if (is_listed)
+        conclude(check, fix_for_level(SET_PARANOID "-1"),
+                 "Tracepoints can be listed but not recorded.");
+    else
+        conclude(
+            check,
+            why.code == ENODEV ? ""
+            : geteuid() != 0
+                ? "sudo hearth ..."
+                : "docker run --cap-add PERFMON -v /sys/kernel/tracing:/sys/kernel/tracing:ro ...",
+            "Not available: %s.", why.text);
+}
+
+/* The CPUs' worth of time that this cgroup may use, or 0 for no limit. */
+static double cpu_quota(void)
+{
+    SCOPED(buffer_free) struct buffer quota = { 0 };
+    SCOPED(buffer_free) struct buffer period = { 0 };
+    char *rest = NULL;
+    double allowed = 0;
+    if (read_file(&quota, "/sys/fs/cgroup/cpu.max") ||
+        read_file(&quota, "/sys/fs/cgroup/cpu/cpu.cfs_quota_us"))
+        allowed = strtod(buffer_text(&quota), &rest);
+    if (allowed <= 0 || !rest)
+        return 0;
+    bool is_apart = read_file(&period, "/sys/fs/cgroup/cpu/cpu.cfs_period_us");
+    double each = strtod(is_apart ? buffer_text(&period) : rest, NULL);
+    return each > 0 ? allowed / each : 0;
+}
+
+static void check_container(struct check *check)
+{
+    static const char first_pid_namespace[] = "pid:[4026531836]"; /* fixed in the kernel */
+    char link[64] = "";
+    bool has_own_pids = readlink("/proc/self/ns/pid", link, sizeof link - 1) > 0 &&
+                        strcmp(link, first_pid_namespace) != 0;
+    double quota = cpu_quota();
+    char limit[128] = "", fix[64];
+    if (quota > 0)
+        snprintf(limit, sizeof limit,
+                 "A quota of %.2f CPUs stalls programs, and that wait has no samples. ", quota);
+    snprintf(fix, sizeof fix, "docker run %s%s...", has_own_pids ? "--pid=host " : "",
+             quota > 0 ? "--cpus=0 " : "");
+    conclude(check, has_own_pids || quota > 0 ? fix : NULL, "%s%s%s", limit,
+             has_own_pids ? "Processes outside this pid namespace cannot be seen or named."
+                          : "Every process on the machine can be seen.",
+             is_filtered() ? " A seccomp filter is in force." : "");
+}
+
+bool check_machine(check_vec *checks, struct error *err)
+{
+    static const struct {
+        const char *name;
+        void (*run)(struct check *check);
+    } all[] = {
+        { "recording", check_recording },      { "kernel stacks", check_kernel_stacks },
+        { "whole machine", check_whole_cpus }, { "kernel names", check_kernel_names },
+        { "counters", check_counters },        { "locked memory", check_locked_memory },
+        { "sample rate", check_sample_rate },  { "tracepoints", check_tracepoints },
+        { "container", check_container },
+    };
+    if (!vec_resize(checks, COUNT_OF(all)))
+        return error_no_memory(err);
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        checks->items[i].name = all[i].name;
+        all[i].run(&checks->items[i]);
+    }
+    return true;
+}

@@ -1,0 +1,140 @@
+#include "cli/input/untrusted.h"
+
+#include "cli/input/input.h"
+#include "core/base/io.h"
+#include "core/base/text.h"
+#include "server/profiles/conversion.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
+enum { USUAL_CPU_SECONDS = 120 };
+/* A recording takes some tens of times its file's size in memory. */
+enum { SUSPECT_MEMORY = 128 << 20, SUSPECT_RATIO = 1000 };
+
+const struct option_spec untrusted_options[] = {
+    { "untrusted", 0, NULL,
+      "Open no file that the input names, and limit memory and time, as for an upload." },
+    { "max-memory", 0, "SIZE", "With --untrusted, the limit on memory (default 4G)." },
+    { "max-time", 0, "TIME", "With --untrusted, the limit on CPU time (default 2m)." },
+    { "need-stacks", 0, NULL,
+      "With --untrusted, refuse a perf.data whose stacks only its binaries can unwind." },
+    { NULL },
+};
+
+bool untrusted_parse(struct untrusted *untrusted, const struct args *args, struct error *err)
+{
+    *untrusted = (struct untrusted){ args_has(args, "untrusted"), args_has(args, "need-stacks"),
+                                     USUAL_UNTRUSTED_MEMORY, USUAL_CPU_SECONDS * NS_PER_SECOND };
+    for (const struct option_spec *option = untrusted_options; option->name; option++)
+        if (!untrusted->is_on && args_has(args, option->name))
+            return error_set(err, EINVAL, "--%s needs --untrusted", option->name);
+    return args_size(args, "max-memory", &untrusted->memory_bytes, err) &&
+           args_duration(args, "max-time", &untrusted->cpu_ns, err);
+}
+
+static bool lower(int resource, rlim_t soft, rlim_t hard)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0)
+        return false;
+    limit = (struct rlimit){ MIN(limit.rlim_cur, soft), MIN(limit.rlim_max, hard) };
+    return setrlimit(resource, &limit) == 0;
+}
+
+static bool limit_memory(uint64_t bytes)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
+    __has_feature(address_sanitizer)
+    (void)bytes;
+    return true; /* a sanitizer reserves terabytes */
+#else
+    return lower(RLIMIT_AS, bytes, bytes);
+#endif
+}
+
+/* If the machine runs out of memory, the kernel should end this process and not its server. */
+static void volunteer_to_be_killed(void)
+{
+    SCOPED(close_fd) int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    (void)!write(score, "1000", strlen("1000"));
+}
+
+static bool limit_process(const struct untrusted *untrusted, struct error *err)
+{
+    rlim_t seconds = (rlim_t)((untrusted->cpu_ns + NS_PER_SECOND - 1) / NS_PER_SECOND);
+    volunteer_to_be_killed();
+    signal(SIGXFSZ, SIG_IGN);
+    /* Past the soft limit comes SIGXCPU, which tells the parent why. */
+    return (limit_memory(untrusted->memory_bytes) && lower(RLIMIT_CPU, seconds, seconds + 1) &&
+            lower(RLIMIT_FSIZE, untrusted->memory_bytes, untrusted->memory_bytes) &&
+            lower(RLIMIT_CORE, 0, 0) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) ||
+           error_errno(err, "cannot limit this process");
+}
+
+/* A server loads the result with no limit, and its queries need as much again. */
+static bool check_size(const struct untrusted *untrusted, const struct profile *profile,
+                       const char *path, struct error *err)
+{
+    uint64_t memory = profile_memory(profile);
+    struct stat file;
+    if (memory > untrusted->memory_bytes / 2)
+        return error_no_memory(err);
+    bool has_size =
+        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(path, &file)) == 0 &&
+        S_ISREG(file.st_mode);
+    if (has_size && memory > SUSPECT_MEMORY && memory / SUSPECT_RATIO > (uint64_t)file.st_size)
+        return error_set(err, EFBIG,
+                         "it unpacks to more than %d times its size; if you trust it, open it with "
+                         "`hearth serve FILE`",
+                         SUSPECT_RATIO);
+    return true;
+}
+
+static bool check_stacks(const struct profile *profile, struct error *err)
+{
+    vec_each(notice, &profile->notices)
+        if (strcmp(profile_string(profile, notice->kind), IMPORT_WARNING "needs_binaries") == 0)
+            return error_set(err, EBADMSG,
+                             "this perf.data holds copies of stacks, which only the recorded "
+                             "binaries can unwind; send it with `hearth push perf.data` from where "
+                             "they are");
+    return true;
+}
+
+struct profile *untrusted_load(const struct untrusted *untrusted, const char *path,
+                               struct error *err)
+{
+    if (!limit_process(untrusted, err))
+        return NULL;
+    struct load_options options = { collector_importers,
+                                    .inflation_limit = untrusted->memory_bytes };
+    struct profile *profile = strcmp(path, "-") == 0 ? profile_load_fd(STDIN_FILENO, &options, err)
+                                                     : profile_load(path, &options, err);
+    if (profile && !(check_size(untrusted, profile, path, err) &&
+                     (!untrusted->needs_stacks || check_stacks(profile, err)))) {
+        profile_free(profile);
+        return NULL;
+    }
+    return profile;
+}
+
+void untrusted_explain(const struct untrusted *untrusted, struct error *err)
+{
+    if (untrusted->is_on && err->code == ENOMEM)
+        error_set(err, EFBIG,
+                  "it needs more than the %s of memory that an upload may take; open it with "
+                  "`hearth serve FILE`",
+                  binary_size_text(untrusted->memory_bytes).text);
+    if (untrusted->is_on && err->code == EFBIG)
+        error_prefix(err, CONVERSION_TOO_LARGE);
+}

@@ -1,0 +1,85 @@
+#include "cli/sched/commands.h"
+
+#include "cli/input/perf_filters.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+const struct option_spec sched_reading_options[] = {
+    { "comms", 'c', "NAMES", "Only threads with these names." },
+    { "tid", 't', "TIDS", "Only these threads." },
+    { "cpu", 'C', "CPUS", "Only turns on these CPUs." },
+    { "time", 0, "START,STOP",
+      "Only between these printed times; or a part, as in 10%/2 or 20%-35%." },
+    { "json", 0, NULL, "Print JSON, with times in nanoseconds." },
+    { "force", 'f', NULL, "Accepted as in perf; hearth reads any file that you may." },
+    { NULL },
+};
+
+int run_sched_printer(const struct args *args, sched_printer *print, struct error *err)
+{
+    if (!args_refuse_operands(args, "-i names the profile", err))
+        return EXIT_USAGE;
+    SCOPED(profile_release) struct profile *profile = input_load(args, NULL, err);
+    if (!profile || !schedule_require(profile, err))
+        return EXIT_FAILURE;
+    SCOPED(perf_filters_free) struct perf_filters filters = { 0 };
+    SCOPED(sink_free) struct sink out = sink_to_fd(STDOUT_FILENO);
+    struct json_writer json = { .sink = &out };
+    bool as_json = args_has(args, "json");
+    if (as_json) { /* this stays in the sink if the printer fails */
+        jw_object(&json, NULL);
+        jw_int(&json, "time_origin_ns", perf_time_origin(profile));
+    }
+    if (!perf_filters_parse(&filters, args, profile, err) ||
+        !print(args, profile, &filters.selection, as_json ? &json : NULL, err))
+        return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
+    if (as_json) {
+        jw_end_object(&json);
+        sink_char(&out, '\n');
+    }
+    struct error failure;
+    if (sink_finish(&out, &failure) || failure.code == EPIPE)
+        return EXIT_SUCCESS;
+    error_set(err, failure.code, "cannot write to standard output: %s", failure.text);
+    return EXIT_FAILURE;
+}
+
+struct short_text milliseconds_text(int64_t ns)
+{
+    struct short_text shown = { "-" };
+    if (ns != NOT_MEASURED)
+        snprintf(shown.text, sizeof shown.text, "%.3f", (double)ns / 1e6);
+    return shown;
+}
+
+struct short_text timestamp_text(const struct profile *profile, int64_t time)
+{
+    struct short_text shown;
+    uint64_t us = ((uint64_t)perf_time_origin(profile) + (uint64_t)time) / 1000;
+    snprintf(shown.text, sizeof shown.text, "%" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
+    return shown;
+}
+
+struct short_text task_text(const struct profile *profile, thread_id id)
+{
+    const struct thread *thread = &profile->threads.items[id];
+    uint32_t pid = profile->processes.items[thread->process].pid;
+    const char *name = profile_string(profile, thread->name);
+    struct short_text shown;
+    if (pid == thread->tid)
+        snprintf(shown.text, sizeof shown.text, "%.23s[%u]", name, pid);
+    else
+        snprintf(shown.text, sizeof shown.text, "%.23s[%u/%u]", name, thread->tid, pid);
+    return shown;
+}
+
+void say_latency_notes(const struct latency_table *table)
+{
+    struct latency_notes notes = latency_notes_of(table);
+    fflush(stdout);
+    if (!table->tasks.count)
+        say("no thread ran in the selection");
+    for (size_t i = 0; table->tasks.count && i < notes.count; i++)
+        say("%s", notes.texts[i]);
+}

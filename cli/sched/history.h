@@ -1,0 +1,21 @@
+/* The lines of `sched timehist`: turns, each at its end, and wake-ups. */
+#pragma once
+
+#include "cli/sched/commands.h"
+
+/* Set the first group of fields, and zero the rest. */
+struct history {
+    const struct profile *profile;
+    const struct selection *selection;
+    bool shows_wakeups, shows_state;
+    uint64_t max_stack; /* 0 for no call chains */
+
+    VEC(struct turn) turns;
+    VEC(struct wakeup) wakeups;
+};
+
+bool history_gather(struct history *history, struct error *err) MUST_CHECK;
+void history_print(const struct history *history);
+/* Adds the members `turns` and, if they are shown, `wakeups`. */
+void history_write_members(const struct history *history, struct json_writer *json);
+void history_free(struct history *history);

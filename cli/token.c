@@ -1,0 +1,207 @@
+#include "cli/base/account.h"
+#include "cli/base/command.h"
+#include "core/base/json_writer.h"
+#include "core/base/text.h"
+#include "server/store/store.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static const struct option_spec store_option[] = {
+    { "store", 0, "DIR", "The folder of `hearth serve --store`. The default is $HEARTH_STORE." },
+    { NULL },
+};
+
+static const struct option_spec create_options[] = {
+    { "role", 0, "ROLE",
+      "read, write (also upload, edit, share and delete) or admin. The default is read." },
+    { NULL },
+};
+
+static const struct option_spec list_options[] = {
+    { "json", 0, NULL, "Print JSON." },
+    { NULL },
+};
+
+/* What root wrote there, the server's own user could not read. */
+static bool become_owner(const char *folder, struct error *err)
+{
+    struct stat status;
+    struct account owner;
+    if (geteuid() != 0)
+        return true;
+    if (stat(folder, &status) != 0)
+        return !account_of_sudo_caller(&owner) || account_become(&owner, err);
+    owner = (struct account){ status.st_uid, status.st_gid };
+    return status.st_uid == 0 || account_become(&owner, err);
+}
+
+/* Gives an exit status. */
+static int open_store(struct store **store, const struct args *args, bool creates,
+                      struct error *err)
+{
+    const char *folder = args_value(args, "store", getenv("HEARTH_STORE"));
+    if (!folder || !folder[0]) {
+        error_set(err, EINVAL, "name the server's folder with --store DIR");
+        return EXIT_USAGE;
+    }
+    struct store_options options = { folder, creates, .only_tokens = true };
+    return become_owner(folder, err) && (*store = store_open(&options, err)) ? EXIT_SUCCESS
+                                                                             : EXIT_FAILURE;
+}
+
+static bool take_name(struct token *token, const struct args *args, struct error *err)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
+    const char *name = args->operand_count == 1 ? args->operands[0] : "";
+    if (!name[0] || name[strspn(name, allowed)] || strlen(name) > LONGEST_TOKEN_NAME)
+        return error_set(err, EINVAL,
+                         "give one name for the token, of up to %d letters, digits and _-.@",
+                         LONGEST_TOKEN_NAME);
+    snprintf(token->name, sizeof token->name, "%s", name);
+    return true;
+}
+
+static bool take_role(struct token *token, const struct args *args, struct error *err)
+{
+    const char *role = args_value(args, "role", privilege_names[PRIVILEGE_READ]);
+    for (token->privilege = PRIVILEGE_READ; privilege_names[token->privilege]; token->privilege++)
+        if (strcmp(role, privilege_names[token->privilege]) == 0)
+            return true;
+    return error_set(err, EINVAL, "--role takes read, write or admin, not '%s'", role);
+}
+
+static int create_token(const struct args *args, struct error *err)
+{
+    struct token token = { .created = time(NULL) };
+    SCOPED(store_release) struct store *store = NULL;
+    struct secret random;
+    char secret[sizeof "hearth_" + sizeof random.text];
+    if (!take_name(&token, args, err) || !take_role(&token, args, err))
+        return EXIT_USAGE;
+    int status = open_store(&store, args, true, err);
+    if (status || !secret_make(&random, err))
+        return status ? status : EXIT_FAILURE;
+    snprintf(secret, sizeof secret, "hearth_%s", random.text);
+    if (!store_add_token(store, &token, secret, err))
+        return EXIT_FAILURE;
+    puts(secret);
+    fflush(stdout);
+    say("made the %s token %s. Only its hash is kept, so it cannot be shown again",
+        privilege_names[token.privilege], token.name);
+    return EXIT_SUCCESS;
+}
+
+static bool print_json(const token_list *tokens, struct error *err)
+{
+    SCOPED(sink_free) struct sink out = sink_to_fd(STDOUT_FILENO);
+    struct json_writer json = { .sink = &out };
+    jw_object(&json, NULL);
+    jw_array(&json, "tokens");
+    vec_each(token, tokens) {
+        jw_object(&json, NULL);
+        jw_string(&json, "name", token->name);
+        jw_string(&json, "role", privilege_names[token->privilege]);
+        jw_int(&json, "created_unix", token->created);
+        jw_end_object(&json);
+    }
+    jw_end_array(&json);
+    jw_end_object(&json);
+    sink_char(&out, '\n');
+    return sink_finish(&out, err);
+}
+
+static void print_table(const token_list *tokens)
+{
+    if (!tokens->count)
+        say("the store has no tokens; `hearth token create NAME` makes one");
+    else
+        printf("%-5s  %-16s  %s\n", "Role", "Created", "Name");
+    vec_each(token, tokens) {
+        char created[32] = "";
+        struct tm parts;
+        if (localtime_r(&(time_t){ token->created }, &parts))
+            strftime(created, sizeof created, "%F %R", &parts);
+        print_line(stdout, "%-5s  %-16s  %s", privilege_names[token->privilege], created,
+                   token->name);
+    }
+}
+
+static int list_tokens(const struct args *args, struct error *err)
+{
+    SCOPED(store_release) struct store *store = NULL;
+    SCOPED(vec_release) token_list tokens = { 0 };
+    if (!args_refuse_operands(args, "name the folder with --store", err))
+        return EXIT_USAGE;
+    int status = open_store(&store, args, false, err);
+    if (status || !store_list_tokens(store, &tokens, err))
+        return status ? status : EXIT_FAILURE;
+    if (args_has(args, "json"))
+        return print_json(&tokens, err) ? EXIT_SUCCESS : EXIT_FAILURE;
+    print_table(&tokens);
+    return EXIT_SUCCESS;
+}
+
+static int revoke_token(const struct args *args, struct error *err)
+{
+    struct token token;
+    SCOPED(store_release) struct store *store = NULL;
+    if (!take_name(&token, args, err))
+        return EXIT_USAGE;
+    int status = open_store(&store, args, false, err);
+    if (status || !store_revoke_token(store, token.name, err))
+        return status ? status : EXIT_FAILURE;
+    say("revoked %s. The share links that it made still work until they are revoked", token.name);
+    return EXIT_SUCCESS;
+}
+
+static int ask_for_subcommand(const struct args *args, struct error *err)
+{
+    (void)args;
+    error_set(err, EINVAL, "`hearth token` needs one of create, list and revoke");
+    return EXIT_USAGE;
+}
+
+static const struct command create_command = {
+    .name = "token create",
+    .summary = "Make a named token, and print it once",
+    .usage = "[OPTIONS] NAME",
+    .examples = "hearth token create --store /var/lib/hearth --role write ci\n",
+    .options = { .tables = { store_option, create_options } },
+    .run = create_token,
+};
+
+static const struct command list_command = {
+    .name = "token list",
+    .summary = "List the tokens' names and roles",
+    .usage = "[OPTIONS]",
+    .examples = "hearth token list --store /var/lib/hearth\n",
+    .options = { .tables = { store_option, list_options } },
+    .run = list_tokens,
+};
+
+static const struct command revoke_command = {
+    .name = "token revoke",
+    .summary = "End a token",
+    .usage = "[OPTIONS] NAME",
+    .examples = "hearth token revoke --store /var/lib/hearth ci\n",
+    .options = { .tables = { store_option } },
+    .run = revoke_token,
+};
+
+const struct command token_command = {
+    .name = "token",
+    .summary = "Manage the tokens of a team server",
+    .usage = "create|list|revoke [OPTIONS]",
+    .details = "Run it on the server's machine, as the store's owner or root. A server that is "
+               "running sees each change at once.",
+    .examples = "hearth token create --store /var/lib/hearth --role write ci\n"
+                "hearth token list --store /var/lib/hearth\n"
+                "hearth token revoke --store /var/lib/hearth ci\n",
+    .run = ask_for_subcommand,
+    .subcommands =
+        (const struct command *const[]){ &create_command, &list_command, &revoke_command, NULL },
+};

@@ -1,0 +1,11 @@
+/* Says why a thread's stack may not be read, and what to do about it. */
+#pragma once
+
+#include "collector/blocked/probe.h"
+#include "core/profile/builder.h"
+
+/* kernel.yama.ptrace_scope, or 0 on a kernel without Yama. */
+int yama_scope(void);
+
+/* Adds nothing for a result that is no denial. */
+void notice_denial(struct builder *builder, enum probe_result denial, int yama_scope);

@@ -1,0 +1,308 @@
+#include "collector/sched/tracepoints.h"
+
+enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10, IN_NMI = 0x40 }; /* of common_flags */
+enum departure { LEFT_PREEMPTED, LEFT_ASLEEP, LEFT_IN_IO_WAIT, LEFT_FOR_GOOD };
+
+/* The kernel's id for a task that is nearly gone. */
+static const uint32_t reaped = UINT32_MAX;
+
+/* The subject is the task that is switched in or woken. */
+struct sched_layout {
+    enum sched_point point;
+    struct trace_field flags, own_id, own_name, own_state, subject_id, subject_name;
+    uint64_t waiting_bits, uninterruptible_bit, no_load_bit, dead_bits;
+};
+
+/* A wake-up or a switch in, of a task that may not be known yet. */
+struct mention {
+    uint64_t time; /* 0 for none */
+    uint32_t cpu, waker_pid, waker_tid;
+};
+
+struct traced_task {
+    uint32_t kernel_id, pid, tid;
+    bool is_matched; /* the tid is known, and is 0 for an outsider */
+    char name[TASK_NAME_SIZE];
+    struct mention wakeup, arrival;
+};
+
+/* The kernel has renumbered its states several times, and the print format has the numbers. */
+static void read_state_bits(struct sched_layout *layout, struct trace_format format)
+{
+    layout->waiting_bits = trace_format_flags(format, "SDTtXZxKWPNI");
+    layout->uninterruptible_bit = trace_format_flags(format, "D");
+    layout->no_load_bit = trace_format_flags(format, "N");
+    layout->dead_bits = trace_format_flags(format, "XZx");
+    if (!layout->waiting_bits) { /* these have always meant the same */
+        layout->waiting_bits = 0xff;
+        layout->uninterruptible_bit = 0x02;
+        layout->dead_bits = 0x30;
+    }
+}
+
+static struct sched_layout layout_of(struct trace_format format)
+{
+    static const char *const names[] = { [POINT_SWITCH] = "sched_switch",
+                                         [POINT_WAKING] = "sched_waking",
+                                         [POINT_WAKEUP] = "sched_wakeup",
+                                         [POINT_WAKEUP_NEW] = "sched_wakeup_new" };
+    struct sched_layout layout = { POINT_WAKEUP_NEW };
+    while (layout.point && !trace_format_is_named(format, names[layout.point]))
+        layout.point--;
+    if (!layout.point)
+        return layout;
+    bool is_switch = layout.point == POINT_SWITCH;
+    layout.flags = trace_format_field(format, "common_flags");
+    layout.own_id = trace_format_field(format, "common_pid");
+    layout.subject_id = trace_format_field(format, is_switch ? "next_pid" : "pid");
+    layout.subject_name = trace_format_field(format, is_switch ? "next_comm" : "comm");
+    if (is_switch) {
+        layout.own_name = trace_format_field(format, "prev_comm");
+        layout.own_state = trace_format_field(format, "prev_state");
+        read_state_bits(&layout, format);
+    }
+    if (!layout.own_id.size || !layout.subject_id.size || (is_switch && !layout.own_state.size))
+        layout.point = POINT_OTHER;
+    return layout;
+}
+
+enum sched_point sched_point_of(struct trace_format format)
+{
+    return layout_of(format).point;
+}
+
+void sched_tracepoints_describe(struct sched_tracepoints *points, uint32_t event,
+                                struct trace_format format)
+{
+    if (event >= points->layouts.count && !vec_resize(&points->layouts, (size_t)event + 1)) {
+        points->failed = true;
+        return;
+    }
+    points->layouts.items[event] = layout_of(format);
+    points->has_waking |= points->layouts.items[event].point == POINT_WAKING;
+}
+
+void sched_tracepoints_free(struct sched_tracepoints *points)
+{
+    vec_free(&points->layouts);
+    vec_free(&points->tasks);
+    map_free(&points->task_by_kernel_id);
+    map_free(&points->named_tids);
+    map_free(&points->child_by_parent);
+    map_free(&points->departure_by_tid);
+}
+
+static void put(struct sched_tracepoints *points, struct map *map, uint32_t key, uint32_t value)
+{
+    points->failed |= value != MAP_ABSENT && !map_put(map, key, value);
+}
+
+static void forget_task(const struct sched_tracepoints *points, struct traced_task *task)
+{
+    uint32_t id = task->kernel_id;
+    bool is_matched = points->ids == IDS_SAME || !id;
+    *task = (struct traced_task){ id, id ? PID_UNKNOWN : 0, is_matched ? id : 0, is_matched };
+}
+
+/* Valid until the next call. NULL when memory runs out. */
+static struct traced_task *get_task(struct sched_tracepoints *points, uint32_t kernel_id)
+{
+    uint32_t index = map_get(&points->task_by_kernel_id, kernel_id);
+    if (index != MAP_ABSENT)
+        return &points->tasks.items[index];
+    if (!vec_push(&points->tasks, (struct traced_task){ kernel_id }) ||
+        !map_put(&points->task_by_kernel_id, kernel_id, (uint32_t)points->tasks.count - 1)) {
+        points->failed = true;
+        return NULL;
+    }
+    forget_task(points, &vec_last(&points->tasks));
+    return &vec_last(&points->tasks);
+}
+
+/* False if no record has named the task and its process is not known yet. */
+static bool introduce(struct sched_tracepoints *points, const struct traced_task *task)
+{
+    if (!points->makes_names || !task->tid || map_get(&points->named_tids, task->tid) != MAP_ABSENT)
+        return true;
+    if (task->pid == PID_UNKNOWN)
+        return false;
+    struct record record = { RECORD_NAME, task->pid, task->tid };
+    memcpy(record.name.text, task->name, sizeof task->name);
+    if (task->name[0]) {
+        put(points, &points->named_tids, task->tid, 0);
+        points->sink(points->context, &record);
+    }
+    return true;
+}
+
+/* What is said of a stranger waits for its own first sample, which tells who it is. */
+static void tell_mentions(struct sched_tracepoints *points, struct traced_task *task)
+{
+    if (!task->is_matched || !introduce(points, task))
+        return;
+    const struct mention *wakeup = &task->wakeup, *arrival = &task->arrival;
+    if (wakeup->time && task->tid)
+        points->sink(points->context,
+                     &(struct record){ RECORD_WAKEUP, wakeup->waker_pid, wakeup->waker_tid,
+                                       wakeup->cpu, .time = wakeup->time, .woken.tid = task->tid });
+    /* The ingest knows the process, and knows it better after a tid is used again. */
+    if (arrival->time)
+        points->sink(points->context,
+                     &(struct record){ RECORD_SWITCH, task->tid ? PID_UNKNOWN : 0, task->tid,
+                                       arrival->cpu, .time = arrival->time });
+    task->wakeup.time = task->arrival.time = 0;
+}
+
+static void test_ids(struct sched_tracepoints *points, uint32_t kernel_id, uint32_t tid)
+{
+    points->ids = kernel_id == tid ? IDS_SAME : IDS_DIFFERENT;
+    vec_each(task, &points->tasks) {
+        if (points->ids == IDS_SAME && !task->is_matched) {
+            task->tid = task->kernel_id;
+            task->is_matched = true;
+            tell_mentions(points, task);
+        }
+    }
+}
+
+/* The task that took a sample. */
+static struct traced_task *meet(struct sched_tracepoints *points, const struct record *sample,
+                                uint32_t kernel_id)
+{
+    bool tells_tid = kernel_id && sample->tid != reaped;
+    if (tells_tid && points->ids == IDS_UNTESTED)
+        test_ids(points, kernel_id, sample->tid);
+    struct traced_task *task = get_task(points, kernel_id);
+    if (task && tells_tid) {
+        task->pid = sample->pid == reaped ? PID_UNKNOWN : sample->pid;
+        task->tid = sample->tid;
+        task->is_matched = true;
+        points->saw_outsiders |= !task->tid;
+    } else if (task && kernel_id) {
+        task->pid = PID_UNKNOWN;
+    }
+    return task;
+}
+
+static enum departure departure_of(const struct sched_layout *layout, uint64_t state)
+{
+    if (!(state & layout->waiting_bits))
+        return LEFT_PREEMPTED;
+    if (state & layout->dead_bits)
+        return LEFT_FOR_GOOD;
+    return state & layout->uninterruptible_bit && !(state & layout->no_load_bit) ? LEFT_IN_IO_WAIT
+                                                                                 : LEFT_ASLEEP;
+}
+
+static void set_departure(struct record *record, enum departure departure)
+{
+    record->switched.preempted = departure == LEFT_PREEMPTED;
+    record->switched.in_io_wait = departure == LEFT_IN_IO_WAIT;
+    record->switched.for_good = departure == LEFT_FOR_GOOD;
+}
+
+static bool has_callers(const struct sample_record *sample)
+{
+    return sample->kernel_chain.count || sample->user_chain.count || sample->stack_size;
+}
+
+static void depart(struct sched_tracepoints *points, const struct record *sample,
+                   struct traced_task *task, enum departure departure)
+{
+    if (task->tid && departure != LEFT_FOR_GOOD && has_callers(&sample->sample)) {
+        struct record wait = *sample;
+        wait.kind = RECORD_WAIT_STACK;
+        wait.pid = task->pid;
+        wait.tid = task->tid;
+        points->sink(points->context, &wait);
+    }
+    if (points->makes_switches) {
+        struct record out = { RECORD_SWITCH,        task->pid,           task->tid, sample->cpu,
+                              .time = sample->time, .switched.out = true };
+        set_departure(&out, departure);
+        points->sink(points->context, &out);
+    } else if (task->tid) {
+        put(points, &points->departure_by_tid, task->tid, departure);
+    }
+    if (departure == LEFT_FOR_GOOD)
+        forget_task(points, task);
+}
+
+/* A new task is first woken by its parent, straight after the record of the fork. */
+static void match_newborn(struct sched_tracepoints *points, struct traced_task *task,
+                          uint32_t parent_tid)
+{
+    forget_task(points, task);
+    uint32_t child = map_get(&points->child_by_parent, parent_tid);
+    map_remove(&points->child_by_parent, parent_tid);
+    if (!task->is_matched && parent_tid && child != MAP_ABSENT) {
+        task->tid = child;
+        task->is_matched = true;
+    }
+}
+
+static void take_sample(struct sched_tracepoints *points, const struct sched_layout *layout,
+                        const struct record *sample)
+{
+    struct cursor raw = cursor_over(sample->sample.raw, sample->sample.raw_size);
+    uint64_t flags = trace_field_number(layout->flags, &raw);
+    uint64_t state = trace_field_number(layout->own_state, &raw);
+    uint32_t own_id = (uint32_t)trace_field_number(layout->own_id, &raw);
+    uint32_t subject_id = (uint32_t)trace_field_number(layout->subject_id, &raw);
+    struct traced_task *task = raw.overrun ? NULL : meet(points, sample, own_id);
+    if (!task)
+        return;
+    bool is_switch = layout->point == POINT_SWITCH;
+    if (is_switch)
+        trace_field_text(layout->own_name, &raw, task->name, sizeof task->name);
+    tell_mentions(points, task);
+    uint32_t own_tid = task->tid;
+    struct mention mention = { sample->time, sample->cpu };
+    if (own_tid && !(flags & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT | IN_NMI)))
+        mention = (struct mention){ sample->time, sample->cpu, task->pid, own_tid };
+    if (is_switch)
+        depart(points, sample, task, departure_of(layout, state));
+    if ((is_switch && !points->makes_switches) || !(task = get_task(points, subject_id)))
+        return;
+    if (layout->point == POINT_WAKEUP_NEW)
+        match_newborn(points, task, own_tid);
+    /* Where other records give the switches, a wake-up that is told late is of no use. */
+    if (!task->is_matched && !points->makes_switches)
+        return;
+    trace_field_text(layout->subject_name, &raw, task->name, sizeof task->name);
+    *(is_switch ? &task->arrival : &task->wakeup) = mention;
+    tell_mentions(points, task);
+}
+
+/* The tracepoint comes just before the kernel's record of the same switch, and says more. */
+static void amend_switch(struct sched_tracepoints *points, struct record *record)
+{
+    uint32_t departure = map_get(&points->departure_by_tid, record->tid);
+    if (departure != MAP_ABSENT && record->switched.out)
+        set_departure(record, departure);
+    map_remove(&points->departure_by_tid, record->tid);
+}
+
+static void forget_mentions(struct sched_tracepoints *points)
+{
+    vec_each(task, &points->tasks)
+        task->wakeup.time = task->arrival.time = 0;
+    map_free(&points->child_by_parent);
+}
+
+void sched_tracepoints_take(struct sched_tracepoints *points, struct record *record)
+{
+    if (record->kind == RECORD_SAMPLE && record->event < points->layouts.count) {
+        const struct sched_layout *layout = &points->layouts.items[record->event];
+        if (layout->point && !(layout->point == POINT_WAKEUP && points->has_waking))
+            take_sample(points, layout, record);
+    } else if (record->kind == RECORD_SWITCH) {
+        amend_switch(points, record);
+    } else if (record->kind == RECORD_LOST_SAMPLES || record->kind == RECORD_LOST_TASK_RECORDS) {
+        forget_mentions(points);
+    }
+    if (record->kind == RECORD_FORK && !record->parent.long_ago && points->ids != IDS_SAME)
+        put(points, &points->child_by_parent, record->parent.tid, record->tid);
+    if (points->makes_names && (record->kind == RECORD_NAME || record->kind == RECORD_FORK))
+        put(points, &points->named_tids, record->tid, 0);
+}

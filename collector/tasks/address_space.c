@@ -1,0 +1,59 @@
+#include "collector/tasks/address_space.h"
+
+#include "collector/code/binary.h"
+
+static void count_users(const struct mapping *mappings, size_t count, int change)
+{
+    for (size_t i = 0; i < count; i++)
+        if (mappings[i].binary)
+            mappings[i].binary->users += (size_t)change;
+}
+
+bool address_space_map(address_space *space, struct mapping mapping)
+{
+    if (mapping.start >= mapping.end)
+        return true;
+    if (!vec_reserve(space, space->count + 2))
+        return false;
+    struct mapping *items = space->items, pieces[3];
+    size_t first = vec_upper_bound(space, end, mapping.start);
+    size_t end = vec_upper_bound(space, start, mapping.end - 1), count = 0;
+    if (first < end && items[first].start < mapping.start) {
+        pieces[count] = items[first];
+        pieces[count++].end = mapping.start;
+    }
+    pieces[count++] = mapping;
+    if (first < end && items[end - 1].end > mapping.end) {
+        pieces[count] = items[end - 1];
+        pieces[count].file_offset += mapping.end - pieces[count].start;
+        pieces[count++].start = mapping.end;
+    }
+    count_users(pieces, count, 1);
+    count_users(items + first, end - first, -1);
+    memmove(items + first + count, items + end, (space->count - end) * sizeof *items);
+    memcpy(items + first, pieces, count * sizeof *items);
+    space->count += count - (end - first);
+    return true;
+}
+
+bool address_space_copy(address_space *empty, const address_space *original)
+{
+    if (!vec_reserve(empty, original->count))
+        return false;
+    vec_each(mapping, original)
+        empty->items[empty->count++] = *mapping;
+    count_users(empty->items, empty->count, 1);
+    return true;
+}
+
+void address_space_clear(address_space *space)
+{
+    count_users(space->items, space->count, -1);
+    vec_free(space);
+}
+
+const struct mapping *address_space_find(const address_space *space, uint64_t address)
+{
+    size_t above = vec_upper_bound(space, start, address);
+    return above && address < space->items[above - 1].end ? &space->items[above - 1] : NULL;
+}

@@ -1,0 +1,18 @@
+/* Takes a 64-bit kernel's addresses out of a tracepoint's fields, where they would tell an attacker
+ * how that kernel lies in memory. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/map.h"
+
+/* Zero-initialise it. */
+struct pointer_mask {
+    struct map numbers; /* by address */
+    uint32_t count;
+    struct buffer text;
+};
+
+/* The text with [pointer#N] for each address, whether in hex or decimal. An address always gets the
+ * same number. Valid until the next call; NULL when memory runs out. */
+const char *mask_kernel_pointers(struct pointer_mask *mask, const char *text);
+void pointer_mask_free(struct pointer_mask *mask);

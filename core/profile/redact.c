@@ -1,0 +1,169 @@
+#include "core/profile/redact.h"
+
+#include "core/profile/copy.h"
+#include "core/profile/kernel_pointers.h"
+
+#include <string.h>
+
+const char *const omission_names[] = { "source", "code", "commands", NULL };
+
+struct redaction {
+    uint32_t omissions;
+    struct builder builder;
+    struct copier copier;
+    u32_vec masked_fields; /* by string of the source */
+    struct pointer_mask mask;
+};
+
+static void redaction_free(struct redaction *r)
+{
+    pointer_mask_free(&r->mask);
+    vec_free(&r->masked_fields);
+    copier_free(&r->copier);
+    profile_free(r->builder.profile);
+    builder_free(&r->builder);
+}
+
+bool profile_has_fields(const struct profile *profile)
+{
+    vec_each(event, &profile->events)
+        if (event->columns & SAMPLE_FIELDS)
+            return true;
+    return false;
+}
+
+/* A location in no stack is there for the code's sake. */
+static void copy_tables(struct redaction *r)
+{
+    struct copier *copier = &r->copier;
+    const struct profile *from = copier->from;
+    for (module_id id = 1; id < from->modules.count; id++)
+        copy_module(copier, id);
+    for (location_id id = 1; !(r->omissions & OMIT_CODE) && id < from->locations.count; id++)
+        copy_location(copier, id);
+    for (stack_id id = 1; id < from->stacks.count; id++)
+        copy_stack(copier, id);
+    for (thread_id id = 1; id < from->threads.count; id++)
+        copy_thread(copier, id);
+    vec_each(row, &from->losses)
+        copy_loss(copier, *row);
+    vec_each(row, &from->thread_states)
+        copy_thread_state(copier, *row);
+    vec_each(row, &from->wakeups)
+        copy_wakeup(copier, *row);
+    vec_each(row, &from->counters)
+        copy_counter(copier, *row);
+    for (size_t i = 0; !(r->omissions & OMIT_CODE) && i < from->code.count; i++)
+        copy_code(copier, from->code.items[i]);
+    for (size_t i = 0; !(r->omissions & OMIT_SOURCE) && i < from->sources.count; i++)
+        copy_source(copier, from->sources.items[i]);
+}
+
+static string_id copy_fields(struct redaction *r, string_id id)
+{
+    if (!(r->omissions & OMIT_KERNEL_POINTERS))
+        return copy_string(&r->copier, id);
+    if (id && !r->masked_fields.items[id]) {
+        const char *text = mask_kernel_pointers(&r->mask, profile_string(r->copier.from, id));
+        r->builder.failed |= !text;
+        r->masked_fields.items[id] = builder_string(&r->builder, text);
+    }
+    return r->masked_fields.items[id];
+}
+
+static void copy_event(struct redaction *r, const struct event *from)
+{
+    struct event event = *from;
+    event.name = copy_string(&r->copier, event.name);
+    event.unit = copy_string(&r->copier, event.unit);
+    event.samples = (struct samples){ 0 };
+    if (r->omissions & OMIT_COMMANDS)
+        event.columns &= ~(uint32_t)SAMPLE_FIELDS;
+    uint32_t index = builder_event(&r->builder, event);
+    struct samples without_fields = from->samples;
+    without_fields.fields = NULL;
+    for (size_t row = 0; row < from->samples.rows; row++) {
+        struct sample sample = copy_sample(&r->copier, &without_fields, row);
+        sample.stack = copy_stack(&r->copier, from->samples.stack[row]);
+        if (event.columns & SAMPLE_FIELDS)
+            sample.fields = copy_fields(r, from->samples.fields[row]);
+        builder_sample(&r->builder, index, &sample);
+    }
+}
+
+/* A text counts as a command line unless it is known not to be one, and so does a path in a key. */
+static bool may_quote_command(const struct profile *profile, const struct fact *fact)
+{
+    static const char *const harmless[] = { FACT_HOST,     FACT_KERNEL,        FACT_ARCH,
+                                            FACT_RECORDER, FACT_IMPORTED_FROM, FACT_SAMPLE_IS };
+    const char *key = profile_string(profile, fact->key);
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        if (strcmp(key, harmless[i]) == 0)
+            return false;
+    return fact->text ||
+           (strchr(key, '/') && strncmp(key, FACT_LOST_OF, strlen(FACT_LOST_OF)) != 0);
+}
+
+static void copy_facts(struct redaction *r)
+{
+    const struct profile *from = r->copier.from;
+    vec_each(fact, &from->facts)
+        if (!(r->omissions & OMIT_COMMANDS) || !may_quote_command(from, fact))
+            copy_fact(&r->copier, *fact);
+    /* `hearth symbolize` keeps to these, so it does not put back what was taken out. */
+    if (r->omissions & OMIT_CODE)
+        builder_fact_number(&r->builder, FACT_CODE_LIMIT_BYTES, 0);
+    if (r->omissions & OMIT_SOURCE)
+        builder_fact_number(&r->builder, FACT_SOURCE_LIMIT_BYTES, 0);
+}
+
+/* For the kinds of notice that quote an input's lines or its name; NULL for the others. */
+static const char *text_without_quotes(const char *kind)
+{
+    static const char *const texts[][2] = {
+        { IMPORT_WARNING "preamble", "Lines above the data were passed over." },
+        { IMPORT_WARNING "lost", "Samples are missing, as perf said." },
+        { IMPORT_WARNING "incomplete", "This was made from a file that was not whole." },
+        { MERGE_NOTICE, "This was merged from several files, which may have changed its times, "
+                        "CPUs and IDs." },
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (strcmp(kind, texts[i][0]) == 0)
+            return texts[i][1];
+    return NULL;
+}
+
+static void copy_notices(struct redaction *r)
+{
+    const struct profile *from = r->copier.from;
+    vec_each(notice, &from->notices) {
+        const char *kind = profile_string(from, notice->kind);
+        const char *plain = r->omissions & OMIT_COMMANDS ? text_without_quotes(kind) : NULL;
+        if (plain)
+            builder_notice(&r->builder, kind, plain, profile_string(from, notice->remedy));
+        else
+            copy_notice(&r->copier, *notice);
+    }
+}
+
+struct profile *profile_redact(const struct profile *profile, uint32_t omissions, struct error *err)
+{
+    SCOPED(redaction_free) struct redaction r = { omissions, { profile_new() } };
+    r.copier = (struct copier){ profile, &r.builder };
+    r.builder.failed = !r.builder.profile || !copier_begin(&r.copier) ||
+                       !vec_resize(&r.masked_fields, profile->strings.entries.count);
+    if (!builder_check(&r.builder, err))
+        return NULL;
+    copy_tables(&r);
+    vec_each(event, &profile->events)
+        copy_event(&r, event);
+    copy_facts(&r);
+    copy_notices(&r);
+    if (!builder_check(&r.builder, err))
+        return NULL;
+    struct profile *result = r.builder.profile;
+    r.builder.profile = NULL;
+    result->ending = profile->ending;
+    result->ending_offset = profile->ending_offset;
+    return result;
+}

@@ -1,0 +1,116 @@
+#include "core/query/diff/names.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define HEX_DIGITS "0123456789abcdef"
+
+enum { RUST_HASH_DIGITS = 16 };
+
+static bool begins_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether the rest of a name is nothing but such suffixes, so that Java's Cache.clone and Go's
+ * split.part are left whole. */
+static bool is_clone_suffix(const char *text)
+{
+    static const char *const words[] = { ".part.",     ".isra.",        ".constprop.",
+                                         ".lto_priv.", ".llvm.",        ".clone.",
+                                         ".__uniq.",   ".specialized.", ".cold." };
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (begins_with(text, words[i]) && isdigit((unsigned char)text[strlen(words[i])]))
+            return true;
+    return strcmp(text, ".cold") == 0 || strcmp(text, ".localalias") == 0 ||
+           begins_with(text, " [clone .") || begins_with(text, "@@") || begins_with(text, "@GLIBC");
+}
+
+static size_t length_without_clone(const char *name)
+{
+    size_t length = name[0] ? 1 : 0;
+    while (name[length += strcspn(name + length, ". @")] && !is_clone_suffix(name + length))
+        length++;
+    return length;
+}
+
+void name_without_clone(struct buffer *out, const char *name)
+{
+    buffer_add(out, name, length_without_clone(name));
+}
+
+static size_t length_without_parameters(const char *name, size_t length)
+{
+    size_t end = length, depth = 0;
+    if (end > strlen(" const") && begins_with(name + end - strlen(" const"), " const"))
+        end -= strlen(" const");
+    if (!end || name[end - 1] != ')')
+        return length;
+    do {
+        end--;
+        depth += name[end] == ')';
+        depth -= name[end] == '(';
+    } while (end && depth);
+    bool is_call_operator =
+        end >= strlen("operator") && begins_with(name + end - strlen("operator"), "operator");
+    return end && name[end - 1] != ' ' && !is_call_operator ? end : length;
+}
+
+static size_t length_without_hash(const char *name, size_t length)
+{
+    size_t size = strlen("::h") + RUST_HASH_DIGITS;
+    bool has_hash = length > size && begins_with(name + length - size, "::h") &&
+                    strspn(name + length - RUST_HASH_DIGITS, HEX_DIGITS) >= RUST_HASH_DIGITS;
+    return has_hash ? length - size : length;
+}
+
+/* What follows a runtime's prefix, as other tools leave it in a name; or NULL. */
+static const char *after_runtime_prefix(const char *name)
+{
+    static const char *const prefixes[] = { "JS:", "LazyCompile:", "Function:", "py::" };
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (begins_with(name, prefixes[i]) && name[strlen(prefixes[i])] != ':')
+            return name + strlen(prefixes[i]) + strspn(name + strlen(prefixes[i]), "~^+*'");
+    return NULL;
+}
+
+void name_essence(struct buffer *out, const char *name)
+{
+    const char *scripted = after_runtime_prefix(name), *lambda = strstr(name, "$$Lambda");
+    if (scripted && strcspn(scripted, " :")) {
+        buffer_add(out, scripted, strcspn(scripted, " :"));
+    } else if (begins_with(name, "(anonymous ") && !begins_with(name, "(anonymous namespace)")) {
+        buffer_add(out, name, strcspn(name, ":"));
+    } else if (lambda) {
+        const char *method = strrchr(lambda, '.');
+        buffer_add(out, name, (size_t)(lambda - name) + strlen("$$Lambda"));
+        buffer_add_text(out, method ? method : "");
+    } else {
+        size_t length = length_without_parameters(name, length_without_clone(name));
+        buffer_add(out, name, length_without_hash(name, length));
+    }
+}
+
+static bool ends_library_name(const char *rest)
+{
+    if (begins_with(rest, ".so") && (!rest[3] || rest[3] == '.'))
+        return true;
+    if (rest[0] == '@' || begins_with(rest, " (deleted)"))
+        return true;
+    return strchr("-.", rest[0]) && (isdigit((unsigned char)rest[1]) ||
+                                     strspn(rest + 1, HEX_DIGITS) >= RUST_HASH_DIGITS / 2);
+}
+
+void name_of_library(struct buffer *out, const char *name)
+{
+    size_t length = name[0] ? 1 : 0;
+    while (name[length] && !ends_library_name(name + length))
+        length++;
+    buffer_add(out, name, length);
+}
+
+bool name_is_address(const char *name)
+{
+    const char *plus = strrchr(name, '+'), *number = plus ? plus + 1 : name;
+    return begins_with(number, "0x") && number[2] && !number[2 + strspn(number + 2, HEX_DIGITS)];
+}

@@ -1,0 +1,11 @@
+/* Names with commas between, as in --comms and --symbols. A name may itself hold commas. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The bytes of the list's first name. A comma inside brackets, as in map<int, int>, is part of it.
+ */
+size_t name_list_first(const char *list);
+/* Whether the name is one of the list's, or several of them in a row. */
+bool name_list_has(const char *list, const char *name);

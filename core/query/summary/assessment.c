@@ -1,0 +1,30 @@
+#include "core/query/summary/assessment.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void append_text(char *text, size_t size, const char *format, ...)
+{
+    size_t used = strlen(text);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text + used, size - used, format, args);
+    va_end(args);
+}
+
+struct finding *add_finding(struct assessment *a, const char *kind, double share)
+{
+    struct finding *finding = &a->quality->findings[a->quality->finding_count++];
+    *finding = (struct finding){ kind, fmin(share, 1), share >= SIGNIFICANT_SHARE };
+    return finding;
+}
+
+bool has_fixed_period(const struct profile *profile)
+{
+    vec_each(event, &profile->events)
+        if (event->period)
+            return true;
+    return false;
+}

@@ -1,0 +1,107 @@
+#include "core/query/summary/quality.h"
+
+#include "core/query/summary/assessment.h"
+#include "core/query/wall_events.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Page faults or instructions come at no steady pace, so their samples say nothing of time. */
+static bool is_cycles(const char *name)
+{
+    static const char *const kinds[] = { "cycles", "cpu-cycles", "ref-cycles" };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t length = strlen(kinds[i]);
+        if (strncmp(name, kinds[i], length) == 0 && (!name[length] || strchr(":/", name[length])))
+            return true;
+    }
+    return false;
+}
+
+static void measure_time(struct assessment *a, const struct event *event, struct amount total)
+{
+    const char *name = profile_string(a->profile, event->name);
+    bool is_clock = strcmp(profile_string(a->profile, event->unit), UNIT_NANOSECONDS) == 0;
+    if (a->timer || !(is_clock || (event->frequency && is_cycles(name))))
+        return;
+    a->timer = name;
+    a->timer_samples = (double)total.samples;
+    a->period = event->frequency ? 1e9 / event->frequency : (double)event->period;
+    a->sampled_time =
+        is_clock ? (double)total.weight / pow(10, event->decimals) : a->timer_samples * a->period;
+    if (total.samples)
+        a->period = a->sampled_time / a->timer_samples;
+}
+
+static bool measure_stacks(struct assessment *a, const struct event *event, bool is_first)
+{
+    struct quality *quality = a->quality;
+    struct stack_quality stacks;
+    if (!stack_quality_measure(&stacks, a->profile, event))
+        return false;
+    if (is_first || stacks.truncated > quality->most_truncated.truncated)
+        quality->most_truncated = stacks;
+    if (is_first || stacks.unnamed_leaves > quality->most_unnamed.unnamed_leaves)
+        quality->most_unnamed = stacks;
+    return true;
+}
+
+/* Wall-time repeats the stacks of the others, so it counts only where it is alone. */
+static bool measure_waits(struct assessment *a)
+{
+    const struct event *waits = NULL;
+    vec_each(event, &a->profile->events)
+        if (event->samples.rows && event_has_waits(a->profile, event) &&
+            (!waits || event_is_off_cpu(a->profile, event)))
+            waits = event;
+    a->has_waits = waits != NULL;
+    return !waits || measure_stacks(a, waits, a->samples == 0);
+}
+
+bool quality_assess(struct quality *quality, const struct profile *profile, struct error *err)
+{
+    struct assessment a = { profile, quality, .period = -1, .sampled_time = -1 };
+    a.cpu_time = (double)profile_fact_number(profile, FACT_CPU_TIME_NS, -1);
+    vec_each(event, &profile->events) {
+        struct amount total;
+        if (!event_total(profile, event, &total, err))
+            return false;
+        if (event_has_waits(profile, event))
+            continue;
+        if (a.samples == 0 && total.samples && !measure_stacks(&a, event, true))
+            return error_no_memory(err);
+        a.samples += (double)total.samples;
+        measure_time(&a, event, total);
+        if (!notice_rough_weights(&a, event, total))
+            return error_no_memory(err);
+    }
+    if (!measure_waits(&a))
+        return error_no_memory(err);
+    vec_each(loss, &profile->losses) {
+        double amount = fmax((double)loss->amount, 0);
+        a.lost_samples += loss->kind == LOSS_SAMPLES ? amount : 0;
+        a.lost_task_records += loss->kind == LOSS_TASK_RECORDS ? amount : 0;
+        a.throttled_time += loss->kind == LOSS_THROTTLED_NS ? amount : 0;
+    }
+    settle_losses(&a);
+    quality->lost_samples = (int64_t)fmin(a.lost_samples, 9e18);
+    const char *format = profile_fact_text(profile, FACT_IMPORTED_FROM);
+    bool would_tell = !format[0] || strcmp(format, "perf.data") == 0;
+    if (would_tell || a.lost_samples > 0)
+        assess_lost(&a);
+    if (would_tell || a.throttled_time > 0)
+        assess_throttled(&a);
+    assess_truncated(&a);
+    assess_unnamed(&a);
+    assess_unsampled(&a);
+    return (assess_wall_time(&a) && gather_notices(&a)) || error_no_memory(err);
+}
+
+void quality_free(struct quality *quality)
+{
+    vec_each(remark, &quality->notices) {
+        free(remark->text);
+        free(remark->remedy);
+    }
+    vec_free(&quality->notices);
+}

@@ -1,0 +1,96 @@
+/* Measures the truncated and unnamed shares of an event's stacks. */
+#include "core/query/summary/quality.h"
+#include "core/query/wall_events.h"
+
+#include <math.h>
+
+struct stack_traits {
+    uint32_t frames, unnamed_frames;
+    uint32_t truncation;
+};
+
+static const struct function *function_at(const struct profile *profile, stack_id stack)
+{
+    frame_id frame = profile->locations.items[profile->stacks.items[stack].location].frame;
+    return &profile->functions.items[profile->frames.items[frame].function];
+}
+
+static void find_traits(const struct profile *profile, struct stack_traits *traits)
+{
+    for (stack_id id = 1; id < profile->stacks.count; id++) {
+        const struct stack *stack = &profile->stacks.items[id];
+        const struct function *function = function_at(profile, id);
+        traits[id] = traits[stack->caller];
+        if (profile->modules.items[function->module].kind != MODULE_MARKER) {
+            traits[id].frames++;
+            traits[id].unnamed_frames += (function->flags & FUNCTION_UNNAMED) != 0;
+        } else if (!traits[id].truncation) {
+            traits[id].truncation = profile_truncation(profile, stack->location);
+        }
+    }
+    traits[0] = (struct stack_traits){ 1, 1, 0 }; /* queries show an empty stack as [unknown] */
+}
+
+static void rank_modules(struct stack_quality *result, double *weights, size_t count, double total)
+{
+    while (result->unnamed_module_count < MOST_UNNAMED_MODULES) {
+        module_id top = 0;
+        for (module_id module = 1; module < count; module++)
+            top = weights[module] > weights[top] ? module : top;
+        if (weights[top] == 0)
+            return;
+        result->unnamed_modules[result->unnamed_module_count++] =
+            (struct unnamed_module){ top, weights[top] / total };
+        weights[top] = 0;
+    }
+}
+
+bool stack_quality_measure(struct stack_quality *result, const struct profile *profile,
+                           const struct event *event)
+{
+    SCOPED(free_pointer)
+    struct stack_traits *traits = calloc(profile->stacks.count, sizeof *traits);
+    SCOPED(free_pointer) double *weights = calloc(profile->stacks.count, sizeof *weights);
+    SCOPED(free_pointer) double *unnamed = calloc(profile->modules.count, sizeof *unnamed);
+    if (!traits || !weights || !unnamed)
+        return false;
+    find_traits(profile, traits);
+    for (size_t row = 0; row < event->samples.rows; row++)
+        weights[event->samples.stack[row]] += fabs((double)event->samples.weight[row]);
+
+    *result = (struct stack_quality){ 0 };
+    if (event_has_waits(profile, event))
+        result->of_waits = event_is_off_cpu(profile, event) ? "waiting" : "wall time";
+    double total = 0, frames = 0;
+    for (stack_id id = 0; id < profile->stacks.count; id++) {
+        double weight = weights[id];
+        if (weight == 0)
+            continue;
+        total += weight;
+        frames += weight * traits[id].frames;
+        result->unnamed_frames += weight * traits[id].unnamed_frames;
+        uint32_t reason = traits[id].truncation;
+        if (reason) {
+            result->truncated += weight;
+            result->truncated_by[reason < TRUNCATION_REASONS ? reason : 0] += weight;
+        }
+        const struct stack *stack = &profile->stacks.items[id];
+        bool is_runnable =
+            stack->caller &&
+            wall_marker_of(profile, profile_physical_function(profile, stack->location)) ==
+                MARKER_RUNNABLE;
+        const struct function *leaf = function_at(profile, is_runnable ? stack->caller : id);
+        if (leaf->flags & FUNCTION_UNNAMED) {
+            result->unnamed_leaves += weight;
+            unnamed[leaf->module] += weight;
+        }
+    }
+    total = fmax(total, 1);
+    result->truncated /= total;
+    for (size_t reason = 0; reason < TRUNCATION_REASONS; reason++)
+        result->truncated_by[reason] /= total;
+    result->unnamed_leaves /= total;
+    result->unnamed_frames /= fmax(frames, 1);
+    rank_modules(result, unnamed, profile->modules.count, total);
+    return true;
+}

@@ -1,0 +1,309 @@
+#include "server/profiles/catalogue.h"
+
+#include "core/base/io.h"
+#include "core/formats/import/load.h"
+#include "core/query/wall_events.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+void catalogue_free(struct catalogue *catalogue)
+{
+    cache_free(&catalogue->cache);
+    store_close(catalogue->store);
+    vec_free(&catalogue->followed);
+}
+
+static bool describe(struct entry *entry, const struct profile *profile, struct error *err)
+{
+    entry->start_unix_ns = profile_fact_number(profile, FACT_START_UNIX_NS, 0);
+    entry->duration_ns = profile_fact_number(profile, FACT_DURATION_NS, 0);
+    entry->bytes = (int64_t)profile->ending_offset;
+    entry->memory_bytes = (int64_t)profile_memory(profile);
+    entry->samples = 0;
+    vec_each(event, &profile->events) {
+        size_t rows = event_has_waits(profile, event) ? 0 : event->samples.rows;
+        for (size_t row = 0; row < rows; row++)
+            entry->samples += samples_count_at(&event->samples, row);
+    }
+    return entry_set(&entry->command, profile_fact_text(profile, FACT_COMMAND), err) &&
+           entry_set(&entry->host, profile_fact_text(profile, FACT_HOST), err);
+}
+
+static bool has_label(const struct entry *entry, const char *key)
+{
+    vec_each(label, &entry->labels)
+        if (strcmp(label->key, key) == 0)
+            return true;
+    return false;
+}
+
+/* Here and not in `push`, so that an upload from the page has them too. A given label wins. */
+static bool label_from_facts(struct entry *entry, const struct profile *profile, struct error *err)
+{
+    static const char *const keys[] = { FACT_HOST, FACT_COMMAND, FACT_COMMIT };
+    for (size_t i = 0; i < COUNT_OF(keys) && entry->labels.count < MOST_LABELS; i++) {
+        const char *text = profile_fact_text(profile, keys[i]);
+        size_t length = strnlen(text, LONGEST_LABEL_VALUE);
+        while (length && (text[length] & 0xc0) == 0x80) /* within a character */
+            length--;
+        char value[LONGEST_LABEL_VALUE + 1];
+        snprintf(value, sizeof value, "%.*s", (int)length, text);
+        if (length && !has_label(entry, keys[i]) && !entry_label(entry, keys[i], value, err))
+            return false;
+    }
+    return true;
+}
+
+/* For a profile that the store does not hold. Hold its `changing`. */
+static bool note_change(struct catalogue *catalogue, struct open_profile *open, struct entry *entry,
+                        struct error *err)
+{
+    cache_weigh(&catalogue->cache, open, true);
+    return describe(entry, open->profile, err) && store_refresh(catalogue->store, entry, err);
+}
+
+static struct short_id id_for(const char *path, const struct profile *profile)
+{
+    SCOPED(free_pointer) char *real = strcmp(path, "-") == 0 ? NULL : realpath(path, NULL);
+    /* A pipe has no lasting path, so what it held stands in. */
+    uint64_t hash = real ? hash_bytes(real, strlen(real))
+                         : hash_mix((uint64_t)profile_fact_number(profile, FACT_START_UNIX_NS, 0),
+                                    profile->ending_offset);
+    struct short_id id;
+    snprintf(id.text, sizeof id.text, "%016" PRIx64, hash);
+    return id;
+}
+
+/* A file that cannot be followed is served as it was. */
+static void follow(struct open_profile *open, const char *path)
+{
+    SCOPED(profile_release) struct profile *other = profile_new();
+    if (!other || !(open->growing = growing_file_open(path, other)))
+        return;
+    struct profile *followed = other;
+    other = open->profile;
+    open->profile = followed;
+}
+
+static bool list_file(struct catalogue *catalogue, struct open_profile *open, const char *path,
+                      struct error *err)
+{
+    bool piped = strcmp(path, "-") == 0;
+    if (!piped && open->profile->ending == PROFILE_UNFINISHED)
+        follow(open, path);
+    open->version = 1;
+    cache_weigh(&catalogue->cache, open, true);
+    if (open->growing && !vec_push(&catalogue->followed, open->id))
+        return error_no_memory(err);
+    SCOPED(entry_free)
+    struct entry entry = { open->id, .added = time(NULL), .is_temporary = piped };
+    return entry_set(&entry.name, piped ? "stdin" : path_basename(path), err) &&
+           describe(&entry, open->profile, err) && label_from_facts(&entry, open->profile, err) &&
+           store_mention(catalogue->store, &entry, err);
+}
+
+bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct profile *profile,
+                        struct short_id *id, struct error *err)
+{
+    SCOPED(profile_release) struct profile *given = profile;
+    struct open_profile *open = cache_hold(&catalogue->cache, *id = id_for(path, given));
+    if (!open)
+        return error_no_memory(err);
+    bool listed = open->profile != NULL;
+    if (!listed) {
+        open->profile = given;
+        given = NULL;
+        listed = list_file(catalogue, open, path, err);
+    }
+    cache_let_go(&catalogue->cache, open);
+    return listed;
+}
+
+static struct profile *load(int fd, struct error *err)
+{
+    struct profile *profile = profile_load_fd(fd, NULL, err);
+    if (!profile)
+        err->code = err->code == ENOMEM ? ENOMEM : EIO; /* not the request's fault */
+    return profile;
+}
+
+bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int hearth_fd,
+                          const struct digest *digest, bool *existed, struct error *err)
+{
+    if (lseek(hearth_fd, 0, SEEK_SET) != 0)
+        return error_errno(err, "cannot keep the profile");
+    SCOPED(profile_release) struct profile *profile = load(hearth_fd, err);
+    if (!profile)
+        return error_prefix(err, "cannot keep the profile");
+    return describe(entry, profile, err) && label_from_facts(entry, profile, err) &&
+           store_add(catalogue->store, entry, hearth_fd, digest, existed, err);
+}
+
+/* What a redacted copy is cached under. No request can name it, since the store does not. */
+static struct short_id copy_id(const char *id, uint32_t omissions)
+{
+    struct short_id copy;
+    snprintf(copy.text, sizeof copy.text, "%016" PRIx64,
+             hash_mix(hash_bytes(id, strlen(id)), omissions));
+    return copy;
+}
+
+bool catalogue_remove(struct catalogue *catalogue, const char *id, struct error *err)
+{
+    if (!store_remove(catalogue->store, id, err))
+        return false;
+    cache_drop(&catalogue->cache, id);
+    for (uint32_t omissions = 0; omissions < OMIT_KERNEL_POINTERS; omissions++)
+        cache_drop(&catalogue->cache, copy_id(id, omissions).text);
+    return true;
+}
+
+static bool load_stored(struct catalogue *catalogue, struct open_profile *open,
+                        const struct entry *entry, struct error *err)
+{
+    SCOPED(close_fd) int fd = store_open_profile(catalogue->store, entry->id.text, err);
+    if (fd < 0)
+        return false;
+    if (!(open->profile = load(fd, err)))
+        return error_prefix(err, "the store's file of this profile");
+    cache_weigh(&catalogue->cache, open, false);
+    return true;
+}
+
+static bool catch_up(struct catalogue *catalogue, struct open_profile *open, struct entry *entry,
+                     struct error *err)
+{
+    if (!open->growing || !growing_file_has_news(open->growing))
+        return true;
+    pthread_rwlock_wrlock(&open->lock);
+    bool may_grow = growing_file_catch_up(open->growing);
+    open->version++;
+    pthread_rwlock_unlock(&open->lock);
+    if (!may_grow) {
+        growing_file_close(open->growing);
+        open->growing = NULL;
+    }
+    return note_change(catalogue, open, entry, err);
+}
+
+static bool hold(struct catalogue *catalogue, const char *id, struct loan *loan, struct error *err)
+{
+    loan->catalogue = catalogue;
+    return store_get(catalogue->store, id, &loan->entry, err) &&
+           ((loan->open = cache_hold(&catalogue->cache, loan->entry.id)) || error_no_memory(err));
+}
+
+static void lend(struct loan *loan)
+{
+    pthread_rwlock_rdlock(&loan->open->lock);
+    loan->profile = loan->open->profile;
+}
+
+bool catalogue_read(struct catalogue *catalogue, const char *id, struct loan *loan,
+                    struct error *err)
+{
+    if (!hold(catalogue, id, loan, err))
+        return false;
+    struct open_profile *open = loan->open;
+    pthread_mutex_lock(&open->changing);
+    bool ready = open->profile ? catch_up(catalogue, open, &loan->entry, err)
+                               : load_stored(catalogue, open, &loan->entry, err);
+    pthread_mutex_unlock(&open->changing);
+    if (ready)
+        lend(loan);
+    return ready;
+}
+
+/* Hold the copy's `changing`. One of a stored profile needs its original no more. */
+static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, const char *id,
+                       uint32_t omissions, struct error *err)
+{
+    SCOPED(loan_end) struct loan original = { 0 };
+    if (copy->profile && !copy->version)
+        return true;
+    if (!catalogue_read(catalogue, id, &original, err))
+        return false;
+    uint64_t version = original.open->version;
+    if (copy->profile && copy->version == version)
+        return true;
+    SCOPED(profile_release) struct profile *earlier = NULL;
+    struct profile *fresh = profile_redact(original.profile, omissions | OMIT_KERNEL_POINTERS, err);
+    if (!fresh)
+        return false;
+    loan_end(&original);
+    pthread_rwlock_wrlock(&copy->lock);
+    earlier = copy->profile;
+    copy->profile = fresh;
+    copy->version = version;
+    pthread_rwlock_unlock(&copy->lock);
+    cache_weigh(&catalogue->cache, copy, false);
+    return true;
+}
+
+bool catalogue_read_redacted(struct catalogue *catalogue, const char *id, uint32_t omissions,
+                             struct loan *loan, struct error *err)
+{
+    if (!omissions) {
+        if (!catalogue_read(catalogue, id, loan, err))
+            return false;
+        if (!profile_has_fields(loan->profile))
+            return true;
+        loan_end(loan);
+    }
+    loan->catalogue = catalogue;
+    if (!store_get(catalogue->store, id, &loan->entry, err))
+        return false;
+    if (!(loan->open = cache_hold(&catalogue->cache, copy_id(id, omissions))))
+        return error_no_memory(err);
+    pthread_mutex_lock(&loan->open->changing);
+    bool ready = renew_copy(catalogue, loan->open, id, omissions, err);
+    pthread_mutex_unlock(&loan->open->changing);
+    cache_touch(&catalogue->cache, loan->open); /* or a full cache would keep only the original */
+    if (ready)
+        lend(loan);
+    return ready;
+}
+
+void loan_end(struct loan *loan)
+{
+    if (loan->profile)
+        pthread_rwlock_unlock(&loan->open->lock);
+    if (loan->open)
+        cache_let_go(&loan->catalogue->cache, loan->open);
+    entry_free(&loan->entry);
+    *loan = (struct loan){ 0 };
+}
+
+bool catalogue_swap(struct catalogue *catalogue, const char *id, struct profile **profile,
+                    struct error *err)
+{
+    SCOPED(loan_end) struct loan held = { 0 };
+    if (!hold(catalogue, id, &held, err))
+        return false;
+    pthread_mutex_lock(&held.open->changing);
+    pthread_rwlock_wrlock(&held.open->lock);
+    struct profile *earlier = held.open->profile;
+    held.open->profile = *profile;
+    held.open->version++;
+    *profile = earlier;
+    pthread_rwlock_unlock(&held.open->lock);
+    bool noted = note_change(catalogue, held.open, &held.entry, err);
+    pthread_mutex_unlock(&held.open->changing);
+    return noted;
+}
+
+bool catalogue_list(struct catalogue *catalogue, const struct list_query *query,
+                    struct entry_page *page, struct error *err)
+{
+    vec_each(id, &catalogue->followed) {
+        SCOPED(loan_end) struct loan caught_up = { 0 };
+        if (!catalogue_read(catalogue, id->text, &caught_up, err) && err->code != ENOENT)
+            return false;
+    }
+    *err = (struct error){ 0 };
+    return store_list(catalogue->store, query, page, err);
+}

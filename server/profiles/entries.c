@@ -1,0 +1,74 @@
+#include "server/profiles/entries.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 255, LONGEST_NOTES = 10000, LONGEST_KEY = 64 };
+
+static bool check_length(const char *what, const char *text, size_t most, struct error *err)
+{
+    return strlen(text) <= most || error_set(err, EINVAL, "%s takes at most %zu bytes", what, most);
+}
+
+bool entry_take_name(struct entry *entry, const char *name, struct error *err)
+{
+    if (!name[0])
+        return error_set(err, EINVAL, "name must not be empty");
+    return check_length("name", name, LONGEST_NAME, err) && entry_set(&entry->name, name, err);
+}
+
+bool entry_take_notes(struct entry *entry, const char *notes, struct error *err)
+{
+    return check_length("notes", notes, LONGEST_NOTES, err) && entry_set(&entry->notes, notes, err);
+}
+
+bool entry_take_label(struct entry *entry, const char *key, const char *value, struct error *err)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+    if (!key[0] || key[strspn(key, allowed)] || strlen(key) > LONGEST_KEY)
+        return error_set(err, EINVAL,
+                         "a label is KEY=VALUE, and its key is 1 to %d letters, digits and _-./",
+                         LONGEST_KEY);
+    if (entry->labels.count == MOST_LABELS)
+        return error_set(err, EINVAL, "a profile takes at most %d labels", MOST_LABELS);
+    return check_length("a label's value", value, LONGEST_LABEL_VALUE, err) &&
+           entry_label(entry, key, value, err);
+}
+
+bool entry_take_labels(struct entry *entry, struct params *params, struct error *err)
+{
+    for (const char *text; (text = params_next(params, "label"));) {
+        size_t length = strcspn(text, "=");
+        SCOPED(free_pointer) char *key = strndup(text, length);
+        if (!key)
+            return error_no_memory(err);
+        if (!entry_take_label(entry, key, text + length + (text[length] == '='), err))
+            return false;
+    }
+    return true;
+}
+
+void entry_write_remarks(const struct entry *entry, struct json_writer *json)
+{
+    jw_string(json, "notes", entry->notes);
+    jw_object(json, "labels");
+    vec_each(label, &entry->labels)
+        jw_string(json, label->key, label->value);
+    jw_end_object(json);
+    jw_int(json, "added_unix", entry->added);
+    jw_string(json, "added_by", entry->added_by);
+}
+
+void share_write_terms(const struct share *share, struct json_writer *json)
+{
+    if (share->expires)
+        jw_int(json, "expires_unix", share->expires);
+    else
+        jw_literal(json, "expires_unix", "null");
+    jw_array(json, "omit");
+    for (unsigned bit = 0; omission_names[bit]; bit++)
+        if (share->omissions & 1U << bit)
+            jw_string(json, NULL, omission_names[bit]);
+    jw_end_array(json);
+}

@@ -1,0 +1,207 @@
+/* The routes of a session and of one profile, under /api/v1 or below a link: thin callers of the
+ * queries and exports in core. */
+#include "server/routes/handlers.h"
+
+#include "core/base/io.h"
+#include "core/base/json_parse.h"
+#include "core/formats/ending_note.h"
+#include "core/formats/export/export.h"
+#include "core/profile/file/writer.h"
+#include "core/query/summary/summary.h"
+#include "core/query/views/views.h"
+#include "server/access/origins.h"
+#include "server/profiles/entries.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <jansson.h>
+#include <sys/socket.h>
+
+enum { LONGEST_FILE_STEM = 100 };
+#define MEDIA_BYTES "application/octet-stream"
+
+bool post_login(struct exchange *exchange, struct error *err)
+{
+    struct access *access = exchange->site->access;
+    json_auto_t *body = json_parse(buffer_text(&exchange->body), exchange->body.size, 0, NULL);
+    const char *code = json_string_value(json_object_get(body, "code"));
+    if (!code)
+        return error_set(err, EINVAL, "the body must be JSON of the form {\"code\": \"...\"}");
+    if (!access_redeem_code(access, monotonic_ns(), code))
+        return error_set(err, EACCES,
+                         "this sign-in code is used up or has expired; open the URL that hearth "
+                         "printed");
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    jw_string(&json, "token", access_owner_token(access));
+    return reply_end_object(exchange, &json, err);
+}
+
+bool get_session(struct exchange *exchange, struct error *err)
+{
+    if (!params_refuse_rest(&exchange->params, err))
+        return false;
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    jw_string(&json, "name", exchange->token.name);
+    jw_string(&json, "role", privilege_names[exchange->token.privilege]);
+    jw_bool(&json, "lasting", store_is_lasting(exchange->site->catalogue.store));
+    jw_bool(&json, "local_only", links_are_local(exchange));
+    jw_int(&json, "max_upload_bytes", (int64_t)exchange->site->uploads.largest_bytes);
+    return reply_end_object(exchange, &json, err);
+}
+
+bool links_are_local(const struct exchange *exchange)
+{
+    const struct site *site = exchange->site;
+    return (site->listener.loopback && !site->public_url.origin[0]) ||
+           url_is_local(site_base_url(site, exchange->host).text);
+}
+
+static bool is_shared(const struct exchange *exchange)
+{
+    return exchange->share.id.text[0];
+}
+
+/* The one way to a profile from below a link. A name often repeats the command line. */
+static bool read_profile(struct exchange *exchange, struct loan *loan, struct error *err)
+{
+    struct catalogue *catalogue = &exchange->site->catalogue;
+    const struct share *share = &exchange->share;
+    if (!is_shared(exchange))
+        return catalogue_read(catalogue, exchange->captures[0], loan, err);
+    return catalogue_read_redacted(catalogue, share->profile.text, share->omissions, loan, err)
+               ? !(share->omissions & OMIT_COMMANDS) ||
+                     entry_set(&loan->entry.name, "Shared profile", err)
+               : error_set(err, err->code, "the server cannot read this link's profile: %s",
+                           strerror(err->code)); /* the cause may name its ID or its file */
+}
+
+static bool can_stop(const struct exchange *exchange, const struct loan *loan)
+{
+    return loan->profile->ending == PROFILE_GROWING && exchange->site->stop_fd >= 0 &&
+           exchange->token.privilege == PRIVILEGE_ADMIN;
+}
+
+bool post_stop(struct exchange *exchange, struct error *err)
+{
+    SCOPED(loan_end) struct loan loan = { 0 };
+    if (!read_profile(exchange, &loan, err) || !params_refuse_rest(&exchange->params, err))
+        return false;
+    if (loan.profile->ending != PROFILE_GROWING)
+        return error_set(err, EALREADY, "this recording has already ended");
+    if (!can_stop(exchange, &loan))
+        return error_set(err, EALREADY,
+                         "this server only follows the file; press Ctrl-C where it is recorded");
+    send(exchange->site->stop_fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    jw_bool(&json, "stopping", true);
+    return reply_end_object(exchange, &json, err);
+}
+
+bool get_summary(struct exchange *exchange, struct error *err)
+{
+    SCOPED(loan_end) struct loan loan = { 0 };
+    SCOPED(summary_free) struct summary summary = { 0 };
+    if (!read_profile(exchange, &loan, err) || !params_refuse_rest(&exchange->params, err) ||
+        !summary_build(&summary, loan.profile, err))
+        return false;
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    if (is_shared(exchange)) {
+        jw_object(&json, "share");
+        share_write_terms(&exchange->share, &json);
+        jw_end_object(&json);
+    } else {
+        jw_string(&json, "id", loan.entry.id.text);
+        entry_write_remarks(&loan.entry, &json);
+    }
+    jw_string(&json, "name", loan.entry.name);
+    jw_bool(&json, "temporary", loan.entry.is_temporary);
+    jw_bool(&json, "live", loan.profile->ending == PROFILE_GROWING);
+    jw_bool(&json, "can_stop", can_stop(exchange, &loan));
+    jw_int(&json, "bytes", (int64_t)loan.profile->ending_offset);
+    if (!summary_write_members(&summary, &json))
+        return error_no_memory(err);
+    return reply_end_object(exchange, &json, err);
+}
+
+bool get_view(struct exchange *exchange, struct error *err)
+{
+    SCOPED(loan_end) struct loan loan = { 0 };
+    const struct view *view =
+        read_profile(exchange, &loan, err) ? view_find(exchange->captures[1], err) : NULL;
+    if (!view)
+        return false;
+    struct sink *out = reply_begin(exchange, view->media_type ? view->media_type : MEDIA_JSON);
+    return view->answer(loan.profile, &exchange->params, out, err) && reply_finish(exchange, err);
+}
+
+static void name_download(struct exchange *exchange, const char *name, const char *suffix)
+{
+    char stem[LONGEST_FILE_STEM + 1] = "";
+    const char *own_suffix = strstr(name, ".hearth");
+    size_t length = own_suffix && own_suffix > name ? (size_t)(own_suffix - name) : strlen(name);
+    for (size_t i = 0; i < length && i < LONGEST_FILE_STEM; i++)
+        stem[i] = isalnum((unsigned char)name[i]) || strchr(".-", name[i]) ? name[i] : '_';
+    reply_header(exchange, "Content-Disposition", "attachment; filename=\"%s%s\"", stem, suffix);
+}
+
+/* The export is spooled before it is sent, so that a slow client holds no lock and a failure still
+ * gets its status. */
+bool get_export(struct exchange *exchange, struct error *err)
+{
+    SCOPED(loan_end) struct loan loan = { 0 };
+    SCOPED(export_free) struct export_job job = { 0 };
+    if (!read_profile(exchange, &loan, err) ||
+        !export_parse(&job, exchange->captures[1], &exchange->params, err) ||
+        !export_prepare(&job, loan.profile, err))
+        return false;
+    struct sink *out =
+        reply_begin_spooled(exchange, job.format->media_type, job.format->gzipped, err);
+    if (!out)
+        return false;
+    name_download(exchange, loan.entry.name, job.format->suffix);
+    return export_write(&job, out, err) ||
+           error_prefix(err, "cannot write the export to the server's temporary folder");
+}
+
+static bool reply_encoded(struct exchange *exchange, const struct profile *profile,
+                          struct error *err)
+{
+    SCOPED(profile_release) struct profile *noted = NULL;
+    SCOPED(buffer_free) struct buffer bytes = { 0 };
+    if (profile->ending != PROFILE_WHOLE &&
+        (!(noted = profile_redact(profile, 0, err)) || !note_ending(noted, profile, NULL, err)))
+        return false;
+    if (!profile_encode(noted ? noted : profile, &bytes, err))
+        return false;
+    struct sink *out = reply_begin_spooled(exchange, MEDIA_BYTES, true, err);
+    if (out)
+        sink_write(out, bytes.data, bytes.size);
+    return out && reply_finish(exchange, err);
+}
+
+static bool reply_stored(struct exchange *exchange, struct entry *entry, struct error *err)
+{
+    struct store *store = exchange->site->catalogue.store;
+    if (!store_get(store, exchange->captures[0], entry, err))
+        return false;
+    exchange->accepts_gzip = false;
+    reply_begin(exchange, MEDIA_BYTES);
+    return (exchange->reply.spool_fd = store_open_profile(store, entry->id.text, err)) >= 0;
+}
+
+bool get_file(struct exchange *exchange, struct error *err)
+{
+    SCOPED(loan_end) struct loan loan = { 0 };
+    bool as_stored = !is_shared(exchange) && store_is_lasting(exchange->site->catalogue.store);
+    if (!params_refuse_rest(&exchange->params, err) ||
+        !(as_stored
+              ? reply_stored(exchange, &loan.entry, err)
+              : read_profile(exchange, &loan, err) && reply_encoded(exchange, loan.profile, err)))
+        return false;
+    name_download(exchange, loan.entry.name, ".hearth");
+    return true;
+}

@@ -1,0 +1,79 @@
+/* One request and its reply, free of the HTTP library. */
+#pragma once
+
+#include "core/base/json_writer.h"
+#include "core/query/params.h"
+#include "server/routes/site.h"
+
+enum { MOST_CAPTURES = 2, MOST_HEADERS = 8, LONGEST_CAPTURE = 255, LARGEST_BODY = 65536 };
+
+struct route;
+
+struct reply {
+    unsigned status;
+    const char *media_type;
+    bool gzip_encoded;
+    struct buffer body;
+    int spool_fd;               /* unless negative, an unnamed file that holds the body instead */
+    uint64_t written, reserved; /* the second is its part of the download space */
+    bool lacks_room;
+    struct {
+        const char *name;
+        char value[LONGEST_CAPTURE + 64];
+    } headers[MOST_HEADERS];
+    size_t header_count;
+};
+
+/* Start from exchange_new. */
+struct exchange {
+    struct site *site;
+    int socket;                /* only to see whether the client is still there */
+    const char *method, *path; /* the path is without the public URL's prefix */
+    const char *host, *authorization, *origin, *fetch_site; /* headers, or NULL */
+    char asker[LONGEST_TOKEN_NAME + 1]; /* who was let in, for the access log; never a secret */
+    bool accepts_gzip;
+    struct params params;
+    struct buffer body;
+    bool takes_upload;           /* the body goes to the next instead */
+    int upload_fd;               /* a nameless file; negative while it is empty */
+    uint64_t received, reserved; /* the second is its part of the upload space */
+
+    const struct route *route;
+    struct token token; /* of a route that needs one; the owner's has no name */
+    struct share share; /* below a link; otherwise its ID is empty */
+    char captures[MOST_CAPTURES][LONGEST_CAPTURE + 1]; /* what the route's wildcards matched */
+    struct reply reply;
+    struct sink sink;
+};
+
+struct exchange *exchange_new(struct site *site); /* NULL when memory runs out */
+void exchange_free(struct exchange *exchange);    /* accepts NULL */
+
+/* Gives false, with the refusal as the reply, if the route takes no body of this size. */
+bool exchange_allows_body(struct exchange *exchange, uint64_t size);
+/* Adds to the body. A failure becomes the reply, and the rest of the body is dropped. */
+void exchange_receive(struct exchange *exchange, const void *piece, size_t size);
+
+#define MEDIA_JSON "application/json"
+
+/* Begins a reply with status 200, to be written to the sink and ended with reply_finish. */
+struct sink *reply_begin(struct exchange *exchange, const char *media_type);
+bool reply_finish(struct exchange *exchange, struct error *err) MUST_CHECK;
+/* Ends the reply's outermost JSON object, and finishes. */
+bool reply_end_object(struct exchange *exchange, struct json_writer *json, struct error *err)
+    MUST_CHECK;
+bool reply_no_content(struct exchange *exchange); /* gives true */
+/* The same as reply_begin, for a body that may be larger than memory, which goes to a temporary
+ * file. The caller finishes the sink. `packed` says that what will be written is compressed
+ * already. */
+struct sink *reply_begin_spooled(struct exchange *exchange, const char *media_type, bool packed,
+                                 struct error *err);
+/* Sets a header, in place of any of that name, even one that every reply has. Beginning a reply
+ * drops those set before. */
+void reply_header(struct exchange *exchange, const char *name, const char *format, ...)
+    PRINTF_LIKE(3);
+/* Replaces whatever was begun with {"error": text}. */
+void reply_error(struct exchange *exchange, unsigned status, const char *text);
+
+/* Whether the value of an Accept-Encoding header, or NULL, allows gzip. */
+bool accepts_gzip(const char *accept_encoding);

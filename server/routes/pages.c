@@ -1,0 +1,94 @@
+/* The viewer's files. They hold nothing of any profile, so they need no token. */
+#include "server/routes/handlers.h"
+#include "web/files.h"
+
+#include <errno.h>
+#include <time.h>
+
+static const char *media_type_of(const char *path)
+{
+    static const struct {
+        const char *suffix, *media_type;
+    } types[] = {
+        { ".html", "text/html; charset=utf-8" },
+        { ".js", "text/javascript; charset=utf-8" },
+        { ".css", "text/css; charset=utf-8" },
+        { ".json", MEDIA_JSON },
+        { ".svg", "image/svg+xml" },
+        { ".png", "image/png" },
+        { ".woff2", "font/woff2" },
+    };
+    const char *suffix = strrchr(path, '.');
+    for (size_t i = 0; suffix && i < COUNT_OF(types); i++)
+        if (strcmp(suffix, types[i].suffix) == 0)
+            return types[i].media_type;
+    return "application/octet-stream";
+}
+
+static bool send_file(struct exchange *exchange, const char *path, struct error *err)
+{
+    for (const struct web_file *file = web_files; file->path; file++) {
+        if (strcmp(file->path, path) != 0)
+            continue;
+        sink_write(reply_begin(exchange, media_type_of(path)), file->start,
+                   (size_t)(file->end - file->start));
+        return reply_finish(exchange, err);
+    }
+    return error_set(err, ENOENT, "the viewer has no such file");
+}
+
+bool get_page(struct exchange *exchange, struct error *err)
+{
+    return send_file(exchange, "index.html", err);
+}
+
+/* The page's relative URLs need the slash. The redirect is relative too, for a proxy's sake. */
+bool get_page_without_slash(struct exchange *exchange, struct error *err)
+{
+    const char *id = exchange->captures[0];
+    if (id[strspn(id, "0123456789abcdefghijklmnopqrstuvwxyz")])
+        return error_set(err, ENOENT, "that is not a profile's ID; the list is at /");
+    reply_begin(exchange, media_type_of("index.html"));
+    exchange->reply.status = 308;
+    reply_header(exchange, "Location", "%s/", id);
+    return reply_finish(exchange, err);
+}
+
+/* A dead link gets the page too, which then says what happened. */
+bool get_link_page(struct exchange *exchange, struct error *err)
+{
+    struct share share;
+    bool lives = store_find_share(exchange->site->catalogue.store, exchange->captures[0],
+                                  time(NULL), &share, err);
+    if ((!lives && err->code != ENOENT) || !get_page(exchange, err))
+        return false;
+    exchange->reply.status = lives ? 200 : 404;
+    return true;
+}
+
+/* A script adds the slash, since a redirect would put the secret in a header that proxies log. */
+bool get_link_without_slash(struct exchange *exchange, struct error *err)
+{
+    return send_file(exchange, "add_slash.html", err);
+}
+
+/* It is the same for any link, so that a page can go on to read why a dead one failed. */
+bool options_export(struct exchange *exchange, struct error *err)
+{
+    (void)err;
+    reply_no_content(exchange);
+    reply_header(exchange, "Access-Control-Allow-Methods", "GET, HEAD");
+    reply_header(exchange, "Access-Control-Allow-Headers", "*");
+    reply_header(exchange, "Access-Control-Allow-Private-Network", "true");
+    return true;
+}
+
+bool get_static_file(struct exchange *exchange, struct error *err)
+{
+    return send_file(exchange, exchange->captures[0], err);
+}
+
+bool get_static_file_of_profile(struct exchange *exchange, struct error *err)
+{
+    return send_file(exchange, exchange->captures[1], err);
+}

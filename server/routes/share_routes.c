@@ -1,0 +1,148 @@
+/* The routes that make, list and revoke share links. */
+#include "core/base/json_parse.h"
+#include "server/profiles/entries.h"
+#include "server/routes/handlers.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <time.h>
+
+#define LONGEST_LIFE_SECONDS (INT64_C(100) * 365 * 24 * 60 * 60)
+
+static bool refuse_body(struct error *err)
+{
+    return error_set(err, EINVAL,
+                     "the body must be empty, or a JSON object with any of \"expires_in\": SECONDS "
+                     "and \"omit\": [\"source\", \"code\", \"commands\"]");
+}
+
+static uint32_t omission_named(const char *name)
+{
+    for (unsigned bit = 0; name && omission_names[bit]; bit++)
+        if (strcmp(name, omission_names[bit]) == 0)
+            return 1U << bit;
+    return 0;
+}
+
+/* It is strict, since a misspelt wish would give away what was to be left out. */
+static bool parse_terms(struct share *share, struct buffer *text, struct error *err)
+{
+    if (!text->size)
+        return true;
+    json_auto_t *body = json_parse(buffer_text(text), text->size, JSON_REJECT_DUPLICATES, NULL);
+    json_t *life = json_null(), *omit = NULL;
+    if (json_unpack(body, "{s?o, s?o !}", "expires_in", &life, "omit", &omit) != 0 ||
+        (omit && !json_is_array(omit)))
+        return refuse_body(err);
+    for (size_t i = 0; i < json_array_size(omit); i++) {
+        uint32_t omission = omission_named(json_string_value(json_array_get(omit, i)));
+        if (!omission)
+            return refuse_body(err);
+        share->omissions |= omission;
+    }
+    if (json_is_null(life))
+        return true;
+    json_int_t seconds = json_integer_value(life);
+    if (seconds < 1 || seconds > LONGEST_LIFE_SECONDS)
+        return error_set(err, EINVAL,
+                         "expires_in takes whole seconds, from 1 to 100 years; leave it out for a "
+                         "link that lasts until it is revoked");
+    share->expires = share->created + seconds;
+    return true;
+}
+
+bool post_share(struct exchange *exchange, struct error *err)
+{
+    struct store *store = exchange->site->catalogue.store;
+    SCOPED(entry_free) struct entry entry = { 0 };
+    struct share share = { .created = time(NULL) };
+    struct secret secret;
+    if (!params_refuse_rest(&exchange->params, err) || !parse_terms(&share, &exchange->body, err) ||
+        !store_get(store, exchange->captures[0], &entry, err) || !secret_make(&secret, err))
+        return false;
+    share.profile = entry.id;
+    snprintf(share.created_by, sizeof share.created_by, "%s", exchange->token.name);
+    if (!store_add_share(store, &share, secret.text, err))
+        return false;
+    struct base_url base = site_base_url(exchange->site, exchange->host);
+    char url[sizeof base.text + sizeof "s//" + sizeof secret.text];
+    snprintf(url, sizeof url, "%ss/%s/", base.text, secret.text);
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    exchange->reply.status = 201;
+    jw_object(&json, NULL);
+    jw_string(&json, "id", share.id.text);
+    jw_string(&json, "url", url);
+    share_write_terms(&share, &json);
+    jw_bool(&json, "local_only", links_are_local(exchange));
+    return reply_end_object(exchange, &json, err);
+}
+
+static void share_list_free(share_list *shares)
+{
+    vec_free(shares);
+}
+
+static bool write_share(struct store *store, const struct share *share, struct json_writer *json,
+                        struct error *err)
+{
+    SCOPED(entry_free) struct entry entry = { 0 };
+    if (!store_get(store, share->profile.text, &entry, err))
+        return err->code == ENOENT; /* just now deleted, with its links */
+    jw_object(json, NULL);
+    jw_string(json, "id", share->id.text);
+    jw_string(json, "profile", share->profile.text);
+    jw_string(json, "name", entry.name);
+    jw_int(json, "created_unix", share->created);
+    jw_string(json, "created_by", share->created_by);
+    share_write_terms(share, json);
+    jw_end_object(json);
+    return true;
+}
+
+static bool reply_shares(struct exchange *exchange, const char *profile, struct error *err)
+{
+    SCOPED(share_list_free) share_list shares = { 0 };
+    struct store *store = exchange->site->catalogue.store;
+    if (!params_refuse_rest(&exchange->params, err) ||
+        !store_list_shares(store, profile, time(NULL), &shares, err))
+        return false;
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    jw_array(&json, "shares");
+    vec_each(share, &shares)
+        if (token_may_change(&exchange->token, share->created_by) &&
+            !write_share(store, share, &json, err))
+            return false;
+    jw_end_array(&json);
+    return reply_end_object(exchange, &json, err);
+}
+
+bool get_shares(struct exchange *exchange, struct error *err)
+{
+    return reply_shares(exchange, NULL, err);
+}
+
+bool get_shares_of_profile(struct exchange *exchange, struct error *err)
+{
+    SCOPED(entry_free) struct entry entry = { 0 };
+    return store_get(exchange->site->catalogue.store, exchange->captures[0], &entry, err) &&
+           reply_shares(exchange, entry.id.text, err);
+}
+
+bool delete_share(struct exchange *exchange, struct error *err)
+{
+    struct store *store = exchange->site->catalogue.store;
+    const char *id = exchange->captures[0];
+    SCOPED(share_list_free) share_list shares = { 0 };
+    if (!params_refuse_rest(&exchange->params, err) ||
+        !store_list_shares(store, NULL, time(NULL), &shares, err))
+        return false;
+    vec_each(share, &shares)
+        if (strcmp(share->id.text, id) == 0 &&
+            !token_may_change(&exchange->token, share->created_by))
+            return error_set(err, EPERM,
+                             "another token made this link; revoking it takes that one or an admin "
+                             "token");
+    return store_revoke_share(store, id, err) && reply_no_content(exchange);
+}

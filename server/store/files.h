@@ -1,0 +1,34 @@
+/* The profiles' files: ID.hearth in a folder, or without one, nameless temporary files. Any thread
+ * may call these. */
+#pragma once
+
+#include "core/base/vec.h"
+#include "server/base/secrets.h"
+
+#include <pthread.h>
+
+struct nameless_file {
+    struct short_id id;
+    int fd;
+};
+
+/* Start from FILES_EMPTY. */
+struct files {
+    int folder;
+    pthread_mutex_t lock;
+    VEC(struct nameless_file) nameless;
+};
+
+#define FILES_EMPTY                   \
+    {                                 \
+        -1, PTHREAD_MUTEX_INITIALIZER \
+    }
+
+void files_close(struct files *files);
+
+/* Copies the first `size` bytes, durably. A failure may leave a part behind. */
+bool files_put(struct files *files, struct short_id id, int fd, int64_t size, struct error *err)
+    MUST_CHECK;
+int files_open(struct files *files, const char *id, struct error *err); /* -1 on failure */
+/* Whether the file is gone for good, as it is if it never was there. */
+bool files_remove(struct files *files, const char *id);

@@ -1,0 +1,237 @@
+/* Adding, changing and removing profiles. A file is noted as loose before it is written and when it
+ * leaves the list, so after a crash at any moment each listed file is whole, and no other remains.
+ */
+#include "core/base/text.h"
+#include "server/store/parts.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* If this fails, the next start does it. */
+static void discard_file(struct store *store, const char *id)
+{
+    if (!files_remove(&store->files, id))
+        return;
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    session_run(&session, "DELETE FROM loose_files WHERE id = ?", VALUES(sql_text(id)));
+    session_script(&session, "COMMIT");
+}
+
+bool clear_loose_files(struct store *store, struct error *err)
+{
+    SCOPED(vec_release) VEC(struct short_id) loose = { 0 };
+    {
+        SCOPED(session_end) struct session session = session_to_read(store->database);
+        SCOPED(statement_end)
+        struct statement rows = statement_begin(&session, "SELECT id FROM loose_files", NULL);
+        while (statement_next(&rows)) {
+            struct short_id id;
+            snprintf(id.text, sizeof id.text, "%s", statement_text(&rows, 0));
+            if (!vec_push(&loose, id))
+                return error_no_memory(err);
+        }
+        if (!session_check(&session, err))
+            return false;
+    }
+    vec_each(id, &loose)
+        discard_file(store, id->text);
+    return true;
+}
+
+static int64_t bytes_in_use(struct session *session)
+{
+    return session_number(session,
+                          "SELECT (SELECT ifnull(sum(bytes), 0) FROM profiles) + "
+                          "(SELECT ifnull(sum(bytes), 0) FROM loose_files)",
+                          NULL);
+}
+
+static bool reserve(struct store *store, const struct entry *entry, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    int64_t used = store->quota_bytes ? bytes_in_use(&session) : 0;
+    if (store->quota_bytes && (uint64_t)(used + entry->bytes) > store->quota_bytes)
+        return error_set(err, EDQUOT,
+                         "the store holds %s of its quota of %s bytes, and this profile has %s; "
+                         "delete some profiles, or raise --quota",
+                         count_text(used).text, count_text((int64_t)store->quota_bytes).text,
+                         count_text(entry->bytes).text);
+    session_run(&session, "INSERT INTO loose_files VALUES (?, ?)",
+                VALUES(sql_text(entry->id.text), sql_int(entry->bytes)));
+    return session_commit(&session, err);
+}
+
+static void put_labels(struct session *session, const char *id, const struct entry *entry)
+{
+    vec_each(label, &entry->labels)
+        session_run(session,
+                    label->value[0] ? "INSERT OR REPLACE INTO labels VALUES (?, ?, ?)"
+                                    : "DELETE FROM labels WHERE profile = ? AND key = ?",
+                    VALUES(sql_text(id), sql_text(label->key), sql_text(label->value)));
+}
+
+static void insert(struct session *session, const struct entry *e, const char *digest)
+{
+    session_run(session,
+                "INSERT INTO profiles (" ENTRY_COLUMNS ", digest) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                VALUES(sql_text(e->id.text), sql_text(e->name), sql_text(e->notes),
+                       sql_text(e->command), sql_text(e->host), sql_text(e->added_by),
+                       sql_int(e->start_unix_ns), sql_int(e->duration_ns), sql_int(e->samples),
+                       sql_int(e->bytes), sql_int(e->added), sql_int(e->memory_bytes),
+                       sql_int(e->upload_bytes), sql_int(e->is_temporary), sql_text(digest)));
+    put_labels(session, e->id.text, e);
+}
+
+static bool find_twin(struct store *store, struct session *session, const struct digest *digest,
+                      struct short_id *id)
+{
+    SCOPED(statement_end)
+    struct statement twin = statement_begin(session, "SELECT id FROM profiles WHERE digest = ?",
+                                            VALUES(sql_text(digest->text)));
+    bool found = store->is_lasting && statement_next(&twin);
+    if (found)
+        snprintf(id->text, sizeof id->text, "%s", statement_text(&twin, 0));
+    return found;
+}
+
+bool store_find_digest(struct store *store, const struct digest *digest, struct short_id *id,
+                       struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    bool found = find_twin(store, &session, digest, id);
+    return session_check(&session, err) && (found || refuse_unknown_profile(err));
+}
+
+static bool publish(struct store *store, struct entry *entry, const struct digest *digest,
+                    bool *existed, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    if ((*existed = find_twin(store, &session, digest, &entry->id)))
+        return session_check(&session, err);
+    insert(&session, entry, digest->text);
+    session_run(&session, "DELETE FROM loose_files WHERE id = ?", VALUES(sql_text(entry->id.text)));
+    return session_commit(&session, err);
+}
+
+static bool is_loose(struct store *store, const char *id)
+{
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    return session_number(&session, "SELECT 1 FROM loose_files WHERE id = ?", VALUES(sql_text(id)));
+}
+
+bool store_add(struct store *store, struct entry *entry, int hearth_fd, const struct digest *digest,
+               bool *existed, struct error *err)
+{
+    struct stat file;
+    struct short_id id;
+    if (fstat(hearth_fd, &file) != 0)
+        return error_errno(err, "cannot keep the profile");
+    if (!short_id_make(&id, err))
+        return false;
+    entry->id = id;
+    entry->bytes = file.st_size;
+    entry->added = time(NULL);
+    entry->is_temporary = !store->is_lasting;
+    if (!reserve(store, entry, err))
+        return false;
+    bool added = files_put(&store->files, id, hearth_fd, entry->bytes, err) &&
+                 publish(store, entry, digest, existed, err);
+    /* A commit that reported a failure may yet have been made. */
+    if (added ? *existed : is_loose(store, id.text))
+        discard_file(store, id.text);
+    return added;
+}
+
+bool store_mention(struct store *store, const struct entry *entry, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    insert(&session, entry, "");
+    return session_commit(&session, err);
+}
+
+bool store_refresh(struct store *store, const struct entry *e, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    session_run(&session,
+                "UPDATE profiles SET command = ?, host = ?, start_unix_ns = ?, duration_ns = ?, "
+                "samples = ?, bytes = ?, memory_bytes = ? WHERE id = ?",
+                VALUES(sql_text(e->command), sql_text(e->host), sql_int(e->start_unix_ns),
+                       sql_int(e->duration_ns), sql_int(e->samples), sql_int(e->bytes),
+                       sql_int(e->memory_bytes), sql_text(e->id.text)));
+    return session_commit(&session, err);
+}
+
+bool store_get(struct store *store, const char *id, struct entry *entry, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    SCOPED(statement_end)
+    struct statement row = statement_begin(
+        &session, "SELECT " ENTRY_COLUMNS " FROM profiles WHERE id = ?", VALUES(sql_text(id)));
+    bool found = statement_next(&row);
+    if (found)
+        entry_read(entry, &row);
+    return session_check(&session, err) && (found || refuse_unknown_profile(err));
+}
+
+int store_open_profile(struct store *store, const char *id, struct error *err)
+{
+    SCOPED(entry_free) struct entry listed = { 0 };
+    SCOPED(entry_free) struct entry still_listed = { 0 };
+    if (!store_get(store, id, &listed, err))
+        return -1;
+    int fd = files_open(&store->files, listed.id.text, err);
+    if (fd < 0 && store_get(store, id, &still_listed, err)) {
+        err->code = EIO;
+        error_append(err, "; restore it from a backup, or delete the profile");
+    }
+    return fd;
+}
+
+bool store_change(struct store *store, const char *id, const struct entry *changes,
+                  struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    if (!session_run(&session,
+                     "UPDATE profiles SET name = CASE WHEN ? THEN ? ELSE name END, "
+                     "notes = CASE WHEN ? THEN ? ELSE notes END WHERE id = ?",
+                     VALUES(sql_int(changes->name != NULL), sql_text(changes->name),
+                            sql_int(changes->notes != NULL), sql_text(changes->notes),
+                            sql_text(id))))
+        return session_check(&session, err) && refuse_unknown_profile(err);
+    put_labels(&session, id, changes);
+    if (session_number(&session, "SELECT count(*) FROM labels WHERE profile = ?",
+                       VALUES(sql_text(id))) > MOST_LABELS)
+        return error_set(err, EINVAL, "a profile takes at most %d labels; remove some",
+                         MOST_LABELS);
+    return session_commit(&session, err);
+}
+
+static bool unlist(struct store *store, const char *id, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    session_run(&session, "INSERT INTO loose_files SELECT id, bytes FROM profiles WHERE id = ?",
+                VALUES(sql_text(id)));
+    if (!session_run(&session, "DELETE FROM profiles WHERE id = ?", VALUES(sql_text(id))))
+        return session_check(&session, err) && refuse_unknown_profile(err);
+    return session_commit(&session, err);
+}
+
+bool store_remove(struct store *store, const char *id, struct error *err)
+{
+    if (!unlist(store, id, err))
+        return false;
+    discard_file(store, id);
+    return true;
+}
+
+bool store_usage(struct store *store, struct store_usage *usage, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    usage->profiles = session_number(&session, "SELECT count(*) FROM profiles", NULL);
+    usage->bytes = bytes_in_use(&session);
+    usage->quota_bytes = (int64_t)store->quota_bytes;
+    return session_check(&session, err);
+}

@@ -1,0 +1,83 @@
+#include "server/store/parts.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define LIVING_SHARES                                                          \
+    "SELECT id, profile, created_by, created, expires, omissions FROM shares " \
+    "WHERE (expires = 0 OR expires > ?)"
+
+static struct share share_read(const struct statement *row)
+{
+    struct share share = { .created = statement_int(row, 3),
+                           .expires = statement_int(row, 4),
+                           .omissions = (uint32_t)statement_int(row, 5) };
+    snprintf(share.id.text, sizeof share.id.text, "%s", statement_text(row, 0));
+    snprintf(share.profile.text, sizeof share.profile.text, "%s", statement_text(row, 1));
+    snprintf(share.created_by, sizeof share.created_by, "%s", statement_text(row, 2));
+    return share;
+}
+
+static bool refuse_unknown_share(struct error *err)
+{
+    return error_set(
+        err, ENOENT,
+        "there is no such link: it may have expired or been revoked; ask for a new one");
+}
+
+bool store_add_share(struct store *store, struct share *share, const char *secret,
+                     struct error *err)
+{
+    struct digest digest;
+    if (!digest_of_text(&digest, secret, err) || !short_id_make(&share->id, err))
+        return false;
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    session_run(&session, "DELETE FROM shares WHERE expires BETWEEN 1 AND ?",
+                VALUES(sql_int(share->created)));
+    if (!session_run(
+            &session, "INSERT INTO shares SELECT ?, ?, id, ?, ?, ?, ? FROM profiles WHERE id = ?",
+            VALUES(sql_text(share->id.text), sql_text(digest.text), sql_text(share->created_by),
+                   sql_int(share->created), sql_int(share->expires), sql_int(share->omissions),
+                   sql_text(share->profile.text))))
+        return session_check(&session, err) && refuse_unknown_profile(err);
+    return session_commit(&session, err);
+}
+
+bool store_find_share(struct store *store, const char *secret, int64_t now, struct share *share,
+                      struct error *err)
+{
+    struct digest digest;
+    if (!digest_of_text(&digest, secret, err))
+        return false;
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    SCOPED(statement_end)
+    struct statement row = statement_begin(&session, LIVING_SHARES " AND digest = ?",
+                                           VALUES(sql_int(now), sql_text(digest.text)));
+    bool found = statement_next(&row);
+    if (found)
+        *share = share_read(&row);
+    return session_check(&session, err) && (found || refuse_unknown_share(err));
+}
+
+bool store_list_shares(struct store *store, const char *profile, int64_t now, share_list *shares,
+                       struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    SCOPED(statement_end)
+    struct statement rows = statement_begin(
+        &session,
+        profile ? LIVING_SHARES " AND profile = ? ORDER BY rowid" : LIVING_SHARES " ORDER BY rowid",
+        VALUES(sql_int(now), sql_text(profile)));
+    while (statement_next(&rows))
+        if (!vec_push(shares, share_read(&rows)))
+            return error_no_memory(err);
+    return session_check(&session, err);
+}
+
+bool store_revoke_share(struct store *store, const char *id, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    if (!session_run(&session, "DELETE FROM shares WHERE id = ?", VALUES(sql_text(id))))
+        return session_check(&session, err) && refuse_unknown_share(err);
+    return session_commit(&session, err);
+}

@@ -1,0 +1,151 @@
+// What a team server keeps: the list, tokens, the quota, retention and the cache.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import {
+  check,
+  hearth,
+  hearthOk,
+  lacks,
+  ordinaryUser,
+  projectRoot,
+  rootUser,
+  until,
+} from "../support/hearth.js";
+import { newStore, serveStore } from "../support/team.js";
+
+const fixture = join(projectRoot, "tests/fixtures/version1.hearth");
+const names = async (team, query = "") =>
+  (await team.get(`profiles?${query}`)).profiles.map(({ name }) => name);
+const patch = (changes) => ({ method: "PATCH", body: JSON.stringify(changes) });
+
+test("profiles are kept once, with their IDs and remarks, over a restart", async (t) => {
+  const store = newStore();
+  const first = await serveStore(t, store, [fixture]);
+  const id = await first.add("main;work 7\n", "name=pear&label=team=db&label=url=a=b&notes=ripe");
+  await first.add("main;rest 30\n", "name=Apple&label=team=web");
+  const again = await first.expect(201, "profiles", { method: "POST", body: "main;work 7\n" });
+  assert.deepEqual([again.id, again.existed], [id, true]);
+  await first.add(readFileSync(fixture), "name=the same as the given file");
+  await first.expect(
+    200,
+    `profiles/${id}`,
+    patch({ name: "quince", labels: { url: null, a: "1" } }),
+  );
+  assert.match(
+    hearth(["serve", "--listen", "0", "--store", store]).stderr,
+    /another server has it/,
+  );
+  assert.equal(await first.server.stop("SIGTERM"), 0);
+
+  const team = await serveStore(t, store, [fixture]);
+  const { name, notes, labels, temporary, events } = await team.get(`profiles/${id}`);
+  assert.deepEqual(
+    [name, notes, labels, temporary, events[0].weight],
+    ["quince", "ripe", { a: "1", team: "db" }, false, 7],
+  );
+  const lists = {
+    "": ["version1.hearth", "quince", "Apple"],
+    "sort=name": ["Apple", "quince", "version1.hearth"],
+    "sort=samples&order=desc&offset=1&limit=1": ["Apple"],
+    "label=team": ["quince", "Apple"],
+    "label=team=db&label=a": ["quince"],
+    "search=RIPE": [],
+    "search=ripe": ["quince"],
+    "search=^team=w|hot_l&regex=1": ["version1.hearth", "Apple"],
+  };
+  for (const [query, expected] of Object.entries(lists)) {
+    assert.deepEqual(await names(team, query), expected, query);
+  }
+  for (const changes of [{ name: "" }, { nam: "x" }, { labels: { "a b": "c" } }, { labels: [] }]) {
+    await team.expect(400, `profiles/${id}`, patch(changes));
+  }
+  assert.equal((await team.send(`profiles/${id}`, { method: "DELETE" })).status, 204);
+  await team.expect(404, `profiles/${id}/report`);
+  assert.equal(readdirSync(join(store, "profiles")).length, 2);
+  for (const part of ["", "catalogue.db", "catalogue.db-wal", "profiles"]) {
+    assert.equal(statSync(join(store, part)).mode & 0o077, 0, part);
+  }
+});
+
+test("the backup page's commands copy a store that is being served", {
+  skip: lacks("sqlite3"),
+}, async (t) => {
+  const env = { STORE: newStore(), BACKUP: newStore() };
+  const id = await (await serveStore(t, env.STORE)).add("main 5\n", "name=saved");
+  const page = readFileSync(join(projectRoot, "docs/backup.md"), "utf8");
+  check("sh", ["-ec", /```sh\n(.*?)```/s.exec(page)[1]], { env });
+  const { name, events } = await (await serveStore(t, env.BACKUP)).get(`profiles/${id}`);
+  assert.deepEqual([name, events[0].weight], ["saved", 5]);
+});
+
+test("past the quota an upload is refused, until there is room", async (t) => {
+  const team = await serveStore(t, newStore(), ["--quota", "0.5K"]);
+  const id = await team.add("a;b 1\n");
+  const { error } = await team.expect(507, "profiles", { method: "POST", body: "a;c 1\n" });
+  assert.match(error, /quota.*delete some/);
+  await team.send(`profiles/${id}`, { method: "DELETE" });
+  await team.add("a;c 1\n");
+});
+
+test("retention deletes old profiles, but not those to keep", async (t) => {
+  const store = newStore();
+  const team = await serveStore(t, store, ["--retention", "1s"]);
+  await team.add("a 1\n", "name=kept&label=keep=yes");
+  await team.add("b 1\n", "name=old");
+  for (const label of ["keep", "keep="]) {
+    const refused = await team.send(`profiles?label=${label}`, { method: "POST", body: "c 1\n" });
+    assert.equal(refused.status, 400);
+    assert.match((await refused.json()).error, /'keep' has no value.*keep=yes/);
+  }
+  await until(() => readdirSync(join(store, "profiles")).length === 1, "the old one to go");
+  assert.deepEqual(await names(team), ["kept"]);
+  assert.equal(hearth(["serve", "--store", store, "--retention", "30"]).status, 2);
+});
+
+test("the cache lets go of a profile past its limit, and a lost file is named", async (t) => {
+  for (const [limit, status] of [
+    ["1G", 200],
+    ["1K", 500],
+  ]) {
+    const store = newStore();
+    const team = await serveStore(t, store, ["--cache", limit]);
+    const ids = [await team.add("a 1\n"), await team.add("b 1\n")];
+    for (const id of ids) await team.get(`profiles/${id}/report`);
+    rmSync(join(store, "profiles", `${ids[0]}.hearth`));
+    const { error } = await team.expect(status, `profiles/${ids[0]}/report`);
+    if (error) assert.match(error, /restore it from a backup/);
+  }
+});
+
+test("tokens are made, listed and revoked, and kept only as hashes", () => {
+  const env = { HEARTH_STORE: newStore() };
+  const token = (...args) => hearth(["token", ...args], { env });
+  assert.match(token("list").stderr, /cannot open the folder/);
+  const secret = token("create", "--role", "write", "ci").stdout.trim();
+  assert.match(secret, /^hearth_[0-9a-f]{32}$/);
+  token("create", "ann@example.org");
+  assert.ok(!readFileSync(join(env.HEARTH_STORE, "catalogue.db")).includes(secret.slice(7)));
+  assert.match(token("create", "ci").stderr, /there is a token named ci/);
+  assert.deepEqual(
+    [token("create", "a b").status, token("create", "--role=x", "c").status],
+    [2, 2],
+  );
+  const listed = () =>
+    JSON.parse(token("list", "--json").stdout).tokens.map((t) => [t.name, t.role]);
+  assert.deepEqual(listed(), [
+    ["ann@example.org", "read"],
+    ["ci", "write"],
+  ]);
+  assert.deepEqual([token("revoke", "ci").status, token("revoke", "ci").status], [0, 1]);
+  assert.match(token("list").stdout, /^Role.*\nread +\d{4}-.* ann@example.org\n$/);
+});
+
+test("root changes a store as its owner", { skip: rootUser.skip }, () => {
+  const store = newStore();
+  hearthOk(["token", "create", "--store", store, "first"], ordinaryUser.options);
+  rmSync(join(store, "catalogue.db"));
+  hearthOk(["token", "create", "--store", store, "second"]);
+  assert.equal(statSync(join(store, "catalogue.db")).uid, ordinaryUser.options.uid);
+});

@@ -1,0 +1,176 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { mayChange, mayDelete, mayWrite } from "../../web/static/model/account.js";
+import { editsOf, labelsAsText, labelsToShow, olderFirst } from "../../web/static/model/entries.js";
+import { formatAge, formatBytes } from "../../web/static/model/format.js";
+import {
+  filteredBy,
+  listQueryOf,
+  listStateFromQuery,
+  picked,
+  queryFromListState,
+  sortedBy,
+  withListChanges,
+} from "../../web/static/model/list_state.js";
+import {
+  holdingsOf,
+  isTrustworthy,
+  limitsOf,
+  otherViewersOf,
+  sharedViewOf,
+  termsOf,
+} from "../../web/static/model/shares.js";
+import { stateFromQuery } from "../../web/static/model/state.js";
+
+const initial = listStateFromQuery("");
+
+test("the list's state survives the URL, and what is wrong in one is dropped", () => {
+  assert.equal(queryFromListState(initial), "");
+  const state = {
+    tab: "links",
+    search: "a&b #c",
+    sort: "bytes",
+    order: "asc",
+    page: 200,
+    labels: ["url=a=b&c", "keep"],
+    picks: ["one", "two"],
+  };
+  assert.deepEqual(listStateFromQuery(queryFromListState(state)), state);
+  assert.deepEqual(listStateFromQuery("?page=0&sort=x&label=&pick=../shares&tab=y"), initial);
+  assert.deepEqual(listStateFromQuery("?pick=a&pick=a&pick=b&pick=c").picks, ["a", "b"]);
+});
+
+test("a store lists the newest first, one page at a time", () => {
+  const { sort, order, offset, limit } = listQueryOf({ ...initial, page: 3 }, true);
+  assert.deepEqual([sort, order, offset, limit], ["added", "desc", 100, 50]);
+  assert.equal(listQueryOf(initial, false).order, "asc");
+  const orders = [];
+  let state = initial;
+  for (const column of ["name", "name", "name", "samples", "samples", "added"]) {
+    state = withListChanges(state, sortedBy(state, column, true));
+    orders.push(listQueryOf(state, true).order);
+  }
+  assert.deepEqual(orders, ["asc", "desc", "asc", "desc", "asc", "desc"]);
+});
+
+test("a filter starts on the first page, and a pick stays on its own", () => {
+  const state = { ...initial, page: 4, labels: ["env=test", "team=db"], picks: ["a", "b"] };
+  assert.deepEqual(withListChanges(state, filteredBy(state, "env", "prod")), {
+    ...state,
+    page: 1,
+    labels: ["team=db", "env=prod"],
+  });
+  assert.deepEqual(withListChanges(state, picked(state, "c")), { ...state, picks: ["a", "c"] });
+  assert.deepEqual(picked(state, "a").picks, ["b"]);
+});
+
+test("the older of two is the base", () => {
+  const early = { start_unix_ns: 1e18, added_unix: 9 };
+  const late = { start_unix_ns: 2e18, added_unix: 5 };
+  const untimed = { added_unix: 7 };
+  assert.deepEqual(olderFirst(late, early), [early, late]);
+  assert.deepEqual(olderFirst(early, late), [early, late]);
+  assert.deepEqual(olderFirst(early, untimed), [untimed, early]);
+});
+
+test("labels that repeat the host or the command are not shown, and a commit is cut", () => {
+  const commit = `${"0123456789".repeat(4)}-dirty`;
+  const labels = { host: "db1", command: "psql -c", commit };
+  assert.deepEqual(labelsToShow(labels, { host: "db1", command: "psql -c vacuum" }), [
+    { key: "commit", value: commit, short: "0123456789-dirty" },
+  ]);
+  assert.equal(labelsToShow(labels, { host: "db2" }).length, 3);
+});
+
+test("an edit holds only what was changed", () => {
+  const before = { name: "a", notes: "n", labels: { command: "sh -c\nx", env: "test", old: "1" } };
+  const form = { name: "a", notes: "n", labels: labelsAsText(before.labels) };
+  assert.deepEqual(editsOf(before, form), { labels: {} });
+  const labels = "command=sh -c x\n\n env = a=b \n__proto__=1";
+  assert.equal(
+    JSON.stringify(editsOf(before, { name: " b ", notes: "", labels })),
+    '{"name":"b","notes":"","labels":{"env":"a=b","old":null,"__proto__":"1"}}',
+  );
+  assert.throws(() => editsOf(before, { ...form, labels: "keep" }), /“keep” is not a label/);
+  assert.throws(() => editsOf(before, { ...form, labels: "a=1\na=2" }), /two labels “a”/);
+});
+
+test("each role is offered what the server allows it", () => {
+  const offers = (role, lasting) => {
+    const session = { name: "ana", role, lasting };
+    return [
+      mayWrite(session),
+      mayChange(session, "ana"),
+      mayChange(session, ""),
+      mayDelete(session, { added_by: "ana", temporary: false }),
+    ];
+  };
+  assert.deepEqual(offers("read", true), [false, false, false, false]);
+  assert.deepEqual(offers("write", true), [true, true, false, true]);
+  assert.deepEqual(offers("admin", true), [true, true, true, true]);
+  assert.deepEqual(offers("admin", false), [true, true, true, false]);
+});
+
+test("a link holds the view, but names no other profile", () => {
+  const shared = (query) => sharedViewOf(stateFromQuery(query).state);
+  const query = "?view=report&time=1,2&filter=base";
+  const ranges = "?view=diff&time=2,3&base_time=1,2";
+  for (const each of [query, ranges])
+    assert.deepEqual(shared(each), { query: each, isExact: true });
+  assert.deepEqual(shared(`${query}&base=ab12`), { query, isExact: true });
+  assert.deepEqual(shared(`${ranges}&base=ab12`), { query: "?time=2,3", isExact: false });
+});
+
+test("a link's terms and limits are put in words", () => {
+  assert.equal(
+    termsOf({ omit: ["source", "code", "commands"], expires_unix: null }),
+    "It leaves out source, machine code and command lines. It has no expiry.",
+  );
+  assert.match(
+    termsOf({ omit: [], expires_unix: 1.75e9 }),
+    /^Nothing is left out. It expires .*25/,
+  );
+  assert.deepEqual(limitsOf({ local_only: false, lasting: true }), []);
+  assert.match(limitsOf({ local_only: true, lasting: false }).join(), /this machine.*ends when/);
+  const embedded = {
+    source_files: ["/s/a.c", "b.c", "c.h", "d.c"],
+    source_bytes: 2048,
+    code_bytes: 0,
+  };
+  assert.deepEqual(holdingsOf({ embedded, facts: { command: "db --key x" } }), {
+    source: "2.00 KiB from 4 files: a.c, b.c, c.h and 1 more",
+    code: "None in this profile",
+    commands: "db --key x",
+  });
+});
+
+test("other viewers get the export's whole URL, where they may fetch it", () => {
+  const viewers = otherViewersOf((format) => `https://h/s/k/export/${format}?a=1&b=2`, "x&y");
+  const encoded = (format) => `https%3A%2F%2Fh%2Fs%2Fk%2Fexport%2F${format}%3Fa%3D1%26b%3D2`;
+  assert.deepEqual(
+    viewers.map(({ href }) => href),
+    [
+      `https://profiler.firefox.com/from-url/${encoded("firefox")}/`,
+      `https://www.speedscope.app/#profileURL=${encoded("speedscope")}&title=x%26y`,
+    ],
+  );
+  const urls = ["https://h/", "http://127.0.0.1:1/", "http://[::1]/", "http://h/", "http://127.h/"];
+  assert.deepEqual(urls.map(isTrustworthy), [true, true, true, false, false]);
+});
+
+test("sizes and ages", () => {
+  assert.deepEqual([0, 999, 1000, 1023.6 * 1024, 5 * 2 ** 30].map(formatBytes), [
+    "0 B",
+    "999 B",
+    "0.977 KiB",
+    "1.00 MiB",
+    "5.00 GiB",
+  ]);
+  assert.deepEqual([-5, 59, 60, 7300, 40 * 86400].map(formatAge), [
+    "just now",
+    "just now",
+    "1 minute ago",
+    "2 hours ago",
+    "40 days ago",
+  ]);
+});

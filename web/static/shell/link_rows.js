@@ -1,0 +1,45 @@
+// Share links as rows, each with the button that revokes it.
+import { mayChange, personOf } from "../model/account.js";
+import { profileUrl } from "../model/address.js";
+import { formatMoment } from "../model/format.js";
+import { termsOf } from "../model/shares.js";
+import { el, fill } from "../ui/dom.js";
+import { explain } from "./failure.js";
+
+/** @typedef {import("../model/shares.js").Share} Share */
+
+/**
+ * Newest first.
+ * @param {import("../net/api.js").Api} server @param {string} path @returns {Promise<Share[]>}
+ */
+export const fetchLinks = async (server, path) => (await server.fresh(path)).shares.reverse();
+
+/**
+ * A revoked link keeps its row, so that the others do not move under the pointer.
+ * @param {import("./account.js").Account} account @param {Share} share
+ * @param {{ named?: boolean, onRevoked?: () => void }} options `named` adds the link's profile
+ */
+export function linkRow({ address, server, session }, share, { named, onRevoked }) {
+  const terms = el("p", { class: "soft", role: "status", tabindex: "-1" }, termsOf(share));
+  async function onclick() {
+    try {
+      await server.remove(`shares/${share.id}`);
+    } catch (error) {
+      return fill(terms, el("span", { class: "danger" }, `Not revoked: ${explain(error)}`));
+    }
+    row.classList.add("revoked");
+    fill(terms, "Revoked. It no longer works.").focus();
+    revoke.remove();
+    onRevoked?.();
+  }
+  const revoke = el("button", { type: "button", onclick }, "Revoke");
+  const made = `Made ${formatMoment(share.created_unix)} by ${personOf(share.created_by)}`;
+  const profile = named && el("a", { href: profileUrl(address, share.profile) }, share.name);
+  const row = el(
+    "li",
+    {},
+    el("div", {}, profile, el("p", { class: "made" }, made), terms),
+    mayChange(session, share.created_by) && revoke,
+  );
+  return row;
+}

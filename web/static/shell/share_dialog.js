@@ -1,0 +1,154 @@
+// The Share button: makes a read-only link to the current view, and lists the profile's links.
+import {
+  holdingsOf,
+  isTrustworthy,
+  LIFETIMES,
+  limitsOf,
+  otherViewersOf,
+  PARTS,
+  sharedViewOf,
+  termsOf,
+} from "../model/shares.js";
+import { selectionOf } from "../model/state.js";
+import { createApi } from "../net/api.js";
+import { copyField } from "../ui/copy_field.js";
+import { openDialog } from "../ui/dialog.js";
+import { el, fill, prose } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { explain } from "./failure.js";
+import { actionForm } from "./forms.js";
+import { fetchLinks, linkRow } from "./link_rows.js";
+
+/**
+ * @typedef {import("./account.js").Account} Account
+ * @typedef {import("../model/shares.js").NewShare} NewShare
+ * @typedef {import("../model/shares.js").Part} Part
+ * @typedef {import("../model/state.js").State} State
+ * @typedef {import("../model/summary.js").Summary} Summary
+ */
+
+const NO_COMPARISON =
+  "A link reaches one profile, so it cannot show this comparison, and opens this profile's flamegraph. Colleagues who have a token can use the page's own address.";
+
+/** @param {Summary} summary @param {(terms: object) => Promise<void>} create */
+function termsForm(summary, create) {
+  const holdings = holdingsOf(summary);
+  const parts = /** @type {Part[]} */ (Object.keys(PARTS));
+  const boxes = parts.map(() => el("input", { type: "checkbox" }));
+  const choices = parts.map((part, index) =>
+    el(
+      "label",
+      { class: "choice" },
+      boxes[index],
+      el("span", {}, `Leave out ${PARTS[part]}`),
+      el("span", { class: "soft", title: holdings[part] }, holdings[part]),
+    ),
+  );
+  const lifetimes = LIFETIMES.map(([name, seconds]) => el("option", { value: `${seconds}` }, name));
+  const expiry = el("select", { "aria-label": "Expires" }, ...lifetimes);
+  const button = el("button", { class: "primary", autofocus: true }, "Create link");
+  const element = actionForm(choices, [el("label", {}, "Expires", expiry), button], () =>
+    create({
+      omit: parts.filter((_, index) => boxes[index].checked),
+      expires_in: Number(expiry.value) || undefined,
+    }),
+  );
+  return { element, button };
+}
+
+/** @param {NewShare} share @param {Summary} summary @param {State} state */
+function otherViewers({ url, omit }, summary, state) {
+  if (!isTrustworthy(url)) {
+    const why = "Firefox Profiler and speedscope can load from a link only over HTTPS.";
+    return [el("p", { class: "soft" }, `${why} Export gives a file for each.`)];
+  }
+  /** @param {string} format */
+  const exportUrl = (format) => createApi(url, "").urlOf(`export/${format}`, selectionOf(state));
+  // Such a link hides the name too, which often comes from the command.
+  const title = omit.includes("commands") ? "Shared profile" : summary.name;
+  const links = otherViewersOf(exportUrl, title).map(({ name, href }) =>
+    el("a", { href, target: "_blank", rel: "noreferrer" }, name, icon("external")),
+  );
+  return [
+    el("p", { class: "other-viewers" }, "Open the selected samples in", ...links),
+    el("p", { class: "soft" }, "A click gives that site the link. Nothing is sent before."),
+  ];
+}
+
+/** @param {Account} account @param {Summary} summary @param {State} state */
+function openShareDialog(account, summary, state) {
+  const { server, session } = account;
+  const path = `profiles/${summary.id}/shares`;
+  const view = sharedViewOf(state);
+  const result = el("div", { class: "new-link", hidden: true });
+  const links = el("section", { hidden: true });
+  let newest = "";
+
+  /** @param {boolean} hasLink */
+  function showResult(hasLink) {
+    result.hidden = !hasLink;
+    form.element.hidden = hasLink;
+  }
+
+  function startOver() {
+    showResult(false);
+    form.button.focus();
+  }
+
+  async function listLinks() {
+    const heading = el("h3", {}, "Links to this profile");
+    try {
+      const rows = (await fetchLinks(server, path)).map((share) =>
+        linkRow(account, share, { onRevoked: () => share.id === newest && showResult(false) }),
+      );
+      const list = el("ul", { class: "link-rows", "aria-label": "Links" }, ...rows);
+      fill(links, heading, list).hidden = rows.length === 0;
+    } catch (error) {
+      fill(links, heading, el("p", { class: "danger" }, explain(error))).hidden = false;
+    }
+  }
+
+  const form = termsForm(summary, async (terms) => {
+    /** @type {NewShare} */
+    const share = await server.post(path, terms);
+    const link = copyField("Link", share.url + view.query);
+    newest = share.id;
+    fill(
+      result,
+      link.element,
+      el("p", {}, `${termsOf(share)} Copy it now: it is not shown again.`),
+      ...otherViewers(share, summary, state),
+      el("button", { type: "button", onclick: startOver }, "Make another"),
+    );
+    showResult(true);
+    link.button.focus();
+    await listLinks();
+  });
+
+  const cautions = [...(view.isExact ? [] : [NO_COMPARISON]), ...limitsOf(session)].map((text) =>
+    el("li", {}, icon("warning"), el("p", {}, ...prose(text))),
+  );
+  const opens = view.isExact ? " It opens on this view." : "";
+  openDialog(
+    "Share",
+    "form-dialog",
+    el(
+      "p",
+      {},
+      `Anyone with the link can read the profile, with no token, and undo any filter.${opens}`,
+    ),
+    cautions.length > 0 && el("ul", { class: "findings cautions" }, ...cautions),
+    form.element,
+    result,
+    links,
+  );
+  listLinks();
+}
+
+/** @param {Account} account @param {Summary} summary @param {() => State} currentState */
+export function shareButton(account, summary, currentState) {
+  const onclick = () => openShareDialog(account, summary, currentState());
+  const title = "Make a read-only link to this view";
+  const attributes = { class: "quiet", title, "aria-label": "Share", onclick };
+  return el("button", attributes, icon("share"), el("span", { class: "wide-only" }, "Share"));
+}

@@ -1,0 +1,229 @@
+// The table of changes, which the server judges, sorts, filters and pages.
+import {
+  DOUBTS,
+  formatNoise,
+  formatOutcome,
+  formatValue,
+  formatVerdict,
+  isShown,
+  presenceOf,
+} from "../../model/change.js";
+import { formatCount } from "../../model/format.js";
+import { exactPattern, shortName } from "../../model/names.js";
+import { DIFF_UNZOOMED } from "../../model/state.js";
+import { iconButton, searchField, segmented, toggle } from "../../ui/controls.js";
+import { el, fill, prose } from "../../ui/dom.js";
+import { createRowTable } from "../../ui/row_table.js";
+import { changeText } from "./look.js";
+
+/**
+ * @typedef {import("../../model/state.js").State} State
+ * @typedef {import("../../model/change.js").DiffReply} DiffReply
+ * @typedef {import("../../model/change.js").ChangeRow} Row
+ * @typedef {{ reply: DiffReply, page: number }} Page
+ */
+
+const PAGE_SIZE = 100;
+const DISPLACED = "Its share moved only because other functions changed";
+
+/** The same as in the graph. @param {Row} row */
+const keyOf = ({ key, base_key }) => key ?? base_key ?? "";
+
+/** Left to choose, it is the self unless only the total differs. @param {Row} row */
+function extentOf({ self, total }, /** @type {State["change"]} */ chosen) {
+  if (chosen !== "either") return chosen;
+  const isOfTotal =
+    !isShown(self) && (isShown(total) || (total.verdict !== "same" && self.verdict === "same"));
+  return isOfTotal ? "total" : "self";
+}
+
+/** @param {Row} row @param {"self" | "total"} extent */
+function symbolCell(row, extent) {
+  const presence = presenceOf(row.total);
+  const [tag, title] =
+    row[extent].verdict === "unclear"
+      ? ["unclear", row.doubt && DOUBTS[row.doubt]]
+      : [presence ?? (row.displaced && "displaced"), !presence && DISPLACED];
+  return el(
+    "span",
+    { title: `${row.symbol}\n${row.module}` },
+    el("span", {}, shortName(row.symbol, tag ? 22 : 32)),
+    tag && el("span", { class: "tag", title: title || undefined }, tag),
+  );
+}
+
+/** @param {import("../../model/change.js").Change} change @param {DiffReply} reply */
+function changeCell(change, reply) {
+  const cell = changeText(change, reply);
+  cell.title = isShown(change) ? formatVerdict(change, reply) : (cell.textContent ?? "");
+  return change.verdict === "same" ? fill(cell, change.change ? "in noise" : "none") : cell;
+}
+
+/**
+ * @param {DiffReply} reply @param {State["change"]} chosen
+ * @returns {import("../../ui/row_table.js").Column<Row>[]}
+ */
+function columnsFor(reply, chosen) {
+  /** @param {Row} row */
+  const extent = (row) => extentOf(row, chosen);
+  /** @param {Row} row */
+  const change = (row) => row[extent(row)];
+  return [
+    { id: "symbol", title: "Function", cell: (row) => symbolCell(row, extent(row)) },
+    ...(chosen === "either" ? [{ id: "extent", title: "Of", fixed: true, cell: extent }] : []),
+    { id: "base", title: "Base", cell: (row) => formatValue(change(row), "base", reply) },
+    { id: "new", title: "New", cell: (row) => formatValue(change(row), "new", reply) },
+    {
+      id: "change",
+      title: "Change",
+      about: "New less base; pp are percentage points",
+      cell: (row) => changeCell(change(row), reply),
+    },
+    { id: "noise", title: "Noise", fixed: true, cell: (row) => formatNoise(change(row), reply) },
+  ];
+}
+
+/** Numbers of both kinds have no order, so sorting by them chooses one. @param {State} state */
+const chosenOf = ({ change, change_sort }) =>
+  change === "either" && change_sort !== "rank" && change_sort !== "symbol" ? "self" : change;
+
+/** @param {State} state */
+function queryOf(state) {
+  const { change_sort, change_order, change_filter, unchanged } = state;
+  const change = chosenOf(state);
+  const sorts = {
+    rank: "",
+    symbol: "symbol",
+    base: `base-${change}`,
+    new: `new-${change}`,
+    change,
+  };
+  return {
+    sort: sorts[change_sort],
+    order: change_sort !== "rank" && change_order,
+    search: change_filter,
+    // Who looks for a function wants it even if it did not change.
+    changed: !unchanged && !change_filter,
+  };
+}
+
+/** @param {import("../index.js").ViewContext} context */
+export function createChangeTable({ update, openMenu }) {
+  /** @type {State} */
+  let current;
+  /** @type {Page | undefined} */
+  let shown;
+  let shownExtent = "";
+
+  /** A heading sorts one way, then the other, and then gives the ranking back. @param {string} id */
+  function onSort(id) {
+    const first = id === "symbol" ? "asc" : "desc";
+    const sort = /** @type {State["change_sort"]} */ (id);
+    /** @param {State["change_sort"]} change_sort @param {State["change_order"]} change_order */
+    const sortBy = (change_sort, change_order) =>
+      update({ change_sort, change_order, change_page: 1 });
+    if (current.change_sort !== sort) sortBy(sort, first);
+    else if (current.change_order === first) sortBy(sort, first === "asc" ? "desc" : "asc");
+    else sortBy("rank", "desc");
+  }
+
+  const table = createRowTable({
+    name: "changes",
+    label: "Changes",
+    onSort,
+    openMenu,
+    onSelect: (/** @type {Row} */ row) =>
+      update({ function: keyOf(row), lit: keyOf(row), diff_selected: "" }, "select"),
+    onOpen: ({ symbol }) => update({ ...DIFF_UNZOOMED, search: exactPattern(symbol), regex: true }),
+    targetOf: ({ symbol: name, key, module }) => (key ? { name, key, module } : { name }),
+  });
+  const extent = segmented(
+    "Changes of",
+    { either: "Either", self: "Self", total: "Total" },
+    (change) =>
+      update({ change, change_page: 1, ...(change === "either" && { change_sort: "rank" }) }),
+  );
+  const unchanged = toggle("All", (on) => update({ unchanged: on, change_page: 1 }), {
+    class: "checkbox",
+    title: "Also list the functions that stayed within the noise",
+  });
+  const filter = searchField("Filter rows", (change_filter) =>
+    update({ change_filter, change_page: 1 }, "filter"),
+  );
+  const outcome = el("p", { role: "status", "aria-label": "Outcome" });
+  const notes = el("ul", { class: "soft", "aria-label": "Notes" });
+  const range = el("span", { class: "soft", role: "status", "aria-label": "Rows" });
+  /** @param {number} by */
+  const turn = (by) => update({ change_page: (shown?.page ?? 1) + by });
+  const previous = iconButton("left", "Previous page", () => turn(-1));
+  const next = iconButton("right", "Next page", () => turn(1));
+  const pager = el("div", { class: "changes-pager" }, range, previous, next);
+
+  /** @param {State} state @param {Page} data */
+  function showRows(state, { reply, page }) {
+    table.show(columnsFor(reply, chosenOf(state)), reply.rows, {
+      sort: state.change_sort,
+      order: state.change_order,
+      ifEmpty: state.change_filter
+        ? `No function matches “${state.change_filter}”.`
+        : "Nothing to list. More samples make the noise smaller.",
+    });
+    fill(outcome, formatOutcome(reply));
+    fill(notes, ...reply.notes.map(({ text }) => el("li", {}, ...prose(text))));
+    const first = (page - 1) * PAGE_SIZE;
+    const last = first + reply.rows.length;
+    fill(
+      range,
+      `${formatCount(first + 1)}–${formatCount(last)} of ${formatCount(reply.row_count)}`,
+    );
+    previous.disabled = page === 1;
+    next.disabled = last >= reply.row_count;
+    pager.hidden = previous.disabled && next.disabled;
+    table.element.scrollTop = 0;
+  }
+
+  return {
+    element: el(
+      "aside",
+      { class: "change-table" },
+      el("div", { class: "changes-outcome" }, outcome, notes),
+      el("div", { class: "toolbar" }, extent.element, unchanged.element, filter.element),
+      table.element,
+      pager,
+    ),
+    target: table.target,
+
+    /** @param {State} state */
+    reflect(state) {
+      current = state;
+      extent.set(chosenOf(state));
+      unchanged.set(state.unchanged);
+      filter.set(state.change_filter);
+    },
+
+    /**
+     * @param {State} state
+     * @param {(query: import("../../net/api.js").Query) => Promise<DiffReply>} ask
+     * @returns {Promise<Page>}
+     */
+    async load(state, ask) {
+      /** @param {number} page */
+      const fetchPage = async (page) => ({
+        page,
+        reply: await ask({ ...queryOf(state), offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE }),
+      });
+      const asked = await fetchPage(state.change_page);
+      const last = Math.max(Math.ceil(asked.reply.row_count / PAGE_SIZE), 1);
+      return asked.page > last ? fetchPage(last) : asked;
+    },
+
+    /** @param {State} state @param {Page} data */
+    show(state, data) {
+      if (data.reply !== shown?.reply || state.change !== shownExtent) showRows(state, data);
+      [shown, shownExtent] = [data, state.change];
+      const key = state.lit || state.function;
+      table.markWhere((row) => key !== "" && keyOf(row) === key);
+      table.reveal();
+    },
+  };
+}

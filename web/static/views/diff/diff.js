@@ -1,0 +1,172 @@
+// The Compare tab: the two sides, a differential flamegraph and the table of changes.
+
+import { DiffTree } from "../../model/change.js";
+import { isPart, UNZOOMED, WHOLE } from "../../model/state.js";
+import { spanFromText } from "../../model/time_span.js";
+import { LIST_KEYS } from "../../ui/cells.js";
+import { message, segmented, toggle } from "../../ui/controls.js";
+import { el, fill, prose } from "../../ui/dom.js";
+import { createSearch, withSearch } from "../../ui/flame_search.js";
+import { FLAME_KEYS, Flamegraph } from "../../ui/flamegraph.js";
+import { createChangeTable } from "./change_table.js";
+import { differentialLook, matchedOf } from "./look.js";
+import { createSides, isRefusal } from "./sides.js";
+
+/**
+ * @typedef {import("../../model/state.js").State} State
+ *
+ * @typedef {object} Data
+ * @property {import("./sides.js").SidesData} sides
+ * @property {{ reply: import("../../model/change.js").DiffFlameReply, searchError: string }} [flame]
+ * @property {import("./change_table.js").Page} [rows]
+ * @property {string} [refusal] why these sides cannot be compared
+ */
+
+/** @param {State} state */
+function rangesOverlap({ base, base_time, time }) {
+  const [a, b] = [base_time, time].map(spanFromText);
+  return !base && a && b && a[0] < b[1] && b[0] < a[1];
+}
+
+/** @param {string} label @param {{ element: HTMLElement }} control */
+const labelled = (label, { element }) =>
+  el(
+    "div",
+    { class: "labelled" },
+    el("span", { class: "soft", "aria-hidden": "true" }, label),
+    element,
+  );
+
+/** @param {import("../index.js").ViewContext} context @returns {import("../index.js").View<Data>} */
+export function createView(context) {
+  const { palette, update, warn, openMenu } = context;
+  /** @type {DiffTree} */
+  let tree;
+  let lit = "";
+  const sides = createSides(context);
+  const table = createChangeTable(context);
+  const graph = new Flamegraph({
+    label: "Differential flamegraph",
+    palette,
+    look: differentialLook(
+      () => tree,
+      () => lit,
+    ),
+    onMove(change, gesture) {
+      const named = Object.entries(change).map(([name, value]) => [`diff_${name}`, value]);
+      const box = tree.key.indexOf(change.selected ?? "");
+      const selects = "selected" in change && {
+        lit: "",
+        function: box < 0 ? "" : tree.frame(box).key,
+      };
+      update({ ...Object.fromEntries(named), ...selects }, gesture);
+    },
+    onMenu: openMenu,
+    onWiden: () => update({}, "resize"),
+  });
+  const search = createSearch(update, graph);
+  const by = segmented("Measure", { share: "Relative", weight: "Absolute" }, (value) =>
+    update({ by: value, diff_window: WHOLE, change_page: 1 }),
+  );
+  const widths = segmented("Widths", { both: "Both", base: "Base", new: "New" }, (value) =>
+    update({ widths: value, diff_window: WHOLE }),
+  );
+  const layout = segmented("Layout", { icicle: "Icicle", flame: "Flame" }, (value) =>
+    update({ layout: value }),
+  );
+  layout.element.classList.add("wide-only");
+  const inverted = toggle("Inverted", (on) => update({ inverted: on, ...UNZOOMED }), {
+    class: "checkbox",
+    title: "Start from the innermost functions, and show their callers",
+  });
+  const controls = [by.element, labelled("Widths", widths), layout.element, inverted.element];
+  const toolbar = el("div", { class: "toolbar" }, ...controls, search.element);
+  const results = el("div", { class: "diff-results" }, graph.element, table.element);
+  const notice = el("div", { class: "diff-notice" });
+  const element = el("div", { class: "view diff" }, sides.element, toolbar, results, notice);
+
+  /** @param {State} state @param {NonNullable<Data["flame"]>} flame */
+  function showGraph(state, { reply, searchError }) {
+    if (tree?.reply !== reply) tree = new DiffTree(reply, state.inverted);
+    const isLost = state.diff_zoom !== "" && !reply.zoom_found;
+    if (isLost) warn("The zoomed frame is not in this graph, so all is shown.");
+    else if (rangesOverlap(state))
+      warn("The two ranges overlap, which makes any change look smaller.");
+    const place = { window: isLost ? WHOLE : state.diff_window, selected: state.diff_selected };
+    lit = state.lit;
+    search.show(tree, { ...state, ...place }, searchError, matchedOf(tree));
+    graph.show(tree, { ...place, upward: state.layout === "flame" });
+  }
+
+  return {
+    element,
+
+    reflect(state) {
+      for (const part of [sides, search, table]) part.reflect(state);
+      by.set(state.by);
+      widths.set(state.widths);
+      layout.set(state.layout);
+      inverted.set(state.inverted);
+    },
+
+    async load(state, signal) {
+      const chosen = await sides.load(state, signal);
+      const ask = sides.askerOf(state, chosen, signal);
+      if (!ask) return { sides: chosen };
+      results.hidden = false;
+      const query = {
+        widths: state.widths,
+        inverted: state.inverted,
+        zoom: state.diff_zoom,
+        window: isPart(state.diff_window) && String(state.diff_window),
+        width: graph.widthToAsk(),
+      };
+      results.hidden = notice.hasChildNodes();
+      try {
+        const [flame, rows] = await Promise.all([
+          withSearch(state, (text) => ask(true, { ...query, ...text })),
+          table.load(state, (page) => ask(false, page)),
+        ]);
+        return { sides: chosen, flame, rows };
+      } catch (error) {
+        if (!(error instanceof Error && isRefusal(error))) throw error;
+        return { sides: chosen, refusal: error.message };
+      }
+    },
+
+    show(state, { sides: chosen, flame, rows, refusal }) {
+      sides.show(chosen);
+      const standIn = refusal
+        ? message("These sides cannot be compared", el("p", {}, ...prose(refusal)))
+        : !flame && sides.invitation(state);
+      if (notice.firstChild !== standIn) fill(notice, standIn);
+      results.hidden = !flame;
+      // A refusal may be of the measure, which must then be within reach.
+      toolbar.hidden = !flame && !refusal;
+      if (flame) showGraph(state, flame);
+      if (rows) table.show(state, rows);
+    },
+
+    target() {
+      if (results.hidden) return undefined;
+      return table.element.matches(":focus-within")
+        ? table.target()
+        : (graph.target() ?? table.target());
+    },
+    keys: [...FLAME_KEYS, ["n N", "Next and previous match"], ...LIST_KEYS],
+
+    onKey(event) {
+      const { key } = event;
+      if (key === "/") {
+        event.preventDefault();
+        // The first field of the view is in the menu of profiles, which is closed.
+        const field = (results.hidden ? notice : toolbar).querySelector("input");
+        field?.focus();
+        field?.select();
+      }
+      if (results.hidden) return;
+      if (key === "Escape") graph.zoomOut();
+      if (key === "n" || key === "N") search.step(key === "n" ? 1 : -1);
+    },
+  };
+}

@@ -1,0 +1,102 @@
+// Finds the base of a comparison among the server's profiles, of which there may be thousands.
+import { countOf, formatCount } from "../../model/format.js";
+import { startOf } from "../../model/summary.js";
+import { searchField } from "../../ui/controls.js";
+import { el, fill } from "../../ui/dom.js";
+
+/**
+ * @typedef {{ id: string, name: string, command: string, host: string, samples: number,
+ *   start_unix_ns?: number, labels: Record<string, string> }} Entry
+ */
+
+const LISTED = 30;
+const TYPING_PAUSE_MS = 120;
+
+/** @param {Entry} entry */
+function aboutEntry(entry) {
+  const labels = Object.entries(entry.labels)
+    .filter(([, value]) => value !== entry.command && value !== entry.host)
+    .map(([key, value]) => `${key}=${value.slice(0, 12)}`);
+  const facts = [startOf(entry), countOf(entry.samples, "sample"), entry.host, ...labels];
+  return [...facts, entry.command].filter(Boolean).join(" · ");
+}
+
+/**
+ * @param {import("../../net/api.js").Api} server @param {string} ownId is not offered
+ * @param {(id: string) => void} onPick
+ */
+export function createProfilePicker(server, ownId, onPick) {
+  let loading = new AbortController();
+  let timer = 0;
+  /** @type {Promise<void> | undefined} */
+  let listing;
+  const list = el("div", { class: "profile-choices", role: "group", "aria-label": "Profiles" });
+  const note = el("p", { class: "soft", role: "status" });
+  const field = searchField("Find a profile", (text) => {
+    field.set(text);
+    clearTimeout(timer);
+    timer = setTimeout(refresh, TYPING_PAUSE_MS);
+  });
+
+  /** @param {Entry} entry */
+  const choice = (entry) =>
+    el(
+      "button",
+      { title: entry.command, onclick: () => onPick(entry.id) },
+      el("b", {}, entry.name),
+      el("span", { class: "soft" }, aboutEntry(entry)),
+    );
+
+  /** @param {string} search @param {AbortSignal} signal */
+  async function fetchList(search, signal) {
+    try {
+      // Profiles come and go, so no reply is reused.
+      const query = { search, sort: "added", order: "desc", limit: LISTED };
+      /** @type {{ profiles: Entry[], total: number }} */
+      const { profiles, total } = await server.fresh("profiles", query, signal);
+      if (signal.aborted) return;
+      const others = profiles.filter(({ id }) => id !== ownId);
+      const rest = total - profiles.length;
+      const none = search
+        ? `No other profile matches “${search}”.`
+        : "This server has no other profile. Drop one on the page, or start it with both files.";
+      fill(list, ...others.map(choice));
+      fill(
+        note,
+        others.length ? rest > 0 && `Search to find the other ${formatCount(rest)}.` : none,
+      );
+    } catch (error) {
+      if (signal.aborted) return;
+      fill(list);
+      fill(note, `The list failed to load. ${error instanceof Error ? error.message : error}`);
+    }
+  }
+
+  function refresh() {
+    clearTimeout(timer);
+    timer = 0;
+    loading.abort();
+    loading = new AbortController();
+    listing = fetchList(field.input.value, loading.signal);
+    return listing;
+  }
+
+  /** @param {KeyboardEvent} event */
+  async function onkeydown(event) {
+    const stops = [field.input, ...list.querySelectorAll("button")];
+    const at = stops.findIndex((stop) => stop.matches(":focus"));
+    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+      event.preventDefault();
+      stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
+    } else if (event.key === "Enter" && at === 0) {
+      await (timer ? refresh() : listing);
+      list.querySelector("button")?.click();
+    }
+  }
+
+  return {
+    element: el("div", { class: "profile-picker", onkeydown }, field.element, list, note),
+    focus: () => field.input.focus(),
+    refresh,
+  };
+}

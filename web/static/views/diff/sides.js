@@ -1,0 +1,237 @@
+// Chooses what is compared, and turns that into requests. The new side is always this profile.
+import { profileUrl } from "../../model/address.js";
+import { formatCount } from "../../model/format.js";
+import { DIFF_UNZOOMED, queryFromState, selectionOf } from "../../model/state.js";
+import { snap, textFromSpan } from "../../model/time_span.js";
+import { selectingTime } from "../../model/time_state.js";
+import { ApiError } from "../../net/api.js";
+import { dropdown, iconButton, message } from "../../ui/controls.js";
+import { el, fill } from "../../ui/dom.js";
+import { createSelectionChips } from "../../ui/selection_chips.js";
+import { createProfilePicker } from "./profile_picker.js";
+import { createSide } from "./side.js";
+
+/**
+ * @typedef {import("../../model/state.js").State} State
+ * @typedef {import("../../net/api.js").Query} Query
+ * @typedef {import("../../model/activity.js").TimelineReply} TimelineReply
+ *
+ * @typedef {object} SidesData
+ * @property {string} baseName
+ * @property {TimelineReply} [base]
+ * @property {TimelineReply} [own]
+ * @property {string[]} names of the threads that stand for the selected pids and tids
+ */
+
+const BINS = 400;
+const MOST_NAMES = 100;
+const NAMES_SHOWN = 3;
+const ANOTHER = { ...DIFF_UNZOOMED, change_page: 1 };
+
+/** A request that the user can put right by choosing other sides. @param {unknown} error */
+export const isRefusal = (error) =>
+  error instanceof ApiError && (error.status === 400 || error.status === 404);
+
+/** The comparison will say what is wrong. @template T @param {Promise<T> | undefined} request */
+const unlessRefused = async (request) =>
+  request?.catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
+
+/** @param {string[]} names */
+function namesNote(names) {
+  const rest =
+    names.length > NAMES_SHOWN ? ` and ${formatCount(names.length - NAMES_SHOWN)} more` : "";
+  return `Ids differ between runs, so both sides keep all threads named ${names.slice(0, NAMES_SHOWN).join(", ")}${rest}.`;
+}
+
+/** @param {import("../index.js").ViewContext} context */
+export function createSides({ api, server, address, summary, update }) {
+  /** @type {State} */
+  let current;
+  let duration = 0;
+  /** The other profile's ID, if there is one. @param {State} state */
+  const otherOf = ({ base }) => (base === summary.id ? "" : base);
+
+  /** @param {string} base */
+  const pickBase = (base) => update({ base, base_time: "", ...ANOTHER });
+  const [inMenu, atStart] = [0, 1].map(
+    () => server && createProfilePicker(server, summary.id, pickBase),
+  );
+  const baseName = el("span", { class: "side-name" });
+  const ownName = () => el("span", { class: "side-name", title: summary.name }, summary.name);
+
+  /** @param {ReturnType<typeof createProfilePicker>} picker */
+  function baseMenu(picker) {
+    const own = el(
+      "button",
+      { class: "menu-item", onclick: () => pickBase("") },
+      "A time range of this profile",
+    );
+    const menu = dropdown("down", "Choose the base", own, el("hr"), picker.element);
+    const button = /** @type {HTMLElement} */ (menu.firstElementChild);
+    button.className = "side-menu";
+    button.lastElementChild?.replaceWith(baseName);
+    button.addEventListener("click", () => {
+      if (button.ariaExpanded !== "true") return;
+      picker.focus();
+      picker.refresh();
+    });
+    return menu;
+  }
+
+  function swap() {
+    const { time, base_time } = current;
+    const swapped = { ...selectingTime(base_time), base_time: time, ...ANOTHER };
+    const other = otherOf(current);
+    if (!other) return update(swapped);
+    // These name things in this profile, and the page is about to be the other's.
+    const own = {
+      pid: "",
+      tid: "",
+      axis: "",
+      thread: "",
+      lane: "",
+      zoom: "",
+      selected: "",
+      function: "",
+    };
+    const query = queryFromState({ ...current, ...swapped, ...own, base: summary.id });
+    location.assign(profileUrl(address, other) + query);
+  }
+
+  const base = createSide("Base", inMenu ? baseMenu(inMenu) : ownName(), (base_time, gesture) =>
+    update({ base_time, change_page: 1 }, gesture),
+  );
+  const own = createSide("New", ownName(), (time, gesture) =>
+    update({ ...selectingTime(time), change_page: 1 }, gesture),
+  );
+  const swapButton = iconButton("swap", "Swap the sides", swap);
+  const chips = createSelectionChips(update);
+  const note = el("p", { class: "soft", role: "status", "aria-label": "Threads" });
+  const filters = el("div", { class: "side-filters" }, chips.element, note);
+
+  function compareHalves() {
+    const middle = snap(duration / 2, duration);
+    const [base_time, time] = [textFromSpan([0, middle]), textFromSpan([middle, duration])];
+    update({ ...selectingTime(time), base_time, ...ANOTHER });
+  }
+  const ranges = el("section");
+  const profiles =
+    atStart && el("section", {}, el("h2", {}, "Compare with another profile"), atStart.element);
+  const start = el("div", { class: "diff-start" }, ranges, profiles);
+
+  /** @param {State} state */
+  function rangesAdvice({ time, base_time }) {
+    if (!duration) return [el("p", {}, "This profile does not say when its samples were taken.")];
+    const where = time ? "the Base timeline" : base_time ? "the New timeline" : "each timeline";
+    return [
+      el("p", {}, `Drag across ${where} above. Base is before, and New is after.`),
+      el("button", { onclick: compareHalves }, "Compare the two halves"),
+    ];
+  }
+
+  /** A pid or tid means nothing in another run, but a thread's name does. @param {State} state */
+  async function namesOf(state, /** @type {AbortSignal} */ signal) {
+    const { event, pid, tid } = state;
+    if (!otherOf(state) || !(pid || tid)) return [];
+    /** @type {import("../../model/report.js").Report | undefined} */
+    const report = await unlessRefused(
+      api.json("report", { event, pid, tid, group: "comm", limit: MOST_NAMES }, signal),
+    );
+    return report?.rows.map(({ comm = "" }) => comm) ?? [];
+  }
+
+  /** @param {State} state @param {string[]} names @returns {Query} */
+  const threadsOf = ({ pid, tid }, names) =>
+    names.length ? { pid: "", tid: "", comm: names.map((name) => ["comm", name]) } : { pid, tid };
+
+  return {
+    element: el("div", { class: "sides" }, base.element, own.element, swapButton, filters),
+
+    /** @param {State} state */
+    reflect(state) {
+      current = state;
+      const otherwise = otherOf(state) ? "All of it" : "Drag a range";
+      base.reflect(state.base_time, otherwise);
+      own.reflect(state.time, otherwise);
+      chips.reflect({ ...state, time: "" });
+      filters.hidden = !(state.pid || state.tid || state.cpu);
+      swapButton.disabled = otherOf(state) ? !server : !(state.time || state.base_time);
+    },
+
+    /** @param {State} state @param {AbortSignal} signal @returns {Promise<SidesData>} */
+    async load(state, signal) {
+      const other = otherOf(state);
+      const path = `profiles/${encodeURIComponent(other)}`;
+      const names = await namesOf(state, signal);
+      const query = {
+        event: state.event,
+        cpu: state.cpu,
+        ...threadsOf(state, names),
+        limit: 0,
+        bins: BINS,
+      };
+      const [mine, about, theirs] = await Promise.all([
+        unlessRefused(api.json("timeline", query, signal)),
+        other && unlessRefused(server?.json(path, {}, signal)),
+        other && unlessRefused(server?.json(`${path}/timeline`, query, signal)),
+        !other && !(state.time && state.base_time) && !start.isConnected && atStart?.refresh(),
+      ]);
+      const name = other ? (about?.name ?? "Unknown profile") : "This profile";
+      return { baseName: name, base: other ? theirs : mine, own: mine, names };
+    },
+
+    /**
+     * What asks for the table, or with `ofGraph` for the graph. Undefined until there are two sides.
+     * @param {State} state @param {SidesData} data @param {AbortSignal} signal
+     * @returns {((ofGraph: boolean, query: Query) => Promise<any>) | undefined}
+     */
+    askerOf(state, { names }, signal) {
+      const other = otherOf(state);
+      const sides = {
+        ...selectionOf(state),
+        ...threadsOf(state, names),
+        by: state.by,
+        // Without a range of its own, the base would take that of the new side.
+        "base-time": state.base_time || (state.time && "0,"),
+      };
+      if (other && server) {
+        const pair = { base: other, new: summary.id, ...sides };
+        return (ofGraph, query) =>
+          server.json(ofGraph ? "diff/flame" : "diff", { ...pair, ...query }, signal);
+      }
+      if (other || !state.time || !state.base_time) return undefined;
+      return (ofGraph, query) =>
+        api.json(ofGraph ? "diff-flame" : "diff", { ...sides, ...query }, signal);
+    },
+
+    /** @param {SidesData} data */
+    show(data) {
+      duration = data.own?.duration_ns ?? 0;
+      fill(baseName, data.baseName).title = data.baseName;
+      fill(note, data.names.length > 0 && namesNote(data.names));
+      base.show(data.base);
+      own.show(data.own);
+    },
+
+    /** What stands in for a comparison until there are two sides. @param {State} state */
+    invitation(state) {
+      if (otherOf(state)) {
+        return message(
+          "This link shows one profile",
+          el(
+            "p",
+            {},
+            "Its address asks for a comparison with another, which a share link cannot reach. Sign in to the server to see that.",
+          ),
+          el(
+            "button",
+            { class: "primary", onclick: () => pickBase("") },
+            "Compare two time ranges",
+          ),
+        );
+      }
+      fill(ranges, el("h2", {}, "Compare two time ranges"), ...rangesAdvice(state));
+      return start;
+    },
+  };
+}

@@ -1,0 +1,177 @@
+// The timechart's words: a lane's name, the tooltips, the line about the selection, the legend.
+import { countOf, formatCount, formatDuration, formatShare } from "../../model/format.js";
+import { formatTime, lengthOf } from "../../model/time_span.js";
+import { colorOf, laneTitle, STATES, stateWords } from "../../model/timechart.js";
+import { el } from "../../ui/dom.js";
+
+/**
+ * @typedef {import("../../model/timechart.js").Interval} Interval
+ * @typedef {import("../../model/timechart.js").Lane} Lane
+ * @typedef {import("../../model/timechart.js").LaneName} LaneName
+ * @typedef {import("../../model/timechart.js").Picked} Picked
+ * @typedef {import("../../model/timechart.js").TimechartReply} Reply
+ */
+
+const MOST_KERNEL_FRAMES = 6;
+const MOST_FRAMES = 22;
+/** From one thread's last record to the next one's first, a switch takes a few microseconds. */
+const LONGEST_SWITCH = 10_000;
+
+/** @param {Interval["state"]} state */
+function swatch(state) {
+  const element = el("span", { class: `swatch ${state}` });
+  element.style.setProperty("--swatch", `var(--${colorOf(state)})`);
+  return element;
+}
+
+/** @param {import("../../model/timechart.js").Task} task */
+export const taskWords = ({ name, tid }) => `${name || "[unknown]"} ${tid}`;
+
+/** @param {LaneName} lane */
+function heading(lane) {
+  const { kind, id, pid, process, members = 0 } = lane;
+  const more = {
+    cpus: "",
+    cpu: "",
+    process: `process ${id}, ${countOf(members, "thread")}`,
+    thread: pid && pid !== id ? `${id} in ${process || "process"} ${pid}` : String(id),
+  }[kind];
+  return el("span", {}, el("b", {}, laneTitle(lane)), el("span", { class: "soft" }, ` ${more}`));
+}
+
+/** @param {Lane["ns"]} times @param {number} whole @param {Reply} reply */
+function timesTable(times, whole, reply) {
+  const joined = { ...times, running: (times.running ?? 0) + (times.other ?? 0), other: 0 };
+  const rows = STATES.filter((state) => joined[state]).map((state) =>
+    el(
+      "tr",
+      {},
+      el("th", {}, swatch(state), stateWords(state, reply)),
+      el("td", {}, formatDuration(joined[state] ?? 0)),
+      el("td", {}, formatShare((joined[state] ?? 0) / whole)),
+    ),
+  );
+  return el("table", {}, ...rows);
+}
+
+/** What a lane did in the time on screen. @param {Lane} lane @param {Reply} reply */
+export function laneCard(lane, reply) {
+  const length = lengthOf(reply.window_ns);
+  const isEmpty = Object.keys(lane.ns).length === 0;
+  return el(
+    "div",
+    { class: "lane-card" },
+    heading(lane),
+    el(
+      "p",
+      { class: "soft" },
+      `${isEmpty ? "Nothing in" : "In"} the ${formatDuration(length)} on screen`,
+    ),
+    timesTable(lane.ns, length * (lane.members ?? 1), reply),
+  );
+}
+
+/** The facts of an interval, each a line. @param {Picked} lane @param {Interval} interval */
+function facts(lane, interval, /** @type {Reply} */ reply) {
+  const { state, span_ns, cpu, thread, woken_ns, waker } = interval;
+  const isRun = state === "running" || state === "other";
+  const who = lane.kind === "cpu" && thread ? ` ${taskWords(thread)}` : "";
+  const where = lane.kind === "thread" && isRun && cpu !== undefined ? ` on CPU ${cpu}` : "";
+  const [from, to] = span_ns.map((time) => formatTime(time, 1, span_ns[1]));
+  const by = waker ? taskWords(waker) : "an interrupt, or a task that was not recorded";
+  const maySwitch = state === "idle" && lengthOf(span_ns) < LONGEST_SWITCH;
+  const words = maySwitch ? "Between threads" : stateWords(state, reply) + who + where;
+  return [
+    el(
+      "span",
+      {},
+      swatch(isRun ? "running" : state),
+      `${words} for `,
+      el("b", {}, formatDuration(lengthOf(span_ns))),
+    ),
+    el("span", { class: "soft" }, `${from} to ${to}`),
+    woken_ns !== undefined && el("span", {}, `Woken by ${by}`),
+    state === "gap" && el("span", {}, "Records were lost here, or recording was paused."),
+  ];
+}
+
+/** Innermost first. @param {Interval} interval @param {number} mostInKernel frames */
+function stackList({ stack, depth }, mostInKernel) {
+  const inKernel = Math.max(
+    stack.findIndex(({ kernel }) => !kernel),
+    0,
+  );
+  const kept = inKernel > mostInKernel + 1 ? mostInKernel : inKernel;
+  const outer = stack.slice(inKernel, inKernel + MOST_FRAMES - kept);
+  const rest = depth - inKernel - outer.length;
+  /** @param {Interval["stack"][number]} frame */
+  const item = ({ name, kernel, file, line }) =>
+    el(
+      "li",
+      { class: kernel && "kernel" },
+      name,
+      file !== undefined && el("span", { class: "soft" }, ` ${file}:${line}`),
+    );
+  return el(
+    "ol",
+    { class: "lane-stack", "aria-label": "Stack" },
+    ...stack.slice(0, kept).map(item),
+    kept < inKernel && el("li", { class: "soft" }, countOf(inKernel - kept, "kernel frame")),
+    ...outer.map(item),
+    rest > 0 && el("li", { class: "soft" }, `${formatCount(rest)} more`),
+  );
+}
+
+/** @param {Picked} picked @param {Reply} reply @param {number} reach to each side, in nanoseconds */
+export function intervalCard(picked, reply, reach) {
+  const { interval, near } = picked;
+  const isMixed = interval && near && near.intervals > 3;
+  return el(
+    "div",
+    { class: "lane-card" },
+    heading(picked),
+    ...(isMixed
+      ? [
+          el(
+            "p",
+            { class: "soft" },
+            `${countOf(near.intervals, "interval")} in ${formatDuration(2 * reach)} here`,
+          ),
+          timesTable(near.ns, 2 * reach, reply),
+          el("p", { class: "soft" }, "The longest of those that fit:"),
+        ]
+      : []),
+    ...(interval
+      ? [...facts(picked, interval, reply), stackList(interval, MOST_KERNEL_FRAMES)]
+      : []),
+  );
+}
+
+/** @param {Picked} picked @param {Reply} reply */
+export function pickedLines(picked, reply) {
+  const { interval } = picked;
+  const hidden = picked.row === undefined && el("span", { class: "soft" }, "(its lane is hidden)");
+  return [
+    el("div", {}, heading(picked), hidden, ...(interval ? facts(picked, interval, reply) : [])),
+    interval && stackList(interval, 0),
+  ];
+}
+
+/** @param {Reply} reply @param {boolean} allArrows */
+export function legendItems(reply, allArrows) {
+  /** @param {Interval["state"]} state @param {string} words */
+  const item = (state, words = stateWords(state, reply)) => el("li", {}, swatch(state), words);
+  const arrows = allArrows
+    ? "Wake-up"
+    : `${countOf(reply.wakeup_count, "wake-up")}: zoom in for all arrows`;
+  return [
+    item("running"),
+    item("runnable", "Runnable: waiting for a CPU"),
+    item("sleeping", reply.has_wakeups ? undefined : "Sleeping, with the wait for a CPU after it"),
+    item("io"),
+    item("gap"),
+    reply.lanes.some(({ ns }) => ns.other) && item("other", "Other threads"),
+    item("idle", reply.all_switches ? "Idle CPU" : "CPU idle, or running another program"),
+    reply.has_wakeups && el("li", {}, `↓ ${arrows}`),
+  ];
+}

@@ -1,0 +1,324 @@
+// The timechart tab: the toolbar, the lanes, the selection under them, and the keys.
+import { showsAllArrows } from "../../draw/timechart_painter.js";
+import { countOf, formatCount } from "../../model/format.js";
+import { CORRECTION, selectionOf, UNZOOMED } from "../../model/state.js";
+import { clamp, fractionAt, secondsText, spanFromText } from "../../model/time_span.js";
+import { NO_TRACKS, selectingTime, selectingTracks } from "../../model/time_state.js";
+import { laneKey, laneTitle, picking } from "../../model/timechart.js";
+import { searchField, toggle } from "../../ui/controls.js";
+import { el, fill } from "../../ui/dom.js";
+import { noSwitchesMessage } from "../../ui/no_switches.js";
+import { createSelectionChips } from "../../ui/selection_chips.js";
+import { legendItems, pickedLines, taskWords } from "./cards.js";
+import { Lanes } from "./lanes.js";
+
+/**
+ * @typedef {import("../../model/state.js").State} State
+ * @typedef {import("../../model/timechart.js").TimechartReply} Reply
+ * @typedef {import("../index.js").ViewContext} ViewContext
+ */
+
+const HINT = matchMedia("(hover: none)").matches
+  ? "Pinch to zoom, drag to move, and tap an interval. Drag on the ruler to select a range."
+  : "The wheel zooms and dragging moves. Click an interval to select it. Drag on the ruler, or with Shift, to select a range.";
+
+const ORDERS = {
+  running: "Ran most first",
+  runnable: "Most delayed first",
+  io: "Most I/O wait first",
+  start: "Earliest first",
+};
+
+/** @type {import("../index.js").KeyList} */
+const KEYS = [
+  ["↑ ↓", "Select a lane"],
+  ["← →", "Select the interval before or after"],
+  ["Enter", "Zoom to it"],
+  ["w", "Go to its waker, or from a CPU to its thread"],
+  ["+ -", "Zoom"],
+  ["Shift+← Shift+→", "Move along the time"],
+  ["z", "Zoom to the range"],
+  ["C", "Fold or unfold the CPUs"],
+  ["Escape", "Drop the selection, then the range, then the zoom"],
+];
+
+/** The parameters that choose and order lanes. A time range is drawn over them. @param {State} state */
+const listingOf = (state) => ({
+  ...selectionOf(state),
+  event: "",
+  time: "",
+  window: state.during,
+  order: state.lane_order,
+  search: state.lane_filter,
+  active: state.active,
+  cpus: state.cpu_lanes,
+});
+
+/** @param {ViewContext["update"]} update @param {Lanes} lanes */
+function createToolbar(update, lanes) {
+  /** @param {Partial<State>} changes @param {string} [gesture] */
+  const relist = (changes, gesture) => update({ ...changes, lane_top: 1 }, gesture);
+  /** @param {string} text @param {string} label @param {number} factor */
+  const sign = (text, label, factor) =>
+    el(
+      "button",
+      { class: "square", title: label, "aria-label": label, onclick: () => lanes.magnify(factor) },
+      text,
+    );
+  const fit = el(
+    "button",
+    { title: "Undo all zooming", onclick: () => update({ during: "" }) },
+    "Fit",
+  );
+  const onchange = () => relist({ lane_order: /** @type {State["lane_order"]} */ (order.value) });
+  const options = Object.entries(ORDERS).map(([value, text]) => el("option", { value }, text));
+  /** @type {HTMLSelectElement} */
+  const order = el("select", { "aria-label": "Order of threads", onchange }, ...options);
+  const active = toggle("Active only", (on) => relist({ active: on }), {
+    class: "checkbox",
+    title: "Leave out the threads that only slept in the time on screen",
+  });
+  const search = searchField("Filter threads", (text) => relist({ lane_filter: text }, "filter"));
+  const chips = createSelectionChips(update);
+  const zoom = el(
+    "div",
+    { class: "lanes-zoom" },
+    sign("−", "Zoom out", 0.5),
+    sign("+", "Zoom in", 2),
+    fit,
+  );
+
+  return {
+    element: el(
+      "div",
+      { class: "toolbar" },
+      zoom,
+      order,
+      active.element,
+      chips.element,
+      search.element,
+    ),
+    /** @param {State} state */
+    reflect(state) {
+      fit.disabled = !state.during;
+      order.value = state.lane_order;
+      active.set(state.active);
+      search.set(state.lane_filter);
+      chips.reflect(state);
+    },
+  };
+}
+
+/**
+ * The link to the flamegraph of the range, or else of the time on screen, and of the selected lane.
+ * @param {ViewContext} context @param {State} state @param {Reply} reply
+ */
+function flameLink({ summary, linkTo }, state, { picked }) {
+  const sampled = summary.events.filter(({ samples }) => samples).map(({ name }) => name);
+  if (sampled.length === 0) return undefined;
+  const lane = picked && { [picked.kind === "cpu" ? "cpu" : "tid"]: String(picked.id) };
+  const isWall = sampled.includes("wall-time") && picked?.kind !== "cpu";
+  const changes = {
+    view: "flame",
+    ...UNZOOMED,
+    ...selectingTime(state.time || state.during),
+    ...(lane && selectingTracks({ ...NO_TRACKS, ...lane })),
+    ...(isWall && { event: "wall-time" }),
+  };
+  const when = state.time ? "the range" : state.during && "this time";
+  const what = [picked && laneTitle(picked), when].filter(Boolean).join(" in ");
+  return el("a", linkTo(changes), `Flamegraph${what && ` of ${what}`}`);
+}
+
+/** @param {ViewContext} context @returns {import("../index.js").View<Reply | undefined>} */
+export function createView(context) {
+  const { api, summary, update, warn } = context;
+  /** @type {State} */
+  let state;
+  /** @type {Reply | undefined} */
+  let reply;
+  let shown = { pick: " ", top: 1 };
+
+  const lanes = new Lanes({
+    update,
+    followWaker: follow,
+    async ask({ lane, time, reach }) {
+      const query = {
+        ...listingOf(state),
+        ...picking(lane, time),
+        reach: secondsText(reach),
+        limit: 0,
+      };
+      return (await api.json("timechart", query)).picked;
+    },
+  });
+  const toolbar = createToolbar(update, lanes);
+  const details = el("div", {
+    class: "lanes-details",
+    role: "status",
+    "aria-label": "Selected interval",
+  });
+  const actions = el("div", { class: "lanes-actions" });
+  const legend = el("ul", { class: "lanes-legend", "aria-label": "Legend" });
+  const footer = el("div", { class: "lanes-footer" }, details, actions, legend);
+  const chart = el("div", { class: "timechart" }, toolbar.element, lanes.element, footer);
+  const lacking = el("div", { hidden: true }, noSwitchesMessage());
+
+  /** Where the selection leads: to its waker, or from a CPU to its thread. */
+  function lead() {
+    const { kind, interval } = reply?.picked ?? {};
+    const task = kind === "cpu" ? interval?.thread : interval?.waker;
+    if (!interval || !task?.has_lane) return undefined;
+    return { task, time: interval.woken_ns ?? Math.round(Number(state.moment) * 1e9) };
+  }
+
+  function follow() {
+    const { task, time = 0 } = lead() ?? {};
+    if (!task) return;
+    const unhidden = task.row === undefined && { lane_filter: "", active: false, ...NO_TRACKS };
+    update({
+      lane: String(task.tid),
+      moment: secondsText(time),
+      ...lanes.revealing(time),
+      ...unhidden,
+    });
+  }
+
+  /** @param {number} by lanes, of which headings are passed over */
+  function stepLane(by) {
+    const choices = reply?.lanes.filter(laneKey) ?? [];
+    const isPicked = (/** @type {Reply["lanes"][number]} */ lane) =>
+      laneKey(lane) === state.lane && (!lane.reused || lane.row === reply?.picked?.row);
+    const at = choices.findIndex(isPicked);
+    const first = choices.findIndex(({ row }) => row >= state.lane_top - 1);
+    const lane = choices[at < 0 ? first : clamp(at + by, [0, choices.length - 1])];
+    if (!lane) return;
+    const top = clamp(state.lane_top, [lane.row + 2 - lanes.rowsInSight(), Math.max(lane.row, 1)]);
+    const time = state.moment ? Math.round(Number(state.moment) * 1e9) : undefined;
+    update({ ...picking(lane, time), lane_top: top }, "lane");
+  }
+
+  /** @param {number} direction */
+  function stepInterval(direction) {
+    const picked = reply?.picked;
+    if (!reply || !picked) return lanes.pan(direction / 4);
+    if (laneKey(picked) !== state.lane) return;
+    const [from, to] = picked.life_ns ?? [0, reply.duration_ns];
+    const span = picked.interval?.span_ns;
+    const next = span ? (direction < 0 ? span[0] - 1 : span[1]) : lanes.window()[0];
+    const time = clamp(next, [from, to - 1]);
+    update({ ...picking(picked, time), ...lanes.revealing(time) });
+  }
+
+  /** Around the selected moment, if that is on screen. @param {number} factor */
+  function magnify(factor) {
+    const anchor = state.moment ? fractionAt(lanes.window(), Number(state.moment) * 1e9) : -1;
+    lanes.magnify(factor, anchor >= 0 && anchor <= 1 ? anchor : 0.5);
+  }
+
+  /** @param {import("../../model/fields.js").Span | undefined} span */
+  const zoomTo = (span) => span && lanes.zoomTo(span);
+
+  /** @type {Record<string, () => unknown>} */
+  const effects = {
+    ArrowUp: () => stepLane(-1),
+    ArrowDown: () => stepLane(1),
+    ArrowLeft: () => stepInterval(-1),
+    ArrowRight: () => stepInterval(1),
+    "Shift+ArrowLeft": () => lanes.pan(-0.25),
+    "Shift+ArrowRight": () => lanes.pan(0.25),
+    "+": () => magnify(2),
+    "=": () => magnify(2),
+    "-": () => magnify(0.5),
+    Enter: () => zoomTo(reply?.picked?.interval?.span_ns),
+    z: () => zoomTo(spanFromText(state.time)),
+    w: follow,
+    C: () => update({ cpu_lanes: reply?.cpus_open ? "closed" : "open" }),
+    Escape: () =>
+      update(
+        state.lane ? { lane: "", moment: "" } : state.time ? selectingTime("") : { during: "" },
+      ),
+  };
+
+  /** The top lane that shows a new selection, unless the same change chose where to look. */
+  function topToShow(/** @type {Reply} */ { picked, rows }) {
+    const pick = `${state.lane} ${state.moment}`;
+    const isNew = pick !== shown.pick && state.lane_top === shown.top;
+    const below = (picked?.row ?? Number.NaN) - (state.lane_top - 1);
+    const inSight = lanes.rowsInSight();
+    const isAway = isNew && (below < 0 || below >= inSight);
+    shown = { pick, top: state.lane_top };
+    const top = isAway ? state.lane_top + below - (inSight >> 1) : state.lane_top;
+    return clamp(top, [1, Math.max(rows - inSight + 1, 1)]);
+  }
+
+  /** @param {Reply} page */
+  function showWords(page) {
+    const { picked, threads, listed_threads } = page;
+    const { task } = lead() ?? {};
+    const verb = picked?.kind === "cpu" ? "Go to" : "Go to the waker,";
+    const part = listed_threads < threads ? `${formatCount(listed_threads)} of ` : "";
+    fill(
+      lanes.corner,
+      el("span", {}, part + countOf(threads, "thread")),
+      el(
+        "span",
+        { class: "lane-time" },
+        { runnable: "runnable", io: "I/O wait" }[String(state.lane_order)] ?? "running",
+      ),
+    );
+    fill(details, ...(picked ? pickedLines(picked, page) : [el("div", { class: "soft" }, HINT)]));
+    fill(
+      actions,
+      task && el("button", { onclick: follow }, `${verb} ${taskWords(task)}`),
+      flameLink(context, state, page),
+    );
+    fill(legend, ...legendItems(page, showsAllArrows(page, lanes.width())));
+  }
+
+  /** @param {KeyboardEvent} event */
+  function onKey(event) {
+    const { key, shiftKey, target } = event;
+    const effect = (shiftKey && effects[`Shift+${key}`]) || effects[key];
+    const isControl = target instanceof Element && target.closest("a, button, summary");
+    if (!reply || !effect || (key === "Enter" && isControl)) return;
+    event.preventDefault();
+    effect();
+  }
+
+  // The page passes on the key that leads into the view, in an event that does not bubble.
+  lanes.element.addEventListener("keydown", (event) => event.bubbles || onKey(event), true);
+
+  return {
+    element: el("div", { class: "view" }, chart, lacking),
+    keys: KEYS,
+    onKey,
+
+    reflect(latest) {
+      state = latest;
+      chart.hidden = !summary.has_thread_states;
+      lacking.hidden = summary.has_thread_states;
+      toolbar.reflect(state);
+      lanes.reflect(state);
+    },
+
+    async load({ lane, moment }, signal) {
+      if (!summary.has_thread_states) return undefined;
+      return api.json(
+        "timechart",
+        { ...listingOf(state), lane, moment, ...lanes.sizeToAsk() },
+        signal,
+      );
+    },
+
+    show(_, page) {
+      reply = page;
+      if (!page) return;
+      if (state.lane && !page.picked) warn(`This profile has no lane ${state.lane}.`);
+      showWords(page);
+      lanes.show(page);
+      const top = topToShow(page);
+      if (top !== state.lane_top) update({ lane_top: top }, CORRECTION);
+    },
+  };
+}
