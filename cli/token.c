@@ -25,6 +25,13 @@ static const struct option_spec list_options[] = {
     { NULL },
 };
 
+static const struct option_spec revoke_options[] = {
+    { "links", 0, NULL,
+      "Also end the share links that it made, as for a token that has leaked. This works after "
+      "the token is gone too." },
+    { NULL },
+};
+
 /* What root wrote there, the server's own user could not read. */
 static bool become_owner(const char *folder, struct error *err)
 {
@@ -145,6 +152,21 @@ static int list_tokens(const struct args *args, struct error *err)
     return EXIT_SUCCESS;
 }
 
+static void describe_revocation(const struct revocation *done)
+{
+    struct short_text count = count_text(done->links);
+    const char *links = done->links == 1 ? "share link" : "share links";
+    if (!done->links)
+        say("revoked %s, which has no share links", done->name);
+    else if (!done->ends_links)
+        say("revoked %s, but not its %s %s; for that, repeat the command with --links", done->name,
+            count.text, links);
+    else if (done->had_token)
+        say("revoked %s and its %s %s", done->name, count.text, links);
+    else
+        say("revoked the %s %s that %s left", count.text, links, done->name);
+}
+
 static int revoke_token(const struct args *args, struct error *err)
 {
     struct token token;
@@ -152,9 +174,10 @@ static int revoke_token(const struct args *args, struct error *err)
     if (!take_name(&token, args, err))
         return EXIT_USAGE;
     int status = open_store(&store, args, false, err);
-    if (status || !store_revoke_token(store, token.name, err))
+    struct revocation revocation = { token.name, args_has(args, "links"), time(NULL) };
+    if (status || !store_revoke_token(store, &revocation, err))
         return status ? status : EXIT_FAILURE;
-    say("revoked %s. The share links that it made still work until they are revoked", token.name);
+    describe_revocation(&revocation);
     return EXIT_SUCCESS;
 }
 
@@ -187,8 +210,9 @@ static const struct command revoke_command = {
     .name = "token revoke",
     .summary = "End a token",
     .usage = "[OPTIONS] NAME",
-    .examples = "hearth token revoke --store /var/lib/hearth ci\n",
-    .options = { .tables = { store_option } },
+    .examples = "hearth token revoke --store /var/lib/hearth ci\n"
+                "hearth token revoke --store /var/lib/hearth --links leaked\n",
+    .options = { .tables = { store_option, revoke_options } },
     .run = revoke_token,
 };
 

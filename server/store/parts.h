@@ -17,6 +17,9 @@ struct store {
     "id, name, notes, command, host, added_by, start_unix_ns, duration_ns, samples, bytes, " \
     "added, memory_bytes, upload_bytes, temporary"
 
+/* A condition on `shares`, whose parameter is the time now. */
+#define SHARE_LIVES "(expires = 0 OR expires > ?)"
+
 /* Fills an empty entry from the statement's row. A failure is noted in the session. */
 void entry_read(struct entry *entry, const struct statement *row);
 

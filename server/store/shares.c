@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#define LIVING_SHARES                                                          \
-    "SELECT id, profile, created_by, created, expires, omissions FROM shares " \
-    "WHERE (expires = 0 OR expires > ?)"
+#define LIVING_SHARES \
+    "SELECT id, profile, created_by, created, expires, omissions FROM shares WHERE " SHARE_LIVES
 
 static struct share share_read(const struct statement *row)
 {
@@ -32,6 +31,10 @@ bool store_add_share(struct store *store, struct share *share, const char *secre
     if (!digest_of_text(&digest, secret, err) || !short_id_make(&share->id, err))
         return false;
     SCOPED(session_end) struct session session = session_to_write(store->database);
+    if (share->created_by[0] && !session_number(&session, "SELECT 1 FROM tokens WHERE name = ?",
+                                                VALUES(sql_text(share->created_by))))
+        return session_check(&session, err) &&
+               error_set(err, EACCES, "the token has been revoked; ask for a new one");
     session_run(&session, "DELETE FROM shares WHERE expires BETWEEN 1 AND ?",
                 VALUES(sql_int(share->created)));
     if (!session_run(

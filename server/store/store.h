@@ -148,7 +148,20 @@ bool store_add_token(struct store *store, const struct token *token, const char 
 bool store_find_token(struct store *store, const char *secret, struct token *token,
                       struct error *err) MUST_CHECK;
 bool store_list_tokens(struct store *store, token_list *tokens, struct error *err) MUST_CHECK;
-bool store_revoke_token(struct store *store, const char *name, struct error *err) MUST_CHECK;
+
+struct revocation {
+    const char *name;
+    bool ends_links; /* also those left by an earlier token of this name */
+    int64_t now;
+
+    /* Set by store_revoke_token. */
+    bool had_token;
+    int64_t links; /* how many that were made under the name still worked */
+};
+
+/* Fails with ENOENT if there is nothing to end. */
+bool store_revoke_token(struct store *store, struct revocation *revocation, struct error *err)
+    MUST_CHECK;
 
 struct share {
     struct short_id id, profile;
@@ -159,7 +172,8 @@ struct share {
 
 typedef VEC(struct share) share_list;
 
-/* Sets its ID. */
+/* Sets its ID. Fails with EACCES if `created_by` is neither empty, for the owner, nor a token's
+ * name, so that a request under way cannot outlast a revocation. */
 bool store_add_share(struct store *store, struct share *share, const char *secret,
                      struct error *err) MUST_CHECK;
 /* These two do not know a link that has expired by `now`. A NULL profile lists those of all. */

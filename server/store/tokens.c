@@ -60,11 +60,18 @@ bool store_list_tokens(struct store *store, token_list *tokens, struct error *er
     return session_check(&session, err);
 }
 
-bool store_revoke_token(struct store *store, const char *name, struct error *err)
+bool store_revoke_token(struct store *store, struct revocation *revocation, struct error *err)
 {
+    const struct sql_value *values = VALUES(sql_text(revocation->name), sql_int(revocation->now));
     SCOPED(session_end) struct session session = session_to_write(store->database);
-    if (!session_run(&session, "DELETE FROM tokens WHERE name = ?", VALUES(sql_text(name))))
+    revocation->had_token = session_run(&session, "DELETE FROM tokens WHERE name = ?", values);
+    revocation->links = session_number(
+        &session, "SELECT count(*) FROM shares WHERE created_by = ? AND " SHARE_LIVES, values);
+    if (revocation->ends_links)
+        session_run(&session, "DELETE FROM shares WHERE created_by = ?", values);
+    if (!revocation->had_token && !(revocation->ends_links && revocation->links))
         return session_check(&session, err) &&
-               error_set(err, ENOENT, "no token is named %s; `hearth token list` shows them", name);
+               error_set(err, ENOENT, "no token is named %s; `hearth token list` shows them",
+                         revocation->name);
     return session_commit(&session, err);
 }

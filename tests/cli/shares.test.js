@@ -6,7 +6,7 @@ import test from "node:test";
 import { gunzipSync } from "node:zlib";
 import { serveFile, startRun } from "../support/api.js";
 import { compile, hearth, hearthOk, scratch, until } from "../support/hearth.js";
-import { sendRaw, share } from "../support/shares.js";
+import { bearer, newToken, sendRaw, share } from "../support/shares.js";
 import { newStore, serveStore } from "../support/team.js";
 
 const program = compile("hot_lines.c");
@@ -183,4 +183,26 @@ test("a link follows a recording as it grows, and cannot stop it", async (t) => 
   const { events, embedded } = await summaryWhen(({ finished }) => finished);
   assert.deepEqual(events, (await api.get()).events);
   assert.deepEqual([embedded.source_bytes, embedded.code_bytes > 0], [0, true]);
+});
+
+test("a token's links outlast it, until it is revoked with --links", async (t) => {
+  const store = newStore();
+  const team = await serveStore(t, store);
+  const path = `profiles/${await team.add(readFileSync(file))}/shares`;
+  const links = [await share(team.send, path)];
+  for (const [name, count] of Object.entries({ old: 2, leaked: 1, unused: 0 })) {
+    const headers = bearer(newToken(store, name, "write"));
+    for (let i = 0; i < count; i++) links.push(await share(team.send, path, {}, { headers }));
+  }
+  const statuses = () => Promise.all(links.map(async ({ url }) => (await fetch(url)).status));
+  const revoke = (...args) => hearth(["token", "revoke", "--store", store, ...args]).stderr;
+
+  assert.match(revoke("unused"), /revoked unused, which has no share links/);
+  assert.match(revoke("old"), /revoked old, but not its 2 share links; .* with --links/);
+  assert.deepEqual(await statuses(), [200, 200, 200, 200]);
+  assert.match(revoke("--links", "leaked"), /revoked leaked and its 1 share link\n/);
+  assert.deepEqual(await statuses(), [200, 200, 200, 404]);
+  assert.match(revoke("--links", "old"), /revoked the 2 share links that old left/);
+  assert.deepEqual(await statuses(), [200, 404, 404, 404]);
+  assert.match(revoke("--links", "old"), /no token is named old/);
 });

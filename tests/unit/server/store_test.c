@@ -141,6 +141,21 @@ TEST(a_link_ends_with_its_time_and_with_its_profile)
     assert_false(store_find_share(b.store, "secret", 199, &found, &b.err));
 }
 
+TEST(a_revocation_counts_living_links_and_admits_no_more)
+{
+    BENCH(b);
+    struct share share = { .profile = add(&b, "pear", ""), .created_by = "ci", .created = 100 };
+    assert_true(store_add_token(b.store, &(struct token){ "ci", PRIVILEGE_WRITE }, "t", &b.err));
+    assert_true(store_add_share(b.store, &share, "lasting", &b.err));
+    share.expires = 200;
+    assert_true(store_add_share(b.store, &share, "expired", &b.err));
+    struct revocation revocation = { "ci", .ends_links = true, .now = 200 };
+    assert_true(store_revoke_token(b.store, &revocation, &b.err));
+    assert_int_equal(revocation.links, 1);
+    assert_false(store_add_share(b.store, &share, "late", &b.err));
+    assert_int_equal(b.err.code, EACCES);
+}
+
 TEST(a_second_server_and_a_newer_store_are_refused)
 {
     BENCH(b);
