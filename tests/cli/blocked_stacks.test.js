@@ -99,7 +99,9 @@ test("a thread that alternates between two waits never gets the other's stack", 
   ]) {
     const thread = new RegExp(`^${name};`);
     assert.ok(waits.ms(thread, fromThreadStart(`alternate;${name};syscall`)) > 20, waits.folded);
-    assert.equal(waits.ms(thread, new RegExp(`;${other};`)), 0, waits.folded);
+    // A preempted thread is not read: it waits under its latest sample, which may be the other's.
+    const blockedInOther = new RegExp(`;${other};(?!.*waiting for a CPU)`);
+    assert.equal(waits.ms(thread, blockedInOther), 0, waits.folded);
   }
 });
 
