@@ -1,4 +1,5 @@
 #include "cli/base/command.h"
+#include "cli/base/output.h"
 #include "cli/doctor/machine_checks.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
@@ -36,7 +37,7 @@ static bool print_json(const check_vec *checks, struct error *err)
     jw_end_array(&json);
     jw_end_object(&json);
     sink_char(&out, '\n');
-    return sink_finish(&out, err) || error_prefix(err, "cannot write to standard output");
+    return finish_stdout(&out, err);
 }
 
 static int run_doctor(const struct args *args, struct error *err)

@@ -1,3 +1,4 @@
+#include "cli/base/output.h"
 #include "cli/input/input.h"
 #include "collector/code/jit_setup.h"
 #include "core/base/text.h"
@@ -188,7 +189,7 @@ static bool print_json(const struct summary *summary, struct error *err)
         return error_no_memory(err);
     jw_end_object(&json);
     sink_char(&out, '\n');
-    return sink_finish(&out, err) || error_prefix(err, "cannot write to standard output");
+    return finish_stdout(&out, err);
 }
 
 static int run_info(const struct args *args, struct error *err)

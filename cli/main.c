@@ -1,4 +1,5 @@
 /* Dispatch through the command table. */
+#include "cli/base/output.h"
 #include "cli/base/program.h"
 #include "cli/help.h"
 #include "cli/remote/remote.h"
@@ -100,7 +101,10 @@ int main(int argc, char **argv)
     remote_note_environment();
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && status == EXIT_SUCCESS) {
-        say("cannot write to standard output: %s", strerror(errno));
+        struct error err;
+        error_set(&err, errno, "%s", strerror(errno));
+        explain_stdout_failure(&err);
+        say("%s", err.text);
         return EXIT_FAILURE;
     }
     return status;

@@ -1,3 +1,4 @@
+#include "cli/base/output.h"
 #include "cli/input/input.h"
 #include "cli/input/perf_filters.h"
 #include "cli/script/printer.h"
@@ -181,11 +182,7 @@ static int run_script(const struct args *args, struct error *err)
                                           layout->fields, layout->with_stack))
             out.failure = ENOMEM;
     }
-    struct error failure;
-    if (sink_finish(&out, &failure) || failure.code == EPIPE)
-        return EXIT_SUCCESS;
-    error_set(err, failure.code, "cannot write to standard output: %s", failure.text);
-    return EXIT_FAILURE;
+    return finish_stdout(&out, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command script_command = {

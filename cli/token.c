@@ -1,10 +1,12 @@
 #include "cli/base/account.h"
 #include "cli/base/command.h"
+#include "cli/base/output.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "server/store/store.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -95,8 +97,15 @@ static int create_token(const struct args *args, struct error *err)
     snprintf(secret, sizeof secret, "hearth_%s", random.text);
     if (!store_add_token(store, &token, secret, err))
         return EXIT_FAILURE;
-    puts(secret);
-    fflush(stdout);
+    signal(SIGPIPE, SIG_IGN);
+    if (dprintf(STDOUT_FILENO, "%s\n", secret) < 0) {
+        /* Nobody could use it, and it would keep its name taken. */
+        error_set(err, errno, "%s", strerror(errno));
+        explain_stdout_failure(err);
+        if (!store_revoke_token(store, &(struct revocation){ token.name }, &(struct error){ 0 }))
+            error_append(err, ", after `hearth token revoke %s`", token.name);
+        return EXIT_FAILURE;
+    }
     say("made the %s token %s. Only its hash is kept, so it cannot be shown again",
         privilege_names[token.privilege], token.name);
     return EXIT_SUCCESS;
@@ -118,7 +127,7 @@ static bool print_json(const token_list *tokens, struct error *err)
     jw_end_array(&json);
     jw_end_object(&json);
     sink_char(&out, '\n');
-    return sink_finish(&out, err);
+    return finish_stdout(&out, err);
 }
 
 static void print_table(const token_list *tokens)

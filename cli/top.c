@@ -1,4 +1,5 @@
 #include "cli/base/command.h"
+#include "cli/base/output.h"
 #include "cli/base/signals.h"
 #include "cli/report/cells.h"
 #include "cli/report/print.h"
@@ -135,7 +136,7 @@ static bool print_tables(struct top *top, struct error *err)
             return error_no_memory(err);
     }
     sink_text(&out, redraws ? WRAP_LONG_LINES : "");
-    return sink_finish(&out, err) || error_prefix(err, "cannot write to standard output");
+    return sink_finish(&out, err) || explain_stdout_failure(err);
 }
 
 /* Until a signal; and unless it serves, until the sampling ends. */

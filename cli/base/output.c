@@ -21,6 +21,18 @@ bool refuse_overwriting(const char *input, const char *output, struct error *err
     return true;
 }
 
+bool explain_stdout_failure(struct error *err)
+{
+    error_prefix(err, "cannot write to standard output");
+    return err->code != ENOMEM && error_append(err, "; send it somewhere else");
+}
+
+/* As `head` does, after its lines. */
+static bool reader_has_enough(const struct error *failure)
+{
+    return failure->code == EPIPE;
+}
+
 bool write_output(const char *path, output_writer *write, const void *subject, struct error *err)
 {
     SCOPED(replacement_close) struct replacement file = { .fd = -1 };
@@ -31,10 +43,21 @@ bool write_output(const char *path, output_writer *write, const void *subject, s
     SCOPED(sink_free) struct sink out = sink_to_fd(file.fd);
     if (opened && write(subject, &out, &failure) && replacement_commit(&file, &failure))
         return true;
-    /* A reader such as `head` has all that it wants. */
-    return failure.code == EPIPE ||
-           error_set(err, failure.code, "cannot write %s: %s; %s",
-                     strcmp(path, "-") == 0 ? "to standard output" : path, failure.text,
-                     opened ? "make room, or choose another place with -o"
-                            : "give -o a file in a folder that you can write to");
+    if (reader_has_enough(&failure))
+        return true;
+    *err = failure;
+    if (strcmp(path, "-") == 0)
+        return explain_stdout_failure(err);
+    error_prefix(err, "cannot write %s", path);
+    return error_append(err, opened ? "; make room, or choose another place with -o"
+                                    : "; give -o a file in a folder that you can write to");
+}
+
+bool finish_stdout(struct sink *out, struct error *err)
+{
+    struct error failure;
+    if (sink_finish(out, &failure) || reader_has_enough(&failure))
+        return true;
+    *err = failure;
+    return explain_stdout_failure(err);
 }

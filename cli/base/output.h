@@ -11,3 +11,8 @@ typedef bool output_writer(const void *subject, struct sink *out, struct error *
 /* An existing file is replaced only once the new one is whole. A closed pipe is no failure. */
 bool write_output(const char *path, output_writer *write, const void *subject, struct error *err)
     MUST_CHECK;
+
+/* Finishes a sink on standard output. A closed pipe is no failure. */
+bool finish_stdout(struct sink *out, struct error *err) MUST_CHECK;
+/* Adds the place and the fix to the cause in `err`. Gives false. */
+bool explain_stdout_failure(struct error *err);

@@ -1,5 +1,6 @@
 #include "cli/push/pushing.h"
 
+#include "cli/base/output.h"
 #include "cli/input/input.h"
 #include "cli/push/parcel.h"
 #include "cli/remote/http.h"
@@ -172,7 +173,7 @@ static bool print_json(const struct push *push, struct error *err)
     }
     jw_end_object(&json);
     sink_char(&out, '\n');
-    return sink_finish(&out, err) || error_prefix(err, "cannot write to standard output");
+    return finish_stdout(&out, err);
 }
 
 bool push_file(const struct push_plan *plan, const char *path, struct error *err)

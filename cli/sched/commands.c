@@ -1,5 +1,6 @@
 #include "cli/sched/commands.h"
 
+#include "cli/base/output.h"
 #include "cli/input/perf_filters.h"
 
 #include <errno.h>
@@ -38,11 +39,7 @@ int run_sched_printer(const struct args *args, sched_printer *print, struct erro
         jw_end_object(&json);
         sink_char(&out, '\n');
     }
-    struct error failure;
-    if (sink_finish(&out, &failure) || failure.code == EPIPE)
-        return EXIT_SUCCESS;
-    error_set(err, failure.code, "cannot write to standard output: %s", failure.text);
-    return EXIT_FAILURE;
+    return finish_stdout(&out, err) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 struct short_text milliseconds_text(int64_t ns)
