@@ -174,6 +174,7 @@ int main(void)
         cmocka_unit_test(the_quota_counts_what_is_kept),
         cmocka_unit_test(a_start_clears_loose_files_and_no_others),
         cmocka_unit_test(a_link_ends_with_its_time_and_with_its_profile),
+        cmocka_unit_test(a_revocation_counts_living_links_and_admits_no_more),
         cmocka_unit_test(a_second_server_and_a_newer_store_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
