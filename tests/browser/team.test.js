@@ -47,7 +47,8 @@ describe("a team server's pages", { skip }, () => {
     tokens.bo = newToken(store, "bo", "read");
     const nightly = (_, n) => team.add(`main;f ${n + 1}\n`, `name=nightly-${n + 10}&label=env=ci`);
     await Promise.all(Array.from({ length: NIGHTLIES }, nightly));
-    older = await team.add(readFileSync(record(["true"])), "name=older&label=env=ci");
+    const counting = ["sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"];
+    older = await team.add(readFileSync(record(counting)), "name=older&label=env=ci");
     const program = build("checkout", PROGRAM);
     file = record([program, "--password=sesame"]);
     const remarks = ["--name", NAME, "--label", "env=prod", "--notes", "<i>p99</i> doubled"];
@@ -269,7 +270,10 @@ describe("a team server's pages", { skip }, () => {
       const pass = (answer) => answer.pipe(reply.writeHead(answer.statusCode, answer.headers));
       asked.pipe(request(target, { method, headers }, pass).on("error", () => reply.destroy()));
     }).listen(0, "127.0.0.1");
-    t.after(() => proxy.close().closeAllConnections());
+    t.after(() => {
+      proxy.close();
+      proxy.closeAllConnections();
+    });
     await once(proxy, "listening");
     const rootOf = (name) => `http://127.0.0.1:${proxy.address().port}/${name}/`;
     for (const name of ["a", "b"]) {

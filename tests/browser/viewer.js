@@ -144,11 +144,10 @@ export function useBrowser() {
   return async (t, { allowed, ...options } = {}) => {
     const viewer = new Viewer(await openPage(browser, options));
     t.after(async () => {
+      // Closing fails the requests that are still under way, which is no fault of the page.
+      const errors = viewer.errors.filter((error) => !allowed?.test(error));
       await viewer.page.context().close();
-      assert.deepEqual(
-        viewer.errors.filter((error) => !allowed?.test(error)),
-        [],
-      );
+      assert.deepEqual(errors, []);
     });
     return viewer;
   };
