@@ -132,8 +132,9 @@ export async function showProfilePage(address, api, account) {
 
   /** @param {State} state @param {() => Promise<void>} [beforePainting] */
   async function onSettle(state, beforePainting) {
-    loading = new AbortController();
-    const { signal } = loading;
+    const attempt = new AbortController();
+    const { signal } = attempt;
+    loading = attempt;
     const entry = entryOf(state);
     for (const { element } of overviews) element.hidden = Boolean(entry.sampleless);
     if (!entry.sampleless && !isSome(eventOf(summary, state.event))) {
@@ -152,6 +153,7 @@ export async function showProfilePage(address, api, account) {
       if (!signal.aborted) setStatus("ready");
     } catch (error) {
       if (signal.aborted) return;
+      attempt.abort(); // or a view that is still on its way would cover the message
       fill(main.element, failureMessage(address, error));
       setStatus("failed");
     }
