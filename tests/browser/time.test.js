@@ -215,7 +215,7 @@ describe("the views of time", { skip }, () => {
       (100 * samples("late")) / main,
       1.5,
     );
-    await viewer.find("early");
+    await viewer.find("^early$");
     await viewer.press("Enter");
     assert.equal(await viewer.selected(), "early");
     // On a busy machine, zooming in opens the gaps in which the thread was preempted.
@@ -242,7 +242,7 @@ describe("the views of time", { skip }, () => {
     await viewer.press("Escape");
     assert.equal(viewer.param("span"), null);
 
-    await viewer.find("early");
+    await viewer.find("^early$");
     await viewer.press("x");
     assert.equal(await viewer.status("Matches"), "No matches");
     await viewer.press("u");
