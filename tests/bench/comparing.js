@@ -61,6 +61,10 @@ export function comparing() {
   printTable(
     `Pairs among ${RECORDINGS} recordings at 2 kHz`,
     ["Pairs", "Runs a side", "Samples a side", ...outcomes],
-    [...pipelineRows(pipeline, 1), ...pipelineRows(pipeline, 5), rowOf("sqlite3", 1, among(sqlite))],
+    [
+      ...pipelineRows(pipeline, 1),
+      ...pipelineRows(pipeline, 5),
+      rowOf("sqlite3", 1, among(sqlite)),
+    ],
   );
 }
