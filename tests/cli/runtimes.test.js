@@ -114,7 +114,8 @@ describe("Node", () => {
 
   test("the files that the user asked for stay", (context) => {
     const cwd = scratch();
-    const profile = record([node, "--perf-basic-prof", "--prof", hot, "100"], { cwd });
+    // Not --prof, with which Node 18 sometimes deadlocks even by itself.
+    const profile = record([node, "--perf-basic-prof", "--log-deopt", hot, "100"], { cwd });
     context.after(() => rmSync(mapOf(profile.stdout)));
     assert.ok(existsSync(mapOf(profile.stdout)));
     assert.match(readdirSync(cwd).join(), /^isolate-.*-v8\.log$/);

@@ -44,6 +44,7 @@ TEST(runtimes_are_told_by_files_and_options)
     assert_int_equal(runtime_of_file("/usr/bin/python3.11"), RUNTIME_OTHER);
     assert_int_equal(runtime_options_in("node a.js --profile --log-level 2"), 0);
     assert_int_equal(runtime_options_in("node --log_deopt"), OPTION_OWN_LOG);
+    assert_int_equal(runtime_options_in("node --prof a.js"), OPTION_OWN_LOG);
     assert_int_equal(runtime_options_in("python -X perf"), OPTION_OWN_MAP);
     assert_int_equal(runtime_options_in("python -X perf_jit"), 0);
     assert_int_equal(pid_of_v8_log("isolate-0x3aee20c0-1472-v8.log"), 1472);
