@@ -4,11 +4,6 @@
 
 enum { ROOM_FOR_A_SWITCH = 256 };
 
-static uint64_t head_of(const struct ring *ring)
-{
-    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-}
-
 bool ring_peek_open(struct ring_peek *peek, const struct rings *rings,
                     const struct perf_event_attr *attr)
 {
@@ -16,7 +11,7 @@ bool ring_peek_open(struct ring_peek *peek, const struct rings *rings,
     if (!vec_resize(&peek->positions, rings->all.count))
         return false;
     for (size_t i = 0; i < rings->all.count; i++)
-        peek->positions.items[i] = head_of(&rings->all.items[i]);
+        peek->positions.items[i] = ring_head(&rings->all.items[i]);
     return true;
 }
 
@@ -37,7 +32,7 @@ static bool copy_out(struct ring_peek *peek, const struct ring *ring, uint64_t f
     memcpy(mempcpy(peek->copy.items, data + offset, to_end), data, size - to_end);
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     return from >= __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE) ||
-           head_of(ring) - from <= ring->size / 2;
+           ring_head(ring) - from <= ring->size / 2;
 }
 
 static bool is_wanted(uint32_t type)
@@ -72,7 +67,7 @@ bool ring_peek_follow(struct ring_peek *peek, enum peek_scope scope, record_sink
             continue;
         const struct ring *ring = &peek->rings->all.items[i];
         uint64_t tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
-        uint64_t from = peek->positions.items[i], head = head_of(ring);
+        uint64_t from = peek->positions.items[i], head = ring_head(ring);
         peek->positions.items[i] = head;
         if (scope == PEEK_TASKS && role != RING_TASKS)
             continue;

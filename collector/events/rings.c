@@ -254,11 +254,6 @@ static size_t read_record(struct turn *turn, uint64_t position)
     return header->size;
 }
 
-static uint64_t head_of(const struct ring *ring)
-{
-    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-}
-
 /* Room is given back in steps, since the kernel writes the head to the same cache line for each
  * record. Gives whether a record may have found the ring full. */
 static bool read_until(struct turn *turn, uint64_t head)
@@ -274,7 +269,7 @@ static bool read_until(struct turn *turn, uint64_t head)
         if (tail < head && tail - freed < ring->size / 64)
             continue;
         __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_SEQ_CST);
-        was_full |= head_of(ring) - freed > ring->size - largest;
+        was_full |= ring_head(ring) - freed > ring->size - largest;
         freed = tail;
     }
     return was_full;
@@ -284,13 +279,13 @@ static bool read_until(struct turn *turn, uint64_t head)
  * must not run on through it, so its start and its end are marked as soon as they can be seen. */
 static bool drain(struct turn *turn)
 {
-    uint64_t head = turn->role == RING_SAMPLES ? turn->ring->pass_end : head_of(turn->ring);
+    uint64_t head = turn->role == RING_SAMPLES ? turn->ring->pass_end : ring_head(turn->ring);
     if (head == turn->ring->control->data_tail)
         return false;
     bool was_full = read_until(turn, head);
     turn->rings->may_have_lost_samples |= was_full && turn->role == RING_SAMPLES;
     if (was_full && turn->role == RING_SWITCHES) {
-        read_until(turn, head_of(turn->ring));
+        read_until(turn, ring_head(turn->ring));
         report_loss(turn, turn->last_time, 0);
         report_loss(turn, (uint64_t)monotonic_ns(), 0);
     }
@@ -302,7 +297,7 @@ static bool drain(struct turn *turn)
 bool rings_drain(struct rings *rings, const planned_events *events, struct backlog *backlog)
 {
     vec_each(ring, &rings->all)
-        ring->pass_end = head_of(ring);
+        ring->pass_end = ring_head(ring);
     bool had_task_records = false;
     for (size_t i = RING_TASKS; i < rings->all.count; i += rings->roles)
         had_task_records |=

@@ -21,6 +21,12 @@ struct ring {
     uint64_t pass_end;    /* the kernel's position when the pass in hand began */
 };
 
+/* The kernel's position. All that it wrote before that is visible to the caller. */
+static inline uint64_t ring_head(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
 enum { PID_FILTER_WORDS = 1024 };
 
 struct rings {
