@@ -1,6 +1,6 @@
 #include "cli/base/output.h"
 #include "cli/input/input.h"
-#include "collector/code/jit_setup.h"
+#include "collector/code/jit_runtime.h"
 #include "core/base/text.h"
 #include "core/query/summary/summary.h"
 #include "core/query/wall_events.h"

@@ -1,5 +1,6 @@
 /* Dispatch through the command table. */
 #include "cli/base/output.h"
+#include "cli/base/process_setup.h"
 #include "cli/base/program.h"
 #include "cli/help.h"
 #include "cli/remote/remote.h"
@@ -98,6 +99,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    save_inherited_state();
     remote_note_environment();
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && status == EXIT_SUCCESS) {

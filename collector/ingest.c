@@ -45,7 +45,7 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
     ingest->tasks.from_file = options->origin != NULL;
     ingest->options = *options;
     ingest->time_origin = UINT64_MAX;
-    jit_images_begin(&ingest->jits, &ingest->tasks, &ingest->binaries.context, &options->jit_setup);
+    jit_images_begin(&ingest->jits, &ingest->tasks, &ingest->binaries.context);
     ingest->binaries.lines = line_thread_start(options->skip_lines, err);
     if (ingest->binaries.lines)
         return ingest;

@@ -2,7 +2,6 @@
  * is noted in the builder. */
 #pragma once
 
-#include "collector/code/jit_setup.h"
 #include "collector/code/origin.h"
 #include "collector/embed/module_files.h"
 #include "collector/records/stack_roots.h"
@@ -21,7 +20,6 @@ struct ingest_options {
     const atomic_bool *skip_lines; /* once set, no more DWARF is read */
     bool drop_foreign_tasks;       /* see struct sampler for both */
     bool drop_second_samples;
-    struct jit_setup jit_setup;
     struct stack_roots *roots; /* unless NULL, it learns where stacks end */
 };
 
@@ -66,10 +64,9 @@ bool ingest_tend(struct ingest *ingest, int wait_ms);
 /* The copies of mappings that forks have made and that are still held. */
 size_t ingest_inherited_mappings(const struct ingest *ingest);
 
-/* Whether a runtime that was set up to write its names at exit is still running. */
+/* Whether a runtime that was asked to write its names at exit is still running. */
 bool ingest_awaits_exit(const struct ingest *ingest);
-/* After the last record: reads what runtimes have written by now, and removes those of their files
- * that the set-up caused. */
+/* After the last record: reads what runtimes have written by now. */
 void ingest_finish(struct ingest *ingest);
 
 /* The binaries that are still open, for use once no names are still to come. */

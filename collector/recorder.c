@@ -125,13 +125,6 @@ static void flush(struct recorder *recorder)
         recorder->failed = true;
 }
 
-/* These count even after writing has failed, to clean up after runtimes. */
-static bool is_about_tasks(const struct record *record)
-{
-    return record->kind == RECORD_MAPPING || record->kind == RECORD_NAME ||
-           record->kind == RECORD_FORK || record->kind == RECORD_EXIT;
-}
-
 static void *ingest_records(void *context)
 {
     struct recorder *recorder = context;
@@ -144,7 +137,7 @@ static void *ingest_records(void *context)
         vec_each(record, &records) {
             if (record != &vec_last(&records))
                 record_prefetch(record[1]);
-            if (!recorder->failed || is_about_tasks(*record))
+            if (!recorder->failed)
                 live_schedule_take(&recorder->schedule, *record);
         }
         if (ingest_take_short_wait_stack(recorder->ingest))
@@ -224,7 +217,6 @@ static bool prepare_ingest(struct recorder *recorder, struct error *err)
         .skip_lines = &recorder->skip_lines,
         .drop_foreign_tasks = recorder->sampler.sees_foreign_tasks,
         .drop_second_samples = recorder->sampler.may_sample_twice,
-        .jit_setup = recorder->options->jit_setup,
         .roots = &recorder->roots,
     };
     recorder->ingest = ingest_new(&recorder->builder, &options, err);

@@ -4,7 +4,6 @@
  * The calls come in this order: open, start, stop, settle until true, finish, free. */
 #pragma once
 
-#include "collector/code/jit_setup.h"
 #include "collector/embed/embed.h"
 #include "collector/events/sampling_plan.h"
 #include "collector/events/target.h"
@@ -15,7 +14,6 @@ struct recorder_options {
     struct target target;
     struct sampling_request sampling;
     struct search_paths paths;
-    struct jit_setup jit_setup;
     const char *commit;      /* of the program's checkout; NULL or "" if unknown */
     const char *description; /* the command line, or the target in words */
 };
@@ -40,7 +38,7 @@ bool recorder_failed(const struct recorder *recorder);
 /* Stops sampling. What was sampled still gets written. */
 void recorder_stop(struct recorder *recorder);
 
-/* After the stop: whether a launched runtime, which writes its names at exit, is still running. */
+/* After the stop: whether a runtime that writes its names at exit is still running. */
 bool recorder_awaits_exit(struct recorder *recorder);
 
 /* Waits up to `wait_ms` for the last inline frames and lines. True once they are all in. */

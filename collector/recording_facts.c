@@ -72,6 +72,7 @@ void describe_live_recording(struct builder *builder, const struct sampler *samp
     builder_fact_number(builder, FACT_START_UNIX_NS, now.tv_sec * NS_PER_SECOND + now.tv_nsec);
     builder_fact_number(builder, FACT_START_MONOTONIC_NS, start_time);
     builder_fact_number(builder, FACT_STACK_COPY_BYTES, plan->stack_bytes);
+    builder_fact_number(builder, FACT_AS_ROOT, geteuid() == 0);
     builder_fact_number(builder, FACT_KERNEL_SAMPLED, kernel_sampled);
     builder_fact_number(builder, FACT_PER_TASK, sampler->per_task);
     explain_missing_wakeups(builder, &plan->switches);

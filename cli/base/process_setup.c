@@ -2,8 +2,40 @@
 
 #include "cli/base/signals.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+static struct {
+    sigset_t blocked, ignored;
+    struct rlimit limits[RLIM_NLIMITS];
+} inherited;
+
+void save_inherited_state(void)
+{
+    /* Opened the wrong way round, so that using one still fails. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)!open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    sigprocmask(SIG_SETMASK, NULL, &inherited.blocked);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            sigaddset(&inherited.ignored, number);
+    }
+    for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+        getrlimit(resource, &inherited.limits[resource]);
+}
+
+void restore_inherited_state(void)
+{
+    for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+        setrlimit(resource, &inherited.limits[resource]);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, sigismember(&inherited.ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+    sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
+}
 
 void raise_limit(int resource)
 {

@@ -1,6 +1,11 @@
-/* What hearth changes about its own process. Call these after forking the command, which must keep
- * the limits and signals that it was meant to have. */
+/* What hearth changes about its own process, and how a command is kept from inheriting that. */
 #pragma once
+
+/* Call it first in main. It notes the limits and signal settings that hearth was started with. It
+ * also fills closed standard descriptors until the next exec, so that no file takes their place. */
+void save_inherited_state(void);
+/* For a forked child, just before its exec. */
+void restore_inherited_state(void);
 
 /* As far as it goes. */
 void raise_limit(int resource);

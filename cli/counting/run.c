@@ -17,7 +17,6 @@ struct run {
     FILE *out;
     struct launch launch;
     struct event_set events;
-    struct rlimit first_file_limit; /* which the next run's command must have too */
     VEC(struct reading) last, latest;
     int64_t began;
     int64_t counting_since; /* 0 while paused */
@@ -32,15 +31,12 @@ static void end_run(struct run *run)
     event_set_close(&run->events);
     vec_free(&run->last);
     vec_free(&run->latest);
-    setrlimit(RLIMIT_NOFILE, &run->first_file_limit);
 }
 
 static bool open_counters(struct run *run, struct error *err)
 {
     const struct stat_settings *settings = run->settings;
-    struct runtime_setup no_runtimes = { 0 };
-    struct launch_options options = { settings->command, &run->signals->original_mask,
-                                      .runtimes = &no_runtimes };
+    struct launch_options options = { .argv = settings->command };
     if (settings->command && !launch_prepare(&run->launch, &options, err))
         return false;
     raise_limit(RLIMIT_NOFILE);
@@ -142,7 +138,6 @@ struct run_result count_one_run(struct tally *tally, const struct signals *signa
 {
     const struct stat_settings *settings = tally->settings;
     SCOPED(end_run) struct run run = { tally, settings, signals, out };
-    getrlimit(RLIMIT_NOFILE, &run.first_file_limit);
     if (!open_counters(&run, err))
         return (struct run_result){ EXIT_CANNOT_RECORD };
     run.has_paused = settings->delay_ns != 0;

@@ -1,5 +1,7 @@
 #include "cli/recording/launch.h"
 
+#include "cli/base/process_setup.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,10 +51,9 @@ static _Noreturn void run_child(int socket, const struct launch_options *options
         _exit(EXIT_CANNOT_RECORD);
     struct error err = { 0 };
     unsetenv("HEARTH_TOKEN");
-    runtime_setup_apply(options->runtimes);
     if (options->output_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
-    sigprocmask(SIG_SETMASK, options->signal_mask, NULL);
+    restore_inherited_state();
     if (!options->account || account_become(options->account, &err)) {
         /* Changing user clears this, and an exec without it would detach the events. */
         prctl(PR_SET_DUMPABLE, 1);

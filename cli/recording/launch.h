@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cli/base/account.h"
-#include "cli/recording/runtime_setup.h"
 
 #include <signal.h>
 
@@ -17,10 +16,8 @@ enum {
 
 struct launch_options {
     char **argv;
-    const sigset_t *signal_mask;   /* to run it with */
     const struct account *account; /* to run it as, or NULL */
     bool output_to_stderr;
-    const struct runtime_setup *runtimes;
 };
 
 /* Zero-initialised means that there is no command. */

@@ -20,10 +20,10 @@ struct session {
     struct record_settings *settings;
     const struct signals *signals;
     const struct session_watcher *watcher;
-    struct runtime_setup runtimes;
     struct launch launch;
     struct recorder *recorder;
     bool has_paused;
+    int late_signal; /* the first after the recording that asked hearth itself to end */
     i64_vec first_system_time, last_system_time; /* for each attached process */
 };
 
@@ -39,12 +39,9 @@ static bool open_recorder(struct session *session, struct error *err)
 {
     struct record_settings *settings = session->settings;
     struct target *target = &settings->recorder.target;
-    struct launch_options launch = { settings->command, &session->signals->original_mask,
+    struct launch_options launch = { settings->command,
                                      settings->has_account ? &settings->account : NULL,
-                                     strcmp(settings->output, "-") == 0, &session->runtimes };
-    if (target->kind == TARGET_COMMAND && !settings->no_jit_setup)
-        runtime_setup_choose(&session->runtimes, settings->command, launch.account);
-    settings->recorder.jit_setup = session->runtimes.chosen;
+                                     strcmp(settings->output, "-") == 0 };
     if (settings->command && !launch_prepare(&session->launch, &launch, err))
         return false;
     prepare_process_for_recording();
@@ -125,12 +122,21 @@ static int finish_command(struct session *session, struct interruption interrupt
     return end_command(launch, session->signals, interruption);
 }
 
+/* Ctrl-C only skips the step in hand, while any other signal must not be forgotten. */
+static bool is_interrupted_within(struct session *session, int64_t timeout_ns)
+{
+    int number = signals_wait(session->signals, timeout_ns).number;
+    if (number != SIGINT && !session->late_signal)
+        session->late_signal = number;
+    return number != 0;
+}
+
 /* Ctrl-C ends a script at once, while the JVM under it is still on its way to writing its names. */
 static void wait_for_runtimes(struct session *session)
 {
     for (int64_t began = monotonic_ns(); recorder_awaits_exit(session->recorder) &&
                                          monotonic_ns() - began < INTERRUPT_GRACE_NS &&
-                                         !signals_wait(session->signals, 10 * NS_PER_MS).number;)
+                                         !is_interrupted_within(session, 10 * NS_PER_MS);)
         continue;
 }
 
@@ -140,14 +146,14 @@ static void settle(struct session *session)
     for (int waits = 1; !recorder_settle(session->recorder, WAIT_MS); waits++) {
         if (waits == WAITS_BEFORE_SAYING && !session->settings->quiet)
             say("reading debug info for inline frames and lines; Ctrl-C skips the rest");
-        if (signals_wait(session->signals, 0).number)
+        if (is_interrupted_within(session, 0))
             recorder_skip_lines(session->recorder);
     }
 }
 
 static bool is_interrupted(void *session)
 {
-    return signals_wait(((struct session *)session)->signals, 0).number != 0;
+    return is_interrupted_within(session, 0);
 }
 
 static void add_closing_facts(struct session *session, bool command_ended_itself)
@@ -213,7 +219,7 @@ struct session_result record_session(struct record_settings *settings,
     recorder_stop(session.recorder);
     bool command_ended_itself = !launch_running(&session.launch);
     status = finish_command(&session, interruption);
-    if (interruption.number)
+    if (interruption.number && settings->recorder.target.kind == TARGET_COMMAND)
         wait_for_runtimes(&session);
     complete_names_and_code(&session);
     add_closing_facts(&session, command_ended_itself);
@@ -221,12 +227,12 @@ struct session_result record_session(struct record_settings *settings,
         explain_write_failure(&destination, true, err);
         return (struct session_result){ EXIT_CANNOT_RECORD };
     }
-    if (!settings->quiet) {
-        runtime_setup_say(&session.runtimes, recorder_builder(session.recorder)->profile);
+    if (!settings->quiet)
         say_recording_ended(session.recorder, &destination,
                             command_ended_itself ? &session.launch : NULL);
-    }
-    struct session_result result = { status, true, interruption.number };
+    struct session_result result = { status, true,
+                                     session.late_signal ? session.late_signal
+                                                         : interruption.number };
     snprintf(result.path, sizeof result.path, "%s", destination.name);
     return result;
 }

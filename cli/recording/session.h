@@ -14,7 +14,7 @@ struct session_watcher {
 struct session_result {
     int status;          /* the command's, or one of those in launch.h with *err set */
     bool finished;       /* the output holds a whole profile, and is closed */
-    int signal;          /* that ended the recording, or 0 */
+    int signal;          /* that ended the recording or came while it was finished, or 0 */
     char path[PATH_MAX]; /* of a finished one */
 };
 

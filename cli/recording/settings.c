@@ -38,9 +38,6 @@ const struct option_spec record_options[] = {
       "Begin to sample after this many milliseconds, or with -1 at SIGUSR2. SIGUSR1 pauses a "
       "recording and SIGUSR2 resumes it" },
     { "user", 0, "USER", "Run the command as this user (for use under sudo)" },
-    { "no-jit-setup", 0, NULL,
-      "Leave the command's environment alone. Otherwise hearth asks Node, Java and Python 3.12+ "
-      "to name their code, through NODE_OPTIONS, JAVA_TOOL_OPTIONS and PYTHONPERFSUPPORT" },
     { "call-graph", 0, "fp|dwarf[,SIZE]",
       "Stacks are always unwound in full. SIZE sets the bytes of stack copied for each sample "
       "(default: the most that fits)" },
@@ -172,7 +169,6 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->output = args_value(args, "output", "profile.hearth");
     settings->quiet = args_has(args, "quiet");
     settings->names_events = args_has(args, "event");
-    settings->no_jit_setup = args_has(args, "no-jit-setup");
     settings->has_account = args_has(args, "user");
     settings->embedding = (struct embed_limits){ USUAL_CODE_LIMIT, USUAL_SOURCE_LIMIT };
     if (!embed_options_parse(&settings->embedding, args, err) ||

@@ -28,7 +28,7 @@ struct record_settings {
     int64_t delay_ns;    /* -1: until a signal */
     struct download_settings downloads;
     struct embed_limits embedding;
-    bool quiet, no_jit_setup;
+    bool quiet;
     bool names_events; /* -e was given */
     bool has_account;
     struct account account; /* to run the command as */

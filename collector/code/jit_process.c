@@ -3,7 +3,6 @@
 #include "collector/process/proc_scan.h"
 #include "collector/symbols/jit_names.h"
 #include "core/base/io.h"
-#include "core/base/shortage.h"
 #include "core/base/text.h"
 
 #include <stdio.h>
@@ -40,27 +39,16 @@ static uint32_t read_inner_pid(uint32_t pid)
     return last ? (uint32_t)strtoul(last, NULL, 10) : pid;
 }
 
-/* What follows a launcher's own set-up in a variable is the user's. */
 static unsigned options_in_variable(const char *variable)
 {
     static const char *const names[] = { "NODE_OPTIONS=", "JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS=",
                                          "_JAVA_OPTIONS=" };
-    char *value = NULL;
-    for (size_t i = 0; !value && i < COUNT_OF(names); i++)
-        value = after_prefix(variable, names[i])
-                    ? shortage_watch(strdup(variable + strlen(names[i])))
-                    : NULL;
-    if (!value)
-        return 0;
-    unsigned options = runtime_options_in(value) & OPTION_WHOLE_STACKS;
-    for (enum runtime runtime = RUNTIME_NODE; runtime <= RUNTIME_JAVA; runtime++) {
-        char *setup = strstr(value, runtimes[runtime].setup);
-        if (setup)
-            memset(setup, ' ', strlen(runtimes[runtime].setup));
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = after_prefix(variable, names[i]);
+        if (value)
+            return runtime_options_in(value);
     }
-    options |= runtime_options_in(value);
-    free(value);
-    return options;
+    return 0;
 }
 
 static unsigned read_options(uint32_t tid)
@@ -123,17 +111,25 @@ bool jit_process_owns(const struct jit_process *process, const struct stat *file
 static void advise_java(const struct jit_process *process, struct builder *builder,
                         enum jit_naming naming)
 {
-    char text[160], remedy[256];
-    snprintf(text, sizeof text, "Java (pid %u) %s.", process->pid,
-             naming == JIT_OLD_FILE  ? "wrote its names long before the recording, and may have "
-                                       "replaced code since"
-             : naming == JIT_NO_FILE ? "wrote no names for its code"
-                                     : "wrote names for only some of its code");
-    snprintf(remedy, sizeof remedy,
-             "Run `jcmd %u Compiler.perfmap` just before the recording ends, or record it to its "
-             "exit with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit. Both need JDK 16.",
-             process->pid);
-    builder_notice(builder, "jit", text, remedy);
+    SCOPED(buffer_free) struct buffer text = { 0 }, remedy = { 0 };
+    buffer_printf(&text, "Java %s.",
+                  naming == JIT_OLD_FILE  ? "wrote its names long before the recording, and may "
+                                            "have replaced code since"
+                  : naming == JIT_NO_FILE ? "wrote no names for its code"
+                                          : "wrote names for only some of its code");
+    if (jit_process_running(process))
+        buffer_printf(&remedy, "Run `jcmd %u Compiler.perfmap` just before the recording ends.",
+                      process->pid);
+    else if (process->options & OPTION_MAP_AT_EXIT)
+        buffer_add_text(&remedy, "Its map names only the code that is left when it exits "
+                                 "normally; a jitdump agent such as libperf-jvmti.so names all.");
+    else
+        buffer_add_text(&remedy,
+                        "Start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");
+    if (naming == JIT_NO_FILE && !(process->options & OPTION_MAP_AT_EXIT))
+        buffer_add_text(&remedy, " That needs JDK 16 or later; give an older one perf's agent, "
+                                 "with -agentpath:PATH/libperf-jvmti.so.");
+    builder_notice(builder, "jit", buffer_text(&text), buffer_text(&remedy));
 }
 
 void jit_process_advise(const struct jit_process *process, struct builder *builder,
@@ -154,7 +150,7 @@ void jit_process_advise(const struct jit_process *process, struct builder *build
     else if (process->runtime == RUNTIME_NODE && lacks_flag)
         builder_notice(builder, "jit", "JavaScript that Node had not compiled yet has no names.",
                        "Start it with --interpreted-frames-native-stack too.");
-    else if (process->runtime == RUNTIME_PYTHON && naming == JIT_NO_FILE)
-        builder_notice(builder, "jit", "Python wrote no names, so only its interpreter is shown.",
-                       "Start it with -X perf.");
+    else if (process->runtime == RUNTIME_DOTNET && naming == JIT_NO_FILE)
+        builder_notice(builder, "jit", ".NET wrote no names for its methods.",
+                       "Start it with DOTNET_PerfMapEnabled=1 in its environment.");
 }

@@ -1,5 +1,5 @@
 /* What /proc tells of a process that generates code. It is learned early and kept, because a
- * runtime's files are still read, and cleared away, after the process has gone. */
+ * runtime's files are still read after the process has gone. */
 #pragma once
 
 #include "collector/code/jit_runtime.h"

@@ -7,38 +7,17 @@
 #include <string.h>
 
 const struct runtime_traits runtimes[RUNTIME_COUNT] = {
-    [RUNTIME_OTHER] = { "A JIT", "jit" },
-    [RUNTIME_NODE] = { "Node", "node-jit", "NODE_OPTIONS",
-                       "--perf-basic-prof --interpreted-frames-native-stack" },
-    /* The first keeps a JDK that lacks one of the others from refusing to start. */
-    [RUNTIME_JAVA] = { "Java", "java-jit", "JAVA_TOOL_OPTIONS",
-                       "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer "
-                       "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit" },
-    [RUNTIME_PYTHON] = { "Python", "python-jit", "PYTHONPERFSUPPORT", "1" },
+    [RUNTIME_OTHER] = { "A JIT", "jit" },        [RUNTIME_NODE] = { "Node", "node-jit" },
+    [RUNTIME_JAVA] = { "Java", "java-jit" },     [RUNTIME_PYTHON] = { "Python", "python-jit" },
+    [RUNTIME_DOTNET] = { ".NET", "dotnet-jit" },
 };
-
-static uint32_t number_between(const char *name, const char *prefix, const char *suffix)
-{
-    const char *digits = after_prefix(name, prefix);
-    if (!digits || strcmp(digits + strspn(digits, "0123456789"), suffix) != 0)
-        return 0;
-    return (uint32_t)strtoul(digits, NULL, 10);
-}
-
-uint32_t pid_of_perf_map(const char *name)
-{
-    return number_between(name, "perf-", ".map");
-}
 
 uint32_t pid_of_jitdump(const char *name)
 {
-    return number_between(name, "jit-", ".dump");
-}
-
-uint32_t pid_of_v8_log(const char *name)
-{
-    const char *isolate = after_prefix(name, "isolate-");
-    return isolate ? number_between(isolate + strcspn(isolate, "-"), "-", "-v8.log") : 0;
+    const char *digits = after_prefix(name, "jit-");
+    if (!digits || strcmp(digits + strspn(digits, "0123456789"), ".dump") != 0)
+        return 0;
+    return (uint32_t)strtoul(digits, NULL, 10);
 }
 
 enum runtime runtime_of_file(const char *path)
@@ -47,6 +26,8 @@ enum runtime runtime_of_file(const char *path)
     const char *name = path_basename(path), *rest;
     if (after_prefix(name, "libjvm.so"))
         return RUNTIME_JAVA;
+    if (after_prefix(name, "libcoreclr.so"))
+        return RUNTIME_DOTNET;
     name = (rest = after_prefix(name, "lib")) ? rest : name;
     if ((rest = after_prefix(name, "python3.")) &&
         strtol(rest, NULL, 10) >= FIRST_PYTHON_WITH_TRAMPOLINES)
@@ -65,15 +46,12 @@ enum runtime runtime_of_code_name(const char *name)
                                     : RUNTIME_OTHER;
 }
 
-/* V8 takes an underscore for a dash. A sign that ends in a space must be the whole word. */
+/* V8 takes an underscore for a dash. */
 static bool word_begins(const char *word, const char *sign)
 {
-    for (; *sign; word++, sign++) {
-        if (!*word)
-            return strcmp(sign, " ") == 0;
+    for (; *sign; word++, sign++)
         if (*word != *sign && !(*word == '_' && *sign == '-'))
             return false;
-    }
     return true;
 }
 
@@ -83,20 +61,7 @@ unsigned runtime_options_in(const char *text)
         const char *text;
         unsigned options;
     } signs[] = {
-        { "--perf-basic-prof", OPTION_OWN_MAP | OPTION_OWN_LOG },
-        { "-XX:+DumpPerfMapAtExit", OPTION_OWN_MAP },
-        { "-X perf ", OPTION_OWN_MAP },
-        { "-Xperf ", OPTION_OWN_MAP },
-        { "--prof ", OPTION_OWN_LOG },
-        { "--prof-cpp", OPTION_OWN_LOG },
-        { "--log ", OPTION_OWN_LOG },
-        { "--log-all", OPTION_OWN_LOG },
-        { "--log-code", OPTION_OWN_LOG },
-        { "--log-deopt", OPTION_OWN_LOG },
-        { "--log-function-events", OPTION_OWN_LOG },
-        { "--log-ic", OPTION_OWN_LOG },
-        { "--log-maps", OPTION_OWN_LOG },
-        { "--log-timer-events", OPTION_OWN_LOG },
+        { "-XX:+DumpPerfMapAtExit", OPTION_MAP_AT_EXIT },
         { "--interpreted-frames-native-stack", OPTION_WHOLE_STACKS },
         { "-XX:+PreserveFramePointer", OPTION_WHOLE_STACKS },
         { "-XX:-PreserveFramePointer", OPTION_NO_FRAME_POINTER },

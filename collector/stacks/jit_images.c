@@ -6,16 +6,14 @@
 #include <limits.h>
 #include <stdio.h>
 
-static const int64_t sweep_interval_ns = NS_PER_SECOND, observe_interval_ns = NS_PER_SECOND;
+static const int64_t observe_interval_ns = NS_PER_SECOND;
 static const int64_t old_map_ns = 60 * NS_PER_SECOND;
 
-void jit_images_begin(struct jit_images *images, struct tasks *tasks, struct code_context *code,
-                      const struct jit_setup *setup)
+void jit_images_begin(struct jit_images *images, struct tasks *tasks, struct code_context *code)
 {
     images->tasks = tasks;
     images->context.code = code;
     images->origin = jit_clock_now();
-    jit_litter_begin(&images->litter, *setup);
 }
 
 void jit_images_free(struct jit_images *images)
@@ -26,7 +24,6 @@ void jit_images_free(struct jit_images *images)
     map_free(&images->index_by_pid);
     map_free(&images->birth_by_pid);
     map_free(&images->context.generations_by_address);
-    jit_litter_free(&images->litter);
 }
 
 static struct jit_code *image_of(const struct jit_images *images, uint32_t pid)
@@ -38,9 +35,7 @@ static struct jit_code *image_of(const struct jit_images *images, uint32_t pid)
 static void observe(struct jit_images *images, struct jit_code *jit, uint32_t tid)
 {
     jit->observed_at = (uint64_t)monotonic_ns();
-    if (jit_process_observe(&jit->process, tid, &images->tasks->views) &&
-        jit->process.runtime == RUNTIME_NODE)
-        jit_litter_note_folder(&images->litter, tid);
+    jit_process_observe(&jit->process, tid, &images->tasks->views);
 }
 
 static struct jit_code *add_image(struct jit_images *images, const struct live_thread *thread,
@@ -199,7 +194,7 @@ static void end_image(struct jit_images *images, struct jit_code *jit)
     if (!jit || jit->ended)
         return;
     bool writer_ended = !jit_process_running(&jit->process);
-    if (jit->samples || jit->children || (!jit->process.runtime && images->litter.setup.runtimes))
+    if (jit->samples || jit->children)
         read_files(images, jit);
     jit_code_rename(jit);
     jit_file_close(&jit->map, writer_ended);
@@ -207,10 +202,6 @@ static void end_image(struct jit_images *images, struct jit_code *jit)
     jit->ended = true;
     map_remove(&images->index_by_pid, jit->process.pid);
     report(images, jit);
-    bool may_have_files =
-        jit->process.runtime && (!jit->parent || jit->process.runtime == RUNTIME_PYTHON);
-    if (may_have_files || jit->map.used)
-        jit_litter_add(&images->litter, &jit->process);
 }
 
 static void inherit(struct jit_images *images, const struct record *fork)
@@ -258,22 +249,6 @@ struct jit_code *jit_images_note_sample(struct jit_images *images, const struct 
     return jit;
 }
 
-/* A process that follows it, by an exec or with its pid, writes a map of the same name. */
-static bool files_wanted(void *context, const struct jit_process *process)
-{
-    const struct jit_images *images = context;
-    vec_each(jit, &images->all)
-        if (!(*jit)->ended && (*jit)->process.inner_pid == process->inner_pid)
-            return true;
-    return tasks_find_process(images->tasks, process->pid) != NULL;
-}
-
-static bool still_runs(void *context, const struct jit_process *process)
-{
-    (void)context;
-    return jit_process_running(process);
-}
-
 static void drop_unused(struct jit_images *images)
 {
     size_t kept = 0;
@@ -306,18 +281,13 @@ void jit_images_tend(struct jit_images *images)
         }
     }
     drop_unused(images);
-    if (monotonic_ns() >= images->next_sweep) {
-        jit_litter_sweep(&images->litter, files_wanted, images);
-        images->next_sweep = monotonic_ns() + sweep_interval_ns;
-    }
 }
 
 bool jit_images_await_exit(const struct jit_images *images)
 {
     vec_each(jit, &images->all)
         if (!(*jit)->ended && (*jit)->process.runtime == RUNTIME_JAVA &&
-            jit_litter_covers(&images->litter, RUNTIME_JAVA) &&
-            jit_process_running(&(*jit)->process))
+            (*jit)->process.options & OPTION_MAP_AT_EXIT && jit_process_running(&(*jit)->process))
             return true;
     return false;
 }
@@ -326,5 +296,4 @@ void jit_images_finish(struct jit_images *images)
 {
     vec_each(jit, &images->all)
         end_image(images, *jit);
-    jit_litter_sweep(&images->litter, still_runs, NULL);
 }

@@ -3,25 +3,20 @@
 #pragma once
 
 #include "collector/code/jit_code.h"
-#include "collector/code/jit_litter.h"
-#include "collector/code/jit_setup.h"
 #include "collector/tasks/tasks.h"
 
 struct jit_images {
     struct tasks *tasks;
     struct jit_context context;
-    struct jit_litter litter;
     struct jit_clock origin;
     VEC(struct jit_code *) all; /* parents before their children */
     struct map index_by_pid;    /* of those that have not ended */
     struct map birth_by_pid;    /* of every live process that began since the origin, in ms */
-    int64_t next_sweep;
-    unsigned runtimes_seen; /* a bit for each */
+    unsigned runtimes_seen;     /* a bit for each */
 };
 
 /* Takes a zeroed one, before any launched command runs. */
-void jit_images_begin(struct jit_images *images, struct tasks *tasks, struct code_context *code,
-                      const struct jit_setup *setup);
+void jit_images_begin(struct jit_images *images, struct tasks *tasks, struct code_context *code);
 void jit_images_free(struct jit_images *images);
 
 /* Each is called with the record in hand. */
@@ -33,7 +28,7 @@ struct jit_code *jit_images_note_sample(struct jit_images *images, const struct 
 
 /* Names what can be named by now, and lets go of the images that have exited. */
 void jit_images_tend(struct jit_images *images);
-/* Whether a runtime that was set up to write its names at exit is still running. */
+/* Whether a runtime that was asked to write its names at exit is still running. */
 bool jit_images_await_exit(const struct jit_images *images);
-/* Reads every file for the last time, adds the notices and clears away what the set-up caused. */
+/* Reads every file for the last time, and adds the notices. */
 void jit_images_finish(struct jit_images *images);

@@ -234,6 +234,7 @@ struct fact {
 #define FACT_LOST_OF "lost_of:"        /* then an event's name: its part of the lost samples */
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
+#define FACT_AS_ROOT "as_root"               /* 1 or 0: whether root made the recording */
 #define FACT_KERNEL_SAMPLED "kernel_sampled" /* 1 or 0 */
 #define FACT_PER_TASK "per_task"             /* 1: each task has its own sampling timer */
 #define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */

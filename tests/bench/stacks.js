@@ -48,7 +48,6 @@ async function redis() {
   };
 }
 
-// hearth turns a runtime's support on by itself; perf is given the same flags.
 const programs = [
   {
     name: "sqlite3",
@@ -74,13 +73,13 @@ const programs = [
     name: "Node",
     needs: [],
     prepare: () => ({ args: ["--", process.execPath, copyOfWorkload("hot.js"), "2000"] }),
-    perfEnv: { NODE_OPTIONS: "--perf-basic-prof --interpreted-frames-native-stack" },
+    env: { NODE_OPTIONS: "--perf-basic-prof --interpreted-frames-native-stack" },
   },
   {
     name: "Java",
     needs: ["java", "javac"],
     prepare: () => ({ args: ["--", "java", ...hotJava(), "2000"] }),
-    perfEnv: {
+    env: {
       JAVA_TOOL_OPTIONS:
         "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
     },
@@ -99,8 +98,12 @@ const programs = [
 
 // Each tool gives { count, rooted, named } for each stack, with a flag in `named` for each physical
 // frame. hearth marks the stacks that it could not finish.
-function withHearth(args) {
-  const { file } = record([...sampling, ...args], options);
+function withHearth(args, env) {
+  const { file, stdout } = record([...sampling, ...args], {
+    ...options,
+    env: { ...options.env, ...env },
+  });
+  if (env) rmSync(`/tmp/perf-${Number(stdout)}.map`);
   return new Profile(file, ["--no-inline"]).stacks.map(({ text, count }) => {
     const frames = text.split(";").slice(1, -1);
     const rooted = frames[0] !== "[truncated]";
@@ -153,14 +156,14 @@ const percent = (share) => `${(Math.floor(share * 1000) / 10).toFixed(1)}%`;
 
 export async function stacks() {
   const rows = [];
-  for (const { name, needs, prepare, perfEnv } of programs) {
+  for (const { name, needs, prepare, env } of programs) {
     if (lacks(...needs)) {
       rows.push([name, "", "", "", "", "", lacks(...needs)]);
       continue;
     }
     const { args, stop } = await prepare();
-    const ours = shares(withHearth(args));
-    const theirs = shares(withPerf(args, perfEnv));
+    const ours = shares(withHearth(args, env));
+    const theirs = shares(withPerf(args, env));
     await stop?.();
     const figures = [ours.rooted, theirs.rooted, ours.named, theirs.named].map(percent);
     const verdict = `${AIM * 100}%, ${ours.rooted >= AIM ? "met" : "MISSED"}`;

@@ -44,7 +44,6 @@ describe("a small JIT", { skip: process.arch !== "x64" && "generates x86-64 code
       assert.equal(profile.info.facts[`jit_file:${profile.map}`], 2);
       const info = hearthOk(["info", "-i", profile.file]).stdout;
       assert.ok(info.includes(`JIT files   ${profile.map} (2 names)`), info);
-      assert.doesNotMatch(profile.stderr, /no-jit-setup/);
     });
   }
 

@@ -1,25 +1,14 @@
-// Real Node, Java and Python: their stacks, and the set-up that a launched command gets.
+// Real Node, Java and Python: their stacks with the flags that name their code, and the advice without.
 import assert from "node:assert/strict";
-import {
-  chmodSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import {
   check,
   compile,
-  hearth,
   hearthPath,
   lacks,
-  NOBODY,
   ordinaryUser,
-  rootUser,
   run,
   scratch,
   start,
@@ -54,23 +43,17 @@ async function attachTo(context, program, args) {
   return { pid, record: () => record(["-p", pid, "--duration", "0.3"]) };
 }
 
-test("the set-up keeps the user's options, and is silent when no runtime ran", () => {
-  const env = { NODE_OPTIONS: "--no-warnings", JAVA_TOOL_OPTIONS: "-Xss2m", PYTHONPERFSUPPORT: "" };
-  const show = ["printenv", "NODE_OPTIONS", "JAVA_TOOL_OPTIONS", "PYTHONPERFSUPPORT"];
-  const set = record(show, { env, cwd: scratch() });
-  assert.match(
-    set.stdout,
-    /^--perf-basic-prof .* --no-warnings\n-XX:\+IgnoreUnrecognizedVMOptions .* -Xss2m\n1\n$/,
-  );
-  assert.doesNotMatch(set.stderr, /no-jit-setup/);
-  assert.equal(record(["--no-jit-setup", ...show], { env }).stdout, "--no-warnings\n-Xss2m\n\n");
-  const off = { env: { PYTHONPERFSUPPORT: "0" } };
-  assert.equal(record(["printenv", "PYTHONPERFSUPPORT"], off).stdout, "0\n");
-});
+/** Records a runtime that prints its pid, and removes the map that it was asked to write. */
+function recordWithMap(args, options = {}) {
+  const profile = record(args, { cwd: scratch(), ...options });
+  rmSync(mapOf(profile.stdout));
+  return profile;
+}
 
 describe("Node", () => {
   const node = process.execPath;
   const hot = copyOfWorkload("hot.js");
+  const naming = ["--perf-basic-prof", "--interpreted-frames-native-stack"];
   const outOfReach =
     run("sh", ["-c", '"$0" -v', node], ordinaryUser.options).status !== 0 &&
     "needs a Node that an ordinary user may run";
@@ -84,10 +67,9 @@ describe("Node", () => {
   for (const user of users) {
     const skip = user.skip || (user === ordinaryUser && outOfReach);
     test(`under a script, as ${user.name}`, { skip }, () => {
-      const cwd = scratch();
-      writeFileSync(join(cwd, "isolate-0x1-1-v8.log"), "someone else's");
-      const script = `mkdir sub; cd sub; ${node} --no-turbo-inlining ${hot} 700; true`;
-      const profile = record(["sh", "-c", script], { cwd, ...user.options });
+      const script = `${node} --no-turbo-inlining ${hot} 700; true`;
+      const env = { NODE_OPTIONS: naming.join(" ") };
+      const profile = recordWithMap(["sh", "-c", script], { env, ...user.options });
       assertKnownStacks(profile);
       const leaves = profile.frames().filter(({ name }) => name === "leaf");
       assert.deepEqual(
@@ -95,10 +77,7 @@ describe("Node", () => {
         [[hot, 3]],
         "all tiers are one function",
       );
-      assert.match(profile.stderr, /set NODE_OPTIONS .* --no-jit-setup/);
-      assert.ok(!existsSync(mapOf(profile.stdout)));
-      assert.deepEqual(readdirSync(cwd), ["isolate-0x1-1-v8.log", "sub"]);
-      assert.deepEqual(readdirSync(join(cwd, "sub")), []);
+      assert.equal(remedies(profile), "");
     });
   }
 
@@ -106,45 +85,24 @@ describe("Node", () => {
     const stripped = join(scratch(), "node");
     check("strip", ["-o", stripped, node]);
     for (const program of [node, stripped]) {
-      const profile = record([program, "--no-opt", "--no-sparkplug", hot, "400"]);
+      const profile = recordWithMap([program, ...naming, "--no-opt", "--no-sparkplug", hot, "400"]);
       profile.assertWhole();
       assertMostly(profile, /;Builtins_(MulSmi|BitwiseOrSmi)Handler;/, /;outer;middle;leaf;Built/);
     }
   });
 
-  test("the files that the user asked for stay", (context) => {
+  test("without flags it writes no file, and is told which to use", () => {
     const cwd = scratch();
-    // Not --prof, with which Node 18 sometimes deadlocks even by itself.
-    const profile = record([node, "--perf-basic-prof", "--log-deopt", hot, "100"], { cwd });
-    context.after(() => rmSync(mapOf(profile.stdout)));
-    assert.ok(existsSync(mapOf(profile.stdout)));
-    assert.match(readdirSync(cwd).join(), /^isolate-.*-v8\.log$/);
+    const profile = record([node, hot, "200"], { cwd });
+    profile.assertWhole();
+    assert.equal(remedies(profile), `Start it with ${naming.join(" ")}.`);
+    assert.deepEqual(readdirSync(cwd), []);
+    assert.ok(!existsSync(mapOf(profile.stdout)));
   });
 
   test("its jitdump", () => {
     const flags = ["--perf-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining"];
-    assertKnownStacks(record(["--no-jit-setup", node, ...flags, hot, "600"], { cwd: scratch() }));
-  });
-
-  test("it is left alone where it could not write its log", { skip: outOfReach }, () => {
-    const cwd = scratch();
-    chmodSync(cwd, 0o555);
-    const profile = record([node, "-p", "6 * 7"], { cwd, ...ordinaryUser.options });
-    assert.equal(profile.stdout, "42\n");
-    assert.match(profile.stderr, /did not ask Node .* could not write its log/);
-  });
-
-  test("it is left alone if a map could be in its way", {
-    skip: rootUser.skip || outOfReach,
-  }, (context) => {
-    const next = Number(check("sh", ["-c", "echo $$"]).stdout);
-    const limit = Number(readFileSync("/proc/sys/kernel/pid_max", "utf8"));
-    const map = mapOf(String((next + 4000) % limit || 1));
-    writeFileSync(map, "", { mode: 0o644 });
-    context.after(() => rmSync(map));
-    const profile = record(["--user", String(NOBODY), node, "-p", "6 * 7"], { cwd: scratch() });
-    assert.equal(profile.stdout, "42\n");
-    assert.match(profile.stderr, /did not ask Node .* remove that file/);
+    assertKnownStacks(record([node, ...flags, hot, "600"], { cwd: scratch() }));
   });
 
   test("attaching names the missing flags, or uses the map", async (context) => {
@@ -165,6 +123,9 @@ const noJava =
 
 describe("Java", { skip: noJava }, () => {
   const hot = ["-XX:-Inline", ...hotJava()];
+  const naming = ["+PreserveFramePointer", "+UnlockDiagnosticVMOptions", "+DumpPerfMapAtExit"].map(
+    (flag) => `-XX:${flag}`,
+  );
   // Until a method is compiled its frame is the interpreter's.
   const inMain = (...methods) => {
     const path = methods.map((method) => `;(Interpreter|Hot\\.${method})`).join("");
@@ -180,25 +141,33 @@ describe("Java", { skip: noJava }, () => {
   }
 
   test("names from the map at exit, through stubs and the JVM's own threads", () => {
-    const profile = record(["java", "-Xmn4m", ...hot, "1200"], ordinaryUser.options);
+    const profile = recordWithMap(
+      ["java", "-Xmn4m", ...naming, ...hot, "1200"],
+      ordinaryUser.options,
+    );
     assertKnownStacks(profile);
     assert.ok(profile.count(/^C[12] Compiler[^;]*;(?!\[trunc).*;thread_native_entry;/) > 0);
     profile.assertShare(";[java-jit];", 0, 0.05);
-    assert.match(profile.stderr, /set JAVA_TOOL_OPTIONS/);
     assert.equal(remedies(profile), "");
+  });
+
+  test("without flags it is told those of a JVM, and no command for a process that is gone", () => {
+    const profile = record(["java", ...hot, "300"]);
+    assert.match(remedies(profile), /-XX:\+DumpPerfMapAtExit/);
+    assert.doesNotMatch(profile.stderr, /jcmd|Picked up/);
     assert.ok(!existsSync(mapOf(profile.stdout)));
   });
 
   test("Ctrl-C under a script still gives names", async () => {
     const file = join(scratch(), "test.hearth");
     const script = `require("child_process").spawn("java", process.argv.slice(1), { stdio: "inherit" })`;
-    const command = [process.execPath, "-e", script, "--", ...hot, "60000"];
+    const command = [process.execPath, "-e", script, "--", ...naming, ...hot, "60000"];
     const running = start(hearthPath, ["record", "-o", file, ...command], { detached: true });
     await running.waitFor("stdout", /\d+\n/);
     process.kill(-running.child.pid, "SIGINT");
     await running.exited;
+    rmSync(mapOf(running.stdout));
     assert.ok(new Profile(file).count(";Interpreter;") > 0);
-    assert.ok(!existsSync(mapOf(running.stdout)));
   });
 
   test("attaching names the missing flags, and jcmd gives the names", async (context) => {
@@ -211,21 +180,26 @@ describe("Java", { skip: noJava }, () => {
   });
 });
 
-test("a Python that is too old to name its functions is told by its file's name", () => {
+test("an interpreter that hides its program's functions is told by its file's name", () => {
   let program = compile("split.c");
-  const isTooOld = {
-    "python2.7": true,
-    "python3.9": true,
-    "python3.11": true,
-    "python3.12": false,
-    "python3-config": false,
+  const notices = {
+    "python2.7": /Python functions cannot be seen.*from version 3\.12/s,
+    "python3.11": /Python functions cannot be seen.*from version 3\.12/s,
+    "python3.12": /Python functions cannot be seen.*Start it with -X perf/s,
+    "ruby3.1": /Ruby functions cannot be seen/,
+    "php-fpm8.2": /PHP functions cannot be seen/,
+    "libperl.so.5.36.0": /Perl functions cannot be seen/,
+    "libluajit-5.1.so.2": /Lua functions cannot be seen/,
+    "python3-config": null,
+    luarocks: null,
   };
-  for (const [name, expected] of Object.entries(isTooOld)) {
+  for (const [name, expected] of Object.entries(notices)) {
     const renamed = join(scratch(), name);
     renameSync(program, renamed);
     program = renamed;
     const { stderr } = record([program, "100"]);
-    assert.equal(/Python before 3\.12 cannot name/.test(stderr), expected, `${name}: ${stderr}`);
+    if (expected) assert.match(stderr, expected);
+    else assert.doesNotMatch(stderr, /cannot be seen/);
   }
 });
 
@@ -235,30 +209,29 @@ describe("Python", { skip: !python && "needs Python 3.12 or later, or micromamba
   const hot = copyOfWorkload("hot.py");
 
   test("Python and C frames alternate, also in a forked child", () => {
-    const profile = record([python, hot, "300", "fork"]);
+    const profile = record([python, "-X", "perf", hot, "300", "fork"]);
     profile.assertWhole();
     const path = "<module> hot\\.py;.*;outer;.*;Sorter\\.middle;.*;leaf";
     assertMostly(profile, /;leaf;/, fromStart(`.*;${path}`));
     assert.ok(profile.share(";leaf;") > 0.5);
     assert.equal(profile.frames().find(({ name }) => name === "leaf").file, hot);
-    assert.match(profile.stderr, /set PYTHONPERFSUPPORT/);
+    assert.equal(remedies(profile), "");
     const maps = Object.keys(profile.info.facts).filter((key) => key.startsWith("jit_file:"));
     assert.equal(maps.length, 2);
-    for (const key of maps) assert.ok(!existsSync(key.slice("jit_file:".length)), key);
+    for (const key of maps) rmSync(key.slice("jit_file:".length));
   });
 
-  test("a failure that the set-up may have caused is explained", () => {
-    const script =
-      "import sys; sys.setrecursionlimit(10**6); f = lambda n: n and f(n - 1); f(10**5)";
-    const recording = ["record", "-o", join(scratch(), "test.hearth")];
-    const failed = hearth([...recording, python, "-c", script]);
-    assert.match(failed.stderr, /if Python raised RecursionError, use --no-jit-setup/);
-    assert.equal(hearth([...recording, "--no-jit-setup", python, "-c", script]).status, 0);
+  test("deep recursion on a small thread stack runs as it does alone", () => {
+    const script = `import threading
+threading.stack_size(1 << 17)
+count = lambda n: n and 1 + count(n - 1)
+threading.Thread(target=lambda: print(count(800))).start()`;
+    assert.equal(record([python, "-c", script]).stdout, "800\n");
   });
 
   test("attaching names the missing flag", async (context) => {
     const profile = (await attachTo(context, python, [hot, "60000"])).record();
     profile.assertWhole();
-    assert.match(profile.stderr, /Python wrote no names.* -X perf/);
+    assert.match(profile.stderr, /Python functions cannot be seen.* -X perf/s);
   });
 });

@@ -37,7 +37,7 @@ void assess_unnamed(struct assessment *a);
 bool assess_wall_time(struct assessment *a) MUST_CHECK;
 bool notice_rough_weights(const struct assessment *a, const struct event *event,
                           struct amount total) MUST_CHECK;
-bool notice_old_python(const struct assessment *a) MUST_CHECK;
+bool notice_interpreters(const struct assessment *a) MUST_CHECK;
 bool add_notice(struct quality *quality, const char *kind, const char *text, const char *remedy)
     MUST_CHECK;
 bool gather_notices(const struct assessment *a) MUST_CHECK;

@@ -127,5 +127,5 @@ bool gather_notices(const struct assessment *a)
         if (!add_notice(a->quality, profile_string(p, notice->kind),
                         profile_string(p, notice->text), profile_string(p, notice->remedy)))
             return false;
-    return notice_old_python(a);
+    return notice_interpreters(a);
 }

@@ -42,13 +42,13 @@ TEST(runtimes_are_told_by_files_and_options)
     assert_int_equal(runtime_of_file("/usr/bin/node_exporter"), RUNTIME_OTHER);
     assert_int_equal(runtime_of_file("/usr/lib/libpython3.13t.so.1.0"), RUNTIME_PYTHON);
     assert_int_equal(runtime_of_file("/usr/bin/python3.11"), RUNTIME_OTHER);
-    assert_int_equal(runtime_options_in("node a.js --profile --log-level 2"), 0);
-    assert_int_equal(runtime_options_in("node --log_deopt"), OPTION_OWN_LOG);
-    assert_int_equal(runtime_options_in("node --prof a.js"), OPTION_OWN_LOG);
-    assert_int_equal(runtime_options_in("python -X perf"), OPTION_OWN_MAP);
-    assert_int_equal(runtime_options_in("python -X perf_jit"), 0);
-    assert_int_equal(pid_of_v8_log("isolate-0x3aee20c0-1472-v8.log"), 1472);
-    assert_int_equal(pid_of_perf_map("perf-12.map.bak"), 0);
+    assert_int_equal(runtime_of_file("/opt/dotnet/8.0.1/libcoreclr.so"), RUNTIME_DOTNET);
+    assert_int_equal(runtime_options_in("node a.js --interpreted"), 0);
+    assert_int_equal(runtime_options_in("node --interpreted_frames_native_stack"),
+                     OPTION_WHOLE_STACKS);
+    assert_int_equal(runtime_options_in("java -XX:+DumpPerfMapAtExit Main"), OPTION_MAP_AT_EXIT);
+    assert_int_equal(pid_of_jitdump("jit-1472.dump"), 1472);
+    assert_int_equal(pid_of_jitdump("jit-12.dump.bak"), 0);
 }
 
 static const char *name_at(const struct jit_parser *parser, uint64_t address, uint64_t time)
