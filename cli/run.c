@@ -45,7 +45,7 @@ static int run(const struct args *args, struct error *err)
     bool serves_on = result.finished && (result.signal == 0 || result.signal == SIGINT);
     if (serves_on && !server_process_await_signal(&server, &signals)) {
         error_set(err, ECHILD, "the server has ended; `hearth serve %s` serves the profile",
-                  settings.output);
+                  result.path);
         return EXIT_CANNOT_RECORD;
     }
     return status;

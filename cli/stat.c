@@ -1,4 +1,5 @@
 #include "cli/base/command.h"
+#include "cli/base/existing_file.h"
 #include "cli/counting/run.h"
 #include "cli/counting/table.h"
 
@@ -9,7 +10,13 @@ static FILE *open_output(const struct stat_settings *settings, struct error *err
 {
     if (!settings->output || strcmp(settings->output, "-") == 0)
         return settings->output ? stdout : stderr;
-    FILE *out = fopen(settings->output, settings->append ? "ae" : "we");
+    if (!refuse_file_of_command(settings->output, settings->command, err) ||
+        !check_output_path(settings->output, err) ||
+        !refuse_replacing_recording(settings->output, err))
+        return NULL;
+    /* Intervals are written as they come. Otherwise the earlier counts stay until new ones exist.
+     */
+    FILE *out = fopen(settings->output, settings->interval_ns && !settings->append ? "we" : "ae");
     if (!out)
         error_errno(err, "cannot write %s", settings->output);
     return out;
@@ -35,8 +42,12 @@ static int count_runs(struct tally *tally, FILE *out, struct error *err)
         first_failure = first_failure ? first_failure : result.status;
         result.interrupted |= signals_wait(&signals, 0).number != 0;
     }
-    if (!settings->interval_ns)
+    if (!settings->interval_ns) {
+        /* This fails only on a pipe or a device, which holds nothing. */
+        if (out != stdout && out != stderr && !settings->append)
+            (void)!ftruncate(fileno(out), 0);
         print_tally(out, tally);
+    }
     fflush(out);
     if (sigtimedwait(&closed_pipe, NULL, &(struct timespec){ 0 }) > 0)
         clearerr(out);

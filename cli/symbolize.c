@@ -1,3 +1,4 @@
+#include "cli/base/existing_file.h"
 #include "cli/base/replacement.h"
 #include "cli/base/signals.h"
 #include "cli/input/embed_options.h"
@@ -22,8 +23,7 @@ static const struct option_spec output_options[] = {
 static bool is_same_file(const char *input, const char *output)
 {
     struct stat in, out;
-    return stat(input, &in) == 0 && stat(output, &out) == 0 && in.st_dev == out.st_dev &&
-           in.st_ino == out.st_ino;
+    return stat(input, &in) == 0 && stat(output, &out) == 0 && is_same_inode(&in, &out);
 }
 
 /* Replacing must lose nothing that the file holds or is about to. */
@@ -59,6 +59,8 @@ static bool write_profile(const struct profile *profile, const char *path, struc
          error_set(err, errno, "%s", strerror(errno))) &&
         replacement_commit(&file, err))
         return true;
+    if (err->code == EEXIST)
+        return false;
     error_prefix(err, "cannot write %s", path);
     return error_append(err, "; choose another place with -o");
 }

@@ -1,5 +1,6 @@
 #include "cli/base/output.h"
 
+#include "cli/base/existing_file.h"
 #include "cli/base/replacement.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@ bool refuse_overwriting(const char *input, const char *output, struct error *err
 {
     struct stat in, out;
     if (stat_of(input, STDIN_FILENO, &in) && stat_of(output, STDOUT_FILENO, &out) &&
-        S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+        S_ISREG(in.st_mode) && is_same_inode(&in, &out))
         return error_set(err, EINVAL,
                          "the output %s is the profile being read; give -o another name", output);
     return true;
@@ -46,6 +47,8 @@ bool write_output(const char *path, output_writer *write, const void *subject, s
     if (reader_has_enough(&failure))
         return true;
     *err = failure;
+    if (failure.code == EEXIST)
+        return false;
     if (strcmp(path, "-") == 0)
         return explain_stdout_failure(err);
     error_prefix(err, "cannot write %s", path);

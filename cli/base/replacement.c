@@ -1,6 +1,8 @@
 #include "cli/base/replacement.h"
 
 #include "cli/base/account.h"
+#include "cli/base/command.h"
+#include "cli/base/existing_file.h"
 #include "core/base/io.h"
 #include "core/base/shortage.h"
 
@@ -33,7 +35,9 @@ static void remove_if_interrupted(const char *path)
 static int open_beside(struct replacement *file, const char *path)
 {
     /* A symbolic link stays, and what it points to is replaced. */
-    if (!realpath(path, file->target) &&
+    struct stat status;
+    bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    if (!(is_link && realpath(path, file->target)) &&
         snprintf(file->target, sizeof file->target, "%s", path) >= PATH_MAX) {
         errno = ENAMETOOLONG;
         return -1;
@@ -55,30 +59,50 @@ static int open_beside(struct replacement *file, const char *path)
 static bool is_standard_output(const struct stat *status)
 {
     struct stat out;
-    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == status->st_dev &&
-           out.st_ino == status->st_ino;
+    return fstat(STDOUT_FILENO, &out) == 0 && is_same_inode(&out, status);
 }
 
 bool replacement_open(struct replacement *file, const char *path, struct error *err)
 {
     struct stat status;
+    file->name = path;
     bool exists = stat(path, &status) == 0;
     if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status)))
         file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     else if (exists && !S_ISREG(status.st_mode))
         file->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    else
+    else if (check_output_path(path, err))
         file->fd = open_beside(file, path);
+    else
+        return false;
     return file->fd >= 0 || error_set(err, errno, "%s", strerror(errno));
+}
+
+static bool replace_target(const struct replacement *file, struct error *err)
+{
+    bool is_profile = file_content(file->temporary) == CONTENT_HEARTH;
+    enum file_content earlier = file_content(file->target);
+    if (!check_output_path(file->name, err) ||
+        (!is_profile && !refuse_replacing_recording(file->name, err)))
+        return false;
+    if (is_profile && earlier != CONTENT_NONE && earlier != CONTENT_HEARTH) {
+        struct sibling_path old = unused_path(file->target, ".old");
+        if (rename(file->target, old.text) != 0)
+            return error_set(err, errno, "%s", strerror(errno));
+        say("kept the earlier %s, which is not a .hearth file, as %s", file->name, old.text);
+    }
+    return rename(file->temporary, file->target) == 0 ||
+           error_set(err, errno, "%s", strerror(errno));
 }
 
 bool replacement_commit(struct replacement *file, struct error *err)
 {
     if (shortages_of_thread())
         return error_no_memory(err);
-    if (close(take_fd(&file->fd)) != 0 ||
-        (file->temporary[0] && rename(file->temporary, file->target) != 0))
+    if (close(take_fd(&file->fd)) != 0)
         return error_set(err, errno, "%s", strerror(errno));
+    if (file->temporary[0] && !replace_target(file, err))
+        return false;
     unfinished_path = NULL;
     file->temporary[0] = '\0';
     return true;

@@ -1,12 +1,18 @@
 #include "cli/recording/destination.h"
 
 #include "cli/base/account.h"
+#include "cli/base/command.h"
+#include "core/formats/import/load.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+
+/* A command that fails within both has done no more than start up. */
+static const int64_t startup_wall_ns = NS_PER_SECOND, startup_cpu_ns = 100 * NS_PER_MS;
 
 static bool cannot_write(const char *name, struct error *err)
 {
@@ -14,25 +20,34 @@ static bool cannot_write(const char *name, struct error *err)
     return error_append(err, "; choose another place with -o FILE");
 }
 
-static bool open_temporary(struct destination *destination, bool exists, struct error *err)
+static bool open_temporary(struct destination *destination, struct error *err)
 {
+    const char *name = destination->name;
+    if (!refuse_file_of_command(name, destination->command, err) || !check_output_path(name, err))
+        return false;
     /* Through a link, it is the file that is replaced. */
-    if (!exists || !realpath(destination->name, destination->path))
-        snprintf(destination->path, sizeof destination->path, "%s", destination->name);
-    char temporary[sizeof destination->temporary];
-    snprintf(temporary, sizeof temporary, "%s.XXXXXX", destination->path);
-    destination->fd = mkostemp(temporary, O_CLOEXEC);
+    struct stat info;
+    bool is_link = lstat(name, &info) == 0 && S_ISLNK(info.st_mode);
+    if (!is_link || !realpath(name, destination->path))
+        snprintf(destination->path, sizeof destination->path, "%s", name);
+    struct sibling_path temporary;
+    snprintf(temporary.text, sizeof temporary.text, "%s.XXXXXX", destination->path);
+    destination->fd = mkostemp(temporary.text, O_CLOEXEC);
     if (destination->fd < 0)
-        return cannot_write(destination->name, err);
-    memcpy(destination->temporary, temporary, sizeof temporary);
+        return cannot_write(name, err);
+    destination->temporary = temporary;
     destination->is_file = true;
     give_to_sudo_caller(destination->fd);
+    /* On a file system without locks, destination_finish still notices a second recorder. */
+    flock(destination->fd, LOCK_EX | LOCK_NB);
     return true;
 }
 
-bool destination_open(struct destination *destination, const char *name, struct error *err)
+bool destination_open(struct destination *destination, const char *name, char *const *command,
+                      struct error *err)
 {
-    destination->name = name;
+    destination->name = destination->asked = name;
+    destination->command = command;
     if (strcmp(name, "-") == 0) {
         if (isatty(STDOUT_FILENO))
             return error_set(err, EINVAL, "a profile is not text; pipe or redirect `-o -`");
@@ -41,36 +56,216 @@ bool destination_open(struct destination *destination, const char *name, struct 
         return destination->fd >= 0 || cannot_write(destination->name, err);
     }
     struct stat info;
-    bool exists = stat(name, &info) == 0;
-    if (name[0] && (!exists || S_ISREG(info.st_mode)))
-        return open_temporary(destination, exists, err);
+    if (name[0] && (stat(name, &info) != 0 || S_ISREG(info.st_mode)))
+        return open_temporary(destination, err);
     destination->fd = open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     return destination->fd >= 0 || cannot_write(name, err);
+}
+
+static bool is_at(int fd, const char *path)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && is_same_inode(&opened, &named);
+}
+
+/* Locks the file that has the name, which is made empty if there is none. Returns false if another
+ * recorder holds it. */
+static bool lock_name(struct destination *destination)
+{
+    do {
+        close_fd(&destination->earlier_fd);
+        /* NFS grants an exclusive lock only on a file that is open for writing. */
+        destination->earlier_fd =
+            open(destination->path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+        if (destination->earlier_fd < 0)
+            return !file_is_being_recorded(destination->path);
+        if (flock(destination->earlier_fd, LOCK_EX | LOCK_NB) != 0)
+            return errno != EWOULDBLOCK;
+    } while (!is_at(destination->earlier_fd, destination->path));
+    return true;
+}
+
+/* Gives the file a new name, and where hard links exist leaves it the old one too. The caller
+ * renames another file over that, so there is no moment when a second recorder finds it free. */
+static bool link_or_rename(const char *path, const char *new_path)
+{
+    unlink(new_path);
+    return link(path, new_path) == 0 || rename(path, new_path) == 0;
+}
+
+static bool keep_earlier(struct destination *destination)
+{
+    if (file_content(destination->path) == CONTENT_NONE)
+        return true;
+    struct sibling_path old = backup_path(destination->path, ".old", destination->command);
+    struct sibling_path older = backup_path(destination->path, ".older", destination->command);
+    if (rename(old.text, older.text) == 0)
+        destination->set_aside = older;
+    else if (errno != ENOENT)
+        return false;
+    if (!link_or_rename(destination->path, old.text))
+        return false;
+    destination->earlier = old;
+    return true;
+}
+
+static void put_back_earlier(struct destination *destination)
+{
+    struct sibling_path old = destination->earlier;
+    if (!old.text[0])
+        old = unused_path(destination->path, ".old");
+    else if (rename(old.text, destination->path) != 0)
+        return;
+    /* If both were names of one file, rename has left them both. */
+    unlink(old.text);
+    if (destination->set_aside.text[0])
+        rename(destination->set_aside.text, old.text);
+    destination->earlier.text[0] = destination->set_aside.text[0] = '\0';
+}
+
+static void use_other_name(struct destination *destination, const struct sibling_path *name)
+{
+    destination->elsewhere = *name;
+    destination->name = destination->elsewhere.text;
 }
 
 bool destination_claim(struct destination *destination, struct error *err)
 {
     if (!destination->is_file)
         return true;
-    char old[PATH_MAX + 8], temporary[sizeof destination->temporary];
-    snprintf(old, sizeof old, "%s.old", destination->path);
-    memcpy(temporary, destination->temporary, sizeof temporary);
-    destination->temporary[0] = '\0';
-    struct stat info;
-    bool occupied = stat(destination->path, &info) == 0 && info.st_size > 0;
-    if ((!occupied || rename(destination->path, old) == 0) &&
-        rename(temporary, destination->path) == 0)
+    if (!lock_name(destination))
+        return explain_being_recorded(destination->name, err);
+    destination->is_claimed =
+        keep_earlier(destination) && rename(destination->temporary.text, destination->path) == 0;
+    if (!destination->is_claimed) {
+        say("cannot replace %s: %s; recording to %s instead", destination->name, strerror(errno),
+            destination->temporary.text);
+        put_back_earlier(destination);
+        use_other_name(destination, &destination->temporary);
+    }
+    destination->temporary.text[0] = '\0';
+    return true;
+}
+
+/* A server that was stopped with Ctrl-C or `kill` has not failed. */
+static bool is_failure(int64_t status)
+{
+    return status != 0 && status != EXIT_SIGNALLED + SIGINT && status != EXIT_SIGNALLED + SIGTERM;
+}
+
+static bool holds_failed_run(const char *path)
+{
+    struct error ignored;
+    SCOPED(profile_release) struct profile *profile = profile_load(path, NULL, &ignored);
+    return profile && (profile->ending != PROFILE_WHOLE ||
+                       is_failure(profile_fact_number(profile, FACT_EXIT_STATUS, 0)));
+}
+
+static bool failed_at_once(const struct profile *profile, const struct launch *ended)
+{
+    return profile && ended && is_failure(ended->status) &&
+           profile_fact_number(profile, FACT_DURATION_NS, 0) < startup_wall_ns &&
+           ended->user_time_ns + ended->system_time_ns < startup_cpu_ns;
+}
+
+static void give_name_back(struct destination *destination)
+{
+    struct sibling_path failed = backup_path(destination->path, ".failed", destination->command);
+    if (!link_or_rename(destination->path, failed.text))
+        return;
+    put_back_earlier(destination);
+    use_other_name(destination, &failed);
+    destination->outcome = DESTINATION_FAILED_AT_ONCE;
+}
+
+/* However many runs fail in a row, the last one that succeeded stays as NAME.old. */
+static void keep_last_success(struct destination *destination)
+{
+    if (!destination->set_aside.text[0] || !holds_failed_run(destination->earlier.text) ||
+        holds_failed_run(destination->set_aside.text))
+        return;
+    struct sibling_path failed = backup_path(destination->path, ".failed", destination->command);
+    if (rename(destination->earlier.text, failed.text) == 0) {
+        rename(destination->set_aside.text, destination->earlier.text);
+        destination->earlier = failed;
+    }
+    destination->set_aside.text[0] = '\0';
+}
+
+/* As after `git clean`. The descriptor still has the whole recording. */
+static bool write_again(struct destination *destination, struct error *err)
+{
+    struct sibling_path name = unused_path(destination->path, "");
+    SCOPED(close_fd) int copy = open(name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    off_t offset = 0;
+    ssize_t sent = copy < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(copy, destination->fd, &offset, INT_MAX);
+    if (sent < 0) {
+        error_errno(err,
+                    "%s was removed or replaced while it was recorded, and %s cannot be written",
+                    destination->name, name.text);
+        return error_append(err, "; choose a place that the command leaves alone with -o FILE");
+    }
+    give_to_sudo_caller(copy);
+    use_other_name(destination, &name);
+    destination->outcome = DESTINATION_TAKEN_AWAY;
+    return true;
+}
+
+bool destination_finish(struct destination *destination, const struct profile *profile,
+                        const struct launch *ended, struct error *err)
+{
+    destination->is_finished = true;
+    if (!destination->is_claimed)
         return true;
-    error_errno(err, "cannot replace %s", destination->name);
-    memcpy(destination->path, temporary, sizeof destination->path - 1);
-    destination->name = destination->path;
-    return error_append(err, "; recording to %s instead", destination->name);
+    if (!is_at(destination->fd, destination->path)) {
+        if (!write_again(destination, err))
+            return false;
+    } else if (destination->earlier.text[0] && failed_at_once(profile, ended)) {
+        give_name_back(destination);
+        return true;
+    } else if (!profile || (ended && is_failure(ended->status))) {
+        keep_last_success(destination);
+    }
+    if (destination->set_aside.text[0])
+        unlink(destination->set_aside.text);
+    return true;
+}
+
+void destination_report(const struct destination *destination, bool quiet)
+{
+    const char *earlier = destination->earlier.text;
+    if (destination->outcome == DESTINATION_FAILED_AT_ONCE)
+        say("the command failed at once, so %s is left as it was, and this run is in %s",
+            destination->asked, destination->name);
+    else if (destination->outcome == DESTINATION_TAKEN_AWAY)
+        say("%s was moved, removed or replaced while it was recorded, so the profile was written "
+            "again, to %s",
+            destination->asked, destination->name);
+    if (!earlier[0] || file_content(earlier) == CONTENT_NONE)
+        return;
+    if (!content_is_recording(file_content(earlier)))
+        say("kept the earlier %s, which is not a recorded profile, as %s", destination->asked,
+            earlier);
+    else if (!quiet)
+        say("kept the earlier profile as %s", earlier);
 }
 
 void destination_close(struct destination *destination)
 {
-    if (destination->temporary[0])
-        unlink(destination->temporary);
-    destination->temporary[0] = '\0';
+    if (destination->temporary.text[0])
+        unlink(destination->temporary.text);
+    destination->temporary.text[0] = '\0';
+    if (destination->is_file && !destination->is_finished) {
+        if (!destination->is_claimed && destination->elsewhere.text[0])
+            unlink(destination->elsewhere.text);
+        else if (destination->earlier.text[0])
+            put_back_earlier(destination);
+        else if (destination->is_claimed)
+            unlink(destination->path);
+    }
+    destination->is_file = false;
     close_fd(&destination->fd);
+    close_fd(&destination->earlier_fd);
 }

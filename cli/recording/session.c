@@ -176,17 +176,17 @@ static void add_closing_facts(struct session *session, bool command_ended_itself
 static int begin(struct session *session, struct destination *destination, struct error *err)
 {
     const struct record_settings *settings = session->settings;
-    if (!destination_open(destination, settings->output, err) || !open_recorder(session, err))
+    if (!destination_open(destination, settings->output, settings->command, err) ||
+        !open_recorder(session, err))
         return EXIT_CANNOT_RECORD;
     if (!recorder_start(session->recorder, destination->fd, err)) {
         explain_write_failure(destination, false, err);
         return EXIT_CANNOT_RECORD;
     }
+    if (!destination_claim(destination, err))
+        return EXIT_CANNOT_RECORD;
     if (settings->command && !launch_release(&session->launch, err))
         return session->launch.status;
-    struct error warning;
-    if (!destination_claim(destination, &warning))
-        say("%s", warning.text);
     if (!settings->quiet)
         say_recording_began(settings, recorder_plan(session->recorder));
     if (session->watcher)
@@ -205,11 +205,23 @@ static void complete_names_and_code(struct session *session)
     recorder_embed(session->recorder, settings->embedding, is_interrupted, session);
 }
 
+static bool finish_file(struct session *session, struct destination *destination,
+                        bool command_ended_itself, struct error *err)
+{
+    if (recorder_finish(session->recorder, err))
+        return destination_finish(destination, recorder_builder(session->recorder)->profile,
+                                  command_ended_itself ? &session->launch : NULL, err);
+    if (destination_finish(destination, NULL, NULL, err))
+        explain_write_failure(destination, true, err);
+    destination_report(destination, false);
+    return false;
+}
+
 struct session_result record_session(struct record_settings *settings,
                                      const struct signals *signals,
                                      const struct session_watcher *watcher, struct error *err)
 {
-    SCOPED(destination_close) struct destination destination = { .fd = -1 };
+    SCOPED(destination_close) struct destination destination = DESTINATION_NONE;
     SCOPED(end_session) struct session session = { settings, signals, watcher };
     int status = begin(&session, &destination, err);
     if (status)
@@ -223,13 +235,12 @@ struct session_result record_session(struct record_settings *settings,
         wait_for_runtimes(&session);
     complete_names_and_code(&session);
     add_closing_facts(&session, command_ended_itself);
-    if (!recorder_finish(session.recorder, err)) {
-        explain_write_failure(&destination, true, err);
+    if (!finish_file(&session, &destination, command_ended_itself, err))
         return (struct session_result){ EXIT_CANNOT_RECORD };
-    }
     if (!settings->quiet)
         say_recording_ended(session.recorder, &destination,
                             command_ended_itself ? &session.launch : NULL);
+    destination_report(&destination, settings->quiet);
     struct session_result result = { status, true,
                                      session.late_signal ? session.late_signal
                                                          : interruption.number };

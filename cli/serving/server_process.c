@@ -29,6 +29,7 @@ static bool serve_recording(struct serving *serving, int socket, struct error *e
     serving->site.stop_fd = socket;
     if (!serving_load(serving, paths, 1, err))
         return false;
+    send(socket, "", 1, MSG_NOSIGNAL);
     bool has_ended = poll(&(struct pollfd){ socket, POLLIN }, 1, FIRST_SAMPLES_MS) > 0;
     if (has_ended && !receive(socket, word, sizeof word))
         return true;
@@ -69,6 +70,9 @@ bool server_process_start(struct server_process *server, struct serving *serving
 void server_process_serve(struct server_process *server, const char *path)
 {
     send(server->socket, path, strlen(path), MSG_NOSIGNAL);
+    /* Wait until the server has the file open: a command that fails at once gives the name back. */
+    char word[2];
+    receive(server->socket, word, sizeof word);
 }
 
 bool server_process_await_signal(struct server_process *server, const struct signals *signals)
