@@ -1,0 +1,37 @@
+// Checks that hold however little of a CPU the host gives to the guest.
+import assert from "node:assert/strict";
+import { fromStart } from "../support/profile.js";
+
+const ENOUGH_SAMPLES = 200;
+
+/**
+ * A busy host delays the guest's timers, so the same work yields fewer samples. This runs the script
+ * with $scale at 1, 4 and 16, until there are enough in `name`. Returns the job and its profile.
+ */
+export async function recordEnough(guest, script, { name = "work", ...options } = {}) {
+  for (let scale = 1; ; scale *= 4) {
+    const rounds = (guest.machine.hasExactClock ? 60 : 400) * scale;
+    const job = await guest.check(`scale=${scale} rounds=${rounds}\n${script}`, options);
+    const profile = job.profile();
+    if (scale === 16 || profile.count(`;${name};`) >= ENOUGH_SAMPLES) return { job, profile };
+  }
+}
+
+/** Allows for five standard deviations of sampling, and a little for uneven emulation. */
+export function assertThreeToOne(heavy, light) {
+  const samples = heavy + light;
+  assert.ok(samples >= ENOUGH_SAMPLES / 2, `only ${samples} samples`);
+  const tolerance = 5 * Math.sqrt((0.75 * 0.25) / samples) + 0.02;
+  assert.ok(Math.abs(heavy / samples - 0.75) < tolerance, `heavy has ${heavy}, and light ${light}`);
+}
+
+/** The stacks and shares of fixed_work, whose callers of work() are `path`. */
+export function assertSplit(profile, path = "main") {
+  for (const leaf of ["heavy", "light"])
+    profile.assertPath(leaf, fromStart(`${path};work;${leaf}`), 10);
+  assertThreeToOne(profile.count(";heavy;"), profile.count(";light;"));
+}
+
+/** Shell code that starts a command, waits until it has printed something, and sets $pid. */
+export const started = (command) =>
+  `${command} >started & pid=$!\nuntil [ -s started ]; do sleep 0.05; done`;
