@@ -3,6 +3,7 @@
 #include "core/formats/export/firefox_markers.h"
 #include "core/formats/export/firefox_spans.h"
 #include "core/formats/export/firefox_tables.h"
+#include "core/query/diff/events.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ struct writer {
     const char *weight_type;
     bool counts_samples;
     double weight_scale;       /* from a stored weight to the viewer's */
+    double cpu_scale;          /* from a stored weight to CPU time in nanoseconds, or 0 */
     double interval_ms;        /* between samples */
     struct map first_programs; /* by pid */
     uint32_t first_label;
@@ -36,6 +38,23 @@ static bool samples_weigh_the_same(const struct call_tree *tree)
     return true;
 }
 
+/* Cycles are turned into time at the whole recording's mean rate. The viewer could take them as
+ * they are, but it would scale the graph to the two samples that lie closest together. */
+static double cpu_scale_of(const struct profile *profile, const struct event *event)
+{
+    if (!event_counts_cycles(profile, event))
+        return event_weight_ns(profile, event) == 1 ? 1 : 0;
+    double cycles = 0, count = 0;
+    for (size_t row = 0; row < event->samples.rows; row++) {
+        cycles += (double)event->samples.weight[row];
+        count += samples_count_at(&event->samples, row);
+    }
+    double cpu_ns = (double)profile_fact_number(profile, FACT_CPU_TIME_NS, 0);
+    if (cpu_ns <= 0 && event->frequency)
+        cpu_ns = count * 1e9 / event->frequency;
+    return cycles > 0 ? cpu_ns / cycles : 0;
+}
+
 /* The viewer knows samples, milliseconds and bytes. A timer's equal samples are its native case,
  * where the interval says what each is worth. */
 static void choose_weights(struct writer *w)
@@ -48,6 +67,7 @@ static void choose_weights(struct writer *w)
         w->interval_ms = (double)tree->total.weight / (double)tree->total.samples * weight_ms;
     w->counts_samples = w->job->counts_samples || (timed && samples_weigh_the_same(tree));
     w->weight_scale = timed ? weight_ms : pow(10, -(double)tree->event->decimals);
+    w->cpu_scale = cpu_scale_of(tree->profile, tree->event);
     w->weight_type = w->counts_samples                  ? "samples"
                      : timed                            ? "tracing-ms"
                      : export_has_unit(w->job, "bytes") ? "bytes"
@@ -109,10 +129,10 @@ static void write_samples(struct writer *w, const struct call_group *group)
     }
     jw_end_array(json);
     /* Without this, the viewer draws a thread as busy through the gaps between its samples. */
-    if (samples->time && event_weight_ns(tree->profile, tree->event) == 1 && !samples->duration) {
+    if (samples->time && w->cpu_scale > 0 && !samples->duration) {
         jw_array(json, "threadCPUDelta");
         for (uint32_t i = group->first_row; i < group->end_row; i++)
-            jw_int(json, NULL, samples->weight[rows[i]]);
+            jw_double(json, NULL, round((double)samples->weight[rows[i]] * w->cpu_scale));
         jw_end_array(json);
     }
 }

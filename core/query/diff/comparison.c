@@ -86,6 +86,10 @@ static bool select_rows(struct comparison *c, struct error *err)
         if (sees_more && has_waits &&
             !vec_push(&side->selection.transforms, (struct transform){ TRANSFORM_NO_KERNEL, "" }))
             return error_no_memory(err);
+        /* A clock runs on in an idle CPU, where cycles stop. */
+        if (c->mixes_cycles_and_time &&
+            !vec_push(&side->selection.transforms, (struct transform){ TRANSFORM_NO_IDLE, "" }))
+            return error_no_memory(err);
         if (!call_tree_expand(&side->tree, side->profile, &side->selection, CALLS_BY_FUNCTION, err))
             return error_prefix(err, "%s", side_titles[index]);
         c->hides_kernel |= sees_more && (has_waits || hide_kernel(side));

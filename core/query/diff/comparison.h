@@ -28,9 +28,10 @@ struct side {
 struct comparison {
     struct side sides[SIDES];
     struct matching matching;
-    struct noise_model noise; /* has the measure, and each side's whole */
-    const char *unit;         /* of both sides' weights; NULL if each keeps its own */
-    bool hides_kernel;        /* because only one side recorded it */
+    struct noise_model noise;   /* has the measure, and each side's whole */
+    const char *unit;           /* of both sides' weights; NULL if each keeps its own */
+    bool hides_kernel;          /* because only one side recorded it */
+    bool mixes_cycles_and_time; /* one side has cycles, and the other a CPU clock */
 };
 
 /* Takes by, base-time, base-event and what selection_parse does. */

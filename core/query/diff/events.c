@@ -64,6 +64,22 @@ bool event_follows_speed(const struct profile *profile, const struct event *even
            strstr(meaning.text, "cycles") || strcmp(meaning.text, CPU_TIME) == 0;
 }
 
+static bool is_cycles(const char *name)
+{
+    struct event_name meaning = meaning_of(name);
+    return strcmp(meaning.text, "cycles") == 0 || strcmp(meaning.text, "ref-cycles") == 0;
+}
+
+static bool follows_cpu_time(const char *name)
+{
+    return is_cycles(name) || strcmp(meaning_of(name).text, CPU_TIME) == 0;
+}
+
+bool event_counts_cycles(const struct profile *profile, const struct event *event)
+{
+    return is_cycles(name_of(profile, event));
+}
+
 bool event_lacks_kernel(const struct profile *profile, const struct event *event)
 {
     const char *modifiers = meaning_of(name_of(profile, event)).modifiers;
@@ -85,11 +101,25 @@ static const struct event *find_like(const struct profile *profile, const char *
     return NULL;
 }
 
-/* The same, or else the one of a format that does not say what it measured. */
+/* The first event with samples of cycles or of a CPU clock, or NULL. */
+static const struct event *find_cpu_use(const struct profile *profile)
+{
+    vec_each(event, &profile->events)
+        if (event->samples.rows && follows_cpu_time(name_of(profile, event)))
+            return event;
+    return NULL;
+}
+
+/* As find_like, or else a clock for cycles and cycles for a clock, or else the event of a format
+ * that does not say what it measured. */
 static const struct event *find_named(const struct profile *profile, const char *name)
 {
-    const struct event *like = find_like(profile, name), *usual = default_event(profile);
-    return like ? like : usual && is_nameless(profile, usual) ? usual : NULL;
+    const struct event *found = find_like(profile, name), *usual = default_event(profile);
+    if (!found && follows_cpu_time(name))
+        found = find_cpu_use(profile);
+    if (!found && usual && is_nameless(profile, usual))
+        found = usual;
+    return found;
 }
 
 static void choose_common(const struct profile *const *profiles, const struct event **events)
@@ -107,6 +137,11 @@ static void choose_common(const struct profile *const *profiles, const struct ev
         if (event->samples.rows && events[BASE] && events[BASE]->samples.rows)
             return;
     }
+    /* The default event depends on the machine, so the user did not choose this difference. */
+    events[BASE] = find_cpu_use(profiles[BASE]);
+    events[NEW] = find_cpu_use(profiles[NEW]);
+    if (events[BASE] && events[NEW])
+        return;
     events[BASE] = default_event(profiles[BASE]);
     events[NEW] = default_event(profiles[NEW]);
     if (events[BASE] && events[NEW] && !is_nameless(profiles[BASE], events[BASE]) &&
@@ -167,6 +202,10 @@ bool comparison_choose_events(struct comparison *c, struct error *err)
     for (int side = 0; side < SIDES; side++)
         c->sides[side].selection.event = name_of(profiles[side], events[side]);
     choose_unit(c, events);
+    c->mixes_cycles_and_time = !c->unit && follows_cpu_time(c->sides[BASE].selection.event) &&
+                               follows_cpu_time(c->sides[NEW].selection.event) &&
+                               event_counts_cycles(profiles[BASE], events[BASE]) !=
+                                   event_counts_cycles(profiles[NEW], events[NEW]);
     return c->unit || c->noise.measure == BY_SHARE ||
            error_set(
                err, EINVAL,

@@ -86,10 +86,20 @@ static bool note_scale(struct changes *changes)
                                             : "Compare by share to leave that out.");
 }
 
+static bool note_events(struct changes *changes)
+{
+    const struct comparison *c = changes->comparison;
+    return !c->mixes_cycles_and_time ||
+           add_note(changes, "events",
+                    "The base has %.40s and the new side %.40s, so only their shares are compared, "
+                    "without idle time. Those can also differ where the processor changes speed.",
+                    c->sides[BASE].selection.event, c->sides[NEW].selection.event);
+}
+
 bool changes_add_notes(struct changes *changes)
 {
-    return note_uncounted(changes) && note_truncated(changes) && note_unnamed(changes) &&
-           note_queueing(changes) && note_scale(changes) &&
+    return note_events(changes) && note_uncounted(changes) && note_truncated(changes) &&
+           note_unnamed(changes) && note_queueing(changes) && note_scale(changes) &&
            (!changes->comparison->hides_kernel ||
             add_note(changes, "kernel",
                      "Only one side recorded the kernel, so it is left out of both."));

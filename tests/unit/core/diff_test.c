@@ -324,9 +324,10 @@ TEST(events_match_by_meaning)
     builder_sample(&new, 0, &(struct sample){ stack_of(&new, "b"), 1000000, .count = 100 });
     name_event(&new, "task-clock:ppp", "microseconds");
     assert_rows(&base, &new, "by=weight&event=cpu-clock&changed", "");
-    name_event(&new, "cycles", UNIT_COUNT);
-    assert_not_compared(&base, &new, "",
-                        "no event in common: the base has cpu-clock, and the new one has cycles");
+    name_event(&new, "instructions", UNIT_COUNT);
+    assert_not_compared(
+        &base, &new, "",
+        "no event in common: the base has cpu-clock, and the new one has instructions");
     assert_rows(&base, &new, "base-event=cpu-clock&changed", "");
     name_event(&new, "weight", UNIT_COUNT);
     assert_rows(&base, &new, "changed", "");
@@ -334,6 +335,32 @@ TEST(events_match_by_meaning)
     assert_not_compared(&base, &new, "event=faults", "do not both have the event 'faults'");
     builder_sample(&new, 0, &(struct sample){ stack_of(&new, "b"), -1, .count = 1 });
     assert_not_compared(&base, &new, "", "negative weights");
+}
+
+TEST(cycles_compare_with_a_clock_by_share)
+{
+    FIXTURE(clock, SAMPLE_COUNT | SAMPLE_THREAD);
+    FIXTURE(cycles, SAMPLE_COUNT);
+    thread_id app = thread_of(&clock, 7, 7, "app"), idle = thread_of(&clock, 0, 0, "swapper");
+    const char *const stacks[] = { "a", "b", "b sys_read", "rest" };
+    for (size_t i = 0; i < COUNT_OF(stacks); i++)
+        builder_sample(&clock, 0,
+                       &(struct sample){ stack_of(&clock, stacks[i]), 3000 * NS_PER_MS,
+                                         .count = 3000, .thread = i == 3 ? idle : app });
+    fill(&cycles, "a=9000, b=3000");
+    name_event(&cycles, "cycles:u", UNIT_COUNT);
+    const char *const queries[] = { "", "event=cycles", "event=cpu-clock" };
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        json_auto_t *reply = compare(&clock, &cycles, queries[i]);
+        json_t *self = json_object_get(json_array_get(json_object_get(reply, "rows"), 0), "self");
+        assert_near(json_number_value(member(self, "base", "share")), 0.5);
+        assert_near(json_number_value(member(self, "new", "share")), 0.75);
+        assert_true(json_is_null(json_object_get(reply, "unit")));
+        assert_string_equal(first_note(reply), "events");
+    }
+    json_auto_t *swapped = compare(&cycles, &clock, "");
+    assert_string_equal(first_note(swapped), "events");
+    assert_not_compared(&clock, &cycles, "by=weight", "compare them by share");
 }
 
 TEST(a_kernel_that_one_side_lacks_is_left_out)
@@ -473,6 +500,7 @@ int main(void)
         cmocka_unit_test(cut_stacks_leave_totals_unclear),
         cmocka_unit_test(stacks_that_broke_without_a_marker_do_too),
         cmocka_unit_test(events_match_by_meaning),
+        cmocka_unit_test(cycles_compare_with_a_clock_by_share),
         cmocka_unit_test(a_kernel_that_one_side_lacks_is_left_out),
         cmocka_unit_test(noise_is_never_invented),
         cmocka_unit_test(few_or_heavy_samples_prove_little),

@@ -66,6 +66,24 @@ TEST(firefox_has_true_weights_inline_frames_and_lines)
     assert_holds(&b, "firefox", "", "\"weight\":[2000000,2000000,500000]");
 }
 
+TEST(firefox_draws_cpu_use_from_cycles)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    thread_id thread = thread_of(&b, 1, 1, "app");
+    add_sample(&b, thread, stack_of(&b, "main"), 9000000);
+    add_sample(&b, thread, stack_of(&b, "main"), 3000000);
+    struct event *event = &b.profile->events.items[0];
+    event->name = builder_string(&b, "cycles:u");
+    event->unit = builder_string(&b, UNIT_COUNT);
+    event->frequency = 1000;
+    assert_holds(&b, "firefox", "", "\"threadCPUDelta\":[1500000,500000]");
+    builder_fact_number(&b, FACT_CPU_TIME_NS, 4 * NS_PER_MS);
+    assert_holds(&b, "firefox", "", "\"threadCPUDelta\":[3000000,1000000]");
+    assert_holds(&b, "firefox", "time=0.5,2", "\"threadCPUDelta\":[1000000]");
+    event->name = builder_string(&b, "page-faults");
+    assert_holds(&b, "firefox", "", "\"weight\":[9000000,3000000]}");
+}
+
 static void add_gzip_member(struct buffer *packed, const uint8_t *bytes, size_t size)
 {
     struct error err;
@@ -115,6 +133,7 @@ int main(void)
         cmocka_unit_test(folded_merges_overloads_and_keeps_names_on_their_line),
         cmocka_unit_test(speedscope_is_in_time_order_with_runs_joined),
         cmocka_unit_test(firefox_has_true_weights_inline_frames_and_lines),
+        cmocka_unit_test(firefox_draws_cpu_use_from_cycles),
         cmocka_unit_test(gzip_may_have_several_members_be_cut_or_be_too_large),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
