@@ -1,6 +1,7 @@
 #include "cli/base/command.h"
 #include "cli/base/output.h"
 #include "cli/doctor/machine_checks.h"
+#include "collector/events/rights.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
 
@@ -12,12 +13,13 @@ static void print_checks(const check_vec *checks)
                    check->text);
         if (check->fix[0])
             print_line(stdout, "%24s$ %s", "", check->fix);
-        has_sysctl |= strstr(check->fix, "sudo sysctl") != NULL;
+        has_sysctl |= strstr(check->fix, "sysctl ") != NULL;
     }
     if (has_sysctl)
-        puts("\nA sysctl applies to every user until the next boot, and the lowest paranoid level "
-             "above covers\nthe others. Running hearth with sudo needs none of them. Nothing was "
-             "changed.");
+        printf(
+            "\nA sysctl applies to every user until the next boot, and the lowest paranoid level "
+            "above covers\nthe others. %sNothing was changed.\n",
+            sudo_grants(CAP_SYS_ADMIN) ? "Running hearth with sudo needs no paranoid level. " : "");
 }
 
 static bool print_json(const check_vec *checks, struct error *err)

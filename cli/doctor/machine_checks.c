@@ -1,6 +1,7 @@
 #include "cli/doctor/machine_checks.h"
 
 #include "cli/base/process_setup.h"
+#include "collector/blocked/denials.h"
 #include "collector/events/access.h"
 #include "collector/events/event_parser.h"
 #include "collector/events/rings.h"
@@ -12,11 +13,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-
-#define SET_PARANOID "sudo sysctl kernel.perf_event_paranoid="
-#define ADD_CAPABILITY "docker run --cap-add PERFMON ..."
 
 PRINTF_LIKE(3) static void conclude(struct check *check, const char *fix, const char *format, ...)
 {
@@ -28,17 +25,23 @@ PRINTF_LIKE(3) static void conclude(struct check *check, const char *fix, const 
     snprintf(check->fix, sizeof check->fix, "%s", fix ? fix : "");
 }
 
-static bool is_filtered(void)
+/* The limit's remedy goes into the text where it is more than a command. */
+static void conclude_limited(struct check *check, struct remedy remedy, const char *limit)
 {
-    return prctl(PR_GET_SECCOMP) > 0;
+    if (remedy.command[0])
+        conclude(check, remedy.command, "%s.", limit);
+    else
+        conclude(check, "", "%s; %s.", limit, remedy.text);
 }
 
-/* Root that the paranoid level still binds has lost its capabilities, as in a container. */
-static const char *fix_for_level(const char *sysctl)
+/* For a check that no paranoid level and no capability can pass, until recording itself works. */
+static bool conclude_if_unknown(struct check *check)
 {
-    return geteuid() == 0 || (is_filtered() && probe_access(ACCESS_OWN_TASKS) == EPERM)
-               ? ADD_CAPABILITY
-               : sysctl;
+    int code = probe_access(ACCESS_OWN_TASKS);
+    bool is_unknown = code && (is_filtered_out(code) || !is_denial(code));
+    if (is_unknown)
+        conclude(check, "", "Not known while nothing can be recorded.");
+    return is_unknown;
 }
 
 static void check_recording(struct check *check)
@@ -52,29 +55,42 @@ static void check_recording(struct check *check)
         return;
     }
     explain_no_access(code, &why);
-    conclude(check,
-             is_filtered() && code != EACCES           ? ADD_CAPABILITY
-             : is_denial(code) && paranoid_level() > 2 ? fix_for_level(SET_PARANOID "2")
-                                                       : "",
-             "Nothing can be recorded: %s.", why.text);
+    conclude(check, remedy_for_no_access(code).command, "Nothing can be recorded: %s.", why.text);
 }
 
 static void check_kernel_stacks(struct check *check)
 {
     if (probe_access(ACCESS_KERNEL) == 0)
         conclude(check, NULL, "Kernel stacks and time in system calls are sampled.");
-    else
-        conclude(check, fix_for_level(SET_PARANOID "1"),
-                 "Kernel stacks, time in system calls and context switches are left out.");
+    else if (!conclude_if_unknown(check))
+        conclude_limited(check, remedy_for_level(1),
+                         "Kernel stacks, time in system calls and context switches are left out");
 }
 
 static void check_whole_cpus(struct check *check)
 {
     if (probe_access(ACCESS_WHOLE_CPUS) == 0)
         conclude(check, NULL, "-a, -C and -G work, and very short tasks are sampled.");
+    else if (!conclude_if_unknown(check))
+        conclude_limited(check, remedy_for_level(0),
+                         "-a, -C and -G are refused, and tasks shorter than a period are missed");
+}
+
+static void check_blocked_threads(struct check *check)
+{
+    int scope = yama_scope();
+    char limit[192];
+    snprintf(limit, sizeof limit,
+             "--wall cannot read the stacks of threads that %s "
+             "(kernel.yama.ptrace_scope is %d)",
+             probe_access(ACCESS_KERNEL) == 0 ? "are already blocked when it attaches"
+             : scope == YAMA_DESCENDANTS      ? "block in a process that it did not start"
+                                              : "block",
+             scope);
+    if (scope == 0 || (scope < YAMA_NOBODY && has_capability(CAP_SYS_PTRACE)))
+        conclude(check, NULL, "--wall can read the stacks of blocked threads.");
     else
-        conclude(check, fix_for_level(SET_PARANOID "0"),
-                 "-a, -C and -G are refused, and tasks shorter than a period are missed.");
+        conclude_limited(check, remedy_for_yama(scope), limit);
 }
 
 static void check_kernel_names(struct check *check)
@@ -88,19 +104,18 @@ static void check_kernel_names(struct check *check)
     for (const char *line = buffer_text(&text); (line = strchr(line, '\n')); line++)
         has_addresses |= strtoull(line + 1, NULL, 16) != 0;
     long restriction = kernel_setting("kptr_restrict", 0);
+    char limit[192];
+    snprintf(limit, sizeof limit,
+             "Kernel functions have no names: /proc/kallsyms hides its addresses "
+             "(kernel.kptr_restrict is %ld, and kernel.perf_event_paranoid %ld)",
+             restriction, paranoid_level());
     if (has_addresses)
         conclude(check, NULL, "Kernel functions have names (kernel.kptr_restrict is %ld).",
                  restriction);
+    else if (text.size == 0)
+        conclude(check, "", "Kernel functions have no names: /proc/kallsyms is missing or masked.");
     else
-        conclude(check,
-                 text.size == 0 ? ""
-                 : geteuid() != 0
-                     ? "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
-                 : restriction >= 2 ? "sysctl kernel.kptr_restrict=1"
-                                    : "docker run --cap-add SYSLOG ...",
-                 "Kernel functions have no names: /proc/kallsyms hides its addresses "
-                 "(kernel.kptr_restrict is %ld, and kernel.perf_event_paranoid %ld).",
-                 restriction, kernel_setting("perf_event_paranoid", 2));
+        conclude_limited(check, remedy_for_kernel_names(), limit);
 }
 
 static void check_counters(struct check *check)
@@ -112,7 +127,8 @@ static void check_counters(struct check *check)
                    ? event_plan(&cycles.items[0], (struct perf_event_attr){ 0 }).refusal
                    : why.code;
     size_t core_types = event_sources_pmus(&sources)->core_types;
-    if (code && !(is_denial(code) && core_types))
+    bool is_withheld = is_denial(code) || is_filtered_out(code);
+    if (code && !(is_withheld && core_types))
         conclude(check, "",
                  "There are no hardware counters, as in most virtual machines, so cpu-clock stands "
                  "in for cycles. They need bare metal, or a virtual PMU (QEMU: -cpu host,pmu=on).");
@@ -131,8 +147,10 @@ static void check_locked_memory(struct check *check)
     SCOPED(rings_close) struct rings rings = { 0 };
     raise_limit(RLIMIT_MEMLOCK);
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    char fix[64];
-    snprintf(fix, sizeof fix, "sudo sysctl kernel.perf_event_mlock_kb=%d", WANTED_KB_A_CPU);
+    char assignment[64];
+    snprintf(assignment, sizeof assignment, "kernel.perf_event_mlock_kb=%d", WANTED_KB_A_CPU);
+    struct remedy remedy = remedy_for_sysctl(assignment);
+    const char *fix = remedy.command;
     if (!choose_cpus(&cpus, &(u32_vec){ 0 }, &why) ||
         !rings_open(&rings, &cpus, DEFAULT_FREQUENCY, &why)) {
         bool is_known = probe_access(ACCESS_OWN_TASKS) == 0;
@@ -154,9 +172,8 @@ static void check_locked_memory(struct check *check)
 static void check_sample_rate(struct check *check)
 {
     long most = kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
-    conclude(check,
-             most < DEFAULT_FREQUENCY ? "sudo sysctl kernel.perf_event_max_sample_rate=10000"
-                                      : NULL,
+    struct remedy remedy = remedy_for_sysctl("kernel.perf_event_max_sample_rate=10000");
+    conclude(check, most < DEFAULT_FREQUENCY ? remedy.command : NULL,
              "Up to %ld samples a second (kernel.perf_event_max_sample_rate).", most);
 }
 
@@ -169,17 +186,11 @@ static void check_tracepoints(struct check *check)
         conclude(check, NULL, "Tracepoints can be recorded; tracefs is %s%s.",
                  tracefs.is_private ? "not mounted, so hearth mounts it for itself" : "at ",
                  tracefs.is_private ? "" : tracefs.path);
-    else if (is_listed)
-        conclude(check, fix_for_level(SET_PARANOID "-1"),
-                 "Tracepoints can be listed but not recorded.");
-    else
-        conclude(
-            check,
-            why.code == ENODEV ? ""
-            : geteuid() != 0
-                ? "sudo hearth ..."
-                : "docker run --cap-add PERFMON -v /sys/kernel/tracing:/sys/kernel/tracing:ro ...",
-            "Not available: %s.", why.text);
+    else if (!is_listed)
+        conclude(check, why.code == ENODEV ? "" : remedy_for_tracefs().command,
+                 "Not available: %s.", why.text);
+    else if (!conclude_if_unknown(check))
+        conclude_limited(check, remedy_for_level(-1), "Tracepoints can be listed but not recorded");
 }
 
 /* The CPUs' worth of time that this cgroup may use, or 0 for no limit. */
@@ -201,10 +212,7 @@ static double cpu_quota(void)
 
 static void check_container(struct check *check)
 {
-    static const char first_pid_namespace[] = "pid:[4026531836]"; /* fixed in the kernel */
-    char link[64] = "";
-    bool has_own_pids = readlink("/proc/self/ns/pid", link, sizeof link - 1) > 0 &&
-                        strcmp(link, first_pid_namespace) != 0;
+    bool has_own_pids = has_own_pid_namespace();
     double quota = cpu_quota();
     char limit[128] = "", fix[64];
     if (quota > 0)
@@ -212,10 +220,13 @@ static void check_container(struct check *check)
                  "A quota of %.2f CPUs stalls programs, and that wait has no samples. ", quota);
     snprintf(fix, sizeof fix, "docker run %s%s...", has_own_pids ? "--pid=host " : "",
              quota > 0 ? "--cpus=0 " : "");
-    conclude(check, has_own_pids || quota > 0 ? fix : NULL, "%s%s%s", limit,
+    conclude(check, has_own_pids || quota > 0 ? fix : NULL, "%s%s%s%s", limit,
              has_own_pids ? "Processes outside this pid namespace cannot be seen or named."
                           : "Every process on the machine can be seen.",
-             is_filtered() ? " A seccomp filter is in force." : "");
+             has_seccomp_filter() ? " A seccomp filter is in force." : "",
+             is_in_user_namespace() ? " In this user namespace, root has no right to profile that "
+                                      "an ordinary user lacks."
+                                    : "");
 }
 
 bool check_machine(check_vec *checks, struct error *err)
@@ -228,7 +239,7 @@ bool check_machine(check_vec *checks, struct error *err)
         { "whole machine", check_whole_cpus }, { "kernel names", check_kernel_names },
         { "counters", check_counters },        { "locked memory", check_locked_memory },
         { "sample rate", check_sample_rate },  { "tracepoints", check_tracepoints },
-        { "container", check_container },
+        { "waits", check_blocked_threads },    { "container", check_container },
     };
     if (!vec_resize(checks, COUNT_OF(all)))
         return error_no_memory(err);

@@ -4,12 +4,12 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-enum { NO_SETTING = -1000, OWN_PROCESSES_LEVEL = 2 };
+enum { OWN_PROCESSES_LEVEL = 2 };
 
 int perf_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd,
                        unsigned long flags)
@@ -48,7 +48,8 @@ bool may_trace(void)
                                     .config = PERF_COUNT_SW_DUMMY,
                                     .disabled = 1,
                                     .namespaces = 1 };
-    return perf_probe(&attr, 0, -1) == 0 || paranoid_level() < 0;
+    return perf_probe(&attr, 0, -1) == 0 ||
+           (paranoid_level() < 0 && probe_access(ACCESS_OWN_TASKS) == 0);
 }
 
 long kernel_setting(const char *name, long absent)
@@ -77,26 +78,91 @@ static bool explain_other(int code, const char *what, struct error *err)
     return false;
 }
 
+/* The paranoid check answers EACCES, and a container's filter EPERM or ENOSYS. */
+bool is_filtered_out(int code)
+{
+    return has_seccomp_filter() && (code == EPERM || code == ENOSYS);
+}
+
+/* Debian and Ubuntu add levels above 2, which shut out even a holder of CAP_PERFMON. */
+static bool is_shut_out_by_level(void)
+{
+    return paranoid_level() > OWN_PROCESSES_LEVEL && !has_capability(CAP_SYS_ADMIN);
+}
+
+static struct remedy set_level(int level)
+{
+    char assignment[48];
+    snprintf(assignment, sizeof assignment, "kernel.perf_event_paranoid=%d", level);
+    return remedy_for_sysctl(assignment);
+}
+
+/* If not, what was denied all the same was denied by a security module. */
+static bool is_limited_by_level(int level)
+{
+    return is_shut_out_by_level() ||
+           (paranoid_level() > level && !has_capability(perf_capability()) &&
+            !has_capability(CAP_SYS_ADMIN));
+}
+
+struct remedy remedy_for_level(int level)
+{
+    int capability = is_shut_out_by_level() ? CAP_SYS_ADMIN : perf_capability();
+    if (!is_limited_by_level(level))
+        return (struct remedy){ "allow perf events in the security policy (SELinux, AppArmor or "
+                                "lockdown) that refuses them" };
+    /* One capability for one container is the smaller change, unless it is CAP_SYS_ADMIN. */
+    if (geteuid() == 0 && capability != CAP_SYS_ADMIN && !is_in_user_namespace())
+        return remedy_either(remedy_for_capability(capability), set_level(level));
+    return remedy_either(set_level(level), remedy_for_capability(capability));
+}
+
+struct remedy remedy_for_kernel_names(void)
+{
+    bool hidden_from_all = kernel_setting("kptr_restrict", 0) >= 2;
+    if (has_capability(CAP_SYSLOG))
+        return hidden_from_all ? remedy_for_sysctl("kernel.kptr_restrict=1")
+                               : (struct remedy){ "let hearth read /proc/kallsyms, which a "
+                                                  "security policy or a mount hides" };
+    struct remedy show_to_all = remedy_for_sysctl(
+        paranoid_level() > 1 ? "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
+                             : "kernel.kptr_restrict=0");
+    if (hidden_from_all)
+        return show_to_all;
+    return geteuid() == 0 ? remedy_either(remedy_for_capability(CAP_SYSLOG), show_to_all)
+                          : remedy_either(show_to_all, remedy_for_capability(CAP_SYSLOG));
+}
+
+struct remedy remedy_for_no_access(int code)
+{
+    if (!is_filtered_out(code))
+        return is_denial(code) ? remedy_for_level(OWN_PROCESSES_LEVEL) : (struct remedy){ 0 };
+    struct remedy lift = remedy_for_seccomp("perf_event_open", perf_capability());
+    if (!is_shut_out_by_level())
+        return lift;
+    struct remedy lower = set_level(OWN_PROCESSES_LEVEL), both;
+    snprintf(both.text, sizeof both.text, "%.160s, and also %.140s, since that setting is %ld",
+             lift.text, lower.text, paranoid_level());
+    snprintf(both.command, sizeof both.command, "%.64s%s%.90s", lift.command,
+             lift.command[0] ? "; " : "", lower.command);
+    return both;
+}
+
 bool explain_no_access(int code, struct error *err)
 {
-    long paranoid = kernel_setting("perf_event_paranoid", NO_SETTING);
-    bool filtered = prctl(PR_GET_SECCOMP) > 0;
-    /* The paranoid check answers EACCES, and a container's filter EPERM or ENOSYS. */
-    if (filtered && (code == EPERM || code == ENOSYS))
+    struct remedy remedy = remedy_for_no_access(code);
+    if (is_filtered_out(code))
+        return error_set(err, code, "a seccomp filter forbids perf_event_open; %s", remedy.text);
+    if (is_denial(code) && is_shut_out_by_level())
         return error_set(err, code,
-                         "a seccomp filter, as in a container, forbids perf_event_open; start the "
-                         "container with `--cap-add PERFMON` (or `--security-opt "
-                         "seccomp=unconfined`), or record from the host with -p");
-    if (is_denial(code) && paranoid > OWN_PROCESSES_LEVEL)
-        return error_set(err, code,
-                         "kernel.perf_event_paranoid is %ld, which lets only root profile; allow "
-                         "your own programs with `sudo sysctl kernel.perf_event_paranoid=2`, or "
-                         "run hearth with sudo",
-                         paranoid);
+                         "kernel.perf_event_paranoid is %ld, which lets only %s profile; %s",
+                         paranoid_level(),
+                         sudo_grants(CAP_SYS_ADMIN) && !has_capability(perf_capability())
+                             ? "root"
+                             : "a holder of CAP_SYS_ADMIN (CAP_PERFMON is not enough)",
+                         remedy.text);
     if (is_denial(code))
-        return error_set(err, code,
-                         "a security policy (SELinux, AppArmor or a sandbox) forbids "
-                         "perf_event_open; run hearth with sudo, or outside the container");
+        return error_set(err, code, "perf_event_open is denied; %s", remedy.text);
     if (code == ENOSYS || code == ENODEV)
         return error_set(err, code,
                          "this kernel or sandbox has no perf_event_open; hearth needs Linux 5.4 or "
@@ -104,25 +170,40 @@ bool explain_no_access(int code, struct error *err)
     return explain_other(code, "a perf event", err);
 }
 
+bool explain_level(int level, struct error *err)
+{
+    int capability = perf_capability();
+    const char *holder = capability == CAP_SYS_ADMIN ? "CAP_SYS_ADMIN" : "CAP_PERFMON";
+    if (!is_limited_by_level(level))
+        return error_append(err, " is denied; %s", remedy_for_level(level).text);
+    return error_append(err, " needs %s while kernel.perf_event_paranoid is %ld; %s",
+                        sudo_grants(capability) ? "root" : holder, paranoid_level(),
+                        remedy_for_level(level).text);
+}
+
 bool explain_no_cpu_access(int code, struct error *err)
 {
     if (!is_denial(code))
         return explain_other(code, "an event for a whole CPU", err);
-    return error_set(err, code,
-                     "recording whole CPUs needs root while kernel.perf_event_paranoid is %ld; run "
-                     "hearth with sudo, or record your own program or its pid (-p)",
-                     paranoid_level());
+    error_set(err, code, "recording whole CPUs");
+    explain_level(0, err);
+    return error_append(err, "; your own program or its pid (-p) can be recorded without that");
 }
 
 bool explain_no_task_access(int code, const char *kind, uint32_t id, struct error *err)
 {
     if (code == ESRCH || code == ENOENT)
-        return error_set(err, ESRCH, "no %s %u is running; find the right id with `ps` or `pgrep`",
+        return error_set(err, ESRCH,
+                         "no %s %u is running%s; find the right id with `ps` or `pgrep`", kind, id,
+                         has_own_pid_namespace() ? " in this pid namespace" : "");
+    if (is_denial(code) && has_capability(CAP_SYS_PTRACE))
+        return error_set(err, code,
+                         "a security policy (SELinux or AppArmor) protects %s %u; allow hearth to "
+                         "read it there",
                          kind, id);
     if (is_denial(code))
-        return error_set(err, code,
-                         "%s %u belongs to another user or is protected; run hearth with sudo",
-                         kind, id);
+        return error_set(err, code, "%s %u belongs to another user or is protected; %s", kind, id,
+                         remedy_for_capability(CAP_SYS_PTRACE).text);
     return explain_other(code, "an event for the target", err);
 }
 
@@ -134,7 +215,8 @@ bool explain_no_ring(int code, struct error *err)
     return error_set(err, code,
                      "too little locked memory is left for the sample buffers (`ulimit -l` is %llu "
                      "KB, kernel.perf_event_mlock_kb is %ld); stop your other profilers, raise "
-                     "either limit, or run hearth with sudo",
+                     "either limit, or %s",
                      (unsigned long long)limit.rlim_cur / 1024,
-                     kernel_setting("perf_event_mlock_kb", 0));
+                     kernel_setting("perf_event_mlock_kb", 0),
+                     remedy_for_capability(CAP_IPC_LOCK).text);
 }

@@ -1,6 +1,7 @@
 /* perf_event_open itself, the settings that limit it, and what to tell a user who meets one. */
 #pragma once
 
+#include "collector/events/rights.h"
 #include "core/base/error.h"
 
 #include <linux/perf_event.h>
@@ -24,8 +25,19 @@ bool may_trace(void);
 long kernel_setting(const char *name, long absent);
 long paranoid_level(void);
 
+/* How this user can get what that paranoid level allows to everyone. */
+struct remedy remedy_for_level(int level);
+/* How this user can get /proc/kallsyms to show its addresses. */
+struct remedy remedy_for_kernel_names(void);
+/* The remedy that explain_no_access names. */
+struct remedy remedy_for_no_access(int code);
+/* Whether a seccomp filter is what refused perf_event_open with `code`. */
+bool is_filtered_out(int code);
+
 /* Each gives false, with the cause and the fix for a call that failed with `code`. */
 bool explain_no_access(int code, struct error *err); /* to any event, even on hearth itself */
 bool explain_no_cpu_access(int code, struct error *err);
 bool explain_no_task_access(int code, const char *kind, uint32_t id, struct error *err);
 bool explain_no_ring(int code, struct error *err);
+/* The same for an error whose text names a thing that was denied, and that `level` would allow. */
+bool explain_level(int level, struct error *err);

@@ -107,6 +107,19 @@ static bool is_hybrid(struct parser *parser)
     return event_sources_pmus(parser->sources)->core_types > 1;
 }
 
+static void add_native_event(struct event_part *part, const struct pmu *pmu,
+                             struct generic_event event)
+{
+    const char *name = generic_event_on_arm(event);
+    uint64_t config[CONFIG_WORDS] = { 0 };
+    struct event_spec unused_spec;
+    struct error unused_error;
+    part->has_native = name && pmu_has_event(pmu, name) &&
+                       pmu_apply_term(pmu, name, config, &unused_spec, &unused_error);
+    part->native_type = pmu->type;
+    part->native_config = config[0];
+}
+
 /* The kernel sends a hardware, cache or raw event to one PMU, so a hybrid CPU needs a part for each
  * type of core. `only` limits that to one PMU. */
 static bool add_generic_parts(struct parser *parser, struct generic_event event,
@@ -122,6 +135,7 @@ static bool add_generic_parts(struct parser *parser, struct generic_event event,
         config[0] = event.config | (is_raw ? 0 : (uint64_t)pmu->type << EXTENDED_TYPE_SHIFT);
         if (!event_add_part(spec, is_raw ? pmu->type : event.type, config, &pmu->cpus))
             return error_no_memory(parser->err);
+        add_native_event(&vec_last(&spec->parts), pmu, event);
     }
     return true;
 }

@@ -13,6 +13,11 @@ struct event_part {
     uint32_t type;
     uint64_t config[CONFIG_WORDS];
     u32_vec cpus; /* where it counts; empty for anywhere */
+    /* The PMU's own number for a generic event. Before Linux 6.6 that is the only way to name one
+     * type of an Arm chip's cores. */
+    bool has_native;
+    uint32_t native_type;
+    uint64_t native_config;
 };
 
 struct event_modifiers {

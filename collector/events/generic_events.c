@@ -105,6 +105,41 @@ bool generic_event_find(const char *name, struct generic_event *event)
     return find_cache_event(name, event);
 }
 
+const char *generic_event_on_arm(struct generic_event event)
+{
+    /* As the kernel's driver for PMUv3 maps them. */
+    static const char *const names[][2] = {
+        { "cycles", "cpu_cycles" },
+        { "instructions", "inst_retired" },
+        { "cache-references", "l1d_cache" },
+        { "cache-misses", "l1d_cache_refill" },
+        { "branches", "br_retired" },
+        { "branch-misses", "br_mis_pred" },
+        { "bus-cycles", "bus_cycles" },
+        { "stalled-cycles-frontend", "stall_frontend" },
+        { "stalled-cycles-backend", "stall_backend" },
+        { "L1-dcache-loads", "l1d_cache" },
+        { "L1-dcache-load-misses", "l1d_cache_refill" },
+        { "L1-icache-loads", "l1i_cache" },
+        { "L1-icache-load-misses", "l1i_cache_refill" },
+        { "dTLB-loads", "l1d_tlb" },
+        { "dTLB-load-misses", "l1d_tlb_refill" },
+        { "iTLB-loads", "l1i_tlb" },
+        { "iTLB-load-misses", "l1i_tlb_refill" },
+        { "LLC-loads", "ll_cache_rd" },
+        { "LLC-load-misses", "ll_cache_miss_rd" },
+        { "branch-loads", "br_pred" },
+        { "branch-load-misses", "br_mis_pred" },
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct generic_event known;
+        if (generic_event_find(names[i][0], &known) && known.type == event.type &&
+            known.config == event.config)
+            return names[i][1];
+    }
+    return NULL;
+}
+
 static void list_cache_events(const struct event_visitor *visitor)
 {
     char name[64];

@@ -13,5 +13,7 @@ struct generic_event {
 };
 
 bool generic_event_find(const char *name, struct generic_event *event);
+/* The name that an Arm PMU has for the event in sysfs, or NULL. */
+const char *generic_event_on_arm(struct generic_event event);
 /* The kind is EVENT_HARDWARE, EVENT_SOFTWARE or EVENT_CACHE. */
 void generic_events_list(enum event_kind kind, const struct event_visitor *visitor);

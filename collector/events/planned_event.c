@@ -14,6 +14,10 @@ struct perf_event_attr event_part_attr(const struct planned_event *event, size_t
     attr.config = chosen->config[0];
     attr.config1 = chosen->config[1];
     attr.config2 = chosen->config[2];
+    if (event->uses_native_events && chosen->has_native) {
+        attr.type = chosen->native_type;
+        attr.config = chosen->native_config;
+    }
     return attr;
 }
 
@@ -51,22 +55,34 @@ static int probe_parts(const struct planned_event *event)
     return 0;
 }
 
-/* False if nothing is left to give up. */
-static bool ask_for_less(struct planned_event *event, int code)
+static bool leave_out_kernel(struct planned_event *event)
 {
     const struct event_spec *spec = &event->spec;
     struct perf_event_attr *attr = &event->attr;
-    if (is_denial(code)) {
-        if (event->kernel_denied || event_has_levels(spec) || event_needs_kernel(spec) ||
-            spec->whole_cpus_only)
-            return false;
-        event->kernel_denied = true;
-        attr->exclude_kernel = attr->exclude_hv = 1;
-        attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
-    } else if (spec->modifiers.most_precise && attr->precise_ip) {
+    if (event->kernel_denied || event_has_levels(spec) || event_needs_kernel(spec) ||
+        spec->whole_cpus_only)
+        return false;
+    event->kernel_denied = true;
+    attr->exclude_kernel = attr->exclude_hv = 1;
+    attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+    return true;
+}
+
+/* False if nothing is left to give up. Each precision is tried with exclude_guest, which Intel's
+ * PEBS needs, and then without it, since AMD's IBS and some other PMUs can exclude nothing. */
+static bool ask_for_less(struct planned_event *event, int code)
+{
+    const struct event_modifiers *given = &event->spec.modifiers;
+    struct perf_event_attr *attr = &event->attr;
+    if (is_denial(code))
+        return leave_out_kernel(event);
+    if (code == ENOENT && !event->uses_native_events && event->spec.parts.items[0].has_native) {
+        event->uses_native_events = true;
+    } else if (attr->exclude_guest && !given->host) {
+        attr->exclude_guest = false;
+    } else if (given->most_precise && attr->precise_ip) {
         attr->precise_ip--;
-    } else if (attr->exclude_guest && !spec->modifiers.host) {
-        attr->exclude_guest = false; /* some PMUs can exclude nothing */
+        attr->exclude_guest = !given->guest;
     } else {
         return false;
     }
@@ -97,22 +113,25 @@ bool explain_refusal(const struct planned_event *event, const char *verb, struct
     int code = event->refusal;
     if (is_denial(code)) {
         int level = event->attr.sample_type & PERF_SAMPLE_RAW ? -1 : spec->whole_cpus_only ? 0 : 1;
-        return error_set(err, code,
-                         "the event %s needs root while kernel.perf_event_paranoid is %ld; run "
-                         "hearth with sudo%s, or `sudo sysctl kernel.perf_event_paranoid=%d`",
-                         spec->name, paranoid_level(), spec->modifiers.kernel ? ", drop :k" : "",
-                         level);
+        error_set(err, code, "the event %s", spec->name);
+        explain_level(level, err);
+        return error_append(err, "%s", spec->modifiers.kernel ? "; or drop :k" : "");
     }
     error_set(err, code, "the kernel refuses to %s the event %s (%s)", verb, spec->name,
               strerror(code));
+    if (spec->modifiers.precision && code == EINVAL && event->kernel_denied)
+        return error_append(err,
+                            "; AMD processors cannot be precise while the kernel is left out, "
+                            "so try it without :p, or %s",
+                            remedy_for_level(1).text);
     if (spec->modifiers.precision && code != ENOENT)
         return error_append(err, "; this processor may not be that precise, so try it without :p");
     if (event->attr.type >= PERF_TYPE_MAX && event->attr.sample_period)
         return error_append(err, "; some PMUs can only count, as with `hearth stat -e`");
     if (!event_is_hardware(spec))
         return error_append(err, "; `hearth list` shows what this machine has");
-    return error_append(err, ", as it does in virtual machines without hardware counters; use -e "
-                             "cpu-clock, or see `hearth list`");
+    return error_append(err, "; this processor has no such counter, or a virtual machine hides it; "
+                             "use -e cpu-clock, or see `hearth list`");
 }
 
 void event_counted_name(const struct planned_event *event, char name[EVENT_NAME_SIZE])

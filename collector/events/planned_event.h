@@ -10,6 +10,7 @@ struct planned_event {
     struct event_spec spec;      /* a shallow copy, whose parts the event list owns */
     struct perf_event_attr attr; /* of the first part */
     bool kernel_denied;          /* the kernel is left out for lack of rights, not by choice */
+    bool uses_native_events;     /* the kernel refused the parts as generic events */
     int refusal;                 /* 0, or the errno with which the kernel refuses it */
 };
 

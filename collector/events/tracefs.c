@@ -1,5 +1,6 @@
 #include "collector/events/tracefs.h"
 
+#include "collector/events/access.h"
 #include "core/base/io.h"
 
 #include <errno.h>
@@ -67,15 +68,27 @@ bool tracefs_open(struct tracefs *tracefs, struct error *err)
     if (code == ENODEV)
         return error_set(err, code,
                          "this kernel has no tracepoints; it needs CONFIG_EVENT_TRACING");
-    if (usual == EACCES)
-        return error_set(err, EACCES,
-                         "tracepoints are listed in tracefs (" USUAL_PATH "), which this user may "
-                         "not read; run hearth with sudo");
-    return error_set(err, EACCES,
-                     "tracepoints are listed in tracefs, which is not mounted, and mounting it "
-                     "needs CAP_SYS_ADMIN; %s",
-                     geteuid() ? "run hearth with sudo"
-                               : "start the container with `-v " USUAL_PATH ":" USUAL_PATH ":ro`");
+    return error_set(err, EACCES, "tracepoints are listed in tracefs%s; %s",
+                     usual == EACCES
+                         ? " (" USUAL_PATH "), which this user may not read"
+                         : ", which is not mounted, and mounting it needs CAP_SYS_ADMIN",
+                     remedy_for_tracefs().text);
+}
+
+struct remedy remedy_for_tracefs(void)
+{
+    struct tracefs unused;
+    if (try_path(&unused, USUAL_PATH) == EACCES)
+        return remedy_for_capability(perf_capability());
+    if (!is_in_container() || is_in_user_namespace() || sudo_grants(CAP_SYS_ADMIN))
+        return remedy_for_capability(CAP_SYS_ADMIN);
+    struct remedy remedy;
+    char flags[112];
+    snprintf(flags, sizeof flags, "%s%s-v " USUAL_PATH ":" USUAL_PATH ":ro",
+             geteuid() == 0 ? "" : "--user root ", may_trace() ? "" : "--cap-add PERFMON ");
+    snprintf(remedy.text, sizeof remedy.text, "start the container with `%s`", flags);
+    snprintf(remedy.command, sizeof remedy.command, "docker run %s ...", flags);
+    return remedy;
 }
 
 void tracefs_close(struct tracefs *tracefs)

@@ -4,6 +4,7 @@
 
 #include "collector/events/event_listing.h"
 #include "collector/events/event_spec.h"
+#include "collector/events/rights.h"
 #include "core/base/error.h"
 
 /* Zero-initialised means closed. */
@@ -15,6 +16,8 @@ struct tracefs {
 
 /* Does nothing if it is open. The error says how to get access. */
 bool tracefs_open(struct tracefs *tracefs, struct error *err) MUST_CHECK;
+/* How this user can get to read it, after tracefs_open has failed with EACCES. */
+struct remedy remedy_for_tracefs(void);
 void tracefs_close(struct tracefs *tracefs);
 
 /* Visits, in order, those that match SYSTEM:NAME, where each may be a glob. */

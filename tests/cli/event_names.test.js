@@ -254,7 +254,7 @@ test("doctor gives the command that lifts each limit", { skip: unlimited }, () =
   );
   assert.equal(filtered.status, 1);
   assert.match(filtered.recording.text, /seccomp/);
-  assert.match(filtered.recording.fix, /--cap-add PERFMON/);
+  assert.match(filtered.recording.text, /--cap-add PERFMON|allow perf_event_open in/);
 });
 
 test("doctor finds that root lacks no right", { skip: lacksTracepoints }, () => {

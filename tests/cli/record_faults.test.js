@@ -76,7 +76,7 @@ test("a container that forbids the system call", () => {
   const result = run(denyPerf, [`${constants.errno.EPERM}`, hearthPath, "record", "true"], {
     cwd: scratch(),
   });
-  assertRefused(result, 125, /seccomp filter.*--cap-add PERFMON/);
+  assertRefused(result, 125, /seccomp filter.*(--cap-add PERFMON|allow perf_event_open in)/);
 });
 
 test("a paranoid level above 2", { skip: lacksNamespaces() }, () => {
@@ -84,7 +84,8 @@ test("a paranoid level above 2", { skip: lacksNamespaces() }, () => {
   const cwd = scratch();
   writeFileSync(join(cwd, "level"), "4\n");
   const script = `mount --bind level /proc/sys/kernel/perf_event_paranoid && exec "$@"`;
-  const command = [denyPerf, `${constants.errno.EACCES}`, hearthPath, "record", "true"];
+  const asUser = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"];
+  const command = [...asUser, denyPerf, `${constants.errno.EACCES}`, hearthPath, "record", "true"];
   const result = run("unshare", ["--mount", "sh", "-c", script, "sh", ...command], { cwd });
   assertRefused(result, 125, /paranoid is 4.*sudo sysctl kernel.perf_event_paranoid=2/);
 });
