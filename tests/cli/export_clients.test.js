@@ -230,6 +230,47 @@ test("Chromium's trace viewer finds every sample in nested slices", { skip }, as
   assert.ok(busy > 0.7 && busy < 1.5, `the slices last ${busy} of the samples' weight`);
 });
 
+test("Chromium's trace viewer keeps slices that touch, at any time", { skip }, async (t) => {
+  // The end of a slice is most easily miscalculated where it is far larger than its beginning.
+  let seed = 1;
+  const random = (limit) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % limit;
+  };
+  const names = ["a", "b", "c", "d", "e", "f"];
+  const expected = {};
+  let text = "";
+  for (let tid = 1; tid <= 300; tid++) {
+    let ns = tid === 1 ? 0 : random(1000);
+    expected[`t${tid}`] = names.map((name) => {
+      const [start, length] = [ns, 1000 + 2 * ns + random(1e6)];
+      const time = `${Math.floor(ns / 1e9)}.${String(ns % 1e9).padStart(9, "0")}`;
+      text += `t${tid} 1/${tid} ${time}: ${length} wall-time:\n\t1 ${name} (/x)\n\t2 main (/x)\n\n`;
+      ns += length;
+      return [name, start, length];
+    });
+  }
+  const file = join(scratch(), "touching.json");
+  hearthOk(["export", "-i", "-", "--format", "trace", "-o", file], { input: text });
+  const inNs = ({ name, ts, dur }) => [name, Math.round(ts * 1000), Math.round(dur * 1000)];
+  const threads = await loadInTraceViewer(t, file);
+  assert.deepEqual(
+    Object.fromEntries(threads.map(({ name, roots }) => [name, roots[0].children.map(inNs)])),
+    expected,
+  );
+});
+
+test("a trace's thread states and CPU slices end exactly where a reader's sum does", () => {
+  const wall = join(projectRoot, "tests/fixtures/version1-wall.hearth");
+  const { stdout } = hearthOk(["export", "-i", wall, "--format", "trace", "-o", "-"]);
+  const { traceEvents } = JSON.parse(stdout);
+  const ends = traceEvents.filter(({ ph, cat }) => ph === "E" && cat === "sched");
+  assert.ok(ends.length > 0);
+  for (const { ts: end } of ends)
+    for (let begin = 0.001; begin < end; begin = begin * 1.1 + 0.001)
+      assert.equal(begin + (end - begin), end);
+});
+
 test("clang applies the llvm export's exact counts", { skip: lacks("llvm-profdata") }, () => {
   const flags = ["-O2", "-gline-tables-only", "-fdebug-info-for-profiling"];
   const [profile, file] = [join(scratch(), "clang.hearth"), join(scratch(), "clang.prof")];

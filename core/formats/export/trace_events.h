@@ -3,8 +3,6 @@
 
 #include "core/base/json_writer.h"
 
-enum { NS_TO_US_DECIMALS = 3 };
-
 struct trace_track {
     int64_t pid, tid;
 };
