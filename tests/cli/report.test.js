@@ -207,7 +207,7 @@ describe("beside perf report", { skip: lacks("perf") }, () => {
     "--no-children --sort cpu,comm -n --show-total-period -g none",
     "--no-children --comms worker",
     "--no-children --comms worker --percentage relative",
-    "--dsos known_stacks --percent-limit 5",
+    "--no-children --dsos known_stacks --percent-limit 5",
   ]) {
     test(`report ${line}`, () => {
       const [ours, theirs] = both(...line.split(" "));
@@ -221,6 +221,22 @@ describe("beside perf report", { skip: lacks("perf") }, () => {
       }
     });
   }
+
+  // With children, perf 6.1 drops the row of a caller if the first sample under it ran in a library
+  // that --dsos leaves out. Its table without that flag has every row.
+  test("report --dsos has the rows that perf gives that program without the flag", () => {
+    const [ours] = both("--dsos", "known_stacks", "--percent-limit", "5");
+    const [, theirs] = both("--percent-limit", "5");
+    const DSO_COLUMN = 3;
+    assert.equal(ours.length, 2);
+    assert.ok(comparable(ours[0]).length > 0);
+    for (const [i, table] of ours.entries()) {
+      const rows = theirs[i].rows
+        .filter(({ cells }) => cells[DSO_COLUMN] === "known_stacks")
+        .map(({ cells }) => ({ cells: cells.filter((_, column) => column !== DSO_COLUMN) }));
+      assert.deepEqual(comparable(table), comparable({ rows }));
+    }
+  });
 
   test("call graphs are drawn alike, as far as main", () => {
     for (const [symbol, ...flags] of [
