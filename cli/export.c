@@ -14,7 +14,7 @@ static const struct option_spec output_options[] = {
 static const struct option_spec format_options[] = {
     { "value", 0, "weight|samples",
       "What a stack's number is: its weight in the event's unit, which is the default, or its "
-      "count of samples." },
+      "count of samples where the profile has one." },
     { "inverted", 0, NULL, "For svg: the innermost functions first, then their callers." },
     { "split", 0, "process|thread", "For svg: a row of processes or threads under the root." },
     { "no-source", 0, NULL, "For hearth: leave out the source text." },
@@ -70,8 +70,11 @@ static int run_export(const struct args *args, struct error *err)
     if (!parse_request(&job, args, err))
         return EXIT_USAGE;
     SCOPED(profile_release) struct profile *profile = input_load(args, NULL, err);
+    bool wants_counts = job.counts_samples;
     if (!profile || !embed_if_kept(&job, profile, args, err) || !export_prepare(&job, profile, err))
         return EXIT_FAILURE;
+    if (wants_counts && !job.counts_samples)
+        say("this profile does not say how many samples were taken, so the values are its weights");
     if (export_is_empty(&job))
         say("%s, so the export is empty; `hearth info` shows what the profile holds",
             selection_event(&job.selection, profile, err)->samples.rows

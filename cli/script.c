@@ -2,6 +2,7 @@
 #include "cli/input/input.h"
 #include "cli/input/perf_filters.h"
 #include "cli/script/printer.h"
+#include "collector/perf_script/perf_script.h"
 #include "core/base/text.h"
 #include "core/query/spans.h"
 #include "core/query/wall_events.h"
@@ -143,6 +144,39 @@ static bool prepare(struct script *script, const struct args *args, struct error
     return true;
 }
 
+static bool has_unusual_unit(const struct profile *profile, const struct event *event)
+{
+    return strcmp(profile_string(profile, event->unit),
+                  perf_script_implied_unit(profile_string(profile, event->name))) != 0;
+}
+
+/* What one printed entry is, or NULL if it is a sample, or a span of --wall as its event shows. */
+static const char *entry_noun(const struct profile *profile, const struct event *event)
+{
+    if (event_has_waits(profile, event))
+        return NULL;
+    if (!profile_counts_samples(profile))
+        return event_count_noun(profile, event);
+    for (size_t row = 0; event->samples.count && row < event->samples.rows; row++)
+        if (event->samples.count[row] != 1)
+            return "record";
+    return NULL;
+}
+
+/* Whether the printed weights would be misread without the header. */
+static bool needs_header(const struct script *script)
+{
+    const struct profile *profile = script->printer.profile;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct event *event = &profile->events.items[i];
+        unsigned fields = script->layouts.items[i].fields;
+        if (fields & FIELD_PERIOD && fields & FIELD_EVENT &&
+            (has_unusual_unit(profile, event) || entry_noun(profile, event)))
+            return true;
+    }
+    return false;
+}
+
 static void print_header(const struct profile *profile)
 {
     static const char *const facts[][2] = {
@@ -153,8 +187,17 @@ static void print_header(const struct profile *profile)
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (profile_fact_text(profile, facts[i][1])[0])
             print_line(stdout, "# %s : %s", facts[i][0], profile_fact_text(profile, facts[i][1]));
-    vec_each(event, &profile->events)
-        print_line(stdout, "# event : name = %s", profile_string(profile, event->name));
+    const char *noun = NULL;
+    vec_each(event, &profile->events) {
+        struct script_event_name name = script_event_name(profile, event);
+        print_line(stdout, "# event : name = %s", name.text);
+        if (has_unusual_unit(profile, event))
+            print_line(stdout, PERF_SCRIPT_UNIT_LABEL "%s : %s", name.text,
+                       profile_string(profile, event->unit));
+        noun = noun ? noun : entry_noun(profile, event);
+    }
+    if (noun)
+        print_line(stdout, PERF_SCRIPT_ENTRY_LABEL "%s", noun);
     puts("# ========\n#");
     fflush(stdout);
 }
@@ -172,7 +215,8 @@ static int run_script(const struct args *args, struct error *err)
     if (!prepare(&script, args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
     signal(SIGPIPE, SIG_IGN);
-    if (args_has(args, "header") || args_has(args, "header-only"))
+    if (args_has(args, "header") || args_has(args, "header-only") ||
+        (script.entries.count && needs_header(&script)))
         print_header(profile);
     else if (script.entries.count == 0)
         say("there are no samples to print; `hearth info` shows what the profile holds");

@@ -8,6 +8,12 @@
 
 const char *count_title(const struct profile *profile, const struct event *event)
 {
+    static const char *const stand_ins[][2] = { { "line", "Lines" }, { "interval", "Intervals" } };
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
+        if (strcmp(profile_fact_text(profile, FACT_SAMPLE_IS), stand_ins[i][0]) == 0)
+            return stand_ins[i][1];
+    if (!profile_counts_samples(profile))
+        return "Records";
     return event_is_off_cpu(profile, event)     ? "Waits"
            : event_is_wall_time(profile, event) ? "Count"
                                                 : "Samples";
@@ -20,10 +26,11 @@ struct short_text amount_text(const struct profile *profile, const struct event 
     if (event_is_wall_time(profile, event))
         return time;
     if (event_is_off_cpu(profile, event))
-        snprintf(text.text, sizeof text.text, "%.16s in %" PRId64 " wait%s", time.text,
-                 amount.samples, amount.samples == 1 ? "" : "s");
+        snprintf(text.text, sizeof text.text, "%.14s in %" PRId64 " %.8s%s", time.text,
+                 amount.samples, event_count_noun(profile, event), amount.samples == 1 ? "" : "s");
     else
-        snprintf(text.text, sizeof text.text, "%" PRId64 " samples", amount.samples);
+        snprintf(text.text, sizeof text.text, "%" PRId64 " %.20s%s", amount.samples,
+                 event_count_noun(profile, event), amount.samples == 1 ? "" : "s");
     return text;
 }
 

@@ -17,6 +17,9 @@ void add_sample_count(struct buffer *out, const struct sheet *sheet)
     if (event_has_waits(sheet->profile, tree->event))
         buffer_printf(out, "Time: %s of event '",
                       amount_text(sheet->profile, tree->event, tree->total).text);
+    else if (!profile_counts_samples(sheet->profile))
+        buffer_printf(out, "Samples: not counted, in %s of event '",
+                      amount_text(sheet->profile, tree->event, tree->total).text);
     else
         buffer_printf(out, "Samples: %" PRId64 "%c of event '", samples, *unit);
     add_shown(out, profile_string(sheet->profile, tree->event->name));

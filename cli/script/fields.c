@@ -25,11 +25,22 @@ static const struct {
     { "srcline" },
 };
 
+static bool each_weighs_one(const struct event *event)
+{
+    for (size_t row = 0; row < event->samples.rows; row++)
+        if (event->samples.weight[row] != 1)
+            return false;
+    return true;
+}
+
 static unsigned usual_fields(const struct event *event, bool has_stacks)
 {
     bool is_tracepoint = event->columns & SAMPLE_FIELDS;
     unsigned fields = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT |
                       (is_tracepoint ? FIELD_TRACE : FIELD_PERIOD);
+    /* perf leaves out a tracepoint's period, but a reader then takes it to be 1. */
+    if (!each_weighs_one(event))
+        fields |= FIELD_PERIOD;
     if (has_stacks || !is_tracepoint)
         fields |= FIELD_IP | FIELD_SYM | FIELD_DSO;
     for (size_t i = 0; i < COUNT_OF(known); i++)

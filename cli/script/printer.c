@@ -101,6 +101,15 @@ static void add_task(struct script_printer *printer, thread_id id, unsigned fiel
         buffer_printf(line, "%5d ", fields & FIELD_PID ? pid : tid);
 }
 
+struct script_event_name script_event_name(const struct profile *profile, const struct event *event)
+{
+    struct script_event_name name;
+    snprintf(name.text, sizeof name.text, "%s", profile_string(profile, event->name));
+    for (char *blank = name.text; (blank = strchr(blank, ' '));)
+        *blank = '_';
+    return name;
+}
+
 static void add_heading(struct script_printer *printer, const struct event *event, size_t row,
                         unsigned fields, bool with_stack)
 {
@@ -119,7 +128,7 @@ static void add_heading(struct script_printer *printer, const struct event *even
     if (fields & FIELD_PERIOD)
         buffer_printf(line, "%10s ", decimal_text(samples->weight[row], event->decimals).text);
     if (fields & FIELD_EVENT) {
-        add_padded(line, profile_string(printer->profile, event->name), printer->event_width);
+        add_padded(line, script_event_name(printer->profile, event).text, printer->event_width);
         buffer_add_text(line, ": ");
     }
     if (fields & FIELD_TRACE && samples->fields)

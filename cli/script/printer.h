@@ -25,3 +25,11 @@ struct script_printer {
 bool script_print(struct script_printer *printer, const struct event *event, size_t row,
                   unsigned fields, bool with_stack) MUST_CHECK;
 void script_printer_free(struct script_printer *printer);
+
+struct script_event_name {
+    char text[512];
+};
+
+/* One word, as readers of the layout expect. */
+struct script_event_name script_event_name(const struct profile *profile,
+                                           const struct event *event);

@@ -8,7 +8,8 @@
 enum { SURVEYED_LINES = 4000 };
 
 struct evidence {
-    size_t timed, untimed, bare, frames, others;
+    size_t timed, untimed, bare, frames, chain_frames, others;
+    size_t title; /* those of the others that come before any sample or frame */
     bool lacks_tids, after_event;
 };
 
@@ -29,16 +30,19 @@ static void weigh(struct evidence *seen, const char *line)
                     (line[0] == '\t' || (!is_timed && !is_named && strstr(line, " (")));
     if (is_frame) {
         seen->frames++;
+        seen->chain_frames += line[0] == '\t';
         seen->untimed += seen->after_event;
     } else if (is_timed) {
         seen->timed++;
-    } else if (is_named) {
-        seen->untimed += has_more && (sample.frame || !*sample.rest ||
-                                      memchr(sample.event.text, ':', sample.event.length));
-    } else if (sample.frame && !is_folded(line)) {
+    } else if (is_named && has_more &&
+               (sample.frame || !*sample.rest ||
+                memchr(sample.event.text, ':', sample.event.length))) {
+        seen->untimed++;
+    } else if (!is_named && sample.frame && !is_folded(line)) {
         seen->bare++;
-    } else {
+    } else if (!is_trailing_line(line) && !parse_source_line(line, &(struct source_line){ 0 })) {
         seen->others++;
+        seen->title += seen->timed + seen->untimed + seen->bare + seen->frames == 0;
     }
     if (!is_frame && !sample.is_record && (is_timed || (is_named && sample.has & HAS_PERIOD)))
         seen->lacks_tids |= !(sample.has & HAS_TID);
@@ -65,8 +69,11 @@ struct layout survey_layout(const void *first_bytes, size_t size)
     /* A title may be longer than the data, but a stray match in another format proves nothing. */
     enum { LONGEST_TITLE = 20 };
     size_t samples = seen.timed + seen.untimed, good = samples + seen.bare + seen.frames;
-    return (struct layout){ .is_perf_script = good ? seen.others <= 2 * good + LONGEST_TITLE
-                                                   : has_header && !seen.others,
+    /* Without times or call chains, any table with a column of addresses has matches. */
+    size_t allowed = seen.timed || seen.chain_frames ? 2 * good : good / 8;
+    allowed += MIN(seen.title, (size_t)LONGEST_TITLE);
+    return (struct layout){ .is_perf_script =
+                                good ? seen.others <= allowed : has_header && !seen.others,
                             .is_bare = !samples,
                             .has_times = seen.timed,
                             .lacks_tids = seen.lacks_tids };

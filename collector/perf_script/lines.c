@@ -42,6 +42,14 @@ static bool is_number(struct word word)
     return word.length && word.length <= LONGEST_NUMBER && count_digits(word.text) == word.length;
 }
 
+/* A whole number, or one with a sign or a fraction. */
+static bool is_weight(struct word word)
+{
+    size_t sign = word.text[0] == '-', whole = count_digits(word.text + sign), end = sign + whole;
+    size_t decimals = word.text[end] == '.' ? count_digits(word.text + end + 1) : 0;
+    return whole && whole <= LONGEST_NUMBER && end + (decimals ? decimals + 1 : 0) == word.length;
+}
+
 static bool is_address(struct word word)
 {
     size_t count = 0;
@@ -108,7 +116,17 @@ static bool is_event(const struct word *words, size_t at, size_t count)
         return false;
     return at + 1 == count || memchr(word.text, ':', word.length - 1) ||
            (is_address(words[at + 1]) && words[at + 1].width >= ADDRESS_WIDTH) ||
-           (at && (is_ids(words[at - 1]) || is_cpu(words[at - 1])));
+           (at && (is_ids(words[at - 1]) || is_weight(words[at - 1]) || is_cpu(words[at - 1])));
+}
+
+/* A period of 16 digits is as wide as an address, but has an event after it. */
+static bool is_address_column(struct word word)
+{
+    if (word.width < ADDRESS_WIDTH || !is_address(word))
+        return false;
+    struct word next = word_at(end_of(word));
+    return !(is_number(word) && word.length == LONGEST_ADDRESS && next.length > 1 &&
+             end_of(next)[-1] == ':');
 }
 
 struct words {
@@ -123,8 +141,7 @@ static void split(struct words *words, const char *line)
     for (struct word word = word_at(line); word.length && words->count < MOST_WORDS;
          word = word_at(end_of(word))) {
         words->items[words->count++] = word;
-        if (word.width >= ADDRESS_WIDTH && is_address(word) &&
-            !time_decimals(word_at(end_of(word))) &&
+        if (is_address_column(word) && !time_decimals(word_at(end_of(word))) &&
             (words->count == 1 || word.width > ADDRESS_WIDTH))
             return;
     }
@@ -149,7 +166,7 @@ static size_t find_time(const struct words *words)
 static void take_period(struct sample_line *sample, struct word word)
 {
     sample->has |= HAS_PERIOD;
-    sample->period = strtoull(word.text, NULL, 10);
+    sample->period = (struct piece){ word.text, word.length };
 }
 
 static void take_event(struct sample_line *sample, struct word word)
@@ -167,7 +184,7 @@ static size_t take_from_time(struct sample_line *sample, const struct words *wor
     sample->time = time_of(words->items[at]);
     sample->rest = end_of(words->items[at]);
     struct word next = word_at(sample->rest), after = word_at(end_of(next));
-    if (is_number(next) &&
+    if (is_weight(next) &&
         (next.width < ADDRESS_WIDTH ||
          (after.length && end_of(after)[-1] == ':' && *skip_blanks(end_of(after)) != '('))) {
         take_period(sample, next);
@@ -186,18 +203,17 @@ static size_t take_without_time(struct sample_line *sample, const struct words *
     const struct word *items = words->items;
     size_t at = 0;
     while (at < words->count && !is_record(items[at]) && !is_event(items, at, words->count) &&
-           !(is_address(items[at]) && items[at].width >= ADDRESS_WIDTH &&
-             (at || items[0].width > LONGEST_ADDRESS)))
+           !(is_address_column(items[at]) && (at || items[0].width > LONGEST_ADDRESS)))
         at++;
     sample->rest = at ? end_of(items[at - 1]) : line;
     if (at < words->count && !is_address(items[at]))
         take_event(sample, items[at]);
-    if (!at || !is_number(items[at - 1]))
+    if (!at || !(sample->has & HAS_EVENT ? is_weight(items[at - 1]) : is_number(items[at - 1])))
         return at;
     struct word last = items[at - 1];
     bool follows_ids =
         at > 1 && (is_cpu(items[at - 2]) || (is_ids(items[at - 2]) && !is_number(items[at - 2])));
-    if (!follows_ids && last.width + (at == 1) < PERIOD_WIDTH &&
+    if (!follows_ids && is_number(last) && last.width + (at == 1) < PERIOD_WIDTH &&
         strtoull(last.text, NULL, 10) <= LARGEST_TID)
         return at;
     take_period(sample, last);

@@ -26,10 +26,10 @@ struct sample_line {
     struct piece comm, event;
     uint32_t pid, tid, cpu; /* a lone number is both pid and tid */
     int64_t time;
-    uint64_t period;
-    bool is_record;    /* a PERF_RECORD_ line, which is no sample; `rest` begins with that */
-    const char *rest;  /* what follows those fields */
-    const char *frame; /* the part of that which looks like a frame, or NULL */
+    struct piece period; /* hearth prints imported weights with a sign or a fraction */
+    bool is_record;      /* a PERF_RECORD_ line, which is no sample; `rest` begins with that */
+    const char *rest;    /* what follows those fields */
+    const char *frame;   /* the part of that which looks like a frame, or NULL */
 };
 
 /* Any line parses, if only as a thread's name: the caller judges by `has`. A number that is

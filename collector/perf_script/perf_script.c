@@ -2,6 +2,7 @@
 
 #include "collector/perf_script/chain.h"
 #include "collector/perf_script/layout.h"
+#include "core/base/text.h"
 #include "core/formats/import/parts.h"
 #include "core/formats/import/stray_lines.h"
 
@@ -33,6 +34,7 @@ struct reader {
     struct chain chain;
     struct pending pending;
     struct map event_by_name, process_by_pid;
+    struct map unit_by_event;  /* from name to unit, where the header states one */
     VEC(struct habits) habits; /* by event */
     struct preamble preamble;
     uint64_t first_rejoined_line;
@@ -46,6 +48,7 @@ static void reader_free(struct reader *r)
     chain_free(&r->chain);
     map_free(&r->event_by_name);
     map_free(&r->process_by_pid);
+    map_free(&r->unit_by_event);
     vec_free(&r->habits);
 }
 
@@ -72,9 +75,40 @@ static bool end_sample(struct reader *r, struct error *err)
     return import_sample(&r->builder, r->pending.event, &r->pending.sample, err);
 }
 
-static bool is_clock(const char *event)
+/* The rows of hearth's --wall events are spans of time, whose weights are their lengths. */
+static bool has_spans(const char *event)
 {
-    return starts_with_text(event, "cpu-clock") || starts_with_text(event, "task-clock");
+    return strcmp(event, EVENT_WALL_TIME) == 0 || strcmp(event, EVENT_OFF_CPU) == 0;
+}
+
+const char *perf_script_implied_unit(const char *event)
+{
+    bool is_clock = starts_with_text(event, "cpu-clock") || starts_with_text(event, "task-clock") ||
+                    starts_with_text(event, "offcpu-time");
+    return is_clock || has_spans(event) ? UNIT_NANOSECONDS : UNIT_COUNT;
+}
+
+/* Raises the event's decimals to those of the number, if need be. False if a weight overflows. */
+static bool scale_weight(struct event *event, struct piece number, int64_t *weight)
+{
+    enum { MOST_DECIMALS = 18 };
+    const char *point = memchr(number.text, '.', number.length), *end = number.text + number.length;
+    size_t decimals = point ? (size_t)(end - point - 1) : 0;
+    bool overflows = decimals > MOST_DECIMALS;
+    *weight = 0;
+    for (const char *at = number.text; at < end; at++)
+        if (*at != '-' && *at != '.')
+            overflows |= __builtin_mul_overflow(*weight, 10, weight) ||
+                         __builtin_add_overflow(*weight, *at - '0', weight);
+    for (; decimals < event->decimals; decimals++)
+        overflows |= __builtin_mul_overflow(*weight, 10, weight);
+    int64_t *old = event->samples.weight;
+    for (; !overflows && event->decimals < decimals; event->decimals++)
+        for (size_t row = 0; row < event->samples.rows; row++)
+            overflows |= __builtin_mul_overflow(old[row], 10, &old[row]);
+    if (!overflows && number.text[0] == '-')
+        *weight = -*weight;
+    return !overflows;
 }
 
 static struct piece trace_of(const struct sample_line *line)
@@ -102,7 +136,15 @@ static bool find_event(struct reader *r, const struct sample_line *line, uint32_
                        (line->has & HAS_CPU ? SAMPLE_CPU : 0) |
                        (line->has & (HAS_COMM | HAS_TID) ? SAMPLE_THREAD : 0) |
                        (trace_of(line).length ? SAMPLE_FIELDS : 0);
-    const char *unit = line->has & HAS_PERIOD && is_clock(name) ? UNIT_NANOSECONDS : UNIT_COUNT;
+    string_id stated = map_get(&r->unit_by_event, id);
+    const char *unit = stated == MAP_ABSENT ? perf_script_implied_unit(name)
+                                            : profile_string(r->builder.profile, stated);
+    if (!(line->has & HAS_PERIOD))
+        unit = UNIT_COUNT;
+    if (has_spans(name)) {
+        import_note_uncounted(&r->builder, "interval");
+        columns |= line->has & HAS_PERIOD && line->has & HAS_TIME ? SAMPLE_DURATION : 0;
+    }
     return import_event(&r->builder, name, unit, columns, event, err) &&
            ((map_put(&r->event_by_name, id, *event) &&
              vec_push(&r->habits, (struct habits){ line->has })) ||
@@ -144,12 +186,13 @@ static bool begin_sample(struct reader *r, const struct sample_line *line, struc
         has_begun(r) && !(line->has & HAS_EVENT) && r->habits.items[0].has & HAS_EVENT;
     if (!lost_event && !find_event(r, line, &event, err))
         return error_prefix(err, "line %" PRIu64, r->text.number);
-    if (lost_event || !has_same_fields(line->has, r->habits.items[event].has) ||
-        line->period > INT64_MAX)
+    if (lost_event || !has_same_fields(line->has, r->habits.items[event].has))
         return pass_over(r, "a sample with the same fields as those above", err);
-    struct sample sample = { .weight = line->has & HAS_PERIOD ? (int64_t)line->period : 1,
-                             .time = line->time,
-                             .cpu = line->cpu };
+    struct sample sample = { .weight = 1, .time = line->time, .cpu = line->cpu };
+    if (line->has & HAS_PERIOD &&
+        !scale_weight(&r->builder.profile->events.items[event], line->period, &sample.weight))
+        return refuse_line(&r->text, "a period that fits in 63 bits", err);
+    sample.duration = import_time(MAX(sample.weight, 0));
     if (line->has & (HAS_COMM | HAS_TID)) {
         struct thread thread = { .tid = line->tid };
         thread.name = line->has & HAS_COMM
@@ -196,7 +239,14 @@ static void read_comment(struct reader *r, const char *line)
         { "# arch : ", FACT_ARCH, "" },
         { "# cmdline : ", FACT_COMMAND, "" },
         { "# perf version : ", FACT_RECORDER, "perf " },
+        { PERF_SCRIPT_ENTRY_LABEL, FACT_SAMPLE_IS, "" },
     };
+    const char *event = after_prefix(line, PERF_SCRIPT_UNIT_LABEL);
+    const char *colon = event ? strstr(event, " : ") : NULL;
+    if (colon)
+        r->builder.failed |=
+            !map_put(&r->unit_by_event, builder_bytes(&r->builder, event, (size_t)(colon - event)),
+                     builder_string(&r->builder, colon + strlen(" : ")));
     for (size_t i = 0; i < COUNT_OF(facts) && !has_begun(r); i++) {
         char text[4096];
         if (!starts_with_text(line, facts[i].label))

@@ -57,6 +57,11 @@ const struct event *default_event(const struct profile *profile)
     return profile->events.count ? profile->events.items : NULL;
 }
 
+bool profile_counts_samples(const struct profile *profile)
+{
+    return !profile_fact_text(profile, FACT_SAMPLE_IS)[0];
+}
+
 const char *event_count_noun(const struct profile *profile, const struct event *event)
 {
     const char *own = profile_fact_text(profile, FACT_SAMPLE_IS);

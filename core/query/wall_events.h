@@ -19,6 +19,8 @@ bool event_is_added(const struct profile *profile, const struct event *event);
  * with rows, or else the first. NULL if there are none. */
 const struct event *default_event(const struct profile *profile);
 
+/* False for an import whose counts are of its lines or records, which say nothing of shares. */
+bool profile_counts_samples(const struct profile *profile);
 /* What one of the event's counts is: "sample", "wait" or an import's own word. NULL for wall-time,
  * whose counts mix samples with waits and so tell a reader nothing. */
 const char *event_count_noun(const struct profile *profile, const struct event *event);

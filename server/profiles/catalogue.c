@@ -25,7 +25,8 @@ static bool describe(struct entry *entry, const struct profile *profile, struct 
     entry->memory_bytes = (int64_t)profile_memory(profile);
     entry->samples = 0;
     vec_each(event, &profile->events) {
-        size_t rows = event_has_waits(profile, event) ? 0 : event->samples.rows;
+        bool is_counted = profile_counts_samples(profile) && !event_has_waits(profile, event);
+        size_t rows = is_counted ? event->samples.rows : 0;
         for (size_t row = 0; row < rows; row++)
             entry->samples += samples_count_at(&event->samples, row);
     }

@@ -91,8 +91,18 @@ test("a longer sleep shows in wall time and off the CPU", () => {
 });
 
 const NASTY = "a|b`<img src=x>` @all\x1b[2J";
-const before = folded("before", ["main;steady 40000", "main;other 40000", `main;${NASTY} 20000`]);
-const after = folded("after", ["main;steady 30000", "main;other 30000", `main;${NASTY} 40000`]);
+const before = folded("before", [
+  "# values: samples",
+  "main;steady 40000",
+  "main;other 40000",
+  `main;${NASTY} 20000`,
+]);
+const after = folded("after", [
+  "# values: samples",
+  "main;steady 30000",
+  "main;other 30000",
+  `main;${NASTY} 40000`,
+]);
 
 test("the gate counts points beyond the noise, whatever is listed", () => {
   const [{ self }] = diffJson(before, after).rows;

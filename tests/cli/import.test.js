@@ -140,8 +140,8 @@ test("folded values are exact, and a name may end in a number", () => {
   });
   assert.deepEqual(stacksOf(save("a 1e-12\nb 3e-12\n")), { a: 1e-12, b: 3e-12 });
   assert.deepEqual(stacksOf(save("a;worker 2 5\na\t-6\n")), { "a;worker 2": 5, a: -6 });
-  assert.deepEqual(eventsOf(save("a;b 40\na 2\n")), [["weight", "count", 42, 42]]);
-  assert.equal(summaryOf(save("a;b 400000000\n")).facts.sample_is, "line");
+  assert.deepEqual(eventsOf(save("a;b 40\na 2\n")), [["weight", "count", 2, 42]]);
+  assert.equal(summaryOf(save("a;b 4\n")).facts.sample_is, "line");
   const large = "a;b 9007199254740993\n";
   assert.equal(
     hearthOk(["export", "-i", save(large), "--format", "folded", "-o", "-"]).stdout,

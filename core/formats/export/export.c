@@ -75,6 +75,7 @@ static bool choose_sampled_event(struct export_job *job, const struct profile *p
 bool export_prepare(struct export_job *job, const struct profile *profile, struct error *err)
 {
     const struct exporter *format = job->format;
+    job->counts_samples &= profile_counts_samples(profile);
     return (!format->needs_samples || choose_sampled_event(job, profile, err)) &&
            (format->needs_extract ? make_extract : make_tree)(job, profile, err) &&
            (!format->prepare || format->prepare(job, profile, err));

@@ -12,7 +12,7 @@
 struct export_job {
     const struct exporter *format;
     struct selection selection;
-    bool counts_samples; /* values are sample counts, not weights */
+    bool counts_samples; /* values are sample counts; export_prepare clears it if there are none */
     unsigned grouping;
     struct extract_options keeping;
     bool inverted; /* of a flamegraph */

@@ -4,6 +4,7 @@
 #include "core/formats/export/firefox_spans.h"
 #include "core/formats/export/firefox_tables.h"
 #include "core/query/diff/events.h"
+#include "core/query/wall_events.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -65,7 +66,8 @@ static void choose_weights(struct writer *w)
     w->interval_ms = tree->event->frequency ? 1e3 / tree->event->frequency : 1;
     if (timed && !tree->spans.states && tree->total.samples && tree->total.weight > 0)
         w->interval_ms = (double)tree->total.weight / (double)tree->total.samples * weight_ms;
-    w->counts_samples = w->job->counts_samples || (timed && samples_weigh_the_same(tree));
+    w->counts_samples = w->job->counts_samples || (timed && profile_counts_samples(tree->profile) &&
+                                                   samples_weigh_the_same(tree));
     w->weight_scale = timed ? weight_ms : pow(10, -(double)tree->event->decimals);
     w->cpu_scale = cpu_scale_of(tree->profile, tree->event);
     w->weight_type = w->counts_samples                  ? "samples"

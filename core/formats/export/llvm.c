@@ -2,6 +2,7 @@
  * with the functions that were inlined into it nested below their calls. Stacks play no part. */
 #include "core/base/text.h"
 #include "core/formats/export/export.h"
+#include "core/query/wall_events.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -119,8 +120,10 @@ static bool count_samples(struct outline *o, const struct samples *samples)
     SCOPED(free_pointer) int64_t *by_frame = calloc(o->profile->frames.count, sizeof *by_frame);
     if (!by_frame || !vec_resize(&o->entries, 1))
         return false;
+    bool is_counted = profile_counts_samples(o->profile);
     for (size_t row = 0; row < samples->rows; row++)
-        by_frame[frame_of_row(o->profile, samples, row)] += samples_count_at(samples, row);
+        by_frame[frame_of_row(o->profile, samples, row)] +=
+            is_counted ? samples_count_at(samples, row) : MAX(samples->weight[row], 0);
     for (frame_id id = 0; id < o->profile->frames.count; id++)
         if (by_frame[id] && !count_frame(o, id, by_frame[id]))
             return false;

@@ -139,6 +139,14 @@ static void send_period(struct writer *w, const char *name, const char *unit)
     send_type(w, PROFILE_PERIOD_TYPE, name, unit);
 }
 
+static bool weights_are_counts(const struct writer *w)
+{
+    vec_each(sum, &w->sums)
+        if (sum->amount.weight != sum->amount.samples)
+            return false;
+    return true;
+}
+
 /* Values are integers, so fractions of a unit become a unit such as count/1000. */
 static void send_types(struct writer *w)
 {
@@ -156,9 +164,16 @@ static void send_types(struct writer *w)
     if (decimals)
         buffer_printf(&unit, "/1%0*d", (int)decimals, 0);
 
+    /* Readers take a type named "samples" for the count, so it must hold nothing else. */
+    bool is_counted = profile_counts_samples(w->profile) && !event_is_wall_time(w->profile, event);
+    bool is_named_samples = strcmp(buffer_text(&name), "samples") == 0;
+    if (is_named_samples && !(is_counted && weights_are_counts(w))) {
+        is_named_samples = false;
+        name.size = 0;
+        buffer_add_text(&name, "weight");
+    }
     w->has_weights = !w->job->counts_samples;
-    w->has_counts = !w->has_weights || (strcmp(buffer_text(&name), "samples") != 0 &&
-                                        !event_is_wall_time(w->profile, event));
+    w->has_counts = !w->has_weights || (is_counted && !is_named_samples);
     if (w->has_counts)
         send_type(w, PROFILE_SAMPLE_TYPE, event_is_off_cpu(w->profile, event) ? "waits" : "samples",
                   UNIT_COUNT);

@@ -1,6 +1,5 @@
 /* Chrome's trace events, for Perfetto: each thread's flame chart, with a slice for every run of
- * samples that a function stays on the stack for. Slices are pairs of begin and end events, whose
- * nesting no rounding of times can upset. */
+ * samples that a function stays on the stack for. Slices are pairs of begin and end events. */
 #include "core/formats/export/export.h"
 #include "core/formats/export/trace_events.h"
 #include "core/formats/export/trace_states.h"
@@ -83,7 +82,7 @@ static bool begin_slice(struct writer *w, uint32_t node, int64_t time)
     jw_object(&w->json, "args");
     if (w->tree->spans.states)
         jw_int(&w->json, "waiting", held.waiting);
-    if (!w->is_wall_time)
+    if (!w->is_wall_time && profile_counts_samples(w->tree->profile))
         jw_int(&w->json, w->is_off_cpu ? "waits" : "samples", held.samples);
     jw_decimal(&w->json, "weight", held.weight, w->tree->event->decimals);
     jw_end_object(&w->json);

@@ -58,8 +58,12 @@ static bool recognise_cpuprofile(const void *bytes, size_t size)
     /* Heap snapshots, the Firefox Profiler's files and Chrome's traces have some of these too. */
     if (members[SNAPSHOT].start || members[META].start || members[TRACE].start)
         return false;
-    return members[NODES].start || members[HEAD].start || members[DELTAS].start ||
-           (members[SAMPLES].start && members[SAMPLES].cut);
+    /* So have graphs and lists of many kinds. */
+    const char *tree = members[NODES].start ? members[NODES].start : members[HEAD].start;
+    const char *ids = members[SAMPLES].start;
+    bool has_other_keys = tree && strchr(tree, '"') && !strstr(tree, "\"functionName\"");
+    return (tree && (ids || !has_other_keys)) || members[DELTAS].start ||
+           (ids && members[SAMPLES].cut && !strpbrk(ids, "{\""));
 }
 
 static location_id location_of(struct builder *builder, const json_t *call, int first_line)
@@ -118,9 +122,6 @@ static uint32_t read_node(struct reader *r, const json_t *object,
     uint32_t index = node_with_id(r, json_whole_at(object, "id", NO_ID), span.start);
     if (!json_object_get(named, "functionName"))
         json_fail_missing(&r->file, span, "functionName");
-    if (json_object_get(object, "selfSize"))
-        json_fail(&r->file, span.start,
-                  "a heap profile, which hearth does not read; record with --cpu-prof");
     if (index == MAP_ABSENT || r->file.failed)
         return MAP_ABSENT;
     struct node *node = &r->nodes.items[index];

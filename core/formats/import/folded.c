@@ -1,31 +1,27 @@
-/* Folded stacks: `root;...;leaf VALUE`, or with two values for a comparison. */
+/* Folded stacks: `root;...;leaf VALUE`, or with two values for a comparison. A value may be a count
+ * of samples, a time or a size, and the format does not say which. */
+#include "core/formats/import/folded_columns.h"
 #include "core/formats/import/parts.h"
 #include "core/formats/import/stray_lines.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { MOST_VALUES = 2, SURVEYED_LINES = 2000, TITLE_NUMBERS = 2 };
+/* Its words end in no number, so that other tools do not take the line for a stack. */
+#define DECLARATION "# values:"
 
-/* Takes the number that ends the first *length bytes, and the blanks before it. */
-static bool take_value(const char *line, size_t *length, long double *value)
-{
-    size_t start = *length;
-    while (start && !is_blank(line[start - 1]))
-        start--;
-    if (!start || !parse_weight(line + start, *length - start, value))
-        return false;
-    while (start && is_blank(line[start - 1]))
-        start--;
-    *length = start;
-    return true;
-}
+enum { MOST_VALUES = 2, SURVEYED_LINES = 2000, TITLE_NUMBERS = 2, LONGEST_TITLE = 20 };
+/* After so many lines of a comparison, one with a single number is a mistake. */
+enum { ESTABLISHED_LINES = 100 };
 
 static size_t count_values(const struct text_reader *text)
 {
     size_t length = text->length, count = 0;
     long double value;
-    while (count < MOST_VALUES && take_value(text->line, &length, &value))
+    while (count < MOST_VALUES && take_last_number(text->line, &length, &value))
         count++;
     return count;
 }
@@ -39,56 +35,54 @@ static bool is_remark(const struct text_reader *text)
     return !(strchr(line, ';') && count_values(text)) && (line[0] == '#' || is_perf_message(line));
 }
 
-struct survey {
-    uint64_t first_data_line;
-    size_t values; /* on each line; 0 if this is not the format */
-};
-
-static struct survey survey_lines(const void *bytes, size_t size)
+/* Returns the number of the first line of data, or 0 if this is not the format. Many texts have
+ * lines that end in a number, so lines that do not must be outnumbered by whole stacks. */
+static uint64_t find_data(const void *bytes, size_t size)
 {
     SCOPED(text_close) struct text_reader text = { 0 };
     struct error ignored;
-    struct survey survey = { 1, MOST_VALUES };
-    size_t good = 0, bad = 0;
-    bool has_calls = false;
+    uint64_t first_line = 1;
+    size_t good = 0, with_calls = 0, bad = 0, title = 0;
     if (!text_peek(&text, bytes, size))
-        return (struct survey){ 0 };
+        return 0;
     while (good < SURVEYED_LINES && text_next_line(&text, &ignored)) {
         if (is_remark(&text))
             continue;
-        size_t values = count_values(&text);
-        bool calls = strchr(text.line, ';');
-        if (text.unterminated && !good && calls && text.length >= SOURCE_FIRST_BYTES / 4)
-            return (struct survey){ survey.first_data_line, 1 };
-        if (text.unterminated && good && values < survey.values)
+        bool has_value = count_values(&text), has_calls = strchr(text.line, ';');
+        if (text.unterminated && !good && has_calls && text.length >= SOURCE_FIRST_BYTES / 4)
+            return first_line;
+        if (text.unterminated && good && !has_value)
             break;
-        if (values) {
+        if (has_value) {
             good++;
-            has_calls |= calls;
-            survey.values = MIN(survey.values, values);
-        } else if (has_calls || good > TITLE_NUMBERS) {
+            with_calls += has_calls;
+        } else if (with_calls || good > TITLE_NUMBERS) {
             bad++;
         } else {
             /* A line of a title may end in a number too. */
-            survey = (struct survey){ text.number + 1, MOST_VALUES };
+            first_line = text.number + 1;
+            title += good + 1;
             good = 0;
         }
     }
-    bool is_at_top = survey.first_data_line == 1;
-    bool convincing = good && ((has_calls && is_at_top) ||
-                               (good >= bad && (has_calls || is_at_top || good > TITLE_NUMBERS)));
-    return convincing ? survey : (struct survey){ 0 };
+    bool is_convincing = with_calls ? bad <= with_calls && title <= with_calls + LONGEST_TITLE
+                                    : good && !bad && (!title || good > MAX(title, TITLE_NUMBERS));
+    return is_convincing ? first_line : 0;
 }
 
 static bool recognise_folded(const void *bytes, size_t size)
 {
-    return survey_lines(bytes, size).values > 0;
+    return find_data(bytes, size) > 0;
 }
+
+enum meaning { UNDECIDED, WEIGHTS, SAMPLE_COUNTS, COMPARISON };
 
 struct reader {
     struct builder builder;
     struct text_reader text;
-    size_t values;
+    enum meaning meaning;
+    struct column_survey survey; /* holds the lines while their meaning is undecided */
+    uint64_t first_line;
     struct interner names;
     u32_vec locations; /* by name */
     struct map row_by_stack;
@@ -99,11 +93,17 @@ static void reader_free(struct reader *r)
 {
     builder_free(&r->builder);
     text_close(&r->text);
+    column_survey_free(&r->survey);
     interner_free(&r->names);
     vec_free(&r->locations);
     map_free(&r->row_by_stack);
     for (size_t i = 0; i < MOST_VALUES; i++)
         vec_free(&r->weights[i]);
+}
+
+static size_t values_per_line(const struct reader *r)
+{
+    return r->meaning == COMPARISON ? 2 : 1;
 }
 
 static location_id location_of(struct reader *r, const char *text, size_t length)
@@ -124,47 +124,152 @@ static location_id location_of(struct reader *r, const char *text, size_t length
     return location;
 }
 
-/* Lines with one stack share a row, which counts them. */
-static bool add_values(struct reader *r, stack_id stack, const long double *values,
-                       struct error *err)
+/* Lines with one stack share a row, which counts them unless the file gives its samples. */
+static bool add_values(struct reader *r, stack_id callers, const char *leaf, size_t length,
+                       const long double *values, struct error *err)
 {
+    stack_id stack =
+        length ? builder_stack(&r->builder, callers, location_of(r, leaf, length)) : callers;
     uint32_t row = map_get(&r->row_by_stack, stack);
     if (row == MAP_ABSENT) {
         row = (uint32_t)r->weights[0].count;
-        for (uint32_t i = 0; i < r->values; i++) {
+        for (uint32_t i = 0; i < values_per_line(r); i++) {
             r->builder.failed |=
                 !vec_push(&r->weights[i], 0) || !map_put(&r->row_by_stack, stack, row);
             if (!import_sample(&r->builder, i, &(struct sample){ stack }, err))
                 return false;
         }
     }
-    for (size_t i = 0; i < r->values; i++) {
+    for (size_t i = 0; i < values_per_line(r); i++) {
+        uint32_t *count = &r->builder.profile->events.items[i].samples.count[row];
+        long double more = r->meaning == SAMPLE_COUNTS ? values[i] : 1;
+        if (more < 0 || more != rintl(more) || *count + more > UINT32_MAX)
+            return error_set(err, EBADMSG,
+                             "%Lg cannot be a count of samples; write `" DECLARATION
+                             " weight` at the top instead",
+                             more);
         r->weights[i].items[row] += values[i];
-        r->builder.profile->events.items[i].samples.count[row]++;
+        *count += (uint32_t)more;
     }
     return true;
 }
 
+/* Makes the events, and adds the lines that waited for this. */
+static bool decide(struct reader *r, enum meaning meaning, struct error *err)
+{
+    static const char *const names[][MOST_VALUES] = { { "weight" }, { "before", "after" } };
+    uint32_t event;
+    r->meaning = meaning;
+    for (size_t i = 0; i < values_per_line(r); i++)
+        if (!import_event(&r->builder,
+                          meaning == SAMPLE_COUNTS ? "samples" : names[meaning == COMPARISON][i],
+                          UNIT_COUNT, SAMPLE_COUNT, &event, err))
+            return false;
+    if (meaning != SAMPLE_COUNTS)
+        import_note_uncounted(&r->builder, "line");
+    if (r->survey.failed)
+        return error_no_memory(err);
+    vec_each(line, &r->survey.lines) {
+        struct interned leaf = r->survey.leaves.entries.items[line->leaf];
+        long double values[MOST_VALUES] = { line->second, line->second };
+        if (meaning == COMPARISON)
+            take_last_number(leaf.bytes, &leaf.size, &values[0]);
+        if (!add_values(r, line->callers, leaf.bytes, leaf.size, values, err))
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_doubt(struct reader *r, bool is_comparison)
+{
+    char text[256];
+    snprintf(text, sizeof text,
+             "From line %" PRIu64 " on, lines end in two numbers, and it is not certain what the "
+             "first is. %s",
+             r->first_line,
+             is_comparison ? "They were read as the events `before` and `after`."
+                           : "It was read as the end of a frame's name.");
+    builder_notice(&r->builder, IMPORT_WARNING "columns", text,
+                   "To settle it, begin the file with the line `" DECLARATION
+                   " weight` or `" DECLARATION " before after`.");
+}
+
+static bool decide_at_end(struct reader *r, struct error *err)
+{
+    if (!r->survey.lines.count)
+        return decide(r, WEIGHTS, err);
+    struct column_verdict verdict = column_survey_judge(&r->survey);
+    if (!verdict.is_certain)
+        warn_of_doubt(r, verdict.is_comparison);
+    return decide(r, verdict.is_comparison ? COMPARISON : WEIGHTS, err);
+}
+
+/* A line with one number shows that there is no comparison, unless that line is cut or wrong. */
+static bool decide_at_single_value(struct reader *r, struct error *err)
+{
+    if (r->text.unterminated)
+        return decide_at_end(r, err);
+    struct column_verdict verdict = column_survey_judge(&r->survey);
+    bool seemed_comparison = verdict.is_comparison && verdict.is_certain;
+    if (seemed_comparison && r->survey.lines.count >= ESTABLISHED_LINES)
+        return decide(r, COMPARISON, err);
+    if (seemed_comparison && r->survey.lines.count > TITLE_NUMBERS)
+        warn_of_doubt(r, false);
+    return decide(r, WEIGHTS, err);
+}
+
+static bool read_declaration(struct reader *r, struct error *err)
+{
+    static const char *const words[] = {
+        [WEIGHTS] = "weight", [SAMPLE_COUNTS] = "samples", [COMPARISON] = "before after"
+    };
+    const char *word = skip_blanks(skip_blanks(r->text.line) + strlen(DECLARATION));
+    for (enum meaning meaning = WEIGHTS; meaning < COUNT_OF(words); meaning++) {
+        if (strcmp(word, words[meaning]) != 0)
+            continue;
+        /* Files that were joined with `cat` repeat it. */
+        if (meaning == r->meaning)
+            return true;
+        if (r->first_line || r->meaning != UNDECIDED)
+            return refuse_line(&r->text, "`" DECLARATION "` only once, above the stacks", err);
+        return decide(r, meaning, err);
+    }
+    return refuse_line(&r->text, "`" DECLARATION "` and then weight, samples or before after", err);
+}
+
+/* The first `length` bytes of the line are its frames. */
 static bool add_line(struct reader *r, size_t length, const long double *values, struct error *err)
 {
+    const char *name = MIN(skip_blanks(r->text.line), r->text.line + length);
     const char *end = r->text.line + length;
-    stack_id stack = 0;
+    stack_id callers = 0;
     size_t depth = 0;
-    for (const char *name = skip_blanks(r->text.line), *stop; name < end; name = stop + 1) {
-        stop = memchr(name, ';', (size_t)(end - name));
-        stop = stop ? stop : end;
+    for (const char *stop; (stop = memchr(name, ';', (size_t)(end - name))); name = stop + 1) {
         if (!import_check_depth(++depth, err))
             return false;
-        stack = builder_stack(&r->builder, stack, location_of(r, name, (size_t)(stop - name)));
+        if (r->meaning == UNDECIDED)
+            column_survey_caller(&r->survey, name, (size_t)(stop - name), depth == 1);
+        callers = builder_stack(&r->builder, callers, location_of(r, name, (size_t)(stop - name)));
     }
-    return add_values(r, stack, values, err);
+    if (!import_check_depth(depth + (name < end), err))
+        return false;
+    if (r->meaning != UNDECIDED)
+        return add_values(r, callers, name, (size_t)(end - name), values, err);
+    struct numbered_line line = { .callers = callers, .second = values[0] };
+    take_last_number(r->text.line, &length, &line.first);
+    column_survey_line(&r->survey, line, name, (size_t)(end - name));
+    return import_check_rows(r->survey.lines.count, err);
 }
 
 static bool read_line(struct reader *r, struct error *err)
 {
+    if (!r->first_line)
+        r->first_line = r->text.number;
+    if (r->meaning == UNDECIDED && count_values(&r->text) == 1 && !decide_at_single_value(r, err))
+        return false;
     long double values[MOST_VALUES] = { 0 };
-    size_t length = r->text.length, missing = r->values;
-    while (missing && take_value(r->text.line, &length, &values[missing - 1]))
+    size_t length = r->text.length, missing = values_per_line(r);
+    while (missing && take_last_number(r->text.line, &length, &values[missing - 1]))
         missing--;
     if (r->text.unterminated && (missing || r->text.source->cut)) {
         import_mark_cut(r->builder.profile, r->text.offset);
@@ -172,65 +277,40 @@ static bool read_line(struct reader *r, struct error *err)
     }
     if (missing)
         return refuse_line(&r->text,
-                           r->values == 1 ? "a stack, a space and a plain number"
-                                          : "a stack and two numbers, as on the lines above",
+                           r->meaning == COMPARISON
+                               ? "a stack and two numbers, as on the lines above"
+                               : "a stack, a space and a plain number",
                            err);
     return add_line(r, length, values, err) || error_prefix(err, "line %" PRIu64, r->text.number);
-}
-
-/* A value is usually a count of samples, but may be a time or a size. The file does not say. */
-static bool holds_counts(const struct event *event)
-{
-    enum { LIKELY_MOST = 10000000 };
-    int64_t sum = 0;
-    for (size_t row = 0; row < event->samples.rows; row++)
-        if (event->samples.weight[row] < 0 || (sum += event->samples.weight[row]) > LIKELY_MOST)
-            return false;
-    return event->decimals == 0;
-}
-
-static void settle_counts(struct builder *builder)
-{
-    vec_each(event, &builder->profile->events)
-        if (!holds_counts(event)) {
-            import_note_uncounted(builder, "line");
-            return;
-        }
-    vec_each(event, &builder->profile->events)
-        for (size_t row = 0; row < event->samples.rows; row++)
-            event->samples.count[row] = (uint32_t)event->samples.weight[row];
 }
 
 static bool read_folded(struct source *source, struct profile *profile, void *context,
                         struct error *err)
 {
     (void)context;
-    static const char *const names[][MOST_VALUES] = { { "weight" }, { "before", "after" } };
-    struct survey survey = survey_lines(source->data.data, source->data.size);
-    SCOPED(reader_free) struct reader r = { { profile }, .values = survey.values == 2 ? 2 : 1 };
+    uint64_t first_data_line = find_data(source->data.data, source->data.size);
+    SCOPED(reader_free) struct reader r = { { profile } };
     struct preamble preamble = { 0 };
-    uint32_t event;
-    for (size_t i = 0; i < r.values; i++)
-        if (!import_event(&r.builder, names[r.values - 1][i], UNIT_COUNT, SAMPLE_COUNT, &event,
-                          err))
-            return false;
     if (!text_open(&r.text, source, err))
         return false;
     while (text_next_line(&r.text, err)) {
-        if (is_remark(&r.text))
+        if (starts_with_text(skip_blanks(r.text.line), DECLARATION)) {
+            if (!read_declaration(&r, err))
+                return false;
+        } else if (is_remark(&r.text)) {
             keep_perf_message(&r.builder, r.text.line);
-        else if (r.text.number < survey.first_data_line)
+        } else if (r.text.number < first_data_line) {
             preamble_add(&preamble, r.text.number, r.text.line);
-        else if (!read_line(&r, err))
+        } else if (!read_line(&r, err)) {
             return false;
+        }
     }
-    if (r.text.failed)
+    if (r.text.failed || (r.meaning == UNDECIDED && !decide_at_end(&r, err)))
         return false;
-    for (size_t i = 0; i < r.values; i++)
+    for (size_t i = 0; i < values_per_line(&r); i++)
         if (!import_set_weights(&profile->events.items[i], &r.weights[i], err))
             return false;
     preamble_report(&preamble, &r.builder);
-    settle_counts(&r.builder);
     return builder_check(&r.builder, err);
 }
 

@@ -1,7 +1,7 @@
 #include "core/formats/import/load.h"
 
 #include "core/base/shortage.h"
-#include "core/formats/import/json_spans.h"
+#include "core/formats/import/other_formats.h"
 #include "core/formats/import/parts.h"
 
 #include <errno.h>
@@ -18,38 +18,6 @@ static const struct importer *find_in(const struct importer *const *table,
     return NULL;
 }
 
-static bool explain_stranger(const struct buffer *start, struct error *err)
-{
-    static const struct {
-        const char *magic, *advice;
-    } strangers[] = {
-        { "\177ELF", "a program, not a profile; profile it with `hearth run`" },
-        { "\x28\xb5\x2f\xfd",
-          "packed with zstd; pipe it in, as in `zstd -dc FILE | hearth serve -`" },
-        { "\3757zXZ", "packed with xz; pipe it in, as in `xz -dc FILE | hearth serve -`" },
-        { "BZh", "packed with bzip2; pipe it in, as in `bzip2 -dc FILE | hearth serve -`" },
-        { "PK\3\4", "a zip archive; unpack it and name the profile inside" },
-        { "\x1f\x8b", "gzipped twice; unpack it once with gunzip" },
-        { "FLR",
-          "a Java Flight Recorder file; convert it to folded stacks or pprof, as with jfrconv" },
-        { "<",
-          "HTML or XML, such as a finished flamegraph; open the profile that it was made from" },
-    };
-    for (size_t i = 0; i < COUNT_OF(strangers); i++) {
-        size_t length = strlen(strangers[i].magic);
-        if (length <= start->size && memcmp(start->data, strangers[i].magic, length) == 0)
-            return error_set(err, EBADMSG, "%s", strangers[i].advice);
-    }
-    SCOPED(json_close) struct json_file json = { 0 };
-    bool is_json = json_peek(&json, start->data, start->size) || start->data[0] == '[';
-    return error_set(err, EBADMSG,
-                     "%s in no format that hearth reads (.hearth, perf.data, perf script, folded "
-                     "stacks, speedscope, pprof, .cpuprofile); make a profile with `hearth record`",
-                     is_json                                     ? "JSON"
-                     : looks_like_text(start->data, start->size) ? "text"
-                                                                 : "data");
-}
-
 static bool read_source(struct source *source, struct profile *profile,
                         const struct load_options *options, struct error *err)
 {
@@ -57,9 +25,12 @@ static bool read_source(struct source *source, struct profile *profile,
         return false;
     if (source->data.size == 0)
         return error_set(err, EBADMSG, "empty, so not a profile; make one with `hearth record`");
+    const char *lookalike = describe_lookalike(source->data.data, source->data.size);
+    if (lookalike)
+        return error_set(err, EBADMSG, "%s", lookalike);
     const struct importer *importer = find_in(options->extra_importers, &source->data);
     if (!importer && !(importer = find_in(importers, &source->data)))
-        return explain_stranger(&source->data, err);
+        return explain_unknown_format(source->data.data, source->data.size, err);
     if (!importer->read(source, profile, options->context, err))
         return importer != &hearth_importer && error_prefix(err, "%s", importer->name);
     if (source->cut && profile->ending == PROFILE_WHOLE)

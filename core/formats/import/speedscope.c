@@ -54,8 +54,11 @@ static bool recognise_speedscope(const void *bytes, size_t size)
     if (schema.start)
         return memmem(schema.start, (size_t)(schema.end - schema.start), "speedscope",
                       strlen("speedscope"));
-    /* The Firefox Profiler's files have "shared" too. */
-    return root[PROFILES].start || (root[SHARED].start && !root[META].start);
+    /* Other files have "profiles" or "shared" too, and the Firefox Profiler's have "meta". */
+    if (root[PROFILES].start)
+        return root[SHARED].start || strstr(root[PROFILES].start, "\"sampled\"") ||
+               strstr(root[PROFILES].start, "\"evented\"") || root[PROFILES].cut;
+    return root[SHARED].start && !root[META].start && strstr(root[SHARED].start, "\"frames\"");
 }
 
 static string_id string_of(struct reader *r, struct span value)
@@ -289,6 +292,24 @@ static void read_evented(struct reader *r, struct walk *walk)
     import_note_uncounted(&r->builder, "interval");
 }
 
+/* An entry of a sampled profile is a stack with a weight, which may stand for any number of
+ * samples. Entries are single samples only where a timer gave them all one weight, or each
+ * weighs 1. */
+static bool entries_are_samples(const struct reader *r)
+{
+    const struct profile *profile = r->builder.profile;
+    if (starts_with_text(profile_fact_text(profile, FACT_RECORDER), "hearth@"))
+        return false;
+    for (size_t i = 0; i < r->weights.count; i++) {
+        const weight_list *weights = &r->weights.items[i];
+        bool is_timed = profile->events.items[i].columns & SAMPLE_TIME;
+        vec_each(weight, weights)
+            if (*weight != (is_timed ? weights->items[0] : 1))
+                return false;
+    }
+    return true;
+}
+
 static bool read_speedscope(struct source *source, struct profile *profile, void *context,
                             struct error *err)
 {
@@ -318,6 +339,8 @@ static bool read_speedscope(struct source *source, struct profile *profile, void
     if (root[EXPORTER].start)
         builder_fact_text(&r.builder, FACT_RECORDER,
                           profile_string(profile, string_of(&r, root[EXPORTER])));
+    if (!profile_fact(profile, FACT_SAMPLE_IS) && !entries_are_samples(&r))
+        import_note_uncounted(&r.builder, "record");
     import_rebase_times(&r.builder);
     if (!json_finish(&r.file, &r.builder, err))
         return false;

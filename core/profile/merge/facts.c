@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum rule { IF_ALL_AGREE, BY_CLOCKS, LIST, SUM, LARGEST, FROM_ANY };
+enum rule { IF_ALL_AGREE, BY_CLOCKS, LIST, SUM, LARGEST, FROM_ANY, COUNT_NOUN };
 enum { MOST_LISTED = 4 };
 
 static enum rule rule_for(const char *key)
@@ -22,6 +22,7 @@ static enum rule rule_for(const char *key)
         { FACT_SYSTEM_TIME_NS, SUM },
         { FACT_CODE_LIMIT_BYTES, LARGEST },
         { FACT_SOURCE_LIMIT_BYTES, LARGEST },
+        { FACT_SAMPLE_IS, COUNT_NOUN },
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (strcmp(key, rules[i].key) == 0)
@@ -70,12 +71,14 @@ static void combine(struct merge *merge, const char *key, enum rule rule, struct
         else if (rule == SUM)
             holds = holds && own && leads_with(from, merge->builder.profile) &&
                     !__builtin_add_overflow(fact.number, own->number, &fact.number);
-        else if (rule == IF_ALL_AGREE)
+        else if (rule == IF_ALL_AGREE || rule == COUNT_NOUN)
             holds = holds && own && own->number == fact.number &&
                     strcmp(profile_string(from, own->text), text) == 0;
     }
     if (holds)
         copy_fact(&first->copier, fact);
+    else if (rule == COUNT_NOUN) /* a sum of samples and of lines is no count of samples */
+        builder_fact_text(&merge->builder, key, "record");
 }
 
 void merge_facts(struct merge *merge)

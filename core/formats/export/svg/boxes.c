@@ -60,6 +60,9 @@ static void write_box(const struct picture *p, const struct box *box, struct ext
     const struct call_tree *tree = &p->job->tree;
     if (event_has_waits(tree->profile, tree->event) && !p->job->counts_samples)
         write_markup(out, " (%s, %s)</title>", share.text, duration_text((double)box->value).text);
+    else if (!profile_counts_samples(tree->profile))
+        write_markup(out, " (%s, weight: %s)</title>", share.text,
+                     decimal_text(box->value, tree->event->decimals).text);
     else
         write_markup(out, " (%s, samples: %s)</title>", share.text, count_text(box->samples).text);
     double width = write_rect(out, x, box->depth, "box"), left = SVG_MARGIN + x.left;
@@ -154,7 +157,8 @@ bool write_data(const struct picture *p, struct sink *out)
         add_printable(&unit, profile_string(tree->profile, tree->event->unit), LONGEST_NAME);
     jw_object(&json, NULL);
     jw_string(&json, "unit", buffer_text(&unit));
-    bool lacks_count = event_is_wall_time(tree->profile, tree->event) && !p->job->counts_samples;
+    bool lacks_count = !profile_counts_samples(tree->profile) ||
+                       (event_is_wall_time(tree->profile, tree->event) && !p->job->counts_samples);
     jw_string(&json, "noun",
               lacks_count                                    ? ""
               : event_is_off_cpu(tree->profile, tree->event) ? "wait"

@@ -84,7 +84,8 @@ static void describe_total(struct buffer *text, const struct call_tree *tree)
             (decimals ? decimal_text(tree->total.weight, decimals) : count_text(tree->total.weight))
                 .text,
             strcmp(unit, UNIT_COUNT) ? " " : "", strcmp(unit, UNIT_COUNT) ? unit : "");
-    if (tree->total.samples && !event_is_wall_time(profile, tree->event))
+    if (tree->total.samples && profile_counts_samples(profile) &&
+        !event_is_wall_time(profile, tree->event))
         buffer_printf(text, " in %s %s%s", count_text(tree->total.samples).text,
                       event_is_off_cpu(profile, tree->event) ? "wait" : "sample",
                       tree->total.samples == 1 ? "" : "s");

@@ -76,7 +76,7 @@ const COLUMNS = [
   ["recorded", (profile) => [startOf(profile)]],
   ["added", addedCell],
   ["duration", ({ duration_ns }) => [duration_ns ? formatDuration(duration_ns) : ""]],
-  ["samples", ({ samples }) => [formatCount(samples)]],
+  ["samples", ({ samples }) => [samples ? formatCount(samples) : ""]],
   ["bytes", ({ bytes }) => [formatBytes(bytes)]],
 ];
 

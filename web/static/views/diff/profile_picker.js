@@ -17,7 +17,8 @@ function aboutEntry(entry) {
   const labels = Object.entries(entry.labels)
     .filter(([, value]) => value !== entry.command && value !== entry.host)
     .map(([key, value]) => `${key}=${value.slice(0, 12)}`);
-  const facts = [startOf(entry), countOf(entry.samples, "sample"), entry.host, ...labels];
+  const samples = entry.samples ? countOf(entry.samples, "sample") : "";
+  const facts = [startOf(entry), samples, entry.host, ...labels];
   return [...facts, entry.command].filter(Boolean).join(" · ");
 }
 
