@@ -71,10 +71,12 @@ export default (scenario, machine) => {
       const script = `${as} hearth record known_stacks /usr/local/bin/known_stacks`;
       const profile = (await guest.check(script)).profile();
       profile.assertShare(fromStart("main;split;heavy"), 3 / 8, 0.04);
-      for (const path of ["split;light", "sort;.*;compare", "in_child", "after_exec"])
+      for (const path of ["split;light", "sort;.*;compare", "after_exec"])
         profile.assertShare(fromStart(`main;${path}`), 1 / 8, 0.04);
       profile.assertShare(fromThreadStart("worker;in_thread"), 1 / 8, 0.04);
-      profile.assertWhole();
+      // On this processor the kernel cannot copy a stack page that a child has not used since fork.
+      profile.assertShare(/;(main|\[truncated\]);in_child;/, 1 / 8, 0.04);
+      assert.equal(profile.count(/\[truncated\];(?!.*in_child)/), 0);
     });
   }
 
