@@ -6,6 +6,9 @@
 #include "collector/blocked/roster.h"
 #include "collector/unwind/frame_size.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 TEST(the_syscall_file_has_three_forms)
 {
     struct blocked_registers found;
@@ -147,16 +150,22 @@ TEST(a_peek_sees_drained_records_and_admits_what_it_missed)
 
 TEST(a_denial_names_its_cause_and_its_fix)
 {
-    static const struct {
+    /* Yama does not bind a holder of CAP_SYS_PTRACE. */
+    struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+    assert_int_equal(syscall(SYS_capset, &header, none), 0);
+    struct remedy to_ptrace = remedy_for_capability(CAP_SYS_PTRACE);
+    const char *get_capability = strchr(to_ptrace.text, ' '); /* past the capital letter */
+    const struct {
         enum probe_result result;
         int scope;
         const char *cause, *fix;
     } cases[] = {
-        { PROBE_NOT_TRACEABLE, 0, "security module", "SYS_PTRACE" },
+        { PROBE_NOT_TRACEABLE, 0, "security module", get_capability },
         { PROBE_NOT_TRACEABLE, 1, "descendants", "hearth record --wall -- COMMAND" },
-        { PROBE_NOT_TRACEABLE, 2, "only root", "ptrace_scope=0" },
-        { PROBE_NOT_TRACEABLE, 3, "nobody", "as root" },
-        { PROBE_NOT_OURS, 1, "not dumpable", "as root" },
+        { PROBE_NOT_TRACEABLE, 2, "only a holder of CAP_SYS_PTRACE", get_capability },
+        { PROBE_NOT_TRACEABLE, 3, "nobody", "that begins during the recording" },
+        { PROBE_NOT_OURS, 1, "not dumpable", get_capability },
     };
     SCOPED(profile_release) struct profile *profile = profile_new();
     SCOPED(builder_free) struct builder builder = { .profile = profile };
