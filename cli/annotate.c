@@ -180,7 +180,7 @@ static bool annotate(const struct profile *profile, const struct args *args, con
                          symbol ? symbol : "the profile");
     if (annotation.namesakes > 1)
         say("%zu sampled functions have that name; this is the heaviest, %s", annotation.namesakes,
-            profile_string(profile, function->linkage_name));
+            profile_string(profile, function->name));
     if (args_has(args, "json"))
         return write_output("-", write_json, &annotation, err);
     if (terminal_is_usable() && !asks_for_text(args))

@@ -3,6 +3,14 @@ add_library(hearth_core STATIC ${sources})
 hearth_require(hearth_core zlib libzstd libpcre2-8 jansson)
 target_link_libraries(hearth_core PUBLIC m)
 
+find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
+find_library(IBERTY_LIBRARY iberty)
+if(NOT IBERTY_INCLUDE_DIR OR NOT IBERTY_LIBRARY)
+    message(FATAL_ERROR "libiberty is missing. `./dev build` installs it or names the package.")
+endif()
+target_include_directories(hearth_core SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
+target_link_libraries(hearth_core PUBLIC ${IBERTY_LIBRARY})
+
 set(svg_assets svg/flamegraph.css svg/flamegraph.js static/model/format.js static/model/names.js)
 list(TRANSFORM svg_assets PREPEND ${PROJECT_SOURCE_DIR}/web/)
 set_source_files_properties(formats/export/svg/assets.c PROPERTIES OBJECT_DEPENDS "${svg_assets}"

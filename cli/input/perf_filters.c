@@ -41,12 +41,9 @@ static bool mark_symbol(bool *marks, const struct profile *profile, const char *
                         struct error *err)
 {
     bool found = false;
-    for (function_id id = 0; id < profile->functions.count; id++) {
-        const struct function *function = &profile->functions.items[id];
-        if (is_text(profile, function->name, name) ||
-            is_text(profile, function->linkage_name, name))
+    for (function_id id = 0; id < profile->functions.count; id++)
+        if (profile_function_has_name(profile, id, name))
             found = marks[id] = true;
-    }
     return found || refuse_unknown_symbol(profile, name, err);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/report/sheet.h"
 
+#include "core/base/buffer.h"
 #include "core/query/name_list.h"
 
 #include <math.h>
@@ -53,6 +54,21 @@ static void choose_columns(struct sheet *sheet)
     }
 }
 
+static bool is_listed(const struct profile *profile, function_id function, const char *list)
+{
+    SCOPED(buffer_free) struct buffer name = { 0 };
+    if (name_list_has(list, profile_string(profile, profile->functions.items[function].name)))
+        return true;
+    for (size_t length; *list; list += length + (list[length] == ',')) {
+        length = name_list_first(list);
+        name.size = 0;
+        buffer_add(&name, list, length);
+        if (profile_function_has_name(profile, function, buffer_text(&name)))
+            return true;
+    }
+    return false;
+}
+
 static bool passes_filters(const struct sheet *sheet, const struct report_row *row)
 {
     const struct report_layout *layout = &sheet->layout;
@@ -64,8 +80,7 @@ static bool passes_filters(const struct sheet *sheet, const struct report_row *r
         return false;
     return (!layout->dsos || name_list_has(layout->dsos, profile_string(p, module->name)) ||
             name_list_has(layout->dsos, profile_string(p, module->path))) &&
-           (!layout->symbols || name_list_has(layout->symbols, profile_string(p, function->name)) ||
-            name_list_has(layout->symbols, profile_string(p, function->linkage_name)));
+           (!layout->symbols || is_listed(p, row->code->function, layout->symbols));
 }
 
 /* As in perf, a filter on threads hides rows but leaves their samples in the total, while the time

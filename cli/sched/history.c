@@ -77,7 +77,7 @@ static void name_chain(const struct history *history, stack_id stack, struct cha
             const struct frame *frame = &profile->frames.items[id];
             const struct function *function = &profile->functions.items[frame->function];
             const char *name = profile_string(profile, function->name);
-            if (chain->count || !is_scheduler(name) ||
+            if (chain->count || !is_scheduler(profile_string(profile, function->plain_name)) ||
                 profile->modules.items[function->module].kind != MODULE_KERNEL)
                 chain->items[chain->count++] = name[0] ? name : "[unknown]";
             id = frame->inlined_into;

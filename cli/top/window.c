@@ -1,5 +1,7 @@
 #include "cli/top/window.h"
 
+#include "core/profile/display_names.h"
+
 #include <math.h>
 
 struct step {
@@ -184,6 +186,7 @@ bool window_step(struct window *window, struct profile *fresh, double kept, stru
     add_losses(&s, window, fresh, kept);
     vec_each(notice, &fresh->notices)
         copy_notice(&s.fresh, *notice);
+    s.builder.failed = s.builder.failed || !profile_set_display_names(s.builder.profile);
     if (!builder_check(&s.builder, err))
         return false;
     window->profile = s.builder.profile;

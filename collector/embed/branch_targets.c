@@ -1,8 +1,8 @@
 #include "collector/embed/branch_targets.h"
 
-#include "collector/symbols/demangle.h"
 #include "collector/symbols/naming.h"
 #include "collector/symbols/relocations.h"
+#include "core/names/demangle.h"
 #include "core/profile/code_index.h"
 
 struct branch_target {

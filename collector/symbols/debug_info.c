@@ -1,11 +1,11 @@
 #include "collector/symbols/debug_info.h"
 
-#include "collector/symbols/cpp_names.h"
-#include "collector/symbols/demangle.h"
 #include "collector/symbols/die_names.h"
 #include "collector/symbols/dwarf_files.h"
 #include "collector/symbols/out_of_line.h"
 #include "core/base/shortage.h"
+#include "core/names/cpp_names.h"
+#include "core/names/demangle.h"
 
 #include <dwarf.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "collector/symbols/naming.h"
 
-#include "collector/symbols/demangle.h"
+#include "core/names/demangle.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +18,8 @@ function_id function_of_symbol(struct builder *builder, module_id module, const 
     SCOPED(buffer_free) struct buffer plain = { 0 };
     demangle_plain(&plain, profile_string(profile, linkage_name));
     builder->failed |= plain.failed;
-    profile->functions.items[function].name = builder_string(builder, buffer_text(&plain));
+    string_id name = builder_string(builder, buffer_text(&plain));
+    profile->functions.items[function].name = profile->functions.items[function].plain_name = name;
     return function;
 }
 

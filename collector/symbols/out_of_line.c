@@ -1,7 +1,7 @@
 #include "collector/symbols/out_of_line.h"
 
-#include "collector/symbols/demangle.h"
 #include "collector/symbols/die_names.h"
+#include "core/names/demangle.h"
 
 #include <ctype.h>
 #include <fcntl.h>

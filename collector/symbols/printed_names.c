@@ -1,9 +1,9 @@
 #include "collector/symbols/printed_names.h"
 
-#include "collector/symbols/cpp_names.h"
-#include "collector/symbols/demangle.h"
 #include "collector/symbols/naming.h"
 #include "core/formats/import/text_reader.h"
+#include "core/names/cpp_names.h"
+#include "core/names/demangle.h"
 
 #include <string.h>
 
@@ -29,22 +29,6 @@ static bool mangle_rust(struct buffer *out, const char *name)
     }
     buffer_add_text(out, "E");
     return true;
-}
-
-/* Where the name ends and its parameter list, with any qualifiers, begins. */
-static size_t length_without_parameters(const char *name, size_t length)
-{
-    const char *close = memrchr(name, ')', length);
-    if (!close || close + 1 + strspn(close + 1, " &constvolatile") < name + length)
-        return length;
-    const char *open = close;
-    for (size_t depth = 1; depth && open > name; depth -= *open == '(')
-        depth += *--open == ')';
-    size_t before = (size_t)(open - name);
-    bool is_operator =
-        before >= strlen("operator") && starts_with_text(open - strlen("operator"), "operator()");
-    return *open != '(' || !before || is_operator || open[-1] == '.' || open[-1] == ' ' ? length
-                                                                                        : before;
 }
 
 function_id function_of_printed_name(struct builder *builder, module_id module, const char *printed)

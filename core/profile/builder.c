@@ -66,6 +66,7 @@ void builder_free(struct builder *builder)
 {
     map_free(&builder->modules.rows_by_hash);
     map_free(&builder->functions.rows_by_hash);
+    vec_free(&builder->function_keys);
     map_free(&builder->frames.rows_by_hash);
     map_free(&builder->locations.rows_by_hash);
     map_free(&builder->stacks.rows_by_hash);
@@ -96,11 +97,29 @@ module_id builder_module(struct builder *builder, struct module module)
                       &module);
 }
 
+static struct function_identity identity_of(const struct function *function)
+{
+    return (struct function_identity){ .module = function->module,
+                                       .linkage_name = function->linkage_name,
+                                       .defined_at = function->defined_at,
+                                       .folded_with = function->folded_with };
+}
+
 function_id builder_function(struct builder *builder, struct function function)
 {
-    return intern_row(builder, &builder->functions,
-                      KEYED(builder->profile->functions, offsetof(struct function, name)),
-                      &function);
+    struct profile *profile = builder->profile;
+    function.plain_name = function.plain_name ? function.plain_name : function.name;
+    for (size_t id = builder->function_keys.count; id < profile->functions.count; id++)
+        if (!vec_push(&builder->function_keys, identity_of(&profile->functions.items[id])))
+            return fail(builder);
+    if (!vec_reserve(&profile->functions, profile->functions.count + 1))
+        return fail(builder);
+    struct function_identity key = identity_of(&function);
+    function_id id =
+        intern_row(builder, &builder->functions, KEYED(builder->function_keys, sizeof key), &key);
+    if (id == profile->functions.count)
+        profile->functions.items[profile->functions.count++] = function;
+    return id;
 }
 
 frame_id builder_frame(struct builder *builder, struct frame frame)

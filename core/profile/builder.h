@@ -11,11 +11,17 @@ struct row_index {
     size_t indexed;
 };
 
+struct function_identity {
+    module_id module;
+    string_id linkage_name, defined_at, folded_with;
+};
+
 /* Start from { .profile = profile }, which may already hold rows and must outlive the builder. */
 struct builder {
     struct profile *profile;
     bool failed;
     struct row_index modules, functions, frames, locations, stacks, threads, notices;
+    VEC(struct function_identity) function_keys; /* by function */
 };
 
 void builder_free(struct builder *builder); /* leaves the profile alone */
@@ -24,7 +30,7 @@ bool builder_check(const struct builder *builder, struct error *err) MUST_CHECK;
 string_id builder_string(struct builder *builder, const char *text); /* NULL is "" */
 string_id builder_bytes(struct builder *builder, const void *bytes, size_t size);
 module_id builder_module(struct builder *builder, struct module module);
-/* Known by module and linkage name; the first name and flags given stay. */
+/* Known as `struct function` says; the first name and flags given stay. */
 function_id builder_function(struct builder *builder, struct function function);
 frame_id builder_frame(struct builder *builder, struct frame frame);
 /* Known by module, address and generation; the frame is used only for a new row. */

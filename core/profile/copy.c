@@ -50,6 +50,9 @@ static function_id copy_function(struct copier *c, function_id id)
         function.module = copy_module(c, function.module);
         function.linkage_name = copy_string(c, function.linkage_name);
         function.name = copy_string(c, function.name);
+        function.plain_name = copy_string(c, function.plain_name);
+        function.defined_at = copy_string(c, function.defined_at);
+        function.folded_with = copy_string(c, function.folded_with);
         c->functions.items[id] = builder_function(c->to, function);
     }
     return c->functions.items[id];

@@ -1,5 +1,7 @@
 #include "core/profile/profile.h"
 
+#include "core/base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -12,7 +14,8 @@ struct profile *profile_new(void)
     struct profile *p = calloc(1, sizeof *p);
     if (!p)
         return NULL;
-    struct function unknown = { 0, UNKNOWN_STRING, UNKNOWN_STRING, FUNCTION_UNNAMED };
+    struct function unknown = { 0, UNKNOWN_STRING, UNKNOWN_STRING, FUNCTION_UNNAMED,
+                                .plain_name = UNKNOWN_STRING };
     if (interner_append(&p->strings, "", 0) &&
         interner_append(&p->strings, unknown_name, strlen(unknown_name)) &&
         vec_push(&p->modules, (struct module){ .name = UNKNOWN_STRING }) &&
@@ -43,6 +46,7 @@ void profile_free(struct profile *profile)
     vec_each(event, &profile->events)
         free_samples(&event->samples);
     interner_free(&profile->strings);
+    interner_free(&profile->display_texts);
     vec_free(&profile->modules);
     vec_free(&profile->functions);
     vec_free(&profile->frames);
@@ -146,6 +150,28 @@ int64_t profile_fact_number(const struct profile *profile, const char *key, int6
 {
     const struct fact *fact = profile_fact(profile, key);
     return fact ? fact->number : absent;
+}
+
+static bool has_line(const char *lines, const char *wanted)
+{
+    for (const char *end; *lines; lines = end + (*end != '\0')) {
+        end = strchrnul(lines, '\n');
+        if (after_prefix(lines, wanted) == end)
+            return true;
+    }
+    return false;
+}
+
+bool profile_function_has_name(const struct profile *profile, function_id id, const char *name)
+{
+    const struct function *function = &profile->functions.items[id];
+    /* The plain name of an import may be a display name that hearth exported. */
+    const char *rest = after_prefix(profile_string(profile, function->plain_name), name);
+    if (rest && (!rest[0] || (name[0] && (rest[0] == '(' || after_prefix(rest, " [")))))
+        return true;
+    return strcmp(profile_string(profile, function->name), name) == 0 ||
+           strcmp(profile_string(profile, function->linkage_name), name) == 0 ||
+           has_line(profile_string(profile, function->folded_with), name);
 }
 
 frame_id profile_physical_frame(const struct profile *profile, location_id location)

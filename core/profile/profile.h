@@ -30,12 +30,22 @@ struct module {
 
 enum { FUNCTION_UNNAMED = 1 }; /* the name is a stand-in such as python3+0x1a2b30 */
 
-/* A function is its module and linkage name. Overloads share a name, which is plain: demangled,
- * with no parameter list, hash or clone suffix. */
+/* A function is known by its module, linkage name, `defined_at` and `folded_with`. To make one, set
+ * `name` to its plain name: demangled, with no parameter list, hash or clone suffix. */
 struct function {
     module_id module;
-    string_id linkage_name, name;
+    string_id linkage_name;
+    string_id name; /* to show; see display_names.h. It is not stored in files */
     uint32_t flags;
+    string_id plain_name; /* which overloads and namesakes share */
+    /* Where the linkage name may not be unique, as that of a static function: its file or address.
+     */
+    string_id defined_at;
+    /* The other functions whose identical code was folded into this one: the plain names of the
+     * first few, one a line, and how many there are in all. */
+    string_id folded_with;
+    uint32_t folded_count;
+    uint32_t module_number; /* among the modules of one name; set with the display names */
 };
 
 /* A place in a function's source. Following inlined_into, always a lower row, ends at the
@@ -280,6 +290,10 @@ struct profile {
     VEC(struct notice) notices;
     VEC(struct fact) facts;
 
+    /* Display names are the strings in this range, whose text is kept here. */
+    struct interner display_texts;
+    string_id display_strings_start, display_strings_end;
+
     u32_vec renamed; /* locations in the order they were named again; may repeat */
     /* It was converted just now from a file of the user's, so the paths in it may be opened. */
     bool is_local_import;
@@ -321,6 +335,10 @@ double event_weight_ns(const struct profile *profile, const struct event *event)
 const struct fact *profile_fact(const struct profile *profile, const char *key);
 const char *profile_fact_text(const struct profile *profile, const char *key); /* or "" */
 int64_t profile_fact_number(const struct profile *profile, const char *key, int64_t absent);
+
+/* Whether a name that a user typed stands for the function: its display, plain or linkage name, or
+ * that of a function which was folded into it. */
+bool profile_function_has_name(const struct profile *profile, function_id id, const char *name);
 
 /* The outermost frame at a location, and its function. */
 frame_id profile_physical_frame(const struct profile *profile, location_id location);

@@ -1,5 +1,7 @@
 #include "core/query/call_path.h"
 
+#include "core/query/function_ref.h"
+
 #include <string.h>
 
 enum { DIGIT_BITS = 5, RADIX = 1 << DIGIT_BITS, HASH_DIGITS = 10, MOST_STEP_DIGITS = 6 };
@@ -55,6 +57,8 @@ uint64_t call_path_extend(const struct profile *profile, uint64_t *known, uint64
                                  function->linkage_name };
         for (size_t i = 0; i < COUNT_OF(identity); i++)
             known[id] = hash_with_string(profile, known[id], identity[i]);
+        if (function->defined_at || function->folded_with)
+            known[id] = hash_mix(known[id], function_key_value(profile, id));
     }
     return hash_mix(path_hash, known[id]);
 }

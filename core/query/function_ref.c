@@ -16,6 +16,12 @@ uint64_t function_key_value(const struct profile *profile, function_id id)
     const struct function *function = &profile->functions.items[id];
     uint64_t hash = hash_mix(hash_of_string(profile, profile->modules.items[function->module].name),
                              hash_of_string(profile, function->linkage_name));
+    if (function->defined_at)
+        hash = hash_mix(hash, hash_of_string(profile, function->defined_at));
+    if (function->folded_with)
+        hash = hash_mix(hash, hash_of_string(profile, function->folded_with));
+    if (function->module_number)
+        hash = hash_mix(hash, function->module_number);
     return hash & ((UINT64_C(1) << 4 * FUNCTION_KEY_DIGITS) - 1);
 }
 
@@ -27,13 +33,6 @@ struct function_key function_key(const struct profile *profile, function_id func
     return key;
 }
 
-static bool has_name(const struct profile *profile, function_id id, const char *name)
-{
-    const struct function *function = &profile->functions.items[id];
-    return strcmp(profile_string(profile, function->name), name) == 0 ||
-           strcmp(profile_string(profile, function->linkage_name), name) == 0;
-}
-
 bool function_ref_find(const struct profile *profile, const char *ref, u32_vec *functions,
                        struct error *err)
 {
@@ -42,8 +41,8 @@ bool function_ref_find(const struct profile *profile, const char *ref, u32_vec *
     uint64_t key = may_be_key ? strtoull(ref, NULL, 16) : 0;
     functions->count = 0;
     for (function_id id = 0; id < profile->functions.count; id++) {
-        bool named =
-            has_name(profile, id, ref) || (may_be_key && function_key_value(profile, id) == key);
+        bool named = profile_function_has_name(profile, id, ref) ||
+                     (may_be_key && function_key_value(profile, id) == key);
         if (named && !vec_push(functions, id))
             return error_no_memory(err);
     }

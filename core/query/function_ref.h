@@ -1,7 +1,8 @@
-/* How a parameter names a function: by its key, its linkage name or its plain name.
+/* How a parameter names a function: by its key, or by its display, linkage or plain name.
  *
- * A key is a hash of the module's name and the linkage name, so it is the same in any profile and
- * while one grows. A plain name stands for all of its overloads and namesakes. */
+ * A key is a hash of the module's name and the rest of what the function is known by, so it is the
+ * same in any profile of that build and while one grows. A plain name stands for all of its
+ * overloads and namesakes. */
 #pragma once
 
 #include "core/base/error.h"
@@ -17,9 +18,8 @@ struct function_key function_key(const struct profile *profile, function_id func
 /* The number that the key spells. */
 uint64_t function_key_value(const struct profile *profile, function_id id);
 
-/* Replaces `functions` with those that `ref` names, in the order of their ids. Even a key may name
- * several, where modules share a name, and some may have no samples. Fails with EINVAL if there is
- * none. */
+/* Replaces `functions` with those that `ref` names, in the order of their ids. Some may have no
+ * samples. Fails with EINVAL if there is none. */
 bool function_ref_find(const struct profile *profile, const char *ref, u32_vec *functions,
                        struct error *err) MUST_CHECK;
 /* The same as a flag for each of the profile's functions, which the caller frees; or NULL. */

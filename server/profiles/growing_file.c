@@ -1,6 +1,7 @@
 #include "server/profiles/growing_file.h"
 
 #include "core/base/io.h"
+#include "core/profile/display_names.h"
 #include "core/profile/file/reader.h"
 
 #include <fcntl.h>
@@ -62,7 +63,7 @@ bool growing_file_has_news(struct growing_file *file)
             is_live(file, &info) != (file->profile->ending == PROFILE_GROWING));
 }
 
-bool growing_file_catch_up(struct growing_file *file)
+static bool read_new_chunks(struct growing_file *file)
 {
     struct profile *profile = file->profile;
     SCOPED(buffer_free) struct buffer bytes = { 0 };
@@ -87,4 +88,13 @@ bool growing_file_catch_up(struct growing_file *file)
     if (was_live || (fstat(file->fd, &info) == 0 && is_live(file, &info)))
         profile->ending = PROFILE_GROWING;
     return true;
+}
+
+bool growing_file_catch_up(struct growing_file *file)
+{
+    profile_clear_display_names(file->profile);
+    bool may_grow = read_new_chunks(file);
+    if (!profile_set_display_names(file->profile))
+        profile_clear_display_names(file->profile);
+    return may_grow;
 }

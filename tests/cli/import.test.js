@@ -275,7 +275,7 @@ test("a stripped program's pprof export can be named later", () => {
   hearthOk(["record", "-F", "200", "./stripped"], { cwd });
   hearthOk(["export", "--format", "pprof", "-o", "cpu.pb.gz"], { cwd });
   hearthOk(["symbolize", "-i", "cpu.pb.gz", "-o", "named", program], { cwd });
-  assert.match(Object.keys(stacksOf(join(cwd, "named"))).join(), /;main;shapes::draw;/);
+  assert.match(Object.keys(stacksOf(join(cwd, "named"))).join(), /;main;shapes::draw\(int\);/);
 });
 
 test("a cut file gives its whole records, and says where it ends", () => {

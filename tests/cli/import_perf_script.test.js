@@ -84,13 +84,14 @@ for (const [kind, flags] of [
       ["-F-event"],
       ["-F-time,-cpu"],
       ["-F+insn"],
-      ["--no-demangle"],
       ["-F", "comm,pid,tid,ip,sym,dso"],
       ["-F", "comm,tid,event,ip,sym,dso"],
       ["-F", "comm,period,ip,sym,dso"],
       ["-F", "comm,ip,sym,dso"],
     ])
       assert.deepEqual(counted(...args), expected, args.join(" "));
+    const overloads = selfCounts(counted("--no-demangle"));
+    assert.equal(overloads["shapes::draw(int)"] + overloads["shapes::draw(double)"], sum(drawn));
     for (const fields of ["ip,sym", "tid,ip,sym", "period,ip,sym", "event,ip,sym", "time,ip,sym"]) {
       const stacks = counted("-F", fields);
       assert.deepEqual(

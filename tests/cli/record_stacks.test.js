@@ -44,18 +44,21 @@ for (const compiler of ["gcc", "clang"]) {
     const program = compile("inlined.cpp", ["-O2", "-g"], compiler === "gcc" ? "g++" : "clang++");
     const profile = record([program], ordinaryUser.options);
     profile.assertShare(
-      fromStart("main;shapes::draw;shapes::prepare;shapes::Grid<int>::fill"),
+      fromStart("main;shapes::draw(int);shapes::prepare;shapes::Grid<int>::fill"),
       0.5,
     );
-    profile.assertShare(fromStart("main;shapes::draw;shapes::Grid<double>::fill"), 0.5);
+    profile.assertShare(fromStart("main;shapes::draw(double);shapes::Grid<double>::fill"), 0.5);
     const lines = readFileSync(workloadPath("inlined.cpp"), "utf8").split("\n");
-    const overloads = profile.frames().filter((frame) => frame.name === "shapes::draw");
+    const overloads = profile.frames().filter((frame) => frame.name.startsWith("shapes::draw("));
     assert.equal(overloads.length, 2);
     for (const { file, line } of overloads) {
       assert.equal(file, workloadPath("inlined.cpp"));
       assert.match(lines[line - 1], /void draw/);
     }
-    new Profile(profile.file, ["--no-inline"]).assertShare(/;main;shapes::draw;$/, 1);
+    new Profile(profile.file, ["--no-inline"]).assertShare(
+      /;main;shapes::draw\((int|double)\);$/,
+      1,
+    );
   });
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/shortage.h"
 #include "core/formats/import/other_formats.h"
 #include "core/formats/import/parts.h"
+#include "core/profile/display_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +40,7 @@ static bool read_source(struct source *source, struct profile *profile,
     SCOPED(builder_free) struct builder builder = { profile };
     if (importer != &hearth_importer)
         builder_fact_text(&builder, FACT_IMPORTED_FROM, importer->name);
+    builder.failed |= !profile_set_display_names(profile);
     return builder_check(&builder, err);
 }
 

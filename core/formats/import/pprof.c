@@ -4,7 +4,15 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+
+/* The first of the file's functions with some name, and how the others with it differ. */
+struct name_use {
+    string_id name, file;
+    uint32_t start_line;
+    bool has_other_names, has_other_places;
+};
 
 struct reader {
     struct pprof_file file;
@@ -13,6 +21,7 @@ struct reader {
     uint64_t lacked_id;
     struct map module_by_mapping, thread_by_labels, process_by_pid;
     VEC(struct cursor) lines;
+    VEC(struct name_use) by_system_name, by_name; /* by string */
 };
 
 static void reader_free(struct reader *r)
@@ -22,6 +31,8 @@ static void reader_free(struct reader *r)
     map_free(&r->thread_by_labels);
     map_free(&r->process_by_pid);
     vec_free(&r->lines);
+    vec_free(&r->by_system_name);
+    vec_free(&r->by_name);
 }
 
 static void lack(struct reader *r, const char *what, uint64_t id)
@@ -89,6 +100,53 @@ static bool is_stand_in(const struct profile *profile, const struct function *fu
     return starts_with_text(name, module) && starts_with_text(name + strlen(module), "+0x");
 }
 
+static void note_use(struct name_use *first, struct name_use use)
+{
+    first->has_other_names |= first->name && first->name != use.name;
+    first->has_other_places |=
+        (first->file && use.file && first->file != use.file) ||
+        (first->start_line && use.start_line && first->start_line != use.start_line);
+    first->name = first->name ? first->name : use.name;
+    first->file = first->file ? first->file : use.file;
+    first->start_line = first->start_line ? first->start_line : use.start_line;
+}
+
+/* Neither name need be unique: Node's profilers call many functions (anonymous). */
+static bool survey_functions(struct reader *r)
+{
+    size_t strings = r->builder->profile->strings.entries.count;
+    if (!vec_resize(&r->by_system_name, strings) || !vec_resize(&r->by_name, strings))
+        return false;
+    for (size_t slot = 0; slot < r->file.functions.capacity; slot++) {
+        uint32_t message_plus_one = r->file.functions.slots[slot].value_plus_one;
+        uint64_t function[FUNCTION_FIELDS] = { 0 };
+        if (!message_plus_one ||
+            !protobuf_numbers(message_at(r, message_plus_one - 1), function, FUNCTION_FIELDS))
+            continue;
+        if (MAX(MAX(function[FUNCTION_NAME], function[FUNCTION_SYSTEM_NAME]),
+                function[FUNCTION_FILE]) >= r->file.strings.count)
+            continue; /* which is an error only if a sample uses it */
+        struct name_use use = { string_at(r, function[FUNCTION_NAME]),
+                                string_at(r, function[FUNCTION_FILE]),
+                                (uint32_t)function[FUNCTION_START_LINE] };
+        note_use(&r->by_system_name.items[string_at(r, function[FUNCTION_SYSTEM_NAME])], use);
+        note_use(&r->by_name.items[use.name], use);
+    }
+    return true;
+}
+
+/* A compiled function has an entry for each file that its lines are in, all with one start line. */
+static string_id place_of_function(struct reader *r, module_id module, const struct frame *frame)
+{
+    const struct module *holder = &r->builder->profile->modules.items[module];
+    bool is_compiled = holder->kind == MODULE_USER && holder->path && frame->declaration_line;
+    char place[PATH_MAX];
+    snprintf(place, sizeof place, "%.4000s:%u",
+             is_compiled ? "" : profile_string(r->builder->profile, frame->file),
+             frame->declaration_line);
+    return builder_string(r->builder, place);
+}
+
 /* A frame whose function has no name is left out. */
 static frame_id frame_of_line(struct reader *r, struct cursor message, module_id module,
                               frame_id outer)
@@ -106,8 +164,14 @@ static frame_id frame_of_line(struct reader *r, struct cursor message, module_id
                            .inlined_into = outer };
     if (!name && !linkage_name)
         return outer;
-    struct function named = { module, linkage_name ? linkage_name : name,
-                              name ? name : linkage_name };
+    const struct name_use *use = &r->by_system_name.items[linkage_name];
+    if (name && (!linkage_name || use->has_other_names)) {
+        linkage_name = name;
+        use = &r->by_name.items[name];
+    }
+    struct function named = { module, linkage_name, name ? name : linkage_name };
+    if (use->has_other_places)
+        named.defined_at = place_of_function(r, module, &frame);
     named.flags = is_stand_in(r->builder->profile, &named) ? FUNCTION_UNNAMED : 0;
     frame.function = builder_function(r->builder, named);
     return builder_frame(r->builder, frame);
@@ -333,6 +397,8 @@ static bool read_pprof(struct source *source, struct profile *profile, void *con
     if (!pprof_file_read(&r.file, source, err) ||
         !check_types(&r, profile->ending != PROFILE_WHOLE, err))
         return false;
+    if (!survey_functions(&r))
+        return error_no_memory(err);
     for (size_t i = 0; i < r.file.location_ids.count; i++)
         if (!fill_location(&r, (location_id)i + 1, r.file.location_ids.items[i], err))
             return false;

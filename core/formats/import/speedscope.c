@@ -3,6 +3,7 @@
 #include "core/formats/import/json_spans.h"
 #include "core/formats/import/parts.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { SCHEMA, SHARED, PROFILES, TITLE, EXPORTER, META, ROOT_MEMBERS };
@@ -78,8 +79,14 @@ static void read_frame(struct reader *r, struct span span, module_id module)
     const char *name = json_text_at(frame, "name"), *file = json_text_at(frame, "file");
     buffer_printf(&identity, "%s%s%s", name, file[0] ? " " : "", file);
     int64_t line = json_whole_at(frame, "line", 0);
+    /* With a column, the line is where the function begins. Without, it is often the line that ran.
+     */
+    if (json_is_number(json_object_get(frame, "col")))
+        buffer_printf(&identity, ":%" PRId64 ":%" PRId64, line, json_whole_at(frame, "col", 0));
     struct frame place = { .file = builder_string(&r->builder, file),
                            .line = (uint32_t)MAX(line, 0) };
+    if (json_is_number(json_object_get(frame, "col")))
+        place.declaration_line = place.line;
     location_id location =
         import_named_location(&r->builder, module, name, buffer_text(&identity), place);
     r->builder.failed |= identity.failed || !vec_push(&r->locations, location);

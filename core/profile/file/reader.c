@@ -1,5 +1,6 @@
 #include "core/profile/file/reader.h"
 
+#include "core/profile/display_names.h"
 #include "core/profile/file/stack_coding.h"
 
 #include <errno.h>
@@ -120,6 +121,9 @@ static enum outcome read_table(struct profile *profile, const struct table *tabl
         for (size_t row = vector.count; row < vector.count + rows; row++)
             if (profile->events.items[row].decimals > MAX_DECIMALS)
                 return MALFORMED;
+    if (table->vector_offset == offsetof(struct profile, functions))
+        for (size_t row = vector.count; row < vector.count + rows; row++)
+            profile->functions.items[row].name = profile->functions.items[row].plain_name;
     vector.count += rows;
     table_set_vector(profile, table, vector);
     return DECODED;
@@ -262,7 +266,7 @@ struct profile *profile_decode(const void *bytes, size_t size, struct error *err
                        ? file_reader_feed(reader, bytes, size, err) && file_reader_end(reader, err)
                        : error_no_memory(err);
     file_reader_free(reader);
-    if (decoded)
+    if (decoded && (profile_set_display_names(profile) || error_no_memory(err)))
         return profile;
     profile_free(profile);
     return NULL;

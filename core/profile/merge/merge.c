@@ -1,3 +1,4 @@
+#include "core/profile/display_names.h"
 #include "core/profile/merge/parts.h"
 
 #include <stdarg.h>
@@ -94,6 +95,8 @@ struct profile *profiles_merge(const struct merge_input *inputs, size_t count, s
     merge_states(&merge);
     vec_each(part, &merge.parts)
         copy_side_tables(&part->copier);
+    merge.builder.failed =
+        merge.builder.failed || !profile_set_display_names(merge.builder.profile);
     if (!builder_check(&merge.builder, err))
         return NULL;
     struct profile *result = merge.builder.profile;

@@ -23,7 +23,9 @@ static frame_id name_match(struct builder *names, const struct matching *matchin
     module.path = copy_string(names, from, module.path);
     module.build_id = copy_string(names, from, module.build_id);
     function.module = builder_module(names, module);
-    function.name = builder_string(names, match->name);
+    function.name = function.plain_name = builder_string(names, match->name);
+    function.defined_at = copy_string(names, from, function.defined_at);
+    function.folded_with = copy_string(names, from, function.folded_with);
     function.linkage_name =
         match->is_pool ? function.name : copy_string(names, from, function.linkage_name);
     return builder_frame(names, (struct frame){ builder_function(names, function) });

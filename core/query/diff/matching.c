@@ -6,8 +6,18 @@
 
 #include <string.h>
 
-/* The last is that of the functions that one side lacks. */
-enum round { BY_LINKAGE, BY_NAME_AND_FILE, BY_NAME, BY_ESSENCE, IN_ANY_MODULE, ALONE };
+enum round {
+    BY_IDENTITY,
+    BY_LINKAGE_AND_FOLDER, /* for a build in another place, or with its lines moved */
+    BY_LINKAGE_AND_FILE,
+    BY_DISPLAY_NAME, /* which is all that an export kept */
+    BY_LINKAGE,
+    BY_NAME_AND_FILE,
+    BY_NAME,
+    BY_ESSENCE,
+    IN_ANY_MODULE,
+    ALONE, /* the functions that one side lacks */
+};
 
 struct matcher {
     struct matching *matching;
@@ -50,13 +60,16 @@ static bool survey(struct matcher *m, int side)
     vec_each(frame, &own->frames)
         if (!m->file_of[side].items[frame->function])
             m->file_of[side].items[frame->function] = frame->file;
+    for (function_id id = 0; id < own->functions.count; id++)
+        if (!m->file_of[side].items[id])
+            m->file_of[side].items[id] = own->functions.items[id].defined_at;
     return true;
 }
 
 static bool is_unnamed(const struct profile *profile, const struct function *function)
 {
     return (function->flags & FUNCTION_UNNAMED) ||
-           name_is_address(profile_string(profile, function->name));
+           name_is_address(profile_string(profile, function->plain_name));
 }
 
 /* A format without modules leaves theirs in the names of unnamed functions. */
@@ -64,7 +77,7 @@ static void add_home(struct buffer *out, const struct profile *profile,
                      const struct function *function)
 {
     const struct module *module = &profile->modules.items[function->module];
-    const char *name = profile_string(profile, function->name), *plus = strrchr(name, '+');
+    const char *name = profile_string(profile, function->plain_name), *plus = strrchr(name, '+');
     if (plus && !module_is_real(module))
         buffer_add(out, name, (size_t)(plus - name));
     else
@@ -81,13 +94,13 @@ static void write_unnamed_key(struct matcher *m, int side, const struct function
                               enum round round)
 {
     const struct profile *profile = m->matching->profiles[side];
-    bool is_exact = round == BY_LINKAGE || round == ALONE;
+    bool is_exact = round == BY_IDENTITY || round == ALONE;
     if (!is_exact && round != IN_ANY_MODULE)
         return;
     buffer_add_u32(&m->key, is_exact ? m->matching->family_of[side].items[function->module] : 0);
     buffer_printf(&m->key, "%c%s ", 0,
                   m->is_same_build[side].items[function->module]
-                      ? after_last(profile_string(profile, function->name), '+')
+                      ? after_last(profile_string(profile, function->plain_name), '+')
                       : "");
     if (is_exact && module_is_real(&profile->modules.items[function->module]))
         return;
@@ -97,28 +110,50 @@ static void write_unnamed_key(struct matcher *m, int side, const struct function
     m->key.failed |= home.failed;
 }
 
+static const char *with_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *before = slash ? memrchr(path, '/', (size_t)(slash - path)) : NULL;
+    return before ? before + 1 : path;
+}
+
+static bool needs_file(enum round round)
+{
+    return round == BY_LINKAGE_AND_FOLDER || round == BY_LINKAGE_AND_FILE ||
+           round == BY_NAME_AND_FILE;
+}
+
 static void write_key(struct matcher *m, int side, function_id id, enum round round)
 {
     const struct profile *profile = m->matching->profiles[side];
     const struct function *function = &profile->functions.items[id];
-    const char *name = profile_string(profile, function->name);
+    const char *name = profile_string(profile, function->plain_name);
+    const char *file = profile_string(profile, m->file_of[side].items[id]);
     if (is_unnamed(profile, function)) {
         write_unnamed_key(m, side, function, round);
         return;
     }
-    if (round == BY_NAME_AND_FILE && !m->file_of[side].items[id])
+    if (round == BY_DISPLAY_NAME) {
+        if (function->name != function->plain_name || strpbrk(name, "(["))
+            buffer_add_text(&m->key, profile_string(profile, function->name));
+        return;
+    }
+    if (needs_file(round) && !file[0])
         return;
     if (round != IN_ANY_MODULE)
         buffer_add_u32(&m->key, m->matching->family_of[side].items[function->module]);
-    if (round == BY_LINKAGE || round == ALONE)
+    if (round <= BY_LINKAGE || round == ALONE)
         name_without_clone(&m->key, profile_string(profile, function->linkage_name));
-    else if (round == BY_NAME_AND_FILE)
-        buffer_printf(&m->key, "%s%c%s", name, 0,
-                      after_last(profile_string(profile, m->file_of[side].items[id]), '/'));
-    else if (round == BY_NAME)
+    else if (round == BY_NAME_AND_FILE || round == BY_NAME)
         buffer_add_text(&m->key, name);
     else
         name_essence(&m->key, name);
+    if (round == BY_IDENTITY || round == ALONE)
+        buffer_printf(&m->key, "%c%s%c%s", 0, profile_string(profile, function->defined_at), 0,
+                      profile_string(profile, function->folded_with));
+    else if (needs_file(round))
+        buffer_printf(&m->key, "%c%s", 0,
+                      round == BY_LINKAGE_AND_FOLDER ? with_folder(file) : after_last(file, '/'));
 }
 
 static void offer_functions(struct matcher *m, enum round round)
@@ -160,8 +195,23 @@ static bool add_member(struct matcher *m, int side, function_id id)
     match->is_unnamed = is_unnamed(profile, function);
     match->is_pool = match->is_unnamed && !match->is_same_build;
     match->name = match->is_pool && id ? name_pool(m, profile, function)
-                                       : profile_string(profile, function->name);
+                                       : profile_string(profile, function->plain_name);
     return match->name != NULL;
+}
+
+/* A match of single functions shows a display name, of the side that has namesakes. */
+static void qualify_name(const struct matching *matching, struct match *match)
+{
+    if (match->is_pool || match->members[BASE] > 1 || match->members[NEW] > 1)
+        return;
+    for (int side = 0; side < SIDES; side++) {
+        const struct profile *profile = matching->profiles[side];
+        if (match->function[side] == NO_FUNCTION)
+            continue;
+        const struct function *function = &profile->functions.items[match->function[side]];
+        if (function->name != function->plain_name)
+            match->name = profile_string(profile, function->name);
+    }
 }
 
 bool matching_build(struct matching *matching, const struct profile *base,
@@ -173,7 +223,7 @@ bool matching_build(struct matching *matching, const struct profile *base,
     if (!modules_pair(matching->profiles, matching->family_of) || !survey(&m, BASE) ||
         !survey(&m, NEW) || !pairing_begin(&m.pairing, base->functions.count, new->functions.count))
         return false;
-    for (enum round round = BY_LINKAGE; round < ALONE; round++) {
+    for (enum round round = BY_IDENTITY; round < ALONE; round++) {
         offer_functions(&m, round);
         pairing_settle(&m.pairing);
     }
@@ -187,6 +237,8 @@ bool matching_build(struct matching *matching, const struct profile *base,
         for (function_id id = 0; id < matching->profiles[side]->functions.count; id++)
             if (!add_member(&m, side, id))
                 return false;
+    vec_each(match, &matching->matches)
+        qualify_name(matching, match);
     return true;
 }
 

@@ -65,8 +65,8 @@ static bool count_overlaps(struct overlaps *overlaps, const struct pairing *pair
                 pairing_has(pairing, side, function->module))
                 continue;
             overlaps->named[side].items[function->module]++;
-            uint64_t name = hash_bytes(profile_string(profile, function->name),
-                                       profile_string_size(profile, function->name));
+            uint64_t name = hash_bytes(profile_string(profile, function->plain_name),
+                                       profile_string_size(profile, function->plain_name));
             module_id other = map_get(&base_module_of_name, name);
             if (side == BASE && !map_put(&base_module_of_name, name, function->module))
                 return false;

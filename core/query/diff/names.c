@@ -1,5 +1,7 @@
 #include "core/query/diff/names.h"
 
+#include "core/names/demangle.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -39,21 +41,12 @@ void name_without_clone(struct buffer *out, const char *name)
     buffer_add(out, name, length_without_clone(name));
 }
 
-static size_t length_without_parameters(const char *name, size_t length)
+/* An export keeps what a display name has in brackets, as in helper [a.c]. */
+static size_t length_without_parts(const char *name)
 {
-    size_t end = length, depth = 0;
-    if (end > strlen(" const") && begins_with(name + end - strlen(" const"), " const"))
-        end -= strlen(" const");
-    if (!end || name[end - 1] != ')')
-        return length;
-    do {
-        end--;
-        depth += name[end] == ')';
-        depth -= name[end] == '(';
-    } while (end && depth);
-    bool is_call_operator =
-        end >= strlen("operator") && begins_with(name + end - strlen("operator"), "operator");
-    return end && name[end - 1] != ' ' && !is_call_operator ? end : length;
+    size_t length = strlen(name);
+    const char *parts = length && name[length - 1] == ']' ? strstr(name, " [") : NULL;
+    return parts && parts[2] != ']' ? (size_t)(parts - name) : length;
 }
 
 static size_t length_without_hash(const char *name, size_t length)
@@ -86,7 +79,8 @@ void name_essence(struct buffer *out, const char *name)
         buffer_add(out, name, (size_t)(lambda - name) + strlen("$$Lambda"));
         buffer_add_text(out, method ? method : "");
     } else {
-        size_t length = length_without_parameters(name, length_without_clone(name));
+        size_t length = length_without_parameters(
+            name, MIN(length_without_clone(name), length_without_parts(name)));
         buffer_add(out, name, length_without_hash(name, length));
     }
 }

@@ -1,6 +1,7 @@
 #include "tests/unit/core/fixture.h"
 
 #include "core/formats/import/importer.h"
+#include "core/profile/display_names.h"
 #include "core/query/call_path.h"
 #include "core/query/diff/names.h"
 #include "core/query/diff/table.h"
@@ -177,7 +178,8 @@ TEST(namesakes_are_one_row_against_a_format_without_modules)
     fill(&recorded, "sys_read=1000, a=1000, read=2000");
     fill(&folded, "read=3000, a=1000");
     name_module(&folded, "[program]", "");
-    recorded.profile->functions.items[1].name = builder_string(&recorded, "read");
+    recorded.profile->functions.items[1].plain_name = builder_string(&recorded, "read");
+    assert_true(profile_set_display_names(recorded.profile));
     recorded.profile->modules.items[2].path = builder_string(&recorded, "/app");
     assert_rows(&recorded, &folded, "sort=symbol", "a same/same; read same/same");
 }

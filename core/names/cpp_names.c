@@ -1,4 +1,4 @@
-#include "collector/symbols/cpp_names.h"
+#include "core/names/cpp_names.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "collector/symbols/cpp_names.h"
-#include "collector/symbols/demangle.h"
+#include "core/names/cpp_names.h"
+#include "core/names/demangle.h"
 
 static void assert_shown_as(const char *symbol, const char *expected)
 {

@@ -1,0 +1,150 @@
+#include "core/names/demangle.h"
+
+#include "core/base/shortage.h"
+#include "core/base/text.h"
+#include "core/names/cpp_names.h"
+#include "core/names/d_names.h"
+#include "core/names/ocaml_names.h"
+
+#include <ctype.h>
+#include <demangle.h>
+#include <setjmp.h>
+#include <string.h>
+
+static const char plt_suffix[] = "@plt";
+
+static size_t without_one_suffix(const char *name, size_t length)
+{
+    static const char *const suffixes[] = { ".cold",     ".part",       ".isra",       ".constprop",
+                                            ".lto_priv", ".llvm",       ".localalias", ".clone",
+                                            ".__uniq",   ".specialized" };
+    size_t end = length;
+    while (end > 0 && isdigit((unsigned char)name[end - 1]))
+        end--;
+    end = end < length && end > 0 && name[end - 1] == '.' ? end - 1 : length;
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        size_t size = strlen(suffixes[i]);
+        if (end > size && memcmp(name + end - size, suffixes[i], size) == 0)
+            return end - size;
+    }
+    return length;
+}
+
+size_t linkage_name_length(const char *symbol)
+{
+    size_t length = strcspn(symbol, "@");
+    if (length == 0 || strcmp(symbol + length, plt_suffix) == 0)
+        return strlen(symbol);
+    for (size_t shorter; (shorter = without_one_suffix(symbol, length)) < length;)
+        length = shorter;
+    return length;
+}
+
+/* libiberty works on the stack, with some 100 bytes for each character of a name. By itself it
+ * refuses those over 1,024 characters, which templates often pass. And since a mangled name refers
+ * to its own earlier parts, a short one can spell out to gigabytes. */
+enum { LONGEST_MANGLED = 8192, LONGEST_DEMANGLED = 32768 };
+
+struct output {
+    struct buffer *text;
+    size_t limit;
+    jmp_buf full;
+};
+
+static void append(const char *text, size_t size, void *context)
+{
+    struct output *out = context;
+    buffer_add(out->text, text, size);
+    if (out->text->size > out->limit || out->text->failed)
+        longjmp(out->full, 1);
+}
+
+/* Only the callback forms are used, because libiberty's others exit when memory runs out. An old
+ * Rust name is also a valid C++ one, so Rust goes first. */
+static bool demangle(struct buffer *text, const char *name, bool with_parameters)
+{
+    size_t start = text->size;
+    struct output out = { text, start + LONGEST_DEMANGLED };
+    const int options =
+        DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
+    if (strlen(name) > LONGEST_MANGLED)
+        return false;
+    if (!is_mangled(name))
+        return demangle_d(text, name, with_parameters) || demangle_ocaml(text, name);
+    if (setjmp(out.full) == 0) {
+        if (rust_demangle_callback(name, DMGL_NO_OPTS, append, &out))
+            return true;
+        text->size = start;
+        if (!cplus_demangle_v3_callback(name, options, append, &out)) {
+            text->size = start;
+            return false;
+        }
+    } else {
+        buffer_add_text(text, "...");
+    }
+    if (!with_parameters)
+        cpp_name_simplify(text, start);
+    return true;
+}
+
+void demangle_plain(struct buffer *out, const char *linkage_name)
+{
+    const char *suffix = strchrnul(linkage_name, '@');
+    SCOPED(free_pointer)
+    char *bare = shortage_watch(strndup(linkage_name, (size_t)(suffix - linkage_name)));
+    out->failed |= !bare;
+    buffer_add_text(out, bare && demangle(out, bare, false) ? suffix : linkage_name);
+}
+
+void demangle_signature(struct buffer *out, const char *linkage_name)
+{
+    if (demangle(out, linkage_name, true))
+        return;
+    /* A JVM's descriptor ends in the result: LHot;run(I)J */
+    const char *close =
+        linkage_name[0] == 'L' && strchr(linkage_name, ';') ? strrchr(linkage_name, ')') : NULL;
+    buffer_add(out, linkage_name,
+               close ? (size_t)(close + 1 - linkage_name) : strlen(linkage_name));
+}
+
+size_t length_without_parameters(const char *name, size_t length)
+{
+    const char *close = memrchr(name, ')', length);
+    if (!close || close + 1 + strspn(close + 1, " &constvolatile") < name + length)
+        return length;
+    const char *open = close;
+    for (size_t depth = 1; depth && open > name; depth -= *open == '(')
+        depth += *--open == ')';
+    size_t before = (size_t)(open - name);
+    bool is_operator =
+        before >= strlen("operator") && after_prefix(open - strlen("operator"), "operator()");
+    return *open != '(' || !before || is_operator || open[-1] == '.' || open[-1] == ' ' ? length
+                                                                                        : before;
+}
+
+const char *constructor_variant(const char *linkage_name)
+{
+    if (!after_prefix(linkage_name, "_Z") ||
+        strnlen(linkage_name, LONGEST_MANGLED) == LONGEST_MANGLED)
+        return "";
+    enum gnu_v3_ctor_kinds constructor = is_gnu_v3_mangled_ctor(linkage_name);
+    enum gnu_v3_dtor_kinds destructor = is_gnu_v3_mangled_dtor(linkage_name);
+    if (constructor == gnu_v3_complete_object_ctor || destructor == gnu_v3_complete_object_dtor)
+        return "complete";
+    if (constructor == gnu_v3_base_object_ctor || destructor == gnu_v3_base_object_dtor)
+        return "base";
+    return destructor == gnu_v3_deleting_dtor ? "deleting" : "";
+}
+
+void add_instance_id(struct buffer *out, const char *linkage_name, size_t length)
+{
+    enum { HASH_DIGITS = 16, SHOWN_DIGITS = 6, TAIL = HASH_DIGITS + sizeof "::h" - 1 };
+    if (length <= strlen("caml") || length > LONGEST_MANGLED)
+        return;
+    const char *end = linkage_name + length - (linkage_name[length - 1] == 'E');
+    const char *stamp = ocaml_stamp(linkage_name);
+    if (stamp)
+        buffer_add_text(out, stamp);
+    else if (length > TAIL && (after_prefix(end - TAIL, "17h") || after_prefix(end - TAIL, "::h")))
+        buffer_add(out, end - HASH_DIGITS - 1, SHOWN_DIGITS + 1);
+}

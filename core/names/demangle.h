@@ -1,0 +1,29 @@
+/* From the names that linkers use to the ones that programmers wrote. */
+#pragma once
+
+#include "core/base/buffer.h"
+
+/* The length of a symbol's name without its version (@@GLIBC_2.2.5) and without the suffixes that
+ * mark a compiler's copies and pieces of a function (.constprop.0, .cold, .llvm.123). */
+size_t linkage_name_length(const char *symbol);
+
+/* Whether it begins as a C++ or Rust symbol does. */
+static inline bool is_mangled(const char *name)
+{
+    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+/* Appends the C++, Rust, D or OCaml name, without parameter lists, hash or ABI tags. Any other name
+ * is appended as it is. A final @plt is kept. */
+void demangle_plain(struct buffer *out, const char *linkage_name);
+/* Appends the name with its parameter lists, where the linkage name has them, whether it is mangled
+ * or spelled out as a runtime or another tool does. */
+void demangle_signature(struct buffer *out, const char *linkage_name);
+
+/* Where a demangled name ends and its parameter list, with any qualifiers, begins. */
+size_t length_without_parameters(const char *name, size_t length);
+/* Which of the functions that one C++ constructor or destructor compiles to this is: "complete",
+ * "base" or "deleting". Otherwise "". */
+const char *constructor_variant(const char *linkage_name);
+/* Appends the start of a Rust symbol's hash, or an OCaml symbol's number, if it has one. */
+void add_instance_id(struct buffer *out, const char *linkage_name, size_t length);
