@@ -44,10 +44,10 @@ for (const compiler of ["gcc", "clang"]) {
     const program = compile("inlined.cpp", ["-O2", "-g"], compiler === "gcc" ? "g++" : "clang++");
     const profile = record([program], ordinaryUser.options);
     profile.assertShare(
-      fromStart("main;shapes::draw(int);shapes::prepare;shapes::Grid<int>::fill"),
+      fromStart("main;shapes::draw\\(int\\);shapes::prepare;shapes::Grid<int>::fill"),
       0.5,
     );
-    profile.assertShare(fromStart("main;shapes::draw(double);shapes::Grid<double>::fill"), 0.5);
+    profile.assertShare(fromStart("main;shapes::draw\\(double\\);shapes::Grid<double>::fill"), 0.5);
     const lines = readFileSync(workloadPath("inlined.cpp"), "utf8").split("\n");
     const overloads = profile.frames().filter((frame) => frame.name.startsWith("shapes::draw("));
     assert.equal(overloads.length, 2);

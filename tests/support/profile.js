@@ -19,7 +19,8 @@ export class Profile {
     this.info = JSON.parse(hearthOk(["info", "--json", "-i", file]).stdout);
     this.folded = exportFolded(file, ["--value", "samples", ...exportFlags]);
     this.stacks = foldedLines(this.folded).map(({ names, value }) => ({
-      text: `${names};`,
+      // Where two programs ran, main is "main [app]", which the root of the stack says already.
+      text: `${names};`.replaceAll(` [${names.split(";")[0]}];`, ";"),
       count: value,
     }));
     this.samples = this.count(/^/);
