@@ -1,10 +1,12 @@
 #include "collector/recorder.h"
 
 #include "collector/blocked/watcher.h"
+#include "collector/drainer.h"
 #include "collector/events/id_list.h"
 #include "collector/events/sampler.h"
 #include "collector/ingest.h"
 #include "collector/live_schedule.h"
+#include "collector/process/priority.h"
 #include "collector/process/proc_scan.h"
 #include "collector/profile_stream.h"
 #include "collector/recording_facts.h"
@@ -13,14 +15,11 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/eventfd.h>
-#include <sys/resource.h>
 
 enum {
     BACKLOG_BYTES = 96 << 20,
     TEND_INTERVAL_MS = 100,
     FLUSH_INTERVAL_MS = 500,
-    URGENT_NICE = -10,
 };
 
 struct recorder {
@@ -28,9 +27,9 @@ struct recorder {
     struct sampler sampler;
     struct backlog *backlog;
     struct stack_roots roots;
-    int stop_fd;
-    pthread_t drain_thread, ingest_thread;
-    bool draining, ingesting;
+    struct drainer *drainer; /* NULL before the start and after the stop */
+    pthread_t ingest_thread;
+    bool ingesting;
     int64_t start_time;
     int64_t paused_since, paused_ns; /* the first is 0 while it samples */
     _Atomic int64_t stop_time;
@@ -55,13 +54,10 @@ struct recorder *recorder_open(const struct recorder_options *options, struct er
         return NULL;
     }
     recorder->options = options;
-    recorder->stop_fd = eventfd(0, EFD_CLOEXEC);
     recorder->builder.profile = profile_new();
     recorder->roots.sp_index = arch_native()->sample_index[arch_native()->sp];
     recorder->backlog = backlog_new(BACKLOG_BYTES, &recorder->roots);
-    if (recorder->stop_fd < 0)
-        error_errno(err, "cannot make an eventfd");
-    else if (!recorder->builder.profile || !recorder->backlog)
+    if (!recorder->builder.profile || !recorder->backlog)
         error_no_memory(err);
     else if (sampler_open(&recorder->sampler, &options->target, &options->sampling, err))
         return recorder;
@@ -80,19 +76,6 @@ static void describe_fields(struct recorder *recorder)
     for (uint32_t i = 0; i < events->count; i++)
         if (events->items[i].attr.sample_type & PERF_SAMPLE_RAW)
             ingest_describe_fields(recorder->ingest, i, event_format(&events->items[i].spec));
-}
-
-static void *drain_rings(void *context)
-{
-    struct recorder *recorder = context;
-    pthread_setname_np(pthread_self(), "hearth-drain");
-    /* A ring of stacks at switches can fill within one time slice of a busy neighbour. */
-    if (switch_plan_has_stacks(&recorder->sampler.plan.switches) &&
-        getpriority(PRIO_PROCESS, 0) > URGENT_NICE)
-        setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
-    while (!sampler_drain(&recorder->sampler, recorder->backlog, recorder->stop_fd))
-        continue;
-    return NULL;
 }
 
 /* The events already run, so whatever changes during the scan also comes as a record. */
@@ -129,6 +112,7 @@ static void *ingest_records(void *context)
 {
     struct recorder *recorder = context;
     pthread_setname_np(pthread_self(), "hearth-ingest");
+    priority_raise();
     scan_existing_tasks(recorder);
     SCOPED(vec_release) record_vec records = { 0 };
     int64_t next_tend = recorder->start_time + TEND_INTERVAL_MS * NS_PER_MS;
@@ -158,13 +142,6 @@ static void *ingest_records(void *context)
     ingest_tend(recorder->ingest, 0);
     flush(recorder);
     return NULL;
-}
-
-static bool start_thread(struct recorder *recorder, pthread_t *thread, void *(*run)(void *),
-                         struct error *err)
-{
-    errno = pthread_create(thread, NULL, run, recorder);
-    return errno == 0 || error_errno(err, "cannot start a thread; check `ulimit -u`");
 }
 
 static void deliver_watched(void *context, struct backlog *backlog, uint64_t time)
@@ -239,7 +216,7 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
                         &recorder->sampler, &recorder->options->target);
     if (!profile_stream_open(&recorder->stream, &recorder->builder, output_fd, err) ||
         !profile_stream_flush(&recorder->stream, err) || !start_watcher(recorder, err) ||
-        !(recorder->draining = start_thread(recorder, &recorder->drain_thread, drain_rings, err)))
+        !(recorder->drainer = drainer_start(&recorder->sampler, recorder->backlog, err)))
         return false;
     describe_fields(recorder);
     bool paused = recorder->options->sampling.starts_paused;
@@ -249,8 +226,9 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
     event_set_order(&recorder->sampler.events, paused ? EVENTS_START_PAUSED : EVENTS_START);
     if (!paused && recorder->options->target.kind != TARGET_COMMAND)
         watcher_survey(recorder->watcher);
-    return recorder->ingesting =
-               start_thread(recorder, &recorder->ingest_thread, ingest_records, err);
+    errno = pthread_create(&recorder->ingest_thread, NULL, ingest_records, recorder);
+    recorder->ingesting = errno == 0;
+    return recorder->ingesting || error_errno(err, "cannot start a thread; check `ulimit -u`");
 }
 
 bool recorder_is_paused(const struct recorder *recorder)
@@ -281,13 +259,12 @@ bool recorder_failed(const struct recorder *recorder)
 
 void recorder_stop(struct recorder *recorder)
 {
-    if (!recorder->draining)
+    if (!recorder->drainer)
         return;
     live_schedule_change(&recorder->schedule, PHASE_OVER);
     watcher_stop(recorder->watcher);
-    eventfd_write(recorder->stop_fd, 1);
-    pthread_join(recorder->drain_thread, NULL);
-    recorder->draining = false;
+    drainer_stop(recorder->drainer);
+    recorder->drainer = NULL;
     sampler_stop(&recorder->sampler, recorder->backlog);
     recorder->stop_time = monotonic_ns();
     if (recorder_is_paused(recorder))
@@ -373,6 +350,5 @@ void recorder_free(struct recorder *recorder)
     backlog_free(recorder->backlog);
     builder_free(&recorder->builder);
     profile_free(recorder->builder.profile);
-    close_fd(&recorder->stop_fd);
     free(recorder);
 }

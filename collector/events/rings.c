@@ -6,17 +6,21 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum {
     LARGEST_RECORD = 65536,
     SMALLEST_COPY = 2048,
+    LEAST_BURST_COPY = 8192,
     RECORD_OVERHEAD = 512,
     /* A ring spends the whole copy size on every sample, however short the stack. */
     WANTED_SLACK_MS = 60,
-    LEAST_SLACK_MS = 25,
-    LEAST_SLOTS = 8,
+    BURST_SLACK_MS = 25,
+    LEAST_SLACK_MS = 4,
+    LEAST_SLOTS = 4,
     SMALLEST_RING = 32 << 10,
+    SPARE_PER_CPU = 48 << 10, /* what another recorder of the same user needs at the least */
     USUAL_RING = 1 << 20,
     LARGEST_RING = 32 << 20,
     LARGEST_TASK_RING = 512 << 10,
@@ -41,12 +45,23 @@ static size_t wanted_size(size_t cpus, uint64_t samples_a_second)
     return size;
 }
 
-uint32_t ring_stack_copy(size_t ring_size, uint64_t samples_a_second)
+static uint32_t copy_for_slots(size_t ring_size, uint64_t slots)
 {
-    uint64_t slot = ring_size / MAX(samples_a_second * LEAST_SLACK_MS / 1000, LEAST_SLOTS);
+    uint64_t slot = ring_size / MAX(slots, LEAST_SLOTS);
     if (slot >= LARGEST_RECORD)
         return LARGEST_STACK_COPY;
     return (uint32_t)(MAX(slot, SMALLEST_COPY + RECORD_OVERHEAD) - RECORD_OVERHEAD) & ~7u;
+}
+
+uint32_t ring_stack_copy(size_t ring_size, uint64_t samples_a_second)
+{
+    return copy_for_slots(ring_size, samples_a_second * LEAST_SLACK_MS / 1000);
+}
+
+uint32_t ring_burst_stack_copy(size_t ring_size, uint64_t samples_a_second)
+{
+    uint32_t copy = copy_for_slots(ring_size, samples_a_second * BURST_SLACK_MS / 1000);
+    return MAX(copy, LEAST_BURST_COPY);
 }
 
 uint32_t ring_wait_stack_copy(size_t ring_size)
@@ -55,34 +70,59 @@ uint32_t ring_wait_stack_copy(size_t ring_size)
     return (uint32_t)MIN(MIN(copy, ring_size / 4), LARGEST_STACK_COPY);
 }
 
-static void unmap_all(struct rings *rings)
+static void unmap_ring(struct ring *ring)
 {
-    vec_each(ring, &rings->all) {
-        if (ring->control)
-            munmap(ring->control, page_size() + ring->size);
-        ring->control = NULL;
-    }
+    if (ring->control)
+        munmap(ring->control, page_size() + ring->size);
+    ring->control = NULL;
+}
+
+static bool map_ring(struct ring *ring, size_t size)
+{
+    ring->size = MAX(size, page_size());
+    void *memory =
+        mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+    ring->control = memory == MAP_FAILED ? NULL : memory;
+    return ring->control != NULL;
 }
 
 static bool map_all(struct rings *rings, const size_t sizes[RING_ROLES])
 {
-    for (size_t i = 0; i < rings->all.count; i++) {
-        struct ring *ring = &rings->all.items[i];
-        ring->size = MAX(sizes[i % rings->roles], page_size());
-        void *memory =
-            mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-        if (memory == MAP_FAILED)
+    for (size_t i = 0; i < rings->all.count; i++)
+        if (!map_ring(&rings->all.items[i], sizes[i % rings->roles]))
             return false;
-        ring->control = memory;
+    return true;
+}
+
+/* A ring's size is a power of two, so equal rings can leave nearly half of the budget unused. */
+static bool use_rest_of_budget(struct rings *rings, struct error *err)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    int64_t per_cpu = kernel_setting("perf_event_mlock_kb", 0) * 1024 - SPARE_PER_CPU;
+    int64_t left =
+        per_cpu * sysconf(_SC_NPROCESSORS_ONLN) + (int64_t)MIN(limit.rlim_cur, ALL_RINGS);
+    vec_each(ring, &rings->all)
+        left -= (int64_t)(page_size() + ring->size);
+    for (size_t cpu = rings->all.count / rings->roles; cpu-- > 0;) {
+        struct ring *ring = &rings->all.items[cpu * rings->roles + RING_SAMPLES];
+        size_t size = ring->size;
+        left -= (int64_t)size;
+        if (left < 0)
+            break;
+        unmap_ring(ring);
+        if (!map_ring(ring, size * 2))
+            return map_ring(ring, size) || explain_no_ring(errno, err);
     }
     return true;
 }
 
 static void close_all(struct rings *rings)
 {
-    unmap_all(rings);
-    vec_each(ring, &rings->all)
+    vec_each(ring, &rings->all) {
+        unmap_ring(ring);
         close(ring->fd);
+    }
     rings->all.count = 0;
 }
 
@@ -129,8 +169,8 @@ bool rings_open(struct rings *rings, const u32_vec *cpus, uint64_t samples_a_sec
     if (!rings->unwrapped || !vec_reserve(&rings->all, cpus->count * rings->roles))
         return error_no_memory(err);
     int code = 0;
-    for (size_t size = wanted_size(cpus->count, samples_a_second); size >= SMALLEST_RING;
-         size /= 2) {
+    size_t wanted = wanted_size(cpus->count, samples_a_second);
+    for (size_t size = wanted; size >= SMALLEST_RING; size /= 2) {
         for (size_t share = 8; share <= 32; share *= 4) {
             size_t sizes[RING_ROLES] = {
                 [RING_SAMPLES] = size,
@@ -142,7 +182,7 @@ bool rings_open(struct rings *rings, const u32_vec *cpus, uint64_t samples_a_sec
             if (!open_owners(rings, cpus, sizes, err))
                 return false;
             if (map_all(rings, sizes))
-                return true;
+                return size == wanted || use_rest_of_budget(rings, err);
             code = errno;
             close_all(rings);
         }
@@ -216,6 +256,8 @@ static void pass_on(struct turn *turn, struct record *record)
     record->kind = kind_in_ring(turn, record);
     uint64_t *word = &turn->rings->pid_filter[record->pid / 64 % PID_FILTER_WORDS];
     uint64_t bit = UINT64_C(1) << record->pid % 64;
+    if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
+        turn->rings->live_tasks += record->kind == RECORD_FORK ? 1 : -1;
     if (turn->role == RING_TASKS)
         *word |= bit;
     else if (record->kind == RECORD_SAMPLE && turn->rings->skips_strangers && !(*word & bit))

@@ -36,6 +36,7 @@ struct rings {
     uint64_t *unwrapped;                /* room for a record that straddles a ring's end */
     struct map event_by_id;             /* from the kernel's id to the index of the sampled event */
     uint64_t lost[RING_ROLES];          /* as the rings' own records have reported so far */
+    _Atomic int64_t live_tasks;         /* roughly: those attached to or forked, less the exits */
     bool may_have_lost_samples;         /* a ring of them was once too full for one more */
     /* Where whole CPUs are sampled for one command, the samples of other programs are not worth a
      * copy. The filter has a bit for each pid in a task record, and may let strangers through. */
@@ -43,7 +44,8 @@ struct rings {
     uint64_t pid_filter[PID_FILTER_WORDS];
 };
 
-/* Maps the largest rings that the locked-memory budget allows, up to what the rate calls for. */
+/* Maps the largest rings that the locked-memory budget allows, up to what the rate calls for. Those
+ * of samples may differ in size; the first CPU's is the smallest. */
 bool rings_open(struct rings *rings, const u32_vec *cpus, uint64_t samples_a_second,
                 struct error *err) MUST_CHECK;
 void rings_close(struct rings *rings);
@@ -54,8 +56,11 @@ static inline const struct ring *rings_get(const struct rings *rings, size_t cpu
     return &rings->all.items[cpu_index * rings->roles + role];
 }
 
-/* The largest stack copy with which a ring of this size rides out a scheduling delay. */
+/* The stack copy for a ring of this size. A lost sample is counted and takes evenly from all
+ * stacks, while a cut one misleads, so the ring gives up nearly all of its slots first. */
 uint32_t ring_stack_copy(size_t ring_size, uint64_t samples_a_second);
+/* The same for events that come in bursts, which need more slots. */
+uint32_t ring_burst_stack_copy(size_t ring_size, uint64_t samples_a_second);
 
 /* The copy for the stacks at switches, which come far faster than any timer's. */
 uint32_t ring_wait_stack_copy(size_t ring_size);

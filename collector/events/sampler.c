@@ -12,7 +12,6 @@
 
 enum {
     ATTACH_PASSES = 4,
-    LEAST_COPY_FOR_A_GUESS = 8192,
     /* While tasks and mappings come and go, a new binary must be opened before it can be deleted.
      * Otherwise waking up is a quarter of the recorder's CPU time, and a filling ring does it. */
     EAGER_INTERVAL_MS = 10,
@@ -141,6 +140,7 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
                 return error_no_memory(err);
             if (place_on_task(sampler, where, err)) {
                 live++;
+                sampler->rings.live_tasks++;
                 sampler->may_sample_twice |= pass > 0;
             } else if (err->code != ESRCH) {
                 return false;
@@ -235,9 +235,9 @@ static void choose_stack_copy(struct sampler *sampler, uint32_t wanted)
             wanted ? (uint32_t)MIN(wanted, size / 4) : ring_wait_stack_copy(size);
     }
     size_t ring_size = rings_get(&sampler->rings, 0, RING_SAMPLES)->size;
-    uint32_t sustained = ring_stack_copy(ring_size, plan->samples_a_second);
     if (!wanted)
-        wanted = plan->rate_is_guessed ? MAX(sustained, LEAST_COPY_FOR_A_GUESS) : sustained;
+        wanted = plan->rate_is_guessed ? ring_burst_stack_copy(ring_size, plan->samples_a_second)
+                                       : ring_stack_copy(ring_size, plan->samples_a_second);
     plan->stack_bytes = (uint32_t)MIN(wanted, ring_size / 4);
     vec_each(event, &plan->events)
         event->attr.sample_stack_user = plan->stack_bytes;
@@ -296,12 +296,17 @@ static void keep_to_budgets(struct sampler *sampler, int64_t now)
     }
 }
 
-bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd)
+bool sampler_wait(struct sampler *sampler, int wake_fd)
 {
     struct pollfd *wake = &vec_last(&sampler->polled);
     *wake = (struct pollfd){ wake_fd, POLLIN };
     poll(sampler->polled.items, sampler->polled.count,
          sampler->is_calm ? CALM_INTERVAL_MS : EAGER_INTERVAL_MS);
+    return wake->revents != 0;
+}
+
+void sampler_drain(struct sampler *sampler, struct backlog *backlog)
+{
     int64_t began = monotonic_ns();
     if (rings_drain(&sampler->rings, &sampler->plan.events, backlog))
         sampler->eager_until = began + EAGER_FOR_MS * NS_PER_MS;
@@ -310,7 +315,6 @@ bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd
     if (sampler->add_records)
         sampler->add_records(sampler->adder_context, backlog, (uint64_t)began);
     backlog_release(backlog, (uint64_t)began);
-    return wake->revents != 0;
 }
 
 /* A ring reports a loss only with the next record that fits, so the last one is missing. */

@@ -24,7 +24,7 @@ struct sampler {
     VEC(struct reading) readings;
     VEC(struct pollfd) polled;
     int64_t eager_until; /* a little after the last task record */
-    bool is_calm;
+    atomic_bool is_calm;
     VEC(struct stack_budget) budgets; /* for each CPU, if the stacks of waits are limited */
     uint64_t wait_stack_rate;
     bool skipped_wait_stacks;
@@ -38,9 +38,11 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
                   const struct sampling_request *request, struct error *err) MUST_CHECK;
 void sampler_close(struct sampler *sampler);
 
-/* Waits until a ring is filling, `wake_fd` is readable or some milliseconds have passed, then
- * drains every ring. True if `wake_fd` is readable. */
-bool sampler_drain(struct sampler *sampler, struct backlog *backlog, int wake_fd);
+/* Waits until a ring is filling, `wake_fd` is readable or some milliseconds have passed. True if
+ * `wake_fd` is readable. Only one thread may call it. */
+bool sampler_wait(struct sampler *sampler, int wake_fd);
+/* Drains every ring. Only one thread at a time may call it. */
+void sampler_drain(struct sampler *sampler, struct backlog *backlog);
 /* Stops the events, takes their readings and drains what is left, with all losses. */
 void sampler_stop(struct sampler *sampler, struct backlog *backlog);
 /* After the stop: the stacks at switches that found their ring full. */
