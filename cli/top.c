@@ -7,6 +7,7 @@
 #include "cli/top/live_code.h"
 #include "cli/top/settings.h"
 #include "cli/top/web.h"
+#include "collector/events/access.h"
 #include "core/base/text.h"
 
 #include <errno.h>
@@ -181,8 +182,8 @@ static int run_top(const struct args *args, struct error *err)
     if (!live_start(&top.live, &request, err))
         return EXIT_FAILURE;
     if (top.live.feed.narrowed)
-        say("sampling only your own processes, since the whole machine needs root; `hearth doctor` "
-            "says more");
+        say("sampling only your own processes; for the whole machine, %s",
+            remedy_for_full_rights().text);
     if (args_has(args, "web") && !serving_prepare(&top.web.serving, args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
     setlocale(LC_CTYPE, ""); /* for the widths of characters */

@@ -75,6 +75,8 @@ void describe_live_recording(struct builder *builder, const struct sampler *samp
     builder_fact_number(builder, FACT_AS_ROOT, geteuid() == 0);
     builder_fact_number(builder, FACT_KERNEL_SAMPLED, kernel_sampled);
     builder_fact_number(builder, FACT_PER_TASK, sampler->per_task);
+    if (probe_access(ACCESS_WHOLE_CPUS) != 0)
+        builder_fact_text(builder, FACT_RIGHTS_REMEDY, remedy_for_full_rights().text);
     explain_missing_wakeups(builder, &plan->switches);
 }
 

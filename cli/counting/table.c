@@ -136,16 +136,18 @@ static void gather_notes(struct buffer *notes, const struct tally *tally)
     if (limited)
         buffer_printf(notes,
                       "Events in the kernel are left out while kernel.perf_event_paranoid is %ld; "
-                      "run hearth with sudo to count them.\n",
-                      paranoid_level());
+                      "to count them, %s.\n",
+                      paranoid_level(), remedy_for_level(1).text);
     if (shared)
         buffer_printf(notes,
                       "Events with a share in brackets had a counter for only that much of "
                       "the time, and are %s.\n",
                       tally->settings->no_scale ? "not scaled" : "estimates");
     if (never_ran)
-        buffer_add_text(notes, "Some events never got a counter; count fewer at once, or free the "
-                               "watchdog's with `sudo sysctl kernel.nmi_watchdog=0`.\n");
+        buffer_printf(notes,
+                      "Some events never got a counter. Count fewer at once, or, to free the "
+                      "watchdog's, %s.\n",
+                      remedy_for_sysctl("kernel.nmi_watchdog=0").text);
 }
 
 static void print_remarks(FILE *out, const struct tally *tally)

@@ -1,6 +1,7 @@
 #include "cli/recording/wait_messages.h"
 
 #include "cli/base/command.h"
+#include "collector/events/access.h"
 #include "core/base/text.h"
 #include "core/query/summary/wall_quality.h"
 #include "core/query/wall_events.h"
@@ -9,8 +10,9 @@ void say_limits_on_waits(const struct record_settings *settings, const struct sa
 {
     const struct target *target = &settings->recorder.target;
     if (settings->of_scheduler && target->kind == TARGET_COMMAND && !target->per_task)
-        say("recording only the command's own threads; root (sudo) would add every other task, "
-            "wake-ups with the delays that follow them, and I/O wait");
+        say("recording only the command's own threads; to add every other task, wake-ups with the "
+            "delays that follow them, and I/O wait, %s",
+            remedy_for_full_rights().text);
     if (plan->switches.detail != SCHEDULE_NONE && target->cpus.count)
         say("threads are followed on every CPU, since one that leaves may run on another; -C "
             "limits where stacks are taken");

@@ -20,10 +20,10 @@ void print_quality_warnings(FILE *out, const struct profile *profile, bool kerne
     for (size_t i = 0; i < quality.finding_count; i++)
         is_offered |= quality.findings[i].offers_kernel;
     if (kernel_denied && !is_offered)
-        print_warning(out,
-                      "user space only; root (sudo) would add kernel stacks and the time spent in "
-                      "system calls",
-                      "");
+        print_line(
+            out,
+            "hearth: user space only; to add kernel stacks and the time spent in system calls, %s",
+            rights_remedy(profile));
     for (size_t i = 0; i < quality.finding_count; i++)
         if (quality.findings[i].significant)
             print_warning(out, quality.findings[i].text, quality.findings[i].remedy);

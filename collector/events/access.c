@@ -117,6 +117,13 @@ struct remedy remedy_for_level(int level)
     return remedy_either(set_level(level), remedy_for_capability(capability));
 }
 
+struct remedy remedy_for_full_rights(void)
+{
+    if (is_limited_by_level(0) && sudo_grants(CAP_SYS_ADMIN))
+        return (struct remedy){ "record as root (sudo)", "sudo hearth ..." };
+    return remedy_for_level(0);
+}
+
 struct remedy remedy_for_kernel_names(void)
 {
     bool hidden_from_all = kernel_setting("kptr_restrict", 0) >= 2;

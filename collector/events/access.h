@@ -27,6 +27,8 @@ long paranoid_level(void);
 
 /* How this user can get what that paranoid level allows to everyone. */
 struct remedy remedy_for_level(int level);
+/* How this user can get to sample the kernel and whole CPUs, in few words where sudo does that. */
+struct remedy remedy_for_full_rights(void);
 /* How this user can get /proc/kallsyms to show its addresses. */
 struct remedy remedy_for_kernel_names(void);
 /* The remedy that explain_no_access names. */

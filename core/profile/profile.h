@@ -246,6 +246,9 @@ struct fact {
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
 #define FACT_AS_ROOT "as_root"               /* 1 or 0: whether root made the recording */
 #define FACT_KERNEL_SAMPLED "kernel_sampled" /* 1 or 0 */
+/* Where whole CPUs were denied, how to be allowed them: a clause such as "record as root (sudo)".
+ */
+#define FACT_RIGHTS_REMEDY "rights_remedy"
 #define FACT_PER_TASK "per_task"             /* 1: each task has its own sampling timer */
 #define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */
 #define FACT_SYSTEM_TIME_NS "system_time_ns" /* the part of that spent in the kernel */

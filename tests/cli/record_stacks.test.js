@@ -114,7 +114,7 @@ test("an ordinary user hears what root would add", {
   skip: paranoid < 2 && "needs paranoid level 2",
 }, () => {
   const profile = record(systemCalls, ordinaryUser.options);
-  assert.equal(profile.stderr.match(/root \(sudo\) would add kernel stacks/g).length, 1);
+  assert.equal(profile.stderr.match(/add kernel stacks.*record as root \(sudo\)/g).length, 1);
   assert.equal(profile.stderr.match(/root/g).length, 1, profile.stderr);
   assert.equal(profile.count(";vfs_read;"), 0);
 });

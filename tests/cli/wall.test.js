@@ -187,7 +187,7 @@ test("-t follows only its thread, and -a all", { skip: rootUser.skip }, async (c
 test("without root, sched record says what is missing", () => {
   const command = [waiter, "0", "50", "0"];
   const { stderr, info } = record(command, ordinaryUser.options, ["sched", "record"]);
-  assert.match(stderr, /only the command's own threads; root/);
+  assert.match(stderr, /only the command's own threads; .* as root/);
   assert.ok(info.thread_time.sleeping_ns >= 50e6);
 });
 

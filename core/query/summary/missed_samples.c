@@ -72,6 +72,12 @@ void assess_throttled(struct assessment *a)
     APPEND(f->remedy, "Sample less often with -F, or raise kernel.perf_event_max_sample_rate.");
 }
 
+const char *rights_remedy(const struct profile *profile)
+{
+    const char *recorded = profile_fact_text(profile, FACT_RIGHTS_REMEDY);
+    return recorded[0] ? recorded : "record as root (sudo)";
+}
+
 static double unsampled_system_time(const struct profile *profile)
 {
     if (profile_fact_number(profile, FACT_KERNEL_SAMPLED, 1))
@@ -89,11 +95,13 @@ static bool is_limited_to(const char *name, char kept, char other)
 static void explain_unsampled(const struct assessment *a, struct finding *f, double missing)
 {
     const struct profile *profile = a->profile;
+    bool lacked_rights = profile_fact(profile, FACT_RIGHTS_REMEDY) != NULL;
     bool user_only = is_limited_to(a->timer, 'u', 'k');
     if (user_only || is_limited_to(a->timer, 'k', 'u')) {
         APPEND(f->text, ", and %.80s leaves out time in %s", a->timer,
                user_only ? "the kernel" : "user space");
-        APPEND(f->remedy, "Record as root and without :%c to sample both.", user_only ? 'u' : 'k');
+        APPEND(f->remedy, "To sample both, leave out :%c%s%s.", user_only ? 'u' : 'k',
+               lacked_rights ? " and " : "", lacked_rights ? rights_remedy(profile) : "");
         return;
     }
     double system = unsampled_system_time(profile);
@@ -107,12 +115,16 @@ static void explain_unsampled(const struct assessment *a, struct finding *f, dou
     if (in_short_tasks)
         APPEND(f->text, "%s tasks shorter than a sampling period", in_kernel ? ", and" : ":");
     if (in_kernel && in_short_tasks)
-        APPEND(f->remedy, "Recording as root (sudo) would add kernel stacks and both kinds of "
-                          "time; a higher -F catches more short tasks.");
+        APPEND(f->remedy,
+               "To add kernel stacks and both kinds of time, %s. A higher -F catches more short "
+               "tasks.",
+               rights_remedy(profile));
     else if (in_kernel)
-        APPEND(f->remedy, "Recording as root (sudo) would add kernel stacks and that time.");
+        APPEND(f->remedy, "To add kernel stacks and that time, %s.", rights_remedy(profile));
     else if (in_short_tasks)
-        APPEND(f->remedy, "Record as root, or sample more often with -F.");
+        APPEND(f->remedy, "Sample more often with -F, or %s.",
+               lacked_rights ? rights_remedy(profile)
+                             : "sample whole CPUs: with -a, or a command without --per-task");
     else
         APPEND(f->remedy, "Timers fire late on a busy virtual machine and at high rates; try a "
                           "quieter machine or a lower -F.");

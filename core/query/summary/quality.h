@@ -8,6 +8,9 @@
 
 enum { TRUNCATION_REASONS = TRUNCATED_FELL_BEHIND + 1, MOST_UNNAMED_MODULES = 5 };
 
+/* How whoever made the profile could record with full rights, as an imperative clause. */
+const char *rights_remedy(const struct profile *profile);
+
 struct finding {
     const char *kind;
     double share;

@@ -31,8 +31,10 @@ static void assess_unseen_waits(struct assessment *a, const struct unseen_time *
                           "takes more stacks. A wait that began before the recording may have "
                           "none; let hearth start the program.");
     else
-        APPEND(f->remedy, "Without root, a stack is read while its thread waits, so short waits "
-                          "are missed; as root (sudo), each has its stack.");
+        APPEND(f->remedy,
+               "Each stack was read while its thread waited, which misses short waits. To get them "
+               "all, %s.",
+               rights_remedy(a->profile));
 }
 
 static void assess_unseen_running(struct assessment *a, const struct unseen_time *t)
@@ -46,10 +48,11 @@ static void assess_unseen_running(struct assessment *a, const struct unseen_time
            "%s of the running time (%s of %s) has no sample; it is under " UNSEEN_RUN_NAME ".",
            percent_text(f->share).text, duration_text(t->unseen_running).text,
            duration_text(t->running).text);
-    APPEND(f->remedy, "Sample more often with -F%s.",
-           profile_fact_number(a->profile, FACT_KERNEL_SAMPLED, 1)
-               ? ", which catches shorter runs"
-               : ", or record as root (sudo), who also samples the kernel");
+    if (profile_fact_number(a->profile, FACT_KERNEL_SAMPLED, 1))
+        APPEND(f->remedy, "Sample more often with -F, which catches shorter runs.");
+    else
+        APPEND(f->remedy, "Sample more often with -F. To sample the kernel too, %s.",
+               rights_remedy(a->profile));
 }
 
 static void assess_gaps(struct assessment *a, const struct unseen_time *t)
