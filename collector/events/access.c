@@ -150,8 +150,8 @@ struct remedy remedy_for_no_access(int code)
     struct remedy lower = set_level(OWN_PROCESSES_LEVEL), both;
     snprintf(both.text, sizeof both.text, "%.160s, and also %.140s, since that setting is %ld",
              lift.text, lower.text, paranoid_level());
-    snprintf(both.command, sizeof both.command, "%.64s%s%.90s", lift.command,
-             lift.command[0] ? "; " : "", lower.command);
+    snprintf(both.command, sizeof both.command, "%.90s%s%.60s", lower.command,
+             lift.command[0] ? ", then: " : "", lift.command);
     return both;
 }
 
