@@ -7,9 +7,7 @@ import { newStore, serveStore } from "../support/team.js";
 import { build, record, useBrowser } from "./viewer.js";
 
 const folded = (counts) =>
-  Object.entries(counts)
-    .map(([stack, count]) => `${stack} ${count}\n`)
-    .join("");
+  ["# values: samples", ...Object.entries(counts).map((line) => line.join(" ")), ""].join("\n");
 const STEADY = { "main;draw": 2000, "main;walk": 3000, "main;wait": 1000 };
 const PROFILES = {
   before: folded({ ...STEADY, "main;old;read": 2000, "main;parse": 2000 }),

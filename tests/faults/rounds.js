@@ -26,7 +26,8 @@ export function judgeEnding({ signal, status, stderr, files }, cause) {
 
 function judgeOutput(result, right) {
   const left = Object.keys(result.files).join();
-  if (left !== "out") return `it left ${left}`;
+  const keptEarlier = left === "out,out.old" && result.files["out.old"] === EARLIER;
+  if (left !== "out" && !keptEarlier) return `it left ${left}`;
   if (result.status !== 0) return "";
   const same = result.stdout === right.stdout && result.files.out === right.files.out;
   return same ? "" : `another answer: ${result.stderr}`;
