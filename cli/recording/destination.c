@@ -98,9 +98,9 @@ static bool keep_earlier(struct destination *destination)
     if (file_content(destination->path) == CONTENT_NONE)
         return true;
     struct sibling_path old = backup_path(destination->path, ".old", destination->command);
-    struct sibling_path older = backup_path(destination->path, ".older", destination->command);
-    if (rename(old.text, older.text) == 0)
-        destination->set_aside = older;
+    struct sibling_path aside = backup_path(destination->path, ".old.tmp", destination->command);
+    if (rename(old.text, aside.text) == 0)
+        destination->set_aside = aside;
     else if (errno != ENOENT)
         return false;
     if (!link_or_rename(destination->path, old.text))
@@ -178,16 +178,24 @@ static void give_name_back(struct destination *destination)
     destination->outcome = DESTINATION_FAILED_AT_ONCE;
 }
 
-/* However many runs fail in a row, the last one that succeeded stays as NAME.old. */
-static void keep_last_success(struct destination *destination)
+/* A run that failed does not push out one that succeeded. After the first failure that is kept as
+ * NAME.older, and after more in a row the last success stays as NAME.old. */
+static void keep_successes(struct destination *destination)
 {
-    if (!destination->set_aside.text[0] || !holds_failed_run(destination->earlier.text) ||
-        holds_failed_run(destination->set_aside.text))
+    const char *set_aside = destination->set_aside.text;
+    if (!set_aside[0] || holds_failed_run(set_aside))
         return;
-    struct sibling_path failed = backup_path(destination->path, ".failed", destination->command);
-    if (rename(destination->earlier.text, failed.text) == 0) {
-        rename(destination->set_aside.text, destination->earlier.text);
-        destination->earlier = failed;
+    if (holds_failed_run(destination->earlier.text)) {
+        struct sibling_path failed =
+            backup_path(destination->path, ".failed", destination->command);
+        if (rename(destination->earlier.text, failed.text) == 0) {
+            rename(set_aside, destination->earlier.text);
+            destination->earlier = failed;
+        }
+    } else {
+        struct sibling_path older = backup_path(destination->path, ".older", destination->command);
+        if (rename(set_aside, older.text) == 0)
+            destination->older = older;
     }
     destination->set_aside.text[0] = '\0';
 }
@@ -226,7 +234,7 @@ bool destination_finish(struct destination *destination, const struct profile *p
         give_name_back(destination);
         return true;
     } else if (!profile || (ended && is_failure(ended->status))) {
-        keep_last_success(destination);
+        keep_successes(destination);
     }
     if (destination->set_aside.text[0])
         unlink(destination->set_aside.text);
@@ -248,6 +256,9 @@ void destination_report(const struct destination *destination, bool quiet)
     if (!content_is_recording(file_content(earlier)))
         say("kept the earlier %s, which is not a recorded profile, as %s", destination->asked,
             earlier);
+    else if (!quiet && destination->older.text[0])
+        say("kept the earlier profile as %s, and the one before it as %s", earlier,
+            destination->older.text);
     else if (!quiet)
         say("kept the earlier profile as %s", earlier);
 }

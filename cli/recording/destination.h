@@ -34,7 +34,7 @@ struct destination {
     bool is_claimed, is_finished;
     enum destination_outcome outcome;
     /* Each is "" unless there is such a file. */
-    struct sibling_path temporary, earlier, set_aside, elsewhere;
+    struct sibling_path temporary, earlier, set_aside, older, elsewhere;
 };
 
 /* "-" is standard output. Refuses a program, a file that the command uses, and a file that is being

@@ -63,13 +63,14 @@ test("commands that fail at once or cannot start leave both earlier profiles in 
   assert.deepEqual(recordings(cwd), { p: "fifth", "p.old": "second", "p.failed": "fourth" });
 });
 
-test("a failure after real work takes the name, and the last success outlives any number", () => {
+test("a failure after real work takes the name, and both successes outlive any number", () => {
   const cwd = withTwoProfiles();
   const fail = (tag) => hearth(recordArgs(`${split} 200; exit 3`, tag), { cwd });
-  assert.equal(fail("third").status, 3);
-  assert.deepEqual(recordings(cwd), { p: "third", "p.old": "second" });
+  const successes = { "p.old": "second", "p.older": "first" };
+  assert.match(fail("third").stderr, /as p\.old, and the one before it as p\.older\n/);
+  assert.deepEqual(recordings(cwd), { p: "third", ...successes });
   assert.match(fail("fourth").stderr, /kept the earlier profile as p\.failed\n/);
-  assert.deepEqual(recordings(cwd), { p: "fourth", "p.old": "second", "p.failed": "third" });
+  assert.deepEqual(recordings(cwd), { p: "fourth", "p.failed": "third", ...successes });
 });
 
 test("of recorders that start together on one file, one runs its command", async () => {
