@@ -67,10 +67,11 @@ static bool check_request(const struct args *args, struct error *err)
            error_set(err, EINVAL, "a profile is not for a terminal; name a file with -o");
 }
 
-/* Saved as it came, a stranger's perf.data would later have the paths in it opened. */
-static bool convert_if_foreign(struct buffer *bytes, struct profile *profile, struct error *err)
+/* Saved as it came, a stranger's perf.data would later have the paths in it opened, and an
+ * older server's file would keep its credentials. */
+static bool convert_if_unsafe(struct buffer *bytes, struct profile *profile, struct error *err)
 {
-    if (is_hearth_file(bytes->data, bytes->size))
+    if (is_hearth_file(bytes->data, bytes->size) && !profile->had_credentials)
         return true;
     bytes->size = 0;
     return note_ending(profile, profile, NULL, err) && profile_encode(profile, bytes, err);
@@ -98,7 +99,7 @@ static int pull(const struct args *args, struct error *err)
         return EXIT_FAILURE;
     input_warn(url, profile);
     output = output ? output : choose_output(&chosen, &remote);
-    if (!convert_if_foreign(&bytes, profile, err) || !check_vacant(output, args, err) ||
+    if (!convert_if_unsafe(&bytes, profile, err) || !check_vacant(output, args, err) ||
         !write_output(output, write_bytes, &bytes, err))
         return EXIT_FAILURE;
     if (!remote.quiet)

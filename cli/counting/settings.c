@@ -1,6 +1,7 @@
 #include "cli/counting/settings.h"
 
 #include "collector/events/event_parser.h"
+#include "core/commands/credentials.h"
 
 #include <errno.h>
 #include <langinfo.h>
@@ -86,8 +87,8 @@ static void make_title(struct stat_settings *settings, const struct args *args)
                                                           : "'");
     vec_each(id, &target->ids)
         buffer_printf(out, "%s%u", id == target->ids.items ? "" : ",", *id);
-    for (char **word = settings->command; target->kind == TARGET_COMMAND && *word; word++)
-        buffer_printf(out, "%s%s", word == settings->command ? "" : " ", *word);
+    if (target->kind == TARGET_COMMAND)
+        add_masked_arguments(out, (const char *const *)args->operands, args->operand_count, ' ');
     if (target->cgroup)
         buffer_printf(out, "cgroup %s", target->cgroup);
     else if (target->kind == TARGET_CPUS)

@@ -3,6 +3,7 @@
 #include "collector/events/access.h"
 #include "collector/events/stack_budget.h"
 #include "core/base/io.h"
+#include "core/commands/credentials.h"
 
 #include <errno.h>
 #include <string.h>
@@ -117,6 +118,16 @@ void add_shell_word(struct buffer *out, const char *word)
     buffer_add_text(out, quoted ? "'" : "");
 }
 
+static void add_masked_command(struct buffer *out, char **command)
+{
+    SCOPED(buffer_free) struct buffer line = { 0 };
+    for (char **word = command; *word; word++)
+        add_shell_word(&line, *word);
+    SCOPED(free_pointer) char *masked = mask_credentials(buffer_text(&line));
+    out->failed |= line.failed || !masked;
+    buffer_add_text(out, masked ? masked : "");
+}
+
 static void describe(struct record_settings *settings, const struct args *args)
 {
     const struct target *target = &settings->recorder.target;
@@ -124,8 +135,7 @@ static void describe(struct record_settings *settings, const struct args *args)
     /* `sched record COMMAND` takes in all CPUs unasked, for the sake of the command. */
     bool names_cpus = target->cgroup || target->cpus.count || args_has(args, "all-cpus");
     if (settings->command && !target->ids.count && !names_cpus)
-        for (char **word = settings->command; *word; word++)
-            add_shell_word(out, *word);
+        add_masked_command(out, settings->command);
     else if (target->cgroup)
         buffer_printf(out, "cgroup %s", target->cgroup);
     else if (target->kind == TARGET_CPUS && target->cpus.count)

@@ -2,6 +2,7 @@
 
 #include "collector/symbols/elf_file.h"
 #include "core/base/io.h"
+#include "core/commands/credentials.h"
 #include "core/formats/import/importer.h"
 
 #include <stdio.h>
@@ -120,18 +121,20 @@ static bool is_task_filter(const char *word)
 static void take_command(struct perf_metadata *metadata, struct wire *in)
 {
     SCOPED(buffer_free) struct buffer command = { 0 };
+    SCOPED(vec_release) VEC(const char *) words = { 0 };
     bool set_apart = false;
     for (uint32_t i = 0, count = wire_u32(in); i < count && !in->in.overrun; i++) {
         const char *word = read_text(in);
         metadata->filters_tasks |= !set_apart && is_task_filter(word);
         if (!set_apart && i + 1 < count && strcmp(word, "--") == 0) {
             set_apart = true;
-            command.size = 0;
+            words.count = 0;
         } else {
-            buffer_printf(&command, "%s%s", command.size ? " " : "",
-                          i ? word : path_basename(word));
+            command.failed |= !vec_push(&words, i ? word : path_basename(word));
         }
     }
+    add_masked_arguments(&command, words.items, words.count, ' ');
+    metadata->builder->failed |= command.failed;
     builder_fact_text(metadata->builder, FACT_COMMAND, buffer_text(&command));
 }
 

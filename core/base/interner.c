@@ -36,6 +36,14 @@ bool interner_append(struct interner *interner, const void *bytes, size_t size)
     return vec_push(&interner->entries, (struct interned){ copy, size });
 }
 
+bool interner_replace(struct interner *interner, uint32_t id, const void *bytes, size_t size)
+{
+    if (!interner_append(interner, bytes, size))
+        return false;
+    interner->entries.items[id] = interner->entries.items[--interner->entries.count];
+    return true;
+}
+
 /* The id of the bytes or MAP_ABSENT. Equal hashes take consecutive keys; *key is where it ended. */
 static uint32_t find(const struct interner *interner, const void *bytes, size_t size, uint64_t *key)
 {

@@ -24,4 +24,7 @@ struct interner {
 uint32_t interner_add(struct interner *interner, const void *bytes, size_t size);
 /* Gives the bytes the next id without looking for a twin: for loading a stored table. */
 bool interner_append(struct interner *interner, const void *bytes, size_t size) MUST_CHECK;
+/* Gives an id other bytes. Like an appended entry, it may then have a twin. */
+bool interner_replace(struct interner *interner, uint32_t id, const void *bytes, size_t size)
+    MUST_CHECK;
 void interner_free(struct interner *interner);

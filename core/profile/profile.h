@@ -300,6 +300,7 @@ struct profile {
     u32_vec renamed; /* locations in the order they were named again; may repeat */
     /* It was converted just now from a file of the user's, so the paths in it may be opened. */
     bool is_local_import;
+    bool had_credentials; /* the file that it was read from holds some, which are masked here */
     enum profile_ending ending;
     uint64_t ending_offset; /* unless whole: the bytes of the file that were used */
 };

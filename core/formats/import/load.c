@@ -4,6 +4,7 @@
 #include "core/formats/import/other_formats.h"
 #include "core/formats/import/parts.h"
 #include "core/profile/display_names.h"
+#include "core/profile/masking.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,8 +39,10 @@ static bool read_source(struct source *source, struct profile *profile,
         import_mark_cut(profile, source->delivered);
     profile->is_local_import = options->context && importer != &hearth_importer;
     SCOPED(builder_free) struct builder builder = { profile };
-    if (importer != &hearth_importer)
+    if (importer != &hearth_importer) {
         builder_fact_text(&builder, FACT_IMPORTED_FROM, importer->name);
+        builder.failed |= !profile_mask_credentials(profile);
+    }
     builder.failed |= !profile_set_display_names(profile);
     return builder_check(&builder, err);
 }

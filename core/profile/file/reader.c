@@ -2,6 +2,7 @@
 
 #include "core/profile/display_names.h"
 #include "core/profile/file/stack_coding.h"
+#include "core/profile/masking.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,6 +17,7 @@ struct file_reader {
     struct profile *profile;
     ZSTD_DCtx *decompressor;
     struct stack_coder stack_coder;
+    struct masker masker;
     struct buffer pending; /* the start of a chunk whose end has not come */
     struct buffer unpacked;
     uint64_t offset; /* of the first byte not yet decoded */
@@ -33,7 +35,7 @@ struct file_reader *file_reader_new(struct profile *profile)
         free(reader);
         return NULL;
     }
-    reader->profile = profile;
+    reader->profile = reader->masker.profile = profile;
     profile->ending = PROFILE_UNFINISHED;
     return reader;
 }
@@ -44,6 +46,7 @@ void file_reader_free(struct file_reader *reader)
         return;
     ZSTD_freeDCtx(reader->decompressor);
     vec_free(&reader->stack_coder.recent);
+    masker_free(&reader->masker);
     buffer_free(&reader->pending);
     buffer_free(&reader->unpacked);
     free(reader);
@@ -239,7 +242,11 @@ bool file_reader_feed(struct file_reader *reader, const void *bytes, size_t size
     struct cursor in = cursor_over(reader->pending.data, reader->pending.size);
     if (reader->offset == 0 && in.size < FILE_HEADER_SIZE)
         return true;
-    if ((reader->offset == 0 && !read_header(&in, err)) || !read_chunks(reader, &in, err))
+    bool is_sound = (reader->offset > 0 || read_header(&in, err)) && read_chunks(reader, &in, err);
+    /* Also after a failure, since a server goes on showing what came before it. */
+    if (!masker_catch_up(&reader->masker))
+        return error_no_memory(err);
+    if (!is_sound)
         return false;
     buffer_consume(&reader->pending, in.pos);
     profile->ending_offset = reader->offset += in.pos;

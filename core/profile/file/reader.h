@@ -1,7 +1,7 @@
 /* Decodes a .hearth file from bytes that may arrive in pieces of any size, so that the same code
  * reads a whole file, a pipe, and a recording that is still growing. After every call the profile
  * holds the whole chunks seen so far, every id in it is valid, and its `ending` says whether that
- * was the whole file. */
+ * was the whole file. Credentials are masked as they are read. */
 #pragma once
 
 #include "core/base/error.h"

@@ -1,0 +1,24 @@
+/* Masks the credentials in a profile that was read from outside, which an earlier hearth or another
+ * tool may have written. The strings themselves are replaced, so no file that is written from the
+ * profile holds them either. */
+#pragma once
+
+#include "core/profile/profile.h"
+
+/* Sets the profile's `had_credentials` if it finds any. False when memory runs out. */
+bool profile_mask_credentials(struct profile *profile) MUST_CHECK;
+
+/* For a profile that grows. Start from { profile }. */
+struct masker {
+    struct profile *profile;
+    size_t modules, functions, frames, notices, facts; /* the rows that are done */
+    VEC(uint8_t) uses;                                 /* by string */
+};
+
+/* The same, for the rows that are new since the last call. */
+bool masker_catch_up(struct masker *masker) MUST_CHECK;
+void masker_free(struct masker *masker);
+
+/* The command line in a frame such as `process 12:"python app.py"`, which py-spy puts at the root
+ * of each process's stacks, from its opening quote. NULL for any other name. */
+const char *command_in_frame_name(const char *name);
