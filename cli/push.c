@@ -30,8 +30,8 @@ const struct command push_command = {
     .summary = "Send a profile to a team server, and print its link",
     .usage = "[FILE] [OPTIONS]",
     .details = "Takes any format that hearth reads, and converts it here, where the binaries are. "
-               "It says which source files go with it. The server keeps a profile once: pushing "
-               "it again only applies the name, notes and labels that are given. The token comes "
+               "It says which command line and source files go with it. Pushing the same profile "
+               "again only applies the name, notes and labels that are given. The token comes "
                "from HEARTH_TOKEN or ~/.config/hearth/config, and must have the role write.",
     .examples = "hearth push profile.hearth --server https://hearth.example.com\n"
                 "hearth push perf.data --name 'slow checkout' --label env=prod --no-source\n"

@@ -14,7 +14,8 @@ const struct command serve_command = {
     .usage = "[OPTIONS] [FILE...]",
     .details = "Serves the viewer and the REST API until Ctrl-C. The first line on standard output "
                "is the URL to open, with the token that signs you in. The token is random unless "
-               "HEARTH_TOKEN sets it. A file that is still being recorded is followed.",
+               "HEARTH_TOKEN sets it, but one that is for a team server is never printed. A file "
+               "that is still being recorded is followed.",
     .examples = "hearth serve\n"
                 "hearth serve before.hearth after.hearth\n"
                 "hearth serve --no-open --listen 127.0.0.1:0 profile.hearth\n"

@@ -3,6 +3,7 @@
 #include "cli/base/output.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
+#include "server/access/access.h"
 #include "server/store/store.h"
 
 #include <errno.h>
@@ -88,13 +89,13 @@ static int create_token(const struct args *args, struct error *err)
     struct token token = { .created = time(NULL) };
     SCOPED(store_release) struct store *store = NULL;
     struct secret random;
-    char secret[sizeof "hearth_" + sizeof random.text];
+    char secret[sizeof NAMED_TOKEN_PREFIX + sizeof random.text];
     if (!take_name(&token, args, err) || !take_role(&token, args, err))
         return EXIT_USAGE;
     int status = open_store(&store, args, true, err);
     if (status || !secret_make(&random, err))
         return status ? status : EXIT_FAILURE;
-    snprintf(secret, sizeof secret, "hearth_%s", random.text);
+    snprintf(secret, sizeof secret, NAMED_TOKEN_PREFIX "%s", random.text);
     if (!store_add_token(store, &token, secret, err))
         return EXIT_FAILURE;
     signal(SIGPIPE, SIG_IGN);

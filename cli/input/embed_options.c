@@ -39,7 +39,8 @@ bool strip_embedded(struct profile **profile, const struct embed_limits *limits,
     struct profile *whole = *profile;
     uint32_t omissions = (limits->code ? 0 : OMIT_CODE) | (limits->source ? 0 : OMIT_SOURCE);
     if (!((omissions & OMIT_CODE) && whole->code.count) &&
-        !((omissions & OMIT_SOURCE) && whole->sources.count))
+        !((omissions & OMIT_SOURCE) &&
+          (whole->sources.count || profile_has_source_in_names(whole))))
         return true;
     *profile = profile_redact(whole, omissions, err);
     profile_free(whole);

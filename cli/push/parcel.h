@@ -13,9 +13,10 @@ struct parcel {
     struct buffer bytes;
 };
 
-/* The args give the embed_options and search_options. */
+/* The args give the embed_options, search_options and --no-commands. */
 bool parcel_pack(struct parcel *parcel, const struct args *args, const char *path,
                  struct error *err) MUST_CHECK;
-/* Says whether source and code are in it, and the files of the source. */
+/* Says what in it may be private: the host, the command, fields, code and the files of the source.
+ */
 void parcel_say_contents(const struct parcel *parcel);
 void parcel_free(struct parcel *parcel);

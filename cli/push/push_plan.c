@@ -16,9 +16,14 @@ const struct option_spec push_options[] = {
       "A label to find it by. May be repeated. host, command and commit are filled in unless "
       "given." },
     { "notes", 0, "TEXT", "Notes to show with it." },
+    { "no-commands", 0, NULL,
+      "Keep the command's arguments, and the fields of tracepoints, off the server." },
     { "share", 0, NULL, "Print a read-only link that needs no token." },
+    { "show-arguments", 0, NULL,
+      "Let that link show the command's arguments, and not only its program." },
     { "expires", 0, "TIME",
-      "End that link after this long, as in 7d or 12h. The default is never." },
+      "End that link after this long, as in 7d or 12h. By default it lasts as long as the "
+      "profile." },
     { "omit", 0, "PARTS", "Hide some of source,code,commands from those who have that link." },
     { NULL },
 };
@@ -64,13 +69,33 @@ static bool write_omissions(struct json_writer *json, const char *list, struct e
     }
 }
 
+static bool omits_commands(const struct args *args)
+{
+    vec_each(given, &args->given)
+        if (strcmp(given->spec->name, "omit") == 0 && strstr(given->value, "commands"))
+            return true;
+    return false;
+}
+
+static bool check_share_options(const struct args *args, struct error *err)
+{
+    static const char *const options[] = { "expires", "omit", "show-arguments" };
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (args_has(args, options[i]) && !args_has(args, "share"))
+            return error_set(err, EINVAL, "--%s is about a share link; add --share", options[i]);
+    if (args_has(args, "show-arguments") && (args_has(args, "no-commands") || omits_commands(args)))
+        return error_set(err, EINVAL, "--show-arguments and %s contradict each other; give one",
+                         omits_commands(args) ? "--omit commands" : "--no-commands");
+    return true;
+}
+
 static bool plan_share(struct buffer *request, const struct args *args, struct error *err)
 {
     const char *expiry = args_value(args, "expires", NULL);
+    if (!check_share_options(args, err))
+        return false;
     if (!args_has(args, "share"))
-        return (!expiry && !args_has(args, "omit")) ||
-               error_set(err, EINVAL, "--%s is about a share link; add --share",
-                         expiry ? "expires" : "omit");
+        return true;
     int64_t ns = 0;
     if (expiry && (!expiry[strspn(expiry, "0123456789.")] ||
                    !args_duration(args, "expires", &ns, err) || ns < NS_PER_SECOND))
@@ -81,6 +106,8 @@ static bool plan_share(struct buffer *request, const struct args *args, struct e
     jw_object(&json, NULL);
     if (expiry)
         jw_int(&json, "expires_in", ns / NS_PER_SECOND);
+    if (args_has(args, "show-arguments"))
+        jw_bool(&json, "arguments", true);
     jw_array(&json, "omit");
     vec_each(given, &args->given)
         if (strcmp(given->spec->name, "omit") == 0 && !write_omissions(&json, given->value, err))

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 
 #include <errno.h>
+#include <time.h>
 
 enum { LONGEST_QUERY = 4000 }; /* proxies refuse a request line of 8 KB */
 
@@ -121,11 +122,31 @@ static bool send_remarks(struct push *push, struct error *err)
         return error_prefix(err,
                             "the profile is stored, but without the given name, notes or labels");
     *err = (struct error){ 0 };
-    if (push->owes_remarks)
+    if (push->owes_remarks) /* an older server keeps one entry for all who push the same bytes */
         say("another token added it, so its name, notes and labels stay as they were");
     else if (push->existed && !push->remote->quiet)
         say("it now has the name, notes or labels that were given, and keeps the others");
     return true;
+}
+
+/* The server's answer decides, since its --retention may end the link sooner than was asked. */
+static void say_terms(const struct push *push)
+{
+    const char *expiry = args_value(push->plan->args, "expires", NULL);
+    time_t end = (time_t)json_integer_value(json_object_get(push->share, "expires_unix"));
+    const char *shown = json_is_false(json_object_get(push->share, "arguments"))
+                            ? ", without the command's arguments,"
+                            : "";
+    struct tm local;
+    char date[64];
+    if (json_is_true(json_object_get(push->share, "ends_with_profile")) &&
+        localtime_r(&end, &local) && strftime(date, sizeof date, "%F %R %Z", &local))
+        say("anyone with this link can read the profile%s until %s, when the server deletes it "
+            "(--label keep=yes prevents that):",
+            shown, date);
+    else
+        say("anyone with this link can read the profile%s %s%s:", shown,
+            expiry ? "for " : "until it is revoked", expiry ? expiry : "");
 }
 
 static bool make_share(struct push *push, struct error *err)
@@ -137,12 +158,10 @@ static bool make_share(struct push *push, struct error *err)
         return error_prefix(err, "the profile is stored at %.200s but has no share link", page);
     if (push->remote->quiet)
         return true;
-    const char *expiry = args_value(push->plan->args, "expires", NULL);
     say("its page is %s", page);
     if (json_is_true(json_object_get(push->share, "local_only")))
         say("the server listens on loopback, so its links work only on its own machine");
-    say("anyone with this link can read the profile %s%s:", expiry ? "for " : "until it is revoked",
-        expiry ? expiry : "");
+    say_terms(push);
     return true;
 }
 
@@ -157,6 +176,7 @@ static bool print_json(const struct push *push, struct error *err)
     jw_bool(&json, "existed", push->existed);
     jw_bool(&json, "labelled", !push->owes_remarks);
     jw_int(&json, "bytes", (int64_t)parcel->bytes.size);
+    jw_string(&json, "command", profile_fact_text(parcel->profile, FACT_COMMAND));
     jw_int(&json, "code_bytes", (int64_t)parcel->summary.code_bytes);
     jw_array(&json, "source_files");
     vec_each(file, &parcel->summary.source_files)

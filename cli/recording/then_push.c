@@ -54,7 +54,7 @@ int then_push_plan(struct push_plan *plan, const struct args *args,
         error_prefix(err, "nothing was recorded");
         return EXIT_CANNOT_RECORD;
     }
-    /* It is the team's, so `run` must not make it its own server's and print it. */
+    /* It is the team's, whatever its form, so `run` must not make it its own server's. */
     unsetenv("HEARTH_TOKEN");
     const char *typed = getenv("SUDO_COMMAND");
     if (typed && strstr(typed, plan->remote.token))

@@ -2,7 +2,7 @@
 
 #include "cli/input/input.h"
 #include "cli/input/perf_data_input.h"
-#include "cli/remote/address.h"
+#include "cli/remote/remote.h"
 #include "cli/serving/browser.h"
 #include "core/base/io.h"
 
@@ -40,13 +40,29 @@ static bool wants_browser(const struct serving *serving)
            (isatty(STDOUT_FILENO) && site->listener.loopback && !site->public_url.origin[0]);
 }
 
+static bool is_named_token(const char *token)
+{
+    const char *random = after_prefix(token, NAMED_TOKEN_PREFIX);
+    return random && strlen(random) == sizeof(struct secret) - 1;
+}
+
+/* HEARTH_TOKEN is also what `push` signs in with, and a URL ends up in logs and chats. A named
+ * token keeps the role that its store gave it, so it never becomes an owner's. */
+static bool open_access(struct serving *serving, struct error *err)
+{
+    const char *token = getenv("HEARTH_TOKEN");
+    bool may_show = token && !after_prefix(token, NAMED_TOKEN_PREFIX) &&
+                    !args_has(serving->args, "store") && !remote_is_configured();
+    serving->site.access = access_new(token && is_named_token(token) ? NULL : token, may_show, err);
+    unsetenv("HEARTH_TOKEN");
+    return serving->site.access != NULL;
+}
+
 bool serving_prepare(struct serving *serving, const struct args *args, struct error *err)
 {
     serving->args = args;
-    serving->site.access = access_new(getenv("HEARTH_TOKEN"), err);
-    unsetenv("HEARTH_TOKEN");
     const char *public_url = args_value(args, "public-url", NULL);
-    return serving->site.access && storing_parse(&serving->storing, args, err) &&
+    return open_access(serving, err) && storing_parse(&serving->storing, args, err) &&
            (!public_url || public_url_parse(&serving->site.public_url, public_url, err)) &&
            hosting_parse(&serving->hosting, &serving->site,
                          serving->is_hosted ? args : &(struct args){ 0 },
@@ -246,9 +262,9 @@ bool serving_start(struct serving *serving, FILE *url_out, struct error *err)
     serving->signal_fd = signalfd(-1, &awaited, SFD_CLOEXEC);
     if (serving->signal_fd < 0)
         return error_errno(err, "cannot watch for signals; check `ulimit -n`");
-    int64_t kept_seconds = serving->storing.retention_ns / NS_PER_SECOND;
-    if (kept_seconds &&
-        !(serving->retention = retention_start(&site->catalogue, kept_seconds, err)))
+    site->retention_seconds = serving->storing.retention_ns / NS_PER_SECOND;
+    if (site->retention_seconds &&
+        !(serving->retention = retention_start(&site->catalogue, site->retention_seconds, err)))
         return false;
     serving->server = server_start(site, err);
     if (!serving->server)

@@ -8,24 +8,48 @@
 #define LOWEST_ADDRESS UINT64_C(0xff00000000000000)
 #define HIGHEST_ADDRESS UINT64_C(0xffffffffff000000)
 
+/* Kernel code lies above this, on x86-64 and on AArch64. */
+#define LOWEST_CODE UINT64_C(0xffff000000000000)
+
+enum { FEWEST_DIGITS = 8 };
+
+bool is_kernel_address(uint64_t value)
+{
+    return value >= LOWEST_ADDRESS && value < HIGHEST_ADDRESS;
+}
+
 static bool reads_as_address(const char *word, size_t length, int base, uint64_t *address)
 {
     char *end;
     errno = 0;
     *address = strtoull(word, &end, base);
-    return !errno && end == word + length && *address >= LOWEST_ADDRESS &&
-           *address < HIGHEST_ADDRESS;
+    return !errno && end == word + length && is_kernel_address(*address);
 }
 
-static void add_number_for(struct pointer_mask *mask, uint64_t address)
+static bool is_pointer(const char *word, size_t length, uint64_t *address)
+{
+    return reads_as_address(word, length, 10, address) ||
+           (word[0] != '-' && reads_as_address(word, length, 16, address));
+}
+
+static bool is_code(const char *word, size_t length, uint64_t *address)
+{
+    return word[0] != '-' && reads_as_address(word, length, 16, address) &&
+           (word[0] == '0' || *address >= LOWEST_CODE);
+}
+
+uint32_t pointer_number(struct pointer_mask *mask, uint64_t address)
 {
     uint32_t number = map_get(&mask->numbers, address);
-    if (number == MAP_ABSENT)
-        mask->text.failed |= !map_put(&mask->numbers, address, number = ++mask->count);
-    buffer_printf(&mask->text, "[pointer#%u]", number);
+    if (number == MAP_ABSENT) {
+        number = ++mask->count;
+        mask->text.failed |= !map_put(&mask->numbers, address, number);
+    }
+    return number;
 }
 
-const char *mask_kernel_pointers(struct pointer_mask *mask, const char *text)
+static const char *mask_words(struct pointer_mask *mask, const char *text,
+                              bool (*is_address)(const char *, size_t, uint64_t *))
 {
     mask->text.size = 0;
     for (const char *at = text; *at;) {
@@ -34,9 +58,8 @@ const char *mask_kernel_pointers(struct pointer_mask *mask, const char *text)
         while (isalnum((unsigned char)at[length]))
             length++;
         uint64_t address;
-        if (length && (reads_as_address(at, length, 10, &address) ||
-                       (!is_signed && reads_as_address(at, length, 16, &address)))) {
-            add_number_for(mask, address);
+        if (length >= FEWEST_DIGITS && is_address(at, length, &address)) {
+            buffer_printf(&mask->text, "[pointer#%u]", pointer_number(mask, address));
         } else {
             length = length && !is_signed ? length : 1;
             buffer_add(&mask->text, at, length);
@@ -45,6 +68,16 @@ const char *mask_kernel_pointers(struct pointer_mask *mask, const char *text)
     }
     const char *masked = buffer_text(&mask->text);
     return mask->text.failed ? NULL : masked;
+}
+
+const char *mask_kernel_pointers(struct pointer_mask *mask, const char *text)
+{
+    return mask_words(mask, text, is_pointer);
+}
+
+const char *mask_kernel_code(struct pointer_mask *mask, const char *name)
+{
+    return mask_words(mask, name, is_code);
 }
 
 void pointer_mask_free(struct pointer_mask *mask)

@@ -1,7 +1,9 @@
 #include "core/profile/redact.h"
 
+#include "core/commands/program_name.h"
 #include "core/profile/copy.h"
-#include "core/profile/kernel_pointers.h"
+#include "core/profile/display_names.h"
+#include "core/profile/redact_names.h"
 
 #include <string.h>
 
@@ -11,14 +13,12 @@ struct redaction {
     uint32_t omissions;
     struct builder builder;
     struct copier copier;
-    u32_vec masked_fields; /* by string of the source */
-    struct pointer_mask mask;
+    struct rewritten_profile rewritten;
 };
 
 static void redaction_free(struct redaction *r)
 {
-    pointer_mask_free(&r->mask);
-    vec_free(&r->masked_fields);
+    rewritten_profile_free(&r->rewritten);
     copier_free(&r->copier);
     profile_free(r->builder.profile);
     builder_free(&r->builder);
@@ -54,21 +54,11 @@ static void copy_tables(struct redaction *r)
     vec_each(row, &from->counters)
         copy_counter(copier, *row);
     for (size_t i = 0; !(r->omissions & OMIT_CODE) && i < from->code.count; i++)
-        copy_code(copier, from->code.items[i]);
+        if (!(r->omissions & OMIT_KERNEL_POINTERS) ||
+            !is_kernel_address(from->code.items[i].address))
+            copy_code(copier, from->code.items[i]);
     for (size_t i = 0; !(r->omissions & OMIT_SOURCE) && i < from->sources.count; i++)
         copy_source(copier, from->sources.items[i]);
-}
-
-static string_id copy_fields(struct redaction *r, string_id id)
-{
-    if (!(r->omissions & OMIT_KERNEL_POINTERS))
-        return copy_string(&r->copier, id);
-    if (id && !r->masked_fields.items[id]) {
-        const char *text = mask_kernel_pointers(&r->mask, profile_string(r->copier.from, id));
-        r->builder.failed |= !text;
-        r->masked_fields.items[id] = builder_string(&r->builder, text);
-    }
-    return r->masked_fields.items[id];
 }
 
 static void copy_event(struct redaction *r, const struct event *from)
@@ -77,16 +67,14 @@ static void copy_event(struct redaction *r, const struct event *from)
     event.name = copy_string(&r->copier, event.name);
     event.unit = copy_string(&r->copier, event.unit);
     event.samples = (struct samples){ 0 };
-    if (r->omissions & OMIT_COMMANDS)
+    if (r->omissions & (OMIT_COMMANDS | OMIT_FIELDS))
         event.columns &= ~(uint32_t)SAMPLE_FIELDS;
     uint32_t index = builder_event(&r->builder, event);
-    struct samples without_fields = from->samples;
-    without_fields.fields = NULL;
-    for (size_t row = 0; row < from->samples.rows; row++) {
-        struct sample sample = copy_sample(&r->copier, &without_fields, row);
-        sample.stack = copy_stack(&r->copier, from->samples.stack[row]);
-        if (event.columns & SAMPLE_FIELDS)
-            sample.fields = copy_fields(r, from->samples.fields[row]);
+    struct samples samples = from->samples;
+    samples.fields = event.columns & SAMPLE_FIELDS ? samples.fields : NULL;
+    for (size_t row = 0; row < samples.rows; row++) {
+        struct sample sample = copy_sample(&r->copier, &samples, row);
+        sample.stack = copy_stack(&r->copier, samples.stack[row]);
         builder_sample(&r->builder, index, &sample);
     }
 }
@@ -104,12 +92,27 @@ static bool may_quote_command(const struct profile *profile, const struct fact *
            (strchr(key, '/') && strncmp(key, FACT_LOST_OF, strlen(FACT_LOST_OF)) != 0);
 }
 
+static void copy_program(struct redaction *r, const struct fact *command)
+{
+    SCOPED(free_pointer)
+    char *program = command_without_arguments(profile_string(r->copier.from, command->text));
+    r->builder.failed |= !program;
+    builder_fact_text(&r->builder, FACT_COMMAND, program);
+}
+
 static void copy_facts(struct redaction *r)
 {
     const struct profile *from = r->copier.from;
-    vec_each(fact, &from->facts)
-        if (!(r->omissions & OMIT_COMMANDS) || !may_quote_command(from, fact))
+    const struct fact *command = profile_fact(from, FACT_COMMAND);
+    vec_each(fact, &from->facts) {
+        if ((r->omissions & OMIT_COMMANDS) && may_quote_command(from, fact))
+            continue;
+        if (!(r->omissions & OMIT_ARGUMENTS) ||
+            strcmp(profile_string(from, fact->key), FACT_COMMAND) != 0)
             copy_fact(&r->copier, *fact);
+        else if (fact == command)
+            copy_program(r, fact);
+    }
     /* `hearth symbolize` keeps to these, so it does not put back what was taken out. */
     if (r->omissions & OMIT_CODE)
         builder_fact_number(&r->builder, FACT_CODE_LIMIT_BYTES, 0);
@@ -138,7 +141,11 @@ static void copy_notices(struct redaction *r)
     const struct profile *from = r->copier.from;
     vec_each(notice, &from->notices) {
         const char *kind = profile_string(from, notice->kind);
-        const char *plain = r->omissions & OMIT_COMMANDS ? text_without_quotes(kind) : NULL;
+        /* A line above the data is often the command that made it. */
+        bool hides_quotes =
+            (r->omissions & OMIT_COMMANDS) ||
+            ((r->omissions & OMIT_ARGUMENTS) && strcmp(kind, IMPORT_WARNING "preamble") == 0);
+        const char *plain = hides_quotes ? text_without_quotes(kind) : NULL;
         if (plain)
             builder_notice(&r->builder, kind, plain, profile_string(from, notice->remedy));
         else
@@ -149,9 +156,9 @@ static void copy_notices(struct redaction *r)
 struct profile *profile_redact(const struct profile *profile, uint32_t omissions, struct error *err)
 {
     SCOPED(redaction_free) struct redaction r = { omissions, { profile_new() } };
-    r.copier = (struct copier){ profile, &r.builder };
-    r.builder.failed = !r.builder.profile || !copier_begin(&r.copier) ||
-                       !vec_resize(&r.masked_fields, profile->strings.entries.count);
+    r.copier = (struct copier){ &r.rewritten.profile, &r.builder };
+    r.builder.failed = !r.builder.profile || !profile_rewrite(&r.rewritten, profile, omissions) ||
+                       !copier_begin(&r.copier);
     if (!builder_check(&r.builder, err))
         return NULL;
     copy_tables(&r);
@@ -159,6 +166,7 @@ struct profile *profile_redact(const struct profile *profile, uint32_t omissions
         copy_event(&r, event);
     copy_facts(&r);
     copy_notices(&r);
+    r.builder.failed = r.builder.failed || !profile_set_display_names(r.builder.profile);
     if (!builder_check(&r.builder, err))
         return NULL;
     struct profile *result = r.builder.profile;

@@ -7,12 +7,17 @@
 
 /* The numbers are stored with share links. */
 enum omission {
-    OMIT_SOURCE = 1, /* the text; the names of files and the numbers of lines stay */
-    OMIT_CODE = 2,   /* with the names of what only the code refers to */
+    /* The text, also where it serves as a name, as a regular expression does. The names of files
+     * and the numbers of lines stay. */
+    OMIT_SOURCE = 1,
+    OMIT_CODE = 2, /* with the names of what only the code refers to */
     /* With all that may quote one: tracepoint fields, facts of unknown meaning, and the words that
      * a notice took from an input. The names of threads and binaries stay. */
     OMIT_COMMANDS = 4,
-    OMIT_KERNEL_POINTERS = 8, /* in tracepoint fields; each gets a number in its place */
+    OMIT_KERNEL_POINTERS = 8, /* in fields, names and addresses; each gets a number in its place */
+    OMIT_ARGUMENTS = 16,      /* of the command, whose program stays */
+    OMIT_FIELDS = 32,         /* of tracepoints */
+    OMIT_EVERYTHING = 63,
 };
 
 /* The words for the first three, by the number of the bit, and then NULL. */
@@ -24,3 +29,5 @@ struct profile *profile_redact(const struct profile *profile, uint32_t omissions
                                struct error *err);
 
 bool profile_has_fields(const struct profile *profile); /* of tracepoints */
+/* Whether a function is named by a regular expression or a data: URL. */
+bool profile_has_source_in_names(const struct profile *profile);

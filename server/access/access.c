@@ -9,7 +9,7 @@
 enum { LONGEST_TOKEN = 512 };
 
 struct access {
-    char owner_token[LONGEST_TOKEN + 1];
+    char owner_token[LONGEST_TOKEN + 1], given_token[LONGEST_TOKEN + 1];
     pthread_mutex_t code_lock;
     struct secret code; /* empty once used */
     int64_t code_expiry;
@@ -27,11 +27,11 @@ static bool check_token(const char *token, struct error *err)
                      LONGEST_TOKEN);
 }
 
-struct access *access_new(const char *owner_token, struct error *err)
+struct access *access_new(const char *given_token, bool may_show, struct error *err)
 {
     struct secret random_token;
-    bool given = owner_token && owner_token[0];
-    if (!(given ? check_token(owner_token, err) : secret_make(&random_token, err)))
+    bool given = given_token && given_token[0];
+    if ((given && !check_token(given_token, err)) || !secret_make(&random_token, err))
         return NULL;
     struct access *access = calloc(1, sizeof *access);
     if (!access) {
@@ -40,7 +40,9 @@ struct access *access_new(const char *owner_token, struct error *err)
     }
     pthread_mutex_init(&access->code_lock, NULL);
     snprintf(access->owner_token, sizeof access->owner_token, "%s",
-             given ? owner_token : random_token.text);
+             given && may_show ? given_token : random_token.text);
+    snprintf(access->given_token, sizeof access->given_token, "%s",
+             given ? given_token : random_token.text);
     return access;
 }
 
@@ -66,7 +68,7 @@ bool access_find_token(const struct access *access, struct store *store, const c
                                                  : "the token is in the URL that hearth printed");
     const char *secret = authorization + strlen(scheme);
     secret += strspn(secret, " ");
-    if (same_secret(access->owner_token, secret)) {
+    if (same_secret(access->owner_token, secret) || same_secret(access->given_token, secret)) {
         *token = (struct token){ .privilege = PRIVILEGE_ADMIN };
         return true;
     }

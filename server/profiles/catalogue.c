@@ -34,14 +34,6 @@ static bool describe(struct entry *entry, const struct profile *profile, struct 
            entry_set(&entry->host, profile_fact_text(profile, FACT_HOST), err);
 }
 
-static bool has_label(const struct entry *entry, const char *key)
-{
-    vec_each(label, &entry->labels)
-        if (strcmp(label->key, key) == 0)
-            return true;
-    return false;
-}
-
 /* Here and not in `push`, so that an upload from the page has them too. A given label wins. */
 static bool label_from_facts(struct entry *entry, const struct profile *profile, struct error *err)
 {
@@ -53,7 +45,7 @@ static bool label_from_facts(struct entry *entry, const struct profile *profile,
             length--;
         char value[LONGEST_LABEL_VALUE + 1];
         snprintf(value, sizeof value, "%.*s", (int)length, text);
-        if (length && !has_label(entry, keys[i]) && !entry_label(entry, keys[i], value, err))
+        if (length && !entry_has_label(entry, keys[i]) && !entry_label(entry, keys[i], value, err))
             return false;
     }
     return true;
@@ -140,6 +132,7 @@ bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int 
     SCOPED(profile_release) struct profile *profile = load(hearth_fd, err);
     if (!profile)
         return error_prefix(err, "cannot keep the profile");
+    entry->is_masked = !profile->had_credentials;
     return describe(entry, profile, err) && label_from_facts(entry, profile, err) &&
            store_add(catalogue->store, entry, hearth_fd, digest, existed, err);
 }
@@ -158,7 +151,7 @@ bool catalogue_remove(struct catalogue *catalogue, const char *id, struct error 
     if (!store_remove(catalogue->store, id, err))
         return false;
     cache_drop(&catalogue->cache, id);
-    for (uint32_t omissions = 0; omissions < OMIT_KERNEL_POINTERS; omissions++)
+    for (uint32_t omissions = 0; omissions <= OMIT_EVERYTHING; omissions++)
         cache_drop(&catalogue->cache, copy_id(id, omissions).text);
     return true;
 }
@@ -232,6 +225,10 @@ static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, c
     if (copy->profile && copy->version == version)
         return true;
     SCOPED(profile_release) struct profile *earlier = NULL;
+    /* Whoever recorded with --no-source does not expect a link to show any. */
+    if (profile_fact_number(original.profile, FACT_SOURCE_LIMIT_BYTES, -1) == 0 &&
+        !original.profile->sources.count)
+        omissions |= OMIT_SOURCE;
     struct profile *fresh = profile_redact(original.profile, omissions | OMIT_KERNEL_POINTERS, err);
     if (!fresh)
         return false;
@@ -248,13 +245,6 @@ static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, c
 bool catalogue_read_redacted(struct catalogue *catalogue, const char *id, uint32_t omissions,
                              struct loan *loan, struct error *err)
 {
-    if (!omissions) {
-        if (!catalogue_read(catalogue, id, loan, err))
-            return false;
-        if (!profile_has_fields(loan->profile))
-            return true;
-        loan_end(loan);
-    }
     loan->catalogue = catalogue;
     if (!store_get(catalogue->store, id, &loan->entry, err))
         return false;

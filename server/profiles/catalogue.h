@@ -48,8 +48,8 @@ struct loan {
 /* Loads it if need be, or takes in what a growing file has gained. ENOENT for an unknown ID. */
 bool catalogue_read(struct catalogue *catalogue, const char *id, struct loan *loan,
                     struct error *err) MUST_CHECK;
-/* The same, less those enum omission bits and any kernel pointers. A copy that this takes is cached
- * like any profile. The loan's entry is whole. */
+/* The same, less those enum omission bits and any kernel pointers. The redacted copy is cached
+ * like any other profile. The loan's entry is not redacted. */
 bool catalogue_read_redacted(struct catalogue *catalogue, const char *id, uint32_t omissions,
                              struct loan *loan, struct error *err) MUST_CHECK;
 void loan_end(struct loan *loan); /* for SCOPED */

@@ -1,5 +1,7 @@
 #include "server/profiles/entries.h"
 
+#include "core/commands/credentials.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -10,16 +12,23 @@ static bool check_length(const char *what, const char *text, size_t most, struct
     return strlen(text) <= most || error_set(err, EINVAL, "%s takes at most %zu bytes", what, most);
 }
 
+static bool set_masked(char **member, const char *text, struct error *err)
+{
+    SCOPED(free_pointer) char *masked = mask_credentials(text);
+    return masked ? entry_set(member, masked, err) : error_no_memory(err);
+}
+
 bool entry_take_name(struct entry *entry, const char *name, struct error *err)
 {
     if (!name[0])
         return error_set(err, EINVAL, "name must not be empty");
-    return check_length("name", name, LONGEST_NAME, err) && entry_set(&entry->name, name, err);
+    return check_length("name", name, LONGEST_NAME, err) && set_masked(&entry->name, name, err);
 }
 
 bool entry_take_notes(struct entry *entry, const char *notes, struct error *err)
 {
-    return check_length("notes", notes, LONGEST_NOTES, err) && entry_set(&entry->notes, notes, err);
+    return check_length("notes", notes, LONGEST_NOTES, err) &&
+           set_masked(&entry->notes, notes, err);
 }
 
 bool entry_take_label(struct entry *entry, const char *key, const char *value, struct error *err)
@@ -32,8 +41,9 @@ bool entry_take_label(struct entry *entry, const char *key, const char *value, s
                          LONGEST_KEY);
     if (entry->labels.count == MOST_LABELS)
         return error_set(err, EINVAL, "a profile takes at most %d labels", MOST_LABELS);
+    SCOPED(free_pointer) char *masked = NULL;
     return check_length("a label's value", value, LONGEST_LABEL_VALUE, err) &&
-           entry_label(entry, key, value, err);
+           set_masked(&masked, value, err) && entry_label(entry, key, masked, err);
 }
 
 bool entry_take_labels(struct entry *entry, struct params *params, struct error *err)
@@ -49,7 +59,7 @@ bool entry_take_labels(struct entry *entry, struct params *params, struct error 
     return true;
 }
 
-void entry_write_remarks(const struct entry *entry, struct json_writer *json)
+void entry_write_remarks(const struct entry *entry, int64_t deletion, struct json_writer *json)
 {
     jw_string(json, "notes", entry->notes);
     jw_object(json, "labels");
@@ -58,14 +68,20 @@ void entry_write_remarks(const struct entry *entry, struct json_writer *json)
     jw_end_object(json);
     jw_int(json, "added_unix", entry->added);
     jw_string(json, "added_by", entry->added_by);
+    if (deletion)
+        jw_int(json, "kept_until_unix", deletion);
 }
 
-void share_write_terms(const struct share *share, struct json_writer *json)
+void share_write_terms(const struct share *share, int64_t deletion, struct json_writer *json)
 {
-    if (share->expires)
-        jw_int(json, "expires_unix", share->expires);
+    bool ends_with_profile = deletion && (!share->expires || deletion < share->expires);
+    int64_t expires = ends_with_profile ? deletion : share->expires;
+    if (expires)
+        jw_int(json, "expires_unix", expires);
     else
         jw_literal(json, "expires_unix", "null");
+    jw_bool(json, "ends_with_profile", ends_with_profile);
+    jw_bool(json, "arguments", !(share->omissions & (OMIT_ARGUMENTS | OMIT_COMMANDS)));
     jw_array(json, "omit");
     for (unsigned bit = 0; omission_names[bit]; bit++)
         if (share->omissions & 1U << bit)

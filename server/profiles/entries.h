@@ -4,7 +4,8 @@
 #include "core/base/json_writer.h"
 #include "server/store/store.h"
 
-/* Each fails with EINVAL for a text that is too long, or otherwise not allowed. */
+/* Each fails with EINVAL for a text that is too long, or otherwise not allowed. They mask
+ * credentials, since people paste command lines there. */
 bool entry_take_name(struct entry *entry, const char *name, struct error *err) MUST_CHECK;
 bool entry_take_notes(struct entry *entry, const char *notes, struct error *err) MUST_CHECK;
 bool entry_take_label(struct entry *entry, const char *key, const char *value, struct error *err)
@@ -12,7 +13,9 @@ bool entry_take_label(struct entry *entry, const char *key, const char *value, s
 /* Takes each `label=KEY=VALUE`. A bare KEY has an empty value. */
 bool entry_take_labels(struct entry *entry, struct params *params, struct error *err) MUST_CHECK;
 
-/* What people gave it, and when and by whom it was added, into an open object. */
-void entry_write_remarks(const struct entry *entry, struct json_writer *json);
-/* The members `expires_unix`, which is null for never, and `omit`. */
-void share_write_terms(const struct share *share, struct json_writer *json);
+/* In these two, `deletion` is the profile's retention_deadline. */
+
+/* What people gave it, who added it and when, and how long it is kept, into an open object. */
+void entry_write_remarks(const struct entry *entry, int64_t deletion, struct json_writer *json);
+/* The members `expires_unix`, `ends_with_profile`, `arguments` and `omit`. */
+void share_write_terms(const struct share *share, int64_t deletion, struct json_writer *json);

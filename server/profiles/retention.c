@@ -15,6 +15,13 @@ struct retention {
     pthread_t thread;
 };
 
+int64_t retention_deadline(const struct entry *entry, int64_t kept_seconds)
+{
+    if (!kept_seconds || entry_has_label(entry, KEEP_LABEL))
+        return 0;
+    return MAX(entry->added, entry->renewed) + kept_seconds;
+}
+
 /* Sets *is_done unless more may be due. */
 static bool remove_batch(struct retention *retention, bool *is_done, struct error *err)
 {

@@ -5,6 +5,10 @@
 
 #define KEEP_LABEL "keep" /* spares a profile, whatever its value */
 
+/* When the profile is due to be deleted, in Unix seconds. It is 0 for never, as it is if
+ * `kept_seconds` is 0. */
+int64_t retention_deadline(const struct entry *entry, int64_t kept_seconds);
+
 struct retention;
 
 /* The catalogue must outlive it. NULL on failure. */

@@ -4,6 +4,7 @@
 
 #include "core/base/io.h"
 #include "core/base/json_parse.h"
+#include "core/commands/program_name.h"
 #include "core/formats/ending_note.h"
 #include "core/formats/export/export.h"
 #include "core/profile/file/writer.h"
@@ -11,6 +12,7 @@
 #include "core/query/views/views.h"
 #include "server/access/origins.h"
 #include "server/profiles/entries.h"
+#include "server/profiles/retention.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -63,18 +65,26 @@ static bool is_shared(const struct exchange *exchange)
     return exchange->share.id.text[0];
 }
 
-/* The one way to a profile from below a link. A name often repeats the command line. */
+/* A name often repeats the command line. */
+static bool may_show_name(const struct share *share, const struct entry *entry)
+{
+    if (share->omissions & OMIT_COMMANDS)
+        return false;
+    return !(share->omissions & OMIT_ARGUMENTS) || !repeats_arguments(entry->name, entry->command);
+}
+
+/* The one way to a profile from below a link. */
 static bool read_profile(struct exchange *exchange, struct loan *loan, struct error *err)
 {
     struct catalogue *catalogue = &exchange->site->catalogue;
     const struct share *share = &exchange->share;
     if (!is_shared(exchange))
         return catalogue_read(catalogue, exchange->captures[0], loan, err);
-    return catalogue_read_redacted(catalogue, share->profile.text, share->omissions, loan, err)
-               ? !(share->omissions & OMIT_COMMANDS) ||
-                     entry_set(&loan->entry.name, "Shared profile", err)
-               : error_set(err, err->code, "the server cannot read this link's profile: %s",
-                           strerror(err->code)); /* the cause may name its ID or its file */
+    if (!catalogue_read_redacted(catalogue, share->profile.text, share->omissions, loan, err))
+        return error_set(err, err->code, "the server cannot read this link's profile: %s",
+                         strerror(err->code)); /* the cause may name its ID or its file */
+    return may_show_name(share, &loan->entry) ||
+           entry_set(&loan->entry.name, "Shared profile", err);
 }
 
 static bool can_stop(const struct exchange *exchange, const struct loan *loan)
@@ -108,14 +118,15 @@ bool get_summary(struct exchange *exchange, struct error *err)
         !summary_build(&summary, loan.profile, err))
         return false;
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    int64_t deletion = retention_deadline(&loan.entry, exchange->site->retention_seconds);
     jw_object(&json, NULL);
     if (is_shared(exchange)) {
         jw_object(&json, "share");
-        share_write_terms(&exchange->share, &json);
+        share_write_terms(&exchange->share, deletion, &json);
         jw_end_object(&json);
     } else {
         jw_string(&json, "id", loan.entry.id.text);
-        entry_write_remarks(&loan.entry, &json);
+        entry_write_remarks(&loan.entry, deletion, &json);
     }
     jw_string(&json, "name", loan.entry.name);
     jw_bool(&json, "temporary", loan.entry.is_temporary);
@@ -183,25 +194,30 @@ static bool reply_encoded(struct exchange *exchange, const struct profile *profi
     return out && reply_finish(exchange, err);
 }
 
-static bool reply_stored(struct exchange *exchange, struct entry *entry, struct error *err)
+static bool reply_stored(struct exchange *exchange, const struct entry *entry, struct error *err)
 {
-    struct store *store = exchange->site->catalogue.store;
-    if (!store_get(store, exchange->captures[0], entry, err))
-        return false;
     exchange->accepts_gzip = false;
     reply_begin(exchange, MEDIA_BYTES);
-    return (exchange->reply.spool_fd = store_open_profile(store, entry->id.text, err)) >= 0;
+    exchange->reply.spool_fd =
+        store_open_profile(exchange->site->catalogue.store, entry->id.text, err);
+    return exchange->reply.spool_fd >= 0;
 }
 
+/* A store's file goes out as it is, unless an older hearth wrote credentials into it. */
 bool get_file(struct exchange *exchange, struct error *err)
 {
+    struct store *store = exchange->site->catalogue.store;
+    SCOPED(entry_free) struct entry stored = { 0 };
     SCOPED(loan_end) struct loan loan = { 0 };
-    bool as_stored = !is_shared(exchange) && store_is_lasting(exchange->site->catalogue.store);
+    bool is_stored = !is_shared(exchange) && store_is_lasting(store);
     if (!params_refuse_rest(&exchange->params, err) ||
-        !(as_stored
-              ? reply_stored(exchange, &loan.entry, err)
-              : read_profile(exchange, &loan, err) && reply_encoded(exchange, loan.profile, err)))
+        (is_stored && !store_get(store, exchange->captures[0], &stored, err)) ||
+        (!stored.is_masked && !read_profile(exchange, &loan, err)))
         return false;
-    name_download(exchange, loan.entry.name, ".hearth");
+    bool as_stored = is_stored && (stored.is_masked || !loan.profile->had_credentials);
+    if (!(as_stored ? reply_stored(exchange, &stored, err)
+                    : reply_encoded(exchange, loan.profile, err)))
+        return false;
+    name_download(exchange, is_stored ? stored.name : loan.entry.name, ".hearth");
     return true;
 }

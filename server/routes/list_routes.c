@@ -1,6 +1,7 @@
 /* The routes that list profiles and change what is said of one. */
 #include "core/base/json_parse.h"
 #include "server/profiles/entries.h"
+#include "server/profiles/retention.h"
 #include "server/routes/handlers.h"
 
 #include <errno.h>
@@ -8,7 +9,8 @@
 
 enum { USUAL_PAGE = 100, LARGEST_PAGE = 1000 };
 
-static void write_entry(struct json_writer *json, const struct entry *entry)
+static void write_entry(struct json_writer *json, const struct entry *entry,
+                        const struct site *site)
 {
     jw_object(json, NULL);
     jw_string(json, "id", entry->id.text);
@@ -22,7 +24,7 @@ static void write_entry(struct json_writer *json, const struct entry *entry)
         jw_int(json, FACT_DURATION_NS, entry->duration_ns);
     jw_int(json, "samples", entry->samples);
     jw_int(json, "bytes", entry->bytes);
-    entry_write_remarks(entry, json);
+    entry_write_remarks(entry, retention_deadline(entry, site->retention_seconds), json);
     jw_end_object(json);
 }
 
@@ -63,7 +65,7 @@ bool get_profiles(struct exchange *exchange, struct error *err)
     jw_object(&json, NULL);
     jw_array(&json, "profiles");
     vec_each(entry, &page.entries)
-        write_entry(&json, entry);
+        write_entry(&json, entry, exchange->site);
     jw_end_array(&json);
     jw_int(&json, "total", page.total);
     jw_end_object(&json);
@@ -117,7 +119,7 @@ bool patch_profile(struct exchange *exchange, struct error *err)
         !store_get(store, exchange->captures[0], &entry, err))
         return false;
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    write_entry(&json, &entry);
+    write_entry(&json, &entry, exchange->site);
     sink_char(json.sink, '\n');
     return reply_finish(exchange, err);
 }

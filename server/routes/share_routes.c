@@ -1,6 +1,7 @@
 /* The routes that make, list and revoke share links. */
 #include "core/base/json_parse.h"
 #include "server/profiles/entries.h"
+#include "server/profiles/retention.h"
 #include "server/routes/handlers.h"
 
 #include <errno.h>
@@ -12,9 +13,10 @@
 
 static bool refuse_body(struct error *err)
 {
-    return error_set(err, EINVAL,
-                     "the body must be empty, or a JSON object with any of \"expires_in\": SECONDS "
-                     "and \"omit\": [\"source\", \"code\", \"commands\"]");
+    return error_set(
+        err, EINVAL,
+        "the body must be empty, or a JSON object with any of \"expires_in\": SECONDS, "
+        "\"arguments\": true and \"omit\": [\"source\", \"code\", \"commands\"]");
 }
 
 static uint32_t omission_named(const char *name)
@@ -28,11 +30,14 @@ static uint32_t omission_named(const char *name)
 /* It is strict, since a misspelt wish would give away what was to be left out. */
 static bool parse_terms(struct share *share, struct buffer *text, struct error *err)
 {
+    share->omissions = OMIT_ARGUMENTS;
     if (!text->size)
         return true;
     json_auto_t *body = json_parse(buffer_text(text), text->size, JSON_REJECT_DUPLICATES, NULL);
     json_t *life = json_null(), *omit = NULL;
-    if (json_unpack(body, "{s?o, s?o !}", "expires_in", &life, "omit", &omit) != 0 ||
+    int shows_arguments = false;
+    if (json_unpack(body, "{s?o, s?o, s?b !}", "expires_in", &life, "omit", &omit, "arguments",
+                    &shows_arguments) != 0 ||
         (omit && !json_is_array(omit)))
         return refuse_body(err);
     for (size_t i = 0; i < json_array_size(omit); i++) {
@@ -41,6 +46,11 @@ static bool parse_terms(struct share *share, struct buffer *text, struct error *
             return refuse_body(err);
         share->omissions |= omission;
     }
+    if (shows_arguments && (share->omissions & OMIT_COMMANDS))
+        return error_set(err, EINVAL,
+                         "a link cannot both show arguments and omit commands; ask for one");
+    if (shows_arguments)
+        share->omissions &= ~(uint32_t)OMIT_ARGUMENTS;
     if (json_is_null(life))
         return true;
     json_int_t seconds = json_integer_value(life);
@@ -73,7 +83,7 @@ bool post_share(struct exchange *exchange, struct error *err)
     jw_object(&json, NULL);
     jw_string(&json, "id", share.id.text);
     jw_string(&json, "url", url);
-    share_write_terms(&share, &json);
+    share_write_terms(&share, retention_deadline(&entry, exchange->site->retention_seconds), &json);
     jw_bool(&json, "local_only", links_are_local(exchange));
     return reply_end_object(exchange, &json, err);
 }
@@ -83,11 +93,11 @@ static void share_list_free(share_list *shares)
     vec_free(shares);
 }
 
-static bool write_share(struct store *store, const struct share *share, struct json_writer *json,
-                        struct error *err)
+static bool write_share(const struct site *site, const struct share *share,
+                        struct json_writer *json, struct error *err)
 {
     SCOPED(entry_free) struct entry entry = { 0 };
-    if (!store_get(store, share->profile.text, &entry, err))
+    if (!store_get(site->catalogue.store, share->profile.text, &entry, err))
         return err->code == ENOENT; /* just now deleted, with its links */
     jw_object(json, NULL);
     jw_string(json, "id", share->id.text);
@@ -95,7 +105,7 @@ static bool write_share(struct store *store, const struct share *share, struct j
     jw_string(json, "name", entry.name);
     jw_int(json, "created_unix", share->created);
     jw_string(json, "created_by", share->created_by);
-    share_write_terms(share, json);
+    share_write_terms(share, retention_deadline(&entry, site->retention_seconds), json);
     jw_end_object(json);
     return true;
 }
@@ -112,7 +122,7 @@ static bool reply_shares(struct exchange *exchange, const char *profile, struct 
     jw_array(&json, "shares");
     vec_each(share, &shares)
         if (token_may_change(&exchange->token, share->created_by) &&
-            !write_share(store, share, &json, err))
+            !write_share(exchange->site, share, &json, err))
             return false;
     jw_end_array(&json);
     return reply_end_object(exchange, &json, err);

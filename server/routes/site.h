@@ -30,6 +30,7 @@ struct site {
     struct tls tls;
     struct access *access;
     struct catalogue catalogue;
+    int64_t retention_seconds; /* 0 keeps profiles for ever */
     struct converter converter;
     int stop_fd; /* unless negative, a byte sent here ends the recording of the one profile */
     struct upload_space uploads;

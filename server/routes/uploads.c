@@ -65,14 +65,11 @@ static bool reply_created(struct exchange *exchange, struct short_id id, bool ex
     return reply_finish(exchange, err);
 }
 
-/* Sets the entry's ID if the store has this file. */
+/* Sets the entry's ID if the same token has uploaded this file. */
 static bool look_for_twin(struct store *store, int fd, struct digest *digest, struct entry *entry,
                           bool *existed, struct error *err)
 {
-    if (!digest_of_file(digest, fd, err))
-        return false;
-    *existed = store_find_digest(store, digest, &entry->id, err);
-    return *existed || err->code == ENOENT;
+    return digest_of_file(digest, fd, err) && store_renew_twin(store, digest, entry, existed, err);
 }
 
 /* Sets the entry's ID. */

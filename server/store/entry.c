@@ -28,6 +28,14 @@ bool entry_set(char **member, const char *text, struct error *err)
     return true;
 }
 
+bool entry_has_label(const struct entry *entry, const char *key)
+{
+    vec_each(label, &entry->labels)
+        if (strcmp(label->key, key) == 0)
+            return true;
+    return false;
+}
+
 bool entry_label(struct entry *entry, const char *key, const char *value, struct error *err)
 {
     vec_each(label, &entry->labels)
@@ -48,7 +56,7 @@ void entry_read(struct entry *entry, const struct statement *row)
                        &entry->added_by };
     int64_t *numbers[] = { &entry->start_unix_ns, &entry->duration_ns, &entry->samples,
                            &entry->bytes,         &entry->added,       &entry->memory_bytes,
-                           &entry->upload_bytes };
+                           &entry->upload_bytes,  &entry->renewed };
     int column = 0;
     snprintf(entry->id.text, sizeof entry->id.text, "%s", statement_text(row, column++));
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -56,7 +64,8 @@ void entry_read(struct entry *entry, const struct statement *row)
             return;
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         *numbers[i] = statement_int(row, column++);
-    entry->is_temporary = statement_int(row, column);
+    entry->is_temporary = statement_int(row, column++);
+    entry->is_masked = statement_int(row, column);
 
     SCOPED(statement_end)
     struct statement labels = statement_begin(

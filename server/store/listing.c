@@ -63,7 +63,8 @@ static void describe(struct condition *condition, const struct list_query *query
         supply(condition, sql_text(query->without_label));
     }
     if (query->added_before) {
-        require(condition, "added < ?");
+        require(condition, "added < ? AND renewed < ?");
+        supply(condition, sql_int(query->added_before));
         supply(condition, sql_int(query->added_before));
     }
     if (query->search)

@@ -15,7 +15,7 @@ struct store {
 /* The columns that entry_read takes, in its order. */
 #define ENTRY_COLUMNS                                                                        \
     "id, name, notes, command, host, added_by, start_unix_ns, duration_ns, samples, bytes, " \
-    "added, memory_bytes, upload_bytes, temporary"
+    "added, memory_bytes, upload_bytes, renewed, temporary, masked"
 
 /* A condition on `shares`, whose parameter is the time now. */
 #define SHARE_LIVES "(expires = 0 OR expires > ?)"

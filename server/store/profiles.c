@@ -76,40 +76,46 @@ static void insert(struct session *session, const struct entry *e, const char *d
 {
     session_run(session,
                 "INSERT INTO profiles (" ENTRY_COLUMNS ", digest) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(sql_text(e->id.text), sql_text(e->name), sql_text(e->notes),
                        sql_text(e->command), sql_text(e->host), sql_text(e->added_by),
                        sql_int(e->start_unix_ns), sql_int(e->duration_ns), sql_int(e->samples),
                        sql_int(e->bytes), sql_int(e->added), sql_int(e->memory_bytes),
-                       sql_int(e->upload_bytes), sql_int(e->is_temporary), sql_text(digest)));
+                       sql_int(e->upload_bytes), sql_int(e->renewed), sql_int(e->is_temporary),
+                       sql_int(e->is_masked), sql_text(digest)));
     put_labels(session, e->id.text, e);
 }
 
 static bool find_twin(struct store *store, struct session *session, const struct digest *digest,
-                      struct short_id *id)
+                      struct entry *entry)
 {
     SCOPED(statement_end)
-    struct statement twin = statement_begin(session, "SELECT id FROM profiles WHERE digest = ?",
-                                            VALUES(sql_text(digest->text)));
+    struct statement twin =
+        statement_begin(session, "SELECT id FROM profiles WHERE digest = ? AND added_by = ?",
+                        VALUES(sql_text(digest->text), sql_text(entry->added_by)));
     bool found = store->is_lasting && statement_next(&twin);
     if (found)
-        snprintf(id->text, sizeof id->text, "%s", statement_text(&twin, 0));
+        snprintf(entry->id.text, sizeof entry->id.text, "%s", statement_text(&twin, 0));
     return found;
 }
 
-bool store_find_digest(struct store *store, const struct digest *digest, struct short_id *id,
-                       struct error *err)
+bool store_renew_twin(struct store *store, const struct digest *digest, struct entry *entry,
+                      bool *existed, struct error *err)
 {
-    SCOPED(session_end) struct session session = session_to_read(store->database);
-    bool found = find_twin(store, &session, digest, id);
-    return session_check(&session, err) && (found || refuse_unknown_profile(err));
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    *existed = find_twin(store, &session, digest, entry);
+    if (!*existed)
+        return session_check(&session, err);
+    session_run(&session, "UPDATE profiles SET renewed = ? WHERE id = ?",
+                VALUES(sql_int(time(NULL)), sql_text(entry->id.text)));
+    return session_commit(&session, err);
 }
 
 static bool publish(struct store *store, struct entry *entry, const struct digest *digest,
                     bool *existed, struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_write(store->database);
-    if ((*existed = find_twin(store, &session, digest, &entry->id)))
+    if ((*existed = find_twin(store, &session, digest, entry)))
         return session_check(&session, err);
     insert(&session, entry, digest->text);
     session_run(&session, "DELETE FROM loose_files WHERE id = ?", VALUES(sql_text(entry->id.text)));

@@ -1,5 +1,7 @@
 #include "server/store/schema.h"
 
+#include "core/commands/credentials.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -42,7 +44,27 @@ static const char *const migrations[] = {
     "  created_by TEXT NOT NULL, created INTEGER NOT NULL, expires INTEGER NOT NULL,"
     "  omissions INTEGER NOT NULL);"
     "CREATE INDEX shares_by_profile ON shares (profile);",
+
+    /* When the same person last sent it again, and whether its file is free of credentials. */
+    "ALTER TABLE profiles ADD COLUMN renewed INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE profiles ADD COLUMN masked INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE profiles SET name = mask_credentials(name), notes = mask_credentials(notes),"
+    "  command = mask_credentials(command);"
+    "UPDATE labels SET value = mask_credentials(value);"
+    /* Nobody asked for these links to show arguments, which is OMIT_ARGUMENTS. */
+    "UPDATE shares SET omissions = omissions | 16;",
 };
+
+static void call_mask_credentials(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(arguments[0]);
+    char *masked = text ? mask_credentials(text) : NULL;
+    if (masked)
+        sqlite3_result_text(call, masked, -1, free);
+    else
+        sqlite3_result_error_nomem(call);
+}
 
 static bool read_version(struct session *session, int64_t *version, struct error *err)
 {
@@ -68,6 +90,9 @@ bool schema_upgrade(struct database *database, struct error *err)
         return false;
     if (version == COUNT_OF(migrations))
         return true;
+    if (sqlite3_create_function(session.connection, "mask_credentials", 1, SQLITE_UTF8, NULL,
+                                call_mask_credentials, NULL, NULL) != SQLITE_OK)
+        return error_no_memory(err);
     for (size_t step = (size_t)version; step < COUNT_OF(migrations); step++)
         session_script(&session, migrations[step]);
     char stamp[80];

@@ -46,12 +46,15 @@ struct entry {
     int64_t samples, bytes, added;
     int64_t memory_bytes; /* once loaded */
     int64_t upload_bytes; /* of the file as it was sent */
+    int64_t renewed;      /* when it was last uploaded again, or 0 */
     bool is_temporary;    /* no lasting file holds it */
+    bool is_masked;       /* its file was written with credentials masked */
 };
 
 void entry_free(struct entry *entry);
 /* Replaces one of an entry's strings. */
 bool entry_set(char **member, const char *text, struct error *err) MUST_CHECK;
+bool entry_has_label(const struct entry *entry, const char *key);
 /* Adds a label, or replaces the one with that key. */
 bool entry_label(struct entry *entry, const char *key, const char *value, struct error *err)
     MUST_CHECK;
@@ -59,15 +62,17 @@ bool entry_label(struct entry *entry, const char *key, const char *value, struct
 /* A nameless file on the store's own disk, for what is on its way in; -1 on failure. */
 int store_spool(struct store *store, struct error *err);
 /* Keeps a copy of a .hearth file, and sets the entry's ID, size and time. A lasting store keeps one
- * profile for each digest: if it has that one, it only sets the ID and `existed`. */
+ * profile for each digest and `added_by`, so that people never share an entry: if it has that one,
+ * it only sets the ID and `existed`. */
 bool store_add(struct store *store, struct entry *entry, int hearth_fd, const struct digest *digest,
                bool *existed, struct error *err) MUST_CHECK;
 /* Lists, under the entry's own ID, a profile that the caller holds. Not for a lasting store. */
 bool store_mention(struct store *store, const struct entry *entry, struct error *err) MUST_CHECK;
 /* Brings up to date what such a profile tells of itself, if it is still listed. */
 bool store_refresh(struct store *store, const struct entry *entry, struct error *err) MUST_CHECK;
-bool store_find_digest(struct store *store, const struct digest *digest, struct short_id *id,
-                       struct error *err) MUST_CHECK;
+/* If the entry's `added_by` has a profile with that digest, renews it and sets the entry's ID. */
+bool store_renew_twin(struct store *store, const struct digest *digest, struct entry *entry,
+                      bool *existed, struct error *err) MUST_CHECK;
 /* Fills an empty entry. */
 bool store_get(struct store *store, const char *id, struct entry *entry, struct error *err)
     MUST_CHECK;
@@ -96,7 +101,7 @@ struct list_query {
     struct search *search;     /* in the name, notes, command, host and labels */
     label_list labels;         /* borrowed; all must be there, and an empty value stands for any */
     const char *without_label; /* a key, or NULL */
-    int64_t added_before;      /* unless 0 */
+    int64_t added_before;      /* and not renewed since; unless 0 */
     enum list_order order;
     bool descending;
     uint32_t offset, limit;

@@ -50,7 +50,7 @@ describe("a team server's pages", { skip }, () => {
     const counting = ["sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"];
     older = await team.add(readFileSync(record(counting)), "name=older&label=env=ci");
     const program = build("checkout", PROGRAM);
-    file = record([program, "--password=sesame"]);
+    file = record([program, "--customer=sesame"]);
     const remarks = ["--name", NAME, "--label", "env=prod", "--notes", "<i>p99</i> doubled"];
     const env = { HEARTH_SERVER: team.origin, HEARTH_TOKEN: tokens.ana };
     pushed = hearthOk(["push", file, ...remarks], { env }).stdout.trim();
@@ -177,11 +177,16 @@ describe("a team server's pages", { skip }, () => {
 
     const guest = await open(t, { allowed: /status of 404/ });
     await guest.goto(link);
+    assert.doesNotMatch(await guest.page.content(), /sesame/);
     await viewer.click("Share");
     await viewer.click("Revoke");
     await page.getByText("Revoked.").waitFor();
     await button(guest, "Inverted").click();
     await heading(guest, "This link does not work");
+
+    await page.getByLabel("Show the command's arguments").check();
+    await guest.goto(await createLink(viewer));
+    assert.match(await guest.page.title(), /--customer=sesame/);
   });
 
   test("the list pages, sorts, filters and picks two, all in its URL", async (t) => {

@@ -121,7 +121,7 @@ test("push prints a link, names the source, fills in labels, and stores a file o
     ...asWriter,
     HEARTH_TOKEN: colleague,
   });
-  assert.deepEqual([others.id, others.existed, others.labelled], [id, true, false]);
+  assert.deepEqual([others.existed, (await entryOf(others.id)).name], [false, "mine"]);
   assert.equal((await pushed([recording])).labelled, true);
   assert.deepEqual(await entryOf(id), renamed);
 

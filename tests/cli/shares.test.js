@@ -3,58 +3,30 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { gunzipSync } from "node:zlib";
 import { serveFile, startRun } from "../support/api.js";
 import { compile, hearth, hearthOk, scratch, until } from "../support/hearth.js";
+import { everythingBelow, unpack } from "../support/leaks.js";
 import { bearer, newToken, sendRaw, share } from "../support/shares.js";
 import { newStore, serveStore } from "../support/team.js";
 
 const program = compile("hot_lines.c");
-const ARGUMENT = "--password=marker_of_the_command";
+const ARGUMENT = "--customer=marker_of_the_command";
 const file = join(scratch(), "marker_of_the_name.hearth");
 hearthOk(["record", "-o", file, "--wall", program, "15", ARGUMENT]);
 
 const json = async (url) => (await fetch(url)).json();
-const choicesIn = ({ error }, before) => error.split(before)[1].split(", ");
-
-/** What the commands find in a .hearth file, whose strings are packed. */
-function unpack(bytes) {
-  const input = Buffer.from(bytes);
-  const read = (...args) => hearth([...args, "-i", "-"], { input }).stdout;
-  return read("info", "--json") + read("script") + read("annotate", "--json", "work");
-}
-
-/** The headers and decoded body of every view and export that the server says it has. */
-async function everythingBelow(url) {
-  const views = choicesIn(await json(`${url}none`), "it has ").slice(0, -1);
-  const formats = choicesIn(await json(`${url}export/none`), "choose one of ");
-  assert.ok(views.includes("annotate") && formats.includes("hearth"));
-  const paths = ["", "summary", "file", ...views, ...formats.map((name) => `export/${name}`)];
-  let all = "";
-  paths.push("annotate?function=work", "callers?function=work");
-  for (const view of views) if (view.startsWith("diff")) paths.push(`${view}?base-time=0,0.05`);
-  for (const path of paths) {
-    const reply = await fetch(url + path);
-    const bytes = Buffer.from(await reply.arrayBuffer());
-    assert.ok(reply.status < 500, path);
-    all += JSON.stringify([...reply.headers]);
-    if (reply.ok && /file|hearth/.test(path)) all += unpack(bytes);
-    else all += bytes[0] === 0x1f ? gunzipSync(bytes) : bytes;
-  }
-  return all;
-}
 
 test("a link gives the same answers as the API, and nothing of the catalogue", async (t) => {
   const team = await serveStore(t, newStore());
   const id = await team.add(readFileSync(file), "name=slow&notes=own_notes&label=own_label=1");
-  const link = await share(team.send, `profiles/${id}/shares`);
+  const link = await share(team.send, `profiles/${id}/shares`, { arguments: true });
   const bare = await share(team.send, `profiles/${id}/shares`, { omit: ["source", "code"] });
   assert.equal(link.url, `${team.origin}/s/${link.secret}/`);
   assert.deepEqual([link.expires_unix, link.omit, link.local_only], [null, [], true]);
 
   const whole = await team.get(`profiles/${id}`);
   const { id: _, notes, labels, added_by, added_unix, ...rest } = whole;
-  const terms = { omit: [], expires_unix: null };
+  const terms = { omit: [], arguments: true, expires_unix: null, ends_with_profile: false };
   assert.deepEqual(await json(`${link.url}summary`), { ...rest, share: terms });
   assert.doesNotMatch(await everythingBelow(link.url), new RegExp(`own_notes|own_label|${id}`));
   for (const path of ["flame", "report?group=srcline", "timeline", "sched", "export/folded"]) {
@@ -77,7 +49,7 @@ test("what a link leaves out is in no reply", async (t) => {
     commands: [ARGUMENT, "marker_of_the_name"],
   };
   for (const omit of [[], ["source"], ["code"], ["commands"], Object.keys(markers)]) {
-    const link = await share(api.send, "shares", { omit });
+    const link = await share(api.send, "shares", { omit, arguments: !omit.includes("commands") });
     const all = await everythingBelow(link.url);
     const { embedded, share: terms } = await json(`${link.url}summary`);
     assert.deepEqual(terms.omit, omit);
@@ -101,7 +73,8 @@ test("tracepoint fields lose kernel pointers always, and all with the commands",
   );
   const api = await serveFile(t, script);
   assert.match(unpack(await (await api.send("file")).arrayBuffer()), /ffff888012345678/);
-  const whole = await everythingBelow((await share(api.send, "shares")).url);
+  const whole = await everythingBelow((await share(api.send, "shares", { arguments: true })).url);
+  assert.doesNotMatch(await everythingBelow((await share(api.send, "shares")).url), /marker_above/);
   for (const kept of [/ptr=\[pointer#1\]/, /marker_of_exec/, /marker_above/]) {
     assert.match(whole, kept);
   }
@@ -126,8 +99,9 @@ test("links outlast a restart and a small cache, but not their profile", async (
   for (const reply of await Promise.all(asked)) assert.deepEqual(reply, report);
   const { expires_unix } = link;
   const listed = { id: link.id, profile: id, name: "slow", created_by: "", omit: ["code"] };
+  const terms = { arguments: false, ends_with_profile: false };
   assert.deepEqual(await team.get("shares"), {
-    shares: [{ ...listed, created_unix: expires_unix - 60, expires_unix }],
+    shares: [{ ...listed, ...terms, created_unix: expires_unix - 60, expires_unix }],
   });
   await team.send(`profiles/${id}`, { method: "DELETE" });
   assert.deepEqual(await sendRaw(`${url}report`), await sendRaw(`${team.origin}/s/0/report`));
@@ -141,6 +115,8 @@ test("terms that are not understood make no link", async (t) => {
     '{"omit": "source"}',
     '{"omits": ["source"]}',
     '{"omit": ["source"], "omit": []}',
+    '{"arguments": "no"}',
+    '{"arguments": true, "omit": ["commands"]}',
     '{"expires_in": 0}',
     '{"expires_in": "60"}',
     '{"expires_in": 9223372036854775807}',

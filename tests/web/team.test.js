@@ -15,6 +15,7 @@ import {
 import {
   holdingsOf,
   isTrustworthy,
+  lifetimesOf,
   limitsOf,
   otherViewersOf,
   sharedViewOf,
@@ -127,9 +128,16 @@ test("a link's terms and limits are put in words", () => {
     "It leaves out source, machine code and command lines. It has no expiry.",
   );
   assert.match(
-    termsOf({ omit: [], expires_unix: 1.75e9 }),
+    termsOf({ omit: [], arguments: true, expires_unix: 1.75e9 }),
     /^Nothing is left out. It expires .*25/,
   );
+  assert.match(
+    termsOf({ omit: ["code"], expires_unix: 1.75e9, ends_with_profile: true }),
+    /^It leaves out machine code and the command's arguments\..*when the server deletes the/,
+  );
+  const lifetimes = (keptUntil) => lifetimesOf(keptUntil, 1000).map(([name]) => name);
+  assert.deepEqual(lifetimes(1000 + 2 * 86400), ["With the profile", "In an hour", "In a day"]);
+  assert.equal(lifetimes(undefined)[0], "Never");
   assert.deepEqual(limitsOf({ local_only: false, lasting: true }), []);
   assert.match(limitsOf({ local_only: true, lasting: false }).join(), /this machine.*ends when/);
   const embedded = {
@@ -137,10 +145,10 @@ test("a link's terms and limits are put in words", () => {
     source_bytes: 2048,
     code_bytes: 0,
   };
-  assert.deepEqual(holdingsOf({ embedded, facts: { command: "db --key x" } }), {
+  assert.deepEqual(holdingsOf({ embedded }), {
     source: "2.00 KiB from 4 files: a.c, b.c, c.h and 1 more",
     code: "None in this profile",
-    commands: "db --key x",
+    commands: "Even the program's name, with the commit and the fields of tracepoints",
   });
 });
 

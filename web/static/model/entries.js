@@ -8,6 +8,7 @@
  * @property {Record<string, string>} labels
  * @property {number} added_unix
  * @property {string} added_by
+ * @property {number} [kept_until_unix]
  * @property {boolean} temporary
  *
  * @typedef {Remarks & import("./summary.js").Facts & { samples: number, bytes: number }} Entry

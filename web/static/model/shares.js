@@ -5,7 +5,8 @@ import { queryFromState, stateFromQuery } from "./state.js";
 
 /**
  * @typedef {keyof typeof PARTS} Part
- * @typedef {{ omit: Part[], expires_unix?: number | null }} Terms
+ * @typedef {{ omit: Part[], arguments?: boolean, expires_unix?: number | null,
+ *   ends_with_profile?: boolean }} Terms
  * @typedef {Terms & { id: string, url: string, local_only: boolean }} NewShare
  * @typedef {Terms & { id: string, profile: string, name: string, created_unix: number,
  *   created_by: string }} Share
@@ -18,16 +19,26 @@ const HOUR = 3600;
 const FILES_NAMED = 3;
 
 /** In seconds. @type {[string, number][]} */
-export const LIFETIMES = [
-  ["Never", 0],
+const LIFETIMES = [
   ["In an hour", HOUR],
   ["In a day", 24 * HOUR],
   ["In 7 days", 7 * 24 * HOUR],
   ["In 30 days", 30 * 24 * HOUR],
 ];
 
+/**
+ * The lifetimes that a link can have. None goes past the time when the server deletes the profile.
+ * @param {number | undefined} keptUntil @param {number} now both in Unix seconds
+ * @returns {[string, number][]}
+ */
+export function lifetimesOf(keptUntil, now) {
+  if (!keptUntil) return [["Never", 0], ...LIFETIMES];
+  const shorter = LIFETIMES.filter(([, seconds]) => now + seconds <= keptUntil);
+  return [["With the profile", 0], ...shorter];
+}
+
 /** How much of each part a profile holds. @param {import("./summary.js").Summary} summary */
-export function holdingsOf({ embedded, facts, live }) {
+export function holdingsOf({ embedded, live }) {
   const { source_files: files, source_bytes, code_bytes } = embedded;
   const none = live ? "None yet; it is added when the recording ends" : "None in this profile";
   const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
@@ -35,23 +46,32 @@ export function holdingsOf({ embedded, facts, live }) {
   return {
     source: source_bytes
       ? `${formatBytes(source_bytes)} from ${countOf(files.length, "file")}: ${names}`
-      : none,
+      : `${none}. This also hides regular expressions that name functions`,
     code: code_bytes ? `${formatBytes(code_bytes)} of the sampled functions` : none,
-    commands: facts.command || "No recorded command in this profile",
+    commands: "Even the program's name, with the commit and the fields of tracepoints",
   };
 }
 
 /** "source and machine code", or "". @param {Terms} terms */
-export const omissionsOf = ({ omit }) =>
-  new Intl.ListFormat("en-GB").format(omit.map((part) => PARTS[part]));
+function omissionsOf(terms) {
+  const parts = terms.omit.map((part) => PARTS[part]);
+  if (!terms.arguments && !terms.omit.includes("commands")) parts.push("the command's arguments");
+  return new Intl.ListFormat("en-GB").format(parts);
+}
+
+/** @param {Terms} terms */
+function expiryOf({ expires_unix, ends_with_profile }) {
+  if (!expires_unix) return "It has no expiry.";
+  const cause = ends_with_profile ? ", when the server deletes the profile" : "";
+  return `It expires ${formatMoment(expires_unix)}${cause}.`;
+}
 
 /** In sentences. @param {Terms} terms */
 export function termsOf(terms) {
   const omissions = omissionsOf(terms);
-  return [
-    omissions ? `It leaves out ${omissions}.` : "Nothing is left out.",
-    terms.expires_unix ? `It expires ${formatMoment(terms.expires_unix)}.` : "It has no expiry.",
-  ].join(" ");
+  return [omissions ? `It leaves out ${omissions}.` : "Nothing is left out.", expiryOf(terms)].join(
+    " ",
+  );
 }
 
 /** Undefined if the part was not left out. @param {Terms | undefined} terms @param {Part} part */
@@ -60,12 +80,18 @@ export const whyOmitted = (terms, part) =>
     ? `This link leaves out ${PARTS[part]}. Whoever sent it can make one that does not.`
     : undefined;
 
-/** What will stop a link of this server from working. @param {import("./account.js").Session} session */
-export function limitsOf({ local_only, lasting }) {
+/**
+ * What will stop a link of this server from working.
+ * @param {import("./account.js").Session} session @param {number} [keptUntil] the profile's
+ */
+export function limitsOf({ local_only, lasting }, keptUntil) {
   const local =
     "A link works only on this machine, since the server listens on loopback. For others, serve with `--listen`, or `hearth push` the profile to a team server.";
   const passing = "A link ends when this server does, since it has no store.";
-  return [...(local_only ? [local] : []), ...(lasting ? [] : [passing])];
+  const limits = [...(local_only ? [local] : []), ...(lasting ? [] : [passing])];
+  if (!keptUntil) return limits;
+  const deleted = `The server deletes this profile, and its links, on ${formatMoment(keptUntil)}. The label \`keep=yes\` prevents that.`;
+  return [...limits, deleted];
 }
 
 /**

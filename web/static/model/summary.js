@@ -19,6 +19,7 @@ import { baseName } from "./names.js";
  * @property {Record<string, string>} labels
  * @property {number} added_unix
  * @property {string} added_by
+ * @property {number} [kept_until_unix] when the server's --retention deletes it
  * @property {import("./shares.js").Terms} [share] only on a shared link
  * @property {boolean} temporary no file holds it
  * @property {Facts} facts

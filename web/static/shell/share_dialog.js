@@ -2,7 +2,7 @@
 import {
   holdingsOf,
   isTrustworthy,
-  LIFETIMES,
+  lifetimesOf,
   limitsOf,
   otherViewersOf,
   PARTS,
@@ -44,28 +44,50 @@ function termsForm(summary, create) {
       el("span", { class: "soft", title: holdings[part] }, holdings[part]),
     ),
   );
-  const lifetimes = LIFETIMES.map(([name, seconds]) => el("option", { value: `${seconds}` }, name));
+  const showsArguments = el("input", { type: "checkbox" });
+  const { command } = summary.facts;
+  const argumentsChoice =
+    command &&
+    el(
+      "label",
+      { class: "choice" },
+      showsArguments,
+      el("span", {}, "Show the command's arguments"),
+      el("span", { class: "soft", title: command }, command),
+    );
+  const omitsCommands = boxes[parts.indexOf("commands")];
+  omitsCommands.addEventListener("change", () => {
+    showsArguments.disabled = omitsCommands.checked;
+    showsArguments.checked = false;
+  });
+  const lifetimes = lifetimesOf(summary.kept_until_unix, Date.now() / 1000).map(([name, seconds]) =>
+    el("option", { value: `${seconds}` }, name),
+  );
   const expiry = el("select", { "aria-label": "Expires" }, ...lifetimes);
   const button = el("button", { class: "primary", autofocus: true }, "Create link");
-  const element = actionForm(choices, [el("label", {}, "Expires", expiry), button], () =>
-    create({
-      omit: parts.filter((_, index) => boxes[index].checked),
-      expires_in: Number(expiry.value) || undefined,
-    }),
+  const element = actionForm(
+    [argumentsChoice, ...choices],
+    [el("label", {}, "Expires", expiry), button],
+    () =>
+      create({
+        omit: parts.filter((_, index) => boxes[index].checked),
+        arguments: showsArguments.checked,
+        expires_in: Number(expiry.value) || undefined,
+      }),
   );
   return { element, button };
 }
 
 /** @param {NewShare} share @param {Summary} summary @param {State} state */
-function otherViewers({ url, omit }, summary, state) {
+function otherViewers({ url, arguments: showsArguments }, summary, state) {
   if (!isTrustworthy(url)) {
     const why = "Firefox Profiler and speedscope can load from a link only over HTTPS.";
     return [el("p", { class: "soft" }, `${why} Export gives a file for each.`)];
   }
   /** @param {string} format */
   const exportUrl = (format) => createApi(url, "").urlOf(`export/${format}`, selectionOf(state));
-  // Such a link hides the name too, which often comes from the command.
-  const title = omit.includes("commands") ? "Shared profile" : summary.name;
+  // The name often repeats the arguments.
+  const title = showsArguments ? summary.name : "Shared profile";
   const links = otherViewersOf(exportUrl, title).map(({ name, href }) =>
     el("a", { href, target: "_blank", rel: "noreferrer" }, name, icon("external")),
   );
@@ -125,9 +147,10 @@ function openShareDialog(account, summary, state) {
     await listLinks();
   });
 
-  const cautions = [...(view.isExact ? [] : [NO_COMPARISON]), ...limitsOf(session)].map((text) =>
-    el("li", {}, icon("warning"), el("p", {}, ...prose(text))),
-  );
+  const cautions = [
+    ...(view.isExact ? [] : [NO_COMPARISON]),
+    ...limitsOf(session, summary.kept_until_unix),
+  ].map((text) => el("li", {}, icon("warning"), el("p", {}, ...prose(text))));
   const opens = view.isExact ? " It opens on this view." : "";
   openDialog(
     "Share",
