@@ -13,6 +13,19 @@ void sheet_free(struct sheet *sheet)
     memset(sheet, 0, sizeof *sheet);
 }
 
+/* Whether the name also stands for functions that are shown under another, as overloads are. */
+static bool has_other_spellings(const struct profile *profile, const char *name)
+{
+    for (function_id id = 0; id < profile->functions.count; id++) {
+        const struct function *function = &profile->functions.items[id];
+        if (function->name != function->plain_name &&
+            strcmp(profile_string(profile, function->name), name) != 0 &&
+            profile_function_has_name(profile, id, name))
+            return true;
+    }
+    return false;
+}
+
 /* A filter on code needs its key in the table. As in perf, a key with one value has no column. */
 static void choose_columns(struct sheet *sheet)
 {
@@ -32,6 +45,8 @@ static void choose_columns(struct sheet *sheet)
     size_t varying = 0;
     for (unsigned key = 0; key < REPORT_KEYS; key++)
         sheet->left_out[key] = filters[key] && !strchr(filters[key], ',') ? filters[key] : NULL;
+    if (layout->symbols && has_other_spellings(sheet->profile, layout->symbols))
+        sheet->left_out[KEY_SYMBOL] = NULL;
     for (size_t i = 0; i < layout->key_count; i++)
         varying += !sheet->left_out[layout->keys[i]];
     for (size_t i = 0; i < layout->key_count; i++) {

@@ -29,7 +29,7 @@ static uint64_t row_id(const struct profile *p, const struct report_row *row)
                            pair_key(row->task->cpu, row->code->line));
     id = hash_string(p, hash_string(p, id, row->task->comm), row->code->file);
     id = hash_string(p, id, p->modules.items[row->code->module].name);
-    return hash_string(p, id, p->functions.items[row->code->function].linkage_name);
+    return hash_mix(id, function_key_value(p, row->code->function));
 }
 
 static enum fold fold_of(const struct table_outline *outline, uint64_t id, bool all_open)

@@ -2,8 +2,10 @@
 
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
+#include "core/names/demangle.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -44,14 +46,61 @@ static struct kernel_place place_of(const struct kernel_code *kernel, uint64_t a
                                 : kernel_symbols_place(&kernel->symbols, address);
 }
 
+/* The lowest symbol of this name, from which `next_namesake` leads to the others; or MAP_ABSENT. */
+static uint32_t first_named(struct kernel_code *kernel, struct builder *builder, const char *name,
+                            size_t length)
+{
+    const struct kernel_symbols *table = &kernel->symbols;
+    if (!kernel->next_namesake.count) {
+        builder->failed |= !vec_resize(&kernel->next_namesake, table->symbols.count);
+        for (uint32_t i = (uint32_t)kernel->next_namesake.count; i-- > 0;) {
+            uint32_t id = table->symbols.items[i].name;
+            if (id == MAP_ABSENT)
+                continue;
+            const struct interned *text = &table->names.entries.items[id];
+            uint64_t hash = hash_bytes(text->bytes, text->size);
+            kernel->next_namesake.items[i] = map_get(&kernel->symbol_by_name, hash);
+            builder->failed |= !map_put(&kernel->symbol_by_name, hash, i);
+        }
+    }
+    return map_get(&kernel->symbol_by_name, hash_bytes(name, length));
+}
+
+/* kallsyms names no files, so static functions of one name are told apart by their offsets. */
+static string_id definition_of(struct kernel_code *kernel, struct builder *builder,
+                               const char *name)
+{
+    const struct kernel_symbols *table = &kernel->symbols;
+    const struct kernel_symbol *own = NULL;
+    size_t length, in_module = 0;
+    const char *suffix = private_suffix(name, &length);
+    if (length)
+        return builder_bytes(builder, suffix + 1, length - 1);
+    uint32_t first = first_named(kernel, builder, name, strlen(name));
+    for (uint32_t i = first; i != MAP_ABSENT; i = kernel->next_namesake.items[i])
+        if (table->names.entries.items[table->symbols.items[i].name].bytes == name)
+            own = &table->symbols.items[i];
+    for (uint32_t i = first; own && i != MAP_ABSENT; i = kernel->next_namesake.items[i])
+        in_module += table->symbols.items[i].module == own->module;
+    if (in_module < 2)
+        return 0;
+    char offset[24];
+    snprintf(offset, sizeof offset, "0x%" PRIx64,
+             own->start - table->modules.items[own->module].start);
+    return builder_string(builder, offset);
+}
+
 static location_id name_address(struct kernel_code *kernel, struct builder *builder,
                                 uint64_t address)
 {
     struct kernel_place place = place_of(kernel, address);
     const char *module = place.module ? place.module : "[kernel]";
     struct location location = { place.offset, module_named(builder, module) };
+    struct function function = { .module = location.module };
+    if (place.function)
+        function.defined_at = definition_of(kernel, builder, place.function);
     location.frame = frame_of_function(
-        builder, place.function ? function_of_symbol(builder, location.module, place.function)
+        builder, place.function ? function_named_by_symbol(builder, function, place.function)
                                 : function_standing_for(builder, location.module, module));
     return builder_location(builder, location);
 }
@@ -70,19 +119,25 @@ location_id kernel_code_location(struct kernel_code *kernel, struct builder *bui
     return location;
 }
 
+/* Of several with the name, the one whose size is nearest. */
 static const struct kernel_symbol *symbol_named(struct kernel_code *kernel, struct builder *builder,
-                                                const char *name, size_t length)
+                                                const char *name, size_t length, uint64_t size)
 {
     const struct kernel_symbols *table = &kernel->symbols;
-    for (uint32_t i = kernel->symbol_by_name.count ? 0 : (uint32_t)table->symbols.count; i-- > 0;) {
-        uint32_t id = table->symbols.items[i].name;
-        const struct interned *text = id == MAP_ABSENT ? NULL : &table->names.entries.items[id];
-        builder->failed |=
-            text && !map_put(&kernel->symbol_by_name, hash_bytes(text->bytes, text->size), i);
+    const struct kernel_symbol *best = NULL;
+    uint64_t least_spare = 0;
+    for (uint32_t i = first_named(kernel, builder, name, length); i != MAP_ABSENT;
+         i = kernel->next_namesake.items[i]) {
+        const struct kernel_symbol *symbol = &table->symbols.items[i];
+        uint64_t end = i + 1 < table->symbols.count ? symbol[1].start : UINT64_MAX;
+        uint64_t spare = end - symbol->start - size; /* huge if it is too small */
+        if (!best || spare < least_spare) {
+            best = symbol;
+            least_spare = spare;
+        }
     }
-    uint32_t index = map_get(&kernel->symbol_by_name, hash_bytes(name, length));
-    if (index != MAP_ABSENT)
-        return &table->symbols.items[index];
+    if (best)
+        return best;
     /* The kernel may print a system call's 32-bit alias, which the table leaves out. */
     static const char alias[] = "__ia32_";
     size_t skipped = sizeof alias - 1;
@@ -90,18 +145,20 @@ static const struct kernel_symbol *symbol_named(struct kernel_code *kernel, stru
         return NULL;
     char native[128];
     snprintf(native, sizeof native, "__x64_%.*s", (int)(length - skipped), name + skipped);
-    return symbol_named(kernel, builder, native, strlen(native));
+    return symbol_named(kernel, builder, native, strlen(native), size);
 }
 
-/* "[<0>] NAME+0xOFFSET/0xSIZE". Of two functions with one name, the other may be meant. */
+/* "[<0>] NAME+0xOFFSET/0xSIZE". Of two functions with one name and size, the other may be meant. */
 location_id kernel_code_printed_location(struct kernel_code *kernel, struct builder *builder,
                                          const char *line, size_t length)
 {
     kernel_code_load(kernel, builder);
     const char *space = memchr(line, ' ', length), *plus = memchr(line, '+', length);
+    const char *slash = memchr(line, '/', length);
     const struct kernel_symbol *symbol =
         space && plus > space && !builder->failed
-            ? symbol_named(kernel, builder, space + 1, (size_t)(plus - space - 1))
+            ? symbol_named(kernel, builder, space + 1, (size_t)(plus - space - 1),
+                           slash ? strtoull(slash + 1, NULL, 16) : 0)
             : NULL;
     uint64_t address = symbol ? symbol->start + strtoull(plus, NULL, 16) - 1 : 0;
     if (symbol && kernel_symbols_find(&kernel->symbols, address) != symbol)
@@ -137,5 +194,6 @@ void kernel_code_free(struct kernel_code *kernel)
     saved_kernel_free(&kernel->saved);
     kernel_symbols_free(&kernel->symbols);
     map_free(&kernel->symbol_by_name);
+    vec_free(&kernel->next_namesake);
     map_free(&kernel->location_by_address);
 }

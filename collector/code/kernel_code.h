@@ -11,7 +11,8 @@ struct kernel_code {
     bool loaded;
     struct kernel_symbols symbols;
     struct map location_by_address;
-    struct map symbol_by_name; /* by its hash; empty until a printed frame needs it */
+    u32_vec next_namesake;     /* by symbol */
+    struct map symbol_by_name; /* by its hash; empty until a name is looked up */
 };
 
 /* Reads kallsyms, which the first lookup does otherwise. */

@@ -42,7 +42,7 @@ static bool have_same_frames(const struct line_batch *batch, const struct line_l
         const struct source_frame *left = &batch->frames.items[a->first_frame + i];
         const struct source_frame *right = &batch->frames.items[b->first_frame + i];
         if (left->line != right->line || left->file != right->file ||
-            left->linkage_name != right->linkage_name)
+            left->linkage_name != right->linkage_name || left->defined_at != right->defined_at)
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 #include "collector/symbols/binary_symbols.h"
 
 #include "collector/symbols/dynamic_symbols.h"
+#include "collector/symbols/folded_code.h"
 #include "collector/symbols/ifunc_names.h"
 #include "collector/symbols/mini_debug_info.h"
 #include "collector/symbols/naming.h"
@@ -65,7 +66,10 @@ void binary_symbols_load(struct binary_symbols *symbols, const struct debug_sear
         symbols->fault = "it was deleted or replaced, and memory holds only its exported names";
     if (is_vdso)
         vdso_drop_aliases(&symbols->table);
-    symbol_table_sort(&symbols->table);
+    if (!symbol_table_sort_keeping(&symbols->table, &symbols->aliases))
+        symbols->aliases.count = 0;
+    symbols->is_folding_linker =
+        linker_can_fold(&symbols->file) || linker_can_fold(&symbols->debug_file);
     symbols->is_go = elf_file_section(&symbols->file, ".note.go.buildid", NULL) ||
                      elf_file_section(&symbols->debug_file, ".note.go.buildid", NULL);
     if (is_vdso) {
@@ -84,6 +88,8 @@ void binary_symbols_free(struct binary_symbols *symbols)
     elf_file_close(&symbols->mini_file);
     plt_free(&symbols->plt);
     vec_free(&symbols->table);
+    vec_free(&symbols->aliases);
+    namesakes_free(&symbols->namesakes);
     vec_free(&symbols->bounds);
 }
 
@@ -111,12 +117,21 @@ struct found_function binary_symbols_find(struct binary_symbols *symbols, uint64
 }
 
 /* In Go, .clone and .part are no suffixes but names of methods. */
-function_id binary_symbols_function(const struct binary_symbols *symbols, struct builder *builder,
+function_id binary_symbols_function(struct binary_symbols *symbols, struct builder *builder,
                                     module_id module, const struct symbol *symbol)
 {
-    return symbols->is_go && symbol->name[0] != '_'
-               ? function_of_text(builder, module, symbol->name, symbol->name)
-               : function_of_symbol(builder, module, symbol->name);
+    if (symbols->is_go && symbol->name[0] != '_')
+        return function_of_text(builder, module, symbol->name, symbol->name);
+    SCOPED(buffer_free) struct buffer place = { 0 };
+    SCOPED(buffer_free) struct buffer folded = { 0 };
+    struct function function = { .module = module };
+    namesakes_describe(&symbols->namesakes, &symbols->table, symbol, &place);
+    function.folded_count =
+        list_folded_functions(&folded, symbol, &symbols->aliases, symbols->is_folding_linker);
+    function.defined_at = builder_string(builder, buffer_text(&place));
+    function.folded_with = builder_string(builder, buffer_text(&folded));
+    builder->failed |= place.failed || folded.failed;
+    return function_named_by_symbol(builder, function, symbol->name);
 }
 
 const struct elf_file *binary_symbols_dwarf_file(const struct binary_symbols *symbols,

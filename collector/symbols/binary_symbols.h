@@ -4,6 +4,7 @@
 
 #include "collector/symbols/debug_files.h"
 #include "collector/symbols/function_bounds.h"
+#include "collector/symbols/namesakes.h"
 #include "collector/symbols/plt.h"
 #include "core/profile/builder.h"
 
@@ -13,10 +14,13 @@ struct binary_symbols {
     struct elf_file debug_file; /* closed if there is none */
     struct elf_file mini_file;  /* from .gnu_debugdata; likewise */
     symbol_table table;
+    symbol_table aliases; /* the other names of the table's addresses */
+    struct namesakes namesakes;
     struct plt plt;
     function_bounds bounds;
     bool bounds_loaded;
     bool is_go;
+    bool is_folding_linker;
     const char *fault; /* what was wrong with the files, as a phrase; or NULL */
 };
 
@@ -32,7 +36,7 @@ struct found_function {
 /* An address outside every symbol never gets a neighbour's. */
 struct found_function binary_symbols_find(struct binary_symbols *symbols, uint64_t address);
 
-function_id binary_symbols_function(const struct binary_symbols *symbols, struct builder *builder,
+function_id binary_symbols_function(struct binary_symbols *symbols, struct builder *builder,
                                     module_id module, const struct symbol *symbol);
 
 /* The file that has the DWARF section .debug_NAME, or NULL. */

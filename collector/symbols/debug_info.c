@@ -15,6 +15,7 @@ enum { CALL_DISCRIMINATOR = 0x2136 }; /* DW_AT_GNU_discriminator, which dwarf.h 
 /* What a scope's function is called, as ids in `names`. */
 struct function_name {
     uint32_t linkage_name, name, declaration_line;
+    uint32_t defined_at; /* or MAP_ABSENT */
 };
 
 /* What all addresses inside a function or an inlined call share, in the texts of one batch. */
@@ -123,6 +124,14 @@ static struct function_name name_function(struct debug_info *info, Dwarf_Die *di
     else if (is_scoped && !linkage_name && name && strcmp(name, buffer_text(&info->scratch)) != 0)
         buffer_printf(&info->scratch, ":%u", function.declaration_line);
     function.linkage_name = remember_scratch(info);
+    function.defined_at = MAP_ABSENT;
+    info->scratch.size = 0;
+    /* Rust's linkage names are unique. */
+    if (function.linkage_name != MAP_ABSENT && language != DW_LANG_Rust &&
+        out_of_line_definition(&info->copies, &info->index, die,
+                               info->names.entries.items[function.linkage_name].bytes,
+                               &info->scratch))
+        function.defined_at = remember_scratch(info);
     return function;
 }
 
@@ -134,7 +143,7 @@ static void describe_function(struct debug_info *info, struct line_batch *batch,
     if (known == MAP_ABSENT) {
         struct function_name named = name_function(info, die, unit);
         known = (uint32_t)info->functions.count;
-        if (named.name == MAP_ABSENT || named.linkage_name == MAP_ABSENT ||
+        if (info->scratch.failed || named.name == MAP_ABSENT || named.linkage_name == MAP_ABSENT ||
             !vec_push(&info->functions, named) || !map_put(&info->function_by_entry, key, known)) {
             batch->failed = true;
             return;
@@ -145,6 +154,8 @@ static void describe_function(struct debug_info *info, struct line_batch *batch,
     frame->linkage_name = line_batch_string(batch, names[function->linkage_name].bytes);
     frame->name = line_batch_string(batch, names[function->name].bytes);
     frame->declaration_line = function->declaration_line;
+    if (function->defined_at != MAP_ABSENT)
+        frame->defined_at = line_batch_string(batch, names[function->defined_at].bytes) + 1;
 }
 
 static uint32_t source_path(struct debug_info *info, struct line_batch *batch, Dwarf_Die *unit,
@@ -195,44 +206,47 @@ static bool is_split_piece(Dwarf_Die *call, Dwarf_Die *caller)
            die_number(call, DW_AT_call_line) == die_number(call, DW_AT_decl_line);
 }
 
-static struct scope_facts facts_of(struct debug_info *info, struct line_batch *batch,
-                                   struct scope *scope, struct scope *unit)
+/* Naming a function may index more scopes, which moves them, so they are passed by value. */
+static struct scope_facts facts_of(struct debug_info *info, struct line_batch *batch, uint32_t id,
+                                   struct scope unit)
 {
-    struct scope *scopes = info->index.scopes.items, *caller = &scopes[scope->parent];
-    uint32_t known = map_get(&info->facts_by_scope, (uint64_t)(scope - scopes));
+    uint32_t known = map_get(&info->facts_by_scope, id);
     if (known != MAP_ABSENT)
         return info->facts.items[known];
-    struct scope_facts facts = { caller != unit && is_split_piece(&scope->die, &caller->die) };
+    struct scope scope = info->index.scopes.items[id];
+    struct scope caller = info->index.scopes.items[scope.parent];
+    bool is_inlined = caller.parent != NO_SCOPE;
+    struct scope_facts facts = { is_inlined && is_split_piece(&scope.die, &caller.die) };
     if (!facts.is_split_piece)
-        describe_function(info, batch, &scope->die, unit, &facts.function);
-    if (!facts.is_split_piece && caller != unit)
-        facts.call = position_of_call(info, batch, &unit->die, &scope->die);
+        describe_function(info, batch, &scope.die, &unit, &facts.function);
+    if (!facts.is_split_piece && is_inlined)
+        facts.call = position_of_call(info, batch, &unit.die, &scope.die);
     batch->failed |= !vec_push(&info->facts, facts) ||
-                     !map_put(&info->facts_by_scope, (uint64_t)(scope - scopes),
-                              (uint32_t)info->facts.count - 1);
+                     !map_put(&info->facts_by_scope, id, (uint32_t)info->facts.count - 1);
     return facts;
 }
 
 static void resolve(struct debug_info *info, struct line_batch *batch, struct line_lookup *lookup)
 {
-    uint32_t innermost = scope_index_find(&info->index, lookup->address);
-    if (innermost == NO_SCOPE)
+    uint32_t scope = scope_index_find(&info->index, lookup->address), outermost = scope;
+    if (scope == NO_SCOPE)
         return;
-    struct scope *scopes = info->index.scopes.items, *scope = &scopes[innermost], *unit = scope;
-    while (unit->parent != NO_SCOPE)
-        unit = &scopes[unit->parent];
+    while (info->index.scopes.items[outermost].parent != NO_SCOPE)
+        outermost = info->index.scopes.items[outermost].parent;
+    struct scope unit = info->index.scopes.items[outermost];
 
     lookup->first_frame = (uint32_t)batch->frames.count;
-    struct source_frame frame = position_at(info, batch, &unit->die, lookup->address);
-    if (scope == unit)
+    struct source_frame frame = position_at(info, batch, &unit.die, lookup->address);
+    if (scope == outermost)
         batch->failed |= !vec_push(&batch->frames, frame);
-    for (; scope != unit; scope = &scopes[scope->parent]) {
+    for (; scope != outermost; scope = info->index.scopes.items[scope].parent) {
         struct scope_facts facts = facts_of(info, batch, scope, unit);
         if (facts.is_split_piece)
             continue;
         frame.linkage_name = facts.function.linkage_name;
         frame.name = facts.function.name;
         frame.declaration_line = facts.function.declaration_line;
+        frame.defined_at = facts.function.defined_at;
         batch->failed |= !vec_push(&batch->frames, frame);
         frame = facts.call;
     }

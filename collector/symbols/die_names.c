@@ -1,5 +1,7 @@
 #include "collector/symbols/die_names.h"
 
+#include "core/base/text.h"
+
 #include <dwarf.h>
 
 enum { LONGEST_CHAIN = 8, DEEPEST_SCOPE = 32 };
@@ -57,6 +59,58 @@ const char *die_linkage_name(Dwarf_Die *die)
         !find_attribute(*die, DW_AT_MIPS_linkage_name, &attribute))
         return NULL;
     return dwarf_formstring(&attribute);
+}
+
+/* Appends the path's components, without "." and with each ".." taking back the one before. */
+static void add_components(struct buffer *out, size_t start, const char *path)
+{
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length == 2 && path[0] == '.' && path[1] == '.') {
+            while (out->size > start && out->data[--out->size] != '/')
+                continue;
+        } else if (length > 1 || (length == 1 && path[0] != '.')) {
+            buffer_add_text(out, "/");
+            buffer_add(out, path, length);
+        }
+    }
+}
+
+/* The files of a split unit are listed by its skeleton. */
+static bool unit_with_lines(Dwarf_CU *cu, Dwarf_Die *unit)
+{
+    uint8_t type;
+    Dwarf_Die skeleton;
+    if (dwarf_cu_info(cu, NULL, &type, unit, &skeleton, NULL, NULL, NULL) != 0)
+        return false;
+    if (type == DW_UT_split_compile && skeleton.addr)
+        *unit = skeleton;
+    return true;
+}
+
+bool die_local_definition(struct buffer *out, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    Dwarf_Word index;
+    if (find_attribute(*die, DW_AT_external, &attribute))
+        return true;
+    /* dwarf_decl_file refuses file 0, which DWARF 5 allows. */
+    if (dwarf_formudata(find_attribute(*die, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !unit_with_lines(attribute.cu, &unit) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return false;
+    const char *path = dwarf_filesrc(files, index, NULL, NULL);
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &attribute));
+    if (!path)
+        return false;
+    size_t start = out->size;
+    /* libdw has put the folder in front already if the file lies directly in it. */
+    if (folder && path[0] != '/' && (folder[0] == '/' || !after_prefix(path, folder)))
+        add_components(out, start, folder);
+    add_components(out, start, path);
+    buffer_printf(out, ":%u", die_number(die, DW_AT_decl_line));
+    return true;
 }
 
 /* Entries have no link to their parents, but a parent is the last sibling that starts before. */

@@ -14,5 +14,9 @@ const char *die_name(Dwarf_Die *die);               /* or NULL */
 /* Its mangled name, or NULL. GCC gives none to inlined C++ functions that are local to a file. */
 const char *die_linkage_name(Dwarf_Die *die);
 
+/* Appends "PATH:LINE" of a function that is local to its unit, with the path in one spelling.
+ * Appends nothing for an external function. False if the entry does not say where it is. */
+bool die_local_definition(struct buffer *out, Dwarf_Die *die);
+
 /* Appends its name with the namespaces, types and functions around it. */
 void die_qualified_name(struct buffer *out, Dwarf_Die *die);

@@ -3,13 +3,14 @@
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
+#include "core/names/demangle.h"
 
 #include <ctype.h>
 #include <string.h>
 
 struct tidy_name {
     const char *identity;
-    struct buffer name, file;
+    struct buffer name, file, own_identity;
     uint32_t line;
 };
 
@@ -21,7 +22,7 @@ static const char *javascript_part(const char *text)
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *rest = after_prefix(text, kinds[i]);
         if (rest)
-            return rest + strspn(rest, "~^+*'");
+            return after_v8_tier(rest);
     }
     return NULL;
 }
@@ -111,6 +112,20 @@ static void tidy_java(struct tidy_name *tidy, const char *text)
     tidy->identity = text;
 }
 
+/* .NET's "RESULT [ASSEMBLY] CLASS::METHOD(PARAMETERS)[TIER]". False for a text of another form. */
+static bool tidy_dotnet(struct tidy_name *tidy, const char *text)
+{
+    const char *method = strstr(text, "::"), *close = strrchr(text, ')');
+    const char *space = method ? memrchr(text, ' ', (size_t)(method - text)) : NULL;
+    if (!space || space == text || space[-1] != ']' || !close || close < method ||
+        (close[1] && close[1] != '['))
+        return false;
+    buffer_add(&tidy->own_identity, text, (size_t)(close + 1 - text));
+    tidy->identity = buffer_text(&tidy->own_identity);
+    buffer_add(&tidy->name, space + 1, (size_t)(method + strcspn(method, "(") - space - 1));
+    return true;
+}
+
 string_id jit_file_name(struct builder *builder, const char *text)
 {
     const char *path = after_prefix(text, "file://");
@@ -138,13 +153,14 @@ struct frame jit_name_frame(struct builder *builder, module_id module, const cha
                       after_prefix(text, "Builtin:") ? "" : "Handler");
     else if (jit_name_is_python(text))
         tidy_python(&tidy, after_prefix(text, "py::"));
-    else
+    else if (!tidy_dotnet(&tidy, text))
         tidy_java(&tidy, text);
     const char *name = tidy.name.size ? buffer_text(&tidy.name) : text;
     struct frame frame = { .declaration_line = tidy.line };
     frame.function = function_of_text(builder, module, tidy.identity ? tidy.identity : name, name);
     frame.file = jit_file_name(builder, buffer_text(&tidy.file));
-    builder->failed |= tidy.name.failed || tidy.file.failed;
+    builder->failed |= tidy.name.failed || tidy.file.failed || tidy.own_identity.failed;
+    buffer_free(&tidy.own_identity);
     buffer_free(&tidy.name);
     buffer_free(&tidy.file);
     return frame;

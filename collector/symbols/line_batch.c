@@ -1,6 +1,7 @@
 #include "collector/symbols/line_batch.h"
 
 #include "collector/symbols/naming.h"
+#include "core/names/demangle.h"
 
 #include <string.h>
 
@@ -17,6 +18,12 @@ static const char *text_of(const struct line_batch *batch, uint32_t id)
     return batch->strings.entries.items[id].bytes;
 }
 
+static string_id definition_of(const struct line_batch *batch, struct builder *builder,
+                               const struct source_frame *source)
+{
+    return source->defined_at ? builder_string(builder, text_of(batch, source->defined_at - 1)) : 0;
+}
+
 /* 0 if DWARF has no name for it. */
 static function_id function_of_source(const struct line_batch *batch, struct builder *builder,
                                       const struct source_frame *source)
@@ -25,8 +32,30 @@ static function_id function_of_source(const struct line_batch *batch, struct bui
     const char *name = text_of(batch, source->name);
     if (!linkage_name[0])
         return 0;
-    return name[0] ? function_of_text(builder, batch->module, linkage_name, name)
-                   : function_of_symbol(builder, batch->module, linkage_name);
+    struct function function = { .module = batch->module,
+                                 .defined_at = definition_of(batch, builder, source) };
+    if (!name[0])
+        return function_named_by_symbol(builder, function, linkage_name);
+    function.linkage_name = builder_string(builder, linkage_name);
+    function.name = builder_string(builder, name);
+    return builder_function(builder, function);
+}
+
+/* A symbol table knows only which unit a static function was compiled in. DWARF knows where it was
+ * written, which joins the copies of one from a header, and those that were inlined. */
+static function_id place_symbol(const struct line_batch *batch, struct builder *builder,
+                                const struct source_frame *source, function_id id)
+{
+    struct function function = builder->profile->functions.items[id];
+    const char *linkage_name = text_of(batch, source->linkage_name);
+    size_t length = profile_string_size(builder->profile, function.linkage_name);
+    if (!source->defined_at || function.folded_count ||
+        linkage_name_length(linkage_name) != length ||
+        memcmp(linkage_name, profile_string(builder->profile, function.linkage_name), length) != 0)
+        return id;
+    function.defined_at = definition_of(batch, builder, source);
+    function.name = function.plain_name;
+    return builder_function(builder, function);
 }
 
 static void apply_lookup(const struct line_batch *batch, struct builder *builder,
@@ -37,8 +66,8 @@ static void apply_lookup(const struct line_batch *batch, struct builder *builder
     frame_id outer = 0;
     for (uint32_t i = lookup->frame_count; i-- > 0;) {
         const struct source_frame *source = &batch->frames.items[lookup->first_frame + i];
-        function_id function =
-            !outer && has_symbol ? 0 : function_of_source(batch, builder, source);
+        function_id function = !outer && has_symbol ? place_symbol(batch, builder, source, physical)
+                                                    : function_of_source(batch, builder, source);
         if (!function && outer)
             continue;
         struct frame frame = { function ? function : physical,

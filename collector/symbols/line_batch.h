@@ -9,6 +9,7 @@ struct source_frame {
     uint32_t linkage_name;
     uint32_t name; /* empty if it follows from the linkage name by demangling */
     uint32_t file, line, declaration_line, discriminator;
+    uint32_t defined_at; /* one more than the id of the function's `defined_at`; 0 if not known */
 };
 
 struct line_lookup {

@@ -6,13 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol)
+function_id function_named_by_symbol(struct builder *builder, struct function partial,
+                                     const char *symbol)
 {
     struct profile *profile = builder->profile;
     string_id linkage_name = builder_bytes(builder, symbol, linkage_name_length(symbol));
     size_t known = profile->functions.count;
-    function_id function =
-        builder_function(builder, (struct function){ module, linkage_name, linkage_name, 0 });
+    partial.linkage_name = partial.name = linkage_name;
+    function_id function = builder_function(builder, partial);
     if (function < known)
         return function;
     SCOPED(buffer_free) struct buffer plain = { 0 };
@@ -21,6 +22,11 @@ function_id function_of_symbol(struct builder *builder, module_id module, const 
     string_id name = builder_string(builder, buffer_text(&plain));
     profile->functions.items[function].name = profile->functions.items[function].plain_name = name;
     return function;
+}
+
+function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol)
+{
+    return function_named_by_symbol(builder, (struct function){ .module = module }, symbol);
 }
 
 function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,

@@ -5,6 +5,9 @@
 
 /* A linker's name: its suffixes are dropped, and it is demangled once. */
 function_id function_of_symbol(struct builder *builder, module_id module, const char *symbol);
+/* The same for a function of which all but the names is filled in. */
+function_id function_named_by_symbol(struct builder *builder, struct function partial,
+                                     const char *symbol);
 /* A name to show as it is. The linkage name only has to tell it from others. */
 function_id function_of_text(struct builder *builder, module_id module, const char *linkage_name,
                              const char *name);

@@ -65,8 +65,43 @@ const char *out_of_line_symbol(struct out_of_line *copies, const struct scope_in
     return symbol && is_symbol_of(symbol, function) ? symbol : NULL;
 }
 
+/* The entry of the function that holds the address. False if there is none. */
+static bool function_at(struct scope_index *index, uint64_t address, Dwarf_Die *function)
+{
+    bool found = false;
+    for (uint32_t scope = scope_index_find(index, address);
+         scope != NO_SCOPE && index->scopes.items[scope].parent != NO_SCOPE;
+         scope = index->scopes.items[scope].parent) {
+        *function = index->scopes.items[scope].die;
+        found = true;
+    }
+    return found;
+}
+
+bool out_of_line_definition(struct out_of_line *copies, struct scope_index *index,
+                            Dwarf_Die *function, const char *linkage_name, struct buffer *out)
+{
+    size_t start = out->size;
+    if (!die_local_definition(out, function))
+        return false;
+    if (out->size == start)
+        return true;
+    if (!copies->loaded)
+        load_symbols(copies, index->fd);
+    SCOPED(buffer_free) struct buffer other = { 0 };
+    const struct symbol *symbol =
+        namesakes_undescribed(&copies->namesakes, &copies->symbols, linkage_name, &other);
+    Dwarf_Die copy;
+    if (symbol && function_at(index, symbol->start, &copy) && die_local_definition(&other, &copy) &&
+        other.size == out->size - start && memcmp(other.data, out->data + start, other.size) == 0)
+        out->size = start;
+    out->failed |= other.failed;
+    return true;
+}
+
 void out_of_line_free(struct out_of_line *copies)
 {
+    namesakes_free(&copies->namesakes);
     elf_file_close(&copies->file);
     vec_free(&copies->symbols);
     map_free(&copies->symbol_by_declaration);

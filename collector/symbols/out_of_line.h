@@ -1,9 +1,10 @@
-/* Finds the symbol of the out-of-line copy of an inlined C++ function. GCC's DWARF gives functions
- * that are local to a file no linkage name, and constructors another than their symbol has, so
- * the two copies would otherwise count as two functions. */
+/* Finds the symbol of the out-of-line copy of an inlined function. In C++, GCC's DWARF gives
+ * functions that are local to a file no linkage name, and constructors another than their symbol
+ * has, so the two copies would otherwise count as two functions. */
 #pragma once
 
 #include "collector/symbols/inline_scopes.h"
+#include "collector/symbols/namesakes.h"
 #include "collector/symbols/symbol_table.h"
 #include "core/base/map.h"
 
@@ -11,6 +12,7 @@
 struct out_of_line {
     struct elf_file file;
     symbol_table symbols;
+    struct namesakes namesakes;
     bool loaded;
     struct map symbol_by_declaration; /* also has each unit that has been entered */
 };
@@ -18,4 +20,9 @@ struct out_of_line {
 /* The copy's symbol in the file of `index`, or NULL if the unit has none. */
 const char *out_of_line_symbol(struct out_of_line *copies, const struct scope_index *index,
                                const struct scope *unit, Dwarf_Die *function);
+/* Appends the function's `defined_at`: nothing if it is external, or if it is the one that the
+ * symbol table knows by its linkage name alone. False if DWARF does not say. It may index more
+ * scopes. */
+bool out_of_line_definition(struct out_of_line *copies, struct scope_index *index,
+                            Dwarf_Die *function, const char *linkage_name, struct buffer *out);
 void out_of_line_free(struct out_of_line *copies);

@@ -8,6 +8,13 @@ static bool is_marker(const char *name)
            (label && (strcmp(label, "$plt") == 0 || strcmp(label, "$pltgot") == 0));
 }
 
+/* Link-time optimization makes units of its own, which cut across the source files. */
+static bool is_source_file(const char *unit)
+{
+    return unit[0] && strcmp(unit, "<artificial>") != 0 && strcmp(unit, "ld-temp.o") != 0 &&
+           !strstr(unit, ".ltrans");
+}
+
 static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
 {
     Elf_Data *data = elf_getdata(section, NULL);
@@ -16,8 +23,15 @@ static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const G
     GElf_Sym entry;
     GElf_Shdr home = { 0 };
     size_t home_index = 0;
+    const char *unit = NULL;
+    uint32_t units = 0;
     for (int i = 1; gelf_getsym(data, i, &entry); i++) {
         int type = GELF_ST_TYPE(entry.st_info);
+        if (type == STT_FILE) {
+            unit = elf_strptr(elf, header->sh_link, entry.st_name);
+            unit = unit && is_source_file(unit) ? unit : NULL;
+            units++;
+        }
         if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
             entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE)
             continue;
@@ -40,6 +54,13 @@ static bool add_symbols(symbol_table *table, Elf *elf, Elf_Scn *section, const G
             .is_resolver = type == STT_GNU_IFUNC,
             .complete = header->sh_type == SHT_SYMTAB,
         };
+        /* The linker also makes hidden functions local. */
+        symbol.is_static =
+            symbol.binding == STB_LOCAL && GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
+        if (symbol.is_static && unit) {
+            symbol.unit = unit;
+            symbol.unit_number = units;
+        }
         if (!vec_push(table, symbol))
             return false;
     }
@@ -72,11 +93,13 @@ static int compare_symbols(const void *left, const void *right)
     order = order ? order : COMPARE(a->binding == STB_LOCAL, b->binding == STB_LOCAL);
     order = order ? order : COMPARE(strlen(a->name), strlen(b->name));
     order = order ? order : strcmp(a->name, b->name);
+    order = order ? order : COMPARE(b->unit_number, a->unit_number);
     return order ? order : COMPARE(b->complete, a->complete);
 }
 
-void symbol_table_sort(symbol_table *table)
+bool symbol_table_sort_keeping(symbol_table *table, symbol_table *aliases)
 {
+    bool has_room = true;
     vec_sort(table, compare_symbols);
     size_t kept = 0;
     vec_each(symbol, table) {
@@ -84,6 +107,8 @@ void symbol_table_sort(symbol_table *table)
         bool is_alias = previous && previous->start == symbol->start;
         bool is_inner_label =
             previous && previous->sized && !symbol->sized && symbol->start < previous->end;
+        if (is_alias && aliases && strcmp(previous->name, symbol->name) != 0)
+            has_room = has_room && vec_push(aliases, *symbol);
         if (is_alias || is_inner_label)
             continue;
         if (previous && !previous->sized)
@@ -91,6 +116,12 @@ void symbol_table_sort(symbol_table *table)
         table->items[kept++] = *symbol;
     }
     table->count = kept;
+    return has_room;
+}
+
+void symbol_table_sort(symbol_table *table)
+{
+    symbol_table_sort_keeping(table, NULL);
 }
 
 void symbol_table_merge(symbol_table *table, const symbol_table *more)

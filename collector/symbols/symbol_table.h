@@ -6,11 +6,14 @@
 
 struct symbol {
     uint64_t start;
-    uint64_t end;     /* without a size: of its section, until the table is sorted */
-    const char *name; /* valid while the file that it came from is open */
-    uint32_t frame;   /* for the table's user to remember; starts as 0 */
+    uint64_t end;         /* without a size: of its section, until the table is sorted */
+    const char *name;     /* valid while the file that it came from is open */
+    const char *unit;     /* the source file of a static function, or NULL if that is not known */
+    uint32_t unit_number; /* tells apart files of one name; 0 without a unit */
+    uint32_t frame;       /* for the table's user to remember; starts as 0 */
     uint8_t binding;
     bool sized;
+    bool is_static;
     bool is_resolver; /* of an indirect function */
     bool complete;    /* it came from a table that lists every function */
 };
@@ -23,6 +26,8 @@ bool symbol_table_add(symbol_table *table, const struct elf_file *file) MUST_CHE
 /* Call after adding. Of several names for one address it keeps the one a programmer would use. A
  * symbol without a size then reaches to the next symbol, which is only an upper bound. */
 void symbol_table_sort(symbol_table *table);
+/* The same, and appends the other names to `aliases`, in order. False when memory runs out. */
+bool symbol_table_sort_keeping(symbol_table *table, symbol_table *aliases);
 /* Adds as many as memory allows, and sorts again. */
 void symbol_table_merge(symbol_table *table, const symbol_table *more);
 struct symbol *symbol_table_find(const symbol_table *table, uint64_t address); /* or NULL */

@@ -395,8 +395,12 @@ bool demangle_d(struct buffer *out, const char *symbol, bool with_parameters)
                         .out = out,
                         .out_limit = start + LONGEST_OUTPUT,
                         .with_parameters = with_parameters };
-    if (!take(&p, "_D") || !is_at_name(&p))
+    bool is_thunk = take(&p, "_DThn") || take(&p, "_DTi") || take(&p, "_DT");
+    if (is_thunk)
+        p.at += strspn(p.at, "0123456789");
+    if (!(take(&p, "_D") || (is_thunk && take(&p, "_"))) || !is_at_name(&p))
         return false;
+    emit(&p, is_thunk ? "thunk to " : "");
     parse_symbol(&p);
     if (p.invalid || p.at != p.end)
         out->size = start;

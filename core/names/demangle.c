@@ -40,6 +40,21 @@ size_t linkage_name_length(const char *symbol)
     return length;
 }
 
+const char *private_suffix(const char *symbol, size_t *length)
+{
+    static const char *const words[] = { ".lto_priv.", ".__uniq.", ".llvm." };
+    const char *dot = strchr(symbol, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(words); i++) {
+        const char *found = strstr(dot, words[i]);
+        if (found) {
+            *length = strlen(words[i]) + strspn(found + strlen(words[i]), "0123456789");
+            return found;
+        }
+    }
+    *length = 0;
+    return "";
+}
+
 /* libiberty works on the stack, with some 100 bytes for each character of a name. By itself it
  * refuses those over 1,024 characters, which templates often pass. And since a mangled name refers
  * to its own earlier parts, a short one can spell out to gigabytes. */
@@ -147,4 +162,11 @@ void add_instance_id(struct buffer *out, const char *linkage_name, size_t length
         buffer_add_text(out, stamp);
     else if (length > TAIL && (after_prefix(end - TAIL, "17h") || after_prefix(end - TAIL, "::h")))
         buffer_add(out, end - HASH_DIGITS - 1, SHOWN_DIGITS + 1);
+}
+
+const char *after_v8_tier(const char *name)
+{
+    /* From Node 26, an "o" marks code that is entered in the middle of a loop. */
+    name += name[0] == 'o' && (name[1] == '*' || name[1] == '+');
+    return name + strspn(name, "~^+*'");
 }

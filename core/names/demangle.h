@@ -7,6 +7,10 @@
  * mark a compiler's copies and pieces of a function (.constprop.0, .cold, .llvm.123). */
 size_t linkage_name_length(const char *symbol);
 
+/* The part of those suffixes with which link-time optimization tells apart static functions of one
+ * name, such as .lto_priv.1. *length is 0 if there is none. */
+const char *private_suffix(const char *symbol, size_t *length);
+
 /* Whether it begins as a C++ or Rust symbol does. */
 static inline bool is_mangled(const char *name)
 {
@@ -19,6 +23,9 @@ void demangle_plain(struct buffer *out, const char *linkage_name);
 /* Appends the name with its parameter lists, where the linkage name has them, whether it is mangled
  * or spelled out as a runtime or another tool does. */
 void demangle_signature(struct buffer *out, const char *linkage_name);
+
+/* What follows V8's mark for the tier that compiled a function, as in *'hot or o+hot. */
+const char *after_v8_tier(const char *name);
 
 /* Where a demangled name ends and its parameter list, with any qualifiers, begins. */
 size_t length_without_parameters(const char *name, size_t length);

@@ -49,7 +49,8 @@ bool demangle_ocaml(struct buffer *out, const char *symbol)
             buffer_add_text(out, ".");
             at += separator;
             has_module = true;
-            in_module_path = isupper((unsigned char)*at);
+            in_module_path =
+                isupper((unsigned char)*at) || (dot && at <= dot) || after_prefix(at, "exe__");
         } else if (*at == '$' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
             char byte = (char)strtol((char[]){ at[1], at[2], 0 }, NULL, 16);
             buffer_add(out, byte ? &byte : "?", 1);

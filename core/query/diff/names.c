@@ -63,7 +63,7 @@ static const char *after_runtime_prefix(const char *name)
     static const char *const prefixes[] = { "JS:", "LazyCompile:", "Function:", "py::" };
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (begins_with(name, prefixes[i]) && name[strlen(prefixes[i])] != ':')
-            return name + strlen(prefixes[i]) + strspn(name + strlen(prefixes[i]), "~^+*'");
+            return after_v8_tier(name + strlen(prefixes[i]));
     return NULL;
 }
 

@@ -13,6 +13,13 @@ TEST(names_are_tidied)
         { "JS:*parse /my app/a.js:12:3", "parse", "/my app/a.js", 12 },
         { "LazyCompile:~get size node:internal/x:7:1", "get size", "node:internal/x", 7 },
         { "JS:^ file:///my%20app/b.mjs:4:9", "(anonymous b.mjs:4)", "/my app/b.mjs", 4 },
+        { "JS:o*hot /a.js:1:13", "hot", "/a.js", 1 },
+        { "JS:o+ /a.js:1:1", "(anonymous a.js:1)", "/a.js", 1 },
+        { "JS:+'o /a.js:3:11", "o", "/a.js", 3 },
+        { "JS:open /a.js:3:11", "open", "/a.js", 3 },
+        { "instance float64[] [p] Shop.Cart`1[System.__Canon]::Price(float64[])[QuickJitted]",
+          "Shop.Cart`1[System.__Canon]::Price", "", 0 },
+        { "stub CreateHelper<DynamicHelper>", "stub CreateHelper<DynamicHelper>", "", 0 },
         { "JS:fib-turbofan", "fib", "", 0 },
         { "BytecodeHandler:Add", "Builtins_AddHandler", "", 0 },
         { "RegExp:a b(c)", "RegExp:a b(c)", "", 0 },
@@ -33,6 +40,11 @@ TEST(names_are_tidied)
 #define FUNCTION(text) jit_name_frame(&builder, 0, text).function
     assert_int_equal(FUNCTION("JS:~f /a.js:1:2"), FUNCTION("JS:*f /a.js:1:2"));
     assert_int_not_equal(FUNCTION("JS:*f /a.js:1:2"), FUNCTION("JS:*f /b.js:1:2"));
+    assert_int_equal(FUNCTION("JS:^f /a.js:1:2"), FUNCTION("JS:o*f /a.js:1:2"));
+    assert_int_equal(FUNCTION("void [p] A::F(int32)[PreJIT]"), FUNCTION("void [p] A::F(int32)"));
+    assert_int_equal(FUNCTION("void [p] A::F()[InstrumentedTier]"),
+                     FUNCTION("void [p] A::F()[OptimizedTier1OSR]"));
+    assert_int_not_equal(FUNCTION("void [p] A::F(int32)"), FUNCTION("void [p] A::F(int64)"));
     assert_int_not_equal(FUNCTION("int A.f(int)"), FUNCTION("int A.f(long)"));
 }
 

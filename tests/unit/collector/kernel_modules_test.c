@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "collector/code/kernel_code.h"
 #include "collector/symbols/kernel_symbols.h"
 
 #include <stdio.h>
@@ -66,9 +67,36 @@ TEST(a_file_is_read_whole_across_its_pieces)
     }
 }
 
+TEST(statics_of_one_name_are_two_functions)
+{
+    SCOPED(profile_release) struct profile *profile = profile_new();
+    SCOPED(builder_free) struct builder builder = { .profile = profile };
+    SCOPED(kernel_code_free) struct kernel_code kernel = { .loaded = true };
+    assert_true(kernel_symbols_parse(&kernel.symbols,
+                                     "ffffffff81000000 T schedule\n"
+                                     "ffffffff81000100 t c_show\n"
+                                     "ffffffff81000200 t c_show\n"
+                                     "ffffffff81000600 t schedule.cold\n"
+                                     "ffffffff81000700 T _etext\n",
+                                     ""));
+#define FUNCTION(offset)       \
+    profile_physical_function( \
+        profile, kernel_code_location(&kernel, &builder, 0xffffffff81000000 + (offset)))
+    assert_int_equal(FUNCTION(0x10), FUNCTION(0x610));
+    assert_int_equal(FUNCTION(0x110), FUNCTION(0x120));
+    function_id second = FUNCTION(0x210);
+    assert_int_not_equal(FUNCTION(0x110), second);
+    assert_string_equal(profile_string(profile, profile->functions.items[second].defined_at),
+                        "0x200");
+    const char line[] = "[<0>] c_show+0x20/0x400";
+    location_id printed = kernel_code_printed_location(&kernel, &builder, line, strlen(line));
+    assert_int_equal(profile_physical_function(profile, printed), second);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(statics_of_one_name_are_two_functions),
         cmocka_unit_test(a_function_belongs_to_its_module),
         cmocka_unit_test(an_address_past_a_modules_code_has_no_name),
         cmocka_unit_test(a_file_is_read_whole_across_its_pieces),

@@ -53,6 +53,42 @@ TEST(rust_names_have_no_hash)
     assert_shown_as("_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar");
 }
 
+TEST(ocaml_names_are_module_paths)
+{
+    assert_shown_as("camlMy_tree__build_84", "My_tree.build");
+    assert_shown_as("camlMy_tree___priv__x_2_101", "My_tree._priv__x_2");
+    assert_shown_as("camlMy_tree__$3e$3e$3d_94", "My_tree.>>=");
+    assert_shown_as("camlMy_tree__entry", "My_tree.entry");
+    assert_shown_as("camlStdlib__List.assoc_opt_488", "Stdlib.List.assoc_opt");
+    assert_shown_as("camlDune__exe__Main.go$27_287", "Dune.exe.Main.go'");
+    assert_shown_as("camlDune__exe__Main__go_287", "Dune.exe.Main.go");
+    assert_shown_as("camlTree.part_12", "Tree.part");
+}
+
+TEST(d_names_have_template_arguments_and_no_parameters)
+{
+    assert_shown_as("_Dmain", "D main");
+    assert_shown_as("_DThn16_3app1K1fMFiZi", "thunk to app.K.f");
+    assert_shown_as("_D3app__T4GridTlZQi4stepMxFNaNbNiNfdZv", "app.Grid!(long).step");
+    assert_shown_as("_D3app__T4GridTlZQi6__ctorMFNaNbNcNiNfiZSQBn__TQBmTlZQBs",
+                    "app.Grid!(long).this");
+    assert_shown_as("_D3app1K1fMxFiZ6nestedMFNaNbNiNfiZi", "app.K.f.nested");
+    assert_shown_as("_D3app__T2twSQl4mainFZ9__lambda3ZQyMFNaNbNiNfiZi",
+                    "app.tw!(app.main.__lambda3)");
+    assert_shown_as("_D1m__T1fVAyaa2_6869Vbi1THiG4PdZ1fFZv", "m.f!(\"hi\", true, double*[4][int])");
+}
+
+TEST(c_names_that_begin_like_ocaml_or_d_stay)
+{
+    static const char *const names[] = {
+        "caml_alloc",   "caml_call_gc_2", "camlParse", "camlParse_2",
+        "camlFoo__bar", "_Delete",        "_DYNAMIC",  "_D3",
+        "_D2_draw",     "_D3app1fFiZvv",  "_D3appQa",  "_D1fFPQbZv"
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_shown_as(names[i], names[i]);
+}
+
 TEST(what_is_not_mangled_stays)
 {
     assert_shown_as("_Z", "_Z");
@@ -94,6 +130,9 @@ int main(void)
         cmocka_unit_test(cpp_names_have_no_parameters_or_tags),
         cmocka_unit_test(gccs_spelling_of_lambdas_becomes_the_demanglers),
         cmocka_unit_test(rust_names_have_no_hash),
+        cmocka_unit_test(ocaml_names_are_module_paths),
+        cmocka_unit_test(d_names_have_template_arguments_and_no_parameters),
+        cmocka_unit_test(c_names_that_begin_like_ocaml_or_d_stay),
         cmocka_unit_test(what_is_not_mangled_stays),
         cmocka_unit_test(a_long_name_is_demangled),
         cmocka_unit_test(a_name_that_doubles_with_each_argument_is_cut),
