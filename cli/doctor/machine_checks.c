@@ -140,7 +140,7 @@ static void check_counters(struct check *check)
 
 static void check_locked_memory(struct check *check)
 {
-    enum { WANTED_KB_A_CPU = 4700 };
+    enum { WANTED_KB_A_CPU = 4700, ENOUGH_SAMPLES = 32 };
     struct error why;
     struct rlimit limit = { 0 };
     SCOPED(vec_release) u32_vec cpus = { 0 };
@@ -158,14 +158,19 @@ static void check_locked_memory(struct check *check)
                  is_known ? why.text : "Not known while nothing can be recorded");
         return;
     }
-    uint32_t copy = ring_stack_copy(rings_get(&rings, 0, RING_SAMPLES)->size, DEFAULT_FREQUENCY);
-    if (copy == LARGEST_STACK_COPY)
+    size_t size = rings_get(&rings, 0, RING_SAMPLES)->size;
+    uint32_t copy = ring_stack_copy(size, DEFAULT_FREQUENCY);
+    char shortfall[96];
+    if (copy < LARGEST_STACK_COPY)
+        snprintf(shortfall, sizeof shortfall, "Stacks deeper than %u bytes are cut", copy);
+    else
+        snprintf(shortfall, sizeof shortfall,
+                 "A CPU's buffer holds only %zu samples, so a busy machine may lose some", size / copy);
+    if (copy == LARGEST_STACK_COPY && size / copy >= ENOUGH_SAMPLES)
         conclude(check, NULL, "There is room for the largest stack copies.");
     else
-        conclude(check, fix,
-                 "Stacks deeper than %u bytes are cut (`ulimit -l` is %llu KB, "
-                 "kernel.perf_event_mlock_kb is %ld).",
-                 copy, (unsigned long long)limit.rlim_cur / 1024,
+        conclude(check, fix, "%s (`ulimit -l` is %llu KB, kernel.perf_event_mlock_kb is %ld).",
+                 shortfall, (unsigned long long)limit.rlim_cur / 1024,
                  kernel_setting("perf_event_mlock_kb", 0));
 }
 

@@ -17,6 +17,9 @@ export async function recordEnough(guest, script, { name = "work", ...options } 
   }
 }
 
+/** For sampling whole CPUs, as root does. At the usual rate, 16 of them swamp qemu with timers. */
+export const wholeCpuRate = (machine) => (machine.cpus > 2 ? "-F 99" : "");
+
 /** Allows for five standard deviations of sampling, and a little for uneven emulation. */
 export function assertThreeToOne(heavy, light) {
   const samples = heavy + light;

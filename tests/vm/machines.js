@@ -45,8 +45,10 @@ const workloads = {
   "waiter.c": [],
 };
 
-// The kernel would otherwise throttle sampling, since an emulated interrupt takes so long.
-const KERNEL_OPTIONS = "quiet panic=-1 cryptomgr.notests sysctl.kernel.perf_cpu_time_max_percent=0";
+// An emulated interrupt takes so long that the kernel would keep lowering its limit on the rate.
+const KERNEL_OPTIONS =
+  "quiet panic=-1 cryptomgr.notests " +
+  "sysctl.kernel.perf_event_max_sample_rate=4000 sysctl.kernel.perf_cpu_time_max_percent=0";
 
 const imageOf = (machine) => join(projectRoot, "build/vm", `image-${machine.arch}`);
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { fromStart, fromThreadStart } from "../../support/profile.js";
 import { hardStacks } from "../../support/stacks.js";
-import { assertSplit, recordEnough, started } from "../checks.js";
+import { assertSplit, recordEnough, started, wholeCpuRate } from "../checks.js";
 import { AS_USER, users } from "../guest.js";
 
 const FULL_COPY = 65528;
@@ -9,7 +9,7 @@ const FULL_COPY = 65528;
 export default (scenario, machine) => {
   for (const { name, as, isRoot } of users) {
     scenario(`a command has its stacks and shares, as ${name}`, async (guest) => {
-      const script = `${as} hearth record fixed_work split $rounds`;
+      const script = `${as} hearth record ${isRoot ? wholeCpuRate(machine) : ""} fixed_work split $rounds`;
       const { profile } = await recordEnough(guest, script, { paranoid: isRoot ? 3 : 2, yama: 1 });
       assertSplit(profile);
       const { facts, events } = profile.info;
@@ -46,7 +46,7 @@ export default (scenario, machine) => {
     "-a sees a program on the last CPU, and kernel stacks under their callers",
     async (guest) => {
       const script = `taskset -c ${machine.cpus - 1} fixed_work split & fixed_work kernel &
-      hearth record -a --duration $((2 * scale))`;
+      hearth record -a ${wholeCpuRate(machine)} --duration $((2 * scale))`;
       const { job, profile } = await recordEnough(guest, script, { paranoid: 3 });
       profile.assertPath("heavy", fromStart("main;work;heavy"));
       profile.assertPath("read_zero", fromStart("main;read_zeros;.*;vfs_read;read_zero"));

@@ -1,6 +1,7 @@
 // Each refusal names its true cause, and the remedy that it names is shown to work.
 import assert from "node:assert/strict";
 import { constants } from "node:os";
+import { fromStart } from "../../support/profile.js";
 import { started } from "../checks.js";
 import { AS_USER } from "../guest.js";
 
@@ -136,6 +137,7 @@ export default (scenario, machine) => {
     assert.equal(shut.counters.limited, machine.event !== "cycles");
     const found = await doctor(guest, AS_USER, { yama: 1 });
     const expected = ["kernel stacks", "whole machine", "kernel names", "tracepoints", "waits"];
+    if (machine.cpus === 16) expected.splice(3, 0, "locked memory");
     assert.deepEqual([found.status, found.limited], [0, expected]);
   });
 
@@ -174,6 +176,16 @@ export default (scenario, machine) => {
     assert.match(stderr, /--cap-add PERFMON/);
     assert.match(stderr, /kallsyms.*--cap-add SYSLOG/);
     assert.doesNotMatch(stderr, /sudo|(?<!` )as root|needs root/i);
+  });
+
+  scenario("CAP_PERFMON alone gives no names for another user's process", async (guest) => {
+    const record = (...added) =>
+      guest.check(`${started(`${AS_USER} fixed_work family`)}
+        ${only(added)} hearth record -e cpu-clock:u -p $(pidof -s fixed_work) --duration 1`);
+    assert.match((await record("perfmon")).stderr, /may not read .*maps.*CAP_SYS_PTRACE/);
+    const cured = await record("perfmon", "sys_ptrace");
+    assert.doesNotMatch(cured.stderr, /may not read/);
+    cured.profile().assertPath("work", fromStart("main;work"), 5);
   });
 
   scenario("Yama tells a container what works", async (guest) => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertThreeToOne, started } from "../checks.js";
+import { assertThreeToOne, started, wholeCpuRate } from "../checks.js";
 import { AS_USER } from "../guest.js";
 
 /** Runs top until it has shown enough samples, and adds up its refreshes. */
@@ -18,9 +18,9 @@ async function assertTopSeesSplit(guest, as, target, options) {
   assertThreeToOne(samples.heavy, samples.light);
 }
 
-export default (scenario) => {
+export default (scenario, machine) => {
   scenario("root sees the whole machine", (guest) =>
-    assertTopSeesSplit(guest, "", "", { paranoid: 3 }),
+    assertTopSeesSplit(guest, "", wholeCpuRate(machine), { paranoid: 3 }),
   );
   scenario("a user sees their own processes", (guest) => assertTopSeesSplit(guest, AS_USER, ""));
   scenario("-p includes existing descendants", (guest) =>

@@ -1,7 +1,7 @@
 // Waits and their stacks, which an ordinary user reads from outside if Yama allows it.
 import assert from "node:assert/strict";
 import { exportFolded, foldedLines, fromStart } from "../../support/profile.js";
-import { started } from "../checks.js";
+import { started, wholeCpuRate } from "../checks.js";
 import { AS_USER, users } from "../guest.js";
 
 /** Milliseconds of the event under the stacks that match. */
@@ -18,10 +18,10 @@ const denialOf = (profile) =>
 const attachToStuck = (as) => `${started(`${AS_USER} waiter stuck`)}
   ${as} hearth record --wall -p $pid --duration 1`;
 
-export default (scenario) => {
+export default (scenario, machine) => {
   for (const { name, as } of users) {
     scenario(`each wait has its stack and its length under Yama 1, as ${name}`, async (guest) => {
-      const job = await guest.check(`${as} hearth record --wall waiter 50 1500 1000`, { yama: 1 });
+      const job = await guest.check(`${as} hearth record --wall ${wholeCpuRate(machine)} waiter 50 1500 1000`, { yama: 1 });
       const [measured, profile] = [JSON.parse(job.stdout), job.profile()];
       // A wait lasts at least as long as was asked, and at most as long as the program saw.
       for (const [phase, asked] of Object.entries({ take_nap: 1500, wait_for_lock: 1000 })) {
