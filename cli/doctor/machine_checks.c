@@ -165,7 +165,8 @@ static void check_locked_memory(struct check *check)
         snprintf(shortfall, sizeof shortfall, "Stacks deeper than %u bytes are cut", copy);
     else
         snprintf(shortfall, sizeof shortfall,
-                 "A CPU's buffer holds only %zu samples, so a busy machine may lose some", size / copy);
+                 "A CPU's buffer holds only %zu samples, so a busy machine may lose some",
+                 size / copy);
     if (copy == LARGEST_STACK_COPY && size / copy >= ENOUGH_SAMPLES)
         conclude(check, NULL, "There is room for the largest stack copies.");
     else

@@ -55,7 +55,10 @@ const refusals = {
     paranoid: 3,
     says: /seccomp filter.*`--cap-add PERFMON`, and also .*paranoid=2` as root on the host/,
     cures: [{ as: container("perfmon"), paranoid: 2 }],
-    fix: ["recording", "sysctl kernel.perf_event_paranoid=2  # on the host, then: docker run --cap-add PERFMON ..."],
+    fix: [
+      "recording",
+      "sysctl kernel.perf_event_paranoid=2  # on the host, then: docker run --cap-add PERFMON ...",
+    ],
   },
   "a container that is filtered despite CAP_PERFMON": {
     as: `${container("perfmon")} ${FILTERED}`,

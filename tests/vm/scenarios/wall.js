@@ -21,7 +21,10 @@ const attachToStuck = (as) => `${started(`${AS_USER} waiter stuck`)}
 export default (scenario, machine) => {
   for (const { name, as } of users) {
     scenario(`each wait has its stack and its length under Yama 1, as ${name}`, async (guest) => {
-      const job = await guest.check(`${as} hearth record --wall ${wholeCpuRate(machine)} waiter 50 1500 1000`, { yama: 1 });
+      const job = await guest.check(
+        `${as} hearth record --wall ${wholeCpuRate(machine)} waiter 50 1500 1000`,
+        { yama: 1 },
+      );
       const [measured, profile] = [JSON.parse(job.stdout), job.profile()];
       // A wait lasts at least as long as was asked, and at most as long as the program saw.
       for (const [phase, asked] of Object.entries({ take_nap: 1500, wait_for_lock: 1000 })) {
