@@ -28,15 +28,21 @@ struct ingest {
     bool has_short_wait_stack;
 };
 
+static void apply_scanned(void *ingest, const struct record *record)
+{
+    ingest_record(ingest, record);
+}
+
 struct ingest *ingest_new(struct builder *builder, const struct ingest_options *options,
                           struct error *err)
 {
     struct ingest *ingest = calloc(1, sizeof *ingest);
+    struct mapping_sink sink = { apply_scanned, ingest };
     if (ingest)
         ingest->binaries.context =
             (struct code_context){ builder, options->paths, options->origin };
     if (!ingest || !(ingest->stacks = stack_maker_new(&ingest->binaries.context, options->host,
-                                                      options->roots))) {
+                                                      options->roots, sink))) {
         free(ingest);
         error_no_memory(err);
         return NULL;
@@ -130,11 +136,6 @@ void ingest_end_schedule(struct ingest *ingest, uint64_t time)
         schedule_end(ingest->sightings.schedule, profile_time(ingest, time));
 }
 
-static void apply_scanned(void *ingest, const struct record *record)
-{
-    ingest_record(ingest, record);
-}
-
 void ingest_scan_process(struct ingest *ingest, uint32_t pid)
 {
     if (!ingest->options.origin)
@@ -177,6 +178,11 @@ static void apply_mapping(struct ingest *ingest, const struct record *record)
                      !mapping.binary->symbols.file.elf && !mapped->build_id.size;
     if (in_memory)
         mapping.binary = NULL;
+    /* A mapping without a time is from /proc, so what it replaced is not known. */
+    mapping.may_be_copy =
+        !ingest->options.origin && !(mapping.binary && mapping.binary->symbols.file.elf) &&
+        (!record->time ||
+         address_space_has_binary(&thread->process->mappings, mapping.start, mapping.end));
     jit_images_note_mapping(&ingest->jits, thread, mapped, in_memory || is_anonymous(mapped->path));
     const uint64_t change[] = { thread->process->layout, mapping.start, mapping.end,
                                 mapping.file_offset, mapping.binary ? mapping.binary->serial : 0 };
@@ -322,6 +328,7 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     case RECORD_WAKEUP:
     case RECORD_THREAD_FOUND:
     case RECORD_SCHED_TRACEPOINT:
+    case RECORD_DEFERRED_CHAIN:
     case RECORD_IGNORED:
         break;
     }

@@ -5,7 +5,7 @@
 
 enum { IDLE_BINARIES_KEPT = 64 };
 
-static size_t path_length(const char *path)
+size_t mapped_path_length(const char *path)
 {
     static const char deleted[] = " (deleted)";
     size_t length = strlen(path), suffix = strlen(deleted);
@@ -15,7 +15,7 @@ static size_t path_length(const char *path)
 
 static uint64_t key_of(const struct binaries *binaries, const struct mapping_record *mapping)
 {
-    uint64_t key = hash_bytes(mapping->path, path_length(mapping->path));
+    uint64_t key = hash_bytes(mapping->path, mapped_path_length(mapping->path));
     if (mapping->build_id.size)
         return hash_mix(key, hash_bytes(mapping->build_id.bytes, mapping->build_id.size));
     if (binaries->context.origin) /* a live recording sees for itself when a file changes */
@@ -43,7 +43,8 @@ struct binary *binaries_open(struct binaries *binaries, const struct mapping_rec
 {
     struct binary *binary = shortage_watch(calloc(1, sizeof *binary));
     if (!binary ||
-        !(binary->path = shortage_watch(strndup(mapping->path, path_length(mapping->path)))) ||
+        !(binary->path =
+              shortage_watch(strndup(mapping->path, mapped_path_length(mapping->path)))) ||
         !vec_push(&binaries->all, binary)) {
         binary_free(binary);
         return NULL;

@@ -15,6 +15,9 @@ struct binaries {
     uint64_t opened;                            /* how many ever were */
 };
 
+/* The length of a mapping's path without the kernel's " (deleted)". */
+size_t mapped_path_length(const char *path);
+
 /* The binary already known for a mapping, or NULL. */
 struct binary *binaries_find(struct binaries *binaries, const struct mapping_record *mapping);
 /* Opens the file of a mapping that thread `tid` has. A file that cannot be read still gives a

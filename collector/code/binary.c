@@ -145,8 +145,10 @@ struct code_site binary_new_site(struct binary *binary, struct code_context *con
     struct chosen_rule chosen = { &rule_none, pc };
     if (elf_file_address(&binary->symbols.file, pc, &pc))
         chosen = binary_rules_choose(&binary->rules, pc + is_return_address, is_return_address);
-    struct code_site site = { chosen.rule, location_at(binary, context->builder, chosen.address),
-                              chosen.is_planted };
+    struct code_site site = { .rule = chosen.rule,
+                              .location = location_at(binary, context->builder, chosen.address),
+                              .is_planted = chosen.is_planted,
+                              .is_doubtful = chosen.is_doubtful };
     uint32_t index = (uint32_t)binary->sites.count;
     if (!vec_push(&binary->sites, site) ||
         !map_put(&binary->site_by_key, site_key(file_offset, is_return_address), index))

@@ -1,8 +1,10 @@
 #include "collector/code/binary_rules.h"
 
+#include "collector/code/go_rules.h"
 #include "collector/symbols/jit_names.h"
 #include "collector/unwind/assumed_rules.h"
 #include "collector/unwind/cfi.h"
+#include "collector/unwind/references.h"
 #include "collector/unwind/signal_frames.h"
 
 void binary_rules_load(struct binary_rules *rules, struct binary_symbols *symbols,
@@ -18,6 +20,10 @@ void binary_rules_free(struct binary_rules *rules)
     dwarf_end(rules->debug_frame_owner);
     map_free(&rules->frame_size_by_pc);
     vec_free(&rules->frame_sizes);
+    map_free(&rules->proven_by_key);
+    vec_free(&rules->proven);
+    vec_free(&rules->entries);
+    map_free(&rules->checked_bytes_by_start);
 }
 
 static size_t read_code(const void *file, uint64_t address, void *bytes, size_t size)
@@ -37,92 +43,229 @@ static Dwarf_CFI *debug_frame(struct binary_rules *rules)
     return dwarf_getcfi(rules->debug_frame_owner);
 }
 
-/* Go runs its scheduler, its collector and C calls on a system stack. From Go 1.21 most functions
- * that switch to it leave a frame pointer into the goroutine's stack; the others are its root. */
-static const struct rule *go_rule(struct binary_rules *rules, const struct go_place *place,
-                                  bool is_return_address)
+static struct code_reader reader_of(const struct binary_rules *rules)
 {
-    const struct arch *arch = rules->arch;
-    if (place->is_outermost || strcmp(place->function, "runtime.mcall") == 0 ||
-        strcmp(place->function, "runtime.morestack") == 0)
-        return &rule_root;
-    if (place->switches_stacks && place->frame_size > 0)
-        return arch == &arch_x86_64 ? rule_frame_pointer(rules->pool, arch) : &rule_none;
-    if (place->switches_stacks && is_return_address)
-        return &rule_root;
-
-    bool has_link = arch_has_link_register(arch);
-    struct rule_draft draft;
-    draft_begin(
-        &draft, place->switches_stacks ? RULE_TRACED : RULE_EXACT, arch, arch->sp,
-        (int32_t)MIN((int64_t)place->frame_size + (has_link ? 0 : arch->word_size), INT32_MAX));
-    if (!has_link || place->frame_size > 0)
-        draft_register(&draft, arch->return_address, SAVED_AT_OFFSET,
-                       has_link ? -place->frame_size : -arch->word_size);
-    if (arch == &arch_x86_64 && place->frame_size > 0) {
-        draft_register(&draft, arch->fp, SAVED_AT_OFFSET, -2 * arch->word_size);
-        draft.flags = is_return_address ? RULE_FRAME_RECORD : 0;
-    }
-    return rule_intern(rules->pool, arch, &draft);
+    return (struct code_reader){ rules->arch, &rules->symbols->file, read_code };
 }
 
-static const struct rule *traced_rule(struct binary_rules *rules, const struct code_reader *code,
-                                      uint64_t pc, bool is_return_address)
+/* Reading all the code takes about 2 ms a megabyte, so the largest programs go without. */
+static void load_entries(struct binary_rules *rules)
+{
+    enum { MOST_SEARCHED_BYTES = 16 << 20 };
+    struct code_reader code = reader_of(rules);
+    rules->entries_loaded = true;
+    uint64_t left = MOST_SEARCHED_BYTES;
+    vec_each(segment, &rules->symbols->file.segments) {
+        if (!segment->executable || segment->file_size > left)
+            continue;
+        left -= segment->file_size;
+        if (!add_referenced_functions(&rules->entries, &code, segment->address,
+                                      segment->address + segment->file_size))
+            vec_free(&rules->entries);
+    }
+}
+
+/* In a stripped binary without CFI, the function is taken to lie between the nearest addresses that
+ * code refers to. Returns an empty range if nothing tells. */
+static struct found_function function_around(struct binary_rules *rules, uint64_t address)
+{
+    struct found_function function = binary_symbols_find(rules->symbols, address);
+    if (function.end > function.start)
+        return function;
+    if (!rules->entries_loaded)
+        load_entries(rules);
+    const u64_vec *entries = &rules->entries;
+    size_t above =
+        vec_upper_bound_raw(entries->items, entries->count, sizeof(uint64_t), 0, address);
+    if (!entries->count || above == 0)
+        return function;
+    return (struct found_function){ NULL, entries->items[above - 1],
+                                    above < entries->count ? entries->items[above] : address + 1 };
+}
+
+/* The entry points of the dynamic loader and of musl have no CFI to say that they are roots. */
+static bool is_entry_code(struct binary_rules *rules, struct found_function function,
+                          uint64_t address)
 {
     enum { ENTRY_CODE_SIZE = 96 };
+    struct code_reader code = reader_of(rules);
+    uint64_t entry = rules->symbols->file.entry;
+    bool is_other_function = function.symbol && function.symbol->sized && function.start != entry;
+    return address - entry < ENTRY_CODE_SIZE && !is_other_function &&
+           runs_straight_to(&code, entry, address);
+}
+
+static const struct rule *traced_rule(struct binary_rules *rules, uint64_t pc,
+                                      bool is_return_address)
+{
+    struct code_reader code = reader_of(rules);
     uint64_t address = pc - is_return_address;
     struct found_function function = binary_symbols_find(rules->symbols, address);
     if (function.symbol &&
         strncmp(function.symbol->name, V8_BUILTIN_PREFIX, strlen(V8_BUILTIN_PREFIX)) == 0)
-        return rule_in_v8_builtin(code, function.start, function.end, pc, is_return_address,
+        return rule_in_v8_builtin(&code, function.start, function.end, pc, is_return_address,
                                   rules->pool);
     const struct rule *rule = trace_to_return(
-        code, pc, is_return_address ? TRACE_RETURNED_TO : TRACE_INTERRUPTED, rules->pool);
+        &code, pc, is_return_address ? TRACE_RETURNED_TO : TRACE_INTERRUPTED, rules->pool);
     if (rule)
         return rule;
-    /* The entry points of the dynamic loader and of musl have no CFI to say that they are roots. */
-    uint64_t entry = rules->symbols->file.entry;
-    bool is_other_function = function.symbol && function.symbol->sized && function.start != entry;
-    if (address - entry < ENTRY_CODE_SIZE && !is_other_function)
+    if (is_entry_code(rules, function, address))
         return &rule_root;
-    if (function.symbol)
-        rule = trace_from_entry(code, function.start, function.end, pc, rules->pool);
+    function = function_around(rules, address);
+    bool is_replaced = false;
+    if (function.end > function.start)
+        rule = trace_return_address(&code, function.start, function.end, pc, &is_replaced,
+                                    rules->pool);
+    if (is_replaced)
+        return &rule_disproved;
     return rule ? rule : &rule_none;
 }
 
-static const struct rule *rule_at(struct binary_rules *rules, const struct code_reader *code,
-                                  uint64_t pc, bool is_return_address)
+static const struct rule *table_rule(struct binary_rules *rules, uint64_t address)
+{
+    uint64_t since;
+    const struct rule *rule = cfi_rule(rules->eh_frame, address, &since, rules->arch, rules->pool);
+    return rule ? rule : cfi_rule(debug_frame(rules), address, &since, rules->arch, rules->pool);
+}
+
+/* Assembly whose author described none of its pushes has the rule of its entry throughout. That
+ * rule can lead to the return address of an earlier call, which passes every later check. */
+static bool hides_pushes(struct binary_rules *rules, const struct rule *rule, uint64_t since,
+                         uint64_t pc)
+{
+    enum { LONGEST_CHECKED = 1 << 16 };
+    if (rule->kind != RULE_EXACT || rule->flags & RULE_SIGNAL_FRAME ||
+        !rule_is_for_entry(rule, rules->arch) || pc == since || pc - since > LONGEST_CHECKED)
+        return false;
+    uint32_t known = map_get(&rules->checked_bytes_by_start, since);
+    uint64_t checked = since + (known == MAP_ABSENT ? 0 : known);
+    struct code_reader code = reader_of(rules);
+    bool changes = changes_stack_before(&code, &checked, pc);
+    if (!map_put(&rules->checked_bytes_by_start, since, (uint32_t)(checked - since)))
+        map_free(&rules->checked_bytes_by_start);
+    return changes;
+}
+
+static const struct rule *rule_at(struct binary_rules *rules, uint64_t pc, bool is_return_address)
 {
     uint64_t address = pc - is_return_address;
     struct go_place place;
     if (go_table_find(rules->go, address, &place))
-        return go_rule(rules, &place, is_return_address);
-    const struct rule *rule = cfi_rule(rules->eh_frame, address, rules->arch, rules->pool);
+        return go_rule(&place, is_return_address, rules->arch, rules->pool);
+    uint64_t since;
+    const struct rule *rule = cfi_rule(rules->eh_frame, address, &since, rules->arch, rules->pool);
+    /* A debug build of musl has generated CFI for its clone, which does not mark the root. */
+    struct code_reader code = reader_of(rules);
+    if (!rule && is_return_address && is_clone_return(&code, pc))
+        return &rule_root;
     if (!rule)
-        rule = cfi_rule(debug_frame(rules), address, rules->arch, rules->pool);
-    return rule ? rule : traced_rule(rules, code, pc, is_return_address);
+        rule = cfi_rule(debug_frame(rules), address, &since, rules->arch, rules->pool);
+    if (!rule)
+        return traced_rule(rules, pc, is_return_address);
+    if (!hides_pushes(rules, rule, since, pc))
+        return rule;
+    rule = binary_rules_proven(rules, pc, is_return_address);
+    return rule ? rule : &rule_disproved;
+}
+
+/* For a return address that no call precedes. The kernel, Go and coroutine libraries put such
+ * addresses on the stack, but so does any code that keeps a pointer to a function there. */
+static struct chosen_rule choose_planted(struct binary_rules *rules, uint64_t pc)
+{
+    struct code_reader code = reader_of(rules);
+    struct chosen_rule chosen = { signal_frame_rule(&code, pc, rules->pool), pc, true };
+    if (chosen.rule)
+        return chosen;
+    struct go_place place;
+    if (go_table_find(rules->go, pc - 1, &place) && place.is_outermost) {
+        chosen.address = pc - 1;
+        chosen.rule = go_rule(&place, true, rules->arch, rules->pool);
+        return chosen;
+    }
+    struct found_function function = binary_symbols_find(rules->symbols, pc);
+    bool is_start = function.start == pc && function.end > pc;
+    chosen.rule = table_rule(rules, pc);
+    if (chosen.rule && chosen.rule->flags & RULE_SIGNAL_FRAME)
+        return chosen;
+
+    /* A coroutine's first function "returns" to the code that cleans up after it. */
+    enum { TRAMPOLINE_SIZE = 64 };
+    enum ending ending = trace_ending(&code, function.start,
+                                      function.end > pc ? function.end : pc + TRAMPOLINE_SIZE, pc);
+    bool is_trampoline = (ending == ENDING_HALTS || (is_start && chosen.rule == &rule_root)) &&
+                         pc - rules->symbols->file.entry >= TRAMPOLINE_SIZE;
+    chosen.is_doubtful = !is_trampoline;
+    if (is_trampoline || is_start || ending == ENDING_NEVER_RETURNS) {
+        chosen.rule = &rule_root;
+    } else {
+        chosen.rule = rule_at(rules, pc, true);
+        chosen.address = pc - 1;
+    }
+    return chosen;
 }
 
 struct chosen_rule binary_rules_choose(struct binary_rules *rules, uint64_t pc,
                                        bool is_return_address)
 {
-    struct chosen_rule chosen = { &rule_none, pc - is_return_address };
     if (!rules->arch)
-        return chosen;
-    struct code_reader code = { rules->arch, &rules->symbols->file, read_code };
-    chosen.is_planted = is_return_address && !follows_call(&code, pc);
-    if (chosen.is_planted) {
-        const struct rule *signal = signal_frame_rule(&code, pc, rules->pool);
-        /* A coroutine's first function "returns" to the start of the one that cleans up. */
-        struct found_function next = binary_symbols_find(rules->symbols, pc);
-        if (signal || (next.start == pc && next.end > pc)) {
-            const struct rule *own = signal ? signal : rule_at(rules, &code, pc, false);
-            return (struct chosen_rule){ own->flags & RULE_SIGNAL_FRAME ? own : &rule_root, pc,
-                                         true };
-        }
-    }
-    chosen.rule = rule_at(rules, &code, pc, is_return_address);
-    return chosen;
+        return (struct chosen_rule){ &rule_none, pc - is_return_address };
+    struct code_reader code = reader_of(rules);
+    struct go_place place;
+    if (is_return_address && go_table_find(rules->go, pc, &place) && go_is_placeholder(&place))
+        return (struct chosen_rule){ go_rule(&place, true, rules->arch, rules->pool), pc, true };
+    if (is_return_address && !follows_call(&code, pc))
+        return choose_planted(rules, pc);
+    return (struct chosen_rule){ rule_at(rules, pc, is_return_address), pc - is_return_address };
+}
+
+/* Without CFI, the rule itself came from the path to a return, which is no second opinion. With
+ * CFI, a part that the compiler moved out of its function has bounds, but no entry. */
+static const struct rule *prove_rule(struct binary_rules *rules, uint64_t pc,
+                                     bool is_return_address)
+{
+    struct code_reader code = reader_of(rules);
+    uint64_t address = pc - is_return_address;
+    struct go_place place;
+    if (go_table_find(rules->go, address, &place))
+        return NULL;
+    struct found_function function = function_around(rules, address);
+    const struct rule *first = table_rule(rules, function.start), *rule = NULL;
+    bool is_replaced = false;
+    if (function.end > function.start && (!first || rule_is_for_entry(first, rules->arch)))
+        rule = trace_return_address(&code, function.start, function.end, pc, &is_replaced,
+                                    rules->pool);
+    if (rule || is_replaced || !first)
+        return rule;
+    return trace_to_return(&code, pc, is_return_address ? TRACE_RETURNED_TO : TRACE_INTERRUPTED,
+                           rules->pool);
+}
+
+const struct rule *binary_rules_proven(struct binary_rules *rules, uint64_t pc,
+                                       bool is_return_address)
+{
+    uint64_t key = pc << 1 | is_return_address;
+    uint32_t known = map_get(&rules->proven_by_key, key);
+    if (known != MAP_ABSENT)
+        return rules->proven.items[known];
+    const struct rule *rule = rules->arch ? prove_rule(rules, pc, is_return_address) : NULL;
+    if (vec_push(&rules->proven, rule) &&
+        !map_put(&rules->proven_by_key, key, (uint32_t)rules->proven.count - 1))
+        rules->proven.count--;
+    return rule;
+}
+
+uint64_t binary_rules_call_target(struct binary_rules *rules, uint64_t pc)
+{
+    struct code_reader code = reader_of(rules);
+    return rules->arch ? call_target_before(&code, pc) : 0;
+}
+
+uint64_t binary_rules_find_call(struct binary_rules *rules, uint64_t near, uint64_t callee)
+{
+    struct code_reader code = reader_of(rules);
+    struct found_function from = binary_symbols_find(rules->symbols, near);
+    struct found_function to = binary_symbols_find(rules->symbols, callee);
+    return rules->arch ? find_call_to(&code, from.start, from.end, to.start, near + 1) : 0;
 }
 
 struct frame_size binary_rules_frame_size(struct binary_rules *rules, uint64_t pc,
@@ -132,7 +275,7 @@ struct frame_size binary_rules_frame_size(struct binary_rules *rules, uint64_t p
     if (known != MAP_ABSENT || !rules->arch)
         return rules->arch ? rules->frame_sizes.items[known] : (struct frame_size){ 0 };
     struct found_function function = binary_symbols_find(rules->symbols, pc - is_return_address);
-    struct code_reader code = { rules->arch, &rules->symbols->file, read_code };
+    struct code_reader code = reader_of(rules);
     struct frame_size size = frame_size_at(&code, function.start, function.end, pc);
     if (vec_push(&rules->frame_sizes, size) &&
         !map_put(&rules->frame_size_by_pc, pc, (uint32_t)rules->frame_sizes.count - 1))
@@ -142,6 +285,6 @@ struct frame_size binary_rules_frame_size(struct binary_rules *rules, uint64_t p
 
 bool binary_rules_can_return_to(struct binary_rules *rules, uint64_t pc)
 {
-    struct code_reader code = { rules->arch, &rules->symbols->file, read_code };
+    struct code_reader code = reader_of(rules);
     return !rules->arch || follows_call(&code, pc) || signal_frame_rule(&code, pc, rules->pool);
 }

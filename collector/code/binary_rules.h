@@ -19,6 +19,11 @@ struct binary_rules {
     bool debug_frame_tried;
     struct map frame_size_by_pc;
     VEC(struct frame_size) frame_sizes;
+    struct map proven_by_key;
+    VEC(const struct rule *) proven;
+    u64_vec entries; /* of the functions that the code refers to */
+    bool entries_loaded;
+    struct map checked_bytes_by_start; /* how far a run of code is known to leave the stack alone */
 };
 
 /* The arguments must be loaded, and must outlive the rules. */
@@ -31,11 +36,21 @@ struct chosen_rule {
     /* What the frame is named by. A return address may already belong to the next function or
      * line, so this is the byte before it, unless no call put it there. */
     uint64_t address;
-    bool is_planted; /* a return address that no call precedes */
+    bool is_planted, is_doubtful; /* as in struct code_site */
 };
 
 struct chosen_rule binary_rules_choose(struct binary_rules *rules, uint64_t pc,
                                        bool is_return_address);
+
+/* The rule as the instructions prove it, for a function that still has the return address that it
+ * was entered with; or NULL. Each is worked out once. */
+const struct rule *binary_rules_proven(struct binary_rules *rules, uint64_t pc,
+                                       bool is_return_address);
+/* The target of the direct call that returns to `pc`, or 0. */
+uint64_t binary_rules_call_target(struct binary_rules *rules, uint64_t pc);
+/* The return address of a direct call from the function around `near` to the one around `callee`,
+ * or 0. */
+uint64_t binary_rules_find_call(struct binary_rules *rules, uint64_t near, uint64_t callee);
 
 /* See frame_size.h. Each is worked out once. */
 struct frame_size binary_rules_frame_size(struct binary_rules *rules, uint64_t pc,

@@ -3,6 +3,8 @@
 #include "collector/code/live_memory.h"
 #include "collector/unwind/assumed_rules.h"
 
+#include <string.h>
+
 /* A process's pid reads nothing once its main thread has exited, and a sampled thread may exit. */
 static size_t read_code(const void *context, uint64_t address, void *bytes, size_t size)
 {
@@ -45,6 +47,48 @@ static const struct rule *python_rule(struct jit_rules *rules, uint64_t pc, bool
     return rule_fixed_frame(rules->pool, rules->arch, TRAMPOLINE_FRAME_SIZE);
 }
 
+bool jit_lacks_frame_pointers(const struct jit_process *process, const struct arch *arch)
+{
+    return process->runtime == RUNTIME_JAVA && arch == &arch_x86_64 &&
+           process->options & OPTIONS_KNOWN && !options_give_whole_stacks(process->options);
+}
+
+/* HotSpot's interpreter is one block of code, in which each bytecode ends with the same jump. */
+static bool is_in_interpreter(struct jit_rules *rules, uint64_t pc)
+{
+    enum { REACH = 16 << 10, LARGEST_INTERPRETER = 512 << 10 };
+    static const uint8_t dispatch[] = { 0x41, 0xff, 0x24, 0xda }; /* jmp [r10 + rbx * 8] */
+    struct code_range *known = &rules->interpreter;
+    if (pc >= known->start && pc < known->end)
+        return true;
+    if (known->end && pc + LARGEST_INTERPRETER - known->start > 2 * (uint64_t)LARGEST_INTERPRETER)
+        return false;
+    uint8_t bytes[2 * REACH];
+    if (read_code(rules, pc - REACH, bytes, sizeof bytes) != sizeof bytes ||
+        !memmem(bytes, REACH, dispatch, sizeof dispatch) ||
+        !memmem(bytes + REACH, REACH, dispatch, sizeof dispatch))
+        return false;
+    *known =
+        (struct code_range){ known->end ? MIN(known->start, pc) : pc, MAX(known->end, pc + 1) };
+    return true;
+}
+
+/* By default only the interpreter keeps a frame pointer. In compiled code the register may still
+ * point at an interpreted caller's frame, and following it would skip the frames between. An
+ * interpreted method extends its caller's frame, and saves that one's stack pointer in its own. */
+static const struct rule *java_rule(struct jit_rules *rules, uint64_t pc, bool is_return_address)
+{
+    const struct arch *arch = rules->arch;
+    if (!is_in_interpreter(rules, pc)) {
+        const struct rule *rule = traced(rules, pc, is_return_address);
+        return rule ? rule : &rule_none;
+    }
+    struct rule_draft draft;
+    draft_frame_pointer(&draft, arch);
+    draft_register(&draft, arch->sp, SAVED_AT_OFFSET, -3 * arch->word_size);
+    return rule_intern(rules->pool, arch, &draft);
+}
+
 const struct rule *jit_rule_at(struct jit_rules *rules, uint64_t pc, bool is_return_address,
                                struct code_range builtin)
 {
@@ -52,6 +96,8 @@ const struct rule *jit_rule_at(struct jit_rules *rules, uint64_t pc, bool is_ret
     const struct rule *rule = NULL;
     if (process->runtime == RUNTIME_PYTHON)
         return python_rule(rules, pc, is_return_address);
+    if (jit_lacks_frame_pointers(process, rules->arch))
+        return java_rule(rules, pc, is_return_address);
     if (builtin.end)
         return rule_in_v8_builtin(&(struct code_reader){ rules->arch, rules, read_code },
                                   builtin.start, builtin.end, pc, is_return_address, rules->pool);

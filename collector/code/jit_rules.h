@@ -7,6 +7,10 @@
 
 enum { CODE_PRINT_SIZE = 32 };
 
+struct code_range {
+    uint64_t start, end;
+};
+
 /* Zero-initialise all but the first three. */
 struct jit_rules {
     const struct jit_process *process;
@@ -14,11 +18,11 @@ struct jit_rules {
     const struct arch *arch;
     uint32_t tid;                      /* of the sample in hand */
     const struct rule *python_calling; /* all of Python's trampolines are copies of one */
+    struct code_range interpreter;     /* as much of a JVM's as has been seen */
 };
 
-struct code_range {
-    uint64_t start, end;
-};
+/* Whether it is a JVM that is known to use the frame pointer for data in the code it compiles. */
+bool jit_lacks_frame_pointers(const struct jit_process *process, const struct arch *arch);
 
 /* `builtin` is empty unless the code is one of V8's builtins. */
 const struct rule *jit_rule_at(struct jit_rules *rules, uint64_t pc, bool is_return_address,

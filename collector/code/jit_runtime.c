@@ -67,8 +67,11 @@ unsigned runtime_options_in(const char *text)
         { "-XX:-PreserveFramePointer", OPTION_NO_FRAME_POINTER },
     };
     unsigned options = 0;
-    for (; *(text += strspn(text, " \"")); text += strcspn(text, " "))
+    for (; *(text += strspn(text, " \"")); text += strcspn(text, " ")) {
+        /* javac and the JDK's other tools pass on what follows -J. */
+        const char *word = after_prefix(text, "-J") ? text + 2 : text;
         for (size_t i = 0; i < COUNT_OF(signs); i++)
-            options |= word_begins(text, signs[i].text) ? signs[i].options : 0;
+            options |= word_begins(word, signs[i].text) ? signs[i].options : 0;
+    }
     return options;
 }

@@ -20,7 +20,9 @@ static void load_running(struct kernel_code *kernel, struct builder *builder)
     else if (kernel->symbols.symbols.count == 0)
         builder_notice(builder, "kallsyms",
                        "Kernel frames have no names, because /proc/kallsyms hides its addresses.",
-                       "Record as root, with kernel.kptr_restrict at 0 or 1.");
+                       geteuid() == 0 ? "Run `sysctl kernel.kptr_restrict=1` and record again. A "
+                                        "container also needs `--cap-add SYSLOG`."
+                                      : "Record as root, with kernel.kptr_restrict at 0 or 1.");
 }
 
 void kernel_code_load(struct kernel_code *kernel, struct builder *builder)

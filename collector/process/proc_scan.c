@@ -15,12 +15,13 @@ static uint64_t take_number(char **text, int base)
 }
 
 /* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". */
-bool proc_parse_code_mapping(char *line, struct mapping_record *mapping)
+bool proc_parse_mapping(char *line, struct mapping_record *mapping, bool *is_code)
 {
     mapping->start = take_number(&line, 16);
     mapping->size = take_number(&line, 16) - mapping->start;
-    if (strlen(line) < 5 || line[2] != 'x')
+    if (strlen(line) < 5)
         return false;
+    *is_code = line[2] == 'x';
     line += 5;
     mapping->file_offset = take_number(&line, 16);
     unsigned major = (unsigned)take_number(&line, 16), minor = (unsigned)take_number(&line, 16);
@@ -28,6 +29,12 @@ bool proc_parse_code_mapping(char *line, struct mapping_record *mapping)
     mapping->inode = take_number(&line, 10);
     mapping->path = line + strspn(line, " ");
     return true;
+}
+
+bool proc_parse_code_mapping(char *line, struct mapping_record *mapping)
+{
+    bool is_code;
+    return proc_parse_mapping(line, mapping, &is_code) && is_code;
 }
 
 void proc_scan_process(uint32_t pid, record_sink *sink, void *context)

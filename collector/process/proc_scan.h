@@ -9,7 +9,9 @@ typedef void record_sink(void *context, const struct record *record);
  * kernel would have sent. Gives nothing if the process is gone. */
 void proc_scan_process(uint32_t pid, record_sink *sink, void *context);
 
-/* False unless the line of /proc/PID/maps is of executable memory. The path points into it. */
+/* Reads a line of /proc/PID/maps, and returns false if it is none. The path points into it. */
+bool proc_parse_mapping(char *line, struct mapping_record *mapping, bool *is_code);
+/* The same, but false unless the memory is executable. */
 bool proc_parse_code_mapping(char *line, struct mapping_record *mapping);
 
 struct task_status {

@@ -24,7 +24,7 @@ static struct parts parts_of(const struct record *record)
         record->kind == RECORD_KERNEL_SYMBOL)
         return (struct parts){ .has_path = true, .tail = strlen(record->mapping.path) + 1 };
     if (record->kind != RECORD_SAMPLE && record->kind != RECORD_WAIT_STACK &&
-        record->kind != RECORD_SCHED_TRACEPOINT)
+        record->kind != RECORD_SCHED_TRACEPOINT && record->kind != RECORD_DEFERRED_CHAIN)
         return (struct parts){ 0 };
     return (struct parts){
         .has_sample = true,

@@ -8,6 +8,8 @@
 /* Newer than the oldest kernel headers that hearth builds with. */
 enum { MISC_MMAP_BUILD_ID = 1 << 14, MISC_DROPPED_BY_FILTER = 1 << 15, BRANCH_HW_INDEX = 1 << 17 };
 
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 enum { USUAL_MAX_STACK = 127 };
 
 static uint64_t optional_u64(struct wire *in, uint64_t fields, uint64_t field)
@@ -67,6 +69,10 @@ static void read_chains(struct sample_record *sample, uint16_t max_stack, struct
                 current->count++;
             continue;
         }
+        if (entries[i] == CONTEXT_USER_DEFERRED && i + 1 < count) {
+            sample->deferred_cookie = entries[i + 1];
+            break;
+        }
         current = entries[i] == (uint64_t)PERF_CONTEXT_KERNEL ? &sample->kernel_chain
                   : entries[i] == (uint64_t)PERF_CONTEXT_USER ? &sample->user_chain
                                                               : NULL;
@@ -114,6 +120,15 @@ static void read_stack(struct sample_record *sample, struct wire *in)
     sample->stack_ended_early = filled < room;
 }
 
+/* An interrupt can come after the thread has entered the kernel, though the event happened in user
+ * code and counts nothing else. The place where it entered is the nearest that is known. */
+static void undo_skid_into_kernel(struct sample_record *sample)
+{
+    sample->in_kernel = sample->ip_is_precise = false;
+    sample->kernel_chain.count = 0;
+    sample->ip = sample->user_chain.count ? sample->user_chain.addresses[0] : 0;
+}
+
 static void read_sample(struct record *record, const struct perf_event_attr *attr, uint16_t misc,
                         struct wire *in)
 {
@@ -123,7 +138,7 @@ static void read_sample(struct record *record, const struct perf_event_attr *att
     sample->world = world_of(misc);
     sample->in_kernel = is_kernel(misc);
     sample->chain_only = !(fields & PERF_SAMPLE_STACK_USER);
-    sample->ip_is_precise = attr->precise_ip;
+    sample->ip_is_precise = attr->precise_ip || misc & PERF_RECORD_MISC_EXACT_IP;
     record->event_id = optional_u64(in, fields, PERF_SAMPLE_IDENTIFIER);
     sample->ip = optional_u64(in, fields, PERF_SAMPLE_IP);
     if (fields & PERF_SAMPLE_TID)
@@ -149,6 +164,18 @@ static void read_sample(struct record *record, const struct perf_event_attr *att
     }
     if (fields & PERF_SAMPLE_STACK_USER)
         read_stack(sample, in);
+    if (sample->in_kernel && attr->exclude_kernel)
+        undo_skid_into_kernel(sample);
+}
+
+/* It has the shape of a sample that has only a user chain. */
+static void read_deferred_chain(struct record *record, const struct perf_event_attr *attr,
+                                struct wire *in)
+{
+    record->kind = RECORD_DEFERRED_CHAIN;
+    uint64_t cookie = wire_u64(in);
+    read_chains(&record->sample, attr->sample_max_stack, in);
+    record->sample.deferred_cookie = cookie;
 }
 
 static void read_trailer(struct record *record, uint64_t fields, struct wire *in)
@@ -281,7 +308,10 @@ static bool decode(struct record *record, const struct perf_event_attr *attr, st
     } else {
         if (attr->sample_id_all)
             read_trailer(record, attr->sample_type, &in);
-        read_other(record, type, misc, &in);
+        if (type == RECORD_TYPE_DEFERRED_CHAIN)
+            read_deferred_chain(record, attr, &in);
+        else
+            read_other(record, type, misc, &in);
     }
     return !in.in.overrun;
 }

@@ -22,7 +22,8 @@ enum record_kind {
     RECORD_THREAD_FOUND, /* a thread that was there when recording began or resumed */
     RECORD_SCHED_TRACEPOINT, /* a sample that is only for threads' states, and not in the profile */
     RECORD_KERNEL_MAPPING,   /* the kernel proper or a module, as perf describes them */
-    RECORD_KERNEL_SYMBOL, /* code made at run time, as for BPF: a mapping whose path is its name */
+    RECORD_KERNEL_SYMBOL,  /* code made at run time, as for BPF: a mapping whose path is its name */
+    RECORD_DEFERRED_CHAIN, /* the user chain of the earlier samples that have its cookie */
 };
 
 /* Leaf first. */
@@ -34,7 +35,7 @@ struct chain {
 enum { LARGEST_STACK_COPY = 65528 }; /* the kernel's limit */
 
 /* Newer than the oldest kernel headers that hearth builds with. */
-enum { READ_FORMAT_LOST = 1 << 4 };
+enum { READ_FORMAT_LOST = 1 << 4, RECORD_TYPE_DEFERRED_CHAIN = 22 };
 
 struct words {
     const uint64_t *items;
@@ -52,7 +53,8 @@ struct sample_record {
     bool ip_is_precise; /* the processor saved it, and had gone on when the stack was taken */
     bool while_blocked; /* a wait's stack that was read during it, not taken as it began */
     struct chain kernel_chain;
-    struct chain user_chain; /* the kernel's walk along frame pointers, which may be nonsense */
+    struct chain user_chain;  /* the kernel's walk along frame pointers, which may be nonsense */
+    uint64_t deferred_cookie; /* unless it is 0, the user chain comes in a later record */
 
     uint64_t register_abi;     /* PERF_SAMPLE_REGS_ABI_NONE where there is no user context */
     uint64_t register_mask;    /* in the kernel's numbering */

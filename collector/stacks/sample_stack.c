@@ -2,19 +2,9 @@
 
 #include "collector/code/live_memory.h"
 #include "collector/symbols/naming.h"
-#include "collector/unwind/assumed_rules.h"
 
 /* A CPU's next sample mostly shares its callers with the last, so those need no interning. */
 enum { REMEMBERED_STACKS = 16, REMEMBERED_DEPTH = 256 };
-
-/* The sites last found, by process layout and address. A walk waits for each lookup in turn, and
- * this is one load where the mapping and its binary's tables are four. */
-enum { RECENT_SITES_BITS = 12 };
-
-struct recent_site {
-    uint64_t layout, key;
-    struct code_site site;
-};
 
 /* The callers last interned, by a hash of their locations: one load instead of one a frame. */
 enum { RECENT_CALLERS_BITS = 13 };
@@ -29,25 +19,20 @@ struct stack_maker {
     const struct arch *host;
     struct stack_roots *roots;
     struct kernel_code kernel;
-    const struct sample_record *sample; /* the one in hand, and what follows is its own */
-    struct live_process *process;
-    struct jit_code *jit;
-    const struct mapping *last_mapping;
-    uint32_t tid;
-    const struct arch *arch;
     stack_id remembered[REMEMBERED_STACKS][REMEMBERED_DEPTH]; /* each prefix, root first */
     struct map stack_by_callers;
-    struct recent_site recent_sites[1 << RECENT_SITES_BITS];
+    struct code_lookup lookup;
     struct recent_callers recent_callers[1 << RECENT_CALLERS_BITS];
     struct walk walk;
 };
 
 struct stack_maker *stack_maker_new(struct code_context *context, const struct arch *host,
-                                    struct stack_roots *roots)
+                                    struct stack_roots *roots, struct mapping_sink sink)
 {
     struct stack_maker *maker = calloc(1, sizeof *maker);
     if (maker) {
-        maker->context = context;
+        maker->context = maker->lookup.context = context;
+        maker->lookup.sink = sink;
         maker->host = host;
         maker->roots = roots;
         maker->kernel.saved = (struct saved_kernel){ context->origin, context->paths };
@@ -79,138 +64,9 @@ void stack_maker_note_kernel(struct stack_maker *maker, const struct record *rec
     kernel_code_note(&maker->kernel, record);
 }
 
-/* A runtime with a JIT keeps frame pointers in its hand-written code too, as V8's builtins do. In
- * any other program the register may be left from an outer frame, and would skip the ones between.
- */
-static const struct rule *last_resort(void *context)
+static location_id user_location(struct stack_maker *maker, uint64_t address)
 {
-    struct stack_maker *maker = context;
-    bool trusted =
-        maker->arch == &arch_i386 || (maker->jit && maker->jit->process.runtime != RUNTIME_PYTHON);
-    return trusted ? rule_frame_pointer(&maker->context->rules, maker->arch) : NULL;
-}
-
-/* In a stripped Node only the perf map names the builtins. It gives their place in the binary,
- * though V8 may run them from a second mapping, near its own code. */
-static void find_stripped_builtin(struct stack_maker *maker, const struct mapping *mapping,
-                                  uint64_t pc, bool is_return_address, struct code_site *site)
-{
-    const struct profile *profile = maker->context->builder->profile;
-    if (!(profile->functions.items[profile_physical_function(profile, site->location)].flags &
-          FUNCTION_UNNAMED))
-        return;
-    uint64_t offset = pc - mapping->start + mapping->file_offset;
-    vec_each(other, &maker->process->mappings) {
-        uint64_t place = other->start + offset - other->file_offset;
-        if (other->binary == mapping->binary && place >= other->start && place < other->end &&
-            jit_code_names(maker->jit, place - is_return_address)) {
-            *site = jit_site(maker->jit, maker->arch, place, is_return_address);
-            return;
-        }
-    }
-}
-
-/* A JVM's dispatch stubs and adapters have no frame and leave by a jump, so their instructions tell
- * nothing, and the frame pointer would skip their caller. Compiled frames are multiples of 16
- * bytes, so a return address on top of an uneven stack is no leftover of an earlier call. */
-static bool is_frameless_stub(struct stack_maker *maker, uint64_t pc)
-{
-    const struct sample_record *sample = maker->sample;
-    uint64_t top;
-    if (maker->arch != &arch_x86_64 || maker->jit->process.runtime == RUNTIME_NODE ||
-        sample->stack_size < sizeof top ||
-        walk_sampled_register(maker->arch, sample, maker->arch->pc) != pc ||
-        walk_sampled_register(maker->arch, sample, maker->arch->sp) % 16 != sizeof top)
-        return false;
-    memcpy(&top, sample->stack, sizeof top);
-    const struct mapping *caller = address_space_find(&maker->process->mappings, top);
-    return caller && !caller->binary && jit_code_returns_to(maker->jit, top);
-}
-
-static inline const struct mapping *mapping_at(struct stack_maker *maker, uint64_t address)
-{
-    const struct mapping *mapping = maker->last_mapping;
-    if (!mapping || address < mapping->start || address >= mapping->end)
-        mapping = maker->last_mapping = address_space_find(&maker->process->mappings, address);
-    return mapping;
-}
-
-static bool find_code(void *context, uint64_t pc, bool is_return_address, struct code_site *site)
-{
-    struct stack_maker *maker = context;
-    const struct mapping *mapping = mapping_at(maker, pc - is_return_address);
-    if (!mapping)
-        return false;
-    if (mapping->binary)
-        *site = binary_site(mapping->binary, maker->context,
-                            pc - mapping->start + mapping->file_offset, is_return_address);
-    else if (maker->jit)
-        *site = jit_site(maker->jit, maker->arch, pc, is_return_address);
-    else
-        *site = (struct code_site){ &rule_none, 0 };
-    if (!maker->jit || site->rule->kind == RULE_EXACT)
-        return true;
-    if (mapping->binary && maker->jit->process.runtime == RUNTIME_NODE)
-        find_stripped_builtin(maker, mapping, pc, is_return_address, site);
-    else if (!mapping->binary && !is_return_address && site->rule->kind == RULE_ASSUMED &&
-             is_frameless_stub(maker, pc))
-        site->rule = rule_frameless(&maker->context->rules, maker->arch);
-    return true;
-}
-
-/* For a process without generated code, whose sites never change. */
-static bool find_recent_code(void *context, uint64_t pc, bool is_return_address,
-                             struct code_site *site)
-{
-    struct stack_maker *maker = context;
-    uint64_t layout = maker->process->layout, key = site_key(pc, is_return_address);
-    struct recent_site *recent =
-        &maker->recent_sites[(key ^ layout) * UINT64_C(0x9e3779b97f4a7c15) >>
-                             (64 - RECENT_SITES_BITS)];
-    if (recent->key == key && recent->layout == layout && recent->site.rule) {
-        *site = recent->site;
-        return true;
-    }
-    if (!find_code(maker, pc, is_return_address, site))
-        return false;
-    *recent = (struct recent_site){ layout, key, *site };
-    return true;
-}
-
-static struct binary *binary_at(struct stack_maker *maker, uint64_t pc, uint64_t *address)
-{
-    const struct mapping *mapping = mapping_at(maker, pc);
-    return mapping && mapping->binary && mapping->binary->module &&
-                   elf_file_address(&mapping->binary->symbols.file,
-                                    pc - mapping->start + mapping->file_offset, address)
-               ? mapping->binary
-               : NULL;
-}
-
-static struct frame_size find_frame_size(void *maker, uint64_t pc, bool is_return_address)
-{
-    struct binary *binary = binary_at(maker, pc - is_return_address, &pc);
-    return binary
-               ? binary_rules_frame_size(&binary->rules, pc + is_return_address, is_return_address)
-               : (struct frame_size){ 0 };
-}
-
-/* Code that has not been read may have a call anywhere. */
-static bool can_return_to(void *maker, uint64_t pc)
-{
-    uint64_t address;
-    struct binary *binary = binary_at(maker, pc - 1, &address);
-    return binary ? binary_rules_can_return_to(&binary->rules, address + 1)
-                  : mapping_at(maker, pc - 1) != NULL;
-}
-
-static inline location_id user_location(struct stack_maker *maker, uint64_t address)
-{
-    const struct mapping *mapping = mapping_at(maker, address);
-    if (mapping && mapping->binary)
-        return binary_location(mapping->binary, maker->context,
-                               address - mapping->start + mapping->file_offset);
-    return mapping && maker->jit ? jit_location(maker->jit, address) : 0;
+    return code_lookup_location(&maker->lookup, address);
 }
 
 static location_id kernel_location(struct stack_maker *maker, const struct chain *chain, size_t i)
@@ -240,30 +96,96 @@ static bool is_between_programs(struct stack_maker *maker, const struct chain *k
 static void share_root(struct stack_maker *maker, const struct sample_record *sample)
 {
     const struct walk *walk = &maker->walk;
-    if (sample->stack_trimmed && (walk->end == WALK_OUT_OF_STACK || maker->jit))
-        stack_roots_distrust(maker->roots, maker->tid);
-    else if (walk->root_sp && !maker->jit)
-        stack_roots_note(maker->roots, maker->tid, walk->root_sp, walk->root_pc);
+    const struct code_lookup *lookup = &maker->lookup;
+    bool left_copy = walk->end == WALK_OUT_OF_STACK || walk->end == WALK_SIGNAL_STACK ||
+                     walk->end == WALK_STACK_SWITCH;
+    if (sample->stack_trimmed && (left_copy || lookup->jit))
+        stack_roots_distrust(maker->roots, lookup->tid);
+    else if (walk->root_sp && !lookup->jit)
+        stack_roots_note(maker->roots, lookup->tid, walk->root_sp, walk->root_pc);
 }
 
-static void walk_user_stack(struct stack_maker *maker, const struct sample_record *sample)
+/* The kernel puts a precise event's address into the interrupt's registers, and only the call chain
+ * keeps the interrupt's own. Some processors save the other registers with the event too, so those
+ * are tried second. Returns whether the pc and the stack may be from different moments. */
+static bool walk_precise_sample(struct stack_maker *maker, const struct sample_record *sample,
+                                const struct code_finder *finder)
 {
     struct walk *walk = &maker->walk;
-    maker->arch = arch_for_sample(maker->host, sample->register_abi);
+    const struct arch *arch = maker->lookup.arch;
+    uint64_t pc = walk_sampled_register(arch, sample, arch->pc);
+    uint64_t interrupted_at = sample->user_chain.count ? sample->user_chain.addresses[0] : 0;
+    bool may_disagree = interrupted_at ? interrupted_at != pc : pc == sample->ip;
+    walk_stack(walk, arch, sample, (struct walk_start){ interrupted_at, may_disagree }, finder);
+    if (walk->end == WALK_BAD_RETURN && interrupted_at && may_disagree)
+        walk_stack(walk, arch, sample, (struct walk_start){ pc, may_disagree }, finder);
+    return may_disagree;
+}
+
+/* The copy stopped short of its size, at a page that the walk needs. */
+static bool ended_at_absent_page(const struct walk *walk, const struct sample_record *sample)
+{
+    return walk->end == WALK_OUT_OF_STACK && sample->stack_ended_early &&
+           !sample->stack_shortened &&
+           walk->wanted_address - walk->copy_end + sample->stack_size < LARGEST_STACK_COPY;
+}
+
+static enum truncation truncation_of(const struct walk *walk, const struct sample_record *sample)
+{
+    switch (walk->end) {
+    case WALK_ROOT:
+        return 0;
+    case WALK_OUT_OF_STACK:
+        if (sample->stack_shortened)
+            return TRUNCATED_FELL_BEHIND;
+        return ended_at_absent_page(walk, sample) ? TRUNCATED_ABSENT_PAGE : TRUNCATED_COPY_LIMIT;
+    case WALK_NO_REGISTER:
+        return TRUNCATED_NO_REGISTERS;
+    case WALK_BAD_RETURN:
+        return TRUNCATED_BAD_RETURN;
+    case WALK_SIGNAL_STACK:
+        return TRUNCATED_SIGNAL_STACK;
+    case WALK_STACK_SWITCH:
+        return TRUNCATED_STACK_SWITCH;
+    case WALK_NO_RULE:
+        break;
+    }
+    return TRUNCATED_NO_RULE;
+}
+
+static bool has_precise_user_leaf(const struct sample_record *sample)
+{
+    return sample->ip_is_precise && !sample->in_kernel && sample->ip;
+}
+
+/* Fills the maker's walk, and returns why it was cut, or 0. */
+static enum truncation walk_user_stack(struct stack_maker *maker,
+                                       const struct sample_record *sample)
+{
+    struct walk *walk = &maker->walk;
+    const struct arch *arch = maker->lookup.arch =
+        arch_for_sample(maker->host, sample->register_abi);
+    struct code_finder finder = code_lookup_finder(&maker->lookup);
+    bool may_have_skidded = false;
     walk->count = walk->root_sp = 0;
     walk->end = WALK_NO_RULE;
-    if (maker->arch)
-        walk_stack(walk, maker->arch, sample,
-                   &(struct code_finder){ maker, maker->jit ? find_code : find_recent_code,
-                                          last_resort, find_frame_size, can_return_to });
+    if (arch && has_precise_user_leaf(sample))
+        may_have_skidded = walk_precise_sample(maker, sample, &finder);
+    else if (arch)
+        walk_stack(walk, arch, sample, (struct walk_start){ 0 }, &finder);
     if (maker->roots)
         share_root(maker, sample);
     if (walk->end == WALK_ROOT)
-        return;
-    uint64_t rest_of_copy = LARGEST_STACK_COPY - MIN(sample->stack_size, LARGEST_STACK_COPY);
-    if (!maker->context->origin && walk->end == WALK_OUT_OF_STACK && sample->stack_ended_early &&
-        !sample->stack_shortened && walk->wanted_address - walk->copy_end < rest_of_copy)
-        live_touch_pages(maker->tid, walk->copy_end, rest_of_copy);
+        return 0;
+    /* If the interrupt came after the thread had entered the kernel, so did the stack pointer. */
+    if (arch && has_precise_user_leaf(sample) &&
+        (int64_t)walk_sampled_register(arch, sample, arch->sp) < 0) {
+        walk->end = WALK_BAD_RETURN;
+        may_have_skidded = true;
+    }
+    if (!maker->context->origin && ended_at_absent_page(walk, sample))
+        live_touch_pages(maker->lookup.tid, walk->copy_end,
+                         LARGEST_STACK_COPY - sample->stack_size);
     if ((sample->in_kernel || sample->raw_is_kernel_stack) &&
         (sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE ||
          is_between_programs(maker, &sample->kernel_chain))) {
@@ -272,6 +194,11 @@ static void walk_user_stack(struct stack_maker *maker, const struct sample_recor
     } else if (walk->count == 0) {
         walk->locations[walk->count++] = 0;
     }
+    if (may_have_skidded && walk->end == WALK_BAD_RETURN) {
+        walk->count = 1;
+        return TRUNCATED_SKID;
+    }
+    return truncation_of(walk, sample);
 }
 
 static stack_id stack_of_other_world(struct builder *builder, enum world world)
@@ -324,30 +251,69 @@ static void extend_by_recent_callers(struct growing_stack *stack, struct stack_m
     *recent = (struct recent_callers){ key, stack->id };
 }
 
+/* With a precise event (PEBS, IBS), the processor saves the address at which the event happened,
+ * but the stack is taken at the interrupt that follows. By then the thread may have called or
+ * returned, so the event's function is looked for in this many of the interrupt's frames. */
+enum { SKID_FRAMES = 3 };
+
+struct leaf_place {
+    bool is_known;
+    size_t dropped;        /* how many of the interrupt's frames are not the leaf's callers */
+    location_id call_site; /* if it is not 0, a frame between the rest and the leaf */
+};
+
+/* `frames` are the interrupt's, innermost first. Where the place is not known, only the first is
+ * dropped. */
+static struct leaf_place place_precise_leaf(struct stack_maker *maker, const location_id *frames,
+                                            size_t count, location_id leaf)
+{
+    const struct profile *profile = maker->context->builder->profile;
+    const struct sample_record *sample = maker->lookup.sample;
+    count = MIN(count, (size_t)SKID_FRAMES);
+    for (size_t i = 0; i < count; i++)
+        if (profile_physical_function(profile, frames[i]) ==
+            profile_physical_function(profile, leaf))
+            return (struct leaf_place){ true, i + 1 };
+    for (size_t i = 0; !sample->in_kernel && i < count; i++) {
+        location_id call_site = code_lookup_call(&maker->lookup, frames[i], sample->ip);
+        if (call_site)
+            return (struct leaf_place){ true, i + 1, call_site };
+    }
+    return (struct leaf_place){ false, 1 };
+}
+
 static void extend_by_unwinding(struct growing_stack *stack, struct stack_maker *maker,
                                 const struct sample_record *sample)
 {
-    struct walk *walk = &maker->walk;
-    walk_user_stack(maker, sample);
-    if (!sample->in_kernel && sample->ip && (sample->ip_is_precise || !walk->locations[0]))
-        walk->locations[0] = user_location(maker, sample->ip);
-    if (walk->end != WALK_ROOT)
-        stack->id = builder_truncated_root(stack->builder,
-                                           walk->end == WALK_NO_RULE ? TRUNCATED_NO_RULE
-                                           : sample->stack_shortened ? TRUNCATED_FELL_BEHIND
-                                                                     : TRUNCATED_COPY_LIMIT);
-    if (walk->count) {
-        extend_by_recent_callers(stack, maker, walk->locations + 1, walk->count - 1);
-        extend(stack, walk->locations[0]);
+    const struct walk *walk = &maker->walk;
+    enum truncation reason = walk_user_stack(maker, sample);
+    if (!walk->count)
+        return;
+    location_id leaf = walk->locations[0];
+    struct leaf_place place = { true, 1 };
+    if (!sample->in_kernel && sample->ip && (sample->ip_is_precise || !leaf))
+        leaf = user_location(maker, sample->ip);
+    if (has_precise_user_leaf(sample) && walk->locations[0])
+        place = place_precise_leaf(maker, walk->locations, walk->count, leaf);
+    if (!place.is_known) {
+        reason = TRUNCATED_SKID;
+        place.dropped = walk->count;
     }
+    if (reason)
+        stack->id = builder_truncated_root(stack->builder, reason);
+    extend_by_recent_callers(stack, maker, walk->locations + place.dropped,
+                             walk->count - place.dropped);
+    if (place.call_site)
+        extend(stack, place.call_site);
+    extend(stack, leaf);
 }
 
 /* The same for the same return addresses, wherever they mean the same code. */
-static uint64_t key_of_callers(const struct stack_maker *maker, struct chain callers, bool cut)
+static uint64_t key_of_callers(const struct code_lookup *lookup, struct chain callers, bool cut)
 {
-    uint64_t key = hash_mix(maker->process->layout, callers.count * 2 + cut);
-    if (maker->jit)
-        key = hash_mix(key ^ maker->jit->map.parser.table.pieces.count, maker->process->pid);
+    uint64_t key = hash_mix(lookup->process->layout, callers.count * 2 + cut);
+    if (lookup->jit)
+        key = hash_mix(key ^ lookup->jit->map.parser.table.pieces.count, lookup->process->pid);
     for (size_t i = 0; i < callers.count; i += 2)
         key = hash_mix(key ^ callers.addresses[i],
                        i + 1 < callers.count ? callers.addresses[i + 1] : 0);
@@ -358,17 +324,42 @@ static uint64_t key_of_callers(const struct stack_maker *maker, struct chain cal
 static void extend_by_callers(struct growing_stack *stack, struct stack_maker *maker,
                               struct chain callers, bool cut)
 {
-    uint64_t key = key_of_callers(maker, callers, cut);
+    uint64_t key = key_of_callers(&maker->lookup, callers, cut);
     uint64_t mask = maker->host ? maker->host->address_mask : UINT64_MAX;
     stack->id = map_get(&maker->stack_by_callers, key);
     if (stack->id != MAP_ABSENT) {
         stack->depth = MIN(callers.count, (size_t)REMEMBERED_DEPTH);
         return;
     }
-    stack->id = cut ? builder_truncated_root(stack->builder, TRUNCATED_COPY_LIMIT) : 0;
+    stack->id = cut ? builder_truncated_root(stack->builder, TRUNCATED_CHAIN_LIMIT) : 0;
     for (size_t i = callers.count; i-- > 0;)
         extend(stack, user_location(maker, (callers.addresses[i] & mask) - 1));
     stack->builder->failed |= !map_put(&maker->stack_by_callers, key, stack->id);
+}
+
+static location_id chain_location(struct stack_maker *maker, const struct chain *chain, size_t i)
+{
+    if (maker->lookup.sample->in_kernel)
+        return kernel_location(maker, chain, i);
+    uint64_t mask = maker->host ? maker->host->address_mask : UINT64_MAX;
+    return user_location(maker, (chain->addresses[i] & mask) - (i > 0));
+}
+
+/* A chain is not cut where the leaf has no place in it, but has a gap. Code without names does not
+ * show whether the two addresses are in one function. */
+static struct leaf_place place_in_chain(struct stack_maker *maker, const struct chain *chain,
+                                        location_id leaf)
+{
+    const struct profile *profile = maker->context->builder->profile;
+    location_id frames[SKID_FRAMES];
+    size_t count = MIN(chain->count, (size_t)SKID_FRAMES);
+    for (size_t i = 0; i < count; i++)
+        frames[i] = chain_location(maker, chain, i);
+    struct leaf_place place = place_precise_leaf(maker, frames, count, leaf);
+    function_id function = profile_physical_function(profile, leaf);
+    if (!place.is_known && !(profile->functions.items[function].flags & FUNCTION_UNNAMED))
+        place.call_site = code_lookup_gap(&maker->lookup);
+    return place;
 }
 
 /* For an event that copies no stack: the callers that the kernel or the processor listed. */
@@ -378,6 +369,8 @@ static void extend_by_chain(struct growing_stack *stack, struct stack_maker *mak
     enum { FROM, TO, FLAGS, CALL_WORDS };
     const struct words *calls = &sample->calls;
     struct chain callers = sample->user_chain;
+    if (sample->deferred_cookie && !calls->count)
+        stack->id = builder_truncated_root(stack->builder, TRUNCATED_CHAIN_LOST);
     if (sample->in_kernel && !callers.count && !calls->count)
         return;
     uint64_t leaf = !sample->in_kernel && sample->ip ? sample->ip
@@ -385,12 +378,16 @@ static void extend_by_chain(struct growing_stack *stack, struct stack_maker *mak
                     : calls->count                   ? calls->items[TO]
                                                      : 0;
     bool cut = sample->chain_cut && callers.count;
-    if (callers.count && (callers.addresses[0] == leaf || sample->ip_is_precise))
-        callers = (struct chain){ callers.addresses + 1, callers.count - 1 };
-    if (!calls->count)
+    struct leaf_place place = { true, callers.count && callers.addresses[0] == leaf };
+    if (callers.count && !place.dropped && sample->ip_is_precise && !calls->count)
+        place = place_in_chain(maker, &callers, user_location(maker, leaf));
+    callers = (struct chain){ callers.addresses + place.dropped, callers.count - place.dropped };
+    if (!calls->count && !sample->deferred_cookie)
         extend_by_callers(stack, maker, callers, cut);
     for (size_t i = calls->count; i > 0; i -= CALL_WORDS)
         extend(stack, user_location(maker, calls->items[i - CALL_WORDS + FROM]));
+    if (place.call_site)
+        extend(stack, place.call_site);
     extend(stack, user_location(maker, leaf));
 }
 
@@ -399,13 +396,19 @@ static void extend_into_kernel(struct growing_stack *stack, struct stack_maker *
                                const struct sample_record *sample)
 {
     const struct chain *chain = &sample->kernel_chain;
-    for (size_t i = chain->count; i-- > 1;)
+    uint64_t address = chain->count && !sample->ip ? chain->addresses[0] : sample->ip;
+    location_id leaf = kernel_code_location(&maker->kernel, stack->builder, address);
+    struct leaf_place place = { true, 1 };
+    if (chain->count && chain->addresses[0] != address && sample->ip_is_precise)
+        place = place_in_chain(maker, chain, leaf);
+    else if (chain->count && chain->addresses[0] != address)
+        place.call_site =
+            kernel_code_location(&maker->kernel, stack->builder, chain->addresses[0] - 1);
+    for (size_t i = chain->count; i-- > place.dropped;)
         extend(stack, kernel_location(maker, chain, i));
-    uint64_t leaf = chain->count && !sample->ip ? chain->addresses[0] : sample->ip;
-    if (chain->count && chain->addresses[0] != leaf && !sample->ip_is_precise)
-        extend(stack,
-               kernel_code_location(&maker->kernel, stack->builder, chain->addresses[0] - 1));
-    extend(stack, kernel_code_location(&maker->kernel, stack->builder, leaf));
+    if (place.call_site)
+        extend(stack, place.call_site);
+    extend(stack, leaf);
 }
 
 /* The text has a line for each frame, innermost first. */
@@ -428,16 +431,15 @@ stack_id stack_of_sample(struct stack_maker *maker, struct live_thread *thread,
     const struct sample_record *sample = &record->sample;
     if (sample->world != WORLD_HOST)
         return stack_of_other_world(maker->context->builder, sample->world);
-    maker->process = thread->process;
-    maker->sample = sample;
-    maker->jit = jit;
-    maker->last_mapping = NULL;
-    maker->tid = thread->tid;
+    code_lookup_begin(&maker->lookup, thread, jit, sample);
 
     struct growing_stack stack = { .builder = maker->context->builder,
                                    .remembered =
                                        maker->remembered[record->cpu % REMEMBERED_STACKS] };
-    (sample->chain_only ? extend_by_chain : extend_by_unwinding)(&stack, maker, sample);
+    if (sample->chain_only)
+        extend_by_chain(&stack, maker, sample);
+    else
+        extend_by_unwinding(&stack, maker, sample);
     if (sample->in_kernel)
         extend_into_kernel(&stack, maker, sample);
     else if (sample->raw_is_kernel_stack)

@@ -3,17 +3,16 @@
 #pragma once
 
 #include "collector/code/binaries.h"
-#include "collector/code/jit_code.h"
 #include "collector/code/kernel_code.h"
 #include "collector/records/stack_roots.h"
-#include "collector/tasks/tasks.h"
+#include "collector/stacks/code_lookup.h"
 
 struct stack_maker;
 
 /* `host` is the machine that took the samples, or NULL if its stacks cannot be unwound. `roots`,
  * unless NULL, learns where stacks end. NULL when memory runs out. */
 struct stack_maker *stack_maker_new(struct code_context *context, const struct arch *host,
-                                    struct stack_roots *roots);
+                                    struct stack_roots *roots, struct mapping_sink sink);
 void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
 
 /* As kernel_code_load. */

@@ -46,6 +46,24 @@ static bool find_header(struct go_table *table, const struct elf_file *file)
     return false;
 }
 
+/* From Go 1.26 only the module's data has the start, after a pointer to the table, six slices and
+ * three more words. In a position-independent program a relocation may supply it. */
+static uint64_t text_start_of_module(const struct elf_file *file)
+{
+    enum { TEXT_WORD = 22 };
+    GElf_Shdr module;
+    if (!elf_file_section(file, ".go.module", &module))
+        return 0;
+    uint64_t slot = module.sh_addr + (uint64_t)TEXT_WORD * file->word_size;
+    uint64_t start = elf_file_number(file, slot, file->word_size);
+    Elf_Data *data = elf_getdata(elf_file_section(file, ".rela.dyn", NULL), NULL);
+    GElf_Rela relocation;
+    for (int i = 0; !start && data && gelf_getrela(data, i, &relocation); i++)
+        if (relocation.r_offset == slot)
+            start = (uint64_t)relocation.r_addend;
+    return start;
+}
+
 bool go_table_load(struct go_table *table, const struct elf_file *file, uint64_t text_symbol)
 {
     if (!elf_file_section(file, ".go.buildinfo", NULL) &&
@@ -57,8 +75,10 @@ bool go_table_load(struct go_table *table, const struct elf_file *file, uint64_t
     GElf_Shdr text;
     if (text_symbol)
         table->text_start = text_symbol;
-    else if (!table->text_start && !elf_file_section(file, ".eh_frame", NULL) &&
-             elf_file_section(file, ".text", &text))
+    else if (!table->text_start)
+        table->text_start = text_start_of_module(file);
+    if (!table->text_start && !elf_file_section(file, ".eh_frame", NULL) &&
+        elf_file_section(file, ".text", &text))
         table->text_start = text.sh_addr;
     if (!table->text_start)
         table->function_count = 0;

@@ -52,6 +52,15 @@ void address_space_clear(address_space *space)
     vec_free(space);
 }
 
+bool address_space_has_binary(const address_space *space, uint64_t start, uint64_t end)
+{
+    for (size_t i = vec_upper_bound(space, end, start);
+         i < space->count && space->items[i].start < end; i++)
+        if (space->items[i].binary || space->items[i].may_be_copy)
+            return true;
+    return false;
+}
+
 const struct mapping *address_space_find(const address_space *space, uint64_t address)
 {
     size_t above = vec_upper_bound(space, start, address);

@@ -33,6 +33,7 @@ static bool read_flow(struct instruction *out, uint32_t word, uint64_t address)
         out->flow = kind == 1 ? FLOW_CALL : leaves ? FLOW_RETURN : FLOW_UNKNOWN;
     } else if ((word & 0xffe0001f) == 0xd4200000 || word >> 16 == 0) { /* brk, udf */
         out->flow = FLOW_UNKNOWN;
+        out->trap = TRAP_FAULT;
     } else {
         return false;
     }

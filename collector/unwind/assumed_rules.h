@@ -4,6 +4,7 @@
 #include "collector/unwind/trace.h"
 
 /* For code that keeps a frame pointer, as JIT compilers' does. */
+void draft_frame_pointer(struct rule_draft *draft, const struct arch *arch);
 const struct rule *rule_frame_pointer(struct interner *pool, const struct arch *arch);
 /* For a stub that is in a call, with a frame of this size that has the return address on top. */
 const struct rule *rule_fixed_frame(struct interner *pool, const struct arch *arch, int32_t size);

@@ -64,14 +64,14 @@ static bool add_register(struct rule_draft *draft, uint8_t number, const Dwarf_O
     return add_expression(draft, &draft->registers[draft->register_count - 1], ops, count);
 }
 
-const struct rule *cfi_rule(Dwarf_CFI *cfi, uint64_t address, const struct arch *arch,
-                            struct interner *pool)
+const struct rule *cfi_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *since,
+                            const struct arch *arch, struct interner *pool)
 {
     SCOPED(free_pointer) Dwarf_Frame *frame = NULL;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
         return NULL;
     bool is_signal_frame = false;
-    int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+    int return_register = dwarf_frame_info(frame, since, NULL, &is_signal_frame);
     if (return_register < 0 || return_register >= arch->register_count)
         return &rule_none;
 

@@ -31,11 +31,14 @@ struct instruction {
     bool fp_from_sp;
     int32_t fp_offset;
     int32_t sp_change_after;
-    bool sp_lost;          /* it is changed by an amount that the instruction does not tell */
-    uint16_t sp_alignment; /* with sp_lost: it is only rounded down to a multiple of this */
-    bool sp_reloaded;      /* with sp_lost: it is read from the stack, */
-    int32_t sp_slot;       /* this far above itself */
-    bool is_padding;       /* as compilers put before the target of a jump */
+    bool sp_lost;               /* it is changed by an amount that the instruction does not tell */
+    uint16_t sp_alignment;      /* with sp_lost: it is only rounded down to a multiple of this */
+    bool sp_reloaded;           /* with sp_lost: it is read from the stack, */
+    int32_t sp_slot;            /* this far above itself */
+    bool stores, store_from_fp; /* it writes the word at sp, or at fp, */
+    int32_t store_offset;       /* plus this */
+    enum { TRAP_NONE, TRAP_FAULT, TRAP_HALT } trap; /* with FLOW_UNKNOWN: nothing runs after it */
+    bool is_padding; /* as compilers put before the target of a jump */
 };
 
 enum { LONGEST_INSTRUCTION = 15 };

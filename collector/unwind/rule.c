@@ -3,6 +3,7 @@
 #include <string.h>
 
 const struct rule rule_none = { .kind = RULE_NONE }, rule_root = { .kind = RULE_ROOT };
+const struct rule rule_disproved = { .kind = RULE_NONE, .flags = RULE_DISPROVED };
 
 static bool saved_at_fp_plus(const struct rule_draft *draft, unsigned number, int32_t distance)
 {

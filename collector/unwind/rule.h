@@ -18,6 +18,16 @@ enum rule_flag {
     RULE_SIGNAL_FRAME = 1, /* the caller was interrupted: it is not at a return address */
     RULE_FRAME_RECORD = 2, /* the frame pointer points at the caller's, then the return address */
     RULE_PLAIN = 4,        /* as nearly all are: no expression, and only 8-byte slots to load */
+    RULE_DISPROVED = 8,    /* with RULE_NONE: the return address is not where it should be */
+
+    /* The rest are for Go's runtime. */
+    RULE_RECORD_ON_TOP = 16,  /* the frame's top is a frame record, once the prologue has run */
+    RULE_CALLERS_RECORD = 32, /* the frame pointer points at the caller's frame record */
+    RULE_SWITCHES_STACK = 64, /* the caller may be on another stack */
+    RULE_ROOT_IF_CUT = 128,   /* it begins that stack, so it is the root if no caller is found */
+    RULE_CALLBACK = 256,      /* it moves from C's stack back to a goroutine's */
+    RULE_TWO_RECORDS =
+        512, /* the frame pointer points at a false record, which leads to the true */
 };
 
 enum recovery {
@@ -53,7 +63,14 @@ static inline const struct operation *rule_operations(const struct rule *rule)
     return (const struct operation *)(rule->registers + rule->register_count);
 }
 
-extern const struct rule rule_none, rule_root;
+/* Whether it describes a function that has not touched the stack. */
+static inline bool rule_is_for_entry(const struct rule *rule, const struct arch *arch)
+{
+    return !rule->cfa.operation_count && rule->cfa.number == arch->sp &&
+           rule->cfa.offset <= arch->word_size;
+}
+
+extern const struct rule rule_none, rule_disproved, rule_root;
 
 enum { MAX_OPERATIONS = 128 };
 

@@ -4,7 +4,8 @@
 
 #include <dwarf.h>
 
-enum { MOST_STEPS = 4000, MOST_GENERATED_STEPS = 48, WINDOW_SIZE = 512, LARGEST_FRAME = 1 << 28 };
+enum { MOST_STEPS = 4000, MOST_GENERATED_STEPS = 48, MOST_ENDING_STEPS = 64 };
+enum { WINDOW_SIZE = 512, LARGEST_FRAME = 1 << 28 };
 
 /* Enough for a saved stack pointer that leads to a saved frame pointer. */
 enum { MOST_LOADS = 2 };
@@ -25,6 +26,9 @@ struct tracked_value {
 struct path {
     uint64_t pc;
     struct place sp, first_call, highest_push;
+    struct place last_store;
+    bool just_restored_fp;
+    bool replaced_top; /* it popped or overwrote the word that was on top of the stack */
     struct tracked_value values[TRACK_COUNT];
     struct place loads[MOST_LOADS];
     size_t load_count;
@@ -77,7 +81,7 @@ static void follow(struct tracer *tracer, const struct path *path, uint64_t pc)
 static void begin(struct tracer *tracer, uint64_t pc, bool after_call)
 {
     const struct place nowhere = { NOWHERE, 0 }, top = { FROM_SP, 0 };
-    struct path path = { pc, top, after_call ? top : nowhere, nowhere };
+    struct path path = { pc, top, after_call ? top : nowhere, nowhere, nowhere };
     path.values[TRACK_FP] = path.values[TRACK_LINK] =
         (struct tracked_value){ ORIGINAL, nowhere, nowhere };
     path.values[TRACK_LINK].state = after_call ? CHANGED : ORIGINAL;
@@ -140,9 +144,21 @@ static void apply_transfer(struct tracked_value *value, enum transfer kind, stru
     }
 }
 
+static void apply_store(struct path *path, const struct instruction *instruction)
+{
+    const struct tracked_value *fp = &path->values[TRACK_FP];
+    if (instruction->store_from_fp && fp->state != POINTING && fp->state != ORIGINAL)
+        return;
+    struct place base = instruction->store_from_fp ? place_of_fp(path) : path->sp;
+    path->last_store = moved(base, instruction->store_offset);
+    path->replaced_top |= same_place(path->last_store, (struct place){ FROM_SP, 0 });
+}
+
 static void apply(struct path *path, const struct instruction *instruction)
 {
     struct tracked_value *fp = &path->values[TRACK_FP];
+    if (instruction->stores)
+        apply_store(path, instruction);
     if (instruction->sp_from_fp)
         path->sp = place_of_fp(path);
     path->sp.offset += instruction->sp_change_before;
@@ -161,6 +177,9 @@ static void apply(struct path *path, const struct instruction *instruction)
         path->sp = instruction->sp_reloaded
                        ? pointed_at(path, moved(path->sp, instruction->sp_slot))
                        : (struct place){ NOWHERE, 0 };
+    path->just_restored_fp =
+        instruction->transfers[TRACK_FP].kind == TRANSFER_RESTORE && instruction->sp_change_after;
+    path->replaced_top |= path->sp.base == FROM_SP && path->sp.offset > 0;
     if (instruction->flow == FLOW_CALL) {
         path->values[TRACK_LINK].state = CHANGED;
         path->first_call = path->first_call.base == NOWHERE ? path->sp : path->first_call;
@@ -225,8 +244,9 @@ static const struct rule *rule_at_return(const struct arch *arch, const struct p
                                          struct place top, struct interner *pool)
 {
     /* With no frame around a call, the call never returned and the path ran into another function.
-     * And a return address that is yet to be pushed cannot be read. */
-    if (same_place(top, path->first_call) || is_pushed_over(path, top))
+     * And a return address that is yet to be written cannot be read. */
+    if (same_place(top, path->first_call) || is_pushed_over(path, top) ||
+        (same_place(top, path->last_store) && !arch_has_link_register(arch)))
         return NULL;
     return make_rule(arch, moved(top, arch_has_link_register(arch) ? 0 : arch->word_size),
                      path->values, path->loads, pool);
@@ -255,7 +275,10 @@ const struct rule *trace_to_return(const struct code_reader *code, uint64_t pc,
         struct instruction instruction;
         if (!decode_at(&tracer, path.pc, &instruction))
             continue;
-        if (instruction.flow == FLOW_RETURN)
+        /* A jump through a register straight after the frame is popped is a tail call. */
+        bool is_tail_call = !generated && instruction.flow == FLOW_UNKNOWN && !instruction.trap &&
+                            path.just_restored_fp;
+        if (instruction.flow == FLOW_RETURN || is_tail_call)
             rule = rule_at_return(code->arch, &path, path.sp, pool);
         else if (generated && begins_x86_frame(code, &path, &instruction))
             rule = rule_at_return(code->arch, &path, moved(path.sp, code->arch->word_size), pool);
@@ -286,15 +309,16 @@ static const struct rule *rule_since_entry(const struct arch *arch, const struct
                      path->loads, pool);
 }
 
-const struct rule *trace_from_entry(const struct code_reader *code, uint64_t entry, uint64_t end,
-                                    uint64_t pc, struct interner *pool)
+/* The shortest path from the entry to `pc`. If there is none, its pc is 0. */
+static struct path path_from_entry(const struct code_reader *code, uint64_t entry, uint64_t end,
+                                   uint64_t pc)
 {
     SCOPED(free_tracer) struct tracer tracer = { code, .steps_left = MOST_STEPS };
     begin(&tracer, entry, false);
     struct path path, framed = { 0 };
     while (next_path(&tracer, &path)) {
         if (path.pc == pc)
-            return rule_since_entry(code->arch, &path, pool);
+            return path;
         const struct tracked_value *fp = &path.values[TRACK_FP];
         if (!framed.pc && fp->state == POINTING && same_place(fp->place, fp->saved) &&
             fp->place.offset == -code->arch->word_size)
@@ -304,7 +328,66 @@ const struct rule *trace_from_entry(const struct code_reader *code, uint64_t ent
             advance(&tracer, &path, &instruction);
     }
     /* Only a jump table leads there, but a function that opens with a frame pointer keeps it. */
-    return framed.pc ? rule_since_entry(code->arch, &framed, pool) : NULL;
+    return framed;
+}
+
+const struct rule *trace_from_entry(const struct code_reader *code, uint64_t entry, uint64_t end,
+                                    uint64_t pc, struct interner *pool)
+{
+    struct path path = path_from_entry(code, entry, end, pc);
+    return path.pc ? rule_since_entry(code->arch, &path, pool) : NULL;
+}
+
+const struct rule *trace_return_address(const struct code_reader *code, uint64_t entry,
+                                        uint64_t end, uint64_t pc, bool *is_replaced,
+                                        struct interner *pool)
+{
+    struct path path = path_from_entry(code, entry, end, pc);
+    *is_replaced = path.replaced_top && !arch_has_link_register(code->arch);
+    return path.pc && !*is_replaced ? rule_since_entry(code->arch, &path, pool) : NULL;
+}
+
+enum ending trace_ending(const struct code_reader *code, uint64_t start, uint64_t end, uint64_t pc)
+{
+    SCOPED(free_tracer) struct tracer tracer = { code, .steps_left = MOST_ENDING_STEPS };
+    begin(&tracer, pc, false);
+    bool halts = false;
+    for (struct path path; next_path(&tracer, &path);) {
+        struct instruction instruction;
+        if (path.pc == end && path.first_call.base != NOWHERE)
+            continue; /* the function ends with a call that does not return */
+        if (path.pc - start >= end - start || !decode_at(&tracer, path.pc, &instruction) ||
+            instruction.flow == FLOW_RETURN ||
+            (instruction.flow == FLOW_UNKNOWN && !instruction.trap))
+            return ENDING_MAY_RETURN;
+        halts |= instruction.trap == TRAP_HALT;
+        advance(&tracer, &path, &instruction);
+    }
+    if (tracer.next_path < tracer.paths.count)
+        return ENDING_MAY_RETURN;
+    return halts ? ENDING_HALTS : ENDING_NEVER_RETURNS;
+}
+
+bool changes_stack_before(const struct code_reader *code, uint64_t *checked, uint64_t pc)
+{
+    struct tracer tracer = { code };
+    struct instruction next;
+    for (; *checked < pc && decode_at(&tracer, *checked, &next); *checked += next.length)
+        if (next.sp_change_before || next.sp_change_after || next.sp_lost || next.sp_from_fp ||
+            (next.stores && !next.store_from_fp && next.store_offset == 0))
+            return true;
+    return false;
+}
+
+bool runs_straight_to(const struct code_reader *code, uint64_t start, uint64_t pc)
+{
+    struct tracer tracer = { code };
+    struct instruction instruction;
+    for (; start < pc && decode_at(&tracer, start, &instruction); start += instruction.length)
+        if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_CALL &&
+            instruction.flow != FLOW_BRANCH)
+            return false;
+    return true;
 }
 
 bool follows_call(const struct code_reader *code, uint64_t pc)

@@ -25,5 +25,25 @@ const struct rule *trace_to_return(const struct code_reader *code, uint64_t pc,
 const struct rule *trace_from_entry(const struct code_reader *code, uint64_t entry, uint64_t end,
                                     uint64_t pc, struct interner *pool);
 
+/* The same, but only for a function that still has the return address that it was entered with.
+ * `is_replaced` tells whether it has popped or overwritten that. */
+const struct rule *trace_return_address(const struct code_reader *code, uint64_t entry,
+                                        uint64_t end, uint64_t pc, bool *is_replaced,
+                                        struct interner *pool);
+
+enum ending {
+    ENDING_MAY_RETURN,
+    ENDING_NEVER_RETURNS,
+    ENDING_HALTS, /* at a hlt instruction, which no compiler emits */
+};
+
+/* What becomes of a short piece of code from `pc` on, in the function from `start` to `end`. */
+enum ending trace_ending(const struct code_reader *code, uint64_t start, uint64_t end, uint64_t pc);
+/* Reads the instructions from `*checked` up to `pc` in order, and advances it past them. Returns
+ * true, and stops there, at one that changes the stack pointer or the word that it points at. */
+bool changes_stack_before(const struct code_reader *code, uint64_t *checked, uint64_t pc);
+/* False if a jump, return or trap lies between the two. */
+bool runs_straight_to(const struct code_reader *code, uint64_t start, uint64_t pc);
+
 /* False for a return address that a signal or a coroutine library put on the stack. */
 bool follows_call(const struct code_reader *code, uint64_t pc);

@@ -120,6 +120,19 @@ static bool read_frame_effect(struct instruction *out, ZydisMnemonic mnemonic,
     return true;
 }
 
+static void read_store(struct instruction *out, const ZydisDecodedInstruction *decoded,
+                       const ZydisDecodedOperand *operands)
+{
+    for (size_t i = 0; i < decoded->operand_count_visible; i++) {
+        ZydisRegister base = base_of(&operands[i]);
+        if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE && (is_sp(base) || is_fp(base))) {
+            out->stores = true;
+            out->store_from_fp = is_fp(base);
+            out->store_offset = (int32_t)operands[i].mem.disp.value;
+        }
+    }
+}
+
 bool decode_x86(struct instruction *instruction, const struct arch *arch, const uint8_t *bytes,
                 size_t size, uint64_t address)
 {
@@ -135,6 +148,11 @@ bool decode_x86(struct instruction *instruction, const struct arch *arch, const 
     instruction->flow = flow_of(&decoded, &operands[0]);
     if (instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH)
         instruction->target = address + decoded.length + (uint64_t)operands[0].imm.value.s;
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_HLT)
+        instruction->trap = TRAP_HALT;
+    else if (decoded.mnemonic == ZYDIS_MNEMONIC_INT3 || decoded.mnemonic == ZYDIS_MNEMONIC_UD2)
+        instruction->trap = TRAP_FAULT;
+    read_store(instruction, &decoded, operands);
     if (instruction->flow != FLOW_NEXT ||
         read_frame_effect(instruction, decoded.mnemonic, operands, arch->word_size))
         return true;

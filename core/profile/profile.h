@@ -77,10 +77,21 @@ struct stack {
 /* A cut stack has a [truncated] marker as its root, whose address is one of these. */
 #define TRUNCATED_NAME "[truncated]"
 enum truncation {
-    TRUNCATED_COPY_LIMIT = 1,  /* the stack goes on past the bytes that were copied */
-    TRUNCATED_NO_RULE = 2,     /* a frame's code gave no safe way to its caller */
-    TRUNCATED_FELL_BEHIND = 3, /* the recorder was short of room and kept a smaller copy */
+    TRUNCATED_COPY_LIMIT = 1,   /* the stack goes on past the bytes that were copied */
+    TRUNCATED_NO_RULE = 2,      /* a frame's code gave no safe way to its caller */
+    TRUNCATED_FELL_BEHIND = 3,  /* the recorder was short of room and kept a smaller copy */
+    TRUNCATED_BAD_RETURN = 4,   /* something else was where a return address should be */
+    TRUNCATED_SIGNAL_STACK = 5, /* a signal handler ran on a stack of its own */
+    TRUNCATED_STACK_SWITCH = 6, /* the callers are on another stack */
+    TRUNCATED_ABSENT_PAGE = 7,  /* the copy stopped at a page that was not in memory */
+    TRUNCATED_NO_REGISTERS = 8, /* a blocked thread's frame needs more than its sp and pc */
+    TRUNCATED_SKID = 9,         /* the stack was taken too long after a precise event */
+    TRUNCATED_CHAIN_LIMIT = 10, /* the kernel's call chain reached its greatest length */
+    TRUNCATED_CHAIN_LOST = 11,  /* the kernel deferred the user call chain, which never came */
 };
+
+/* A marker in the middle of a stack, between frames whose connection is not known. */
+#define MISSING_FRAMES_NAME "[frames not seen]"
 
 /* One program image: an exec, or a pid used again, begins a new row. */
 struct process {

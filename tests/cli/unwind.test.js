@@ -68,14 +68,14 @@ test("a large frame with untouched pages is whole after the first few samples", 
 });
 
 test("a stack beyond the copy is truncated, never given a root", () => {
-  for (const [kind, outermost] of [
-    ["in_huge_frame", "in_huge_frame"],
-    ["in_endless_recursion", "(recurse;){500,}recurse"],
-    ["in_signal_stack", "interrupted;[^;]+;handler"],
+  for (const [kind, outermost, reason] of [
+    ["in_huge_frame", "in_huge_frame", "copy_limit"],
+    ["in_endless_recursion", "(recurse;){500,}recurse", "copy_limit"],
+    ["in_signal_stack", "interrupted;[^;]+;handler", "signal_stack"],
   ]) {
     const profile = asUser(program, kind);
     profile.assertPath("leaf", new RegExp(`^hard_stacks;\\[truncated\\];${outermost};burn;leaf;`));
-    assert.ok(profile.quality("truncated").reasons.copy_limit > 0.5);
+    assert.ok(profile.quality("truncated").reasons[reason] > 0.5);
     assert.match(profile.stderr, /\[truncated\]/);
   }
 });

@@ -6,7 +6,7 @@
 
 #include "core/query/selection.h"
 
-enum { TRUNCATION_REASONS = TRUNCATED_FELL_BEHIND + 1, MOST_UNNAMED_MODULES = 5 };
+enum { TRUNCATION_REASONS = TRUNCATED_CHAIN_LOST + 1, MOST_UNNAMED_MODULES = 5 };
 
 /* How whoever made the profile could record with full rights, as an imperative clause. */
 const char *rights_remedy(const struct profile *profile);
@@ -30,11 +30,19 @@ struct unnamed_module {
     double share; /* of the weight, by the innermost frame */
 };
 
+/* The stacks that were cut for the commonest reason. */
+struct usual_cut {
+    uint32_t reason;
+    function_id function; /* the outermost that was found, in the module where most were cut */
+    bool is_deep;         /* most have more frames than the kernel's call chain holds */
+};
+
 /* What the stacks themselves show. */
 struct stack_quality {
     const char *of_waits; /* NULL for samples; else the time that the shares are of, in words */
     double truncated;
     double truncated_by[TRUNCATION_REASONS]; /* by enum truncation; 0 is any other reason */
+    struct usual_cut usual_cut;
     double unnamed_leaves, unnamed_frames;
     struct unnamed_module unnamed_modules[MOST_UNNAMED_MODULES]; /* the largest first */
     size_t unnamed_module_count;
@@ -56,6 +64,9 @@ void quality_free(struct quality *quality);
 /* False when memory runs out. */
 bool stack_quality_measure(struct stack_quality *result, const struct profile *profile,
                            const struct event *event) MUST_CHECK;
+
+/* The name in JSON of a reason below TRUNCATION_REASONS. */
+const char *truncation_key(uint32_t reason);
 
 /* For a file that was not whole, what happened to it and what to do. False if it was whole. */
 bool describe_ending(const struct profile *profile, struct finding *finding);

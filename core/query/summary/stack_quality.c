@@ -7,6 +7,7 @@
 struct stack_traits {
     uint32_t frames, unnamed_frames;
     uint32_t truncation;
+    location_id outermost; /* but for markers */
 };
 
 static const struct function *function_at(const struct profile *profile, stack_id stack)
@@ -22,13 +23,14 @@ static void find_traits(const struct profile *profile, struct stack_traits *trai
         const struct function *function = function_at(profile, id);
         traits[id] = traits[stack->caller];
         if (profile->modules.items[function->module].kind != MODULE_MARKER) {
-            traits[id].frames++;
+            if (traits[id].frames++ == 0)
+                traits[id].outermost = stack->location;
             traits[id].unnamed_frames += (function->flags & FUNCTION_UNNAMED) != 0;
         } else if (!traits[id].truncation) {
             traits[id].truncation = profile_truncation(profile, stack->location);
         }
     }
-    traits[0] = (struct stack_traits){ 1, 1, 0 }; /* queries show an empty stack as [unknown] */
+    traits[0] = (struct stack_traits){ 1, 1 }; /* queries show an empty stack as [unknown] */
 }
 
 static void rank_modules(struct stack_quality *result, double *weights, size_t count, double total)
@@ -43,6 +45,45 @@ static void rank_modules(struct stack_quality *result, double *weights, size_t c
             (struct unnamed_module){ top, weights[top] / total };
         weights[top] = 0;
     }
+}
+
+static uint32_t known_reason(uint32_t truncation)
+{
+    return truncation < TRUNCATION_REASONS ? truncation : 0;
+}
+
+static bool find_usual_cut(struct stack_quality *result, const struct profile *profile,
+                           const struct stack_traits *traits, const double *weights)
+{
+    enum { KERNEL_CHAIN_FRAMES = 127 };
+    struct usual_cut *cut = &result->usual_cut;
+    for (uint32_t reason = 1; reason < TRUNCATION_REASONS; reason++)
+        if (result->truncated_by[reason] > result->truncated_by[cut->reason])
+            cut->reason = reason;
+    SCOPED(free_pointer) double *by_function = calloc(profile->functions.count, sizeof(double));
+    SCOPED(free_pointer) double *by_module = calloc(profile->modules.count, sizeof(double));
+    if (!by_function || !by_module)
+        return false;
+    double deep = 0, shallow = 0;
+    for (stack_id id = 0; id < profile->stacks.count; id++) {
+        if (!traits[id].truncation || known_reason(traits[id].truncation) != cut->reason)
+            continue;
+        function_id function = profile_physical_function(profile, traits[id].outermost);
+        by_function[function] += weights[id];
+        by_module[profile->functions.items[function].module] += weights[id];
+        if (traits[id].frames >= KERNEL_CHAIN_FRAMES)
+            deep += weights[id];
+        else
+            shallow += weights[id];
+    }
+    cut->is_deep = deep > shallow;
+    for (function_id id = 1; id < profile->functions.count; id++) {
+        double own = by_module[profile->functions.items[id].module];
+        double top = by_module[profile->functions.items[cut->function].module];
+        if (own > top || (own == top && by_function[id] > by_function[cut->function]))
+            cut->function = id;
+    }
+    return true;
 }
 
 bool stack_quality_measure(struct stack_quality *result, const struct profile *profile,
@@ -72,7 +113,7 @@ bool stack_quality_measure(struct stack_quality *result, const struct profile *p
         uint32_t reason = traits[id].truncation;
         if (reason) {
             result->truncated += weight;
-            result->truncated_by[reason < TRUNCATION_REASONS ? reason : 0] += weight;
+            result->truncated_by[known_reason(reason)] += weight;
         }
         const struct stack *stack = &profile->stacks.items[id];
         bool is_runnable =
@@ -92,5 +133,5 @@ bool stack_quality_measure(struct stack_quality *result, const struct profile *p
     result->unnamed_leaves /= total;
     result->unnamed_frames /= fmax(frames, 1);
     rank_modules(result, unnamed, profile->modules.count, total);
-    return true;
+    return result->truncated == 0 || find_usual_cut(result, profile, traits, weights);
 }

@@ -159,9 +159,8 @@ static void write_details(struct json_writer *json, const struct summary *summar
     if (strcmp(kind, "truncated") == 0) {
         const struct stack_quality *stacks = &summary->quality.most_truncated;
         jw_object(json, "reasons");
-        jw_double(json, "copy_limit", stacks->truncated_by[TRUNCATED_COPY_LIMIT]);
-        jw_double(json, "no_rule", stacks->truncated_by[TRUNCATED_NO_RULE]);
-        jw_double(json, "fell_behind", stacks->truncated_by[TRUNCATED_FELL_BEHIND]);
+        for (uint32_t reason = 0; reason < TRUNCATION_REASONS; reason++)
+            jw_double(json, truncation_key(reason), stacks->truncated_by[reason]);
         jw_end_object(json);
     } else if (strcmp(kind, "unnamed") == 0) {
         const struct stack_quality *stacks = &summary->quality.most_unnamed;

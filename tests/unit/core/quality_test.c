@@ -54,7 +54,7 @@ TEST(truncated_and_unnamed_are_shares_of_weight)
     assert_share(&b, "unnamed", 0.1, true);
     struct finding cut = finding_of(&b, "truncated"), unnamed = finding_of(&b, "unnamed");
     assert_contains(cut.text, "20.0% deeper than the stack copy, 5.0% in code without unwind");
-    assert_contains(cut.remedy, "dwarf,65528");
+    assert_contains(cut.remedy, "-fno-omit-frame-pointer");
     assert_contains(unnamed.text, "(app 10.0%); 42.9% of all frames");
 }
 

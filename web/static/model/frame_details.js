@@ -62,7 +62,10 @@ export function waitingText(tree, box) {
 function hintFor({ kind, name }) {
   if (kind === "run") return "Click or press Enter to zoom in.";
   if (kind === "marker" && name.startsWith("[truncated")) {
-    return "These stacks could not be followed to their root.";
+    return "These stacks could not be followed to their root. Data quality gives the reasons.";
+  }
+  if (kind === "marker" && name === "[frames not seen]") {
+    return "The frames between the caller and the callee were not recorded.";
   }
   return (kind === "marker" && WALL_MARKERS.get(name)?.hint) || "";
 }
