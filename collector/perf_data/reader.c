@@ -1,5 +1,6 @@
 #include "collector/perf_data/reader.h"
 
+#include "collector/perf_data/deferred_chains.h"
 #include "collector/perf_data/record_stream.h"
 #include "collector/perf_data/replay.h"
 #include "collector/perf_data/time_order.h"
@@ -19,6 +20,8 @@ struct reader {
     struct record_stream stream;
     struct time_order order;
     uint64_t settled_time; /* no earlier record follows the next end of a round */
+    struct deferred_chains chains;
+    struct record *held; /* taken from the order, but its deferred chain has not been read yet */
     struct replay replay;
 };
 
@@ -26,18 +29,31 @@ static void reader_free(struct reader *reader)
 {
     replay_free(&reader->replay);
     time_order_free(&reader->order);
+    deferred_chains_free(&reader->chains);
     record_stream_free(&reader->stream);
     metadata_free(&reader->metadata);
     builder_free(&reader->builder);
 }
 
-/* Replays the records up to a time, until no more than `kept_bytes` wait. */
+/* Replays the records up to a time, until no more than `kept_bytes` wait. A sample whose deferred
+ * chain is still to come holds up the rest, unless the time is the last there is. */
 static bool release(struct reader *reader, uint64_t time, size_t kept_bytes, struct error *err)
 {
-    for (struct record *record;
-         reader->order.bytes > kept_bytes && (record = time_order_take(&reader->order, time));)
+    while (reader->order.bytes > kept_bytes || (reader->held && !kept_bytes)) {
+        struct record *record = reader->held ? reader->held : time_order_take(&reader->order, time);
+        reader->held = NULL;
+        if (!record)
+            break;
+        if (!deferred_chains_complete(&reader->chains, record) && time != UINT64_MAX) {
+            reader->held = record;
+            break;
+        }
+        if (record->kind == RECORD_DEFERRED_CHAIN &&
+            !deferred_chains_remove(&reader->chains, record))
+            return error_no_memory(err);
         if (!replay_record(&reader->replay, record, err))
             return false;
+    }
     return true;
 }
 
@@ -90,7 +106,8 @@ static void mend_fork(struct record *fork, const struct perf_event_attr *attr)
 
 static bool is_understood(uint32_t type)
 {
-    return type >= PERF_RECORD_MMAP && type <= PERF_RECORD_KSYMBOL;
+    return (type >= PERF_RECORD_MMAP && type <= PERF_RECORD_KSYMBOL) ||
+           type == RECORD_TYPE_DEFERRED_CHAIN;
 }
 
 static enum stream_result take_kernel_record(struct reader *reader, const struct raw_record *raw,
@@ -121,6 +138,8 @@ static enum stream_result take_kernel_record(struct reader *reader, const struct
     /* Where only samples have times, the order in the file is all that places the rest. */
     if (!record.time || !attr->sample_id_all)
         return outcome(replay_record(&reader->replay, &record, err));
+    if (record.kind == RECORD_DEFERRED_CHAIN && !deferred_chains_add(&reader->chains, &record))
+        return outcome(error_no_memory(err));
     return outcome((time_order_add(&reader->order, &record) || error_no_memory(err)) &&
                    release(reader, UINT64_MAX, MOST_WAITING_BYTES, err));
 }
