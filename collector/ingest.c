@@ -1,10 +1,13 @@
 #include "collector/ingest.h"
 
+#include "collector/events/rights.h"
 #include "collector/process/proc_scan.h"
 #include "collector/sched/sightings.h"
 #include "collector/stacks/jit_images.h"
 #include "collector/stacks/sample_stack.h"
 #include "core/base/io.h"
+
+#include <stdio.h>
 
 /* The kernel lifts a throttle at its next tick, or when the task next runs. */
 static const uint64_t longest_throttle_ns = 10 * NS_PER_MS;
@@ -138,8 +141,16 @@ void ingest_end_schedule(struct ingest *ingest, uint64_t time)
 
 void ingest_scan_process(struct ingest *ingest, uint32_t pid)
 {
-    if (!ingest->options.origin)
-        proc_scan_process(pid, apply_scanned, ingest);
+    if (ingest->options.origin || proc_scan_process(pid, apply_scanned, ingest) ||
+        has_capability(CAP_SYS_PTRACE))
+        return;
+    char remedy[sizeof(struct remedy)];
+    snprintf(remedy, sizeof remedy, "To read them, %s.",
+             remedy_for_capability(CAP_SYS_PTRACE).text);
+    builder_notice(ingest->builder, "maps_denied",
+                   "hearth may not read /proc/PID/maps of other users' processes, so the code that "
+                   "they had loaded before the recording has no names and no callers.",
+                   remedy);
 }
 
 static bool is_file(const char *path)

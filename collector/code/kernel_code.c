@@ -1,5 +1,6 @@
 #include "collector/code/kernel_code.h"
 
+#include "collector/events/access.h"
 #include "collector/symbols/naming.h"
 #include "core/base/io.h"
 #include "core/names/demangle.h"
@@ -8,6 +9,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+
+static void notice_hidden_addresses(struct builder *builder)
+{
+    char remedy[sizeof(struct remedy)];
+    snprintf(remedy, sizeof remedy, "To name them, %s.", remedy_for_kernel_names().text);
+    builder_notice(builder, "kallsyms",
+                   "Kernel frames have no names, because /proc/kallsyms hides its addresses.",
+                   remedy);
+}
 
 static void load_running(struct kernel_code *kernel, struct builder *builder)
 {
@@ -18,11 +28,7 @@ static void load_running(struct kernel_code *kernel, struct builder *builder)
     if (!kernel_symbols_read(&kernel->symbols, kallsyms, buffer_text(&modules)))
         builder->failed = true;
     else if (kernel->symbols.symbols.count == 0)
-        builder_notice(builder, "kallsyms",
-                       "Kernel frames have no names, because /proc/kallsyms hides its addresses.",
-                       geteuid() == 0 ? "Run `sysctl kernel.kptr_restrict=1` and record again. A "
-                                        "container also needs `--cap-add SYSLOG`."
-                                      : "Record as root, with kernel.kptr_restrict at 0 or 1.");
+        notice_hidden_addresses(builder);
 }
 
 void kernel_code_load(struct kernel_code *kernel, struct builder *builder)

@@ -3,6 +3,7 @@
 #include "collector/events/id_list.h"
 #include "core/base/io.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -37,14 +38,14 @@ bool proc_parse_code_mapping(char *line, struct mapping_record *mapping)
     return proc_parse_mapping(line, mapping, &is_code) && is_code;
 }
 
-void proc_scan_process(uint32_t pid, record_sink *sink, void *context)
+bool proc_scan_process(uint32_t pid, record_sink *sink, void *context)
 {
     char folder[32];
     snprintf(folder, sizeof folder, "/proc/%u/task", pid);
     SCOPED(vec_release) u32_vec tids = { 0 };
     SCOPED(buffer_free) struct buffer text = { 0 };
     if (!id_list_read_folder(&tids, folder))
-        return;
+        return true;
     vec_each(tid, &tids) {
         struct record record = { .kind = RECORD_NAME, .pid = pid, .tid = *tid };
         if (!read_file(&text, "%s/%u/comm", folder, *tid) || text.size == 0)
@@ -54,14 +55,18 @@ void proc_scan_process(uint32_t pid, record_sink *sink, void *context)
     }
     /* Once the main thread has exited its maps are empty, but those of the others are not. */
     vec_each(tid, &tids) {
-        if (!read_file(&text, "%s/%u/maps", folder, *tid) || !buffer_text(&text)[0])
+        bool is_read = read_file(&text, "%s/%u/maps", folder, *tid);
+        if (!is_read && errno == EACCES)
+            return false;
+        if (!is_read || !buffer_text(&text)[0])
             continue;
         struct record record = { .kind = RECORD_MAPPING, .pid = pid, .tid = *tid };
         for (char *rest = (char *)text.data, *line; (line = strsep(&rest, "\n"));)
             if (proc_parse_code_mapping(line, &record.mapping))
                 sink(context, &record);
-        return;
+        break;
     }
+    return true;
 }
 
 bool proc_task_status(uint32_t tid, struct task_status *status)

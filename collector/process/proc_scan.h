@@ -6,8 +6,9 @@
 typedef void record_sink(void *context, const struct record *record);
 
 /* Gives the name of each thread of the process, then its code mappings, as the records that the
- * kernel would have sent. Gives nothing if the process is gone. */
-void proc_scan_process(uint32_t pid, record_sink *sink, void *context);
+ * kernel would have sent. Gives nothing if the process is gone. Returns false if its mappings
+ * may not be read. */
+bool proc_scan_process(uint32_t pid, record_sink *sink, void *context);
 
 /* Reads a line of /proc/PID/maps, and returns false if it is none. The path points into it. */
 bool proc_parse_mapping(char *line, struct mapping_record *mapping, bool *is_code);

@@ -3,12 +3,14 @@
  *
  *   fixed_work split ROUNDS    three quarters in work;heavy, and a quarter in work;light
  *   fixed_work deep ROUNDS     the same below 40 frames of descend(), which take 48 KB
- *   fixed_work family ROUNDS   the same in a grandchild, while its parents wait; prints "ready"
+ *   fixed_work forked ROUNDS   the same as deep, but work runs in a child of the deepest frame
+ *   fixed_work family ROUNDS   as split in a grandchild, while its parents wait; prints "ready"
  *   fixed_work kernel ROUNDS   light(), and much more time in system calls under read_zeros()
  */
 #include "spin.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -44,12 +46,14 @@ KEEP void work(int rounds)
     }
 }
 
-KEEP void descend(int depth, int rounds)
+KEEP void descend(int depth, int rounds, bool forks)
 {
     char frame[FRAME_BYTES];
     memset(frame, 1, sizeof frame);
     if (depth > 1)
-        descend(depth - 1, rounds);
+        descend(depth - 1, rounds, forks);
+    else if (forks && fork() != 0)
+        wait(NULL);
     else
         work(rounds);
     __asm__ volatile("" : : "r"(frame) : "memory");
@@ -69,12 +73,15 @@ int main(int argc, char **argv)
     int rounds = argument_or(argc, argv, 2, 0);
     if (strcmp(mode, "split") == 0) {
         work(rounds);
-    } else if (strcmp(mode, "deep") == 0) {
-        descend(DEPTH, rounds);
+    } else if (strcmp(mode, "deep") == 0 || strcmp(mode, "forked") == 0) {
+        descend(DEPTH, rounds, strcmp(mode, "forked") == 0);
     } else if (strcmp(mode, "family") == 0) {
         for (int generation = 0; generation < 2; generation++)
             if (fork() != 0)
                 return wait(NULL) < 0;
+        /* On ARMv8.0 the kernel can copy only stack pages that a child has used since the fork. */
+        for (volatile char *byte = __builtin_frame_address(0); byte < (char *)argv; byte++)
+            (void)*byte;
         dprintf(STDOUT_FILENO, "ready\n");
         work(rounds);
     } else if (strcmp(mode, "kernel") == 0) {

@@ -176,6 +176,9 @@ static void advise_on_cuts(struct finding *f, const struct profile *profile,
                    ? "hearth maps them once it meets them, if it may read the program's memory, so "
                      "record for longer."
                    : "Initialise it, or make it smaller.");
+        if (strcmp(profile_fact_text(profile, FACT_ARCH), "aarch64") == 0)
+            APPEND(f->remedy,
+                   " On ARMv8.0, so does a fork without exec, and then no option helps.");
         break;
     case TRUNCATED_NO_REGISTERS:
         APPEND(f->remedy, "%s",

@@ -63,6 +63,17 @@ export default (scenario, machine) => {
     assert.doesNotMatch(job.stderr, /kallsyms|kernel's symbols/);
   });
 
+  scenario("a forked child's stack is whole, or is marked as cut with the cause", async (guest) => {
+    const script = `${AS_USER} hearth record fixed_work forked $rounds`;
+    const { job, profile } = await recordEnough(guest, script, { name: "heavy" });
+    const whole = profile.count(fromStart("main(?:;descend){40};work;heavy"));
+    const cut = profile.count(/;\[truncated\](;descend)*(;work)?;heavy;/);
+    assert.equal(whole + cut, profile.count(";heavy;"));
+    // The emulated Cortex-A72 cannot read a page in an interrupt until the child itself has used it.
+    if (machine.arch === "arm64") assert.match(job.stderr, /at a stack page.*fork without exec/);
+    else assert.equal(cut, 0);
+  });
+
   // These programs measure their work in CPU time.
   if (!machine.hasExactClock) return;
 
