@@ -123,6 +123,10 @@ static struct function_name name_function(struct debug_info *info, Dwarf_Die *di
         buffer_add_text(&info->scratch, symbol);
     else if (is_scoped && !linkage_name && name && strcmp(name, buffer_text(&info->scratch)) != 0)
         buffer_printf(&info->scratch, ":%u", function.declaration_line);
+    if (!symbol && is_cpp && strstr(buffer_text(&info->scratch), "{lambda}")) {
+        uint32_t line = die_lambda_places(&info->scratch, die);
+        function.declaration_line = function.declaration_line ? function.declaration_line : line;
+    }
     function.linkage_name = remember_scratch(info);
     function.defined_at = MAP_ABSENT;
     info->scratch.size = 0;

@@ -157,3 +157,64 @@ void die_qualified_name(struct buffer *out, Dwarf_Die *die)
 {
     append_qualified(out, die, 0);
 }
+
+static bool is_lambda_type(Dwarf_Die *type)
+{
+    int tag = dwarf_tag(type);
+    const char *name = die_name(type);
+    return (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) &&
+           (!name || after_prefix(name, "<lambda") || after_prefix(name, "._anon"));
+}
+
+/* A lambda's type may have no line, which its members then have. */
+static Dwarf_Die placed_part(Dwarf_Die type)
+{
+    Dwarf_Die member;
+    int ended = die_number(&type, DW_AT_decl_line) ? 1 : dwarf_child(&type, &member);
+    for (; ended == 0; ended = dwarf_siblingof(&member, &member))
+        if (die_number(&member, DW_AT_decl_line))
+            return member;
+    return type;
+}
+
+/* `budget` bounds the walk, since the types of a damaged file may form a cycle. */
+static void add_lambdas_in(struct buffer *out, Dwarf_Die entry, unsigned *budget)
+{
+    Dwarf_Attribute link;
+    Dwarf_Die child;
+    if (!*budget)
+        return;
+    --*budget;
+    const char *name = die_name(&entry);
+    if (is_lambda_type(&entry)) {
+        Dwarf_Die part = placed_part(entry);
+        buffer_printf(out, " lambda %u:%u", die_number(&part, DW_AT_decl_line),
+                      die_number(&part, DW_AT_decl_column));
+    } else if (dwarf_tag(&entry) == DW_TAG_GNU_template_parameter_pack ||
+               (name && strstr(name, "<lambda"))) {
+        for (int ended = dwarf_child(&entry, &child); ended == 0;
+             ended = dwarf_siblingof(&child, &child))
+            if (dwarf_tag(&child) == DW_TAG_template_type_parameter ||
+                dwarf_tag(&child) == DW_TAG_GNU_template_parameter_pack)
+                add_lambdas_in(out, child, budget);
+    } else if (dwarf_tag(&entry) != DW_TAG_subprogram &&
+               dwarf_formref_die(dwarf_attr(&entry, DW_AT_type, &link), &child)) {
+        add_lambdas_in(out, child, budget); /* through a parameter, a reference or a qualifier */
+    }
+}
+
+uint32_t die_lambda_places(struct buffer *out, Dwarf_Die *die)
+{
+    unsigned budget = 64;
+    uint32_t line = 0;
+    Dwarf_Die declaration = die_declaration(*die), scope;
+    Dwarf_Off target = dwarf_dieoffset(&declaration);
+    bool inside = dwarf_diecu(&declaration, &scope, NULL, NULL);
+    for (int depth = 0; inside && depth < DEEPEST_SCOPE && step_toward(&scope, target); depth++) {
+        Dwarf_Die part = is_lambda_type(&scope) ? placed_part(scope) : scope;
+        line = is_lambda_type(&scope) ? die_number(&part, DW_AT_decl_line) : 0;
+        add_lambdas_in(out, scope, &budget);
+    }
+    add_lambdas_in(out, declaration, &budget);
+    return line;
+}

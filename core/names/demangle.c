@@ -158,7 +158,10 @@ void add_instance_id(struct buffer *out, const char *linkage_name, size_t length
         return;
     const char *end = linkage_name + length - (linkage_name[length - 1] == 'E');
     const char *stamp = ocaml_stamp(linkage_name);
-    if (stamp)
+    const char *lambdas = strstr(linkage_name, " lambda ");
+    if (lambdas)
+        buffer_add_text(out, lambdas + 1);
+    else if (stamp)
         buffer_add_text(out, stamp);
     else if (length > TAIL && (after_prefix(end - TAIL, "17h") || after_prefix(end - TAIL, "::h")))
         buffer_add(out, end - HASH_DIGITS - 1, SHOWN_DIGITS + 1);

@@ -32,5 +32,6 @@ size_t length_without_parameters(const char *name, size_t length);
 /* Which of the functions that one C++ constructor or destructor compiles to this is: "complete",
  * "base" or "deleting". Otherwise "". */
 const char *constructor_variant(const char *linkage_name);
-/* Appends the start of a Rust symbol's hash, or an OCaml symbol's number, if it has one. */
+/* Appends the start of a Rust symbol's hash, an OCaml symbol's number, or the places of the
+ * lambdas that an inlined C++ function is known by; or nothing. */
 void add_instance_id(struct buffer *out, const char *linkage_name, size_t length);

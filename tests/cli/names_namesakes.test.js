@@ -129,7 +129,12 @@ for (const compiler of ["g++", "clang++"]) {
         ${INLINE} void over(int) ${burn()}
         ${INLINE} void over(bool) ${burn()}
         struct Box { KEEP void get() ${burn()} KEEP void get() const ${burn()} };
-        int main() { a(); b(); over(1); over(true); Box x; x.get(); ((const Box &)x).get(); }`,
+        template <class F> ${INLINE} void apply(F f) { ${burn()} f(); }
+        int main() {
+          a(); b(); over(1); over(true); Box x; x.get(); ((const Box &)x).get();
+          apply([]() __attribute__((always_inline)) ${burn()});
+          apply([]() __attribute__((always_inline)) ${burn()});
+        }`,
     };
     const profile = record([build(sources, compiler, ["-g"])]);
     assert.deepEqual(namesIn(profile, /::(work|get)/), [
@@ -138,7 +143,9 @@ for (const compiler of ["g++", "clang++"]) {
       "Box::get()",
       "Box::get() const",
     ]);
-    assert.equal(namesIn(profile, /^over/).length, 2);
+    for (const pair of [/^over/, /^apply/, /::operator\(\)/]) {
+      assert.equal(namesIn(profile, pair).length, 2, `${pair} in ${profile.folded}`);
+    }
   });
 }
 
