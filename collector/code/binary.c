@@ -18,6 +18,12 @@ void binary_free(struct binary *binary)
     free(binary);
 }
 
+bool binary_is_pe(const struct binary *binary)
+{
+    const char *extension = binary->symbols.file.elf ? NULL : strrchr(binary->path, '.');
+    return extension && (strcmp(extension, ".dll") == 0 || strcmp(extension, ".exe") == 0);
+}
+
 static module_id add_module(const struct binary *binary, struct builder *builder)
 {
     char id[BUILD_ID_TEXT_SIZE];
@@ -56,7 +62,14 @@ static void begin_live(struct binary *binary, struct code_context *context)
     if (file->elf && file_changed(file->fd, &file->opened_as))
         elf_file_close(file);
     binary->module = add_module(binary, context->builder);
-    if (!file->elf)
+    if (binary_is_pe(binary))
+        builder_notice(
+            context->builder, "module",
+            "Some precompiled code in .dll files has no names, because hearth reads only "
+            "ELF and the program's runtime did not name it.",
+            "For .NET, set DOTNET_PerfMapEnabled=1 and DOTNET_ReadyToRun=0 in the "
+            "program's environment.");
+    else if (!file->elf)
         notice_module_fault(
             context->builder, binary->module,
             "it is not ELF, or was deleted, replaced or unreadable when hearth went to open it",

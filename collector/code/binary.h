@@ -42,6 +42,9 @@ struct binary {
 
 void binary_free(struct binary *binary); /* accepts NULL */
 
+/* Whether it is in Windows's format, as .NET's assemblies are, to judge by its name. */
+bool binary_is_pe(const struct binary *binary);
+
 struct code_site binary_new_site(struct binary *binary, struct code_context *context,
                                  uint64_t file_offset, bool is_return_address);
 

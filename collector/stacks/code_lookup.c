@@ -95,13 +95,22 @@ static inline const struct mapping *mapping_at(struct code_lookup *lookup, uint6
     return lookup->last_mapping = mapping;
 }
 
+/* .NET maps its precompiled code from assemblies, and names it as it does generated code. */
+static struct binary *binary_to_ask(const struct code_lookup *lookup, const struct mapping *mapping,
+                                    uint64_t address)
+{
+    bool is_named_by_runtime = lookup->jit && mapping->binary && binary_is_pe(mapping->binary) &&
+                               jit_code_names(lookup->jit, address);
+    return is_named_by_runtime ? NULL : mapping->binary;
+}
+
 static bool find_code(void *context, uint64_t pc, bool is_return_address, struct code_site *site)
 {
     struct code_lookup *lookup = context;
     const struct mapping *mapping = mapping_at(lookup, pc - is_return_address);
     if (!mapping)
         return false;
-    if (mapping->binary)
+    if (binary_to_ask(lookup, mapping, pc - is_return_address))
         *site = binary_site(mapping->binary, lookup->context,
                             pc - mapping->start + mapping->file_offset, is_return_address);
     else if (lookup->jit)
@@ -167,7 +176,7 @@ static bool can_return_to(void *lookup, uint64_t pc)
 location_id code_lookup_location(struct code_lookup *lookup, uint64_t address)
 {
     const struct mapping *mapping = mapping_at(lookup, address);
-    if (mapping && mapping->binary)
+    if (mapping && binary_to_ask(lookup, mapping, address))
         return binary_location(mapping->binary, lookup->context,
                                address - mapping->start + mapping->file_offset);
     return mapping && lookup->jit ? jit_location(lookup->jit, address) : 0;
