@@ -12,6 +12,18 @@ static void add_padded(struct buffer *out, const char *text, int width)
     add_shown(out, text);
 }
 
+/* A reader takes offsets from two starts for two functions, so the other pieces of one have none.
+ */
+static bool is_first_piece(struct script_printer *printer, function_id function,
+                           const struct code *code)
+{
+    uint32_t piece = (uint32_t)code->address & INT32_MAX;
+    uint32_t first = map_get(&printer->piece_by_function, function);
+    if (first == MAP_ABSENT)
+        printer->frames.failed |= !map_put(&printer->piece_by_function, function, piece);
+    return first == MAP_ABSENT || first == piece;
+}
+
 static void add_frame(struct script_printer *printer, const struct location *location,
                       const struct frame *frame, unsigned fields)
 {
@@ -26,7 +38,8 @@ static void add_frame(struct script_printer *printer, const struct location *loc
         buffer_add_text(out, " ");
         add_shown(out, is_named ? profile_string(profile, function->name) : "[unknown]");
     }
-    if (fields & FIELD_SYM && fields & FIELD_SYMOFF && is_named && code)
+    if (fields & FIELD_SYM && fields & FIELD_SYMOFF && is_named && code &&
+        (frame->inlined_into || is_first_piece(printer, frame->function, code)))
         buffer_printf(out, "+0x%" PRIx64, location->address - code->address);
     if (fields & FIELD_DSO) {
         string_id dso = module->path ? module->path : module->name;
@@ -162,6 +175,7 @@ void script_printer_free(struct script_printer *printer)
     code_index_free(&printer->code);
     buffer_free(&printer->line);
     map_free(&printer->frames_by_key);
+    map_free(&printer->piece_by_function);
     vec_free(&printer->frame_starts);
     buffer_free(&printer->frames);
 }

@@ -16,7 +16,8 @@ struct script_printer {
     struct code_index code;
 
     struct buffer line;
-    struct map frames_by_key; /* a location's text is made once for each layout */
+    struct map frames_by_key;     /* a location's text is made once for each layout */
+    struct map piece_by_function; /* the low bits of the address that its offsets count from */
     u64_vec frame_starts;
     struct buffer frames;
 };

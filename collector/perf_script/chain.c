@@ -6,6 +6,7 @@
 #include "core/formats/import/parts.h"
 #include "core/formats/import/text_reader.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void chain_free(struct chain *chain)
@@ -14,6 +15,7 @@ void chain_free(struct chain *chain)
     interner_free(&chain->texts);
     vec_free(&chain->known);
     map_free(&chain->frame_by_symbol);
+    map_free(&chain->first_start_by_symbol);
     buffer_free(&chain->scratch);
 }
 
@@ -28,6 +30,9 @@ static bool learn(struct chain *chain, const char *text, bool on_sample_line)
     struct frame_line line = parse_frame_line(text, on_sample_line);
     struct known_frame known = { line.address, .inlined = line.inlined,
                                  .has_module = line.module.length || line.inlined };
+    enum { PAGE_SIZE = 4096 };
+    known.has_start = line.has_offset && line.address && !line.inlined;
+    known.start = (uint32_t)((line.address - line.offset) % PAGE_SIZE);
     known.symbol = builder_bytes(builder, line.symbol.text, line.symbol.length);
     known.module = line.module.length ? import_module(builder, text_of(builder, line.module)) : 0;
     return vec_push(&chain->known, known);
@@ -97,6 +102,34 @@ static frame_id name_frame(struct chain *chain, module_id module, const char *sy
         function_of_printed_name(builder, module ? module : import_module(builder, ""), symbol));
 }
 
+static string_id start_text(struct builder *builder, uint32_t start)
+{
+    char text[16];
+    snprintf(text, sizeof text, "0x%03x", start);
+    return builder_string(builder, text);
+}
+
+/* perf prints overloads and statics under one name, so only where they begin tells them apart. */
+static frame_id frame_at_start(struct chain *chain, uint64_t key, frame_id first, uint32_t start)
+{
+    struct builder *builder = chain->builder;
+    uint32_t first_start = map_get(&chain->first_start_by_symbol, key);
+    if (first_start == MAP_ABSENT)
+        builder->failed |= !map_put(&chain->first_start_by_symbol, key, start);
+    struct frame frame = builder->profile->frames.items[first];
+    struct function *function = &builder->profile->functions.items[frame.function];
+    if (first_start == MAP_ABSENT || first_start == start || !frame.function ||
+        (function->flags & FUNCTION_UNNAMED) ||
+        builder->profile->modules.items[function->module].kind == MODULE_JIT)
+        return first;
+    if (!function->defined_at)
+        function->defined_at = start_text(builder, first_start);
+    struct function namesake = *function;
+    namesake.defined_at = start_text(builder, start);
+    frame.function = builder_function(builder, namesake);
+    return builder_frame(builder, frame);
+}
+
 static frame_id frame_of(struct chain *chain, module_id module, const struct known_frame *known)
 {
     struct builder *builder = chain->builder;
@@ -108,7 +141,7 @@ static frame_id frame_of(struct chain *chain, module_id module, const struct kno
         frame = name_frame(chain, module, profile_string(builder->profile, known->symbol));
         builder->failed |= chain->scratch.failed || !map_put(&chain->frame_by_symbol, key, frame);
     }
-    return frame;
+    return known->has_start ? frame_at_start(chain, key, frame, known->start) : frame;
 }
 
 /* The links from `first` to `last` are one address: inlined functions, and then the one that holds

@@ -10,7 +10,8 @@ struct known_frame {
     uint64_t address;
     module_id module;
     string_id symbol;
-    bool inlined, has_module;
+    bool inlined, has_module, has_start;
+    uint32_t start; /* of its function, within a page, which is the same wherever that is mapped */
     location_id location; /* when it stands alone, without a source line; 0 until needed */
 };
 
@@ -27,7 +28,7 @@ struct chain {
     VEC(struct chain_link) links;
     struct interner texts;
     VEC(struct known_frame) known; /* by text */
-    struct map frame_by_symbol;
+    struct map frame_by_symbol, first_start_by_symbol;
     struct buffer scratch;
 };
 

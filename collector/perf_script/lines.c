@@ -354,6 +354,9 @@ struct frame_line parse_frame_line(const char *line, bool on_sample_line)
     const char *symbol = skip_blanks(after);
     end = open ? open : end;
     frame.symbol = without_offset(MIN(symbol, end), end);
+    const char *offset = frame.symbol.text + frame.symbol.length;
+    frame.has_offset = offset < end && starts_with_text(offset, "+0x");
+    frame.offset = frame.has_offset ? strtoull(offset, NULL, 16) : 0;
     frame.inlined = open && starts_with_text(open, "(inlined)");
     frame.module =
         open && !frame.inlined ? without_offset(open + 1, close - 1) : (struct piece){ "" };

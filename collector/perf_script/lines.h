@@ -40,6 +40,8 @@ struct frame_line {
     uint64_t address;
     struct piece symbol, module; /* either may be empty */
     bool inlined;
+    bool has_offset;
+    uint64_t offset; /* from the start of the symbol */
 };
 
 /* Whether the line's first word is a hexadecimal number. */

@@ -65,7 +65,16 @@ for (const [kind, flags] of [
       "--switch-events",
       ...flags,
     );
-    const counted = (...args) => stacksOf(save(perf("script", ...args)), "--value", "samples");
+    const exact = (...args) => stacksOf(save(perf("script", ...args)), "--value", "samples");
+    // Only offsets or mangled names tell the overloads apart, and not every choice has those.
+    const counted = (...args) => {
+      const stacks = {};
+      for (const [stack, count] of Object.entries(exact(...args))) {
+        const plain = stack.replaceAll(/ \[0x\w+\]/g, "");
+        stacks[plain] = (stacks[plain] ?? 0) + count;
+      }
+      return stacks;
+    };
     const expected = counted();
     const report = perf("report", "--stdio", "-n", "--no-children", "-g", "none", "--sort", "sym");
     const drawn = [...report.matchAll(/(\d+) +\[\.\] shapes::draw/g)].map((match) =>
@@ -90,6 +99,10 @@ for (const [kind, flags] of [
       ["-F", "comm,ip,sym,dso"],
     ])
       assert.deepEqual(counted(...args), expected, args.join(" "));
+    const byStart = Object.entries(selfCounts(exact())).filter(([name]) =>
+      /^shapes::draw \[/.test(name),
+    );
+    assert.deepEqual(byStart.map(([, count]) => count).sort(), [...drawn].sort());
     const overloads = selfCounts(counted("--no-demangle"));
     assert.equal(overloads["shapes::draw(int)"] + overloads["shapes::draw(double)"], sum(drawn));
     for (const fields of ["ip,sym", "tid,ip,sym", "period,ip,sym", "event,ip,sym", "time,ip,sym"]) {
@@ -115,7 +128,8 @@ test("inlined frames and source lines are kept", { skip }, () => {
   const perf = recorded("-e", "cpu-clock:u", "-F", "100", "--call-graph", "dwarf");
   for (const args of [[], ["-F+srcline"]]) {
     const path = save(perf("script", ...args));
-    const holds = (stacks, end) => Object.keys(stacks).some((stack) => stack.endsWith(end));
+    const holds = (stacks, end) =>
+      Object.keys(stacks).some((stack) => stack.replace(/ \[.*?\]/g, "").endsWith(end));
     assert.ok(holds(stacksOf(path), ";main;shapes::draw;prepare;shapes::Grid<int>::fill"));
     assert.ok(holds(stacksOf(path, "--no-inline"), ";main;shapes::draw"));
     assert.ok(!holds(stacksOf(path, "--no-inline"), "fill"));
