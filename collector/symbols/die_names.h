@@ -18,9 +18,9 @@ const char *die_linkage_name(Dwarf_Die *die);
  * Appends nothing for an external function. False if the entry does not say where it is. */
 bool die_local_definition(struct buffer *out, Dwarf_Die *die);
 
-/* GCC gives all the lambdas of a function one name. This appends " lambda LINE:COLUMN" for each that
- * the function belongs to or has among its template arguments. Returns the line of the lambda whose
- * body the function is, or 0. */
+/* GCC gives all the lambdas of a function one name. This appends " lambda LINE:COLUMN" for each
+ * that the function belongs to or has among its template arguments. Returns the line of the lambda
+ * whose body the function is, or 0. */
 uint32_t die_lambda_places(struct buffer *out, Dwarf_Die *die);
 
 /* Appends its name with the namespaces, types and functions around it. */

@@ -56,6 +56,19 @@ test("the shortest form still names the function", () => {
   assert.equal(shortName("<alloc::vec::Vec<T> as core::ops::Drop>::drop", 12), "Vec::drop");
 });
 
+test("what tells namesakes apart outlasts their scopes", () => {
+  const shortest = {
+    "app::Pool::take(std::string const&, int) const": "take(string const&, int) const",
+    "app::Job::operator()(int)": "Job::operator()(int)",
+    "(anonymous namespace)::work [a.cc]": "work [a.cc]",
+    "ns::parse [folded with ns::render]": "parse [folded with ns::render]",
+    "main.(*tree).clone [app2]": "clone [app2]",
+  };
+  for (const [name, form] of Object.entries(shortest)) {
+    assert.equal(shorterNames(name).at(-1), form);
+  }
+});
+
 test("a name that cannot fit is cut with an ellipsis, or left out", () => {
   assert.equal(shortName("ns::very_long_name", 8), "very_lo…");
   assert.equal(shortName("ns::very_long_name", 2), "");

@@ -50,8 +50,30 @@ function goForms(name) {
   return parts.map((_, first) => parts.slice(first).join("."));
 }
 
-/** Ever shorter forms of a name, starting with the name itself. @param {string} name */
+/** What tells namesakes apart: a parameter list, and then notes in brackets. */
+const DISTINCTION =
+  /^(.*?[\w>)])((?<!operator)\((?:[^()]|\([^()]*\))*\)(?: const)?)?((?: \[[^[\]]+\])*)$/;
+const LONGEST_DISTINGUISHED = 2000;
+
+/**
+ * Ever shorter forms of a name, starting with the name itself. What tells it from its namesakes
+ * outlasts its scopes.
+ * @param {string} name
+ */
 export function shorterNames(name) {
+  const match =
+    /[)\]]$| const$/.test(name) && name.length < LONGEST_DISTINGUISHED && DISTINCTION.exec(name);
+  if (!match || match[1] === name) return plainForms(name);
+  const [, plain, parameters = "", notes] = match;
+  const forms = plainForms(plain);
+  const shortest = forms[forms.length - 1];
+  const bare = parameters.replaceAll(/\w+::/g, "");
+  const kept = forms.map((form) => form + parameters + notes);
+  return [...new Set([...kept, shortest + bare + notes])];
+}
+
+/** @param {string} name */
+function plainForms(name) {
   // Of a stand-in such as python3+0x1a2b30, the colour tells the module already.
   const address = /\+(0x[\da-f]+)$/.exec(name);
   if (address) return [name, address[1]];
