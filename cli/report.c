@@ -7,6 +7,7 @@
 #include "cli/report/quality_text.h"
 #include "cli/screen/browse.h"
 
+#include "core/profile/losses.h"
 #include "core/query/function_ref.h"
 #include "core/query/wall_events.h"
 
@@ -155,7 +156,8 @@ static void add_preamble(struct buffer *text, const struct report *r, const stru
         add_shown(text, sheet->left_out[key]);
         buffer_add_text(text, "\n");
     }
-    buffer_printf(text, "#\n# Total Lost Samples: %" PRId64 "\n#\n", lost_samples_of(r->profile));
+    buffer_printf(text, "#\n# Total Lost Samples: %" PRId64 "\n#\n",
+                  profile_lost_samples(r->profile));
 }
 
 static bool print_table(struct sink *out, const struct report *r, struct sheet *sheet,
@@ -199,7 +201,7 @@ static bool print_tables(const void *report, struct sink *out, struct error *err
     struct json_writer json = { .sink = out };
     if (as_json) {
         jw_object(&json, NULL);
-        jw_int(&json, "lost_samples", lost_samples_of(r->profile));
+        jw_int(&json, "lost_samples", profile_lost_samples(r->profile));
         jw_array(&json, "tables");
     }
     for (size_t turn = 0; turn < r->profile->events.count; turn++) {

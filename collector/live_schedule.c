@@ -22,7 +22,7 @@ void live_schedule_begin(struct live_schedule *live, struct builder *builder, st
     struct schedule_options options = {
         .all_switches = target->kind == TARGET_CPUS && !target->cgroup && !plan->in_pid_namespace,
         .wakeups = plan->has_tracepoints,
-        .some_tasks = target->kind == TARGET_THREADS || target->cgroup,
+        .some_tasks = target->kind == TARGET_THREADS || target->cgroup || target->no_inherit,
         .wall = plan->detail == SCHEDULE_WALL,
         .clock_event = sampler->plan.clock_event,
     };

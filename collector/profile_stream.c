@@ -1,6 +1,7 @@
 #include "collector/profile_stream.h"
 
 #include "core/base/io.h"
+#include "core/profile/losses.h"
 
 #include <errno.h>
 
@@ -79,6 +80,7 @@ bool profile_stream_finish(struct profile_stream *stream, struct error *err)
         if (total.duration && !vec_push(&stream->builder->profile->thread_states, total))
             return error_no_memory(err);
     }
+    profile_discount_foreign_losses(stream->builder->profile);
     return builder_check(stream->builder, err);
 }
 

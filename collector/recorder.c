@@ -10,6 +10,7 @@
 #include "collector/process/proc_scan.h"
 #include "collector/profile_stream.h"
 #include "collector/recording_facts.h"
+#include "collector/unrecorded.h"
 #include "core/base/io.h"
 #include "core/base/shortage.h"
 
@@ -25,6 +26,7 @@ enum {
 struct recorder {
     const struct recorder_options *options;
     struct sampler sampler;
+    struct target attached; /* the target, with the ids that the sampler attached to */
     struct backlog *backlog;
     struct stack_roots roots;
     struct drainer *drainer; /* NULL before the start and after the stop */
@@ -41,6 +43,7 @@ struct recorder {
     /* The ingest thread's own while it runs. */
     struct builder builder;
     struct ingest *ingest;
+    struct unrecorded unrecorded; /* unused for whole CPUs, which cover every process */
     struct profile_stream stream;
     struct error failure;
     int64_t written_duration;
@@ -81,7 +84,7 @@ static void describe_fields(struct recorder *recorder)
 /* The events already run, so whatever changes during the scan also comes as a record. */
 static void scan_existing_tasks(struct recorder *recorder)
 {
-    const struct target *target = &recorder->options->target;
+    const struct target *target = &recorder->attached;
     SCOPED(vec_release) u32_vec everything = { 0 };
     SCOPED(map_free) struct map scanned = { 0 };
     if (target->kind == TARGET_CPUS && id_list_read_folder(&everything, "/proc")) {
@@ -115,13 +118,15 @@ static void *ingest_records(void *context)
     priority_raise();
     scan_existing_tasks(recorder);
     SCOPED(vec_release) record_vec records = { 0 };
+    bool is_of_cpus = recorder->attached.kind == TARGET_CPUS;
     int64_t next_tend = recorder->start_time + TEND_INTERVAL_MS * NS_PER_MS;
     int64_t next_flush = recorder->start_time + FLUSH_INTERVAL_MS * NS_PER_MS;
     while (backlog_take(recorder->backlog, &records, MIN(next_tend, next_flush))) {
         vec_each(record, &records) {
             if (record != &vec_last(&records))
                 record_prefetch(record[1]);
-            if (!recorder->failed)
+            if (!recorder->failed &&
+                (is_of_cpus || unrecorded_take(&recorder->unrecorded, *record)))
                 live_schedule_take(&recorder->schedule, *record);
         }
         if (ingest_take_short_wait_stack(recorder->ingest))
@@ -139,6 +144,7 @@ static void *ingest_records(void *context)
         }
     }
     live_schedule_end(&recorder->schedule);
+    unrecorded_notice_hidden(&recorder->unrecorded);
     ingest_tend(recorder->ingest, 0);
     flush(recorder);
     return NULL;
@@ -165,7 +171,7 @@ static bool start_watcher(struct recorder *recorder, struct error *err)
     if (plan->detail == SCHEDULE_NONE)
         return true;
     struct watcher_options options = {
-        &recorder->options->target,
+        &recorder->attached,
         &sampler->rings,
         &plan->switches.attr,
         .reads_found_stacks = plan->detail == SCHEDULE_WALL,
@@ -212,6 +218,11 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
                             recorder->start_time);
     if (recorder->options->commit && recorder->options->commit[0])
         builder_fact_text(&recorder->builder, FACT_COMMIT, recorder->options->commit);
+    recorder->attached = recorder->options->target;
+    recorder->attached.ids = recorder->sampler.attached;
+    recorder->unrecorded.builder = &recorder->builder;
+    unrecorded_begin(&recorder->unrecorded, &recorder->sampler.attached,
+                     &recorder->sampler.refused);
     live_schedule_begin(&recorder->schedule, &recorder->builder, recorder->ingest,
                         &recorder->sampler, &recorder->options->target);
     if (!profile_stream_open(&recorder->stream, &recorder->builder, output_fd, err) ||
@@ -280,6 +291,12 @@ static void join_ingest(struct recorder *recorder)
     recorder->ingesting = false;
 }
 
+void recorder_note_survivors(struct recorder *recorder)
+{
+    join_ingest(recorder);
+    unrecorded_notice_survivors(&recorder->unrecorded);
+}
+
 bool recorder_awaits_exit(struct recorder *recorder)
 {
     join_ingest(recorder);
@@ -310,6 +327,13 @@ void recorder_embed(struct recorder *recorder, struct embed_limits limits,
 struct builder *recorder_builder(struct recorder *recorder)
 {
     return &recorder->builder;
+}
+
+void recorder_set_target_time(struct recorder *recorder, struct cpu_times used)
+{
+    builder_fact_number(&recorder->builder, FACT_SYSTEM_TIME_NS, used.system_ns);
+    if (unrecorded_has_any(&recorder->unrecorded))
+        builder_fact_number(&recorder->builder, FACT_CPU_TIME_NS, used.user_ns + used.system_ns);
 }
 
 bool recorder_finish(struct recorder *recorder, struct error *err)
@@ -346,6 +370,7 @@ void recorder_free(struct recorder *recorder)
     sampler_close(&recorder->sampler);
     live_schedule_free(&recorder->schedule);
     ingest_free(recorder->ingest);
+    unrecorded_free(&recorder->unrecorded);
     profile_stream_close(&recorder->stream);
     backlog_free(recorder->backlog);
     builder_free(&recorder->builder);

@@ -7,6 +7,7 @@
 #include "collector/embed/embed.h"
 #include "collector/events/sampling_plan.h"
 #include "collector/events/target.h"
+#include "collector/process/proc_scan.h"
 #include "collector/symbols/debug_files.h"
 #include "core/profile/builder.h"
 
@@ -38,6 +39,8 @@ bool recorder_failed(const struct recorder *recorder);
 /* Stops sampling. What was sampled still gets written. */
 void recorder_stop(struct recorder *recorder);
 
+/* After the stop, if the target's own end caused it: adds a notice of the processes that run on. */
+void recorder_note_survivors(struct recorder *recorder);
 /* After the stop: whether a runtime that writes its names at exit is still running. */
 bool recorder_awaits_exit(struct recorder *recorder);
 
@@ -52,5 +55,7 @@ void recorder_embed(struct recorder *recorder, struct embed_limits limits,
 /* From the first recorder_settle on, the caller may add to the profile. After recorder_finish it
  * has one row of totals for each event and stack, and one for each kind of thread state. */
 struct builder *recorder_builder(struct recorder *recorder);
+/* Once settled: what the scheduler charged the target while it was recorded. */
+void recorder_set_target_time(struct recorder *recorder, struct cpu_times used);
 bool recorder_finish(struct recorder *recorder, struct error *err) MUST_CHECK;
 uint64_t recorder_bytes_written(const struct recorder *recorder);

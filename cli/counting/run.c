@@ -2,6 +2,7 @@
 
 #include "cli/base/process_setup.h"
 #include "cli/counting/table.h"
+#include "cli/counting/uncounted.h"
 #include "cli/recording/ending.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
@@ -17,6 +18,7 @@ struct run {
     FILE *out;
     struct launch launch;
     struct event_set events;
+    struct family_watch family;
     VEC(struct reading) last, latest;
     int64_t began;
     int64_t counting_since; /* 0 while paused */
@@ -29,6 +31,7 @@ static void end_run(struct run *run)
 {
     launch_cancel(&run->launch);
     event_set_close(&run->events);
+    family_watch_end(&run->family);
     vec_free(&run->last);
     vec_free(&run->latest);
 }
@@ -47,8 +50,15 @@ static bool open_counters(struct run *run, struct error *err)
     if (!vec_resize(&run->last, run->tally->rows.count + 1) ||
         !vec_resize(&run->latest, run->last.count))
         return error_no_memory(err);
-    struct counting how = { settings->delay_ns == 0, settings->no_inherit };
-    return counters_open(&run->tally->counters, &target, how, &run->events, err);
+    SCOPED(vec_release) u32_vec refused = { 0 };
+    struct counting how = { settings->delay_ns == 0,
+                            settings->no_inherit ? INHERIT_NOTHING : INHERIT_ALL, &refused };
+    if (!counters_open(&run->tally->counters, &target, how, &run->events, err))
+        return false;
+    say_refused_children(&refused);
+    if (target.kind == TARGET_COMMAND && !settings->no_inherit && settings->events.count)
+        family_watch_begin(&run->family, run->launch.pid);
+    return true;
 }
 
 static void note_counted_time(struct run *run, bool goes_on)
@@ -133,6 +143,17 @@ static struct interruption wait_for_end(struct run *run)
     return (struct interruption){ 0 };
 }
 
+static void say_what_was_missed(struct run *run)
+{
+    event_set_read(&run->events, run->latest.items, run->latest.count);
+    uint64_t counted_ns = 0;
+    vec_each(reading, &run->latest)
+        counted_ns = MAX(counted_ns, reading->enabled_ns);
+    if (counted_ns)
+        say_if_time_was_hidden(&run->launch, (int64_t)counted_ns);
+    say_if_children_run_on(&run->family);
+}
+
 struct run_result count_one_run(struct tally *tally, const struct signals *signals, FILE *out,
                                 struct error *err)
 {
@@ -153,6 +174,8 @@ struct run_result count_one_run(struct tally *tally, const struct signals *signa
     /* The kernel's figures are for a command's whole life, so they fit only if all was counted. */
     bool is_whole = settings->target.kind == TARGET_COMMAND && !run.has_paused &&
                     (interruption.number || !launch_running(&run.launch));
+    if (is_whole && !interruption.number && !run.tally->elapsed_ns.count && !settings->no_inherit)
+        say_what_was_missed(&run);
     int status = end_command(&run.launch, signals, interruption);
     /* A run that was cut short would drag down the mean of the whole ones. */
     if (interruption.number && tally->elapsed_ns.count)

@@ -42,6 +42,7 @@ bool target_options_parse(struct target *target, const struct args *args, struct
                    : tids                         ? TARGET_THREADS
                    : all || args_has(args, "cpu") ? TARGET_CPUS
                                                   : TARGET_COMMAND;
+    target->no_inherit = args_has(args, "no-inherit") && target->kind != TARGET_CPUS;
     return parse_ids(&target->ids, args, tids ? "tid" : "pid", err) &&
            parse_ids(&target->cpus, args, "cpu", err);
 }

@@ -5,8 +5,8 @@
 #include "cli/input/naming_pass.h"
 #include "cli/recording/ending.h"
 #include "cli/recording/messages.h"
+#include "cli/recording/target_time.h"
 #include "cli/recording/then_push.h"
-#include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 
 #include <errno.h>
@@ -22,17 +22,15 @@ struct session {
     const struct session_watcher *watcher;
     struct launch launch;
     struct recorder *recorder;
-    bool has_paused;
     int late_signal; /* the first after the recording that asked hearth itself to end */
-    i64_vec first_system_time, last_system_time; /* for each attached process */
+    struct target_time time;
 };
 
 static void end_session(struct session *session)
 {
     recorder_free(session->recorder);
     launch_cancel(&session->launch);
-    vec_free(&session->first_system_time);
-    vec_free(&session->last_system_time);
+    target_time_free(&session->time);
 }
 
 static bool open_recorder(struct session *session, struct error *err)
@@ -45,27 +43,18 @@ static bool open_recorder(struct session *session, struct error *err)
     if (settings->command && !launch_prepare(&session->launch, &launch, err))
         return false;
     prepare_process_for_recording();
-    if (!vec_resize(&session->first_system_time, target->ids.count) ||
-        !vec_resize(&session->last_system_time, target->ids.count) ||
-        (target->kind == TARGET_COMMAND && !vec_push(&target->ids, (uint32_t)session->launch.pid)))
+    session->time.target = target;
+    if (target->kind == TARGET_COMMAND && !vec_push(&target->ids, (uint32_t)session->launch.pid))
         return error_no_memory(err);
     session->recorder = recorder_open(&settings->recorder, err);
     return session->recorder != NULL;
 }
 
-/* Also notes how much system time each attached process has used. */
-static bool target_remains(struct session *session, i64_vec *system_time)
+static bool target_remains(struct session *session)
 {
-    const struct target *target = &session->settings->recorder.target;
-    bool remains = system_time->count == 0;
-    for (size_t i = 0; i < system_time->count; i++) {
-        struct task_status status;
-        if (!proc_task_status(target->ids.items[i], &status))
-            continue;
-        system_time->items[i] = status.system_time_ns;
-        remains |= target->kind == TARGET_THREADS ? status.thread_running : status.running;
-    }
-    return remains;
+    if (session->settings->recorder.target.kind == TARGET_COMMAND)
+        return launch_running(&session->launch);
+    return target_time_poll(&session->time);
 }
 
 static bool is_asked_to_stop(const struct session *session)
@@ -79,7 +68,7 @@ static void set_paused(struct session *session, bool paused)
     if (paused == recorder_is_paused(session->recorder))
         return;
     recorder_set_paused(session->recorder, paused);
-    session->has_paused = true;
+    target_time_set_counting(&session->time, !paused);
     if (!session->settings->quiet)
         say_pause_changed(paused);
 }
@@ -90,12 +79,14 @@ static struct interruption wait_for_end(struct session *session)
     int64_t began = monotonic_ns() + MAX(settings->delay_ns, 0);
     int64_t resume_at = settings->delay_ns > 0 ? began : INT64_MAX;
     int64_t end_at = settings->duration_ns ? began + settings->duration_ns : INT64_MAX;
-    target_remains(session, &session->first_system_time);
+    if (!settings->delay_ns && settings->recorder.target.kind == TARGET_COMMAND)
+        target_time_start_at_zero(&session->time);
+    else if (!settings->delay_ns)
+        target_time_set_counting(&session->time, true);
     for (;;) {
         int64_t now = monotonic_ns();
-        if (!target_remains(session, &session->last_system_time) || now >= end_at ||
-            recorder_failed(session->recorder) || is_asked_to_stop(session) ||
-            (settings->command && !launch_running(&session->launch)))
+        if (!target_remains(session) || now >= end_at || recorder_failed(session->recorder) ||
+            is_asked_to_stop(session) || (settings->command && !launch_running(&session->launch)))
             return (struct interruption){ 0 };
         int64_t left = MAX(MIN(resume_at, end_at) - now, 0);
         struct interruption interruption =
@@ -107,6 +98,19 @@ static struct interruption wait_for_end(struct session *session)
             resume_at = INT64_MAX;
         }
     }
+}
+
+static void stop(struct session *session, struct interruption interruption)
+{
+    const struct launch *launch = &session->launch;
+    recorder_stop(session->recorder);
+    bool has_ended = !target_remains(session);
+    if (has_ended && session->settings->recorder.target.kind == TARGET_COMMAND)
+        target_time_note_end(&session->time,
+                             (struct cpu_times){ launch->user_time_ns, launch->system_time_ns });
+    target_time_set_counting(&session->time, false);
+    if (has_ended && !interruption.number)
+        recorder_note_survivors(session->recorder);
 }
 
 /* A command whose recording has failed is not cut short for that. */
@@ -160,14 +164,8 @@ static void add_closing_facts(struct session *session, bool command_ended_itself
 {
     struct builder *builder = recorder_builder(session->recorder);
     enum target_kind kind = session->settings->recorder.target.kind;
-    int64_t system_time = kind == TARGET_COMMAND ? session->launch.system_time_ns : 0;
-    for (size_t i = 0; i < session->last_system_time.count; i++)
-        system_time +=
-            MAX(session->last_system_time.items[i] - session->first_system_time.items[i], 0);
-    /* The kernel's figure runs on through a pause. */
-    if (!session->has_paused && !session->settings->delay_ns &&
-        (kind == TARGET_PROCESSES || (kind == TARGET_COMMAND && !session->launch.pid)))
-        builder_fact_number(builder, FACT_SYSTEM_TIME_NS, system_time);
+    if (target_time_is_known(&session->time))
+        recorder_set_target_time(session->recorder, session->time.total);
     if (kind == TARGET_COMMAND && command_ended_itself)
         builder_fact_number(builder, FACT_EXIT_STATUS, session->launch.status);
 }
@@ -228,7 +226,7 @@ struct session_result record_session(struct record_settings *settings,
         return (struct session_result){ status };
 
     struct interruption interruption = wait_for_end(&session);
-    recorder_stop(session.recorder);
+    stop(&session, interruption);
     bool command_ended_itself = !launch_running(&session.launch);
     status = finish_command(&session, interruption);
     if (interruption.number && settings->recorder.target.kind == TARGET_COMMAND)

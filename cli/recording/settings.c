@@ -24,12 +24,13 @@ const struct option_spec record_options[] = {
     { "switch-events", 0, NULL,
       "Also record when threads run and wait, for `timechart` and `sched`, without the stacks of "
       "waits" },
-    { "pid", 'p', "PIDS", "Record running processes, separated by commas" },
+    { "pid", 'p', "PIDS", "Record running processes, separated by commas, and their descendants" },
     { "tid", 't', "TIDS", "Record only these threads" },
     { "all-cpus", 'a', NULL, "Record the whole machine (needs root)" },
     { "cpu", 'C', "CPUS", "Record these CPUs, as in 0,2-3 (needs root, unless with -p or -t)" },
     { "cgroup", 'G', "CGROUP",
       "Record a container or service by its cgroup, as in /proc/PID/cgroup (needs root)" },
+    { "no-inherit", 'i', NULL, "Leave out child processes" },
     { "per-task", 0, NULL,
       "As root, sample only inside the command's tasks, as an ordinary user does. It disturbs "
       "nothing else, but misses tasks shorter than a period" },

@@ -233,12 +233,3 @@ bool event_has_callers(const struct profile *profile, const struct event *event)
             return true;
     return false;
 }
-
-int64_t lost_samples_of(const struct profile *profile)
-{
-    int64_t sum = 0;
-    vec_each(loss, &profile->losses)
-        if (loss->kind == LOSS_SAMPLES && __builtin_add_overflow(sum, loss->amount, &sum))
-            return INT64_MAX;
-    return sum;
-}

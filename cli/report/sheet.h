@@ -46,4 +46,3 @@ double sheet_branch_share(const struct sheet *sheet, const row_graph *graph, uin
 
 /* Whether any sample of the event has a caller. */
 bool event_has_callers(const struct profile *profile, const struct event *event);
-int64_t lost_samples_of(const struct profile *profile);

@@ -1,5 +1,5 @@
 /* The tasks that each new recorder of `top` must attach to, so that none is lost when one recorder
- * replaces another: those that were asked for, and the children that they have started since. */
+ * replaces another: those that were asked for and still run. */
 #pragma once
 
 #include "collector/events/target.h"
@@ -8,8 +8,7 @@
 struct followed {
     bool all_own; /* set it to follow every process that this user may sample */
     bool by_thread;
-    u32_vec ids;    /* sorted */
-    uint64_t began; /* in clock ticks since boot */
+    u32_vec ids; /* sorted */
 };
 
 bool followed_begin(struct followed *followed, const struct target *target) MUST_CHECK;

@@ -1,6 +1,7 @@
 #include "cli/top/live.h"
 
 #include "core/base/io.h"
+#include "core/profile/losses.h"
 
 #include <math.h>
 
@@ -37,8 +38,7 @@ static void count_arrivals(struct live *live)
                 sum->kernel_weight += samples->weight[row];
         }
     }
-    vec_each(loss, &p->losses)
-        live->lost_samples += loss->kind == LOSS_SAMPLES ? loss->amount : 0;
+    live->lost_samples += profile_lost_samples(p);
 }
 
 static bool step(struct live *live, struct error *err)

@@ -11,7 +11,8 @@ const struct option_spec top_sampling_options[] = {
     { "all-cpus", 'a', NULL,
       "Sample the whole machine. This is the default; without the right to it, the default is "
       "your own processes." },
-    { "pid", 'p', "PIDS", "Sample these processes, and the children that they start." },
+    { "pid", 'p', "PIDS", "Sample these processes and their descendants." },
+    { "no-inherit", 'i', NULL, "Leave out child processes." },
     { "tid", 't', "TIDS", "Sample these threads." },
     { "cpu", 'C', "CPUS", "Sample these CPUs, as in 0,2-3." },
     { "cgroup", 'G', "CGROUP", "Sample a container or service by its cgroup." },

@@ -4,16 +4,15 @@
 #include "collector/blocked/denials.h"
 #include "collector/blocked/pace.h"
 #include "collector/blocked/ring_peek.h"
+#include "collector/process/priority.h"
 #include "core/base/io.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
 enum {
     YOUNGEST_WAIT_NS = 20 * 1000, /* most of those below it would end during the read */
@@ -196,23 +195,6 @@ static void survey(struct watcher *watcher)
     watcher->next_resurvey = now + MAX(RESURVEY_NS, (now - began) * RESURVEY_PART_OF_TIME);
 }
 
-/* From Linux 6.12 on, a thread that asks for short turns gets a busy CPU sooner. */
-static void ask_for_prompt_wakeups(void)
-{
-    enum { SHORTEST_TURN_NS = 100 * 1000 };
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attr = { 0 };
-    if (syscall(SYS_sched_getattr, 0, &attr, sizeof attr, 0) == 0 && attr.policy == SCHED_OTHER) {
-        attr.runtime = SHORTEST_TURN_NS;
-        syscall(SYS_sched_setattr, 0, &attr, 0);
-    }
-}
-
 static void rest(struct watcher *watcher, int64_t ns)
 {
     struct pollfd wake = { watcher->wake_fd, POLLIN };
@@ -225,7 +207,7 @@ static void *watch(void *context)
 {
     struct watcher *watcher = context;
     prctl(PR_SET_NAME, "hearth-waits");
-    ask_for_prompt_wakeups();
+    priority_wake_promptly();
     watcher->pace = pace_begin(monotonic_ns());
     while (!watcher->stops) {
         int64_t now = monotonic_ns(), interval = pace_advance(&watcher->pace, now);

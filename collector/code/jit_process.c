@@ -12,13 +12,8 @@
 /* In ticks since the machine started; 0 if there is no such process. */
 static uint64_t read_start_ticks(uint32_t pid)
 {
-    enum { NAME_FIELD = 2, START_FIELD = 22 };
-    SCOPED(buffer_free) struct buffer file = { 0 };
-    const char *text =
-        read_file(&file, "/proc/%u/stat", pid) ? strrchr(buffer_text(&file), ')') : NULL;
-    for (int field = NAME_FIELD; text && field < START_FIELD; field++)
-        text = strchr(text + 1, ' ');
-    return text ? strtoull(text, NULL, 10) : 0;
+    struct task_status status;
+    return proc_task_status(pid, &status) ? status.start_ticks : 0;
 }
 
 static int64_t monotonic_time_of(uint64_t ticks)
@@ -99,7 +94,7 @@ bool jit_process_running(const struct jit_process *process)
 {
     struct task_status status;
     return !process->from_file && proc_task_status(process->pid, &status) && status.running &&
-           read_start_ticks(process->pid) == process->start_ticks;
+           status.start_ticks == process->start_ticks;
 }
 
 bool jit_process_owns(const struct jit_process *process, const struct stat *file)

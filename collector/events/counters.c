@@ -3,6 +3,7 @@
 #include "collector/events/access.h"
 #include "collector/events/cgroup.h"
 #include "collector/events/id_list.h"
+#include "collector/process/proc_scan.h"
 #include "core/base/map.h"
 
 #include <errno.h>
@@ -59,8 +60,14 @@ static bool open_on_tasks(const struct placement *what, const struct target *tar
                           struct counting how, struct error *err)
 {
     SCOPED(map_free) struct map attached = { 0 };
-    struct place where = { .inherit = !how.no_inherit && target->kind != TARGET_THREADS,
+    struct place where = { .inherit =
+                               target->kind == TARGET_THREADS ? INHERIT_NOTHING : how.inherit,
                            .starts_on_exec = how.starts_on_exec && target->kind == TARGET_COMMAND };
+    /* Listed before any is attached to, for the same reason as threads. */
+    SCOPED(vec_release) u32_vec descendants = { 0 };
+    if (target->kind == TARGET_PROCESSES && !target->no_inherit &&
+        !proc_add_descendants(&descendants, &target->ids))
+        return error_no_memory(err);
     vec_each(id, &target->ids) {
         where.pid = (pid_t)*id;
         if (target->kind == TARGET_PROCESSES
@@ -70,6 +77,12 @@ static bool open_on_tasks(const struct placement *what, const struct target *tar
         if (target->kind == TARGET_THREADS && (err->code == ESRCH || is_denial(err->code)))
             explain_no_task_access(err->code, "thread", *id, err);
         return false;
+    }
+    vec_each(pid, &descendants) {
+        where.pid = (pid_t)*pid;
+        if (!attach_process(what, where, &target->cpus, &attached, err) &&
+            !pass_over_descendant(*pid, how.refused, err))
+            return false;
     }
     return true;
 }

@@ -16,7 +16,8 @@ void counters_free(struct counters *counters);
 
 struct counting {
     bool starts_on_exec; /* for a command; otherwise they wait for the set to be started */
-    bool no_inherit;
+    enum inheritance inherit;
+    u32_vec *refused; /* unless NULL, it gets the descendants that this user may not count */
 };
 
 bool counters_open(const struct counters *counters, const struct target *target,

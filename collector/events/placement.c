@@ -2,10 +2,17 @@
 
 #include "collector/events/access.h"
 #include "collector/events/id_list.h"
+#include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 
 #include <errno.h>
 #include <string.h>
+
+void attr_set_flag(struct perf_event_attr *attr, enum attr_flag flag)
+{
+    char *flags = (char *)&attr->read_format + sizeof attr->read_format;
+    flags[flag / 8] |= 1 << flag % 8;
+}
 
 struct member {
     struct open_event open;
@@ -78,7 +85,9 @@ static bool open_part(const struct placement *what, size_t index, size_t part, s
     const struct member *leader = find_leader(group, member.part, where);
     member.is_hardware = event_is_hardware(&event->spec) || (leader && leader->is_hardware);
     struct perf_event_attr attr = event_part_attr(event, part);
-    attr.inherit = where.inherit;
+    attr.inherit = where.inherit != INHERIT_NOTHING;
+    if (where.inherit == INHERIT_THREADS)
+        attr_set_flag(&attr, ATTR_INHERIT_THREAD);
     attr.disabled = !leader;
     attr.enable_on_exec = where.starts_on_exec && !leader;
     member.open = (struct open_event){
@@ -149,4 +158,15 @@ bool choose_cpus(u32_vec *cpus, const u32_vec *wanted, struct error *err)
             cpus->items[kept++] = *cpu;
     cpus->count = kept;
     return true;
+}
+
+bool pass_over_descendant(uint32_t pid, u32_vec *refused, struct error *err)
+{
+    bool is_refused = is_denial(err->code);
+    if (!is_refused && err->code != ESRCH && err->code != ENOENT)
+        return false;
+    *err = (struct error){ 0 };
+    struct task_status status;
+    bool is_missed = is_refused && proc_task_status(pid, &status) && status.running;
+    return !is_missed || !refused || vec_push(refused, pid) || error_no_memory(err);
 }

@@ -254,6 +254,9 @@ static enum record_kind kind_in_ring(struct turn *turn, const struct record *rec
 static void pass_on(struct turn *turn, struct record *record)
 {
     record->kind = kind_in_ring(turn, record);
+    if (turn->rings->skips_children && record->kind == RECORD_FORK &&
+        record->pid != record->parent.pid)
+        return;
     uint64_t *word = &turn->rings->pid_filter[record->pid / 64 % PID_FILTER_WORDS];
     uint64_t bit = UINT64_C(1) << record->pid % 64;
     if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)

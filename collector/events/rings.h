@@ -41,6 +41,7 @@ struct rings {
     /* Where whole CPUs are sampled for one command, the samples of other programs are not worth a
      * copy. The filter has a bit for each pid in a task record, and may let strangers through. */
     bool skips_strangers;
+    bool skips_children; /* the forks of new processes, which inherit no events */
     uint64_t pid_filter[PID_FILTER_WORDS];
 };
 

@@ -3,6 +3,7 @@
 #include "collector/events/access.h"
 #include "collector/events/cgroup.h"
 #include "collector/events/id_list.h"
+#include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 #include "core/base/map.h"
 
@@ -135,7 +136,7 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
                 live += pass == 0;
                 continue;
             }
-            struct place where = { .pid = (pid_t)*tid, .inherit = true };
+            struct place where = { .pid = (pid_t)*tid, .inherit = sampler->plan.inherit };
             if (!map_put(attached, *tid, 0))
                 return error_no_memory(err);
             if (place_on_task(sampler, where, err)) {
@@ -149,6 +150,37 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
     }
     *err = (struct error){ 0 };
     return live > 0 || explain_no_task_access(ESRCH, "process", pid, err);
+}
+
+/* The same holds for children that start while their relatives are being attached. The first list
+ * is made before any has events to pass on. */
+static bool attach_families(struct sampler *sampler, const struct target *target, struct error *err)
+{
+    SCOPED(map_free) struct map attached = { 0 };
+    SCOPED(vec_release) u32_vec descendants = { 0 };
+    if (!target->no_inherit && !proc_add_descendants(&descendants, &target->ids))
+        return error_no_memory(err);
+    vec_each(pid, &target->ids)
+        if (!attach_process(sampler, *pid, &attached, err))
+            return false;
+    for (size_t pass = 0, next = 0; !target->no_inherit && pass < ATTACH_PASSES; pass++) {
+        for (; next < descendants.count; next++) {
+            uint32_t pid = descendants.items[next];
+            if (!attach_process(sampler, pid, &attached, err)) {
+                if (!pass_over_descendant(pid, &sampler->refused, err))
+                    return false;
+            } else if (vec_push(&sampler->attached, pid)) {
+                sampler->may_sample_twice |= pass > 0;
+            } else {
+                return error_no_memory(err);
+            }
+        }
+        if (!proc_add_descendants(&descendants, &target->ids))
+            return error_no_memory(err);
+        if (next == descendants.count)
+            break;
+    }
+    return true;
 }
 
 static bool attach_thread(struct sampler *sampler, uint32_t tid, struct error *err)
@@ -177,7 +209,8 @@ static bool place_on_command(struct sampler *sampler, const struct target *targe
                              bool starts_paused, struct error *err)
 {
     planned_events *events = &sampler->plan.events;
-    struct place command = { (pid_t)target->ids.items[0], .inherit = true, .starts_on_exec = true };
+    struct place command = { (pid_t)target->ids.items[0], .inherit = sampler->plan.inherit,
+                             .starts_on_exec = true };
     if (!place_task_records(sampler, command, err))
         return false;
     command.starts_on_exec = !starts_paused;
@@ -214,14 +247,18 @@ static bool place_on_target(struct sampler *sampler, const struct target *target
                             bool starts_paused, struct error *err)
 {
     sampler->per_task = target->kind != TARGET_CPUS;
+    sampler->rings.skips_children = target->no_inherit || target->kind == TARGET_THREADS;
+    vec_each(id, &target->ids)
+        if (!vec_push(&sampler->attached, *id))
+            return error_no_memory(err);
     if (target->kind == TARGET_CPUS)
         return place_on_cpus(sampler, target->cgroup, err);
     if (target->kind == TARGET_COMMAND)
         return place_on_command(sampler, target, starts_paused, err);
-    SCOPED(map_free) struct map attached = { 0 };
-    vec_each(id, &target->ids)
-        if (!(target->kind == TARGET_THREADS ? attach_thread(sampler, *id, err)
-                                             : attach_process(sampler, *id, &attached, err)))
+    if (target->kind == TARGET_PROCESSES)
+        return attach_families(sampler, target, err);
+    vec_each(tid, &target->ids)
+        if (!attach_thread(sampler, *tid, err))
             return false;
     return true;
 }
@@ -266,7 +303,7 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
         return error_no_memory(err);
     for (size_t i = 0; i < sampler->rings.all.count; i++)
         sampler->polled.items[i] = (struct pollfd){ sampler->rings.all.items[i].fd, POLLIN };
-    struct counting how = { .starts_on_exec = !request->starts_paused };
+    struct counting how = { .starts_on_exec = !request->starts_paused, .inherit = plan->inherit };
     return place_on_target(sampler, target, request->starts_paused, err) &&
            place_tracepoints(sampler, err) &&
            counters_open(&plan->counters, target, how, &sampler->events, err);
@@ -279,6 +316,8 @@ void sampler_close(struct sampler *sampler)
     sampling_plan_free(&sampler->plan);
     vec_free(&sampler->cpus);
     vec_free(&sampler->sampled_cpus);
+    vec_free(&sampler->attached);
+    vec_free(&sampler->refused);
     vec_free(&sampler->readings);
     vec_free(&sampler->polled);
     vec_free(&sampler->budgets);

@@ -12,6 +12,8 @@ struct sampler {
     /* A thread that leaves the sampled CPUs may be running on another, so where switches are
      * recorded they and the task records come from all. */
     u32_vec cpus, sampled_cpus;
+    u32_vec attached; /* the target's ids, and then the descendants that were already running */
+    u32_vec refused;  /* the descendants that this user may not record */
     bool per_task; /* each task has its own timer, so one shorter than a period is never sampled */
     /* Some samples come from whole CPUs, and those of tasks that no task record names are foreign.
      */

@@ -14,15 +14,7 @@ enum {
     GUESSED_BURST_RATE = 80000,       /* of an event that is sampled each time it happens */
     SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel's timer lengthens a shorter one silently */
     PROBE_STACK_BYTES = 4096,
-    /* Newer than the oldest kernel headers that hearth builds with. */
-    BUILD_ID_FLAG_BIT = 34, /* Linux 5.12 */
 };
-
-static void set_build_id_flag(struct perf_event_attr *attr)
-{
-    char *flags = (char *)&attr->read_format + sizeof attr->read_format;
-    flags[BUILD_ID_FLAG_BIT / 8] |= 1 << BUILD_ID_FLAG_BIT % 8;
-}
 
 static struct perf_event_attr common_attr(void)
 {
@@ -57,7 +49,7 @@ static bool plan_task_records(struct sampling_plan *plan, struct error *err)
         return explain_no_access(plan->tasks.refusal, err);
 
     struct perf_event_attr newer = plan->tasks.attr;
-    set_build_id_flag(&newer);
+    attr_set_flag(&newer, ATTR_BUILD_ID);
     if (perf_probe(&newer, 0, -1) == 0)
         plan->tasks.attr = newer;
     newer.read_format |= READ_FORMAT_LOST;
@@ -189,11 +181,24 @@ static bool plan_counters(struct sampling_plan *plan, const struct target *targe
     return true;
 }
 
+/* An older kernel cannot pass events to threads alone. */
+static enum inheritance choose_inheritance(const struct sampling_plan *plan,
+                                           const struct target *target)
+{
+    if (!target->no_inherit)
+        return INHERIT_ALL;
+    struct perf_event_attr attr = plan->tasks.attr;
+    attr.inherit = 1;
+    attr_set_flag(&attr, ATTR_INHERIT_THREAD);
+    return perf_probe(&attr, 0, -1) == 0 ? INHERIT_THREADS : INHERIT_NOTHING;
+}
+
 bool sampling_plan_make(struct sampling_plan *plan, const struct sampling_request *request,
                         const struct target *target, struct error *err)
 {
     if (!plan_task_records(plan, err))
         return false;
+    plan->inherit = choose_inheritance(plan, target);
     vec_each(spec, &request->events)
         if (!add_event(plan, spec, request, err))
             return false;

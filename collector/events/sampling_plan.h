@@ -30,6 +30,7 @@ struct sampling_plan {
     uint64_t samples_a_second; /* on a busy CPU */
     bool rate_is_guessed;      /* since some period is not in time */
     uint32_t stack_bytes;
+    enum inheritance inherit; /* for a command and for processes */
 };
 
 /* The plan must be zero-initialised, and must be freed after a failure too. */

@@ -5,7 +5,7 @@
 
 enum target_kind {
     TARGET_COMMAND,   /* one pid, which has not yet called exec, and its descendants */
-    TARGET_PROCESSES, /* with the threads and children that they start from now on */
+    TARGET_PROCESSES, /* with their descendants, present and future */
     TARGET_THREADS,
     TARGET_CPUS,
 };
@@ -15,5 +15,6 @@ struct target {
     u32_vec ids;        /* pids or tids */
     u32_vec cpus;       /* empty: all that are online */
     const char *cgroup; /* limits TARGET_CPUS to its tasks; or NULL */
+    bool no_inherit;    /* leave out child processes */
     bool per_task;      /* never sample a command through whole CPUs */
 };

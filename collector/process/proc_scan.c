@@ -2,6 +2,7 @@
 
 #include "collector/events/id_list.h"
 #include "core/base/io.h"
+#include "core/base/map.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -69,26 +70,119 @@ bool proc_scan_process(uint32_t pid, record_sink *sink, void *context)
     return true;
 }
 
-bool proc_task_status(uint32_t tid, struct task_status *status)
+/* The name comes second and may hold anything, so the fields are counted from its end. */
+static bool parse_stat(struct buffer *text, struct task_status *status)
 {
-    enum { STATE = 3, SYSTEM_TIME = 15, CHILD_SYSTEM_TIME = 17, THREADS = 20 };
-    SCOPED(buffer_free) struct buffer text = { 0 };
-    const char *line = NULL;
-    if (!read_file(&text, "/proc/%u/status", tid) ||
-        !(line = strstr(buffer_text(&text), "\nTgid:")))
-        return false;
-    status->pid = (uint32_t)strtoul(strchr(line, ':') + 1, NULL, 10);
-    char *rest = NULL;
-    if (!read_file(&text, "/proc/%u/stat", tid) || !(rest = strrchr(buffer_text(&text), ')')) ||
-        strlen(rest) < 4)
+    enum {
+        STATE = 3,
+        PARENT,
+        USER = 14,
+        SYSTEM,
+        CHILD_USER,
+        CHILD_SYSTEM,
+        THREADS = 20,
+        START = 22
+    };
+    char *rest = strrchr(buffer_text(text), ')');
+    if (!rest || strlen(rest) < 4)
         return false;
     status->thread_running = rest[2] != 'Z' && rest[2] != 'X';
-    uint64_t fields[THREADS + 1] = { 0 };
+    int64_t fields[START + 1] = { 0 }, tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
     rest += 4;
-    for (size_t i = STATE + 1; i <= THREADS; i++)
-        fields[i] = take_number(&rest, 10);
+    for (size_t i = STATE + 1; i <= START; i++)
+        fields[i] = (int64_t)take_number(&rest, 10);
+    status->parent = (uint32_t)fields[PARENT];
     status->running = status->thread_running || fields[THREADS] > 1;
-    status->system_time_ns = (int64_t)(fields[SYSTEM_TIME] + fields[CHILD_SYSTEM_TIME]) *
-                             (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+    status->start_ticks = (uint64_t)fields[START];
+    status->own = (struct cpu_times){ fields[USER] * tick_ns, fields[SYSTEM] * tick_ns };
+    status->waited_for =
+        (struct cpu_times){ fields[CHILD_USER] * tick_ns, fields[CHILD_SYSTEM] * tick_ns };
     return true;
+}
+
+static bool read_pid(uint32_t tid, struct buffer *text, uint32_t *pid)
+{
+    const char *line =
+        read_file(text, "/proc/%u/status", tid) ? strstr(buffer_text(text), "\nTgid:") : NULL;
+    if (line)
+        *pid = (uint32_t)strtoul(strchr(line, ':') + 1, NULL, 10);
+    return line != NULL;
+}
+
+bool proc_task_status(uint32_t tid, struct task_status *status)
+{
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    return read_pid(tid, &text, &status->pid) && read_file(&text, "/proc/%u/stat", tid) &&
+           parse_stat(&text, status);
+}
+
+bool proc_thread_status(uint32_t tid, struct task_status *status)
+{
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    return read_pid(tid, &text, &status->pid) &&
+           read_file(&text, "/proc/%u/task/%u/stat", tid, tid) && parse_stat(&text, status);
+}
+
+/* Each process's children as a linked list of indexes into `pids`. */
+struct family_tree {
+    u32_vec pids, next_sibling;
+    struct map first_child;
+};
+
+static void family_tree_free(struct family_tree *tree)
+{
+    vec_free(&tree->pids);
+    vec_free(&tree->next_sibling);
+    map_free(&tree->first_child);
+}
+
+static bool family_tree_read(struct family_tree *tree)
+{
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    if (!id_list_read_folder(&tree->pids, "/proc") ||
+        !vec_resize(&tree->next_sibling, tree->pids.count))
+        return false;
+    for (uint32_t i = (uint32_t)tree->pids.count; i-- > 0;) {
+        struct task_status status;
+        if (!read_file(&text, "/proc/%u/stat", tree->pids.items[i]) || !parse_stat(&text, &status))
+            continue;
+        tree->next_sibling.items[i] = map_get(&tree->first_child, status.parent);
+        if (!map_put(&tree->first_child, status.parent, i))
+            return false;
+    }
+    return true;
+}
+
+bool proc_add_descendants(u32_vec *list, const u32_vec *roots)
+{
+    SCOPED(family_tree_free) struct family_tree tree = { 0 };
+    SCOPED(map_free) struct map seen = { 0 };
+    bool has_room = family_tree_read(&tree) && map_put(&seen, (uint32_t)getpid(), 0);
+    vec_each(pid, roots)
+        has_room &= map_put(&seen, *pid, 0);
+    vec_each(pid, list)
+        has_room &= map_put(&seen, *pid, 0);
+    for (size_t i = 0; has_room && i < roots->count + list->count; i++) {
+        uint32_t parent = i < roots->count ? roots->items[i] : list->items[i - roots->count];
+        for (uint32_t child = map_get(&tree.first_child, parent); has_room && child != MAP_ABSENT;
+             child = tree.next_sibling.items[child]) {
+            uint32_t pid = tree.pids.items[child];
+            if (map_get(&seen, pid) == MAP_ABSENT)
+                has_room = map_put(&seen, pid, 0) && vec_push(list, pid);
+        }
+    }
+    return has_room;
+}
+
+void proc_describe_processes(struct buffer *out, const u32_vec *pids)
+{
+    enum { MOST_NAMED = 3 };
+    SCOPED(buffer_free) struct buffer name = { 0 };
+    for (size_t i = 0; i < MIN(pids->count, (size_t)MOST_NAMED); i++) {
+        bool is_named = read_file(&name, "/proc/%u/comm", pids->items[i]) && name.size > 0;
+        buffer_printf(out, "%s%.*s (pid %u)", i ? ", " : "", is_named ? (int)name.size - 1 : 0,
+                      buffer_text(&name), pids->items[i]);
+    }
+    if (pids->count > MOST_NAMED)
+        buffer_printf(out, " and %zu more", pids->count - MOST_NAMED);
 }

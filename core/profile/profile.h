@@ -228,6 +228,8 @@ struct source_text {
 /* A notice whose kind begins with IMPORT_WARNING is about the file, and commands print it. */
 #define IMPORT_WARNING "import_"
 #define MERGE_NOTICE "merge"
+/* The beginning of the kinds that name processes which the recording did not cover. */
+#define NOTICE_UNRECORDED "unrecorded_"
 
 /* Something the user should know that no table shows. The kind is a stable word for scripts. */
 struct notice {

@@ -1,6 +1,7 @@
 // Runs the benchmarks named on the command line, or all of them. docs/performance.md has the method.
 import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
+import { busy } from "./busy.js";
 import { comparing } from "./comparing.js";
 import { importing } from "./importing.js";
 import { compiler, recording, startup } from "./recording.js";
@@ -16,6 +17,7 @@ const benchmarks = {
   recording,
   compiler,
   sampling,
+  busy,
   stacks,
   startup,
   viewer,

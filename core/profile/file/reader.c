@@ -2,6 +2,7 @@
 
 #include "core/profile/display_names.h"
 #include "core/profile/file/stack_coding.h"
+#include "core/profile/losses.h"
 #include "core/profile/masking.h"
 
 #include <errno.h>
@@ -252,6 +253,8 @@ bool file_reader_feed(struct file_reader *reader, const void *bytes, size_t size
     profile->ending_offset = reader->offset += in.pos;
     if (profile->ending == PROFILE_WHOLE && reader->pending.size)
         profile->ending = PROFILE_UNFINISHED;
+    if (profile->ending == PROFILE_WHOLE)
+        profile_discount_foreign_losses(profile);
     return true;
 }
 

@@ -28,3 +28,14 @@ bool has_fixed_period(const struct profile *profile)
             return true;
     return false;
 }
+
+const struct counter *counter_of(const struct profile *profile, const char *name)
+{
+    size_t length = strlen(name);
+    vec_each(counter, &profile->counters) {
+        const char *own = profile_string(profile, counter->name);
+        if (strncmp(own, name, length) == 0 && (!own[length] || strcmp(own + length, ":u") == 0))
+            return counter;
+    }
+    return NULL;
+}

@@ -1,6 +1,7 @@
 /* What the parts of quality_assess share. Each `assess_` adds its findings. */
 #pragma once
 
+#include "core/profile/losses.h"
 #include "core/query/summary/quality.h"
 
 #define SIGNIFICANT_SHARE 0.01
@@ -13,19 +14,18 @@ struct assessment {
     struct quality *quality;
     double samples; /* of every event that is sampled */
     bool has_waits;
-    double period, sampled_time, cpu_time;
-    const char *timer; /* the name of the event that stands for time, or NULL */
-    double timer_samples, lost_timer_samples;
+    double cpu_time;
+    struct timer timer;
     double lost_samples, lost_task_records, throttled_time;
 };
 
 #define APPEND(array, ...) append_text(array, sizeof(array), __VA_ARGS__)
 void append_text(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
 struct finding *add_finding(struct assessment *a, const char *kind, double share);
+/* NULL if the profile lacks it. A counter that was limited to user space has :u after the name. */
+const struct counter *counter_of(const struct profile *profile, const char *name);
 bool has_fixed_period(const struct profile *profile);
 
-/* Works out how many of the lost samples were the target's, which the next three need. */
-void settle_losses(struct assessment *a);
 void assess_lost(struct assessment *a);
 void assess_throttled(struct assessment *a);
 void assess_unsampled(struct assessment *a);

@@ -20,46 +20,26 @@ void assess_lost(struct assessment *a)
     APPEND(f->text, "%s of the samples (%s) were lost because the recorder fell behind.",
            percent_text(share).text, count_text(a->quality->lost_samples).text);
     bool by_period = has_fixed_period(a->profile);
-    APPEND(f->remedy, "Sample less often with %s, or copy less stack with --call-graph dwarf,%d.",
-           by_period ? "a larger -c" : "-F", by_period ? 2048 : 8192);
-}
-
-static double reported_timer_losses(const struct assessment *a)
-{
-    if (a->profile->events.count == 1 || !a->timer)
-        return a->lost_samples;
-    bool known_by_event = false;
-    vec_each(fact, &a->profile->facts) {
-        const char *key = profile_string(a->profile, fact->key);
-        if (strncmp(key, FACT_LOST_OF, strlen(FACT_LOST_OF)) != 0)
-            continue;
-        if (strcmp(key + strlen(FACT_LOST_OF), a->timer) == 0)
-            return fmax((double)fact->number, 0);
-        known_by_event = true;
-    }
-    return known_by_event ? 0 : a->lost_samples * a->timer_samples / fmax(a->samples, 1);
-}
-
-/* Timers of whole CPUs also lose the samples of other programs, which would have been thrown away.
- * The target cannot have lost more than its CPU time leaves room for. */
-void settle_losses(struct assessment *a)
-{
-    double reported = a->lost_timer_samples = reported_timer_losses(a);
-    if (profile_fact_number(a->profile, FACT_PER_TASK, 1) || a->cpu_time <= 0 || a->period <= 0)
-        return;
-    double room = floor(fmax(a->cpu_time - a->sampled_time, 0) / a->period);
-    a->lost_timer_samples = fmin(reported, room);
-    a->lost_samples = fmax(a->lost_samples - (reported - a->lost_timer_samples), 0);
+    APPEND(f->remedy, "Sample less often with %s", by_period ? "a larger -c" : "-F");
+    if (profile_fact_text(a->profile, FACT_IMPORTED_FROM)[0])
+        APPEND(f->remedy, ", or give perf larger buffers with -m.");
+    else if (profile_fact(a->profile, FACT_RIGHTS_REMEDY))
+        APPEND(f->remedy, ". For larger buffers, raise `ulimit -l` or %s.",
+               rights_remedy(a->profile));
+    else
+        APPEND(f->remedy, ", or copy less stack with --call-graph dwarf,%d.",
+               by_period ? 2048 : 8192);
 }
 
 static double accounted_time(const struct assessment *a)
 {
-    return a->sampled_time + a->lost_timer_samples * a->period + a->throttled_time;
+    return a->timer.sampled_ns + a->throttled_time +
+           profile_lost_timer_samples(a->profile, &a->timer) * a->timer.period_ns;
 }
 
 void assess_throttled(struct assessment *a)
 {
-    double whole = a->sampled_time >= 0 ? accounted_time(a) : a->cpu_time;
+    double whole = a->timer.name ? accounted_time(a) : a->cpu_time;
     if (a->throttled_time == 0) {
         APPEND(add_finding(a, "throttled", 0)->text, "The kernel never paused sampling.");
         return;
@@ -92,13 +72,43 @@ static bool is_limited_to(const char *name, char kept, char other)
     return mark && strchr(mark, kept) && !strchr(mark, other);
 }
 
+/* The CPU time of processes that the kernel kept from the events, which the task's clock missed
+ * too.
+ */
+static double hidden_time(const struct assessment *a)
+{
+    const struct counter *clock = counter_of(a->profile, "task-clock");
+    return clock ? fmax(a->cpu_time - (double)clock->value, 0) : 0;
+}
+
+/* At a frequency the kernel shortens the period until each second on a CPU has its samples, even
+ * if the event leaves out part of that second. So only the clocks tell how much time the samples
+ * can stand for. Negative if they do not. */
+static double time_open_to_timer(const struct assessment *a)
+{
+    bool kernel_only = is_limited_to(a->timer.name, 'k', 'u');
+    bool user_only = is_limited_to(a->timer.name, 'u', 'k') ||
+                     !profile_fact_number(a->profile, FACT_KERNEL_SAMPLED, 1);
+    if (a->timer.is_clock || !(kernel_only || user_only))
+        return a->cpu_time;
+    double system = (double)profile_fact_number(a->profile, FACT_SYSTEM_TIME_NS, -1);
+    return system < 0 || kernel_only ? system : fmax(a->cpu_time - system, 0);
+}
+
 static void explain_unsampled(const struct assessment *a, struct finding *f, double missing)
 {
     const struct profile *profile = a->profile;
     bool lacked_rights = profile_fact(profile, FACT_RIGHTS_REMEDY) != NULL;
-    bool user_only = is_limited_to(a->timer, 'u', 'k');
-    if (user_only || is_limited_to(a->timer, 'k', 'u')) {
-        APPEND(f->text, ", and %.80s leaves out time in %s", a->timer,
+    if (hidden_time(a) >= missing / 2) {
+        APPEND(f->text, ": %s is in processes that could not be recorded",
+               duration_text(hidden_time(a)).text);
+        APPEND(f->remedy, "To sample every process, add -a%s%s.", lacked_rights ? " and " : "",
+               lacked_rights ? rights_remedy(profile) : "");
+        return;
+    }
+    bool user_only = is_limited_to(a->timer.name, 'u', 'k');
+    if (user_only || is_limited_to(a->timer.name, 'k', 'u')) {
+        APPEND(f->text, ", and %.80s leaves out time in %s", a->timer.name,
                user_only ? "the kernel" : "user space");
         APPEND(f->remedy, "To sample both, leave out :%c%s%s.", user_only ? 'u' : 'k',
                lacked_rights ? " and " : "", lacked_rights ? rights_remedy(profile) : "");
@@ -132,13 +142,13 @@ static void explain_unsampled(const struct assessment *a, struct finding *f, dou
 
 void assess_unsampled(struct assessment *a)
 {
-    if (a->cpu_time <= 0 || !a->timer)
+    if (a->cpu_time <= 0 || !a->timer.name || time_open_to_timer(a) < 0)
         return;
-    double missing = fmax(a->cpu_time - accounted_time(a), 0);
+    double missing = fmax(a->cpu_time - fmin(accounted_time(a), time_open_to_timer(a)), 0);
     double threads = fmin(fmax((double)a->profile->threads.count - 1, 1), MOST_ROUNDING_THREADS);
     struct finding *f = add_finding(a, "unsampled", missing / a->cpu_time);
-    f->significant =
-        f->share >= SIGNIFICANT_UNSAMPLED_SHARE && missing > ROUNDING_PERIODS * a->period * threads;
+    f->significant = f->share >= SIGNIFICANT_UNSAMPLED_SHARE &&
+                     missing > ROUNDING_PERIODS * a->timer.period_ns * threads;
     if (missing == 0)
         APPEND(f->text, "All %s of CPU time is accounted for", duration_text(a->cpu_time).text);
     else

@@ -5,16 +5,24 @@
 #include <math.h>
 #include <string.h>
 
+static bool misses_processes(const struct profile *profile)
+{
+    vec_each(notice, &profile->notices)
+        if (after_prefix(profile_string(profile, notice->kind), NOTICE_UNRECORDED))
+            return true;
+    return false;
+}
+
 static void explain_no_samples(const struct assessment *a, struct finding *f)
 {
     double duration = (double)profile_fact_number(a->profile, FACT_DURATION_NS, -1);
     double paused = (double)profile_fact_number(a->profile, FACT_PAUSED_NS, 0);
     duration -= paused;
-    double period = a->period > 0 ? a->period : (double)NS_PER_MS;
+    double period = a->timer.period_ns > 0 ? a->timer.period_ns : (double)NS_PER_MS;
     *f = (struct finding){ .kind = "no_samples", .text = "The profile has no samples" };
     if (a->profile->ending == PROFILE_GROWING) {
         APPEND(f->text, " yet. Only running code is sampled.");
-    } else if (a->profile->thread_states.count && !a->timer) {
+    } else if (a->profile->thread_states.count && !a->timer.name) {
         APPEND(f->text, ", only the times at which threads ran and waited.");
         APPEND(f->remedy, "`hearth timechart` and `hearth sched latency` show those, and "
                           "`hearth record --wall` adds stacks.");
@@ -23,9 +31,14 @@ static void explain_no_samples(const struct assessment *a, struct finding *f)
     } else if (paused > 0 && duration < period) {
         APPEND(f->text, ": the recording was paused all along.");
         APPEND(f->remedy, "Give a shorter --delay, or resume it with SIGUSR2.");
-    } else if (!a->timer && a->profile->counters.count) {
+    } else if (!a->timer.name && a->profile->counters.count) {
         APPEND(f->text, ": what was to be sampled did not happen, or not often enough.");
         APPEND(f->remedy, "`hearth stat -e` counts an event, and -c 1 samples it each time.");
+    } else if (a->cpu_time >= 10 * period) {
+        APPEND(f->text, ", though the program used %s of CPU time.",
+               duration_text(a->cpu_time).text);
+    } else if (misses_processes(a->profile)) {
+        APPEND(f->text, " of the processes that could be recorded.");
     } else if (duration >= 100 * period && a->cpu_time < duration / 10) {
         APPEND(f->text,
                ": the program was idle for the %s recorded, and only running code is "
@@ -36,8 +49,8 @@ static void explain_no_samples(const struct assessment *a, struct finding *f)
         APPEND(f->text, ": the run was too short (%s%s)",
                duration_text(a->cpu_time >= 0 ? a->cpu_time : duration).text,
                a->cpu_time >= 0 ? " of CPU time" : "");
-        if (a->period > 0)
-            APPEND(f->text, " for one sample every %s", duration_text(a->period).text);
+        if (a->timer.period_ns > 0)
+            APPEND(f->text, " for one sample every %s", duration_text(a->timer.period_ns).text);
         APPEND(f->text, ".");
         APPEND(f->remedy, "Give the program more work, or sample more often, as with -F 10000.");
     } else {
@@ -74,18 +87,6 @@ bool add_notice(struct quality *quality, const char *kind, const char *text, con
     return remark->text && remark->remedy;
 }
 
-/* The counter of an event that was limited to user space has :u after the name. */
-static const struct counter *counter_of(const struct profile *profile, const char *name)
-{
-    size_t length = strlen(name);
-    vec_each(counter, &profile->counters) {
-        const char *own = profile_string(profile, counter->name);
-        if (strncmp(own, name, length) == 0 && (!own[length] || strcmp(own + length, ":u") == 0))
-            return counter;
-    }
-    return NULL;
-}
-
 /* To keep a frequency the kernel guesses each period, and a guess can be far off. */
 bool notice_rough_weights(const struct assessment *a, const struct event *event,
                           struct amount total)
@@ -93,7 +94,7 @@ bool notice_rough_weights(const struct assessment *a, const struct event *event,
     static const double most_difference = 0.2;
     const char *name = profile_string(a->profile, event->name);
     const struct counter *counter = counter_of(a->profile, name);
-    if (!event->frequency || name == a->timer || !total.samples || !counter ||
+    if (!event->frequency || name == a->timer.name || !total.samples || !counter ||
         strcmp(profile_string(a->profile, event->unit), UNIT_COUNT) != 0 ||
         fabs((double)total.weight - (double)counter->value) <=
             most_difference * (double)counter->value)

@@ -6,33 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Page faults or instructions come at no steady pace, so their samples say nothing of time. */
-static bool is_cycles(const char *name)
-{
-    static const char *const kinds[] = { "cycles", "cpu-cycles", "ref-cycles" };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        size_t length = strlen(kinds[i]);
-        if (strncmp(name, kinds[i], length) == 0 && (!name[length] || strchr(":/", name[length])))
-            return true;
-    }
-    return false;
-}
-
-static void measure_time(struct assessment *a, const struct event *event, struct amount total)
-{
-    const char *name = profile_string(a->profile, event->name);
-    bool is_clock = strcmp(profile_string(a->profile, event->unit), UNIT_NANOSECONDS) == 0;
-    if (a->timer || !(is_clock || (event->frequency && is_cycles(name))))
-        return;
-    a->timer = name;
-    a->timer_samples = (double)total.samples;
-    a->period = event->frequency ? 1e9 / event->frequency : (double)event->period;
-    a->sampled_time =
-        is_clock ? (double)total.weight / pow(10, event->decimals) : a->timer_samples * a->period;
-    if (total.samples)
-        a->period = a->sampled_time / a->timer_samples;
-}
-
 static bool measure_stacks(struct assessment *a, const struct event *event, bool is_first)
 {
     struct quality *quality = a->quality;
@@ -60,7 +33,7 @@ static bool measure_waits(struct assessment *a)
 
 bool quality_assess(struct quality *quality, const struct profile *profile, struct error *err)
 {
-    struct assessment a = { profile, quality, .period = -1, .sampled_time = -1 };
+    struct assessment a = { profile, quality, .timer = profile_timer(profile) };
     a.cpu_time = (double)profile_fact_number(profile, FACT_CPU_TIME_NS, -1);
     vec_each(event, &profile->events) {
         struct amount total;
@@ -71,7 +44,6 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
         if (a.samples == 0 && total.samples && !measure_stacks(&a, event, true))
             return error_no_memory(err);
         a.samples += (double)total.samples;
-        measure_time(&a, event, total);
         if (!notice_rough_weights(&a, event, total))
             return error_no_memory(err);
     }
@@ -79,12 +51,11 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
         return error_no_memory(err);
     vec_each(loss, &profile->losses) {
         double amount = fmax((double)loss->amount, 0);
-        a.lost_samples += loss->kind == LOSS_SAMPLES ? amount : 0;
         a.lost_task_records += loss->kind == LOSS_TASK_RECORDS ? amount : 0;
         a.throttled_time += loss->kind == LOSS_THROTTLED_NS ? amount : 0;
     }
-    settle_losses(&a);
-    quality->lost_samples = (int64_t)fmin(a.lost_samples, 9e18);
+    quality->lost_samples = profile_lost_samples(profile);
+    a.lost_samples = (double)quality->lost_samples;
     const char *format = profile_fact_text(profile, FACT_IMPORTED_FROM);
     bool would_tell = !format[0] || strcmp(format, "perf.data") == 0;
     if (would_tell || a.lost_samples > 0)

@@ -1,6 +1,7 @@
 #include "tests/unit/core/fixture.h"
 
 #include "core/base/text.h"
+#include "core/profile/losses.h"
 #include "core/query/summary/summary.h"
 
 static struct finding finding_of(const struct builder *b, const char *kind)
@@ -72,7 +73,33 @@ TEST(lost_and_throttled_time_is_not_also_unsampled)
     /* Sampled through whole CPUs, most of these were other programs'. */
     builder_loss(&b, (struct loss){ 0, 5000, LOSS_SAMPLES });
     builder_fact_number(&b, FACT_PER_TASK, 0);
-    assert_share(&b, "lost", 0.4, true);
+    for (int round = 0; round < 2; round++) {
+        profile_discount_foreign_losses(b.profile);
+        assert_int_equal(profile_lost_samples(b.profile), 400);
+        assert_share(&b, "lost", 0.4, true);
+    }
+}
+
+TEST(the_coverage_of_cycles_comes_from_the_clocks)
+{
+    FIXTURE(b, SAMPLE_COUNT);
+    b.profile->events.items[0].name = builder_string(&b, "cycles");
+    b.profile->events.items[0].unit = builder_string(&b, UNIT_COUNT);
+    add_milliseconds(&b, stack_of(&b, "main"), 1000);
+    builder_fact_number(&b, FACT_CPU_TIME_NS, NS_PER_SECOND);
+    builder_fact_number(&b, FACT_PER_TASK, 1);
+    builder_fact_number(&b, FACT_KERNEL_SAMPLED, 0);
+    assert_share(&b, "unsampled", -1, false);
+
+    builder_fact_number(&b, FACT_SYSTEM_TIME_NS, 700 * NS_PER_MS);
+    assert_share(&b, "unsampled", 0.7, true);
+    struct finding finding = finding_of(&b, "unsampled");
+    assert_contains(finding.text, "was not sampled: time in the kernel.");
+
+    builder_fact_number(&b, FACT_KERNEL_SAMPLED, 1);
+    assert_share(&b, "unsampled", 0, false);
+    b.profile->events.items[0].name = builder_string(&b, "cycles:k");
+    assert_share(&b, "unsampled", 0.3, true);
 }
 
 TEST(unsampled_time_names_its_cause)
@@ -175,6 +202,7 @@ int main(void)
         cmocka_unit_test(a_sound_profile_lists_its_shares_as_zero),
         cmocka_unit_test(truncated_and_unnamed_are_shares_of_weight),
         cmocka_unit_test(lost_and_throttled_time_is_not_also_unsampled),
+        cmocka_unit_test(the_coverage_of_cycles_comes_from_the_clocks),
         cmocka_unit_test(unsampled_time_names_its_cause),
         cmocka_unit_test(among_several_events_only_the_clock_stands_for_time),
         cmocka_unit_test(no_samples_is_explained),

@@ -1,0 +1,125 @@
+#include "collector/unrecorded.h"
+
+#include "collector/process/proc_scan.h"
+
+#include <string.h>
+
+/* The kernel ends a task's events when it executes a program that it may not inspect. That shows as
+ * an exit between the exec's record and the program's first mapping. */
+enum process_state { RUNNING, HIDDEN };
+
+enum { MOST_NAMED = 3 };
+
+void unrecorded_free(struct unrecorded *unrecorded)
+{
+    map_free(&unrecorded->state_by_pid);
+    map_free(&unrecorded->name_by_pid);
+    vec_free(&unrecorded->hidden_names);
+}
+
+static void set_state(struct unrecorded *unrecorded, uint32_t pid, enum process_state state)
+{
+    unrecorded->builder->failed |= !map_put(&unrecorded->state_by_pid, pid, state);
+    map_remove(&unrecorded->name_by_pid, pid);
+}
+
+void unrecorded_begin(struct unrecorded *unrecorded, const u32_vec *attached,
+                      const u32_vec *refused)
+{
+    vec_each(pid, attached)
+        set_state(unrecorded, *pid, RUNNING);
+    unrecorded->has_refused = refused->count > 0;
+    if (!unrecorded->has_refused)
+        return;
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    buffer_add_text(&text, "The kernel does not let this user record some child processes: ");
+    proc_describe_processes(&text, refused);
+    buffer_add_text(&text, ".");
+    builder_notice(unrecorded->builder, NOTICE_UNRECORDED "children", buffer_text(&text),
+                   geteuid() ? "Record as root (sudo)."
+                             : "Give hearth CAP_SYS_PTRACE, or record with -a.");
+}
+
+static void note_exit(struct unrecorded *unrecorded, uint32_t pid)
+{
+    string_id name = map_get(&unrecorded->name_by_pid, pid);
+    if (name == MAP_ABSENT) {
+        /* A second event on the task reports the same exit again. */
+        if (map_get(&unrecorded->state_by_pid, pid) != HIDDEN)
+            map_remove(&unrecorded->state_by_pid, pid);
+        return;
+    }
+    set_state(unrecorded, pid, HIDDEN);
+    vec_each(known, &unrecorded->hidden_names)
+        if (*known == name)
+            return;
+    unrecorded->builder->failed |= !vec_push(&unrecorded->hidden_names, name);
+}
+
+bool unrecorded_take(struct unrecorded *unrecorded, const struct record *record)
+{
+    if (record->kind == RECORD_SAMPLE)
+        return !unrecorded->hidden_names.count ||
+               map_get(&unrecorded->state_by_pid, record->pid) != HIDDEN;
+    if (record->kind == RECORD_NAME && record->name.by_exec) {
+        set_state(unrecorded, record->pid, RUNNING);
+        unrecorded->builder->failed |=
+            !map_put(&unrecorded->name_by_pid, record->pid,
+                     builder_string(unrecorded->builder, record->name.text));
+    } else if (record->kind == RECORD_MAPPING) {
+        map_remove(&unrecorded->name_by_pid, record->pid);
+    } else if (record->kind == RECORD_FORK && record->pid != record->parent.pid) {
+        set_state(unrecorded, record->pid, RUNNING);
+    } else if (record->kind == RECORD_EXIT && record->pid == record->tid) {
+        note_exit(unrecorded, record->pid);
+    } else if (record->kind == RECORD_LOST_TASK_RECORDS) {
+        map_free(&unrecorded->name_by_pid);
+        unrecorded->name_by_pid = (struct map){ 0 };
+    }
+    return true;
+}
+
+void unrecorded_notice_hidden(const struct unrecorded *unrecorded)
+{
+    const u32_vec *names = &unrecorded->hidden_names;
+    if (!names->count)
+        return;
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    bool has_sudo = false;
+    buffer_add_text(&text, "The kernel stops recording a process, and all that it starts, when it "
+                           "runs a program that is setuid or setgid, has file capabilities or is "
+                           "not readable: ");
+    for (size_t i = 0; i < MIN(names->count, (size_t)MOST_NAMED); i++) {
+        const char *name = profile_string(unrecorded->builder->profile, names->items[i]);
+        buffer_printf(&text, "%s%s", i ? ", " : "", name);
+        has_sudo |= strcmp(name, "sudo") == 0;
+    }
+    buffer_add_text(&text, names->count > MOST_NAMED ? " and more." : ".");
+    builder_notice(unrecorded->builder, NOTICE_UNRECORDED "programs", buffer_text(&text),
+                   !geteuid() ? "Add -a, which samples every process."
+                   : has_sudo ? "Put sudo before hearth, as in `sudo hearth record COMMAND`."
+                              : "`sudo hearth record -a COMMAND` samples every process.");
+}
+
+void unrecorded_notice_survivors(const struct unrecorded *unrecorded)
+{
+    SCOPED(vec_release) u32_vec pids = { 0 };
+    const struct map *states = &unrecorded->state_by_pid;
+    for (size_t i = 0; i < states->capacity; i++) {
+        uint32_t pid = (uint32_t)states->slots[i].key;
+        struct task_status status;
+        if (states->slots[i].value_plus_one == RUNNING + 1 && proc_task_status(pid, &status) &&
+            status.running)
+            unrecorded->builder->failed |= !vec_push(&pids, pid);
+    }
+    if (!pids.count)
+        return;
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    buffer_add_text(&text, "The recording ended with its program, but child processes ran on "
+                           "unrecorded: ");
+    proc_describe_processes(&text, &pids);
+    buffer_add_text(&text, ".");
+    builder_notice(unrecorded->builder, NOTICE_UNRECORDED "survivors", buffer_text(&text),
+                   "Attach to them with -p, or keep the program in the foreground until its work "
+                   "is done.");
+}

@@ -1,0 +1,133 @@
+#include "core/profile/losses.h"
+
+#include "core/base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Page faults or instructions come at no steady pace, so their samples say nothing of time. */
+static bool is_cycles(const char *name)
+{
+    static const char *const kinds[] = { "cycles", "cpu-cycles", "ref-cycles" };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const char *rest = after_prefix(name, kinds[i]);
+        if (rest && (!rest[0] || strchr(":/", rest[0])))
+            return true;
+    }
+    return false;
+}
+
+static bool is_sampled(const struct profile *profile, const struct event *event)
+{
+    const char *name = profile_string(profile, event->name);
+    return strcmp(name, EVENT_OFF_CPU) != 0 && strcmp(name, EVENT_WALL_TIME) != 0;
+}
+
+static double count_samples(const struct event *event)
+{
+    double count = 0;
+    for (size_t row = 0; row < event->samples.rows; row++)
+        count += samples_count_at(&event->samples, row);
+    return count;
+}
+
+struct timer profile_timer(const struct profile *profile)
+{
+    vec_each(event, &profile->events) {
+        const char *name = profile_string(profile, event->name);
+        bool is_clock = strcmp(profile_string(profile, event->unit), UNIT_NANOSECONDS) == 0;
+        if (!is_sampled(profile, event) || !(is_clock || (event->frequency && is_cycles(name))))
+            continue;
+        struct timer timer = {
+            .name = name,
+            .is_clock = is_clock,
+            .samples = count_samples(event),
+            .period_ns = event->frequency ? 1e9 / event->frequency : (double)event->period,
+        };
+        double weight = 0;
+        for (size_t row = 0; is_clock && row < event->samples.rows; row++)
+            weight += (double)event->samples.weight[row];
+        timer.sampled_ns =
+            is_clock ? weight / pow(10, event->decimals) : timer.samples * timer.period_ns;
+        if (timer.samples > 0)
+            timer.period_ns = timer.sampled_ns / timer.samples;
+        return timer;
+    }
+    return (struct timer){ .period_ns = -1, .sampled_ns = -1 };
+}
+
+int64_t profile_lost_samples(const struct profile *profile)
+{
+    int64_t sum = 0;
+    vec_each(loss, &profile->losses)
+        if (loss->kind == LOSS_SAMPLES && __builtin_add_overflow(sum, MAX(loss->amount, 0), &sum))
+            return INT64_MAX;
+    return sum;
+}
+
+static size_t count_sampled_events(const struct profile *profile)
+{
+    size_t count = 0;
+    vec_each(event, &profile->events)
+        count += is_sampled(profile, event);
+    return count;
+}
+
+/* Negative if the profile does not say. */
+static int64_t known_losses_of(const struct profile *profile, const char *name)
+{
+    int64_t all = profile_lost_samples(profile),
+            own = count_sampled_events(profile) == 1 ? all : -1;
+    vec_each(fact, &profile->facts) {
+        const char *event = after_prefix(profile_string(profile, fact->key), FACT_LOST_OF);
+        if (event)
+            own = strcmp(event, name) == 0 ? MIN(MAX(fact->number, 0), all) : MAX(own, 0);
+    }
+    return own;
+}
+
+double profile_lost_timer_samples(const struct profile *profile, const struct timer *timer)
+{
+    int64_t known = timer->name ? known_losses_of(profile, timer->name) : 0;
+    if (known >= 0)
+        return (double)known;
+    double samples = 0;
+    vec_each(event, &profile->events)
+        samples += is_sampled(profile, event) ? count_samples(event) : 0;
+    return (double)profile_lost_samples(profile) * timer->samples / fmax(samples, 1);
+}
+
+/* Each row keeps its share, so that the times of the losses stay. */
+static void scale_losses(struct profile *profile, int64_t from, int64_t to)
+{
+    __int128 seen = 0;
+    int64_t given = 0;
+    vec_each(loss, &profile->losses) {
+        if (loss->kind != LOSS_SAMPLES)
+            continue;
+        seen = MIN(seen + MAX(loss->amount, 0), (__int128)from);
+        loss->amount = (int64_t)(seen * to / from) - given;
+        given += loss->amount;
+    }
+}
+
+void profile_discount_foreign_losses(struct profile *profile)
+{
+    int64_t all = profile_lost_samples(profile);
+    int64_t cpu_time = profile_fact_number(profile, FACT_CPU_TIME_NS, 0);
+    if (all == 0 || cpu_time <= 0 || profile_fact_number(profile, FACT_PER_TASK, 1))
+        return;
+    struct timer timer = profile_timer(profile);
+    if (timer.period_ns < 1)
+        return;
+    int64_t reported = known_losses_of(profile, timer.name);
+    double room = floor(fmax((double)cpu_time - timer.sampled_ns, 0) / timer.period_ns);
+    if ((double)reported <= room)
+        return;
+    scale_losses(profile, all, all - reported + (int64_t)room);
+    vec_each(fact, &profile->facts) {
+        const char *event = after_prefix(profile_string(profile, fact->key), FACT_LOST_OF);
+        if (event && strcmp(event, timer.name) == 0)
+            fact->number = (int64_t)room;
+    }
+}
