@@ -42,6 +42,8 @@ const workloads = {
   "known_counts.c": [],
   "known_stacks.c": [],
   "fixed_work.c": [],
+  "ping_pong.c": [],
+  "two_threads.c": [],
   "waiter.c": [],
 };
 
