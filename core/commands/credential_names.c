@@ -69,7 +69,8 @@ enum secrecy secrecy_of_name(const char *name, size_t length)
         return SECRET;
     if (is(last, "pass pwd pw") && is(before, "db user admin root mysql redis smtp proxy"))
         return SECRET;
-    if (is(last, "pass pwd pw auth credential credentials creds cookie jwt psk") ||
+    if (is(last,
+           "pass pwd pw auth credential credentials creds cookie jwt psk passwords secrets") ||
         (is(last, "key") && is(before, "private")))
         return SECRET_UNLESS_MODE;
     return is(last, "key sig signature pat session sessionid") ? SECRET_IF_RANDOM : NOT_SECRET;
@@ -97,7 +98,8 @@ static bool looks_like_file(const char *value, size_t length)
 {
     const char *dot = memrchr(value, '.', length);
     size_t extension = dot ? (size_t)(value + length - dot - 1) : 0;
-    if (is_one_of(value + length - extension, extension, "pem key crt json txt yaml yml conf toml"))
+    if (is_one_of(value + length - extension, extension,
+                  "pem key crt json txt yaml yml conf toml c cc cpp"))
         return true;
     size_t lead = MIN(strspn(value, ".~"), length);
     return lead < length && value[lead] == '/' && !memchr(value, '=', length) &&

@@ -1,5 +1,4 @@
 /* The credentials that the words before them announce. */
-#include "core/base/io.h"
 #include "core/base/text.h"
 #include "core/commands/scanner.h"
 
@@ -19,6 +18,7 @@ static const struct program programs[] = {
       "mysqlsh mariadb mariadb-dump mariadb-admin mariadb-slap 7z 7za 7zz rar unrar",
       "-p", .only_attached = true },
     { "curl", "-u -U --user --proxy-user", "sSfLkviIgG", ':' },
+    { "etcdctl", "--user", .separator = ':' },
     { "ab", "-A -P", .separator = ':' },
     { "http https xh", "-a", .separator = ':' },
     { "smbclient rpcclient", "-U --user", .separator = '%' },
@@ -41,7 +41,9 @@ static const struct program *program_after(const char *previous, const char *wor
     /* In `mysql -u login`, the word is an option's value. */
     if (current && is_one_of(previous, strlen(previous), "-u -h -d --user --host"))
         return current;
-    const char *name = path_basename(word);
+    const char *name = word + strlen(word); /* also in a;mysql and $(mysql */
+    while (name > word && !strchr("/;&|(`", name[-1]))
+        name--;
     for (size_t i = 0; i < COUNT_OF(programs); i++)
         if (is_one_of(name, strlen(name), programs[i].names))
             return &programs[i];
@@ -117,7 +119,8 @@ static size_t scheme_length(const char *value)
     return is_one_of(value, length, "Bearer Basic Token Digest Negotiate ApiKey") ? length : 0;
 }
 
-/* NAME: VALUE. Other tools join arguments without quotes, so it may lie in several words. */
+/* NAME: VALUE, or --NAME:VALUE. Other tools join arguments without quotes, so it may lie in several
+ * words. */
 static void scan_header(struct scanner *scanner, const struct shell_words *words, size_t index)
 {
     struct shell_text word = shell_word(words, index);
@@ -131,7 +134,7 @@ static void scan_header(struct scanner *scanner, const struct shell_words *words
         return;
     /* Without one of these signs, it is as likely an image and its tag, or a host and its port. */
     const char *value = name + length + 1;
-    if (!is_announced && value[0] != ' ' && strncasecmp(name, "X-", 2) != 0 &&
+    if (!is_announced && name[0] != '-' && value[0] != ' ' && strncasecmp(name, "X-", 2) != 0 &&
         !is_one_of(name, length, "Authorization Proxy-Authorization"))
         return;
     enum secrecy secrecy = secrecy_of_name(name, length);
@@ -162,6 +165,20 @@ static void scan_spaced_assignment(struct scanner *scanner, const struct shell_w
                            end_of(value.bytes));
 }
 
+/* PASSWORD 'VALUE' and IDENTIFIED BY 'VALUE'. Only the quotes tell it from prose. */
+static void scan_sql(struct scanner *scanner, const struct shell_words *words, size_t index)
+{
+    struct shell_text word = shell_word(words, index), value = word_or_none(words, index + 1);
+    const char *previous = index ? shell_word(words, index - 1).bytes : "";
+    bool announces = strcasecmp(word.bytes, "password") == 0 ||
+                     (strcasecmp(word.bytes, "by") == 0 && strcasecmp(previous, "identified") == 0);
+    if (!announces || !value.bytes[0])
+        return;
+    size_t gap = shell_origin(value, 0).start - shell_origin(word, strlen(word.bytes) - 1).end;
+    if (gap > strlen(" "))
+        scanner_hide(scanner, value, value.bytes, end_of(value.bytes));
+}
+
 void scan_options(struct scanner *scanner, const struct shell_words *words)
 {
     const struct program *program = NULL;
@@ -172,6 +189,7 @@ void scan_options(struct scanner *scanner, const struct shell_words *words)
         scan_named_option(scanner, word.bytes, next);
         scan_header(scanner, words, i);
         scan_spaced_assignment(scanner, words, i);
+        scan_sql(scanner, words, i);
         program = program_after(i ? shell_word(words, i - 1).bytes : "", word.bytes, program);
     }
 }

@@ -123,8 +123,8 @@ void scan_user_info(struct scanner *scanner, struct shell_text word)
         /* What is no port is a password in which someone did not escape a slash. */
         if (!at_sign && colon && at[0] != '[' &&
             colon + 1 + strspn(colon + 1, "0123456789") != at + length) {
-            length = strcspn(at, "@" WHITE_SPACE);
-            at_sign = at[length] == '@' ? at + length : NULL;
+            length = strcspn(at, WHITE_SPACE);
+            at_sign = memrchr(at, '@', length);
         }
         if (at_sign)
             hide_user_info(scanner, word, at, at_sign);

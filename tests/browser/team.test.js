@@ -77,7 +77,7 @@ describe("a team server's pages", { skip }, () => {
     await author.click("Share");
     assert.match(
       await author.page.getByRole("dialog").innerText(),
-      /1 file: checkout\.c.*sampled functions.*--password=sesame/s,
+      /--customer=sesame.*1 file: checkout\.c.*sampled functions/s,
     );
     const link = await createLink(author);
     assert.equal(new URL(link).search, new URL(author.page.url()).search);
@@ -146,7 +146,7 @@ describe("a team server's pages", { skip }, () => {
     await viewer.goto(`${team.origin}/?tab=links`);
     await page
       .getByRole("listitem")
-      .filter({ hasText: "It leaves out" })
+      .filter({ hasText: "It leaves out source" })
       .getByRole("button")
       .click();
     await page.getByText("Revoked.").waitFor();

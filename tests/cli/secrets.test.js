@@ -4,7 +4,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { serve, serveFile, startRun } from "../support/api.js";
-import { hearth, hearthOk, lacks, projectRoot, scratch, sleep } from "../support/hearth.js";
+import { hearthOk, lacks, projectRoot, scratch, sleep } from "../support/hearth.js";
 import { save, summaryOf } from "../support/imports.js";
 import { chunksOf, everythingBelow } from "../support/leaks.js";
 import { FEATURE, PerfWriter } from "../support/perf_writer.js";
@@ -157,9 +157,6 @@ test("a link shows no kernel address, whatever format brought it", { skip }, asy
     const folded = await (await fetch(`${url}export/folded`)).text();
     assert.equal(new Set(folded.match(/pointer#\d/g)).size, frames, folded);
     assert.equal(folded.includes("ff0123456789abcd"), input.includes("ff0123456789abcd"));
-    const download = Buffer.from(await (await fetch(`${url}file`)).arrayBuffer());
-    const script = hearth(["script", "-i", "-", "-F", "ip,sym"], { input: download });
-    assert.doesNotMatch(script.stdout, /a16d8b61/);
   }
 });
 

@@ -87,3 +87,26 @@ test("a version 1 store has its profiles, remarks, tokens and links", async (t) 
   assert.deepEqual([embedded.code_bytes, embedded.source_bytes], [1022, 0]);
   assert.equal((await through("75be5a5c21caebfc7fac5f208b594bb0")).status, 404, "it has expired");
 });
+
+test("a version 2 store has an entry for each token, its renewal, and links' terms", async (t) => {
+  const store = newStore();
+  cpSync(join(projectRoot, "tests/fixtures/store2"), store, { recursive: true });
+  const KEPT = 10000 * 86400;
+  const team = await serveStore(t, store, ["--retention", "10000d"]);
+  const asCi = { headers: { authorization: "Bearer hearth_4dabd952e25adf17585a784e1759e1a5" } };
+  const { profiles } = await team.expect(200, "profiles", asCi);
+  assert.deepEqual(
+    profiles.map((row) => [row.name, row.added_by, row.samples, row.kept_until_unix - KEPT]),
+    [
+      ["spin", "ci", 23, 1798586966],
+      ["the same", "ana", 23, 1798586965],
+    ],
+  );
+  const commandAt = async (secret) =>
+    (await (await fetch(`${team.origin}/s/${secret}/summary`)).json()).facts.command;
+  assert.equal(await commandAt("2ea7f01c0b89b65ea6581409f4d9a971"), "./spin");
+  assert.equal(
+    await commandAt("142f4798881408f2206ef896fc260b59"),
+    "./spin --customer acme --password=***",
+  );
+});

@@ -20,13 +20,13 @@ TEST(no_string_outlives_what_used_it)
         { "source text", OMIT_SOURCE },
         { "machine code", OMIT_CODE },
         { "only_called", OMIT_CODE },
-        { "old command", OMIT_COMMANDS },
-        { "new command", OMIT_COMMANDS },
+        { "old command", OMIT_COMMANDS | OMIT_ARGUMENTS },
+        { "new command", OMIT_COMMANDS | OMIT_ARGUMENTS },
         { "later fact", OMIT_COMMANDS },
         { "/tmp/perf-1", OMIT_COMMANDS },
-        { "filename=x", OMIT_COMMANDS },
+        { "filename=x", OMIT_COMMANDS | OMIT_FIELDS },
         { "a.hearth", OMIT_COMMANDS },
-        { "ffff8880", OMIT_COMMANDS | OMIT_KERNEL_POINTERS },
+        { "ffff8880", OMIT_COMMANDS | OMIT_FIELDS | OMIT_KERNEL_POINTERS },
         { "the_host", 0 },
         { "sampled", 0 },
     };
@@ -47,7 +47,7 @@ TEST(no_string_outlives_what_used_it)
     builder_notice(&b, "merge", "The files follow each other: a.hearth", "");
     builder_string(&b, "used by nothing");
 
-    for (uint32_t omissions = 0; omissions < 2 * OMIT_KERNEL_POINTERS; omissions++) {
+    for (uint32_t omissions = 0; omissions <= OMIT_EVERYTHING; omissions++) {
         struct error err;
         SCOPED(profile_release) struct profile *copy = profile_redact(b.profile, omissions, &err);
         for (size_t i = 0; i < COUNT_OF(planted); i++)
@@ -57,6 +57,24 @@ TEST(no_string_outlives_what_used_it)
         assert_int_equal(copy->events.items[0].samples.weight[0], 7);
         assert_int_equal(copy->notices.count, 1);
     }
+}
+
+TEST(no_location_or_code_keeps_a_kernel_address)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    const uint64_t addresses[] = { 0xffffffff81000010, 0xffffffff81000020, 0x401000 };
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        builder_location(&b, (struct location){ addresses[i], .frame = frame_named(&b, "f", 0) });
+        assert_true(vec_push(&b.profile->code, (struct code){ addresses[i] }));
+    }
+    struct error err;
+    SCOPED(profile_release)
+    struct profile *copy = profile_redact(b.profile, OMIT_KERNEL_POINTERS, &err);
+    const struct location *last = &vec_last(&copy->locations);
+    assert_int_equal(last[-2].address, 1);
+    assert_int_equal(last[-1].address, 2);
+    assert_int_equal(last[0].address, 0x401000);
+    assert_int_equal(copy->code.count, 1);
 }
 
 TEST(kernel_pointers_get_numbers_in_any_notation)
@@ -78,6 +96,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_string_outlives_what_used_it),
+        cmocka_unit_test(no_location_or_code_keeps_a_kernel_address),
         cmocka_unit_test(kernel_pointers_get_numbers_in_any_notation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

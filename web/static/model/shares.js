@@ -46,7 +46,7 @@ export function holdingsOf({ embedded, live }) {
   return {
     source: source_bytes
       ? `${formatBytes(source_bytes)} from ${countOf(files.length, "file")}: ${names}`
-      : `${none}. This also hides regular expressions that name functions`,
+      : `${none}. Regular expressions that name functions count as source`,
     code: code_bytes ? `${formatBytes(code_bytes)} of the sampled functions` : none,
     commands: "Even the program's name, with the commit and the fields of tracepoints",
   };
