@@ -2,10 +2,10 @@
 
 #include "collector/blocked/watcher.h"
 #include "collector/drainer.h"
-#include "collector/events/id_list.h"
 #include "collector/events/sampler.h"
 #include "collector/ingest.h"
 #include "collector/live_schedule.h"
+#include "collector/process/id_list.h"
 #include "collector/process/priority.h"
 #include "collector/process/proc_scan.h"
 #include "collector/profile_stream.h"

@@ -36,8 +36,7 @@ void unrecorded_begin(struct unrecorded *unrecorded, const u32_vec *attached,
     proc_describe_processes(&text, refused);
     buffer_add_text(&text, ".");
     builder_notice(unrecorded->builder, NOTICE_UNRECORDED "children", buffer_text(&text),
-                   geteuid() ? "Record as root (sudo)."
-                             : "Give hearth CAP_SYS_PTRACE, or record with -a.");
+                   geteuid() ? "Record as root (sudo)." : "Give hearth CAP_SYS_PTRACE.");
 }
 
 static void note_exit(struct unrecorded *unrecorded, uint32_t pid)

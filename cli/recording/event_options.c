@@ -3,7 +3,7 @@
 #include "cli/base/command.h"
 #include "cli/recording/launch.h"
 #include "collector/events/event_parser.h"
-#include "collector/events/id_list.h"
+#include "collector/process/id_list.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/top/followed.h"
 
-#include "collector/events/id_list.h"
+#include "collector/process/id_list.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 

@@ -1,7 +1,7 @@
 #include "collector/blocked/census.h"
 
 #include "collector/events/cgroup.h"
-#include "collector/events/id_list.h"
+#include "collector/process/id_list.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 

@@ -1,7 +1,7 @@
 #include "collector/events/placement.h"
 
 #include "collector/events/access.h"
-#include "collector/events/id_list.h"
+#include "collector/process/id_list.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 

@@ -1,6 +1,6 @@
 #include "collector/events/pmu.h"
 
-#include "collector/events/id_list.h"
+#include "collector/process/id_list.h"
 #include "core/base/io.h"
 
 #include <ctype.h>

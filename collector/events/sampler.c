@@ -2,7 +2,7 @@
 
 #include "collector/events/access.h"
 #include "collector/events/cgroup.h"
-#include "collector/events/id_list.h"
+#include "collector/process/id_list.h"
 #include "collector/process/proc_scan.h"
 #include "core/base/io.h"
 #include "core/base/map.h"

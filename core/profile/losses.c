@@ -118,7 +118,7 @@ void profile_discount_foreign_losses(struct profile *profile)
     if (all == 0 || cpu_time <= 0 || profile_fact_number(profile, FACT_PER_TASK, 1))
         return;
     struct timer timer = profile_timer(profile);
-    if (timer.period_ns < 1)
+    if (!timer.name || timer.period_ns < 1)
         return;
     int64_t reported = known_losses_of(profile, timer.name);
     double room = floor(fmax((double)cpu_time - timer.sampled_ns, 0) / timer.period_ns);

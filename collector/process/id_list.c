@@ -1,4 +1,4 @@
-#include "collector/events/id_list.h"
+#include "collector/process/id_list.h"
 
 #include <ctype.h>
 #include <dirent.h>
