@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/commands/credentials.h"
 
-enum use { AS_COMMAND = 1, AS_NAME = 2 };
+enum use { AS_COMMAND = 1, AS_NAME = 2, AS_CONTENT = 4 };
 
 const char *command_in_frame_name(const char *name)
 {
@@ -95,8 +95,30 @@ void masker_free(struct masker *masker)
     vec_free(&masker->uses);
 }
 
+/* A file's string table may hold what no row uses, such as the comments of a pprof file. */
+static bool mask_other_strings(struct masker *masker)
+{
+    const struct profile *profile = masker->profile;
+    uint8_t *uses = masker->uses.items;
+    vec_each(code, &profile->code)
+        uses[code->bytes] |= AS_CONTENT;
+    vec_each(source, &profile->sources)
+        uses[source->text] |= AS_CONTENT;
+    vec_each(notice, &profile->notices) {
+        uses[notice->text] |= AS_CONTENT;
+        uses[notice->remedy] |= AS_CONTENT;
+    }
+    vec_each(event, &profile->events)
+        for (size_t row = 0; event->samples.fields && row < event->samples.rows; row++)
+            uses[event->samples.fields[row]] |= AS_CONTENT;
+    for (string_id id = 0; id < masker->uses.count; id++)
+        if (!uses[id] && strpbrk(profile_string(profile, id), "-=@") && !mask_command(masker, id))
+            return false;
+    return true;
+}
+
 bool profile_mask_credentials(struct profile *profile)
 {
     SCOPED(masker_free) struct masker masker = { profile };
-    return masker_catch_up(&masker);
+    return masker_catch_up(&masker) && mask_other_strings(&masker);
 }

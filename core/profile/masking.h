@@ -5,7 +5,8 @@
 
 #include "core/profile/profile.h"
 
-/* Sets the profile's `had_credentials` if it finds any. False when memory runs out. */
+/* For one that is read to its end. Sets the profile's `had_credentials` if it finds any. False when
+ * memory runs out. */
 bool profile_mask_credentials(struct profile *profile) MUST_CHECK;
 
 /* For a profile that grows. Start from { profile }. */
@@ -15,7 +16,8 @@ struct masker {
     VEC(uint8_t) uses;                                 /* by string */
 };
 
-/* The same, for the rows that are new since the last call. */
+/* The same, for the rows that are new since the last call. It leaves a string alone until a row
+ * says what it is. */
 bool masker_catch_up(struct masker *masker) MUST_CHECK;
 void masker_free(struct masker *masker);
 

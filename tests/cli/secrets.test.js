@@ -23,6 +23,19 @@ const json = async (url) => (await fetch(url)).json();
 const everything = (url, init) => everythingBelow(url, { readHearth: chunksOf, init });
 const chunksIn = (path) => chunksOf(readFileSync(path));
 
+/** A pprof profile of one sample, at an address that has no name. */
+function pprofAt(address, comment = "") {
+  const varint = (n) => (n < 128n ? [Number(n)] : [Number(n & 127n) | 128, ...varint(n >> 7n)]);
+  const number = (field, n) => [field << 3, ...varint(BigInt(n))];
+  const message = (field, bytes) => [(field << 3) | 2, bytes.length, ...bytes];
+  return Buffer.from([
+    ...message(1, [...number(1, 1), ...number(2, 2)]),
+    ...message(2, [...number(1, 1), ...number(2, 5)]),
+    ...message(4, [...number(1, 1), ...number(3, address)]),
+    ...["", "samples", "count", comment].flatMap((text) => message(6, [...Buffer.from(text)])),
+  ]);
+}
+
 test("a recording masks credentials, and the command still gets them", { skip }, () => {
   const file = join(scratch(), "a.hearth");
   const command = ["sh", "-c", 'echo "$1"', "--password", "hunter2 o'clock", "-v"];
@@ -48,6 +61,7 @@ test("older files and other tools' files are masked as they are read", { skip },
     [save(perf.file(perf.sample([0x1000]))), "app --token *** -v"],
     [save(`# cmdline : mysql -phunter2 db\n${sample}`), "mysql -p*** db"],
     [save(`$ perf record app --secret=hunter2 -v\n\n${sample}`), undefined],
+    [save(pprofAt(1n, "app --token hunter2")), undefined],
     [save('process 7:"python a.py --token hunter2";work (a.py:1) 3\n'), undefined],
   ]) {
     const copy = join(scratch(), "copy.hearth");
@@ -119,19 +133,6 @@ test("push says what goes out, and keeps arguments back as it is told", { skip }
     assert.doesNotMatch(chunksIn(join(store, `profiles/${id}.hearth`)), /acme/);
   }
 });
-
-/** A pprof profile of one sample, at an address that has no name. */
-function pprofAt(address) {
-  const varint = (n) => (n < 128n ? [Number(n)] : [Number(n & 127n) | 128, ...varint(n >> 7n)]);
-  const number = (field, n) => [field << 3, ...varint(BigInt(n))];
-  const message = (field, bytes) => [(field << 3) | 2, bytes.length, ...bytes];
-  return Buffer.from([
-    ...message(1, [...number(1, 1), ...number(2, 2)]),
-    ...message(2, [...number(1, 1), ...number(2, 5)]),
-    ...message(4, [...number(1, 1), ...number(3, address)]),
-    ...["", "samples", "count"].flatMap((text) => message(6, [...Buffer.from(text)])),
-  ]);
-}
 
 const speedscopeOf = (frames) =>
   JSON.stringify({

@@ -39,10 +39,9 @@ static bool read_source(struct source *source, struct profile *profile,
         import_mark_cut(profile, source->delivered);
     profile->is_local_import = options->context && importer != &hearth_importer;
     SCOPED(builder_free) struct builder builder = { profile };
-    if (importer != &hearth_importer) {
+    if (importer != &hearth_importer)
         builder_fact_text(&builder, FACT_IMPORTED_FROM, importer->name);
-        builder.failed |= !profile_mask_credentials(profile);
-    }
+    builder.failed |= !profile_mask_credentials(profile);
     builder.failed |= !profile_set_display_names(profile);
     return builder_check(&builder, err);
 }
