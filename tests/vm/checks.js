@@ -10,7 +10,7 @@ const ENOUGH_SAMPLES = 200;
  */
 export async function recordEnough(guest, script, { name = "work", ...options } = {}) {
   for (let scale = 1; ; scale *= 4) {
-    const rounds = (guest.machine.hasExactClock ? 60 : 400) * scale;
+    const rounds = (guest.machine.icount ? 60 : 400) * scale;
     const job = await guest.check(`scale=${scale} rounds=${rounds}\n${script}`, options);
     const profile = job.profile();
     if (scale === 16 || profile.count(`;${name};`) >= ENOUGH_SAMPLES) return { job, profile };
@@ -18,7 +18,7 @@ export async function recordEnough(guest, script, { name = "work", ...options } 
 }
 
 /** For sampling whole CPUs, as root does. At the usual rate, 16 of them swamp qemu with timers. */
-export const wholeCpuRate = (machine) => (machine.cpus > 2 ? "-F 99" : "");
+export const wholeCpuRate = (machine) => (machine.cpus > 2 ? "-F 250" : "");
 
 /** Allows for five standard deviations of sampling, and a little for uneven emulation. */
 export function assertThreeToOne(heavy, light) {

@@ -23,13 +23,14 @@ const x86 = {
 };
 
 /**
- * `event` is the one that hearth should choose there. An exact clock counts the guest's
- * instructions, so that a busy host changes no measurement; qemu 7.2 then starves all CPUs but one.
+ * `event` is the one that hearth should choose there. With `icount` the clocks count the guest's
+ * instructions, so a busy host changes no measurement; on one CPU they are then exact. Without it,
+ * the timers of 16 PMUs leave qemu no time for the guest. With it, x86 cannot start a second CPU.
  */
 export const machines = [
-  { name: "arm64-1", cpus: 1, hasExactClock: true, ...arm64 },
+  { name: "arm64-1", cpus: 1, icount: true, hasExactClock: true, ...arm64 },
   { name: "arm64-2", cpus: 2, ...arm64 },
-  { name: "arm64-16", cpus: 16, ...arm64 },
+  { name: "arm64-16", cpus: 16, icount: true, ...arm64 },
   { name: "x86-2", cpus: 2, ...x86 },
   { name: "x86-16", cpus: 16, ...x86 },
 ];
@@ -77,7 +78,7 @@ export function qemuCommand(machine) {
   return [
     ...machine.qemu,
     ...["-smp", `${machine.cpus}`, "-m", "2G", "-nic", "none", "-no-reboot"],
-    ...["-accel", "tcg", ...(machine.hasExactClock ? ["-icount", "shift=2"] : [])],
+    ...["-accel", "tcg", ...(machine.icount ? ["-icount", "shift=2"] : [])],
     ...["-display", "none", "-monitor", "none", "-serial", "stdio"],
     ...["-kernel", join(imageOf(machine), "kernel")],
     ...["-initrd", join(imageOf(machine), "initramfs")],

@@ -5,7 +5,7 @@ import { AS_USER } from "../guest.js";
 const SETUID_COPY = "cp /usr/local/bin/fixed_work setuid; chmod u+s setuid";
 
 export default (scenario, machine) => {
-  const rounds = machine.hasExactClock ? 60 : 400;
+  const rounds = machine.icount ? 60 : 400;
 
   scenario("a setuid program is not called idle", async (guest) => {
     const job = await guest.check(`${SETUID_COPY}
