@@ -35,6 +35,9 @@ export function assertSplit(profile, path = "main") {
   assertThreeToOne(profile.count(";heavy;"), profile.count(";light;"));
 }
 
+/** For a command that never ends. With `icount`, qemu 7.2 starves the CPU after one that is busy. */
+export const ON_LAST_CPU = "taskset -c $(($(nproc) - 1))";
+
 /** Shell code that starts a command, waits until it has printed something, and sets $pid. */
 export const started = (command) =>
-  `${command} >started & pid=$!\nuntil [ -s started ]; do sleep 0.05; done`;
+  `${ON_LAST_CPU} ${command} >started & pid=$!\nuntil [ -s started ]; do sleep 0.05; done`;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { fromStart, fromThreadStart } from "../../support/profile.js";
 import { hardStacks } from "../../support/stacks.js";
-import { assertSplit, recordEnough, started, wholeCpuRate } from "../checks.js";
+import { assertSplit, ON_LAST_CPU, recordEnough, started, wholeCpuRate } from "../checks.js";
 import { AS_USER, users } from "../guest.js";
 
 const FULL_COPY = 65528;
@@ -45,7 +45,7 @@ export default (scenario, machine) => {
   scenario(
     "-a sees a program on the last CPU, and kernel stacks under their callers",
     async (guest) => {
-      const script = `taskset -c ${machine.cpus - 1} fixed_work split & fixed_work kernel &
+      const script = `${ON_LAST_CPU} sh -c "fixed_work split & fixed_work kernel" &
       hearth record -a ${wholeCpuRate(machine)} --duration $((2 * scale))`;
       const { job, profile } = await recordEnough(guest, script, { paranoid: 3 });
       profile.assertPath("heavy", fromStart("main;work;heavy"));
