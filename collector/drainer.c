@@ -56,7 +56,8 @@ static void add_standbys(struct drainer *drainer)
 
 static bool is_crowded(const struct sampler *sampler)
 {
-    return sampler->rings.live_tasks > (int64_t)sampler->cpus.count * CROWD_PER_CPU;
+    return sampler->rings.tasks - sampler->rings.exits >
+           (int64_t)sampler->cpus.count * CROWD_PER_CPU;
 }
 
 static void *drain_rings(void *context)

@@ -291,10 +291,10 @@ static void join_ingest(struct recorder *recorder)
     recorder->ingesting = false;
 }
 
-void recorder_note_survivors(struct recorder *recorder)
+void recorder_note_survivors(struct recorder *recorder, u32_vec *pids)
 {
     join_ingest(recorder);
-    unrecorded_notice_survivors(&recorder->unrecorded);
+    unrecorded_notice_survivors(&recorder->unrecorded, pids);
 }
 
 bool recorder_awaits_exit(struct recorder *recorder)

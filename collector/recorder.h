@@ -39,8 +39,9 @@ bool recorder_failed(const struct recorder *recorder);
 /* Stops sampling. What was sampled still gets written. */
 void recorder_stop(struct recorder *recorder);
 
-/* After the stop, if the target's own end caused it: adds a notice of the processes that run on. */
-void recorder_note_survivors(struct recorder *recorder);
+/* After the stop, if the target's own end caused it: lists the processes that run on, and adds a
+ * notice of them. */
+void recorder_note_survivors(struct recorder *recorder, u32_vec *pids);
 /* After the stop: whether a runtime that writes its names at exit is still running. */
 bool recorder_awaits_exit(struct recorder *recorder);
 

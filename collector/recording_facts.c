@@ -98,6 +98,8 @@ void add_live_totals(struct builder *builder, const struct sampler *sampler, enu
     const struct sampling_plan *plan = &sampler->plan;
     const struct reading *counted = &sampler->readings.items[plan->counters.first_slot];
     uint64_t cpu_time = kind != TARGET_CPUS && plan->counters.events.count ? counted[0].value : 0;
+    if (sampler->per_task)
+        builder_fact_number(builder, FACT_TASKS, sampler->rings.tasks);
     if ((int64_t)cpu_time > profile_fact_number(builder->profile, FACT_CPU_TIME_NS, 0))
         builder_fact_number(builder, FACT_CPU_TIME_NS, (int64_t)cpu_time);
     for (size_t i = 0; i < plan->counters.events.count; i++)

@@ -100,23 +100,23 @@ void unrecorded_notice_hidden(const struct unrecorded *unrecorded)
                               : "`sudo hearth record -a COMMAND` samples every process.");
 }
 
-void unrecorded_notice_survivors(const struct unrecorded *unrecorded)
+void unrecorded_notice_survivors(const struct unrecorded *unrecorded, u32_vec *pids)
 {
-    SCOPED(vec_release) u32_vec pids = { 0 };
+    pids->count = 0;
     const struct map *states = &unrecorded->state_by_pid;
     for (size_t i = 0; i < states->capacity; i++) {
         uint32_t pid = (uint32_t)states->slots[i].key;
         struct task_status status;
         if (states->slots[i].value_plus_one == RUNNING + 1 && proc_task_status(pid, &status) &&
             status.running)
-            unrecorded->builder->failed |= !vec_push(&pids, pid);
+            unrecorded->builder->failed |= !vec_push(pids, pid);
     }
-    if (!pids.count)
+    if (!pids->count)
         return;
     SCOPED(buffer_free) struct buffer text = { 0 };
     buffer_add_text(&text, "The recording ended with its program, but child processes ran on "
                            "unrecorded: ");
-    proc_describe_processes(&text, &pids);
+    proc_describe_processes(&text, pids);
     buffer_add_text(&text, ".");
     builder_notice(unrecorded->builder, NOTICE_UNRECORDED "survivors", buffer_text(&text),
                    "Attach to them with -p, or keep the program in the foreground until its work "

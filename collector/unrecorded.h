@@ -31,6 +31,6 @@ static inline bool unrecorded_has_any(const struct unrecorded *unrecorded)
     return unrecorded->has_refused || unrecorded->hidden_names.count > 0;
 }
 
-/* Each adds a notice if there are such processes. */
+/* Each adds a notice if there are such processes. The second also lists them in `pids`. */
 void unrecorded_notice_hidden(const struct unrecorded *unrecorded);
-void unrecorded_notice_survivors(const struct unrecorded *unrecorded);
+void unrecorded_notice_survivors(const struct unrecorded *unrecorded, u32_vec *pids);

@@ -108,9 +108,9 @@ static void stop(struct session *session, struct interruption interruption)
     if (has_ended && session->settings->recorder.target.kind == TARGET_COMMAND)
         target_time_note_end(&session->time,
                              (struct cpu_times){ launch->user_time_ns, launch->system_time_ns });
-    target_time_set_counting(&session->time, false);
     if (has_ended && !interruption.number)
-        recorder_note_survivors(session->recorder);
+        recorder_note_survivors(session->recorder, &session->time.descendants);
+    target_time_set_counting(&session->time, false);
 }
 
 /* A command whose recording has failed is not cut short for that. */

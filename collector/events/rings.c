@@ -259,8 +259,10 @@ static void pass_on(struct turn *turn, struct record *record)
         return;
     uint64_t *word = &turn->rings->pid_filter[record->pid / 64 % PID_FILTER_WORDS];
     uint64_t bit = UINT64_C(1) << record->pid % 64;
-    if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
-        turn->rings->live_tasks += record->kind == RECORD_FORK ? 1 : -1;
+    if (record->kind == RECORD_FORK)
+        turn->rings->tasks++;
+    else if (record->kind == RECORD_EXIT)
+        turn->rings->exits++;
     if (turn->role == RING_TASKS)
         *word |= bit;
     else if (record->kind == RECORD_SAMPLE && turn->rings->skips_strangers && !(*word & bit))

@@ -36,7 +36,7 @@ struct rings {
     uint64_t *unwrapped;                /* room for a record that straddles a ring's end */
     struct map event_by_id;             /* from the kernel's id to the index of the sampled event */
     uint64_t lost[RING_ROLES];          /* as the rings' own records have reported so far */
-    _Atomic int64_t live_tasks;         /* roughly: those attached to or forked, less the exits */
+    _Atomic int64_t tasks, exits;       /* the first counts those attached to, and forks */
     bool may_have_lost_samples;         /* a ring of them was once too full for one more */
     /* Where whole CPUs are sampled for one command, the samples of other programs are not worth a
      * copy. The filter has a bit for each pid in a task record, and may let strangers through. */

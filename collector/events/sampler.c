@@ -114,6 +114,7 @@ static bool place_samples(struct sampler *sampler, size_t first, size_t count, s
 
 static bool place_on_task(struct sampler *sampler, struct place where, struct error *err)
 {
+    sampler->rings.tasks++;
     return place_task_records(sampler, where, err) && place_switches(sampler, where, err) &&
            place_samples(sampler, 0, sampler->plan.events.count, where, err);
 }
@@ -141,7 +142,6 @@ static bool attach_process(struct sampler *sampler, uint32_t pid, struct map *at
                 return error_no_memory(err);
             if (place_on_task(sampler, where, err)) {
                 live++;
-                sampler->rings.live_tasks++;
                 sampler->may_sample_twice |= pass > 0;
             } else if (err->code != ESRCH) {
                 return false;
@@ -211,6 +211,7 @@ static bool place_on_command(struct sampler *sampler, const struct target *targe
     planned_events *events = &sampler->plan.events;
     struct place command = { (pid_t)target->ids.items[0], .inherit = sampler->plan.inherit,
                              .starts_on_exec = true };
+    sampler->rings.tasks++;
     if (!place_task_records(sampler, command, err))
         return false;
     command.starts_on_exec = !starts_paused;

@@ -263,6 +263,7 @@ struct fact {
  */
 #define FACT_RIGHTS_REMEDY "rights_remedy"
 #define FACT_PER_TASK "per_task"             /* 1: each task has its own sampling timer */
+#define FACT_TASKS "tasks"                   /* the threads that had such a timer, sampled or not */
 #define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */
 #define FACT_SYSTEM_TIME_NS "system_time_ns" /* the part of that spent in the kernel */
 #define FACT_ALL_SWITCHES                                                              \

@@ -18,6 +18,7 @@ static enum rule rule_for(const char *key)
         { FACT_DURATION_NS, BY_CLOCKS },
         { FACT_COMMAND, LIST },
         { FACT_HOST, LIST },
+        { FACT_TASKS, SUM },
         { FACT_CPU_TIME_NS, SUM },
         { FACT_SYSTEM_TIME_NS, SUM },
         { FACT_CODE_LIMIT_BYTES, LARGEST },

@@ -115,10 +115,12 @@ static void explain_unsampled(const struct assessment *a, struct finding *f, dou
         return;
     }
     double system = unsampled_system_time(profile);
-    bool per_task = profile_fact_number(profile, FACT_PER_TASK, 0);
+    double tasks = (double)profile_fact_number(profile, FACT_TASKS, INT64_MAX);
+    bool has_enough_tasks = profile_fact_number(profile, FACT_PER_TASK, 0) &&
+                            tasks * ROUNDING_PERIODS * a->timer.period_ns >= missing / 4;
     /* The kernel splits user from system time by ticks, so the split is only a guide. */
     bool in_kernel = system < 0 || system >= missing / 4;
-    bool in_short_tasks = per_task && system < missing * 3 / 4;
+    bool in_short_tasks = has_enough_tasks && system < missing * 3 / 4;
     f->offers_kernel = in_kernel;
     if (in_kernel)
         APPEND(f->text, ": time in the kernel");

@@ -117,6 +117,12 @@ TEST(unsampled_time_names_its_cause)
     struct finding finding = finding_of(&b, "unsampled");
     assert_contains(finding.text, "(594 ms of 600 ms) was not sampled: time in the kernel.");
 
+    builder_fact_number(&b, FACT_SYSTEM_TIME_NS, 300 * NS_PER_MS);
+    builder_fact_number(&b, FACT_TASKS, 1);
+    finding = finding_of(&b, "unsampled");
+    assert_contains(finding.text, "was not sampled: time in the kernel.");
+
+    builder_fact_number(&b, FACT_TASKS, 1000);
     for (uint32_t pid = 1; pid < 1000; pid++)
         thread_of(&b, pid, pid, "short");
     builder_fact_number(&b, FACT_SYSTEM_TIME_NS, 0);
