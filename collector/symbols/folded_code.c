@@ -104,7 +104,10 @@ uint32_t list_folded_functions(struct buffer *names, const struct symbol *symbol
             count++ >= MOST_LISTED)
             continue;
         buffer_add_text(names, count > 1 ? "\n" : "");
-        demangle_plain(names, buffer_text(&room));
+        if (have_one_plain_name(symbol->name, other->name, &names->failed))
+            demangle_signature(names, buffer_text(&room));
+        else
+            demangle_plain(names, buffer_text(&room));
     }
     names->failed |= room.failed;
     return count;

@@ -10,6 +10,7 @@
 bool linker_can_fold(const struct elf_file *file);
 
 /* Returns how many other functions have the symbol's code, and appends the plain names of the first
- * few, one a line. `aliases` are the symbols that sorting dropped. */
+ * few, one a line. An overload has its parameters. `aliases` are the symbols that sorting dropped.
+ */
 uint32_t list_folded_functions(struct buffer *names, const struct symbol *symbol,
                                const symbol_table *aliases, bool is_folding_linker);

@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { check, hearthOk, lacks, lacksToBuild, scratch, workloadPath } from "../support/hearth.js";
+import { startRun } from "../support/api.js";
+import {
+  check,
+  hearthOk,
+  lacks,
+  lacksToBuild,
+  scratch,
+  until,
+  workloadPath,
+} from "../support/hearth.js";
 import { Profile, record } from "../support/profile.js";
 
 /** Each burns for its own time, so that no compiler takes two for the same. */
@@ -149,6 +158,29 @@ for (const compiler of ["g++", "clang++"]) {
   });
 }
 
+test("a growing profile has display names, and takes in functions that come later", async (t) => {
+  const sources = {
+    "main.cc": `#include <unistd.h>
+      KEEP void early(int) { SPIN_MS(20); }
+      KEEP void early(bool) { SPIN_MS(21); }
+      KEEP void late() { SPIN_MS(22); }
+      int main() {
+        while (access("go", F_OK)) early(1), early(true), usleep(50000);
+        for (;;) late(), usleep(50000);
+      }`,
+  };
+  const cwd = scratch();
+  const api = await startRun(t, [build(sources, "g++", ["-g"])], { cwd });
+  const shows = (...names) =>
+    until(async () => {
+      const { rows = [] } = await api.get("report?sort=symbol").catch(() => ({}));
+      return names.every((name) => rows.some(({ symbol }) => symbol === name));
+    }, `rows for ${names}`);
+  await shows("early(int)", "early(bool)");
+  writeFileSync(join(cwd, "go"), "");
+  await shows("early(int)", "early(bool)", "late");
+});
+
 const twins = {
   "plain.c": `KEEP void read_disk(void) { SPIN_ITERATIONS(90000000); }
     KEEP void send_net(void) { SPIN_ITERATIONS(90000000); }
@@ -158,11 +190,13 @@ const twins = {
   "main.cc": `extern "C" void read_disk(), send_net(), take();
     KEEP void parse() { SPIN_ITERATIONS(80000000); }
     KEEP void render() { SPIN_ITERATIONS(80000000); }
+    KEEP void put(int) { SPIN_ITERATIONS(70000000); }
+    KEEP void put(long) { SPIN_ITERATIONS(70000000); }
     struct Pool { KEEP Pool(); };
     Pool::Pool() ${burn()}
     int main(int count, char **) {
-      if (count > 5) parse(), read_disk();
-      render(); send_net(); take(); Pool pool; NO_TAIL_CALL();
+      if (count > 5) parse(), read_disk(), put(1);
+      render(); put(1L); send_net(); take(); Pool pool; NO_TAIL_CALL();
     }`,
 };
 
@@ -176,6 +210,7 @@ for (const linker of ["gold", "lld", "mold"]) {
       "Pool::Pool",
       "grab",
       "parse [folded with render]",
+      "put [folded with put(long)]",
       "send_net [folded with read_disk]",
     ]);
     const report = ["report", "-i", profile.file, "--stdio", "-g", "none", "--symbols", "render"];
