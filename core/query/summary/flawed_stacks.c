@@ -44,6 +44,11 @@ static bool was_root(const struct profile *profile)
     return profile_fact_number(profile, FACT_AS_ROOT, 0) == 1;
 }
 
+static bool is_aarch64(const struct profile *profile)
+{
+    return strcmp(profile_fact_text(profile, FACT_ARCH), "aarch64") == 0;
+}
+
 static bool is_java(const struct profile *profile, const struct module *module)
 {
     const char *name = profile_string(profile, module->name);
@@ -71,8 +76,9 @@ static void advise_on_depth(struct finding *f, const struct cut_site *site)
     if (is_small && recorder_of(profile) == BY_PERF) {
         APPEND(f->remedy, "Copy more of each stack with `perf record --call-graph dwarf,65528`.");
     } else if (is_small) {
-        APPEND(f->remedy, "Give --call-graph no size, so that as much is copied as fits%s.",
-               was_root(profile) ? "" : ", and allow more locked memory with `ulimit -l`");
+        APPEND(f->remedy, "More of each stack is copied with no size in --call-graph, %s%s.",
+               has_fixed_period(profile) ? "and a larger -c" : "and a lower -F",
+               was_root(profile) ? "" : ", or with more locked memory from `ulimit -l`");
     } else if (site->is_deep || recorder_of(profile) == BY_PERF ||
                site->module->kind == MODULE_JIT) {
         APPEND(f->remedy, "The kernel copies no more than 64 KB, so no option helps. The frames "
@@ -114,8 +120,7 @@ static void advise_on_rules(struct finding *f, const struct cut_site *site)
 
 static void advise_on_switch(struct finding *f, const struct cut_site *site)
 {
-    bool can_follow = recorder_of(site->profile) == BY_HEARTH &&
-                      strcmp(profile_fact_text(site->profile, FACT_ARCH), "aarch64") != 0;
+    bool can_follow = recorder_of(site->profile) == BY_HEARTH && !is_aarch64(site->profile);
     if (can_follow && strcmp(site->function_name, "runtime.asmcgocall") == 0)
         APPEND(f->remedy,
                "Go's frames are found only through C code that keeps frame pointers. Build "
@@ -129,6 +134,18 @@ static void advise_on_switch(struct finding *f, const struct cut_site *site)
     else
         APPEND(f->remedy, "The kernel copies only the stack in use, so no option helps. The frames "
                           "that were found are right.");
+}
+
+static void advise_on_absent_pages(struct finding *f, const struct profile *profile)
+{
+    APPEND(f->remedy, "A large local buffer that is never written leaves such pages. %s",
+           recorder_of(profile) == BY_HEARTH ? "hearth maps them once it meets them, if it may "
+                                               "read the program's memory, so record for longer."
+                                             : "Initialise it, or make it smaller.");
+    if (is_aarch64(profile))
+        APPEND(
+            f->remedy,
+            " On an ARMv8.0 processor a fork without an exec does too, and there no option helps.");
 }
 
 static const char *remedy_for_falling_behind(const struct profile *profile)
@@ -171,14 +188,7 @@ static void advise_on_cuts(struct finding *f, const struct profile *profile,
                           "install it without SA_ONSTACK while you profile.");
         break;
     case TRUNCATED_ABSENT_PAGE:
-        APPEND(f->remedy, "A large local buffer that is never written leaves such pages. %s",
-               recorder_of(profile) == BY_HEARTH
-                   ? "hearth maps them once it meets them, if it may read the program's memory, so "
-                     "record for longer."
-                   : "Initialise it, or make it smaller.");
-        if (strcmp(profile_fact_text(profile, FACT_ARCH), "aarch64") == 0)
-            APPEND(f->remedy,
-                   " On ARMv8.0, so does a fork without exec, and then no option helps.");
+        advise_on_absent_pages(f, profile);
         break;
     case TRUNCATED_NO_REGISTERS:
         APPEND(f->remedy, "%s",
@@ -246,20 +256,23 @@ static const char *kernel_naming_remedy(const struct profile *profile)
 static const char *jit_naming_remedy(const struct profile *profile, const struct module *module)
 {
     static const struct {
-        const char *module, *remedy;
+        const char *module, *flag, *remedy;
     } runtimes[] = {
-        { "java-jit",
-          "Start Java 16 or later with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or "
-          "run `jcmd PID Compiler.perfmap` just before the recording ends." },
-        { "node-jit", "Start Node with --perf-basic-prof --interpreted-frames-native-stack." },
-        { "python-jit", "Start Python with -X perf." },
-        { "dotnet-jit", "Start .NET with DOTNET_PerfMapEnabled=1 in its environment." },
+        { "java-jit", "+DumpPerfMapAtExit",
+          "Start Java 16 or later with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, and "
+          "record it to its exit." },
+        { "node-jit", "--perf-basic-prof",
+          "Start Node with --perf-basic-prof --interpreted-frames-native-stack." },
+        { "python-jit", "-X perf", "Start Python with -X perf." },
+        { "dotnet-jit", "PerfMapEnabled=1",
+          "Start .NET with DOTNET_PerfMapEnabled=1 in its environment." },
     };
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (strcmp(profile_string(profile, module->name), runtimes[i].module) == 0)
+        if (strcmp(profile_string(profile, module->name), runtimes[i].module) == 0 &&
+            !strstr(profile_fact_text(profile, FACT_COMMAND), runtimes[i].flag))
             return runtimes[i].remedy;
-    return "Code that is generated at run time has names only if its runtime writes a perf map or "
-           "a jitdump.";
+    return "Code that is generated at run time has names only if its runtime lists it in a perf "
+           "map or a jitdump.";
 }
 
 /* The module is NULL if only callers lack names. */
