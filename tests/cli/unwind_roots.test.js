@@ -1,8 +1,10 @@
 // A stack is whole only on proof, and is not called cut where there is proof.
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { test } from "node:test";
 import { check, compile, lacks, lacksToBuild, ordinaryUser, start } from "../support/hearth.js";
 import { fromStart, record } from "../support/profile.js";
+import { hotJava } from "../support/runtimes.js";
 import { HARD_STACK_FLAGS } from "../support/stacks.js";
 
 const asUser = (...command) => record(command, ordinaryUser.options);
@@ -57,6 +59,18 @@ test("a handler on an alternate stack is not blamed on depth", () => {
   const { share, reasons, remedy } = profile.quality("truncated");
   assert.ok(share - reasons.signal_stack < 0.05);
   assert.doesNotMatch(remedy ?? "", /frame-pointer|--call-graph/);
+});
+
+test("a JVM without frame pointers skips no frame", { skip: skip || lacks("javac") }, () => {
+  // The register then leads from the compiled `middle` past the interpreted `main`.
+  const flags = ["CompileCommand=compileonly,Hot::middle", "CompileThresholdScaling=0.01"];
+  const naming = ["+UnlockDiagnosticVMOptions", "+DumpPerfMapAtExit"];
+  const options = [...flags, ...naming].map((flag) => `-XX:${flag}`);
+  const profile = asUser("java", "-Xbatch", ...options, ...hotJava(), "1200");
+  rmSync(`/tmp/perf-${/^\d+$/m.exec(profile.stdout)}.map`);
+  const underMiddle = profile.count(/^java;(?!\[trunc).*;Hot\.middle;/);
+  assert.ok(underMiddle >= 20);
+  assert.equal(profile.count(/;StubRoutines[^;]*;Interpreter;Hot\.middle;/), underMiddle);
 });
 
 const remapping = process.arch === "x64" && compile("remapped_text.c", ["-O2"]);
