@@ -31,7 +31,8 @@ static bool is_injected(const struct go_place *place)
 
 /* Go runs C, the vDSO and parts of its runtime on a system stack. On x86-64 the frame pointer still
  * points into the goroutine's stack: at this function's frame record, or, where it has none as
- * before Go 1.21, at its caller's. */
+ * before Go 1.21, at its caller's. On AArch64 only systemstack leaves it so, from Go 1.21; before
+ * that it is zero, and the kernel's chain ends. */
 static const struct rule *switch_rule(const struct go_place *place, const struct arch *arch,
                                       struct interner *pool)
 {
@@ -41,6 +42,8 @@ static const struct rule *switch_rule(const struct go_place *place, const struct
     else
         draft_begin(&draft, RULE_NONE, arch, arch->sp, 0);
     draft.flags = RULE_SWITCHES_STACK;
+    if (arch == &arch_aarch64 && is(place, "runtime.systemstack"))
+        draft.flags |= RULE_FRAME_RECORD;
     if (place->frame_size == 0 && arch == &arch_x86_64)
         draft.flags |= RULE_CALLERS_RECORD;
     if (place->frame_size == 0 && is(place, "runtime.systemstack"))
@@ -89,6 +92,8 @@ const struct rule *go_rule(const struct go_place *place, bool is_return_address,
         draft.flags = is_return_address ? RULE_FRAME_RECORD : RULE_RECORD_ON_TOP;
     } else if (arch == &arch_x86_64 && !switches) {
         draft.flags = RULE_CALLERS_RECORD;
+    } else if (has_link && frame_size > 0 && is_return_address) {
+        draft.flags = RULE_RECORD_BELOW_SP;
     }
     /* From Go 1.21 the assembler gives crosscall2 a frame record on top of the one that it makes.
      */

@@ -28,6 +28,7 @@ enum rule_flag {
     RULE_CALLBACK = 256,      /* it moves from C's stack back to a goroutine's */
     RULE_TWO_RECORDS =
         512, /* the frame pointer points at a false record, which leads to the true */
+    RULE_RECORD_BELOW_SP = 1024, /* it has a frame record, but the walk does not track where */
 };
 
 enum recovery {

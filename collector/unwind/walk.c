@@ -211,6 +211,17 @@ static size_t place_in_chain(const struct pass *pass)
     return place;
 }
 
+/* The same by the return address into the walker's frame, for a function that never recurses. */
+static size_t place_after_pc(const struct pass *pass)
+{
+    const struct chain *chain = pass->chain;
+    size_t place = 1;
+    while (place < chain->count &&
+           (chain->addresses[place] & pass->walker.arch->address_mask) != walker_pc(&pass->walker))
+        place++;
+    return place + 1;
+}
+
 /* The kernel followed frame pointers through all stacks when it took the sample. From the walker's
  * frame, whose rule has `flags`, its chain is right for as long as each function in turn has a
  * frame record. Returns the rule of the last frame that it added, or NULL if it added none. It
@@ -219,7 +230,8 @@ static const struct rule *follow_kernel_chain(struct pass *pass, unsigned flags,
 {
     const struct code_finder *finder = pass->finder;
     const struct rule *rule = NULL;
-    for (size_t place = place_in_chain(pass);
+    bool loses_fp = flags & RULE_SWITCHES_STACK && arch_has_link_register(pass->walker.arch);
+    for (size_t place = loses_fp ? place_after_pc(pass) : place_in_chain(pass);
          place < pass->chain->count && flags & (RULE_FRAME_RECORD | RULE_CALLERS_RECORD); place++) {
         uint64_t pc = pass->chain->addresses[place] & pass->walker.arch->address_mask;
         struct code_site site, skipped;
@@ -236,7 +248,7 @@ static const struct rule *follow_kernel_chain(struct pass *pass, unsigned flags,
         const struct rule *other =
             site.rule->kind == RULE_NONE ? finder->last_resort(finder->context) : NULL;
         rule = other ? other : site.rule;
-        flags = rule->flags;
+        flags = rule->flags | (rule->flags & RULE_RECORD_BELOW_SP ? RULE_FRAME_RECORD : 0);
         place += (flags & RULE_TWO_RECORDS) != 0;
         if (flags & stop_at)
             break;
