@@ -294,7 +294,8 @@ void schedule_switch_out(struct schedule *schedule, struct sighting thread,
     else if (life->open.state.kind != THREAD_RUNNING)
         forget_open_state(life);
     life->open.state.cpu = thread.cpu;
-    if (!next || !thread.row || (life->is_exiting && next != THREAD_RUNNABLE)) {
+    /* A thread can still be preempted, or wait uninterruptibly, after its exit record. */
+    if (!next || !thread.row || (life->is_exiting && next == THREAD_SLEEPING)) {
         end_life(schedule, life, thread.time);
         return;
     }
