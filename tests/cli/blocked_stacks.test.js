@@ -11,7 +11,6 @@ import {
   hearthOk,
   hearthPath,
   lacks,
-  lacksNamespaces,
   lacksToBuild,
   ordinaryUser,
   rootUser,
@@ -20,6 +19,7 @@ import {
   start,
   users,
 } from "../support/hearth.js";
+import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { exportFolded, foldedLines, fromStart, fromThreadStart } from "../support/profile.js";
 
 const program = compile("blocked.c", ["-O2", "-fno-omit-frame-pointer"]);
@@ -144,13 +144,10 @@ function yamaScope() {
   return existsSync(scope) ? Number(readFileSync(scope, "utf8")) : 0;
 }
 
-// In a PID namespace, so that it reads the memory of no process but the test's own.
-test("a recording of the whole system finds them too", {
-  skip: rootUser.skip || lacksNamespaces(),
-}, () => {
-  const withCrowd = `${program} crowd 3 | { read ready; "$@"; kill $$; } & trap "exit 0" TERM; wait`;
-  const alone = ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", withCrowd, "sh"];
-  recordWaits(["-a", "--duration", "0.4"], {}, alone).assertAtLeast(3 * 200, PARKED);
+test("a recording of a cgroup finds them too", { skip: lacksCgroups }, async (context) => {
+  const group = makeCgroup(context);
+  await (await group.start(program, "crowd", "3")).waitFor("stdout", /\n/);
+  recordWaits(["-G", group.folder, "--duration", "0.4"], {}).assertAtLeast(3 * 200, PARKED);
 });
 
 for (const user of users) {

@@ -13,6 +13,7 @@ import {
   rootUser,
   run,
 } from "../support/hearth.js";
+import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { record } from "../support/profile.js";
 
 const FIELDS = ["type", "config", "config1", "config2", "precise_ip", "pinned"].concat(
@@ -141,7 +142,9 @@ test("each core type's part is sampled on its own CPUs, into one event", {
   assert.deepEqual([count("misses"), count("little/misses/")], [130, 30]);
 });
 
-test("a chip's units are summed, in their own unit", { skip: rootUser.skip }, () => {
+test("a chip's units are summed, in their own unit", {
+  skip: lacksCgroups || lacks("taskset"),
+}, (context) => {
   const unit = (name) => ({
     [`${name}/type`]: 1,
     [`${name}/cpumask`]: "0",
@@ -150,12 +153,15 @@ test("a chip's units are summed, in their own unit", { skip: rootUser.skip }, ()
     [`${name}/events/uptime.unit`]: "s",
   });
   const options = madeUpSysfs({ ...unit("uncore_imc_0"), ...unit("uncore_imc_1") });
+  // Each unit is the clock of CPU 0, which runs for the group while its program does.
+  const group = makeCgroup(context);
+  const command = group.inside("taskset", "-c", "0", compile("split.c"), "300");
   const { stderr } = hearthOk(
-    ["stat", "-a", "--json", "-e", "imc/uptime/", "sleep", "0.1"],
+    ["stat", "-G", group.folder, "--json", "-e", "imc/uptime/,cpu-clock", ...command],
     options,
   );
-  const { counters, elapsed_ns } = JSON.parse(stderr);
-  assert.ok(Math.abs(counters[0].value / (elapsed_ns / 1e9) - 2) < 0.5, stderr);
+  const [units, clock] = JSON.parse(stderr).counters;
+  assert.ok(Math.abs(units.value / (clock.value / 1e9) - 2) < 0.5, stderr);
   assert.match(hearth(["stat", "-e", "imc/uptime/", "true"], options).stderr, /whole chip.*add -a/);
 });
 

@@ -24,6 +24,7 @@ import {
   scratch,
   start,
 } from "../support/hearth.js";
+import { commandOnly } from "../support/own_processes.js";
 import { fromStart, Profile } from "../support/profile.js";
 import { clientEnv } from "../support/pushing.js";
 import { newStore, serveStore } from "../support/team.js";
@@ -274,7 +275,7 @@ test("the recorder-only archive", async (t) => {
       ["timechart", "record"],
     ]) {
       const options = asUser();
-      check(recorder, [...words, "sleep", "0.05"], options);
+      check(recorder, [...words, ...commandOnly(ordinaryUser), "sleep", "0.05"], options);
       assert.match(check(recorder, ["info"], options).stdout, /off-cpu/);
     }
   });

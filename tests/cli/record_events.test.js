@@ -12,11 +12,11 @@ import {
   hearthPath,
   lacks,
   lacksNamespaces,
-  rootUser,
   scratch,
   start,
   users,
 } from "../support/hearth.js";
+import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { fromStart, Profile, record } from "../support/profile.js";
 
 const split = compile("split.c");
@@ -109,8 +109,8 @@ test("the fields of a perf.data read as in perf", {
   }
 });
 
-test("record -e sched:sched_switch -ag sleep 1", { skip: lacksTracepoints }, () => {
-  const profile = record(["-e", "sched:sched_switch", "-ag", "sleep", "1"]);
+test("record -e sched:sched_switch -g sleep 1", { skip: lacksTracepoints }, () => {
+  const profile = record(["-e", "sched:sched_switch", "-g", "sleep", "1"]);
   assert.ok(profile.count(/^sleep;.*nanosleep.*;schedule;/) >= 1);
   assert.match(
     hearthOk(["script", "-i", profile.file, "-F", "event,trace"]).stdout,
@@ -119,17 +119,29 @@ test("record -e sched:sched_switch -ag sleep 1", { skip: lacksTracepoints }, () 
   assert.match(hearth(["record", "-e", "sched:sched_swich", "true"]).stderr, /sched:sched_switch/);
 });
 
-test("record -a -g -F 99 -- sleep 1, and record -F 999 -g -p PID sleep 1", (context) => {
+test("record -F 999 -g -p PID sleep 1", (context) => {
   const busy = start(split, ["60000"]);
   context.after(() => busy.stop("SIGKILL"));
   const attached = record(["-F", "999", "-g", "-p", `${busy.child.pid}`, "sleep", "1"]);
   attached.assertPath("heavy", fromStart("main;work;heavy"));
   assert.equal(attached.count(/^split;/), attached.samples);
-  if (rootUser.skip) return context.skip("-a needs root");
-  const machine = record(["-a", "-g", "-F", "99", "--", "sleep", "1"]);
-  machine.assertPath("heavy", fromStart("main;work;heavy"), 2);
-  assert.equal(machine.info.events[0].frequency, 99);
-  assert.ok(totalOf(machine, "context-switches") > 0);
+});
+
+test("record -G CGROUP -g -F 99 -- sleep 1", { skip: lacksCgroups }, async (context) => {
+  const group = makeCgroup(context);
+  await group.start(split, "60000");
+  const profile = record([
+    "-G",
+    group.folder,
+    "-g",
+    "-F",
+    "99",
+    "--",
+    ...group.inside("sleep", "1"),
+  ]);
+  profile.assertPath("heavy", fromStart("main;work;heavy"), 2);
+  assert.equal(profile.info.events[0].frequency, 99);
+  assert.ok(totalOf(profile, "context-switches") > 0);
 });
 
 test("record -P -c 100000 -o x.data CMD", () => {

@@ -17,14 +17,14 @@ import {
   start,
   users,
 } from "../support/hearth.js";
+import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { fromStart, fromThreadStart, Profile, record } from "../support/profile.js";
 
 const split = compile("split.c");
 const twoThreads = compile("two_threads.c");
 
-async function startThreads(context, options, prefix = []) {
-  const [program, ...args] = [...prefix, twoThreads];
-  const running = start(program, args, options);
+async function startThreads(context, options) {
+  const running = start(twoThreads, [], options);
   context.after(() => running.stop("SIGKILL"));
   await running.waitFor("stdout", /right/);
   const [, left] = await running.waitFor("stdout", /left (\d+)/);
@@ -58,11 +58,15 @@ test("an attached recording ends with its process", async () => {
 });
 
 const oneCpu = availableParallelism() < 2 && "needs two CPUs";
-test("-a and -C", { skip: rootUser.skip || oneCpu || lacks("taskset") }, async (context) => {
-  await startThreads(context, {}, ["taskset", "-c", "1"]);
-  record(["-ag", "--", "sleep", "0.6"]).assertPath("left", fromThreadStart("left"));
-  record(["-C", "1", "--duration", "0.6"]).assertPath("right", fromThreadStart("right"));
-  const elsewhere = record(["-C", "0", "taskset", "-c", "0", split, "300"]);
+test("-C chooses among the CPUs of a cgroup", {
+  skip: lacksCgroups || oneCpu || lacks("taskset"),
+}, async (context) => {
+  const group = makeCgroup(context);
+  await (await group.start("taskset", "-c", "1", twoThreads)).waitFor("stdout", /right/);
+  const ofGroup = (...args) => record(["-G", group.folder, ...args]);
+  ofGroup("-ag", "--", "sleep", "0.6").assertPath("left", fromThreadStart("left"));
+  ofGroup("-C", "1", "--duration", "0.6").assertPath("right", fromThreadStart("right"));
+  const elsewhere = ofGroup("-C", "0", ...group.inside("taskset", "-c", "0", split, "300"));
   elsewhere.assertPath("heavy", fromStart("main;work;heavy"));
   assert.equal(elsewhere.count(/^(left|right);/), 0);
 });

@@ -1,6 +1,6 @@
 // What a recording misses is either made up for or stated.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, rmdirSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -12,8 +12,8 @@ import {
   scratch,
   sleep,
   start,
-  until,
 } from "../support/hearth.js";
+import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { fromStart, Profile, record } from "../support/profile.js";
 
 const split = compile("split.c");
@@ -78,30 +78,12 @@ test("a clock's late ticks are not lost samples", { skip: rootUser.skip }, () =>
   assert.equal(info.lost_samples, 0);
 });
 
-const mounts = readFileSync("/proc/self/mounts", "utf8");
-const cgroups = (/^\S+ (\S+) cgroup \S*perf_event/m.exec(mounts) ??
-  /^\S+ (\S+) cgroup2 rw/m.exec(mounts))?.[1];
-test("-G records one cgroup", {
-  skip: rootUser.skip || (!cgroups && "needs writable cgroups"),
-}, async (context) => {
-  const name = `hearth-test-${process.pid}`;
-  const folder = join(cgroups, name);
-  mkdirSync(folder);
-  const inside = start("sh", [
-    "-c",
-    `echo $$ > ${folder}/cgroup.procs; echo in; exec ${split} 60000`,
-  ]);
+test("-G records one cgroup", { skip: lacksCgroups }, async (context) => {
+  const group = makeCgroup(context);
+  await group.start(split, "60000");
   const outside = start(compile("two_threads.c"), []);
-  context.after(async () => {
-    await Promise.all([inside.stop("SIGKILL"), outside.stop("SIGKILL")]);
-    await until(
-      () => !existsSync(folder) || readFileSync(join(folder, "cgroup.procs")).length === 0,
-      "an empty cgroup",
-    );
-    rmdirSync(folder);
-  });
-  await inside.waitFor("stdout", /in/);
-  for (const spelling of [`/${name}`, folder]) {
+  context.after(() => outside.stop("SIGKILL"));
+  for (const spelling of [`/${group.name}`, group.folder]) {
     const profile = record(["-G", spelling, "--duration", "0.6"]);
     profile.assertPath("heavy", fromStart("main;work;heavy"), 10);
     assert.equal(profile.count(/^(split|sh);/), profile.samples);

@@ -1,21 +1,26 @@
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { serveFile } from "../support/api.js";
 import { lacksTracepoints } from "../support/events.js";
 import {
-  check,
   compile,
   hearth,
   hearthOk,
   lacks,
-  lacksNamespaces,
   ordinaryUser,
+  rootUser,
   scratch,
 } from "../support/hearth.js";
+import { commandOnly } from "../support/own_processes.js";
 import { infoOf, saved, totalsOf } from "../support/perf_data.js";
 import { PerfWriter } from "../support/perf_writer.js";
+import {
+  assertAgreesWithPerf,
+  assertCrowdIsDelayed,
+  assertDelaysInNamespace,
+  schedCapture,
+} from "../support/sched_checks.js";
 import { KERNELS, SchedWriter } from "../support/sched_writer.js";
 
 const fileOf = (sched) => saved(sched.bytes());
@@ -212,6 +217,22 @@ test("a file keeps its events, and gains those of wall time where it has the sta
   assert.equal(infoOf(day({ chains: true, scope: "tasks", records: true })).events.length, 2);
 });
 
+test("a thread that waits after its exit record stays one thread", () => {
+  const sched = new SchedWriter();
+  const { perf } = sched;
+  sched.introduce(10, 11);
+  sched.switch(0, 0, 0, "R", 11);
+  sched.switch(1, 0, 11, "S", 10);
+  const exiting = { pid: 10, tid: 10, cpu: 0, time: 1e9 + 2e6 };
+  sched.story.push(perf.side(4, 0, [perf.u32(10, 1, 10, 1), perf.u64(exiting.time)], exiting));
+  sched.wake(2.5, 1, 0, 10, { interrupt: true });
+  sched.switch(3, 0, 10, "D", 0);
+  sched.switch(5, 0, 0, "R", 10);
+  sched.switch(8, 0, 10, "Z", 11);
+  sched.switch(9, 0, 11, "S", 0);
+  assert.deepEqual(rowsOf(ask("latency -p -c app", fileOf(sched))), ["app:10 5 1 2 2 3"]);
+});
+
 test("wrong usage is named", () => {
   const cases = [
     [[], /needs one of record, latency and timehist/],
@@ -238,90 +259,28 @@ test("the route gives the command's rows, a page at a time", async (t) => {
   assert.equal((await send("sched?sort=size")).status, 400);
 });
 
-/** Under a name of its own, since a recording of the machine has the other tests' programs too. */
-function compileAs(name, source) {
-  const path = join(scratch(), name);
-  copyFileSync(compile(source, ["-O2", "-g", "-pthread"]), path);
-  return path;
-}
-
-const waiter = compileAs("queuer", "waiter.c");
-
 test("threads that share a CPU wait for it, with and without root", async (t) => {
-  const users = [
-    { ...ordinaryUser, wakeups: false },
-    { name: "root", skip: lacksTracepoints, wakeups: true },
-  ];
-  for (const { name, skip, options, wakeups } of users) {
-    await t.test(name, { skip }, () => {
+  const waiter = compile("waiter.c");
+  for (const [user, skip] of [
+    [ordinaryUser, false],
+    [rootUser, lacksTracepoints],
+  ]) {
+    await t.test(user.name, { skip }, () => {
       const file = join(scratch(), "crowd.hearth");
-      hearthOk(["sched", "record", "-o", file, waiter, "crowd", "3", "60"], options);
-      const [{ pid }] = ask("latency -c queuer", file).rows;
-      const { rows, has_wakeups } = ask(`latency -c crowd --pid ${pid}`, file);
-      assert.deepEqual([rows.length, rows[0].threads, has_wakeups], [1, 3, wakeups]);
-      // While one of the three runs, up to two are delayed.
-      const delayed = rows[0].mean_delay_ns * rows[0].delays;
-      assert.ok(rows[0].run_ns > 50e6 && delayed > rows[0].run_ns / 2, JSON.stringify(rows));
+      const command = [...commandOnly(user), waiter, "crowd", "3", "60"];
+      hearthOk(["sched", "record", "-o", file, ...command], user.options);
+      assertCrowdIsDelayed(file, user === rootUser);
     });
   }
 });
 
-function latenciesOfPerf(file) {
-  const row =
-    /:(\d+) +\| +[\d.]+ ms \| +(\d+) \| avg: +([\d.]+) ms \| max: +([\d.]+) ms \| max start: +([\d.]+)/g;
-  const { stdout } = check("perf", ["sched", "latency", "-f", "-p", "-i", file]);
-  return new Map(
-    [...stdout.matchAll(row)].map(([, tid, ...figures]) => [Number(tid), figures.map(Number)]),
-  );
-}
+test(
+  "latency agrees with perf sched latency, and run times with perf sched timehist",
+  {
+    skip: lacks("perf"),
+  },
+  () => assertAgreesWithPerf(schedCapture("ping_pong")),
+);
 
-const noPerf = lacks("perf") || lacksTracepoints;
-const pingPong = compileAs("rally", "ping_pong.c");
-
-test("latency agrees with perf sched latency, and run times with perf sched timehist", {
-  skip: noPerf,
-}, (t) => {
-  const recorded = join(scratch(), "perf.data");
-  check("perf", ["sched", "record", "-N", "--no-bpf-event", "-o", recorded, pingPong, "300"]);
-  const { rows, time_origin_ns, gap_ns } = ask("latency -p -c rally", recorded);
-  assert.equal(rows.length, 2);
-  if (gap_ns) return t.skip("the kernel left out some switches");
-  // The only child of the command was born in the recording, so perf sees all of its turns.
-  const { wakeups } = ask("timehist -w -c rally", recorded);
-  const birth = wakeups.find(({ waker, woken }) => waker?.comm === woken.comm);
-  const ours = rows.find(({ tid }) => tid === birth.woken.tid);
-  assert.ok(ours.switches >= 300);
-
-  // Older perf overlooks sched_waking and the state R+, so it gets them in words that it knows.
-  const plain = readFileSync(recorded, "latin1")
-    .replaceAll("sched_waking", "sched_wakeup")
-    .replace(/(rally\0{11}.{9}).(?=\0{6})/gs, "$1\0");
-  const [switches, mean, max, when] = latenciesOfPerf(saved(Buffer.from(plain, "latin1"))).get(
-    ours.tid,
-  );
-  const near = (a, b, within) => assert.ok(Math.abs(a - b) <= within, `${a} is not ${b}`);
-  assert.equal(ours.switches, switches);
-  near(ms(ours.mean_delay_ns), mean, 0.001);
-  near(ms(ours.max_delay_ns), max, 0.001);
-  near((time_origin_ns + ours.worst.start_ns) / 1e9, when, 2e-6);
-
-  const { stdout } = check("perf", ["sched", "timehist", "-s", "-i", recorded]);
-  near(
-    ms(ours.run_ns),
-    Number(new RegExp(`\\[${ours.tid}\\] +-?\\d+ +\\d+ +([\\d.]+)`).exec(stdout)[1]),
-    0.002,
-  );
-});
-
-test("a real recording in a PID namespace has its delays", {
-  skip: noPerf || lacksNamespaces(),
-}, () => {
-  const file = join(scratch(), "perf.data");
-  const record = ["perf", "sched", "record", "-N", "--no-bpf-event", "-o", file, pingPong, "100"];
-  check("unshare", ["--pid", "--fork", "--mount-proc", ...record]);
-  const { rows } = ask("latency -p -c rally", file);
-  assert.deepEqual(
-    rows.map(({ tid, delays }) => tid < 20 && delays > 90),
-    [true, true],
-  );
-});
+test("a real recording in a PID namespace has its delays", () =>
+  assertDelaysInNamespace(schedCapture("pid_namespace")));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { cpus } from "node:os";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -24,6 +24,7 @@ import {
   start,
   users,
 } from "../support/hearth.js";
+import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
 
 const split = compile("split.c");
 const GETPPID = "syscalls:sys_enter_getppid";
@@ -137,13 +138,24 @@ test("-I divides the count among intervals", async (context) => {
   );
 });
 
-test("-a counts every CPU, and stops after its intervals", { skip: rootUser.skip }, () => {
-  const { stderr } = hearthOk(["stat", "-a", "--json", "-I", "100", "--interval-count", "2"]);
-  const intervals = stderr.trimEnd().split("\n").map(JSON.parse);
+test("-G counts on every CPU, and stops after its intervals", {
+  skip: lacksCgroups || lacks("taskset"),
+}, (context) => {
+  const group = makeCgroup(context);
+  const flags = ["-G", group.folder, "--json", "-I", "100", "--interval-count", "2"];
+  const intervals = hearthOk(["stat", ...flags])
+    .stderr.trimEnd()
+    .split("\n")
+    .map(JSON.parse);
   assert.equal(intervals.length, 2);
-  const [clock] = intervals[1].counters;
-  assert.equal(clock.name, "cpu-clock");
-  assert.ok(Math.abs(clock.metric.value / cpus().length - 1) < 0.3, stderr);
+  assert.equal(intervals[1].counters[0].name, "cpu-clock");
+
+  const onEachCpu = `for cpu in $(seq 0 ${availableParallelism() - 1}); do
+    taskset -c $cpu ${knownCounts} 5000 0; done`;
+  const command = group.inside("sh", "-c", onEachCpu);
+  const [faults] = stat(["-G", group.folder, "-e", "page-faults", ...command]).counters;
+  const each = faults.value / availableParallelism();
+  assert.ok(each >= 5000 && each < 6000, `${each} page faults on each CPU`);
 });
 
 test("--delay skips the start, and --timeout ends the command", () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { test } from "node:test";
 import { apiOf, FREE_PORT } from "../support/api.js";
 import {
@@ -9,12 +9,12 @@ import {
   hearthPath,
   isRoot,
   ordinaryUser,
-  rootUser,
   run,
   scratch,
   start,
   until,
 } from "../support/hearth.js";
+import { anyoneMayRecordCpus, lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { lacksTerminal, openTerminal } from "../support/terminal.js";
 
 const split = compile("split.c");
@@ -101,10 +101,13 @@ test("within a small bound, shares stay true and new children stay followed", as
   assert.ok(survivors.length > 0 && survivors.length <= 100, `${survivors.length} old processes`);
 });
 
-test("root samples the whole machine by default", { skip: rootUser.skip }, (t) => {
-  startSplit(t);
+test("root samples a cgroup on all CPUs", { skip: lacksCgroups }, async (t) => {
+  const group = makeCgroup(t);
+  await group.start(split, "60000");
   const args = [
     "top",
+    "-G",
+    group.folder,
     "--duration",
     "0.3",
     "-e",
@@ -117,22 +120,30 @@ test("root samples the whole machine by default", { skip: rootUser.skip }, (t) =
   const { stdout } = hearthOk(args);
   assert.match(
     stdout,
-    /kernel: [\d.]+%.*\n\[499 Hz cpu-clock\] .* all CPUs\n[\s\S]* split +\[\.\] heavy/,
+    /kernel: [\d.]+%.*\n\[499 Hz cpu-clock\] .* cgroup \S+\n[\s\S]* split +\[\.\] heavy/,
   );
   assert.match(stdout, /\[499 Hz page-faults\]/);
 });
 
-const anyoneMay =
-  hearth(["record", "-a", "-o", "/dev/null", "true"], ordinaryUser.options).status === 0;
+/** Options to run as a user who has no process, so that all of theirs are the test's. */
+function unusedUser() {
+  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+  const used = pids.map((pid) => statSync(`/proc/${pid}`, { throwIfNoEntry: false })?.uid);
+  let uid = 50_000 + (process.pid % 10_000);
+  while (used.includes(uid)) uid++;
+  return { uid, gid: uid };
+}
+
 test("another user gets their own processes", {
-  skip: (anyoneMay && "every user may sample this machine") || (!isRoot && "needs root"),
+  skip: anyoneMayRecordCpus || (!isRoot && "needs root"),
 }, (t) => {
-  startSplit(t, 60_000, ordinaryUser.options);
+  const user = unusedUser();
+  startSplit(t, 60_000, user);
   const args = ["top", "--duration", "0.3", "-E", "999"];
-  const { stdout, stderr } = hearthOk(args, ordinaryUser.options);
+  const { stdout, stderr } = hearthOk(args, user);
   assert.match(stderr, /only your own processes/);
   assert.match(stdout, /your own processes\n[\s\S]*\[\.\] (heavy|light)/);
-  const refused = hearth([...args, "-a"], ordinaryUser.options);
+  const refused = hearth([...args, "-a"], user);
   assert.equal(refused.status, 1);
   assert.match(refused.stderr, /perf_event_paranoid/);
 });

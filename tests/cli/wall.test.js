@@ -18,6 +18,7 @@ import {
   until,
   users,
 } from "../support/hearth.js";
+import { anyoneMayRecordCpus, lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { exportFolded, foldedLines } from "../support/profile.js";
 
 const waiter = compile("waiter.c", ["-O2", "-g", "-fno-stack-clash-protection"]);
@@ -172,19 +173,27 @@ test("wake-ups reach the right threads in a PID namespace", { skip: lacksNamespa
   assert.ok(history.match(/holder.*awakened: waiter/g).length >= 9, history);
 });
 
-test("-t follows only its thread, and -a all", { skip: rootUser.skip }, async (context) => {
+test("-t follows only its thread", { skip: rootUser.skip }, async (context) => {
   const running = start(waiter, ["0", "5", "5", "100000"]);
   context.after(() => running.stop("SIGKILL"));
   const one = record(["-t", String(running.child.pid), "--duration", "0.2"]);
   assert.deepEqual([...spansOf(one.file).keys()], [String(running.child.pid)]);
   assert.ok(one.ms(inMain("take_nap")) > 30);
-  const all = record(["--", "sleep", "0.2"], {}, ["sched", "record"]);
-  assert.ok(all.ms(/^holder;.*;hold_lock;/) > 100 && all.ms(/^sleep;/) > 190);
-  assert.equal(all.ms(/^swapper/), 0);
-  assert.equal(all.info.facts.command, "sleep 0.2");
 });
 
-test("without root, sched record says what is missing", () => {
+test("sched record -G follows every thread of the group", {
+  skip: lacksCgroups,
+}, async (context) => {
+  const group = makeCgroup(context);
+  await group.start(waiter, "0", "5", "5", "100000");
+  const command = group.inside("sleep", "0.2");
+  const all = record(["-G", group.folder, "--", ...command], {}, ["sched", "record"]);
+  assert.ok(all.ms(/^holder;.*;hold_lock;/) > 100 && all.ms(/^sleep;/) > 190);
+  assert.equal(all.ms(/^swapper/), 0);
+  assert.equal(all.info.facts.command, `cgroup ${group.folder}`);
+});
+
+test("without root, sched record says what is missing", { skip: anyoneMayRecordCpus }, () => {
   const command = [waiter, "0", "50", "0"];
   const { stderr, info } = record(command, ordinaryUser.options, ["sched", "record"]);
   assert.match(stderr, /only the command's own threads; .* as root/);
