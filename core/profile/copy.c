@@ -43,7 +43,7 @@ module_id copy_module(struct copier *c, module_id id)
     return c->modules.items[id];
 }
 
-static function_id copy_function(struct copier *c, function_id id)
+function_id copy_function(struct copier *c, function_id id)
 {
     if (id && !c->functions.items[id]) {
         struct function function = c->from->functions.items[id];

@@ -24,6 +24,7 @@ void copier_free(struct copier *copier);
 
 string_id copy_string(struct copier *copier, string_id id);
 module_id copy_module(struct copier *copier, module_id id);
+function_id copy_function(struct copier *copier, function_id id);
 /* One frame alone, inlined into a frame of the target or into none. */
 frame_id copy_frame_into(struct copier *copier, frame_id id, frame_id inlined_into);
 /* The location's address under a frame of the target. Where the target knows that address under

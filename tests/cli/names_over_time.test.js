@@ -36,8 +36,8 @@ for (const user of users) {
   test(`libraries that take turns at one address, as ${user.name}`, { skip }, () => {
     const profile = record([changes, "reload", red, blue, red], options);
     assert.equal(new Set(profile.stdout.trim().split("\n")).size, 1, profile.stdout);
-    profile.assertShare(";call_and_unload;exported;red;inner;", 2 / 6);
-    profile.assertShare(";call_and_unload;exported;blue;inner;", 1 / 6);
+    profile.assertShare(/;call_and_unload;exported \[.*\];red;inner \[.*\];/, 2 / 6);
+    profile.assertShare(/;call_and_unload;exported \[.*\];blue;inner \[.*\];/, 1 / 6);
   });
 
   test(`a thread that is renamed, as ${user.name}`, { skip }, () => {

@@ -88,6 +88,8 @@ struct profile *profiles_merge(const struct merge_input *inputs, size_t count, s
     merge_clocks(&merge);
     merge_tasks(&merge);
     merge_modules(&merge);
+    if (!merge.builder.failed)
+        merge_functions(&merge);
     if (!builder_check(&merge.builder, err) || !merge_events(&merge, err))
         return NULL;
     merge_code_and_source(&merge);

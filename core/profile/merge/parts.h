@@ -24,6 +24,7 @@ void merge_notice(struct merge *merge, const char *format, ...) PRINTF_LIKE(2);
 void merge_clocks(struct merge *merge);
 void merge_tasks(struct merge *merge);
 void merge_modules(struct merge *merge);
+void merge_functions(struct merge *merge);
 bool merge_events(struct merge *merge, struct error *err) MUST_CHECK;
 void merge_code_and_source(struct merge *merge);
 void merge_facts(struct merge *merge);

@@ -38,6 +38,22 @@ static void record(struct builder *b, const char *host, int64_t start_second, co
     add_sample(b, thread_of(b, 10, 10, "app"), stack_of(b, stack), weight);
 }
 
+TEST(an_inlined_static_of_an_older_file_joins_that_of_a_newer)
+{
+    FIXTURE(old, 0);
+    FIXTURE(new, 0);
+    add_sample(&old, 0, stack_of(&old, "main>step"), 1);
+    add_sample(&new, 0, stack_of(&new, "main>step"), 2);
+    vec_last(&old.profile->frames).declaration_line = 7;
+    vec_last(&new.profile->frames).declaration_line = 7;
+    vec_last(&new.profile->functions).defined_at = builder_string(&new, "/app.c:7");
+    MERGED(joined, old, new);
+    assert_int_equal(joined.profile->functions.count, new.profile->functions.count);
+    vec_last(&old.profile->frames).declaration_line = 8;
+    MERGED(apart, old, new);
+    assert_int_equal(apart.profile->functions.count, new.profile->functions.count + 1);
+}
+
 TEST(like_events_add_up_at_the_finer_scale_and_unlike_ones_stay_apart)
 {
     FIXTURE(a, 0);
@@ -143,6 +159,7 @@ TEST(builds_keep_only_the_code_and_source_that_are_true_of_them)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_inlined_static_of_an_older_file_joins_that_of_a_newer),
         cmocka_unit_test(like_events_add_up_at_the_finer_scale_and_unlike_ones_stay_apart),
         cmocka_unit_test(times_and_cpus_that_some_lack_are_dropped),
         cmocka_unit_test(later_recordings_of_one_process_follow_each_other),
