@@ -67,7 +67,7 @@ test("a program that is overwritten between two runs gets the names of each", ()
     '"$0" 150; sleep 0.5; cat "$1" >"$0"; "$0" 150',
     compile("named.c"),
     other,
-  ]);
+  ]).plainNames();
   profile.assertShare(";exported;hidden;", 0.25, 0.1);
   profile.assertShare(";exported;renamed;", 0.25, 0.1);
 });

@@ -26,6 +26,12 @@ export class Profile {
     this.samples = this.count(/^/);
   }
 
+  /** Drops what tells namesakes apart, for a profile that may have other copies of the program. */
+  plainNames() {
+    for (const stack of this.stacks) stack.text = stack.text.replaceAll(/ \[[^;]*\];/g, ";");
+    return this;
+  }
+
   /** Samples whose "thread;root;...;leaf;" has the text or matches the pattern. */
   count(pattern) {
     const matches = (text) => (pattern.test ? pattern.test(text) : text.includes(pattern));
