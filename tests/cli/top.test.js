@@ -171,8 +171,8 @@ test("--web serves a flamegraph that changes", async (t) => {
   const { get } = apiOf((await top.waitFor("stdout", /^(http\S+)\n/))[1]);
   const first = await get();
   await until(async () => (await get("flame")).functions.name.includes("heavy"), "samples");
-  const later = await get();
-  assert.ok(later.live && later.bytes !== first.bytes);
+  await until(async () => (await get()).bytes !== first.bytes, "a refresh");
+  assert.ok((await get()).live);
   assert.equal(await top.stop(), 0);
 });
 
