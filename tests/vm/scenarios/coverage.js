@@ -18,30 +18,34 @@ export default (scenario, machine) => {
   // A late timer also leaves time unsampled, so only an exact clock gives known shares.
   if (!machine.hasExactClock) return;
 
-  function assertUnsampled(job, expected) {
-    const { share, text } = job.profile().quality("unsampled");
-    assert.ok(Math.abs(share - expected) < 0.07, `${text} It should be ${expected}.`);
-  }
+  for (const event of ["cycles", "cpu-clock"]) {
+    const record = `hearth record -e ${event}`;
 
-  scenario("all the time of a busy program is sampled", async (guest) => {
-    assertUnsampled(await guest.check(`${AS_USER} hearth record fixed_work split 200`), 0);
-    assertUnsampled(await guest.check("hearth record fixed_work kernel 100"), 0);
-  });
+    // qemu's counter misses up to a quarter of its overflows, and that time is truly unsampled.
+    function assertUnsampled(job, expected) {
+      const { share, text } = job.profile().quality("unsampled");
+      const most = expected + 0.07 + (event === "cycles" ? (1 - expected) / 4 : 0);
+      assert.ok(share > expected - 0.07 && share < most, `${text} It should be ${expected}.`);
+    }
 
-  scenario("without root, the kernel's time is unsampled", async (guest) => {
-    const whole = (await guest.check("hearth record -e cpu-clock fixed_work kernel 100")).profile();
-    const inKernel = 1 - whole.share(/;light;$/);
-    assert.ok(inKernel > 0.6, `${inKernel}`);
-    for (const event of ["cycles", "cpu-clock"]) {
-      const job = await guest.check(`${AS_USER} hearth record -e ${event} fixed_work kernel 200`);
+    scenario(`${event} samples the time of a busy program`, async (guest) => {
+      assertUnsampled(await guest.check(`${AS_USER} ${record} fixed_work split 200`), 0);
+      assertUnsampled(await guest.check(`${record} fixed_work kernel 100`), 0);
+    });
+
+    scenario(`without root, ${event} leaves the kernel's time unsampled`, async (guest) => {
+      const whole = await guest.check("hearth record -e cpu-clock fixed_work kernel 100");
+      const inKernel = 1 - whole.profile().share(/;light;$/);
+      assert.ok(inKernel > 0.6, `${inKernel}`);
+      const job = await guest.check(`${AS_USER} ${record} fixed_work kernel 200`);
       assertUnsampled(job, inKernel);
       assert.match(job.stderr, /not sampled: time in the kernel/);
-    }
-  });
+    });
 
-  scenario("the time of a setuid program inside a script is unsampled", async (guest) => {
-    const job = await guest.check(`${SETUID_COPY}
-      ${AS_USER} hearth record sh -c 'fixed_work split 100; ./setuid split 100; true'`);
-    assertUnsampled(job, 0.5);
-  });
+    scenario(`${event} leaves a setuid program inside a script unsampled`, async (guest) => {
+      const job = await guest.check(`${SETUID_COPY}
+        ${AS_USER} ${record} sh -c 'fixed_work split 100; ./setuid split 100; true'`);
+      assertUnsampled(job, 0.5);
+    });
+  }
 };

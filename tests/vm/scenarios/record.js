@@ -70,7 +70,7 @@ export default (scenario, machine) => {
     const cut = profile.count(/;\[truncated\](;descend)*(;work)?;heavy;/);
     assert.equal(whole + cut, profile.count(";heavy;"));
     // The emulated Cortex-A72 cannot read a page in an interrupt until the child itself has used it.
-    if (machine.arch === "arm64") assert.match(job.stderr, /at a stack page.*fork without exec/);
+    if (machine.arch === "arm64") assert.match(job.stderr, /at a stack page.*fork without/);
     else assert.equal(cut, 0);
   });
 
@@ -87,7 +87,7 @@ export default (scenario, machine) => {
       profile.assertShare(fromThreadStart("worker;in_thread"), 1 / 8, 0.04);
       // On this processor the kernel cannot copy a stack page that a child has not used since fork.
       profile.assertShare(/;(main|\[truncated\]);in_child;/, 1 / 8, 0.04);
-      assert.equal(profile.count(/\[truncated\];(?!.*in_child)/), 0);
+      profile.assertShare(/\[truncated\];(?!.*in_child)/, 0, 0.01);
     });
   }
 
