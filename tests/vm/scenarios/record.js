@@ -49,7 +49,8 @@ export default (scenario, machine) => {
       hearth record -a ${wholeCpuRate(machine)} --duration $((2 * scale))`;
       const { job, profile } = await recordEnough(guest, script, { paranoid: 3 });
       profile.assertPath("heavy", fromStart("main;work;heavy"));
-      profile.assertPath("read_zero", fromStart("main;read_zeros;.*;vfs_read;read_zero"));
+      const reading = profile.count(fromStart("main;read_zeros;.*;ksys_read;vfs_read"));
+      assert.ok(reading >= 20 && reading > profile.count(";read_zeros;") / 2, `${reading} samples`);
       const onLast = job.profile(["--cpu", `${machine.cpus - 1}`]);
       assert.equal(onLast.count(";heavy;"), profile.count(";heavy;"));
     },
