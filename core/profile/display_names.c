@@ -6,6 +6,7 @@
 #include "core/names/demangle.h"
 
 #include <ctype.h>
+#include <math.h>
 
 /* A small file can hold a million functions that share one long name, so names are cut to fit. */
 enum { TEXT_BUDGET = 256 << 20, SHORTEST_LIMIT = 48, SIGNATURE_LIMIT = 1024, DEEPEST_PATH = 8 };
@@ -29,6 +30,7 @@ struct namer {
     struct map taken;         /* by the hash of a display name: how many have wanted it */
     struct interner texts;
     struct buffer text;
+    double *weights; /* by function; NULL until they are needed */
     size_t limit; /* on each piece of a name */
     bool failed;
 };
@@ -40,6 +42,7 @@ static void namer_free(struct namer *n)
     map_free(&n->taken);
     interner_free(&n->texts);
     buffer_free(&n->text);
+    free(n->weights);
 }
 
 /* Keeps what was written to n->text, and empties it. Equal texts get the same pointer. */
@@ -298,6 +301,64 @@ static int compare_groups(const void *left, const void *right)
     return order ? order : COMPARE(a->id, b->id);
 }
 
+/* Each function's share of each event with its callees, summed. NULL when memory runs out. */
+static double *weigh_functions(const struct profile *p)
+{
+    SCOPED(free_pointer) double *stacks = calloc(p->stacks.count, sizeof *stacks);
+    SCOPED(free_pointer) double *frames = calloc(p->frames.count, sizeof *frames);
+    double *functions = stacks && frames ? calloc(p->functions.count, sizeof *functions) : NULL;
+    if (!functions)
+        return NULL;
+    vec_each(event, &p->events) {
+        const struct samples *samples = &event->samples;
+        double total = 0;
+        for (size_t row = 0; row < samples->rows; row++)
+            total += fabs((double)samples->weight[row]);
+        for (size_t row = 0; total > 0 && row < samples->rows; row++)
+            stacks[samples->stack[row]] += fabs((double)samples->weight[row]) / total;
+    }
+    for (size_t id = p->stacks.count; id-- > 1;) {
+        stacks[p->stacks.items[id].caller] += stacks[id];
+        frames[p->locations.items[p->stacks.items[id].location].frame] += stacks[id];
+    }
+    for (size_t id = p->frames.count; id-- > 1;) {
+        frames[p->frames.items[id].inlined_into] += frames[id];
+        functions[p->frames.items[id].function] += frames[id];
+    }
+    return functions;
+}
+
+/* Among the highest rank, one that far outweighs those of other modules goes up a rank. So a few
+ * samples of the shell that started a program do not rename the program's main. */
+static void promote_dominant(struct namer *n, struct member *members, size_t count)
+{
+    static const double least_share = 0.75;
+    size_t tied = 1;
+    while (tied < count && members[tied].rank == members[0].rank)
+        tied++;
+    if (tied == 1 || n->failed)
+        return;
+    if (!n->weights)
+        n->weights = weigh_functions(n->profile);
+    n->failed = !n->weights;
+    if (n->failed)
+        return;
+    struct member *heaviest = members;
+    double total = 0;
+    for (size_t i = 0; i < tied; i++) {
+        total += n->weights[members[i].id];
+        if (n->weights[members[i].id] > n->weights[heaviest->id])
+            heaviest = &members[i];
+    }
+    for (size_t i = 0; i < tied; i++)
+        if (&members[i] != heaviest && module_of(n, &members[i]) == module_of(n, heaviest))
+            return;
+    if (n->weights[heaviest->id] > least_share * total) {
+        heaviest->rank++;
+        qsort(members, count, sizeof *members, compare_groups);
+    }
+}
+
 /* The members are sorted by rank. Those without samples do not affect the names of those with. */
 static void name_group(struct namer *n, struct member *members, size_t count, const bool *sampled)
 {
@@ -490,6 +551,7 @@ bool profile_set_display_names(struct profile *p)
     for (size_t first = 0, end = 0; first < n.members.count; first = end) {
         while (end < n.members.count && members[end].group == members[first].group)
             end++;
+        promote_dominant(&n, members + first, end - first);
         name_group(&n, members + first, end - first, sampled);
     }
     p->display_strings_start = p->display_strings_end = (string_id)p->strings.entries.count;
