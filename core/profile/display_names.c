@@ -31,7 +31,7 @@ struct namer {
     struct interner texts;
     struct buffer text;
     double *weights; /* by function; NULL until they are needed */
-    size_t limit; /* on each piece of a name */
+    size_t limit;    /* on each piece of a name */
     bool failed;
 };
 

@@ -30,7 +30,8 @@ static function_id add(struct builder *b, const struct described *row)
     struct frame frame = { builder_function(b, function), builder_string(b, row->file),
                            .declaration_line = row->line };
     if (!row->is_only_called)
-        builder_sample(b, 0, &(struct sample){ call_frame(b, 0, builder_frame(b, frame)), row->weight });
+        builder_sample(b, 0,
+                       &(struct sample){ call_frame(b, 0, builder_frame(b, frame)), row->weight });
     return frame.function;
 }
 
@@ -78,9 +79,11 @@ TEST(namesakes_get_their_module_unless_one_outranks_the_others)
         { "/libc.so.6", "memcpy", "memcpy" }, { "[kernel.kallsyms]", "memcpy", "memcpy [kernel]" },
         { "/liba.so", "init", "init [liba.so]" }, { "/libb.so", "init", "init [libb.so]" },
         { "/w/old/tool", "main", "main [old/tool]" }, { "/w/new/tool", "main", "main [new/tool]" });
-    ASSERT_SHOWN({ "/bin/sh", "main", "main [sh]", .weight = 2 }, { "/app", "main", "main", .weight = 98 },
-                 { "/app", "_Z1fi", "f(int)", .weight = 98 }, { "/app", "_Z1fb", "f(bool)", .weight = 2 });
-    ASSERT_SHOWN({ "/as", "main", "main [as]", .weight = 40 }, { "/ld", "main", "main [ld]", .weight = 60 });
+    ASSERT_SHOWN(
+        { "/bin/sh", "main", "main [sh]", .weight = 2 }, { "/app", "main", "main", .weight = 98 },
+        { "/app", "_Z1fi", "f(int)", .weight = 98 }, { "/app", "_Z1fb", "f(bool)", .weight = 2 });
+    ASSERT_SHOWN({ "/as", "main", "main [as]", .weight = 40 },
+                 { "/ld", "main", "main [ld]", .weight = 60 });
 }
 
 TEST(statics_get_their_file_line_or_address)
