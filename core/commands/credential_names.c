@@ -67,6 +67,8 @@ enum secrecy secrecy_of_name(const char *name, size_t length)
     if (is(last, "key") && is(before, "api access secret auth account app application client admin "
                                       "master license licence encryption signing subscription"))
         return SECRET;
+    if (is(last, "keys tokens") && is(before, "api access secret auth"))
+        return SECRET;
     if (is(last, "pass pwd pw") && is(before, "db user admin root mysql redis smtp proxy"))
         return SECRET;
     if (is(last,

@@ -41,6 +41,8 @@ static const struct program *program_after(const char *previous, const char *wor
     /* In `mysql -u login`, the word is an option's value. */
     if (current && is_one_of(previous, strlen(previous), "-u -h -d --user --host"))
         return current;
+    if (strcmp(previous, "--name") == 0) /* docker run --name mongo -p 27017:27017 */
+        return current;
     const char *name = word + strlen(word); /* also in a;mysql and $(mysql */
     while (name > word && !strchr("/;&|(`", name[-1]))
         name--;
@@ -107,10 +109,15 @@ static void scan_program_option(struct scanner *scanner, const struct program *p
 static void scan_named_option(struct scanner *scanner, const char *option, struct shell_text next)
 {
     size_t length = strspn(option, NAME_BYTES);
-    if (option[0] == '-' && !option[length] && !is_switch_name(option, length) &&
-        !is_option(next.bytes) && !is_one_of(next.bytes, strlen(next.bytes), OPERATORS))
-        scanner_hide_value(scanner, next, secrecy_of_name(option, length), next.bytes,
-                           end_of(next.bytes));
+    if (option[0] != '-' || option[length] || is_switch_name(option, length) ||
+        is_option(next.bytes) || is_one_of(next.bytes, strlen(next.bytes), OPERATORS))
+        return;
+    enum secrecy secrecy = secrecy_of_name(option, length);
+    /* In Go's `-auth -port 80`, the first is a switch. */
+    if (secrecy == SECRET_UNLESS_MODE && next.bytes[0] == '-' &&
+        !next.bytes[strspn(next.bytes, "-abcdefghijklmnopqrstuvwxyz")])
+        return;
+    scanner_hide_value(scanner, next, secrecy, next.bytes, end_of(next.bytes));
 }
 
 static size_t scheme_length(const char *value)
@@ -172,10 +179,7 @@ static void scan_sql(struct scanner *scanner, const struct shell_words *words, s
     const char *previous = index ? shell_word(words, index - 1).bytes : "";
     bool announces = strcasecmp(word.bytes, "password") == 0 ||
                      (strcasecmp(word.bytes, "by") == 0 && strcasecmp(previous, "identified") == 0);
-    if (!announces || !value.bytes[0])
-        return;
-    size_t gap = shell_origin(value, 0).start - shell_origin(word, strlen(word.bytes) - 1).end;
-    if (gap > strlen(" "))
+    if (announces && shell_word_is_quoted(value))
         scanner_hide(scanner, value, value.bytes, end_of(value.bytes));
 }
 

@@ -145,9 +145,11 @@ void scan_bare_user_info(struct scanner *scanner, struct shell_text word)
     const char *separator = user + strspn(user, NAME_BYTES);
     if (separator == user || separator > at_sign || *separator != (oracle_user ? '/' : ':'))
         return;
-    /* These look alike: image:tag@sha256:..., npm:package@1.2 and host:/path/a@b. */
+    /* These look alike: image:tag@sha256:..., npm:package@1.2, host:/path/a@b and
+     * host:8080/path/a@b. */
+    bool is_path = separator[1 + strspn(separator + 1, "0123456789")] == '/';
     bool is_host = isalnum((unsigned char)at_sign[1]) || at_sign[1] == '/';
-    if (is_host && !after_prefix(at_sign, "@sha256:") && separator[1] != '/' &&
+    if (is_host && !after_prefix(at_sign, "@sha256:") && !is_path &&
         !is_one_of(user, (size_t)(separator - user), "npm jsr github mailto sip file"))
         scanner_hide(scanner, word, separator + 1, at_sign);
 }

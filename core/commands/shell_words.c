@@ -25,6 +25,11 @@ struct byte_range shell_origin(struct shell_text text, size_t index)
                         : (struct byte_range){ (uint32_t)index, (uint32_t)index + 1 };
 }
 
+bool shell_word_is_quoted(struct shell_text word)
+{
+    return shell_origin(word, strlen(word.bytes)).start < shell_origin(word, 0).start;
+}
+
 static void begin_word(struct shell_words *words)
 {
     words->bytes.failed |= !vec_push(&words->starts, (uint32_t)words->bytes.size);
@@ -59,7 +64,8 @@ static size_t add_word(struct shell_words *words, struct shell_text text, size_t
             add_byte(words, value, origin);
         at += length;
     }
-    add_byte(words, '\0', (struct byte_range){ 0 });
+    uint32_t first = shell_origin(text, start).start;
+    add_byte(words, '\0', (struct byte_range){ first, first });
     return at;
 }
 

@@ -18,8 +18,8 @@ struct shell_text {
 
 /* Zero-initialise it. */
 struct shell_words {
-    struct buffer bytes; /* each word without its quotes, and then a NUL */
-    VEC(struct byte_range) origins;
+    struct buffer bytes;            /* each word without its quotes, and then a NUL */
+    VEC(struct byte_range) origins; /* that of a NUL is where its word began, with any quote */
     u32_vec starts;
 };
 
@@ -33,6 +33,8 @@ void shell_words_free(struct shell_words *words);
 /* A word can be split in turn, as the script of `sh -c` must be. */
 struct shell_text shell_word(const struct shell_words *words, size_t index);
 struct byte_range shell_origin(struct shell_text text, size_t index);
+/* Whether a quote came before its first byte. */
+bool shell_word_is_quoted(struct shell_text word);
 
 /* Reads one character, with its backslash if it has one, and returns its length. `quote` is the
  * quote that is open, or 0. `value` becomes 0 for a quote that opens or closes. */

@@ -40,6 +40,7 @@ TEST(credentials_are_masked_in_the_forms_that_people_type)
         "app -password <-x1y> --db-passwd=<a=b,c&d> --PASSWORD=<1>",
         "app --api-key <k> --apiKey=<k> --client_secret <s> --authtoken=<t> --token2=<t>",
         "app --pass <hunter2> --auth=<a:b> --key <Zx81kQ0pLm3nB7vC9w> --db-pass <1>",
+        "app --api-keys=<a,b> --auth-tokens <c> -pass <-x1y>",
         "java -Dfoo.secret=<x> -Djavax.net.ssl.keyStorePassword=<y> -jar a.jar",
         "env API_KEY=<x> PGPASSWORD=<y> AWS_SECRET_ACCESS_KEY=</a/b> SECRET_KEY_BASE=<z> ./app",
         "docker run -p 80:80 -e MYSQL_PWD=<x> --env=GH_TOKEN=<y> --set db.password=<z> img:1",
@@ -95,6 +96,10 @@ TEST(ordinary_arguments_stay)
         "npm i npm:left-pad@1.3.0 mailto:me@example.org host:/srv/a@b",
         "sh -c 'echo \"a  b\" | grep token; sleep 1' '' \\",
         "hearth report -i hearth_20240101a1b2c3d4e5f6a7b8.hearth",
+        "curl localhost:8080/users/me@example.org",
+        "docker run --name mongo -p 27017:27017 mongo",
+        "server -auth -port 80",
+        "The \"password\" hashing is slow, as is a new password\n\nSee the password  reset too",
         "nginx (pid 12), token (pid 13)",
     };
     check_cases(mask_credentials, cases, COUNT_OF(cases));
