@@ -253,7 +253,9 @@ void destination_report(const struct destination *destination, bool quiet)
             destination->asked, destination->name);
     if (!earlier[0] || file_content(earlier) == CONTENT_NONE)
         return;
-    if (!content_is_recording(file_content(earlier)))
+    if (access(earlier, R_OK) != 0)
+        say("kept the earlier %s, which you cannot read, as %s", destination->asked, earlier);
+    else if (!content_is_recording(file_content(earlier)))
         say("kept the earlier %s, which is not a recorded profile, as %s", destination->asked,
             earlier);
     else if (!quiet && destination->older.text[0])

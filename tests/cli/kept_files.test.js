@@ -1,6 +1,7 @@
 // No command loses a profile, a program or another file through its output.
 import assert from "node:assert/strict";
 import {
+  chmodSync,
   copyFileSync,
   linkSync,
   openSync,
@@ -16,6 +17,7 @@ import {
   hearth,
   hearthOk,
   hearthPath,
+  ordinaryUser,
   projectRoot,
   scratch,
   start,
@@ -49,6 +51,14 @@ function withTwoProfiles() {
 /** A recorder whose command runs until its standard input is closed. */
 const startRecorder = (cwd, tag) =>
   start(hearthPath, recordArgs("echo started; cat", tag), { cwd });
+
+test("an earlier profile that the user cannot read is kept, and not called something else", () => {
+  const cwd = scratch();
+  copyFileSync(fixture, join(cwd, "p"));
+  chmodSync(join(cwd, "p"), 0);
+  const { stderr } = hearthOk(recordArgs("true", "next"), { ...ordinaryUser.options, cwd });
+  assert.match(stderr, /kept the earlier p, which you cannot read, as p\.old\n/);
+});
 
 test("commands that fail at once or cannot start leave both earlier profiles in place", () => {
   const cwd = withTwoProfiles();
