@@ -1,6 +1,7 @@
 #include "cli/serving/hosting.h"
 
 #include "cli/base/command.h"
+#include "cli/base/existing_file.h"
 #include "cli/input/untrusted.h"
 
 #include <errno.h>
@@ -125,13 +126,33 @@ static bool prints_to_journal(void)
     return strcmp(journal, stream) == 0;
 }
 
+/* Lines at its end would spoil a profile or a program. */
+static bool check_log_path(const char *path, const struct args *args, struct error *err)
+{
+    struct stat log, given;
+    if (strcmp(path, "-") == 0 || strcmp(path, "off") == 0 || stat(path, &log) != 0 ||
+        !S_ISREG(log.st_mode))
+        return true;
+    enum file_content content = file_content(path);
+    bool is_profile =
+        content_is_recording(content) ||
+        (stat(args_value(args, "input", ""), &given) == 0 && is_same_inode(&log, &given));
+    for (size_t i = 0; i < args->operand_count; i++)
+        is_profile |= stat(args->operands[i], &given) == 0 && is_same_inode(&log, &given);
+    if (!is_profile && content != CONTENT_PROGRAM)
+        return true;
+    return error_set(err, EINVAL, "--access-log %s is a %s; give the log another name", path,
+                     is_profile ? "profile" : "program or a library");
+}
+
 bool hosting_parse(struct hosting *hosting, struct site *site, const struct args *args,
                    const char *store, struct error *err)
 {
     hosting->hides_token = args_has(args, "hide-token") || (store && prints_to_journal());
     hosting->access_log = args_value(args, "access-log", store ? "-" : "off");
     site->patience_ns = USUAL_TIMEOUT_SECONDS * NS_PER_SECOND;
-    if (!args_duration(args, "timeout", &site->patience_ns, err) ||
+    if (!check_log_path(hosting->access_log, args, err) ||
+        !args_duration(args, "timeout", &site->patience_ns, err) ||
         !parse_uploads(&site->uploads, args, err) ||
         !parse_downloads(&site->downloads, args, err) ||
         !parse_conversion(hosting, &site->converter, args, store, err) ||
