@@ -13,8 +13,8 @@ const struct command serve_command = {
     .summary = "Explore profiles in the browser",
     .usage = "[OPTIONS] [FILE...]",
     .details = "Serves the viewer and the REST API until Ctrl-C. The first line on standard output "
-               "is the URL to open, with the token that signs you in. The token is random unless "
-               "HEARTH_TOKEN sets it, but one that is for a team server is never printed. A file "
+               "is the URL to open, with the token that signs you in. That token is random. "
+               "One in HEARTH_TOKEN signs you in too, and is never printed. A file "
                "that is still being recorded is followed.",
     .examples = "hearth serve\n"
                 "hearth serve before.hearth after.hearth\n"

@@ -36,14 +36,6 @@ void remote_note_environment(void)
     environment_token = from_environment("HEARTH_TOKEN");
 }
 
-bool remote_is_configured(void)
-{
-    SCOPED(config_free) struct config config = { 0 };
-    struct error unreadable; /* such a file may name one too */
-    return from_environment("HEARTH_SERVER") || !config_read(&config, &unreadable) ||
-           config.servers.count > 0;
-}
-
 /* The text is a URL, or a name in the config file. */
 static bool find_server(struct address *address, const struct config *config, const char *text,
                         struct error *err)

@@ -22,9 +22,6 @@ struct remote {
 /* Call it first of all, since a server takes HEARTH_TOKEN out of the environment. */
 void remote_note_environment(void);
 
-/* Whether HEARTH_SERVER or the config file names a server, for which HEARTH_TOKEN then is. */
-bool remote_is_configured(void);
-
 /* These fail with EINVAL on wrong usage. */
 
 /* The server that --server, HEARTH_SERVER or the config file names. It must have a token. */

@@ -46,14 +46,12 @@ static bool is_named_token(const char *token)
     return random && strlen(random) == sizeof(struct secret) - 1;
 }
 
-/* HEARTH_TOKEN is also what `push` signs in with, and a URL ends up in logs and chats. A named
- * token keeps the role that its store gave it, so it never becomes an owner's. */
+/* HEARTH_TOKEN is also what `push` signs in with. A named token keeps the role that its store gave
+ * it, so it never becomes an owner's. */
 static bool open_access(struct serving *serving, struct error *err)
 {
     const char *token = getenv("HEARTH_TOKEN");
-    bool may_show = token && !after_prefix(token, NAMED_TOKEN_PREFIX) &&
-                    !args_has(serving->args, "store") && !remote_is_configured();
-    serving->site.access = access_new(token && is_named_token(token) ? NULL : token, may_show, err);
+    serving->site.access = access_new(token && is_named_token(token) ? NULL : token, err);
     unsetenv("HEARTH_TOKEN");
     return serving->site.access != NULL;
 }

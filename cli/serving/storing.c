@@ -14,8 +14,7 @@ const struct option_spec storing_options[] = {
     { "quota", 0, "SIZE", "Refuse uploads once the store's profiles would take more, as in 50G." },
     { "retention", 0, "TIME",
       "Delete profiles this long after they were last uploaded, as in 90d, unless they have the "
-      "label "
-      "`keep`." },
+      "label `keep`." },
     { "cache", 0, "SIZE", "Hold about this much of uploaded profiles in memory (default 1G)." },
     { NULL },
 };

@@ -27,7 +27,7 @@ static bool check_token(const char *token, struct error *err)
                      LONGEST_TOKEN);
 }
 
-struct access *access_new(const char *given_token, bool may_show, struct error *err)
+struct access *access_new(const char *given_token, struct error *err)
 {
     struct secret random_token;
     bool given = given_token && given_token[0];
@@ -39,8 +39,7 @@ struct access *access_new(const char *given_token, bool may_show, struct error *
         return NULL;
     }
     pthread_mutex_init(&access->code_lock, NULL);
-    snprintf(access->owner_token, sizeof access->owner_token, "%s",
-             given && may_show ? given_token : random_token.text);
+    snprintf(access->owner_token, sizeof access->owner_token, "%s", random_token.text);
     snprintf(access->given_token, sizeof access->given_token, "%s",
              given ? given_token : random_token.text);
     return access;

@@ -10,9 +10,9 @@ struct access;
 
 #define NAMED_TOKEN_PREFIX "hearth_" /* of those from `hearth token create` */
 
-/* The given token, unless NULL or empty, signs the owner in. access_owner_token returns it only if
- * `may_show`, and otherwise a random one that does the same. NULL on failure. */
-struct access *access_new(const char *given_token, bool may_show, struct error *err);
+/* The given token, unless NULL or empty, signs the owner in. It is never shown: access_owner_token
+ * returns a random one that does the same. NULL on failure. */
+struct access *access_new(const char *given_token, struct error *err);
 void access_free(struct access *access); /* accepts NULL */
 const char *access_owner_token(const struct access *access);
 

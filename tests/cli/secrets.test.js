@@ -4,7 +4,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { serve, serveFile, startRun } from "../support/api.js";
-import { hearthOk, lacks, projectRoot, scratch, sleep } from "../support/hearth.js";
+import { hearth, hearthOk, lacks, projectRoot, scratch, sleep } from "../support/hearth.js";
 import { save, summaryOf } from "../support/imports.js";
 import { chunksOf, everythingBelow } from "../support/leaks.js";
 import { FEATURE, PerfWriter } from "../support/perf_writer.js";
@@ -203,7 +203,7 @@ test("a link shows only the program in py-spy's frames", async (t) => {
   assert.doesNotMatch(await everythingBelow(url), /acme/);
 });
 
-test("serve and run print no HEARTH_TOKEN that is for a team server", async (t) => {
+test("serve and run never print HEARTH_TOKEN", async (t) => {
   const named = `hearth_${"a1".repeat(16)}`;
   const config = configured("server = https://hearth.example.com\n").env;
   const statusOf = async (url, token) =>
@@ -211,6 +211,7 @@ test("serve and run print no HEARTH_TOKEN that is for a team server", async (t) 
   for (const [token, env, flags, status] of [
     [named, {}, [OLD_FILE], 401],
     [named, {}, ["--store", newStore()], 401],
+    ["teamwords", {}, [OLD_FILE], 200],
     ["teamwords", {}, ["--store", newStore()], 200],
     ["teamwords", { HEARTH_SERVER: "https://hearth.example.com" }, [OLD_FILE], 200],
     ["teamwords", config, [OLD_FILE], 200],
@@ -225,6 +226,19 @@ test("serve and run print no HEARTH_TOKEN that is for a team server", async (t) 
   const { run, get } = await startRun(t, ["true"], { cwd: scratch(), env });
   await get();
   assert.ok(!(run.stdout + run.stderr).includes(named));
+});
+
+test("the access log is never appended to a profile", () => {
+  const [recorded, folded] = [save(readFileSync(OLD_FILE)), save("a 1\n")];
+  for (const [log, ...served] of [
+    [recorded, folded],
+    [folded, folded],
+    [folded, "-i", folded],
+  ]) {
+    const { status, stderr } = hearth(["serve", "--listen", "0", "--access-log", log, ...served]);
+    assert.equal(status, 2);
+    assert.match(stderr, /--access-log \S+ is a profile; give the log another name/);
+  }
 });
 
 test("a link promises no more than --retention allows", async (t) => {

@@ -179,10 +179,9 @@ test("the browser gets a code that works once, and never the token", async (t) =
   const browser = fakeBrowser();
   const env = { BROWSER: `no-such-browser:${browser.program}`, HEARTH_TOKEN: "own&token#1" };
   const { send, token, url } = await serve(t, undefined, { env });
-  assert.equal(token, env.HEARTH_TOKEN);
   const opened = await browser.opened();
   assert.equal(opened.url.pathname, url.pathname);
-  assert.ok(!opened.environment.includes(token));
+  for (const secret of [token, env.HEARTH_TOKEN]) assert.ok(!opened.environment.includes(secret));
   const body = JSON.stringify({ code: /^#code=(\w+)$/.exec(opened.url.hash)[1] });
   const login = () => send("/api/v1/login", { method: "POST", body, headers: {} });
   assert.deepEqual((await login()).json(), { token });

@@ -12,7 +12,7 @@ TEST(only_the_whole_token_is_the_owner)
     };
     struct error err;
     struct token token;
-    struct access *access = access_new("secret", true, &err);
+    struct access *access = access_new("secret", &err);
     SCOPED(store_release) struct store *store = store_open(&(struct store_options){ 0 }, &err);
     assert_true(access_find_token(access, store, "bearer  secret", &token, &err));
     assert_int_equal(token.privilege, PRIVILEGE_ADMIN);
@@ -21,14 +21,14 @@ TEST(only_the_whole_token_is_the_owner)
         assert_int_equal(err.code, EACCES);
     }
     access_free(access);
-    assert_null(access_new("two words", true, &err));
+    assert_null(access_new("two words", &err));
 }
 
 TEST(a_code_works_once_and_expires)
 {
     struct error err;
     struct secret code;
-    struct access *access = access_new(NULL, true, &err);
+    struct access *access = access_new(NULL, &err);
     assert_false(access_redeem_code(access, -1, ""));
     assert_true(access_issue_code(access, 0, &code, &err));
     assert_false(access_redeem_code(access, 1, access_owner_token(access)));
