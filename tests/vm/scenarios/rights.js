@@ -184,7 +184,7 @@ export default (scenario, machine) => {
   scenario("CAP_PERFMON alone gives no names for another user's process", async (guest) => {
     const record = (...added) =>
       guest.check(`${started(`${AS_USER} fixed_work family`)}
-        ${only(added)} hearth record -e cpu-clock:u -p $(pidof -s fixed_work) --duration 1`);
+        ${only(added)} hearth record -e cpu-clock:u -p $pid --duration 1`);
     assert.match((await record("perfmon")).stderr, /may not read .*maps.*CAP_SYS_PTRACE/);
     const cured = await record("perfmon", "sys_ptrace");
     assert.doesNotMatch(cured.stderr, /may not read/);

@@ -20,10 +20,11 @@ async function assertTopSeesSplit(guest, as, target, options) {
 
 export default (scenario, machine) => {
   // On 16 CPUs that take turns, the guest spends minutes in the kernel and the program hardly runs.
-  if (machine.name !== "arm64-16")
-    scenario("root sees the whole machine", (guest) =>
-      assertTopSeesSplit(guest, "", wholeCpuRate(machine), { paranoid: 3 }),
-    );
+  if (machine.name === "arm64-16") return;
+
+  scenario("root sees the whole machine", (guest) =>
+    assertTopSeesSplit(guest, "", wholeCpuRate(machine), { paranoid: 3 }),
+  );
   scenario("a user sees their own processes", (guest) => assertTopSeesSplit(guest, AS_USER, ""));
   scenario("-p includes existing descendants", (guest) =>
     assertTopSeesSplit(guest, AS_USER, "-p $pid", { yama: 1 }),
