@@ -78,6 +78,25 @@ bool replacement_open(struct replacement *file, const char *path, struct error *
     return file->fd >= 0 || error_set(err, errno, "%s", strerror(errno));
 }
 
+/* With a hard link, the earlier file has its own name until the new one takes it. */
+static bool replace_and_keep_earlier(const struct replacement *file, struct error *err)
+{
+    struct sibling_path old = unused_path(file->target, ".old");
+    bool is_linked = link(file->target, old.text) == 0;
+    if (!is_linked && rename(file->target, old.text) != 0)
+        return error_set(err, errno, "%s", strerror(errno));
+    if (rename(file->temporary, file->target) == 0) {
+        say("kept the earlier %s, which is not a .hearth file, as %s", file->name, old.text);
+        return true;
+    }
+    error_set(err, errno, "%s", strerror(errno));
+    if (is_linked)
+        unlink(old.text);
+    else if (rename(old.text, file->target) != 0)
+        error_append(err, "; the earlier file is at %s", old.text);
+    return false;
+}
+
 static bool replace_target(const struct replacement *file, struct error *err)
 {
     bool is_profile = file_content(file->temporary) == CONTENT_HEARTH;
@@ -85,12 +104,8 @@ static bool replace_target(const struct replacement *file, struct error *err)
     if (!check_output_path(file->name, err) ||
         (!is_profile && !refuse_replacing_recording(file->name, err)))
         return false;
-    if (is_profile && earlier != CONTENT_NONE && earlier != CONTENT_HEARTH) {
-        struct sibling_path old = unused_path(file->target, ".old");
-        if (rename(file->target, old.text) != 0)
-            return error_set(err, errno, "%s", strerror(errno));
-        say("kept the earlier %s, which is not a .hearth file, as %s", file->name, old.text);
-    }
+    if (is_profile && earlier != CONTENT_NONE && earlier != CONTENT_HEARTH)
+        return replace_and_keep_earlier(file, err);
     return rename(file->temporary, file->target) == 0 ||
            error_set(err, errno, "%s", strerror(errno));
 }
