@@ -1,7 +1,9 @@
 #include "collector/unrecorded.h"
 
+#include "collector/events/access.h"
 #include "collector/process/proc_scan.h"
 
+#include <linux/capability.h>
 #include <string.h>
 
 /* The kernel ends a task's events when it executes a program that it may not inspect. That shows as
@@ -35,8 +37,10 @@ void unrecorded_begin(struct unrecorded *unrecorded, const u32_vec *attached,
     buffer_add_text(&text, "The kernel does not let this user record some child processes: ");
     proc_describe_processes(&text, refused);
     buffer_add_text(&text, ".");
+    SCOPED(buffer_free) struct buffer remedy = { 0 };
+    buffer_printf(&remedy, "To include them, %s.", remedy_for_capability(CAP_SYS_PTRACE).text);
     builder_notice(unrecorded->builder, NOTICE_UNRECORDED "children", buffer_text(&text),
-                   geteuid() ? "Record as root (sudo)." : "Give hearth CAP_SYS_PTRACE.");
+                   buffer_text(&remedy));
 }
 
 static void note_exit(struct unrecorded *unrecorded, uint32_t pid)
@@ -94,10 +98,16 @@ void unrecorded_notice_hidden(const struct unrecorded *unrecorded)
         has_sudo |= strcmp(name, "sudo") == 0;
     }
     buffer_add_text(&text, names->count > MOST_NAMED ? " and more." : ".");
+    SCOPED(buffer_free) struct buffer remedy = { 0 };
+    if (has_sudo && geteuid() != 0)
+        buffer_add_text(&remedy, "Put sudo before hearth, as in `sudo hearth record COMMAND`.");
+    else if (probe_access(ACCESS_WHOLE_CPUS) == 0)
+        buffer_add_text(&remedy, "Add -a, which samples every process.");
+    else
+        buffer_printf(&remedy, "Add -a, which samples every process, and %s.",
+                      remedy_for_full_rights().text);
     builder_notice(unrecorded->builder, NOTICE_UNRECORDED "programs", buffer_text(&text),
-                   !geteuid() ? "Add -a, which samples every process."
-                   : has_sudo ? "Put sudo before hearth, as in `sudo hearth record COMMAND`."
-                              : "`sudo hearth record -a COMMAND` samples every process.");
+                   buffer_text(&remedy));
 }
 
 void unrecorded_notice_survivors(const struct unrecorded *unrecorded, u32_vec *pids)

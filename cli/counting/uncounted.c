@@ -5,6 +5,7 @@
 #include "collector/process/proc_scan.h"
 #include "core/base/text.h"
 
+#include <linux/capability.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -49,7 +50,7 @@ void say_refused_children(const u32_vec *pids)
     SCOPED(buffer_free) struct buffer names = { 0 };
     proc_describe_processes(&names, pids);
     say("the kernel does not let this user count some child processes: %s; %s", buffer_text(&names),
-        geteuid() ? "count as root (sudo)" : "give hearth CAP_SYS_PTRACE");
+        remedy_for_capability(CAP_SYS_PTRACE).text);
 }
 
 /* The counters end a little before a process does, so they may miss system time for that reason,

@@ -73,7 +73,8 @@ static void begin_live(struct binary *binary, struct code_context *context)
         notice_module_fault(
             context->builder, binary->module,
             "it is not ELF, or was deleted, replaced or unreadable when hearth went to open it",
-            "Keep it in place during the recording, or record as root.");
+            geteuid() ? "Keep it in place and readable during the recording, or record as root."
+                      : "Keep it in place during the recording.");
 }
 
 static void load(struct binary *binary, struct code_context *context)

@@ -56,13 +56,18 @@ struct timer profile_timer(const struct profile *profile)
     return (struct timer){ .period_ns = -1, .sampled_ns = -1 };
 }
 
-int64_t profile_lost_samples(const struct profile *profile)
+static int64_t sum_losses(const struct profile *profile, enum loss_kind kind)
 {
     int64_t sum = 0;
     vec_each(loss, &profile->losses)
-        if (loss->kind == LOSS_SAMPLES && __builtin_add_overflow(sum, MAX(loss->amount, 0), &sum))
+        if (loss->kind == kind && __builtin_add_overflow(sum, MAX(loss->amount, 0), &sum))
             return INT64_MAX;
     return sum;
+}
+
+int64_t profile_lost_samples(const struct profile *profile)
+{
+    return sum_losses(profile, LOSS_SAMPLES);
 }
 
 static size_t count_sampled_events(const struct profile *profile)
@@ -98,12 +103,12 @@ double profile_lost_timer_samples(const struct profile *profile, const struct ti
 }
 
 /* Each row keeps its share, so that the times of the losses stay. */
-static void scale_losses(struct profile *profile, int64_t from, int64_t to)
+static void lower_losses(struct profile *profile, enum loss_kind kind, int64_t to)
 {
+    int64_t from = sum_losses(profile, kind), given = 0;
     __int128 seen = 0;
-    int64_t given = 0;
     vec_each(loss, &profile->losses) {
-        if (loss->kind != LOSS_SAMPLES)
+        if (loss->kind != kind || from <= to)
             continue;
         seen = MIN(seen + MAX(loss->amount, 0), (__int128)from);
         loss->amount = (int64_t)(seen * to / from) - given;
@@ -111,23 +116,29 @@ static void scale_losses(struct profile *profile, int64_t from, int64_t to)
     }
 }
 
+static void lower_timer_losses(struct profile *profile, const char *timer, int64_t by)
+{
+    lower_losses(profile, LOSS_SAMPLES, profile_lost_samples(profile) - by);
+    vec_each(fact, &profile->facts) {
+        const char *event = after_prefix(profile_string(profile, fact->key), FACT_LOST_OF);
+        if (event && strcmp(event, timer) == 0)
+            fact->number = MAX(fact->number, by) - by;
+    }
+}
+
 void profile_discount_foreign_losses(struct profile *profile)
 {
-    int64_t all = profile_lost_samples(profile);
+    static const double most_ns = 1e18;
     int64_t cpu_time = profile_fact_number(profile, FACT_CPU_TIME_NS, 0);
-    if (all == 0 || cpu_time <= 0 || profile_fact_number(profile, FACT_PER_TASK, 1))
+    if (!profile->losses.count || cpu_time <= 0 || profile_fact_number(profile, FACT_PER_TASK, 1))
         return;
     struct timer timer = profile_timer(profile);
     if (!timer.name || timer.period_ns < 1)
         return;
-    int64_t reported = known_losses_of(profile, timer.name);
-    double room = floor(fmax((double)cpu_time - timer.sampled_ns, 0) / timer.period_ns);
-    if ((double)reported <= room)
-        return;
-    scale_losses(profile, all, all - reported + (int64_t)room);
-    vec_each(fact, &profile->facts) {
-        const char *event = after_prefix(profile_string(profile, fact->key), FACT_LOST_OF);
-        if (event && strcmp(event, timer.name) == 0)
-            fact->number = (int64_t)room;
-    }
+    double unsampled_ns = fmin(fmax((double)cpu_time - timer.sampled_ns, 0), most_ns);
+    int64_t room = (int64_t)(unsampled_ns / timer.period_ns);
+    int64_t reported = MAX(known_losses_of(profile, timer.name), 0);
+    if (reported > room)
+        lower_timer_losses(profile, timer.name, reported - room);
+    lower_losses(profile, LOSS_THROTTLED_NS, (int64_t)unsampled_ns);
 }

@@ -19,6 +19,6 @@ int64_t profile_lost_samples(const struct profile *profile);
 double profile_lost_timer_samples(const struct profile *profile, const struct timer *timer);
 
 /* Timers of whole CPUs also lose the samples of other programs, which would have been thrown away.
- * This lowers the losses to what the target's CPU time leaves room for. Call it once the profile is
- * finished; a second call changes nothing. */
+ * This lowers the lost samples, and the throttled time, to what the target's CPU time leaves room
+ * for. Call it once the profile is finished; a second call changes nothing. */
 void profile_discount_foreign_losses(struct profile *profile);

@@ -78,6 +78,10 @@ TEST(lost_and_throttled_time_is_not_also_unsampled)
         assert_int_equal(profile_lost_samples(b.profile), 400);
         assert_share(&b, "lost", 0.4, true);
     }
+    builder_loss(&b, (struct loss){ 0, 5 * NS_PER_SECOND, LOSS_THROTTLED_NS });
+    profile_discount_foreign_losses(b.profile);
+    struct finding throttled = finding_of(&b, "throttled");
+    assert_contains(throttled.text, "(400 ms)");
 }
 
 TEST(the_coverage_of_cycles_comes_from_the_clocks)
