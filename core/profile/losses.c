@@ -106,9 +106,11 @@ double profile_lost_timer_samples(const struct profile *profile, const struct ti
 static void lower_losses(struct profile *profile, enum loss_kind kind, int64_t to)
 {
     int64_t from = sum_losses(profile, kind), given = 0;
+    if (from == 0 || from <= to)
+        return;
     __int128 seen = 0;
     vec_each(loss, &profile->losses) {
-        if (loss->kind != kind || from <= to)
+        if (loss->kind != kind)
             continue;
         seen = MIN(seen + MAX(loss->amount, 0), (__int128)from);
         loss->amount = (int64_t)(seen * to / from) - given;
