@@ -44,7 +44,8 @@ for (const user of users) {
 }
 
 test("system calls are counted exactly, in children too", { skip: lacksTracepoints }, () => {
-  const twice = ["bash", "-c", `${knownCounts} 0 5000; ${knownCounts} 0 4321; true`];
+  // With a socket as its input, bash may read ~/.bashrc, whose children would be counted too.
+  const twice = ["bash", "--norc", "-c", `${knownCounts} 0 5000; ${knownCounts} 0 4321; true`];
   const own = stat(["-i", "-e", GETPPID, ...twice]).values[GETPPID];
   assert.ok(own < 10);
   assert.deepEqual(stat(["-e", "syscalls:sys_*_getppid", ...twice]).values, {
