@@ -382,7 +382,7 @@ static void parse_type(struct parser *p)
     p->depth--;
 }
 
-bool demangle_d(struct buffer *out, const char *symbol, bool with_parameters)
+bool demangle_d(struct buffer *out, const char *symbol, bool with_parameters, size_t *work)
 {
     if (strcmp(symbol, "_Dmain") == 0) {
         buffer_add_text(out, "D main");
@@ -402,6 +402,8 @@ bool demangle_d(struct buffer *out, const char *symbol, bool with_parameters)
         return false;
     emit(&p, is_thunk ? "thunk to " : "");
     parse_symbol(&p);
+    /* A step may scan much of the name, and print nothing. */
+    *work += p.steps * (8 + (size_t)(p.end - p.start) / 16);
     if (p.invalid || p.at != p.end)
         out->size = start;
     return out->size > start;

@@ -6,5 +6,5 @@
 #include "core/base/buffer.h"
 
 /* Appends a name such as app.Grid!(long).step. False, with nothing appended, unless the whole
- * symbol is valid and of a sensible size. */
-bool demangle_d(struct buffer *out, const char *symbol, bool with_parameters);
+ * symbol is valid and of a sensible size. Adds to `work`, as demangle_signature counts it. */
+bool demangle_d(struct buffer *out, const char *symbol, bool with_parameters, size_t *work);

@@ -74,9 +74,58 @@ static void append(const char *text, size_t size, void *context)
         longjmp(out->full, 1);
 }
 
-/* Only the callback forms are used, because libiberty's others exit when memory runs out. An old
+/* Counts the parts as they would be spelled out, until there are more than `most`. */
+static void count_parts(const struct demangle_component *part, size_t *count, size_t most,
+                        const struct demangle_component *all, size_t all_count)
+{
+    if (!part || ++*count > most)
+        return;
+    switch (part->type) {
+    case DEMANGLE_COMPONENT_CHARACTER:
+    case DEMANGLE_COMPONENT_FIXED_TYPE:
+    case DEMANGLE_COMPONENT_FUNCTION_PARAM:
+    case DEMANGLE_COMPONENT_NUMBER:
+    case DEMANGLE_COMPONENT_TEMPLATE_PARAM:
+    case DEMANGLE_COMPONENT_UNNAMED_TYPE:
+    case DEMANGLE_COMPONENT_CTOR:
+    case DEMANGLE_COMPONENT_DTOR:
+        return;
+    case DEMANGLE_COMPONENT_EXTENDED_OPERATOR:
+        count_parts(part->u.s_extended_operator.name, count, most, all, all_count);
+        return;
+    case DEMANGLE_COMPONENT_DEFAULT_ARG:
+    case DEMANGLE_COMPONENT_LAMBDA:
+        count_parts(part->u.s_unary_num.sub, count, most, all, all_count);
+        return;
+    default:
+        break;
+    }
+    /* The other leaves, whose kinds vary by version, begin with a pointer to a text or a table. */
+    const struct demangle_component *left = part->u.s_binary.left;
+    if (left && (uintptr_t)left - (uintptr_t)all >= all_count * sizeof *all)
+        return;
+    count_parts(left, count, most, all, all_count);
+    count_parts(part->u.s_binary.right, count, most, all, all_count);
+}
+
+/* libiberty searches all of a pack expansion or a sizeof... before it prints any of it, so the
+ * limit on output does not stop that. */
+static bool has_endless_search(const char *name, int options, size_t *work)
+{
+    enum { MOST_PARTS = 4 * LONGEST_DEMANGLED };
+    if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
+        return false;
+    SCOPED(free_pointer) void *all = NULL;
+    const struct demangle_component *root = cplus_demangle_v3_components(name, options, &all);
+    size_t count = 0;
+    count_parts(root, &count, MOST_PARTS, all, 2 * strlen(name));
+    *work += count;
+    return !root || count > MOST_PARTS;
+}
+
+/* Only the callback forms print, because libiberty's others exit when memory runs out. An old
  * Rust name is also a valid C++ one, so Rust goes first. */
-static bool demangle(struct buffer *text, const char *name, bool with_parameters)
+static bool demangle(struct buffer *text, const char *name, bool with_parameters, size_t *work)
 {
     size_t start = text->size;
     struct output out = { text, start + LONGEST_DEMANGLED };
@@ -85,12 +134,15 @@ static bool demangle(struct buffer *text, const char *name, bool with_parameters
     if (strlen(name) > LONGEST_MANGLED)
         return false;
     if (!is_mangled(name))
-        return demangle_d(text, name, with_parameters) || demangle_ocaml(text, name);
+        return demangle_d(text, name, with_parameters, work) || demangle_ocaml(text, name);
     if (setjmp(out.full) == 0) {
         if (rust_demangle_callback(name, DMGL_NO_OPTS, append, &out))
             return true;
+        *work += text->size - start;
         text->size = start;
-        if (!cplus_demangle_v3_callback(name, options, append, &out)) {
+        if (has_endless_search(name, options, work) ||
+            !cplus_demangle_v3_callback(name, options, append, &out)) {
+            *work += text->size - start;
             text->size = start;
             return false;
         }
@@ -108,18 +160,21 @@ void demangle_plain(struct buffer *out, const char *linkage_name)
     SCOPED(free_pointer)
     char *bare = shortage_watch(strndup(linkage_name, (size_t)(suffix - linkage_name)));
     out->failed |= !bare;
-    buffer_add_text(out, bare && demangle(out, bare, false) ? suffix : linkage_name);
+    size_t work = 0;
+    buffer_add_text(out, bare && demangle(out, bare, false, &work) ? suffix : linkage_name);
 }
 
-void demangle_signature(struct buffer *out, const char *linkage_name)
+size_t demangle_signature(struct buffer *out, const char *linkage_name)
 {
-    if (demangle(out, linkage_name, true))
-        return;
+    size_t start = out->size, work = strlen(linkage_name);
+    if (demangle(out, linkage_name, true, &work))
+        return work + (out->size - start);
     /* A JVM's descriptor ends in the result: LHot;run(I)J */
     const char *close =
         linkage_name[0] == 'L' && strchr(linkage_name, ';') ? strrchr(linkage_name, ')') : NULL;
     buffer_add(out, linkage_name,
                close ? (size_t)(close + 1 - linkage_name) : strlen(linkage_name));
+    return work;
 }
 
 size_t length_without_parameters(const char *name, size_t length)

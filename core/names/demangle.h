@@ -21,8 +21,9 @@ static inline bool is_mangled(const char *name)
  * is appended as it is. A final @plt is kept. */
 void demangle_plain(struct buffer *out, const char *linkage_name);
 /* Appends the name with its parameter lists, where the linkage name has them, whether it is mangled
- * or spelled out as a runtime or another tool does. */
-void demangle_signature(struct buffer *out, const char *linkage_name);
+ * or spelled out as a runtime or another tool does. Returns the work that it took, in about the
+ * cost of printing a byte, since a short name can take much. */
+size_t demangle_signature(struct buffer *out, const char *linkage_name);
 
 /* What follows V8's mark for the tier that compiled a function, as in *'hot or o+hot. */
 const char *after_v8_tier(const char *name);

@@ -10,6 +10,8 @@
 
 /* A small file can hold a million functions that share one long name, so names are cut to fit. */
 enum { TEXT_BUDGET = 256 << 20, SHORTEST_LIMIT = 48, SIGNATURE_LIMIT = 1024, DEEPEST_PATH = 8 };
+/* About a second of demangling. Past it, functions are told apart without their parameters. */
+enum { WORK_BUDGET = 128 << 20 };
 
 /* A function that shares its plain name or was folded. The texts are in the namer's `texts`. */
 struct member {
@@ -32,6 +34,7 @@ struct namer {
     struct buffer text;
     double *weights; /* by function; NULL until they are needed */
     size_t limit;    /* on each piece of a name */
+    size_t work;     /* spent on demangling */
     bool failed;
 };
 
@@ -101,15 +104,21 @@ static void write_folding(struct namer *n, const struct member *member, unsigned
     buffer_printf(&n->text, "%u", function_of(n, member)->folded_with);
 }
 
+static bool may_demangle(const struct namer *n)
+{
+    return n->limit >= SIGNATURE_LIMIT && n->work < WORK_BUDGET;
+}
+
 /* Depth 1 has the function's own parameters, and depth 2 also those of the functions around it. */
 static void write_signature(struct namer *n, const struct member *member, unsigned depth)
 {
     enum { LONGEST_PARAMETERS = 240, LONGEST_LINKAGE_NAME = 16384 };
     const struct function *function = function_of(n, member);
     SCOPED(buffer_free) struct buffer signature = { 0 };
-    if (n->limit >= SIGNATURE_LIMIT &&
+    if (may_demangle(n) &&
         profile_string_size(n->profile, function->linkage_name) <= LONGEST_LINKAGE_NAME)
-        demangle_signature(&signature, profile_string(n->profile, function->linkage_name));
+        n->work +=
+            demangle_signature(&signature, profile_string(n->profile, function->linkage_name));
     const char *whole = buffer_text(&signature);
     const char *parameters = whole + length_without_parameters(whole, strlen(whole));
     n->failed |= signature.failed;
@@ -152,8 +161,10 @@ static void write_variant(struct namer *n, const struct member *member, unsigned
 {
     (void)depth;
     string_id linkage_name = function_of(n, member)->linkage_name;
-    if (n->limit >= SIGNATURE_LIMIT)
-        buffer_add_text(&n->text, constructor_variant(profile_string(n->profile, linkage_name)));
+    if (!may_demangle(n))
+        return;
+    n->work += profile_string_size(n->profile, linkage_name);
+    buffer_add_text(&n->text, constructor_variant(profile_string(n->profile, linkage_name)));
 }
 
 static void write_file(struct namer *n, const struct member *member, unsigned depth)
@@ -244,7 +255,7 @@ static bool values_differ(struct namer *n, struct member *members, size_t count,
         return distinct > 1;
     size_t most = take_values(n, members, count, step, step->last_depth);
     unsigned depth = step->first_depth;
-    while ((distinct = take_values(n, members, count, step, depth)) < most)
+    while ((distinct = take_values(n, members, count, step, depth)) < most && !n->failed)
         depth++;
     return distinct > 1;
 }

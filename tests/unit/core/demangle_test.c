@@ -123,6 +123,24 @@ TEST(a_name_that_doubles_with_each_argument_is_cut)
     assert_string_equal(buffer_text(&name) + name.size - 3, "...");
 }
 
+TEST(a_pack_expansion_that_doubles_with_each_argument_stays_mangled)
+{
+    static const char numbers[] = "123456789ABCDEFGHIJKLMNOPQRSTUVWXY";
+    SCOPED(buffer_free) struct buffer symbol = { 0 };
+    buffer_add_text(&symbol, "_Z1fIJDp1AI");
+    for (const char *last = numbers; *last; last++)
+        buffer_add_text(&symbol, "S0_I");
+    buffer_add_text(&symbol, "iiE");
+    for (const char *last = numbers; *last; last++)
+        buffer_printf(&symbol, "S%c_E", *last);
+    buffer_add_text(&symbol, "EEvv");
+    assert_shown_as(buffer_text(&symbol), buffer_text(&symbol));
+
+    SCOPED(buffer_free) struct buffer signature = { 0 };
+    demangle_signature(&signature, "_Z1fIJilEEvDpRT_");
+    assert_string_equal(buffer_text(&signature), "f<int, long>(int&, long&)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +154,7 @@ int main(void)
         cmocka_unit_test(what_is_not_mangled_stays),
         cmocka_unit_test(a_long_name_is_demangled),
         cmocka_unit_test(a_name_that_doubles_with_each_argument_is_cut),
+        cmocka_unit_test(a_pack_expansion_that_doubles_with_each_argument_stays_mangled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -133,6 +133,28 @@ TEST(a_growing_profile_gets_its_string_ids_back)
     assert_string_equal(profile_string(b.profile, b.profile->functions.items[1].name), "f");
 }
 
+TEST(demangling_stops_after_many_costly_names)
+{
+    FIXTURE(b, 0);
+    SCOPED(buffer_free) struct buffer costly = { 0 };
+    buffer_add_text(&costly, "_Z1f1AIiiE");
+    for (const char *last = "0123456789ABCDEF"; *last; last++)
+        buffer_printf(&costly, "S_IS%c_S%c_E", *last, *last);
+    function_id before = add(&b, &(struct described){ "/app", "_Z1ei" });
+    add(&b, &(struct described){ "/app", "_Z1eb" });
+    for (int i = 0; i < 5000; i++) {
+        char place[16];
+        snprintf(place, sizeof place, "%d", i);
+        add(&b, &(struct described){ "/app", buffer_text(&costly), .defined_at = place });
+    }
+    add(&b, &(struct described){ "/app", "_Z1gi" });
+    function_id after = add(&b, &(struct described){ "/app", "_Z1gb" });
+    assert_true(profile_set_display_names(b.profile));
+    const struct function *functions = b.profile->functions.items;
+    assert_string_equal(profile_string(b.profile, functions[before].name), "e(int)");
+    assert_string_equal(profile_string(b.profile, functions[after].name), "g [#2]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +165,7 @@ int main(void)
         cmocka_unit_test(a_function_without_samples_renames_no_other),
         cmocka_unit_test(folded_code_names_the_others),
         cmocka_unit_test(a_growing_profile_gets_its_string_ids_back),
+        cmocka_unit_test(demangling_stops_after_many_costly_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
