@@ -8,7 +8,7 @@
 
 /* The kernel ends a task's events when it executes a program that it may not inspect. That shows as
  * an exit between the exec's record and the program's first mapping. */
-enum process_state { RUNNING, HIDDEN };
+enum process_state { RUNNING, MAIN_THREAD_ENDED, HIDDEN };
 
 enum { MOST_NAMED = 3 };
 
@@ -16,6 +16,7 @@ void unrecorded_free(struct unrecorded *unrecorded)
 {
     map_free(&unrecorded->state_by_pid);
     map_free(&unrecorded->name_by_pid);
+    map_free(&unrecorded->threads_by_pid);
     vec_free(&unrecorded->hidden_names);
 }
 
@@ -23,6 +24,21 @@ static void set_state(struct unrecorded *unrecorded, uint32_t pid, enum process_
 {
     unrecorded->builder->failed |= !map_put(&unrecorded->state_by_pid, pid, state);
     map_remove(&unrecorded->name_by_pid, pid);
+    map_remove(&unrecorded->threads_by_pid, pid);
+}
+
+static void count_thread(struct unrecorded *unrecorded, uint32_t pid, bool began)
+{
+    uint32_t count = map_get(&unrecorded->threads_by_pid, pid);
+    count = count == MAP_ABSENT ? 0 : count;
+    if (began || count > 1) {
+        unrecorded->builder->failed |=
+            !map_put(&unrecorded->threads_by_pid, pid, began ? count + 1 : count - 1);
+        return;
+    }
+    map_remove(&unrecorded->threads_by_pid, pid);
+    if (map_get(&unrecorded->state_by_pid, pid) == MAIN_THREAD_ENDED)
+        map_remove(&unrecorded->state_by_pid, pid);
 }
 
 void unrecorded_begin(struct unrecorded *unrecorded, const u32_vec *attached,
@@ -48,8 +64,13 @@ static void note_exit(struct unrecorded *unrecorded, uint32_t pid)
     string_id name = map_get(&unrecorded->name_by_pid, pid);
     if (name == MAP_ABSENT) {
         /* A second event on the task reports the same exit again. */
-        if (map_get(&unrecorded->state_by_pid, pid) != HIDDEN)
+        if (map_get(&unrecorded->state_by_pid, pid) != RUNNING)
+            return;
+        if (map_get(&unrecorded->threads_by_pid, pid) == MAP_ABSENT)
             map_remove(&unrecorded->state_by_pid, pid);
+        else
+            unrecorded->builder->failed |=
+                !map_put(&unrecorded->state_by_pid, pid, MAIN_THREAD_ENDED);
         return;
     }
     set_state(unrecorded, pid, HIDDEN);
@@ -75,6 +96,8 @@ bool unrecorded_take(struct unrecorded *unrecorded, const struct record *record)
         set_state(unrecorded, record->pid, RUNNING);
     } else if (record->kind == RECORD_EXIT && record->pid == record->tid) {
         note_exit(unrecorded, record->pid);
+    } else if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT) {
+        count_thread(unrecorded, record->pid, record->kind == RECORD_FORK);
     } else if (record->kind == RECORD_LOST_TASK_RECORDS) {
         map_free(&unrecorded->name_by_pid);
         unrecorded->name_by_pid = (struct map){ 0 };
@@ -117,8 +140,8 @@ void unrecorded_notice_survivors(const struct unrecorded *unrecorded, u32_vec *p
     for (size_t i = 0; i < states->capacity; i++) {
         uint32_t pid = (uint32_t)states->slots[i].key;
         struct task_status status;
-        if (states->slots[i].value_plus_one == RUNNING + 1 && proc_task_status(pid, &status) &&
-            status.running)
+        if (states->slots[i].value_plus_one && map_get(states, pid) != HIDDEN &&
+            proc_task_status(pid, &status) && status.running)
             unrecorded->builder->failed |= !vec_push(pids, pid);
     }
     if (!pids->count)

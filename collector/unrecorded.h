@@ -10,8 +10,9 @@
 struct unrecorded {
     struct builder *builder;
     struct map state_by_pid;
-    struct map name_by_pid; /* of those between an exec and its first mapping */
-    u32_vec hidden_names;   /* string ids, without repeats */
+    struct map name_by_pid;    /* of those between an exec and its first mapping */
+    struct map threads_by_pid; /* how many run besides the main one, where there are any */
+    u32_vec hidden_names;      /* string ids, without repeats */
     bool has_refused;
 };
 
