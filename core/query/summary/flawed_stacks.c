@@ -143,9 +143,7 @@ static void advise_on_absent_pages(struct finding *f, const struct profile *prof
                                                "read the program's memory, so record for longer."
                                              : "Initialise it, or make it smaller.");
     if (is_aarch64(profile))
-        APPEND(
-            f->remedy,
-            " On an ARMv8.0 processor a fork without an exec does too, and there no option helps.");
+        APPEND(f->remedy, " On an ARMv8.0 processor a fork without an exec does too.");
 }
 
 static const char *remedy_for_falling_behind(const struct profile *profile)

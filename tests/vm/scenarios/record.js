@@ -68,10 +68,10 @@ export default (scenario, machine) => {
     const script = `${AS_USER} hearth record fixed_work forked $rounds`;
     const { job, profile } = await recordEnough(guest, script, { name: "heavy" });
     const whole = profile.count(fromStart("main(?:;descend){40};work;heavy"));
-    const cut = profile.count(/;\[truncated\](;descend)*(;work)?;heavy;/);
+    const cut = profile.count(/;\[truncated\]((;[^;]*){0,2};main)?(;descend)*(;work)?;heavy;/);
     assert.equal(whole + cut, profile.count(";heavy;"));
     // The emulated Cortex-A72 cannot read a page in an interrupt until the child itself has used it.
-    // In some runs no stack is cut even so.
+    // hearth then reads those pages, so only the first few stacks may be cut.
     if (machine.arch !== "arm64") assert.equal(cut, 0);
     else if (cut > whole / 50) assert.match(job.stderr, /at a stack page.*fork without/);
   });
