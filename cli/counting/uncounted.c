@@ -10,11 +10,6 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-static size_t page_size(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 /* An inherited event hangs up once its task and all heirs have exited. It can be polled only while
  * it is mapped, and mapped only if it is bound to a CPU. */
 void family_watch_begin(struct family_watch *watch, pid_t command)
@@ -28,7 +23,7 @@ void family_watch_begin(struct family_watch *watch, pid_t command)
     int fd = perf_open(&attr, command, sched_getcpu(), 0);
     if (fd < 0)
         return;
-    void *page = mmap(NULL, page_size(), PROT_READ, MAP_SHARED, fd, 0);
+    void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
     if (page == MAP_FAILED)
         close(fd);
     else
@@ -39,7 +34,7 @@ void family_watch_end(struct family_watch *watch)
 {
     if (!watch->page)
         return;
-    munmap(watch->page, page_size());
+    munmap(watch->page, (size_t)getpagesize());
     close(watch->fd);
 }
 

@@ -40,14 +40,15 @@ void target_time_note_end(struct target_time *time, struct cpu_times used)
 }
 
 /* A child's time moves to its parent when it is waited for, so the sum over a family only grows. */
-static struct cpu_times read_times(struct target_time *time, bool with_descendants)
+static struct cpu_times read_times(struct target_time *time)
 {
+    const struct target *target = time->target;
     struct cpu_times sum = { 0 };
-    target_time_poll(time);
+    bool remains = target_time_poll(time);
     vec_each(latest, &time->latest)
         add_times(&sum, *latest);
-    if (with_descendants)
-        time->failed |= !proc_add_descendants(&time->descendants, &time->target->ids);
+    if (remains && target->kind != TARGET_THREADS && !target->no_inherit)
+        time->failed |= !proc_add_descendants(&time->descendants, &target->ids);
     vec_each(pid, &time->descendants) {
         struct task_status status;
         if (proc_task_status(*pid, &status)) {
@@ -65,12 +66,10 @@ void target_time_start_at_zero(struct target_time *time)
 
 void target_time_set_counting(struct target_time *time, bool counting)
 {
-    const struct target *target = time->target;
     if (counting == time->is_counting)
         return;
     time->is_counting = counting;
-    bool has_children = target->kind != TARGET_THREADS && !target->no_inherit;
-    struct cpu_times now = read_times(time, has_children && target_time_poll(time));
+    struct cpu_times now = read_times(time);
     if (counting) {
         time->at_resume = now;
         return;
