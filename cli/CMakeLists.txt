@@ -1,9 +1,9 @@
 # An archive, so that each executable takes only what its command table reaches.
 hearth_sources(sources)
-list(FILTER sources EXCLUDE REGEX "/cli/(main\\.c|commands\\.c|(manual|recorder)/[^/]*)$")
+list(FILTER sources EXCLUDE REGEX "/cli/(main\\.c|commands\\.c|manual/[^/]*)$")
 add_library(hearth_cli STATIC ${sources})
 target_link_libraries(hearth_cli PUBLIC hearth_core hearth_collector hearth_server)
-hearth_require(hearth_cli ncursesw)
+hearth_require(hearth_cli ncursesw inih)
 # Only its headers: the library is loaded when a server is to be reached.
 pkg_check_modules(libcurl QUIET libcurl>=7.66)
 if(NOT libcurl_FOUND)
@@ -22,5 +22,3 @@ file(GLOB sources CONFIGURE_DEPENDS manual/*.c)
 add_executable(write_manual ${sources})
 set_target_properties(write_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(write_manual PRIVATE hearth_commands hearth_cli)
-
-add_subdirectory(recorder)

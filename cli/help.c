@@ -33,7 +33,7 @@ void print_overview(FILE *out)
 static void print_option(FILE *out, const struct option_spec *spec)
 {
     int column = spec->letter ? fprintf(out, "  -%c, ", spec->letter) : fprintf(out, "      ");
-    column += fprintf(out, "--%s", spec->name);
+    column += fprintf(out, "--%s", option_name(spec->id));
     if (spec->value)
         column += fprintf(out, " %s", spec->value);
     if (column + 2 > HELP_COLUMN) {
@@ -55,11 +55,14 @@ void print_command_help(FILE *out, const struct command *command)
         fputs("\nSubcommands:\n", out);
     for (const struct command *const *sub = command->subcommands; sub && *sub; sub++)
         fprintf(out, "  %-11s%s\n", (*sub)->name + strlen(command->name) + 1, (*sub)->summary);
-    if (command->options.tables[0])
-        fputs("\nOptions:\n", out);
-    for (size_t i = 0; i < MAX_OPTION_TABLES && command->options.tables[i]; i++)
-        for (const struct option_spec *spec = command->options.tables[i]; spec->name; spec++)
-            print_option(out, spec);
+    struct option_list options;
+    option_list_build(&options, &command->options);
+    fputs("\nOptions:\n", out);
+    vec_each(spec, &options) {
+        if (spec->is_selector && !spec[-1].is_selector)
+            fprintf(out, "\n%s\n", selectors_heading(&command->options));
+        print_option(out, spec);
+    }
     fputs("\nExamples:\n", out);
     for (const char *line = command->examples; *line;) {
         int length = (int)strcspn(line, "\n");

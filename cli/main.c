@@ -4,7 +4,7 @@
 #include "cli/base/program.h"
 #include "cli/help.h"
 #include "cli/remote/remote.h"
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,7 +17,7 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
-/* The command itself, unless the word names one of its subcommands. The word may be NULL. */
+/* Returns the subcommand that the word names, or else the command itself. The word may be NULL. */
 static const struct command *find_subcommand(const struct command *command, const char *word)
 {
     for (const struct command *const *sub = command->subcommands; word && sub && *sub; sub++)
@@ -26,12 +26,12 @@ static const struct command *find_subcommand(const struct command *command, cons
     return command;
 }
 
-/* Gives the exit status. */
-static int explain_shortage(int status, struct error *err)
+/* Returns the exit status. */
+static int explain_oom(int status, struct error *err)
 {
     if (!err->text[0] || status == EXIT_USAGE)
         error_set(err, ENOMEM, "out of memory, so the output may be incomplete");
-    else if (!strstr(err->text, "memory"))
+    else if (err->code != ENOMEM)
         error_prefix(err, "memory ran out, which may be the real cause of this");
     return status == EXIT_SUCCESS || status == EXIT_USAGE ? EXIT_FAILURE : status;
 }
@@ -41,14 +41,16 @@ static int execute(const struct command *command, int argc, char **argv)
     struct error err = { 0 };
     SCOPED(args_free) struct args args = { 0 };
     int status = EXIT_SUCCESS;
-    if (!args_parse(&args, &command->options, argc, argv, &err))
+    bool is_parsed = args_parse(&args, &command->options, argc, argv, &err);
+    is_quiet = args_has(&args, OPT_QUIET);
+    if (!is_parsed)
         status = EXIT_USAGE;
-    else if (args_has(&args, "help"))
+    else if (args_has(&args, OPT_HELP))
         print_command_help(stdout, command);
     else
         status = command->run(&args, &err);
-    if (shortages_of_thread())
-        status = explain_shortage(status, &err);
+    if (oom_thread_count())
+        status = explain_oom(status, &err);
 
     if (err.text[0] && status == EXIT_USAGE)
         say("%s (see `hearth %s --help`)", err.text, command->name);
@@ -62,12 +64,23 @@ static bool is_help(const char *word)
     return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
+/* -q may come before a command or a subcommand too. */
+static void move_quiet_flag_back(char **words)
+{
+    if (!words[0] || !words[1] || (strcmp(words[0], "-q") != 0 && strcmp(words[0], "--quiet") != 0))
+        return;
+    char *flag = words[0];
+    words[0] = words[1];
+    words[1] = flag;
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;
     }
+    move_quiet_flag_back(argv + 1);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "version") == 0) {
         puts(program.version);
         return EXIT_SUCCESS;
@@ -83,6 +96,8 @@ static int dispatch(int argc, char **argv)
         program.refuse_unknown(name);
         return EXIT_USAGE;
     }
+    if (command->subcommands && !wants_help)
+        move_quiet_flag_back(argv + 2);
     const struct command *chosen = find_subcommand(command, argv[wants_help ? 3 : 2]);
     if (!chosen->run && !wants_help && !(argv[2] && is_help(argv[2]))) {
         program.refuse_unknown(name);
@@ -100,7 +115,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     save_inherited_state();
-    remote_note_environment();
+    remote_save_environment();
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && status == EXIT_SUCCESS) {
         struct error err;

@@ -1,6 +1,6 @@
 hearth_sources(sources)
 add_library(hearth_core STATIC ${sources})
-hearth_require(hearth_core zlib libzstd libpcre2-8 jansson)
+hearth_require(hearth_core zlib libzstd libpcre2-8 yajl)
 target_link_libraries(hearth_core PUBLIC m)
 
 find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)

@@ -2,12 +2,14 @@
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME hearth)
 
+add_subdirectory(recorder)
+
 # Everything that installing and packaging need.
 add_custom_target(installable ALL)
 add_dependencies(installable hearth hearth-recorder)
 
 install(TARGETS hearth)
-install(FILES ../README.md ../LICENSE copyright TYPE DOC)
+install(FILES ../README.md ../SECURITY.md ../LICENSE copyright TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES nginx.conf hearth.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 # The LGPL asks that its text go with the program. The .deb refers to Debian's own copies instead.

@@ -20,7 +20,7 @@ mapfile -t shared < <(ldd "$recorder" |
     awk '$2 == "=>" && $1 !~ /^(lib(c|m|dl|rt|pthread)\.so|\/|ld-)/ { print $3 }')
 install -Dt "$top/lib/hearth-recorder" -m 644 "${shared[@]}"
 
-# Debian has each library's own notice in the package that holds it.
+# Debian has each library's own notice in the package that contains it.
 mapfile -t archives < <(sed -nE '/NOTFOUND$/d; s/^[^/]*(_ARCHIVE|IBERTY_LIBRARY):FILEPATH=//p' \
     "$(dirname "$recorder")/CMakeCache.txt")
 patterns=()

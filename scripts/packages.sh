@@ -30,7 +30,7 @@ apt_offers() {
 }
 
 # Debian starts nginx on port 80, now and at every boot. The tests want only its program.
-retire_new_nginx() {
+disable_new_nginx() {
     [[ " $* " == *" nginx "* ]] || return 0
     quietly as_root sh -c 'invoke-rc.d nginx stop; update-rc.d nginx disable' ||
         say "nginx may be running as a service, which the tests do not need"
@@ -42,7 +42,7 @@ apt_install() {
     read -ra packages <<<"$required"
     if [ -n "$required" ]; then
         say "installing$required"
-        quietly as_root apt-get update -qq || say "apt-get update failed; trying the lists at hand"
+        quietly as_root apt-get update -qq || say "apt-get update failed; using the existing lists"
     elif [ "$(id -u)" = 0 ] && ! apt_offers bash; then
         quietly apt-get update -qq || true
     fi
@@ -53,11 +53,11 @@ apt_install() {
     [ -n "$required" ] || say "installing ${packages[*]}"
     if quietly as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${packages[@]}"; then
-        retire_new_nginx "${packages[@]}"
+        disable_new_nginx "${packages[@]}"
         return 0
     fi
     [ -z "$required" ] || fail "could not install the packages; as root, run: apt-get install$required"
-    say "going on without ${packages[*]}"
+    say "continuing without ${packages[*]}"
 }
 
 need_packages() {

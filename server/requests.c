@@ -1,11 +1,9 @@
 #include "server/requests.h"
 
 #include "core/base/io.h"
-#include "core/base/json_parse.h"
 #include "server/routes/routes.h"
-#include "server/routes/weighing.h"
 
-#include <jansson.h>
+#include <ctype.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -15,7 +13,7 @@ enum { STATUS_TIMED_OUT = 408, STATUS_CLIENT_LEFT = 499, LINGER_MS = 1000 };
 struct request {
     struct exchange *exchange;
     struct connection *client;
-    struct visit visit; /* its status is 0 until there is a reply */
+    struct log_record log_record; /* its status is 0 until there is a reply */
     int64_t began;
     bool has_unread_body;
 };
@@ -32,18 +30,16 @@ static const char *const constant_headers[][2] = {
     { "Vary", "Accept-Encoding" },
 };
 
-static void note_reply(struct visit *visit, struct reply *reply)
+static void note_reply(struct log_record *log_record, struct reply *reply)
 {
-    struct stat spool = { .st_size = (off_t)reply->body.size };
-    if (reply->spool_fd >= 0)
-        fstat(reply->spool_fd, &spool);
-    visit->status = reply->status;
-    visit->bytes_out = (uint64_t)spool.st_size;
-    if (reply->status < 500)
-        return;
-    json_auto_t *body = json_parse(buffer_text(&reply->body), reply->body.size, 0, NULL);
-    const char *text = json_string_value(json_object_get(body, "error"));
-    snprintf(visit->failure, sizeof visit->failure, "%s", text ? text : "");
+    struct stat file = { .st_size = (off_t)reply->body.size };
+    if (reply->body_fd >= 0)
+        fstat(reply->body_fd, &file);
+    log_record->status = reply->status;
+    log_record->bytes_out = (uint64_t)file.st_size;
+    if (reply->status >= 500)
+        snprintf(log_record->failure, sizeof log_record->failure, "%.*s",
+                 (int)sizeof log_record->failure - 1, reply->failure.text);
 }
 
 /* On success the response owns the body. */
@@ -51,20 +47,53 @@ static struct MHD_Response *make_response(struct reply *reply)
 {
     static const char no_memory[] = "{\"error\":\"out of memory\"}\n";
     struct MHD_Response *response = NULL;
-    struct stat spool;
-    if (reply->status >= 400 && reply->spool_fd < 0 && reply->body.size == 0)
+    struct stat file;
+    if (reply->status >= 400 && reply->body_fd < 0 && reply->body.size == 0)
         return MHD_create_response_from_buffer(strlen(no_memory), (void *)no_memory,
                                                MHD_RESPMEM_PERSISTENT);
-    if (reply->spool_fd < 0)
+    if (reply->body_fd < 0)
         response = MHD_create_response_from_buffer(reply->body.size, reply->body.data,
                                                    MHD_RESPMEM_MUST_FREE);
-    else if (fstat(reply->spool_fd, &spool) == 0)
-        response = MHD_create_response_from_fd64((uint64_t)spool.st_size, reply->spool_fd);
+    else if (fstat(reply->body_fd, &file) == 0)
+        response = MHD_create_response_from_fd64((uint64_t)file.st_size, reply->body_fd);
     if (response) {
         reply->body = (struct buffer){ 0 };
-        reply->spool_fd = -1;
+        reply->body_fd = -1;
     }
     return response;
+}
+
+static void add_query_text(struct buffer *url, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        buffer_printf(url, isalnum(*at) || strchr("-._~,:@/", *at) ? "%c" : "%%%02X", *at);
+}
+
+static enum MHD_Result add_to_query(void *context, enum MHD_ValueKind kind, const char *key,
+                                    const char *value)
+{
+    (void)kind;
+    struct buffer *query = context;
+    buffer_add_text(query, query->size ? "&" : "?");
+    add_query_text(query, key);
+    if (value) {
+        buffer_add_text(query, "=");
+        add_query_text(query, value);
+    }
+    return MHD_YES;
+}
+
+/* A redirect keeps the request's query, which is the viewer's state. libmicrohttpd has already
+ * decoded the query, so it is encoded again. */
+static bool add_redirect(struct MHD_Response *response, struct MHD_Connection *connection,
+                         const char *path)
+{
+    SCOPED(buffer_free) struct buffer query = { 0 };
+    SCOPED(buffer_free) struct buffer url = { 0 };
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_to_query, &query);
+    buffer_printf(&url, "%s%s", path, buffer_text(&query));
+    return !query.failed && !url.failed &&
+           MHD_add_response_header(response, "Location", buffer_text(&url));
 }
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct request *request)
@@ -72,7 +101,7 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct requ
     struct reply *reply = &request->exchange->reply;
     if (request->exchange->site->is_closing)
         reply_header(request->exchange, "Connection", "close");
-    note_reply(&request->visit, reply);
+    note_reply(&request->log_record, reply);
     connection_enter(request->client, PHASE_SENDING);
     struct MHD_Response *response = make_response(reply);
     if (!response)
@@ -80,8 +109,13 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct requ
     bool ready =
         MHD_add_response_header(response, "Content-Type", reply->media_type) &&
         (!reply->gzip_encoded || MHD_add_response_header(response, "Content-Encoding", "gzip"));
-    for (size_t i = 0; ready && i < reply->header_count; i++)
-        ready = MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
+    for (size_t i = 0; ready && i < reply->header_count; i++) {
+        const char *name = reply->headers[i].name, *value = reply->headers[i].value;
+        if (reply->status == 308 && strcmp(name, "Location") == 0)
+            ready = add_redirect(response, connection, value);
+        else
+            ready = MHD_add_response_header(response, name, value);
+    }
     for (size_t i = 0; ready && i < COUNT_OF(constant_headers); i++)
         ready = MHD_get_response_header(response, constant_headers[i][0]) ||
                 MHD_add_response_header(response, constant_headers[i][0], constant_headers[i][1]);
@@ -118,8 +152,8 @@ static void read_headers(struct request *request, struct MHD_Connection *connect
     exchange->accepts_gzip = accepts_gzip(header(connection, "Accept-Encoding"));
     request->has_unread_body =
         header(connection, "Content-Length") || header(connection, "Transfer-Encoding");
-    visit_set_client(
-        &request->visit,
+    log_record_set_client(
+        &request->log_record,
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
         exchange->site->public_url.origin[0] ? header(connection, "X-Forwarded-For") : NULL);
 }
@@ -142,8 +176,8 @@ static enum MHD_Result begin(struct request *request, struct MHD_Connection *con
     if (!exchange->path[0])
         redirect_into_prefix(exchange);
     bool admitted = !exchange->reply.status && route_admit(exchange);
-    connection_trust(request->client, admitted && exchange->asker[0]);
-    /* A page's query is its own state, and the page says what it cannot use. */
+    connection_trust(request->client, admitted && exchange->user[0]);
+    /* A page's query string is the viewer's state, and the viewer reports any errors in it. */
     if (admitted && (!length || exchange_allows_body(exchange, strtoull(length, NULL, 10))) &&
         route_takes_params(exchange))
         MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_param, exchange);
@@ -166,27 +200,27 @@ static struct request *request_new(struct site *site, struct MHD_Connection *con
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     exchange->method = method;
     exchange->path = public_url_strip(&site->public_url, path);
-    visit_set_request(&request->visit, method, path, access_owner_token(site->access));
+    log_record_set_request(&request->log_record, method, path, site->access);
     return request;
 }
 
-/* The library sends no reply in the middle of a body, so one that was refused there is read on, but
- * not for ever. */
+/* libmicrohttpd cannot reply in the middle of a body, so a rejected body is still read, until the
+ * connection's deadline. */
 static void receive(struct request *request, const char *piece, size_t size)
 {
     struct exchange *exchange = request->exchange;
     exchange_receive(exchange, piece, size);
-    if (exchange->takes_upload && exchange->received <= exchange->site->uploads.largest_bytes)
+    if (exchange->takes_upload && exchange->received <= exchange->site->uploads.max_bytes)
         connection_credit(request->client, size);
 }
 
-/* False if the client left while it waited. */
+/* Returns false if the client left while it waited. */
 static bool answer(struct exchange *exchange)
 {
-    SCOPED(turn_end) struct turn turn = { 0 };
-    if (!turn_take(&turn, &exchange->site->turns, lane_for_request(exchange), exchange->socket))
+    SCOPED(slot_release) struct work_slot slot = { 0 };
+    if (!slot_acquire(&slot, &exchange->site->queues, route_queue(exchange), exchange->socket))
         return false;
-    route_answer(exchange);
+    route_reply(exchange);
     return true;
 }
 
@@ -212,27 +246,28 @@ enum MHD_Result on_request(void *site, struct MHD_Connection *connection, const 
                : MHD_NO;
 }
 
-/* Closing a socket with bytes unread resets it, and a client that is still sending would lose the
- * refusal. The connection's deadline bounds this. */
+/* Closing a socket with unread bytes resets it, and a client that is still sending would lose the
+ * error reply. The connection's deadline limits this wait. */
 static void discard_rest(int socket)
 {
-    char scrap[16384];
+    char discarded[16384];
     while (poll(&(struct pollfd){ socket, POLLIN }, 1, LINGER_MS) > 0 &&
-           recv(socket, scrap, sizeof scrap, MSG_DONTWAIT) > 0)
+           recv(socket, discarded, sizeof discarded, MSG_DONTWAIT) > 0)
         continue;
 }
 
 static void record(struct request *request)
 {
     struct exchange *exchange = request->exchange;
-    struct visit *visit = &request->visit;
-    if (!visit->status)
-        visit->status = connection_was_cut(request->client) ? STATUS_TIMED_OUT : STATUS_CLIENT_LEFT;
-    snprintf(visit->asker, sizeof visit->asker, "%s", exchange->asker);
-    visit->bytes_in = exchange->received;
-    visit->duration_ns = monotonic_ns() - request->began;
-    traffic_add(&exchange->site->traffic, visit->status, visit->duration_ns);
-    access_log_write(&exchange->site->log, visit);
+    struct log_record *log_record = &request->log_record;
+    if (!log_record->status)
+        log_record->status =
+            connection_was_closed(request->client) ? STATUS_TIMED_OUT : STATUS_CLIENT_LEFT;
+    snprintf(log_record->user, sizeof log_record->user, "%s", exchange->user);
+    log_record->bytes_in = exchange->received;
+    log_record->duration_ns = monotonic_ns() - request->began;
+    traffic_add(&exchange->site->traffic, log_record->status, log_record->duration_ns);
+    access_log_write(&exchange->site->log, log_record);
 }
 
 void on_request_end(void *context, struct MHD_Connection *connection, void **state,

@@ -8,15 +8,15 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-enum { MOST_CONNECTIONS = 800, FILES_A_CONNECTION = 2, OTHER_FILES = 64, FILES_WANTED = 4096 };
-enum { MOST_ARENAS = 8 };
+enum { MAX_CONNECTIONS = 800, FILES_PER_CONNECTION = 2, OTHER_FILES = 64, FILES_WANTED = 4096 };
+enum { MAX_ARENAS = 8 };
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
 struct server {
     struct MHD_Daemon *daemon;
     struct site *site;
-    int closed_listener; /* the library may look at it until it stops */
+    int closed_listener; /* libmicrohttpd may use it until it stops */
 };
 
 static void on_connection(void *connections, struct MHD_Connection *connection, void **context,
@@ -27,11 +27,13 @@ static void on_connection(void *connections, struct MHD_Connection *connection, 
         return;
     }
     int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    if (!(*context = connection_add(connections, socket)))
+    *context = connection_add(connections, socket);
+    if (!*context)
         shutdown(socket, SHUT_RDWR);
 }
 
-/* As many as leave descriptors for the store and for each one's upload or export. */
+/* Returns the number of connections that leaves enough descriptors for the store and for an upload
+ * or export on each. */
 static unsigned connection_limit(void)
 {
     struct rlimit files = { 0 };
@@ -40,7 +42,7 @@ static unsigned connection_limit(void)
     if (files.rlim_cur < raised.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
         files = raised;
     rlim_t spare = MAX(files.rlim_cur, (rlim_t)OTHER_FILES + 16) - OTHER_FILES;
-    return (unsigned)MIN(spare / FILES_A_CONNECTION, (rlim_t)MOST_CONNECTIONS);
+    return (unsigned)MIN(spare / FILES_PER_CONNECTION, (rlim_t)MAX_CONNECTIONS);
 }
 
 static unsigned cpu_count(void)
@@ -50,16 +52,16 @@ static unsigned cpu_count(void)
                                                                : CPU_SETSIZE;
 }
 
-/* Left alone, malloc spreads threads over eight arenas a CPU, each of which keeps the most that it
- * ever held. */
-static void keep_memory_level(unsigned cpus)
+/* By default malloc spreads threads over eight arenas per CPU, and each arena keeps its peak
+ * size. */
+static void limit_malloc_arenas(unsigned cpus)
 {
-    mallopt(M_ARENA_MAX, (int)MIN(cpus + 1, (unsigned)MOST_ARENAS));
+    mallopt(M_ARENA_MAX, (int)MIN(cpus + 1, (unsigned)MAX_ARENAS));
 }
 
-static struct MHD_Daemon *start_daemon(struct site *site, unsigned most_connections)
+static struct MHD_Daemon *start_daemon(struct site *site, unsigned max_connections)
 {
-    /* With a thread for each connection, a heavy query holds up no other. */
+    /* With a thread for each connection, a heavy query blocks no other. */
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
     struct MHD_OptionItem plain[] = { { MHD_OPTION_END } };
     struct MHD_OptionItem secure[] = {
@@ -72,24 +74,27 @@ static struct MHD_Daemon *start_daemon(struct site *site, unsigned most_connecti
                             site, MHD_OPTION_LISTEN_SOCKET, take_fd(&site->listener.fd),
                             MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL,
                             MHD_OPTION_NOTIFY_CONNECTION, on_connection, site->connections,
-                            MHD_OPTION_CONNECTION_LIMIT, most_connections, MHD_OPTION_ARRAY,
+                            MHD_OPTION_CONNECTION_LIMIT, max_connections, MHD_OPTION_ARRAY,
                             site->has_tls ? secure : plain, MHD_OPTION_END);
 }
 
 static bool start(struct server *server, struct error *err)
 {
     struct site *site = server->site;
-    unsigned cpus = cpu_count(), most = connection_limit();
+    unsigned cpus = cpu_count(), max = connection_limit();
     if (site->has_tls && MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
         return error_set(err, ENOTSUP,
                          "this libmicrohttpd was built without TLS; serve behind a proxy with "
                          "--public-url");
-    keep_memory_level(cpus);
-    turns_init(&site->turns, cpus);
-    /* The library turns everybody away at its limit, so room is made well below that. */
-    if (!(site->connections = connections_start(site->patience_ns, most - most / 4, err)))
+    limit_malloc_arenas(cpus);
+    work_queues_init(&site->queues, cpus);
+    /* libmicrohttpd rejects every client at its limit, so old connections are evicted well below
+     * it. */
+    site->connections = connections_start(site->timeout_ns, max - max / 4, err);
+    if (!site->connections)
         return false;
-    return (server->daemon = start_daemon(site, most)) ||
+    server->daemon = start_daemon(site, max);
+    return server->daemon ||
            error_set(err, EAGAIN,
                      "cannot start the HTTP server; check the limits on threads and open files "
                      "with `ulimit -u -n`");

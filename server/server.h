@@ -5,9 +5,9 @@
 
 struct server;
 
-/* Takes over the listener's descriptor. NULL on failure. */
+/* Takes over the listener's descriptor. Returns NULL on failure. */
 struct server *server_start(struct site *site, struct error *err);
-/* Takes no more connections, and ends each one after its reply. */
+/* Stops accepting connections, and closes each open one after its reply. */
 void server_close(struct server *server);
-/* Waits for the queries that are under way, and ends conversions. Accepts NULL. */
+/* Waits for running queries, and kills conversions. Accepts NULL. */
 void server_stop(struct server *server);

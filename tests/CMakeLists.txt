@@ -1,7 +1,3 @@
-add_executable(replay tools/replay.c)
-set_target_properties(replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(replay PRIVATE hearth_collector)
-
 add_executable(large_profile bench/large_profile.c)
 set_target_properties(large_profile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(large_profile PRIVATE hearth_core)

@@ -72,7 +72,7 @@ struct file_view account_view(const struct account *account)
 void give_to_sudo_caller(int fd)
 {
     struct account caller;
-    /* Some file systems have no owners. The file is still whole there, so that is no failure. */
+    /* Some file systems have no owners. The file is still usable there, so a failure is ignored. */
     if (account_of_sudo_caller(&caller))
         (void)!fchown(fd, caller.uid, caller.gid);
 }

@@ -1,7 +1,6 @@
 #include "cli/base/args.h"
 
 #include "cli/base/perf_flags.h"
-#include "core/base/buffer.h"
 #include "core/base/suggest.h"
 
 #include <ctype.h>
@@ -14,19 +13,70 @@
 /* getopt_long reports option i as FIRST_INDEX + i, clear of every letter. */
 enum { FIRST_INDEX = 256 };
 
-static const struct option_spec help_option = { "help", 'h', NULL, NULL };
-
-struct getopt_tables {
-    VEC(const struct option_spec *) specs;
-    VEC(struct option) long_options;
-    struct buffer letters;
+static const struct option_spec common_options[] = {
+    { OPT_QUIET, 'q', NULL, "Print no notes or warnings, only results and errors." },
+    { OPT_HELP, 'h', NULL, "Print this text." },
+    { 0 },
 };
 
-static void free_tables(struct getopt_tables *tables)
+const char *option_name(enum option_id id)
 {
-    vec_free(&tables->specs);
-    vec_free(&tables->long_options);
-    buffer_free(&tables->letters);
+#define OPTION_NAME(id, name) [id] = (name),
+#define SELECTOR_NAME(id, name, ...) [OPT_##id] = (name),
+    static const char *const names[] = { SELECTORS(SELECTOR_NAME) OPTION_NAMES(OPTION_NAME) };
+    return names[id];
+}
+
+bool option_table_has(const struct option_spec *table, const struct option_spec *spec)
+{
+    while (table->id && table->id != spec->id)
+        table++;
+    return table->id != OPT_NONE;
+}
+
+static void add_option(struct option_list *list, struct option_spec spec)
+{
+    vec_each(listed, list)
+        if (listed->id == spec.id)
+            return;
+    if (list->count == MAX_OPTIONS)
+        abort(); /* the build's own tool lists every command, so no user gets here */
+    list->items[list->count++] = spec;
+}
+
+static void add_selectors(struct option_list *list, const struct option_set *options)
+{
+    for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++) {
+        struct option_spec spec = { .id = OPT_NONE + 1 + selector,
+                                    .value = selectors[selector].placeholder,
+                                    .help = selectors[selector].help,
+                                    .is_selector = true };
+        for (size_t i = 0; i < MAX_SELECTOR_LETTERS; i++)
+            if (options->selector_letters[i].id == spec.id)
+                spec.letter = options->selector_letters[i].letter;
+        enum selector_scope needed =
+            selectors[selector].class == FILTERS_THREADS ? SELECTS_THREADS : SELECTS_SAMPLES;
+        if (options->selects >= needed && spec.id != options->lacks)
+            add_option(list, spec);
+    }
+}
+
+void option_list_build(struct option_list *list, const struct option_set *options)
+{
+    list->count = 0;
+    for (size_t i = 0; i < MAX_OPTION_TABLES && options->tables[i]; i++)
+        for (const struct option_spec *spec = options->tables[i]; spec->id; spec++)
+            add_option(list, *spec);
+    for (const struct option_spec *spec = common_options; spec->id; spec++)
+        add_option(list, *spec);
+    add_selectors(list, options);
+}
+
+const char *selectors_heading(const struct option_set *options)
+{
+    return options->selects == SELECTS_SAMPLES
+               ? "Filters, and transforms, which apply in the order given:"
+               : "Filters:";
 }
 
 static bool has_optional_value(const struct option_spec *spec)
@@ -34,33 +84,33 @@ static bool has_optional_value(const struct option_spec *spec)
     return spec->value && spec->value[0] == '[';
 }
 
-static bool add_spec(struct getopt_tables *tables, const struct option_spec *spec)
+struct getopt_tables {
+    struct option long_options[MAX_OPTIONS + 1];
+    char letters[3 * MAX_OPTIONS + 3];
+};
+
+static void build_tables(struct getopt_tables *tables, const struct option_list *list,
+                         bool stops_at_operand)
 {
-    int colons = (spec->value != NULL) + has_optional_value(spec); /* as getopt counts both ways */
-    struct option option = { spec->name, colons, NULL, FIRST_INDEX + (int)tables->specs.count };
-    if (spec->letter)
-        buffer_printf(&tables->letters, "%c%.*s", spec->letter, colons, "::");
-    return vec_push(&tables->specs, spec) && vec_push(&tables->long_options, option);
+    char *letters = stpcpy(tables->letters, stops_at_operand ? "+:" : ":");
+    for (size_t i = 0; i < list->count; i++) {
+        const struct option_spec *spec = &list->items[i];
+        int colons = (spec->value != NULL) + has_optional_value(spec); /* also its has_arg */
+        tables->long_options[i] = (struct option){ .name = option_name(spec->id),
+                                                   .has_arg = colons,
+                                                   .val = FIRST_INDEX + (int)i };
+        if (spec->letter)
+            letters += sprintf(letters, "%c%.*s", spec->letter, colons, "::");
+    }
 }
 
-static bool build_tables(struct getopt_tables *tables, const struct option_set *options)
+static const struct option_spec *spec_for(const struct option_list *list, int code)
 {
-    buffer_add_text(&tables->letters, options->takes_command ? "+:" : ":");
-    for (size_t i = 0; i < MAX_OPTION_TABLES && options->tables[i]; i++)
-        for (const struct option_spec *spec = options->tables[i]; spec->name; spec++)
-            if (!add_spec(tables, spec))
-                return false;
-    return add_spec(tables, &help_option) &&
-           vec_push(&tables->long_options, (struct option){ 0 }) && !tables->letters.failed;
-}
-
-static const struct option_spec *spec_for(const struct getopt_tables *tables, int code)
-{
-    if (code >= FIRST_INDEX && (size_t)(code - FIRST_INDEX) < tables->specs.count)
-        return tables->specs.items[code - FIRST_INDEX];
-    for (size_t i = 0; code && i < tables->specs.count; i++)
-        if (code == tables->specs.items[i]->letter)
-            return tables->specs.items[i];
+    if (code >= FIRST_INDEX && (size_t)(code - FIRST_INDEX) < list->count)
+        return &list->items[code - FIRST_INDEX];
+    vec_each(spec, list)
+        if (code && code == spec->letter)
+            return spec;
     return NULL;
 }
 
@@ -72,25 +122,28 @@ static bool refuse_perf_flag(const char *command, struct perf_flag flag, struct 
                      flag.length ? "--" : "", (int)flag.length, flag.name, command);
 }
 
-static bool explain(const struct getopt_tables *tables, const char *command, int code,
-                    const char *word, struct error *err)
+static bool explain(const struct option_list *list, const char *command, int code, const char *word,
+                    struct error *err)
 {
-    const struct option_spec *spec = spec_for(tables, optopt);
+    const struct option_spec *spec = spec_for(list, optopt);
     struct perf_flag flag;
     if (spec && code == ':')
-        return error_set(err, EINVAL, "--%s needs a value, as in --%s %s", spec->name, spec->name,
-                         spec->value);
+        return error_set(err, EINVAL, "--%s needs a value, as in --%s %s", option_name(spec->id),
+                         option_name(spec->id), spec->value);
     if (spec)
-        return error_set(err, EINVAL, "--%s takes no value", spec->name);
+        return error_set(err, EINVAL, "--%s takes no value", option_name(spec->id));
     if (perf_flag_find(command, (char)optopt, optopt ? NULL : word + 2, &flag))
         return refuse_perf_flag(command, flag, err);
     if (optopt)
         return error_set(err, EINVAL, "unknown option -%c", optopt);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    if (selector_find(name) != SELECTOR_COUNT)
+        return error_set(err, EINVAL, "--%s does not apply to `hearth %s`; leave it out", name,
+                         command);
     struct nearest_names nearest = { name };
-    vec_each(known, &tables->specs)
-        nearest_names_offer(&nearest, (*known)->name);
+    vec_each(known, list)
+        nearest_names_offer(&nearest, option_name(known->id));
     error_set(err, EINVAL, "unknown option %s", word);
     nearest_names_append(&nearest, "--", err);
     return false;
@@ -101,25 +154,38 @@ static bool check_abbreviation(const char *command, const char *word,
                                const struct option_spec *spec, struct error *err)
 {
     struct perf_flag flag;
-    return strcspn(word + 2, "=") == strlen(spec->name) ||
+    return strcspn(word + 2, "=") == strlen(option_name(spec->id)) ||
            !perf_flag_find(command, 0, word + 2, &flag) ||
            (flag.letter && flag.letter == spec->letter) || refuse_perf_flag(command, flag, err);
+}
+
+static bool take_input_operand(struct args *args, struct error *err)
+{
+    if (args_has(args, OPT_INPUT))
+        return error_set(err, EINVAL, "-i and '%s' both name the profile; give one",
+                         args->operands[0]);
+    vec_each(spec, &args->options)
+        if (spec->id == OPT_INPUT &&
+            !vec_push(&args->given, (struct given_option){ spec, args->operands[0] }))
+            return error_no_memory(err);
+    args->operands++;
+    args->operand_count--;
+    return true;
 }
 
 bool args_parse(struct args *args, const struct option_set *options, int argc, char **argv,
                 struct error *err)
 {
-    SCOPED(free_tables) struct getopt_tables tables = { 0 };
-    if (!build_tables(&tables, options))
-        return error_no_memory(err);
-    const char *letters = buffer_text(&tables.letters);
+    struct getopt_tables tables = { 0 };
+    option_list_build(&args->options, options);
+    build_tables(&tables, &args->options, options->takes_command);
     optind = 0;
     for (int code;
-         (code = getopt_long(argc, argv, letters, tables.long_options.items, NULL)) != -1;) {
-        struct given_option given = { spec_for(&tables, code), optarg };
+         (code = getopt_long(argc, argv, tables.letters, tables.long_options, NULL)) != -1;) {
+        struct given_option given = { spec_for(&args->options, code), optarg };
         const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
         if (!given.spec)
-            return explain(&tables, argv[0], code, argv[optind - 1], err);
+            return explain(&args->options, argv[0], code, argv[optind - 1], err);
         if (code >= FIRST_INDEX && !check_abbreviation(argv[0], word, given.spec, err))
             return false;
         if (has_optional_value(given.spec) && !given.value)
@@ -131,7 +197,8 @@ bool args_parse(struct args *args, const struct option_set *options, int argc, c
     }
     args->operands = argv + optind;
     args->operand_count = (size_t)(argc - optind);
-    return true;
+    bool names_input = args->operand_count && options->names_input && options->names_input(args);
+    return !names_input || take_input_operand(args, err);
 }
 
 void args_free(struct args *args)
@@ -139,43 +206,43 @@ void args_free(struct args *args)
     vec_free(&args->given);
 }
 
-static const struct given_option *last_given(const struct args *args, const char *name)
+static const struct given_option *last_given(const struct args *args, enum option_id id)
 {
     for (size_t i = args->given.count; i-- > 0;)
-        if (strcmp(args->given.items[i].spec->name, name) == 0)
+        if (args->given.items[i].spec->id == id)
             return &args->given.items[i];
     return NULL;
 }
 
-bool args_has(const struct args *args, const char *name)
+bool args_has(const struct args *args, enum option_id id)
 {
-    return last_given(args, name) != NULL;
+    return last_given(args, id) != NULL;
 }
 
-const char *args_value(const struct args *args, const char *name, const char *absent)
+const char *args_value(const struct args *args, enum option_id id, const char *absent)
 {
-    const struct given_option *given = last_given(args, name);
+    const struct given_option *given = last_given(args, id);
     return given ? given->value : absent;
 }
 
-bool args_integer(const struct args *args, const char *name, uint64_t least, uint64_t most,
+bool args_integer(const struct args *args, enum option_id id, uint64_t min, uint64_t max,
                   uint64_t *value, struct error *err)
 {
-    const char *text = args_value(args, name, NULL);
+    const char *text = args_value(args, id, NULL);
     if (!text)
         return true;
     char *end;
     errno = 0;
     uint64_t parsed = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)text[0]) || *end || errno || parsed < least || parsed > most)
+    if (!isdigit((unsigned char)text[0]) || *end || errno || parsed < min || parsed > max)
         return error_set(err, EINVAL,
                          "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-                         name, least, most, text);
+                         option_name(id), min, max, text);
     *value = parsed;
     return true;
 }
 
-bool args_duration(const struct args *args, const char *name, int64_t *ns, struct error *err)
+bool args_duration(const struct args *args, enum option_id id, int64_t *ns, struct error *err)
 {
     static const struct {
         const char *suffix;
@@ -183,7 +250,7 @@ bool args_duration(const struct args *args, const char *name, int64_t *ns, struc
     } units[] = {
         { "", 1 }, { "s", 1 }, { "ms", 1e-3 }, { "m", 60 }, { "h", 3600 }, { "d", 86400 }
     };
-    const char *text = args_value(args, name, NULL);
+    const char *text = args_value(args, id, NULL);
     if (!text)
         return true;
     char *end;
@@ -195,14 +262,14 @@ bool args_duration(const struct args *args, const char *name, int64_t *ns, struc
             return true;
         }
     }
-    return error_set(err, EINVAL, "--%s takes seconds, as in 30, 0.5, 250ms or 2m, not '%s'", name,
-                     text);
+    return error_set(err, EINVAL, "--%s takes seconds, as in 30, 0.5, 250ms or 2m, not '%s'",
+                     option_name(id), text);
 }
 
-bool args_size(const struct args *args, const char *name, uint64_t *bytes, struct error *err)
+bool args_size(const struct args *args, enum option_id id, uint64_t *bytes, struct error *err)
 {
     static const char prefixes[] = "KMGT";
-    const char *text = args_value(args, name, NULL);
+    const char *text = args_value(args, id, NULL);
     if (!text)
         return true;
     char *end;
@@ -213,8 +280,18 @@ bool args_size(const struct args *args, const char *name, uint64_t *bytes, struc
     end += prefix != NULL;
     if ((*end && strcasecmp(end, "B") != 0 && !(prefix && strcasecmp(end, "iB") == 0)) ||
         !(amount >= 1 && amount < 0x1p62))
-        return error_set(err, EINVAL, "--%s takes a size, as in 500M or 20G, not '%s'", name, text);
+        return error_set(err, EINVAL, "--%s takes a size, as in 500M or 20G, not '%s'",
+                         option_name(id), text);
     *bytes = (uint64_t)amount;
+    return true;
+}
+
+bool args_refuse_both(const struct args *args, enum option_id one, enum option_id other,
+                      struct error *err)
+{
+    if (args_has(args, one) && args_has(args, other))
+        return error_set(err, EINVAL, "--%s and --%s do not go together; leave one out",
+                         option_name(one), option_name(other));
     return true;
 }
 

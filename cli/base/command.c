@@ -5,13 +5,29 @@
 
 #include <stdarg.h>
 
-void say(const char *format, ...)
+bool is_quiet;
+
+static void say_list(const char *format, va_list args)
 {
     char line[2048];
-    va_list args;
-    va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
-    va_end(args);
     hide_url_secrets(line);
     print_line(stderr, "hearth: %s", line);
+}
+
+void say(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    say_list(format, args);
+    va_end(args);
+}
+
+void note(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    if (!is_quiet)
+        say_list(format, args);
+    va_end(args);
 }

@@ -1,5 +1,7 @@
 #include "cli/base/existing_file.h"
 
+#include "cli/base/account.h"
+#include "core/base/io.h"
 #include "core/base/text.h"
 #include "core/profile/file/reader.h"
 
@@ -155,4 +157,25 @@ struct sibling_path unused_path(const char *path, const char *suffix)
         if (lstat(name.text, &status) != 0)
             return name;
     }
+}
+
+int open_temporary_beside(const char *path, char target[PATH_MAX], struct sibling_path *temporary)
+{
+    struct stat status;
+    temporary->text[0] = '\0';
+    bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    if (!(is_link && realpath(path, target)) &&
+        snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    struct sibling_path name;
+    snprintf(name.text, sizeof name.text, "%.*s.hearth-XXXXXX",
+             (int)(path_basename(target) - target), target);
+    int fd = mkostemp(name.text, O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    *temporary = name;
+    give_to_sudo_caller(fd);
+    return fd;
 }

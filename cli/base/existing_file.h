@@ -52,3 +52,8 @@ struct sibling_path {
 struct sibling_path backup_path(const char *path, const char *suffix, char *const *command);
 /* The same, but it is always the first name that is free. */
 struct sibling_path unused_path(const char *path, const char *suffix);
+
+/* Creates a file to be renamed to `target` once it is complete, owned by the user behind sudo.
+ * `target` is set to `path`, or to the file that it points to if it is a symbolic link. Returns -1,
+ * with errno set and `temporary` empty, on failure. */
+int open_temporary_beside(const char *path, char target[PATH_MAX], struct sibling_path *temporary);

@@ -25,11 +25,13 @@ bool refuse_overwriting(const char *input, const char *output, struct error *err
 bool explain_stdout_failure(struct error *err)
 {
     error_prefix(err, "cannot write to standard output");
-    return err->code != ENOMEM && error_append(err, "; send it somewhere else");
+    if (err->code != ENOMEM)
+        error_append(err, "; send it somewhere else");
+    return false;
 }
 
-/* As `head` does, after its lines. */
-static bool reader_has_enough(const struct error *failure)
+/* The reader closed the pipe, as `head` does after its lines. */
+static bool is_broken_pipe(const struct error *failure)
 {
     return failure->code == EPIPE;
 }
@@ -44,10 +46,11 @@ bool write_output(const char *path, output_writer *write, const void *subject, s
     SCOPED(sink_free) struct sink out = sink_to_fd(file.fd);
     if (opened && write(subject, &out, &failure) && replacement_commit(&file, &failure))
         return true;
-    if (reader_has_enough(&failure))
+    if (is_broken_pipe(&failure))
         return true;
     *err = failure;
-    if (failure.code == EEXIST)
+    bool is_query_error = opened && !out.failure && failure.code == EINVAL;
+    if (failure.code == EEXIST || is_query_error)
         return false;
     if (strcmp(path, "-") == 0)
         return explain_stdout_failure(err);
@@ -59,7 +62,7 @@ bool write_output(const char *path, output_writer *write, const void *subject, s
 bool finish_stdout(struct sink *out, struct error *err)
 {
     struct error failure;
-    if (sink_finish(out, &failure) || reader_has_enough(&failure))
+    if (sink_finish(out, &failure) || is_broken_pipe(&failure))
         return true;
     *err = failure;
     return explain_stdout_failure(err);

@@ -8,11 +8,12 @@ bool refuse_overwriting(const char *input, const char *output, struct error *err
 
 /* It finishes the sink. */
 typedef bool output_writer(const void *subject, struct sink *out, struct error *err);
-/* An existing file is replaced only once the new one is whole. A closed pipe is no failure. */
+/* An existing file is replaced only once the new one is complete. A closed pipe is not a failure.
+ */
 bool write_output(const char *path, output_writer *write, const void *subject, struct error *err)
     MUST_CHECK;
 
-/* Finishes a sink on standard output. A closed pipe is no failure. */
+/* Finishes a sink on standard output. A closed pipe is not a failure. */
 bool finish_stdout(struct sink *out, struct error *err) MUST_CHECK;
-/* Adds the place and the fix to the cause in `err`. Gives false. */
+/* Adds the place and the fix to the cause in `err`. Returns false. */
 bool explain_stdout_failure(struct error *err);

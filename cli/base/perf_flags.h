@@ -1,4 +1,4 @@
-/* The flags of perf's commands, so that one which hearth lacks is refused as that. */
+/* The flags of perf's commands, so that an error can say when hearth lacks one of them. */
 #pragma once
 
 #include "core/base/macros.h"
@@ -9,5 +9,5 @@ struct perf_flag {
     size_t length;
 };
 
-/* By `word`, which is NAME or NAME=VALUE; or by the letter if that is NULL. */
+/* Looks up `word`, which is NAME or NAME=VALUE, or the letter if `word` is NULL. */
 bool perf_flag_find(const char *command, char letter, const char *word, struct perf_flag *found);

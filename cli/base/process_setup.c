@@ -14,7 +14,7 @@ static struct {
 
 void save_inherited_state(void)
 {
-    /* Opened the wrong way round, so that using one still fails. */
+    /* Each is opened in the wrong direction, so that using it still fails. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             (void)!open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);

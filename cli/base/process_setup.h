@@ -7,7 +7,8 @@ void save_inherited_state(void);
 /* For a forked child, just before its exec. */
 void restore_inherited_state(void);
 
-/* As far as it goes. */
+/* Raises the soft limit to the hard limit. */
 void raise_limit(int resource);
-/* Descriptors and locked memory, a heap that suits stack copies, and signals_survive_io_faults. */
+/* Raises the limits on descriptors and locked memory, tunes the heap for stack copies, and calls
+ * signals_survive_io_faults. */
 void prepare_process_for_recording(void);

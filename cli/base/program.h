@@ -1,5 +1,6 @@
-/* What sets the two executables apart. cli/commands.c defines it for the whole of hearth, and
- * cli/recorder/commands.c for the recorder-only build, which links only what its commands reach. */
+/* What differs between the two executables. cli/commands.c defines it for the full hearth, and
+ * packaging/recorder/commands.c for the recorder-only build, which links only the code that its
+ * commands use. */
 #pragma once
 
 #include "cli/base/command.h"

@@ -1,10 +1,7 @@
 #include "cli/base/replacement.h"
 
-#include "cli/base/account.h"
 #include "cli/base/command.h"
-#include "cli/base/existing_file.h"
-#include "core/base/io.h"
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,25 +31,11 @@ static void remove_if_interrupted(const char *path)
 
 static int open_beside(struct replacement *file, const char *path)
 {
-    /* A symbolic link stays, and what it points to is replaced. */
-    struct stat status;
-    bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-    if (!(is_link && realpath(path, file->target)) &&
-        snprintf(file->target, sizeof file->target, "%s", path) >= PATH_MAX) {
-        errno = ENAMETOOLONG;
+    if (access(path, W_OK) != 0 && errno != ENOENT)
         return -1;
-    }
-    if (access(file->target, W_OK) != 0 && errno != ENOENT)
-        return -1;
-    snprintf(file->temporary, sizeof file->temporary, "%.*s.hearth-XXXXXX",
-             (int)(path_basename(file->target) - file->target), file->target);
-    int fd = mkostemp(file->temporary, O_CLOEXEC);
-    if (fd < 0) {
-        file->temporary[0] = '\0';
-        return -1;
-    }
-    remove_if_interrupted(file->temporary);
-    give_to_sudo_caller(fd);
+    int fd = open_temporary_beside(path, file->target, &file->temporary);
+    if (fd >= 0)
+        remove_if_interrupted(file->temporary.text);
     return fd;
 }
 
@@ -85,7 +68,7 @@ static bool replace_and_keep_earlier(const struct replacement *file, struct erro
     bool is_linked = link(file->target, old.text) == 0;
     if (!is_linked && rename(file->target, old.text) != 0)
         return error_set(err, errno, "%s", strerror(errno));
-    if (rename(file->temporary, file->target) == 0) {
+    if (rename(file->temporary.text, file->target) == 0) {
         say("kept the earlier %s, which is not a .hearth file, as %s", file->name, old.text);
         return true;
     }
@@ -99,34 +82,34 @@ static bool replace_and_keep_earlier(const struct replacement *file, struct erro
 
 static bool replace_target(const struct replacement *file, struct error *err)
 {
-    bool is_profile = file_content(file->temporary) == CONTENT_HEARTH;
+    bool is_profile = file_content(file->temporary.text) == CONTENT_HEARTH;
     enum file_content earlier = file_content(file->target);
     if (!check_output_path(file->name, err) ||
         (!is_profile && !refuse_replacing_recording(file->name, err)))
         return false;
     if (is_profile && earlier != CONTENT_NONE && earlier != CONTENT_HEARTH)
         return replace_and_keep_earlier(file, err);
-    return rename(file->temporary, file->target) == 0 ||
+    return rename(file->temporary.text, file->target) == 0 ||
            error_set(err, errno, "%s", strerror(errno));
 }
 
 bool replacement_commit(struct replacement *file, struct error *err)
 {
-    if (shortages_of_thread())
+    if (oom_thread_count())
         return error_no_memory(err);
     if (close(take_fd(&file->fd)) != 0)
         return error_set(err, errno, "%s", strerror(errno));
-    if (file->temporary[0] && !replace_target(file, err))
+    if (file->temporary.text[0] && !replace_target(file, err))
         return false;
     unfinished_path = NULL;
-    file->temporary[0] = '\0';
+    file->temporary.text[0] = '\0';
     return true;
 }
 
 void replacement_close(struct replacement *file)
 {
     close_fd(&file->fd);
-    if (file->temporary[0])
-        unlink(file->temporary);
+    if (file->temporary.text[0])
+        unlink(file->temporary.text);
     unfinished_path = NULL;
 }

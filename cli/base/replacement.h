@@ -1,21 +1,19 @@
-/* An output that takes its name only once it is whole, so that a failure loses nothing. Standard
+/* An output that takes its name only once it is complete, so that a failure loses nothing. Standard
  * output, pipes and devices are written directly.
  *
  * A program and a file that is being recorded are never replaced, and a recorded profile only by a
- * .hearth file. Those refusals have the code EEXIST and a complete message. A file of another kind
+ * .hearth file. Those errors have the code EEXIST and a complete message. A file of another kind
  * that a .hearth file replaces is kept as NAME.old. */
 #pragma once
 
-#include "core/base/error.h"
-
-#include <limits.h>
+#include "cli/base/existing_file.h"
 
 /* Start from { .fd = -1 }. */
 struct replacement {
     int fd;
     const char *name; /* as the user gave it */
     char target[PATH_MAX];
-    char temporary[PATH_MAX + 32]; /* "" when writing directly */
+    struct sibling_path temporary; /* "" when writing directly */
 };
 
 /* The path "-" is standard output. A new file has mode 0600. Only one may be open at a time. */

@@ -22,6 +22,6 @@ void signals_restore(const struct signals *signals);
 /* Returns early, with no interruption, when a child ends. */
 struct interruption signals_wait(const struct signals *signals, int64_t timeout_ns);
 
-/* Makes a full disk, a closed pipe and a mapped file that someone cuts short into errors rather
- * than deaths. Call it after forking the command, which must not inherit that. */
+/* Turns a full disk, a closed pipe and a truncated mapped file into errors instead of fatal
+ * signals. Call it after forking the command, which must not inherit that. */
 void signals_survive_io_faults(void);

@@ -26,7 +26,7 @@ static struct {
     SCREEN *screen;
     FILE *keyboard;
     struct termios modes;
-    char farewell[256]; /* worked out ahead, since a signal handler cannot call ncurses */
+    char restore_sequence[256]; /* worked out ahead, since a signal handler cannot call ncurses */
     size_t farewell_size;
     struct sigaction earlier[NSIG];
     char handler_stack[HANDLER_STACK_BYTES];
@@ -36,7 +36,7 @@ static void restore_and_die(int number)
 {
     pid_t foreground = tcgetpgrp(STDOUT_FILENO);
     if (foreground < 0 || foreground == getpgrp()) { /* else Ctrl-Z has restored it */
-        (void)!write(STDOUT_FILENO, state.farewell, state.farewell_size);
+        (void)!write(STDOUT_FILENO, state.restore_sequence, state.farewell_size);
         tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
     }
     sigaction(number, &state.earlier[number], NULL);
@@ -45,13 +45,13 @@ static void restore_and_die(int number)
 
 static int add_to_farewell(int byte)
 {
-    if (state.farewell_size < sizeof state.farewell)
-        state.farewell[state.farewell_size++] = (char)byte;
+    if (state.farewell_size < sizeof state.restore_sequence)
+        state.restore_sequence[state.farewell_size++] = (char)byte;
     return byte;
 }
 
-/* Sets the description aside again, so that ncurses can begin afresh. */
-static bool learn_terminal(void)
+/* Frees the terminfo entry again, so that ncurses can initialise itself. */
+static bool load_terminfo(void)
 {
     int status;
     if (!isatty(STDOUT_FILENO) || setupterm(NULL, STDOUT_FILENO, &status) != OK)
@@ -77,7 +77,7 @@ static FILE *open_keyboard(void)
 
 bool terminal_is_usable(void)
 {
-    FILE *keyboard = learn_terminal() ? open_keyboard() : NULL;
+    FILE *keyboard = load_terminfo() ? open_keyboard() : NULL;
     return keyboard && fclose(keyboard) == 0;
 }
 
@@ -97,7 +97,7 @@ static void guard_against_signals(void)
 bool terminal_open(struct error *err)
 {
     setlocale(LC_CTYPE, "");
-    if (!learn_terminal() || tcgetattr(STDOUT_FILENO, &state.modes) != 0 ||
+    if (!load_terminfo() || tcgetattr(STDOUT_FILENO, &state.modes) != 0 ||
         !(state.keyboard = open_keyboard()))
         return error_set(err, ENOTTY,
                          "the interactive table needs a terminal that TERM describes; use --stdio");

@@ -1,5 +1,5 @@
-/* The whole terminal, through ncurses. It is given back as it was found on closing, on Ctrl-Z and
- * on any signal that ends the process and can be caught. Only one is open at a time. */
+/* Full-screen use of the terminal, through ncurses. The terminal is restored on closing, on Ctrl-Z,
+ * and on any fatal signal that can be caught. Only one is open at a time. */
 #pragma once
 
 #include "core/base/error.h"

@@ -23,7 +23,7 @@ void hide_url_secrets(char *text)
             cut(text, password_end + 1);
         for (; *text && !strchr("?# ", *text); text++) {
             size_t length = strncmp(text, "/s/", 3) == 0 ? strspn(text + 3, URL_KEY_CHARACTERS) : 0;
-            if (length >= SHORTEST_KEY / 2)
+            if (length >= MIN_KEY_IN_URL / 2)
                 cut(mempcpy(text + 3, "...", 3), text + 3 + length);
         }
         /* Punctuation at the end belongs to the sentence. */

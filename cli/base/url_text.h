@@ -6,7 +6,7 @@
 #define URL_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define URL_KEY_CHARACTERS URL_LETTERS "0123456789_-"
 
-enum { SHORTEST_KEY = 16 }; /* which tells an ID or a secret from a word in a prefix */
+enum { MIN_KEY_IN_URL = 16 }; /* distinguishes an ID or a secret from a word in a prefix */
 
 /* Whether the text begins with a scheme and "://", and so is not meant as a path. */
 bool is_url(const char *text);

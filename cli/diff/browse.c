@@ -1,59 +1,48 @@
 #include "cli/diff/browse.h"
 
 #include "cli/base/command.h"
-#include "cli/remote/address.h"
-#include "cli/serving/serving.h"
-#include "core/query/transform.h"
+#include "cli/serve/serving.h"
+#include "cli/serve/viewer_link.h"
+#include "core/query/select/selection_params.h"
 
 #include <errno.h>
 #include <string.h>
 
-static const struct transform_spec *transform_named(const char *key)
+struct loading {
+    struct comparison *comparison;
+    size_t loaded;
+};
+
+/* The last profile to be loaded is the new side's, also if it is the only one. */
+static bool resolve_sides(struct serving *serving, const struct profile *profile, struct error *err)
 {
-    for (size_t kind = 0; kind < TRANSFORM_KINDS; kind++)
-        if (strcmp(transform_specs[kind].name, key) == 0)
-            return &transform_specs[kind];
-    return NULL;
+    struct loading *loading = serving->context;
+    struct side *sides = loading->comparison->sides;
+    return (loading->loaded++ > 0 || selection_resolve(&sides[BASE].selection, profile, err)) &&
+           selection_resolve(&sides[NEW].selection, profile, err);
 }
 
-/* The page has them in one list, as in focus:parse,no-inline. */
-static void add_transforms(struct buffer *query, const struct params *params)
+static bool reject_unlinkable(const struct args *args, struct error *err)
 {
-    const char *before = "&transforms=";
-    vec_each(param, &params->given) {
-        const struct transform_spec *spec = transform_named(param->key);
-        if (!spec)
-            continue;
-        buffer_printf(query, "%s%s%s", before, spec->name, spec->operand ? ":" : "");
-        before = ",";
-        for (const char *at = param->value; spec->operand && *at; at++)
-            add_url_escaped(query, *at == '%' ? "%25" : *at == ',' ? "%2C" : (char[]){ *at, 0 });
-    }
+    return args_refuse_both(args, OPT_OPEN, OPT_BASE_EVENT, err) &&
+           args_refuse_both(args, OPT_OPEN, OPT_SORT, err) &&
+           args_refuse_both(args, OPT_OPEN, OPT_SORT_BY, err) &&
+           args_refuse_both(args, OPT_OPEN, OPT_LIMIT, err);
 }
 
-static bool add_choices(struct buffer *query, const struct params *params, struct error *err)
+static void add_choices(struct buffer *query, const struct comparison *comparison,
+                        const struct args *args)
 {
-    static const char *const keys[][2] = {
-        { "by", "by" },     { "base-time", "base_time" },
-        { "time", "time" }, { "event", "event" },
-        { "pid", "pid" },   { "tid", "tid" },
-        { "cpu", "cpu" },   { "search", "change_filter" },
-    };
-    vec_each(param, &params->given) {
-        size_t i = 0;
-        while (i < COUNT_OF(keys) && strcmp(keys[i][0], param->key) != 0)
-            i++;
-        if (i < COUNT_OF(keys)) {
-            buffer_printf(query, "&%s=", keys[i][1]);
-            add_url_escaped(query, param->value);
-        } else if (!transform_named(param->key)) {
-            return error_set(err, EINVAL,
-                             "the viewer's link cannot hold %s; leave that out, or --open",
-                             param->key);
-        }
-    }
-    add_transforms(query, params);
-    return true;
+    const struct selection *base = &comparison->sides[BASE].selection;
+    const struct selection *new = &comparison->sides[NEW].selection;
+    link_add_text(query, "by", args_value(args, OPT_BY, NULL));
+    link_add_text(query, "change_filter", args_value(args, OPT_SEARCH, NULL));
+    link_add_time(query, "base_time", base);
+    /* Without a range of its own, the base would take the new side's. */
+    if (new->timed && !base->timed)
+        link_add_text(query, "base_time", "0,");
+    link_add_time(query, "time", new);
+    link_add_selection(query, new);
 }
 
 /* One file named twice is listed once, and the URL then leads to its page already. */
@@ -70,22 +59,24 @@ static bool add_page(struct buffer *query, struct store *store, struct error *er
     return true;
 }
 
-int diff_browse(const char *const paths[SIDES], const struct params *params,
+int diff_browse(const char *const paths[SIDES], struct comparison *comparison,
                 const struct args *args, struct error *err)
 {
-    SCOPED(buffer_free) struct buffer choices = { 0 };
     SCOPED(buffer_free) struct buffer query = { 0 };
     SCOPED(serving_free) struct serving serving = SERVING_EMPTY;
-    if (!add_choices(&choices, params, err) || !serving_prepare(&serving, args, err))
+    struct loading loading = { comparison };
+    serving.on_load = resolve_sides;
+    serving.context = &loading;
+    if (!reject_unlinkable(args, err) || !serving_prepare(&serving, args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
     if (!serving_load(&serving, paths, strcmp(paths[BASE], paths[NEW]) == 0 ? 1 : SIDES, err) ||
         !add_page(&query, serving.site.catalogue.store, err))
         return EXIT_FAILURE;
-    buffer_add_text(&query, buffer_text(&choices));
+    add_choices(&query, comparison, args);
     serving.page_query = buffer_text(&query);
     if (!serving_start(&serving, stdout, err))
         return EXIT_FAILURE;
-    say("serving until Ctrl-C");
+    note("serving until Ctrl-C");
     serving_wait(&serving, -1);
     return EXIT_SUCCESS;
 }

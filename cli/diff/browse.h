@@ -2,9 +2,8 @@
 #pragma once
 
 #include "cli/base/args.h"
-#include "core/query/diff/noise.h"
-#include "core/query/params.h"
+#include "core/query/views/diff/comparison.h"
 
-/* Serves until Ctrl-C, and gives the exit status. The parameters are those of the table. */
-int diff_browse(const char *const paths[SIDES], const struct params *params,
+/* Serves until Ctrl-C, and returns the exit status. The comparison is parsed, but not opened. */
+int diff_browse(const char *const paths[SIDES], struct comparison *comparison,
                 const struct args *args, struct error *err);

@@ -58,7 +58,7 @@ static struct short_text weight_text(const struct comparison *c, double weight)
     return weight >= 1000 && weight < 1e18 ? count_text(llround(weight)) : cell("%.4g", weight);
 }
 
-/* The size of a delta, or of its noise. */
+/* Formats the size of a delta, or of its noise. */
 static struct short_text delta_text(const struct comparison *c, double size)
 {
     if (c->noise.measure == BY_WEIGHT)
@@ -82,14 +82,14 @@ static void fill_cells(const struct comparison *c, const struct change *change,
 
 static const char *remark_on(const struct function_change *row)
 {
-    static const char *const doubts[] = {
-        [DOUBT_UNNAMED] = "unclear: no name on one side",
-        [DOUBT_INLINED] = "unclear: may only be inlined differently",
-        [DOUBT_TRUNCATED] = "unclear: callers are missing",
-        [DOUBT_THREAD] = "unclear: a thread's name",
+    static const char *const warnings[] = {
+        [WARNING_UNNAMED] = "unclear: no name on one side",
+        [WARNING_INLINED] = "unclear: may only be inlined differently",
+        [WARNING_TRUNCATED] = "unclear: callers are missing",
+        [WARNING_THREAD] = "unclear: a thread's name",
     };
-    if (row->doubt)
-        return row->match->is_pool ? "unclear: cannot be matched" : doubts[row->doubt];
+    if (row->warning)
+        return row->match->is_pool ? "unclear: cannot be matched" : warnings[row->warning];
     if (row->is_displaced)
         return "only because others changed";
     return strcmp(function_presence(row), "both") == 0 ? "" : function_presence(row);
@@ -108,10 +108,25 @@ static void cells_of(const struct printer *p, const struct function_change *row,
     }
 }
 
+static bool compares_label(const struct printer *p)
+{
+    return changes_are_of_label(&p->report->table->changes);
+}
+
+static const char *row_name(const struct printer *p, const struct function_change *row)
+{
+    return compares_label(p) && !row->match->name[0] ? NO_LABEL_NAME : row->match->name;
+}
+
+static const char *row_noun(const struct printer *p)
+{
+    return compares_label(p) ? "value" : "function";
+}
+
 static void print_function(struct printer *p, const struct function_change *row)
 {
     const char *module = diff_table_module(p->report->table, row), *remark = remark_on(row);
-    print_name(p, row->match->name, true);
+    print_name(p, row_name(p, row), true);
     const struct matching *matching = &p->comparison->matching;
     if (!row->match->is_pool && (match_has_module(matching, row->match, BASE) ||
                                  match_has_module(matching, row->match, NEW))) {
@@ -136,7 +151,11 @@ static void print_row(struct printer *p, const struct function_change *row, cons
     print(p, "%s", p->is_markdown ? "| " : "");
     if (row)
         print_function(p, row);
-    print(p, "%s%s\n", row ? "" : "Function", p->is_markdown ? " |" : "");
+    else if (compares_label(p))
+        print_name(p, label_column_key(&p->report->table->changes.labels.columns, 0), true);
+    else
+        print(p, "Function");
+    print(p, "%s\n", p->is_markdown ? " |" : "");
     if (!row && p->is_markdown)
         print(p, "| --: | --: | --: | --: | --: | --: | --: | --: | --- |\n");
 }
@@ -144,11 +163,11 @@ static void print_row(struct printer *p, const struct function_change *row, cons
 static void print_rows(struct printer *p)
 {
     const struct diff_table *table = p->report->table;
-    size_t end = diff_table_page_end(table);
+    size_t end = paging_end(table->paging, table->listed.count);
     int widths[CELLS] = { 0 };
-    if (table->offset >= end)
+    if (table->paging.offset >= end)
         return;
-    for (size_t i = table->offset; i <= end; i++) {
+    for (size_t i = table->paging.offset; i <= end; i++) {
         struct short_text cells[CELLS];
         cells_of(p, i < end ? table->listed.items[i] : NULL, cells);
         for (size_t column = 0; column < CELLS; column++)
@@ -156,12 +175,12 @@ static void print_rows(struct printer *p)
     }
     print(p, "\n");
     print_row(p, NULL, widths);
-    for (size_t i = table->offset; i < end; i++)
+    for (size_t i = table->paging.offset; i < end; i++)
         print_row(p, table->listed.items[i], widths);
-    bool has_doubts = false;
-    for (size_t i = table->offset; i < end; i++)
-        has_doubts |= table->listed.items[i]->doubt != DOUBT_NONE;
-    if (has_doubts)
+    bool has_warnings = false;
+    for (size_t i = table->paging.offset; i < end; i++)
+        has_warnings |= table->listed.items[i]->warning != WARNING_NONE;
+    if (has_warnings)
         print(p, "\nWhat is unclear may come from how a side was built or recorded, and counts as "
                  "no change.\n");
     if (end < table->listed.count)
@@ -216,18 +235,19 @@ static void print_conclusion(struct printer *p)
     if (!c->noise.is_known)
         return;
     if (changes->changed) {
-        print(p, "\n%s of %s functions changed by more than the noise%s.\n",
+        print(p, "\n%s of %s %ss changed by more than the noise%s.\n",
               count_text((int64_t)changes->changed).text,
-              count_text((int64_t)changes->rows.count).text,
+              count_text((int64_t)changes->rows.count).text, row_noun(p),
               by_share ? ", in points of share" : "");
         return;
     }
-    print(p, "\nNo function changed by more than the noise.\n");
+    print(p, "\nNo %s changed by more than the noise.\n", row_noun(p));
     if (changes->noisiest)
         print(p,
-              "A difference of up to %s%s in a function's self could hide in it; more samples "
+              "A difference of up to %s%s in a %s's self could hide in it; more samples "
               "narrow that.\n",
-              delta_text(c, changes->noisiest->self.noise).text, by_share ? " points" : "");
+              delta_text(c, changes->noisiest->self.noise).text, by_share ? " points" : "",
+              row_noun(p));
 }
 
 static void print_regressions(struct printer *p)
@@ -242,7 +262,7 @@ static void print_regressions(struct printer *p)
             print(p, "\n%sFailed:%s self share grew by more than %g points%s in\n", bold, bold,
                   report->limit, p->comparison->noise.is_known ? " beyond the noise" : "");
         print(p, "- ");
-        print_name(p, row->match->name, false);
+        print_name(p, row_name(p, row), false);
         print(p, ", by %.1f\n", 100 * row->self_growth);
     }
     if (report->has_limit && !count)

@@ -1,7 +1,7 @@
 /* The table of changes for a terminal, a pull request or a script. */
 #pragma once
 
-#include "core/query/diff/table.h"
+#include "core/query/views/diff/table.h"
 
 enum diff_format { DIFF_TEXT, DIFF_MARKDOWN, DIFF_JSON };
 
@@ -13,7 +13,7 @@ struct diff_report {
     double limit; /* of --fail-above, in points */
 };
 
-/* Whether the row fails --fail-above, listed or not. */
+/* Returns whether the row fails --fail-above, even if it is not listed. */
 static inline bool is_regression(const struct diff_report *report,
                                  const struct function_change *row)
 {

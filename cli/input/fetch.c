@@ -1,13 +1,16 @@
 #include "cli/input/fetch.h"
 
-#include "cli/input/input.h"
+#include "cli/base/command.h"
+#include "cli/input/perf_data_input.h"
 #include "cli/remote/http.h"
 #include "core/base/io.h"
+#include "core/formats/import/load.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 struct route_text {
-    char text[LONGEST_KEY_IN_URL + 64];
+    char text[MAX_KEY_IN_URL + 64];
 };
 
 static struct route_text route_below(const struct address *address, const char *rest)
@@ -30,7 +33,7 @@ static bool download(const struct remote *remote, const char *url, struct http_r
     struct route_text file = route_below(address, "/file");
     struct http_request request = { "GET", address->kind == ADDRESS_OTHER ? url : file.text,
                                     .activity = "fetching" };
-    if (http_ask(remote, &request, reply, err))
+    if (http_send(remote, &request, reply, err))
         return true;
     if (reply->status == 404 && address->kind == ADDRESS_SHARE)
         error_set(err, ENOENT,
@@ -53,8 +56,8 @@ struct profile *fetch_profile(const struct remote *remote, const char *url, stru
         profile_load_memory(buffer_text(bytes), bytes->size, &untrusting, err);
     if (!profile)
         error_prefix(err, "what %s sent", remote->address.base);
-    else if (remote->address.has_query && remote->address.kind != ADDRESS_OTHER && !remote->quiet)
-        say("this is the whole profile: the view and filters in the link are not applied");
+    else if (remote->address.has_query && remote->address.kind != ADDRESS_OTHER)
+        note("this is the whole profile: the view and filters in the link are not applied");
     return profile;
 }
 
@@ -69,8 +72,8 @@ void fetch_name(const struct remote *remote, struct buffer *name)
     struct route_text summary =
         route_below(address, address->kind == ADDRESS_SHARE ? "/summary" : "");
     struct error ignored;
-    if (!http_ask(remote, &(struct http_request){ "GET", summary.text }, &reply, &ignored))
+    if (!http_send(remote, &(struct http_request){ "GET", summary.text }, &reply, &ignored))
         return;
-    json_auto_t *answer = http_reply_json(&reply);
+    const struct json *answer = http_reply_json(&reply);
     buffer_add_text(name, json_text(answer, "name"));
 }

@@ -4,7 +4,7 @@
 #include "cli/remote/remote.h"
 #include "core/profile/profile.h"
 
-/* Sets *bytes, an empty buffer, to the file as it came. NULL on failure. */
+/* Sets *bytes, an empty buffer, to the downloaded file. Returns NULL on failure. */
 struct profile *fetch_profile(const struct remote *remote, const char *url, struct buffer *bytes,
                               struct error *err);
 

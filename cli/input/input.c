@@ -3,10 +3,9 @@
 #include "cli/base/progress_line.h"
 #include "cli/input/fetch.h"
 #include "cli/input/perf_data_input.h"
-#include "collector/perf_script/perf_script.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
-#include "core/query/summary/quality.h"
+#include "core/query/views/summary/notices.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -14,48 +13,33 @@
 #define OWN_FILE "profile.hearth"
 #define PERF_FILE "perf.data"
 
-const struct importer *const collector_importers[] = { &perf_data_input, &perf_script_importer,
-                                                       NULL };
-
 const struct option_spec input_options[] = {
-    { "input", 'i', "FILE",
+    { OPT_INPUT, 'i', "FILE",
       "The profile to read, in any format, gzipped or not, a URL, or - for standard input. The "
-      "default is "
-      "the newer of profile.hearth and perf.data." },
-    { NULL },
+      "default is the newer of profile.hearth and perf.data." },
+    { OPT_FORCE, 'f', NULL, "Accepted as in perf; a file's owner is never checked." },
+    { 0 },
 };
 
-const struct option_spec selection_options[] = {
-    { "event", 0, "NAME",
-      "The event to use. The default is wall-time, or else the first that has samples." },
-    { "time", 0, "FROM,TO",
-      "Only samples in this range, in seconds from the start. Either end may be left out. A wait "
-      "counts with the part that lies inside." },
-    { "pid", 0, "PIDS", "Only these processes, as in 120,130-135." },
-    { "tid", 0, "TIDS", "Only these threads." },
-    { "comm", 0, "NAMES", "Only threads with these names." },
-    { "cpu", 'C', "CPUS", "Only samples on these CPUs." },
-    { "no-inline", 0, NULL, "Count inlined functions as part of the function that holds them." },
-    { "no-kernel", 0, NULL,
-      "Count kernel frames as part of the function that entered the kernel." },
-    { "no-idle", 0, NULL, "Leave out the kernel's idle task, which runs on CPUs without work." },
-    { "no-recursion", 0, NULL, "Count a function that calls itself as one frame." },
-    { "focus", 0, "FUNCTION", "Only stacks that hold this function, from it downward." },
-    { "focus-callers", 0, "FUNCTION", "Only stacks that hold this function, down to it." },
-    { "subtree", 0, "PATH",
-      "Only stacks that begin with this path, as in '_start;main;parse', from its end downward." },
-    { "drop", 0, "FUNCTION", "Leave out the stacks that hold this function." },
-    { "dso", 0, "NAME", "Only samples that ran in this program or library." },
-    { "merge", 0, "FUNCTION", "Count this function as part of its caller." },
-    { "fold-dso", 0, "NAME",
-      "Count calls within this library as part of the one that entered it." },
-    { "fold-recursion", 0, "FUNCTION",
-      "Count this function's calls of itself, even through others, as one frame." },
-    { NULL },
-};
+bool operand_is_input(const struct args *args)
+{
+    (void)args;
+    return true;
+}
+
+bool looks_like_input(const char *word)
+{
+    return is_url(word) || strcmp(word, "-") == 0 || ends_with(word, ".hearth") ||
+           (strpbrk(word, "./") && access(word, F_OK) == 0);
+}
+
+bool input_refuse_operands(const struct args *args, struct error *err)
+{
+    return args_refuse_operands(args, "name one profile; `hearth import` merges several", err);
+}
 
 /* Sets *passed_over to the other file if both exist. */
-static const char *usual_path(const char **passed_over)
+static const char *default_path(const char **passed_over)
 {
     struct stat own, perf;
     if (stat(PERF_FILE, &perf) != 0 || perf.st_size == 0)
@@ -72,7 +56,7 @@ static const char *usual_path(const char **passed_over)
 const char *input_path(const struct args *args)
 {
     const char *passed_over;
-    return args_value(args, "input", usual_path(&passed_over));
+    return args_value(args, OPT_INPUT, default_path(&passed_over));
 }
 
 static const char *shown_name(const char *path)
@@ -103,10 +87,10 @@ static struct profile *open_url(const struct args *args, const char *url, struct
 struct profile *input_open(const struct args *args, const char *path, struct error *err)
 {
     const char *passed_over = NULL;
-    if (!path && !(path = args_value(args, "input", NULL)))
-        path = usual_path(&passed_over);
+    if (!path && !(path = args_value(args, OPT_INPUT, NULL)))
+        path = default_path(&passed_over);
     if (passed_over)
-        say("reading %s, which is newer than %s", path, passed_over);
+        note("reading %s, which is newer than %s", path, passed_over);
     if (is_url(path))
         return open_url(args, path, err);
 
@@ -123,12 +107,12 @@ void input_warn(const char *path, const struct profile *profile)
 {
     struct finding ending;
     if (describe_ending(profile, &ending))
-        say("%s: %s %s", shown_name(path), ending.text, ending.remedy);
+        note("%s: %s %s", shown_name(path), ending.text, ending.remedy);
     vec_each(notice, &profile->notices)
         if (strncmp(profile_string(profile, notice->kind), IMPORT_WARNING,
                     strlen(IMPORT_WARNING)) == 0)
-            say("%s: %s%s%s", shown_name(path), profile_string(profile, notice->text),
-                notice->remedy ? " " : "", profile_string(profile, notice->remedy));
+            note("%s: %s%s%s", shown_name(path), profile_string(profile, notice->text),
+                 notice->remedy ? " " : "", profile_string(profile, notice->remedy));
 }
 
 struct profile *input_load(const struct args *args, const char *path, struct error *err)
@@ -137,15 +121,4 @@ struct profile *input_load(const struct args *args, const char *path, struct err
     if (profile)
         input_warn(path ? path : input_path(args), profile);
     return profile;
-}
-
-bool params_from_options(struct params *params, const struct args *args,
-                         const struct option_spec *table, struct error *err)
-{
-    vec_each(given, &args->given)
-        for (const struct option_spec *spec = table; spec->name; spec++)
-            if (given->spec == spec &&
-                !params_add(params, spec->name, spec->value ? given->value : NULL))
-                return error_no_memory(err);
-    return true;
 }

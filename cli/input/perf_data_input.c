@@ -4,7 +4,7 @@
 #include "collector/perf_data/file_header.h"
 #include "collector/perf_data/reader.h"
 #include "core/base/io.h"
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -71,12 +71,15 @@ static bool read_with_local_files(struct source *source, struct profile *profile
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-    unsigned shortages = shortages_of_process(); /* lines are found on another thread */
+    unsigned oom_before = oom_process_count(); /* lines are found on another thread */
     return perf_data_importer.read(source, profile, &paths, err) &&
-           (shortages_of_process() == shortages || error_no_memory(err));
+           (oom_process_count() == oom_before || error_no_memory(err));
 }
 
-const struct importer perf_data_input = { "perf.data", perf_magic_matches, read_with_local_files };
+static const struct importer perf_data_input = { "perf.data", perf_magic_matches,
+                                                 read_with_local_files };
+
+const struct importer *const collector_importers[] = { &perf_data_input, NULL };
 
 bool perf_data_embed(struct profile *profile, const struct args *args,
                      const struct embed_limits *limits, struct error *err)
@@ -89,7 +92,7 @@ bool perf_data_embed(struct profile *profile, const struct args *args,
     char cache[PATH_MAX];
     SCOPED(search_paths_free) struct search_paths paths = { .perf_cache = find_perf_cache(cache) };
     SCOPED(builder_free) struct builder builder = { .profile = profile };
-    struct embed_request request = { { USUAL_CODE_LIMIT, USUAL_SOURCE_LIMIT }, { &paths } };
+    struct embed_request request = { { DEFAULT_CODE_LIMIT, DEFAULT_SOURCE_LIMIT }, { &paths } };
     request.limits = limits ? *limits : request.limits;
     if (!search_options_parse(&paths, args, err))
         return false;

@@ -5,15 +5,17 @@
 #include "collector/embed/embed.h"
 #include "core/formats/import/importer.h"
 
-/* As perf_data_importer, but it also looks in perf's own cache of binaries. */
-extern const struct importer perf_data_input;
+/* The importers that core lacks, for load_options: the one for perf.data, which also looks in
+ * perf's own cache of binaries. Its context is a `const struct search_paths *`. If that is NULL, as
+ * for an upload, it opens no file that the profile names. */
+extern const struct importer *const collector_importers[];
 
 /* Adds the code and source of sampled functions to a profile that was just read from perf.data, and
- * leaves any other alone. NULL limits mean the usual ones. The args give the search_options. */
+ * leaves any other alone. NULL limits mean the defaults. The search_options come from the args. */
 bool perf_data_embed(struct profile *profile, const struct args *args,
                      const struct embed_limits *limits, struct error *err) MUST_CHECK;
 
 /* Ctrl-C is how `perf record -o - | hearth …` is ended, and it reaches the whole pipeline. If the
- * path is such a pipe, this makes hearth outlive one Ctrl-C, until the result is released. */
+ * path is such a pipe, this makes hearth survive one Ctrl-C, until the result is released. */
 bool perf_pipe_guard(const char *path);
 void perf_pipe_release(const bool *guarded);

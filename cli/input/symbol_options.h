@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/base/args.h"
-#include "collector/symbols/search_paths.h"
+#include "collector/symbols/search/search_paths.h"
 #include "core/base/buffer.h"
 
 /* The first is --symfs and --debug-dir. The second adds downloads to those. */

@@ -1,7 +1,9 @@
 #include "cli/input/untrusted.h"
 
 #include "cli/input/input.h"
+#include "cli/input/perf_data_input.h"
 #include "core/base/io.h"
+#include "core/base/oom.h"
 #include "core/base/text.h"
 #include "server/profiles/conversion.h"
 
@@ -17,29 +19,30 @@
 #define __has_feature(name) 0
 #endif
 
-enum { USUAL_CPU_SECONDS = 120 };
+enum { DEFAULT_CPU_SECONDS = 120 };
 /* A recording takes some tens of times its file's size in memory. */
 enum { SUSPECT_MEMORY = 128 << 20, SUSPECT_RATIO = 1000 };
 
 const struct option_spec untrusted_options[] = {
-    { "untrusted", 0, NULL,
+    { OPT_UNTRUSTED, 0, NULL,
       "Open no file that the input names, and limit memory and time, as for an upload." },
-    { "max-memory", 0, "SIZE", "With --untrusted, the limit on memory (default 4G)." },
-    { "max-time", 0, "TIME", "With --untrusted, the limit on CPU time (default 2m)." },
-    { "need-stacks", 0, NULL,
+    { OPT_MAX_MEMORY, 0, "SIZE", "With --untrusted, the limit on memory (default 4G)." },
+    { OPT_MAX_TIME, 0, "TIME", "With --untrusted, the limit on CPU time (default 2m)." },
+    { OPT_NEED_STACKS, 0, NULL,
       "With --untrusted, refuse a perf.data whose stacks only its binaries can unwind." },
-    { NULL },
+    { 0 },
 };
 
 bool untrusted_parse(struct untrusted *untrusted, const struct args *args, struct error *err)
 {
-    *untrusted = (struct untrusted){ args_has(args, "untrusted"), args_has(args, "need-stacks"),
-                                     USUAL_UNTRUSTED_MEMORY, USUAL_CPU_SECONDS * NS_PER_SECOND };
-    for (const struct option_spec *option = untrusted_options; option->name; option++)
-        if (!untrusted->is_on && args_has(args, option->name))
-            return error_set(err, EINVAL, "--%s needs --untrusted", option->name);
-    return args_size(args, "max-memory", &untrusted->memory_bytes, err) &&
-           args_duration(args, "max-time", &untrusted->cpu_ns, err);
+    *untrusted =
+        (struct untrusted){ args_has(args, OPT_UNTRUSTED), args_has(args, OPT_NEED_STACKS),
+                            DEFAULT_UNTRUSTED_MEMORY, DEFAULT_CPU_SECONDS * NS_PER_SECOND };
+    for (const struct option_spec *option = untrusted_options; option->id; option++)
+        if (!untrusted->is_on && args_has(args, option->id))
+            return error_set(err, EINVAL, "--%s needs --untrusted", option_name(option->id));
+    return args_size(args, OPT_MAX_MEMORY, &untrusted->memory_bytes, err) &&
+           args_duration(args, OPT_MAX_TIME, &untrusted->cpu_ns, err);
 }
 
 static bool lower(int resource, rlim_t soft, rlim_t hard)
@@ -63,7 +66,7 @@ static bool limit_memory(uint64_t bytes)
 }
 
 /* If the machine runs out of memory, the kernel should end this process and not its server. */
-static void volunteer_to_be_killed(void)
+static void raise_oom_score(void)
 {
     SCOPED(close_fd) int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
     (void)!write(score, "1000", strlen("1000"));
@@ -72,7 +75,7 @@ static void volunteer_to_be_killed(void)
 static bool limit_process(const struct untrusted *untrusted, struct error *err)
 {
     rlim_t seconds = (rlim_t)((untrusted->cpu_ns + NS_PER_SECOND - 1) / NS_PER_SECOND);
-    volunteer_to_be_killed();
+    raise_oom_score();
     signal(SIGXFSZ, SIG_IGN);
     /* Past the soft limit comes SIGXCPU, which tells the parent why. */
     return (limit_memory(untrusted->memory_bytes) && lower(RLIMIT_CPU, seconds, seconds + 1) &&
@@ -128,13 +131,19 @@ struct profile *untrusted_load(const struct untrusted *untrusted, const char *pa
     return profile;
 }
 
-void untrusted_explain(const struct untrusted *untrusted, struct error *err)
+int untrusted_exit_status(const struct untrusted *untrusted, struct error *err)
 {
-    if (untrusted->is_on && err->code == ENOMEM)
-        error_set(err, EFBIG,
+    if (!untrusted->is_on)
+        return EXIT_FAILURE;
+    if (err->code == ENOSPC || err->code == EDQUOT)
+        return CONVERSION_DISK_FULL;
+    if (err->code == ENOMEM || oom_thread_count())
+        error_set(err, ENOMEM,
                   "it needs more than the %s of memory that an upload may take; open it with "
                   "`hearth serve FILE`",
-                  binary_size_text(untrusted->memory_bytes).text);
-    if (untrusted->is_on && err->code == EFBIG)
-        error_prefix(err, CONVERSION_TOO_LARGE);
+                  size_text(untrusted->memory_bytes).text);
+    else if (err->code != EFBIG)
+        return CONVERSION_BAD_INPUT;
+    error_prefix(err, "too large");
+    return CONVERSION_TOO_LARGE;
 }

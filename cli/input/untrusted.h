@@ -4,8 +4,8 @@
 #include "cli/base/args.h"
 #include "core/profile/profile.h"
 
-#define USUAL_UNTRUSTED_MEMORY (UINT64_C(4) << 30)
-#define LEAST_UNTRUSTED_MEMORY (UINT64_C(128) << 20)
+#define DEFAULT_UNTRUSTED_MEMORY (UINT64_C(4) << 30)
+#define MIN_UNTRUSTED_MEMORY (UINT64_C(128) << 20)
 
 extern const struct option_spec untrusted_options[];
 
@@ -17,9 +17,10 @@ struct untrusted {
 
 bool untrusted_parse(struct untrusted *untrusted, const struct args *args, struct error *err)
     MUST_CHECK;
-/* Limits this process's memory, CPU time and file sizes for good. It then loads the file without
- * opening any path in it. NULL on failure; an error about "-" does not name it. */
+/* Permanently limits this process's memory, CPU time and file sizes. It then loads the file without
+ * opening any path in it. Returns NULL on failure; an error about "-" does not name it. */
 struct profile *untrusted_load(const struct untrusted *untrusted, const char *path,
                                struct error *err);
-/* If a limit caused the failure, rewords it as a server expects (server/profiles/conversion.h). */
-void untrusted_explain(const struct untrusted *untrusted, struct error *err);
+/* Returns the exit status for a failure, which tells a server its cause
+ * (server/profiles/conversion.h). If a limit was the cause, it rewords the error. */
+int untrusted_exit_status(const struct untrusted *untrusted, struct error *err);

@@ -21,7 +21,7 @@ static void write_option(FILE *out, const struct option_spec *spec)
         struct expected_word word = expected_value(spec);
         snprintf(value, sizeof value, "%s%s", kind_names[word.kind], word.choices);
     }
-    fprintf(out, "            [--%s]='%s'", spec->name, value);
+    fprintf(out, "            [--%s]='%s'", option_name(spec->id), value);
     if (spec->letter)
         fprintf(out, " [-%c]='%s'", spec->letter, value);
     fputc('\n', out);
@@ -37,10 +37,11 @@ void write_bash_table(FILE *out)
         fprintf(out, "    '%s')\n", command->name);
         write_subcommands(out, command->subcommands);
         fprintf(out, "        operand=%s options=(\n", kind_names[expected_operand(command)]);
-        const struct option_spec *spec;
-        for (size_t j = 0; (spec = option_at(command, j)); j++)
+        struct option_list options;
+        option_list_build(&options, &command->options);
+        vec_each(spec, &options)
             write_option(out, spec);
-        fputs("            [--help]=flag\n        )\n        ;;\n", out);
+        fputs("        )\n        ;;\n", out);
     }
     fputs("    *) return 1 ;;\n    esac\n}\n", out);
 }

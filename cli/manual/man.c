@@ -74,7 +74,7 @@ static void write_option(FILE *out, const struct option_spec *spec)
     fputs(".TP\n", out);
     if (spec->letter)
         fprintf(out, "\\fB\\-%c\\fR, ", spec->letter);
-    write_between(out, "\\fB\\-\\-", spec->name, "\\fR");
+    write_between(out, "\\fB\\-\\-", option_name(spec->id), "\\fR");
     if (spec->value)
         write_between(out, " \\fI", spec->value, "\\fR");
     write_between(out, "\n", spec->help, spec->help[strlen(spec->help) - 1] == '.' ? "\n" : ".\n");
@@ -105,10 +105,13 @@ void write_command_page(FILE *out, const struct command *command)
     for (const struct command *const *sub = command->subcommands; sub && *sub; sub++)
         write_command_entry(out, *sub);
     fputs(".SH OPTIONS\n", out);
-    const struct option_spec *spec;
-    for (size_t i = 0; (spec = option_at(command, i)); i++)
+    struct option_list options;
+    option_list_build(&options, &command->options);
+    vec_each(spec, &options) {
+        if (spec->is_selector && !spec[-1].is_selector)
+            write_between(out, ".PP\n", selectors_heading(&command->options), "\n");
         write_option(out, spec);
-    write_option(out, &(struct option_spec){ "help", 'h', NULL, "Print this text" });
+    }
     write_examples(out, command->examples);
     fputs(".SH SEE ALSO\n.BR hearth (1)\n", out);
 }

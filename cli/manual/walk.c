@@ -19,15 +19,6 @@ const struct command *command_at(size_t index)
     return NULL;
 }
 
-const struct option_spec *option_at(const struct command *command, size_t index)
-{
-    for (size_t i = 0; i < MAX_OPTION_TABLES && command->options.tables[i]; i++)
-        for (const struct option_spec *spec = command->options.tables[i]; spec->name; spec++)
-            if (index-- == 0)
-                return spec;
-    return NULL;
-}
-
 const char *last_word(const struct command *command)
 {
     const char *space = strrchr(command->name, ' ');

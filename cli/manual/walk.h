@@ -5,8 +5,6 @@
 
 /* Each command and then its subcommands. NULL past the last. */
 const struct command *command_at(size_t index);
-/* NULL past the last. It leaves out --help. */
-const struct option_spec *option_at(const struct command *command, size_t index);
 /* "latency" of "sched latency". */
 const char *last_word(const struct command *command);
 

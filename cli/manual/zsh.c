@@ -43,7 +43,10 @@ static void write_option(FILE *out, const struct option_spec *spec, bool is_shor
     if (is_short)
         fprintf(out, "            '*-%c%s[", spec->letter, optional ? "-" : spec->value ? "+" : "");
     else
-        fprintf(out, "            '*--%s%s[", spec->name, optional ? "=-" : spec->value ? "=" : "");
+        fprintf(out, "            '*--%s%s[", option_name(spec->id),
+                optional      ? "=-"
+                : spec->value ? "="
+                              : "");
     write_escaped(out, spec->help, first_sentence_length(spec->help));
     fputc(']', out);
     if (spec->value) {
@@ -63,8 +66,9 @@ static void write_command(FILE *out, const struct command *command)
     fprintf(out, "    '%s')\n", command->name);
     write_subcommands(out, command->subcommands);
     fputs("        specs=(\n", out);
-    const struct option_spec *spec;
-    for (size_t i = 0; (spec = option_at(command, i)); i++) {
+    struct option_list options;
+    option_list_build(&options, &command->options);
+    vec_each(spec, &options) {
         write_option(out, spec, false);
         if (spec->letter)
             write_option(out, spec, true);

@@ -1,17 +1,19 @@
 #include "cli/remote/address.h"
 
 #include "cli/remote/libcurl.h"
+#include "core/base/text.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
-/* The URL is taken apart by the parser that later connects to it, so the two cannot disagree. */
+/* libcurl both parses the URL and connects to it, so the two steps cannot disagree about the
+ * host. */
 struct parts {
     const struct libcurl *curl;
     CURLU *url;
-    char *scheme, *user, *host, *port, *path, *query, *fragment; /* NULL if absent */
+    char *scheme, *user, *host, *port, *path, *query, *fragment; /* Returns NULL if absent */
 };
 
 static void parts_free(struct parts *p)
@@ -29,7 +31,7 @@ static char *part(const struct parts *p, CURLUPart which, unsigned flags)
     return p->curl->url_get(p->url, which, &text, flags) == CURLUE_OK ? text : NULL;
 }
 
-static bool take_apart(struct parts *p, const char *url)
+static bool split_url(struct parts *p, const char *url)
 {
     if (p->curl->url_set(p->url, CURLUPART_URL, url, 0) != CURLUE_OK)
         return false;
@@ -54,8 +56,8 @@ static bool is_loopback(const char *host)
            (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }
 
-/* Sets the kind and key, and gives the length of the prefix. The last match counts, since a prefix
- * may look like anything. */
+/* Sets the kind and key, and returns the length of the prefix. The last match wins, because a
+ * prefix may contain anything. */
 static size_t find_profile(struct address *address, const char *path)
 {
     static const struct {
@@ -76,7 +78,7 @@ static size_t find_profile(struct address *address, const char *path)
             size_t length = strspn(key, URL_KEY_CHARACTERS);
             bool ends =
                 !key[length] || (key[length] == '/' && (forms[i].goes_on || !key[length + 1]));
-            if (!ends || length < SHORTEST_KEY || length > LONGEST_KEY_IN_URL)
+            if (!ends || length < MIN_KEY_IN_URL || length > MAX_KEY_IN_URL)
                 continue;
             address->kind = forms[i].kind;
             memcpy(address->key, key, length);
@@ -87,20 +89,23 @@ static size_t find_profile(struct address *address, const char *path)
     return end;
 }
 
-static void take_token(struct address *address, const char *fragment)
+static bool take_token(struct address *address, const struct parts *p, struct error *err)
 {
-    static const char start[] = "token=";
-    while (fragment && strncmp(fragment, start, strlen(start)) != 0)
-        if ((fragment = strchr(fragment, '&')))
-            fragment++;
-    const char *at = fragment ? fragment + strlen(start) : "";
-    for (size_t length = 0; *at && *at != '&' && length < LONGEST_CLIENT_TOKEN; length++) {
-        bool escaped =
-            at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        address->token[length] =
-            (char)(escaped ? strtol((char[]){ at[1], at[2], 0 }, NULL, 16) : *at);
-        at += escaped ? 3 : 1;
+    char *rest = p->fragment;
+    while (rest) {
+        const char *escaped = after_prefix(strsep(&rest, "&"), "token=");
+        if (!escaped)
+            continue;
+        char *token = p->curl->easy_unescape(NULL, escaped, 0, NULL);
+        if (!token)
+            return error_no_memory(err);
+        bool fits =
+            snprintf(address->token, sizeof address->token, "%s", token) <= MAX_CLIENT_TOKEN;
+        p->curl->free(token);
+        return fits || error_set(err, EINVAL, "the token in the URL is longer than %d characters",
+                                 MAX_CLIENT_TOKEN);
     }
+    return true;
 }
 
 bool address_parse(struct address *address, const char *url, struct error *err)
@@ -111,22 +116,21 @@ bool address_parse(struct address *address, const char *url, struct error *err)
     SCOPED(parts_free) struct parts p = { libcurl_load(err) };
     if (!p.curl)
         return false;
-    if (!(p.url = p.curl->url()))
+    p.url = p.curl->url();
+    if (!p.url)
         return error_no_memory(err);
-    if (!take_apart(&p, url))
+    if (!split_url(&p, url))
         return error_set(err, EINVAL, "the URL is malformed; copy it again, and put it in quotes");
     if (p.user)
         return error_set(
             err, EINVAL,
             "the URL must hold no user name or password; hearth signs in with a token");
     size_t prefix = find_profile(address, p.path);
-    if (snprintf(address->base, LONGEST_BASE, "%s://%s%s%s%.*s", p.scheme, p.host,
-                 p.port ? ":" : "", p.port ? p.port : "", (int)prefix, p.path) >= LONGEST_BASE)
-        return error_set(err, EINVAL, "the URL's host and path take at most %d bytes",
-                         LONGEST_BASE);
+    if (snprintf(address->base, MAX_BASE, "%s://%s%s%s%.*s", p.scheme, p.host, p.port ? ":" : "",
+                 p.port ? p.port : "", (int)prefix, p.path) >= MAX_BASE)
+        return error_set(err, EINVAL, "the URL's host and path take at most %d bytes", MAX_BASE);
     address->is_loopback = is_loopback(p.host);
     address->is_folder = p.path[prefix] == '/';
     address->has_query = p.query && p.query[0];
-    take_token(address, p.fragment);
-    return true;
+    return take_token(address, &p, err);
 }

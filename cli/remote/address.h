@@ -4,7 +4,7 @@
 #include "cli/base/url_text.h"
 #include "core/base/error.h"
 
-enum { LONGEST_BASE = 1024, LONGEST_KEY_IN_URL = 128, LONGEST_CLIENT_TOKEN = 512 };
+enum { MAX_BASE = 1024, MAX_KEY_IN_URL = 128, MAX_CLIENT_TOKEN = 512 };
 
 enum address_kind {
     ADDRESS_OTHER,   /* a server's front page, or a file on any web server */
@@ -14,11 +14,11 @@ enum address_kind {
 
 struct address {
     enum address_kind kind;
-    /* All that comes before hearth's own part of the path, with no slash at the end. Two spellings
-     * of one server give the same text. */
-    char base[LONGEST_BASE];
-    char key[LONGEST_KEY_IN_URL + 1];     /* the profile's ID, or the link's secret */
-    char token[LONGEST_CLIENT_TOKEN + 1]; /* from #token=, or "" */
+    /* Everything before hearth's own part of the path, without a final slash. It is normalised, so
+     * two spellings of one server are equal. */
+    char base[MAX_BASE];
+    char key[MAX_KEY_IN_URL + 1];     /* the profile's ID, or the link's secret */
+    char token[MAX_CLIENT_TOKEN + 1]; /* from #token=, or "" */
     bool is_secure, is_loopback;
     bool is_folder, has_query;
 };

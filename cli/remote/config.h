@@ -1,4 +1,4 @@
-/* The user's file of servers, which docs/pushing.md describes. */
+/* The user's file of servers, which docs/reference/pushing.md describes. */
 #pragma once
 
 #include "cli/remote/address.h"
@@ -6,20 +6,23 @@
 
 #include <limits.h>
 
-/* The strings point into the config's text, and are NULL if not given. */
+/* It owns its strings, which are NULL if they are not given. */
 struct configured_server {
-    const char *name, *url, *token, *ca_file;
-    int line;
-    char base[LONGEST_BASE];
+    char *name, *url, *token, *ca_file;
+    uint64_t line;
+    char base[MAX_BASE];
 };
 
 /* Zero-initialise it. */
 struct config {
     char path[PATH_MAX];
-    struct buffer text;
     VEC(struct configured_server) servers; /* the first is the default */
 };
 
-/* Under sudo it is the caller's. A missing file has no servers. No error quotes the file. */
+/* Under sudo it reads the caller's file. A missing file has no servers. Errors never quote the
+ * file, since any line may contain a token. */
 bool config_read(struct config *config, struct error *err) MUST_CHECK;
 void config_free(struct config *config);
+
+/* Returns the server with this name in any letter case, or NULL. An exact match wins. */
+const struct configured_server *config_find(const struct config *config, const char *name);

@@ -4,7 +4,6 @@
 #include "cli/base/progress_line.h"
 #include "cli/remote/libcurl.h"
 #include "core/base/io.h"
-#include "core/base/json_parse.h"
 #include "core/base/text.h"
 #include "core/formats/import/source.h"
 
@@ -18,9 +17,9 @@ enum {
     SILENT_SECONDS = 30,
     SILENT_SECONDS_OF_TRANSFER = 360, /* a server may parse an upload for 5 minutes */
     FIRST_PAUSE_MS = 250,
-    LONGEST_PAUSE_MS = 60000,
-    LARGEST_ANSWER = 64 << 20,
-    MOST_REDIRECTS = 5,
+    MAX_PAUSE_MS = 60000,
+    MAX_REPLY = 64 << 20,
+    MAX_REDIRECTS = 5,
 };
 
 struct attempt {
@@ -52,7 +51,7 @@ static int on_progress(void *attempt, curl_off_t to_receive, curl_off_t received
                        curl_off_t to_send, curl_off_t sent)
 {
     struct attempt *a = attempt;
-    if (a->request->activity && !a->remote->quiet)
+    if (a->request->activity && !is_quiet)
         progress_line_show(&a->progress, (uint64_t)(a->request->body ? sent : received),
                            (uint64_t)(a->request->body ? to_send : to_receive));
     return is_cancelled();
@@ -62,7 +61,7 @@ static size_t on_bytes(char *bytes, size_t one, size_t size, void *attempt)
 {
     struct attempt *a = attempt;
     struct buffer *body = &a->reply->body;
-    if (body->size + size > (a->request->activity ? SOURCE_USUAL_LIMIT : LARGEST_ANSWER))
+    if (body->size + size > (a->request->activity ? SOURCE_DEFAULT_LIMIT : MAX_REPLY))
         return 0;
     buffer_add(body, bytes, one * size);
     return body->failed ? 0 : size;
@@ -70,7 +69,7 @@ static size_t on_bytes(char *bytes, size_t one, size_t size, void *attempt)
 
 static bool add_header(struct attempt *a, const char *start, const char *value)
 {
-    char line[64 + LONGEST_CLIENT_TOKEN];
+    char line[64 + MAX_CLIENT_TOKEN];
     snprintf(line, sizeof line, "%s%s", start, value);
     struct curl_slist *longer = a->curl->slist_append(a->headers, line);
     a->headers = longer ? longer : a->headers;
@@ -79,24 +78,24 @@ static bool add_header(struct attempt *a, const char *start, const char *value)
 
 #define SET(option, value) (a->curl->easy_setopt(a->handle, CURLOPT_##option, value) == CURLE_OK)
 
-static bool aim(struct attempt *a)
+static bool set_destination(struct attempt *a)
 {
     const struct remote *remote = a->remote;
-    bool is_whole = is_url(a->request->path), signs_in = !is_whole && remote->token[0];
+    bool is_full_url = is_url(a->request->path), sends_token = !is_full_url && remote->token[0];
     SCOPED(buffer_free) struct buffer url = { 0 };
-    buffer_printf(&url, "%s%s", is_whole ? "" : remote->address.base, a->request->path);
+    buffer_printf(&url, "%s%s", is_full_url ? "" : remote->address.base, a->request->path);
 #if LIBCURL_VERSION_NUM >= 0x075500
     bool limited = SET(PROTOCOLS_STR, remote->address.is_secure ? "https" : "http,https");
 #else
     bool limited =
         SET(PROTOCOLS, (long)(CURLPROTO_HTTPS | (remote->address.is_secure ? 0 : CURLPROTO_HTTP)));
 #endif
-    /* A proxy's loopback is another machine's. */
-    return limited && SET(URL, buffer_text(&url)) && SET(FOLLOWLOCATION, (long)!signs_in) &&
-           SET(MAXREDIRS, (long)MOST_REDIRECTS) &&
+    /* Loopback bypasses the proxy, where it would mean another machine. */
+    return limited && SET(URL, buffer_text(&url)) && SET(FOLLOWLOCATION, (long)!sends_token) &&
+           SET(MAXREDIRS, (long)MAX_REDIRECTS) &&
            (!remote->address.is_loopback || SET(PROXY, "")) &&
            (!remote->ca_file[0] || (SET(CAINFO, remote->ca_file) && SET(CAPATH, (char *)NULL))) &&
-           (!signs_in || add_header(a, "Authorization: Bearer ", remote->token));
+           (!sends_token || add_header(a, "Authorization: Bearer ", remote->token));
 }
 
 static bool set_up(struct attempt *a)
@@ -106,18 +105,18 @@ static bool set_up(struct attempt *a)
                            SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body->size) &&
                            add_header(a, "Content-Type: ", request->body_type)))
         return false;
-    return aim(a) && SET(CUSTOMREQUEST, request->method) && SET(HTTPHEADER, a->headers) &&
-           SET(USERAGENT, "hearth/" HEARTH_VERSION) && SET(ERRORBUFFER, a->detail) &&
-           SET(WRITEFUNCTION, on_bytes) && SET(WRITEDATA, a) &&
+    return set_destination(a) && SET(CUSTOMREQUEST, request->method) &&
+           SET(HTTPHEADER, a->headers) && SET(USERAGENT, "hearth/" HEARTH_VERSION) &&
+           SET(ERRORBUFFER, a->detail) && SET(WRITEFUNCTION, on_bytes) && SET(WRITEDATA, a) &&
            SET(XFERINFOFUNCTION, on_progress) && SET(XFERINFODATA, a) && SET(NOPROGRESS, 0L) &&
            SET(CONNECTTIMEOUT, (long)CONNECT_SECONDS) && SET(LOW_SPEED_LIMIT, 1L) &&
            SET(LOW_SPEED_TIME,
                (long)(request->activity ? SILENT_SECONDS_OF_TRANSFER : SILENT_SECONDS));
 }
 
-/* In these two, the code EAGAIN marks a fault that may pass. */
+/* In these two, the code EAGAIN marks a transient failure. */
 
-static bool explain_fault(const struct attempt *a, CURLcode code, struct error *err)
+static bool explain_curl_error(const struct attempt *a, CURLcode code, struct error *err)
 {
     const char *base = a->remote->address.base;
     const char *detail = a->detail[0] ? a->detail : a->curl->easy_strerror(code);
@@ -125,7 +124,7 @@ static bool explain_fault(const struct attempt *a, CURLcode code, struct error *
     case CURLE_ABORTED_BY_CALLBACK:
         return error_set(err, ECANCELED, "interrupted");
     case CURLE_WRITE_ERROR:
-        return error_set(err, EFBIG, "%s sends more than hearth can hold; check the URL", base);
+        return error_set(err, EFBIG, "%s sent a reply that is too large; check the URL", base);
     case CURLE_PEER_FAILED_VERIFICATION:
         return error_set(
             err, EPROTO,
@@ -154,7 +153,8 @@ static bool explain_fault(const struct attempt *a, CURLcode code, struct error *
     case CURLE_HTTP2_STREAM:
         return error_set(err, EAGAIN, "lost the connection to %s (%s)", base, detail);
     default:
-        return error_set(err, EPROTO, "cannot ask %s (%s); check the URL", base, detail);
+        return error_set(err, EPROTO, "cannot send a request to %s (%s); check the URL", base,
+                         detail);
     }
 }
 
@@ -173,14 +173,14 @@ static bool explain_status(const struct attempt *a, struct error *err)
                   remote->address.base);
         return remote_advise_on_token(remote, err);
     }
-    json_auto_t *answer = http_reply_json(a->reply);
+    const struct json *answer = http_reply_json(a->reply);
     const char *reason = json_text(answer, "error");
     if (!reason[0] && status == 413)
         reason =
             "the profile is too large for a proxy on the way; raise its limit, such as nginx's "
             "client_max_body_size";
-    bool may_pass = status == 408 || status == 429 || (status >= 502 && status <= 504);
-    return error_set(err, may_pass ? EAGAIN : EPROTO, "%s answers %ld%s%.400s",
+    bool is_transient = status == 408 || status == 429 || (status >= 502 && status <= 504);
+    return error_set(err, is_transient ? EAGAIN : EPROTO, "%s answers %ld%s%.400s",
                      remote->address.base, status, reason[0] ? ": " : "", reason);
 }
 
@@ -194,20 +194,20 @@ static bool try_once(struct attempt *a, struct error *err)
     CURLcode code = a->curl->easy_perform(a->handle);
     progress_line_end(&a->progress);
     a->curl->easy_getinfo(a->handle, CURLINFO_RESPONSE_CODE, &a->reply->status);
-    /* A server that refuses an upload may hang up on the rest of it. */
+    /* A server that rejects an upload may disconnect before the rest is sent. */
     if (code != CURLE_OK && a->reply->status < 400)
-        return explain_fault(a, code, err);
+        return explain_curl_error(a, code, err);
     return a->reply->status / 100 == 2 || explain_status(a, err);
 }
 
-/* It doubles, and varies so that clients which failed together do not come back together. */
+/* The delay doubles, with jitter so that clients that failed together do not retry together. */
 static int64_t pause_ms(const struct attempt *a)
 {
     curl_off_t asked = 0;
     a->curl->easy_getinfo(a->handle, CURLINFO_RETRY_AFTER, &asked);
     int64_t ms = (int64_t)FIRST_PAUSE_MS << MIN(a->reply->tries - 1, 10);
     ms += monotonic_ns() / 1000 % (ms / 4);
-    return MIN(MAX(ms, MIN(MAX(asked, 0), LONGEST_PAUSE_MS) * 1000), LONGEST_PAUSE_MS);
+    return MIN(MAX(ms, MIN(MAX(asked, 0), MAX_PAUSE_MS) * 1000), MAX_PAUSE_MS);
 }
 
 static bool wait_ms(int64_t ms, struct error *err)
@@ -218,25 +218,27 @@ static bool wait_ms(int64_t ms, struct error *err)
     return !is_cancelled() || error_set(err, ECANCELED, "interrupted");
 }
 
-bool http_ask(const struct remote *remote, const struct http_request *request,
-              struct http_reply *reply, struct error *err)
+bool http_send(const struct remote *remote, const struct http_request *request,
+               struct http_reply *reply, struct error *err)
 {
     const struct libcurl *curl = libcurl_load(err);
     for (unsigned tries = 1; curl; tries++) {
         http_reply_free(reply);
         *reply = (struct http_reply){ .tries = tries };
-        SCOPED(attempt_free) struct attempt attempt = { curl, remote, request, reply };
-        struct error fault;
-        if (try_once(&attempt, &fault))
+        SCOPED(attempt_free)
+        struct attempt attempt = {
+            .curl = curl, .remote = remote, .request = request, .reply = reply
+        };
+        struct error failure;
+        if (try_once(&attempt, &failure))
             return true;
-        if (fault.code != EAGAIN || tries > remote->retries) {
-            *err = fault;
+        if (failure.code != EAGAIN || tries > remote->retries) {
+            *err = failure;
             return false;
         }
         int64_t ms = pause_ms(&attempt);
-        if (!remote->quiet)
-            say("%.*s; trying again in %s", (int)strcspn(fault.text, ";"), fault.text,
-                duration_text((double)(ms * NS_PER_MS)).text);
+        note("%.*s; trying again in %s", (int)strcspn(failure.text, ";"), failure.text,
+             duration_text((double)(ms * NS_PER_MS)).text);
         if (!wait_ms(ms, err))
             return false;
     }
@@ -246,15 +248,11 @@ bool http_ask(const struct remote *remote, const struct http_request *request,
 void http_reply_free(struct http_reply *reply)
 {
     buffer_free(&reply->body);
+    buffer_free(&reply->json_values);
 }
 
-json_t *http_reply_json(const struct http_reply *reply)
+const struct json *http_reply_json(struct http_reply *reply)
 {
-    return json_parse(reply->body.data, reply->body.size, 0, NULL);
-}
-
-const char *json_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    buffer_free(&reply->json_values);
+    return json_parse(&reply->json_values, &reply->body);
 }

@@ -10,7 +10,7 @@
 #define LIBCURL_FUNCTIONS(X) \
     X(global_init) X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror) \
     X(easy_cleanup) X(slist_append) X(slist_free_all) X(url) X(url_set) X(url_get) \
-    X(url_cleanup) X(free)
+    X(url_cleanup) X(easy_unescape) X(free)
 /* clang-format on */
 
 /* Each member is the function curl_NAME. */
@@ -20,5 +20,5 @@ struct libcurl {
 #undef DECLARE
 };
 
-/* NULL on failure. */
+/* Returns NULL on failure. */
 const struct libcurl *libcurl_load(struct error *err);

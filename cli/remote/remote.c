@@ -9,18 +9,18 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { USUAL_RETRIES = 5, MOST_RETRIES = 100 };
+enum { DEFAULT_RETRIES = 5, MAX_RETRIES = 100 };
 
 const struct option_spec remote_options[] = {
-    { "token", 0, "TOKEN",
+    { OPT_TOKEN, 0, "TOKEN",
       "The token to sign in with. Other users can see a command line, so prefer --token-file, "
       "HEARTH_TOKEN or ~/.config/hearth/config." },
-    { "token-file", 0, "FILE", "Read the token from this file." },
-    { "ca-file", 0, "FILE",
+    { OPT_TOKEN_FILE, 0, "FILE", "Read the token from this file." },
+    { OPT_CA_FILE, 0, "FILE",
       "Trust the certificate authorities in this PEM file in place of the system's. The default is "
       "$HEARTH_CA_FILE." },
-    { "retries", 0, "N", "Try again this often after a fault that may pass (default 5)." },
-    { NULL },
+    { OPT_RETRIES, 0, "N", "Retry this many times after a transient failure (default 5)." },
+    { 0 },
 };
 
 static const char *environment_token;
@@ -31,7 +31,7 @@ static const char *from_environment(const char *name)
     return value && value[0] ? value : NULL;
 }
 
-void remote_note_environment(void)
+void remote_save_environment(void)
 {
     environment_token = from_environment("HEARTH_TOKEN");
 }
@@ -40,9 +40,9 @@ void remote_note_environment(void)
 static bool find_server(struct address *address, const struct config *config, const char *text,
                         struct error *err)
 {
-    vec_each(server, &config->servers)
-        if (server->name && strcmp(server->name, text) == 0)
-            return address_parse(address, server->url, err);
+    const struct configured_server *server = config_find(config, text);
+    if (server)
+        return address_parse(address, server->url, err);
     if (!is_url(text))
         return error_set(err, EINVAL,
                          "give a URL such as https://hearth.example.com, or a [NAME] from %s",
@@ -50,9 +50,9 @@ static bool find_server(struct address *address, const struct config *config, co
     return address_parse(address, text, err);
 }
 
-/* Its base stays empty if there is none. */
-static bool find_usual_server(struct address *address, const struct config *config,
-                              struct error *err)
+/* The address's base stays empty if there is no default server. */
+static bool find_default_server(struct address *address, const struct config *config,
+                                struct error *err)
 {
     const char *chosen = from_environment("HEARTH_SERVER");
     if (chosen)
@@ -60,22 +60,20 @@ static bool find_usual_server(struct address *address, const struct config *conf
     return !config->servers.count || address_parse(address, config->servers.items[0].url, err);
 }
 
-/* Two names may stand for one server, with different tokens. `name` may be NULL. */
+/* Two names may refer to one server, with different tokens. `name` may be NULL. */
 static const struct configured_server *find_settings(const struct config *config, const char *base,
                                                      const char *name)
 {
-    const struct configured_server *first = NULL;
-    vec_each(server, &config->servers) {
-        if (strcmp(server->base, base) != 0)
-            continue;
-        if (name && server->name && strcmp(server->name, name) == 0)
+    const struct configured_server *named = name ? config_find(config, name) : NULL;
+    if (named && strcmp(named->base, base) == 0)
+        return named;
+    vec_each(server, &config->servers)
+        if (strcmp(server->base, base) == 0)
             return server;
-        first = first ? first : server;
-    }
-    return first;
+    return NULL;
 }
 
-/* Unless there is one already. The token may be NULL or empty. */
+/* Uses the token unless one is set already. It may be NULL or empty. */
 static bool offer_token(struct remote *remote, const char *token, const char *source,
                         struct error *err)
 {
@@ -85,10 +83,10 @@ static bool offer_token(struct remote *remote, const char *token, const char *so
     while (isgraph((unsigned char)token[length]))
         length++;
     /* A file, or a secret pasted into a CI system, often ends in a newline. */
-    if (!length || length > LONGEST_CLIENT_TOKEN || token[length + strspn(token + length, " \r\n")])
+    if (!length || length > MAX_CLIENT_TOKEN || token[length + strspn(token + length, " \r\n")])
         return error_set(err, EBADMSG,
                          "the token in %s must be one word of at most %d ASCII characters", source,
-                         LONGEST_CLIENT_TOKEN);
+                         MAX_CLIENT_TOKEN);
     memcpy(remote->token, token, length);
     snprintf(remote->token_source, sizeof remote->token_source, "%s", source);
     return true;
@@ -96,10 +94,10 @@ static bool offer_token(struct remote *remote, const char *token, const char *so
 
 static bool take_token_options(struct remote *remote, const struct args *args, struct error *err)
 {
-    const char *file = args_value(args, "token-file", NULL);
+    const char *file = args_value(args, OPT_TOKEN_FILE, NULL);
     if (!file)
-        return offer_token(remote, args_value(args, "token", NULL), "--token", err);
-    if (args_has(args, "token"))
+        return offer_token(remote, args_value(args, OPT_TOKEN, NULL), "--token", err);
+    if (args_has(args, OPT_TOKEN))
         return error_set(err, EINVAL, "--token and --token-file both give the token; give one");
     SCOPED(buffer_free) struct buffer text = { 0 };
     if (!read_file(&text, "%s", file))
@@ -109,36 +107,33 @@ static bool take_token_options(struct remote *remote, const struct args *args, s
 }
 
 static bool choose_ca_file(struct remote *remote, const struct args *args, const char *configured,
-                           const char *config_path, struct error *err)
+                           struct error *err)
 {
-    const char *given = args_value(args, "ca-file", from_environment("HEARTH_CA_FILE"));
+    const char *given = args_value(args, OPT_CA_FILE, from_environment("HEARTH_CA_FILE"));
     if (!given && !configured)
         return true;
-    int folder =
-        given || configured[0] == '/' ? 0 : (int)(path_basename(config_path) - config_path);
-    snprintf(remote->ca_file, PATH_MAX, "%.*s%s", folder, config_path, given ? given : configured);
+    snprintf(remote->ca_file, PATH_MAX, "%s", given ? given : configured);
     return access(remote->ca_file, R_OK) == 0 ||
            error_errno(err, "cannot read the CA file %s", remote->ca_file);
 }
 
 /* The address is set. `chosen` is what --server gave, or NULL. */
-static bool equip(struct remote *remote, const struct args *args, const struct config *config,
-                  const char *chosen, struct error *err)
+static bool configure_remote(struct remote *remote, const struct args *args,
+                             const struct config *config, const char *chosen, struct error *err)
 {
     const char *base = remote->address.base, *named = from_environment("HEARTH_SERVER");
     const struct configured_server *settings = find_settings(config, base, chosen ? chosen : named);
-    struct address usual = { 0 };
-    remote->retries = USUAL_RETRIES;
-    remote->quiet = args_has(args, "quiet");
-    if (!find_usual_server(&usual, config, err) ||
-        !args_integer(args, "retries", 0, MOST_RETRIES, &remote->retries, err) ||
-        !choose_ca_file(remote, args, settings ? settings->ca_file : NULL, config->path, err))
+    struct address preferred = { 0 };
+    remote->retries = DEFAULT_RETRIES;
+    if (!find_default_server(&preferred, config, err) ||
+        !args_integer(args, OPT_RETRIES, 0, MAX_RETRIES, &remote->retries, err) ||
+        !choose_ca_file(remote, args, settings ? settings->ca_file : NULL, err))
         return false;
-    bool is_usual = strcmp(usual.base, base) == 0;
+    bool is_preferred = strcmp(preferred.base, base) == 0;
     if (!take_token_options(remote, args, err) ||
         !offer_token(remote, remote->address.token, "the URL", err) ||
-        !offer_token(remote, is_usual ? environment_token : NULL, "HEARTH_TOKEN", err) ||
-        !offer_token(remote, is_usual ? usual.token : NULL, "HEARTH_SERVER", err) ||
+        !offer_token(remote, is_preferred ? environment_token : NULL, "HEARTH_TOKEN", err) ||
+        !offer_token(remote, is_preferred ? preferred.token : NULL, "HEARTH_SERVER", err) ||
         !offer_token(remote, settings ? settings->token : NULL, config->path, err) ||
         !offer_token(remote, chosen && !named ? environment_token : NULL, "HEARTH_TOKEN", err))
         return false;
@@ -157,19 +152,19 @@ bool remote_of_team(struct remote *remote, const struct args *args, struct error
 {
     *remote = (struct remote){ 0 };
     SCOPED(config_free) struct config config = { 0 };
-    const char *chosen = args_value(args, "server", NULL);
+    const char *chosen = args_value(args, OPT_SERVER, NULL);
     if (!config_read(&config, err))
         return false;
     if (chosen && !find_server(&remote->address, &config, chosen, err))
         return error_prefix(err, "--server");
-    if (!chosen && !find_usual_server(&remote->address, &config, err))
+    if (!chosen && !find_default_server(&remote->address, &config, err))
         return false;
     if (!remote->address.base[0])
         return error_set(
             err, EINVAL,
             "name the server with --server URL, HEARTH_SERVER%s or `server = URL` in %s",
             getenv("SUDO_USER") ? " (which sudo drops)" : "", config.path);
-    if (!equip(remote, args, &config, chosen, err))
+    if (!configure_remote(remote, args, &config, chosen, err))
         return false;
     if (!remote->token[0]) {
         error_set(err, EACCES, "there is no token for %s", remote->address.base);
@@ -185,7 +180,7 @@ bool remote_of_url(struct remote *remote, const struct args *args, const char *u
     *remote = (struct remote){ 0 };
     SCOPED(config_free) struct config config = { 0 };
     if (!address_parse(&remote->address, url, err) || !config_read(&config, err) ||
-        !equip(remote, args, &config, NULL, err))
+        !configure_remote(remote, args, &config, NULL, err))
         return false;
     if (remote->address.kind != ADDRESS_PROFILE)
         remote->token[0] = '\0';

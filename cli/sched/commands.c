@@ -1,39 +1,34 @@
 #include "cli/sched/commands.h"
 
 #include "cli/base/output.h"
-#include "cli/input/perf_filters.h"
+#include "cli/input/selection_flags.h"
+#include "core/query/select/time_range.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
 const struct option_spec sched_reading_options[] = {
-    { "comms", 'c', "NAMES", "Only threads with these names." },
-    { "tid", 't', "TIDS", "Only these threads." },
-    { "cpu", 'C', "CPUS", "Only turns on these CPUs." },
-    { "time", 0, "START,STOP",
-      "Only between these printed times; or a part, as in 10%/2 or 20%-35%." },
-    { "json", 0, NULL, "Print JSON, with times in nanoseconds." },
-    { "force", 'f', NULL, "Accepted as in perf; hearth reads any file that you may." },
-    { NULL },
+    { OPT_JSON, 0, NULL, "Print JSON, with times in nanoseconds." },
+    { 0 },
 };
 
 int run_sched_printer(const struct args *args, sched_printer *print, struct error *err)
 {
-    if (!args_refuse_operands(args, "-i names the profile", err))
+    SCOPED(selection_free) struct selection selection = { 0 };
+    if (!input_refuse_operands(args, err) || !selection_from_flags(&selection, args, err))
         return EXIT_USAGE;
     SCOPED(profile_release) struct profile *profile = input_load(args, NULL, err);
     if (!profile || !schedule_require(profile, err))
         return EXIT_FAILURE;
-    SCOPED(perf_filters_free) struct perf_filters filters = { 0 };
     SCOPED(sink_free) struct sink out = sink_to_fd(STDOUT_FILENO);
     struct json_writer json = { .sink = &out };
-    bool as_json = args_has(args, "json");
+    bool as_json = args_has(args, OPT_JSON);
     if (as_json) { /* this stays in the sink if the printer fails */
         jw_object(&json, NULL);
-        jw_int(&json, "time_origin_ns", perf_time_origin(profile));
+        jw_int(&json, "time_origin_ns", profile_clock_origin(profile));
     }
-    if (!perf_filters_parse(&filters, args, profile, err) ||
-        !print(args, profile, &filters.selection, as_json ? &json : NULL, err))
+    if (!selection_fit(&selection, profile, err) ||
+        !print(args, profile, &selection, as_json ? &json : NULL, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
     if (as_json) {
         jw_end_object(&json);
@@ -53,7 +48,7 @@ struct short_text milliseconds_text(int64_t ns)
 struct short_text timestamp_text(const struct profile *profile, int64_t time)
 {
     struct short_text shown;
-    uint64_t us = ((uint64_t)perf_time_origin(profile) + (uint64_t)time) / 1000;
+    uint64_t us = ((uint64_t)profile_clock_origin(profile) + (uint64_t)time) / 1000;
     snprintf(shown.text, sizeof shown.text, "%" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
     return shown;
 }
@@ -76,7 +71,7 @@ void say_latency_notes(const struct latency_table *table)
     struct latency_notes notes = latency_notes_of(table);
     fflush(stdout);
     if (!table->tasks.count)
-        say("no thread ran in the selection");
+        note("no thread ran in the selection");
     for (size_t i = 0; table->tasks.count && i < notes.count; i++)
-        say("%s", notes.texts[i]);
+        note("%s", notes.texts[i]);
 }

@@ -3,7 +3,7 @@
 
 #include "cli/input/input.h"
 #include "core/base/text.h"
-#include "core/query/sched/latency_view.h"
+#include "core/query/views/sched/latency_view.h"
 
 extern const struct command sched_latency_command, sched_timehist_command;
 extern const struct option_spec sched_reading_options[];
@@ -13,7 +13,7 @@ extern const struct option_spec sched_reading_options[];
 typedef bool sched_printer(const struct args *args, const struct profile *profile,
                            const struct selection *selection, struct json_writer *json,
                            struct error *err);
-/* Loads the profile, parses the selection and prints. Gives the exit status. */
+/* Loads the profile, parses the selection and prints. Returns the exit status. */
 int run_sched_printer(const struct args *args, sched_printer *print, struct error *err);
 
 struct short_text milliseconds_text(int64_t ns); /* "-" for NOT_MEASURED */

@@ -1,24 +1,24 @@
 #include "cli/sched/history.h"
 
-enum { MOST_FRAMES = 256 };
+enum { MAX_FRAMES = 256 };
 
 struct chain_names {
-    const char *items[MOST_FRAMES];
+    const char *items[MAX_FRAMES];
     size_t count;
 };
 
-static bool add_turn(void *context, const struct turn *turn)
+static bool add_slice(void *context, const struct time_slice *slice)
 {
     struct history *history = context;
-    return vec_push(&history->turns, *turn);
+    return vec_push(&history->slices, *slice);
 }
 
-static int compare_turns(const void *left, const void *right)
+static int compare_slices(const void *left, const void *right)
 {
-    const struct turn *a = left, *b = right;
+    const struct time_slice *a = left, *b = right;
     if (a->end != b->end)
         return COMPARE(a->end, b->end);
-    return a->cpu != b->cpu ? COMPARE(a->cpu, b->cpu) : COMPARE(a->life, b->life);
+    return a->cpu != b->cpu ? COMPARE(a->cpu, b->cpu) : COMPARE(a->lifetime, b->lifetime);
 }
 
 static int compare_wakeups(const void *left, const void *right)
@@ -35,22 +35,22 @@ static bool is_selected(const struct history *history, thread_id id)
 
 bool history_gather(struct history *history, struct error *err)
 {
-    struct turn_survey survey;
-    if (!turns_visit(history->profile, history->selection, add_turn, history, &survey, err))
+    struct sched_totals totals;
+    if (!time_slices_visit(history->profile, history->selection, add_slice, history, &totals, err))
         return false;
     vec_each(wakeup, &history->profile->wakeups)
         if (history->shows_wakeups && selection_has_time(history->selection, wakeup->time) &&
             (is_selected(history, wakeup->waker) || is_selected(history, wakeup->woken)) &&
             !vec_push(&history->wakeups, *wakeup))
             return error_no_memory(err);
-    vec_sort(&history->turns, compare_turns);
+    vec_sort(&history->slices, compare_slices);
     vec_sort(&history->wakeups, compare_wakeups);
     return true;
 }
 
 void history_free(struct history *history)
 {
-    vec_free(&history->turns);
+    vec_free(&history->slices);
     vec_free(&history->wakeups);
 }
 
@@ -69,7 +69,7 @@ static bool is_scheduler(const char *name)
 static void name_chain(const struct history *history, stack_id stack, struct chain_names *chain)
 {
     const struct profile *profile = history->profile;
-    size_t most = (size_t)MIN(history->max_stack, (uint64_t)MOST_FRAMES);
+    size_t most = (size_t)MIN(history->max_stack, (uint64_t)MAX_FRAMES);
     chain->count = 0;
     for (; stack && chain->count < most; stack = profile->stacks.items[stack].caller) {
         frame_id id = profile->locations.items[profile->stacks.items[stack].location].frame;
@@ -96,37 +96,38 @@ static const struct state_name {
     [THREAD_UNKNOWN] = { "?", "unknown" },
 };
 
-static const struct state_name *state_after(const struct turn *turn)
+static const struct state_name *state_after(const struct time_slice *slice)
 {
-    return &state_names[MIN(turn->next_kind, (uint32_t)THREAD_UNKNOWN)];
+    return &state_names[MIN(slice->next_kind, (uint32_t)THREAD_UNKNOWN)];
 }
 
-static bool is_whole(const struct turn *turn)
+static bool is_whole(const struct time_slice *slice)
 {
-    return turn->is_switch && turn->next_kind < THREAD_UNKNOWN;
+    return slice->is_switch && slice->next_kind < THREAD_UNKNOWN;
 }
 
 #define COLUMNS "%15s %-6s  %-31s %9s  %9s  %9s"
 
-static void print_turn(const struct history *history, const struct turn *turn, struct buffer *tail)
+static void print_slice(const struct history *history, const struct time_slice *slice,
+                        struct buffer *tail)
 {
     const struct profile *profile = history->profile;
     struct chain_names chain;
-    name_chain(history, turn->next_stack, &chain);
+    name_chain(history, slice->next_stack, &chain);
     tail->size = 0;
-    if (!is_whole(turn) || history->shows_state || chain.count)
-        buffer_add_text(tail, is_whole(turn) ? " " : "+");
+    if (!is_whole(slice) || history->shows_state || chain.count)
+        buffer_add_text(tail, is_whole(slice) ? " " : "+");
     if (history->shows_state)
-        buffer_printf(tail, "%6s", state_after(turn)->letter);
+        buffer_printf(tail, "%6s", state_after(slice)->letter);
     for (size_t i = 0; i < chain.count; i++)
         buffer_printf(tail, "%s%s", i ? " <- " : "  ", chain.items[i]);
     char cpu[16] = "";
     if (schedule_has_cpus(profile))
-        snprintf(cpu, sizeof cpu, "[%04u]", turn->cpu);
-    print_line(stdout, COLUMNS "%s", timestamp_text(profile, turn->end).text, cpu,
-               task_text(profile, turn->thread).text, milliseconds_text(turn->wait).text,
-               milliseconds_text(turn->delay).text, milliseconds_text(turn->end - turn->start).text,
-               buffer_text(tail));
+        snprintf(cpu, sizeof cpu, "[%04u]", slice->cpu);
+    print_line(stdout, COLUMNS "%s", timestamp_text(profile, slice->end).text, cpu,
+               task_text(profile, slice->thread).text, milliseconds_text(slice->wait).text,
+               milliseconds_text(slice->delay).text,
+               milliseconds_text(slice->end - slice->start).text, buffer_text(tail));
 }
 
 static void print_wakeup(const struct history *history, const struct wakeup *wakeup)
@@ -148,29 +149,29 @@ void history_print(const struct history *history)
     print_line(stdout, COLUMNS "%s", "---------------", "------", "------------------------------",
                "---------", "---------", "---------", history->shows_state ? "  -----" : "");
     size_t told = 0;
-    vec_each(turn, &history->turns) {
-        while (told < history->wakeups.count && history->wakeups.items[told].time < turn->end)
+    vec_each(slice, &history->slices) {
+        while (told < history->wakeups.count && history->wakeups.items[told].time < slice->end)
             print_wakeup(history, &history->wakeups.items[told++]);
-        print_turn(history, turn, &tail);
+        print_slice(history, slice, &tail);
     }
     while (told < history->wakeups.count)
         print_wakeup(history, &history->wakeups.items[told++]);
 }
 
-static void write_turn(const struct history *history, const struct turn *turn,
-                       struct json_writer *json)
+static void write_slice(const struct history *history, const struct time_slice *slice,
+                        struct json_writer *json)
 {
     struct chain_names chain;
-    name_chain(history, turn->next_stack, &chain);
+    name_chain(history, slice->next_stack, &chain);
     jw_object(json, NULL);
-    task_write_identity(json, history->profile, turn->thread);
-    write_measured(json, "cpu", schedule_has_cpus(history->profile) ? turn->cpu : NOT_MEASURED);
-    jw_int(json, "end_ns", turn->end);
-    write_measured(json, "wait_ns", turn->wait);
-    write_measured(json, "delay_ns", turn->delay);
-    jw_int(json, "run_ns", turn->end - turn->start);
-    jw_bool(json, "whole", is_whole(turn));
-    jw_string(json, "state", state_after(turn)->word);
+    task_write_identity(json, history->profile, slice->thread);
+    write_measured(json, "cpu", schedule_has_cpus(history->profile) ? slice->cpu : NOT_MEASURED);
+    jw_int(json, "end_ns", slice->end);
+    write_measured(json, "wait_ns", slice->wait);
+    write_measured(json, "delay_ns", slice->delay);
+    jw_int(json, "run_ns", slice->end - slice->start);
+    jw_bool(json, "whole", is_whole(slice));
+    jw_string(json, "state", state_after(slice)->word);
     jw_array(json, "stack");
     for (size_t i = 0; i < chain.count; i++)
         jw_string(json, NULL, chain.items[i]);
@@ -193,8 +194,8 @@ static void write_task(const struct profile *profile, const char *key, thread_id
 void history_write_members(const struct history *history, struct json_writer *json)
 {
     jw_array(json, "turns");
-    vec_each(turn, &history->turns)
-        write_turn(history, turn, json);
+    vec_each(slice, &history->slices)
+        write_slice(history, slice, json);
     jw_end_array(json);
     if (!history->shows_wakeups)
         return;

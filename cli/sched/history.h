@@ -10,12 +10,12 @@ struct history {
     bool shows_wakeups, shows_state;
     uint64_t max_stack; /* 0 for no call chains */
 
-    VEC(struct turn) turns;
+    VEC(struct time_slice) slices;
     VEC(struct wakeup) wakeups;
 };
 
 bool history_gather(struct history *history, struct error *err) MUST_CHECK;
 void history_print(const struct history *history);
-/* Adds the members `turns` and, if they are shown, `wakeups`. */
+/* Adds the members `slices` and, if they are shown, `wakeups`. */
 void history_write_members(const struct history *history, struct json_writer *json);
 void history_free(struct history *history);

@@ -1,13 +1,12 @@
 #include "cli/sched/commands.h"
 
 static const struct option_spec latency_options[] = {
-    { "sort", 's', "KEYS",
+    { OPT_SORT, 's', "KEYS",
       "Any of avg, p99, max, when, switch, runtime, comm and pid. The default "
-      "is " LATENCY_USUAL_KEYS "." },
-    { "pids", 'p', NULL, "A row for each thread, where the default is one for each name." },
-    { "pid", 0, "PIDS", "Only these processes." },
-    { "CPU", 0, "CPUS", "As --cpu." },
-    { NULL },
+      "is " LATENCY_DEFAULT_KEYS "." },
+    { OPT_PIDS, 'p', NULL, "A row for each thread, where the default is one for each name." },
+    { OPT_CPU_UPPER, 0, "CPUS", "As --cpu." },
+    { 0 },
 };
 
 #define COLUMNS "%-24s %12s %10s %12s %12s %12s  %s"
@@ -43,12 +42,13 @@ static bool print_latency(const struct args *args, const struct profile *profile
                           const struct selection *selection, struct json_writer *json,
                           struct error *err)
 {
-    SCOPED(latency_table_free) struct latency_table table = { profile, !args_has(args, "pids") };
+    SCOPED(latency_table_free) struct latency_table table = { profile, !args_has(args, OPT_PIDS) };
     if (!latency_table_build(&table, selection, err) ||
-        !latency_table_sort(&table, args_value(args, "sort", LATENCY_USUAL_KEYS), ORDER_USUAL, err))
+        !latency_table_sort(&table, args_value(args, OPT_SORT, LATENCY_DEFAULT_KEYS), ORDER_DEFAULT,
+                            err))
         return false;
     if (json)
-        latency_write_members(json, &table, 0, SIZE_MAX);
+        latency_write_members(json, &table, ALL_ROWS);
     else
         print_table(&table);
     return true;
@@ -62,14 +62,17 @@ static int run_latency(const struct args *args, struct error *err)
 const struct command sched_latency_command = {
     .name = "sched latency",
     .summary = "List each task's run time, switches and delays",
-    .usage = "[-i FILE] [-s KEYS] [-p] [OPTIONS]",
+    .usage = "[FILE] [-s KEYS] [-p] [OPTIONS]",
     .details = "A delay is the time for which a thread could have run and had no CPU: from its "
                "wake-up, or from when it was preempted, until it runs. A dash means that none "
                "was measured.",
     .examples = "hearth sched latency\n"
                 "hearth sched latency --pids --sort max --comms worker\n"
-                "hearth sched latency -i perf.data --json\n",
+                "hearth sched latency perf.data --json\n",
     .options = { .tables = { input_options, latency_options, sched_reading_options,
-                             search_options } },
+                             search_options },
+                 .selects = SELECTS_THREADS,
+                 .selector_letters = { { OPT_COMMS, 'c' }, { OPT_TID, 't' }, { OPT_CPU, 'C' } },
+                 .names_input = operand_is_input },
     .run = run_latency,
 };

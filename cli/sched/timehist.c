@@ -2,32 +2,31 @@
 
 #include <inttypes.h>
 
-enum { USUAL_MAX_STACK = 5, MOST_CPUS = 1 << 16 };
+enum { DEFAULT_MAX_STACK = 5, MAX_CPUS = 1 << 16 };
 
 static const struct option_spec timehist_options[] = {
-    { "wakeups", 'w', NULL, "List the wake-ups too." },
-    { "state", 0, NULL,
+    { OPT_WAKEUPS, 'w', NULL, "List the wake-ups too." },
+    { OPT_STATE, 0, NULL,
       "Show the state in which a thread leaves: R runnable, S sleeping, D in I/O wait or X "
       "exited." },
-    { "call-graph", 'g', NULL, "Show where each thread stopped, which is the default." },
-    { "no-call-graph", 0, NULL, "Leave that out." },
-    { "max-stack", 0, "N", "At most this many frames of each stack. The default is 5." },
-    { "summary", 's', NULL, "Print only the summary of each thread and CPU." },
-    { "with-summary", 'S', NULL, "Print the summary after the lines." },
-    { "pid", 'p', "PIDS", "Only these processes." },
-    { NULL },
+    { OPT_CALL_GRAPH, 'g', NULL, "Show where each thread stopped, which is the default." },
+    { OPT_NO_CALL_GRAPH, 0, NULL, "Leave that out." },
+    { OPT_MAX_STACK, 0, "N", "At most this many frames of each stack. The default is 5." },
+    { OPT_SUMMARY, 's', NULL, "Print only the summary of each thread and CPU." },
+    { OPT_WITH_SUMMARY, 'S', NULL, "Print the summary after the lines." },
+    { 0 },
 };
 
 /* By CPU: for how long the selected threads ran on it. Empty if CPUs were not recorded. */
 static bool sum_by_cpu(const struct history *history, i64_vec *busy)
 {
-    vec_each(turn, &history->turns) {
-        if (turn->cpu >= MOST_CPUS || !schedule_has_cpus(history->profile))
+    vec_each(slice, &history->slices) {
+        if (slice->cpu >= MAX_CPUS || !schedule_has_cpus(history->profile))
             continue;
-        if (turn->cpu >= busy->count && !vec_resize(busy, (size_t)turn->cpu + 1))
+        if (slice->cpu >= busy->count && !vec_resize(busy, (size_t)slice->cpu + 1))
             return false;
-        add_ns(&busy->items[turn->cpu],
-               selected_length(history->selection, turn->start, turn->end));
+        add_ns(&busy->items[slice->cpu],
+               selected_length(history->selection, slice->start, slice->end));
     }
     return true;
 }
@@ -44,7 +43,7 @@ static void print_summary(const struct latency_table *table, const i64_vec *busy
     vec_each(task, &table->tasks)
         print_line(stdout, COLUMNS, task_text(profile, task->thread).text,
                    decimal_text(task->switches, 0).text, milliseconds_text(task->run_ns).text,
-                   milliseconds_text(task->run_ns / task->turns).text,
+                   milliseconds_text(task->run_ns / task->slices).text,
                    milliseconds_text(task->longest_run_ns).text,
                    schedule_has_cpus(profile) ? decimal_text(task->migrations, 0).text : "-");
     putchar('\n');
@@ -70,7 +69,7 @@ static void write_summary(const struct latency_table *table, const i64_vec *busy
     vec_each(ns, busy)
         jw_int(json, NULL, *ns);
     jw_end_array(json);
-    latency_write_members(json, table, 0, SIZE_MAX);
+    latency_write_members(json, table, ALL_ROWS);
     jw_end_object(json);
 }
 
@@ -79,20 +78,20 @@ static bool print_timehist(const struct args *args, const struct profile *profil
                            struct error *err)
 {
     SCOPED(history_free)
-    struct history history = { profile, selection, args_has(args, "wakeups"),
-                               args_has(args, "state"), USUAL_MAX_STACK };
+    struct history history = { profile, selection, args_has(args, OPT_WAKEUPS),
+                               args_has(args, OPT_STATE), DEFAULT_MAX_STACK };
     SCOPED(latency_table_free) struct latency_table table = { profile };
     SCOPED(vec_release) i64_vec busy = { 0 };
-    if (!args_integer(args, "max-stack", 0, UINT32_MAX, &history.max_stack, err) ||
+    if (!args_integer(args, OPT_MAX_STACK, 0, UINT32_MAX, &history.max_stack, err) ||
         !history_gather(&history, err) || !latency_table_build(&table, selection, err) ||
-        !latency_table_sort(&table, "runtime", ORDER_USUAL, err))
+        !latency_table_sort(&table, "runtime", ORDER_DEFAULT, err))
         return false;
     if (!sum_by_cpu(&history, &busy))
         return error_no_memory(err);
-    history.max_stack = args_has(args, "no-call-graph") ? 0 : history.max_stack;
-    bool has_summary = args_has(args, "summary") || args_has(args, "with-summary");
-    bool has_lines = !args_has(args, "summary") || args_has(args, "with-summary");
-    int64_t span = selected_length(selection, table.survey.start, table.survey.end);
+    history.max_stack = args_has(args, OPT_NO_CALL_GRAPH) ? 0 : history.max_stack;
+    bool has_summary = args_has(args, OPT_SUMMARY) || args_has(args, OPT_WITH_SUMMARY);
+    bool has_lines = !args_has(args, OPT_SUMMARY) || args_has(args, OPT_WITH_SUMMARY);
+    int64_t span = selected_length(selection, table.totals.start, table.totals.end);
     if (json) {
         if (has_lines)
             history_write_members(&history, json);
@@ -118,7 +117,7 @@ static int run_timehist(const struct args *args, struct error *err)
 const struct command sched_timehist_command = {
     .name = "sched timehist",
     .summary = "List every turn on a CPU, with the wait before it",
-    .usage = "[-i FILE] [-w] [-s | -S] [OPTIONS]",
+    .usage = "[FILE] [-w] [-s | -S] [OPTIONS]",
     .details = "A line is printed as a thread leaves its CPU. It has the time that the thread was "
                "away before this turn, the part of that for which it was runnable, and how long "
                "it then ran. A dash is a time that was not measured, and + marks a turn that is "
@@ -127,6 +126,12 @@ const struct command sched_timehist_command = {
                 "hearth sched timehist -w --state -p 1234\n"
                 "hearth sched timehist --summary\n",
     .options = { .tables = { input_options, timehist_options, sched_reading_options,
-                             search_options } },
+                             search_options },
+                 .selects = SELECTS_THREADS,
+                 .selector_letters = { { OPT_COMMS, 'c' },
+                                       { OPT_TID, 't' },
+                                       { OPT_CPU, 'C' },
+                                       { OPT_PID, 'p' } },
+                 .names_input = operand_is_input },
     .run = run_timehist,
 };

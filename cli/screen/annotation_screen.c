@@ -1,12 +1,12 @@
 /* One function's instructions and source, with their shares. */
-#include "cli/report/cells.h"
 #include "cli/screen/screen.h"
-#include "core/query/function_ref.h"
+#include "cli/table/cells.h"
+#include "core/query/select/function_ref.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
-/* A function that was left for one that it calls. */
+/* A function from which the user followed a call. */
 struct visit {
     struct function_key function;
     struct scroll scroll;
@@ -227,8 +227,8 @@ static bool switch_layout(struct annotation_screen *a, enum annotation_layout la
     return build_at_hottest(a);
 }
 
-/* False to leave. */
-static bool obey(struct annotation_screen *a, int key)
+/* Returns false to leave the screen. */
+static bool handle_key(struct annotation_screen *a, int key)
 {
     if (scroll_by_key(&a->now.scroll, key, list_height()))
         return true;
@@ -282,7 +282,7 @@ static void interact(struct annotation_screen *a)
     struct screen *screen = a->screen;
     do
         draw(a);
-    while (obey(a, screen_key(screen)) && !screen->failed &&
+    while (handle_key(a, screen_key(screen)) && !screen->failed &&
            (a->version == screen->source->version || build(a)));
 }
 

@@ -3,22 +3,23 @@
 #pragma once
 
 #include "cli/base/terminal.h"
-#include "cli/report/sheet.h"
-#include "core/query/annotate/annotation.h"
+#include "cli/table/model.h"
+#include "core/query/views/annotate/annotation.h"
 
 /* Where the screens get their profile. Any of the functions may be NULL. */
 struct screen_source {
     const struct profile *profile;
     void *context;
-    /* Gives a profile with the same samples and with the code of the function that `ref` names,
-     * valid until the version changes; or NULL. */
+    /* Returns a profile with the same samples and with the code of the function that `ref` names,
+     * or NULL. It is valid until the version changes. */
     const struct profile *(*with_code)(void *context, const char *ref, struct error *err);
 
-    /* For a live one. It is called often, and may replace the profile and raise the version. */
+    /* Only a live source has this. It is called often, and may replace the profile and raise the
+     * version. */
     bool (*advance)(void *context, struct error *err);
     uint64_t version;
-    void (*add_heading)(void *context, const struct sheet *sheet, struct buffer *out);
-    bool frozen, zeroing; /* set by keys: no samples are taken in; none are kept over a refresh */
+    void (*add_heading)(void *context, const struct table_model *model, struct buffer *out);
+    bool frozen, zeroing; /* set by keys: ignore new samples; drop all at each refresh */
 };
 
 bool browse_table(struct screen_source *source, const struct selection *selection,

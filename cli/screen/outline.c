@@ -1,8 +1,8 @@
 #include "cli/screen/outline.h"
 
-#include "cli/report/cells.h"
 #include "cli/screen/screen.h"
-#include "core/query/function_ref.h"
+#include "cli/table/cells.h"
+#include "core/query/select/function_ref.h"
 
 /* What the lines below a node of a graph inherit. */
 struct level {
@@ -39,19 +39,19 @@ static enum fold fold_of(const struct table_outline *outline, uint64_t id, bool 
 }
 
 /* A run of calls without a branch opens as one. */
-static bool add_graph(struct table_outline *outline, struct sheet *sheet,
+static bool add_graph(struct table_outline *outline, struct table_model *model,
                       const struct report_row *row, struct level top)
 {
     SCOPED(vec_release) row_graph graph = { 0 };
     SCOPED(vec_release) VEC(struct level) levels = { 0 };
-    if (!sheet_graph(sheet, row, &graph) || !vec_push(&levels, top))
+    if (!table_model_graph(model, row, &graph) || !vec_push(&levels, top))
         return false;
     bool descends = true;
     for (uint32_t id = 0, depth = 0; (id = row_graph_next(&graph, id, descends, &depth));) {
         const struct graph_node *node = &graph.items[id];
         struct level level = levels.items[depth - 1];
         bool branches = !row_graph_continues(&graph, id);
-        level.id = hash_mix(level.id, function_key_value(sheet->profile, node->function));
+        level.id = hash_mix(level.id, function_key_value(model->profile, node->function));
         enum fold fold = fold_of(outline, level.id, level.all_open);
         descends = !branches || fold != FOLD_CLOSED;
         struct outline_line line = { level.id, row, level.indent, node->function, node->inlined };
@@ -59,7 +59,7 @@ static bool add_graph(struct table_outline *outline, struct sheet *sheet,
         line.can_open = branches && node->first_child;
         line.is_open = descends;
         line.amount = node->total;
-        line.share = sheet_branch_share(sheet, &graph, id);
+        line.share = table_model_branch_share(model, &graph, id);
         level.indent += branches;
         level.all_open = fold == FOLD_ALL_OPEN;
         if (!vec_push(&outline->lines, line) || !vec_resize(&levels, depth + 1))
@@ -69,32 +69,33 @@ static bool add_graph(struct table_outline *outline, struct sheet *sheet,
     return true;
 }
 
-static bool row_has(const struct sheet *sheet, const struct report_row *row, const char *search,
-                    struct buffer *cell)
+static bool row_has(const struct table_model *model, const struct report_row *row,
+                    const char *search, struct buffer *cell)
 {
-    for (size_t i = 0; search[0] && i < sheet->column_count; i++)
-        if (sheet->columns[i] < REPORT_KEYS &&
-            text_has(cell_text(cell, sheet, row, sheet->columns[i]), search))
+    for (size_t i = 0; search[0] && i < model->column_count; i++)
+        if (model->columns[i] < REPORT_KEYS &&
+            text_has(cell_text(cell, model, row, model->columns[i]), search))
             return true;
     return !search[0];
 }
 
-bool table_outline_build(struct table_outline *outline, struct sheet *sheet, const char *search)
+bool table_outline_build(struct table_outline *outline, struct table_model *model,
+                         const char *search)
 {
     SCOPED(buffer_free) struct buffer cell = { 0 };
-    bool has_graphs = event_has_callers(sheet->profile, sheet->table.tree.event);
+    bool has_graphs = event_has_callers(model->profile, model->table.tree.event);
     outline->lines.count = 0;
-    vec_each(row, &sheet->table.rows) {
-        if (!row_has(sheet, row, search, &cell))
+    vec_each(row, &model->table.rows) {
+        if (!row_has(model, row, search, &cell))
             continue;
-        struct outline_line line = { row_id(sheet->profile, row), row, 0, row->code->function };
+        struct outline_line line = { row_id(model->profile, row), row, 0, row->code->function };
         enum fold fold = fold_of(outline, line.id, false);
         line.can_open = has_graphs;
         line.is_open = has_graphs && fold != FOLD_CLOSED;
-        line.share = sheet_share(sheet, sheet_amount(sheet, row));
+        line.share = table_model_share(model, table_model_amount(model, row));
         if (!vec_push(&outline->lines, line) ||
             (line.is_open &&
-             !add_graph(outline, sheet, row, (struct level){ line.id, 1, fold == FOLD_ALL_OPEN })))
+             !add_graph(outline, model, row, (struct level){ line.id, 1, fold == FOLD_ALL_OPEN })))
             return false;
     }
     return true;

@@ -1,7 +1,7 @@
-/* The lines of the interactive table: a sheet's rows, and the open parts of their call graphs. */
+/* The lines of the interactive table: a table's rows, and the open parts of their call graphs. */
 #pragma once
 
-#include "cli/report/sheet.h"
+#include "cli/table/model.h"
 
 enum fold { FOLD_CLOSED, FOLD_OPEN, FOLD_ALL_OPEN };
 
@@ -21,7 +21,8 @@ struct table_outline {
     VEC(struct outline_line) lines;
 };
 
-/* Replaces the lines, with those of the rows that have the text. False when memory runs out. */
-bool table_outline_build(struct table_outline *outline, struct sheet *sheet, const char *search)
-    MUST_CHECK;
+/* Replaces the lines with those of the rows that contain the text. Returns false if memory runs
+ * out. */
+bool table_outline_build(struct table_outline *outline, struct table_model *model,
+                         const char *search) MUST_CHECK;
 void table_outline_free(struct table_outline *outline);

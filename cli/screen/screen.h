@@ -2,8 +2,8 @@
  * and a page of text. The terminal must be open. */
 #pragma once
 
-#include "cli/report/annotation_text.h"
 #include "cli/screen/browse.h"
+#include "cli/table/annotation_text.h"
 
 struct screen {
     struct screen_source *source;
@@ -12,20 +12,20 @@ struct screen {
     char message[800]; /* shown at the bottom until the next key */
 };
 
-/* Gives a key; or PRESS_REDRAW, also when the source's profile was replaced; or PRESS_GONE when
+/* Returns a key; or PRESS_REDRAW, also when the source's profile was replaced; or PRESS_GONE when
  * every screen must end. Nothing built on an earlier version may be read afterwards. */
 int screen_key(struct screen *screen);
 void screen_say(struct screen *screen, const char *format, ...) PRINTF_LIKE(2);
-/* Ends every screen, with the error that is in screen->err. Gives false. */
+/* Ends every screen, with the error that is in screen->err. Returns false. */
 bool screen_fail(struct screen *screen);
-/* The message if there is one, else the hint. */
+/* Shows the message if there is one, or else the hint. */
 void screen_put_footer(const struct screen *screen, const char *hint);
 
 struct typed_text {
     char text[256];
 };
 
-/* Edits a line at the bottom. False, with the text unchanged, if the user gives up. */
+/* Edits a line at the bottom. Returns false, with the text unchanged, if the user cancels. */
 bool screen_prompt(struct screen *screen, const char *label, struct typed_text *typed);
 /* Shows lines of text, wrapped, until the user leaves. */
 void screen_page(struct screen *screen, const char *title, const char *text);
@@ -37,7 +37,7 @@ struct scroll {
     int sideways;
 };
 
-/* False if the key is not one that moves. Call scroll_fit before drawing. */
+/* Returns false if the key does not scroll. Call scroll_fit before drawing. */
 bool scroll_by_key(struct scroll *scroll, int key, int height);
 void scroll_fit(struct scroll *scroll, size_t count, int height);
 

@@ -1,15 +1,15 @@
 /* What the keys of the interactive table do. */
-#include "cli/report/quality_text.h"
 #include "cli/screen/table_view.h"
-#include "core/query/function_ref.h"
-#include "core/query/wall_events.h"
+#include "cli/table/quality_text.h"
+#include "core/query/select/function_ref.h"
+#include "core/query/states/wall_events.h"
 
 static void table_view_free(struct table_view *view)
 {
     free(view->zoom.dso);
     free(view->zoom.comm);
     free(view->warnings);
-    sheet_free(&view->sheet);
+    table_model_free(&view->model);
     table_outline_free(&view->outline);
 }
 
@@ -26,7 +26,7 @@ static const struct outline_line *line_at_cursor(const struct table_view *view)
 
 static bool rebuild_lines(struct table_view *view)
 {
-    if (!table_outline_build(&view->outline, &view->sheet, view->search.text))
+    if (!table_outline_build(&view->outline, &view->model, view->search.text))
         return out_of_memory(view);
     for (size_t i = 0; view->cursor_id && i < view->outline.lines.count; i++)
         if (view->outline.lines.items[i].id == view->cursor_id)
@@ -72,10 +72,10 @@ static bool rebuild(struct table_view *view)
         note_warnings(view);
     view->version = source->version;
     view->outline.lines.count = 0;
-    sheet_free(&view->sheet);
+    table_model_free(&view->model);
     apply_zoom(view, &layout);
     view->selection.event = profile_string(profile, profile->events.items[view->event].name);
-    return (sheet_build(&view->sheet, profile, &view->selection, &layout, view->screen.err) ||
+    return (table_model_build(&view->model, profile, &view->selection, &layout, view->screen.err) ||
             screen_fail(&view->screen)) &&
            rebuild_lines(view);
 }
@@ -99,7 +99,7 @@ static void annotate(struct table_view *view, const struct outline_line *line,
         screen_say(&view->screen, "This row is no one function; expand it, or sort by symbol");
         return;
     }
-    struct function_key key = function_key(view->sheet.profile, line->function);
+    struct function_key key = function_key(view->model.profile, line->function);
     SCOPED(free_pointer) char *event = strdup(view->selection.event);
     struct selection selection = view->selection;
     selection.event = event;
@@ -111,7 +111,7 @@ static void annotate(struct table_view *view, const struct outline_line *line,
 
 static void zoom_to_library(struct table_view *view, const struct outline_line *line)
 {
-    const struct profile *p = view->sheet.profile;
+    const struct profile *p = view->model.profile;
     module_id module =
         line->indent ? p->functions.items[line->function].module : line->row->code->module;
     if (!p->modules.items[module].name)
@@ -125,14 +125,16 @@ static bool find_busiest_thread(const struct table_view *view, const struct repo
                                 uint32_t *tid, struct error *err)
 {
     SCOPED(report_table_free) struct report_table by_thread = { 0 };
-    memcpy(by_thread.keys, view->sheet.table.keys, sizeof by_thread.keys);
+    memcpy(by_thread.keys, view->model.table.keys, sizeof by_thread.keys);
+    by_thread.tree.labels.columns = view->model.layout.labels;
     by_thread.keys[KEY_TID] = true;
-    if (!report_table_build(&by_thread, view->sheet.profile, &view->selection, err))
+    if (!report_table_build(&by_thread, view->model.profile, &view->selection, err))
         return false;
     int64_t most = INT64_MIN;
     vec_each(other, &by_thread.rows) {
-        int64_t weight = sheet_amount(&view->sheet, other).weight;
+        int64_t weight = table_model_amount(&view->model, other).weight;
         if (weight > most && other->task->cpu == row->task->cpu &&
+            memcmp(other->task->labels, row->task->labels, sizeof row->task->labels) == 0 &&
             memcmp(other->code, row->code, sizeof *row->code) == 0) {
             most = weight;
             *tid = other->task->tid;
@@ -143,14 +145,14 @@ static bool find_busiest_thread(const struct table_view *view, const struct repo
 
 static void zoom_to_thread(struct table_view *view, const struct report_row *row)
 {
-    const bool *by = view->sheet.table.keys;
+    const bool *by = view->model.table.keys;
     struct zoom *zoom = &view->zoom;
     uint32_t id = by[KEY_TID] ? row->task->tid : row->task->pid;
     struct error err;
-    if (!(view->sheet.table.tree.event->columns & SAMPLE_THREAD)) {
+    if (!(view->model.table.tree.event->columns & SAMPLE_THREAD)) {
         screen_say(&view->screen, "These samples have no threads");
     } else if (by[KEY_COMM] && !by[KEY_TID] && !by[KEY_PID]) {
-        zoom->comm = strdup(profile_string(view->sheet.profile, row->task->comm));
+        zoom->comm = strdup(profile_string(view->model.profile, row->task->comm));
     } else if (by[KEY_TID] || by[KEY_PID] || find_busiest_thread(view, row, &id, &err)) {
         zoom->by_task = true;
         zoom->task_key = by[KEY_PID] && !by[KEY_TID] ? KEY_PID : KEY_TID;
@@ -160,7 +162,7 @@ static void zoom_to_thread(struct table_view *view, const struct report_row *row
     }
 }
 
-/* These give whether there was one. */
+/* These return whether there was something to remove. */
 static bool drop_name(char **name)
 {
     bool had = *name != NULL;
@@ -197,8 +199,8 @@ static void step_event(struct table_view *view, int direction)
     go_to_top(view);
 }
 
-/* Gives whether the sheet must be built again. */
-static bool obey_for_line(struct table_view *view, int key, const struct outline_line *line)
+/* Returns whether the table must be built again. */
+static bool handle_row_key(struct table_view *view, int key, const struct outline_line *line)
 {
     if (key == PRESS_ENTER || key == '+' || key == 'e')
         set_fold(view, line, key == 'e' ? FOLD_ALL_OPEN : line->is_open ? FOLD_CLOSED : FOLD_OPEN);
@@ -211,8 +213,8 @@ static bool obey_for_line(struct table_view *view, int key, const struct outline
     return key == 'a' || key == 's' || key == 'd' || key == 't';
 }
 
-/* The same. */
-static bool obey(struct table_view *view, int key)
+/* Returns whether the table must be built again. */
+static bool handle_key(struct table_view *view, int key)
 {
     struct screen *screen = &view->screen;
     struct report_layout *layout = &view->layout;
@@ -277,7 +279,7 @@ static bool obey(struct table_view *view, int key)
         return true;
     default:
         return key != PRESS_REDRAW && key != PRESS_GONE && line_at_cursor(view) &&
-               obey_for_line(view, key, line_at_cursor(view));
+               handle_row_key(view, key, line_at_cursor(view));
     }
 }
 
@@ -288,12 +290,13 @@ static void run_table(struct table_view *view)
         if ((is_stale || view->version != screen->source->version) && !rebuild(view))
             return;
         scroll_fit(&view->scroll, view->outline.lines.count, table_view_height(view));
-        /* At the top the cursor stays there, rather than sink with a row that has cooled. */
+        /* A cursor in the first row stays there, and does not follow a row that moves down. */
         const struct outline_line *line = line_at_cursor(view);
         view->cursor_id = line && (view->scroll.cursor || line->is_open) ? line->id : 0;
         table_view_draw(view);
         int key = screen_key(screen);
-        is_stale = !scroll_by_key(&view->scroll, key, table_view_height(view)) && obey(view, key);
+        is_stale =
+            !scroll_by_key(&view->scroll, key, table_view_height(view)) && handle_key(view, key);
     }
 }
 
@@ -313,7 +316,7 @@ bool browse_table(struct screen_source *source, const struct selection *selectio
     view.event = first_event_shown(source->profile, selection->event);
     /* Branches stay folded until asked for, so even the smallest can be offered. */
     if (!layout->graph.threshold_given)
-        view.layout.graph.least_share = 0;
+        view.layout.graph.min_share = 0;
     if (!rebuild(&view) || !terminal_open(err))
         return false;
     run_table(&view);

@@ -24,7 +24,7 @@ struct table_view {
 
     uint64_t version;
     struct selection selection; /* `given` with the event and the zoom; it owns nothing */
-    struct sheet sheet;
+    struct table_model model;
     struct table_outline outline;
     char *warnings; /* or NULL */
 };

@@ -1,6 +1,6 @@
 #include "cli/script/fields.h"
 
-#include "core/query/selection.h"
+#include "core/query/select/selection.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,6 +23,7 @@ static const struct {
     { "symoff" },
     { "dso" },
     { "srcline" },
+    { "labels", SAMPLE_LABELS },
 };
 
 static bool each_weighs_one(const struct event *event)
@@ -33,10 +34,10 @@ static bool each_weighs_one(const struct event *event)
     return true;
 }
 
-static unsigned usual_fields(const struct event *event, bool has_stacks)
+static unsigned default_fields(const struct event *event, bool has_stacks)
 {
     bool is_tracepoint = event->columns & SAMPLE_FIELDS;
-    unsigned fields = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT |
+    unsigned fields = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT | FIELD_LABELS |
                       (is_tracepoint ? FIELD_TRACE : FIELD_PERIOD);
     /* perf leaves out a tracepoint's period, but a reader then takes it to be 1. */
     if (!each_weighs_one(event))
@@ -57,17 +58,14 @@ static bool refuse_field(const char *name, size_t length, struct error *err)
     return false;
 }
 
-/* A list may begin with the kind of event that it is for. Gives the rest, or NULL if it is not for
- * this one. */
-static const char *list_for(const char *list, const struct profile *profile,
-                            const struct event *event)
+/* A list may begin with the kind of event that it is for. Returns the rest, or NULL if it is not
+ * for this event. */
+static const char *list_for(const char *list, const struct event *event)
 {
-    static const char *const software[] = { "-clock", "-faults", "context-switches", "migrations" };
     const char *colon = strchr(list, ':');
     const char *kind = event->columns & SAMPLE_FIELDS ? "trace:" : "hw:";
-    for (size_t i = 0; i < COUNT_OF(software) && kind[0] == 'h'; i++)
-        if (strstr(profile_string(profile, event->name), software[i]))
-            kind = "sw:";
+    if (event->flags & EVENT_IS_SOFTWARE)
+        kind = "sw:";
     bool names_kind =
         !strncmp(list, "sw:", 3) || !strncmp(list, "hw:", 3) || !strncmp(list, "trace:", 6);
     return !names_kind ? list : strncmp(list, kind, strlen(kind)) == 0 ? colon + 1 : NULL;
@@ -97,14 +95,12 @@ static bool apply_list(unsigned *fields, const char *list, const struct event *e
     return true;
 }
 
-bool script_fields_choose(unsigned *fields, const struct args *args, const struct profile *profile,
-                          const struct event *event, bool has_stacks, struct error *err)
+bool script_fields_choose(unsigned *fields, const struct args *args, const struct event *event,
+                          bool has_stacks, struct error *err)
 {
-    *fields = usual_fields(event, has_stacks);
+    *fields = default_fields(event, has_stacks);
     vec_each(given, &args->given) {
-        const char *list = strcmp(given->spec->name, "fields") == 0
-                               ? list_for(given->value, profile, event)
-                               : NULL;
+        const char *list = given->spec->id == OPT_FIELDS ? list_for(given->value, event) : NULL;
         if (list && !apply_list(fields, list, event, err))
             return false;
     }

@@ -18,9 +18,10 @@ enum script_field {
     FIELD_SYMOFF = 1 << 10,
     FIELD_DSO = 1 << 11,
     FIELD_SRCLINE = 1 << 12,
+    FIELD_LABELS = 1 << 13,
 };
 
-/* An event's usual fields, changed by each -F in turn. Fails if one is unknown, or is asked for and
- * not recorded. */
-bool script_fields_choose(unsigned *fields, const struct args *args, const struct profile *profile,
-                          const struct event *event, bool has_stacks, struct error *err) MUST_CHECK;
+/* Chooses an event's default fields, changed by each -F in order. Fails if a field is unknown, or
+ * is asked for and was not recorded. */
+bool script_fields_choose(unsigned *fields, const struct args *args, const struct event *event,
+                          bool has_stacks, struct error *err) MUST_CHECK;

@@ -1,19 +1,20 @@
 #include "cli/script/printer.h"
 
-#include "cli/report/cells.h"
+#include "cli/table/cells.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
+#include "core/profile/labels.h"
 
 #include <inttypes.h>
 
 static void add_padded(struct buffer *out, const char *text, int width)
 {
     buffer_printf(out, "%*s", MAX(width - (int)MIN(strlen(text), (size_t)width), 0), "");
-    add_shown(out, text);
+    add_printable(out, text, SIZE_MAX);
 }
 
-/* A reader takes offsets from two starts for two functions, so the other pieces of one have none.
- */
+/* A reader would take offsets from two different starts for two functions. So where a function is
+ * split into pieces, only one piece gets offsets. */
 static bool is_first_piece(struct script_printer *printer, function_id function,
                            const struct code *code)
 {
@@ -36,7 +37,8 @@ static void add_frame(struct script_printer *printer, const struct location *loc
     buffer_printf(out, "%16" PRIx64, location->address);
     if (fields & FIELD_SYM) {
         buffer_add_text(out, " ");
-        add_shown(out, is_named ? profile_string(profile, function->name) : "[unknown]");
+        add_printable(out, is_named ? profile_string(profile, function->name) : "[unknown]",
+                      SIZE_MAX);
     }
     if (fields & FIELD_SYM && fields & FIELD_SYMOFF && is_named && code &&
         (frame->inlined_into || is_first_piece(printer, frame->function, code)))
@@ -44,14 +46,17 @@ static void add_frame(struct script_printer *printer, const struct location *loc
     if (fields & FIELD_DSO) {
         string_id dso = module->path ? module->path : module->name;
         buffer_add_text(out, " (");
-        add_shown(out, frame->inlined_into ? "inlined"
-                       : dso               ? profile_string(profile, dso)
-                                           : "[unknown]");
+        add_printable(out,
+                      frame->inlined_into ? "inlined"
+                      : dso               ? profile_string(profile, dso)
+                                          : "[unknown]",
+                      SIZE_MAX);
         buffer_add_text(out, ")");
     }
     if (fields & FIELD_SRCLINE) {
         buffer_add_text(out, "\n  ");
-        add_shown(out, frame->line ? path_basename(profile_string(profile, frame->file)) : "??");
+        add_printable(out, frame->line ? path_basename(profile_string(profile, frame->file)) : "??",
+                      SIZE_MAX);
         buffer_printf(out, ":%u", frame->line);
     }
     buffer_add_text(out, "\n");
@@ -123,6 +128,18 @@ struct script_event_name script_event_name(const struct profile *profile, const 
     return name;
 }
 
+static void add_labels(struct buffer *line, const struct profile *profile, label_set_id set)
+{
+    labels_each(label, profile, set) {
+        add_printable(line, profile_string(profile, label->key), SIZE_MAX);
+        buffer_add_text(line, "=");
+        add_printable(line, label_value(profile, label), SIZE_MAX);
+        buffer_add_text(line, label->unit ? " " : "");
+        add_printable(line, profile_string(profile, label->unit), SIZE_MAX);
+        buffer_add_text(line, label->next ? ", " : " ");
+    }
+}
+
 static void add_heading(struct script_printer *printer, const struct event *event, size_t row,
                         unsigned fields, bool with_stack)
 {
@@ -144,8 +161,10 @@ static void add_heading(struct script_printer *printer, const struct event *even
         add_padded(line, script_event_name(printer->profile, event).text, printer->event_width);
         buffer_add_text(line, ": ");
     }
+    if (fields & FIELD_LABELS)
+        add_labels(line, printer->profile, samples->labels[row]);
     if (fields & FIELD_TRACE && samples->fields)
-        add_shown(line, profile_string(printer->profile, samples->fields[row]));
+        add_printable(line, profile_string(printer->profile, samples->fields[row]), SIZE_MAX);
 }
 
 bool script_print(struct script_printer *printer, const struct event *event, size_t row,

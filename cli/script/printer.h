@@ -22,7 +22,7 @@ struct script_printer {
     struct buffer frames;
 };
 
-/* Without `with_stack`, the sample is one line. False when memory runs out. */
+/* Without `with_stack`, the sample is one line. Returns false if memory runs out. */
 bool script_print(struct script_printer *printer, const struct event *event, size_t row,
                   unsigned fields, bool with_stack) MUST_CHECK;
 void script_printer_free(struct script_printer *printer);
@@ -31,6 +31,6 @@ struct script_event_name {
     char text[512];
 };
 
-/* One word, as readers of the layout expect. */
+/* Returns the name as one word, as readers of the layout expect. */
 struct script_event_name script_event_name(const struct profile *profile,
                                            const struct event *event);

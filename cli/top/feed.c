@@ -14,9 +14,9 @@
 
 enum { PIPE_BYTES = 1 << 20, CHECK_MS = 100, OPEN_ATTEMPTS = 8 };
 
-/* From the recorder's process. The other way goes one byte to ask for renewal, and one to say that
- * the pipe has been emptied. */
-struct bulletin {
+/* Sent by the recorder's process. In the other direction, one byte asks for a new recorder, and
+ * another says that the pipe has been emptied. */
+struct status_message {
     enum feed_state state;
     bool failed, narrowed;
     struct error error;
@@ -27,38 +27,39 @@ struct feeder {
     int socket, pipe;
     int64_t began;
     struct followed followed;
-    struct bulletin bulletin;
+    struct status_message status_message;
 };
 
-/* A process that was listed may be gone before its events are open. NULL without failure if there
- * is nothing left to sample. */
+/* A process that was listed may be gone before its events are open. Returns NULL without an error
+ * if there is nothing left to sample. */
 static struct recorder *open_recorder(struct feeder *f, bool is_first)
 {
     struct recorder_options *options = f->request->recorder;
-    struct error *err = &f->bulletin.error;
+    struct error *err = &f->status_message.error;
     for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-        if ((!is_first || f->bulletin.narrowed) && !followed_list(&f->followed, &options->target))
+        if ((!is_first || f->status_message.narrowed) &&
+            !followed_list(&f->followed, &options->target))
             return NULL;
         struct recorder *recorder = recorder_open(options, err);
         if (recorder)
             return recorder;
         bool is_refused = err->code == EACCES || err->code == EPERM;
-        if (is_refused && f->request->may_narrow && !f->bulletin.narrowed) {
-            f->bulletin.narrowed = f->followed.all_own = true;
+        if (is_refused && f->request->may_narrow && !f->status_message.narrowed) {
+            f->status_message.narrowed = f->followed.all_own = true;
             options->target.kind = TARGET_PROCESSES;
             options->description = "your own processes";
-        } else if (is_first && !f->bulletin.narrowed) {
+        } else if (is_first && !f->status_message.narrowed) {
             break;
         }
     }
-    f->bulletin.failed = true;
+    f->status_message.failed = true;
     return NULL;
 }
 
 static bool tell(struct feeder *f, enum feed_state state)
 {
-    f->bulletin.state = state;
-    return send(f->socket, &f->bulletin, sizeof f->bulletin, MSG_NOSIGNAL) > 0;
+    f->status_message.state = state;
+    return send(f->socket, &f->status_message, sizeof f->status_message, MSG_NOSIGNAL) > 0;
 }
 
 static bool receive_byte(int socket)
@@ -69,16 +70,19 @@ static bool receive_byte(int socket)
 
 static enum feed_state record_until_asked(struct feeder *f, struct recorder *recorder)
 {
+    /* --duration counts from here, since starting a recorder can take a good part of a second. */
+    if (!f->began)
+        f->began = monotonic_ns();
     for (int64_t limit = f->request->duration_ns; !limit || monotonic_ns() - f->began < limit;) {
         if (poll(&(struct pollfd){ f->socket, POLLIN }, 1, CHECK_MS) > 0)
             return receive_byte(f->socket) ? FEED_BETWEEN : FEED_ENDED;
         if (recorder_failed(recorder)) {
             recorder_stop(recorder);
             recorder_settle(recorder, 0);
-            f->bulletin.failed = !recorder_finish(recorder, &f->bulletin.error);
+            f->status_message.failed = !recorder_finish(recorder, &f->status_message.error);
             break;
         }
-        if (!followed_remain(&f->followed))
+        if (!target_is_running(&f->followed.asked))
             break;
     }
     return FEED_ENDED;
@@ -88,14 +92,13 @@ static void run_feeder(struct feeder *f)
 {
     signal(SIGINT, SIG_IGN); /* it ends when the socket closes */
     prepare_process_for_recording();
-    f->began = monotonic_ns();
     if (!followed_begin(&f->followed, &f->request->recorder->target))
         return;
     for (bool is_first = true;; is_first = false) {
         enum feed_state next = FEED_ENDED;
         struct recorder *recorder = open_recorder(f, is_first);
-        if (recorder && !recorder_start(recorder, f->pipe, &f->bulletin.error))
-            f->bulletin.failed = true;
+        if (recorder && !recorder_start(recorder, f->pipe, &f->status_message.error))
+            f->status_message.failed = true;
         else if (recorder && tell(f, FEED_RUNNING))
             next = record_until_asked(f, recorder);
         recorder_free(recorder);
@@ -114,33 +117,34 @@ static bool read_pipe(struct feed *feed, struct error *err)
     return !bytes.failed || error_no_memory(err);
 }
 
-/* Whatever the pipe got before a bulletin is read after it. */
-static bool read_bulletin(struct feed *feed, bool waits, struct error *err)
+/* Whatever was written to the pipe before a status message is read after it. */
+static bool read_status(struct feed *feed, bool waits, struct error *err)
 {
-    struct bulletin bulletin;
+    struct status_message status_message;
     ssize_t got = TEMP_FAILURE_RETRY(
-        recv(feed->socket, &bulletin, sizeof bulletin, waits ? 0 : MSG_DONTWAIT));
-    /* A request that the ending recorder never read shows as a reset, before its last bulletin. */
+        recv(feed->socket, &status_message, sizeof status_message, waits ? 0 : MSG_DONTWAIT));
+    /* A request that the ending recorder never read shows as a reset, before its last status
+     * message. */
     if (got < 0 && (errno == EAGAIN || errno == ECONNRESET))
         return true;
-    if (got != sizeof bulletin)
+    if (got != sizeof status_message)
         return error_set(err, ECHILD, "the recorder's process has died; `dmesg` may say why");
-    if (bulletin.failed)
-        *err = bulletin.error;
-    feed->state = bulletin.state;
-    feed->narrowed = bulletin.narrowed;
-    return !bulletin.failed;
+    if (status_message.failed)
+        *err = status_message.error;
+    feed->state = status_message.state;
+    feed->narrowed = status_message.narrowed;
+    return !status_message.failed;
 }
 
 bool feed_read(struct feed *feed, struct error *err)
 {
-    return (feed->state != FEED_RUNNING || read_bulletin(feed, false, err)) && read_pipe(feed, err);
+    return (feed->state != FEED_RUNNING || read_status(feed, false, err)) && read_pipe(feed, err);
 }
 
 /* The profile stays as it is if no new recorder has started. */
 static bool begin_profile(struct feed *feed, struct error *err)
 {
-    if (!read_bulletin(feed, true, err))
+    if (!read_status(feed, true, err))
         return false;
     if (feed->state != FEED_RUNNING)
         return feed->profile || error_set(err, ESRCH, "there is no process to sample");

@@ -3,7 +3,7 @@
  * replaced by a new one, which begins a new profile. */
 #pragma once
 
-#include "collector/recorder.h"
+#include "collector/live/recorder.h"
 #include "core/profile/file/reader.h"
 
 struct feed_request {
@@ -14,7 +14,7 @@ struct feed_request {
 
 enum feed_state {
     FEED_RUNNING,
-    FEED_BETWEEN, /* the profile is complete; take what it holds, and call feed_continue */
+    FEED_BETWEEN, /* the profile is complete; take its samples, and call feed_continue */
     FEED_ENDED,   /* the same, but the time is up or the targets have exited */
 };
 
@@ -36,7 +36,7 @@ struct feed {
 /* Call it while the process has one thread. On success the profile has its events. */
 bool feed_start(struct feed *feed, const struct feed_request *request, struct error *err)
     MUST_CHECK;
-/* Takes in what has come, without waiting. */
+/* Reads what has arrived, without waiting. */
 bool feed_read(struct feed *feed, struct error *err) MUST_CHECK;
 void feed_ask_renewal(struct feed *feed);
 bool feed_continue(struct feed *feed, struct error *err) MUST_CHECK;

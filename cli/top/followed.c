@@ -1,33 +1,21 @@
 #include "cli/top/followed.h"
 
-#include "collector/process/id_list.h"
-#include "collector/process/proc_scan.h"
-#include "core/base/io.h"
-
-#include <stdio.h>
+#include "collector/proc/proc.h"
 
 bool followed_begin(struct followed *followed, const struct target *target)
 {
-    followed->by_thread = target->kind == TARGET_THREADS;
+    followed->asked.kind = target->kind;
     vec_each(id, &target->ids)
-        if (!vec_push(&followed->ids, *id))
+        if (!vec_push(&followed->asked.ids, *id))
             return false;
     return true;
 }
 
-static bool is_running(const struct followed *followed, uint32_t id)
-{
-    struct task_status status;
-    return proc_task_status(id, &status) &&
-           (followed->by_thread ? status.thread_running : status.running);
-}
-
-/* The kernel asks the same of whoever reads this link as of whoever samples. */
+/* The kernel makes the same permission check for reading this link as for sampling. */
 static bool may_sample(uint32_t pid)
 {
-    char path[40], first_byte;
-    snprintf(path, sizeof path, "/proc/%u/exe", pid);
-    return pid != (uint32_t)getpid() && readlink(path, &first_byte, 1) > 0;
+    char program[PATH_MAX];
+    return pid != (uint32_t)getpid() && proc_read_link(pid, "exe", program, sizeof program);
 }
 
 bool followed_list(struct followed *followed, struct target *target)
@@ -35,21 +23,14 @@ bool followed_list(struct followed *followed, struct target *target)
     if (target->kind == TARGET_CPUS)
         return true;
     SCOPED(vec_release) u32_vec all = { 0 };
-    if (followed->all_own && !id_list_read_folder(&all, "/proc"))
+    if (followed->all_own && !proc_list_processes(&all))
         all.count = 0;
     target->ids.count = 0;
-    vec_each(id, followed->all_own ? &all : &followed->ids) {
+    vec_each(id, followed->all_own ? &all : &followed->asked.ids) {
         bool is_wanted = !followed->all_own || may_sample(*id);
-        if (is_wanted && is_running(followed, *id) && !vec_push(&target->ids, *id))
+        if (is_wanted && target_task_is_running(followed->asked.kind, *id) &&
+            !vec_push(&target->ids, *id))
             break;
     }
     return target->ids.count > 0;
-}
-
-bool followed_remain(const struct followed *followed)
-{
-    vec_each(id, &followed->ids)
-        if (is_running(followed, *id))
-            return true;
-    return followed->ids.count == 0;
 }

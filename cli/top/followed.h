@@ -6,13 +6,10 @@
 
 /* Zero-initialise it. It lasts as long as the process. */
 struct followed {
-    bool all_own; /* set it to follow every process that this user may sample */
-    bool by_thread;
-    u32_vec ids; /* sorted */
+    bool all_own;        /* set it to follow every process that this user may sample */
+    struct target asked; /* only its kind and ids */
 };
 
 bool followed_begin(struct followed *followed, const struct target *target) MUST_CHECK;
-/* Replaces the target's ids. False if it needs some and none are left. */
+/* Replaces the target's IDs. Returns false if it needs some and none are left. */
 bool followed_list(struct followed *followed, struct target *target);
-/* False once all that were asked for have exited. */
-bool followed_remain(const struct followed *followed);

@@ -10,7 +10,7 @@ static const int64_t first_refresh_ns =
 static const int64_t longest_step_ns = 3 * NS_PER_SECOND; /* that samples wait outside the window */
 enum { FEED_ROWS_PER_WINDOW_ROW = 64 };
 
-/* A recorder that catches up gives the samples of more time than has passed. */
+/* A recorder that catches up delivers the samples of more time than has passed. */
 static int64_t time_spanned(const struct profile *p)
 {
     int64_t span = 0;
@@ -83,7 +83,7 @@ bool live_start(struct live *live, const struct feed_request *request, struct er
     return true;
 }
 
-/* Each of these tables has its twin in the recorder. Facts grow by the second, so even a quiet
+/* The recorder has a copy of each of these tables. Facts grow every second, so even an idle
  * recorder is replaced in the end. */
 static size_t rows_remembered(const struct profile *p)
 {
@@ -118,7 +118,7 @@ bool live_advance(struct live *live, struct error *err)
         if (!feed_continue(feed, err))
             return false;
         live->feed_duration_ns = feed->state == FEED_RUNNING ? 0 : live->feed_duration_ns;
-    } else if (rows_remembered(feed->profile) > FEED_ROWS_PER_WINDOW_ROW * live->window.most_rows) {
+    } else if (rows_remembered(feed->profile) > FEED_ROWS_PER_WINDOW_ROW * live->window.max_rows) {
         feed_ask_renewal(feed);
     }
     return true;

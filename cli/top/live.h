@@ -37,6 +37,6 @@ bool live_start(struct live *live, const struct feed_request *request, struct er
 bool live_advance(struct live *live, struct error *err) MUST_CHECK;
 void live_free(struct live *live);
 
-/* Of the event in the last interval. */
+/* Returns the event's rate in the last interval. */
 double live_samples_a_second(const struct live *live, size_t event);
 double live_kernel_share(const struct live *live, size_t event);

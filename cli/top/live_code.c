@@ -2,7 +2,7 @@
 
 #include "cli/top/window.h"
 #include "collector/embed/embed.h"
-#include "core/query/function_ref.h"
+#include "core/query/select/function_ref.h"
 
 #include <errno.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static bool embed_function(struct builder *builder, const char *ref,
             heat.items[stack] |= wanted[p->frames.items[frame].function];
     embed_code_and_source(
         builder,
-        &(struct embed_request){ { USUAL_CODE_LIMIT, USUAL_SOURCE_LIMIT }, { paths }, &heat });
+        &(struct embed_request){ { DEFAULT_CODE_LIMIT, DEFAULT_SOURCE_LIMIT }, { paths }, &heat });
     return true;
 }
 
@@ -48,11 +48,10 @@ static bool begin_afresh(struct live_code *code, struct copier *copier, const ch
                          const struct search_paths *paths, struct error *err)
 {
     copy_description(copier);
-    for (stack_id stack = 1; stack < copier->from->stacks.count; stack++)
-        copy_stack(copier, stack);
+    copy_table(copier, TABLE_STACKS);
     if (!builder_check(&code->builder, err) || !embed_function(&code->builder, ref, paths, err))
         return false;
-    code->most_rows = 2 * rows_held(code->builder.profile) + SPARE_ROWS;
+    code->max_rows = 2 * rows_held(code->builder.profile) + SPARE_ROWS;
     return (code->ref = strdup(ref)) || error_no_memory(err);
 }
 
@@ -61,7 +60,7 @@ const struct profile *live_code_update(struct live_code *code, const struct prof
                                        struct error *err)
 {
     if (!code->ref || strcmp(code->ref, ref) != 0 ||
-        rows_held(code->builder.profile) > code->most_rows) {
+        rows_held(code->builder.profile) > code->max_rows) {
         live_code_free(code);
         code->builder.profile = profile_new();
     }
@@ -75,7 +74,6 @@ const struct profile *live_code_update(struct live_code *code, const struct prof
         code->builder.profile->events.items[event].samples.rows = 0;
         for (size_t row = 0; row < samples->rows; row++) {
             struct sample sample = copy_sample(&copier, samples, row);
-            sample.stack = copy_stack(&copier, samples->stack[row]);
             builder_sample(&code->builder, event, &sample);
         }
     }

@@ -1,46 +1,44 @@
 #include "cli/top/settings.h"
 
+#include "cli/input/selection_flags.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 
-enum { USUAL_STACKS = 20000, FEWEST_STACKS = 100, MOST_STACKS = 10000000 };
+enum { DEFAULT_STACKS = 20000, MIN_STACKS = 100, MAX_STACKS = 10000000 };
 
-/* These go to record's parser, under the same names. */
+/* These mean the same as in `record`. */
 const struct option_spec top_sampling_options[] = {
-    { "all-cpus", 'a', NULL,
+    { OPT_ALL_CPUS, 'a', NULL,
       "Sample the whole machine. This is the default; without the right to it, the default is "
       "your own processes." },
-    { "pid", 'p', "PIDS", "Sample these processes and their descendants." },
-    { "no-inherit", 'i', NULL, "Leave out child processes." },
-    { "tid", 't', "TIDS", "Sample these threads." },
-    { "cpu", 'C', "CPUS", "Sample these CPUs, as in 0,2-3." },
-    { "cgroup", 'G', "CGROUP", "Sample a container or service by its cgroup." },
-    { "event", 'e', "EVENTS",
+    { OPT_PID, 'p', "PIDS", "Sample these processes and their descendants." },
+    { OPT_NO_INHERIT, 'i', NULL, "Leave out child processes." },
+    { OPT_TID, 't', "TIDS", "Sample these threads." },
+    { OPT_CPU, 'C', "CPUS", "Sample these CPUs, as in 0,2-3." },
+    { OPT_CGROUP, 'G', "CGROUP", "Sample a container or service by its cgroup." },
+    { OPT_EVENT, 'e', "EVENTS",
       "Sample these events (default cycles, or cpu-clock without hardware counters)." },
-    { "freq", 'F', "HZ", "Samples a second on each busy CPU (default 999), or max." },
-    { "count", 'c', "N", "Sample every N events instead." },
-    { "duration", 0, "SECONDS", "Stop sampling after this long." },
-    { NULL },
+    { OPT_FREQ, 'F', "HZ", "Samples a second on each busy CPU (default 999), or max." },
+    { OPT_COUNT, 'c', "N", "Sample every N events instead." },
+    { OPT_DURATION, 0, "SECONDS", "Stop sampling after this long." },
+    { 0 },
 };
 
 const struct option_spec top_options[] = {
-    { "stacks", 'g', NULL, "Show Children, and print call graphs." },
-    { "call-graph", 0, "SETTINGS",
+    { OPT_STACKS, 'g', NULL, "Show Children, and print call graphs." },
+    { OPT_CALL_GRAPH, 0, "SETTINGS",
       "The same, with record's fp or dwarf[,SIZE] and then any of report's settings." },
-    { "delay", 'd', "SECONDS", "The time between refreshes (default 2; at least 0.5)." },
-    { "entries", 'E', "N", "Print this many rows (default 20, or what fits the terminal)." },
-    { "zero", 'z', NULL, "Show only the samples since the last refresh." },
-    { "hide_kernel_symbols", 'K', NULL, "Hide the kernel's rows." },
-    { "hide_user_symbols", 'U', NULL, "Hide all other rows." },
-    { "comms", 0, "NAMES", "Only the rows of these commands." },
-    { "dsos", 0, "NAMES", "Only the rows of these programs and libraries." },
-    { "symbols", 0, "NAMES", "Only the rows of these functions." },
-    { "no-inline", 0, NULL, "Give an inlined function's samples to the function that holds it." },
-    { "max-stacks", 0, "N",
+    { OPT_DELAY, 'd', "SECONDS", "The time between refreshes (default 2; at least 0.5)." },
+    { OPT_ENTRIES, 'E', "N", "Print this many rows (default 20, or what fits the terminal)." },
+    { OPT_ZERO, 'z', NULL, "Show only the samples since the last refresh." },
+    { OPT_HIDE_KERNEL_SYMBOLS, 'K', NULL, "Hide the kernel's rows." },
+    { OPT_HIDE_USER_SYMBOLS, 'U', NULL, "Hide all other rows." },
+    { OPT_MAX_STACKS, 0, "N",
       "Keep about this many distinct stacks (default 20000), which bounds memory." },
-    { "web", 0, NULL, "Serve the live flamegraph, in place of the table." },
-    { NULL },
+    { OPT_WEB, 0, NULL, "Serve the live flamegraph, in place of the table." },
+    { 0 },
 };
 
 /* Cuts record's part off the front, and leaves the rest to report's parser. */
@@ -57,74 +55,56 @@ static bool parse_call_graph(struct top_settings *settings, const char *text, st
     return graph_layout_parse(&settings->layout.graph, text + (has_method ? length : 0), err);
 }
 
-static bool is_in_table(const struct option_spec *spec, const struct option_spec *table)
-{
-    for (; table->name; table++)
-        if (table == spec)
-            return true;
-    return false;
-}
-
-/* Some of top's other options, such as --delay, mean something else to record. */
 static bool parse_recording(struct top_settings *settings, const struct args *args,
                             struct error *err)
 {
-    static const char *const targets[] = { "all-cpus", "pid", "tid", "cpu", "cgroup" };
-    static const struct option_spec all_cpus = { "all-cpus" }, call_graph = { "call-graph" };
-    SCOPED(args_free) struct args passed = { 0 };
-    bool listed = true;
-    for (size_t i = 0; i < COUNT_OF(targets); i++)
-        settings->has_target |= args_has(args, targets[i]);
-    vec_each(given, &args->given)
-        if (is_in_table(given->spec, top_sampling_options) ||
-            is_in_table(given->spec, search_options))
-            listed &= vec_push(&passed.given, *given);
-    if (!settings->has_target)
-        listed &= vec_push(&passed.given, (struct given_option){ &all_cpus });
-    if (settings->stack_method[0])
-        listed &=
-            vec_push(&passed.given, (struct given_option){ &call_graph, settings->stack_method });
-    if (!listed)
-        return error_no_memory(err);
-    if (!record_settings_parse(&settings->recording, &passed, err))
+    struct recorder_options *recorder = &settings->recording.recorder;
+    recorder->sampling.without_fields = recorder->sampling.without_counters = true;
+    if (!target_options_parse(&recorder->target, args, err))
         return false;
-    settings->recording.recorder.sampling.without_fields = true;
-    settings->recording.recorder.sampling.without_counters = true;
-    return true;
+    settings->has_target = recorder->target.kind != TARGET_COMMAND;
+    if (!settings->has_target) {
+        recorder->target.kind = TARGET_CPUS;
+        recorder->target.no_inherit = false;
+    }
+    const char *method = settings->stack_method[0] ? settings->stack_method : "dwarf";
+    return record_settings_parse_sampling(&settings->recording, args, method, err);
 }
 
 bool top_settings_parse(struct top_settings *settings, const struct args *args, struct error *err)
 {
     struct report_layout *layout = &settings->layout;
     settings->delay_ns = 2 * NS_PER_SECOND;
-    settings->most_stacks = USUAL_STACKS;
-    if (args_has(args, "web") &&
-        (args_has(args, "stdio") || args_has(args, "json") || args_has(args, "tui")))
+    settings->max_stacks = DEFAULT_STACKS;
+    if (args_has(args, OPT_WEB) &&
+        (args_has(args, OPT_STDIO) || args_has(args, OPT_JSON) || args_has(args, OPT_TUI)))
         return error_set(err, EINVAL,
                          "--web shows no table, so leave out --stdio, --json and --tui");
-    if (!args_has(args, "web") && (args_has(args, "listen") || args_has(args, "no-open")))
+    if (!args_has(args, OPT_WEB) && (args_has(args, OPT_LISTEN) || args_has(args, OPT_NO_OPEN)))
         return error_set(err, EINVAL, "--listen and --no-open go with --web");
     if (!args_refuse_operands(
             args, "top samples what is running, and `hearth run` starts a command", err) ||
         !layout_parse(layout, args, "dso,symbol", err) ||
-        !parse_call_graph(settings, args_value(args, "call-graph", ""), err) ||
-        !args_duration(args, "delay", &settings->delay_ns, err) ||
-        !args_integer(args, "entries", 1, UINT32_MAX, &settings->entries, err) ||
-        !args_integer(args, "max-stacks", FEWEST_STACKS, MOST_STACKS, &settings->most_stacks, err))
+        !parse_call_graph(settings, args_value(args, OPT_CALL_GRAPH, ""), err) ||
+        !args_duration(args, OPT_DELAY, &settings->delay_ns, err) ||
+        !args_integer(args, OPT_ENTRIES, 1, UINT32_MAX, &settings->entries, err) ||
+        !args_integer(args, OPT_MAX_STACKS, MIN_STACKS, MAX_STACKS, &settings->max_stacks, err))
         return false;
-    layout->hides_kernel = args_has(args, "hide_kernel_symbols");
-    layout->hides_user = args_has(args, "hide_user_symbols");
-    layout_settle(layout, args, args_has(args, "stacks") || args_has(args, "call-graph"));
-    if (!params_add(&settings->params, "comm", layout->comms ? layout->comms : "") ||
-        !params_add(&settings->params, "no-inline", args_has(args, "no-inline") ? "1" : ""))
-        return error_no_memory(err);
-    return selection_parse(&settings->selection, &settings->params, err) &&
-           parse_recording(settings, args, err);
+    layout->hides_kernel = args_has(args, OPT_HIDE_KERNEL_SYMBOLS);
+    layout->hides_user = args_has(args, OPT_HIDE_USER_SYMBOLS);
+    layout_finish(layout, args, args_has(args, OPT_STACKS) || args_has(args, OPT_CALL_GRAPH));
+    if (!selection_from_flags(&settings->selection, args, err))
+        return false;
+    /* What they name may not have been sampled yet. */
+    vec_each(transform, &settings->selection.transforms)
+        transform->is_optional = true;
+    if (!args_has(args, OPT_WEB))
+        layout_take_row_filters(layout, &settings->selection);
+    return parse_recording(settings, args, err);
 }
 
 void top_settings_free(struct top_settings *settings)
 {
     record_settings_free(&settings->recording);
     selection_free(&settings->selection);
-    params_free(&settings->params);
 }

@@ -1,7 +1,7 @@
 /* `top --web`: the viewer, on a profile that is replaced at each refresh. */
 #pragma once
 
-#include "cli/serving/serving.h"
+#include "cli/serve/serving.h"
 #include "cli/top/live.h"
 
 /* Start from { SERVING_EMPTY }. */

@@ -41,35 +41,32 @@ void copy_description(struct copier *copier)
                                         FACT_STACK_COPY_BYTES, FACT_KERNEL_SAMPLED };
     vec_each(source, &copier->from->events) {
         struct event event = *source;
-        event.name = copy_string(copier, event.name);
-        event.unit = copy_string(copier, event.unit);
         event.columns = SAMPLE_COUNT | SAMPLE_THREAD | SAMPLE_CPU;
-        event.samples = (struct samples){ 0 };
-        builder_event(copier->to, event);
+        copy_row(copier, TABLE_EVENTS, &event);
     }
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const struct fact *fact = profile_fact(copier->from, keys[i]);
         if (fact)
-            copy_fact(copier, *fact);
+            copy_row(copier, TABLE_FACTS, fact);
     }
 }
 
 static thread_id share_thread(struct step *s, struct copier *copier, thread_id id)
 {
     process_id process = copier->from->threads.items[id].process;
-    uint32_t *copied = &copier->processes.items[process];
+    uint32_t *copied = &copier->ids[TABLE_PROCESSES].items[process];
     if (!process || *copied)
-        return copy_thread(copier, id);
+        return copy_id(copier, TABLE_THREADS, id);
     const struct process *row = &copier->from->processes.items[process];
     uint64_t key = pair_key(row->pid, copy_string(copier, row->name));
     uint32_t known = map_get(&s->processes, key);
     *copied = known == MAP_ABSENT ? 0 : known;
-    thread_id thread = copy_thread(copier, id);
+    thread_id thread = copy_id(copier, TABLE_THREADS, id);
     s->builder.failed |= !map_put(&s->processes, key, *copied);
     return thread;
 }
 
-/* The key's value, which is `next` if the key is new. */
+/* Returns the key's value, which is `next` if the key is new. */
 static uint32_t number_of(struct step *s, struct map *map, uint64_t key, size_t next)
 {
     uint32_t known = map_get(map, key);
@@ -79,7 +76,7 @@ static uint32_t number_of(struct step *s, struct map *map, uint64_t key, size_t 
 
 static void add_row(struct step *s, struct copier *copier, struct fading_row row)
 {
-    row.stack = copy_stack(copier, row.stack);
+    row.stack = copy_id(copier, TABLE_STACKS, row.stack);
     row.thread = share_thread(s, copier, row.thread);
     uint32_t place = number_of(s, &s->places, pair_key(row.thread, row.cpu), s->places.count);
     uint32_t index = number_of(s, &s->row_index, pair_key(row.stack, place), s->rows.count);
@@ -91,8 +88,9 @@ static void add_row(struct step *s, struct copier *copier, struct fading_row row
     s->rows.items[index].samples += row.samples;
 }
 
-/* Small rows fill a measure in turn, and the one that makes it overflow survives. The measure
- * starts at a level that differs from step to step, so no place in the list is favoured. */
+/* Systematic sampling: the weights of small rows accumulate, and the row that completes a quantum
+ * survives. The sum starts at a level that differs from step to step, so no place in the list is
+ * favoured. */
 static void add_faded_rows(struct step *s, const struct window *window, const fading_rows *rows,
                            double kept)
 {
@@ -103,7 +101,7 @@ static void add_faded_rows(struct step *s, const struct window *window, const fa
     }
     if (weight <= 0 || samples <= 0)
         return;
-    double quantum = MAX(weight * kept / (double)window->most_rows, weight / samples);
+    double quantum = MAX(weight * kept / (double)window->max_rows, weight / samples);
     double level = quantum * ldexp((double)(hash_mix(window->steps, 0) >> 32), -32);
     vec_each(old, rows) {
         struct fading_row row = *old;
@@ -184,8 +182,7 @@ bool window_step(struct window *window, struct profile *fresh, double kept, stru
         s.row_index = (struct map){ 0 };
     }
     add_losses(&s, window, fresh, kept);
-    vec_each(notice, &fresh->notices)
-        copy_notice(&s.fresh, *notice);
+    copy_table(&s.fresh, TABLE_NOTICES);
     s.builder.failed = s.builder.failed || !profile_set_display_names(s.builder.profile);
     if (!builder_check(&s.builder, err))
         return false;

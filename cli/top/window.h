@@ -1,8 +1,9 @@
-/* The recent past as a profile of bounded size. Each step makes a new profile from the last one's
- * rows, faded, and the new samples, so a stack or a process that has faded away costs nothing.
+/* Keeps the recent past as a profile of bounded size. Each step makes a new profile from the last
+ * one's rows, with decayed weights, and the new samples, so a stack or a process that has faded
+ * away costs nothing.
  *
- * A row that fades under a quantum of weight is either dropped or raised to the quantum, with odds
- * that keep its expected weight. Dropping all small rows would instead cheat the functions that are
+ * A row that falls under a quantum of weight is either dropped or raised to the quantum, with odds
+ * that keep its expected weight. Dropping all small rows would undercount the functions that are
  * spread over many stacks. */
 #pragma once
 
@@ -20,17 +21,17 @@ struct fading_row {
 
 typedef VEC(struct fading_row) fading_rows;
 
-/* Set `most_rows`, and zero the rest. */
+/* Set `max_rows`, and zero the rest. */
 struct window {
-    size_t most_rows;        /* of an event, besides the last step's new samples */
+    size_t max_rows;         /* of an event, besides the last step's new samples */
     struct profile *profile; /* NULL before the first step */
     VEC(fading_rows) rows;   /* by event */
     double losses[LOSS_THROTTLED_NS + 1];
     uint64_t steps;
 };
 
-/* Multiplies what it holds by `kept`, and takes the samples and losses out of `fresh`, whose events
- * must be the same each time. The earlier profile is the caller's to free. */
+/* Multiplies its weights by `kept`, and takes the samples and losses out of `fresh`, whose events
+ * must be the same each time. The caller frees the earlier profile. */
 bool window_step(struct window *window, struct profile *fresh, double kept, struct error *err)
     MUST_CHECK;
 void window_free(struct window *window);

@@ -1,9 +1,9 @@
 #include "collector/embed/branch_targets.h"
 
-#include "collector/symbols/naming.h"
-#include "collector/symbols/relocations.h"
+#include "collector/symbols/elf/relocations.h"
 #include "core/names/demangle.h"
 #include "core/profile/code_index.h"
+#include "core/profile/naming.h"
 
 struct branch_target {
     uint64_t address;
@@ -26,13 +26,13 @@ bool branch_targets_add(struct branch_targets *targets, module_id module,
     return true;
 }
 
-/* 0 if nothing tells. */
+/* Returns 0 if the function is unknown. */
 static function_id function_at(struct builder *builder, const struct module_files *files,
                                module_id module, uint64_t address)
 {
-    struct go_place place;
-    if (files->go && go_table_find(files->go, address, &place))
-        return function_of_text(builder, module, place.function, place.function);
+    struct runtime_function known;
+    if (runtime_binary_find(files->runtime, address, &known))
+        return function_of_text(builder, module, known.name, known.name);
     struct found_function found = binary_symbols_find(files->symbols, address);
     if (found.symbol)
         return binary_symbols_function(files->symbols, builder, module, found.symbol);
@@ -57,8 +57,10 @@ static function_id function_in_slot(struct builder *builder, const struct module
 static void label(struct builder *builder, module_id module, uint64_t address, function_id function)
 {
     if (function)
-        builder_location(
-            builder, (struct location){ address, module, 0, frame_of_function(builder, function) });
+        builder_location(builder,
+                         (struct location){ .address = address,
+                                            .module = module,
+                                            .frame = frame_of_function(builder, function) });
 }
 
 /* A slot elsewhere is a variable, which may have been set to another function since. */
@@ -81,14 +83,14 @@ static void name_slots(const struct branch_targets *targets, struct builder *bui
 }
 
 void branch_targets_name(struct branch_targets *targets, struct builder *builder,
-                         struct module_shelf *shelf)
+                         struct module_cache *cache)
 {
     SCOPED(code_index_free) struct code_index embedded = { 0 };
     SCOPED(map_free) struct map slots_named = { 0 };
     builder->failed |= !code_index_build(&embedded, builder->profile);
     vec_each(target, &targets->all) {
         module_id module = target->module;
-        const struct module_files *files = module_shelf_get(shelf, module);
+        const struct module_files *files = module_cache_get(cache, module);
         if (builder->failed || !files || code_index_find(&embedded, module, target->address))
             continue;
         if (!target->is_slot) {

@@ -1,17 +1,19 @@
 #include "collector/embed/code_lines.h"
 
-#include "collector/symbols/naming.h"
+#include "core/profile/naming.h"
 
-static void resolve_in_go_table(const struct go_table *table, struct line_batch *batch)
+static void resolve_by_runtime(const struct runtime_binary *runtime, struct line_batch *batch)
 {
     vec_each(lookup, &batch->lookups) {
-        struct go_place place;
-        if (!go_table_find(table, lookup->address, &place))
+        struct runtime_function function;
+        if (!runtime_binary_find(runtime, lookup->address, &function))
             continue;
-        uint32_t name = line_batch_string(batch, place.function);
-        struct source_frame frame = { name, name, line_batch_string(batch, place.file),
-                                      (uint32_t)MAX(place.line, 0),
-                                      (uint32_t)MAX(place.declaration_line, 0) };
+        uint32_t name = line_batch_string(batch, function.name);
+        struct source_frame frame = { .linkage_name = name,
+                                      .name = name,
+                                      .file = line_batch_string(batch, function.file),
+                                      .line = function.line,
+                                      .declaration_line = function.declaration_line };
         lookup->first_frame = (uint32_t)batch->frames.count;
         lookup->frame_count = 1;
         batch->failed |= !vec_push(&batch->frames, frame);
@@ -21,18 +23,18 @@ static void resolve_in_go_table(const struct go_table *table, struct line_batch 
 bool code_lines_find(struct line_batch *batch, const struct module_files *files,
                      const struct listing *listing)
 {
-    if (!files->debug_info && !(files->go && files->go->function_count))
+    if (!files->debug_info && !(files->runtime && files->runtime->data))
         return false;
     vec_each(instruction, &listing->instructions)
         batch->failed |= !vec_push(&batch->lookups, (struct line_lookup){ instruction->address });
     if (files->debug_info)
         debug_info_resolve(files->debug_info, batch, NULL);
     else
-        resolve_in_go_table(files->go, batch);
+        resolve_by_runtime(files->runtime, batch);
     return !batch->failed && batch->lookups.count && batch->frames.count;
 }
 
-/* Discriminators are passed over: no view tells them apart, and they change often. */
+/* Discriminators are ignored: no view distinguishes them, and they change often. */
 static bool have_same_frames(const struct line_batch *batch, const struct line_lookup *a,
                              const struct line_lookup *b)
 {
@@ -59,12 +61,13 @@ void code_lines_store(struct line_batch *batch, struct builder *builder, functio
         if (have_same_frames(batch, &previous, &lookup))
             continue;
         previous = lookup;
-        lookup.location =
-            builder_location(builder, (struct location){ lookup.address, batch->module, 0, bare });
+        lookup.location = builder_location(
+            builder,
+            (struct location){ .address = lookup.address, .module = batch->module, .frame = bare });
         if (!profile->frames.items[profile->locations.items[lookup.location].frame].line)
             batch->lookups.items[kept++] = lookup;
     }
     batch->lookups.count = kept;
-    batch->fault = NULL; /* naming the samples has reported it */
+    batch->problem = NULL; /* Symbolizing the samples has reported it. */
     line_batch_apply(batch, builder);
 }

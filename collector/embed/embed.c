@@ -2,15 +2,83 @@
 
 #include "collector/embed/branch_targets.h"
 #include "collector/embed/code_lines.h"
-#include "collector/embed/hot_places.h"
-#include "collector/embed/source_spans.h"
+#include "collector/embed/source.h"
 #include "core/profile/code_index.h"
+#include <string.h>
+
+struct hot_location {
+    uint64_t heat; /* of its function: its own samples, and an eighth of those in its callees */
+    function_id function; /* the physical one */
+    module_id module;
+    uint64_t address;
+};
+
+typedef VEC(struct hot_location) hot_locations;
+
+enum { OWN_SAMPLE_HEAT = 8 };
+
+static int compare_hot_locations(const void *left, const void *right)
+{
+    const struct hot_location *a = left, *b = right;
+    if (a->heat != b->heat)
+        return COMPARE(b->heat, a->heat);
+    return a->function != b->function ? COMPARE(a->function, b->function)
+                                      : COMPARE(a->address, b->address);
+}
+
+/* Recursion counts more than once here, which does a ranking no harm. */
+static bool heat_locations(u64_vec *heat, const struct profile *profile, const u64_vec *earlier)
+{
+    size_t count = profile->stacks.count;
+    SCOPED(free_pointer) uint64_t *own = calloc(count, sizeof *own);
+    SCOPED(free_pointer) uint64_t *below = calloc(count, sizeof *below);
+    if (!own || !below || !vec_resize(heat, profile->locations.count))
+        return false;
+    if (earlier && earlier->count)
+        memcpy(own, earlier->items, MIN(count, earlier->count) * sizeof *own);
+    vec_each(event, &profile->events)
+        for (size_t row = 0; row < event->samples.rows; row++)
+            own[event->samples.stack[row]] += samples_count_at(&event->samples, row);
+    for (size_t id = count; id-- > 1;) {
+        const struct stack *stack = &profile->stacks.items[id];
+        below[stack->caller] += own[id] + below[id];
+        heat->items[stack->location] += own[id] * OWN_SAMPLE_HEAT + below[id];
+    }
+    return true;
+}
+
+/* Lists the sampled locations, hottest function first. Those of one function are together, by
+ * address. Returns false if memory runs out. */
+static bool find_hot_locations(hot_locations *sampled, const struct profile *profile,
+                               const u64_vec *earlier_samples)
+{
+    SCOPED(vec_release) u64_vec by_location = { 0 };
+    SCOPED(vec_release) u64_vec by_function = { 0 };
+    if (!heat_locations(&by_location, profile, earlier_samples) ||
+        !vec_resize(&by_function, profile->functions.count))
+        return false;
+    for (location_id id = 1; id < by_location.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        if (!by_location.items[id])
+            continue;
+        function_id function = profile_physical_function(profile, id);
+        by_function.items[function] += by_location.items[id];
+        if (!vec_push(sampled, (struct hot_location){ .function = function,
+                                                      .module = location->module,
+                                                      .address = location->address }))
+            return false;
+    }
+    vec_each(hot, sampled)
+        hot->heat = by_function.items[hot->function];
+    vec_sort(sampled, compare_hot_locations);
+    return true;
+}
 
 struct embedding {
     struct builder *builder;
     struct embed_limits limits;
-    uint64_t code_room; /* without code, it still bounds the work of finding lines */
-    struct module_shelf shelf;
+    uint64_t code_bytes_left; /* It limits the search for lines even if no code is kept. */
+    struct module_cache cache;
     struct code_index present; /* from an earlier pass */
     struct branch_targets targets;
     struct source_spans spans;
@@ -20,7 +88,7 @@ struct embedding {
 
 static void embedding_free(struct embedding *embedding)
 {
-    module_shelf_free(&embedding->shelf);
+    module_cache_free(&embedding->cache);
     code_index_free(&embedding->present);
     branch_targets_free(&embedding->targets);
     source_spans_free(&embedding->spans);
@@ -36,50 +104,54 @@ static uint32_t machine_of(const struct elf_file *file)
                                          : 0;
 }
 
-/* Gives no bytes if there are none to be had, or no room for them. */
+/* The result has no bytes if they cannot be read, or exceed the limit. */
 static struct machine_code read_code(struct embedding *embedding, const struct module_files *files,
                                      uint64_t address)
 {
     struct bounds bounds = module_function_at(files, address);
     struct machine_code code = { .address = bounds.start, .size = bounds.end - bounds.start };
-    const struct elf_file *binary = code.size <= embedding->code_room ? module_binary(files) : NULL;
+    const struct elf_file *binary =
+        code.size <= embedding->code_bytes_left ? module_binary(files) : NULL;
     uint8_t *bytes = binary && code.size ? buffer_room(&embedding->bytes, code.size) : NULL;
     embedding->builder->failed |= embedding->bytes.failed;
     if (bytes && elf_file_read(binary, code.address, bytes, code.size) == code.size) {
         code.machine = machine_of(binary);
         code.bytes = bytes;
-        embedding->code_room -= code.size;
+        embedding->code_bytes_left -= code.size;
     }
     return code;
 }
 
 static void note_spans(struct embedding *embedding, const struct line_batch *lines,
-                       const struct hot_place *place, const struct hot_place *end)
+                       const struct hot_location *hot, const struct hot_location *end)
 {
     for (size_t i = 0; i < lines->lookups.count; i++) {
         uint64_t next =
             i + 1 < lines->lookups.count ? lines->lookups.items[i + 1].address : UINT64_MAX;
-        const struct hot_place *first = place;
-        while (place < end && place->address < next)
-            place++;
+        const struct hot_location *first = hot;
+        while (hot < end && hot->address < next)
+            hot++;
         embedding->builder->failed |=
-            !source_spans_add(&embedding->spans, lines, &lines->lookups.items[i], place > first);
+            !source_spans_add(&embedding->spans, lines, &lines->lookups.items[i], hot > first);
     }
 }
 
 static struct code *add_row(struct builder *builder, module_id module,
                             const struct machine_code *code)
 {
-    struct code row = { code->address, module, builder_bytes(builder, code->bytes, code->size),
-                        code->machine };
+    struct code row = { .address = code->address,
+                        .module = module,
+                        .bytes = builder_bytes(builder, code->bytes, code->size),
+                        .machine = code->machine };
     builder->failed |= !vec_push(&builder->profile->code, row);
     return builder->failed ? NULL : &vec_last(&builder->profile->code);
 }
 
-/* `row` is the code's own if the profile has it already, and the places are all that it holds. */
-static void embed_piece(struct embedding *embedding, const struct module_files *files,
+/* `row` is NULL unless the profile already has this code. From `first` to `end` are all sampled
+ * locations in it. */
+static void embed_range(struct embedding *embedding, const struct module_files *files,
                         const struct machine_code *code, struct code *row,
-                        const struct hot_place *first, const struct hot_place *end)
+                        const struct hot_location *first, const struct hot_location *end)
 {
     struct builder *builder = embedding->builder;
     SCOPED(line_batch_free) struct line_batch lines = { .module = first->module };
@@ -88,7 +160,9 @@ static void embed_piece(struct embedding *embedding, const struct module_files *
     builder->failed |= lines.failed;
     if (has_lines && embedding->limits.source)
         note_spans(embedding, &lines, first, end);
-    if (!row && (!embedding->limits.code || !(row = add_row(builder, first->module, code))))
+    if (!row && embedding->limits.code)
+        row = add_row(builder, first->module, code);
+    if (!row)
         return;
     builder->failed |=
         !branch_targets_add(&embedding->targets, first->module, code, &embedding->listing);
@@ -98,30 +172,31 @@ static void embed_piece(struct embedding *embedding, const struct module_files *
     }
 }
 
-/* Gives the first place after the piece of code that holds `first`. */
-static const struct hot_place *visit(struct embedding *embedding, const struct hot_place *first,
-                                     const struct hot_place *last)
+/* Embeds the range of code that contains `first`, and returns the first location after it. */
+static const struct hot_location *visit(struct embedding *embedding,
+                                        const struct hot_location *first,
+                                        const struct hot_location *last)
 {
     struct profile *profile = embedding->builder->profile;
-    const struct module_files *files = module_shelf_get(&embedding->shelf, first->module);
+    const struct module_files *files = module_cache_get(&embedding->cache, first->module);
     if (!files)
         return first + 1;
     const struct code *present =
         code_index_find(&embedding->present, first->module, first->address);
     struct machine_code code =
         present ? machine_code_of(profile, present) : read_code(embedding, files, first->address);
-    const struct hot_place *end = first + 1;
+    const struct hot_location *end = first + 1;
     while (end <= last && end->function == first->function &&
            end->address - code.address < code.size)
         end++;
     if (code.bytes)
-        embed_piece(embedding, files, &code,
+        embed_range(embedding, files, &code,
                     present ? &profile->code.items[present - profile->code.items] : NULL, first,
                     end);
     return end;
 }
 
-static void state_limit(struct builder *builder, const char *key, uint64_t limit)
+static void record_limit(struct builder *builder, const char *key, uint64_t limit)
 {
     if (profile_fact_number(builder->profile, key, -1) != (int64_t)limit)
         builder_fact_number(builder, key, (int64_t)limit);
@@ -131,22 +206,23 @@ void embed_code_and_source(struct builder *builder, const struct embed_request *
 {
     const struct profile *profile = builder->profile;
     struct embed_limits limits = request->limits;
-    state_limit(builder, FACT_CODE_LIMIT_BYTES, limits.code);
-    state_limit(builder, FACT_SOURCE_LIMIT_BYTES, limits.source);
+    record_limit(builder, FACT_CODE_LIMIT_BYTES, limits.code);
+    record_limit(builder, FACT_SOURCE_LIMIT_BYTES, limits.source);
     if (!limits.code && !limits.source)
         return;
     SCOPED(embedding_free)
-    struct embedding embedding = { builder, limits, limits.code ? limits.code : USUAL_CODE_LIMIT,
-                                   .shelf = { profile, request->lender } };
+    struct embedding embedding = { builder, limits, limits.code ? limits.code : DEFAULT_CODE_LIMIT,
+                                   .cache = { profile, request->provider } };
     vec_each(row, &profile->code)
-        embedding.code_room -= MIN(embedding.code_room, profile_string_size(profile, row->bytes));
-    SCOPED(vec_release) hot_places places = { 0 };
-    builder->failed |= !hot_places_find(&places, profile, request->earlier_samples) ||
+        embedding.code_bytes_left -=
+            MIN(embedding.code_bytes_left, profile_string_size(profile, row->bytes));
+    SCOPED(vec_release) hot_locations sampled = { 0 };
+    builder->failed |= !find_hot_locations(&sampled, profile, request->earlier_samples) ||
                        !code_index_build(&embedding.present, profile);
-    for (const struct hot_place *place = places.items;
-         place && place <= &vec_last(&places) && !builder->failed &&
+    for (const struct hot_location *hot = sampled.items;
+         hot && hot <= &vec_last(&sampled) && !builder->failed &&
          !(request->should_stop && request->should_stop(request->context));)
-        place = visit(&embedding, place, &vec_last(&places));
-    branch_targets_name(&embedding.targets, builder, &embedding.shelf);
-    source_spans_embed(&embedding.spans, builder, &embedding.shelf, limits.source);
+        hot = visit(&embedding, hot, &vec_last(&sampled));
+    branch_targets_name(&embedding.targets, builder, &embedding.cache);
+    source_spans_embed(&embedding.spans, builder, &embedding.cache, limits.source);
 }

@@ -1,26 +1,28 @@
-/* Puts the machine code and the source lines of sampled functions into a profile, hottest first,
- * so that it can be annotated on a machine that has neither. Only user modules have them: kernel
- * code holds absolute addresses, and JIT code is gone by the end. */
+/* Puts the machine code and the source lines of sampled functions into a profile, hottest first, so
+ * that it can be annotated on a machine that has neither. This covers only user modules: kernel
+ * code contains absolute addresses, and JIT code is gone by the end. */
 #pragma once
 
-#include "collector/embed/module_files.h"
+#include "collector/modules/module_files.h"
 
-enum { USUAL_CODE_LIMIT = 1 << 20, USUAL_SOURCE_LIMIT = 1 << 20 };
+enum { DEFAULT_CODE_LIMIT = 1 << 20, DEFAULT_SOURCE_LIMIT = 1 << 20 };
 
-/* In bytes before compression, with what the profile already holds. 0 leaves that kind out. */
+/* Sizes in bytes before compression, including what the profile already has. 0 leaves that kind
+ * out. */
 struct embed_limits {
     uint64_t code, source;
 };
 
 struct embed_request {
     struct embed_limits limits;
-    struct file_lender lender;
-    /* By stack, the samples that have already left the profile's memory; or NULL. */
+    struct module_provider provider;
+    /* For each stack, the number of samples that were already written out and freed. May be
+     * NULL. */
     const u64_vec *earlier_samples;
-    /* Asked between functions; may be NULL. */
+    /* It is called between functions, and may be NULL. */
     bool (*should_stop)(void *context);
     void *context;
 };
 
-/* A module whose files are gone is passed over. Running out of memory is noted in the builder. */
+/* A module whose files are gone is skipped. Running out of memory is noted in the builder. */
 void embed_code_and_source(struct builder *builder, const struct embed_request *request);

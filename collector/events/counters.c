@@ -1,13 +1,10 @@
 #include "collector/events/counters.h"
 
-#include "collector/events/access.h"
-#include "collector/events/cgroup.h"
-#include "collector/process/id_list.h"
-#include "collector/process/proc_scan.h"
+#include "collector/permissions/perf_access.h"
+#include "collector/proc/proc.h"
 #include "core/base/map.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 bool counters_plan(struct counters *counters, const struct event_spec *spec)
 {
@@ -20,7 +17,7 @@ void counters_free(struct counters *counters)
     vec_free(&counters->events);
 }
 
-/* With no CPUs, wherever the task runs. */
+/* With an empty list of CPUs, the events count wherever the task runs. */
 static bool place_on(const struct placement *what, struct place where, const u32_vec *cpus,
                      struct error *err)
 {
@@ -32,15 +29,14 @@ static bool place_on(const struct placement *what, struct place where, const u32
     return true;
 }
 
-/* The threads are listed once: one that begins later inherits, and must not be counted twice. */
+/* The threads are listed only once. One that starts later inherits the events, and must not be
+ * counted twice. */
 static bool attach_process(const struct placement *what, struct place where, const u32_vec *cpus,
                            struct map *attached, struct error *err)
 {
-    char folder[32];
     uint32_t pid = (uint32_t)where.pid;
     SCOPED(vec_release) u32_vec tids = { 0 };
-    snprintf(folder, sizeof folder, "/proc/%u/task", pid);
-    if (!id_list_read_folder(&tids, folder))
+    if (!proc_list_threads(&tids, pid))
         return explain_no_task_access(errno, "process", pid, err);
     size_t live = 0;
     vec_each(tid, &tids) {
@@ -57,13 +53,12 @@ static bool attach_process(const struct placement *what, struct place where, con
 }
 
 static bool open_on_tasks(const struct placement *what, const struct target *target,
-                          struct counting how, struct error *err)
+                          bool starts_on_exec, u32_vec *denied, struct error *err)
 {
     SCOPED(map_free) struct map attached = { 0 };
-    struct place where = { .inherit =
-                               target->kind == TARGET_THREADS ? INHERIT_NOTHING : how.inherit,
-                           .starts_on_exec = how.starts_on_exec && target->kind == TARGET_COMMAND };
-    /* Listed before any is attached to, for the same reason as threads. */
+    struct place where = { .inherit = choose_inheritance(target),
+                           .starts_on_exec = starts_on_exec && target->kind == TARGET_COMMAND };
+    /* Descendants are listed before any attach, for the same reason as threads. */
     SCOPED(vec_release) u32_vec descendants = { 0 };
     if (target->kind == TARGET_PROCESSES && !target->no_inherit &&
         !proc_add_descendants(&descendants, &target->ids))
@@ -81,22 +76,25 @@ static bool open_on_tasks(const struct placement *what, const struct target *tar
     vec_each(pid, &descendants) {
         where.pid = (pid_t)*pid;
         if (!attach_process(what, where, &target->cpus, &attached, err) &&
-            !pass_over_descendant(*pid, how.refused, err))
+            !skip_descendant(*pid, denied, err))
             return false;
     }
     return true;
 }
 
 bool counters_open(const struct counters *counters, const struct target *target,
-                   struct counting how, struct event_set *set, struct error *err)
+                   bool starts_on_exec, struct event_set *set, u32_vec *denied, struct error *err)
 {
-    struct placement what = { set, USE_COUNTS, counters->first_slot, counters->events.items,
-                              counters->events.count };
+    struct placement what = { .set = set,
+                              .use = USE_COUNTS,
+                              .first_slot = counters->first_slot,
+                              .events = counters->events.items,
+                              .count = counters->events.count };
     SCOPED(vec_release) u32_vec cpus = { 0 };
     if (!choose_cpus(&cpus, &target->cpus, err))
         return false;
     if (target->kind != TARGET_CPUS)
-        return open_on_tasks(&what, target, how, err);
+        return open_on_tasks(&what, target, starts_on_exec, denied, err);
     SCOPED(close_fd) int folder = target->cgroup ? cgroup_open(target->cgroup, err) : -1;
     return (!target->cgroup || folder >= 0) &&
            place_on(&what, (struct place){ folder, .in_cgroup = folder >= 0 }, &cpus, err);

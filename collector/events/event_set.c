@@ -7,60 +7,63 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { KEEPER_READ = EVENTS_STOP + 1 };
+enum { HELPER_READ = EVENTS_STOP + 1 };
 
-/* A keeper answers an order to read with one for each descriptor, and any order with a last one. */
-struct answer {
+/* A helper replies to a read command once for each descriptor, and ends its reply to every command
+ * with `is_last`. */
+struct reply {
     bool is_last;
     uint32_t slot;
     struct reading reading;
 };
 
-static void switch_events(const struct event_set *set, enum event_order order, enum event_use use)
+static void switch_events(const struct event_set *set, enum event_command command,
+                          enum event_use use)
 {
-    bool enables = order != EVENTS_PAUSE && order != EVENTS_STOP;
-    bool is_first = order == EVENTS_START || order == EVENTS_START_PAUSED;
-    if (use == USE_TASK_RECORDS ? !is_first && order != EVENTS_STOP : order == EVENTS_START_PAUSED)
+    bool enables = command != EVENTS_PAUSE && command != EVENTS_STOP;
+    bool is_first = command == EVENTS_START || command == EVENTS_START_PAUSED;
+    if (use == USE_TASK_RECORDS ? !is_first && command != EVENTS_STOP
+                                : command == EVENTS_START_PAUSED)
         return;
     vec_each(event, &set->own)
         if (event->use == use && !event->follows_leader && !(is_first && event->starts_on_exec))
             ioctl(event->fd, enables ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-/* Task records come first and stop last, so that no sample is without them. */
-static void carry_out(const struct event_set *set, enum event_order order)
+/* Task records start first and stop last, so that every sample has them. */
+static void apply_command(const struct event_set *set, enum event_command command)
 {
-    switch_events(set, order, order == EVENTS_STOP ? USE_SAMPLES : USE_TASK_RECORDS);
-    switch_events(set, order, USE_WAIT_STACKS);
-    switch_events(set, order, USE_COUNTS);
-    switch_events(set, order, order == EVENTS_STOP ? USE_TASK_RECORDS : USE_SAMPLES);
+    switch_events(set, command, command == EVENTS_STOP ? USE_SAMPLES : USE_TASK_RECORDS);
+    switch_events(set, command, USE_WAIT_STACKS);
+    switch_events(set, command, USE_COUNTS);
+    switch_events(set, command, command == EVENTS_STOP ? USE_TASK_RECORDS : USE_SAMPLES);
 }
 
-static struct answer read_event(const struct open_event *event)
+static struct reply read_event(const struct open_event *event)
 {
-    struct answer answer = { .slot = event->slot };
-    struct reading *reading = &answer.reading;
+    struct reply reply = { .slot = event->slot };
+    struct reading *reading = &reply.reading;
     if (read(event->fd, reading, sizeof *reading) > 0 && event->enabled_time != ENABLED_AS_READ)
         reading->enabled_ns = event->enabled_time == ENABLED_AS_RUNNING ? reading->running_ns : 0;
-    return answer;
+    return reply;
 }
 
-static void tell(int socket, struct answer answer)
+static void send_reply(int socket, struct reply reply)
 {
-    send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
+    send(socket, &reply, sizeof reply, MSG_NOSIGNAL);
 }
 
 /* Ends when the recorder closes its end or dies. */
-static _Noreturn void run_keeper(struct event_set *set, int socket)
+static _Noreturn void run_helper(struct event_set *set, int socket)
 {
-    vec_each(earlier, &set->keepers)
+    vec_each(earlier, &set->helpers)
         close(earlier->socket);
-    for (uint8_t order; TEMP_FAILURE_RETRY(read(socket, &order, 1)) == 1;) {
-        if (order != KEEPER_READ)
-            carry_out(set, order);
-        for (size_t i = 0; order == KEEPER_READ && i < set->own.count; i++)
-            tell(socket, read_event(&set->own.items[i]));
-        tell(socket, (struct answer){ .is_last = true });
+    for (uint8_t command; TEMP_FAILURE_RETRY(read(socket, &command, 1)) == 1;) {
+        if (command != HELPER_READ)
+            apply_command(set, command);
+        for (size_t i = 0; command == HELPER_READ && i < set->own.count; i++)
+            send_reply(socket, read_event(&set->own.items[i]));
+        send_reply(socket, (struct reply){ .is_last = true });
     }
     _exit(0);
 }
@@ -72,17 +75,17 @@ static void close_own(struct event_set *set)
     set->own.count = 0;
 }
 
-static bool hand_to_keeper(struct event_set *set, struct error *err)
+static bool hand_to_helper(struct event_set *set, struct error *err)
 {
     int ends[2];
-    if (!vec_reserve(&set->keepers, set->keepers.count + 1))
+    if (!vec_reserve(&set->helpers, set->helpers.count + 1))
         return error_no_memory(err);
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return error_errno(err, "too many threads for `ulimit -n`; raise it");
     pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
-        run_keeper(set, ends[1]);
+        run_helper(set, ends[1]);
     }
     if (pid < 0)
         error_errno(err, "too many threads for `ulimit -n` and `ulimit -u`; raise either");
@@ -91,7 +94,7 @@ static bool hand_to_keeper(struct event_set *set, struct error *err)
         close(ends[0]);
         return false;
     }
-    set->keepers.items[set->keepers.count++] = (struct keeper){ pid, ends[0] };
+    set->helpers.items[set->helpers.count++] = (struct helper){ pid, ends[0] };
     close_own(set);
     return true;
 }
@@ -105,33 +108,33 @@ bool event_set_add(struct event_set *set, struct open_event event, struct error 
     /* The other half is for the rings and for the binaries that the target maps. */
     struct rlimit limit;
     bool crowded = getrlimit(RLIMIT_NOFILE, &limit) == 0 && set->own.count >= limit.rlim_cur / 2;
-    return !crowded || hand_to_keeper(set, err);
+    return !crowded || hand_to_helper(set, err);
 }
 
-static void tell_keepers(const struct event_set *set, uint8_t order)
+static void send_to_helpers(const struct event_set *set, uint8_t command)
 {
-    vec_each(keeper, &set->keepers)
-        send(keeper->socket, &order, 1, MSG_NOSIGNAL);
+    vec_each(helper, &set->helpers)
+        send(helper->socket, &command, 1, MSG_NOSIGNAL);
 }
 
-/* False for the last. */
-static bool hear(const struct keeper *keeper, struct answer *answer)
+/* Returns false for the last reply. */
+static bool receive_reply(const struct helper *helper, struct reply *reply)
 {
-    return TEMP_FAILURE_RETRY(read(keeper->socket, answer, sizeof *answer)) == sizeof *answer &&
-           !answer->is_last;
+    return TEMP_FAILURE_RETRY(read(helper->socket, reply, sizeof *reply)) == sizeof *reply &&
+           !reply->is_last;
 }
 
-void event_set_order(struct event_set *set, enum event_order order)
+void event_set_control(struct event_set *set, enum event_command command)
 {
-    struct answer done;
-    set->is_paused = order == EVENTS_PAUSE || order == EVENTS_START_PAUSED;
-    tell_keepers(set, order);
-    carry_out(set, order);
-    vec_each(keeper, &set->keepers)
-        hear(keeper, &done);
+    struct reply done;
+    set->is_paused = command == EVENTS_PAUSE || command == EVENTS_START_PAUSED;
+    send_to_helpers(set, command);
+    apply_command(set, command);
+    vec_each(helper, &set->helpers)
+        receive_reply(helper, &done);
 }
 
-/* If this crosses a pause, some stacks are taken in it, and ignored. */
+/* If this races with a pause, some stacks are taken during the pause, and are ignored. */
 void event_set_allow_wait_stacks(struct event_set *set, int cpu, bool allowed)
 {
     vec_each(event, &set->own)
@@ -139,37 +142,37 @@ void event_set_allow_wait_stacks(struct event_set *set, int cpu, bool allowed)
             ioctl(event->fd, allowed ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-static void add_answer(struct reading *readings, size_t slots, struct answer answer)
+static void add_reply(struct reading *readings, size_t slots, struct reply reply)
 {
-    if (answer.slot >= slots)
+    if (reply.slot >= slots)
         return;
-    struct reading *sum = &readings[answer.slot];
-    sum->value += answer.reading.value;
-    sum->enabled_ns += answer.reading.enabled_ns;
-    sum->running_ns += answer.reading.running_ns;
-    sum->lost += answer.reading.lost;
+    struct reading *sum = &readings[reply.slot];
+    sum->value += reply.reading.value;
+    sum->enabled_ns += reply.reading.enabled_ns;
+    sum->running_ns += reply.reading.running_ns;
+    sum->lost += reply.reading.lost;
 }
 
 void event_set_read(struct event_set *set, struct reading *readings, size_t slots)
 {
     memset(readings, 0, slots * sizeof *readings);
-    tell_keepers(set, KEEPER_READ);
+    send_to_helpers(set, HELPER_READ);
     vec_each(event, &set->own)
-        add_answer(readings, slots, read_event(event));
-    vec_each(keeper, &set->keepers)
-        for (struct answer answer; hear(keeper, &answer);)
-            add_answer(readings, slots, answer);
+        add_reply(readings, slots, read_event(event));
+    vec_each(helper, &set->helpers)
+        for (struct reply reply; receive_reply(helper, &reply);)
+            add_reply(readings, slots, reply);
 }
 
 void event_set_close(struct event_set *set)
 {
     close_own(set);
-    vec_each(keeper, &set->keepers)
-        shutdown(keeper->socket, SHUT_RDWR);
-    vec_each(keeper, &set->keepers) {
-        close(keeper->socket);
-        waitpid(keeper->pid, NULL, 0);
+    vec_each(helper, &set->helpers)
+        shutdown(helper->socket, SHUT_RDWR);
+    vec_each(helper, &set->helpers) {
+        close(helper->socket);
+        waitpid(helper->pid, NULL, 0);
     }
     vec_free(&set->own);
-    vec_free(&set->keepers);
+    vec_free(&set->helpers);
 }

@@ -1,8 +1,8 @@
 #include "collector/events/placement.h"
 
-#include "collector/events/access.h"
-#include "collector/process/id_list.h"
-#include "collector/process/proc_scan.h"
+#include "collector/permissions/perf_access.h"
+#include "collector/proc/id_list.h"
+#include "collector/proc/proc.h"
 #include "core/base/io.h"
 
 #include <errno.h>
@@ -14,13 +14,30 @@ void attr_set_flag(struct perf_event_attr *attr, enum attr_flag flag)
     flags[flag / 8] |= 1 << flag % 8;
 }
 
+enum inheritance choose_inheritance(const struct target *target)
+{
+    if (target->kind == TARGET_THREADS)
+        return INHERIT_NOTHING;
+    if (!target->no_inherit)
+        return INHERIT_ALL;
+    struct perf_event_attr attr = { .size = sizeof attr,
+                                    .type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .disabled = 1,
+                                    .inherit = 1,
+                                    .exclude_kernel = 1 };
+    attr_set_flag(&attr, ATTR_INHERIT_THREAD);
+    return perf_probe(&attr, 0, -1) == 0 ? INHERIT_THREADS : INHERIT_NOTHING;
+}
+
 struct member {
     struct open_event open;
     const struct event_part *part;
     bool is_hardware;
 };
 
-/* Its descriptors are held back until all are open, since the set may hand a leader to a keeper. */
+/* A group's descriptors join the set only when all are open, since the set may hand the leader to a
+ * helper. */
 struct group {
     VEC(struct member) members;
 };
@@ -32,7 +49,7 @@ static void close_group(struct group *group)
     vec_free(&group->members);
 }
 
-/* On a hybrid CPU a group is several: one for each type of core. */
+/* On a hybrid CPU, a group is split into one group for each type of core. */
 static const struct member *find_leader(const struct group *group, const struct event_part *part,
                                         struct place where)
 {
@@ -53,26 +70,28 @@ static bool explain(int code, const struct planned_event *event, struct place wh
 {
     if (code == EINVAL && in_group)
         return error_set(err, code,
-                         "%s does not fit in its group, whose events must all have a counter of "
-                         "one PMU at once; make the group smaller",
+                         "%s does not fit in its group, whose events must all be counted by one "
+                         "PMU at the same time; make the group smaller",
                          event->spec.name);
     if (code != ESRCH && code != EMFILE && !is_denial(code))
         return error_set(err, code, "cannot open the event %s: %s", event->spec.name,
                          strerror(code));
     if (code == EPERM && event_is_tracepoint(&event->spec) && may_trace())
-        return error_set(err, code, "the kernel lets nobody sample %s; `hearth stat` may count it",
-                         event->spec.name);
+        return error_set(
+            err, code,
+            "the kernel does not allow sampling %s; `hearth stat` may be able to count it",
+            event->spec.name);
     return where.pid < 0 || where.in_cgroup
                ? explain_no_cpu_access(code, err)
                : explain_no_task_access(code, "process", (uint32_t)where.pid, err);
 }
 
-/* An event that is open several times on one task is enabled for the same time in each. */
+/* An event that is open several times on one task reports the same enabled time each time. */
 static enum enabled_time enabled_time_of(const struct event_spec *spec, size_t part,
-                                         struct place where, bool takes_turns)
+                                         struct place where, bool is_multiplexed)
 {
     bool on_task = where.pid >= 0 && !where.in_cgroup;
-    if (!takes_turns || (on_task && (where.cpu >= 0 || spec->one_core_type)))
+    if (!is_multiplexed || (on_task && (where.cpu >= 0 || spec->one_core_type)))
         return ENABLED_AS_RUNNING;
     return on_task && part > 0 ? ENABLED_ALREADY_ADDED : ENABLED_AS_READ;
 }
@@ -109,7 +128,7 @@ static bool open_part(const struct placement *what, size_t index, size_t part, s
     return !what->on_open || what->on_open(what->context, member.open.fd, member.open.slot, err);
 }
 
-static bool hand_over(struct group *group, struct event_set *set, struct error *err)
+static bool add_group_to_set(struct group *group, struct event_set *set, struct error *err)
 {
     vec_each(member, &group->members) {
         struct open_event open = member->open;
@@ -126,7 +145,7 @@ bool place_events(const struct placement *what, struct place where, struct error
     SCOPED(close_group) struct group group = { 0 };
     for (size_t i = 0; i < what->count; i++) {
         const struct planned_event *event = &what->events[i];
-        if (!event->spec.joins_group && !hand_over(&group, what->set, err))
+        if (!event->spec.joins_group && !add_group_to_set(&group, what->set, err))
             return false;
         for (size_t part = 0; !event->refusal && part < event->spec.parts.count; part++) {
             const u32_vec *cpus = &event->spec.parts.items[part].cpus;
@@ -136,37 +155,16 @@ bool place_events(const struct placement *what, struct place where, struct error
                 return false;
         }
     }
-    return hand_over(&group, what->set, err);
+    return add_group_to_set(&group, what->set, err);
 }
 
-bool choose_cpus(u32_vec *cpus, const u32_vec *wanted, struct error *err)
+bool skip_descendant(uint32_t pid, u32_vec *denied, struct error *err)
 {
-    SCOPED(buffer_free) struct buffer text = { 0 };
-    if (!read_file(&text, "/sys/devices/system/cpu/online")) {
-        text.size = 0;
-        buffer_printf(&text, "0-%ld\n", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-    }
-    if (!id_list_parse(cpus, buffer_text(&text), true))
-        return error_set(err, EINVAL, "cannot read the list of CPUs; mount /sys");
-    vec_each(cpu, wanted)
-        if (!id_list_has(cpus, *cpu))
-            return error_set(err, EINVAL, "CPU %u is not online; choose from %.*s", *cpu,
-                             (int)text.size - 1, buffer_text(&text));
-    size_t kept = 0;
-    vec_each(cpu, cpus)
-        if (wanted->count == 0 || id_list_has(wanted, *cpu))
-            cpus->items[kept++] = *cpu;
-    cpus->count = kept;
-    return true;
-}
-
-bool pass_over_descendant(uint32_t pid, u32_vec *refused, struct error *err)
-{
-    bool is_refused = is_denial(err->code);
-    if (!is_refused && err->code != ESRCH && err->code != ENOENT)
+    bool is_denied = is_denial(err->code);
+    if (!is_denied && err->code != ESRCH && err->code != ENOENT)
         return false;
     *err = (struct error){ 0 };
     struct task_status status;
-    bool is_missed = is_refused && proc_task_status(pid, &status) && status.running;
-    return !is_missed || !refused || vec_push(refused, pid) || error_no_memory(err);
+    bool is_missed = is_denied && proc_task_status(pid, &status) && status.running;
+    return !is_missed || !denied || vec_push(denied, pid) || error_no_memory(err);
 }

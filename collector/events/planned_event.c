@@ -1,6 +1,6 @@
 #include "collector/events/planned_event.h"
 
-#include "collector/events/access.h"
+#include "collector/permissions/perf_access.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static void apply_modifiers(struct perf_event_attr *attr, const struct event_spe
     attr->exclude_guest = !given->guest;
     attr->exclude_idle = given->not_idle;
     attr->pinned = given->pinned && !spec->joins_group;
-    attr->precise_ip = given->most_precise ? MOST_PRECISE : given->precision;
+    attr->precise_ip = given->max_precision ? MAX_PRECISION : given->precision;
 }
 
 static int probe_parts(const struct planned_event *event)
@@ -55,7 +55,7 @@ static int probe_parts(const struct planned_event *event)
     return 0;
 }
 
-static bool leave_out_kernel(struct planned_event *event)
+static bool exclude_kernel_mode(struct planned_event *event)
 {
     const struct event_spec *spec = &event->spec;
     struct perf_event_attr *attr = &event->attr;
@@ -68,19 +68,20 @@ static bool leave_out_kernel(struct planned_event *event)
     return true;
 }
 
-/* False if nothing is left to give up. Each precision is tried with exclude_guest, which Intel's
- * PEBS needs, and then without it, since AMD's IBS and some other PMUs can exclude nothing. */
-static bool ask_for_less(struct planned_event *event, int code)
+/* Returns false if there is nothing left to relax. Each precision is tried with exclude_guest,
+ * which Intel's PEBS needs, and then without it, since AMD's IBS and some other PMUs can exclude
+ * nothing. */
+static bool relax_attr(struct planned_event *event, int code)
 {
     const struct event_modifiers *given = &event->spec.modifiers;
     struct perf_event_attr *attr = &event->attr;
     if (is_denial(code))
-        return leave_out_kernel(event);
+        return exclude_kernel_mode(event);
     if (code == ENOENT && !event->uses_native_events && event->spec.parts.items[0].has_native) {
         event->uses_native_events = true;
     } else if (attr->exclude_guest && !given->host) {
         attr->exclude_guest = false;
-    } else if (given->most_precise && attr->precise_ip) {
+    } else if (given->max_precision && attr->precise_ip) {
         attr->precise_ip--;
         attr->exclude_guest = !given->guest;
     } else {
@@ -97,11 +98,11 @@ struct planned_event event_plan(const struct event_spec *spec, struct perf_event
     event.attr.disabled = 1;
     apply_modifiers(&event.attr, spec);
     struct perf_event_attr asked = event.attr;
-    while ((event.refusal = probe_parts(&event)) && ask_for_less(&event, event.refusal))
+    while ((event.refusal = probe_parts(&event)) && relax_attr(&event, event.refusal))
         continue;
     if (event.refusal)
         event.attr = asked;
-    /* A PMU that cannot leave out the kernel calls that invalid, though rights are the cause. */
+    /* A PMU that cannot exclude the kernel returns EINVAL, although the cause is permissions. */
     if (event.refusal == EINVAL && event.kernel_denied && event.attr.type >= PERF_TYPE_MAX)
         event.refusal = EACCES;
     return event;

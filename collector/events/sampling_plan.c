@@ -1,7 +1,7 @@
 #include "collector/events/sampling_plan.h"
 
-#include "collector/events/access.h"
-#include "collector/events/event_parser.h"
+#include "collector/events/names/event_parser.h"
+#include "collector/permissions/perf_access.h"
 #include "collector/records/record.h"
 #include "collector/unwind/arch.h"
 
@@ -11,7 +11,7 @@
 
 enum {
     GUESSED_RATE = 4000,
-    GUESSED_BURST_RATE = 80000,       /* of an event that is sampled each time it happens */
+    GUESSED_BURST_RATE = 80000,       /* for an event that is sampled each time it happens */
     SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel's timer lengthens a shorter one silently */
     PROBE_STACK_BYTES = 4096,
 };
@@ -30,11 +30,11 @@ static struct perf_event_attr common_attr(void)
     };
 }
 
-/* Adds an event that the request did not have. NULL on failure. */
+/* Adds an event that the request did not have. Returns NULL on failure. */
 static struct event_spec *add_extra(struct sampling_plan *plan, const char *name, struct error *err)
 {
-    SCOPED(event_sources_close) struct event_sources sources = { 0 };
-    return event_list_parse(&plan->extras, name, &sources, err) ? &vec_last(&plan->extras) : NULL;
+    SCOPED(event_catalog_close) struct event_catalog catalog = { 0 };
+    return event_list_parse(&plan->extras, name, &catalog, err) ? &vec_last(&plan->extras) : NULL;
 }
 
 static bool plan_task_records(struct sampling_plan *plan, struct error *err)
@@ -64,13 +64,14 @@ static void set_rate(struct perf_event_attr *attr, const struct event_spec *spec
     bool has_own = spec->period || spec->frequency;
     uint64_t period = has_own ? spec->period : request->period;
     uint64_t frequency = has_own ? spec->frequency : request->frequency;
-    /* The kernel's own events come in bursts, which its guesses at a period follow badly. */
+    /* Software events and tracepoints come in bursts, which the kernel's frequency mode follows
+     * badly. */
     if (!period && !frequency && !event_is_hardware(spec) && !event_is_clock(spec))
         period = 1;
     attr->freq = period == 0;
     if (attr->freq) {
-        uint64_t most = (uint64_t)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
-        attr->sample_freq = MIN(frequency ? frequency : DEFAULT_FREQUENCY, most);
+        uint64_t max = (uint64_t)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+        attr->sample_freq = MIN(frequency ? frequency : DEFAULT_FREQUENCY, max);
     } else {
         attr->sample_period = event_is_clock(spec) ? MAX(period, SHORTEST_CLOCK_PERIOD_NS) : period;
     }
@@ -111,7 +112,8 @@ static bool add_event(struct sampling_plan *plan, const struct event_spec *spec,
                       const struct sampling_request *request, struct error *err)
 {
     struct planned_event event = plan_samples(plan, spec, request);
-    /* A precise event or a single type of core is asked for on purpose, and a clock has neither. */
+    /* There is no fallback for a precise event or for one type of core. The user asked for those on
+     * purpose, and a clock offers neither. */
     if (event.refusal && !is_denial(event.refusal) && event_is_cycles(spec) &&
         !spec->one_core_type && !(spec->modifiers.precision && event.refusal != ENOENT)) {
         const struct event_modifiers *given = &spec->modifiers;
@@ -132,7 +134,7 @@ static bool add_event(struct sampling_plan *plan, const struct event_spec *spec,
     return vec_push(&plan->events, event) || error_no_memory(err);
 }
 
-/* Wall time needs samples that stand for time, wherever the thread runs. */
+/* Wall time needs a clock event that samples the thread in both user space and the kernel. */
 static bool choose_clock(struct sampling_plan *plan, const struct sampling_request *request,
                          struct error *err)
 {
@@ -153,18 +155,18 @@ static void estimate_rate(struct sampling_plan *plan)
     vec_each(event, &plan->events) {
         const struct perf_event_attr *attr = &event->attr;
         if (attr->freq)
-            plan->samples_a_second += attr->sample_freq;
+            plan->samples_per_second += attr->sample_freq;
         else if (event_is_clock(&event->spec))
-            plan->samples_a_second += NS_PER_SECOND / attr->sample_period;
+            plan->samples_per_second += NS_PER_SECOND / attr->sample_period;
         else
             guess = MAX(guess, attr->sample_period == 1 ? GUESSED_BURST_RATE : GUESSED_RATE);
     }
-    plan->samples_a_second += guess;
+    plan->samples_per_second += guess;
     plan->rate_is_guessed = guess > 0;
 }
 
-/* Cycles and instructions join them only where the processor's counters are in use already and
- * have room, so that they never make a sampled event wait for its turn. */
+/* Cycles and instructions are counted only if the hardware counters are in use already and have
+ * spare capacity, so that they never cause a sampled event to be multiplexed. */
 static bool plan_counters(struct sampling_plan *plan, const struct target *target,
                           struct error *err)
 {
@@ -181,29 +183,17 @@ static bool plan_counters(struct sampling_plan *plan, const struct target *targe
     return true;
 }
 
-/* An older kernel cannot pass events to threads alone. */
-static enum inheritance choose_inheritance(const struct sampling_plan *plan,
-                                           const struct target *target)
-{
-    if (!target->no_inherit)
-        return INHERIT_ALL;
-    struct perf_event_attr attr = plan->tasks.attr;
-    attr.inherit = 1;
-    attr_set_flag(&attr, ATTR_INHERIT_THREAD);
-    return perf_probe(&attr, 0, -1) == 0 ? INHERIT_THREADS : INHERIT_NOTHING;
-}
-
 bool sampling_plan_make(struct sampling_plan *plan, const struct sampling_request *request,
                         const struct target *target, struct error *err)
 {
     if (!plan_task_records(plan, err))
         return false;
-    plan->inherit = choose_inheritance(plan, target);
+    plan->inherit = choose_inheritance(target);
     vec_each(spec, &request->events)
         if (!add_event(plan, spec, request, err))
             return false;
-    if ((request->schedule == SCHEDULE_WALL && !choose_clock(plan, request, err)) ||
-        !switch_plan_make(&plan->switches, request->schedule, attr_without_stacks(plan),
+    if ((request->sched_level == SCHED_LEVEL_WALL && !choose_clock(plan, request, err)) ||
+        !switch_plan_make(&plan->switches, request->sched_level, attr_without_stacks(plan),
                           attr_with_stacks(plan), err))
         return false;
     estimate_rate(plan);

@@ -1,38 +1,40 @@
-/* Settles the events that tell when threads run and wait. Only the switches are needed; the rest
- * take rights or a tracefs. */
+/* Decides which events record when threads run and wait. Only the switches are required. The rest
+ * need privileges or tracefs. */
 #pragma once
 
 #include "collector/events/planned_event.h"
 
-enum schedule_detail {
-    SCHEDULE_NONE,
-    SCHEDULE_SWITCHES, /* the switch records alone */
-    SCHEDULE_WALL,
+enum sched_level {
+    SCHED_LEVEL_NONE,
+    SCHED_LEVEL_SWITCHES, /* the switch records alone */
+    SCHED_LEVEL_WALL,
 };
 
-enum { TRACE_WAKINGS, TRACE_BIRTHS, TRACE_DEPARTURES, SCHED_TRACEPOINTS };
+enum { TRACE_WAKING, TRACE_WAKEUP_NEW, TRACE_SWITCH, SCHED_TRACEPOINTS };
 
-/* Zero-initialised means SCHEDULE_NONE. */
+/* A zeroed struct means that nothing is recorded. */
 struct switch_plan {
-    enum schedule_detail detail;
+    enum sched_level level;
     struct planned_event switches, stacks;
-    /* Of whole CPUs, since a wake-up fires in the waker. They are alike in their sample type. */
+    /* These are opened on whole CPUs, since a wake-up fires in the waker. All have the same sample
+     * type. */
     struct planned_event tracepoints[SCHED_TRACEPOINTS];
     bool has_tracepoints;
-    struct error why_untraced;
-    /* A tracepoint's fields then name tasks by other numbers than its samples do. */
+    struct error tracepoint_error;
+    /* In a PID namespace, a tracepoint's fields and its sample header use different ids for a
+     * task. */
     bool in_pid_namespace;
     struct event_list specs;
 };
 
 /* `plain` is the attr of an event with no samples, and `sampled` that of one with stacks. The plan
  * must be freed after a failure too. */
-bool switch_plan_make(struct switch_plan *plan, enum schedule_detail detail,
+bool switch_plan_make(struct switch_plan *plan, enum sched_level level,
                       struct perf_event_attr plain, struct perf_event_attr sampled,
                       struct error *err) MUST_CHECK;
 void switch_plan_free(struct switch_plan *plan);
 
 static inline bool switch_plan_has_stacks(const struct switch_plan *plan)
 {
-    return plan->detail == SCHEDULE_WALL && !plan->stacks.refusal;
+    return plan->level == SCHED_LEVEL_WALL && !plan->stacks.refusal;
 }

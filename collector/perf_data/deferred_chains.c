@@ -42,7 +42,7 @@ bool deferred_chains_complete(const struct deferred_chains *chains, struct recor
         return false;
     const struct sample_record *deferred = &chains->records.items[index]->sample;
     sample->user_chain = deferred->user_chain;
-    sample->chain_cut = deferred->chain_cut;
+    sample->chain_truncated = deferred->chain_truncated;
     sample->deferred_cookie = 0;
     return true;
 }

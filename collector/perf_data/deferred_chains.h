@@ -1,5 +1,5 @@
-/* From Linux 6.19 the kernel can put off a sample's user call chain until the thread returns to
- * user code, and then writes it in a record of its own. A cookie joins the two. */
+/* From Linux 6.19 the kernel can defer a sample's user call chain until the thread returns to user
+ * code, and then writes it in a record of its own. A cookie links the two. */
 #pragma once
 
 #include "collector/records/record.h"

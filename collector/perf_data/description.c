@@ -1,7 +1,8 @@
 #include "collector/perf_data/description.h"
 
-#include "collector/perf_data/attr_name.h"
+#include "collector/records/event_kind.h"
 #include "core/formats/import/importer.h"
+#include <inttypes.h>
 
 #include <time.h>
 
@@ -27,11 +28,81 @@ const struct arch *recording_arch(const struct perf_metadata *metadata)
         return arch_by_registers(&metadata->events);
     if (strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0)
         return &arch_aarch64;
-    /* A 32-bit x86 machine numbers its registers the same way, and its samples say what they are.
-     */
+    /* 32-bit x86 numbers its registers the same way, and each sample states its ABI. */
     bool is_x86 =
         strncmp(name, "x86", 3) == 0 || (name[0] == 'i' && name[1] && strcmp(name + 2, "86") == 0);
     return is_x86 ? &arch_x86_64 : NULL;
+}
+
+static void add_cache_name(struct buffer *name, uint64_t config)
+{
+    static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
+                                          "iTLB",      "branch",    "node" };
+    static const char *const accesses[] = { "loads", "stores", "prefetches" };
+    static const char *const misses[] = { "load-misses", "store-misses", "prefetch-misses" };
+    uint8_t cache = (uint8_t)config, operation = (uint8_t)(config >> 8),
+            missed = (uint8_t)(config >> 16);
+    if (cache < COUNT_OF(caches) && operation < COUNT_OF(accesses))
+        buffer_printf(name, "%s-%s", caches[cache],
+                      missed ? misses[operation] : accesses[operation]);
+    else
+        buffer_printf(name, "cache 0x%" PRIx64, config);
+}
+
+static void add_modifiers(struct buffer *name, const struct perf_event_attr *attr)
+{
+    bool limited = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
+    bool shows_world = attr->exclude_host || attr->exclude_guest == (limited || attr->precise_ip);
+    buffer_printf(name, ":%s%s%s%.*s%s%s", limited && !attr->exclude_kernel ? "k" : "",
+                  limited && !attr->exclude_user ? "u" : "",
+                  limited && !attr->exclude_hv ? "h" : "", (int)attr->precise_ip, "ppp",
+                  shows_world && !attr->exclude_host ? "H" : "",
+                  shows_world && !attr->exclude_guest ? "G" : "");
+    name->size -= !name->failed && name->data[name->size - 1] == ':';
+}
+
+/* Appends the name that perf uses for an event whose file has none for it. */
+static void add_attr_name(struct buffer *name, const struct perf_event_attr *attr,
+                          const struct tracing_data *tracing)
+{
+    static const char *const hardware[] = { "cycles",
+                                            "instructions",
+                                            "cache-references",
+                                            "cache-misses",
+                                            "branches",
+                                            "branch-misses",
+                                            "bus-cycles",
+                                            "stalled-cycles-frontend",
+                                            "stalled-cycles-backend",
+                                            "ref-cycles" };
+    static const char *const software[] = {
+        "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
+        "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"
+    };
+    uint64_t config = attr->config;
+    uint32_t generic = (uint32_t)config, pmu = (uint32_t)(config >> 32); /* of a hybrid CPU */
+    if (attr->type == PERF_TYPE_TRACEPOINT) {
+        const struct tracepoint *point = tracing_data_find(tracing, config);
+        if (point)
+            buffer_printf(name, "%.200s:%.*s", point->system, (int)MIN(point->name.size, 200u),
+                          (const char *)point->name.data);
+        else
+            buffer_printf(name, "tracepoint %" PRIu64, config);
+        return;
+    }
+    if (pmu && (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE))
+        buffer_printf(name, "pmu%u/", pmu);
+    if (attr->type == PERF_TYPE_HARDWARE && generic < COUNT_OF(hardware))
+        buffer_add_text(name, hardware[generic]);
+    else if (attr->type == PERF_TYPE_SOFTWARE && config < COUNT_OF(software))
+        buffer_add_text(name, software[config]);
+    else if (attr->type == PERF_TYPE_HW_CACHE)
+        add_cache_name(name, generic);
+    else if (attr->type == PERF_TYPE_RAW)
+        buffer_printf(name, "raw 0x%" PRIx64, config);
+    else
+        buffer_printf(name, "type %u config 0x%" PRIx64, attr->type, config);
+    add_modifiers(name, attr);
 }
 
 /* Events are chosen by name, so a repeated one is numbered. */
@@ -67,17 +138,17 @@ static void notice_stack_source(struct perf_metadata *metadata, const struct per
                            "perf followed frame pointers, so stacks lack callers or end early "
                            "wherever code keeps none.",
                            "Build with -fno-omit-frame-pointer, or record with `hearth record`.");
-    } else if (!metadata->origin.opens_files) {
+    } else if (!saved_host_opens_files(&metadata->saved)) {
         builder_notice(
             builder, IMPORT_WARNING "needs_binaries",
-            "This perf.data holds copies of stacks, which only the recorded binaries can turn "
+            "This perf.data contains copies of stacks, which only the recorded binaries can turn "
             "into callers, so each sample shows just where it was.",
             "Where the binaries are, run `hearth import perf.data -o profile.hearth` and use that "
             "file, or send it to a server with `hearth push perf.data`.");
     } else if (!recording_arch(metadata)) {
         builder_notice(
             builder, IMPORT_WARNING "architecture",
-            "This perf.data holds copies of stacks, and hearth unwinds only those of x86 "
+            "This perf.data contains copies of stacks, and hearth unwinds only those of x86 "
             "and AArch64, so each sample shows just where it was.",
             "Open the output of `perf script`, or record with `perf record --call-graph fp`.");
     }
@@ -100,7 +171,7 @@ static void describe_sampling(struct perf_metadata *metadata, const struct perf_
                             (int64_t)(first_time + (uint64_t)metadata->unix_minus_record_ns));
 }
 
-/* The first event with samples, or else the first that could have had some. */
+/* Returns the first event with samples, or else the first that could have had some. */
 static size_t main_event(const struct perf_metadata *metadata)
 {
     const struct profile *profile = metadata->builder->profile;
@@ -118,22 +189,23 @@ void describe_recording(struct perf_metadata *metadata, uint64_t first_time, uin
     struct builder *builder = metadata->builder;
     struct profile *profile = builder->profile;
     SCOPED(map_free) struct map uses = { 0 };
-    size_t chief = main_event(metadata), kept = 0;
+    size_t main_index = main_event(metadata), kept = 0;
     for (size_t i = 0; i < metadata->events.all.count; i++) {
         const struct perf_event *described = &metadata->events.all.items[i];
         const struct perf_event_attr *attr = &described->attr;
         struct event event = profile->events.items[i];
-        if (!event.samples.rows && i != chief)
+        if (!event.samples.rows && i != main_index)
             continue;
         event.name = unique_name(metadata, described, &uses);
         event.unit =
             builder_string(builder, event_counts_nanoseconds(attr) ? UNIT_NANOSECONDS : UNIT_COUNT);
         event.frequency = attr->freq ? (uint32_t)attr->sample_freq : 0;
         event.period = attr->freq ? 0 : attr->sample_period;
+        event_classify_by_attr(profile, &event, attr);
         profile->events.items[kept++] = event;
         if (event.samples.rows)
             notice_stack_source(metadata, attr);
-        if (i == chief)
+        if (i == main_index)
             describe_sampling(metadata, attr, first_time);
     }
     /* The events of wall time follow the file's own. */
@@ -144,10 +216,11 @@ void describe_recording(struct perf_metadata *metadata, uint64_t first_time, uin
         builder_fact_text(builder, FACT_RECORDER, PERF_RECORDER);
     if (last_time > first_time)
         builder_fact_number(builder, FACT_DURATION_NS, (int64_t)(last_time - first_time));
-    if (!metadata->origin.opens_files && profile->locations.count > 1)
-        builder_notice(builder, "no_binaries",
-                       "A perf.data file holds addresses, and the binaries that name them were not "
-                       "looked for.",
-                       "Run `hearth import perf.data -o profile.hearth` where the binaries are, "
-                       "and use that file.");
+    if (!saved_host_opens_files(&metadata->saved) && profile->locations.count > 1)
+        builder_notice(
+            builder, "no_binaries",
+            "A perf.data file contains addresses, and the binaries that name them were not "
+            "looked for.",
+            "Run `hearth import perf.data -o profile.hearth` where the binaries are, "
+            "and use that file.");
 }

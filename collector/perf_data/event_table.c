@@ -42,13 +42,15 @@ bool event_table_add(struct event_table *table, const struct perf_event_attr *at
                      struct error *err)
 {
     uint32_t index = (uint32_t)table->all.count;
-    if (index == MOST_PERF_EVENTS || table->index_by_id.count + ids.in.size / 8 > MOST_EVENT_IDS)
-        return error_set(err, EFBIG, "it has more than %d events or %d event ids", MOST_PERF_EVENTS,
-                         MOST_EVENT_IDS);
-    bool fits = vec_push(&table->all, (struct perf_event){ *attr, cursor_left(&ids.in) / 8 });
-    while (fits && cursor_left(&ids.in) >= sizeof(uint64_t))
-        fits = map_put(&table->index_by_id, wire_u64(&ids), index);
-    return fits || error_no_memory(err);
+    if (index == MAX_PERF_EVENTS || table->index_by_id.count + ids.in.size / 8 > MAX_EVENT_IDS)
+        return error_set(err, EFBIG, "it has more than %d events or %d event ids", MAX_PERF_EVENTS,
+                         MAX_EVENT_IDS);
+    bool ok = vec_push(&table->all, (struct perf_event){ *attr, cursor_left(&ids.in) / 8 });
+    while (ok && cursor_left(&ids.in) >= sizeof(uint64_t))
+        ok = map_put(&table->index_by_id, wire_u64(&ids), index);
+    if (!ok)
+        return error_no_memory(err);
+    return true;
 }
 
 bool event_table_name(struct event_table *table, uint32_t index, const char *name)
@@ -57,7 +59,8 @@ bool event_table_name(struct event_table *table, uint32_t index, const char *nam
         return true;
     char **kept = &table->all.items[index].name;
     free(*kept);
-    return (*kept = strdup(name)) != NULL;
+    *kept = strdup(name);
+    return *kept != NULL;
 }
 
 static size_t bytes_of_fields(uint64_t fields)
@@ -65,8 +68,8 @@ static size_t bytes_of_fields(uint64_t fields)
     return (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
 }
 
-/* perf makes sure that the id lies in the same place for all events. */
-static size_t place_of_id(uint64_t fields, uint32_t type, size_t size)
+/* perf ensures that the id is at the same offset for all events. */
+static size_t offset_of_id(uint64_t fields, uint32_t type, size_t size)
 {
     enum {
         BEFORE_IN_SAMPLE = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
@@ -90,10 +93,10 @@ uint32_t event_table_find(const struct event_table *table, uint32_t type, struct
                    : MAP_ABSENT;
     if (!is_sample && !first->sample_id_all)
         return 0;
-    cursor_seek(&record.in, place_of_id(first->sample_type, type, record.in.size));
+    cursor_seek(&record.in, offset_of_id(first->sample_type, type, record.in.size));
     uint64_t id = wire_u64(&record);
     uint32_t index = map_get(&table->index_by_id, id);
-    /* The records that perf makes up have id 0, and the first event's layout. */
+    /* The records that perf synthesizes have id 0, and the first event's layout. */
     return index == MAP_ABSENT && (!is_sample || id == 0) ? 0 : index;
 }
 

@@ -6,12 +6,12 @@
 #include "core/base/error.h"
 #include "core/base/map.h"
 
-enum { MOST_PERF_EVENTS = 1 << 16, MOST_EVENT_IDS = 1 << 24 };
+enum { MAX_PERF_EVENTS = 1 << 16, MAX_EVENT_IDS = 1 << 24 };
 
 struct perf_event {
     struct perf_event_attr attr;
     size_t id_count;
-    char *name; /* NULL unless the file gives one */
+    char *name; /* NULL unless the file has one */
 };
 
 /* Zero-initialised means empty. */
@@ -22,16 +22,16 @@ struct event_table {
 
 /* Reads an attr of any version, and steps past it. */
 struct perf_event_attr read_attr(struct wire *in);
-/* `ids` holds the kernel's id for the event on each CPU and thread. */
+/* `ids` contains the kernel's id for the event on each CPU and thread. */
 bool event_table_add(struct event_table *table, const struct perf_event_attr *attr, struct wire ids,
                      struct error *err) MUST_CHECK;
-/* Passes over an index that no event has, and an empty name. False when memory runs out. */
+/* Ignores an index that no event has, and an empty name. Returns false if memory runs out. */
 bool event_table_name(struct event_table *table, uint32_t index, const char *name) MUST_CHECK;
-/* The index of the event that wrote a record of the kernel's, or MAP_ABSENT. */
+/* Returns the index of the event that wrote a kernel record, or MAP_ABSENT. */
 uint32_t event_table_find(const struct event_table *table, uint32_t type, struct wire record);
 void event_table_free(struct event_table *table);
 
-/* Its samples are weighted by the time that they stand for. */
+/* Whether its samples are weighted by the time that they represent. */
 bool event_counts_nanoseconds(const struct perf_event_attr *attr);
-/* It takes no samples, and only carries other records. */
+/* Whether it takes no samples, and only carries other records. */
 bool event_is_dummy(const struct perf_event_attr *attr);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 enum { OLDEST_HEADER_SIZE = 72, HEADER_SIZE = 104 };
-enum { SECTION_SIZE = 16, FEATURE_WORDS = 4, LARGEST_ATTR = 4096 };
+enum { SECTION_SIZE = 16, FEATURE_WORDS = 4, MAX_ATTR_SIZE = 4096 };
 
 struct section {
     uint64_t offset, size;
@@ -35,28 +35,29 @@ static struct section read_section(struct wire *in)
     return (struct section){ offset, wire_u64(in) };
 }
 
-static bool is_whole(const struct sections *file, struct section section)
+static bool is_complete(const struct sections *file, struct section section)
 {
     return !section.size || (section.offset <= file->source->size &&
                              section.size <= file->source->size - section.offset);
 }
 
-/* The wire is over the buffer, and is shorter than the section where the file is. */
+/* `wire` points into the buffer. It is shorter than the section if the file is truncated. */
 static bool load(struct sections *file, struct section section, struct buffer *bytes,
                  struct wire *wire, struct error *err)
 {
     uint64_t present =
         MIN(section.size, file->source->size - MIN(section.offset, file->source->size));
-    if ((file->bytes_read += present) > LARGEST_PERF_SECTION)
+    file->bytes_read += present;
+    if (file->bytes_read > MAX_PERF_SECTION_SIZE)
         return error_set(err, EFBIG, "byte %" PRIu64 ": its header takes more than %d MiB",
-                         section.offset, LARGEST_PERF_SECTION >> 20);
+                         section.offset, MAX_PERF_SECTION_SIZE >> 20);
     bytes->size = 0;
     bool loaded = source_read_at(file->source, section.offset, present, bytes, err);
     *wire = wire_over(bytes->data, bytes->size, file->big_endian);
     return loaded;
 }
 
-static bool header_fault(struct error *err, uint64_t offset, const char *what)
+static bool header_error(struct error *err, uint64_t offset, const char *what)
 {
     return error_set(err, EBADMSG, "byte %" PRIu64 ": %s; copy or record the file again", offset,
                      what);
@@ -67,11 +68,11 @@ static bool read_attrs(struct sections *file, struct section section, uint64_t e
 {
     SCOPED(buffer_free) struct buffer entries = { 0 }, id_bytes = { 0 };
     struct wire in = { 0 }, ids = { 0 };
-    if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE || entry_size > LARGEST_ATTR)
-        return header_fault(err, PIPE_HEADER_SIZE,
+    if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE || entry_size > MAX_ATTR_SIZE)
+        return header_error(err, PIPE_HEADER_SIZE,
                             "the size of an event's description is impossible");
-    if (!is_whole(file, section))
-        return header_fault(err, file->source->size, "it ends before its list of events does");
+    if (!is_complete(file, section))
+        return header_error(err, file->source->size, "it ends before its list of events does");
     if (!load(file, section, &entries, &in, err))
         return false;
     while (cursor_left(&in.in) >= entry_size) {
@@ -79,8 +80,8 @@ static bool read_attrs(struct sections *file, struct section section, uint64_t e
         struct wire entry = wire_slice(&in, entry_size - SECTION_SIZE);
         struct section id_section = read_section(&in);
         struct perf_event_attr attr = read_attr(&entry);
-        if (entry.in.overrun || !is_whole(file, id_section))
-            return header_fault(err, offset, "an event's description is malformed");
+        if (entry.in.overrun || !is_complete(file, id_section))
+            return header_error(err, offset, "an event's description is malformed");
         if (!load(file, id_section, &id_bytes, &ids, err) ||
             !event_table_add(&file->metadata->events, &attr, ids, err))
             return false;
@@ -118,7 +119,7 @@ static void note_malformed(struct sections *file, uint64_t offset)
                    "Copy or record the file again.");
 }
 
-/* The bitmap is made of longs, which a 32-bit machine turns around in halves. */
+/* The bitmap is an array of longs, so a 32-bit big-endian machine swaps the halves of each word. */
 static void read_feature_bits(struct wire *header, uint64_t bits[FEATURE_WORDS])
 {
     for (size_t i = 0; i < FEATURE_WORDS; i++)
@@ -144,10 +145,10 @@ static bool read_features(struct sections *file, struct wire *header, uint64_t t
         if (!(bits[feature / 64] >> feature % 64 & 1))
             continue;
         struct section section = read_section(&table);
-        bool whole = !table.in.overrun && is_whole(file, section);
-        if (!whole)
+        bool complete = !table.in.overrun && is_complete(file, section);
+        if (!complete)
             note_unfinished(file, table.in.overrun ? table_offset : section.offset);
-        if (!whole || !feature_is_wanted(feature))
+        if (!complete || !feature_is_wanted(feature))
             continue;
         if (!load(file, section, &bytes, &in, err))
             return false;
@@ -166,13 +167,13 @@ static bool read_sections(struct sections *file, uint64_t header_size, struct pe
               err))
         return false;
     if (file->source->size < header_size)
-        return header_fault(err, file->source->size, "it ends inside its header");
+        return header_error(err, file->source->size, "it ends inside its header");
     cursor_seek(&header.in, PIPE_HEADER_SIZE);
     uint64_t entry_size = wire_u64(&header);
     struct section attrs = read_section(&header), records = read_section(&header);
     struct section event_types = read_section(&header);
     if (records.offset < header_size || records.size >= UINT64_MAX - records.offset)
-        return header_fault(err, PIPE_HEADER_SIZE + sizeof entry_size + SECTION_SIZE,
+        return header_error(err, PIPE_HEADER_SIZE + sizeof entry_size + SECTION_SIZE,
                             "the header puts the records in an impossible place");
     /* perf fills in the size, and writes the features, only when it ends. */
     layout->records_start = records.offset;
@@ -188,15 +189,18 @@ bool read_file_header(struct source *source, struct perf_layout *layout,
     cursor_bytes(&in.in, PERF_MAGIC_SIZE);
     uint64_t size = wire_u64(&in);
     if (in.in.overrun)
-        return header_fault(err, source->data.size, "it ends inside its header");
+        return header_error(err, source->data.size, "it ends inside its header");
     /* The first version's magic is the same in both byte orders, but no header is this large. */
     bool big_endian = size > UINT32_MAX;
     size = big_endian ? __builtin_bswap64(size) : size;
-    *layout = (struct perf_layout){ big_endian, size == PIPE_HEADER_SIZE, size, UINT64_MAX };
+    *layout = (struct perf_layout){ .big_endian = big_endian,
+                                    .piped = size == PIPE_HEADER_SIZE,
+                                    .records_start = size,
+                                    .records_end = UINT64_MAX };
     if (layout->piped)
         return true;
-    if (size < OLDEST_HEADER_SIZE || size > LARGEST_ATTR)
-        return header_fault(err, PERF_MAGIC_SIZE, "the size of the header is impossible");
+    if (size < OLDEST_HEADER_SIZE || size > MAX_ATTR_SIZE)
+        return header_error(err, PERF_MAGIC_SIZE, "the size of the header is impossible");
     return source_make_seekable(source, err) &&
            read_sections(&(struct sections){ source, metadata, big_endian }, size, layout, err);
 }

@@ -1,4 +1,4 @@
-/* The start of a perf.data file, and in file mode the sections that it points to. */
+/* Reads the start of a perf.data file, and in file mode the sections that it points to. */
 #pragma once
 
 #include "collector/perf_data/metadata.h"
@@ -13,6 +13,7 @@ struct perf_layout {
 };
 
 bool perf_magic_matches(const void *first_bytes, size_t size);
-/* Sections that are missing or malformed are noted in the profile, since records can do without. */
+/* A missing or malformed section is only noted in the profile, since the records are still
+ * readable. */
 bool read_file_header(struct source *source, struct perf_layout *layout,
                       struct perf_metadata *metadata, struct error *err) MUST_CHECK;

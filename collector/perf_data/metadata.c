@@ -1,6 +1,6 @@
 #include "collector/perf_data/metadata.h"
 
-#include "collector/symbols/elf_file.h"
+#include "collector/symbols/elf/elf_file.h"
 #include "core/base/io.h"
 #include "core/commands/credentials.h"
 #include "core/formats/import/importer.h"
@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
-/* A length, and that many bytes of text with zeros after it. */
+/* Reads a length, and then that many bytes of zero-padded text. */
 static const char *read_text(struct wire *in)
 {
-    struct wire room = wire_slice(in, wire_u32(in));
-    const char *text = room.in.size ? cursor_string(&room.in) : "";
-    in->in.overrun |= room.in.overrun;
+    struct wire bytes = wire_slice(in, wire_u32(in));
+    const char *text = bytes.in.size ? cursor_string(&bytes.in) : "";
+    in->in.overrun |= bytes.in.overrun;
     return text;
 }
 
@@ -40,9 +40,9 @@ static void take_tracing_data(struct perf_metadata *metadata, struct wire *in)
 
 bool metadata_take_build_id(struct perf_metadata *metadata, uint16_t misc, struct wire body)
 {
-    enum { MISC_HAS_SIZE = 1 << 15, ID_ROOM = 24 };
+    enum { MISC_HAS_SIZE = 1 << 15, ID_FIELD_SIZE = 24 };
     wire_u32(&body); /* the pid of a guest */
-    const uint8_t *bytes = cursor_bytes(&body.in, ID_ROOM);
+    const uint8_t *bytes = cursor_bytes(&body.in, ID_FIELD_SIZE);
     const char *path = cursor_string(&body.in);
     unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (body.in.overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
@@ -57,7 +57,7 @@ bool metadata_take_build_id(struct perf_metadata *metadata, uint16_t misc, struc
         mode == PERF_RECORD_MISC_KERNEL && strncmp(path_basename(path), "vmlinux", 7) == 0;
     if (id.size)
         metadata->builder->failed |=
-            !origin_add_build_id(&metadata->origin, is_kernel ? KERNEL_PATH : path, id);
+            !saved_host_add_build_id(&metadata->saved, is_kernel ? KERNEL_PATH : path, id);
     return true;
 }
 
@@ -75,7 +75,7 @@ static void compare_system(struct perf_metadata *metadata)
 {
     const struct profile *profile = metadata->builder->profile;
     struct utsname own;
-    metadata->origin.is_this_system =
+    metadata->saved.is_this_system =
         uname(&own) == 0 && strcmp(own.nodename, profile_fact_text(profile, FACT_HOST)) == 0 &&
         strcmp(own.release, profile_fact_text(profile, FACT_KERNEL)) == 0;
 }
@@ -117,7 +117,7 @@ static bool is_task_filter(const char *word)
            strncmp(word, "--filter", 8) == 0;
 }
 
-/* The profiled command if `--` sets it apart, and otherwise all of perf's own. */
+/* Keeps the profiled command if it follows `--`, and otherwise perf's whole command line. */
 static void take_command(struct perf_metadata *metadata, struct wire *in)
 {
     SCOPED(buffer_free) struct buffer command = { 0 };
@@ -212,10 +212,10 @@ bool metadata_take_event_update(struct perf_metadata *metadata, struct wire body
 
 bool metadata_take_event_type(struct perf_metadata *metadata, struct wire *in)
 {
-    enum { NAME_ROOM = 64 };
+    enum { NAME_SIZE = 64 };
     uint64_t config = wire_u64(in);
-    struct cursor room = cursor_slice(&in->in, MIN(cursor_left(&in->in), (size_t)NAME_ROOM));
-    string_id name = builder_string(metadata->builder, cursor_string(&room));
+    struct cursor bytes = cursor_slice(&in->in, MIN(cursor_left(&in->in), (size_t)NAME_SIZE));
+    string_id name = builder_string(metadata->builder, cursor_string(&bytes));
     metadata->builder->failed |= !map_put(&metadata->old_name_by_config, config, name);
     return !in->in.overrun;
 }
@@ -225,5 +225,5 @@ void metadata_free(struct perf_metadata *metadata)
     event_table_free(&metadata->events);
     tracing_data_free(&metadata->tracing);
     map_free(&metadata->old_name_by_config);
-    origin_free(&metadata->origin);
+    saved_host_free(&metadata->saved);
 }

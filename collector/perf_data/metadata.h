@@ -1,8 +1,8 @@
-/* What a perf.data file says besides its records. In file mode that is in the header and the
- * feature sections; in pipe mode it comes as records of perf's own. */
+/* Everything in a perf.data file besides the kernel's records. In file mode it is in the header and
+ * the feature sections; in pipe mode it comes as perf's own records. */
 #pragma once
 
-#include "collector/code/origin.h"
+#include "collector/host/saved_host.h"
 #include "collector/perf_data/event_table.h"
 #include "collector/perf_data/tracing_data.h"
 #include "core/profile/builder.h"
@@ -25,17 +25,18 @@ enum {
 #define PERF_RECORDER "perf" /* how FACT_RECORDER begins */
 
 enum { FEATURE_HOSTNAME = 3 }; /* which nearly every file has */
-enum { LARGEST_PERF_SECTION = 256 << 20 };
+enum { MAX_PERF_SECTION_SIZE = 256 << 20 };
 
 /* Whether the events followed chosen tasks, or all that ran on their CPUs. */
 enum perf_scope { SCOPE_UNSTATED, SCOPE_TASKS, SCOPE_CPUS };
 
-/* Set `builder` in a zeroed one. Facts and notices go there, and so does running out of memory. */
+/* Start from a zeroed one, set `builder` and initialise `saved`. Facts, notices and running out of
+ * memory go to the builder. */
 struct perf_metadata {
     struct builder *builder;
     struct event_table events;
     struct tracing_data tracing;
-    struct origin origin;
+    struct saved_host saved;
     struct map old_name_by_config; /* of tracepoints, as strings of the profile */
     uint64_t features_read;
     enum perf_scope scope;
@@ -45,7 +46,7 @@ struct perf_metadata {
 };
 
 bool feature_is_wanted(uint64_t feature);
-/* Each of these gives false if the bytes are malformed, and keeps what came before the fault. */
+/* Each of these returns false if the bytes are malformed, and keeps what it read before that. */
 bool metadata_take_feature(struct perf_metadata *metadata, uint64_t feature, struct wire in)
     MUST_CHECK;
 bool metadata_take_build_id(struct perf_metadata *metadata, uint16_t misc, struct wire body)

@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 
 /* Old perf marks no rounds, and its records are out of order by far less than this. */
-enum { MOST_WAITING_BYTES = 128 << 20 };
-enum { MOST_CPUS = 1 << 16 };
+enum { MAX_WAITING_BYTES = 128 << 20 };
+enum { MAX_PERF_CPUS = 1 << 16 };
 
 struct reader {
     struct builder builder;
@@ -35,8 +35,8 @@ static void reader_free(struct reader *reader)
     builder_free(&reader->builder);
 }
 
-/* Replays the records up to a time, until no more than `kept_bytes` wait. A sample whose deferred
- * chain is still to come holds up the rest, unless the time is the last there is. */
+/* Replays the records up to a time, until at most `kept_bytes` remain queued. A sample whose
+ * deferred chain has not arrived blocks the rest, unless the time is UINT64_MAX. */
 static bool release(struct reader *reader, uint64_t time, size_t kept_bytes, struct error *err)
 {
     while (reader->order.bytes > kept_bytes || (reader->held && !kept_bytes)) {
@@ -62,10 +62,10 @@ static enum stream_result outcome(bool succeeded)
     return succeeded ? STREAM_RECORD : STREAM_FAILED;
 }
 
-static enum stream_result judge(struct reader *reader, bool sound, const char *fault)
+static enum stream_result check(struct reader *reader, bool valid, const char *problem)
 {
-    reader->stream.fault = fault;
-    return sound ? STREAM_RECORD : STREAM_DAMAGED;
+    reader->stream.problem = problem;
+    return valid ? STREAM_RECORD : STREAM_DAMAGED;
 }
 
 /* perf writes -1 for what it does not know. */
@@ -74,15 +74,16 @@ static bool check_values(struct record *record)
     record->cpu = record->cpu == UINT32_MAX ? 0 : record->cpu;
     record->time = record->time == UINT64_MAX ? 0 : record->time;
     if (record->kind != RECORD_SAMPLE) {
-        record->cpu = record->cpu < MOST_CPUS ? record->cpu : 0;
+        record->cpu = record->cpu < MAX_PERF_CPUS ? record->cpu : 0;
         record->time = record->time <= INT64_MAX ? record->time : 0;
         return record->kind != RECORD_LOST_SAMPLES || record->lost <= INT64_MAX;
     }
-    return record->cpu < MOST_CPUS && record->time <= INT64_MAX &&
+    return record->cpu < MAX_PERF_CPUS && record->time <= INT64_MAX &&
            record->sample.period <= INT64_MAX;
 }
 
-/* From 6.1, perf ends with each event's whole loss, which the kernel's records also told of. */
+/* From 6.1, perf ends with each event's total loss, which includes what the kernel's records
+ * reported. */
 static bool is_final_loss(struct reader *reader, uint32_t type, const struct perf_event_attr *attr,
                           const struct record *record)
 {
@@ -95,10 +96,11 @@ static bool is_final_loss(struct reader *reader, uint32_t type, const struct per
     return is_final;
 }
 
-/* Older perf does not mark the forks that it makes up, and gives their threads the wrong parent. */
-static void mend_fork(struct record *fork, const struct perf_event_attr *attr)
+/* Older perf does not mark the forks that it synthesizes, and gives their threads the wrong
+ * parent. */
+static void fix_fork(struct record *fork, const struct perf_event_attr *attr)
 {
-    fork->parent.long_ago |=
+    fork->parent.is_synthesized |=
         attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME && !fork->time;
     if (fork->pid != fork->tid && fork->parent.pid != fork->pid)
         fork->parent.pid = fork->parent.tid = fork->pid;
@@ -127,24 +129,26 @@ static enum stream_result take_kernel_record(struct reader *reader, const struct
     struct record record;
     if (!(big_endian ? record_decode_big_endian(&record, attr, raw->bytes, raw->size)
                      : record_decode(&record, attr, raw->bytes, raw->size)))
-        return judge(reader, false, "a record is shorter than its fields");
+        return check(reader, false, "a record is shorter than its fields");
     if (!check_values(&record))
-        return judge(reader, false, "a record has an impossible time, CPU or count");
+        return check(reader, false, "a record has an impossible time, CPU or count");
     record.event = event;
     if (record.kind == RECORD_FORK)
-        mend_fork(&record, attr);
+        fix_fork(&record, attr);
     if (record.kind == RECORD_IGNORED || is_final_loss(reader, raw->type, attr, &record))
         return STREAM_RECORD;
-    /* Where only samples have times, the order in the file is all that places the rest. */
+    /* If only samples have times, other records are ordered by their position in the file. */
     if (!record.time || !attr->sample_id_all)
         return outcome(replay_record(&reader->replay, &record, err));
     if (record.kind == RECORD_DEFERRED_CHAIN && !deferred_chains_add(&reader->chains, &record))
         return outcome(error_no_memory(err));
-    return outcome((time_order_add(&reader->order, &record) || error_no_memory(err)) &&
-                   release(reader, UINT64_MAX, MOST_WAITING_BYTES, err));
+    if (!time_order_add(&reader->order, &record))
+        return outcome(error_no_memory(err));
+    return outcome(release(reader, UINT64_MAX, MAX_WAITING_BYTES, err));
 }
 
-/* A round is one pass over all rings, so what the last round wrote can still be overtaken. */
+/* A round is one pass over all rings, so the next round can still bring records older than this
+ * round's. */
 static bool end_round(struct reader *reader, struct error *err)
 {
     uint64_t settled = reader->settled_time;
@@ -155,7 +159,7 @@ static bool end_round(struct reader *reader, struct error *err)
 static enum stream_result take_own_record(struct reader *reader, const struct raw_record *raw,
                                           struct error *err)
 {
-    static const char fault[] = "a record of the header is malformed";
+    static const char problem[] = "a record of the header is malformed";
     struct perf_metadata *metadata = &reader->metadata;
     struct wire body = wire_over(raw->bytes, raw->size, reader->stream.layout.big_endian);
     cursor_bytes(&body.in, sizeof(struct perf_event_header));
@@ -163,24 +167,24 @@ static enum stream_result take_own_record(struct reader *reader, const struct ra
     case PERF_OWN_FINISHED_ROUND:
         return outcome(end_round(reader, err));
     case PERF_OWN_ATTR: {
-        /* The events of wall time have the next places in the profile. */
+        /* The wall-time events already occupy the next indexes in the profile. */
         if (reader->replay.switches.options.wall)
             return STREAM_RECORD;
         struct perf_event_attr attr = read_attr(&body);
         struct wire ids = wire_slice(&body, cursor_left(&body.in));
-        return body.in.overrun ? judge(reader, false, fault)
+        return body.in.overrun ? check(reader, false, problem)
                                : outcome(event_table_add(&metadata->events, &attr, ids, err));
     }
     case PERF_OWN_FEATURE: {
         uint64_t feature = wire_u64(&body);
-        return judge(reader, metadata_take_feature(metadata, feature, body), fault);
+        return check(reader, metadata_take_feature(metadata, feature, body), problem);
     }
     case PERF_OWN_BUILD_ID:
-        return judge(reader, metadata_take_build_id(metadata, raw->misc, body), fault);
+        return check(reader, metadata_take_build_id(metadata, raw->misc, body), problem);
     case PERF_OWN_EVENT_UPDATE:
-        return judge(reader, metadata_take_event_update(metadata, body), fault);
+        return check(reader, metadata_take_event_update(metadata, body), problem);
     case PERF_OWN_EVENT_TYPE:
-        return judge(reader, metadata_take_event_type(metadata, &body), fault);
+        return check(reader, metadata_take_event_type(metadata, &body), problem);
     case PERF_OWN_TRACING_DATA:
         metadata_take_tracing_data(metadata, raw->payload);
         return STREAM_RECORD;
@@ -189,7 +193,7 @@ static enum stream_result take_own_record(struct reader *reader, const struct ra
         return STREAM_RECORD;
     case PERF_OWN_AUXTRACE:
         builder_notice(&reader->builder, "hardware_trace",
-                       "The file holds a hardware trace, which hearth does not decode.",
+                       "The file contains a hardware trace, which hearth does not decode.",
                        "Turn it into samples with `perf inject --itrace=i100usg --strip`.");
         return STREAM_RECORD;
     default:
@@ -200,12 +204,15 @@ static enum stream_result take_own_record(struct reader *reader, const struct ra
 static enum stream_result take_records(struct reader *reader, struct error *err)
 {
     struct raw_record raw;
-    enum stream_result result;
-    while ((result = record_stream_next(&reader->stream, &raw, err)) == STREAM_RECORD &&
-           (result = (is_understood(raw.type) ? take_kernel_record : take_own_record)(
-                reader, &raw, err)) == STREAM_RECORD)
-        continue;
-    return result;
+    for (;;) {
+        enum stream_result result = record_stream_next(&reader->stream, &raw, err);
+        if (result != STREAM_RECORD)
+            return result;
+        result = is_understood(raw.type) ? take_kernel_record(reader, &raw, err)
+                                         : take_own_record(reader, &raw, err);
+        if (result != STREAM_RECORD)
+            return result;
+    }
 }
 
 static bool note_ending(struct reader *reader, enum stream_result result, struct error *err)
@@ -215,19 +222,19 @@ static bool note_ending(struct reader *reader, enum stream_result result, struct
     char text[256];
     if (result == STREAM_DAMAGED && !reader->replay.samples)
         return error_set(err, EBADMSG, "byte %" PRIu64 ": %s; copy or record the file again",
-                         stream->offset, stream->fault);
+                         stream->offset, stream->problem);
     if (!reader->metadata.events.all.count)
         return error_set(err, EBADMSG,
                          "byte %" PRIu64 ": it ends without describing any event; see "
                          "what perf printed, and record again",
                          stream->offset);
     if (result != STREAM_END) {
-        profile->ending = result == STREAM_CUT ? PROFILE_UNFINISHED : PROFILE_DAMAGED;
+        profile->ending = result == STREAM_TRUNCATED ? PROFILE_UNFINISHED : PROFILE_DAMAGED;
         profile->ending_offset = stream->offset;
     }
     if (result == STREAM_DAMAGED) {
         snprintf(text, sizeof text, "At byte %" PRIu64 " of the perf.data, %s.", stream->offset,
-                 stream->fault);
+                 stream->problem);
         builder_notice(&reader->builder, IMPORT_WARNING "damage", text, "");
     }
     if (reader->replay.unknown_samples) {
@@ -239,28 +246,25 @@ static bool note_ending(struct reader *reader, enum stream_result result, struct
     return true;
 }
 
-/* Call it before the source may turn into a copy. */
-static struct origin origin_of(const struct source *source, bool opens_files)
+/* Call it before the source is replaced by a seekable copy. */
+static void note_file_status(struct saved_host *saved, const struct source *source)
 {
-    struct origin origin = { .opens_files = opens_files };
     struct stat info;
     if (fstat(source->fd, &info) == 0 && S_ISREG(info.st_mode) &&
         info.st_mtim.tv_sec < INT64_MAX / NS_PER_SECOND) {
-        origin.ended_unix_ns = MAX(info.st_mtim.tv_sec, 0) * NS_PER_SECOND + info.st_mtim.tv_nsec;
-        origin.owner = info.st_uid;
+        saved->ended_unix_ns = MAX(info.st_mtim.tv_sec, 0) * NS_PER_SECOND + info.st_mtim.tv_nsec;
+        saved->owner = info.st_uid;
     }
-    return origin;
 }
 
 static bool read_perf_data(struct source *source, struct profile *profile, void *paths,
                            struct error *err)
 {
-    static const struct search_paths nowhere;
     SCOPED(reader_free) struct reader reader = { .builder = { profile }, .stream = { source } };
-    reader.metadata =
-        (struct perf_metadata){ &reader.builder, .origin = origin_of(source, paths != NULL) };
+    reader.metadata.builder = &reader.builder;
+    saved_host_init(&reader.metadata.saved, paths);
+    note_file_status(&reader.metadata.saved, source);
     reader.replay.metadata = &reader.metadata;
-    reader.replay.paths = paths ? paths : &nowhere;
     if (!read_file_header(source, &reader.stream.layout, &reader.metadata, err))
         return false;
     enum stream_result result = take_records(&reader, err);

@@ -5,16 +5,16 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { HEAD_SIZE = sizeof(struct perf_event_header), UNPACK_PIECE = 256 << 10 };
+enum { HEAD_SIZE = sizeof(struct perf_event_header), DECOMPRESS_CHUNK = 256 << 10 };
 /* Copies of an idle stack shrink a thousandfold. */
-enum { LARGEST_RATIO = 4096, ALWAYS_UNPACKED = 64 << 20 };
+enum { MAX_RATIO = 4096, ALWAYS_ALLOWED_BYTES = 64 << 20 };
 
 static uint64_t position(const struct record_stream *stream)
 {
     return source_offset(stream->source) + stream->used;
 }
 
-/* Makes the next `size` bytes of the file present. STREAM_RECORD means that they are. */
+/* Reads ahead until the next `size` bytes are in memory, and then returns STREAM_RECORD. */
 static enum stream_result fetch(struct record_stream *stream, size_t size, struct error *err)
 {
     struct buffer *data = &stream->source->data;
@@ -24,20 +24,23 @@ static enum stream_result fetch(struct record_stream *stream, size_t size, struc
     stream->used = 0;
     if (!source_read_at_least(stream->source, size, err))
         return STREAM_FAILED;
-    return data->size >= size ? STREAM_RECORD : STREAM_CUT;
+    return data->size >= size ? STREAM_RECORD : STREAM_TRUNCATED;
 }
 
 static enum stream_result skip_to(struct record_stream *stream, uint64_t offset, struct error *err)
 {
-    enum stream_result result = STREAM_RECORD;
-    while (position(stream) < offset && (result = fetch(stream, 1, err)) == STREAM_RECORD)
+    while (position(stream) < offset) {
+        enum stream_result result = fetch(stream, 1, err);
+        if (result != STREAM_RECORD)
+            return result;
         stream->used += MIN(offset - position(stream), stream->source->data.size - stream->used);
-    return result;
+    }
+    return STREAM_RECORD;
 }
 
-static enum stream_result damaged(struct record_stream *stream, const char *fault)
+static enum stream_result damaged(struct record_stream *stream, const char *problem)
 {
-    stream->fault = fault;
+    stream->problem = problem;
     return STREAM_DAMAGED;
 }
 
@@ -69,7 +72,7 @@ static enum stream_result take_payload(struct record_stream *stream, struct raw_
                                        uint64_t size, struct error *err)
 {
     if (size > stream->layout.records_end - stream->offset - record->size ||
-        (record->type == PERF_OWN_TRACING_DATA && size > LARGEST_PERF_SECTION))
+        (record->type == PERF_OWN_TRACING_DATA && size > MAX_PERF_SECTION_SIZE))
         return damaged(stream, "the data after a record has an impossible size");
     *record = (struct raw_record){ record->type };
     if (record->type == PERF_OWN_AUXTRACE)
@@ -85,9 +88,9 @@ static enum stream_result take_payload(struct record_stream *stream, struct raw_
 static enum stream_result at_end(struct record_stream *stream)
 {
     bool finished = stream->layout.piped || stream->offset == stream->layout.records_end;
-    bool rest = stream->unpacked_used < stream->unpacked.size ||
-                (stream->layout.piped && stream->source->cut);
-    return finished && !rest ? STREAM_END : STREAM_CUT;
+    bool rest = stream->decompressed_used < stream->decompressed.size ||
+                (stream->layout.piped && stream->source->truncated);
+    return finished && !rest ? STREAM_END : STREAM_TRUNCATED;
 }
 
 static enum stream_result next_stored(struct record_stream *stream, struct raw_record *record,
@@ -100,12 +103,14 @@ static enum stream_result next_stored(struct record_stream *stream, struct raw_r
         return result;
     if (stream->offset == stream->layout.records_end)
         return at_end(stream);
-    if ((result = fetch(stream, HEAD_SIZE, err)) != STREAM_RECORD)
-        return result == STREAM_CUT && data->size == 0 ? at_end(stream) : result;
+    result = fetch(stream, HEAD_SIZE, err);
+    if (result != STREAM_RECORD)
+        return result == STREAM_TRUNCATED && data->size == 0 ? at_end(stream) : result;
     *record = read_head(stream, data->data + stream->used);
     if (record->size < HEAD_SIZE || record->size > stream->layout.records_end - stream->offset)
         return damaged(stream, "a record has an impossible size");
-    if ((result = fetch(stream, record->size, err)) != STREAM_RECORD)
+    result = fetch(stream, record->size, err);
+    if (result != STREAM_RECORD)
         return result;
     record->bytes = data->data + stream->used;
     stream->used += record->size;
@@ -113,14 +118,17 @@ static enum stream_result next_stored(struct record_stream *stream, struct raw_r
     return payload ? take_payload(stream, record, payload, err) : STREAM_RECORD;
 }
 
-/* All packed records are pieces of one zstd stream, and may end in the middle of a record. */
-static enum stream_result unpack_more(struct record_stream *stream, struct error *err)
+/* All compressed records are parts of one zstd stream, and may end in the middle of a record. */
+static enum stream_result decompress_more(struct record_stream *stream, struct error *err)
 {
-    buffer_consume(&stream->unpacked, stream->unpacked_used);
-    stream->unpacked_used = 0;
-    ZSTD_inBuffer in = { stream->packed.data, stream->packed.size, stream->packed.pos };
-    ZSTD_outBuffer out = { buffer_room(&stream->unpacked, UNPACK_PIECE), UNPACK_PIECE, 0 };
-    if (!out.dst || (!stream->zstd && !(stream->zstd = ZSTD_createDCtx()))) {
+    buffer_consume(&stream->decompressed, stream->decompressed_used);
+    stream->decompressed_used = 0;
+    ZSTD_inBuffer in = { stream->compressed.data, stream->compressed.size, stream->compressed.pos };
+    ZSTD_outBuffer out = { buffer_room(&stream->decompressed, DECOMPRESS_CHUNK), DECOMPRESS_CHUNK,
+                           0 };
+    if (!stream->zstd)
+        stream->zstd = ZSTD_createDCtx();
+    if (!out.dst || !stream->zstd) {
         error_no_memory(err);
         return STREAM_FAILED;
     }
@@ -130,38 +138,38 @@ static enum stream_result unpack_more(struct record_stream *stream, struct error
         return STREAM_FAILED;
     }
     if (ZSTD_isError(result))
-        return damaged(stream, "its zstd data cannot be unpacked");
-    stream->packed.pos = in.pos;
-    stream->unpacked.size += out.pos;
-    stream->may_unpack_more = in.pos < in.size || out.pos == out.size;
-    stream->unpacked_total += out.pos;
-    if (stream->unpacked_total <= ALWAYS_UNPACKED + position(stream) * LARGEST_RATIO)
+        return damaged(stream, "its zstd data cannot be decompressed");
+    stream->compressed.pos = in.pos;
+    stream->decompressed.size += out.pos;
+    stream->may_decompress_more = in.pos < in.size || out.pos == out.size;
+    stream->decompressed_total += out.pos;
+    if (stream->decompressed_total <= ALWAYS_ALLOWED_BYTES + position(stream) * MAX_RATIO)
         return STREAM_RECORD;
     error_set(err, EFBIG,
-              "byte %" PRIu64 ": it unpacks to more than %d times its size; if you trust it, "
+              "byte %" PRIu64 ": it decompresses to more than %d times its size; if you trust it, "
               "open the output of `perf script` instead",
-              stream->offset, LARGEST_RATIO);
+              stream->offset, MAX_RATIO);
     return STREAM_FAILED;
 }
 
 /* STREAM_END means that the next record is to be taken from the file. */
-static enum stream_result next_unpacked(struct record_stream *stream, struct raw_record *record,
-                                        struct error *err)
+static enum stream_result next_decompressed(struct record_stream *stream, struct raw_record *record,
+                                            struct error *err)
 {
     for (;;) {
-        size_t left = stream->unpacked.size - stream->unpacked_used;
+        size_t left = stream->decompressed.size - stream->decompressed_used;
         if (left >= HEAD_SIZE) {
-            *record = read_head(stream, stream->unpacked.data + stream->unpacked_used);
+            *record = read_head(stream, stream->decompressed.data + stream->decompressed_used);
             if (record->size < HEAD_SIZE)
-                return damaged(stream, "a packed record has an impossible size");
+                return damaged(stream, "a compressed record has an impossible size");
             if (record->size <= left) {
-                stream->unpacked_used += record->size;
+                stream->decompressed_used += record->size;
                 return STREAM_RECORD;
             }
         }
-        if (!stream->may_unpack_more)
+        if (!stream->may_decompress_more)
             return STREAM_END;
-        enum stream_result result = unpack_more(stream, err);
+        enum stream_result result = decompress_more(stream, err);
         if (result != STREAM_RECORD)
             return result;
     }
@@ -171,17 +179,17 @@ static enum stream_result next_of_either(struct record_stream *stream, struct ra
                                          struct error *err)
 {
     enum stream_result result;
-    while ((result = next_unpacked(stream, record, err)) == STREAM_END) {
+    while ((result = next_decompressed(stream, record, err)) == STREAM_END) {
         result = next_stored(stream, record, err);
         if (result != STREAM_RECORD ||
             (record->type != PERF_OWN_COMPRESSED && record->type != PERF_OWN_COMPRESSED2))
             break;
         struct wire body = body_of(stream, record);
-        stream->packed = cursor_slice(
+        stream->compressed = cursor_slice(
             &body.in, record->type == PERF_OWN_COMPRESSED2 ? wire_u64(&body) : body.in.size);
-        if (stream->packed.overrun)
+        if (stream->compressed.overrun)
             return damaged(stream, "a record's zstd data is longer than the record");
-        stream->may_unpack_more = stream->packed.size > 0;
+        stream->may_decompress_more = stream->compressed.size > 0;
     }
     return result;
 }
@@ -195,12 +203,15 @@ enum stream_result record_stream_next(struct record_stream *stream, struct raw_r
     stream->aligned.size = 0;
     buffer_add(&stream->aligned, record->bytes, record->size);
     record->bytes = stream->aligned.data;
-    return !stream->aligned.failed || error_no_memory(err) ? STREAM_RECORD : STREAM_FAILED;
+    if (!stream->aligned.failed)
+        return STREAM_RECORD;
+    error_no_memory(err);
+    return STREAM_FAILED;
 }
 
 void record_stream_free(struct record_stream *stream)
 {
     ZSTD_freeDCtx(stream->zstd);
     buffer_free(&stream->aligned);
-    buffer_free(&stream->unpacked);
+    buffer_free(&stream->decompressed);
 }

@@ -5,20 +5,19 @@
 #include <errno.h>
 
 enum {
-    RECORDS_BETWEEN_TENDING = 1 << 17,
+    RECORDS_BETWEEN_POLLS = 1 << 17,
     WAIT_FOR_LINES_MS = 1000,
-    MOST_INHERITED_MAPPINGS = 8000000
+    MAX_INHERITED_MAPPINGS = 8000000
 };
 
 /* A loss is reported when it is over, and can turn only the states that are not yet written into a
  * gap. */
-static const uint64_t longest_loss_ns = 2 * NS_PER_SECOND;
+static const uint64_t max_loss_ns = 2 * NS_PER_SECOND;
 
 static bool begin(struct replay *replay, struct error *err)
 {
-    struct ingest_options options = { .host = recording_arch(replay->metadata),
-                                      .origin = &replay->metadata->origin,
-                                      .paths = replay->paths,
+    struct ingest_options options = { .arch = recording_arch(replay->metadata),
+                                      .host = &replay->metadata->saved.host,
                                       .skip_lines = &replay->skip_lines };
     replay->ingest = ingest_new(replay->metadata->builder, &options, err);
     return replay->ingest != NULL;
@@ -41,7 +40,7 @@ static void add_new_events(struct perf_metadata *metadata)
     }
 }
 
-/* At an event's first sample, by when a pipe too has brought its format. */
+/* This runs at an event's first sample, by when even a pipe has delivered its format. */
 static void describe_fields(struct replay *replay, uint32_t event)
 {
     const struct perf_event_attr *attr = &replay->metadata->events.all.items[event].attr;
@@ -53,7 +52,7 @@ static void describe_fields(struct replay *replay, uint32_t event)
         ingest_describe_fields(replay->ingest, event, format);
 }
 
-/* How far a counter has gone since it was last read. */
+/* Returns how much a counter has increased since it was last read. */
 static uint64_t advance(struct replay *replay, uint64_t counter, uint64_t value)
 {
     uint32_t index = map_get(&replay->count_by_counter, counter);
@@ -70,8 +69,8 @@ static uint64_t advance(struct replay *replay, uint64_t counter, uint64_t value)
     return MIN(value >= last ? value - last : value, (uint64_t)INT64_MAX);
 }
 
-/* With :S, a sample reads each counter of its group. As in perf, it then stands for a sample of
- * each that has moved, weighted by how far. */
+/* With :S, a sample reads each counter of its group. As in perf, it then becomes one sample for
+ * each counter that has increased, weighted by the increase. */
 static void replay_counts(struct replay *replay, struct record *record)
 {
     const struct event_table *events = &replay->metadata->events;
@@ -80,10 +79,10 @@ static void replay_counts(struct replay *replay, struct record *record)
     bool is_group = leader->read_format & PERF_FORMAT_GROUP;
     size_t times = (size_t)__builtin_popcountll(
         leader->read_format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-    size_t id_place = is_group ? 1 : 1 + times;
-    size_t stride = id_place + 1 + !!(leader->read_format & READ_FORMAT_LOST);
+    size_t id_index = is_group ? 1 : 1 + times;
+    size_t stride = id_index + 1 + !!(leader->read_format & READ_FORMAT_LOST);
     for (size_t i = is_group ? 1 + times : 0; i + stride <= counts.count; i += stride) {
-        uint64_t id = counts.items[i + id_place];
+        uint64_t id = counts.items[i + id_index];
         record->event = map_get(&events->index_by_id, id);
         /* Each thread that inherits a counter counts from zero. */
         record->sample.period =
@@ -97,21 +96,24 @@ static void replay_counts(struct replay *replay, struct record *record)
 
 static void note_time(struct replay *replay, uint64_t time)
 {
-    if (!replay->first_time && time)
-        ingest_set_time_origin(replay->ingest, replay->first_time = time);
+    if (!replay->first_time && time) {
+        replay->first_time = time;
+        ingest_set_time_origin(replay->ingest, time);
+    }
     replay->last_time = MAX(replay->last_time, time);
 }
 
 /* A small file could fork a large process until memory ran out. */
 static bool check_forks(struct replay *replay, struct error *err)
 {
-    if (ingest_inherited_mappings(replay->ingest) > MOST_INHERITED_MAPPINGS)
-        ingest_tend(replay->ingest, 0);
-    return ingest_inherited_mappings(replay->ingest) <= MOST_INHERITED_MAPPINGS ||
-           error_set(err, EFBIG,
+    if (ingest_inherited_mappings(replay->ingest) > MAX_INHERITED_MAPPINGS)
+        ingest_poll(replay->ingest, 0);
+    if (ingest_inherited_mappings(replay->ingest) <= MAX_INHERITED_MAPPINGS)
+        return true;
+    return error_set(err, EFBIG,
                      "its forked processes have more than %d mappings at one time; record fewer "
                      "processes",
-                     MOST_INHERITED_MAPPINGS);
+                     MAX_INHERITED_MAPPINGS);
 }
 
 bool replay_record(struct replay *replay, struct record *record, struct error *err)
@@ -126,23 +128,23 @@ bool replay_record(struct replay *replay, struct record *record, struct error *e
     replay->samples += is_sample;
     if (is_sample)
         describe_fields(replay, record->event);
-    bool is_news = switches_take(&replay->switches, metadata, replay->ingest, record);
+    bool is_new = switches_take(&replay->switches, metadata, replay->ingest, record);
     if (is_sample && record->sample.counts.count &&
         metadata->events.all.items[record->event].attr.read_format & PERF_FORMAT_ID)
         replay_counts(replay, record);
-    else if (is_news)
+    else if (is_new)
         ingest_record(replay->ingest, record);
-    if (++replay->records % RECORDS_BETWEEN_TENDING == 0) {
-        ingest_tend(replay->ingest, 0);
+    if (++replay->records % RECORDS_BETWEEN_POLLS == 0) {
+        ingest_poll(replay->ingest, 0);
         ingest_flush_schedule(replay->ingest,
-                              replay->last_time - MIN(replay->last_time, longest_loss_ns));
+                              replay->last_time - MIN(replay->last_time, max_loss_ns));
     }
     return builder_check(metadata->builder, err) &&
            (record->kind != RECORD_FORK || check_forks(replay, err));
 }
 
-/* What was lost last has no record of its own. Like the end of a file that is cut short, it may
- * have been any CPU's latest records. */
+/* The last loss has no record of its own. As with a truncated file, it may have been any CPU's
+ * latest records. */
 static void note_last_loss(struct replay *replay)
 {
     struct builder *builder = replay->metadata->builder;
@@ -162,7 +164,7 @@ void replay_finish(struct replay *replay)
     if (replay->ingest) {
         switches_finish(&replay->switches, metadata, replay->ingest, replay->last_time);
         ingest_finish(replay->ingest);
-        while (!ingest_tend(replay->ingest, WAIT_FOR_LINES_MS))
+        while (!ingest_poll(replay->ingest, WAIT_FOR_LINES_MS))
             continue;
     }
     add_new_events(metadata);

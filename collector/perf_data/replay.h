@@ -4,10 +4,9 @@
 
 #include "collector/perf_data/switches.h"
 
-/* Set the first two in a zeroed one. Running out of memory is noted in the metadata's builder. */
+/* Set `metadata` in a zeroed one. Running out of memory is noted in the metadata's builder. */
 struct replay {
     struct perf_metadata *metadata;
-    const struct search_paths *paths;
 
     struct ingest *ingest; /* made for the first record, when the header is known */
     struct switches switches;

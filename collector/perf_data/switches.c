@@ -1,10 +1,5 @@
 #include "collector/perf_data/switches.h"
 
-static void pass_on(void *ingest, const struct record *record)
-{
-    ingest_record(ingest, record);
-}
-
 static bool has_all(uint64_t fields, uint64_t wanted)
 {
     return (fields & wanted) == wanted;
@@ -15,10 +10,10 @@ static enum sched_point point_of(const struct perf_metadata *metadata, uint32_t 
                                  struct trace_format *format)
 {
     const struct perf_event_attr *attr = &metadata->events.all.items[event].attr;
-    bool is_whole =
+    bool is_complete =
         attr->type == PERF_TYPE_TRACEPOINT && !attr->freq && attr->sample_period == 1 &&
         has_all(attr->sample_type, PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW);
-    return is_whole && tracing_data_format(&metadata->tracing, attr->config, format)
+    return is_complete && tracing_data_format(&metadata->tracing, attr->config, format)
                ? sched_point_of(*format)
                : POINT_OTHER;
 }
@@ -29,9 +24,9 @@ static bool writes_switch_records(const struct perf_event_attr *attr)
            has_all(attr->sample_type, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
 }
 
-static void survey(struct switches *switches, const struct perf_metadata *metadata)
+static void scan_events(struct switches *switches, const struct perf_metadata *metadata)
 {
-    switches->is_surveyed = true;
+    switches->is_scanned = true;
     switches->tracepoint = switches->options.clock_event = MAP_ABSENT;
     for (uint32_t i = (uint32_t)metadata->events.all.count; i-- > 0;) {
         const struct perf_event_attr *attr = &metadata->events.all.items[i].attr;
@@ -59,11 +54,12 @@ static enum perf_scope scope_of(const struct switches *switches,
     return leaves_idle ? SCOPE_CPUS : SCOPE_UNSTATED;
 }
 
-/* One event for each tracepoint. A wake-up fires in the waker, so only a recording of every task
- * has them all. */
-static void describe_points(struct switches *switches, const struct perf_metadata *metadata)
+/* Uses one event for each tracepoint. A wake-up fires in the waker, so only a recording of every
+ * task has them all. */
+static void describe_points(struct switches *switches, const struct perf_metadata *metadata,
+                            struct sched_tracepoints *points)
 {
-    struct schedule_options *options = &switches->options;
+    struct sched_options *options = &switches->options;
     unsigned described = 1u << POINT_OTHER;
     for (uint32_t i = 0; i < metadata->events.all.count; i++) {
         struct trace_format format;
@@ -73,7 +69,7 @@ static void describe_points(struct switches *switches, const struct perf_metadat
             continue;
         described |= 1u << point;
         options->wakeups |= point == POINT_WAKING || point == POINT_WAKEUP;
-        sched_tracepoints_describe(&switches->points, i, format);
+        sched_tracepoints_describe(points, i, format);
     }
 }
 
@@ -90,7 +86,7 @@ static const struct perf_event *event_of_records(const struct perf_metadata *met
 static void follow(struct switches *switches, struct perf_metadata *metadata, struct ingest *ingest,
                    enum perf_scope scope)
 {
-    struct schedule_options *options = &switches->options;
+    struct sched_options *options = &switches->options;
     const struct perf_event *point = switches->tracepoint == MAP_ABSENT
                                          ? NULL
                                          : &metadata->events.all.items[switches->tracepoint];
@@ -106,8 +102,9 @@ static void follow(struct switches *switches, struct perf_metadata *metadata, st
         (int64_t)source->id_count < profile_fact_number(metadata->builder->profile, FACT_CPUS, 0);
     options->wall = by_point && !options->some_cpus &&
                     point->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-    switches->points.makes_switches = by_point;
-    describe_points(switches, metadata);
+    options->shares_ring = true;
+    ingest_tracepoints(ingest)->makes_switches = by_point;
+    describe_points(switches, metadata, ingest_tracepoints(ingest));
     if (!has_cpus)
         builder_fact_number(metadata->builder, FACT_SWITCH_CPUS, 0);
     builder_fact_number(metadata->builder, FACT_KERNEL_SAMPLED, !source->attr.exclude_kernel);
@@ -116,48 +113,50 @@ static void follow(struct switches *switches, struct perf_metadata *metadata, st
 }
 
 /* A task that was on its CPU before the recording, or before a loss, shows in its next sample. */
-static void find_runner(struct switches *switches, const struct perf_metadata *metadata,
-                        struct ingest *ingest, const struct record *record)
+static void find_running_task(struct switches *switches, const struct perf_metadata *metadata,
+                              struct ingest *ingest, const struct record *record)
 {
     if (record->kind == RECORD_LOST_SAMPLES)
         map_remove(&switches->known_cpus, record->cpu);
-    bool is_sample = record->kind == RECORD_SAMPLE && record->sample.world == WORLD_HOST &&
+    bool is_sample = record->kind == RECORD_SAMPLE && record->sample.domain == DOMAIN_HOST &&
                      has_all(metadata->events.all.items[record->event].attr.sample_type,
                              PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU);
     if ((!is_sample && record->kind != RECORD_SWITCH) ||
         map_get(&switches->known_cpus, record->cpu) != MAP_ABSENT)
         return;
-    switches->points.failed |= !map_put(&switches->known_cpus, record->cpu, 0);
+    metadata->builder->failed |= !map_put(&switches->known_cpus, record->cpu, 0);
     if (is_sample && record->event != switches->tracepoint)
         ingest_record(ingest, &(struct record){ RECORD_SWITCH, record->pid, record->tid,
                                                 record->cpu, .time = record->time });
 }
 
 bool switches_take(struct switches *switches, struct perf_metadata *metadata, struct ingest *ingest,
-                   struct record *record)
+                   const struct record *record)
 {
-    if (!switches->points.sink)
-        switches->points = (struct sched_tracepoints){ pass_on, ingest, .makes_names = true };
-    /* What perf makes up has no time, and may come before a pipe has described the events. */
-    if (record->time && !switches->is_surveyed)
-        survey(switches, metadata);
-    if (switches->is_surveyed && !switches->has_records && switches->tracepoint == MAP_ABSENT)
+    /* Records that perf synthesizes have no time, and may come before a pipe has described the
+     * events. */
+    if (record->time && !switches->is_scanned)
+        scan_events(switches, metadata);
+    struct sched_tracepoints *points = ingest_tracepoints(ingest);
+    points->uses_profile_samples = points->makes_names = true;
+    points->is_enabled =
+        !switches->is_scanned || switches->has_records || switches->tracepoint != MAP_ABSENT;
+    if (!points->is_enabled)
         return true;
     enum perf_scope scope = scope_of(switches, metadata, record);
     if (record->time && !switches->is_followed && scope)
         follow(switches, metadata, ingest, scope);
     if (switches->options.all_switches)
-        find_runner(switches, metadata, ingest, record);
-    sched_tracepoints_take(&switches->points, record);
-    metadata->builder->failed |= switches->points.failed;
-    return record->kind != RECORD_SWITCH || !switches->points.makes_switches;
+        find_running_task(switches, metadata, ingest, record);
+    return record->kind != RECORD_SWITCH || !points->makes_switches;
 }
 
 void switches_finish(struct switches *switches, struct perf_metadata *metadata,
                      struct ingest *ingest, uint64_t time)
 {
-    ingest_end_schedule(ingest, time);
-    if (switches->is_followed && (switches->points.saw_outsiders || switches->options.some_cpus))
+    ingest_record(ingest, &(struct record){ RECORD_END, .time = time });
+    if (switches->is_followed &&
+        (ingest_tracepoints(ingest)->saw_outsiders || switches->options.some_cpus))
         builder_fact_number(metadata->builder, FACT_ALL_SWITCHES, 0);
     if (switches->options.some_cpus)
         builder_notice(metadata->builder, "some_cpus",
@@ -168,6 +167,5 @@ void switches_finish(struct switches *switches, struct perf_metadata *metadata,
 
 void switches_free(struct switches *switches)
 {
-    sched_tracepoints_free(&switches->points);
     map_free(&switches->known_cpus);
 }

@@ -1,13 +1,13 @@
 #include "collector/perf_data/time_order.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 /* Small records share a block, since a malloc and a free for each is a tenth of an import. */
-enum { BLOCK_BYTES = 64 << 10, LARGEST_SHARER = BLOCK_BYTES / 16 };
+enum { BLOCK_BYTES = 64 << 10, MAX_SHARED_SIZE = BLOCK_BYTES / 16 };
 
 struct record_block {
-    size_t size, used, users; /* the order is a user of the one that it is filling */
-    uint64_t room[];
+    size_t size, used, users; /* the time_order counts as a user of the block it is filling */
+    uint64_t bytes[];
 };
 
 struct waiting_record {
@@ -18,7 +18,7 @@ struct waiting_record {
 
 static struct record_block *new_block(struct time_order *order, size_t size)
 {
-    struct record_block *block = shortage_watch(malloc(sizeof *block + size));
+    struct record_block *block = oom_check(malloc(sizeof *block + size));
     if (block) {
         *block = (struct record_block){ .size = size };
         order->bytes += size;
@@ -34,14 +34,15 @@ static void leave_block(struct time_order *order, struct record_block *block)
     free(block);
 }
 
-static struct record_block *block_with_room(struct time_order *order, size_t size)
+static struct record_block *block_with_space(struct time_order *order, size_t size)
 {
-    if (size > LARGEST_SHARER)
+    if (size > MAX_SHARED_SIZE)
         return new_block(order, size);
     if (order->filling && order->filling->size - order->filling->used >= size)
         return order->filling;
     leave_block(order, order->filling);
-    if ((order->filling = new_block(order, BLOCK_BYTES)))
+    order->filling = new_block(order, BLOCK_BYTES);
+    if (order->filling)
         order->filling->users++;
     return order->filling;
 }
@@ -49,10 +50,10 @@ static struct record_block *block_with_room(struct time_order *order, size_t siz
 static struct waiting_record *keep(struct time_order *order, const struct record *record)
 {
     size_t size = (offsetof(struct waiting_record, record) + record_footprint(record) + 7) / 8 * 8;
-    struct record_block *block = block_with_room(order, size);
+    struct record_block *block = block_with_space(order, size);
     if (!block)
         return NULL;
-    struct waiting_record *kept = (struct waiting_record *)(block->room + block->used / 8);
+    struct waiting_record *kept = (struct waiting_record *)(block->bytes + block->used / 8);
     block->used += size;
     block->users++;
     kept->block = block;
@@ -110,8 +111,8 @@ static void replace_top(struct time_order *order, struct record_run run)
 
 struct record *time_order_take(struct time_order *order, uint64_t time)
 {
-    leave_block(order, order->lent);
-    order->lent = NULL;
+    leave_block(order, order->returned);
+    order->returned = NULL;
     if (!order->heap.count || order->heap.items[0].time > time)
         return NULL;
     struct record_run top = order->heap.items[0];
@@ -119,7 +120,7 @@ struct record *time_order_take(struct time_order *order, uint64_t time)
     replace_top(order, next ? (struct record_run){ next->record.time, top.arrival, next }
                             : order->heap.items[--order->heap.count]);
     order->last = order->last == top.first ? NULL : order->last;
-    order->lent = top.first->block;
+    order->returned = top.first->block;
     return &top.first->record;
 }
 

@@ -1,5 +1,5 @@
-/* Puts records in time order. perf writes a stretch of each CPU's ring in turn, so they arrive as
- * ordered runs, which are merged. Records of the same time keep the order in which they came. */
+/* Sorts records by time. perf writes a part of each CPU's ring in turn, so they arrive as sorted
+ * runs, which are merged. Records with the same time keep their order. */
 #pragma once
 
 #include "collector/records/record.h"
@@ -13,13 +13,14 @@ struct record_run {
 struct time_order {
     VEC(struct record_run) heap;
     struct waiting_record *last; /* of the newest run, while it waits */
-    struct record_block *filling, *lent;
+    struct record_block *filling, *returned;
     uint64_t runs, latest_time;
-    size_t bytes; /* held */
+    size_t bytes; /* in all blocks */
 };
 
-/* Keeps a clone. False when memory runs out. */
+/* Keeps a clone. Returns false if memory runs out. */
 bool time_order_add(struct time_order *order, const struct record *record) MUST_CHECK;
-/* The earliest record, valid until the next is taken; NULL if none is as early as `time`. */
+/* Returns the earliest record, which is valid until the next call, or NULL if all are later than
+ * `time`. */
 struct record *time_order_take(struct time_order *order, uint64_t time);
 void time_order_free(struct time_order *order);

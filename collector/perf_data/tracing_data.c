@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-/* The rest of the next line, which must begin with the label. */
+/* Returns the rest of the next line, which must begin with the label. */
 static struct cursor labelled_line(struct cursor *text, const char *label)
 {
     const uint8_t *start = cursor_bytes(text, strlen(label));
@@ -49,12 +49,12 @@ bool tracing_data_index(struct tracing_data *data)
         cursor_string(&in.in);
         cursor_bytes(&in.in, wire_u64(&in));
     }
-    bool fits = add_formats(data, "ftrace", &in);
-    for (uint32_t left = wire_u32(&in); fits && left && !in.in.overrun; left--) {
+    bool ok = add_formats(data, "ftrace", &in);
+    for (uint32_t left = wire_u32(&in); ok && left && !in.in.overrun; left--) {
         const char *system = cursor_string(&in.in);
-        fits = add_formats(data, system, &in);
+        ok = add_formats(data, system, &in);
     }
-    return fits;
+    return ok;
 }
 
 const struct tracepoint *tracing_data_find(const struct tracing_data *data, uint64_t id)

@@ -23,9 +23,10 @@ struct tracing_data {
     struct map index_by_id;
 };
 
-/* Lists the tracepoints in `bytes`, as far as they can be read. False when memory runs out. */
+/* Lists the tracepoints in `bytes`, as far as they can be read. Returns false if memory runs
+ * out. */
 bool tracing_data_index(struct tracing_data *data) MUST_CHECK;
-/* By an attr's config. NULL, or false, if there is none. */
+/* `id` is an attr's config. These return NULL or false if there is no such tracepoint. */
 const struct tracepoint *tracing_data_find(const struct tracing_data *data, uint64_t id);
 bool tracing_data_format(const struct tracing_data *data, uint64_t id, struct trace_format *format);
 void tracing_data_free(struct tracing_data *data);

@@ -8,11 +8,12 @@
 enum {
     SHORT_STACK_BYTES = 4096,
     THREAD_BUCKETS = 1024,
-    MOST_CPUS = 1 << 16,
+    MAX_CPUS = 1 << 16,
     SHORT_WAIT_NS = 1000000,
     SHORT_WAITS_IN_A_ROW = 8,
-    BATCH_RECORDS = 1024, /* so that the taker can flush, and room comes back, while behind */
-    DUE = 512 << 10,      /* the urgency at which the taker is woken */
+    BATCH_RECORDS =
+        1024, /* small enough that a consumer that is behind still flushes and frees memory */
+    WAKE_THRESHOLD = 512 << 10, /* the urgency at which the consumer is woken */
 };
 
 struct waiting {
@@ -21,7 +22,7 @@ struct waiting {
 };
 
 /* Records of one CPU that were dropped and are not yet reported. */
-struct shortfall {
+struct cpu_loss {
     uint64_t count, last_time;
 };
 
@@ -30,12 +31,13 @@ struct backlog {
     const struct stack_roots *roots;
     atomic_size_t bytes;
 
-    /* The draining thread's own. */
+    /* Only the draining thread uses these. */
     VEC(struct waiting) unordered;
     uint64_t arrivals, latest_time, dropped_samples, dropped_wait_stacks;
-    VEC(struct shortfall) shortfalls; /* by CPU */
+    VEC(struct cpu_loss) unreported_by_cpu; /* by CPU */
     uint64_t dropped_elsewhere;
-    uint64_t wait_stack_times[THREAD_BUCKETS]; /* by tid: ahead of the clock if it floods */
+    uint64_t
+        wait_stack_times[THREAD_BUCKETS]; /* by tid; ahead of the clock for a thread that floods */
 
     pthread_mutex_t lock;
     pthread_cond_t released;
@@ -45,7 +47,7 @@ struct backlog {
     uint64_t urgency; /* of those ready */
     bool closed;
 
-    uint64_t taken_until; /* the taker's own */
+    uint64_t taken_until; /* only the consumer uses this */
 };
 
 struct backlog *backlog_new(size_t limit_bytes, const struct stack_roots *roots)
@@ -73,14 +75,14 @@ void backlog_free(struct backlog *backlog)
     for (size_t i = backlog->taken; i < backlog->ready.count; i++)
         free(backlog->ready.items[i]);
     vec_free(&backlog->unordered);
-    vec_free(&backlog->shortfalls);
+    vec_free(&backlog->unreported_by_cpu);
     vec_free(&backlog->ready);
     pthread_cond_destroy(&backlog->released);
     pthread_mutex_destroy(&backlog->lock);
     free(backlog);
 }
 
-static bool keep(struct backlog *backlog, const struct record *record)
+static bool enqueue(struct backlog *backlog, const struct record *record)
 {
     struct waiting waiting = { record->time, backlog->arrivals++, record_clone(record) };
     if (!waiting.record || !vec_push(&backlog->unordered, waiting)) {
@@ -91,9 +93,9 @@ static bool keep(struct backlog *backlog, const struct record *record)
     return true;
 }
 
-/* The threads that switch all the time give way first, so that they cannot cost the stacks of those
- * that seldom do, whose waits are long. One that was read from a blocked thread is its last chance.
- */
+/* Stacks of threads that switch very often are dropped first, so that they do not crowd out those
+ * of threads that rarely switch and whose waits are long. A stack that was read from a blocked
+ * thread is dropped last, because it cannot be read again. */
 static void add_wait_stack(struct backlog *backlog, const struct record *record, size_t bytes)
 {
     uint64_t *due = &backlog->wait_stack_times[record->tid % THREAD_BUCKETS];
@@ -101,38 +103,40 @@ static void add_wait_stack(struct backlog *backlog, const struct record *record,
     if (!is_frequent)
         *due = MAX(*due, record->time) + SHORT_WAIT_NS;
     size_t eighths = record->sample.while_blocked ? 6 : is_frequent ? 2 : 4;
-    backlog->dropped_wait_stacks += bytes > backlog->limit / 8 * eighths || !keep(backlog, record);
+    if (bytes > backlog->limit / 8 * eighths || !enqueue(backlog, record))
+        backlog->dropped_wait_stacks++;
 }
 
-static bool keep_loss(struct backlog *backlog, enum record_kind kind, uint32_t cpu, uint64_t time,
-                      uint64_t count)
+static bool enqueue_loss(struct backlog *backlog, enum record_kind kind, uint32_t cpu,
+                         uint64_t time, uint64_t count)
 {
-    return keep(backlog, &(struct record){ kind, .cpu = cpu, .time = time, .lost = count });
+    return enqueue(backlog, &(struct record){ kind, .cpu = cpu, .time = time, .lost = count });
 }
 
-/* Once a CPU has lost a record it loses all until the next release, so that its loss is one span,
- * with a report at each end. */
+/* Once a CPU has lost a record, it loses all of them until the next release. Its loss is then one
+ * interval, with a report at each end. */
 static void add_task_record(struct backlog *backlog, const struct record *record, size_t bytes)
 {
     uint32_t cpu = record->cpu;
-    bool is_losing = cpu < backlog->shortfalls.count && backlog->shortfalls.items[cpu].last_time;
-    if (!is_losing && bytes <= backlog->limit && keep(backlog, record))
+    bool is_losing =
+        cpu < backlog->unreported_by_cpu.count && backlog->unreported_by_cpu.items[cpu].last_time;
+    if (!is_losing && bytes <= backlog->limit && enqueue(backlog, record))
         return;
     uint64_t count = record->kind == RECORD_LOST_TASK_RECORDS ? record->lost : 1;
-    if (cpu >= MOST_CPUS ||
-        !vec_resize(&backlog->shortfalls, MAX(backlog->shortfalls.count, cpu + 1))) {
+    if (cpu >= MAX_CPUS ||
+        !vec_resize(&backlog->unreported_by_cpu, MAX(backlog->unreported_by_cpu.count, cpu + 1))) {
         backlog->dropped_elsewhere += count;
         return;
     }
     if (!is_losing)
-        keep_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu, record->time, 0);
-    struct shortfall *shortfall = &backlog->shortfalls.items[cpu];
-    *shortfall =
-        (struct shortfall){ shortfall->count + count, MAX(shortfall->last_time, record->time) };
+        enqueue_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu, record->time, 0);
+    struct cpu_loss *unreported = &backlog->unreported_by_cpu.items[cpu];
+    *unreported =
+        (struct cpu_loss){ unreported->count + count, MAX(unreported->last_time, record->time) };
 }
 
-/* Half the limit is for whole samples, a quarter for shortened ones, and the rest for the records
- * without which later samples would be misread. */
+/* Half the limit is for complete samples, a quarter for shortened ones, and the rest for the
+ * records that are needed to interpret later samples. */
 void backlog_add(struct backlog *backlog, const struct record *record)
 {
     size_t bytes = backlog->bytes;
@@ -145,11 +149,15 @@ void backlog_add(struct backlog *backlog, const struct record *record)
             kept.sample.stack_size = SHORT_STACK_BYTES;
             kept.sample.stack_shortened = true;
         }
-        backlog->dropped_samples += bytes > backlog->limit / 4 * 3 || !keep(backlog, &kept);
+        if (bytes > backlog->limit / 4 * 3 || !enqueue(backlog, &kept))
+            backlog->dropped_samples++;
     } else if (record->kind == RECORD_WAIT_STACK) {
         add_wait_stack(backlog, &kept, bytes);
     } else if (record->kind == RECORD_LOST_SAMPLES) {
         backlog->dropped_samples += record->lost;
+    } else if (record->kind == RECORD_PAUSE || record->kind == RECORD_RESUME ||
+               record->kind == RECORD_END) {
+        enqueue(backlog, record); /* These are rare, and a lost one could not be recovered. */
     } else if (record->kind != RECORD_IGNORED) {
         add_task_record(backlog, record, bytes);
     }
@@ -162,17 +170,17 @@ uint64_t backlog_dropped_wait_stacks(const struct backlog *backlog)
 
 static void report_dropped(struct backlog *backlog, enum record_kind kind, uint64_t *count)
 {
-    if (*count && keep_loss(backlog, kind, UINT32_MAX, backlog->latest_time, *count))
+    if (*count && enqueue_loss(backlog, kind, UINT32_MAX, backlog->latest_time, *count))
         *count = 0;
 }
 
-static void report_shortfalls(struct backlog *backlog)
+static void report_cpu_losses(struct backlog *backlog)
 {
-    for (uint32_t cpu = 0; cpu < backlog->shortfalls.count; cpu++) {
-        struct shortfall *shortfall = &backlog->shortfalls.items[cpu];
-        if (shortfall->last_time && keep_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu,
-                                              shortfall->last_time, shortfall->count))
-            *shortfall = (struct shortfall){ 0 };
+    for (uint32_t cpu = 0; cpu < backlog->unreported_by_cpu.count; cpu++) {
+        struct cpu_loss *unreported = &backlog->unreported_by_cpu.items[cpu];
+        if (unreported->last_time && enqueue_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu,
+                                                  unreported->last_time, unreported->count))
+            *unreported = (struct cpu_loss){ 0 };
     }
 }
 
@@ -184,7 +192,8 @@ static int compare_waiting(const void *left, const void *right)
 
 static size_t urgency_of(const struct record *record)
 {
-    return record->kind == RECORD_SAMPLE && record->sample.stack_trimmed ? record->footprint : DUE;
+    return record->kind == RECORD_SAMPLE && record->sample.stack_trimmed ? record->footprint
+                                                                         : WAKE_THRESHOLD;
 }
 
 static void release(struct backlog *backlog, uint64_t time, bool closing)
@@ -193,7 +202,7 @@ static void release(struct backlog *backlog, uint64_t time, bool closing)
         report_dropped(backlog, RECORD_LOST_SAMPLES, &backlog->dropped_samples);
         report_dropped(backlog, RECORD_LOST_TASK_RECORDS, &backlog->dropped_elsewhere);
     }
-    report_shortfalls(backlog);
+    report_cpu_losses(backlog);
     vec_sort(&backlog->unordered, compare_waiting);
     struct waiting *waiting = backlog->unordered.items;
     size_t count = 0;
@@ -202,11 +211,11 @@ static void release(struct backlog *backlog, uint64_t time, bool closing)
     while (count < backlog->unordered.count && waiting[count].time < time &&
            vec_push(&backlog->ready, waiting[count].record))
         backlog->urgency += urgency_of(waiting[count++].record);
-    bool is_due = closing || backlog->urgency >= DUE;
+    bool should_wake = closing || backlog->urgency >= WAKE_THRESHOLD;
     backlog->released_until = time;
     backlog->closed = closing;
     pthread_mutex_unlock(&backlog->lock);
-    if (is_due)
+    if (should_wake)
         pthread_cond_signal(&backlog->released);
 
     backlog->unordered.count -= count;
@@ -235,7 +244,7 @@ bool backlog_take(struct backlog *backlog, record_vec *records, int64_t deadline
     struct timespec until = { deadline / NS_PER_SECOND, deadline % NS_PER_SECOND };
     record_vec *ready = &backlog->ready;
     pthread_mutex_lock(&backlog->lock);
-    while (backlog->urgency < DUE && !backlog->closed &&
+    while (backlog->urgency < WAKE_THRESHOLD && !backlog->closed &&
            pthread_cond_timedwait(&backlog->released, &backlog->lock, &until) == 0)
         continue;
     bool more = ready->count > 0 || !backlog->closed;
@@ -250,7 +259,7 @@ bool backlog_take(struct backlog *backlog, record_vec *records, int64_t deadline
         memmove(ready->items, ready->items + backlog->taken, ready->count * sizeof *ready->items);
         backlog->taken = 0;
     }
-    if (lacks_memory) { /* handing over all of them takes none */
+    if (lacks_memory) { /* swapping the vectors needs no allocation */
         record_vec empty = *records;
         *records = *ready;
         *ready = empty;

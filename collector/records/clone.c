@@ -1,14 +1,14 @@
 #include "collector/records/record.h"
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <string.h>
 
-static void *place(char **room, const void *bytes, size_t size)
+static void *append(char **next, const void *bytes, size_t size)
 {
     if (size)
-        memcpy(*room, bytes, size);
-    *room += size;
-    return *room - size;
+        memcpy(*next, bytes, size);
+    *next += size;
+    return *next - size;
 }
 
 /* The sizes of what a record points to. */
@@ -50,33 +50,34 @@ struct record *record_clone_into(void *memory, const struct record *record)
     struct parts parts = parts_of(record);
     struct record *clone = memory;
     *clone = *record;
-    char *room = (char *)(clone + 1);
+    char *next = (char *)(clone + 1);
     if (parts.has_sample) {
         struct sample_record *sample = &clone->sample;
-        sample->kernel_chain.addresses = place(&room, sample->kernel_chain.addresses, parts.kernel);
-        sample->user_chain.addresses = place(&room, sample->user_chain.addresses, parts.user);
-        sample->registers = place(&room, sample->registers, parts.registers);
-        sample->counts.items = place(&room, sample->counts.items, parts.counts);
-        sample->calls.items = place(&room, sample->calls.items, parts.calls);
-        sample->raw = place(&room, sample->raw, parts.raw);
-        sample->stack = place(&room, sample->stack, parts.tail);
+        sample->kernel_chain.addresses =
+            append(&next, sample->kernel_chain.addresses, parts.kernel);
+        sample->user_chain.addresses = append(&next, sample->user_chain.addresses, parts.user);
+        sample->registers = append(&next, sample->registers, parts.registers);
+        sample->counts.items = append(&next, sample->counts.items, parts.counts);
+        sample->calls.items = append(&next, sample->calls.items, parts.calls);
+        sample->raw = append(&next, sample->raw, parts.raw);
+        sample->stack = append(&next, sample->stack, parts.tail);
     } else if (parts.has_path) {
-        clone->mapping.path = place(&room, record->mapping.path, parts.tail);
+        clone->mapping.path = append(&next, record->mapping.path, parts.tail);
     }
-    clone->footprint = (size_t)(room - (char *)clone);
+    clone->footprint = (size_t)(next - (char *)clone);
     return clone;
 }
 
 struct record *record_clone(const struct record *record)
 {
-    void *memory = shortage_watch(malloc(record_footprint(record)));
+    void *memory = oom_check(malloc(record_footprint(record)));
     return memory ? record_clone_into(memory, record) : NULL;
 }
 
 void record_prefetch(const struct record *clone)
 {
-    enum { CACHE_LINE = 64, MOST_BYTES = 4096 };
-    for (size_t offset = 0; offset < MIN(clone->footprint, MOST_BYTES); offset += CACHE_LINE)
+    enum { CACHE_LINE = 64, MAX_BYTES = 4096 };
+    for (size_t offset = 0; offset < MIN(clone->footprint, MAX_BYTES); offset += CACHE_LINE)
         __builtin_prefetch((const char *)clone + offset);
 }
 

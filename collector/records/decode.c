@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
-/* Newer than the oldest kernel headers that hearth builds with. */
+/* These are newer than the oldest kernel headers that hearth builds with. */
 enum { MISC_MMAP_BUILD_ID = 1 << 14, MISC_DROPPED_BY_FILTER = 1 << 15, BRANCH_HW_INDEX = 1 << 17 };
 
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
@@ -79,10 +79,10 @@ static void read_chains(struct sample_record *sample, uint16_t max_stack, struct
         if (current)
             *current = (struct chain){ entries + i + 1, 0 };
     }
-    /* Before Linux 4.7 the marks counted toward the limit. */
-    sample->chain_cut = max_stack
-                            ? sample->kernel_chain.count + sample->user_chain.count >= max_stack
-                            : count >= USUAL_MAX_STACK;
+    /* Before Linux 4.7 the context markers counted toward the limit. */
+    sample->chain_truncated =
+        max_stack ? sample->kernel_chain.count + sample->user_chain.count >= max_stack
+                  : count >= USUAL_MAX_STACK;
 }
 
 static void read_branches(struct sample_record *sample, uint64_t wanted, struct wire *in)
@@ -95,13 +95,18 @@ static void read_branches(struct sample_record *sample, uint64_t wanted, struct 
         sample->calls = (struct words){ items, count };
 }
 
-static enum world world_of(uint16_t misc)
+static enum cpu_domain domain_of(uint16_t misc)
 {
-    unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    return mode == PERF_RECORD_MISC_HYPERVISOR     ? WORLD_HYPERVISOR
-           : mode == PERF_RECORD_MISC_GUEST_KERNEL ? WORLD_GUEST_KERNEL
-           : mode == PERF_RECORD_MISC_GUEST_USER   ? WORLD_GUEST_USER
-                                                   : WORLD_HOST;
+    switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+    case PERF_RECORD_MISC_HYPERVISOR:
+        return DOMAIN_HYPERVISOR;
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+        return DOMAIN_GUEST_KERNEL;
+    case PERF_RECORD_MISC_GUEST_USER:
+        return DOMAIN_GUEST_USER;
+    default:
+        return DOMAIN_HOST;
+    }
 }
 
 static bool is_kernel(uint16_t misc)
@@ -111,17 +116,17 @@ static bool is_kernel(uint16_t misc)
 
 static void read_stack(struct sample_record *sample, struct wire *in)
 {
-    uint64_t room = wire_u64(in);
-    if (room == 0)
+    uint64_t capacity = wire_u64(in);
+    if (capacity == 0)
         return;
-    sample->stack = cursor_bytes(&in->in, room);
+    sample->stack = cursor_bytes(&in->in, capacity);
     uint64_t filled = wire_u64(in);
-    sample->stack_size = MIN(filled, room);
-    sample->stack_ended_early = filled < room;
+    sample->stack_size = MIN(filled, capacity);
+    sample->stack_ended_early = filled < capacity;
 }
 
-/* An interrupt can come after the thread has entered the kernel, though the event happened in user
- * code and counts nothing else. The place where it entered is the nearest that is known. */
+/* An interrupt can arrive after the thread has entered the kernel, although the event counts only
+ * user code. The address at which it entered the kernel is the nearest one that is known. */
 static void undo_skid_into_kernel(struct sample_record *sample)
 {
     sample->in_kernel = sample->ip_is_precise = false;
@@ -135,7 +140,7 @@ static void read_sample(struct record *record, const struct perf_event_attr *att
     struct sample_record *sample = &record->sample;
     uint64_t fields = attr->sample_type;
     record->kind = RECORD_SAMPLE;
-    sample->world = world_of(misc);
+    sample->domain = domain_of(misc);
     sample->in_kernel = is_kernel(misc);
     sample->chain_only = !(fields & PERF_SAMPLE_STACK_USER);
     sample->ip_is_precise = attr->precise_ip || misc & PERF_RECORD_MISC_EXACT_IP;
@@ -168,7 +173,7 @@ static void read_sample(struct record *record, const struct perf_event_attr *att
         undo_skid_into_kernel(sample);
 }
 
-/* It has the shape of a sample that has only a user chain. */
+/* This record is laid out like a sample that has only a user chain. */
 static void read_deferred_chain(struct record *record, const struct perf_event_attr *attr,
                                 struct wire *in)
 {
@@ -216,7 +221,7 @@ static void read_file_identity(struct mapping_record *mapping, uint16_t misc, st
 static void read_mapping(struct record *record, uint32_t type, uint16_t misc, struct wire *in)
 {
     struct mapping_record *mapping = &record->mapping;
-    if (misc & PERF_RECORD_MISC_MMAP_DATA || world_of(misc) != WORLD_HOST)
+    if (misc & PERF_RECORD_MISC_MMAP_DATA || domain_of(misc) != DOMAIN_HOST)
         return;
     record->kind = is_kernel(misc) ? RECORD_KERNEL_MAPPING : RECORD_MAPPING;
     read_task(record, in);
@@ -232,7 +237,7 @@ static void read_kernel_symbol(struct record *record, struct wire *in)
 {
     record->mapping.start = wire_u64(in);
     record->mapping.size = wire_u32(in);
-    wire_u16(in); /* what made it */
+    wire_u16(in); /* the symbol's type */
     bool is_removal = wire_u16(in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
     record->mapping.path = cursor_string(&in->in);
     record->kind = is_removal ? RECORD_IGNORED : RECORD_KERNEL_SYMBOL;
@@ -277,7 +282,7 @@ static void read_other(struct record *record, uint32_t type, uint16_t misc, stru
         record->parent.pid = wire_u32(in);
         record->tid = wire_u32(in);
         record->parent.tid = wire_u32(in);
-        record->parent.long_ago = misc & PERF_RECORD_MISC_FORK_EXEC;
+        record->parent.is_synthesized = misc & PERF_RECORD_MISC_FORK_EXEC;
         break;
     case PERF_RECORD_LOST:
         wire_u64(in); /* the event's id */

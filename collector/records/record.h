@@ -1,4 +1,4 @@
-/* The kernel's perf records, decoded into one shape. */
+/* The kernel's perf records, decoded into one struct. */
 #pragma once
 
 #include "core/base/vec.h"
@@ -21,20 +21,23 @@ enum record_kind {
     RECORD_WAIT_STACK,   /* a sample of a thread as it leaves its CPU, or while it is blocked */
     RECORD_THREAD_FOUND, /* a thread that was there when recording began or resumed */
     RECORD_SCHED_TRACEPOINT, /* a sample that is only for threads' states, and not in the profile */
-    RECORD_KERNEL_MAPPING,   /* the kernel proper or a module, as perf describes them */
-    RECORD_KERNEL_SYMBOL,  /* code made at run time, as for BPF: a mapping whose path is its name */
+    RECORD_PAUSE,            /* switches are not recorded from here to the next RECORD_RESUME */
+    RECORD_RESUME,
+    RECORD_END,            /* switches are no longer recorded, so all open thread states end here */
+    RECORD_KERNEL_MAPPING, /* the kernel proper or a module, as perf describes them */
+    RECORD_KERNEL_SYMBOL,  /* JIT code such as BPF: a mapping whose path is its name */
     RECORD_DEFERRED_CHAIN, /* the user chain of the earlier samples that have its cookie */
 };
 
-/* Leaf first. */
+/* A call chain, with the leaf first. */
 struct chain {
     const uint64_t *addresses;
     size_t count;
 };
 
-enum { LARGEST_STACK_COPY = 65528 }; /* the kernel's limit */
+enum { MAX_STACK_COPY = 65528 }; /* the kernel's limit */
 
-/* Newer than the oldest kernel headers that hearth builds with. */
+/* These are newer than the oldest kernel headers that hearth builds with. */
 enum { READ_FORMAT_LOST = 1 << 4, RECORD_TYPE_DEFERRED_CHAIN = 22 };
 
 struct words {
@@ -42,18 +45,18 @@ struct words {
     size_t count;
 };
 
-enum world { WORLD_HOST, WORLD_HYPERVISOR, WORLD_GUEST_KERNEL, WORLD_GUEST_USER };
+enum cpu_domain { DOMAIN_HOST, DOMAIN_HYPERVISOR, DOMAIN_GUEST_KERNEL, DOMAIN_GUEST_USER };
 
 struct sample_record {
     uint64_t ip, period;
-    enum world world;
-    bool in_kernel;     /* the host's */
-    bool chain_only;    /* the event copies no stack, so the chains are all there is */
-    bool chain_cut;     /* they reached the kernel's limit */
-    bool ip_is_precise; /* the processor saved it, and had gone on when the stack was taken */
-    bool while_blocked; /* a wait's stack that was read during it, not taken as it began */
+    enum cpu_domain domain;
+    bool in_kernel;       /* in the host's kernel */
+    bool chain_only;      /* the event copies no stack, so the chains are all there is */
+    bool chain_truncated; /* the chains reached the kernel's limit */
+    bool ip_is_precise;   /* the processor saved it before the stack was copied */
+    bool while_blocked;   /* the stack was read during the wait, not at its start */
     struct chain kernel_chain;
-    struct chain user_chain;  /* the kernel's walk along frame pointers, which may be nonsense */
+    struct chain user_chain;  /* from following frame pointers, so it may be wrong */
     uint64_t deferred_cookie; /* unless it is 0, the user chain comes in a later record */
 
     uint64_t register_abi;     /* PERF_SAMPLE_REGS_ABI_NONE where there is no user context */
@@ -62,17 +65,17 @@ struct sample_record {
     const uint8_t *stack;      /* from the user stack pointer upward */
     size_t stack_size;
     bool stack_ended_early; /* the copy stopped at a page that was not in memory */
-    bool stack_shortened;   /* by the recorder, for lack of room */
+    bool stack_shortened;   /* by the recorder, because the backlog was filling */
     bool stack_trimmed;     /* by the recorder, at the thread's outermost frame */
 
     struct words counts; /* the counters read with it, laid out as the attr's read_format says */
     struct words calls;  /* the processor's own call stack: from, to and flags, innermost first */
     const uint8_t *raw;  /* a tracepoint's fields, in the byte order of its machine */
     size_t raw_size;
-    bool raw_is_kernel_stack; /* or else the text of /proc/PID/task/TID/stack */
+    bool raw_is_kernel_stack; /* if false, a wait's raw data is /proc/PID/task/TID/stack */
 };
 
-/* By its number in the kernel's order; 0 if the sample lacks it. */
+/* Returns the register with this number in the kernel's order, or 0 if the sample lacks it. */
 static inline uint64_t sample_register(const struct sample_record *sample, unsigned index)
 {
     uint64_t bit = UINT64_C(1) << index;
@@ -88,10 +91,10 @@ struct build_id {
     uint8_t bytes[BUILD_ID_MAX];
 };
 
-/* The kernel gives either the build ID or the device and inode. */
+/* The kernel reports either the build ID or the device and inode. */
 struct mapping_record {
     uint64_t start, size, file_offset;
-    uint64_t device, inode, generation; /* the last tells apart the files that had one inode */
+    uint64_t device, inode, generation; /* the generation changes when an inode is reused */
     struct build_id build_id;
     const char *path;
 };
@@ -102,7 +105,7 @@ enum { TASK_NAME_SIZE = 16 };
 struct record {
     enum record_kind kind;
     uint32_t pid, tid, cpu;
-    uint32_t event; /* a sample's, in the profile */
+    uint32_t event; /* for a sample, the index of its event in the profile */
     uint64_t time, event_id;
     size_t footprint; /* of a clone, in bytes */
     union {
@@ -114,12 +117,12 @@ struct record {
         } name;
         struct {
             uint32_t pid, tid;
-            bool long_ago; /* perf made the record up for a task that was already there */
+            bool is_synthesized; /* perf made the record for a task that already existed */
         } parent;
         struct {
             bool out, preempted;
-            bool in_io_wait, for_good; /* only a tracepoint tells these */
-            bool knows_other;          /* only a system-wide event does */
+            bool in_io_wait, exited; /* only a tracepoint reports these */
+            bool knows_other;        /* only a system-wide event reports the other task */
             uint32_t other_pid, other_tid;
         } switched;
         struct {
@@ -133,23 +136,24 @@ struct record {
 };
 
 typedef VEC(struct record *) record_vec;
+typedef void record_sink(void *context, const struct record *record);
 
 /* Decodes one record of an event with this attr. The bytes must be 8-byte aligned, and the result
- * points into them. False if they are malformed. */
+ * points into them. Returns false if they are malformed. */
 bool record_decode(struct record *record, const struct perf_event_attr *attr, const void *bytes,
                    size_t size) MUST_CHECK;
 
-/* The same for a big-endian machine's, whose arrays it turns around in place. */
+/* The same for a record from a big-endian machine. Its arrays are byte-swapped in place. */
 bool record_decode_big_endian(struct record *record, const struct perf_event_attr *attr,
                               void *bytes, size_t size) MUST_CHECK;
 
-/* A copy that owns what it points to, in one block to free(). NULL when memory runs out. */
+/* Returns a deep copy in one block to free(), or NULL if memory runs out. */
 struct record *record_clone(const struct record *record);
-/* The same in the caller's memory, which is 8-aligned and has record_footprint bytes. */
+/* The same in the caller's memory, which must be 8-byte aligned and have record_footprint bytes. */
 struct record *record_clone_into(void *memory, const struct record *record);
 size_t record_footprint(const struct record *record);
-/* Starts loading a clone that has left the cache while it waited. */
+/* Prefetches a clone, which may have left the CPU's cache while it was queued. */
 void record_prefetch(const struct record *clone);
 
-/* Frees the clones and empties the vector, which keeps its room. */
+/* Frees the clones and empties the vector, which keeps its capacity. */
 void records_clear(record_vec *records);

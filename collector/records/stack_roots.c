@@ -2,21 +2,20 @@
 
 #include <string.h>
 
-#define DISTRUSTED UINT64_MAX
+#define DISABLED UINT64_MAX
 
-void stack_roots_note(struct stack_roots *roots, uint32_t tid, uint64_t end,
-                      uint64_t return_address)
+void stack_roots_set(struct stack_roots *roots, uint32_t tid, uint64_t end, uint64_t return_address)
 {
     struct stack_root *root = &roots->by_tid[tid % STACK_ROOT_BUCKETS];
-    if (root->end == DISTRUSTED || (root->end == end && root->return_address == return_address))
+    if (root->end == DISABLED || (root->end == end && root->return_address == return_address))
         return;
     root->end = end;
     root->return_address = return_address;
 }
 
-void stack_roots_distrust(struct stack_roots *roots, uint32_t tid)
+void stack_roots_disable(struct stack_roots *roots, uint32_t tid)
 {
-    roots->by_tid[tid % STACK_ROOT_BUCKETS].end = DISTRUSTED;
+    roots->by_tid[tid % STACK_ROOT_BUCKETS].end = DISABLED;
 }
 
 void stack_roots_trim(const struct stack_roots *roots, uint32_t tid, struct sample_record *sample)

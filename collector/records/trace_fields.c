@@ -1,7 +1,7 @@
 #include "collector/records/trace_fields.h"
 
 #include "core/base/map.h"
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 #include "core/base/vec.h"
 
 #include <ctype.h>
@@ -14,11 +14,11 @@
 #include <sys/wait.h>
 
 enum {
-    LARGEST_RAW = 1 << 16,
-    /* The library trusts the offsets in a record. A field may point 64 KB past itself at 64 KB of
-     * data, so it reads a copy that has zeros as far as that. */
-    PADDED_SIZE = 3 * LARGEST_RAW + 8,
-    LARGEST_FORMAT = 1 << 18,
+    MAX_RAW_SIZE = 1 << 16,
+    /* libtraceevent trusts the offsets in a record. A field may point 64 KB past itself at 64 KB of
+     * data, so the library reads a copy that is padded with zeros that far. */
+    PADDED_SIZE = 3 * MAX_RAW_SIZE + 8,
+    MAX_FORMAT_SIZE = 1 << 18,
 };
 
 /* Printing takes microseconds, and a busy tracepoint such as sched_switch repeats itself. */
@@ -32,7 +32,7 @@ struct recent_text {
 struct trace_fields {
     struct tep_handle *tep;
     VEC(struct tep_event *) events; /* NULL for those not described */
-    function_namer *namer;
+    function_resolver *resolver;
     void *context;
     struct trace_seq text;
     uint8_t padded[PADDED_SIZE];
@@ -43,20 +43,23 @@ static char *name_function(void *own, unsigned long long *address, char **module
 {
     const struct trace_fields *fields = own;
     uint64_t start = *address;
-    const char *name = fields->namer ? fields->namer(fields->context, &start) : NULL;
+    const char *name = fields->resolver ? fields->resolver(fields->context, &start) : NULL;
     *address = start;
     *module = NULL;
     return (char *)name;
 }
 
-struct trace_fields *trace_fields_new(function_namer *namer, void *context)
+struct trace_fields *trace_fields_new(function_resolver *resolver, void *context)
 {
-    struct trace_fields *fields = shortage_watch(calloc(1, sizeof *fields));
-    if (!fields || !(fields->tep = tep_alloc())) {
+    struct trace_fields *fields = oom_check(calloc(1, sizeof *fields));
+    if (!fields)
+        return NULL;
+    fields->tep = tep_alloc();
+    if (!fields->tep) {
         free(fields);
         return NULL;
     }
-    fields->namer = namer;
+    fields->resolver = resolver;
     fields->context = context;
     tep_set_function_resolver(fields->tep, name_function, fields);
     tep_set_loglevel(TEP_LOG_NONE);
@@ -74,15 +77,15 @@ void trace_fields_free(struct trace_fields *fields)
     free(fields);
 }
 
-static bool lie_within_a_record(const struct tep_format_field *field)
+static bool fit_in_a_record(const struct tep_format_field *field)
 {
     for (; field; field = field->next)
-        if (field->offset < 0 || field->size < 0 || field->offset > LARGEST_RAW - field->size)
+        if (field->offset < 0 || field->size < 0 || field->offset > MAX_RAW_SIZE - field->size)
             return false;
     return true;
 }
 
-/* The library divides without looking, and reads as many bytes as a sample says. */
+/* libtraceevent divides without checking for zero, and reads as many bytes as a sample says. */
 static bool is_safe_to_print(const char *text, const char *end)
 {
     static const char *const unbounded[] = { "__print_hex", "__print_array", "%*", "%.*" };
@@ -100,13 +103,14 @@ static bool is_safe_to_print(const char *text, const char *end)
     return true;
 }
 
-/* One whose print format is beyond the library is kept, and printed as name=value pairs. */
+/* An event whose print format libtraceevent cannot parse is kept, and printed as name=value
+ * pairs. */
 static struct tep_event *parse(struct tep_handle *tep, const char *text, size_t size)
 {
     struct tep_event *parsed = NULL;
     tep_parse_format(tep, &parsed, text, size, "trace");
-    return parsed && lie_within_a_record(parsed->format.common_fields) &&
-                   lie_within_a_record(parsed->format.fields)
+    return parsed && fit_in_a_record(parsed->format.common_fields) &&
+                   fit_in_a_record(parsed->format.fields)
                ? parsed
                : NULL;
 }
@@ -120,11 +124,11 @@ static void print(struct trace_fields *fields, size_t size)
 static _Noreturn void run_trial(struct trace_fields *fields, const char *text, size_t size,
                                 int verdict_fd)
 {
-    enum { MOST_SECONDS = 5, TRIAL_SIZE = 4096 };
+    enum { MAX_SECONDS = 5, TRIAL_SIZE = 4096 };
     prctl(PR_SET_DUMPABLE, 0);
     close(STDERR_FILENO);
-    alarm(MOST_SECONDS);
-    fields->namer = NULL;
+    alarm(MAX_SECONDS);
+    fields->resolver = NULL;
     const struct tep_event *event = parse(fields->tep, text, size);
     for (int filling = 0; event && filling <= 1; filling++) {
         uint16_t id = tep_is_file_bigendian(fields->tep) ? htobe16(event->id) : htole16(event->id);
@@ -135,8 +139,9 @@ static _Noreturn void run_trial(struct trace_fields *fields, const char *text, s
     _exit(write(verdict_fd, "", 1) != 1);
 }
 
-/* A damaged format can crash the library in more ways than can be looked for, so a child process
- * tries it first. Where there can be no child, as while an upload is read, this process is one. */
+/* A damaged format can crash libtraceevent in more ways than can be checked, so a child process
+ * tries it first. Where fork is denied, as while an upload is read, this process is already such a
+ * child. */
 static bool survives_trial(struct trace_fields *fields, const char *text, size_t size)
 {
     int ends[2];
@@ -154,7 +159,7 @@ static bool survives_trial(struct trace_fields *fields, const char *text, size_t
     return survived;
 }
 
-/* All of it, all but the print format, or 0. */
+/* Returns the size of the whole format, or its size without the print format, or 0. */
 static size_t usable_size(struct trace_fields *fields, const char *text, size_t size)
 {
     static const char label[] = "print fmt";
@@ -167,7 +172,7 @@ static size_t usable_size(struct trace_fields *fields, const char *text, size_t 
 
 void trace_fields_describe(struct trace_fields *fields, uint32_t event, struct trace_format format)
 {
-    if (format.size == 0 || format.size > LARGEST_FORMAT ||
+    if (format.size == 0 || format.size > MAX_FORMAT_SIZE ||
         (event >= fields->events.count && !vec_resize(&fields->events, (size_t)event + 1)))
         return;
     tep_set_file_bigendian(fields->tep, format.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
@@ -178,9 +183,9 @@ void trace_fields_describe(struct trace_fields *fields, uint32_t event, struct t
 
 static const char *as_one_line(char *text)
 {
-    static const char excuse[] = "[FAILED TO PARSE]";
-    if (strncmp(text, excuse, strlen(excuse)) == 0)
-        text += strlen(excuse);
+    static const char failure_prefix[] = "[FAILED TO PARSE]";
+    if (strncmp(text, failure_prefix, strlen(failure_prefix)) == 0)
+        text += strlen(failure_prefix);
     for (char *newline = text; (newline = strchr(newline, '\n'));)
         *newline = ' ';
     for (size_t length = strlen(text); length && text[length - 1] == ' ';)
@@ -193,7 +198,7 @@ const char *trace_fields_text(struct trace_fields *fields, uint32_t event, const
 {
     const struct tep_event *described =
         event < fields->events.count ? fields->events.items[event] : NULL;
-    if (!described || size == 0 || size > LARGEST_RAW)
+    if (!described || size == 0 || size > MAX_RAW_SIZE)
         return "";
     struct recent_text *recent = &fields->recent[hash_bytes(raw, size) % RECENT_COUNT];
     if (recent->event == event && recent->size == size && memcmp(recent->raw, raw, size) == 0)

@@ -1,9 +1,10 @@
 #include "collector/records/trace_layout.h"
 
-enum { LONGEST_LINE = 256 };
+enum { MAX_LINE_LENGTH = 256 };
 
-/* Copies what follows the next `label`, to the end of its line at most. False if there is none. */
-static bool next_after(struct cursor *text, const char *label, char line[LONGEST_LINE])
+/* Copies what follows the next `label`, at most to the end of its line. Returns false if there is
+ * no such label. */
+static bool next_after(struct cursor *text, const char *label, char line[MAX_LINE_LENGTH])
 {
     const uint8_t *found =
         cursor_left(text) ? memmem(text->data + text->pos, cursor_left(text), label, strlen(label))
@@ -11,7 +12,7 @@ static bool next_after(struct cursor *text, const char *label, char line[LONGEST
     if (!found)
         return false;
     cursor_seek(text, (size_t)(found - text->data) + strlen(label));
-    size_t size = MIN(cursor_left(text), (size_t)LONGEST_LINE - 1);
+    size_t size = MIN(cursor_left(text), (size_t)MAX_LINE_LENGTH - 1);
     memcpy(line, text->data + text->pos, size);
     line[size] = '\0';
     line[strcspn(line, "\n")] = '\0';
@@ -21,7 +22,7 @@ static bool next_after(struct cursor *text, const char *label, char line[LONGEST
 bool trace_format_is_named(struct trace_format format, const char *name)
 {
     struct cursor text = cursor_over(format.text, format.size);
-    char line[LONGEST_LINE];
+    char line[MAX_LINE_LENGTH];
     return next_after(&text, "name: ", line) && strcmp(line, name) == 0;
 }
 
@@ -34,14 +35,15 @@ static uint32_t number_after(const char *line, const char *label)
 struct trace_field trace_format_field(struct trace_format format, const char *name)
 {
     struct cursor text = cursor_over(format.text, format.size);
-    for (char line[LONGEST_LINE]; next_after(&text, "field:", line);) {
+    for (char line[MAX_LINE_LENGTH]; next_after(&text, "field:", line);) {
         const char *places = line + strcspn(line, ";");
         const char *declared = memrchr(line, ' ', (size_t)(places - line));
         if (declared && strcspn(++declared, "[;") == strlen(name) &&
             strncmp(declared, name, strlen(name)) == 0)
-            return (struct trace_field){ number_after(places, "offset:"),
-                                         number_after(places, "size:"),
-                                         strstr(line, "__data_loc") != NULL, format.big_endian };
+            return (struct trace_field){ .offset = number_after(places, "offset:"),
+                                         .size = number_after(places, "size:"),
+                                         .is_indirect = strstr(line, "__data_loc") != NULL,
+                                         .big_endian = format.big_endian };
     }
     return (struct trace_field){ 0 };
 }
@@ -50,7 +52,7 @@ uint64_t trace_format_flags(struct trace_format format, const char *letters)
 {
     struct cursor text = cursor_over(format.text, format.size);
     uint64_t bits = 0;
-    for (char pair[LONGEST_LINE]; next_after(&text, "{", pair);) {
+    for (char pair[MAX_LINE_LENGTH]; next_after(&text, "{", pair);) {
         char *rest;
         uint64_t value = strtoull(pair, &rest, 0);
         rest += strspn(rest, ", ");
@@ -71,7 +73,7 @@ uint64_t trace_field_number(struct trace_field field, struct cursor *raw)
     return value;
 }
 
-void trace_field_text(struct trace_field field, struct cursor *raw, char *text, size_t room)
+void trace_field_text(struct trace_field field, struct cursor *raw, char *text, size_t capacity)
 {
     if (field.is_indirect) {
         uint32_t place = (uint32_t)trace_field_number(field, raw);
@@ -79,7 +81,7 @@ void trace_field_text(struct trace_field field, struct cursor *raw, char *text, 
     }
     cursor_seek(raw, field.offset);
     const char *bytes = (const char *)cursor_bytes(raw, field.size);
-    size_t length = bytes ? strnlen(bytes, MIN(field.size, room - 1)) : 0;
+    size_t length = bytes ? strnlen(bytes, MIN(field.size, capacity - 1)) : 0;
     memcpy(text, bytes ? bytes : "", length);
     text[length] = '\0';
 }

@@ -1,4 +1,4 @@
-/* A cursor for what perf and the kernel write, which is in the byte order of their machine. */
+/* A cursor for data from perf and the kernel, which is in the byte order of their machine. */
 #pragma once
 
 #include "core/base/cursor.h"

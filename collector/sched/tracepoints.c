@@ -1,9 +1,9 @@
 #include "collector/sched/tracepoints.h"
 
-enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10, IN_NMI = 0x40 }; /* of common_flags */
-enum departure { LEFT_PREEMPTED, LEFT_ASLEEP, LEFT_IN_IO_WAIT, LEFT_FOR_GOOD };
+enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10, IN_NMI = 0x40 }; /* in common_flags */
+enum out_state { LEFT_PREEMPTED, LEFT_ASLEEP, LEFT_IN_IO_WAIT, LEFT_DEAD };
 
-/* The kernel's id for a task that is nearly gone. */
+/* The id that the kernel reports for a task that has already been reaped. */
 static const uint32_t reaped = UINT32_MAX;
 
 /* The subject is the task that is switched in or woken. */
@@ -13,17 +13,17 @@ struct sched_layout {
     uint64_t waiting_bits, uninterruptible_bit, no_load_bit, dead_bits;
 };
 
-/* A wake-up or a switch in, of a task that may not be known yet. */
-struct mention {
-    uint64_t time; /* 0 for none */
+/* A wake-up or a switch in, which waits until its task has been identified. */
+struct pending_event {
+    uint64_t time; /* 0 if there is none */
     uint32_t cpu, waker_pid, waker_tid;
 };
 
 struct traced_task {
     uint32_t kernel_id, pid, tid;
-    bool is_matched; /* the tid is known, and is 0 for an outsider */
+    bool is_matched; /* the tid is known; it is 0 for a task outside the namespace */
     char name[TASK_NAME_SIZE];
-    struct mention wakeup, arrival;
+    struct pending_event wakeup, switch_in;
 };
 
 /* The kernel has renumbered its states several times, and the print format has the numbers. */
@@ -75,7 +75,7 @@ void sched_tracepoints_describe(struct sched_tracepoints *points, uint32_t event
                                 struct trace_format format)
 {
     if (event >= points->layouts.count && !vec_resize(&points->layouts, (size_t)event + 1)) {
-        points->failed = true;
+        points->builder->failed = true;
         return;
     }
     points->layouts.items[event] = layout_of(format);
@@ -89,22 +89,25 @@ void sched_tracepoints_free(struct sched_tracepoints *points)
     map_free(&points->task_by_kernel_id);
     map_free(&points->named_tids);
     map_free(&points->child_by_parent);
-    map_free(&points->departure_by_tid);
+    map_free(&points->out_state_by_tid);
 }
 
 static void put(struct sched_tracepoints *points, struct map *map, uint32_t key, uint32_t value)
 {
-    points->failed |= value != MAP_ABSENT && !map_put(map, key, value);
+    points->builder->failed |= value != MAP_ABSENT && !map_put(map, key, value);
 }
 
 static void forget_task(const struct sched_tracepoints *points, struct traced_task *task)
 {
     uint32_t id = task->kernel_id;
     bool is_matched = points->ids == IDS_SAME || !id;
-    *task = (struct traced_task){ id, id ? PID_UNKNOWN : 0, is_matched ? id : 0, is_matched };
+    *task = (struct traced_task){ .kernel_id = id,
+                                  .pid = id ? PID_UNKNOWN : 0,
+                                  .tid = is_matched ? id : 0,
+                                  .is_matched = is_matched };
 }
 
-/* Valid until the next call. NULL when memory runs out. */
+/* The result is valid until the next call. Returns NULL if memory runs out. */
 static struct traced_task *get_task(struct sched_tracepoints *points, uint32_t kernel_id)
 {
     uint32_t index = map_get(&points->task_by_kernel_id, kernel_id);
@@ -112,15 +115,16 @@ static struct traced_task *get_task(struct sched_tracepoints *points, uint32_t k
         return &points->tasks.items[index];
     if (!vec_push(&points->tasks, (struct traced_task){ kernel_id }) ||
         !map_put(&points->task_by_kernel_id, kernel_id, (uint32_t)points->tasks.count - 1)) {
-        points->failed = true;
+        points->builder->failed = true;
         return NULL;
     }
     forget_task(points, &vec_last(&points->tasks));
     return &vec_last(&points->tasks);
 }
 
-/* False if no record has named the task and its process is not known yet. */
-static bool introduce(struct sched_tracepoints *points, const struct traced_task *task)
+/* Produces a name record for the task if it needs one. Returns false if that must wait because its
+ * process is not known yet. */
+static bool ensure_named(struct sched_tracepoints *points, const struct traced_task *task)
 {
     if (!points->makes_names || !task->tid || map_get(&points->named_tids, task->tid) != MAP_ABSENT)
         return true;
@@ -135,45 +139,50 @@ static bool introduce(struct sched_tracepoints *points, const struct traced_task
     return true;
 }
 
-/* What is said of a stranger waits for its own first sample, which tells who it is. */
-static void tell_mentions(struct sched_tracepoints *points, struct traced_task *task)
+/* Events about an unidentified task wait for its own first sample, which has both of its ids. */
+static void emit_pending(struct sched_tracepoints *points, struct traced_task *task)
 {
-    if (!task->is_matched || !introduce(points, task))
+    if (!task->is_matched || !ensure_named(points, task))
         return;
-    const struct mention *wakeup = &task->wakeup, *arrival = &task->arrival;
+    const struct pending_event *wakeup = &task->wakeup, *switch_in = &task->switch_in;
     if (wakeup->time && task->tid)
-        points->sink(points->context,
-                     &(struct record){ RECORD_WAKEUP, wakeup->waker_pid, wakeup->waker_tid,
-                                       wakeup->cpu, .time = wakeup->time, .woken.tid = task->tid });
-    /* The ingest knows the process, and knows it better after a tid is used again. */
-    if (arrival->time)
-        points->sink(points->context,
-                     &(struct record){ RECORD_SWITCH, task->tid ? PID_UNKNOWN : 0, task->tid,
-                                       arrival->cpu, .time = arrival->time });
-    task->wakeup.time = task->arrival.time = 0;
+        points->sink(points->context, &(struct record){ .kind = RECORD_WAKEUP,
+                                                        .pid = wakeup->waker_pid,
+                                                        .tid = wakeup->waker_tid,
+                                                        .cpu = wakeup->cpu,
+                                                        .time = wakeup->time,
+                                                        .woken.tid = task->tid });
+    /* The ingest looks up the process, which stays right when a tid is reused. */
+    if (switch_in->time)
+        points->sink(points->context, &(struct record){ .kind = RECORD_SWITCH,
+                                                        .pid = task->tid ? PID_UNKNOWN : 0,
+                                                        .tid = task->tid,
+                                                        .cpu = switch_in->cpu,
+                                                        .time = switch_in->time });
+    task->wakeup.time = task->switch_in.time = 0;
 }
 
-static void test_ids(struct sched_tracepoints *points, uint32_t kernel_id, uint32_t tid)
+static void compare_ids(struct sched_tracepoints *points, uint32_t kernel_id, uint32_t tid)
 {
     points->ids = kernel_id == tid ? IDS_SAME : IDS_DIFFERENT;
     vec_each(task, &points->tasks) {
         if (points->ids == IDS_SAME && !task->is_matched) {
             task->tid = task->kernel_id;
             task->is_matched = true;
-            tell_mentions(points, task);
+            emit_pending(points, task);
         }
     }
 }
 
-/* The task that took a sample. */
-static struct traced_task *meet(struct sched_tracepoints *points, const struct record *sample,
-                                uint32_t kernel_id)
+/* Returns the task that took a sample, and learns its ids from the sample. */
+static struct traced_task *task_of_sample(struct sched_tracepoints *points,
+                                          const struct record *sample, uint32_t kernel_id)
 {
-    bool tells_tid = kernel_id && sample->tid != reaped;
-    if (tells_tid && points->ids == IDS_UNTESTED)
-        test_ids(points, kernel_id, sample->tid);
+    bool has_tid = kernel_id && sample->tid != reaped;
+    if (has_tid && points->ids == IDS_UNTESTED)
+        compare_ids(points, kernel_id, sample->tid);
     struct traced_task *task = get_task(points, kernel_id);
-    if (task && tells_tid) {
+    if (task && has_tid) {
         task->pid = sample->pid == reaped ? PID_UNKNOWN : sample->pid;
         task->tid = sample->tid;
         task->is_matched = true;
@@ -184,21 +193,21 @@ static struct traced_task *meet(struct sched_tracepoints *points, const struct r
     return task;
 }
 
-static enum departure departure_of(const struct sched_layout *layout, uint64_t state)
+static enum out_state out_state_of(const struct sched_layout *layout, uint64_t state)
 {
     if (!(state & layout->waiting_bits))
         return LEFT_PREEMPTED;
     if (state & layout->dead_bits)
-        return LEFT_FOR_GOOD;
+        return LEFT_DEAD;
     return state & layout->uninterruptible_bit && !(state & layout->no_load_bit) ? LEFT_IN_IO_WAIT
                                                                                  : LEFT_ASLEEP;
 }
 
-static void set_departure(struct record *record, enum departure departure)
+static void set_out_state(struct record *record, enum out_state out_state)
 {
-    record->switched.preempted = departure == LEFT_PREEMPTED;
-    record->switched.in_io_wait = departure == LEFT_IN_IO_WAIT;
-    record->switched.for_good = departure == LEFT_FOR_GOOD;
+    record->switched.preempted = out_state == LEFT_PREEMPTED;
+    record->switched.in_io_wait = out_state == LEFT_IN_IO_WAIT;
+    record->switched.exited = out_state == LEFT_DEAD;
 }
 
 static bool has_callers(const struct sample_record *sample)
@@ -206,10 +215,10 @@ static bool has_callers(const struct sample_record *sample)
     return sample->kernel_chain.count || sample->user_chain.count || sample->stack_size;
 }
 
-static void depart(struct sched_tracepoints *points, const struct record *sample,
-                   struct traced_task *task, enum departure departure)
+static void emit_switch_out(struct sched_tracepoints *points, const struct record *sample,
+                            struct traced_task *task, enum out_state out_state)
 {
-    if (task->tid && departure != LEFT_FOR_GOOD && has_callers(&sample->sample)) {
+    if (task->tid && out_state != LEFT_DEAD && has_callers(&sample->sample)) {
         struct record wait = *sample;
         wait.kind = RECORD_WAIT_STACK;
         wait.pid = task->pid;
@@ -217,20 +226,24 @@ static void depart(struct sched_tracepoints *points, const struct record *sample
         points->sink(points->context, &wait);
     }
     if (points->makes_switches) {
-        struct record out = { RECORD_SWITCH,        task->pid,           task->tid, sample->cpu,
-                              .time = sample->time, .switched.out = true };
-        set_departure(&out, departure);
+        struct record out = { .kind = RECORD_SWITCH,
+                              .pid = task->pid,
+                              .tid = task->tid,
+                              .cpu = sample->cpu,
+                              .time = sample->time,
+                              .switched.out = true };
+        set_out_state(&out, out_state);
         points->sink(points->context, &out);
     } else if (task->tid) {
-        put(points, &points->departure_by_tid, task->tid, departure);
+        put(points, &points->out_state_by_tid, task->tid, out_state);
     }
-    if (departure == LEFT_FOR_GOOD)
+    if (out_state == LEFT_DEAD)
         forget_task(points, task);
 }
 
 /* A new task is first woken by its parent, straight after the record of the fork. */
-static void match_newborn(struct sched_tracepoints *points, struct traced_task *task,
-                          uint32_t parent_tid)
+static void match_new_child(struct sched_tracepoints *points, struct traced_task *task,
+                            uint32_t parent_tid)
 {
     forget_task(points, task);
     uint32_t child = map_get(&points->child_by_parent, parent_tid);
@@ -249,59 +262,65 @@ static void take_sample(struct sched_tracepoints *points, const struct sched_lay
     uint64_t state = trace_field_number(layout->own_state, &raw);
     uint32_t own_id = (uint32_t)trace_field_number(layout->own_id, &raw);
     uint32_t subject_id = (uint32_t)trace_field_number(layout->subject_id, &raw);
-    struct traced_task *task = raw.overrun ? NULL : meet(points, sample, own_id);
+    struct traced_task *task = raw.overrun ? NULL : task_of_sample(points, sample, own_id);
     if (!task)
         return;
     bool is_switch = layout->point == POINT_SWITCH;
     if (is_switch)
         trace_field_text(layout->own_name, &raw, task->name, sizeof task->name);
-    tell_mentions(points, task);
+    emit_pending(points, task);
     uint32_t own_tid = task->tid;
-    struct mention mention = { sample->time, sample->cpu };
-    if (own_tid && !(flags & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT | IN_NMI)))
-        mention = (struct mention){ sample->time, sample->cpu, task->pid, own_tid };
+    struct pending_event event = { sample->time, sample->cpu };
+    if (own_tid && !(flags & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT | IN_NMI))) {
+        event.waker_pid = task->pid;
+        event.waker_tid = own_tid;
+    }
     if (is_switch)
-        depart(points, sample, task, departure_of(layout, state));
-    if ((is_switch && !points->makes_switches) || !(task = get_task(points, subject_id)))
+        emit_switch_out(points, sample, task, out_state_of(layout, state));
+    if (is_switch && !points->makes_switches)
+        return;
+    task = get_task(points, subject_id);
+    if (!task)
         return;
     if (layout->point == POINT_WAKEUP_NEW)
-        match_newborn(points, task, own_tid);
-    /* Where other records give the switches, a wake-up that is told late is of no use. */
+        match_new_child(points, task, own_tid);
+    /* If other records provide the switches, a wake-up that is reported late is useless. */
     if (!task->is_matched && !points->makes_switches)
         return;
     trace_field_text(layout->subject_name, &raw, task->name, sizeof task->name);
-    *(is_switch ? &task->arrival : &task->wakeup) = mention;
-    tell_mentions(points, task);
+    if (is_switch)
+        task->switch_in = event;
+    else
+        task->wakeup = event;
+    emit_pending(points, task);
 }
 
-/* The tracepoint comes just before the kernel's record of the same switch, and says more. */
-static void amend_switch(struct sched_tracepoints *points, struct record *record)
+void sched_tracepoints_amend_switch(struct sched_tracepoints *points, struct record *record)
 {
-    uint32_t departure = map_get(&points->departure_by_tid, record->tid);
-    if (departure != MAP_ABSENT && record->switched.out)
-        set_departure(record, departure);
-    map_remove(&points->departure_by_tid, record->tid);
+    uint32_t out_state = map_get(&points->out_state_by_tid, record->tid);
+    if (out_state != MAP_ABSENT && record->switched.out)
+        set_out_state(record, out_state);
+    map_remove(&points->out_state_by_tid, record->tid);
 }
 
-static void forget_mentions(struct sched_tracepoints *points)
+static void drop_pending(struct sched_tracepoints *points)
 {
     vec_each(task, &points->tasks)
-        task->wakeup.time = task->arrival.time = 0;
+        task->wakeup.time = task->switch_in.time = 0;
     map_free(&points->child_by_parent);
 }
 
-void sched_tracepoints_take(struct sched_tracepoints *points, struct record *record)
+void sched_tracepoints_translate(struct sched_tracepoints *points, const struct record *record)
 {
-    if (record->kind == RECORD_SAMPLE && record->event < points->layouts.count) {
+    enum record_kind kind = points->uses_profile_samples ? RECORD_SAMPLE : RECORD_SCHED_TRACEPOINT;
+    if (record->kind == kind && record->event < points->layouts.count) {
         const struct sched_layout *layout = &points->layouts.items[record->event];
         if (layout->point && !(layout->point == POINT_WAKEUP && points->has_waking))
             take_sample(points, layout, record);
-    } else if (record->kind == RECORD_SWITCH) {
-        amend_switch(points, record);
     } else if (record->kind == RECORD_LOST_SAMPLES || record->kind == RECORD_LOST_TASK_RECORDS) {
-        forget_mentions(points);
+        drop_pending(points);
     }
-    if (record->kind == RECORD_FORK && !record->parent.long_ago && points->ids != IDS_SAME)
+    if (record->kind == RECORD_FORK && !record->parent.is_synthesized && points->ids != IDS_SAME)
         put(points, &points->child_by_parent, record->parent.tid, record->tid);
     if (points->makes_names && (record->kind == RECORD_NAME || record->kind == RECORD_FORK))
         put(points, &points->named_tids, record->tid, 0);

@@ -1,12 +1,13 @@
 #include "collector/symbols/jit_table.h"
 
 enum {
-    MOST_PIECES = 1 << 20,
-    MOST_LINES = 4 << 20,
-    MOST_TEXT_BYTES = 96 << 20,
+    MAX_SYMBOLS = 1 << 20,
+    MAX_LINES = 4 << 20,
+    MAX_TEXT_BYTES = 96 << 20,
     TEXT_OVERHEAD = 48,
-    LONGEST_TEXT = 4096,
-    /* A piece goes in the level whose buckets are just large enough that it touches at most two. */
+    MAX_TEXT_LENGTH = 4096,
+    /* A symbol goes in the level whose buckets are just large enough that it touches at most two.
+     */
     LEVELS = 4,
 };
 
@@ -22,7 +23,7 @@ static uint64_t bucket_of(uint64_t address, unsigned level)
 
 void jit_table_free(struct jit_table *table)
 {
-    vec_free(&table->pieces);
+    vec_free(&table->symbols);
     vec_free(&table->lines);
     interner_free(&table->texts);
     map_free(&table->newest_by_bucket);
@@ -31,74 +32,74 @@ void jit_table_free(struct jit_table *table)
 
 uint32_t jit_table_text(struct jit_table *table, const void *text, size_t size)
 {
-    size = MIN(size, (size_t)LONGEST_TEXT);
+    size = MIN(size, (size_t)MAX_TEXT_LENGTH);
     size_t known = table->texts.entries.count;
     uint32_t id = table->full ? MAP_ABSENT : interner_add(&table->texts, text, size);
     table->text_bytes += id == known ? size + TEXT_OVERHEAD : 0;
-    table->full |= id == MAP_ABSENT || table->text_bytes > MOST_TEXT_BYTES;
+    table->full |= id == MAP_ABSENT || table->text_bytes > MAX_TEXT_BYTES;
     return id;
 }
 
 void jit_table_add_line(struct jit_table *table, struct jit_line line)
 {
     if (!table->full)
-        table->full = table->lines.count == MOST_LINES || !vec_push(&table->lines, line);
+        table->full = table->lines.count == MAX_LINES || !vec_push(&table->lines, line);
 }
 
-bool jit_table_add(struct jit_table *table, struct jit_piece piece)
+bool jit_table_add(struct jit_table *table, struct jit_symbol symbol)
 {
     unsigned level = 0;
-    while (level < LEVELS && piece.size > UINT64_C(1) << bucket_bits(level))
+    while (level < LEVELS && symbol.size > UINT64_C(1) << bucket_bits(level))
         level++;
-    if (level == LEVELS || piece.size > UINT64_MAX - piece.start)
+    if (level == LEVELS || symbol.size > UINT64_MAX - symbol.start)
         return false;
-    if (piece.size == 0 || table->full)
+    if (symbol.size == 0 || table->full)
         return true;
-    uint32_t index = (uint32_t)table->pieces.count;
-    uint64_t first = bucket_of(piece.start, level);
-    uint64_t last = bucket_of(piece.start + piece.size - 1, level);
-    piece.older[0] = map_get(&table->newest_by_bucket, first);
-    piece.older[1] = map_get(&table->newest_by_bucket, last);
+    uint32_t index = (uint32_t)table->symbols.count;
+    uint64_t first = bucket_of(symbol.start, level);
+    uint64_t last = bucket_of(symbol.start + symbol.size - 1, level);
+    symbol.older[0] = map_get(&table->newest_by_bucket, first);
+    symbol.older[1] = map_get(&table->newest_by_bucket, last);
     table->levels_used |= 1u << level;
-    table->full = index == MOST_PIECES || !vec_push(&table->pieces, piece) ||
+    table->full = index == MAX_SYMBOLS || !vec_push(&table->symbols, symbol) ||
                   !map_put(&table->newest_by_bucket, first, index) ||
                   !map_put(&table->newest_by_bucket, last, index);
     return true;
 }
 
-const struct jit_piece *jit_table_find(const struct jit_table *table, uint64_t address,
-                                       uint64_t time, uint64_t patience)
+const struct jit_symbol *jit_table_find(const struct jit_table *table, uint64_t address,
+                                        uint64_t time, uint64_t max_delay)
 {
-    const struct jit_piece *held = NULL, *next = NULL;
+    const struct jit_symbol *current = NULL, *next = NULL;
     for (unsigned level = 0; level < LEVELS; level++) {
         uint64_t bucket = bucket_of(address, level);
         uint32_t index = table->levels_used >> level & 1 ? map_get(&table->newest_by_bucket, bucket)
                                                          : MAP_ABSENT;
         while (index != MAP_ABSENT) {
-            const struct jit_piece *piece = &table->pieces.items[index];
-            index = piece->older[bucket_of(piece->start, level) != bucket];
-            if (address - piece->start >= piece->size)
+            const struct jit_symbol *symbol = &table->symbols.items[index];
+            index = symbol->older[bucket_of(symbol->start, level) != bucket];
+            if (address - symbol->start >= symbol->size)
                 continue;
-            if (piece->time <= time) {
-                held = held && held > piece ? held : piece;
+            if (symbol->time <= time) {
+                current = current && current > symbol ? current : symbol;
                 break;
             }
-            if (piece->time - time <= patience && (!next || piece < next))
-                next = piece;
+            if (symbol->time - time <= max_delay && (!next || symbol < next))
+                next = symbol;
         }
     }
-    if (!held || held->name == MAP_ABSENT)
-        held = next;
-    return held && held->name != MAP_ABSENT ? held : NULL;
+    if (!current || current->name == MAP_ABSENT)
+        current = next;
+    return current && current->name != MAP_ABSENT ? current : NULL;
 }
 
-const struct jit_line *jit_table_line(const struct jit_table *table, const struct jit_piece *piece,
-                                      uint64_t address)
+const struct jit_line *jit_table_line(const struct jit_table *table,
+                                      const struct jit_symbol *symbol, uint64_t address)
 {
     const struct jit_line *found = NULL;
-    for (size_t i = 0; i < piece->line_count; i++) {
-        const struct jit_line *line = &table->lines.items[piece->first_line + i];
-        if (line->offset <= address - piece->start && (!found || line->offset >= found->offset))
+    for (size_t i = 0; i < symbol->line_count; i++) {
+        const struct jit_line *line = &table->lines.items[symbol->first_line + i];
+        if (line->offset <= address - symbol->start && (!found || line->offset >= found->offset))
             found = line;
     }
     return found;

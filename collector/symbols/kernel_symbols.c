@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* kallsyms gives no sizes, and code that is loaded later may follow any function. */
-enum { LARGEST_FUNCTION = 128 << 10 };
+/* kallsyms has no sizes, and code that is loaded later may follow any function. */
+enum { MAX_FUNCTION_SIZE = 128 << 10 };
 
 static uint32_t add_name(struct kernel_symbols *table, const char *text, size_t length)
 {
@@ -35,7 +35,7 @@ static bool ends_code(const char *name, size_t length)
 }
 
 /* A system call's 32-bit entry, and a name for start-up code, would mislead. */
-static bool is_poor_alias(const char *name)
+static bool is_misleading_alias(const char *name)
 {
     return strncmp(name, "__ia32_", 7) == 0 || strncmp(name, "__pi_", 5) == 0;
 }
@@ -76,7 +76,7 @@ static bool add_line(struct kernel_symbols *table, const char *line, const char 
         return vec_push(&table->symbols, symbol);
     uint32_t earlier = vec_last(&table->symbols).name;
     if (earlier == MAP_ABSENT ||
-        (is_code && is_poor_alias(table->names.entries.items[earlier].bytes)))
+        (is_code && is_misleading_alias(table->names.entries.items[earlier].bytes)))
         vec_last(&table->symbols) = symbol;
     return true;
 }
@@ -118,11 +118,10 @@ static void sort_symbols(struct kernel_symbols *table)
 
 static bool begin(struct kernel_symbols *table)
 {
-    static const char kernel_name[] = "[kernel.kallsyms]";
-    return module_named(table, kernel_name, strlen(kernel_name)) != MAP_ABSENT;
+    return module_named(table, KERNEL_PATH, strlen(KERNEL_PATH)) != MAP_ABSENT;
 }
 
-/* Gives what follows the last whole line, or NULL when memory runs out. */
+/* Returns what follows the last complete line, or NULL if memory runs out. */
 static const char *add_lines(struct kernel_symbols *table, const char *line)
 {
     for (const char *end; (end = strchr(line, '\n')); line = end + 1)
@@ -149,22 +148,22 @@ bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, co
 
 bool kernel_symbols_read(struct kernel_symbols *table, int kallsyms_fd, const char *modules)
 {
-    enum { PIECE = 32 << 10 };
+    enum { CHUNK_SIZE = 32 << 10 };
     if (!begin(table))
         return false;
-    SCOPED(buffer_free) struct buffer piece = { 0 };
+    SCOPED(buffer_free) struct buffer chunk = { 0 };
     ssize_t got;
-    while ((got = read_some(kallsyms_fd, &piece, PIECE)) > 0) {
-        const char *text = buffer_text(&piece), *rest = add_lines(table, text);
-        if (!rest || piece.failed)
+    while ((got = read_some(kallsyms_fd, &chunk, CHUNK_SIZE)) > 0) {
+        const char *text = buffer_text(&chunk), *rest = add_lines(table, text);
+        if (!rest || chunk.failed)
             return false;
-        buffer_consume(&piece, (size_t)(rest - text));
+        buffer_consume(&chunk, (size_t)(rest - text));
     }
-    /* In a part of the list, a function would seem to run on over those that are missing. */
+    /* With an incomplete list, a function would seem to extend over those that are missing. */
     if (got < 0)
         table->symbols.count = 0;
     finish(table, modules);
-    return !piece.failed;
+    return !chunk.failed;
 }
 
 void kernel_symbols_free(struct kernel_symbols *table)
@@ -172,6 +171,8 @@ void kernel_symbols_free(struct kernel_symbols *table)
     vec_free(&table->symbols);
     vec_free(&table->modules);
     interner_free(&table->names);
+    vec_free(&table->first_in_bucket);
+    vec_free(&table->next_in_bucket);
 }
 
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,
@@ -179,9 +180,47 @@ const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *tab
 {
     size_t above = vec_upper_bound(&table->symbols, start, address);
     const struct kernel_symbol *symbol = above ? &table->symbols.items[above - 1] : NULL;
-    if (!symbol || symbol->name == MAP_ABSENT || address - symbol->start >= LARGEST_FUNCTION)
+    if (!symbol || symbol->name == MAP_ABSENT || address - symbol->start >= MAX_FUNCTION_SIZE)
         return NULL;
     return address < table->modules.items[symbol->module].end ? symbol : NULL;
+}
+
+/* Few enough that the buckets stay in the cache while 100,000 symbols or more are added. */
+enum { NAME_BUCKETS = 1 << 15 };
+
+static bool index_names(struct kernel_symbols *table)
+{
+    if (!vec_resize(&table->next_in_bucket, table->symbols.count) ||
+        !vec_resize(&table->first_in_bucket, NAME_BUCKETS))
+        return false;
+    for (uint32_t i = (uint32_t)table->symbols.count; i-- > 0;) {
+        uint32_t id = table->symbols.items[i].name;
+        if (id == MAP_ABSENT)
+            continue;
+        const struct interned *name = &table->names.entries.items[id];
+        uint32_t *first =
+            &table->first_in_bucket.items[hash_bytes(name->bytes, name->size) % NAME_BUCKETS];
+        table->next_in_bucket.items[i] = *first;
+        *first = i + 1;
+    }
+    return true;
+}
+
+const struct kernel_symbol *kernel_symbols_next_named(struct kernel_symbols *table,
+                                                      const char *name, size_t length,
+                                                      const struct kernel_symbol *previous)
+{
+    if (!table->first_in_bucket.count && !index_names(table))
+        return NULL;
+    uint32_t entry = previous
+                         ? table->next_in_bucket.items[previous - table->symbols.items]
+                         : table->first_in_bucket.items[hash_bytes(name, length) % NAME_BUCKETS];
+    for (; entry; entry = table->next_in_bucket.items[entry - 1]) {
+        const struct kernel_symbol *symbol = &table->symbols.items[entry - 1];
+        if (is_text(name, length, table->names.entries.items[symbol->name].bytes))
+            return symbol;
+    }
+    return NULL;
 }
 
 struct kernel_place kernel_symbols_place(const struct kernel_symbols *table, uint64_t address)
@@ -191,6 +230,8 @@ struct kernel_place kernel_symbols_place(const struct kernel_symbols *table, uin
         return (struct kernel_place){ 0 };
     const struct kernel_module *module = &table->modules.items[symbol->module];
     const struct interned *names = table->names.entries.items;
-    return (struct kernel_place){ names[module->name].bytes, names[symbol->name].bytes,
-                                  address - module->start };
+    return (struct kernel_place){ .module = names[module->name].bytes,
+                                  .function = names[symbol->name].bytes,
+                                  .offset = address - module->start,
+                                  .symbol = symbol };
 }

@@ -1,6 +1,6 @@
 #include "collector/tasks/address_space.h"
 
-#include "collector/code/binary.h"
+#include "collector/modules/binary.h"
 
 static void count_users(const struct mapping *mappings, size_t count, int change)
 {
@@ -15,23 +15,23 @@ bool address_space_map(address_space *space, struct mapping mapping)
         return true;
     if (!vec_reserve(space, space->count + 2))
         return false;
-    struct mapping *items = space->items, pieces[3];
+    struct mapping *items = space->items, parts[3];
     size_t first = vec_upper_bound(space, end, mapping.start);
     size_t end = vec_upper_bound(space, start, mapping.end - 1), count = 0;
     if (first < end && items[first].start < mapping.start) {
-        pieces[count] = items[first];
-        pieces[count++].end = mapping.start;
+        parts[count] = items[first];
+        parts[count++].end = mapping.start;
     }
-    pieces[count++] = mapping;
+    parts[count++] = mapping;
     if (first < end && items[end - 1].end > mapping.end) {
-        pieces[count] = items[end - 1];
-        pieces[count].file_offset += mapping.end - pieces[count].start;
-        pieces[count++].start = mapping.end;
+        parts[count] = items[end - 1];
+        parts[count].file_offset += mapping.end - parts[count].start;
+        parts[count++].start = mapping.end;
     }
-    count_users(pieces, count, 1);
+    count_users(parts, count, 1);
     count_users(items + first, end - first, -1);
     memmove(items + first + count, items + end, (space->count - end) * sizeof *items);
-    memcpy(items + first, pieces, count * sizeof *items);
+    memcpy(items + first, parts, count * sizeof *items);
     space->count += count - (end - first);
     return true;
 }

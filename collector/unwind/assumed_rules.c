@@ -28,13 +28,3 @@ const struct rule *rule_frameless(struct interner *pool, const struct arch *arch
 {
     return rule_fixed_frame(pool, arch, arch->word_size);
 }
-
-const struct rule *rule_in_v8_builtin(const struct code_reader *code, uint64_t start, uint64_t end,
-                                      uint64_t pc, bool is_return_address, struct interner *pool)
-{
-    const struct rule *rule =
-        is_return_address ? NULL : trace_from_entry(code, start, end, pc, pool);
-    if (!rule && !is_return_address)
-        rule = trace_to_return(code, pc, TRACE_GENERATED, pool);
-    return rule ? rule : rule_frame_pointer(pool, code->arch);
-}

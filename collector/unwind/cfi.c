@@ -35,15 +35,16 @@ static bool add_cfa(struct rule_draft *draft, Dwarf_Frame *frame, const struct a
     if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
         return false;
     if (count == 1 && ops[0].atom == DW_OP_bregx) {
-        draft->cfa = (struct register_rule){ (uint8_t)ops[0].number, VALUE_AT_OFFSET, 0,
-                                             (int32_t)ops[0].number2 };
+        draft->cfa = (struct register_rule){ .number = (uint8_t)ops[0].number,
+                                             .recovery = VALUE_AT_OFFSET,
+                                             .offset = (int32_t)ops[0].number2 };
         return ops[0].number < arch->register_count;
     }
     draft->cfa.recovery = VALUE_OF_EXPRESSION;
     return add_expression(draft, &draft->cfa, ops, count);
 }
 
-/* libdw spells every kind of rule as an expression; the usual kinds are turned back. */
+/* libdw returns every kind of rule as an expression. This converts the common kinds back. */
 static bool add_register(struct rule_draft *draft, uint8_t number, const Dwarf_Op *ops,
                          size_t count, const struct arch *arch)
 {
@@ -56,7 +57,7 @@ static bool add_register(struct rule_draft *draft, uint8_t number, const Dwarf_O
     if (ops[0].atom == DW_OP_call_frame_cfa &&
         (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst))) {
         int32_t offset = count == 2 ? (int32_t)ops[1].number : 0;
-        if (number != arch->sp || !is_value || offset != 0) /* which the walk does anyway */
+        if (number != arch->sp || !is_value || offset != 0) /* the unwinder does that anyway */
             draft_register(draft, number, is_value ? VALUE_AT_OFFSET : SAVED_AT_OFFSET, offset);
         return true;
     }
@@ -85,8 +86,8 @@ const struct rule *cfi_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *since,
         size_t count;
         if (dwarf_frame_register(frame, number, storage, &ops, &count) != 0)
             return &rule_none;
-        /* Only the return address is believed to be "undefined": libdw's defaults for x86-64 say
-         * that of rbx too, which a function that does not mention it leaves unchanged. */
+        /* "Undefined" is trusted only for the return address. libdw's defaults for x86-64 also say
+         * it of rbx, although a function that does not mention rbx leaves it unchanged. */
         if (count == 0 && ops && number == return_register)
             return &rule_root;
         if (count > 0)

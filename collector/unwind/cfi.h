@@ -5,7 +5,7 @@
 
 #include <elfutils/libdw.h>
 
-/* The rule at an ELF virtual address, or NULL if the CFI (which may be NULL) does not cover it.
- * `since` becomes the first address of the run of code that has this rule. */
+/* Returns the rule at an ELF virtual address, or NULL if the CFI (which may be NULL) does not cover
+ * it. `since` is set to the first address of the range that has this rule. */
 const struct rule *cfi_rule(Dwarf_CFI *cfi, uint64_t address, uint64_t *since,
                             const struct arch *arch, struct interner *pool);

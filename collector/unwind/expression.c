@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-enum { STACK_DEPTH = 32, MOST_STEPS = 1000 };
+enum { STACK_DEPTH = 32, MAX_STEPS = 1000 };
 
 struct evaluator {
     uint64_t values[STACK_DEPTH];
@@ -124,7 +124,7 @@ enum evaluation expression_evaluate(const struct operation *operations, size_t c
             apply(&e, op, inputs);
         else if (op->code == DW_OP_skip || pop(&e))
             next = op->operand;
-        if (e.outcome != EVALUATED || steps == MOST_STEPS)
+        if (e.outcome != EVALUATED || steps == MAX_STEPS)
             return e.outcome == NEEDS_MORE_STACK ? NEEDS_MORE_STACK : NOT_EVALUABLE;
     }
     *result = pop(&e);

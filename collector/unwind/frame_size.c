@@ -2,48 +2,54 @@
 
 #include "collector/unwind/instruction.h"
 #include "core/base/cursor.h"
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <string.h>
 
-enum { LARGEST_FUNCTION = 256 << 10, LARGEST_FRAME = 1 << 28, WIDEST_RANGE = 128 };
+enum { MAX_FUNCTION_SIZE = 256 << 10, MAX_FRAME_SIZE = 1 << 28, MAX_RANGE = 128 };
 
 struct depth {
     enum { UNREACHED, UNFRAMED, FRAMED, VARYING } state;
-    int32_t least, most;
+    int32_t min, max;
 };
 
-/* Places are offsets from the function's entry. */
-struct flow_study {
+/* A data-flow analysis of one function. Offsets are from its entry. */
+struct flow_analysis {
     const struct arch *arch;
     uint8_t *code;
     size_t size;
-    struct depth *depths; /* before the instruction at each place, and after the last */
+    struct depth *depths; /* before the instruction at each offset, and after the last */
     u32_vec pending;
-    struct depth at_tables; /* at the jumps whose targets the instructions do not tell */
+    struct depth at_tables; /* at the indirect jumps */
     bool failed;
 };
 
-static void free_study(struct flow_study *study)
+static void free_analysis(struct flow_analysis *analysis)
 {
-    free(study->code);
-    free(study->depths);
-    vec_free(&study->pending);
+    free(analysis->code);
+    free(analysis->depths);
+    vec_free(&analysis->pending);
 }
 
-/* With -fstack-clash-protection, a large frame is made by a loop that touches each page. Gives the
- * length of that loop with its set-up, in GCC's form or in LLVM's; or 0. */
+/* With -fstack-clash-protection, a loop that touches each page allocates a large frame. Returns the
+ * length of that loop and its set-up, in GCC's form or in LLVM's, or else 0. */
 static uint8_t read_probe_loop(const uint8_t *bytes, size_t size, int32_t *sp_change)
 {
     static const struct {
-        const char *before, *after; /* the frame's size */
+        const char *before, *after; /* the code before and after the frame's size */
         uint8_t before_size, after_size;
         int sign;
     } forms[] = {
-        { "\x4c\x8d\x9c\x24", "\x48\x81\xec\0\x10\0\0\x48\x83\x0c\x24\0\x4c\x39\xdc\x75\xef", 4, 17,
-          1 },
-        { "\x49\x89\xe3\x49\x81\xeb",
-          "\x48\x81\xec\0\x10\0\0\x48\xc7\x04\x24\0\0\0\0\x4c\x39\xdc\x75\xec", 6, 20, -1 },
+        { .before = "\x4c\x8d\x9c\x24",
+          .before_size = 4,
+          .after = "\x48\x81\xec\0\x10\0\0\x48\x83\x0c\x24\0\x4c\x39\xdc\x75\xef",
+          .after_size = 17,
+          .sign = 1 },
+        { .before = "\x49\x89\xe3\x49\x81\xeb",
+          .before_size = 6,
+          .after = "\x48\x81\xec\0\x10\0\0\x48\xc7\x04\x24\0\0\0\0\x4c\x39\xdc\x75\xec",
+          .after_size = 20,
+          .sign = -1 },
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         struct cursor in = cursor_over(bytes, size);
@@ -59,22 +65,23 @@ static uint8_t read_probe_loop(const uint8_t *bytes, size_t size, int32_t *sp_ch
     return 0;
 }
 
-static bool decode_at(const struct flow_study *study, size_t place, struct instruction *instruction)
+static bool decode_at(const struct flow_analysis *analysis, size_t offset,
+                      struct instruction *instruction)
 {
-    const uint8_t *bytes = study->code + place;
-    size_t size = study->size - place;
+    const uint8_t *bytes = analysis->code + offset;
+    size_t size = analysis->size - offset;
     *instruction = (struct instruction){ 0 };
-    if (study->arch == &arch_aarch64)
-        return decode_aarch64(instruction, bytes, size, place);
+    if (analysis->arch == &arch_aarch64)
+        return decode_aarch64(instruction, bytes, size, offset);
     instruction->length = read_probe_loop(bytes, size, &instruction->sp_change_before);
-    return instruction->length || decode_x86(instruction, study->arch, bytes, size, place);
+    return instruction->length || decode_x86(instruction, analysis->arch, bytes, size, offset);
 }
 
-static struct depth framed(int64_t least, int64_t most)
+static struct depth framed(int64_t min, int64_t max)
 {
-    if (least < -LARGEST_FRAME || most > LARGEST_FRAME || most - least > WIDEST_RANGE)
+    if (min < -MAX_FRAME_SIZE || max > MAX_FRAME_SIZE || max - min > MAX_RANGE)
         return (struct depth){ VARYING };
-    return (struct depth){ FRAMED, (int32_t)least, (int32_t)most };
+    return (struct depth){ FRAMED, (int32_t)min, (int32_t)max };
 }
 
 static struct depth depth_after(struct depth depth, const struct instruction *instruction)
@@ -90,83 +97,90 @@ static struct depth depth_after(struct depth depth, const struct instruction *in
         return (struct depth){ VARYING };
     int64_t change = (int64_t)instruction->sp_change_before + instruction->sp_change_after;
     int64_t padding = instruction->sp_alignment ? instruction->sp_alignment - 1 : 0;
-    return framed(depth.least - change, depth.most - change + padding);
+    return framed(depth.min - change, depth.max - change + padding);
 }
 
 static bool same_depth(struct depth a, struct depth b)
 {
-    return a.state == b.state && a.least == b.least && a.most == b.most;
+    return a.state == b.state && a.min == b.min && a.max == b.max;
 }
 
-/* True if that changed it. */
+/* Returns whether `into` changed. */
 static bool merge(struct depth *into, struct depth other)
 {
     struct depth before = *into;
     if (before.state == UNREACHED)
         *into = other;
     else if (before.state == FRAMED && other.state == FRAMED)
-        *into = framed(MIN(before.least, other.least), MAX(before.most, other.most));
+        *into = framed(MIN(before.min, other.min), MAX(before.max, other.max));
     else if (before.state != other.state)
         *into = (struct depth){ VARYING };
     return !same_depth(before, *into);
 }
 
-static void reach(struct flow_study *study, uint64_t place, struct depth depth)
+static void reach(struct flow_analysis *analysis, uint64_t offset, struct depth depth)
 {
-    if (place <= study->size && merge(&study->depths[place], depth) && place < study->size)
-        study->failed |= !vec_push(&study->pending, (uint32_t)place);
+    if (offset <= analysis->size && merge(&analysis->depths[offset], depth) &&
+        offset < analysis->size)
+        analysis->failed |= !vec_push(&analysis->pending, (uint32_t)offset);
 }
 
-static void follow_from(struct flow_study *study, size_t start, struct depth depth)
+static void follow_from(struct flow_analysis *analysis, size_t start, struct depth depth)
 {
-    reach(study, start, depth);
-    while (study->pending.count && !study->failed) {
-        uint32_t place = study->pending.items[--study->pending.count];
+    reach(analysis, start, depth);
+    while (analysis->pending.count && !analysis->failed) {
+        uint32_t offset = analysis->pending.items[--analysis->pending.count];
         struct instruction instruction;
-        if ((study->failed = !decode_at(study, place, &instruction)))
+        analysis->failed = !decode_at(analysis, offset, &instruction);
+        if (analysis->failed)
             return;
-        depth = depth_after(study->depths[place], &instruction);
+        depth = depth_after(analysis->depths[offset], &instruction);
         enum flow flow = instruction.flow;
         if (flow == FLOW_NEXT || flow == FLOW_CALL || flow == FLOW_BRANCH)
-            reach(study, place + instruction.length, depth);
+            reach(analysis, offset + instruction.length, depth);
         if (flow == FLOW_JUMP || flow == FLOW_BRANCH)
-            reach(study, instruction.target, depth);
+            reach(analysis, instruction.target, depth);
         if (flow == FLOW_UNKNOWN && depth.state != UNFRAMED)
-            merge(&study->at_tables, depth);
+            merge(&analysis->at_tables, depth);
     }
 }
 
-/* Code that nothing else leads to is taken for the cases of the function's jump tables. That holds
- * only if all of those jumps are at one depth, from the cases too. */
-static void follow_tables(struct flow_study *study)
+/* Code that is otherwise unreachable is assumed to be the cases of the function's jump tables. That
+ * is valid only if all indirect jumps, including those in the cases, are at the same depth. */
+static void follow_tables(struct flow_analysis *analysis)
 {
-    struct depth depth = study->at_tables;
+    struct depth depth = analysis->at_tables;
     struct instruction instruction;
-    for (size_t place = 0; place < study->size && !study->failed; place += instruction.length) {
-        if ((study->failed = !decode_at(study, place, &instruction)))
+    for (size_t offset = 0; offset < analysis->size && !analysis->failed;
+         offset += instruction.length) {
+        analysis->failed = !decode_at(analysis, offset, &instruction);
+        if (analysis->failed)
             return;
-        if (study->depths[place].state == UNREACHED && !instruction.is_padding)
-            follow_from(study, place, depth);
+        if (analysis->depths[offset].state == UNREACHED && !instruction.is_padding)
+            follow_from(analysis, offset, depth);
     }
-    study->failed |= depth.state != FRAMED || !same_depth(depth, study->at_tables);
+    analysis->failed |= depth.state != FRAMED || !same_depth(depth, analysis->at_tables);
 }
 
 struct frame_size frame_size_at(const struct code_reader *code, uint64_t entry, uint64_t end,
                                 uint64_t pc)
 {
     /* A 32-bit callee may pop its own arguments. */
-    if (code->arch->word_size != 8 || pc < entry || pc > end || end - entry > LARGEST_FUNCTION)
+    if (code->arch->word_size != 8 || pc < entry || pc > end || end - entry > MAX_FUNCTION_SIZE)
         return (struct frame_size){ 0 };
     size_t size = end - entry;
-    SCOPED(free_study)
-    struct flow_study study = { code->arch, shortage_watch(malloc(size)), size,
-                                shortage_watch(calloc(size + 1, sizeof(struct depth))) };
-    if (!study.code || !study.depths || code->read(code->context, entry, study.code, size) != size)
+    SCOPED(free_analysis)
+    struct flow_analysis analysis = { .arch = code->arch,
+                                      .code = oom_check(malloc(size)),
+                                      .size = size,
+                                      .depths = oom_check(calloc(size + 1, sizeof(struct depth))) };
+    if (!analysis.code || !analysis.depths ||
+        code->read(code->context, entry, analysis.code, size) != size)
         return (struct frame_size){ 0 };
-    follow_from(&study, 0, (struct depth){ UNFRAMED });
-    if (study.at_tables.state != UNREACHED)
-        follow_tables(&study);
-    struct depth depth = study.depths[pc - entry];
-    return (struct frame_size){ !study.failed && depth.state == FRAMED && depth.least >= 0,
-                                depth.least, depth.most };
+    follow_from(&analysis, 0, (struct depth){ UNFRAMED });
+    if (analysis.at_tables.state != UNREACHED)
+        follow_tables(&analysis);
+    struct depth depth = analysis.depths[pc - entry];
+    return (struct frame_size){ !analysis.failed && depth.state == FRAMED && depth.min >= 0,
+                                depth.min, depth.max };
 }

@@ -1,14 +1,14 @@
-/* How far the frame pointer is above the stack pointer at one place in a function, worked out from
- * its instructions. /proc gives only the stack pointer of a blocked thread, and this finds the
- * other. Every path to the place counts, so an alloca on any of them leaves it unknown. */
+/* Computes from a function's instructions how far the frame pointer is above the stack pointer.
+ * /proc reports only the stack pointer of a blocked thread, and this recovers the frame pointer.
+ * Every path to the address counts, so an alloca on any of them makes the size unknown. */
 #pragma once
 
-#include "collector/unwind/trace.h"
+#include "collector/unwind/code_analysis.h"
 
-/* The two differ where the function aligns its stack. */
+/* The bounds differ where the function aligns its stack. */
 struct frame_size {
     bool is_known;
-    int32_t least, most;
+    int32_t min, max;
 };
 
 /* `entry` and `end` bound the function. */

@@ -31,7 +31,7 @@ struct instruction {
     bool fp_from_sp;
     int32_t fp_offset;
     int32_t sp_change_after;
-    bool sp_lost;               /* it is changed by an amount that the instruction does not tell */
+    bool sp_lost;               /* sp changes by an amount that is not in the instruction */
     uint16_t sp_alignment;      /* with sp_lost: it is only rounded down to a multiple of this */
     bool sp_reloaded;           /* with sp_lost: it is read from the stack, */
     int32_t sp_slot;            /* this far above itself */
@@ -41,13 +41,13 @@ struct instruction {
     bool is_padding; /* as compilers put before the target of a jump */
 };
 
-enum { LONGEST_INSTRUCTION = 15 };
+enum { MAX_INSTRUCTION_LENGTH = 15 };
 
-/* Each fills a zeroed instruction, and gives false for bytes that it cannot decode. */
+/* Each fills a zeroed instruction, and returns false for bytes that it cannot decode. */
 bool decode_x86(struct instruction *instruction, const struct arch *arch, const uint8_t *bytes,
                 size_t size, uint64_t address);
 bool decode_aarch64(struct instruction *instruction, const uint8_t *bytes, size_t size,
                     uint64_t address);
 
-/* Whether the `size` bytes before `end` can end with a call. */
+/* Returns whether the `size` bytes before `end` can end with a call. */
 bool x86_ends_with_call(const uint8_t *end, size_t size);

@@ -27,7 +27,7 @@ struct stack_copy {
     size_t size;
 };
 
-/* Reads a little-endian number of 1 to 8 bytes. False if the copy does not hold it. */
+/* Reads a little-endian number of 1 to 8 bytes. Returns false if it is not in the copy. */
 static inline bool stack_read(const struct stack_copy *stack, uint64_t address, size_t width,
                               uint64_t *value)
 {

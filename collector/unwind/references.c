@@ -1,7 +1,7 @@
 #include "collector/unwind/references.h"
 
 #include "core/base/cursor.h"
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <string.h>
 
@@ -50,10 +50,10 @@ uint64_t call_target_before(const struct code_reader *code, uint64_t pc)
 uint64_t find_call_to(const struct code_reader *code, uint64_t start, uint64_t end, uint64_t target,
                       uint64_t near)
 {
-    enum { LARGEST_FUNCTION = 256 << 10 };
-    size_t size = (size_t)MIN(end - start, (uint64_t)LARGEST_FUNCTION),
+    enum { MAX_FUNCTION_SIZE = 256 << 10 };
+    size_t size = (size_t)MIN(end - start, (uint64_t)MAX_FUNCTION_SIZE),
            call = call_size(code->arch);
-    SCOPED(free_pointer) uint8_t *bytes = size ? shortage_watch(malloc(size)) : NULL;
+    SCOPED(free_pointer) uint8_t *bytes = size ? oom_check(malloc(size)) : NULL;
     size = bytes ? code->read(code->context, start, bytes, size) : 0;
     uint64_t found = 0;
     for (size_t at = 0; at + call <= size; at += instruction_alignment(code->arch))
@@ -96,9 +96,9 @@ static int compare_addresses(const void *left, const void *right)
 bool add_referenced_functions(u64_vec *entries, const struct code_reader *code, uint64_t start,
                               uint64_t end)
 {
-    enum { LONGEST_REFERENCE = 7 };
+    enum { MAX_REFERENCE_LENGTH = 7 };
     SCOPED(free_pointer)
-    uint8_t *bytes = shortage_watch(calloc(1, end - start + LONGEST_REFERENCE));
+    uint8_t *bytes = oom_check(calloc(1, end - start + MAX_REFERENCE_LENGTH));
     if (!bytes)
         return false;
     size_t size = code->read(code->context, start, bytes, end - start);

@@ -1,14 +1,14 @@
-/* What machine code says about other code: whom it calls, where functions begin, and where a new
- * thread does. These search the bytes, and so work without a decoder or symbols. */
+/* Finds call targets, function entries and the start of a new thread in machine code. These
+ * functions search the bytes, so they work without a decoder or symbols. */
 #pragma once
 
-#include "collector/unwind/trace.h"
+#include "collector/unwind/code_analysis.h"
 
-/* The target of the direct call that returns to `pc`, or 0. */
+/* Returns the target of the direct call that returns to `pc`, or 0. */
 uint64_t call_target_before(const struct code_reader *code, uint64_t pc);
 
-/* The return address of a direct call to `target` that lies between `start` and `end`, or 0. Of
- * several, it is the last at or before `near`, or else the first. */
+/* Returns the return address of a direct call to `target` between `start` and `end`, or 0. If there
+ * are several, it is the last one at or before `near`, or else the first. */
 uint64_t find_call_to(const struct code_reader *code, uint64_t start, uint64_t end, uint64_t target,
                       uint64_t near);
 
@@ -17,6 +17,6 @@ uint64_t find_call_to(const struct code_reader *code, uint64_t start, uint64_t e
 bool add_referenced_functions(u64_vec *entries, const struct code_reader *code, uint64_t start,
                               uint64_t end) MUST_CHECK;
 
-/* Whether `pc` is where a thread's first function returns to in a wrapper of the clone system call
- * such as musl's: the child calls through a register, and then exits. */
+/* Returns whether `pc` is the return address of a thread's first function in a wrapper of the clone
+ * system call such as musl's, where the child calls through a register and then exits. */
 bool is_clone_return(const struct code_reader *code, uint64_t pc);

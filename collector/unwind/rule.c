@@ -16,7 +16,7 @@ static bool saved_at_fp_plus(const struct rule_draft *draft, unsigned number, in
     return false;
 }
 
-static bool is_plain(const struct rule_draft *draft, const struct arch *arch)
+static bool is_simple(const struct rule_draft *draft, const struct arch *arch)
 {
     bool saves_return_address = false;
     for (size_t i = 0; i < draft->register_count; i++) {
@@ -32,14 +32,17 @@ static bool is_plain(const struct rule_draft *draft, const struct arch *arch)
 const struct rule *rule_intern(struct interner *pool, const struct arch *arch,
                                const struct rule_draft *draft)
 {
-    struct rule head = { draft->kind, draft->flags, draft->return_register, draft->register_count,
-                         draft->cfa };
+    struct rule head = { .kind = draft->kind,
+                         .flags = draft->flags,
+                         .return_register = draft->return_register,
+                         .register_count = draft->register_count,
+                         .cfa = draft->cfa };
     if (draft->cfa.recovery != VALUE_OF_EXPRESSION && draft->cfa.number == arch->fp &&
         saved_at_fp_plus(draft, arch->fp, 0) &&
         saved_at_fp_plus(draft, draft->return_register, arch->word_size))
         head.flags |= RULE_FRAME_RECORD;
-    if (is_plain(draft, arch))
-        head.flags |= RULE_PLAIN;
+    if (is_simple(draft, arch))
+        head.flags |= RULE_SIMPLE;
 
     char bytes[sizeof head + sizeof draft->registers + sizeof draft->operations];
     char *end = mempcpy(bytes, &head, sizeof head);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* An indirect call is FF with 2 in the middle of its ModRM byte, which also tells its length. */
+/* An indirect call is FF with 2 in the middle of its ModRM byte, which also determines its
+ * length. */
 static size_t indirect_call_length(const uint8_t *bytes, size_t size)
 {
     if (bytes[0] != 0xff || (bytes[1] >> 3 & 7) != 2)
@@ -16,8 +17,8 @@ static size_t indirect_call_length(const uint8_t *bytes, size_t size)
 
 bool x86_ends_with_call(const uint8_t *end, size_t size)
 {
-    enum { DIRECT_CALL = 0xe8, DIRECT_CALL_LENGTH = 5, LONGEST_CALL = 7 };
-    for (size_t length = 2; length <= MIN(size, LONGEST_CALL); length++)
+    enum { DIRECT_CALL = 0xe8, DIRECT_CALL_LENGTH = 5, MAX_CALL_LENGTH = 7 };
+    for (size_t length = 2; length <= MIN(size, MAX_CALL_LENGTH); length++)
         if (indirect_call_length(end - length, length) == length)
             return true;
     return size >= DIRECT_CALL_LENGTH && end[-DIRECT_CALL_LENGTH] == DIRECT_CALL;
@@ -42,7 +43,7 @@ static ZydisRegister register_of(const ZydisDecodedOperand *operand)
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value : ZYDIS_REGISTER_NONE;
 }
 
-/* The register of an operand such as [rsp + 16]. */
+/* Returns the register of an operand such as [rsp + 16]. */
 static ZydisRegister base_of(const ZydisDecodedOperand *operand)
 {
     bool plain =
@@ -74,7 +75,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded, const ZydisDeco
     }
 }
 
-/* True if the instruction is one of those that compilers build and take down frames with. */
+/* Returns true if the instruction is one that compilers use in prologues and epilogues. */
 static bool read_frame_effect(struct instruction *out, ZydisMnemonic mnemonic,
                               const ZydisDecodedOperand *operands, int32_t word)
 {
@@ -146,7 +147,7 @@ bool decode_x86(struct instruction *instruction, const struct arch *arch, const 
         return false;
     instruction->length = decoded.length;
     instruction->flow = flow_of(&decoded, &operands[0]);
-    if (instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH)
+    if (operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operands[0].imm.is_relative)
         instruction->target = address + decoded.length + (uint64_t)operands[0].imm.value.s;
     if (decoded.mnemonic == ZYDIS_MNEMONIC_HLT)
         instruction->trap = TRAP_HALT;

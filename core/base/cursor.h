@@ -1,5 +1,5 @@
-/* Outside bytes are read through a cursor. Numbers are little-endian. A read past the end gives
- * zero or NULL and sets `overrun`, which sticks: check it once for each record. */
+/* Outside bytes are read through a cursor. Numbers are little-endian. A read past the end returns
+ * zero or NULL and sets `overrun`, which stays set: check it once for each record. */
 #pragma once
 
 #include "core/base/macros.h"
@@ -39,14 +39,14 @@ static inline void cursor_seek(struct cursor *c, uint64_t pos)
         c->pos = pos;
 }
 
-/* A cursor over the next `size` bytes, which this one steps past. */
+/* Returns a cursor over the next `size` bytes, which this one steps past. */
 static inline struct cursor cursor_slice(struct cursor *c, uint64_t size)
 {
     const uint8_t *data = cursor_bytes(c, size);
     return (struct cursor){ .data = data, .size = data ? size : 0, .overrun = c->overrun };
 }
 
-/* An unsigned number of 1 to 8 bytes. */
+/* Reads an unsigned number of 1 to 8 bytes. */
 static inline uint64_t cursor_uint(struct cursor *c, size_t width)
 {
     uint64_t raw = 0;
@@ -90,7 +90,7 @@ static inline uint64_t cursor_varint(struct cursor *c)
     return 0;
 }
 
-/* A NUL-terminated string, or "" on an overrun. */
+/* Returns a NUL-terminated string, or "" on an overrun. */
 static inline const char *cursor_string(struct cursor *c)
 {
     const uint8_t *end = cursor_left(c) ? memchr(c->data + c->pos, 0, cursor_left(c)) : NULL;

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -49,6 +49,6 @@ bool error_append(struct error *err, const char *format, ...)
 
 bool error_no_memory(struct error *err)
 {
-    shortage_note(); /* in case the caller drops the error */
+    oom_note(); /* in case the caller drops the error */
     return error_set(err, ENOMEM, "out of memory");
 }

@@ -1,6 +1,6 @@
 #include "core/base/interner.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <string.h>
 
@@ -10,9 +10,9 @@ static char *allocate(struct interner *interner, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (size > interner->room_size) {
-        size_t usual = (size_t)FIRST_BLOCK_SIZE << MIN(interner->blocks.count, BLOCK_DOUBLINGS);
-        size_t block_size = MAX(size, usual);
-        char *block = shortage_watch(malloc(block_size));
+        size_t defaults = (size_t)FIRST_BLOCK_SIZE << MIN(interner->blocks.count, BLOCK_DOUBLINGS);
+        size_t block_size = MAX(size, defaults);
+        char *block = oom_check(malloc(block_size));
         if (!block || !vec_push(&interner->blocks, block)) {
             free(block);
             return NULL;
@@ -44,7 +44,8 @@ bool interner_replace(struct interner *interner, uint32_t id, const void *bytes,
     return true;
 }
 
-/* The id of the bytes or MAP_ABSENT. Equal hashes take consecutive keys; *key is where it ended. */
+/* Returns the id of the bytes or MAP_ABSENT. Equal hashes take consecutive keys; *key is where it
+ * ended. */
 static uint32_t find(const struct interner *interner, const void *bytes, size_t size, uint64_t *key)
 {
     for (*key = hash_bytes(bytes, size);; ++*key) {

@@ -1,6 +1,6 @@
-/* Gives each distinct run of bytes a dense id, counted from 0. The stored copies never move, are
- * 8-byte aligned, and are followed by a NUL, so they serve as C strings and as structs (which must
- * have no padding, since every byte is compared). Zero-initialised means empty. */
+/* Assigns each distinct byte string a dense id, counted from 0. The stored copies never move, are
+ * 8-byte aligned, and are followed by a NUL, so they can be used as C strings and as structs (which
+ * must have no padding, since every byte is compared). Zero-initialised means empty. */
 #pragma once
 
 #include "core/base/map.h"
@@ -20,11 +20,12 @@ struct interner {
     size_t indexed; /* entries below this are in the index */
 };
 
-/* The id of the bytes, added if new; MAP_ABSENT when memory runs out. */
+/* Returns the id of the bytes, and adds them if they are new. Returns MAP_ABSENT if memory runs
+ * out. */
 uint32_t interner_add(struct interner *interner, const void *bytes, size_t size);
-/* Gives the bytes the next id without looking for a twin: for loading a stored table. */
+/* Adds the bytes under the next id without checking for a duplicate, for loading a stored table. */
 bool interner_append(struct interner *interner, const void *bytes, size_t size) MUST_CHECK;
-/* Gives an id other bytes. Like an appended entry, it may then have a twin. */
+/* Replaces the bytes of an id. Like an appended entry, it may then have a duplicate. */
 bool interner_replace(struct interner *interner, uint32_t id, const void *bytes, size_t size)
     MUST_CHECK;
 void interner_free(struct interner *interner);

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 bool write_all(int fd, const void *bytes, size_t size)
@@ -21,14 +22,14 @@ bool write_all(int fd, const void *bytes, size_t size)
     return true;
 }
 
-ssize_t read_some(int fd, struct buffer *into, size_t most)
+ssize_t read_some(int fd, struct buffer *into, size_t max_size)
 {
-    uint8_t *room = buffer_room(into, most);
+    uint8_t *room = buffer_room(into, max_size);
     if (!room) {
         errno = ENOMEM;
         return -1;
     }
-    ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, most));
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, max_size));
     if (got > 0)
         into->size += (size_t)got;
     return got;
@@ -53,6 +54,25 @@ bool read_file(struct buffer *into, const char *path_format, ...)
     into->size = 0;
     SCOPED(close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd >= 0 && read_all(fd, into);
+}
+
+const char *temp_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : P_tmpdir;
+}
+
+/* O_TMPFILE would save the unlink, but NFS and some overlay file systems lack it. */
+int temp_file_open(enum temp_place place)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/hearth-XXXXXX", temp_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    else if (place == TEMP_ON_DISK_OR_IN_MEMORY)
+        fd = memfd_create("hearth", MFD_CLOEXEC);
+    return fd;
 }
 
 /* The kernel refuses a read lease on a file that someone has open for writing. */

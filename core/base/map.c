@@ -1,6 +1,6 @@
 #include "core/base/map.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <endian.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 static bool grow(struct map *map)
 {
     struct map grown = { .count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16 };
-    grown.slots = shortage_watch(calloc(grown.capacity, sizeof *grown.slots));
+    grown.slots = oom_check(calloc(grown.capacity, sizeof *grown.slots));
     if (!grown.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++)

@@ -27,7 +27,8 @@ static inline uint64_t hash_mix(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The slot that holds the key, or the free one where it belongs. The map must have slots. */
+/* Returns the slot that holds the key, or the free one where it belongs. The map must have slots.
+ */
 static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
 {
     size_t mask = map->capacity - 1, index = hash_mix(key, 0) & mask;
@@ -36,13 +37,13 @@ static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
     return &map->slots[index];
 }
 
-/* The key's value, or MAP_ABSENT. */
+/* Returns the key's value, or MAP_ABSENT. */
 static inline uint32_t map_get(const struct map *map, uint64_t key)
 {
     return map->capacity ? map_probe(map, key)->value_plus_one - 1 : MAP_ABSENT;
 }
 
-/* Adds or replaces. The value must not be MAP_ABSENT. False when memory runs out. */
+/* Adds or replaces. The value must not be MAP_ABSENT. Returns false if memory runs out. */
 bool map_put(struct map *map, uint64_t key, uint32_t value) MUST_CHECK;
 void map_remove(struct map *map, uint64_t key);
 void map_free(struct map *map);

@@ -1,22 +1,8 @@
 #include "core/base/markup.h"
 
-#include "core/base/text.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-void add_printable(struct buffer *into, const char *text, size_t most)
-{
-    size_t at = 0;
-    for (size_t length; text[at] && at < most; at += MAX(length, (size_t)1)) {
-        length = printable_length(text + at);
-        bool is_xml = length != 3 || memcmp(text + at, "\xef\xbf", 2) != 0 ||
-                      (uint8_t)text[at + 2] < 0xbe; /* which lacks U+FFFE and U+FFFF */
-        buffer_add(into, length && is_xml ? text + at : "?", length && is_xml ? length : 1);
-    }
-    buffer_add_text(into, text[at] ? "…" : "");
-}
 
 void write_escaped(struct sink *out, const char *text, size_t size)
 {

@@ -1,5 +1,6 @@
 /* Where output goes: a descriptor or memory, plain or as one gzip member. A descriptor is written
- * piece by piece, so memory stays level. A failure sticks: sink_finish reports it. */
+ * piece by piece, so memory use is constant. The first failure is kept, and sink_finish reports
+ * it. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -11,7 +12,7 @@ struct z_stream_s;
 
 struct sink {
     int fd;
-    struct buffer *memory; /* used in place of the descriptor, unless NULL */
+    struct buffer *memory; /* used instead of the descriptor, unless NULL */
     struct z_stream_s *gzip;
     /* Unless NULL, it is asked before each piece goes out. A refusal is the failure EDQUOT. */
     bool (*may_deliver)(void *context, size_t size);
@@ -34,7 +35,7 @@ static inline struct sink sink_to_memory(struct buffer *memory)
 /* Compresses all that follows. Call it before the first write. */
 void sink_compress(struct sink *sink);
 void sink_write(struct sink *sink, const void *bytes, size_t size);
-/* Writes what is pending. The error's text is only the system's word for the cause. */
+/* Writes what is pending. The error's text is only the strerror of the cause. */
 bool sink_finish(struct sink *sink, struct error *err) MUST_CHECK;
 void sink_free(struct sink *sink); /* leaves the descriptor or the memory alone */
 

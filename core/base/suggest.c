@@ -4,18 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_COMPARED = 64, SHORTEST_PART = 3, CONTAINING = 100 };
+enum { MAX_COMPARED = 64, MIN_PART = 3, CONTAINING = 100 };
 
 static bool same(char a, char b)
 {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours. Both are at most LONGEST_COMPARED.
- */
-static size_t count_mistakes(const char *a, size_t a_length, const char *b, size_t b_length)
+/* Counts insertions, deletions, replacements and swaps of neighbours. Both lengths are at most
+ * MAX_COMPARED. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-    size_t rows[3][LONGEST_COMPARED + 1] = { 0 };
+    size_t rows[3][MAX_COMPARED + 1] = { 0 };
     for (size_t i = 0; i <= a_length; i++) {
         size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
         for (size_t j = 0; j <= b_length; j++) {
@@ -30,19 +30,18 @@ static size_t count_mistakes(const char *a, size_t a_length, const char *b, size
     return rows[a_length % 3][b_length];
 }
 
-/* SIZE_MAX if it is not near. */
+/* Returns SIZE_MAX if the name is not near. */
 static size_t distance_to(const char *wanted, const char *name)
 {
     size_t wanted_length = strlen(wanted), length = strlen(name);
     size_t allowed = MIN(1 + wanted_length / 5, (size_t)4);
-    if (MAX(wanted_length, length) <= LONGEST_COMPARED &&
+    if (MAX(wanted_length, length) <= MAX_COMPARED &&
         MAX(wanted_length, length) - MIN(wanted_length, length) <= allowed) {
-        size_t mistakes = count_mistakes(wanted, wanted_length, name, length);
+        size_t mistakes = edit_distance(wanted, wanted_length, name, length);
         if (mistakes <= allowed)
             return mistakes;
     }
-    return wanted_length >= SHORTEST_PART && strcasestr(name, wanted) ? CONTAINING + length
-                                                                      : SIZE_MAX;
+    return wanted_length >= MIN_PART && strcasestr(name, wanted) ? CONTAINING + length : SIZE_MAX;
 }
 
 void nearest_names_offer(struct nearest_names *nearest, const char *name)
@@ -56,9 +55,9 @@ void nearest_names_offer(struct nearest_names *nearest, const char *name)
             return;
         place += nearest->best[i].distance <= distance;
     }
-    if (distance == SIZE_MAX || place == MOST_SUGGESTIONS)
+    if (distance == SIZE_MAX || place == MAX_SUGGESTIONS)
         return;
-    nearest->count = MIN(nearest->count + 1, (size_t)MOST_SUGGESTIONS);
+    nearest->count = MIN(nearest->count + 1, (size_t)MAX_SUGGESTIONS);
     for (size_t i = nearest->count - 1; i > place; i--)
         nearest->best[i] = nearest->best[i - 1];
     nearest->best[place].distance = distance;

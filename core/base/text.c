@@ -5,7 +5,7 @@
 
 static size_t decode_utf8(const char *text, uint32_t *code)
 {
-    static const uint32_t least_for_length[] = { 0, 0, 0x80, 0x800, 0x10000 };
+    static const uint32_t min_for_length[] = { 0, 0, 0x80, 0x800, 0x10000 };
     const uint8_t *bytes = (const uint8_t *)text;
     *code = bytes[0];
     if (*code < 0x80)
@@ -20,7 +20,7 @@ static size_t decode_utf8(const char *text, uint32_t *code)
         *code = *code << 6 | (bytes[i] & 0x3fu);
     }
     bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < least_for_length[length] || *code > 0x10ffff || surrogate ? 0 : length;
+    return *code < min_for_length[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
 size_t utf8_length(const char *text)
@@ -36,7 +36,34 @@ size_t printable_length(const char *text)
     bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
     bool breaks_or_reorders =
         (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return control || breaks_or_reorders ? 0 : length;
+    bool invalid_in_xml = code == 0xfffe || code == 0xffff;
+    return control || breaks_or_reorders || invalid_in_xml ? 0 : length;
+}
+
+void make_printable(char *text)
+{
+    while (*text) {
+        size_t length = printable_length(text);
+        if (length)
+            text += length;
+        else
+            *text++ = '?';
+    }
+}
+
+void add_printable(struct buffer *into, const char *text, size_t max_size)
+{
+    size_t size = strnlen(text, max_size);
+    for (int extra = 0; extra < 3 && (text[size] & 0xc0) == 0x80; extra++)
+        size++; /* finish the character */
+    char *copy = (char *)buffer_room(into, size + 1);
+    if (!copy)
+        return;
+    *(char *)mempcpy(copy, text, size) = '\0';
+    make_printable(copy);
+    into->size += size;
+    if (text[size])
+        buffer_add_text(into, "…");
 }
 
 void print_line(FILE *out, const char *format, ...)
@@ -46,13 +73,7 @@ void print_line(FILE *out, const char *format, ...)
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    for (char *at = line; *at;) {
-        size_t length = printable_length(at);
-        if (length)
-            at += length;
-        else
-            *at++ = '?';
-    }
+    make_printable(line);
     fprintf(out, "%s\n", line);
 }
 
@@ -84,7 +105,7 @@ struct short_text decimal_text(int64_t value, unsigned decimals)
     return number_text(value, decimals, false);
 }
 
-struct short_text binary_size_text(uint64_t bytes)
+struct short_text size_text(uint64_t bytes)
 {
     static const char *const units[] = { "bytes", "KiB", "MiB", "GiB", "TiB" };
     double amount = (double)bytes;
@@ -109,18 +130,6 @@ struct short_text duration_text(double ns)
         snprintf(result.text, sizeof result.text, "%.2f s", ns / 1e9);
     else
         snprintf(result.text, sizeof result.text, "%.3g ms", ns / 1e6);
-    return result;
-}
-
-struct short_text size_text(uint64_t bytes)
-{
-    static const char *const units[] = { "bytes", "KB", "MB", "GB" };
-    struct short_text result;
-    double amount = (double)bytes;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1024;
-    snprintf(result.text, sizeof result.text, "%.*f %s", unit > 0, amount, units[unit]);
     return result;
 }
 

@@ -1,6 +1,6 @@
 #include "core/base/vec.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ void vec_release(void *vector)
 bool vec_grow(void *items_variable, size_t *capacity, size_t needed, size_t item_size)
 {
     size_t grown = MAX(needed, *capacity + *capacity / 2 + 4);
-    char *items = shortage_watch(reallocarray(load_items(items_variable), grown, item_size));
+    char *items = oom_check(reallocarray(load_items(items_variable), grown, item_size));
     if (!items)
         return false;
     memcpy(items_variable, &items, sizeof items);

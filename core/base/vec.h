@@ -1,5 +1,5 @@
 /* A typed growable array. Zero-initialised means empty. The macros evaluate the vector more than
- * once; those that can allocate give false when memory runs out and leave the vector as it was. */
+ * once; those that can allocate return false if memory runs out and leave the vector as it was. */
 #pragma once
 
 #include "core/base/macros.h"

@@ -1,6 +1,7 @@
 /* Replaces the passwords, tokens and keys in a command line with ***, and leaves every other byte
- * as it was. docs/secrets.md lists the forms. It goes by names and shapes, so it cannot know a
- * secret that is a bare argument. Masked text may be masked again, and the time is linear. */
+ * as it was. docs/reference/sharing.md lists the forms. It goes by names and shapes, so it cannot
+ * know a secret that is a bare argument. Masked text may be masked again, and the time is linear.
+ */
 #pragma once
 
 #include "core/base/buffer.h"

@@ -113,7 +113,7 @@ static void scan_named_option(struct scanner *scanner, const char *option, struc
         is_option(next.bytes) || is_one_of(next.bytes, strlen(next.bytes), OPERATORS))
         return;
     enum secrecy secrecy = secrecy_of_name(option, length);
-    /* In Go's `-auth -port 80`, the first is a switch. */
+    /* In `-auth -port 80`, the first is a switch. */
     if (secrecy == SECRET_UNLESS_MODE && next.bytes[0] == '-' &&
         !next.bytes[strspn(next.bytes, "-abcdefghijklmnopqrstuvwxyz")])
         return;

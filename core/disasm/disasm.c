@@ -1,4 +1,4 @@
-#include "core/disasm/decoder.h"
+#include "core/disasm/disasm.h"
 
 #include "core/base/cursor.h"
 

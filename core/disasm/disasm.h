@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/profile/profile.h"
+#include "core/disasm/decoder.h"
 
 struct machine_code {
     uint32_t machine; /* enum code_machine */
@@ -12,23 +12,11 @@ struct machine_code {
     size_t size;
 };
 
-enum branch { BRANCH_NONE, BRANCH_CALL, BRANCH_JUMP };
-
-struct listed_instruction {
-    uint64_t address;
-    uint64_t target;     /* of a branch; 0 if it is only known when it runs */
-    bool target_is_slot; /* the target is where the real one is read from */
-    enum branch branch;
-    uint32_t text; /* an offset in the listing's `texts` */
-};
-
 /* Zero-initialised means empty. The instructions cover every byte, in order. */
 struct listing {
     VEC(struct listed_instruction) instructions;
     struct buffer texts;
 };
-
-enum syntax { SYNTAX_ATT, SYNTAX_INTEL, SYNTAX_NO_TEXT }; /* AArch64 has one for the first two */
 
 bool can_disassemble(uint32_t machine);
 /* Replaces the listing. Bytes that are no instruction, and all bytes of a machine that cannot be

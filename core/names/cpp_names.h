@@ -1,4 +1,4 @@
-/* Brings C++ names from the demangler and from DWARF to one plain form. */
+/* Converts C++ names from the demangler and from DWARF to one plain form. */
 #pragma once
 
 #include "core/base/buffer.h"

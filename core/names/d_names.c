@@ -4,10 +4,10 @@
 
 #include <ctype.h>
 
-/* Back references let a short name spell out to any length. */
-enum { MOST_STEPS = 20000, DEEPEST = 128, LONGEST_OUTPUT = 32768 };
+/* Back references let a short name expand to any length. */
+enum { MAX_STEPS = 20000, MAX_DEPTH = 128, MAX_OUTPUT_LENGTH = 32768 };
 
-/* An error sticks, and every loop ends on it. */
+/* Once an error is set it stays set, and every loop stops on it. */
 struct parser {
     const char *start, *at, *end;
     struct buffer *out;
@@ -40,12 +40,12 @@ static bool is_at(const struct parser *p, const char *letters)
 /* Each level of recursion calls this, and lowers `depth` again if it returned true. */
 static bool enter(struct parser *p)
 {
-    p->invalid |= ++p->steps > MOST_STEPS || p->depth == DEEPEST || p->out->size > p->out_limit;
+    p->invalid |= ++p->steps > MAX_STEPS || p->depth == MAX_DEPTH || p->out->size > p->out_limit;
     p->depth += !p->invalid;
     return !p->invalid;
 }
 
-/* A count of things that follow, so no more than the bytes that are left. */
+/* Parses a count of the items that follow, which cannot exceed the bytes that are left. */
 static size_t parse_count(struct parser *p)
 {
     char *after;
@@ -65,17 +65,18 @@ static void copy_span(struct parser *p, const char *letters)
     p->at += length;
 }
 
-/* Where the Q at *at points, in base 26 with a lower-case last digit; or NULL. Moves past it. */
+/* Returns where the Q at *at points, or NULL, and moves past it. The distance is in base 26, with a
+ * lower-case last digit. */
 static const char *back_reference(const struct parser *p, const char **at)
 {
     const char *from = (*at)++;
-    size_t distance = 0, most = (size_t)(from - p->start);
-    for (; isupper((unsigned char)**at) && distance <= most; ++*at)
+    size_t distance = 0, max = (size_t)(from - p->start);
+    for (; isupper((unsigned char)**at) && distance <= max; ++*at)
         distance = distance * 26 + (size_t)(**at - 'A');
     if (!islower((unsigned char)**at))
         return NULL;
     distance = distance * 26 + (size_t)(*(*at)++ - 'a');
-    return distance && distance <= most ? from - distance : NULL;
+    return distance && distance <= max ? from - distance : NULL;
 }
 
 static void follow_reference(struct parser *p, void (*parse)(struct parser *))
@@ -236,7 +237,7 @@ static const char *take_qualifier(struct parser *p)
 
 #define CALLING_CONVENTIONS "FUWRY"
 
-/* A function's type but for its result. Only the parameters are printed. */
+/* Parses a function's type, except for its result. Only the parameters are printed. */
 static void parse_parameters(struct parser *p)
 {
     p->invalid |= !is_at(p, CALLING_CONVENTIONS);
@@ -393,7 +394,7 @@ bool demangle_d(struct buffer *out, const char *symbol, bool with_parameters, si
                         .at = symbol,
                         .end = symbol + strlen(symbol),
                         .out = out,
-                        .out_limit = start + LONGEST_OUTPUT,
+                        .out_limit = start + MAX_OUTPUT_LENGTH,
                         .with_parameters = with_parameters };
     bool is_thunk = take(&p, "_DThn") || take(&p, "_DTi") || take(&p, "_DT");
     if (is_thunk)

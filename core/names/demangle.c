@@ -1,10 +1,11 @@
 #include "core/names/demangle.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 #include "core/base/text.h"
 #include "core/names/cpp_names.h"
 #include "core/names/d_names.h"
 #include "core/names/ocaml_names.h"
+#include "core/runtimes/runtime_info.h"
 
 #include <ctype.h>
 #include <demangle.h>
@@ -55,10 +56,10 @@ const char *private_suffix(const char *symbol, size_t *length)
     return "";
 }
 
-/* libiberty works on the stack, with some 100 bytes for each character of a name. By itself it
- * refuses those over 1,024 characters, which templates often pass. And since a mangled name refers
- * to its own earlier parts, a short one can spell out to gigabytes. */
-enum { LONGEST_MANGLED = 8192, LONGEST_DEMANGLED = 32768 };
+/* libiberty works on the stack, with about 100 bytes for each character of a name. By default it
+ * rejects names over 1,024 characters, which templates often exceed. And since a mangled name
+ * refers to its own earlier parts, a short one can expand to gigabytes. */
+enum { MAX_MANGLED_LENGTH = 8192, MAX_DEMANGLED_LENGTH = 32768 };
 
 struct output {
     struct buffer *text;
@@ -74,11 +75,11 @@ static void append(const char *text, size_t size, void *context)
         longjmp(out->full, 1);
 }
 
-/* Counts the parts as they would be spelled out, until there are more than `most`. */
-static void count_parts(const struct demangle_component *part, size_t *count, size_t most,
+/* Counts the parts of the expanded name, until there are more than `max`. */
+static void count_parts(const struct demangle_component *part, size_t *count, size_t max,
                         const struct demangle_component *all, size_t all_count)
 {
-    if (!part || ++*count > most)
+    if (!part || ++*count > max)
         return;
     switch (part->type) {
     case DEMANGLE_COMPONENT_CHARACTER:
@@ -91,11 +92,11 @@ static void count_parts(const struct demangle_component *part, size_t *count, si
     case DEMANGLE_COMPONENT_DTOR:
         return;
     case DEMANGLE_COMPONENT_EXTENDED_OPERATOR:
-        count_parts(part->u.s_extended_operator.name, count, most, all, all_count);
+        count_parts(part->u.s_extended_operator.name, count, max, all, all_count);
         return;
     case DEMANGLE_COMPONENT_DEFAULT_ARG:
     case DEMANGLE_COMPONENT_LAMBDA:
-        count_parts(part->u.s_unary_num.sub, count, most, all, all_count);
+        count_parts(part->u.s_unary_num.sub, count, max, all, all_count);
         return;
     default:
         break;
@@ -104,34 +105,34 @@ static void count_parts(const struct demangle_component *part, size_t *count, si
     const struct demangle_component *left = part->u.s_binary.left;
     if (left && (uintptr_t)left - (uintptr_t)all >= all_count * sizeof *all)
         return;
-    count_parts(left, count, most, all, all_count);
-    count_parts(part->u.s_binary.right, count, most, all, all_count);
+    count_parts(left, count, max, all, all_count);
+    count_parts(part->u.s_binary.right, count, max, all, all_count);
 }
 
 /* libiberty searches all of a pack expansion or a sizeof... before it prints any of it, so the
  * limit on output does not stop that. */
 static bool has_endless_search(const char *name, int options, size_t *work)
 {
-    enum { MOST_PARTS = 4 * LONGEST_DEMANGLED };
+    enum { MAX_PARTS = 4 * MAX_DEMANGLED_LENGTH };
     if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
         return false;
     SCOPED(free_pointer) void *all = NULL;
     const struct demangle_component *root = cplus_demangle_v3_components(name, options, &all);
     size_t count = 0;
-    count_parts(root, &count, MOST_PARTS, all, 2 * strlen(name));
+    count_parts(root, &count, MAX_PARTS, all, 2 * strlen(name));
     *work += count;
-    return !root || count > MOST_PARTS;
+    return !root || count > MAX_PARTS;
 }
 
-/* Only the callback forms print, because libiberty's others exit when memory runs out. An old
- * Rust name is also a valid C++ one, so Rust goes first. */
+/* Only libiberty's callback functions are used for printing, because the others exit when memory
+ * runs out. An old Rust symbol is also a valid C++ one, so Rust is tried first. */
 static bool demangle(struct buffer *text, const char *name, bool with_parameters, size_t *work)
 {
     size_t start = text->size;
-    struct output out = { text, start + LONGEST_DEMANGLED };
+    struct output out = { text, start + MAX_DEMANGLED_LENGTH };
     const int options =
         DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
-    if (strlen(name) > LONGEST_MANGLED)
+    if (strlen(name) > MAX_MANGLED_LENGTH)
         return false;
     if (!is_mangled(name))
         return demangle_d(text, name, with_parameters, work) || demangle_ocaml(text, name);
@@ -158,7 +159,7 @@ void demangle_plain(struct buffer *out, const char *linkage_name)
 {
     const char *suffix = strchrnul(linkage_name, '@');
     SCOPED(free_pointer)
-    char *bare = shortage_watch(strndup(linkage_name, (size_t)(suffix - linkage_name)));
+    char *bare = oom_check(strndup(linkage_name, (size_t)(suffix - linkage_name)));
     out->failed |= !bare;
     size_t work = 0;
     buffer_add_text(out, bare && demangle(out, bare, false, &work) ? suffix : linkage_name);
@@ -169,11 +170,7 @@ size_t demangle_signature(struct buffer *out, const char *linkage_name)
     size_t start = out->size, work = strlen(linkage_name);
     if (demangle(out, linkage_name, true, &work))
         return work + (out->size - start);
-    /* A JVM's descriptor ends in the result: LHot;run(I)J */
-    const char *close =
-        linkage_name[0] == 'L' && strchr(linkage_name, ';') ? strrchr(linkage_name, ')') : NULL;
-    buffer_add(out, linkage_name,
-               close ? (size_t)(close + 1 - linkage_name) : strlen(linkage_name));
+    buffer_add(out, linkage_name, runtime_signature_length(linkage_name));
     return work;
 }
 
@@ -195,7 +192,7 @@ size_t length_without_parameters(const char *name, size_t length)
 const char *constructor_variant(const char *linkage_name)
 {
     if (!after_prefix(linkage_name, "_Z") ||
-        strnlen(linkage_name, LONGEST_MANGLED) == LONGEST_MANGLED)
+        strnlen(linkage_name, MAX_MANGLED_LENGTH) == MAX_MANGLED_LENGTH)
         return "";
     enum gnu_v3_ctor_kinds constructor = is_gnu_v3_mangled_ctor(linkage_name);
     enum gnu_v3_dtor_kinds destructor = is_gnu_v3_mangled_dtor(linkage_name);
@@ -209,7 +206,7 @@ const char *constructor_variant(const char *linkage_name)
 void add_instance_id(struct buffer *out, const char *linkage_name, size_t length)
 {
     enum { HASH_DIGITS = 16, SHOWN_DIGITS = 6, TAIL = HASH_DIGITS + sizeof "::h" - 1 };
-    if (length <= strlen("caml") || length > LONGEST_MANGLED)
+    if (length <= strlen("caml") || length > MAX_MANGLED_LENGTH)
         return;
     const char *end = linkage_name + length - (linkage_name[length - 1] == 'E');
     const char *stamp = ocaml_stamp(linkage_name);
@@ -220,11 +217,4 @@ void add_instance_id(struct buffer *out, const char *linkage_name, size_t length
         buffer_add_text(out, stamp);
     else if (length > TAIL && (after_prefix(end - TAIL, "17h") || after_prefix(end - TAIL, "::h")))
         buffer_add(out, end - HASH_DIGITS - 1, SHOWN_DIGITS + 1);
-}
-
-const char *after_v8_tier(const char *name)
-{
-    /* From Node 26, an "o" marks code that is entered in the middle of a loop. */
-    name += name[0] == 'o' && (name[1] == '*' || name[1] == '+');
-    return name + strspn(name, "~^+*'");
 }

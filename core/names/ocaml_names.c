@@ -12,8 +12,8 @@ const char *ocaml_stamp(const char *symbol)
     return digits && !last[1 + digits] ? last + 1 : NULL;
 }
 
-/* The length of the separator here, or 0. Dune joins the modules of a library with two underscores
- * even where the compiler writes a dot. */
+/* Returns the length of the separator here, or 0. Dune joins the modules of a library with two
+ * underscores even where the compiler writes a dot. */
 static size_t separator_length(const char *text, const char *dot)
 {
     if (*text == '.')
@@ -21,7 +21,8 @@ static size_t separator_length(const char *text, const char *dot)
     return text[0] == '_' && text[1] == '_' && (!dot || text < dot) ? 2 : 0;
 }
 
-/* Where the name ends, or NULL if the compiler does not end a function's symbol this way. */
+/* Returns where the name ends, or NULL if the compiler does not end a function's symbol this
+ * way. */
 static const char *end_of_name(const char *symbol)
 {
     static const char *const unnumbered[] = { "__entry", ".entry", "_code" };

@@ -4,7 +4,7 @@
 
 #include "core/base/buffer.h"
 
-/* Appends Stdlib.List.map. False, with nothing appended, if the symbol has another form. */
+/* Appends Stdlib.List.map. Returns false, with nothing appended, if the symbol has another form. */
 bool demangle_ocaml(struct buffer *out, const char *symbol);
-/* The number that ends the symbol and tells apart the functions of one name, or NULL. */
+/* Returns the number that ends the symbol and distinguishes functions with one name, or NULL. */
 const char *ocaml_stamp(const char *symbol);

@@ -1,25 +1,18 @@
 #include "core/profile/builder.h"
 
+#include "core/profile/tables.h"
+
 #include <string.h>
 
-/* Any of the profile's vectors, whose rows are known by their first key_size bytes. */
+/* Any vector whose rows are identified by their first key_size bytes. */
 struct keyed_table {
-    void *items_variable;
-    size_t *count, *capacity;
+    struct any_vec *rows;
     size_t row_size, key_size;
 };
 
-#define KEYED(v, key_size)                                                 \
-    &(struct keyed_table)                                                  \
-    {                                                                      \
-        &(v).items, &(v).count, &(v).capacity, sizeof *(v).items, key_size \
-    }
-
 static inline char *row_at(const struct keyed_table *table, size_t row)
 {
-    char *items;
-    memcpy(&items, table->items_variable, sizeof items);
-    return items + row * table->row_size;
+    return table->rows->items + row * table->row_size;
 }
 
 /* The row's id or MAP_ABSENT. Rows with equal hashes take consecutive map keys, and *key is where
@@ -44,7 +37,7 @@ static inline uint32_t intern_row(struct builder *builder, struct row_index *ind
                                   const struct keyed_table *table, const void *row)
 {
     uint64_t key;
-    for (; index->indexed < *table->count; index->indexed++)
+    for (; index->indexed < table->rows->count; index->indexed++)
         if (find_row(index, table, row_at(table, index->indexed), &key) == MAP_ABSENT &&
             !map_put(&index->rows_by_hash, key, (uint32_t)index->indexed))
             return fail(builder);
@@ -52,26 +45,45 @@ static inline uint32_t intern_row(struct builder *builder, struct row_index *ind
     uint32_t id = find_row(index, table, row, &key);
     if (id != MAP_ABSENT)
         return id;
-    id = (uint32_t)*table->count;
+    id = (uint32_t)table->rows->count;
     if (id == MAP_ABSENT ||
-        !vec_reserve_raw(table->items_variable, table->capacity, id + 1, table->row_size) ||
+        !vec_reserve_raw(&table->rows->items, &table->rows->capacity, id + 1, table->row_size) ||
         !map_put(&index->rows_by_hash, key, id))
         return fail(builder);
     memcpy(row_at(table, id), row, table->row_size);
-    index->indexed = ++*table->count;
+    index->indexed = ++table->rows->count;
     return id;
+}
+
+/* For any table but those of functions and stacks. */
+static inline uint32_t add_row(struct builder *builder, enum table_id id, const void *row)
+{
+    struct keyed_table table = { table_vector(builder->profile, id), profile_tables[id].row_size,
+                                 profile_tables[id].key_size };
+    if (table.key_size)
+        return intern_row(builder, &builder->indexes[id], &table, row);
+    struct any_vec *rows = table.rows;
+    if (!vec_reserve_raw(&rows->items, &rows->capacity, rows->count + 1, table.row_size))
+        return fail(builder);
+    memcpy(row_at(&table, rows->count), row, table.row_size);
+    return (uint32_t)rows->count++;
+}
+
+uint32_t builder_row(struct builder *builder, enum table_id table, const void *row)
+{
+    const struct stack *stack = row;
+    if (table == TABLE_FUNCTIONS)
+        return builder_function(builder, *(const struct function *)row);
+    if (table == TABLE_STACKS)
+        return builder_stack(builder, stack->caller, stack->location);
+    return add_row(builder, table, row);
 }
 
 void builder_free(struct builder *builder)
 {
-    map_free(&builder->modules.rows_by_hash);
-    map_free(&builder->functions.rows_by_hash);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        map_free(&builder->indexes[table].rows_by_hash);
     vec_free(&builder->function_keys);
-    map_free(&builder->frames.rows_by_hash);
-    map_free(&builder->locations.rows_by_hash);
-    map_free(&builder->stacks.rows_by_hash);
-    map_free(&builder->threads.rows_by_hash);
-    map_free(&builder->notices.rows_by_hash);
     *builder = (struct builder){ .profile = builder->profile };
 }
 
@@ -93,8 +105,7 @@ string_id builder_bytes(struct builder *builder, const void *bytes, size_t size)
 
 module_id builder_module(struct builder *builder, struct module module)
 {
-    return intern_row(builder, &builder->modules, KEYED(builder->profile->modules, sizeof module),
-                      &module);
+    return add_row(builder, TABLE_MODULES, &module);
 }
 
 static struct function_identity identity_of(const struct function *function)
@@ -115,8 +126,8 @@ function_id builder_function(struct builder *builder, struct function function)
     if (!vec_reserve(&profile->functions, profile->functions.count + 1))
         return fail(builder);
     struct function_identity key = identity_of(&function);
-    function_id id =
-        intern_row(builder, &builder->functions, KEYED(builder->function_keys, sizeof key), &key);
+    struct keyed_table keys = { (struct any_vec *)&builder->function_keys, sizeof key, sizeof key };
+    function_id id = intern_row(builder, &builder->indexes[TABLE_FUNCTIONS], &keys, &key);
     if (id == profile->functions.count)
         profile->functions.items[profile->functions.count++] = function;
     return id;
@@ -124,15 +135,12 @@ function_id builder_function(struct builder *builder, struct function function)
 
 frame_id builder_frame(struct builder *builder, struct frame frame)
 {
-    return intern_row(builder, &builder->frames, KEYED(builder->profile->frames, sizeof frame),
-                      &frame);
+    return add_row(builder, TABLE_FRAMES, &frame);
 }
 
 location_id builder_location(struct builder *builder, struct location location)
 {
-    return intern_row(builder, &builder->locations,
-                      KEYED(builder->profile->locations, offsetof(struct location, frame)),
-                      &location);
+    return add_row(builder, TABLE_LOCATIONS, &location);
 }
 
 void builder_rename(struct builder *builder, location_id location, frame_id frame)
@@ -167,9 +175,10 @@ stack_id builder_stack(struct builder *builder, stack_id caller, location_id loc
         struct stack row = profile->stacks.items[next];
         if (row.caller == caller && row.location == location)
             return (stack_id)next;
-        if (!index_stacks(&builder->stacks, profile))
+        if (!index_stacks(&builder->indexes[TABLE_STACKS], profile))
             return fail(builder);
-        stack_id id = map_get(&builder->stacks.rows_by_hash, pair_key(caller, location));
+        stack_id id =
+            map_get(&builder->indexes[TABLE_STACKS].rows_by_hash, pair_key(caller, location));
         if (id != MAP_ABSENT)
             return id;
     }
@@ -202,20 +211,43 @@ stack_id builder_marker(struct builder *builder, stack_id caller, const char *na
 
 process_id builder_process(struct builder *builder, struct process process)
 {
-    process_id id = (process_id)builder->profile->processes.count;
-    return vec_push(&builder->profile->processes, process) ? id : fail(builder);
+    return add_row(builder, TABLE_PROCESSES, &process);
 }
 
 thread_id builder_thread(struct builder *builder, struct thread thread)
 {
-    return intern_row(builder, &builder->threads, KEYED(builder->profile->threads, sizeof thread),
-                      &thread);
+    return add_row(builder, TABLE_THREADS, &thread);
+}
+
+/* An insertion sort, because the values of one key must keep their order. */
+static void sort_labels(const struct profile *profile, struct sample_label *labels, size_t count)
+{
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        struct sample_label label = labels[sorted];
+        const char *key = profile_string(profile, label.key);
+        size_t at = sorted;
+        for (; at && strcmp(profile_string(profile, labels[at - 1].key), key) > 0; at--)
+            labels[at] = labels[at - 1];
+        labels[at] = label;
+    }
+}
+
+label_set_id builder_labels(struct builder *builder, struct sample_label *labels, size_t count)
+{
+    sort_labels(builder->profile, labels, count);
+    label_set_id set = 0;
+    for (size_t i = count; i-- > 0;) {
+        struct sample_label label = labels[i];
+        label.next = set;
+        set = add_row(builder, TABLE_LABELS, &label);
+    }
+    return set;
 }
 
 uint32_t builder_event(struct builder *builder, struct event event)
 {
-    uint32_t index = (uint32_t)builder->profile->events.count;
-    return vec_push(&builder->profile->events, event) ? index : fail(builder);
+    event.kind = event.kind ? event.kind : EVENT_SAMPLED;
+    return add_row(builder, TABLE_EVENTS, &event);
 }
 
 void builder_sample(struct builder *builder, uint32_t event, const struct sample *sample)
@@ -229,20 +261,10 @@ void builder_sample(struct builder *builder, uint32_t event, const struct sample
         return;
     }
     size_t row = s->rows++;
-    s->stack[row] = sample->stack;
-    s->weight[row] = sample->weight;
-    if (s->count)
-        s->count[row] = sample->count;
-    if (s->time)
-        s->time[row] = sample->time;
-    if (s->thread)
-        s->thread[row] = sample->thread;
-    if (s->cpu)
-        s->cpu[row] = sample->cpu;
-    if (s->duration)
-        s->duration[row] = sample->duration;
-    if (s->fields)
-        s->fields[row] = sample->fields;
+#define STORE_CELL(member, bit, ...) \
+    if (!(bit) || s->member)         \
+        s->member[row] = sample->member;
+    SAMPLE_COLUMNS(STORE_CELL)
 }
 
 void builder_loss(struct builder *builder, struct loss loss)
@@ -255,8 +277,7 @@ void builder_notice(struct builder *builder, const char *kind, const char *text,
     struct notice notice = { .kind = builder_string(builder, kind) };
     notice.text = builder_string(builder, text);
     notice.remedy = builder_string(builder, remedy);
-    intern_row(builder, &builder->notices, KEYED(builder->profile->notices, sizeof notice),
-               &notice);
+    add_row(builder, TABLE_NOTICES, &notice);
 }
 
 void builder_fact_text(struct builder *builder, const char *key, const char *text)

@@ -20,7 +20,7 @@ struct function_identity {
 struct builder {
     struct profile *profile;
     bool failed;
-    struct row_index modules, functions, frames, locations, stacks, threads, notices;
+    struct row_index indexes[TABLE_COUNT];
     VEC(struct function_identity) function_keys; /* by function */
 };
 
@@ -29,6 +29,8 @@ bool builder_check(const struct builder *builder, struct error *err) MUST_CHECK;
 
 string_id builder_string(struct builder *builder, const char *text); /* NULL is "" */
 string_id builder_bytes(struct builder *builder, const void *bytes, size_t size);
+/* Adds a row of any table as the functions below do, and returns its number. */
+uint32_t builder_row(struct builder *builder, enum table_id table, const void *row);
 module_id builder_module(struct builder *builder, struct module module);
 /* Known as `struct function` says; the first name and flags given stay. */
 function_id builder_function(struct builder *builder, struct function function);
@@ -43,18 +45,14 @@ stack_id builder_truncated_root(struct builder *builder, enum truncation reason)
 stack_id builder_marker(struct builder *builder, stack_id caller, const char *name);
 process_id builder_process(struct builder *builder, struct process process); /* always a new row */
 thread_id builder_thread(struct builder *builder, struct thread thread);
+/* Returns the set of these labels, of which there are at most MAX_LABELS. It sorts the array and
+ * ignores each `next`. */
+label_set_id builder_labels(struct builder *builder, struct sample_label *labels, size_t count);
 
-/* Gives the new event's index. Its `samples` must be empty. */
+/* Returns the new event's index. Its `samples` must be empty. The default kind is EVENT_SAMPLED. */
 uint32_t builder_event(struct builder *builder, struct event event);
 
 /* Only the columns that the event has are kept. */
-struct sample {
-    stack_id stack;
-    int64_t weight, time, duration;
-    uint32_t count, cpu;
-    thread_id thread;
-    string_id fields;
-};
 void builder_sample(struct builder *builder, uint32_t event, const struct sample *sample);
 
 void builder_loss(struct builder *builder, struct loss loss);

@@ -312,22 +312,14 @@ static int compare_groups(const void *left, const void *right)
     return order ? order : COMPARE(a->id, b->id);
 }
 
-/* Each function's share of each event with its callees, summed. NULL when memory runs out. */
-static double *weigh_functions(const struct profile *p)
+/* Returns the total of each function, with its callees, given a value for each stack. Overwrites
+ * `stacks`. Returns NULL if memory runs out. */
+static double *sum_by_function(const struct profile *p, double *stacks)
 {
-    SCOPED(free_pointer) double *stacks = calloc(p->stacks.count, sizeof *stacks);
     SCOPED(free_pointer) double *frames = calloc(p->frames.count, sizeof *frames);
-    double *functions = stacks && frames ? calloc(p->functions.count, sizeof *functions) : NULL;
+    double *functions = frames ? calloc(p->functions.count, sizeof *functions) : NULL;
     if (!functions)
         return NULL;
-    vec_each(event, &p->events) {
-        const struct samples *samples = &event->samples;
-        double total = 0;
-        for (size_t row = 0; row < samples->rows; row++)
-            total += fabs((double)samples->weight[row]);
-        for (size_t row = 0; total > 0 && row < samples->rows; row++)
-            stacks[samples->stack[row]] += fabs((double)samples->weight[row]) / total;
-    }
     for (size_t id = p->stacks.count; id-- > 1;) {
         stacks[p->stacks.items[id].caller] += stacks[id];
         frames[p->locations.items[p->stacks.items[id].location].frame] += stacks[id];
@@ -339,18 +331,36 @@ static double *weigh_functions(const struct profile *p)
     return functions;
 }
 
+/* Returns each function's share of each event, summed over the events, or NULL if memory runs out.
+ */
+static double *function_shares(const struct profile *p)
+{
+    SCOPED(free_pointer) double *stacks = calloc(p->stacks.count, sizeof *stacks);
+    if (!stacks)
+        return NULL;
+    vec_each(event, &p->events) {
+        const struct samples *samples = &event->samples;
+        double total = 0;
+        for (size_t row = 0; row < samples->rows; row++)
+            total += fabs((double)samples->weight[row]);
+        for (size_t row = 0; total > 0 && row < samples->rows; row++)
+            stacks[samples->stack[row]] += fabs((double)samples->weight[row]) / total;
+    }
+    return sum_by_function(p, stacks);
+}
+
 /* Among the highest rank, one that far outweighs those of other modules goes up a rank. So a few
  * samples of the shell that started a program do not rename the program's main. */
 static void promote_dominant(struct namer *n, struct member *members, size_t count)
 {
-    static const double least_share = 0.75;
+    static const double min_share = 0.75;
     size_t tied = 1;
     while (tied < count && members[tied].rank == members[0].rank)
         tied++;
     if (tied == 1 || n->failed)
         return;
     if (!n->weights)
-        n->weights = weigh_functions(n->profile);
+        n->weights = function_shares(n->profile);
     n->failed = !n->weights;
     if (n->failed)
         return;
@@ -364,17 +374,18 @@ static void promote_dominant(struct namer *n, struct member *members, size_t cou
     for (size_t i = 0; i < tied; i++)
         if (&members[i] != heaviest && module_of(n, &members[i]) == module_of(n, heaviest))
             return;
-    if (n->weights[heaviest->id] > least_share * total) {
+    if (n->weights[heaviest->id] > min_share * total) {
         heaviest->rank++;
         qsort(members, count, sizeof *members, compare_groups);
     }
 }
 
 /* The members are sorted by rank. Those without samples do not affect the names of those with. */
-static void name_group(struct namer *n, struct member *members, size_t count, const bool *sampled)
+static void name_group(struct namer *n, struct member *members, size_t count,
+                       const double *stack_counts)
 {
     size_t sampled_count = 0;
-    while (sampled_count < count && sampled[members[sampled_count].id])
+    while (sampled_count < count && stack_counts[members[sampled_count].id] > 0)
         sampled_count++;
     struct member first = members[0];
     bool keeps_name = count == 1 || first.rank > members[1].rank;
@@ -426,23 +437,18 @@ static uint32_t *find_members(struct namer *n)
     return member_of;
 }
 
-/* A flag for each function that some stack has, or NULL when memory runs out. */
-static bool *find_sampled(const struct profile *p)
+/* Returns how many stacks each function is in, or NULL if memory runs out. */
+static double *count_stacks(const struct profile *p)
 {
-    SCOPED(free_pointer) bool *locations = calloc(p->locations.count, sizeof *locations);
-    SCOPED(free_pointer) bool *frames = calloc(p->frames.count, sizeof *frames);
-    bool *functions = locations && frames ? calloc(p->functions.count, sizeof *functions) : NULL;
-    if (!functions)
+    SCOPED(free_pointer) double *stacks = calloc(p->stacks.count, sizeof *stacks);
+    if (!stacks)
         return NULL;
-    vec_each(stack, &p->stacks)
-        locations[stack->location] = true;
-    for (location_id id = 0; id < p->locations.count; id++)
-        frames[p->locations.items[id].frame] |= locations[id];
-    for (size_t id = p->frames.count; id-- > 0;) {
-        frames[p->frames.items[id].inlined_into] |= frames[id];
-        functions[p->frames.items[id].function] |= frames[id];
-    }
-    return functions;
+    for (size_t id = 0; id < p->stacks.count; id++)
+        stacks[id] = 1;
+    double *counts = sum_by_function(p, stacks);
+    if (counts)
+        counts[0] = 1; /* an empty stack is shown as function 0 */
+    return counts;
 }
 
 static void find_frames(struct namer *n, const uint32_t *member_of)
@@ -513,7 +519,7 @@ static void store_name(struct namer *n, const struct member *member, const uint3
 }
 
 /* Keys are made from a module's name, which is not enough where two modules have the same. */
-static bool number_module_namesakes(struct profile *p)
+static bool number_same_named_modules(struct profile *p)
 {
     SCOPED(map_free) struct map seen = { 0 };
     SCOPED(free_pointer) uint32_t *numbers = calloc(p->modules.count, sizeof *numbers);
@@ -542,12 +548,12 @@ bool profile_set_display_names(struct profile *p)
     profile_clear_display_names(p);
     SCOPED(namer_free) struct namer n = { .profile = p };
     SCOPED(free_pointer) uint32_t *member_of = find_members(&n);
-    if (!member_of || n.failed || !number_module_namesakes(p))
+    if (!member_of || n.failed || !number_same_named_modules(p))
         return false;
     if (!n.members.count)
         return true;
-    SCOPED(free_pointer) bool *sampled = find_sampled(p);
-    if (!sampled)
+    SCOPED(free_pointer) double *stack_counts = count_stacks(p);
+    if (!stack_counts)
         return false;
     n.limit = MAX(TEXT_BUDGET / n.members.count, (size_t)SHORTEST_LIMIT);
     find_frames(&n, member_of);
@@ -555,7 +561,7 @@ bool profile_set_display_names(struct profile *p)
         add_string(&n, function_of(&n, member)->plain_name);
         member->head = keep_text(&n);
         member->parts = "";
-        member->rank = rank_of(&n, member, sampled[member->id]);
+        member->rank = rank_of(&n, member, stack_counts[member->id] > 0);
     }
     vec_sort(&n.members, compare_groups);
     struct member *members = n.members.items;
@@ -563,7 +569,7 @@ bool profile_set_display_names(struct profile *p)
         while (end < n.members.count && members[end].group == members[first].group)
             end++;
         promote_dominant(&n, members + first, end - first);
-        name_group(&n, members + first, end - first, sampled);
+        name_group(&n, members + first, end - first, stack_counts);
     }
     p->display_strings_start = p->display_strings_end = (string_id)p->strings.entries.count;
     vec_each(member, &n.members)

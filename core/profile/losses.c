@@ -5,24 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Page faults or instructions come at no steady pace, so their samples say nothing of time. */
-static bool is_cycles(const char *name)
-{
-    static const char *const kinds[] = { "cycles", "cpu-cycles", "ref-cycles" };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const char *rest = after_prefix(name, kinds[i]);
-        if (rest && (!rest[0] || strchr(":/", rest[0])))
-            return true;
-    }
-    return false;
-}
-
-static bool is_sampled(const struct profile *profile, const struct event *event)
-{
-    const char *name = profile_string(profile, event->name);
-    return strcmp(name, EVENT_OFF_CPU) != 0 && strcmp(name, EVENT_WALL_TIME) != 0;
-}
-
 static double count_samples(const struct event *event)
 {
     double count = 0;
@@ -31,12 +13,14 @@ static double count_samples(const struct event *event)
     return count;
 }
 
+/* Page faults or instructions occur at no steady rate, so their samples say nothing about time. */
 struct timer profile_timer(const struct profile *profile)
 {
     vec_each(event, &profile->events) {
         const char *name = profile_string(profile, event->name);
         bool is_clock = strcmp(profile_string(profile, event->unit), UNIT_NANOSECONDS) == 0;
-        if (!is_sampled(profile, event) || !(is_clock || (event->frequency && is_cycles(name))))
+        if (event->kind != EVENT_SAMPLED ||
+            !(is_clock || (event->frequency && event->measure == MEASURES_CYCLES)))
             continue;
         struct timer timer = {
             .name = name,
@@ -74,7 +58,7 @@ static size_t count_sampled_events(const struct profile *profile)
 {
     size_t count = 0;
     vec_each(event, &profile->events)
-        count += is_sampled(profile, event);
+        count += event->kind == EVENT_SAMPLED;
     return count;
 }
 
@@ -98,7 +82,7 @@ double profile_lost_timer_samples(const struct profile *profile, const struct ti
         return (double)known;
     double samples = 0;
     vec_each(event, &profile->events)
-        samples += is_sampled(profile, event) ? count_samples(event) : 0;
+        samples += event->kind == EVENT_SAMPLED ? count_samples(event) : 0;
     return (double)profile_lost_samples(profile) * timer->samples / fmax(samples, 1);
 }
 
@@ -130,14 +114,14 @@ static void lower_timer_losses(struct profile *profile, const char *timer, int64
 
 void profile_discount_foreign_losses(struct profile *profile)
 {
-    static const double most_ns = 1e18;
+    static const double max_ns = 1e18;
     int64_t cpu_time = profile_fact_number(profile, FACT_CPU_TIME_NS, 0);
     if (!profile->losses.count || cpu_time <= 0 || profile_fact_number(profile, FACT_PER_TASK, 1))
         return;
     struct timer timer = profile_timer(profile);
     if (!timer.name || timer.period_ns < 1)
         return;
-    double unsampled_ns = fmin(fmax((double)cpu_time - timer.sampled_ns, 0), most_ns);
+    double unsampled_ns = fmin(fmax((double)cpu_time - timer.sampled_ns, 0), max_ns);
     int64_t room = (int64_t)(unsampled_ns / timer.period_ns);
     int64_t reported = MAX(known_losses_of(profile, timer.name), 0);
     if (reported > room)

@@ -1,9 +1,11 @@
 #include "core/profile/masking.h"
 
 #include "core/base/text.h"
+#include "core/commands/credential_names.h"
 #include "core/commands/credentials.h"
+#include "core/profile/tables.h"
 
-enum use { AS_COMMAND = 1, AS_NAME = 2, AS_CONTENT = 4 };
+enum { MASKED_AS_COMMAND = 1, MASKED_AS_NAME = 2 };
 
 const char *command_in_frame_name(const char *name)
 {
@@ -24,23 +26,23 @@ static bool mask_string(struct masker *masker, string_id id, char *(*mask)(const
     return interner_replace(&profile->strings, id, masked, strlen(masked));
 }
 
-/* Any number of rows may refer to one long string. */
-static bool is_first_use(struct masker *masker, string_id id, enum use use)
+/* Sets the flag and returns whether it was clear. Many rows may refer to one long string. */
+static bool set_flag(struct masker *masker, string_id id, uint8_t flag)
 {
-    bool is_first = !(masker->uses.items[id] & use);
-    masker->uses.items[id] |= use;
-    return is_first;
+    bool was_clear = !(masker->flags.items[id] & flag);
+    masker->flags.items[id] |= flag;
+    return was_clear;
 }
 
 static bool mask_command(struct masker *masker, string_id id)
 {
-    return !is_first_use(masker, id, AS_COMMAND) || mask_string(masker, id, mask_credentials);
+    return !set_flag(masker, id, MASKED_AS_COMMAND) || mask_string(masker, id, mask_credentials);
 }
 
 /* Scripts are named by their URLs, and anonymous functions by the last part of those. */
 static bool mask_name(struct masker *masker, string_id id)
 {
-    if (!is_first_use(masker, id, AS_NAME))
+    if (!set_flag(masker, id, MASKED_AS_NAME))
         return true;
     const char *name = profile_string(masker->profile, id);
     if (command_in_frame_name(name))
@@ -49,76 +51,94 @@ static bool mask_name(struct masker *masker, string_id id)
     return !may_have_url || mask_string(masker, id, mask_url_credentials);
 }
 
-static bool mask_names(struct masker *masker)
+/* Under a key such as "password" the whole value is secret. Its string may be a common word that
+ * other rows use too, so the label lets go of the string instead of changing it. */
+static bool mask_label(struct masker *masker, struct sample_label *label)
+{
+    struct profile *profile = masker->profile;
+    const char *value = profile_string(profile, label->value);
+    size_t length = profile_string_size(profile, label->value);
+    if (!length || (label->flags & LABEL_IS_NUMBER) || strcmp(value, CREDENTIAL_MASK) == 0)
+        return true;
+    enum secrecy secrecy = secrecy_of_name(profile_string(profile, label->key),
+                                           profile_string_size(profile, label->key));
+    if (is_secret_value(secrecy, value, length)) {
+        label->value = 0;
+        label->flags |= LABEL_IS_MASKED;
+        profile->had_credentials = true;
+        return true;
+    }
+    /* Span and trace IDs come by the million, and contain nothing to scan for. */
+    bool is_id = strspn(value, "0123456789abcdef-") == length;
+    return is_id || mask_command(masker, label->value);
+}
+
+static bool mask_cell(struct masker *masker, void *row, const struct column *column)
 {
     const struct profile *profile = masker->profile;
-    for (; masker->modules < profile->modules.count; masker->modules++) {
-        const struct module *module = &profile->modules.items[masker->modules];
-        if (!mask_name(masker, module->name) || !mask_name(masker, module->path))
-            return false;
+    string_id id = (string_id)cell_get((char *)row + column->offset, column);
+    const struct fact *fact = row;
+    const struct notice *notice = row;
+    switch (column->type) {
+    case COLUMN_CODE_NAME:
+        return mask_name(masker, id);
+    case COLUMN_LABEL_VALUE:
+        return mask_label(masker, row);
+    case COLUMN_FACT_TEXT:
+        return strcmp(profile_string(profile, fact->key), FACT_COMMAND) != 0 ||
+               mask_command(masker, id);
+    case COLUMN_NOTICE_TEXT: /* Only an importer's warnings quote what was in a file. */
+        return id != notice->text ||
+               !after_prefix(profile_string(profile, notice->kind), IMPORT_WARNING) ||
+               mask_command(masker, id);
+    default:
+        return true;
     }
-    for (; masker->functions < profile->functions.count; masker->functions++) {
-        const struct function *function = &profile->functions.items[masker->functions];
-        if (!mask_name(masker, function->plain_name) ||
-            !mask_name(masker, function->linkage_name) || !mask_name(masker, function->defined_at))
-            return false;
-    }
-    for (; masker->frames < profile->frames.count; masker->frames++)
-        if (!mask_name(masker, profile->frames.items[masker->frames].file))
-            return false;
-    return true;
 }
 
 bool masker_catch_up(struct masker *masker)
 {
     const struct profile *profile = masker->profile;
-    if (!vec_resize(&masker->uses, profile->strings.entries.count))
+    if (!vec_resize(&masker->flags, profile->strings.entries.count))
         return false;
-    for (; masker->facts < profile->facts.count; masker->facts++) {
-        const struct fact *fact = &profile->facts.items[masker->facts];
-        if (strcmp(profile_string(profile, fact->key), FACT_COMMAND) == 0 &&
-            !mask_command(masker, fact->text))
-            return false;
+    for (enum table_id table = 0; table < TABLE_COUNT; table++) {
+        size_t count = table_vector(profile, table)->count;
+        columns_each(column, &profile_tables[table])
+            for (size_t row = masker->rows_done[table]; column_is_string(column) && row < count;
+                 row++)
+                if (!mask_cell(masker, table_row(profile, table, row), column))
+                    return false;
+        masker->rows_done[table] = count;
     }
-    /* Only these quote what was in a file. */
-    for (; masker->notices < profile->notices.count; masker->notices++) {
-        const struct notice *notice = &profile->notices.items[masker->notices];
-        if (after_prefix(profile_string(profile, notice->kind), IMPORT_WARNING) &&
-            !mask_command(masker, notice->text))
-            return false;
-    }
-    return mask_names(masker);
+    return true;
 }
 
 void masker_free(struct masker *masker)
 {
-    vec_free(&masker->uses);
+    vec_free(&masker->flags);
 }
 
-/* A file's string table may hold what no row uses, such as the comments of a pprof file. */
-static bool mask_other_strings(struct masker *masker)
-{
-    const struct profile *profile = masker->profile;
-    uint8_t *uses = masker->uses.items;
-    vec_each(code, &profile->code)
-        uses[code->bytes] |= AS_CONTENT;
-    vec_each(source, &profile->sources)
-        uses[source->text] |= AS_CONTENT;
-    vec_each(notice, &profile->notices) {
-        uses[notice->text] |= AS_CONTENT;
-        uses[notice->remedy] |= AS_CONTENT;
-    }
-    vec_each(event, &profile->events)
-        for (size_t row = 0; event->samples.fields && row < event->samples.rows; row++)
-            uses[event->samples.fields[row]] |= AS_CONTENT;
-    for (string_id id = 0; id < masker->uses.count; id++)
-        if (!uses[id] && strpbrk(profile_string(profile, id), "-=@") && !mask_command(masker, id))
-            return false;
-    return true;
-}
-
+/* Any other string may be a command line too, such as a comment that a pprof file has in its string
+ * table. Once credentials are found, all unused strings are masked, since a label's secret is one.
+ */
 bool profile_mask_credentials(struct profile *profile)
 {
+    enum {
+        ALREADY_DECIDED = 1 << COLUMN_CONTENT | 1 << COLUMN_TRACE_FIELDS | 1 << COLUMN_NOTICE_TEXT |
+                          1 << COLUMN_CODE_NAME | 1 << COLUMN_LABEL_VALUE
+    };
     SCOPED(masker_free) struct masker masker = { profile };
-    return masker_catch_up(&masker) && mask_other_strings(&masker);
+    SCOPED(vec_release) u32_vec uses = { 0 };
+    if (!masker_catch_up(&masker) || !vec_resize(&uses, profile->strings.entries.count))
+        return false;
+    profile_find_string_uses(profile, uses.items);
+    for (string_id id = 0; id < uses.count; id++)
+        if (!(uses.items[id] & ALREADY_DECIDED) && strpbrk(profile_string(profile, id), "-=@") &&
+            !mask_command(&masker, id))
+            return false;
+    for (string_id id = 1; profile->had_credentials && id < uses.count; id++)
+        if (!uses.items[id] &&
+            !interner_replace(&profile->strings, id, CREDENTIAL_MASK, strlen(CREDENTIAL_MASK)))
+            return false;
+    return true;
 }

@@ -12,8 +12,8 @@ bool profile_mask_credentials(struct profile *profile) MUST_CHECK;
 /* For a profile that grows. Start from { profile }. */
 struct masker {
     struct profile *profile;
-    size_t modules, functions, frames, notices, facts; /* the rows that are done */
-    VEC(uint8_t) uses;                                 /* by string */
+    size_t rows_done[TABLE_COUNT];
+    VEC(uint8_t) flags; /* by string */
 };
 
 /* The same, for the rows that are new since the last call. It leaves a string alone until a row
@@ -21,6 +21,6 @@ struct masker {
 bool masker_catch_up(struct masker *masker) MUST_CHECK;
 void masker_free(struct masker *masker);
 
-/* The command line in a frame such as `process 12:"python app.py"`, which py-spy puts at the root
- * of each process's stacks, from its opening quote. NULL for any other name. */
+/* Returns the command line, from its opening quote, in a frame such as `process 12:"app --flag"`.
+ * Some profilers put one at the root of each process's stacks. Returns NULL for any other name. */
 const char *command_in_frame_name(const char *name);

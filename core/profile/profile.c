@@ -14,80 +14,53 @@ struct profile *profile_new(void)
     struct profile *p = calloc(1, sizeof *p);
     if (!p)
         return NULL;
-    struct function unknown = { 0, UNKNOWN_STRING, UNKNOWN_STRING, FUNCTION_UNNAMED,
-                                .plain_name = UNKNOWN_STRING };
-    if (interner_append(&p->strings, "", 0) &&
-        interner_append(&p->strings, unknown_name, strlen(unknown_name)) &&
-        vec_push(&p->modules, (struct module){ .name = UNKNOWN_STRING }) &&
-        vec_push(&p->functions, unknown) && vec_resize(&p->frames, 1) &&
-        vec_resize(&p->locations, 1) && vec_resize(&p->stacks, 1) && vec_resize(&p->processes, 1) &&
-        vec_resize(&p->threads, 1))
-        return p;
-    profile_free(p);
-    return NULL;
-}
-
-static void free_samples(struct samples *samples)
-{
-    free(samples->stack);
-    free(samples->weight);
-    free(samples->count);
-    free(samples->time);
-    free(samples->thread);
-    free(samples->cpu);
-    free(samples->duration);
-    free(samples->fields);
+    bool ok = interner_append(&p->strings, "", 0) &&
+              interner_append(&p->strings, unknown_name, strlen(unknown_name));
+#define RESERVE(id, vector, row, kind, columns, reserved, key) \
+    ok = ok && (!(reserved) || vec_resize(&p->vector, reserved));
+    PROFILE_TABLES(RESERVE)
+    if (!ok) {
+        profile_free(p);
+        return NULL;
+    }
+    p->modules.items[0].name = UNKNOWN_STRING;
+    p->functions.items[0] = (struct function){ .linkage_name = UNKNOWN_STRING,
+                                               .name = UNKNOWN_STRING,
+                                               .flags = FUNCTION_UNNAMED,
+                                               .plain_name = UNKNOWN_STRING };
+    return p;
 }
 
 void profile_free(struct profile *profile)
 {
     if (!profile)
         return;
-    vec_each(event, &profile->events)
-        free_samples(&event->samples);
+#define FREE_COLUMN(member, ...) free(event->samples.member);
+    vec_each(event, &profile->events) {
+        SAMPLE_COLUMNS(FREE_COLUMN)
+    }
+#define FREE_TABLE(id, vector, ...) vec_free(&profile->vector);
+    PROFILE_TABLES(FREE_TABLE)
     interner_free(&profile->strings);
     interner_free(&profile->display_texts);
-    vec_free(&profile->modules);
-    vec_free(&profile->functions);
-    vec_free(&profile->frames);
-    vec_free(&profile->locations);
-    vec_free(&profile->stacks);
-    vec_free(&profile->processes);
-    vec_free(&profile->threads);
-    vec_free(&profile->events);
-    vec_free(&profile->losses);
-    vec_free(&profile->thread_states);
-    vec_free(&profile->wakeups);
-    vec_free(&profile->counters);
-    vec_free(&profile->code);
-    vec_free(&profile->sources);
-    vec_free(&profile->notices);
-    vec_free(&profile->facts);
     vec_free(&profile->renamed);
     free(profile);
 }
 
-static size_t samples_memory(const struct samples *s)
-{
-#define CELL(column) (s->column ? sizeof *s->column : 0)
-    return s->capacity * (CELL(stack) + CELL(weight) + CELL(count) + CELL(time) + CELL(thread) +
-                          CELL(cpu) + CELL(duration) + CELL(fields));
-#undef CELL
-}
-
 size_t profile_memory(const struct profile *p)
 {
-#define ROOM(table) (p->table.capacity * sizeof *p->table.items)
-    size_t bytes = sizeof *p + ROOM(strings.entries) + ROOM(modules) + ROOM(functions) +
-                   ROOM(frames) + ROOM(locations) + ROOM(stacks) + ROOM(processes) + ROOM(threads) +
-                   ROOM(events) + ROOM(losses) + ROOM(thread_states) + ROOM(wakeups) +
-                   ROOM(counters) + ROOM(code) + ROOM(sources) + ROOM(notices) + ROOM(facts) +
-                   ROOM(renamed) + p->strings.room_size;
-#undef ROOM
+    size_t bytes = sizeof *p + p->strings.room_size +
+                   p->strings.entries.capacity * sizeof(struct interned) +
+                   p->renamed.capacity * sizeof(location_id);
+#define ADD_VECTOR(id, vector, ...) bytes += p->vector.capacity * sizeof *p->vector.items;
+    PROFILE_TABLES(ADD_VECTOR)
     vec_each(string, &p->strings.entries)
         bytes += string->size + sizeof(uint64_t);
-    vec_each(event, &p->events)
-        bytes += samples_memory(&event->samples);
+#define ADD_COLUMN(member, ...) bytes += s->member ? s->capacity * sizeof *s->member : 0;
+    vec_each(event, &p->events) {
+        const struct samples *s = &event->samples;
+        SAMPLE_COLUMNS(ADD_COLUMN)
+    }
     return bytes;
 }
 
@@ -108,16 +81,10 @@ bool event_reserve(struct event *event, size_t rows)
     if (rows <= s->capacity)
         return true;
     rows = MAX(rows, s->capacity * 2);
-    uint32_t has = event->columns;
-    if (!grow_column(&s->stack, sizeof *s->stack, true, rows) ||
-        !grow_column(&s->weight, sizeof *s->weight, true, rows) ||
-        !grow_column(&s->count, sizeof *s->count, has & SAMPLE_COUNT, rows) ||
-        !grow_column(&s->time, sizeof *s->time, has & SAMPLE_TIME, rows) ||
-        !grow_column(&s->thread, sizeof *s->thread, has & SAMPLE_THREAD, rows) ||
-        !grow_column(&s->cpu, sizeof *s->cpu, has & SAMPLE_CPU, rows) ||
-        !grow_column(&s->duration, sizeof *s->duration, has & SAMPLE_DURATION, rows) ||
-        !grow_column(&s->fields, sizeof *s->fields, has & SAMPLE_FIELDS, rows))
+#define GROW_COLUMN(member, bit, ...)                                                         \
+    if (!grow_column(&s->member, sizeof *s->member, (event->columns & (bit)) == (bit), rows)) \
         return false;
+    SAMPLE_COLUMNS(GROW_COLUMN)
     s->capacity = rows;
     return true;
 }

@@ -7,9 +7,10 @@
 #pragma once
 
 #include "core/base/interner.h"
+#include "core/profile/schema.h"
 
 typedef uint32_t string_id, module_id, function_id, frame_id, location_id, stack_id, process_id,
-    thread_id;
+    thread_id, label_set_id;
 
 /* The numbers of every enum here are stored in files. */
 enum module_kind {
@@ -28,7 +29,7 @@ struct module {
     uint32_t kind, flags;
 };
 
-enum { FUNCTION_UNNAMED = 1 }; /* the name is a stand-in such as python3+0x1a2b30 */
+enum { FUNCTION_UNNAMED = 1 }; /* the name is a placeholder such as libz.so.1+0x1a2b30 */
 
 /* A function is known by its module, linkage name, `defined_at` and `folded_with`. To make one, set
  * `name` to its plain name: demangled, with no parameter list, hash or clone suffix. */
@@ -37,7 +38,7 @@ struct function {
     string_id linkage_name;
     string_id name; /* to show; see display_names.h. It is not stored in files */
     uint32_t flags;
-    string_id plain_name; /* which overloads and namesakes share */
+    string_id plain_name; /* which overloads and other functions of one name share */
     /* Where the linkage name may not be unique, as that of a static function: its file or address.
      */
     string_id defined_at;
@@ -74,7 +75,7 @@ struct stack {
     location_id location;
 };
 
-/* A cut stack has a [truncated] marker as its root, whose address is one of these. */
+/* A truncated stack has a [truncated] marker as its root, whose address is one of these. */
 #define TRUNCATED_NAME "[truncated]"
 enum truncation {
     TRUNCATED_COPY_LIMIT = 1,   /* the stack goes on past the bytes that were copied */
@@ -106,6 +107,23 @@ struct thread {
     string_id name;
 };
 
+enum {
+    LABEL_IS_NUMBER = 1,    /* the value is a 64-bit integer in decimal */
+    LABEL_IS_MASKED = 2,    /* the value was a credential, and is shown as *** */
+    LABEL_NAMES_THREAD = 4, /* an importer also derived the sample's thread from it */
+};
+enum { MAX_LABELS = 128 }; /* in one set */
+
+/* A key and a value that describe a sample, such as route=/login. A label set is a list that is
+ * linked by `next`, always a lower row, and its id is that of its first label. Set 0 is empty.
+ * Labels are sorted by key, and the several values of one key keep their order. See labels.h. */
+struct sample_label {
+    label_set_id next;
+    string_id key, value;
+    string_id unit; /* of a number; may be empty */
+    uint32_t flags;
+};
+
 enum sample_column {
     SAMPLE_COUNT = 1, /* without it, each row is one sample */
     SAMPLE_TIME = 2,
@@ -113,6 +131,17 @@ enum sample_column {
     SAMPLE_CPU = 8,
     SAMPLE_DURATION = 16,
     SAMPLE_FIELDS = 32, /* a tracepoint's decoded fields */
+    SAMPLE_LABELS = 64,
+};
+
+/* One sample, as it is added to a profile or copied. */
+struct sample {
+    stack_id stack;
+    int64_t weight, time, duration;
+    uint32_t count, cpu;
+    thread_id thread;
+    string_id fields;
+    label_set_id labels;
 };
 
 /* The rows of one event, in the order stored, which need not be that of time. A column that the
@@ -127,6 +156,7 @@ struct samples {
     uint32_t *cpu;
     int64_t *duration;
     string_id *fields;
+    label_set_id *labels;
 };
 
 /* The events of --wall, in nanoseconds. A row is a span of one thread that begins at its time and
@@ -144,12 +174,37 @@ struct samples {
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNIT_COUNT "count"
 
+enum event_kind {
+    EVENT_SAMPLED = 1,  /* a row is a sample, or the sum of several */
+    EVENT_INTERVAL = 2, /* a row is a span of time, and its weight is the span's length */
+    /* The rows together describe one moment, as live memory does, and have no times. Snapshots of
+     * different moments must never be added up. */
+    EVENT_SNAPSHOT = 3,
+};
+
+/* What the weights measure, where that affects how they are shown or compared. */
+enum event_measure {
+    MEASURES_OTHER = 0,
+    MEASURES_UNKNOWN = 1, /* the format does not say, as folded stacks do not */
+    MEASURES_CPU_TIME = 2,
+    MEASURES_CYCLES = 3,
+    MEASURES_SOME_CYCLES = 4, /* such as stalled cycles, or those of one type of core */
+    MEASURES_WALL_TIME = 5,   /* EVENT_WALL_TIME */
+    MEASURES_OFF_CPU = 6,     /* EVENT_OFF_CPU */
+};
+
+enum {
+    EVENT_IS_USER_ONLY = 1, /* the kernel was excluded */
+    EVENT_IS_SOFTWARE = 2,  /* one of the kernel's software counters */
+};
+
 struct event {
     string_id name, unit;
     uint32_t decimals;  /* a stored weight w means w / 10^decimals units */
     uint32_t columns;   /* enum sample_column bits */
     uint32_t frequency; /* samples a second that were asked for, or 0 */
     uint64_t period;    /* the fixed period that was asked for, or 0 */
+    uint32_t kind, measure, flags;
     struct samples samples;
 };
 
@@ -288,6 +343,8 @@ enum profile_ending {
 
 struct profile {
     struct interner strings; /* 0 is "" */
+
+    /* The tables, from here to `display_texts`, are those of schema.h. */
     VEC(struct module) modules;
     VEC(struct function) functions;
     VEC(struct frame) frames;
@@ -295,6 +352,7 @@ struct profile {
     VEC(struct stack) stacks;
     VEC(struct process) processes;
     VEC(struct thread) threads;
+    VEC(struct sample_label) labels;
 
     /* These have no row of "none". */
     VEC(struct event) events;

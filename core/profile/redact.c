@@ -32,51 +32,30 @@ bool profile_has_fields(const struct profile *profile)
     return false;
 }
 
-/* A location in no stack is there for the code's sake. */
-static void copy_tables(struct redaction *r)
-{
-    struct copier *copier = &r->copier;
-    const struct profile *from = copier->from;
-    for (module_id id = 1; id < from->modules.count; id++)
-        copy_module(copier, id);
-    for (location_id id = 1; !(r->omissions & OMIT_CODE) && id < from->locations.count; id++)
-        copy_location(copier, id);
-    for (stack_id id = 1; id < from->stacks.count; id++)
-        copy_stack(copier, id);
-    for (thread_id id = 1; id < from->threads.count; id++)
-        copy_thread(copier, id);
-    vec_each(row, &from->losses)
-        copy_loss(copier, *row);
-    vec_each(row, &from->thread_states)
-        copy_thread_state(copier, *row);
-    vec_each(row, &from->wakeups)
-        copy_wakeup(copier, *row);
-    vec_each(row, &from->counters)
-        copy_counter(copier, *row);
-    for (size_t i = 0; !(r->omissions & OMIT_CODE) && i < from->code.count; i++)
-        if (!(r->omissions & OMIT_KERNEL_POINTERS) ||
-            !is_kernel_address(from->code.items[i].address))
-            copy_code(copier, from->code.items[i]);
-    for (size_t i = 0; !(r->omissions & OMIT_SOURCE) && i < from->sources.count; i++)
-        copy_source(copier, from->sources.items[i]);
-}
-
 static void copy_event(struct redaction *r, const struct event *from)
 {
     struct event event = *from;
-    event.name = copy_string(&r->copier, event.name);
-    event.unit = copy_string(&r->copier, event.unit);
-    event.samples = (struct samples){ 0 };
-    if (r->omissions & (OMIT_COMMANDS | OMIT_FIELDS))
-        event.columns &= ~(uint32_t)SAMPLE_FIELDS;
-    uint32_t index = builder_event(&r->builder, event);
     struct samples samples = from->samples;
-    samples.fields = event.columns & SAMPLE_FIELDS ? samples.fields : NULL;
+    if (r->omissions & (OMIT_COMMANDS | OMIT_FIELDS)) {
+        event.columns &= ~(uint32_t)SAMPLE_FIELDS;
+        samples.fields = NULL;
+    }
+    if (r->omissions & OMIT_COMMANDS) {
+        event.columns &= ~(uint32_t)SAMPLE_LABELS;
+        samples.labels = NULL;
+    }
+    uint32_t index = copy_row(&r->copier, TABLE_EVENTS, &event);
     for (size_t row = 0; row < samples.rows; row++) {
         struct sample sample = copy_sample(&r->copier, &samples, row);
-        sample.stack = copy_stack(&r->copier, samples.stack[row]);
         builder_sample(&r->builder, index, &sample);
     }
+}
+
+static void copy_code(struct redaction *r)
+{
+    vec_each(code, &r->copier.from->code)
+        if (!(r->omissions & OMIT_KERNEL_POINTERS) || !is_kernel_address(code->address))
+            copy_row(&r->copier, TABLE_CODE, code);
 }
 
 /* A text counts as a command line unless it is known not to be one, and so does a path in a key. */
@@ -109,7 +88,7 @@ static void copy_facts(struct redaction *r)
             continue;
         if (!(r->omissions & OMIT_ARGUMENTS) ||
             strcmp(profile_string(from, fact->key), FACT_COMMAND) != 0)
-            copy_fact(&r->copier, *fact);
+            copy_row(&r->copier, TABLE_FACTS, fact);
         else if (fact == command)
             copy_program(r, fact);
     }
@@ -149,23 +128,73 @@ static void copy_notices(struct redaction *r)
         if (plain)
             builder_notice(&r->builder, kind, plain, profile_string(from, notice->remedy));
         else
-            copy_notice(&r->copier, *notice);
+            copy_row(&r->copier, TABLE_NOTICES, notice);
     }
+}
+
+/* The switch has no default, so that the compiler asks what each new table may reveal. */
+static void redact_table(struct redaction *r, enum table_id table)
+{
+    switch (table) {
+    case TABLE_LOCATIONS: /* Those in no stack exist only for the machine code. */
+        if (!(r->omissions & OMIT_CODE))
+            copy_table(&r->copier, table);
+        break;
+    case TABLE_EVENTS:
+        vec_each(event, &r->copier.from->events)
+            copy_event(r, event);
+        break;
+    case TABLE_CODE:
+        if (!(r->omissions & OMIT_CODE))
+            copy_code(r);
+        break;
+    case TABLE_SOURCES:
+        if (!(r->omissions & OMIT_SOURCE))
+            copy_table(&r->copier, table);
+        break;
+    case TABLE_NOTICES:
+        copy_notices(r);
+        break;
+    case TABLE_FACTS:
+        copy_facts(r);
+        break;
+    case TABLE_MODULES:
+    case TABLE_STACKS:
+    case TABLE_THREADS:
+    case TABLE_LOSSES:
+    case TABLE_THREAD_STATES:
+    case TABLE_WAKEUPS:
+    case TABLE_COUNTERS:
+        copy_table(&r->copier, table);
+        break;
+    case TABLE_FUNCTIONS:
+    case TABLE_FRAMES:
+    case TABLE_PROCESSES:
+    case TABLE_LABELS:
+        break; /* These rows are copied when another row refers to them. */
+    }
+}
+
+static struct rewrites rewrites_for(uint32_t omissions)
+{
+    return (struct rewrites){ .source = omissions & OMIT_SOURCE,
+                              .arguments = omissions & (OMIT_COMMANDS | OMIT_ARGUMENTS),
+                              .programs = omissions & OMIT_COMMANDS,
+                              .kernel_pointers = omissions & OMIT_KERNEL_POINTERS,
+                              .keeps_fields = !(omissions & (OMIT_COMMANDS | OMIT_FIELDS)) };
 }
 
 struct profile *profile_redact(const struct profile *profile, uint32_t omissions, struct error *err)
 {
     SCOPED(redaction_free) struct redaction r = { omissions, { profile_new() } };
     r.copier = (struct copier){ &r.rewritten.profile, &r.builder };
-    r.builder.failed = !r.builder.profile || !profile_rewrite(&r.rewritten, profile, omissions) ||
+    r.builder.failed = !r.builder.profile ||
+                       !profile_rewrite(&r.rewritten, profile, rewrites_for(omissions)) ||
                        !copier_begin(&r.copier);
     if (!builder_check(&r.builder, err))
         return NULL;
-    copy_tables(&r);
-    vec_each(event, &profile->events)
-        copy_event(&r, event);
-    copy_facts(&r);
-    copy_notices(&r);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        redact_table(&r, table);
     r.builder.failed = r.builder.failed || !profile_set_display_names(r.builder.profile);
     if (!builder_check(&r.builder, err))
         return NULL;

@@ -11,8 +11,8 @@ enum omission {
      * and the numbers of lines stay. */
     OMIT_SOURCE = 1,
     OMIT_CODE = 2, /* with the names of what only the code refers to */
-    /* With all that may quote one: tracepoint fields, facts of unknown meaning, and the words that
-     * a notice took from an input. The names of threads and binaries stay. */
+    /* With all that may quote one: tracepoint fields, sample labels, facts of unknown meaning, and
+     * the words that a notice took from an input. The names of threads and binaries stay. */
     OMIT_COMMANDS = 4,
     OMIT_KERNEL_POINTERS = 8, /* in fields, names and addresses; each gets a number in its place */
     OMIT_ARGUMENTS = 16,      /* of the command, whose program stays */
@@ -29,5 +29,3 @@ struct profile *profile_redact(const struct profile *profile, uint32_t omissions
                                struct error *err);
 
 bool profile_has_fields(const struct profile *profile); /* of tracepoints */
-/* Whether a function is named by a regular expression or a data: URL. */
-bool profile_has_source_in_names(const struct profile *profile);

@@ -3,7 +3,8 @@
 #include "core/base/text.h"
 #include "core/commands/program_name.h"
 #include "core/profile/masking.h"
-#include "core/profile/redact.h"
+#include "core/profile/tables.h"
+#include "core/runtimes/runtime_info.h"
 
 #include <ctype.h>
 
@@ -21,20 +22,6 @@ static const char *scratch_text(struct rewritten_profile *r)
     const char *text = buffer_text(&r->scratch);
     r->scratch.size = 0;
     return r->scratch.failed ? NULL : text;
-}
-
-/* V8 writes RegExp:PATTERN, or in newer versions RegExp.> src: 'PATTERN' flags: ''. Some tools put
- * the module first, as in node`RegExp:PATTERN. */
-static bool names_regexp(const char *name, bool is_generated)
-{
-    const char *tick = strstr(name, "`RegExp"),
-               *rest = after_prefix(tick ? tick + 1 : name, "RegExp");
-    if (!rest || (rest[0] != ':' && !after_prefix(rest, ".>")))
-        return false;
-    bool may_be_cpp = rest[1] == ':' && (isalpha((unsigned char)rest[2]) || rest[2] == '~');
-    for (const char *at = rest; may_be_cpp && *at; at++)
-        may_be_cpp = isalnum((unsigned char)*at) || strchr(":_~", *at);
-    return is_generated || !may_be_cpp;
 }
 
 /* A script that was imported from a data: URL has its whole text for a file name. */
@@ -56,9 +43,9 @@ static enum source_in_name source_in_name(const struct profile *profile, const s
     const struct function *function = &profile->functions.items[frame->function];
     const char *name = profile_string(profile, function->plain_name);
     const char *linkage = profile_string(profile, function->linkage_name);
-    bool is_generated = profile->modules.items[function->module].kind == MODULE_JIT;
-    if (names_regexp(linkage, is_generated) ||
-        (!after_prefix(linkage, "_Z") && names_regexp(name, is_generated)))
+    bool is_jit_code = profile->modules.items[function->module].kind == MODULE_JIT;
+    if (runtime_name_is_regexp(linkage, is_jit_code) ||
+        (!after_prefix(linkage, "_Z") && runtime_name_is_regexp(name, is_jit_code)))
         return REGEXP;
     return find_data_url(linkage) || find_data_url(name) ||
                    find_data_url(profile_string(profile, frame->file))
@@ -147,29 +134,21 @@ static void hide_arguments(struct rewritten_profile *r, bool keeps_program)
  * but for those that are known to be something else. */
 static void hide_kernel_pointers(struct rewritten_profile *r, bool keeps_fields)
 {
-    enum { NAME, FIELDS, VERBATIM };
+    enum { VERBATIM = 1 << COLUMN_CONTENT | 1 << COLUMN_BUILD_ID };
     struct profile *profile = &r->profile;
-    SCOPED(vec_release) VEC(uint8_t) kinds = { 0 };
-    if (!vec_resize(&kinds, profile->strings.entries.count)) {
+    SCOPED(vec_release) u32_vec uses = { 0 };
+    if (!vec_resize(&uses, profile->strings.entries.count)) {
         r->failed = true;
         return;
     }
-    vec_each(code, &profile->code)
-        kinds.items[code->bytes] = VERBATIM;
-    vec_each(source, &profile->sources)
-        kinds.items[source->text] = VERBATIM;
-    vec_each(module, &profile->modules)
-        kinds.items[module->build_id] = VERBATIM;
-    vec_each(event, &profile->events)
-        for (size_t row = 0; keeps_fields && event->samples.fields && row < event->samples.rows;
-             row++)
-            kinds.items[event->samples.fields[row]] = FIELDS;
-    for (string_id id = 1; id < kinds.count; id++) {
-        if (kinds.items[id] == VERBATIM)
+    profile_find_string_uses(profile, uses.items);
+    for (string_id id = 1; id < uses.count; id++) {
+        bool is_fields = keeps_fields && (uses.items[id] & 1 << COLUMN_TRACE_FIELDS);
+        if (!is_fields && (uses.items[id] & VERBATIM))
             continue;
         const char *text = profile_string(profile, id);
-        const char *masked = kinds.items[id] == FIELDS ? mask_kernel_pointers(&r->pointers, text)
-                                                       : mask_kernel_code(&r->pointers, text);
+        const char *masked = is_fields ? mask_kernel_pointers(&r->pointers, text)
+                                       : mask_kernel_code(&r->pointers, text);
         if (!masked || strcmp(masked, text) != 0)
             set_string(r, id, masked);
     }
@@ -184,7 +163,7 @@ static void hide_kernel_pointers(struct rewritten_profile *r, bool keeps_fields)
      memcpy((to)->items, (from)->items, (from)->count * sizeof *(from)->items))
 
 bool profile_rewrite(struct rewritten_profile *r, const struct profile *original,
-                     uint32_t omissions)
+                     struct rewrites rewrites)
 {
     struct profile *profile = &r->profile;
     *profile = *original;
@@ -197,12 +176,12 @@ bool profile_rewrite(struct rewritten_profile *r, const struct profile *original
         return false;
     vec_each(function, &profile->functions)
         function->name = function->plain_name;
-    if (omissions & OMIT_SOURCE)
+    if (rewrites.source)
         hide_source(r, original);
-    if (omissions & (OMIT_COMMANDS | OMIT_ARGUMENTS))
-        hide_arguments(r, !(omissions & OMIT_COMMANDS));
-    if (omissions & OMIT_KERNEL_POINTERS)
-        hide_kernel_pointers(r, !(omissions & (OMIT_COMMANDS | OMIT_FIELDS)));
+    if (rewrites.arguments)
+        hide_arguments(r, !rewrites.programs);
+    if (rewrites.kernel_pointers)
+        hide_kernel_pointers(r, rewrites.keeps_fields);
     return !r->failed;
 }
 

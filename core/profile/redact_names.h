@@ -15,8 +15,18 @@ struct rewritten_profile {
     bool failed;
 };
 
-/* Rewrites the names and addresses that hold what the enum omission bits leave out. Functions get
- * their plain names. False when memory runs out. */
+/* What to remove from names and addresses. */
+struct rewrites {
+    bool source;
+    bool arguments, programs; /* of the command lines in frame names */
+    bool kernel_pointers;
+    bool keeps_fields; /* so that the pointers in tracepoint fields must be rewritten too */
+};
+
+/* Functions also get their plain names. Returns false if memory runs out. */
 bool profile_rewrite(struct rewritten_profile *rewritten, const struct profile *original,
-                     uint32_t omissions) MUST_CHECK;
+                     struct rewrites rewrites) MUST_CHECK;
 void rewritten_profile_free(struct rewritten_profile *rewritten);
+
+/* Whether a function is named by a regular expression or a data: URL. */
+bool profile_has_source_in_names(const struct profile *profile);

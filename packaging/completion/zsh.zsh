@@ -29,6 +29,6 @@ _hearth() {
         [[ -n $name$wants_help ]] || subcommands+=("help:Print a command's help")
         _describe command subcommands
     elif [[ -z $wants_help ]]; then
-        _arguments -s -S : '(- *)--help[Print the options and examples]' $specs
+        _arguments -s -S : $specs
     fi
 }

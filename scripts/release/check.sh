@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The slow checks of `./dev release-check`, on the last commit. See docs/installing.md.
+# The slow checks of `./dev release-check`, on the latest commit. See docs/reference/installing.md.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -110,7 +110,7 @@ flock --nonblock 9 || fail "another check is using $work; wait for it to end"
 
 for check; do
     SECONDS=0
-    # Called from `if` or before `||`, a function would go on past its failures.
+    # Called from `if` or before `||`, a function would continue after a failure.
     set +e
     (
         set -e

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The part of check.sh that runs inside a bare Debian system, where /given has what is to be tried.
+# The part of check.sh that runs inside a bare Debian system, where /given has the files to test.
 set -euxo pipefail
 
 # Every bare system has these, stripped and without frame pointers.
@@ -18,7 +18,7 @@ api() {
     } 3<>"/dev/tcp/${parts[1]}/${parts[2]}"
 }
 
-# Takes a pattern, and a command that serves a profile whose flamegraph must come to match it.
+# Takes a pattern, and a command that serves a profile whose flamegraph must eventually match it.
 serves() {
     local pattern=$1 url="" server
     shift

@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_TOKEN = 512 };
+enum { MAX_TOKEN = 512 };
 
 struct access {
-    char owner_token[LONGEST_TOKEN + 1], given_token[LONGEST_TOKEN + 1];
+    char owner_token[MAX_TOKEN + 1], given_token[MAX_TOKEN + 1];
     pthread_mutex_t code_lock;
     struct secret code; /* empty once used */
     int64_t code_expiry;
@@ -20,11 +20,11 @@ static bool check_token(const char *token, struct error *err)
     size_t length = 0;
     while (isgraph((unsigned char)token[length]))
         length++;
-    return (!token[length] && length <= LONGEST_TOKEN) ||
+    return (!token[length] && length <= MAX_TOKEN) ||
            error_set(err, EINVAL,
                      "HEARTH_TOKEN must be at most %d ASCII characters without spaces; unset it "
                      "for a random token",
-                     LONGEST_TOKEN);
+                     MAX_TOKEN);
 }
 
 struct access *access_new(const char *given_token, struct error *err)
@@ -57,14 +57,20 @@ const char *access_owner_token(const struct access *access)
     return access->owner_token;
 }
 
+bool text_has_owner_token(const struct access *access, const char *text)
+{
+    return strstr(text, access->owner_token) || strstr(text, access->given_token);
+}
+
 bool access_find_token(const struct access *access, struct store *store, const char *authorization,
                        struct token *token, struct error *err)
 {
     static const char scheme[] = "Bearer ";
     if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
         return error_set(err, EACCES, "this needs the header `Authorization: Bearer TOKEN`; %s",
-                         store_is_lasting(store) ? "`hearth token create` makes one, on the server"
-                                                 : "the token is in the URL that hearth printed");
+                         store_is_persistent(store)
+                             ? "`hearth token create` makes one, on the server"
+                             : "the token is in the URL that hearth printed");
     const char *secret = authorization + strlen(scheme);
     secret += strspn(secret, " ");
     if (same_secret(access->owner_token, secret) || same_secret(access->given_token, secret)) {
@@ -75,7 +81,7 @@ bool access_find_token(const struct access *access, struct store *store, const c
         return true;
     if (err->code == ENOENT)
         error_set(err, EACCES, "the token is wrong%s",
-                  store_is_lasting(store)
+                  store_is_persistent(store)
                       ? ", or was revoked; `hearth token create` makes one, on the server"
                       : "; use the URL that hearth printed when this server started");
     return false;
@@ -109,7 +115,8 @@ bool access_redeem_code(struct access *access, int64_t now, const char *code)
     return valid;
 }
 
-/* A mangled link has its secret in an odd place, so all hex that is longer than an ID goes too. */
+/* A mangled link has its secret in an unexpected place, so any run of hex digits longer than an ID
+ * is hidden too. */
 struct loggable_path loggable_path(const char *path)
 {
     struct loggable_path safe = { 0 };

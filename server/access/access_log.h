@@ -1,5 +1,5 @@
-/* A line for each request. Nothing that a client sends can put a secret in it, or break it in two.
- * Any thread may call these. */
+/* Logs one line for each request. A client cannot put a secret or a line break into the log. Any
+ * thread may call these. */
 #pragma once
 
 #include "server/access/access.h"
@@ -21,23 +21,25 @@ struct access_log {
         -1, PTHREAD_MUTEX_INITIALIZER \
     }
 
-/* What is told of a request. It is a copy, since the line is written when the request is gone. */
-struct visit {
+/* What is logged about a request. It is a copy, because the line is written after the request is
+ * freed. */
+struct log_record {
     char peer[INET6_ADDRSTRLEN], forwarded_for[INET6_ADDRSTRLEN];
-    char asker[LONGEST_TOKEN_NAME + 1];
+    char user[MAX_TOKEN_NAME + 1];
     const char *method;
     struct loggable_path path;
     unsigned status;
     uint64_t bytes_in, bytes_out;
     int64_t duration_ns;
-    char failure[256]; /* the reply, if the fault is the server's */
+    char failure[256]; /* the error text of a 5xx reply */
 };
 
 /* `forwarded_for` is the X-Forwarded-For header, or NULL. */
-void visit_set_client(struct visit *visit, const struct sockaddr *peer, const char *forwarded_for);
+void log_record_set_client(struct log_record *log_record, const struct sockaddr *peer,
+                           const char *forwarded_for);
 /* Parts of the path that may be secrets become "-". */
-void visit_set_request(struct visit *visit, const char *method, const char *path,
-                       const char *owner_token);
+void log_record_set_request(struct log_record *log_record, const char *method, const char *path,
+                            const struct access *access);
 
-/* A line that the log cannot take soon is counted as lost, so that the server goes on. */
-void access_log_write(struct access_log *log, const struct visit *visit);
+/* If the log blocks, the line is dropped and counted, so that the server keeps running. */
+void access_log_write(struct access_log *log, const struct log_record *log_record);

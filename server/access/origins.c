@@ -3,9 +3,9 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-/* Empty if it is too long to be one. IPv6 keeps its brackets. */
+/* The text is empty if the name is too long. An IPv6 address keeps its brackets. */
 struct host_name {
-    char text[LONGEST_AUTHORITY + 1];
+    char text[MAX_AUTHORITY + 1];
 };
 
 static struct host_name host_name_of(const char *authority)
@@ -49,7 +49,7 @@ static const char *after_scheme(const char *url)
     return slashes ? slashes + strlen("://") : NULL;
 }
 
-/* A browser's own word counts first, since a proxy may have changed the Host. It gives that word
+/* Sec-Fetch-Site takes priority, because a proxy may have changed the Host header. Browsers send it
  * only over HTTPS and on loopback. */
 bool origin_is_own(const struct public_url *url, const char *origin, const char *host,
                    const char *fetch_site)

@@ -12,54 +12,55 @@
 #include <sys/socket.h>
 #include <time.h>
 
-enum { RETRY_MS = 10, TIME_TO_DIE_MS = 50 };
+enum { RETRY_MS = 10, CLOSE_WAIT_MS = 50 };
 static const int64_t TICK_NS = NS_PER_SECOND / 4;
-static const int64_t TIME_TO_SPEAK_NS = NS_PER_SECOND / 4; /* before another may displace it */
+static const int64_t GRACE_NS =
+    NS_PER_SECOND / 4; /* a new connection is safe from eviction for this long */
 
 struct connection {
     TAILQ_ENTRY(connection) link;
     struct connections *all;
     int socket;
     enum phase phase;
-    int64_t since, deadline; /* the first is when it began to await its latest request */
-    uint64_t bytes_taken;    /* by the client, when last looked at */
-    bool is_trusted, is_cut;
+    int64_t since, deadline; /* `since` is when it began to wait for its latest request */
+    uint64_t bytes_taken;    /* acknowledged by the client at the last check */
+    bool is_trusted, is_closed;
 };
 
 struct connections {
     pthread_mutex_t lock; /* guards all of this, and each connection */
     pthread_cond_t changed;
-    int64_t patience_ns;
-    size_t room;
-    TAILQ_HEAD(, connection) uncut; /* by `since` */
+    int64_t timeout_ns;
+    size_t capacity;
+    TAILQ_HEAD(, connection) active; /* by `since` */
     struct connection_counts counts;
-    size_t dying; /* cut, and not yet removed */
+    size_t closing; /* shut down, but not yet removed */
     bool is_stopping;
     pthread_t watcher;
 };
 
 static void unlist(struct connection *connection)
 {
-    TAILQ_REMOVE(&connection->all->uncut, connection, link);
+    TAILQ_REMOVE(&connection->all->active, connection, link);
     connection->all->counts.open--;
 }
 
-static void cut(struct connection *connection)
+static void close_connection(struct connection *connection)
 {
     shutdown(connection->socket, SHUT_RDWR);
-    connection->is_cut = true;
-    connection->all->dying++;
+    connection->is_closed = true;
+    connection->all->closing++;
     unlist(connection);
 }
 
 static void extend(struct connection *connection, uint64_t bytes, int64_t now)
 {
-    int64_t earned = (int64_t)MIN(bytes, UINT32_MAX) * (NS_PER_SECOND / SLOWEST_BYTES_A_SECOND);
-    connection->deadline = MIN(connection->deadline + earned, now + connection->all->patience_ns);
+    int64_t earned = (int64_t)MIN(bytes, UINT32_MAX) * (NS_PER_SECOND / MIN_BYTES_PER_SECOND);
+    connection->deadline = MIN(connection->deadline + earned, now + connection->all->timeout_ns);
 }
 
-/* Only the kernel knows how much of a reply has arrived. One that does not tell gives the client
- * the benefit of the doubt. */
+/* Only the kernel knows how much of a reply has arrived. If it does not report that, the client
+ * gets the full timeout. */
 static void credit_sending(struct connection *connection, int64_t now)
 {
     struct tcp_info info = { 0 };
@@ -71,25 +72,25 @@ static void credit_sending(struct connection *connection, int64_t now)
     connection->bytes_taken = info.tcpi_bytes_acked;
 }
 
-static void cut_overdue(struct connections *all, int64_t now)
+static void close_overdue(struct connections *all, int64_t now)
 {
-    for (struct connection *at = TAILQ_FIRST(&all->uncut), *next; at; at = next) {
+    for (struct connection *at = TAILQ_FIRST(&all->active), *next; at; at = next) {
         next = TAILQ_NEXT(at, link);
         if (at->phase == PHASE_SENDING)
             credit_sending(at, now);
         if (at->phase == PHASE_WORKING || now < at->deadline)
             continue;
         all->counts.timed_out++;
-        cut(at);
+        close_connection(at);
     }
 }
 
-static struct connection *least_deserving(struct connections *all, int64_t now)
+static struct connection *choose_victim(struct connections *all, int64_t now)
 {
     struct connection *at, *idle = NULL;
-    TAILQ_FOREACH(at, &all->uncut, link)
+    TAILQ_FOREACH(at, &all->active, link)
     {
-        if (now - at->since < TIME_TO_SPEAK_NS)
+        if (now - at->since < GRACE_NS)
             break;
         if (!at->is_trusted)
             return at;
@@ -106,15 +107,15 @@ static void pause_unlocked(struct connections *all, int ms)
     pthread_mutex_lock(&all->lock);
 }
 
-/* While this waits, nobody is accepted, so a burst stays in the kernel's queue and is not refused.
- */
-static void make_room(struct connections *all)
+/* No connection is accepted while this waits, so a burst stays in the kernel's backlog instead of
+ * being rejected. */
+static void evict_for_new_connection(struct connections *all)
 {
-    int64_t now = monotonic_ns(), last = now + TIME_TO_SPEAK_NS;
-    while (all->counts.open >= all->room) {
-        struct connection *old = least_deserving(all, now);
+    int64_t now = monotonic_ns(), last = now + GRACE_NS;
+    while (all->counts.open >= all->capacity) {
+        struct connection *old = choose_victim(all, now);
         if (old) {
-            cut(old);
+            close_connection(old);
             all->counts.displaced++;
         } else if (now < last) {
             pause_unlocked(all, RETRY_MS);
@@ -123,8 +124,8 @@ static void make_room(struct connections *all)
             break;
         }
     }
-    if (all->dying && all->counts.open + all->dying > all->room + all->room / 8)
-        pause_unlocked(all, TIME_TO_DIE_MS);
+    if (all->closing && all->counts.open + all->closing > all->capacity + all->capacity / 8)
+        pause_unlocked(all, CLOSE_WAIT_MS);
 }
 
 static void *watch(void *context)
@@ -132,8 +133,8 @@ static void *watch(void *context)
     struct connections *all = context;
     pthread_mutex_lock(&all->lock);
     while (!all->is_stopping) {
-        int64_t now = monotonic_ns(), next = now + MIN(TICK_NS, all->patience_ns);
-        cut_overdue(all, now);
+        int64_t now = monotonic_ns(), next = now + MIN(TICK_NS, all->timeout_ns);
+        close_overdue(all, now);
         if (all->counts.open)
             pthread_cond_clockwait(
                 &all->changed, &all->lock, CLOCK_MONOTONIC,
@@ -145,15 +146,18 @@ static void *watch(void *context)
     return NULL;
 }
 
-struct connections *connections_start(int64_t patience_ns, size_t room, struct error *err)
+struct connections *connections_start(int64_t timeout_ns, size_t capacity, struct error *err)
 {
     struct connections *all = malloc(sizeof *all);
     if (!all) {
         error_no_memory(err);
         return NULL;
     }
-    *all = (struct connections){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, patience_ns,
-                                 room, TAILQ_HEAD_INITIALIZER(all->uncut) };
+    *all = (struct connections){ .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .changed = PTHREAD_COND_INITIALIZER,
+                                 .timeout_ns = timeout_ns,
+                                 .capacity = capacity,
+                                 .active = TAILQ_HEAD_INITIALIZER(all->active) };
     int failure = pthread_create(&all->watcher, NULL, watch, all);
     if (!failure)
         return all;
@@ -180,12 +184,12 @@ struct connection *connection_add(struct connections *all, int socket)
     if (!connection)
         return NULL;
     pthread_mutex_lock(&all->lock);
-    make_room(all);
+    evict_for_new_connection(all);
     int64_t now = monotonic_ns();
     *connection = (struct connection){
-        .all = all, .socket = socket, .since = now, .deadline = now + all->patience_ns
+        .all = all, .socket = socket, .since = now, .deadline = now + all->timeout_ns
     };
-    TAILQ_INSERT_TAIL(&all->uncut, connection, link);
+    TAILQ_INSERT_TAIL(&all->active, connection, link);
     if (all->counts.open++ == 0)
         pthread_cond_signal(&all->changed);
     pthread_mutex_unlock(&all->lock);
@@ -198,8 +202,8 @@ void connection_remove(struct connection *connection)
         return;
     struct connections *all = connection->all;
     pthread_mutex_lock(&all->lock);
-    if (connection->is_cut)
-        all->dying--;
+    if (connection->is_closed)
+        all->closing--;
     else
         unlist(connection);
     pthread_mutex_unlock(&all->lock);
@@ -216,12 +220,12 @@ void connection_enter(struct connection *connection, enum phase phase)
     all->counts.working -= connection->phase == PHASE_WORKING;
     all->counts.working += phase == PHASE_WORKING;
     connection->phase = phase;
-    connection->deadline = now + all->patience_ns;
-    /* Without credentials, asking again and again does not make it any younger. */
-    if (phase == PHASE_AWAITING && connection->is_trusted && !connection->is_cut) {
+    connection->deadline = now + all->timeout_ns;
+    /* Requests without credentials do not protect a connection from eviction. */
+    if (phase == PHASE_AWAITING && connection->is_trusted && !connection->is_closed) {
         connection->since = now;
-        TAILQ_REMOVE(&all->uncut, connection, link);
-        TAILQ_INSERT_TAIL(&all->uncut, connection, link);
+        TAILQ_REMOVE(&all->active, connection, link);
+        TAILQ_INSERT_TAIL(&all->active, connection, link);
     }
     pthread_mutex_unlock(&all->lock);
 }
@@ -240,12 +244,12 @@ void connection_credit(struct connection *connection, size_t bytes)
     pthread_mutex_unlock(&connection->all->lock);
 }
 
-bool connection_was_cut(struct connection *connection)
+bool connection_was_closed(struct connection *connection)
 {
     pthread_mutex_lock(&connection->all->lock);
-    bool is_cut = connection->is_cut;
+    bool is_closed = connection->is_closed;
     pthread_mutex_unlock(&connection->all->lock);
-    return is_cut;
+    return is_closed;
 }
 
 struct connection_counts connections_count(struct connections *all)

@@ -1,6 +1,6 @@
 #include "server/net/listener.h"
 
-#include "core/query/params.h"
+#include "core/query/select/params.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -9,10 +9,10 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { PORTS_TO_TRY = 100, LONGEST_HOST = 255 };
+enum { PORTS_TO_TRY = 100, MAX_HOST = 255 };
 
 struct endpoint {
-    char host[LONGEST_HOST + 1];
+    char host[MAX_HOST + 1];
     uint32_t port;
 };
 
@@ -28,7 +28,7 @@ static bool parse_endpoint(const char *address, struct endpoint *endpoint, struc
     size_t length = colon ? (size_t)(colon - address) : 0;
     bool bracketed = length > 2 && address[0] == '[' && address[length - 1] == ']';
     if (!parse_u32(&port, &endpoint->port) || *port || endpoint->port > UINT16_MAX ||
-        length > LONGEST_HOST || (!bracketed && strcspn(address, ":[]") < length))
+        length > MAX_HOST || (!bracketed && strcspn(address, ":[]") < length))
         return error_set(err, EINVAL,
                          "--listen takes HOST:PORT with a port up to 65535, as in 127.0.0.1:8642 "
                          "or [::1]:0, not '%.300s'",
@@ -55,7 +55,7 @@ static bool describe(struct listener *listener, const char *host, struct error *
     union socket_address bound = { 0 };
     socklen_t size = sizeof bound;
     if (getsockname(listener->fd, &bound.any, &size) != 0)
-        return error_errno(err, "cannot tell which port was opened");
+        return error_errno(err, "cannot determine which port was opened");
     bool v6 = bound.any.sa_family == AF_INET6;
     uint32_t v4_address = ntohl(bound.v4.sin_addr.s_addr);
     listener->port = ntohs(v6 ? bound.v6.sin6_port : bound.v4.sin_port);
@@ -90,7 +90,8 @@ static bool open_endpoint(struct listener *listener, const struct endpoint *endp
                          "cannot find the host '%s': %s; give --listen an address that this "
                          "machine has",
                          endpoint->host, gai_strerror(status));
-    /* A name's other address is no way around a busy port: a browser could reach either. */
+    /* If the port is busy, the name's other addresses are not tried, because a browser could reach
+     * either server. */
     int cause = 0;
     for (struct addrinfo *at = found; at && listener->fd < 0 && cause != EADDRINUSE;
          at = at->ai_next) {

@@ -10,7 +10,7 @@ enum { DEFAULT_PORT = 8642 };
 /* Start from { .fd = -1 }. */
 struct listener {
     int fd;
-    char host[260]; /* as a URL on this machine has it, so IPv6 is in brackets */
+    char host[260]; /* as written in a URL on this machine, so IPv6 is in brackets */
     unsigned port;
     bool loopback; /* only this machine can connect */
 };

@@ -1,6 +1,6 @@
 #include "server/net/public_url.h"
 
-#include "core/query/params.h"
+#include "core/query/select/params.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -9,7 +9,7 @@
 
 #define UNRESERVED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
 
-/* Gives what follows HOST or HOST:PORT, or NULL. The port is 0 if there is none. */
+/* Returns what follows HOST or HOST:PORT, or NULL. The port is 0 if there is none. */
 static const char *skip_authority(const char *text, size_t *host_length, uint32_t *port)
 {
     bool bracketed = text[0] == '[';
@@ -30,7 +30,7 @@ bool is_authority(const char *text)
     size_t host_length;
     uint32_t port;
     const char *rest = skip_authority(text, &host_length, &port);
-    return rest && !*rest && rest - text <= LONGEST_AUTHORITY;
+    return rest && !*rest && rest - text <= MAX_AUTHORITY;
 }
 
 static bool begins_with_folder(const char *path, const char *folder)
@@ -41,10 +41,10 @@ static bool begins_with_folder(const char *path, const char *folder)
 
 static bool parse_prefix(struct public_url *url, const char *path, struct error *err)
 {
-    /* Below one of these, nothing would tell whether the proxy took the prefix off. */
+    /* With one of these prefixes, the server could not detect whether the proxy had removed it. */
     static const char *const taken[] = { "/api", "/p", "/s", "/static", "/healthz", "/metrics" };
     size_t length = strlen(path);
-    if (length > LONGEST_PREFIX || path[strspn(path, UNRESERVED "/")] || strstr(path, "//") ||
+    if (length > MAX_PREFIX || path[strspn(path, UNRESERVED "/")] || strstr(path, "//") ||
         strstr(path, "/."))
         return error_set(err, EINVAL,
                          "the path of --public-url must be plain folder names, as in /hearth/, "

@@ -7,14 +7,14 @@
 #include <gnutls/x509.h>
 #include <string.h>
 
-enum { LARGEST_PEM = 1 << 20 };
+enum { MAX_PEM = 1 << 20 };
 
 static bool read_pem(struct buffer *into, const char *flag, const char *path, struct error *err)
 {
     SCOPED(close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     ssize_t got = fd < 0 ? -1 : 1;
-    while (got > 0 && into->size < LARGEST_PEM)
-        got = read_some(fd, into, LARGEST_PEM);
+    while (got > 0 && into->size < MAX_PEM)
+        got = read_some(fd, into, MAX_PEM);
     if (got >= 0)
         return true;
     error_errno(err, "cannot read %s %s", flag, path);
@@ -23,7 +23,7 @@ static bool read_pem(struct buffer *into, const char *flag, const char *path, st
                                                  : "; check the path");
 }
 
-/* As the HTTP library will take it: up to the first NUL. */
+/* Returns the text up to the first NUL, which is what libmicrohttpd will use. */
 static gnutls_datum_t datum_of(struct buffer *pem)
 {
     const char *text = buffer_text(pem);
@@ -52,7 +52,7 @@ static bool check_key(struct tls *tls, const char *path, struct error *err)
     const char *text = buffer_text(&tls->key);
     if (strstr(text, "ENCRYPTED"))
         return error_set(err, EBADMSG,
-                         "--key %s needs a passphrase; take that off with `openssl pkey -in KEY "
+                         "--key %s needs a passphrase; remove it with `openssl pkey -in KEY "
                          "-out PLAIN`",
                          path);
     return strstr(text, "PRIVATE KEY-----") ||

@@ -40,21 +40,24 @@ static struct open_profile *add(struct cache *cache, struct short_id id)
         free(open);
         return NULL;
     }
-    /* A page that is always asking must not keep its profile from growing. */
-    *open = (struct open_profile){ id, PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                                   .changing = PTHREAD_MUTEX_INITIALIZER, .holders = 1 };
+    /* The lock prefers writers, so that a page that polls constantly cannot stop its profile from
+     * growing. */
+    *open = (struct open_profile){ .id = id,
+                                   .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+                                   .changing = PTHREAD_MUTEX_INITIALIZER,
+                                   .references = 1 };
     return cache->open.items[cache->open.count++] = open;
 }
 
-/* Gives it back if it is now to be freed, which is slow enough to be done outside the lock. */
-static struct open_profile *take_out(struct cache *cache, struct open_profile *open)
+/* Returns the entry if the caller must free it, which is slow and so is done outside the lock. */
+static struct open_profile *remove_entry(struct cache *cache, struct open_profile *open)
 {
     uint32_t index = map_get(&cache->index_by_id, key_of(open->id.text));
     struct open_profile *moved = cache->open.items[index] = cache->open.items[--cache->open.count];
     map_probe(&cache->index_by_id, key_of(moved->id.text))->value_plus_one = index + 1;
     map_remove(&cache->index_by_id, key_of(open->id.text));
     cache->counts.bytes -= open->bytes;
-    return --open->holders == 0 ? open : NULL;
+    return --open->references == 0 ? open : NULL;
 }
 
 static uint64_t now_in(const struct cache *cache)
@@ -68,24 +71,29 @@ static bool evict_one(struct cache *cache)
     pthread_mutex_lock(&cache->lock);
     for (size_t i = 0; cache->counts.bytes > cache->limit_bytes && i < cache->open.count; i++) {
         struct open_profile *open = cache->open.items[i];
-        if (open->holders == 1 && !open->is_pinned && open->used_at != now_in(cache) &&
+        if (open->references == 1 && !open->is_pinned && open->used_at != now_in(cache) &&
             (!oldest || open->used_at < oldest->used_at))
             oldest = open;
     }
-    oldest = oldest ? take_out(cache, oldest) : NULL;
+    oldest = oldest ? remove_entry(cache, oldest) : NULL;
     pthread_mutex_unlock(&cache->lock);
     bool evicted = oldest != NULL;
     open_profile_free(oldest);
     return evicted;
 }
 
-struct open_profile *cache_hold(struct cache *cache, struct short_id id)
+struct open_profile *cache_acquire(struct cache *cache, struct short_id id)
 {
     pthread_mutex_lock(&cache->lock);
     struct open_profile *open = find(cache, id.text);
-    ++*(open ? &cache->counts.hits : &cache->counts.misses);
-    if (open || (open = add(cache, id))) {
-        open->holders++;
+    if (open) {
+        cache->counts.hits++;
+    } else {
+        cache->counts.misses++;
+        open = add(cache, id);
+    }
+    if (open) {
+        open->references++;
         open->used_at = now_in(cache);
     }
     pthread_mutex_unlock(&cache->lock);
@@ -99,20 +107,20 @@ void cache_touch(struct cache *cache, struct open_profile *open)
     pthread_mutex_unlock(&cache->lock);
 }
 
-void cache_let_go(struct cache *cache, struct open_profile *open)
+void cache_release(struct cache *cache, struct open_profile *open)
 {
     pthread_mutex_lock(&cache->lock);
-    bool is_over = --open->holders == 0;
-    if (open->holders == 1 && !open->bytes && find(cache, open->id.text) == open)
-        is_over = take_out(cache, open); /* it could not be loaded */
+    bool is_unused = --open->references == 0;
+    if (open->references == 1 && !open->bytes && find(cache, open->id.text) == open)
+        is_unused = remove_entry(cache, open); /* it could not be loaded */
     pthread_mutex_unlock(&cache->lock);
-    if (is_over)
+    if (is_unused)
         open_profile_free(open);
     while (evict_one(cache))
         continue;
 }
 
-void cache_weigh(struct cache *cache, struct open_profile *open, bool pin)
+void cache_update_size(struct cache *cache, struct open_profile *open, bool pin)
 {
     size_t bytes = profile_memory(open->profile);
     pthread_mutex_lock(&cache->lock);
@@ -129,7 +137,7 @@ void cache_drop(struct cache *cache, const char *id)
 {
     pthread_mutex_lock(&cache->lock);
     struct open_profile *open = find(cache, id);
-    open = open ? take_out(cache, open) : NULL;
+    open = open ? remove_entry(cache, open) : NULL;
     pthread_mutex_unlock(&cache->lock);
     open_profile_free(open);
 }

@@ -2,7 +2,7 @@
 
 #include "core/base/io.h"
 #include "core/formats/import/load.h"
-#include "core/query/wall_events.h"
+#include "core/query/states/wall_events.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -34,16 +34,17 @@ static bool describe(struct entry *entry, const struct profile *profile, struct 
            entry_set(&entry->host, profile_fact_text(profile, FACT_HOST), err);
 }
 
-/* Here and not in `push`, so that an upload from the page has them too. A given label wins. */
+/* This is done here and not in `push`, so that uploads from the page get these labels too. A label
+ * from the user wins. */
 static bool label_from_facts(struct entry *entry, const struct profile *profile, struct error *err)
 {
     static const char *const keys[] = { FACT_HOST, FACT_COMMAND, FACT_COMMIT };
-    for (size_t i = 0; i < COUNT_OF(keys) && entry->labels.count < MOST_LABELS; i++) {
+    for (size_t i = 0; i < COUNT_OF(keys) && entry->labels.count < MAX_ENTRY_LABELS; i++) {
         const char *text = profile_fact_text(profile, keys[i]);
-        size_t length = strnlen(text, LONGEST_LABEL_VALUE);
+        size_t length = strnlen(text, MAX_ENTRY_LABEL_VALUE);
         while (length && (text[length] & 0xc0) == 0x80) /* within a character */
             length--;
-        char value[LONGEST_LABEL_VALUE + 1];
+        char value[MAX_ENTRY_LABEL_VALUE + 1];
         snprintf(value, sizeof value, "%.*s", (int)length, text);
         if (length && !entry_has_label(entry, keys[i]) && !entry_label(entry, keys[i], value, err))
             return false;
@@ -51,18 +52,19 @@ static bool label_from_facts(struct entry *entry, const struct profile *profile,
     return true;
 }
 
-/* For a profile that the store does not hold. Hold its `changing`. */
+/* Updates the entry of a profile that is not in the store's files. The caller must hold its
+ * `changing`. */
 static bool note_change(struct catalogue *catalogue, struct open_profile *open, struct entry *entry,
                         struct error *err)
 {
-    cache_weigh(&catalogue->cache, open, true);
+    cache_update_size(&catalogue->cache, open, true);
     return describe(entry, open->profile, err) && store_refresh(catalogue->store, entry, err);
 }
 
 static struct short_id id_for(const char *path, const struct profile *profile)
 {
     SCOPED(free_pointer) char *real = strcmp(path, "-") == 0 ? NULL : realpath(path, NULL);
-    /* A pipe has no lasting path, so what it held stands in. */
+    /* A pipe has no stable path, so its contents are hashed instead. */
     uint64_t hash = real ? hash_bytes(real, strlen(real))
                          : hash_mix((uint64_t)profile_fact_number(profile, FACT_START_UNIX_NS, 0),
                                     profile->ending_offset);
@@ -75,7 +77,8 @@ static struct short_id id_for(const char *path, const struct profile *profile)
 static void follow(struct open_profile *open, const char *path)
 {
     SCOPED(profile_release) struct profile *other = profile_new();
-    if (!other || !(open->growing = growing_file_open(path, other)))
+    open->growing = other ? growing_file_open(path, other) : NULL;
+    if (!open->growing)
         return;
     struct profile *followed = other;
     other = open->profile;
@@ -89,21 +92,22 @@ static bool list_file(struct catalogue *catalogue, struct open_profile *open, co
     if (!piped && open->profile->ending == PROFILE_UNFINISHED)
         follow(open, path);
     open->version = 1;
-    cache_weigh(&catalogue->cache, open, true);
+    cache_update_size(&catalogue->cache, open, true);
     if (open->growing && !vec_push(&catalogue->followed, open->id))
         return error_no_memory(err);
     SCOPED(entry_free)
     struct entry entry = { open->id, .added = time(NULL), .is_temporary = piped };
     return entry_set(&entry.name, piped ? "stdin" : path_basename(path), err) &&
            describe(&entry, open->profile, err) && label_from_facts(&entry, open->profile, err) &&
-           store_mention(catalogue->store, &entry, err);
+           store_add_external(catalogue->store, &entry, err);
 }
 
 bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct profile *profile,
                         struct short_id *id, struct error *err)
 {
     SCOPED(profile_release) struct profile *given = profile;
-    struct open_profile *open = cache_hold(&catalogue->cache, *id = id_for(path, given));
+    *id = id_for(path, given);
+    struct open_profile *open = cache_acquire(&catalogue->cache, *id);
     if (!open)
         return error_no_memory(err);
     bool listed = open->profile != NULL;
@@ -112,7 +116,7 @@ bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct pr
         given = NULL;
         listed = list_file(catalogue, open, path, err);
     }
-    cache_let_go(&catalogue->cache, open);
+    cache_release(&catalogue->cache, open);
     return listed;
 }
 
@@ -137,7 +141,8 @@ bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int 
            store_add(catalogue->store, entry, hearth_fd, digest, existed, err);
 }
 
-/* What a redacted copy is cached under. No request can name it, since the store does not. */
+/* Returns the cache key of a redacted copy. No request can name it, because it is not in the
+ * store. */
 static struct short_id copy_id(const char *id, uint32_t omissions)
 {
     struct short_id copy;
@@ -162,16 +167,17 @@ static bool load_stored(struct catalogue *catalogue, struct open_profile *open,
     SCOPED(close_fd) int fd = store_open_profile(catalogue->store, entry->id.text, err);
     if (fd < 0)
         return false;
-    if (!(open->profile = load(fd, err)))
+    open->profile = load(fd, err);
+    if (!open->profile)
         return error_prefix(err, "the store's file of this profile");
-    cache_weigh(&catalogue->cache, open, false);
+    cache_update_size(&catalogue->cache, open, false);
     return true;
 }
 
 static bool catch_up(struct catalogue *catalogue, struct open_profile *open, struct entry *entry,
                      struct error *err)
 {
-    if (!open->growing || !growing_file_has_news(open->growing))
+    if (!open->growing || !growing_file_has_changed(open->growing))
         return true;
     pthread_rwlock_wrlock(&open->lock);
     bool may_grow = growing_file_catch_up(open->growing);
@@ -184,39 +190,42 @@ static bool catch_up(struct catalogue *catalogue, struct open_profile *open, str
     return note_change(catalogue, open, entry, err);
 }
 
-static bool hold(struct catalogue *catalogue, const char *id, struct loan *loan, struct error *err)
-{
-    loan->catalogue = catalogue;
-    return store_get(catalogue->store, id, &loan->entry, err) &&
-           ((loan->open = cache_hold(&catalogue->cache, loan->entry.id)) || error_no_memory(err));
-}
-
-static void lend(struct loan *loan)
-{
-    pthread_rwlock_rdlock(&loan->open->lock);
-    loan->profile = loan->open->profile;
-}
-
-bool catalogue_read(struct catalogue *catalogue, const char *id, struct loan *loan,
+static bool acquire(struct catalogue *catalogue, const char *id, struct profile_handle *handle,
                     struct error *err)
 {
-    if (!hold(catalogue, id, loan, err))
+    handle->catalogue = catalogue;
+    if (!store_get(catalogue->store, id, &handle->entry, err))
         return false;
-    struct open_profile *open = loan->open;
+    handle->open = cache_acquire(&catalogue->cache, handle->entry.id);
+    return handle->open || error_no_memory(err);
+}
+
+static void lock_for_reading(struct profile_handle *handle)
+{
+    pthread_rwlock_rdlock(&handle->open->lock);
+    handle->profile = handle->open->profile;
+}
+
+bool catalogue_read(struct catalogue *catalogue, const char *id, struct profile_handle *handle,
+                    struct error *err)
+{
+    if (!acquire(catalogue, id, handle, err))
+        return false;
+    struct open_profile *open = handle->open;
     pthread_mutex_lock(&open->changing);
-    bool ready = open->profile ? catch_up(catalogue, open, &loan->entry, err)
-                               : load_stored(catalogue, open, &loan->entry, err);
+    bool ready = open->profile ? catch_up(catalogue, open, &handle->entry, err)
+                               : load_stored(catalogue, open, &handle->entry, err);
     pthread_mutex_unlock(&open->changing);
     if (ready)
-        lend(loan);
+        lock_for_reading(handle);
     return ready;
 }
 
-/* Hold the copy's `changing`. One of a stored profile needs its original no more. */
+/* The caller must hold the copy's `changing`. A copy of a stored profile never goes out of date. */
 static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, const char *id,
                        uint32_t omissions, struct error *err)
 {
-    SCOPED(loan_end) struct loan original = { 0 };
+    SCOPED(profile_handle_close) struct profile_handle original = { 0 };
     if (copy->profile && !copy->version)
         return true;
     if (!catalogue_read(catalogue, id, &original, err))
@@ -232,48 +241,49 @@ static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, c
     struct profile *fresh = profile_redact(original.profile, omissions | OMIT_KERNEL_POINTERS, err);
     if (!fresh)
         return false;
-    loan_end(&original);
+    profile_handle_close(&original);
     pthread_rwlock_wrlock(&copy->lock);
     earlier = copy->profile;
     copy->profile = fresh;
     copy->version = version;
     pthread_rwlock_unlock(&copy->lock);
-    cache_weigh(&catalogue->cache, copy, false);
+    cache_update_size(&catalogue->cache, copy, false);
     return true;
 }
 
 bool catalogue_read_redacted(struct catalogue *catalogue, const char *id, uint32_t omissions,
-                             struct loan *loan, struct error *err)
+                             struct profile_handle *handle, struct error *err)
 {
-    loan->catalogue = catalogue;
-    if (!store_get(catalogue->store, id, &loan->entry, err))
+    handle->catalogue = catalogue;
+    if (!store_get(catalogue->store, id, &handle->entry, err))
         return false;
-    if (!(loan->open = cache_hold(&catalogue->cache, copy_id(id, omissions))))
+    handle->open = cache_acquire(&catalogue->cache, copy_id(id, omissions));
+    if (!handle->open)
         return error_no_memory(err);
-    pthread_mutex_lock(&loan->open->changing);
-    bool ready = renew_copy(catalogue, loan->open, id, omissions, err);
-    pthread_mutex_unlock(&loan->open->changing);
-    cache_touch(&catalogue->cache, loan->open); /* or a full cache would keep only the original */
+    pthread_mutex_lock(&handle->open->changing);
+    bool ready = renew_copy(catalogue, handle->open, id, omissions, err);
+    pthread_mutex_unlock(&handle->open->changing);
+    cache_touch(&catalogue->cache, handle->open); /* or a full cache would keep only the original */
     if (ready)
-        lend(loan);
+        lock_for_reading(handle);
     return ready;
 }
 
-void loan_end(struct loan *loan)
+void profile_handle_close(struct profile_handle *handle)
 {
-    if (loan->profile)
-        pthread_rwlock_unlock(&loan->open->lock);
-    if (loan->open)
-        cache_let_go(&loan->catalogue->cache, loan->open);
-    entry_free(&loan->entry);
-    *loan = (struct loan){ 0 };
+    if (handle->profile)
+        pthread_rwlock_unlock(&handle->open->lock);
+    if (handle->open)
+        cache_release(&handle->catalogue->cache, handle->open);
+    entry_free(&handle->entry);
+    *handle = (struct profile_handle){ 0 };
 }
 
 bool catalogue_swap(struct catalogue *catalogue, const char *id, struct profile **profile,
                     struct error *err)
 {
-    SCOPED(loan_end) struct loan held = { 0 };
-    if (!hold(catalogue, id, &held, err))
+    SCOPED(profile_handle_close) struct profile_handle held = { 0 };
+    if (!acquire(catalogue, id, &held, err))
         return false;
     pthread_mutex_lock(&held.open->changing);
     pthread_rwlock_wrlock(&held.open->lock);
@@ -291,7 +301,7 @@ bool catalogue_list(struct catalogue *catalogue, const struct list_query *query,
                     struct entry_page *page, struct error *err)
 {
     vec_each(id, &catalogue->followed) {
-        SCOPED(loan_end) struct loan caught_up = { 0 };
+        SCOPED(profile_handle_close) struct profile_handle caught_up = { 0 };
         if (!catalogue_read(catalogue, id->text, &caught_up, err) && err->code != ENOENT)
             return false;
     }

@@ -19,37 +19,38 @@ struct catalogue {
 
 void catalogue_free(struct catalogue *catalogue); /* once no server uses it */
 
-/* Takes over the profile that was read from the path, even on failure. Its ID comes from its real
- * path, so a link to it outlasts a restart. A file that is there already is not added again. Call
- * it before the server runs, and not with a lasting store. */
+/* Takes ownership of the profile that was read from the path, even on failure. Its ID is a hash of
+ * its real path, so links to it survive a restart. A file is added only once. Call it before the
+ * server runs, and not with a persistent store. */
 bool catalogue_add_file(struct catalogue *catalogue, const char *path, struct profile *profile,
                         struct short_id *id, struct error *err) MUST_CHECK;
 /* Swaps the profile of such a file with another. */
 bool catalogue_swap(struct catalogue *catalogue, const char *id, struct profile **profile,
                     struct error *err) MUST_CHECK;
-/* As store_add, once it has filled in what the profile itself tells. */
+/* Fills in the entry from the profile, and calls store_add. */
 bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int hearth_fd,
                           const struct digest *digest, bool *existed, struct error *err) MUST_CHECK;
-/* It deletes no file that was named to the server. Requests under way still finish. */
+/* Files that were named on the command line are not deleted. Requests in progress still finish. */
 bool catalogue_remove(struct catalogue *catalogue, const char *id, struct error *err) MUST_CHECK;
-/* As store_list, once growing files are up to date. */
+/* Brings growing files up to date, and calls store_list. */
 bool catalogue_list(struct catalogue *catalogue, const struct list_query *query,
                     struct entry_page *page, struct error *err) MUST_CHECK;
 
-/* A profile that stays as it is until loan_end. Zero-initialise it. A thread that needs one
- * profile twice must use one loan, since a second could wait for the first. */
-struct loan {
+/* A profile that is locked against changes until profile_handle_close. Zero-initialise it. A thread
+ * must not open two handles on one profile, because the second could wait for the first. */
+struct profile_handle {
     struct entry entry;
     const struct profile *profile;
     struct catalogue *catalogue;
     struct open_profile *open;
 };
 
-/* Loads it if need be, or takes in what a growing file has gained. ENOENT for an unknown ID. */
-bool catalogue_read(struct catalogue *catalogue, const char *id, struct loan *loan,
+/* Loads the profile if necessary, or reads what was added to a growing file. Fails with ENOENT for
+ * an unknown ID. */
+bool catalogue_read(struct catalogue *catalogue, const char *id, struct profile_handle *handle,
                     struct error *err) MUST_CHECK;
-/* The same, less those enum omission bits and any kernel pointers. The redacted copy is cached
- * like any other profile. The loan's entry is not redacted. */
+/* The same, without the parts in `omissions` (enum omission bits) and without kernel pointers. The
+ * redacted copy is cached like any other profile. The handle's entry is not redacted. */
 bool catalogue_read_redacted(struct catalogue *catalogue, const char *id, uint32_t omissions,
-                             struct loan *loan, struct error *err) MUST_CHECK;
-void loan_end(struct loan *loan); /* for SCOPED */
+                             struct profile_handle *handle, struct error *err) MUST_CHECK;
+void profile_handle_close(struct profile_handle *handle); /* for SCOPED */

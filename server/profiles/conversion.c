@@ -13,7 +13,7 @@
 
 enum { TICK_MS = 50, MESSAGE_TAIL = 4096 };
 
-/* Gives an errno value. The server's threads block signals, which the child must not. */
+/* Returns an errno value. The server's threads block signals, which the child must not. */
 static int spawn(const char *const *command, const int streams[3], pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
@@ -35,10 +35,11 @@ static int spawn(const char *const *command, const int streams[3], pid_t *pid)
     return failure;
 }
 
-/* False if it was still running when time was up. */
-static bool hear_out(const struct converter *converter, int pipe, struct buffer *message)
+/* Collects the end of the child's standard error. Returns false if the child was still running at
+ * the deadline. */
+static bool wait_for_child(const struct converter *converter, int pipe, struct buffer *message)
 {
-    int64_t deadline = monotonic_ns() + converter->longest_ns;
+    int64_t deadline = monotonic_ns() + converter->timeout_ns;
     while (!converter->stopping && monotonic_ns() < deadline) {
         if (poll(&(struct pollfd){ pipe, POLLIN }, 1, TICK_MS) <= 0)
             continue;
@@ -63,7 +64,6 @@ static const char *last_line(struct buffer *message)
 static bool explain_ending(const struct converter *converter, bool in_time, int status,
                            const char *reason, struct error *err)
 {
-    static const char no_memory[] = "out of memory";
     int signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (converter->stopping)
         return error_set(err, EBUSY, "the server is stopping; send the file again later");
@@ -72,17 +72,21 @@ static bool explain_ending(const struct converter *converter, bool in_time, int 
             err, EFBIG,
             "reading it takes longer than the %s that an upload may; convert it first, "
             "as `hearth push` does",
-            duration_text((double)converter->longest_ns).text);
+            duration_text((double)converter->timeout_ns).text);
     if (signal_number)
         return error_set(err, EIO, "the process that read the file was ended by signal %d (%s)%s",
                          signal_number, strsignal(signal_number),
                          signal_number == SIGKILL ? "; the server may be short of memory" : "");
-    if (strstr(reason, strerror(ENOSPC)) || strstr(reason, strerror(EDQUOT)))
-        return error_set(err, ENOSPC, "the server's disk is full; make room on it");
-    if (strncmp(reason, no_memory, strlen(no_memory)) == 0)
-        return error_no_memory(err);
-    bool too_large = strncmp(reason, CONVERSION_TOO_LARGE, strlen(CONVERSION_TOO_LARGE)) == 0;
-    return error_set(err, too_large ? EFBIG : EINVAL, "%s", reason);
+    switch (WEXITSTATUS(status)) {
+    case CONVERSION_BAD_INPUT:
+        return error_set(err, EINVAL, "%s", reason);
+    case CONVERSION_TOO_LARGE:
+        return error_set(err, EFBIG, "%s", reason);
+    case CONVERSION_DISK_FULL:
+        return error_set(err, ENOSPC, "the server's disk is full; free some space on it");
+    default:
+        return error_set(err, EIO, "the process that read the file failed: %s", reason);
+    }
 }
 
 bool convert_upload(const struct converter *converter, int input_fd, int output_fd,
@@ -99,7 +103,7 @@ bool convert_upload(const struct converter *converter, int input_fd, int output_
     if (failure)
         return error_set(err, EAGAIN, "cannot start a process to read the file: %s",
                          strerror(failure));
-    bool ended = hear_out(converter, messages, &message);
+    bool ended = wait_for_child(converter, messages, &message);
     if (!ended)
         kill(pid, SIGKILL);
     if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid)

@@ -5,11 +5,11 @@
 #include <errno.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 255, LONGEST_NOTES = 10000, LONGEST_KEY = 64 };
+enum { MAX_NAME = 255, MAX_NOTES = 10000, MAX_KEY = 64 };
 
-static bool check_length(const char *what, const char *text, size_t most, struct error *err)
+static bool check_length(const char *what, const char *text, size_t max, struct error *err)
 {
-    return strlen(text) <= most || error_set(err, EINVAL, "%s takes at most %zu bytes", what, most);
+    return strlen(text) <= max || error_set(err, EINVAL, "%s takes at most %zu bytes", what, max);
 }
 
 static bool set_masked(char **member, const char *text, struct error *err)
@@ -22,27 +22,26 @@ bool entry_take_name(struct entry *entry, const char *name, struct error *err)
 {
     if (!name[0])
         return error_set(err, EINVAL, "name must not be empty");
-    return check_length("name", name, LONGEST_NAME, err) && set_masked(&entry->name, name, err);
+    return check_length("name", name, MAX_NAME, err) && set_masked(&entry->name, name, err);
 }
 
 bool entry_take_notes(struct entry *entry, const char *notes, struct error *err)
 {
-    return check_length("notes", notes, LONGEST_NOTES, err) &&
-           set_masked(&entry->notes, notes, err);
+    return check_length("notes", notes, MAX_NOTES, err) && set_masked(&entry->notes, notes, err);
 }
 
 bool entry_take_label(struct entry *entry, const char *key, const char *value, struct error *err)
 {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
-    if (!key[0] || key[strspn(key, allowed)] || strlen(key) > LONGEST_KEY)
+    if (!key[0] || key[strspn(key, allowed)] || strlen(key) > MAX_KEY)
         return error_set(err, EINVAL,
                          "a label is KEY=VALUE, and its key is 1 to %d letters, digits and _-./",
-                         LONGEST_KEY);
-    if (entry->labels.count == MOST_LABELS)
-        return error_set(err, EINVAL, "a profile takes at most %d labels", MOST_LABELS);
+                         MAX_KEY);
+    if (entry->labels.count == MAX_ENTRY_LABELS)
+        return error_set(err, EINVAL, "a profile takes at most %d labels", MAX_ENTRY_LABELS);
     SCOPED(free_pointer) char *masked = NULL;
-    return check_length("a label's value", value, LONGEST_LABEL_VALUE, err) &&
+    return check_length("a label's value", value, MAX_ENTRY_LABEL_VALUE, err) &&
            set_masked(&masked, value, err) && entry_label(entry, key, masked, err);
 }
 
@@ -59,7 +58,7 @@ bool entry_take_labels(struct entry *entry, struct params *params, struct error 
     return true;
 }
 
-void entry_write_remarks(const struct entry *entry, int64_t deletion, struct json_writer *json)
+void entry_write_metadata(const struct entry *entry, int64_t deletion, struct json_writer *json)
 {
     jw_string(json, "notes", entry->notes);
     jw_object(json, "labels");
@@ -72,7 +71,7 @@ void entry_write_remarks(const struct entry *entry, int64_t deletion, struct jso
         jw_int(json, "kept_until_unix", deletion);
 }
 
-void share_write_terms(const struct share *share, int64_t deletion, struct json_writer *json)
+void share_write_settings(const struct share *share, int64_t deletion, struct json_writer *json)
 {
     bool ends_with_profile = deletion && (!share->expires || deletion < share->expires);
     int64_t expires = ends_with_profile ? deletion : share->expires;

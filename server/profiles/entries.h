@@ -1,4 +1,4 @@
-/* What is known of a profile besides its samples, as requests give it and replies show it. */
+/* Validates a profile's name, notes and labels in requests, and writes them in replies. */
 #pragma once
 
 #include "core/base/json_writer.h"
@@ -15,7 +15,8 @@ bool entry_take_labels(struct entry *entry, struct params *params, struct error 
 
 /* In these two, `deletion` is the profile's retention_deadline. */
 
-/* What people gave it, who added it and when, and how long it is kept, into an open object. */
-void entry_write_remarks(const struct entry *entry, int64_t deletion, struct json_writer *json);
-/* The members `expires_unix`, `ends_with_profile`, `arguments` and `omit`. */
-void share_write_terms(const struct share *share, int64_t deletion, struct json_writer *json);
+/* Writes the notes, the labels, who added the profile and when, and how long it is kept, into an
+ * open object. */
+void entry_write_metadata(const struct entry *entry, int64_t deletion, struct json_writer *json);
+/* Writes the members `expires_unix`, `ends_with_profile`, `arguments` and `omit`. */
+void share_write_settings(const struct share *share, int64_t deletion, struct json_writer *json);

@@ -21,7 +21,8 @@ struct growing_file {
     bool has_grown;
 };
 
-/* A lease knows nothing of a writer on another machine, or of one that opens the file each time. */
+/* A lease cannot detect a writer on another machine, or one that reopens the file for each
+ * write. */
 static bool is_live(const struct growing_file *file, const struct stat *info)
 {
     enum writers writers = file_writers(file->fd);
@@ -55,7 +56,7 @@ void growing_file_close(struct growing_file *file)
     free(file);
 }
 
-bool growing_file_has_news(struct growing_file *file)
+bool growing_file_has_changed(struct growing_file *file)
 {
     struct stat info;
     return fstat(file->fd, &info) == 0 &&
@@ -69,7 +70,8 @@ static bool read_new_chunks(struct growing_file *file)
     SCOPED(buffer_free) struct buffer bytes = { 0 };
     struct stat info;
     struct error ignored;
-    /* Asked first, so that a writer which finishes meanwhile is not taken to have died. */
+    /* This is checked first, so that a writer that finishes meanwhile is not mistaken for one that
+     * died. */
     bool was_live = fstat(file->fd, &info) != 0 || is_live(file, &info);
     off_t start = file->offset;
     if (profile->ending == PROFILE_GROWING)

@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 #include <time.h>
 
-enum { LONGEST_PAUSE_SECONDS = 60, BATCH = 100 };
+enum { MAX_PAUSE_SECONDS = 60, BATCH = 100 };
 
 struct retention {
     struct catalogue *catalogue;
@@ -41,7 +41,7 @@ static bool remove_batch(struct retention *retention, bool *is_done, struct erro
 static void *remove_old_profiles(void *context)
 {
     struct retention *retention = context;
-    int pause_ms = (int)MIN(retention->kept_seconds, LONGEST_PAUSE_SECONDS) * 1000;
+    int pause_ms = (int)MIN(retention->kept_seconds, MAX_PAUSE_SECONDS) * 1000;
     bool is_done;
     do {
         struct error err;

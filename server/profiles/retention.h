@@ -3,15 +3,15 @@
 
 #include "server/profiles/catalogue.h"
 
-#define KEEP_LABEL "keep" /* spares a profile, whatever its value */
+#define KEEP_LABEL "keep" /* exempts a profile, whatever its value */
 
-/* When the profile is due to be deleted, in Unix seconds. It is 0 for never, as it is if
+/* Returns when the profile will be deleted, in Unix seconds, or 0 for never. It is always 0 if
  * `kept_seconds` is 0. */
 int64_t retention_deadline(const struct entry *entry, int64_t kept_seconds);
 
 struct retention;
 
-/* The catalogue must outlive it. NULL on failure. */
+/* The catalogue must outlive it. Returns NULL on failure. */
 struct retention *retention_start(struct catalogue *catalogue, int64_t kept_seconds,
                                   struct error *err);
 void retention_stop(struct retention *retention); /* accepts NULL */

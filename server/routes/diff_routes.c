@@ -1,14 +1,14 @@
 /* The routes that compare two profiles. */
 #include "server/routes/handlers.h"
 
-#include "core/query/diff/flame.h"
-#include "core/query/diff/table.h"
+#include "core/query/views/diff/flame.h"
+#include "core/query/views/diff/table.h"
 
 #include <errno.h>
 
-/* A loan waits for a growing file's writer, which waits for that file's other loans. Taking two in
- * the order of their IDs leaves no circle of waits. */
-static bool answer_for_pair(struct exchange *exchange, comparison_answer *answer, struct error *err)
+/* Opening a handle waits for a growing file's writer, which waits for that file's other handles.
+ * Opening the two in the order of their IDs avoids a deadlock. */
+static bool reply_for_pair(struct exchange *exchange, comparison_view_fn *answer, struct error *err)
 {
     struct catalogue *catalogue = &exchange->site->catalogue;
     const char *ids[SIDES] = { params_text(&exchange->params, "base", NULL),
@@ -16,8 +16,8 @@ static bool answer_for_pair(struct exchange *exchange, comparison_answer *answer
     if (!ids[BASE] || !ids[NEW])
         return error_set(err, EINVAL, "name the two profiles, as in ?base=ID&new=ID");
     int order = strcmp(ids[BASE], ids[NEW]), first = order <= 0 ? BASE : NEW;
-    SCOPED(loan_end) struct loan earlier = { 0 };
-    SCOPED(loan_end) struct loan later = { 0 };
+    SCOPED(profile_handle_close) struct profile_handle earlier = { 0 };
+    SCOPED(profile_handle_close) struct profile_handle later = { 0 };
     if (!catalogue_read(catalogue, ids[first], &earlier, err) ||
         (order && !catalogue_read(catalogue, ids[!first], &later, err)))
         return false;
@@ -31,10 +31,10 @@ static bool answer_for_pair(struct exchange *exchange, comparison_answer *answer
 
 bool get_diff(struct exchange *exchange, struct error *err)
 {
-    return answer_for_pair(exchange, diff_answer, err);
+    return reply_for_pair(exchange, diff_reply, err);
 }
 
 bool get_diff_flame(struct exchange *exchange, struct error *err)
 {
-    return answer_for_pair(exchange, diff_flame_answer, err);
+    return reply_for_pair(exchange, diff_flame_reply, err);
 }

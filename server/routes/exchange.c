@@ -1,10 +1,9 @@
 #include "server/routes/exchange.h"
 
 #include "core/base/io.h"
-#include "server/base/spool.h"
-#include "server/routes/downloads.h"
-#include "server/routes/uploads.h"
+#include "core/base/text.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -13,9 +12,104 @@ struct exchange *exchange_new(struct site *site)
     struct exchange *exchange = calloc(1, sizeof *exchange);
     if (exchange) {
         exchange->site = site;
-        exchange->reply.spool_fd = exchange->upload_fd = exchange->socket = -1;
+        exchange->reply.body_fd = exchange->upload_fd = exchange->socket = -1;
     }
     return exchange;
+}
+
+/* The start of each reply is not counted, so that pages, ordinary views and errors still work when
+ * the download space is full. */
+enum { UNCOUNTED_BYTES = 1 << 20 };
+
+static struct space *link_space(struct exchange *exchange)
+{
+    return exchange->share.id.text[0] ? &exchange->site->downloads.of_links : NULL;
+}
+
+static uint64_t counted(uint64_t size)
+{
+    return size > UNCOUNTED_BYTES ? size - UNCOUNTED_BYTES : 0;
+}
+
+static bool download_reserve(struct exchange *exchange, uint64_t bytes)
+{
+    struct space *of_links = link_space(exchange);
+    if (of_links && !space_reserve(of_links, bytes))
+        return false;
+    if (space_reserve(&exchange->site->downloads.all, bytes))
+        return true;
+    if (of_links)
+        space_release(of_links, bytes);
+    return false;
+}
+
+/* The sink's `may_deliver`. */
+static bool download_grow(void *context, size_t size)
+{
+    struct exchange *exchange = context;
+    struct reply *reply = &exchange->reply;
+    uint64_t more = counted(reply->written + size) - reply->reserved;
+    reply->written += size;
+    if (!more || download_reserve(exchange, more)) {
+        reply->reserved += more;
+        return true;
+    }
+    reply->exceeds_space = true;
+    return false;
+}
+
+static void download_release(struct exchange *exchange)
+{
+    uint64_t bytes = exchange->reply.reserved;
+    if (!bytes)
+        return;
+    if (link_space(exchange))
+        space_release(link_space(exchange), bytes);
+    space_release(&exchange->site->downloads.all, bytes);
+    exchange->reply.reserved = 0;
+}
+
+/* Reserves disk space for a body of this size, until the exchange ends. */
+static bool upload_reserve(struct exchange *exchange, uint64_t size)
+{
+    struct upload_space *space = &exchange->site->uploads;
+    struct error why;
+    if (size <= exchange->reserved)
+        return true;
+    if (size > space->max_bytes) {
+        error_set(&why, 0,
+                  "the file is larger than the %s that an upload may be; gzip it, convert it first "
+                  "as `hearth push` does, or raise the server's --max-upload",
+                  size_text(space->max_bytes).text);
+        reply_error(exchange, 413, why.text);
+    } else if (!space_reserve(&space->all, size - exchange->reserved)) {
+        reply_error(exchange, 503,
+                    "the upload space is full with other uploads; try again shortly");
+        reply_header(exchange, "Retry-After", "5");
+    } else {
+        exchange->reserved = size;
+    }
+    return exchange->reserved == size;
+}
+
+void exchange_drop_upload(struct exchange *exchange)
+{
+    close_fd(&exchange->upload_fd);
+    space_release(&exchange->site->uploads.all, exchange->reserved);
+    exchange->reserved = 0;
+}
+
+/* The same for the size in the headers, which must also fit the quota. */
+static bool upload_admit(struct exchange *exchange, uint64_t size)
+{
+    struct error why;
+    if (!upload_reserve(exchange, size))
+        return false;
+    if (store_check_quota(exchange->site->catalogue.store, size, &why))
+        return true;
+    exchange_drop_upload(exchange);
+    reply_error(exchange, why.code == EDQUOT ? 507 : 500, why.text);
+    return false;
 }
 
 static void use_sink(struct exchange *exchange, struct sink sink)
@@ -29,9 +123,9 @@ static void reset_reply(struct exchange *exchange, unsigned status, const char *
 {
     sink_free(&exchange->sink);
     buffer_free(&exchange->reply.body);
-    close_fd(&exchange->reply.spool_fd);
+    close_fd(&exchange->reply.body_fd);
     download_release(exchange);
-    exchange->reply = (struct reply){ status, media_type, .spool_fd = -1 };
+    exchange->reply = (struct reply){ status, media_type, .body_fd = -1 };
     use_sink(exchange, sink_to_memory(&exchange->reply.body));
 }
 
@@ -42,7 +136,7 @@ void exchange_free(struct exchange *exchange)
     reset_reply(exchange, 0, NULL);
     params_free(&exchange->params);
     buffer_free(&exchange->body);
-    upload_release(exchange);
+    exchange_drop_upload(exchange);
     free(exchange);
 }
 
@@ -50,10 +144,10 @@ bool exchange_allows_body(struct exchange *exchange, uint64_t size)
 {
     if (exchange->takes_upload)
         return exchange->received ? upload_reserve(exchange, size) : upload_admit(exchange, size);
-    if (size > LARGEST_BODY)
+    if (size > MAX_BODY)
         reply_error(exchange, 413,
-                    "the request's body is too large; this route takes no more than 64 KB");
-    return size <= LARGEST_BODY;
+                    "the request's body is too large; this route takes no more than 64 KiB");
+    return size <= MAX_BODY;
 }
 
 static bool keep_piece(struct exchange *exchange, const void *piece, size_t size, struct error *err)
@@ -62,8 +156,9 @@ static bool keep_piece(struct exchange *exchange, const void *piece, size_t size
         buffer_add(&exchange->body, piece, size);
         return !exchange->body.failed || error_no_memory(err);
     }
-    if (exchange->upload_fd < 0 &&
-        (exchange->upload_fd = store_spool(exchange->site->catalogue.store, err)) < 0)
+    if (exchange->upload_fd < 0)
+        exchange->upload_fd = store_temp_file(exchange->site->catalogue.store, err);
+    if (exchange->upload_fd < 0)
         return false;
     return write_all(exchange->upload_fd, piece, size) ||
            error_errno(err, "the server cannot write the file to its disk");
@@ -77,7 +172,7 @@ void exchange_receive(struct exchange *exchange, const void *piece, size_t size)
         !keep_piece(exchange, piece, size, &err))
         reply_error(exchange, exchange->takes_upload ? 507 : 500, err.text);
     if (exchange->reply.status)
-        upload_release(exchange);
+        exchange_drop_upload(exchange);
 }
 
 static struct sink *encode_if(struct exchange *exchange, bool wanted)
@@ -112,14 +207,16 @@ bool reply_no_content(struct exchange *exchange)
     return true;
 }
 
-struct sink *reply_begin_spooled(struct exchange *exchange, const char *media_type, bool packed,
+struct sink *reply_begin_in_file(struct exchange *exchange, const char *media_type, bool packed,
                                  struct error *err)
 {
     reset_reply(exchange, 200, media_type);
-    int fd = spool_open(err);
-    if (fd < 0)
+    int fd = temp_file_open(TEMP_ON_DISK_OR_IN_MEMORY);
+    if (fd < 0) {
+        error_errno(err, "cannot create a temporary file");
         return NULL;
-    exchange->reply.spool_fd = fd;
+    }
+    exchange->reply.body_fd = fd;
     use_sink(exchange, sink_to_fd(fd));
     return encode_if(exchange, !packed);
 }
@@ -130,7 +227,7 @@ void reply_header(struct exchange *exchange, const char *name, const char *forma
     size_t at = 0;
     while (at < reply->header_count && strcasecmp(reply->headers[at].name, name) != 0)
         at++;
-    if (at == MOST_HEADERS)
+    if (at == MAX_HEADERS)
         return;
     reply->header_count = MAX(reply->header_count, at + 1);
     reply->headers[at].name = name;
@@ -146,11 +243,31 @@ void reply_error(struct exchange *exchange, unsigned status, const char *text)
     struct json_writer json = { .sink = &exchange->sink };
     jw_object(&json, NULL);
     jw_string(&json, "error", text);
+    error_set(&exchange->reply.failure, 0, "%s", text);
     jw_end_object(&json);
     sink_char(json.sink, '\n');
     struct error err;
     if (!reply_finish(exchange, &err))
         reset_reply(exchange, 500, MEDIA_JSON); /* it is sent with a constant body */
+}
+
+void reply_no_space(struct exchange *exchange)
+{
+    const struct download_space *space = &exchange->site->downloads;
+    bool is_link = exchange->share.id.text[0];
+    uint64_t capacity = is_link ? space->of_links.limit_bytes : space->all.limit_bytes;
+    if (counted(exchange->reply.written) <= capacity) {
+        reply_error(exchange, 503,
+                    "the download space is full with other downloads; try again shortly");
+        reply_header(exchange, "Retry-After", "5");
+        return;
+    }
+    struct error why;
+    error_set(&why, 0,
+              "the reply is larger than the %s that the server has for %s; select less, export it "
+              "yourself after `hearth pull`, or raise the server's --download-space",
+              size_text(capacity).text, is_link ? "share links" : "downloads");
+    reply_error(exchange, 507, why.text);
 }
 
 bool accepts_gzip(const char *accept_encoding)

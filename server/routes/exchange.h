@@ -1,11 +1,11 @@
-/* One request and its reply, free of the HTTP library. */
+/* One request and its reply, independent of the HTTP library. */
 #pragma once
 
 #include "core/base/json_writer.h"
-#include "core/query/params.h"
+#include "core/query/select/params.h"
 #include "server/routes/site.h"
 
-enum { MOST_CAPTURES = 2, MOST_HEADERS = 8, LONGEST_CAPTURE = 255, LARGEST_BODY = 65536 };
+enum { MAX_CAPTURES = 2, MAX_HEADERS = 8, MAX_CAPTURE = 255, MAX_BODY = 65536 };
 
 struct route;
 
@@ -14,14 +14,15 @@ struct reply {
     const char *media_type;
     bool gzip_encoded;
     struct buffer body;
-    int spool_fd;               /* unless negative, an unnamed file that holds the body instead */
-    uint64_t written, reserved; /* the second is its part of the download space */
-    bool lacks_room;
+    int body_fd;                /* unless negative, an unnamed file that holds the body instead */
+    uint64_t written, reserved; /* `reserved` counts against the download space */
+    bool exceeds_space;
     struct {
         const char *name;
-        char value[LONGEST_CAPTURE + 64];
-    } headers[MOST_HEADERS];
+        char value[MAX_CAPTURE + 64];
+    } headers[MAX_HEADERS];
     size_t header_count;
+    struct error failure; /* the text of reply_error, for the access log */
 };
 
 /* Start from exchange_new. */
@@ -30,29 +31,31 @@ struct exchange {
     int socket;                /* only to see whether the client is still there */
     const char *method, *path; /* the path is without the public URL's prefix */
     const char *host, *authorization, *origin, *fetch_site; /* headers, or NULL */
-    char asker[LONGEST_TOKEN_NAME + 1]; /* who was let in, for the access log; never a secret */
+    char user[MAX_TOKEN_NAME + 1]; /* who was authenticated, for the access log; never a secret */
     bool accepts_gzip;
     struct params params;
     struct buffer body;
-    bool takes_upload;           /* the body goes to the next instead */
-    int upload_fd;               /* a nameless file; negative while it is empty */
-    uint64_t received, reserved; /* the second is its part of the upload space */
+    bool takes_upload;           /* the body goes to upload_fd instead */
+    int upload_fd;               /* a temporary file; negative while the body is empty */
+    uint64_t received, reserved; /* `reserved` counts against the upload space */
 
     const struct route *route;
     struct token token; /* of a route that needs one; the owner's has no name */
-    struct share share; /* below a link; otherwise its ID is empty */
-    char captures[MOST_CAPTURES][LONGEST_CAPTURE + 1]; /* what the route's wildcards matched */
+    struct share share; /* for a share link; otherwise its ID is empty */
+    char captures[MAX_CAPTURES][MAX_CAPTURE + 1]; /* what the route's wildcards matched */
     struct reply reply;
     struct sink sink;
 };
 
-struct exchange *exchange_new(struct site *site); /* NULL when memory runs out */
+struct exchange *exchange_new(struct site *site); /* Returns NULL if memory runs out */
 void exchange_free(struct exchange *exchange);    /* accepts NULL */
 
-/* Gives false, with the refusal as the reply, if the route takes no body of this size. */
+/* Returns false, and sets an error reply, if the route does not accept a body of this size. */
 bool exchange_allows_body(struct exchange *exchange, uint64_t size);
 /* Adds to the body. A failure becomes the reply, and the rest of the body is dropped. */
 void exchange_receive(struct exchange *exchange, const void *piece, size_t size);
+/* Closes the uploaded file, and releases its part of the upload space. */
+void exchange_drop_upload(struct exchange *exchange);
 
 #define MEDIA_JSON "application/json"
 
@@ -62,18 +65,20 @@ bool reply_finish(struct exchange *exchange, struct error *err) MUST_CHECK;
 /* Ends the reply's outermost JSON object, and finishes. */
 bool reply_end_object(struct exchange *exchange, struct json_writer *json, struct error *err)
     MUST_CHECK;
-bool reply_no_content(struct exchange *exchange); /* gives true */
+bool reply_no_content(struct exchange *exchange); /* returns true */
 /* The same as reply_begin, for a body that may be larger than memory, which goes to a temporary
  * file. The caller finishes the sink. `packed` says that what will be written is compressed
  * already. */
-struct sink *reply_begin_spooled(struct exchange *exchange, const char *media_type, bool packed,
+struct sink *reply_begin_in_file(struct exchange *exchange, const char *media_type, bool packed,
                                  struct error *err);
-/* Sets a header, in place of any of that name, even one that every reply has. Beginning a reply
+/* Sets a header, instead of any of that name, even one that every reply has. Beginning a reply
  * drops those set before. */
 void reply_header(struct exchange *exchange, const char *name, const char *format, ...)
     PRINTF_LIKE(3);
 /* Replaces whatever was begun with {"error": text}. */
 void reply_error(struct exchange *exchange, unsigned status, const char *text);
+/* Replaces a reply that has `exceeds_space` set with an error. */
+void reply_no_space(struct exchange *exchange);
 
 /* Whether the value of an Accept-Encoding header, or NULL, allows gzip. */
 bool accepts_gzip(const char *accept_encoding);

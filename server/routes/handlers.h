@@ -1,4 +1,4 @@
-/* What the routes do. A handler makes the reply, or fails with an error whose code picks the
+/* The route handlers. A handler writes the reply, or fails with an error whose code selects the
  * status: EINVAL 400, EACCES 401, EPERM 403, ENOENT 404, EALREADY 409, EFBIG 413, ERANGE 422, EBUSY
  * 503, ENOSPC and EDQUOT 507, and any other 500. */
 #pragma once
@@ -10,7 +10,7 @@ typedef bool handler(struct exchange *exchange, struct error *err);
 /* pages.c */
 handler get_page, get_page_without_slash, get_static_file, get_static_file_of_profile;
 handler get_link_page, get_link_without_slash, options_export;
-/* api.c */
+/* profile_routes.c */
 handler post_login, get_session, get_summary, get_view, get_export, get_file, post_stop;
 /* Whether a link that is made in answer to this request works only on the server's machine. */
 bool links_are_local(const struct exchange *exchange);
@@ -22,5 +22,5 @@ handler get_diff, get_diff_flame;
 handler get_profiles, patch_profile;
 /* monitoring.c */
 handler get_health, get_metrics;
-/* uploads.c */
+/* upload_routes.c */
 handler post_profile, delete_profile;

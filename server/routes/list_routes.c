@@ -1,13 +1,13 @@
-/* The routes that list profiles and change what is said of one. */
-#include "core/base/json_parse.h"
+/* The routes that list profiles and change their names, notes and labels. */
+#include "core/base/json_reader.h"
+#include "core/query/views/reply/paging.h"
 #include "server/profiles/entries.h"
 #include "server/profiles/retention.h"
 #include "server/routes/handlers.h"
 
 #include <errno.h>
-#include <jansson.h>
 
-enum { USUAL_PAGE = 100, LARGEST_PAGE = 1000 };
+enum { MAX_PAGE_ROWS = 1000 };
 
 static void write_entry(struct json_writer *json, const struct entry *entry,
                         const struct site *site)
@@ -24,7 +24,7 @@ static void write_entry(struct json_writer *json, const struct entry *entry,
         jw_int(json, FACT_DURATION_NS, entry->duration_ns);
     jw_int(json, "samples", entry->samples);
     jw_int(json, "bytes", entry->bytes);
-    entry_write_remarks(entry, retention_deadline(entry, site->retention_seconds), json);
+    entry_write_metadata(entry, retention_deadline(entry, site->retention_seconds), json);
     jw_end_object(json);
 }
 
@@ -35,13 +35,13 @@ static bool parse_order(struct list_query *query, struct params *params, struct 
         [BY_DURATION] = "duration", [BY_SAMPLES] = "samples", [BY_BYTES] = "bytes",
         [BY_HOST] = "host",         [BY_COMMAND] = "command", NULL,
     };
-    static const char *const directions[] = { "asc", "desc", NULL };
-    unsigned order = BY_ADDED, direction = 0;
+    unsigned order = BY_ADDED;
+    enum sort_order direction;
     if (!params_choice(params, "sort", orders, &order, err) ||
-        !params_choice(params, "order", directions, &direction, err))
+        !sort_order_parse(&direction, params, ORDER_ASCENDING, err))
         return false;
     query->order = order;
-    query->descending = direction;
+    query->descending = direction == ORDER_DESCENDING;
     return true;
 }
 
@@ -51,12 +51,14 @@ bool get_profiles(struct exchange *exchange, struct error *err)
     SCOPED(search_release) struct search *search = NULL;
     SCOPED(entry_free) struct entry wanted = { 0 };
     SCOPED(entry_page_free) struct entry_page page = { 0 };
-    struct list_query query = { .limit = USUAL_PAGE };
-    if (!params_integer(params, "offset", 0, UINT32_MAX, &query.offset, err) ||
-        !params_integer(params, "limit", 0, LARGEST_PAGE, &query.limit, err) ||
+    struct list_query query = { 0 };
+    struct paging paging;
+    if (!paging_parse(&paging, params, DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS, err) ||
         !search_parse(&search, params, err) || !entry_take_labels(&wanted, params, err) ||
         !parse_order(&query, params, err) || !params_refuse_rest(params, err))
         return false;
+    query.offset = paging.offset;
+    query.limit = paging.limit;
     query.search = search;
     query.labels = wanted.labels;
     if (!catalogue_list(&exchange->site->catalogue, &query, &page, err))
@@ -68,9 +70,7 @@ bool get_profiles(struct exchange *exchange, struct error *err)
         write_entry(&json, entry, exchange->site);
     jw_end_array(&json);
     jw_int(&json, "total", page.total);
-    jw_end_object(&json);
-    sink_char(json.sink, '\n');
-    return reply_finish(exchange, err);
+    return reply_end_object(exchange, &json, err);
 }
 
 static bool refuse_body(struct error *err)
@@ -80,32 +80,44 @@ static bool refuse_body(struct error *err)
                      "\"labels\": {\"KEY\": \"VALUE\" or null}");
 }
 
-static bool take_labels(struct entry *changes, json_t *labels, struct error *err)
+static bool take_labels(struct entry *changes, const struct json *labels, struct error *err)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach(labels, key, value)
-    {
-        if (!json_is_string(value) && !json_is_null(value))
+    if (json_kind(labels) != JSON_KIND_OBJECT)
+        return refuse_body(err);
+    json_each_key(key, labels) {
+        const struct json *value = json_next(key);
+        const char *text = json_kind(value) == JSON_KIND_NULL ? "" : json_as_string(value);
+        if (!text)
             return refuse_body(err);
-        if (!entry_take_label(changes, key, json_is_null(value) ? "" : json_string_value(value),
-                              err))
+        if (!entry_take_label(changes, json_as_string(key), text, err))
             return false;
     }
     return true;
 }
 
-static bool parse_changes(struct entry *changes, struct buffer *text, struct error *err)
+static bool take_change(struct entry *changes, const char *key, const struct json *value,
+                        struct error *err)
 {
-    json_auto_t *body = json_parse(buffer_text(text), text->size, 0, NULL);
-    const char *name = NULL, *notes = NULL;
-    json_t *labels = NULL;
-    if (json_unpack(body, "{s?s, s?s, s?o !}", "name", &name, "notes", &notes, "labels", &labels) !=
-            0 ||
-        (labels && !json_is_object(labels)))
+    const char *text = json_as_string(value);
+    if (strcmp(key, "labels") == 0)
+        return take_labels(changes, value, err);
+    if (text && strcmp(key, "name") == 0)
+        return entry_take_name(changes, text, err);
+    if (text && strcmp(key, "notes") == 0)
+        return entry_take_notes(changes, text, err);
+    return refuse_body(err);
+}
+
+static bool parse_changes(struct entry *changes, const struct buffer *text, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer values = { 0 };
+    const struct json *body = json_parse(&values, text);
+    if (json_kind(body) != JSON_KIND_OBJECT)
         return refuse_body(err);
-    return (!name || entry_take_name(changes, name, err)) &&
-           (!notes || entry_take_notes(changes, notes, err)) && take_labels(changes, labels, err);
+    json_each_key(key, body)
+        if (!take_change(changes, json_as_string(key), json_next(key), err))
+            return false;
+    return true;
 }
 
 bool patch_profile(struct exchange *exchange, struct error *err)

@@ -1,4 +1,4 @@
-/* The routes by which a server is watched: /healthz, and /metrics in Prometheus's text format. */
+/* The monitoring routes: /healthz, and /metrics in Prometheus's text format. */
 #include "core/base/io.h"
 #include "core/base/json_writer.h"
 #include "server/routes/handlers.h"
@@ -15,12 +15,10 @@ bool get_health(struct exchange *exchange, struct error *err)
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
     jw_object(&json, NULL);
     jw_string(&json, "status", "ok");
-    jw_end_object(&json);
-    sink_char(json.sink, '\n');
-    return reply_finish(exchange, err);
+    return reply_end_object(exchange, &json, err);
 }
 
-/* By Prometheus's convention, the name tells the type. */
+/* By Prometheus's convention, the name determines the type. */
 static void declare(struct buffer *out, const char *name, const char *help)
 {
     const char *type = strstr(name, "_total")      ? "counter"
@@ -53,19 +51,19 @@ static void write_traffic(struct buffer *out, struct traffic *traffic)
                   name, count, name, (double)traffic->duration_us / 1e6, name, count);
 }
 
-static void write_lanes(struct buffer *out, struct turns *turns)
+static void write_queues(struct buffer *out, struct work_queues *queues)
 {
     static const char *const metrics[][2] = {
         { "hearth_work_running", "Queries and uploads being worked on." },
-        { "hearth_work_waiting", "Queries and uploads that wait for their turn." },
-        { "hearth_work_dropped_total", "Those whose client left while they waited." },
+        { "hearth_work_waiting", "Queries and uploads that are waiting in a queue." },
+        { "hearth_work_dropped_total", "Queued work whose client disconnected." },
     };
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
         declare(out, metrics[i][0], metrics[i][1]);
-        for (enum work_lane lane = 0; lane < LANE_COUNT; lane++) {
-            struct lane_counts counts = turns_count(turns, lane);
+        for (enum work_queue queue = 0; queue < QUEUE_COUNT; queue++) {
+            struct queue_counts counts = work_queue_counts(queues, queue);
             uint64_t values[] = { counts.running, counts.waiting, counts.dropped };
-            buffer_printf(out, "%s{lane=\"%s\"} %" PRIu64 "\n", metrics[i][0], lane_names[lane],
+            buffer_printf(out, "%s{lane=\"%s\"} %" PRIu64 "\n", metrics[i][0], queue_names[queue],
                           values[i]);
         }
     }
@@ -78,10 +76,10 @@ static void write_clients(struct buffer *out, struct site *site)
     metric(out, "hearth_connections_timed_out_total", counts.timed_out,
            "Connections ended for being idle or slow.");
     metric(out, "hearth_connections_displaced_total", counts.displaced,
-           "Connections ended to make room for new ones.");
-    metric(out, "hearth_upload_space_used_bytes", site->uploads.all.held_bytes,
-           "Disk space set aside for uploads under way.");
-    metric(out, "hearth_download_space_used_bytes", site->downloads.all.held_bytes,
+           "Connections evicted for new ones.");
+    metric(out, "hearth_upload_space_used_bytes", site->uploads.all.used_bytes,
+           "Disk space set aside for uploads in progress.");
+    metric(out, "hearth_download_space_used_bytes", site->downloads.all.used_bytes,
            "What large replies hold while they wait for their clients.");
     metric(out, "hearth_access_log_lost_lines_total", site->log.lost_lines,
            "Lines that the access log could not take.");
@@ -101,7 +99,7 @@ static void write_catalogue(struct buffer *out, struct catalogue *catalogue)
         metric(out, "hearth_store_quota_bytes", (uint64_t)usage.quota_bytes, "0 if there is none.");
     }
     if (free_disk >= 0)
-        metric(out, "hearth_store_disk_free_bytes", (uint64_t)free_disk, "Room on its disk.");
+        metric(out, "hearth_store_disk_free_bytes", (uint64_t)free_disk, "Free space on its disk.");
     metric(out, "hearth_cache_profiles", cache.profiles, "Profiles in memory.");
     metric(out, "hearth_cache_bytes", cache.bytes, "The memory that they take.");
     metric(out, "hearth_cache_limit_bytes", catalogue->cache.limit_bytes, "As --cache sets it.");
@@ -132,7 +130,7 @@ bool get_metrics(struct exchange *exchange, struct error *err)
     struct site *site = exchange->site;
     SCOPED(buffer_free) struct buffer text = { 0 };
     write_traffic(&text, &site->traffic);
-    write_lanes(&text, &site->turns);
+    write_queues(&text, &site->queues);
     write_clients(&text, site);
     write_catalogue(&text, &site->catalogue);
     write_process(&text);

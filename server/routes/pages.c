@@ -58,11 +58,11 @@ bool get_page_without_slash(struct exchange *exchange, struct error *err)
 bool get_link_page(struct exchange *exchange, struct error *err)
 {
     struct share share;
-    bool lives = store_find_share(exchange->site->catalogue.store, exchange->captures[0],
-                                  time(NULL), &share, err);
-    if ((!lives && err->code != ENOENT) || !get_page(exchange, err))
+    bool is_valid = store_find_share(exchange->site->catalogue.store, exchange->captures[0],
+                                     time(NULL), &share, err);
+    if ((!is_valid && err->code != ENOENT) || !get_page(exchange, err))
         return false;
-    exchange->reply.status = lives ? 200 : 404;
+    exchange->reply.status = is_valid ? 200 : 404;
     return true;
 }
 

@@ -1,8 +1,7 @@
 #include "server/routes/routes.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 #include "server/access/origins.h"
-#include "server/routes/downloads.h"
 #include "server/routes/handlers.h"
 
 #include <errno.h>
@@ -12,7 +11,7 @@
 enum route_trait {
     PAGE = 1,       /* its query is the viewer's own state */
     ONLY_OWN = 2,   /* a write token must have added the profile */
-    BY_LINK = 4,    /* the path's secret must be that of a living link; tokens count for nothing */
+    BY_LINK = 4,    /* the path's secret must belong to a valid share link; tokens are ignored */
     ANY_ORIGIN = 8, /* other sites may read it */
 };
 
@@ -71,7 +70,7 @@ static bool match(const char *pattern, struct exchange *exchange)
             continue;
         }
         size_t length = strcspn(path, pattern[1] == '.' ? "" : "/");
-        if (length == 0 || length > LONGEST_CAPTURE)
+        if (length == 0 || length > MAX_CAPTURE)
             return false;
         *(char *)mempcpy(exchange->captures[captured++], path, length) = '\0';
         path += length;
@@ -122,8 +121,8 @@ static unsigned status_for(int code)
 
 static void refuse(struct exchange *exchange, const struct error *err)
 {
-    if (exchange->reply.lacks_room)
-        download_refuse(exchange);
+    if (exchange->reply.exceeds_space)
+        reply_no_space(exchange);
     else
         reply_error(exchange, status_for(err->code), err->text);
     if (exchange->reply.status == 401)
@@ -143,7 +142,7 @@ static bool check_link(struct exchange *exchange, struct error *err)
     if (!store_find_share(exchange->site->catalogue.store, exchange->captures[0], time(NULL),
                           &exchange->share, err))
         return false;
-    snprintf(exchange->asker, sizeof exchange->asker, "(share %s)", exchange->share.id.text);
+    snprintf(exchange->user, sizeof exchange->user, "(share %s)", exchange->share.id.text);
     return true;
 }
 
@@ -154,8 +153,7 @@ static bool check_token(struct exchange *exchange, struct error *err)
     struct token *token = &exchange->token;
     if (!access_find_token(exchange->site->access, store, exchange->authorization, token, err))
         return false;
-    snprintf(exchange->asker, sizeof exchange->asker, "%s",
-             token->name[0] ? token->name : "(owner)");
+    snprintf(exchange->user, sizeof exchange->user, "%s", token->name[0] ? token->name : "(owner)");
     if (token->privilege < route->needs)
         return error_set(err, EPERM, "this takes a token with the role %s, and %s has only %s",
                          privilege_names[route->needs], token->name,
@@ -208,16 +206,52 @@ bool route_takes_params(const struct exchange *exchange)
     return !(exchange->route->traits & PAGE);
 }
 
-void route_answer(struct exchange *exchange)
+void route_reply(struct exchange *exchange)
 {
     struct error err = { 0 };
-    unsigned shortages = shortages_of_thread();
+    unsigned oom_before = oom_thread_count();
     /* A token may be revoked while a body is on its way. */
     bool answered = (!exchange->received || check_rights(exchange, &err)) &&
                     exchange->route->answer(exchange, &err);
-    if (shortages_of_thread() != shortages)
+    if (oom_thread_count() != oom_before)
         answered = error_no_memory(&err);
     if (!answered)
         refuse(exchange, &err);
     open_to_other_origins(exchange);
+}
+
+static const char *peek_param(const struct params *params, const char *key)
+{
+    const char *value = NULL;
+    vec_each(param, &params->given)
+        if (strcmp(param->key, key) == 0 && param->value[0])
+            value = param->value;
+    return value;
+}
+
+/* Returns 0 unless `id` is a profile's ID. */
+static int64_t memory_of(struct store *store, const char *id)
+{
+    SCOPED(entry_free) struct entry entry = { 0 };
+    struct error unknown;
+    return id && id[0] && store_get(store, id, &entry, &unknown) ? MAX(entry.memory_bytes, 1) : 0;
+}
+
+enum work_queue route_queue(struct exchange *exchange)
+{
+    struct store *store = exchange->site->catalogue.store;
+    const struct params *params = &exchange->params;
+    bool reads = strcmp(exchange->method, "GET") == 0 || strcmp(exchange->method, "HEAD") == 0;
+    if (!reads || !route_takes_params(exchange))
+        return QUEUE_NONE;
+    const char *id =
+        exchange->share.id.text[0] ? exchange->share.profile.text : exchange->captures[0];
+    int64_t memory = memory_of(store, id) + memory_of(store, peek_param(params, "base")) +
+                     memory_of(store, peek_param(params, "new"));
+    const char *search = peek_param(params, "search"), *regex = peek_param(params, "regex");
+    if (!memory && !search)
+        return QUEUE_NONE;
+    enum work_queue queue = queue_for_size(memory);
+    bool is_regex = search && regex && strcmp(regex, "0") != 0 && strcmp(regex, "false") != 0;
+    return queue == QUEUE_SMALL && is_regex ? QUEUE_REGEX : queue;
 }

@@ -1,11 +1,10 @@
 /* The routes that make, list and revoke share links. */
-#include "core/base/json_parse.h"
+#include "core/base/json_reader.h"
 #include "server/profiles/entries.h"
 #include "server/profiles/retention.h"
 #include "server/routes/handlers.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -27,21 +26,23 @@ static uint32_t omission_named(const char *name)
     return 0;
 }
 
-/* It is strict, since a misspelt wish would give away what was to be left out. */
-static bool parse_terms(struct share *share, struct buffer *text, struct error *err)
+/* This is strict, because a misspelt key would expose what the user meant to omit. */
+static bool parse_settings(struct share *share, struct buffer *text, struct error *err)
 {
     share->omissions = OMIT_ARGUMENTS;
     if (!text->size)
         return true;
-    json_auto_t *body = json_parse(buffer_text(text), text->size, JSON_REJECT_DUPLICATES, NULL);
-    json_t *life = json_null(), *omit = NULL;
-    int shows_arguments = false;
-    if (json_unpack(body, "{s?o, s?o, s?b !}", "expires_in", &life, "omit", &omit, "arguments",
-                    &shows_arguments) != 0 ||
-        (omit && !json_is_array(omit)))
+    SCOPED(buffer_free) struct buffer values = { 0 };
+    const struct json *body = json_parse(&values, text);
+    const struct json *life = json_get(body, "expires_in"), *omit = json_get(body, "omit");
+    enum json_kind arguments = json_kind(json_get(body, "arguments"));
+    bool shows_arguments = arguments == JSON_KIND_TRUE;
+    if (!json_has_only(body, (const char *[]){ "expires_in", "omit", "arguments", NULL }) ||
+        (omit && json_kind(omit) != JSON_KIND_ARRAY) ||
+        (arguments != JSON_KIND_ABSENT && arguments != JSON_KIND_FALSE && !shows_arguments))
         return refuse_body(err);
-    for (size_t i = 0; i < json_array_size(omit); i++) {
-        uint32_t omission = omission_named(json_string_value(json_array_get(omit, i)));
+    json_each(name, omit) {
+        uint32_t omission = omission_named(json_as_string(name));
         if (!omission)
             return refuse_body(err);
         share->omissions |= omission;
@@ -51,9 +52,9 @@ static bool parse_terms(struct share *share, struct buffer *text, struct error *
                          "a link cannot both show arguments and omit commands; ask for one");
     if (shows_arguments)
         share->omissions &= ~(uint32_t)OMIT_ARGUMENTS;
-    if (json_is_null(life))
+    if (!life)
         return true;
-    json_int_t seconds = json_integer_value(life);
+    int64_t seconds = json_as_whole(life, 0);
     if (seconds < 1 || seconds > LONGEST_LIFE_SECONDS)
         return error_set(err, EINVAL,
                          "expires_in takes whole seconds, from 1 to 100 years; leave it out for a "
@@ -68,7 +69,8 @@ bool post_share(struct exchange *exchange, struct error *err)
     SCOPED(entry_free) struct entry entry = { 0 };
     struct share share = { .created = time(NULL) };
     struct secret secret;
-    if (!params_refuse_rest(&exchange->params, err) || !parse_terms(&share, &exchange->body, err) ||
+    if (!params_refuse_rest(&exchange->params, err) ||
+        !parse_settings(&share, &exchange->body, err) ||
         !store_get(store, exchange->captures[0], &entry, err) || !secret_make(&secret, err))
         return false;
     share.profile = entry.id;
@@ -83,7 +85,8 @@ bool post_share(struct exchange *exchange, struct error *err)
     jw_object(&json, NULL);
     jw_string(&json, "id", share.id.text);
     jw_string(&json, "url", url);
-    share_write_terms(&share, retention_deadline(&entry, exchange->site->retention_seconds), &json);
+    share_write_settings(&share, retention_deadline(&entry, exchange->site->retention_seconds),
+                         &json);
     jw_bool(&json, "local_only", links_are_local(exchange));
     return reply_end_object(exchange, &json, err);
 }
@@ -98,14 +101,14 @@ static bool write_share(const struct site *site, const struct share *share,
 {
     SCOPED(entry_free) struct entry entry = { 0 };
     if (!store_get(site->catalogue.store, share->profile.text, &entry, err))
-        return err->code == ENOENT; /* just now deleted, with its links */
+        return err->code == ENOENT; /* it was just deleted, with its links */
     jw_object(json, NULL);
     jw_string(json, "id", share->id.text);
     jw_string(json, "profile", share->profile.text);
     jw_string(json, "name", entry.name);
     jw_int(json, "created_unix", share->created);
     jw_string(json, "created_by", share->created_by);
-    share_write_terms(share, retention_deadline(&entry, site->retention_seconds), json);
+    share_write_settings(share, retention_deadline(&entry, site->retention_seconds), json);
     jw_end_object(json);
     return true;
 }

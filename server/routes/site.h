@@ -3,9 +3,7 @@
 
 #include "server/access/access.h"
 #include "server/access/access_log.h"
-#include "server/base/space.h"
-#include "server/base/traffic.h"
-#include "server/base/turns.h"
+#include "server/base/work_queue.h"
 #include "server/net/connections.h"
 #include "server/net/listener.h"
 #include "server/net/public_url.h"
@@ -13,9 +11,34 @@
 #include "server/profiles/catalogue.h"
 #include "server/profiles/conversion.h"
 
+#include <stdatomic.h>
+
+/* A budget of bytes that requests reserve and release, from any thread. */
+struct space {
+    uint64_t limit_bytes;
+    atomic_uint_fast64_t used_bytes;
+};
+
+/* Reserves nothing unless all of it fits. */
+bool space_reserve(struct space *space, uint64_t bytes) MUST_CHECK;
+void space_release(struct space *space, uint64_t bytes);
+
+enum { STATUS_COUNT = 600, DURATION_BOUND_COUNT = 8 };
+
+extern const double duration_bounds[DURATION_BOUND_COUNT]; /* in seconds, rising */
+
+/* Counts of finished requests. Any thread may add to them. */
+struct traffic {
+    atomic_uint_fast64_t by_status[STATUS_COUNT];
+    atomic_uint_fast64_t by_duration[DURATION_BOUND_COUNT + 1]; /* the last is beyond every bound */
+    atomic_uint_fast64_t duration_us;
+};
+
+void traffic_add(struct traffic *traffic, unsigned status, int64_t duration_ns);
+
 struct upload_space {
-    uint64_t largest_bytes; /* of one upload */
-    struct space all;       /* that are under way */
+    uint64_t max_bytes; /* of one upload */
+    struct space all;   /* for all uploads in progress */
 };
 
 struct download_space {
@@ -36,19 +59,19 @@ struct site {
     struct upload_space uploads;
     struct download_space downloads;
     struct access_log log;
-    int64_t patience_ns; /* with a client that stalls */
+    int64_t timeout_ns; /* for a client that stalls */
 
-    /* The server's own. */
+    /* server_start sets the rest. */
     struct connections *connections;
-    struct turns turns;
+    struct work_queues queues;
     struct traffic traffic;
     atomic_bool is_closing;
 };
 
 struct base_url {
-    char text[LONGEST_AUTHORITY + LONGEST_PREFIX + 32];
+    char text[MAX_AUTHORITY + MAX_PREFIX + 32];
 };
 
-/* What absolute links begin with; it ends in a slash. That is the public URL, or else the server as
- * a request's Host header names it, or with NULL as this machine reaches it. */
+/* Returns the start of absolute links, with a final slash. That is the public URL, or else the Host
+ * header's name for the server, or for a NULL header the server's local address. */
 struct base_url site_base_url(const struct site *site, const char *host_header);

@@ -7,15 +7,15 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { MOST_CONNECTIONS = 8, BUSY_MS = 10000, JOURNAL_ROOM = 4 << 20 };
+enum { MAX_CONNECTIONS = 8, BUSY_MS = 10000, JOURNAL_RESERVE = 4 << 20 };
 
 struct database {
     char *path;
-    /* SQLite makes a second writer poll, which is slower than waiting in line. */
+    /* SQLite makes a second writer poll, which is slower than waiting on a mutex. */
     pthread_mutex_t writing;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t returned;
-    sqlite3 *idle[MOST_CONNECTIONS];
+    sqlite3 *idle[MAX_CONNECTIONS];
     size_t idle_count, open_count;
 };
 
@@ -26,7 +26,7 @@ static bool explain(struct error *err, sqlite3 *connection)
     if (code == SQLITE_NOMEM)
         return error_no_memory(err);
     if (code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT)))
-        return error_set(err, ENOSPC, "the store's disk is full; make room on it");
+        return error_set(err, ENOSPC, "the store's disk is full; free some space on it");
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return error_set(err, EIO,
                          "the store's catalogue is damaged (%s); restore it from a backup",
@@ -55,8 +55,10 @@ struct database *database_open(const char *path, struct error *err)
 {
     struct database *database = malloc(sizeof *database);
     if (database)
-        *database = (struct database){ path ? strdup(path) : NULL, PTHREAD_MUTEX_INITIALIZER,
-                                       PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER };
+        *database = (struct database){ .path = path ? strdup(path) : NULL,
+                                       .writing = PTHREAD_MUTEX_INITIALIZER,
+                                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                                       .returned = PTHREAD_COND_INITIALIZER };
     if (!database || (path && !database->path)) {
         error_no_memory(err);
     } else if ((database->idle[0] = connect_to(path, err))) {
@@ -78,7 +80,7 @@ void database_close(struct database *database)
 }
 
 /* A commit writes only to the journal, which starts over once it has 250 pages. */
-void database_reserve_room(struct database *database)
+void database_reserve_space(struct database *database)
 {
     SCOPED(buffer_free) struct buffer path = { 0 };
     if (!database->path)
@@ -86,14 +88,14 @@ void database_reserve_room(struct database *database)
     buffer_printf(&path, "%s-wal", database->path);
     SCOPED(close_fd) int journal = open(buffer_text(&path), O_WRONLY | O_CLOEXEC);
     if (journal >= 0)
-        fallocate(journal, FALLOC_FL_KEEP_SIZE, 0, JOURNAL_ROOM);
+        fallocate(journal, FALLOC_FL_KEEP_SIZE, 0, JOURNAL_RESERVE);
 }
 
-static sqlite3 *borrow(struct database *database, struct error *err)
+static sqlite3 *take_connection(struct database *database, struct error *err)
 {
-    size_t most = database->path ? MOST_CONNECTIONS : 1;
+    size_t max = database->path ? MAX_CONNECTIONS : 1;
     pthread_mutex_lock(&database->lock);
-    while (!database->idle_count && database->open_count == most)
+    while (!database->idle_count && database->open_count == max)
         pthread_cond_wait(&database->returned, &database->lock);
     sqlite3 *connection = NULL;
     if (database->idle_count)
@@ -104,9 +106,9 @@ static sqlite3 *borrow(struct database *database, struct error *err)
     return connection;
 }
 
-/* A connection that cannot roll back would keep its locks, so it is closed. One to memory is the
- * database itself, and must stay. */
-static void give_back(struct database *database, sqlite3 *connection)
+/* A connection that cannot roll back would keep its locks, so it is closed. An in-memory connection
+ * is the database itself, and must stay open. */
+static void return_connection(struct database *database, sqlite3 *connection)
 {
     if (!sqlite3_get_autocommit(connection))
         sqlite3_exec(connection, "ROLLBACK", NULL, NULL, NULL);
@@ -128,9 +130,10 @@ static struct session session_begin(struct database *database, bool writes)
     if (writes)
         pthread_mutex_lock(&database->writing);
     errno = 0;
-    session.connection = borrow(database, &session.failure);
+    session.connection = take_connection(database, &session.failure);
     if (session.connection && !sqlite3_get_autocommit(session.connection))
-        session_script(&session, "ROLLBACK"); /* the last session lacked the memory to */
+        session_script(&session,
+                       "ROLLBACK"); /* the previous session ran out of memory before it could */
     session_script(&session, writes ? "BEGIN IMMEDIATE" : "BEGIN");
     return session;
 }
@@ -149,7 +152,7 @@ void session_end(struct session *session)
 {
     struct database *database = session->database;
     if (session->connection)
-        give_back(database, session->connection);
+        return_connection(database, session->connection);
     if (session->writes)
         pthread_mutex_unlock(&database->writing);
 }

@@ -8,12 +8,13 @@
 
 struct database;
 
-/* A NULL path keeps it in memory. NULL on failure. */
+/* A NULL path keeps it in memory. Returns NULL on failure. */
 struct database *database_open(const char *path, struct error *err);
 void database_close(struct database *database); /* accepts NULL */
 
-/* Sets disk space aside where it can, so that deleting and revoking still work on a full disk. */
-void database_reserve_room(struct database *database);
+/* Preallocates disk space where possible, so that deleting and revoking still work on a full
+ * disk. */
+void database_reserve_space(struct database *database);
 
 struct session {
     struct database *database;
@@ -57,9 +58,9 @@ bool statement_next(struct statement *statement); /* false at the end, and on fa
 const char *statement_text(const struct statement *statement, int column); /* never NULL */
 int64_t statement_int(const struct statement *statement, int column);
 
-/* Runs one statement to its end, and gives the number of rows that it changed. */
+/* Runs one statement to its end, and returns the number of rows that it changed. */
 int session_run(struct session *session, const char *sql, const struct sql_value *values);
-/* The first column of the first row, or 0. */
+/* Returns the first column of the first row, or 0. */
 int64_t session_number(struct session *session, const char *sql, const struct sql_value *values);
 /* Runs any number of statements that have no parameters. */
 void session_script(struct session *session, const char *sql);

@@ -20,18 +20,18 @@ static struct file_name name_of(const char *id)
 void files_close(struct files *files)
 {
     close_fd(&files->folder);
-    vec_each(file, &files->nameless)
+    vec_each(file, &files->temporary)
         close(file->fd);
-    vec_free(&files->nameless);
+    vec_free(&files->temporary);
 }
 
-static bool keep_nameless(struct files *files, struct short_id id, int fd, struct error *err)
+static bool keep_temporary(struct files *files, struct short_id id, int fd, struct error *err)
 {
     SCOPED(close_fd) int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     if (own < 0)
         return error_errno(err, "cannot keep one more upload; remove some, or serve with --store");
     pthread_mutex_lock(&files->lock);
-    bool kept = vec_push(&files->nameless, (struct nameless_file){ id, own });
+    bool kept = vec_push(&files->temporary, (struct temp_file){ id, own });
     pthread_mutex_unlock(&files->lock);
     if (kept)
         take_fd(&own);
@@ -53,32 +53,32 @@ static bool copy_bytes(int to, int from, int64_t size)
 bool files_put(struct files *files, struct short_id id, int fd, int64_t size, struct error *err)
 {
     if (files->folder < 0)
-        return keep_nameless(files, id, fd, err);
+        return keep_temporary(files, id, fd, err);
     SCOPED(close_fd)
     int copy =
         openat(files->folder, name_of(id.text).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (copy >= 0 && copy_bytes(copy, fd, size) && fsync(copy) == 0 && fsync(files->folder) == 0)
         return true;
     if (errno == ENOSPC || errno == EDQUOT)
-        return error_set(err, ENOSPC, "the store's disk is full; make room on it");
+        return error_set(err, ENOSPC, "the store's disk is full; free some space on it");
     return error_errno(err, "cannot write the profile to the store");
 }
 
-/* Hold the lock. */
-static struct nameless_file *find_nameless(struct files *files, const char *id)
+/* The caller must hold the lock. */
+static struct temp_file *find_temporary(struct files *files, const char *id)
 {
-    vec_each(file, &files->nameless)
+    vec_each(file, &files->temporary)
         if (strcmp(file->id.text, id) == 0)
             return file;
     return NULL;
 }
 
 /* Opened anew, since a duplicate would share its position with other readers. */
-static int open_nameless(struct files *files, const char *id)
+static int open_temporary(struct files *files, const char *id)
 {
     struct file_name path = { "" };
     pthread_mutex_lock(&files->lock);
-    const struct nameless_file *file = find_nameless(files, id);
+    const struct temp_file *file = find_temporary(files, id);
     if (file)
         snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", file->fd);
     int fd = open(path.text, O_RDONLY | O_CLOEXEC);
@@ -88,7 +88,7 @@ static int open_nameless(struct files *files, const char *id)
 
 int files_open(struct files *files, const char *id, struct error *err)
 {
-    int fd = files->folder < 0 ? open_nameless(files, id)
+    int fd = files->folder < 0 ? open_temporary(files, id)
                                : openat(files->folder, name_of(id).text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         error_errno(err, "cannot open the store's file %s", name_of(id).text);
@@ -101,10 +101,10 @@ bool files_remove(struct files *files, const char *id)
         return (unlinkat(files->folder, name_of(id).text, 0) == 0 || errno == ENOENT) &&
                fsync(files->folder) == 0;
     pthread_mutex_lock(&files->lock);
-    struct nameless_file *file = find_nameless(files, id);
+    struct temp_file *file = find_temporary(files, id);
     if (file) {
         close(file->fd);
-        *file = files->nameless.items[--files->nameless.count];
+        *file = files->temporary.items[--files->temporary.count];
     }
     pthread_mutex_unlock(&files->lock);
     return true;

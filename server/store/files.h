@@ -1,5 +1,5 @@
-/* The profiles' files: ID.hearth in a folder, or without one, nameless temporary files. Any thread
- * may call these. */
+/* The profiles' files: ID.hearth in a folder, or temporary files without one. Any thread may call
+ * these. */
 #pragma once
 
 #include "core/base/vec.h"
@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-struct nameless_file {
+struct temp_file {
     struct short_id id;
     int fd;
 };
@@ -16,7 +16,7 @@ struct nameless_file {
 struct files {
     int folder;
     pthread_mutex_t lock;
-    VEC(struct nameless_file) nameless;
+    VEC(struct temp_file) temporary;
 };
 
 #define FILES_EMPTY                   \
@@ -29,6 +29,6 @@ void files_close(struct files *files);
 /* Copies the first `size` bytes, durably. A failure may leave a part behind. */
 bool files_put(struct files *files, struct short_id id, int fd, int64_t size, struct error *err)
     MUST_CHECK;
-int files_open(struct files *files, const char *id, struct error *err); /* -1 on failure */
-/* Whether the file is gone for good, as it is if it never was there. */
+int files_open(struct files *files, const char *id, struct error *err); /* Returns -1 on failure */
+/* Returns true once the file is durably removed, or if it never existed. */
 bool files_remove(struct files *files, const char *id);

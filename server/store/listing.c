@@ -1,6 +1,7 @@
 /* Searching, sorting and paging the profiles. */
 #include "core/base/buffer.h"
-#include "server/store/parts.h"
+#include "server/store/internal.h"
+#include "server/store/store.h"
 
 static const char *const order_columns[] = {
     [BY_ADDED] = "added",

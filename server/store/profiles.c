@@ -1,8 +1,8 @@
-/* Adding, changing and removing profiles. A file is noted as loose before it is written and when it
- * leaves the list, so after a crash at any moment each listed file is whole, and no other remains.
- */
+/* Adds, changes and removes profiles. A file is listed in `loose_files` before it is written and
+ * when it is deleted, so after a crash each profile's file is complete and no orphan remains. */
 #include "core/base/text.h"
-#include "server/store/parts.h"
+#include "server/store/internal.h"
+#include "server/store/store.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -48,16 +48,36 @@ static int64_t bytes_in_use(struct session *session)
                           NULL);
 }
 
+static bool check_quota(const struct store *store, struct session *session, uint64_t bytes,
+                        struct error *err)
+{
+    uint64_t used = store->quota_bytes ? (uint64_t)bytes_in_use(session) : 0;
+    if (!store->quota_bytes || used + bytes <= store->quota_bytes)
+        return session_check(session, err);
+    return error_set(err, EDQUOT,
+                     "the store holds %s of its quota of %s bytes, and this profile has %s; delete "
+                     "some profiles, or raise --quota",
+                     count_text((int64_t)used).text, count_text((int64_t)store->quota_bytes).text,
+                     count_text((int64_t)bytes).text);
+}
+
+bool store_check_quota(struct store *store, uint64_t upload_bytes, struct error *err)
+{
+    if (!store->quota_bytes)
+        return true;
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    bool may_be_duplicate =
+        store->is_persistent &&
+        session_number(&session, "SELECT 1 FROM profiles WHERE ? IN (upload_bytes, bytes)",
+                       VALUES(sql_int((int64_t)upload_bytes)));
+    return may_be_duplicate || check_quota(store, &session, upload_bytes, err);
+}
+
 static bool reserve(struct store *store, const struct entry *entry, struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_write(store->database);
-    int64_t used = store->quota_bytes ? bytes_in_use(&session) : 0;
-    if (store->quota_bytes && (uint64_t)(used + entry->bytes) > store->quota_bytes)
-        return error_set(err, EDQUOT,
-                         "the store holds %s of its quota of %s bytes, and this profile has %s; "
-                         "delete some profiles, or raise --quota",
-                         count_text(used).text, count_text((int64_t)store->quota_bytes).text,
-                         count_text(entry->bytes).text);
+    if (!check_quota(store, &session, (uint64_t)entry->bytes, err))
+        return false;
     session_run(&session, "INSERT INTO loose_files VALUES (?, ?)",
                 VALUES(sql_text(entry->id.text), sql_int(entry->bytes)));
     return session_commit(&session, err);
@@ -86,24 +106,24 @@ static void insert(struct session *session, const struct entry *e, const char *d
     put_labels(session, e->id.text, e);
 }
 
-static bool find_twin(struct store *store, struct session *session, const struct digest *digest,
-                      struct entry *entry)
+static bool find_duplicate(struct store *store, struct session *session,
+                           const struct digest *digest, struct entry *entry)
 {
     SCOPED(statement_end)
-    struct statement twin =
+    struct statement duplicate =
         statement_begin(session, "SELECT id FROM profiles WHERE digest = ? AND added_by = ?",
                         VALUES(sql_text(digest->text), sql_text(entry->added_by)));
-    bool found = store->is_lasting && statement_next(&twin);
+    bool found = store->is_persistent && statement_next(&duplicate);
     if (found)
-        snprintf(entry->id.text, sizeof entry->id.text, "%s", statement_text(&twin, 0));
+        snprintf(entry->id.text, sizeof entry->id.text, "%s", statement_text(&duplicate, 0));
     return found;
 }
 
-bool store_renew_twin(struct store *store, const struct digest *digest, struct entry *entry,
-                      bool *existed, struct error *err)
+bool store_renew_duplicate(struct store *store, const struct digest *digest, struct entry *entry,
+                           bool *existed, struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_write(store->database);
-    *existed = find_twin(store, &session, digest, entry);
+    *existed = find_duplicate(store, &session, digest, entry);
     if (!*existed)
         return session_check(&session, err);
     session_run(&session, "UPDATE profiles SET renewed = ? WHERE id = ?",
@@ -115,7 +135,8 @@ static bool publish(struct store *store, struct entry *entry, const struct diges
                     bool *existed, struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_write(store->database);
-    if ((*existed = find_twin(store, &session, digest, entry)))
+    *existed = find_duplicate(store, &session, digest, entry);
+    if (*existed)
         return session_check(&session, err);
     insert(&session, entry, digest->text);
     session_run(&session, "DELETE FROM loose_files WHERE id = ?", VALUES(sql_text(entry->id.text)));
@@ -140,7 +161,7 @@ bool store_add(struct store *store, struct entry *entry, int hearth_fd, const st
     entry->id = id;
     entry->bytes = file.st_size;
     entry->added = time(NULL);
-    entry->is_temporary = !store->is_lasting;
+    entry->is_temporary = !store->is_persistent;
     if (!reserve(store, entry, err))
         return false;
     bool added = files_put(&store->files, id, hearth_fd, entry->bytes, err) &&
@@ -151,7 +172,7 @@ bool store_add(struct store *store, struct entry *entry, int hearth_fd, const st
     return added;
 }
 
-bool store_mention(struct store *store, const struct entry *entry, struct error *err)
+bool store_add_external(struct store *store, const struct entry *entry, struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_write(store->database);
     insert(&session, entry, "");
@@ -168,6 +189,39 @@ bool store_refresh(struct store *store, const struct entry *e, struct error *err
                        sql_int(e->duration_ns), sql_int(e->samples), sql_int(e->bytes),
                        sql_int(e->memory_bytes), sql_text(e->id.text)));
     return session_commit(&session, err);
+}
+
+void entry_read(struct entry *entry, const struct statement *row)
+{
+    struct error *failure = &row->session->failure;
+    char **texts[] = { &entry->name, &entry->notes, &entry->command, &entry->host,
+                       &entry->added_by };
+    int64_t *numbers[] = { &entry->start_unix_ns, &entry->duration_ns, &entry->samples,
+                           &entry->bytes,         &entry->added,       &entry->memory_bytes,
+                           &entry->upload_bytes,  &entry->renewed };
+    int column = 0;
+    snprintf(entry->id.text, sizeof entry->id.text, "%s", statement_text(row, column++));
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (!entry_set(texts[i], statement_text(row, column++), failure))
+            return;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        *numbers[i] = statement_int(row, column++);
+    entry->is_temporary = statement_int(row, column++);
+    entry->is_masked = statement_int(row, column);
+
+    SCOPED(statement_end)
+    struct statement labels = statement_begin(
+        row->session, "SELECT key, value FROM labels WHERE profile = ? ORDER BY key",
+        VALUES(sql_text(entry->id.text)));
+    while (statement_next(&labels) &&
+           entry_label(entry, statement_text(&labels, 0), statement_text(&labels, 1), failure))
+        continue;
+}
+
+bool refuse_unknown_profile(struct error *err)
+{
+    return error_set(err, ENOENT,
+                     "this server has no profile with that ID; see its list of profiles");
 }
 
 bool store_get(struct store *store, const char *id, struct entry *entry, struct error *err)
@@ -209,9 +263,9 @@ bool store_change(struct store *store, const char *id, const struct entry *chang
         return session_check(&session, err) && refuse_unknown_profile(err);
     put_labels(&session, id, changes);
     if (session_number(&session, "SELECT count(*) FROM labels WHERE profile = ?",
-                       VALUES(sql_text(id))) > MOST_LABELS)
+                       VALUES(sql_text(id))) > MAX_ENTRY_LABELS)
         return error_set(err, EINVAL, "a profile takes at most %d labels; remove some",
-                         MOST_LABELS);
+                         MAX_ENTRY_LABELS);
     return session_commit(&session, err);
 }
 

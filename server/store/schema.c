@@ -1,6 +1,6 @@
-#include "server/store/schema.h"
-
+/* The catalogue's tables, whose version is SQLite's user_version. */
 #include "core/commands/credentials.h"
+#include "server/store/internal.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,10 +1,12 @@
-#include "server/store/parts.h"
+#include "server/store/internal.h"
+#include "server/store/store.h"
 
 #include <errno.h>
 #include <stdio.h>
 
-#define LIVING_SHARES \
-    "SELECT id, profile, created_by, created, expires, omissions FROM shares WHERE " SHARE_LIVES
+#define VALID_SHARES                                                           \
+    "SELECT id, profile, created_by, created, expires, omissions FROM shares " \
+    "WHERE " SHARE_IS_VALID
 
 static struct share share_read(const struct statement *row)
 {
@@ -54,7 +56,7 @@ bool store_find_share(struct store *store, const char *secret, int64_t now, stru
         return false;
     SCOPED(session_end) struct session session = session_to_read(store->database);
     SCOPED(statement_end)
-    struct statement row = statement_begin(&session, LIVING_SHARES " AND digest = ?",
+    struct statement row = statement_begin(&session, VALID_SHARES " AND digest = ?",
                                            VALUES(sql_int(now), sql_text(digest.text)));
     bool found = statement_next(&row);
     if (found)
@@ -67,10 +69,10 @@ bool store_list_shares(struct store *store, const char *profile, int64_t now, sh
 {
     SCOPED(session_end) struct session session = session_to_read(store->database);
     SCOPED(statement_end)
-    struct statement rows = statement_begin(
-        &session,
-        profile ? LIVING_SHARES " AND profile = ? ORDER BY rowid" : LIVING_SHARES " ORDER BY rowid",
-        VALUES(sql_int(now), sql_text(profile)));
+    struct statement rows = statement_begin(&session,
+                                            profile ? VALID_SHARES " AND profile = ? ORDER BY rowid"
+                                                    : VALID_SHARES " ORDER BY rowid",
+                                            VALUES(sql_int(now), sql_text(profile)));
     while (statement_next(&rows))
         if (!vec_push(shares, share_read(&rows)))
             return error_no_memory(err);

@@ -1,18 +1,19 @@
-/* Opening a store: FOLDER/catalogue.db and FOLDER/profiles/. */
+/* Opens a store, which is FOLDER/catalogue.db and FOLDER/profiles/, and checks its health. */
+#include "server/store/store.h"
 #include "core/base/buffer.h"
-#include "server/base/spool.h"
-#include "server/store/parts.h"
-#include "server/store/schema.h"
+#include "core/base/io.h"
+#include "server/store/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #define CATALOGUE_NAME "catalogue.db"
 #define PROFILES_NAME "profiles"
 
-/* SQLite would make its file readable by all, and gives its journal the same rights. */
+/* SQLite would make its file readable by all, and returns its journal the same rights. */
 static bool create_parts(int folder, struct error *err)
 {
     SCOPED(close_fd) int file = openat(folder, CATALOGUE_NAME, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -60,7 +61,7 @@ static bool open_parts(struct store *store, const struct store_options *options,
     store->database = database_open(options->folder ? buffer_text(&path) : NULL, err);
     if (!store->database || !schema_upgrade(store->database, err))
         return false;
-    database_reserve_room(store->database);
+    database_reserve_space(store->database);
     return options->only_tokens || clear_loose_files(store, err);
 }
 
@@ -71,7 +72,9 @@ struct store *store_open(const struct store_options *options, struct error *err)
         error_no_memory(err);
         return NULL;
     }
-    *store = (struct store){ NULL, FILES_EMPTY, options->folder != NULL, options->quota_bytes };
+    *store = (struct store){ .files = FILES_EMPTY,
+                             .is_persistent = options->folder != NULL,
+                             .quota_bytes = options->quota_bytes };
     if (open_parts(store, options, err))
         return store;
     if (options->folder)
@@ -94,13 +97,56 @@ void store_release(struct store **store)
     store_close(*store);
 }
 
-int store_spool(struct store *store, struct error *err)
+int store_temp_file(struct store *store, struct error *err)
 {
     int fd = openat(store->files.folder, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-    return fd >= 0 ? fd : spool_open(err);
+    if (fd < 0)
+        fd = temp_file_open(TEMP_ON_DISK_OR_IN_MEMORY);
+    if (fd < 0)
+        error_errno(err, "cannot create a temporary file");
+    return fd;
 }
 
-bool store_is_lasting(const struct store *store)
+bool store_is_persistent(const struct store *store)
 {
-    return store->is_lasting;
+    return store->is_persistent;
+}
+
+static bool check_catalogue(struct store *store, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    int has_moved = 0;
+    session_number(&session, "SELECT max(number) FROM profiles", NULL);
+    if (!session_check(&session, err))
+        return false;
+    sqlite3_file_control(session.connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return !has_moved ||
+           error_set(err, EIO,
+                     "the store's catalogue was moved or deleted; put it back and restart");
+}
+
+static bool check_folder(int folder, struct error *err)
+{
+    struct stat status;
+    if (fstat(folder, &status) != 0 || status.st_nlink == 0)
+        return error_set(err, EIO,
+                         "the store's folder of profiles is gone; restore it and restart");
+    SCOPED(close_fd) int probe = openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    bool lacks_tmpfile = probe < 0 && errno == EOPNOTSUPP;
+    return (lacks_tmpfile ? faccessat(folder, ".", W_OK, 0) == 0
+                          : probe >= 0 && write_all(probe, "", 1)) ||
+           error_errno(err, "cannot write to the store's folder of profiles");
+}
+
+bool store_check_health(struct store *store, struct error *err)
+{
+    return check_catalogue(store, err) &&
+           (!store->is_persistent || check_folder(store->files.folder, err));
+}
+
+int64_t store_free_disk(const struct store *store)
+{
+    struct statvfs disk;
+    return fstatvfs(store->files.folder, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize)
+                                                     : -1;
 }

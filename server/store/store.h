@@ -1,88 +1,61 @@
-/* What a server keeps: profiles, what is known of them, tokens and share links. With a folder, the
+/* What a server stores: profiles, their metadata, tokens and share links. With a folder, the
  * profiles are files and the rest is in SQLite, and a change is durable before its call returns.
- * Without one, all ends with the process. Any thread may call these, and times are Unix seconds.
+ * Without one, nothing outlives the process. Any thread may call these, and times are Unix seconds.
  *
- * An unknown ID or name fails with ENOENT, a full disk with ENOSPC, and a full quota with EDQUOT.
- */
+ * An unknown ID or name fails with ENOENT, a full disk with ENOSPC, and a full quota with
+ * EDQUOT. */
 #pragma once
 
 #include "core/base/vec.h"
 #include "core/profile/redact.h"
-#include "core/query/search.h"
+#include "core/query/select/search.h"
 #include "server/base/secrets.h"
+#include "server/store/entry.h"
 
 struct store;
 
 struct store_options {
     const char *folder; /* or NULL */
     bool creates;       /* the folder, if it is not there */
-    /* Only one process at a time has the profiles. Others may change tokens beside it. */
+    /* Only one process at a time may use the profiles. Others may change tokens while it runs. */
     bool only_tokens;
     uint64_t quota_bytes; /* 0 for none */
 };
 
-/* Brings an older store up to date, and clears away what a crash left. NULL on failure. */
+/* Brings an older store up to date, and clears away what a crash left. Returns NULL on failure. */
 struct store *store_open(const struct store_options *options, struct error *err);
 void store_close(struct store *store);    /* accepts NULL */
 void store_release(struct store **store); /* for SCOPED */
-bool store_is_lasting(const struct store *store);
+bool store_is_persistent(const struct store *store);
 
 /* Profiles */
 
-enum { MOST_LABELS = 64, LONGEST_LABEL_VALUE = 1024 };
-
-struct label {
-    char *key, *value;
-};
-
-typedef VEC(struct label) label_list;
-
-/* Owns its strings, of which a NULL counts as empty. */
-struct entry {
-    struct short_id id;
-    char *name, *notes, *command, *host, *added_by;
-    label_list labels;                  /* by key */
-    int64_t start_unix_ns, duration_ns; /* 0 if unknown */
-    int64_t samples, bytes, added;
-    int64_t memory_bytes; /* once loaded */
-    int64_t upload_bytes; /* of the file as it was sent */
-    int64_t renewed;      /* when it was last uploaded again, or 0 */
-    bool is_temporary;    /* no lasting file holds it */
-    bool is_masked;       /* its file was written with credentials masked */
-};
-
-void entry_free(struct entry *entry);
-/* Replaces one of an entry's strings. */
-bool entry_set(char **member, const char *text, struct error *err) MUST_CHECK;
-bool entry_has_label(const struct entry *entry, const char *key);
-/* Adds a label, or replaces the one with that key. */
-bool entry_label(struct entry *entry, const char *key, const char *value, struct error *err)
-    MUST_CHECK;
-
-/* A nameless file on the store's own disk, for what is on its way in; -1 on failure. */
-int store_spool(struct store *store, struct error *err);
-/* Keeps a copy of a .hearth file, and sets the entry's ID, size and time. A lasting store keeps one
- * profile for each digest and `added_by`, so that people never share an entry: if it has that one,
- * it only sets the ID and `existed`. */
+/* Opens a temporary file for an upload, on the store's disk if possible. Returns -1 on failure. */
+int store_temp_file(struct store *store, struct error *err);
+/* Stores a copy of a .hearth file, and sets the entry's ID, size and time. A persistent store keeps
+ * one profile for each digest and `added_by`, so that two users never share an entry. For a
+ * duplicate, it only sets the ID and `existed`. */
 bool store_add(struct store *store, struct entry *entry, int hearth_fd, const struct digest *digest,
                bool *existed, struct error *err) MUST_CHECK;
-/* Lists, under the entry's own ID, a profile that the caller holds. Not for a lasting store. */
-bool store_mention(struct store *store, const struct entry *entry, struct error *err) MUST_CHECK;
-/* Brings up to date what such a profile tells of itself, if it is still listed. */
+/* Lists a profile that the caller keeps in memory, under the entry's own ID. It is not for a
+ * persistent store. */
+bool store_add_external(struct store *store, const struct entry *entry, struct error *err)
+    MUST_CHECK;
+/* Updates the metadata of such a profile, if it is still listed. */
 bool store_refresh(struct store *store, const struct entry *entry, struct error *err) MUST_CHECK;
 /* If the entry's `added_by` has a profile with that digest, renews it and sets the entry's ID. */
-bool store_renew_twin(struct store *store, const struct digest *digest, struct entry *entry,
-                      bool *existed, struct error *err) MUST_CHECK;
+bool store_renew_duplicate(struct store *store, const struct digest *digest, struct entry *entry,
+                           bool *existed, struct error *err) MUST_CHECK;
 /* Fills an empty entry. */
 bool store_get(struct store *store, const char *id, struct entry *entry, struct error *err)
     MUST_CHECK;
-/* A descriptor of its own for the profile's file, or -1. */
+/* Returns a new descriptor for the profile's file, or -1. */
 int store_open_profile(struct store *store, const char *id, struct error *err);
 /* Changes the name and notes that are not NULL, and the labels given; an empty value removes one.
  */
 bool store_change(struct store *store, const char *id, const struct entry *changes,
                   struct error *err) MUST_CHECK;
-/* With its share links. */
+/* Removes the profile and its share links. */
 bool store_remove(struct store *store, const char *id, struct error *err) MUST_CHECK;
 
 enum list_order {
@@ -96,10 +69,10 @@ enum list_order {
     BY_COMMAND
 };
 
-/* Zero-initialised, but for the limit, means everything from the oldest on. */
+/* With only the limit set, it selects everything, oldest first. */
 struct list_query {
     struct search *search;     /* in the name, notes, command, host and labels */
-    label_list labels;         /* borrowed; all must be there, and an empty value stands for any */
+    label_list labels;         /* borrowed; all must match, and an empty value matches any */
     const char *without_label; /* a key, or NULL */
     int64_t added_before;      /* and not renewed since; unless 0 */
     enum list_order order;
@@ -122,9 +95,9 @@ struct store_usage {
 };
 
 bool store_usage(struct store *store, struct store_usage *usage, struct error *err) MUST_CHECK;
-/* Fails with EDQUOT if a file of this size neither fits the quota nor is the size of one that is
- * there. */
-bool store_check_room(struct store *store, uint64_t upload_bytes, struct error *err) MUST_CHECK;
+/* Fails with EDQUOT if a file of this size exceeds the quota, unless it has the size of a stored
+ * file and so may be a duplicate. */
+bool store_check_quota(struct store *store, uint64_t upload_bytes, struct error *err) MUST_CHECK;
 /* Whether the catalogue can be read and a profile written. The error names no path. */
 bool store_check_health(struct store *store, struct error *err) MUST_CHECK;
 int64_t store_free_disk(const struct store *store); /* in bytes; -1 without a folder */
@@ -137,10 +110,10 @@ enum privilege { PRIVILEGE_NONE = 0, PRIVILEGE_READ = 1, PRIVILEGE_WRITE = 2, PR
 /* "none", "read", "write" and "admin", and then NULL. */
 extern const char *const privilege_names[];
 
-enum { LONGEST_TOKEN_NAME = 64 };
+enum { MAX_TOKEN_NAME = 64 };
 
 struct token {
-    char name[LONGEST_TOKEN_NAME + 1];
+    char name[MAX_TOKEN_NAME + 1];
     enum privilege privilege;
     int64_t created;
 };
@@ -161,27 +134,28 @@ struct revocation {
 
     /* Set by store_revoke_token. */
     bool had_token;
-    int64_t links; /* how many that were made under the name still worked */
+    int64_t links; /* the number of valid links that were made under the name */
 };
 
-/* Fails with ENOENT if there is nothing to end. */
+/* Fails with ENOENT if there is nothing to revoke. */
 bool store_revoke_token(struct store *store, struct revocation *revocation, struct error *err)
     MUST_CHECK;
 
 struct share {
     struct short_id id, profile;
-    char created_by[LONGEST_TOKEN_NAME + 1];
-    int64_t created, expires; /* the second is 0 for never */
+    char created_by[MAX_TOKEN_NAME + 1];
+    int64_t created, expires; /* `expires` is 0 for never */
     uint32_t omissions;       /* enum omission bits */
 };
 
 typedef VEC(struct share) share_list;
 
-/* Sets its ID. Fails with EACCES if `created_by` is neither empty, for the owner, nor a token's
- * name, so that a request under way cannot outlast a revocation. */
+/* Sets the share's ID. Fails with EACCES unless `created_by` is empty, for the owner, or a token's
+ * name, so that a request in progress cannot outlive a revocation. */
 bool store_add_share(struct store *store, struct share *share, const char *secret,
                      struct error *err) MUST_CHECK;
-/* These two do not know a link that has expired by `now`. A NULL profile lists those of all. */
+/* These two ignore links that have expired by `now`. A NULL profile lists the links of all
+ * profiles. */
 bool store_find_share(struct store *store, const char *secret, int64_t now, struct share *share,
                       struct error *err) MUST_CHECK;
 bool store_list_shares(struct store *store, const char *profile, int64_t now, share_list *shares,

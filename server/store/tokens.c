@@ -1,4 +1,5 @@
-#include "server/store/parts.h"
+#include "server/store/internal.h"
+#include "server/store/store.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -66,7 +67,7 @@ bool store_revoke_token(struct store *store, struct revocation *revocation, stru
     SCOPED(session_end) struct session session = session_to_write(store->database);
     revocation->had_token = session_run(&session, "DELETE FROM tokens WHERE name = ?", values);
     revocation->links = session_number(
-        &session, "SELECT count(*) FROM shares WHERE created_by = ? AND " SHARE_LIVES, values);
+        &session, "SELECT count(*) FROM shares WHERE created_by = ? AND " SHARE_IS_VALID, values);
     if (revocation->ends_links)
         session_run(&session, "DELETE FROM shares WHERE created_by = ?", values);
     if (!revocation->had_token && !(revocation->ends_links && revocation->links))

@@ -1,4 +1,4 @@
-// Runs the benchmarks named on the command line, or all of them. docs/performance.md has the method.
+// Runs the benchmarks named on the command line, or all of them. docs/internals/performance.md has the method.
 import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
 import { busy } from "./busy.js";

@@ -66,7 +66,7 @@ static void add_state(struct schedule *schedule, thread_id thread, uint32_t kind
     *since = until;
 }
 
-/* Gives the time at which the CPU's last thread stops. */
+/* Returns the time at which the CPU's last thread stops. */
 static int64_t fill_cpu(struct schedule *schedule, uint32_t cpu, size_t switches)
 {
     uint32_t own = (schedule->threads - cpu + schedule->cpus - 1) / schedule->cpus;

@@ -2,13 +2,13 @@
 import { closeSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { serve } from "../support/api.js";
-import { launchWholeBrowser, openPage, skip } from "../support/browser.js";
+import { launchFullBrowser, openPage, skip } from "../support/browser.js";
 import { check, hearthOk, projectRoot, scratch } from "../support/hearth.js";
 import { median, printTable } from "./measure.js";
 
 const SWITCHES = 1_000_000;
-const MOST_REPLY_KB = 500;
-const MOST_SVG_KB = 1000;
+const MAX_REPLY_KB = 500;
+const MAX_SVG_KB = 1000;
 const SHAPES = [
   { threads: 2, cpus: 1 },
   { threads: 128, cpus: 16 },
@@ -60,7 +60,7 @@ const verdict = (figure, most) => `${most}, ${figure < most ? "met" : "MISSED"}`
 
 export async function timechart() {
   if (skip) return console.log(`\nThe timechart is not measured: it ${skip}.`);
-  const browser = await launchWholeBrowser();
+  const browser = await launchFullBrowser();
   const [replyRows, svgRows] = [[], []];
   for (const shape of SHAPES) {
     const name = `${shape.threads} on ${shape.cpus}`;
@@ -80,7 +80,7 @@ export async function timechart() {
         name,
         `${screen.width} x ${screen.height}`,
         ...figures.map((figure) => figure.toFixed(0)),
-        verdict(Math.max(...sizes), MOST_REPLY_KB),
+        verdict(Math.max(...sizes), MAX_REPLY_KB),
       ]);
     }
     await server.stop();
@@ -91,7 +91,7 @@ export async function timechart() {
       name,
       (performance.now() - began).toFixed(0),
       kb.toFixed(0),
-      verdict(kb, MOST_SVG_KB),
+      verdict(kb, MAX_SVG_KB),
     ]);
   }
   await browser.close();

@@ -3,7 +3,7 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { apiOf, serve } from "../support/api.js";
-import { launchWholeBrowser, openPage, skip } from "../support/browser.js";
+import { launchFullBrowser, openPage, skip } from "../support/browser.js";
 import { check, hearthOk, projectRoot, scratch } from "../support/hearth.js";
 import { median, printRatios, printTable, ROUNDS } from "./measure.js";
 
@@ -42,7 +42,7 @@ async function tabMemory(browser) {
 
 /** Runs `load` on a page of a new browser. It gives the time in seconds, and may give more. */
 async function inNewBrowser(args, load) {
-  const browser = await launchWholeBrowser(args);
+  const browser = await launchFullBrowser(args);
   const { page } = await openPage(browser);
   page.setDefaultTimeout(600_000);
   const figures = { ...(await load(page)), memory: await tabMemory(browser) };

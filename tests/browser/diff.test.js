@@ -77,6 +77,14 @@ describe("comparing", { skip }, () => {
     return viewer;
   }
 
+  test("an address without its trailing slash keeps the view and the base", async (t) => {
+    const viewer = await open(t);
+    const query = `?view=diff&base=${ids.before}`;
+    await viewer.goto(`${team.origin}/p/${ids.after}${query}#token=${team.token}`);
+    assert.equal(viewer.page.url(), `${team.origin}/p/${ids.after}/${query}`);
+    assert.match((await rowsOf(viewer)).join("\n"), /^fresh/m);
+  });
+
   test("a base is found by search, and graph and table show what changed", async (t) => {
     const viewer = await visit(t, "after");
     const { page } = viewer;
@@ -134,7 +142,7 @@ describe("comparing", { skip }, () => {
     assert.match(await viewer.hover(2, 0.35), /^parse\s/);
   });
 
-  test("noise is no change, a lost base can be replaced, and a phone has room", async (t) => {
+  test("noise is not a change, a missing base can be replaced, and the view fits a phone", async (t) => {
     const options = { viewport: { width: 360, height: 740 }, allowed: /404/ };
     const viewer = await visit(t, "again", "view=diff&base=0123", options);
     const { page } = viewer;
@@ -168,7 +176,7 @@ describe("comparing", { skip }, () => {
     const viewer = await open(t);
     const { page } = viewer;
     await viewer.goto(`${url}?view=diff&base=${ids.rerun}`);
-    assert.match(await page.locator(".diff-notice").innerText(), /share link cannot reach/);
+    assert.match(await page.locator(".diff-notice").innerText(), /share link cannot access/);
     await viewer.click("Compare two time ranges");
     assert.equal(await page.getByRole("searchbox").count(), 0);
 

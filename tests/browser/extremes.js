@@ -1,4 +1,4 @@
-// A profile that no short recording gives, written from docs/file-format.md: one stack of 30,000
+// A profile that no short recording gives, written from docs/internals/file-format.md: one stack of 30,000
 // frames, and one function with 200,000 callees.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -54,7 +54,7 @@ function table(kind, columns, afterCount = []) {
 
 /**
  * deep calls itself down to bottom, which weighs 1,000,000. wide calls f0, f1 and so on, of which
- * the first thousand weigh 2 and the rest 1. Gives the file's path.
+ * the first thousand weigh 2 and the rest 1. Returns the file's path.
  */
 export function writeExtremes() {
   const names = ["deep", "bottom", "wide"].concat(series(SIBLINGS, (index) => `f${index}`));

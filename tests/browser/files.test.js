@@ -22,7 +22,7 @@ describe("files", { skip }, () => {
     return viewer;
   }
 
-  /** Drags [name, bytes] pairs onto the page, and gives a function that drops them. */
+  /** Drags [name, bytes] pairs onto the page, and returns a function that drops them. */
   async function drag({ page }, ...files) {
     const dataTransfer = await page.evaluateHandle(
       (files) => {
@@ -42,7 +42,7 @@ describe("files", { skip }, () => {
     const { page } = viewer;
     const before = page.url();
     const drop = await drag(viewer, ["<i>one.hearth", readFileSync(path)]);
-    assert.match(await page.locator(".drop-target").innerText(), /until the server ends/);
+    assert.match(await page.locator(".drop-target").innerText(), /until the server exits/);
     const held = new Promise((resolve) => page.route("**/profiles?name=*", resolve));
     await drop();
     await page.getByRole("progressbar", { name: "Opening <i>one.hearth" }).waitFor();

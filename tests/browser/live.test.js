@@ -60,11 +60,11 @@ describe("a live recording", { skip }, () => {
     assert.match(timeline, /hot_lines/);
   });
 
-  test("says when the server has gone", async (t) => {
+  test("says when the server is down", async (t) => {
     const viewer = await open(t, { allowed: /ERR_CONNECTION|ERR_EMPTY/ });
     const api = await startRun(t, ["sleep", "60"], { cwd: scratch() });
     await viewer.goto(api.url);
     await api.run.stop("SIGTERM");
-    await viewer.page.getByText("The server does not answer").waitFor();
+    await viewer.page.getByText("The server is not responding").waitFor();
   });
 });

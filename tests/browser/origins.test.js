@@ -14,7 +14,7 @@ import { share } from "../support/shares.js";
 const file = join(scratch(), "app.folded");
 writeFileSync(file, "main;marked_function 30\nmain 10\n");
 
-/** Serves speedscope, and an empty page for any other path. Gives its origin. */
+/** Serves speedscope, and an empty page for any other path. Returns its origin. */
 async function serveOtherSite(t) {
   const types = { ".js": "text/javascript", ".css": "text/css" };
   const site = createServer(({ url }, reply) => {

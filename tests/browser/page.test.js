@@ -61,7 +61,7 @@ describe("the page around the views", { skip }, () => {
       const field = viewer.page.getByLabel("Token or URL");
       await field.fill("also wrong");
       await field.press("Enter");
-      await viewer.page.getByText("The server refused that token.").waitFor();
+      await viewer.page.getByText("The server rejected that token.").waitFor();
       await field.fill(fragment ? server.url : server.url.split("token=")[1]);
       await viewer.click("Sign in");
       assert.equal((await viewer.column("symbol"))[0], "leaf");
@@ -147,15 +147,15 @@ describe("the page around the views", { skip }, () => {
     await heading(viewer, "No such profile");
   });
 
-  test("a server that has gone is reported", async (t) => {
+  test("a server that is down is reported", async (t) => {
     const own = await serveFor(t, file);
     const viewer = await open(t, { allowed: /ERR_CONNECTION|Failed to load/ });
     await viewer.goto(own.url);
     await own.stop();
     await viewer.page.getByRole("button", { name: "Inverted" }).click();
-    await heading(viewer, "The server is not answering");
+    await heading(viewer, "The server is not responding");
     await viewer.page.getByRole("button", { name: "Try again" }).click();
-    await viewer.page.getByText("Still no answer.").waitFor();
+    await viewer.page.getByText("Still no response.").waitFor();
     assert.equal(await viewer.page.getAttribute("body", "data-ready"), null);
   });
 
@@ -170,22 +170,22 @@ describe("the page around the views", { skip }, () => {
     await viewer.ready();
   });
 
-  test("cut stacks are a warning with a remedy, and a frame of their own", async (t) => {
+  test("truncated stacks get a warning with advice, and a frame of their own", async (t) => {
     const own = await serveFor(t, record([program], ["--call-graph", "dwarf,64"]));
     const viewer = await open(t);
     await viewer.goto(own.url);
     const folded = viewer.page.locator(".warnings summary");
     assert.match(
       await folded.innerText(),
-      /% of the stacks were cut short and sit under \S+( ·|$)/,
+      /% of the stacks were truncated and appear under \S+( ·|$)/,
     );
     await folded.click();
     const warnings = await viewer.page.getByRole("list", { name: "Warnings" }).innerText();
-    assert.match(warnings, /cut short.*--call-graph/);
+    assert.match(warnings, /truncated.*--call-graph/);
     assert.ok(numberBefore("%", await viewer.pointAt("[truncated]")) > 50);
   });
 
-  test("folded stacks are counted in lines, with no command and no vain advice", async (t) => {
+  test("folded stacks are counted in lines, with no command and no useless advice", async (t) => {
     const own = await serveFor(t, save("main;parse 3.5\nmain;write 1.5\n"));
     const viewer = await open(t);
     await viewer.goto(own.url.replace("#", "?view=report#"));

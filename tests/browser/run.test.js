@@ -8,7 +8,7 @@ import { hearthPath, scratch, start } from "../support/hearth.js";
 import { SHARES } from "./programs.js";
 import { assertNear, build, numberBefore, useBrowser } from "./viewer.js";
 
-/** Finds the hot function, zooms and sorts. Gives the figures that it saw. */
+/** Finds the hot function, zooms and sorts. Returns the figures that it saw. */
 async function explore(viewer, url) {
   await viewer.goto(url);
   const tooltip = await viewer.pointAt("heavy");

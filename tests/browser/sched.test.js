@@ -6,7 +6,7 @@ import { SchedWriter } from "../support/sched_writer.js";
 import { useProfile } from "./viewer.js";
 
 describe("scheduler latency", { skip }, () => {
-  const { visit } = useProfile(() => saved(new SchedWriter().usualDay().bytes()));
+  const { visit } = useProfile(() => saved(new SchedWriter().addTypicalWaits().bytes()));
 
   test("the table sorts, merges and filters, and a row jumps to its worst delay", async (t) => {
     const viewer = await visit(t, { query: "?view=sched" });
@@ -38,7 +38,7 @@ describe("scheduler latency", { skip }, () => {
     const viewer = await visit(t, { query: "?view=sched&time=0.0125,0.014" });
     const means = () => viewer.page.locator(".latencies td.avg").allTextContents();
     assert.deepEqual(await means(), ["250 µs", "–"]);
-    await viewer.click("Drop the range");
+    await viewer.click("Clear the range");
     assert.equal((await means()).length, 4);
   });
 });

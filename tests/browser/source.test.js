@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, test } from "node:test";
 import { skip } from "../support/browser.js";
-import { compile } from "../support/hearth.js";
+import { compile, lacksDisassembler } from "../support/hearth.js";
 import { LINE_SHARES, lineOf } from "../support/hot_lines.js";
 import { assertNear, numberBefore, record, useProfile } from "./viewer.js";
 
@@ -48,12 +48,11 @@ describe("the Source tab", { skip }, () => {
     assert.equal(await cell(selectedIn(viewer, "Source"), "label"), String(second - 1));
   });
 
-  test("a line and its instructions mark each other, and a call leads to its function", async (t) => {
+  test("a line and its instructions mark each other, and a call leads to its function", {
+    skip: lacksDisassembler(),
+  }, async (t) => {
     const viewer = await visit(t);
     await viewer.click("Source", "link");
-    if (await viewer.page.getByText("cannot disassemble").count()) {
-      return t.skip("needs a hearth built with a disassembler");
-    }
     await pane(viewer, "Source").getByText("/* calling */").click();
     await viewer.ready();
     assert.match(await cell(selectedIn(viewer, "Assembly"), "text"), /^(call|bl)callee/);

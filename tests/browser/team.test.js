@@ -154,14 +154,17 @@ describe("a team server's pages", { skip }, () => {
     await heading(viewer, "This link does not work");
   });
 
-  test("a plain server's link tells its limits, is copied, and loads elsewhere", async (t) => {
+  test("a plain server's link states its limits, is copied, and loads elsewhere", async (t) => {
     const viewer = await open(t, { allowed: /status of 404/ });
     const { page } = viewer;
     // As on plain HTTP.
     await page.addInitScript(() => delete Navigator.prototype.clipboard);
     await viewer.goto((await serveFile(t, file)).url.replace("#", "?transforms=drop:idle#"));
     await viewer.click("Share");
-    assert.match(await page.getByRole("dialog").innerText(), /only on this machine.*ends when/s);
+    assert.match(
+      await page.getByRole("dialog").innerText(),
+      /only on this machine.*stops working when/s,
+    );
     const link = await createLink(viewer);
     assert.equal(await button(viewer, "Create link").count(), 0);
     await viewer.press("Enter");

@@ -73,7 +73,7 @@ describe("the views of time", { skip }, () => {
     return viewer;
   }
 
-  /** The point of a time on the timeline's lane of the sum. */
+  /** The point of a time on the timeline's track of the sum. */
   async function timelinePoint({ page }, seconds) {
     const { x, y, width } = await page.locator(".time-range").boundingBox();
     return [x + (width * seconds) / duration, y + 32];
@@ -140,7 +140,7 @@ describe("the views of time", { skip }, () => {
     assert.equal(new URL(page.url()).search, "?view=report");
   });
 
-  test("clicks select threads, processes and CPUs, and a tooltip tells what ran", async (t) => {
+  test("clicks select threads, processes and CPUs, and a tooltip shows what ran", async (t) => {
     const viewer = await visit(t, "track_order=start");
     const names = await tracksOf(viewer).locator(".track-name").allTextContents();
     assert.deepEqual(names, ["phases", "phases", "helper", "child"]);

@@ -3,23 +3,24 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { serve, startRun } from "../support/api.js";
 import { skip } from "../support/browser.js";
+import { lacksTracepoints } from "../support/events.js";
 import { compile, scratch } from "../support/hearth.js";
 import { assertNear, record, useProfile } from "./viewer.js";
 
 const TIMECHART = "?view=timechart";
 const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
 
-const lanesOf = ({ page }) => page.getByRole("list", { name: "Lanes" }).getByRole("listitem");
+const tracksOf = ({ page }) => page.getByRole("list", { name: "Tracks" }).getByRole("listitem");
 const selected = (viewer) => viewer.status("Selected interval");
 const spanIn = (viewer, name) => viewer.param(name).split(",").map(Number);
-const plotOf = ({ page }) => page.locator(".lane-plot canvas");
+const plotOf = ({ page }) => page.locator(".timechart-plot canvas");
 
-/** The point in the last lane with this name, at a fraction of the width. */
+/** The point in the last track with this name, at a fraction of the width. */
 async function pointIn(viewer, name, fraction) {
   await viewer.ready();
-  const lane = await lanesOf(viewer).filter({ hasText: name }).last().boundingBox();
+  const track = await tracksOf(viewer).filter({ hasText: name }).last().boundingBox();
   const plot = await plotOf(viewer).boundingBox();
-  return [plot.x + plot.width * fraction, lane.y + lane.height / 2];
+  return [plot.x + plot.width * fraction, track.y + track.height / 2];
 }
 
 /** Whether the point has the colour of a state, a little under any label. */
@@ -42,7 +43,7 @@ describe("the timechart", { skip }, () => {
   test("shows a wait, its stack and its waker, and leads to its flamegraph", async (t) => {
     const viewer = await visit(t, { query: TIMECHART });
     const { page } = viewer;
-    assert.deepEqual((await page.locator(".lane-title").allTextContents()).slice(-3), [
+    assert.deepEqual((await page.locator(".timechart-title").allTextContents()).slice(-3), [
       "waiter",
       "waiter",
       "holder",
@@ -60,9 +61,8 @@ describe("the timechart", { skip }, () => {
 
     const legend = await page.getByRole("list", { name: "Legend" }).innerText();
     assert.match(legend, /CPU idle, or running another program/);
-    if (legend.includes("with the wait for a CPU after it")) {
-      t.diagnostic("the waker is not followed: recording it needs root");
-    } else {
+    assert.equal(legend.includes("with the wait for a CPU after it"), Boolean(lacksTracepoints));
+    if (!lacksTracepoints) {
       await viewer.press("w");
       assert.match(await selected(viewer), /^holder.*Running on CPU/);
       await page.goBack();
@@ -128,19 +128,19 @@ describe("the timechart", { skip }, () => {
     await viewer.goto(server.url.replace("#", `${TIMECHART}&lane_order=start#`));
     const legend = await page.getByRole("list", { name: "Legend" }).boundingBox();
     assert.ok(legend.y + legend.height <= PHONE.viewport.height);
-    assert.ok((await lanesOf(viewer).count()) < 60);
-    await page.getByRole("application").evaluate((lanes) => lanes.scrollTo(0, 1e6));
+    assert.ok((await tracksOf(viewer).count()) < 60);
+    await page.getByRole("application").evaluate((tracks) => tracks.scrollTo(0, 1e6));
     await page.waitForURL(/lane_top/);
     await viewer.ready();
     await page.touchscreen.tap(...(await pointIn(viewer, "crowd", 0.5)));
     await viewer.ready();
     const tid = viewer.param("lane");
     await viewer.goto(page.url().replace(/&lane_top=\d+/, ""));
-    const { y, height } = await page.locator(".lane-names [aria-current]").boundingBox();
+    const { y, height } = await page.locator(".timechart-names [aria-current]").boundingBox();
     const plot = await plotOf(viewer).boundingBox();
     assert.ok(y >= plot.y && y + height <= plot.y + plot.height);
     await viewer.search(tid);
-    assert.match(await page.locator(".lanes-corner").innerText(), /^1 of 61 threads/);
+    assert.match(await page.locator(".timechart-corner").innerText(), /^1 of 61 threads/);
   });
 
   test("follows a recording, and says how to record a profile that has no switches", async (t) => {
@@ -158,9 +158,9 @@ describe("the timechart", { skip }, () => {
       "1000",
     ]);
     await viewer.goto(url.replace("#", `${TIMECHART}#`));
-    const ran = lanesOf(viewer).filter({ hasText: "waiter" }).last().locator(".lane-time");
+    const ran = tracksOf(viewer).filter({ hasText: "waiter" }).last().locator(".timechart-time");
     await viewer.page.waitForFunction(
-      (before) => !document.querySelector(".lane-names").textContent.includes(before),
+      (before) => !document.querySelector(".timechart-names").textContent.includes(before),
       await ran.innerText(),
     );
     await viewer.page.goto("about:blank");

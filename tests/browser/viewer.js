@@ -1,4 +1,4 @@
-// Records and serves profiles, and works the viewer as a user would.
+// Records and serves profiles, and operates the viewer as a user would.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -18,7 +18,7 @@ export function build(name, source) {
   return program;
 }
 
-/** Gives the path of the new profile. */
+/** Returns the path of the new profile. */
 export function record(command, flags = [], name = "profile") {
   const file = join(scratch(), `${name}.hearth`);
   hearthOk(["record", "-o", file, ...flags, "--", ...command]);
@@ -97,7 +97,7 @@ class Viewer {
     await this.ready();
   }
 
-  /** Gives the name and the bytes of the file that a button saves. */
+  /** Returns the name and the bytes of the file that a button saves. */
   async download(label) {
     const started = this.page.waitForEvent("download");
     await this.click(label);
@@ -105,7 +105,7 @@ class Viewer {
     return [saved.suggestedFilename(), readFileSync(await saved.path())];
   }
 
-  /** Hovers over a row of the screen, counted from the top, and gives the tooltip's text. */
+  /** Hovers over a row of the screen, counted from the top, and returns the tooltip's text. */
   async hover(row, fraction) {
     const { x, y, width } = await this.canvas.boundingBox();
     await this.page.mouse.move(x + width * fraction, y + (row + 0.5) * ROW_HEIGHT);
@@ -113,7 +113,7 @@ class Viewer {
     return (await tooltip.isVisible()) ? tooltip.innerText() : "";
   }
 
-  /** Moves the mouse down the graph until it is over a frame, and gives its tooltip's text. */
+  /** Moves the mouse down the graph until it is over a frame, and returns its tooltip's text. */
   async pointAt(name, fractions = [0.5, 0.1, 0.9]) {
     for (const fraction of fractions) {
       for (let row = 0, text = " "; text; row++) {
@@ -132,8 +132,8 @@ class Viewer {
 }
 
 /**
- * Call it in a suite. It gives `open(t, options)`, which gives a Viewer on a blank page; the test
- * then fails on any console error that `options.allowed` does not match.
+ * Call this in a suite. It returns `open(t, options)`, which returns a Viewer on a blank page. The
+ * test then fails on any console error that `options.allowed` does not match.
  */
 export function useBrowser() {
   let browser;
@@ -154,7 +154,7 @@ export function useBrowser() {
 }
 
 /**
- * The same for a suite whose tests share the profile that `makeFile` records. Gives
+ * The same for a suite whose tests share the profile that `makeFile` records. Returns
  * `visit(t, options)`, which opens it at `options.query`, `samples(wanted)`, as samplesOf, and
  * `stacks(...flags)`, its folded export in samples.
  */

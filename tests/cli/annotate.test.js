@@ -19,6 +19,7 @@ import {
   hearth,
   hearthOk,
   lacks,
+  lacksDisassembler,
   NOBODY,
   rootUser,
   scratch,
@@ -26,7 +27,9 @@ import {
   workloadPath,
 } from "../support/hearth.js";
 import { hotLinesSource, LINE_SHARES, lineOf } from "../support/hot_lines.js";
+import { recordOddProfile } from "../support/odd_profile.js";
 import { Profile, record } from "../support/profile.js";
+import { lacksTerminal, openTerminal } from "../support/terminal.js";
 
 /** Builds a copy of the source, which a test may then change. */
 function build(flags = [], name = "hot_lines.c") {
@@ -47,14 +50,7 @@ const targetsOf = (reply) => instructionsOf(reply).map(({ target }) => target?.s
 const ownFiles = ({ info }) => info.embedded.source_files.filter((file) => /hot_lines/.test(file));
 
 const probe = record([build().program, "4"]);
-const noAssembly = await (async () => {
-  let stop;
-  const reply = await annotate({ after: (cleanup) => (stop = cleanup) }, probe.file);
-  await stop();
-  return (
-    /cannot disassemble/.test(reply.code_missing) && "needs a hearth built with a disassembler"
-  );
-})();
+const noAssembly = lacksDisassembler();
 
 for (const user of users) {
   test(`lines have their shares once program and source are gone, as ${user.name}`, {
@@ -251,4 +247,25 @@ test("root reads source with the program's rights", { skip: rootUser.skip }, () 
   assert.equal(ownFiles(record([program, "4"])).length, 1);
   chownSync(program, NOBODY, NOBODY);
   assert.deepEqual(ownFiles(record([program, "4"])), []);
+});
+
+test("the interactive table annotates, shows source, and filters by library and thread", {
+  skip: lacksTerminal || noAssembly,
+}, async (t) => {
+  const terminal = openTerminal(t);
+  const { press, shows } = terminal;
+  terminal.launch(["report", "-i", "-"], `< ${recordOddProfile().path}`);
+  await shows(/Children +Self[\s\S]*libc/);
+  press("/", "odd_work", "Enter", "s");
+  await shows(/samples: odd_work[\s\S]*\d% .* 33 +sink \^= i;/);
+  press("a");
+  await shows(/Self +Code[\s\S]*\d% +[0-9a-f]+: /);
+  press("q", "t");
+  await shows(/\[comm: <b>";\?\?\]/);
+  press("Escape");
+  assert.doesNotMatch(await shows(/libc[\s\S]*^\[comm: /m), /plain_work/);
+  press("t", "c");
+  await shows(/Overhead[\s\S]*inlined_step/);
+  press("c", "/", "plain_work", "Enter", "d", "/", "Enter");
+  assert.doesNotMatch(await shows(/odd_work[\s\S]*^\[dso: odd_names\]/m), /libc/);
 });

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { capture, crossCompiler, lacksAarch64, replay, sampler } from "../support/aarch64.js";
+import { capture, crossCompiler, lacksAarch64, sampler } from "../support/aarch64.js";
 import {
   check,
   compile,
@@ -20,13 +20,20 @@ import {
   users,
 } from "../support/hearth.js";
 import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
-import { exportFolded, foldedLines, fromStart, fromThreadStart } from "../support/profile.js";
+import {
+  exportFolded,
+  foldedLines,
+  fromStart,
+  fromThreadStart,
+  Profile,
+} from "../support/profile.js";
+import { replay } from "../support/replay.js";
 
 const program = compile("blocked.c", ["-O2", "-fno-omit-frame-pointer"]);
 const NOT_SEEN = /\[blocked, stack not seen\]/;
 const isX86 = process.arch === "x64";
 const paranoia = Number(readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8"));
-const skip = paranoia < 2 && "the kernel gives any user the stacks at switches";
+const skip = paranoia < 2 && "needs paranoid level 2";
 
 /** The off-cpu event of a recording, in milliseconds. */
 class Waits {
@@ -125,7 +132,8 @@ async function startCrowd(context, count, options) {
 const PARKED = fromThreadStart("parked;[^;]*pause");
 for (const user of users) {
   test(`threads that were blocked at attach count, for ${user.name}`, {
-    skip: user.skip || (user === ordinaryUser && yamaScope() > 0 && "Yama forbids it"),
+    skip:
+      user.skip || (user === ordinaryUser && yamaScope() > 0 && "needs Yama to allow attaching"),
   }, async (context) => {
     const pid = await startCrowd(context, 100, user.options);
     const waits = recordWaits(["-p", pid, "--duration", "0.4"], user.options);
@@ -187,7 +195,7 @@ test("so does one that a seccomp filter keeps hearth from reading", { skip }, ()
   const filter = [compile("deny_perf.c", ["-DDENIED=SYS_process_vm_readv"]), constants.errno.EPERM];
   assertDenied(
     recordWaits(["--", "sleep", "0.2"], undefined, filter),
-    /process_vm_readv is refused/,
+    /process_vm_readv is blocked/,
   );
 });
 
@@ -211,7 +219,7 @@ for (const command of [["record"], ["run", "--no-open"]]) {
 
 test("on AArch64, sp and pc alone give a true stack or a cut one", { skip: lacksAarch64() }, () => {
   const exact = capture(compile("hard_stacks.c", ["-O0", sampler], crossCompiler), "in_signal");
-  const blind = replay(exact.captured, ["blocked"]);
+  const blind = new Profile(replay(exact.captured, { blocked: true }));
   assert.ok(blind.samples >= 10 && blind.samples === exact.samples);
   for (const { text } of blind.stacks) {
     const end = text.replace(/^replay;\[truncated\]/, "");

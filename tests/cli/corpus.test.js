@@ -46,7 +46,7 @@ function checkRow(path, row, events) {
   assert.equal(Math.max(...counts.values()), Number(row.top_comm_samples));
 }
 
-const skip = !existsSync(table) && `needs ${table}, or HEARTH_CORPUS`;
+const skip = !existsSync(table) && "needs the corpus of public files";
 
 test("public files give the figures that are expected of them", { skip }, async (t) => {
   for (const [file, rows] of rowsByFile()) {

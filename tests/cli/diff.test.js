@@ -165,9 +165,9 @@ test("wrong usage and sides that cannot be compared are refused", () => {
     [2, /judges shares/, before, after, "--fail-above", "1", "--by", "weight"],
     [2, /--json and --markdown/, before, after, "--json", "--markdown"],
     [2, /--compute.*perf|perf.*--compute/, before, after, "-c", "ratio"],
-    [2, /--sort.*perf|perf.*--sort/, before, after, "--sort", "dso"],
+    [2, /rows are either symbol or one label:KEY/, before, after, "--sort", "dso"],
     [1, /missing/, before, "missing"],
-    [1, /do not weigh the same thing/, before, "old.hearth", "--by", "weight"],
+    [1, /do not measure the same thing/, before, "old.hearth", "--by", "weight"],
     [1, /the base has no samples/, "old.hearth", "new.hearth", "-C", "app-new"],
   ]) {
     const result = diff(...args);

@@ -1,7 +1,7 @@
 // What hearth gives up, and in which order, on processors that refuse its first request.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { madeUpSysfs, unlimited } from "../support/events.js";
+import { fakeSysfs, unlimited } from "../support/events.js";
 import { compile, hearth, ordinaryUser, rootUser, scratch } from "../support/hearth.js";
 
 const fakePmu = compile("fake_pmu.c", ["-O2", "-shared", "-fPIC"]);
@@ -44,7 +44,7 @@ test("before Linux 6.6, each type of Arm core gets its PMU's own event", () => {
     [`${name}/events/cpu_cycles`]: "event=0x0011",
     [`${name}/events/l1d_cache_refill`]: "event=0x0003",
   });
-  const options = madeUpSysfs({ ...core("armv8_cortex_a55", 80), ...core("armv8_cortex_a76", 81) });
+  const options = fakeSysfs({ ...core("armv8_cortex_a55", 80), ...core("armv8_cortex_a76", 81) });
   for (const [event, config] of [
     ["cycles", "0x11"],
     ["cache-misses", "0x3"],

@@ -2,13 +2,14 @@
 import assert from "node:assert/strict";
 import { availableParallelism, constants } from "node:os";
 import { test } from "node:test";
-import { knownCounts, lacksTracepoints, madeUpSysfs, unlimited } from "../support/events.js";
+import { fakeSysfs, knownCounts, lacksTracepoints, unlimited } from "../support/events.js";
 import {
   compile,
   hearth,
   hearthOk,
   hearthPath,
   lacks,
+  lacksToBuild,
   ordinaryUser,
   rootUser,
   run,
@@ -60,8 +61,8 @@ const intel = (pmu, type) => ({
   [`${pmu}/format/ldlat`]: "config1:0-15",
   [`${pmu}/events/mem-loads`]: "event=0xcd,umask=0x1,ldlat=3",
 });
-const plain = madeUpSysfs(intel("cpu", 4));
-const hybrid = madeUpSysfs({
+const plain = fakeSysfs(intel("cpu", 4));
+const hybrid = fakeSysfs({
   ...intel("cpu_core", 4),
   ...intel("cpu_atom", 40),
   "cpu_core/cpus": "0",
@@ -126,7 +127,7 @@ test("each core type's part is sampled on its own CPUs, into one event", {
   skip: lacks("taskset") || (availableParallelism() < 2 && "needs two CPUs"),
 }, () => {
   // Type 1 is the software PMU: here one core counts page faults, and the other minor faults.
-  const options = madeUpSysfs({
+  const options = fakeSysfs({
     "big/type": 1,
     "big/cpus": "0",
     "big/events/misses": "config=2",
@@ -152,7 +153,7 @@ test("a chip's units are summed, in their own unit", {
     [`${name}/events/uptime.scale`]: "1e-9",
     [`${name}/events/uptime.unit`]: "s",
   });
-  const options = madeUpSysfs({ ...unit("uncore_imc_0"), ...unit("uncore_imc_1") });
+  const options = fakeSysfs({ ...unit("uncore_imc_0"), ...unit("uncore_imc_1") });
   // Each unit is the clock of CPU 0, which runs for the group while its program does.
   const group = makeCgroup(context);
   const command = group.inside("taskset", "-c", "0", compile("split.c"), "300");
@@ -165,10 +166,14 @@ test("a chip's units are summed, in their own unit", {
   assert.match(hearth(["stat", "-e", "imc/uptime/", "true"], options).stderr, /whole chip.*add -a/);
 });
 
-test("vendor names are encoded as the processor's manual has them", (context) => {
+test("vendor names are encoded as the processor's manual has them", {
+  skip:
+    (process.arch !== "x64" && "needs x86-64") ||
+    lacksToBuild(["-include", "perfmon/pfmlib_perf_event.h"]),
+}, () => {
   const options = { env: { ...plain.env, LIBPFM_FORCE_PMU: "skl" } };
   const { stdout } = hearth(["list", "vendor"], options);
-  if (process.arch !== "x64" || !stdout) return context.skip("needs libpfm4 on x86-64");
+  assert.notEqual(stdout, "");
   assert.match(stdout, /^ {2}mem_load_retired\.l3_miss +\[Vendor event\].*\n +\[.*L3/m);
   const names = "mem_load_retired.l3_miss:u,skl::BR_MISP_RETIRED:NEAR_TAKEN:u";
   const selects = configsOf(names, options).map(([type, config]) => [type, config & 0xffffn]);
@@ -189,12 +194,12 @@ test("a bad event is refused with its cause", () => {
     ["cycles:pppp", /too many p/],
     ["{cycles,cs}:S", /lacks perf's modifier :S/],
     ["{cycles,cs", /closing brace/],
-    ["cycles}", /stray '}'/],
+    ["cycles}", /unexpected '}'/],
     ["cycles,,cs", /name is missing/],
     ["x".repeat(300), /too long/],
     ["cpu/event=1", /needs two slashes/],
     ["cpu/evnt=1/", /no term or event 'evnt'; its terms are event, inv, ldlat, umask/],
-    ["cpu/umask=0x100/", /umask is too large; the most is 0xff/],
+    ["cpu/umask=0x100/", /umask is too large; the maximum is 0xff/],
     ["cpu/umask=many/", /needs a number/],
     ["cpv/event=1/", /no PMU 'cpv'; did you mean cpu/],
     ["cycles/umask=1/", /only the terms name, period and freq/],

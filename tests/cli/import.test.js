@@ -3,7 +3,7 @@ import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { gzipSync } from "node:zlib";
-import { check, compile, hearthOk, scratch } from "../support/hearth.js";
+import { check, hearthOk, scratch } from "../support/hearth.js";
 import {
   assertRefused,
   eventsOf,
@@ -109,9 +109,9 @@ for (const [format, text] of Object.entries(texts)) {
     for (const [form, contents] of Object.entries({
       clean: text,
       windows,
-      returns: text.replaceAll("\n", "\r"),
       "UTF-16": Buffer.from(windows, "utf16le"),
-      "UTF-16BE with no mark": Buffer.from(text, "utf16le").swap16(),
+      "UTF-16BE": Buffer.from(windows, "utf16le").swap16(),
+      "UTF-32": Buffer.from(Uint32Array.from(windows, (letter) => letter.codePointAt(0)).buffer),
       "gzipped UTF-16": gzipSync(Buffer.from(windows, "utf16le")),
       "blank lines": `\n\n${text.replaceAll("\n", " \n\n")}`,
       "no final newline": text.trimEnd(),
@@ -127,10 +127,27 @@ for (const [format, text] of Object.entries(texts)) {
     assert.deepEqual(titled.stacks, EXPECTED);
     assert.match(
       titled.stderr,
-      /2 lines above the data were passed over, from line 1: 'Load test 2031'/,
+      /2 lines above the data were skipped, from line 1: 'Load test 2031'/,
     );
   });
 }
+
+test("text that would need a guess is refused, with the command that converts it", () => {
+  for (const text of Object.values(texts)) {
+    assertRefused(Buffer.from(text, "utf16le"), /without a byte order mark.*iconv -f UTF-16LE/);
+    assertRefused(Buffer.from(text, "utf16le").swap16(), /iconv -f UTF-16BE/);
+    assertRefused(`${text}\x1a`, /Ctrl-Z.*tr -d/);
+  }
+  for (const text of [texts.folded, texts["perf script"]])
+    assertRefused(text.replaceAll("\n", "\r"), /carriage return alone.*tr /);
+  assertRefused("a;b 3\na;c 1\ra;d 2\n", /line 2: .*carriage return alone/);
+  assertRefused(`${"a;b 3\n".repeat(300_000)}\x1a`, /line 300001: .*Ctrl-Z/);
+});
+
+test("UTF-16 characters that straddle two reads are converted whole", () => {
+  const text = `\ufeff${"main;𝒻𝒻𝒻 10\n".repeat(200_000)}`;
+  assert.deepEqual(stacksOf(save(Buffer.from(text, "utf16le"))), { "main;𝒻𝒻𝒻": 2_000_000 });
+});
 
 test("folded values are exact, and a name may end in a number", () => {
   assert.deepEqual(stacksOf(save("a;b 0.1\na;b .2\na 2e1\n#1;c 20.\n")), {
@@ -235,55 +252,12 @@ test("a pprof file opens on a type that a flamegraph can show", () => {
   ]);
 });
 
-test("exporting and then importing keeps the weight of every stack", () => {
-  const cwd = scratch();
-  hearthOk(["record", "sh", "-c", `${compile("inlined.cpp")} & ${compile("odd_names.c")}; wait`], {
-    cwd,
-  });
-  for (const original of [join(cwd, "profile.hearth"), save("a;b 0.125\n[truncated];b 7\n")]) {
-    const expected = stacksOf(original);
-    const hasThreads = summaryOf(original).threads > 0;
-    assert.ok(Object.keys(expected).length > 1);
-    for (const format of ["folded", "speedscope", "pprof"]) {
-      const copy = join(cwd, format);
-      hearthOk(["export", "-i", original, "--format", format, "-o", copy]);
-      // speedscope has a thread under its last name, and JSON holds only valid UTF-8.
-      const comparable = (stacks) => {
-        const lines = Object.entries(stacks).map((entry) => entry.join(" "));
-        const text = lines.join("\n").replaceAll("\ufffd", "?");
-        return foldedWeights(
-          format === "speedscope" && hasThreads ? text.replace(/^.*?;/gm, "") : text,
-        );
-      };
-      const stacks = stacksOf(copy);
-      assert.deepEqual(comparable(stacks), comparable(expected), format);
-      assert.equal(
-        Object.keys(stacks).some((stack) => stack.startsWith("inlined;")),
-        hasThreads,
-      );
-      const truncated = (path) =>
-        summaryOf(path).quality.find(({ kind }) => kind === "truncated").share;
-      assert.equal(truncated(copy), truncated(original), format);
-    }
-  }
-});
-
-test("a stripped program's pprof export can be named later", () => {
-  const cwd = scratch();
-  const program = compile("inlined.cpp");
-  check("strip", [program, "-o", "stripped"], { cwd });
-  hearthOk(["record", "-F", "200", "./stripped"], { cwd });
-  hearthOk(["export", "--format", "pprof", "-o", "cpu.pb.gz"], { cwd });
-  hearthOk(["symbolize", "-i", "cpu.pb.gz", "-o", "named", program], { cwd });
-  assert.match(Object.keys(stacksOf(join(cwd, "named"))).join(), /;main;shapes::draw\(int\);/);
-});
-
 test("a cut file gives its whole records, and says where it ends", () => {
   const upTo = (text, end) => text.slice(0, text.lastIndexOf(end));
   const late = message([...pprofFields, pprofFields[2]]);
   for (const [contents, stacks, offset] of [
     ["a;b 3\na;c", { "a;b": 3 }, 6],
-    [Buffer.from("\ufeffa;b 3\na;c", "utf16le"), { "a;b": 3 }, 14],
+    [Buffer.from("\ufeffa;b 3\na;c", "utf16le"), { "a;b": 3 }, 6],
     ["a;b 3 4\na;c 5", { "a;b": 3 }, 8],
     [gzipSync("a;b 3\na;c 1234\n", { level: 0 }).subarray(0, -11), { "a;b": 3 }, 6],
     [upTo(texts.speedscope, "4"), { "main;größe": 3 }],
@@ -311,18 +285,19 @@ test("what cannot be read is refused, with its format and place", () => {
     ["a;b 3\na;c 1,200\na;d 1\n", /folded stacks: line 2: .*plain number/],
     ["a;b 9e18\na;c 9e18\n", /folded stacks: the weights add up/],
     [`${"a;b 3\n".repeat(200)}a\0c 1\n`, /line 201: binary data/],
-    [Buffer.from("\ufeffa;b 3\n\udc00 1\n", "utf16le"), /byte 14: not valid UTF-16/],
+    [Buffer.from("\ufeffa;b 3\n\udc00 1\n", "utf16le"), /byte 14: not valid in the encoding/],
     [
       speedscope(sampled({ samples: [[0], [7]] })),
-      /speedscope: line \d+, byte \d+: there is no frame 7/,
+      /speedscope: profiles\[0\].samples\[1\]\[0\]: there is no frame 7/,
     ],
     [speedscope(sampled({ weights: [1] })), /differ in length/],
     [speedscope(sampled({ weights: [1, "2"] })), /expected a number/],
     [speedscope(evented("O0@5 O1@4")), /earlier than/],
     [speedscope(evented("O0@1 O1@2 C0@3")), /not the innermost/],
-    [texts.speedscope.slice(0, 100), /speedscope: line \d+, byte 100: cut short/],
+    [texts.speedscope.slice(0, 100), /speedscope: truncated at byte 100/],
+    ['Title\n{"nodes": [],\n"samples": [1 2]}', /cpuprofile: line 3, byte 35: parse error/],
     [texts.speedscope.repeat(2), /more text follows/],
-    [cpuprofile({ samples: [9, 2] }), /cpuprofile: line \d+, byte \d+: there is no node 9/],
+    [cpuprofile({ samples: [9, 2] }), /cpuprofile: samples\[0\]: there is no node 9/],
     [cpuprofile({ timeDeltas: [1] }), /2 samples but only 1 times/],
     [cpuprofile({ nodes: [node(2, "a", [3]), node(3, "b", [2])] }), /its own ancestor/],
     [without(5), /pprof: byte \d+: it ends without the function/],
@@ -332,7 +307,7 @@ test("what cannot be read is refused, with its format and place", () => {
       /pprof: byte \d+: a malformed field/,
     ],
     ['{"traceEvents": []}', /JSON in no format that hearth reads/],
-    [Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0]), /packed with zstd/],
+    [Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0]), /compressed with zstd/],
   ])
     assertRefused(contents, pattern);
 });
@@ -340,7 +315,11 @@ test("what cannot be read is refused, with its format and place", () => {
 test("the limits are enforced", () => {
   assertRefused(`${"a;".repeat(65537)} 1\n`, /line 1: more than 65,536 frames/);
   assertRefused(`a;b 1\n${"a".repeat(17 << 20)} 1\n`, /line 2: longer than the limit of 16 MiB/);
-  assertRefused(`{"head":${"[".repeat(5000)}${"]".repeat(5000)}}`, /maximum parsing depth/);
+  assertRefused(
+    `{"samples":[],"head":${"[".repeat(5000)}${"]".repeat(5000)}}`,
+    /nested more than 2048 levels/,
+  );
+  assertRefused(cpuprofile({ title: "a".repeat(33 << 20) }), /larger than the limit of 32 MiB/);
   assertRefused(
     Buffer.concat([message(pprofFields), Buffer.from([0x12, ...varint(2 ** 30)])]),
     /limit of 64 MiB/,

@@ -2,15 +2,8 @@ import assert from "node:assert/strict";
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import {
-  check,
-  compile,
-  isRoot,
-  lacks,
-  perfChainsAllowed,
-  run,
-  scratch,
-} from "../support/hearth.js";
+import { lacksTracepoints } from "../support/events.js";
+import { check, compile, lacks, perfChainsAllowed, run, scratch } from "../support/hearth.js";
 import { assertRefused, eventsOf, opened, save, stacksOf, summaryOf } from "../support/imports.js";
 
 const cwd = scratch();
@@ -136,10 +129,7 @@ test("inlined frames and source lines are kept", { skip }, () => {
   }
 });
 
-const noTracepoints =
-  skip ||
-  ((!isRoot || !run("perf", ["list", "tracepoint"]).stdout.includes("sched_process_exec")) &&
-    "needs root and tracefs");
+const noTracepoints = skip || lacksTracepoints;
 test("tracepoints and other events share a file", { skip: noTracepoints }, () => {
   const perf = recorded("-e", "sched:sched_process_exec", "-e", "page-faults/period=1/", "-d");
   const faults = perf("script").match(/page-faults/g).length;

@@ -69,7 +69,7 @@ test("what is not a profile gets its cause and a fix", () => {
     [fileHolding("hello\n"), /text in no format that hearth reads.*hearth record/],
     [fileHolding(gzipSync("hello\n")), /text in no format that hearth reads/],
     [fileHolding(Buffer.from("\x1f\x8bnot gzip at all", "latin1")), /gzip data is damaged/],
-    [fileHolding(bytes.subarray(0, 14)), /cut short at byte 14/],
+    [fileHolding(bytes.subarray(0, 14)), /truncated at byte 14/],
     [hearthPath, /a program.*hearth run/],
   ]) {
     const { status, stdout, stderr } = hearth(["info", "-i", input]);
@@ -77,5 +77,5 @@ test("what is not a profile gets its cause and a fix", () => {
     assert.ok(stderr.startsWith(`hearth: ${input}: `), stderr);
     assert.match(stderr, message);
   }
-  assert.equal(hearth(["info", path]).status, 2);
+  assert.equal(hearth(["info", path, path]).status, 2);
 });

@@ -91,7 +91,7 @@ test("an installed hearth records and serves for an ordinary user", { skip }, as
     "LICENSE",
     "copyright",
     "licences/LGPL-3",
-    "docs/installing.md",
+    "docs/reference/installing.md",
   ]) {
     assert.ok(existsSync(join(prefix, "share/doc/hearth", file)), file);
   }
@@ -138,7 +138,7 @@ test("bash is offered every option of every command", { skip }, () => {
   const names = listed.map(({ words }) => words.join(" "));
   const lines = check("bash", ["-c", script, bashFile, ...names]).stdout.split("\n");
   for (const [at, { help }] of listed.entries()) {
-    assert.deepEqual(lines[at].split(" ").sort(), [...optionsIn(help), "--help"].sort(), names[at]);
+    assert.deepEqual(lines[at].split(" ").sort(), optionsIn(help).sort(), names[at]);
   }
 });
 

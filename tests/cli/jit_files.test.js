@@ -14,7 +14,7 @@ import {
 } from "../support/hearth.js";
 import { fromStart, record } from "../support/profile.js";
 
-describe("a small JIT", { skip: process.arch !== "x64" && "generates x86-64 code" }, () => {
+describe("a small JIT", { skip: process.arch !== "x64" && "needs x86-64" }, () => {
   const tinyJit = compile("tiny_jit.c");
 
   function recordJit(context, command, options = {}) {
@@ -56,9 +56,9 @@ describe("a small JIT", { skip: process.arch !== "x64" && "generates x86-64 code
   });
 
   for (const [mode, fault] of [
-    ["cut-map", /perf-\d+\.map may be missing: it is cut short/],
+    ["cut-map", /perf-\d+\.map may be missing: it is truncated/],
     ["corrupt-map", /perf-\d+\.map may be missing: it has lines that are not/],
-    ["cut-dump", /jit-\d+\.dump may be missing: it is cut short/],
+    ["cut-dump", /jit-\d+\.dump may be missing: it is truncated/],
     ["corrupt-dump", /jit-\d+\.dump may be missing: it has a damaged record/],
   ]) {
     test(`${mode}: one warning, and the stacks stay whole`, (context) => {

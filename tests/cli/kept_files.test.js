@@ -65,7 +65,7 @@ test("commands that fail at once or cannot start leave both earlier profiles in 
   for (const tag of ["third", "fourth"]) {
     const { status, stderr } = hearth(recordArgs("exit 3", tag), { cwd });
     assert.equal(status, 3);
-    assert.match(stderr, /to p\.failed .*\n[\s\S]*failed at once, so p is left as it was/);
+    assert.match(stderr, /to p\.failed .*\n[\s\S]*failed immediately, so p is unchanged/);
   }
   assert.equal(hearth(["record", "-o", "p", "no-such-program"], { cwd }).status, 127);
   assert.deepEqual(recordings(cwd), { p: "second", "p.old": "first", "p.failed": "fourth" });

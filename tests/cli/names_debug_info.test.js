@@ -208,9 +208,12 @@ for (const [name, flags] of [
   test(`the vDSO of a ${name} program is read`, { skip }, () => {
     const profile = record([compile("read_clock.c", ["-O2", ...flags])]);
     assert.deepEqual(warnings(profile), []);
-    profile.assertShare(/;main;.*clock_gettime/, 1, 0.2);
-    // In a 32-bit vDSO, two exported functions share their code, which so has no name.
-    if (flags.length === 0)
-      profile.assertShare(/clock_gettime;__(vdso|kernel)_clock_gettime;/, 1, 0.4);
+    assert.ok(profile.count(/;main;.*clock_gettime/) >= 50);
+    assert.equal(profile.count(/;\[truncated\];.*(clock_gettime|vdso)/), 0);
+    // In a 32-bit vDSO, two exported functions share their code, which therefore has no name.
+    if (flags.length > 0) return;
+    const named = profile.count(/;clock_gettime;__(vdso|kernel)_clock_gettime;/);
+    assert.ok(named >= 20);
+    assert.equal(profile.count(/;clock_gettime;[^;]+;/), named);
   });
 }

@@ -84,7 +84,7 @@ for (const linker of ["bfd", "lld"]) {
     ];
     copyFileSync(file, original);
     const profile = await attachAfter(file, () => renameSync(next, file), ordinaryUser);
-    profile.assertWhole();
+    profile.assertComplete();
     profile.assertShare(/;main;exported;named\+0x\w+;$/, 0.5, 0.2);
     assertWarning(profile, /only its exported names/);
     hearthOk(["symbolize", "-i", profile.file, original]);
@@ -122,19 +122,19 @@ function overwriteSection(file, name, skipped = 0) {
   writeFileSync(file, readFileSync(file).fill(0xfe, offset + skipped, offset + size));
 }
 
-test("a binary that is cut short keeps its stacks and its exported names", () => {
+test("a binary that is truncated keeps its stacks and its exported names", () => {
   const program = compile("named.c", ["-O2", "-g", "-Wl,--export-dynamic"]);
   truncateSync(program, readFileSync(program).length - 3000);
   const profile = record([program]);
-  assertWarning(profile, /cut short/);
+  assertWarning(profile, /it is truncated/);
   profile.assertShare(/;main;exported;named\+0x\w+;$/, 0.5, 0.15);
 });
 
-test("a debug file that is cut short is reported", () => {
+test("a debug file that is truncated is reported", () => {
   const { program, debug } = stripped();
   truncateSync(debug, 3000);
   const profile = record(["--debug-dir", dirname(debug), program]);
-  assertWarning(profile, /debug file is cut short/);
+  assertWarning(profile, /debug file is truncated/);
   assertUnnamed(profile);
 });
 

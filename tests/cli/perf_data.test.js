@@ -249,7 +249,7 @@ describe("perf that is stopped", { skip: lacks("perf"), concurrency: true }, () 
       process.kill(-running.child.pid, "SIGKILL");
     }
     await running.exited;
-    assert.match(infoOf(file).stderr, /unfinished; what its first [\d,]+ bytes/);
+    assert.match(infoOf(file).stderr, /unfinished; only the data in its first [\d,]+ bytes/);
     assert.ok(shareOf(stacksOf(file), /^many_stacks;_start;.*;main;step_00;/) > 0.5);
   });
 

@@ -316,7 +316,7 @@ test("a running process with the file's pid lends it no name and no mapping", ()
   );
 });
 
-test("kernel names come from that kernel's kallsyms, moved to where the kernel lay", () => {
+test("kernel names come from that kernel's kallsyms, moved to where the kernel was loaded", () => {
   const id = Buffer.alloc(20, 0xab);
   const [TEXT, MODULE] = [0xffffffff9a000000n, 0xffffffffc0100000n];
   const stacks = ({ listedId = id, anchor = TEXT, moduleAt = MODULE }) => {
@@ -417,7 +417,7 @@ test("a damaged record ends the reading, with its offset", () => {
     [Buffer.alloc(16), "a record has an impossible size"],
     [perf.record(9, 2, perf.u64(1)), "a record is shorter than its fields"],
     [perf.sample([APP], { cpu: 1e9 }), "a record has an impossible time, CPU or count"],
-    [perf.record(81, 0, perf.u64(1)), "its zstd data cannot be unpacked"],
+    [perf.record(81, 0, perf.u64(1)), "its zstd data cannot be decompressed"],
     [perf.record(83, 0, perf.u64(99)), "a record's zstd data is longer than the record"],
   ];
   for (const [record, fault] of bad) {
@@ -443,7 +443,7 @@ test("a file that holds nothing readable is refused, with the format and the byt
     [perf.file(Buffer.alloc(8)), /byte 256: a record has an impossible size/],
     [
       perf.pipe(perf.record(81, 0, zstdStart), endless),
-      /byte \d+: it unpacks to more than 4096 times/,
+      /byte \d+: it decompresses to more than 4096 times/,
     ],
   ];
   for (const [input, message] of cases) {

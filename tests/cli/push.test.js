@@ -261,7 +261,7 @@ test("only http and https are fetched, and bad requests are explained", async (t
   const mover = await mock(t, (_, response) =>
     response.writeHead(302, { location: `file://${recording}` }).end(),
   );
-  await fails(1, /cannot ask/, ["info", "-i", `${mover.origin}/a.hearth`]);
+  await fails(1, /cannot send a request/, ["info", "-i", `${mover.origin}/a.hearth`]);
   await fails(1, /must begin with https/, ["info", "-i", `file://${recording}`]);
   await fails(1, /names no profile/, ["pull", `${team.origin}/`]);
   await fails(1, /not a hearth server/, [
@@ -305,6 +305,36 @@ test("the config file and --token-file give the server and the token", async () 
     ["push", recording],
     configured("token = t").env,
   );
+});
+
+test("the config file takes comments and any letter case, and never shortens a value", async (t) => {
+  const seen = [];
+  const server = await mock(t, (request, response) => {
+    seen.push([request.url, request.headers.authorization]);
+    response.writeHead(403).end();
+  });
+  const [prefix, token, name] = [`/${"p".repeat(600)}`, `;a#b;${"t".repeat(500)}`, "n".repeat(80)];
+  const text = `; ${"long ".repeat(100)}
+[${name}1]
+server = ${server.origin}/other
+token = other
+
+[ ${name}2 ] ; the one to use
+  SERVER = ${server.origin}${prefix} # production
+  Token = ${token}\t; rotated monthly
+`;
+  for (const saved of [text, Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le")]) {
+    const flags = ["--server", `${name}2`.toUpperCase()];
+    await fails(1, /403/, ["push", recording, ...flags], configured(saved).env);
+    assert.deepEqual(seen.splice(0), [[`${prefix}/api/v1/session`, `Bearer ${token}`]]);
+  }
+  for (const [saved, pattern] of [
+    [`server = ${server.origin}\rtoken = t\r`, /config: line 1: .*carriage return/],
+    [`server = ${server.origin}\nsecret\ncolour = red\n`, /config:2: a line is/],
+    [`server = ${server.origin}\nServer = ${server.origin}\n`, /config:2: a second Server/],
+    ["[empty]\n", /config:1: this needs a line `server/],
+  ])
+    await fails(1, pattern, ["push", recording], configured(saved).env);
 });
 
 test("under sudo the config file is read with the caller's rights", {
@@ -378,7 +408,7 @@ test("every form of a profile's URL can be read, and no message shows its secret
     await succeeds(["diff", "--markdown", share.url, signedIn], {}),
     await succeeds(["import", share.url, signedIn, "-o", join(folder, "both.hearth")], {}),
     await succeeds(["info", "-i", join(folder, "both.hearth")]),
-    await fails(2, /unexpected argument/, ["info", signedIn]),
+    await fails(2, /unexpected argument/, ["info", signedIn, signedIn]),
     await fails(2, /no user name/, ["pull", url.replace("//", `//me:${reader}@`)]),
   ];
   assert.equal((await team.send(`shares/${share.id}`, { method: "DELETE" })).status, 204);

@@ -64,11 +64,20 @@ for (const user of users) {
       assert.ok(record(threads, user.options).count(/^left;/) > 10);
     });
 
+    test("stat --no-inherit counts the threads that a command starts", () => {
+      const command = ["sh", "-c", `exec ${compile("two_threads.c")} >/dev/null`];
+      const threads = ["--no-inherit", "--timeout", "400", ...command];
+      assert.ok(countedMilliseconds(threads, user.options) > 20);
+    });
+
     test("children that outlive the command are named", async (context) => {
       const file = join(scratch(), "test.hearth");
       for (const [command, message] of [
-        ["record", /ran on unrecorded: (grand)?child \(pid \d+\), (grand)?child \(pid \d+\)\./],
-        ["stat", /child processes run on/],
+        [
+          "record",
+          /kept running unrecorded: (grand)?child \(pid \d+\), (grand)?child \(pid \d+\)\./,
+        ],
+        ["stat", /child processes are still running/],
       ]) {
         const output = command === "record" ? ["-o", file] : [];
         const running = start(hearthPath, [command, ...output, family, "leave"], user.options);

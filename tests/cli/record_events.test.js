@@ -155,7 +155,7 @@ test("record -P -c 100000 -o x.data CMD", () => {
 test("--call-graph dwarf,512 is obeyed, with a warning", () => {
   const profile = record(["--call-graph", "dwarf,512", "true"]);
   assert.equal(profile.info.facts.stack_copy_bytes, 512);
-  assert.match(profile.stderr, /only 512 bytes of each stack, so deeper ones will be cut/);
+  assert.match(profile.stderr, /only 512 bytes of each stack, so deeper stacks will be truncated/);
 });
 
 test("signals pause and resume, and what happens between is neither sampled nor counted", async (context) => {

@@ -5,6 +5,7 @@ import { createServer } from "node:net";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { hasCounters } from "../support/events.js";
 import {
   compile,
   hearth,
@@ -61,11 +62,8 @@ test("what needs root says so", { skip: paranoid < 2 && "needs paranoid level 2"
   assertRefused(hearth(["record", "-e", "cpu-clock:k", "true"], options), 125, /needs root/);
 });
 
-const hasCounters = readdirSync("/sys/bus/event_source/devices").some((name) =>
-  /^(cpu|arm)/.test(name),
-);
 test("without counters, cycles falls back and others are refused", {
-  skip: hasCounters && "needs a machine without a PMU",
+  skip: hasCounters && "needs a machine without hardware counters",
 }, () => {
   assert.equal(record(["true"]).info.events[0].name, "cpu-clock");
   const result = hearth(["record", "-e", "instructions", "true"], { cwd: scratch() });

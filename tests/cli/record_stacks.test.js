@@ -24,7 +24,7 @@ for (const compiler of ["gcc", "clang"]) {
         const program = compile("known_stacks.c", [level], compiler);
         copyFileSync(program, `${program}2`);
         const profile = record([program, `${program}2`], user.options);
-        profile.assertWhole();
+        profile.assertComplete();
         profile.assertShare(fromStart("main;split;heavy"), 3 / 8, 0.06);
         profile.assertShare(fromStart("main;split;light"), 1 / 8, 0.05);
         profile.assertPath("compare", fromStart("main;sort;(?:[^;]+;)+compare"));
@@ -95,7 +95,7 @@ for (const [name, describe] of Object.entries(stockPrograms)) {
     test(`${name} reaches its root as ${user.name}`, { skip: user.skip || lacks(name) }, () => {
       const [command, input] = describe();
       const profile = record(command, { ...user.options, input });
-      profile.assertWhole(0.99);
+      profile.assertComplete(0.99);
       profile.assertShare(/^[^;]*;[^;]*;__libc_start_main;/, 1, 0.1);
     });
   }

@@ -107,7 +107,7 @@ test("a symbol's mark tells the privilege that it ran with", () => {
 
 test("a mistake gets the nearest names, and no table", () => {
   for (const [flags, status, message] of [
-    [["--symbols", "prase"], 1, /no symbol 'prase'; did you mean parse/],
+    [["--symbols", "prase"], 1, /no function 'prase'; did you mean parse/],
     [["--focus", "wlak"], 1, /did you mean walk/],
     [["--sort", "comm,symbl"], 2, /no sort key 'symbl'; did you mean symbol/],
     [["--sort", "socket"], 2, /'socket'; choose from comm, pid/],

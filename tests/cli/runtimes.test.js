@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { whyNotInstalled } from "../support/conda.js";
 import {
   check,
   compile,
@@ -59,7 +60,7 @@ describe("Node", () => {
     "needs a Node that an ordinary user may run";
 
   function assertKnownStacks(profile) {
-    profile.assertWhole();
+    profile.assertComplete();
     assertMostly(profile, /;leaf;/, fromStart("node::Start;.*;outer;middle;leaf"));
     assertMostly(profile, /;Builtins_ArrayTimSort;/, /;outer;middle;sorting;Builtins_/);
   }
@@ -86,7 +87,7 @@ describe("Node", () => {
     check("strip", ["-o", stripped, node]);
     for (const program of [node, stripped]) {
       const profile = recordWithMap([program, ...naming, "--no-opt", "--no-sparkplug", hot, "400"]);
-      profile.assertWhole();
+      profile.assertComplete();
       assertMostly(profile, /;Builtins_(MulSmi|BitwiseOrSmi)Handler;/, /;outer;middle;leaf;Built/);
     }
   });
@@ -94,7 +95,7 @@ describe("Node", () => {
   test("without flags it writes no file, and is told which to use", () => {
     const cwd = scratch();
     const profile = record([node, hot, "200"], { cwd });
-    profile.assertWhole();
+    profile.assertComplete();
     assert.equal(remedies(profile), `Start it with ${naming.join(" ")}.`);
     assert.deepEqual(readdirSync(cwd), []);
     assert.ok(!existsSync(mapOf(profile.stdout)));
@@ -107,7 +108,7 @@ describe("Node", () => {
 
   test("attaching names the missing flags, or uses the map", async (context) => {
     const bare = (await attachTo(context, node, [hot, "60000"])).record();
-    bare.assertWhole();
+    bare.assertComplete();
     assert.match(bare.stderr, /Start it with --perf-basic-prof --interpreted-frames-native-stack/);
     const { pid, record } = await attachTo(context, node, ["--perf-basic-prof", hot, "60000"]);
     const named = record();
@@ -133,7 +134,7 @@ describe("Java", { skip: noJava }, () => {
   };
 
   function assertKnownStacks(profile) {
-    profile.assertWhole();
+    profile.assertComplete();
     assertMostly(profile, /;Hot\.leaf;/, new RegExp(`${inMain("main", "middle")};Hot\\.leaf;`));
     const dispatched = "(vtable|itable|Hot\\$\\w+\\.sides)";
     const path = `${inMain("main", "middle", "dispatching")};${dispatched}`;
@@ -205,12 +206,12 @@ test("an interpreter that hides its program's functions is told by its file's na
 
 const python = newPython();
 
-describe("Python", { skip: !python && "needs Python 3.12 or later, or micromamba" }, () => {
+describe("Python", { skip: !python && whyNotInstalled() }, () => {
   const hot = copyOfWorkload("hot.py");
 
   test("Python and C frames alternate, also in a forked child", () => {
     const profile = record([python, "-X", "perf", hot, "300", "fork"]);
-    profile.assertWhole();
+    profile.assertComplete();
     const path = "<module> hot\\.py;.*;outer;.*;Sorter\\.middle;.*;leaf";
     assertMostly(profile, /;leaf;/, fromStart(`.*;${path}`));
     assert.ok(profile.share(";leaf;") > 0.5);
@@ -231,7 +232,7 @@ threading.Thread(target=lambda: print(count(800))).start()`;
 
   test("attaching names the missing flag", async (context) => {
     const profile = (await attachTo(context, python, [hot, "60000"])).record();
-    profile.assertWhole();
+    profile.assertComplete();
     assert.match(profile.stderr, /Python functions cannot be seen.* -X perf/s);
   });
 });

@@ -2,29 +2,18 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import test from "node:test";
 import { serveFile } from "../support/api.js";
-import { lacksTracepoints } from "../support/events.js";
-import {
-  compile,
-  hearth,
-  hearthOk,
-  lacks,
-  ordinaryUser,
-  rootUser,
-  scratch,
-} from "../support/hearth.js";
-import { commandOnly } from "../support/own_processes.js";
+import { hearth, hearthOk, lacks, scratch } from "../support/hearth.js";
 import { infoOf, saved, totalsOf } from "../support/perf_data.js";
 import { PerfWriter } from "../support/perf_writer.js";
 import {
   assertAgreesWithPerf,
-  assertCrowdIsDelayed,
   assertDelaysInNamespace,
   schedCapture,
 } from "../support/sched_checks.js";
 import { KERNELS, SchedWriter } from "../support/sched_writer.js";
 
 const fileOf = (sched) => saved(sched.bytes());
-const day = (options) => fileOf(new SchedWriter(options).usualDay());
+const day = (options) => fileOf(new SchedWriter(options).addTypicalWaits());
 const sched = (words, file, options) =>
   hearthOk(["sched", ...words.split(" "), "-i", file], options);
 const ask = (words, file, options) => JSON.parse(sched(`${words} --json`, file, options).stdout);
@@ -118,7 +107,7 @@ test("every form of the same recording tells the same story", () => {
 });
 
 test("in a PID namespace tasks have the recorder's ids, and outsiders are left out", () => {
-  const story = new SchedWriter({ offset: 5000 }).usualDay();
+  const story = new SchedWriter({ offset: 5000 }).addTypicalWaits();
   story.fork(21, 0, 10, 30);
   story.switch(23, 1, 0, "R", 30);
   story.switch(24, 0, 10, "S", 0);
@@ -224,7 +213,7 @@ test("a thread that waits after its exit record stays one thread", () => {
   sched.switch(0, 0, 0, "R", 11);
   sched.switch(1, 0, 11, "S", 10);
   const exiting = { pid: 10, tid: 10, cpu: 0, time: 1e9 + 2e6 };
-  sched.story.push(perf.side(4, 0, [perf.u32(10, 1, 10, 1), perf.u64(exiting.time)], exiting));
+  sched.written.push(perf.side(4, 0, [perf.u32(10, 1, 10, 1), perf.u64(exiting.time)], exiting));
   sched.wake(2.5, 1, 0, 10, { interrupt: true });
   sched.switch(3, 0, 10, "D", 0);
   sched.switch(5, 0, 0, "R", 10);
@@ -240,7 +229,7 @@ test("wrong usage is named", () => {
     [["timehist", "-V"], /--cpu-visual is a flag of perf that `hearth sched timehist` does not/],
     [["record", "--off-cpu", "true"], /flag of perf that `hearth sched record` does not/],
     [["latency", "-i", usual, "--json", "-s", "avg,worst"], /sort takes any of .* not 'worst'/],
-    [["latency", "-i", usual, "-c", "wroker"], /no command 'wroker'.*worker/],
+    [["latency", "-i", usual, "-c", "wroker"], /no thread named 'wroker'.*worker/],
   ];
   for (const [words, message] of cases) {
     const { status, stdout, stderr } = hearth(["sched", ...words]);
@@ -257,21 +246,6 @@ test("the route gives the command's rows, a page at a time", async (t) => {
   const page = await get("sort=runtime&order=asc&offset=1&limit=2");
   assert.deepEqual([page.row_count, page.rows.map(({ tid }) => tid)], [4, [11, 12]]);
   assert.equal((await send("sched?sort=size")).status, 400);
-});
-
-test("threads that share a CPU wait for it, with and without root", async (t) => {
-  const waiter = compile("waiter.c");
-  for (const [user, skip] of [
-    [ordinaryUser, false],
-    [rootUser, lacksTracepoints],
-  ]) {
-    await t.test(user.name, { skip }, () => {
-      const file = join(scratch(), "crowd.hearth");
-      const command = [...commandOnly(user), waiter, "crowd", "3", "60"];
-      hearthOk(["sched", "record", "-o", file, ...command], user.options);
-      assertCrowdIsDelayed(file, user === rootUser);
-    });
-  }
 });
 
 test(

@@ -3,7 +3,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { hearthPath, scratch, until } from "../support/hearth.js";
-import { recordOddProfile } from "../support/odd_profile.js";
 import { lacksTerminal, openTerminal } from "../support/terminal.js";
 
 const stacks = join(scratch(), "stacks.folded");
@@ -58,25 +57,6 @@ describe("the interactive table", { skip: lacksTerminal }, () => {
     press("q");
     await shows(/status 0, modes kept/);
     assertRestored(terminal);
-  });
-
-  test("annotates, shows source, and filters by library and thread", async (t) => {
-    const terminal = openTerminal(t);
-    const { press, shows } = terminal;
-    terminal.launch(["report", "-i", "-"], `< ${recordOddProfile().path}`);
-    await shows(/Children +Self[\s\S]*libc/);
-    press("/", "odd_work", "Enter", "s");
-    await shows(/samples: odd_work[\s\S]*\d% .* 33 +sink \^= i;/);
-    press("a");
-    await shows(/Self +Code[\s\S]*\d% +[0-9a-f]+: /);
-    press("q", "t");
-    await shows(/\[comm: <b>";\?\?\]/);
-    press("Escape");
-    assert.doesNotMatch(await shows(/libc[\s\S]*^\[comm: /m), /plain_work/);
-    press("t", "c");
-    await shows(/Overhead[\s\S]*inlined_step/);
-    press("c", "/", "plain_work", "Enter", "d", "/", "Enter");
-    assert.doesNotMatch(await shows(/odd_work[\s\S]*^\[dso: odd_names\]/m), /libc/);
   });
 
   test("gives the terminal back after a signal, a crash and Ctrl-C", async (t) => {

@@ -122,8 +122,11 @@ test("script's filters and fields", () => {
 
   assertRefused(["script", "-F", "brstack"], /does not keep the field 'brstack'; -F takes comm/);
   assertRefused(["script", "-F", "comm,+pid"], /either lists/);
-  assertRefused(["script", "--time", "1,2"], /the samples are from/);
-  assertRefused(["script", "-c", "hot_line"], /no command 'hot_line'; did you mean hot_lines\?/);
+  assertRefused(["script", "--time", "@0.001,@0.002"], /the samples are from/);
+  assertRefused(
+    ["script", "-c", "hot_line"],
+    /no thread named 'hot_line'; did you mean hot_lines\?/,
+  );
   assertRefused(
     ["script", "--itrace=i"],
     /--itrace is a flag of perf that `hearth script` does not/,
@@ -170,5 +173,5 @@ test("annotate interleaves source and instructions, whose counts add up", () => 
     JSON.parse(annotate("callee", "--json")).function.total_samples,
     recorded.count(";callee;"),
   );
-  assertRefused(["annotate", "calee"], /no symbol 'calee'; did you mean callee\?/);
+  assertRefused(["annotate", "calee"], /no function 'calee'; did you mean callee\?/);
 });

@@ -117,6 +117,8 @@ test("the viewer's files need no token and carry strict headers", async (t) => {
     assert.equal(headers["referrer-policy"], "no-referrer");
   }
   assert.equal((await send(`/p/${id}`)).headers.location, `${id}/`);
+  const query = `?view=diff&time=1,2.5&regex&search=a%26b%3D%20%C3%A9%0D%0A&zoom=${"z".repeat(4000)}`;
+  assert.equal((await send(`/p/${id}${query}`)).headers.location, `${id}/${query}`);
   assert.equal((await send("/", { method: "HEAD" })).status, 200);
 });
 

@@ -69,13 +69,13 @@ test("profiles are kept once, with their IDs and remarks, over a restart", async
   }
 });
 
-test("the backup page's commands copy a store that is being served", {
+test("the documented backup commands copy a store that is being served", {
   skip: lacks("sqlite3"),
 }, async (t) => {
   const env = { STORE: newStore(), BACKUP: newStore() };
   const id = await (await serveStore(t, env.STORE)).add("main 5\n", "name=saved");
-  const page = readFileSync(join(projectRoot, "docs/backup.md"), "utf8");
-  check("sh", ["-ec", /```sh\n(.*?)```/s.exec(page)[1]], { env });
+  const page = readFileSync(join(projectRoot, "docs/reference/team-server.md"), "utf8");
+  check("sh", ["-ec", /### Backing up.*?```sh\n(.*?)```/s.exec(page)[1]], { env });
   const { name, events } = await (await serveStore(t, env.BACKUP)).get(`profiles/${id}`);
   assert.deepEqual([name, events[0].weight], ["saved", 5]);
 });

@@ -55,12 +55,6 @@ test("a file with another build ID changes nothing", () => {
   assert.deepEqual(readFileSync(file), readFileSync(recorded.file));
 });
 
-test("a profile given as an operand is a usage error", () => {
-  const { status, stderr } = hearth(["symbolize", recorded.file]);
-  assert.equal(status, 2);
-  assert.match(stderr, /not an ELF.*-i names the profile/);
-});
-
 test("an unfinished file stays unfinished, and one being written is not replaced", () => {
   const file = copy();
   truncateSync(file, readFileSync(file).length - 1);

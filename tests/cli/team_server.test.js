@@ -72,8 +72,8 @@ test("a public URL makes the links, and its prefix may be left on a path", async
     const { id, url } = await reply.json();
     assert.equal(url, `http://team.example/tools/hearth/p/${id}/`);
   }
-  const bare = await fetch(`http://${address}/tools/hearth`, { redirect: "manual" });
-  assert.equal(bare.headers.get("location"), "/tools/hearth/");
+  const bare = await fetch(`http://${address}/tools/hearth?tab=links`, { redirect: "manual" });
+  assert.equal(bare.headers.get("location"), "/tools/hearth/?tab=links");
   assert.equal((await fetch(`http://${address}/tools/hearthy/healthz`)).status, 404);
   for (const url of ["team.example", "https://a@b/", "https://a/b?c", "https://a/p/"]) {
     assert.equal(refusal(["--public-url", url]).status, 2, url);
@@ -169,14 +169,21 @@ test("the log names who asked, and holds no secret and no forged line", async (t
   const share = await team.expect(201, `profiles/${id}/shares`, { method: "POST" });
   const secret = share.url.split("/").at(-2);
   await team.send(`profiles?search=${token}`, { headers: { authorization: `Bearer ${token}` } });
-  const odd = [`s/${secret}/flame`, `x/s//${secret}`, token, team.token, "a%0Atime=1%20who=bob"];
+  const odd = [
+    `s/${secret}/flame`,
+    `x/s//${secret}`,
+    token,
+    env.HEARTH_TOKEN,
+    "a%0Atime=1%20who=bob",
+  ];
   for (const path of odd)
     await fetch(`${team.origin}/${path}`, { headers: { referer: share.url } });
   await dial(team.origin, `${token} / HTTP/1.0\r\n\r\n`).ended;
   await team.server.stop("SIGTERM");
 
   const text = readFileSync(log, "utf8");
-  for (const hidden of [token.slice(-20), secret, team.token]) assert.ok(!text.includes(hidden));
+  for (const hidden of [token.slice(-20), secret, env.HEARTH_TOKEN])
+    assert.ok(!text.includes(hidden));
   const form =
     /^time=\S+Z peer=127.0.0.1 (who="[^"]+" )?method=\S+ path=\S+ status=\d+ in=\d+ out=\d+ ms=\S+\n/gm;
   assert.deepEqual([text.match(form).length, text.replace(form, "")], [9, ""]);

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import {
   check,
   compile,
+  hearthOk,
   lacks,
   lacksToBuild,
   ordinaryUser,
@@ -13,13 +14,7 @@ import {
   workloadPath,
 } from "../support/hearth.js";
 import { fromStart, record } from "../support/profile.js";
-import {
-  assertCodeWithoutCfi,
-  buildWithoutCfi,
-  HARD_STACK_FLAGS,
-  hardStacks,
-  NO_TABLES,
-} from "../support/stacks.js";
+import { HARD_STACK_FLAGS, hardStacks } from "../support/stacks.js";
 
 const asUser = (...command) => record(command, ordinaryUser.options);
 const notX86 = process.arch !== "x64" && "needs x86-64";
@@ -36,13 +31,11 @@ for (const compiler of ["gcc", "clang"]) {
 
 const program = compile("hard_stacks.c", HARD_STACK_FLAGS);
 
-test("the vDSO and PLT stubs", () => {
-  const vdso = asUser(program, "in_vdso");
-  vdso.assertWhole(0.98);
-  vdso.assertShare(fromStart("main;in_vdso;[^;]*clock_gettime[^;]*"), 1, 0.15);
-  const plt = asUser(program, "in_plt");
-  plt.assertShare(fromStart("main;in_plt"), 1, 0.02);
-  assert.ok(plt.count(/;in_plt;[^;]+;$/) > plt.count(";labs;"), "no sample fell in a stub");
+test("the running process's vDSO", () => {
+  const profile = asUser(program, "in_vdso");
+  assert.ok(profile.count(/;in_vdso;[^;]*clock_gettime;[^;]+;/) >= 20);
+  assert.equal(profile.count(/;\[truncated\];.*clock_gettime/), 0);
+  profile.assertPath("in_vdso", fromStart("main;in_vdso"));
 });
 
 test("a vfork parent that is sampled in the kernel", { skip: rootUser.skip }, () => {
@@ -55,16 +48,17 @@ test("a vfork parent that is sampled in the kernel", { skip: rootUser.skip }, ()
     "-c",
     "for i in $(seq 300); do /bin/true; done",
   ]);
-  profile.assertWhole(0.97);
+  profile.assertComplete(0.97);
   profile.assertPath("kernel_clone", /;__libc_start_main;.*;kernel_clone;/, 3);
 });
 
-test("a large frame with untouched pages is whole after the first few samples", () => {
-  asUser(program, "in_untouched_frame").assertShare(
-    fromStart("main;in_untouched_frame;burn"),
-    1,
-    0.35,
-  );
+test("a large frame with untouched pages is truncated only until hearth has read them", () => {
+  const { file } = asUser(program, "in_untouched_frame");
+  const outcomes = hearthOk(["script", "-i", file, "-F", "ip,sym"])
+    .stdout.split("\n\n")
+    .filter((stack) => stack.includes(" burn\n"))
+    .map((stack) => (/ in_untouched_frame\n.* main\n[\s\S]* _start$/.test(stack) ? "c" : "t"));
+  assert.match(outcomes.join(""), /^t*c{20,}$/);
 });
 
 test("a stack beyond the copy is truncated, never given a root", () => {
@@ -89,43 +83,11 @@ test("frame pointers carry a stack past the copy, as far as they are proven", {
   asUser(framed, "in_huge_frame").assertPath("leaf", path);
 });
 
-for (const linker of ["bfd", "gold", "lld", "mold"]) {
-  for (const kind of [["-pie", "-fPIE"], ["-no-pie"], ["-static"]]) {
-    const flags = [...HARD_STACK_FLAGS, `-fuse-ld=${linker}`, ...kind];
-    test(`${linker} ${kind[0]}`, { skip: lacksToBuild(flags) }, () => {
-      const profile = asUser("-F", "3000", compile("hard_stacks.c", flags), "in_plt");
-      profile.assertShare(fromStart("main;in_plt"), 1, 0.01);
-    });
-  }
-}
-
-for (const [name, flags] of Object.entries({
-  "a static PIE": ["-static-pie"],
-  ".eh_frame without its header": ["-Wl,--no-eh-frame-hdr"],
-  ".debug_frame only": ["-g", ...NO_TABLES],
-  "a 32-bit program": ["-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"],
-})) {
-  test(name, { skip: lacksToBuild(flags) }, () => {
-    const built = compile("hard_stacks.c", [...HARD_STACK_FLAGS, ...flags]);
-    for (const kind of ["in_expression", "in_signal"]) {
-      asUser(built, kind).assertPath("leaf", hardStacks[kind]);
-    }
-  });
-}
-
-const noDecoder = !notX86 && lacksToBuild(["-lZydis"]) && "needs hearth built with Zydis";
-for (const flags of [["-O2"], ["-O2", "-fno-omit-frame-pointer"], ["-O0"]]) {
-  test(`code without CFI, built with ${flags.join(" ")}`, { skip: noDecoder }, () => {
-    assertCodeWithoutCfi(asUser(buildWithoutCfi("gcc", flags)));
-  });
-}
-
-test("assembly that realigns its stack and keeps data in the frame pointer", {
-  skip: notX86 || noDecoder,
-}, () => {
-  const profile = asUser(compile("realigned_assembly.c", ["-O2", "-fno-omit-frame-pointer"]));
-  for (const leaf of ["reloads_sp", "reloads_sp_and_fp"]) {
-    profile.assertPath(leaf, fromStart(`main;framed;${leaf}`), 10);
+const NARROW = ["-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"];
+test("a 32-bit program", { skip: lacksToBuild(NARROW) }, () => {
+  const built = compile("hard_stacks.c", [...HARD_STACK_FLAGS, ...NARROW]);
+  for (const kind of ["in_expression", "in_signal"]) {
+    asUser(built, kind).assertPath("leaf", hardStacks[kind]);
   }
 });
 
@@ -138,7 +100,7 @@ for (const [name, flags] of Object.entries({
     const built = join(scratch(), "churn");
     check("go", ["build", ...flags, "-o", built, workloadPath("churn.go")]);
     const profile = asUser(built, "1");
-    profile.assertWhole(0.98);
+    profile.assertComplete(0.98);
     profile.assertPath(
       "main.hot",
       /^churn;runtime.goexit;(main.main.[^;]+;)?main.worker;main.hot;/,

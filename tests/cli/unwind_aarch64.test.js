@@ -33,13 +33,9 @@ for (const [name, flags] of Object.entries(builds)) {
   });
   if (name.includes("signed")) {
     test("the captured return addresses really are signed", { skip }, () => {
-      const { captured } = capture(program, "burn");
-      let signed = 0;
-      for (let at = 8 + Number(captured.readBigUInt64LE(0)); at < captured.length; ) {
-        if (captured.readBigUInt64LE(at + 8 + 30 * 8) >> 48n) signed++;
-        at += 16 + 33 * 8 + Number(captured.readBigUInt64LE(at + 8 + 33 * 8));
-      }
-      assert.ok(signed > 5);
+      const { samples } = capture(program, "burn").captured;
+      const signed = samples.filter(({ registers }) => registers.readBigUInt64LE(30 * 8) >> 48n);
+      assert.ok(signed.length > 5);
     });
   }
 }

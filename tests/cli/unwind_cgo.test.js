@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fromCondaForge } from "../support/conda.js";
-import { check, ordinaryUser, scratch, which, workloadPath } from "../support/hearth.js";
+import { fromCondaForge, whyNotInstalled } from "../support/conda.js";
+import { check, lacks, ordinaryUser, scratch, which, workloadPath } from "../support/hearth.js";
 import { record } from "../support/profile.js";
 
 const notX86 = process.arch !== "x64" && "needs x86-64";
@@ -17,7 +17,7 @@ const toolchains = {
 };
 
 for (const [name, go] of Object.entries(toolchains)) {
-  const skip = notX86 || (!go && `needs ${name}`);
+  const skip = notX86 || lacks("go") || (!go && whyNotInstalled());
   const profileOf = (flags, cflags) => {
     const program = join(scratch(), "cgo");
     check(go, ["build", "-buildvcs=false", ...flags, "-o", program, "."], {

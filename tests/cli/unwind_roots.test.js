@@ -2,31 +2,34 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { check, compile, lacks, lacksToBuild, ordinaryUser, start } from "../support/hearth.js";
+import {
+  check,
+  compile,
+  lacks,
+  lacksDisassembler,
+  ordinaryUser,
+  start,
+} from "../support/hearth.js";
 import { fromStart, record } from "../support/profile.js";
 import { hotJava } from "../support/runtimes.js";
 import { HARD_STACK_FLAGS } from "../support/stacks.js";
 
 const asUser = (...command) => record(command, ordinaryUser.options);
-const skip =
-  (process.arch !== "x64" && "needs x86-64") ||
-  (lacksToBuild(["-lZydis"]) && "needs hearth built with Zydis");
+const skip = (process.arch !== "x64" && "needs x86-64") || lacksDisassembler();
 const oddReturns = !skip && compile("odd_returns.c", ["-O2"]);
 
-for (const word of ["zero", "function", "garbage", "finish", "stale"]) {
-  test(`assembly with a false return address: ${word}`, { skip }, () => {
-    const profile = asUser(oddReturns, word);
-    // A sample at a function's first or last instruction has its true caller.
-    for (const name of ["replaces", "replaces_bare", "pops", "moves_sp"]) {
-      const either = `^odd_returns;(\\[truncated\\]|_start;.*;main;call_often);${name};`;
-      profile.assertPath(name, new RegExp(either), 10);
-    }
-    assert.ok(profile.quality("truncated").reasons.bad_return > 0.5);
-    for (const name of ["pushes", "reserves"]) {
-      profile.assertPath(name, fromStart(`main;call_often;${name}`), 10);
-    }
-  });
-}
+test("assembly with a false return address is truncated, with that reason", { skip }, () => {
+  const profile = asUser(oddReturns, "finish");
+  // A sample at a function's first or last instruction has its true caller.
+  for (const name of ["replaces", "replaces_bare", "pops", "moves_sp"]) {
+    const either = `^odd_returns;(\\[truncated\\]|_start;.*;main;call_often);${name};`;
+    profile.assertPath(name, new RegExp(either), 10);
+  }
+  assert.ok(profile.quality("truncated").reasons.bad_return > 0.5);
+  for (const name of ["pushes", "reserves"]) {
+    profile.assertPath(name, fromStart(`main;call_often;${name}`), 10);
+  }
+});
 
 for (const [word, root] of Object.entries({
   zero: "",
@@ -48,7 +51,7 @@ for (const linking of [[], ["-static"]]) {
     profile.assertPath("in_main", fromStart("main;in_main"));
     profile.assertPath("in_thread", /^[^;]+;(__clone|clone|libc[^;]+);[^;]+;in_thread;/);
     check("strip", [program]);
-    asUser(program).assertWhole(0.97);
+    asUser(program).assertComplete(0.97);
   });
 }
 

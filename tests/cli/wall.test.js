@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { lacksTracepoints } from "../support/events.js";
 import {
   compile,
   hearth,
@@ -18,8 +19,14 @@ import {
   until,
   users,
 } from "../support/hearth.js";
-import { anyoneMayRecordCpus, lacksCgroups, makeCgroup } from "../support/own_processes.js";
+import {
+  anyoneMayRecordCpus,
+  commandOnly,
+  lacksCgroups,
+  makeCgroup,
+} from "../support/own_processes.js";
 import { exportFolded, foldedLines } from "../support/profile.js";
+import { assertCrowdIsDelayed } from "../support/sched_checks.js";
 
 const waiter = compile("waiter.c", ["-O2", "-g", "-fno-stack-clash-protection"]);
 const pingPong = compile("ping_pong.c");
@@ -139,7 +146,7 @@ test("a flood costs stacks but no intervals", { skip: rootUser.skip }, () => {
   assert.equal(flood.info.thread_time.unknown_ns, 0);
   assert.ok(flood.info.events.find(({ name }) => name === "off-cpu").samples >= 16000);
   assert.ok(flood.ms(/;ping;/) > 0 && flood.ms(/\[blocked, stack not seen\]/) > 0);
-  assert.match(notice(flood, "skipped_wait_stacks").text, /more than 1000 times a second/);
+  assert.match(notice(flood, "skipped_wait_stacks").text, /more than 1000 times per second/);
 });
 
 test("a stack that the kernel copied only in part is completed", { skip: rootUser.skip }, () => {
@@ -225,4 +232,18 @@ test("a mostly idle recording suggests --wall, and --switch-events adds only sta
   assert.equal(info.events.length, 1);
   assert.ok(info.thread_time.sleeping_ns >= 300e6);
   assert.equal(hearth(["record", "--wait-freq", "5", "true"]).status, 2);
+});
+
+test("sched record finds the delays of threads that share a CPU", async (t) => {
+  for (const [user, skip] of [
+    [ordinaryUser, false],
+    [rootUser, lacksTracepoints],
+  ]) {
+    await t.test(user.name, { skip }, () => {
+      const file = join(scratch(), "crowd.hearth");
+      const command = [...commandOnly(user), waiter, "crowd", "3", "60"];
+      hearthOk(["sched", "record", "-o", file, ...command], user.options);
+      assertCrowdIsDelayed(file, user === rootUser);
+    });
+  }
 });

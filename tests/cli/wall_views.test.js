@@ -9,7 +9,7 @@ import {
   loadInTraceViewer,
   pprofTop,
 } from "../support/export_clients.js";
-import { compile, hearth, hearthOk, lacks, scratch } from "../support/hearth.js";
+import { compile, hearth, hearthOk, lacks, lacksDisassembler, scratch } from "../support/hearth.js";
 import { foldedStacks, valueOfAll } from "../support/odd_profile.js";
 
 const path = join(scratch(), "wall.hearth");
@@ -91,13 +91,16 @@ test("annotate puts a wait on the line that blocked", () => {
   assert.ok(line.total_weight > 0.25e9, `${line.total_weight} ns`);
 });
 
-test("annotate puts it on the system call, and not on the instruction after", (t) => {
-  const [block] = JSON.parse(
-    output("annotate", "--json", "--event", "off-cpu", "clock_nanosleep"),
-  ).code;
-  if (!block.instructions[0].text) return t.skip("this hearth has no disassembler");
+test("annotate puts it on the system call, and not on the instruction after", {
+  skip: lacksDisassembler(),
+}, () => {
+  // A newer C library makes the call in a function below clock_nanosleep.
+  const inNap = foldedStacks(path, "--event", "off-cpu")
+    .filter(({ frames }) => frames.includes("take_nap"))
+    .flatMap(({ frames }) => frames);
+  const caller = inNap.find((name) => name.endsWith("syscall_cancel_arch")) ?? "clock_nanosleep";
+  const [block] = JSON.parse(output("annotate", "--json", "--event", "off-cpu", caller)).code;
   const [most] = block.instructions.sort((a, b) => (b.total_weight ?? 0) - (a.total_weight ?? 0));
-  if (most.branch) return t.skip("this C library makes the call in another function");
   assert.match(most.text, /^(syscall|svc)/);
 });
 

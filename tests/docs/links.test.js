@@ -1,18 +1,11 @@
 // Every link between the manual's pages leads to a file and a heading, and every page is linked.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
+import { manual, pages, proseOf, root } from "./pages.js";
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
-const pagesIn = (folder) =>
-  readdirSync(join(root, folder))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => join(folder, name));
-const proseOf = (page) => readFileSync(join(root, page), "utf8").replace(/^```.*?^```/gms, "");
-
-/** As GitHub makes them. */
+/** Returns the anchors that GitHub generates for a page's headings. */
 const anchorsOf = (page) =>
   [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
     heading
@@ -21,7 +14,7 @@ const anchorsOf = (page) =>
       .replaceAll(" ", "-"),
   );
 
-const links = [...pagesIn("."), ...pagesIn("docs")].flatMap((page) =>
+const links = pages.flatMap((page) =>
   [
     ...proseOf(page)
       .replace(/`[^`]*`/g, "")
@@ -43,7 +36,7 @@ test("each page is linked from another", () => {
   const isLinked = (wanted) =>
     links.some(({ page, target }) => target === wanted && page !== wanted);
   assert.deepEqual(
-    pagesIn("docs").filter((page) => !isLinked(page)),
+    manual.filter((page) => !isLinked(page)),
     [],
   );
 });

@@ -10,7 +10,7 @@ import { sweepCommand } from "./rounds.js";
 test("perf.data with thread states", (t) => {
   const file = join(scratch(), "perf.data");
   const sched = new SchedWriter({ chains: true });
-  sched.usualDay();
+  sched.addTypicalWaits();
   writeFileSync(file, sched.bytes());
   return sweepCommand(t, ["import", file, "-o", "out"]);
 });

@@ -1,7 +1,7 @@
 /* The contents of a .hearth file's chunks. Checksums and zstd would stop nearly every mutation, so
  * an input is a run of kind, 16-bit size and unpacked bytes, which this frames. */
 #include "core/base/cursor.h"
-#include "core/profile/file/schema.h"
+#include "core/profile/file/format.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <zstd.h>

@@ -1,35 +1,35 @@
-/* A perf map or a jitdump that arrives in two pieces, and the names and lines in it. */
-#include "collector/symbols/jit_formats.h"
-#include "collector/symbols/jit_names.h"
+/* A perf map or a jitdump that arrives in two parts, and the names and lines in it. */
+#include "collector/runtimes/jit/jitdump.h"
+#include "collector/runtimes/jit/perf_map.h"
+#include "core/profile/naming.h"
 #include "tests/fuzz/fuzz.h"
 
-static void use_pieces(const struct jit_table *table)
+static void use_symbols(const struct jit_table *table)
 {
     SCOPED(profile_release) struct profile *profile = profile_new();
     SCOPED(builder_free) struct builder builder = { profile };
-    vec_each(piece, &table->pieces) {
-        uint64_t last = piece->start + piece->size - 1;
-        const struct jit_piece *found = jit_table_find(table, last, piece->time, 0);
+    vec_each(symbol, &table->symbols) {
+        uint64_t last = symbol->start + symbol->size - 1;
+        const struct jit_symbol *found = jit_table_find(table, last, symbol->time, 0);
         if (!profile || !found || found->name == MAP_ABSENT)
             continue;
-        jit_name_frame(&builder, 0, jit_table_string(table, found->name));
+        frame_of_jit_name(&builder, 0, jit_table_string(table, found->name));
         const struct jit_line *line = jit_table_line(table, found, last);
         if (line)
-            jit_file_name(&builder, jit_table_string(table, line->file));
+            jit_source_path(&builder, jit_table_string(table, line->file));
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    size_t (*const parsers[])(struct jit_parser *, const uint8_t *, size_t) = { jit_parse_map,
-                                                                                jit_parse_dump };
-    for (size_t i = 0; i < COUNT_OF(parsers); i++) {
+    const struct jit_format *const formats[] = { &perf_map_format, &jitdump_format };
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
         SCOPED(jit_parser_free)
         struct jit_parser parser = { .clock = { 1000, UINT64_C(1) << 60, 0.5 } };
-        size_t used = parsers[i](&parser, data, size / 2);
-        if (used > size / 2 || parsers[i](&parser, data + used, size - used) > size - used)
+        size_t used = formats[i]->parse(&parser, data, size / 2);
+        if (used > size / 2 || formats[i]->parse(&parser, data + used, size - used) > size - used)
             abort();
-        use_pieces(&parser.table);
+        use_symbols(&parser.table);
     }
     return 0;
 }

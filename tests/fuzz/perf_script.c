@@ -1,4 +1,4 @@
-#include "collector/perf_script/perf_script.h"
+#include "core/formats/import/importer.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -77,7 +77,7 @@ function seedSchedules() {
   ];
   for (const form of forms) {
     const sched = new SchedWriter(form);
-    sched.usualDay();
+    sched.addTypicalWaits();
     sched.lose(30, 0);
     sched.fork(31, 0, 10, 30);
     sched.switch(32, 0, 10, "Z", 30);

@@ -5,8 +5,8 @@ import { hearthPath, start } from "./hearth.js";
 export const FREE_PORT = ["--no-open", "--listen", "127.0.0.1:0"];
 
 /**
- * From the URL that hearth printed. `send(path, init)` gives the response from below the profile,
- * and `get(path)` the JSON of one that must succeed.
+ * Takes the URL that hearth printed. `send(path, init)` returns the response for a path below the
+ * profile, and `get(path)` returns the JSON of one that must succeed.
  */
 export function apiOf(printed) {
   const url = new URL(printed);
@@ -21,7 +21,7 @@ export function apiOf(printed) {
   return { url: printed, send, get };
 }
 
-/** Gives the running server, with its sign-in `url`, for the caller to stop. */
+/** Returns the running server, with its sign-in `url`, for the caller to stop. */
 export async function serve(files, options) {
   const server = start(hearthPath, ["serve", ...FREE_PORT, ...files], options);
   [, server.url] = await server.waitFor("stdout", /^(http\S+)\n/);

@@ -1,4 +1,4 @@
-// Launches the machine's Chromium for tests and benchmarks, cut off from every other host.
+// Launches the machine's Chromium for tests and benchmarks, with no access to other hosts.
 import { chromium } from "playwright-core";
 import { which } from "./hearth.js";
 
@@ -23,10 +23,10 @@ const launch = (executablePath, args) =>
   chromium.launch({ executablePath, args: [...offline, ...args] });
 
 /**
- * Gives the browser as users have it, with DevTools, for Playwright. The caller closes it.
+ * Returns the browser as users have it, with DevTools, for Playwright. The caller closes it.
  * `args` are more Chromium flags.
  */
-export const launchWholeBrowser = (args = []) => launch(chromiumPath, args);
+export const launchFullBrowser = (args = []) => launch(chromiumPath, args);
 
 /** The same, but as the headless shell where there is one, which takes a third less CPU time. */
 export function launchBrowser(args = []) {
@@ -35,7 +35,7 @@ export function launchBrowser(args = []) {
 }
 
 /**
- * Opens a page in a context of its own, made with Playwright's context `options`. Gives
+ * Opens a page in a context of its own, made with Playwright's context `options`. Returns
  * { page, errors }; `errors` gathers the page's console errors and uncaught exceptions.
  */
 export async function openPage(browser, options = {}) {

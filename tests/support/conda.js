@@ -1,9 +1,12 @@
 // Programs that distributions lack, from conda-forge.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { projectRoot, run, which } from "./hearth.js";
+import { lacks, projectRoot, run, which } from "./hearth.js";
 
-/** The program's path under build/, where micromamba installs the package once. Or "". */
+/** For a test's `skip`: why fromCondaForge returned no program. */
+export const whyNotInstalled = () => lacks("micromamba") || "micromamba could not install it";
+
+/** Returns the program's path under build/, where micromamba installs the package once, or "". */
 export function fromCondaForge(spec, program) {
   const folder = join(projectRoot, "build", spec.split("=")[0]);
   const installed = join(folder, "bin", program);

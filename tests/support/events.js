@@ -1,18 +1,23 @@
-// What the tests of events and counters share.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+// Helpers for the tests of events and counters.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { compile, hearth, hearthOk, isRoot, scratch, start } from "./hearth.js";
+import { compile, hearthOk, isRoot, run, scratch, start } from "./hearth.js";
 
 export const knownCounts = compile("known_counts.c", ["-O1", "-g"]);
 const paranoid = Number(readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8"));
 export const unlimited = paranoid !== 2 && "needs paranoid level 2";
 
-const listed = (pattern) => hearth(["list", pattern]).stdout;
+// These ask the kernel. If they asked hearth, a fault in it would skip the tests that look for it.
+const TRACEFS = "/sys/kernel/tracing";
+const findTracepoints = `mount -t tracefs none ${TRACEFS}; test -d ${TRACEFS}/events/syscalls`;
 export const lacksTracepoints =
-  !(isRoot && /\]$/m.test(listed("syscalls:sys_enter_getppid"))) && "needs root and tracepoints";
-export const hasCounters = !listed("instructions").includes("not supported");
+  !(isRoot && run("unshare", ["--mount", "sh", "-c", findTracepoints]).status === 0) &&
+  "needs root and tracepoints";
+export const hasCounters = readdirSync("/sys/bus/event_source/devices").some((name) =>
+  /^(cpu|arm)/.test(name),
+);
 
-/** Runs `hearth stat --json ARGS`, and gives its object with the counters' `values` by name. */
+/** Runs `hearth stat --json ARGS`, and returns its object with the counters' `values` by name. */
 export function stat(args, options) {
   const result = JSON.parse(hearthOk(["stat", "--json", ...args], options).stderr);
   const values = Object.fromEntries(result.counters.map(({ name, value }) => [name, value]));
@@ -32,8 +37,10 @@ export async function startRounds(context, faults, calls, options) {
   return { pid: String(program.child.pid), round };
 }
 
-/** Makes up a sysfs from { "pmu/file": text }, and gives the options that make hearth use it. */
-export function madeUpSysfs(files) {
+/**
+ * Creates a fake sysfs from { "pmu/file": text }, and returns the options that make hearth use it.
+ */
+export function fakeSysfs(files) {
   const root = scratch();
   for (const [name, text] of Object.entries(files)) {
     const path = join(root, "bus/event_source/devices", name);

@@ -1,10 +1,10 @@
 // Opens exports in the tools that they are for.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { launchWholeBrowser, openPage } from "./browser.js";
+import { launchFullBrowser, openPage } from "./browser.js";
 import { check, projectRoot, run, scratch } from "./hearth.js";
 
-/** Loads the file in Mozilla's profiler-cli, and gives a function that asks it questions. */
+/** Loads the file in Mozilla's profiler-cli, and returns a function that queries it. */
 export function loadInFirefoxProfiler(t, file) {
   const cli = join(projectRoot, "node_modules/.bin/profiler-cli");
   const env = { PROFILER_CLI_SESSION_DIR: scratch(), PROFILER_CLI_NO_SYMBOLICATE: "1" };
@@ -20,7 +20,7 @@ export function loadInFirefoxProfiler(t, file) {
 export const firstThreadFunctions = (ask) =>
   ask("thread", "functions", "--thread", "t-0", "--limit", "0", "--include-idle").functions;
 
-/** The rows of `go tool pprof -top`, as { name, self, total }. */
+/** Returns the rows of `go tool pprof -top`, as { name, self, total }. */
 export function pprofTop(file, ...flags) {
   const options = ["-top", "-symbolize=none", "-nodefraction=0", "-unit=ns", ...flags];
   const { stdout } = check("go", ["tool", "pprof", ...options, file], { env: { HOME: scratch() } });
@@ -28,9 +28,9 @@ export function pprofTop(file, ...flags) {
   return Array.from(rows, ([, self, total, name]) => ({ name, self: +self, total: +total }));
 }
 
-/** Gives each thread's slices. Debian's Chromium lacks chrome://tracing, so this is its DevTools. */
+/** Returns each thread's slices. Debian's Chromium lacks chrome://tracing, so this is its DevTools. */
 export async function loadInTraceViewer(t, file) {
-  const browser = await launchWholeBrowser();
+  const browser = await launchFullBrowser();
   t.after(() => browser.close());
   const { page } = await openPage(browser);
   await page.goto("devtools://devtools/bundled/trace_app.html", { waitUntil: "commit" });

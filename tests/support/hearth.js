@@ -18,7 +18,7 @@ process.on("exit", () => {
   rmSync(scratchRoot, { recursive: true, force: true });
 });
 
-/** A new folder that any user can write to, removed when the test file ends. */
+/** Returns a new folder that any user can write to. It is removed when the test file ends. */
 export function scratch() {
   const folder = mkdtempSync(join(scratchRoot, "t"));
   chmodSync(folder, 0o777);
@@ -46,7 +46,7 @@ function spawnOptions(options) {
   return { cwd: scratchRoot, ...options, env: { ...inherited, ...options.env } };
 }
 
-/** Runs any program to its end and gives { status, signal, stdout, stderr }. */
+/** Runs any program to its end and returns { status, signal, stdout, stderr }. */
 export function run(program, args, options = {}) {
   const defaults = {
     encoding: "utf8",
@@ -105,7 +105,7 @@ export function start(program, args, options = {}) {
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Polls until the condition gives something truthy, and gives that. */
+/** Polls until the condition returns a truthy value, and returns that value. */
 export async function until(condition, what) {
   for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(10)) {
     const result = await condition();
@@ -114,7 +114,7 @@ export async function until(condition, what) {
   assert.fail(`gave up waiting for ${what}`);
 }
 
-/** The path of a program on PATH, or "". */
+/** Returns the path of a program on PATH, or "". */
 export function which(program) {
   return run("sh", ["-c", 'command -v "$0"', program]).stdout.trim();
 }
@@ -127,7 +127,7 @@ export function lacks(...programs) {
 
 export const workloadPath = (source) => join(projectRoot, "tests/workloads", source);
 
-/** Builds tests/workloads/SOURCE into a new folder and gives the program's path. */
+/** Builds tests/workloads/SOURCE into a new folder and returns the program's path. */
 export function compile(source, flags = ["-O2", "-g"], compiler = undefined) {
   const program = join(scratch(), basename(source, extname(source)));
   const usual = source.endsWith(".cpp") ? "g++" : "gcc";
@@ -144,10 +144,18 @@ export function lacksNamespaces() {
 
 /** For a test's `skip`: false if gcc can build a program with these flags. */
 export function lacksToBuild(flags) {
+  if (flags.includes("-m32") && process.arch !== "x64") return "needs x86-64";
   const args = ["-xc", "-", "-o", join(scratch(), "probe"), ...flags];
   const input = "#include <errno.h>\nint main(void) { return 0; }";
   return run("gcc", args, { input }).status !== 0 && `needs gcc ${flags.join(" ")} to work`;
 }
+
+/** For a test's `skip`: false if the library for this machine's instructions is installed. */
+export const lacksDisassembler = () =>
+  lacksToBuild([
+    "-include",
+    process.arch === "x64" ? "Zydis/Disassembler.h" : "capstone/capstone.h",
+  ]);
 
 /** Flags for `perf record` with stacks: it fails on the kernel's unless it may have them. */
 export const perfChainsAllowed = isRoot ? [] : ["--user-callchains"];

@@ -4,7 +4,7 @@ import { workloadPath } from "./hearth.js";
 
 export const hotLinesSource = readFileSync(workloadPath("hot_lines.c"), "utf8");
 
-/** The number of the line whose comment is this word. */
+/** Returns the number of the line whose comment is this word. */
 export const lineOf = (word) =>
   hotLinesSource.split("\n").findIndex((line) => line.includes(`/* ${word} */`)) + 1;
 

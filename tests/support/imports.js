@@ -1,4 +1,4 @@
-// Opens files of other tools, and gives what hearth makes of them.
+// Imports other tools' files with hearth, and returns the results.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -16,7 +16,7 @@ export function save(contents) {
 
 export const summaryOf = (path) => JSON.parse(hearthOk(["info", "--json", "-i", path]).stdout);
 
-/** Each event as [name, unit, samples, weight]. */
+/** Returns each event as [name, unit, samples, weight]. */
 export const eventsOf = (path) =>
   summaryOf(path).events.map(({ name, unit, samples, weight }) => [name, unit, samples, weight]);
 
@@ -27,7 +27,7 @@ export function foldedWeights(text) {
   return weights;
 }
 
-/** The weight of each stack, as an object, and what was said on the way. */
+/** Returns the weight of each stack, as an object, and the messages that hearth printed. */
 export function opened(path, ...flags) {
   const { stdout, stderr } = hearthOk([
     "export",
@@ -42,7 +42,7 @@ export function opened(path, ...flags) {
   return { stacks: Object.fromEntries(foldedWeights(stdout)), stderr };
 }
 
-/** The same, for a file that must open without a word. */
+/** The same, for a file that must open without any message. */
 export function stacksOf(path, ...flags) {
   const { stacks, stderr } = opened(path, ...flags);
   assert.equal(stderr, "");
@@ -53,4 +53,25 @@ export function assertRefused(contents, message) {
   const { status, stdout, stderr } = hearth(["info", "-i", save(contents)]);
   assert.deepEqual([status, stdout], [1, ""], stderr);
   assert.match(stderr, message);
+}
+
+/** Returns a pprof profile with a sample in `main` for each object of labels. Sample i weighs 2^i. */
+export function pprofWith(labelSets, type = "cycles") {
+  const strings = [""];
+  const text = (string) =>
+    strings.includes(string) ? strings.indexOf(string) : strings.push(string) - 1;
+  const number = (field, value) => [field << 3, value];
+  const message = (field, ...parts) => [(field << 3) | 2, parts.flat().length, ...parts.flat()];
+  const label = ([key, value]) => message(3, number(1, text(key)), number(2, text(value)));
+  const parts = [
+    message(1, number(1, text(type)), number(2, text("count"))),
+    ...labelSets.map((labels, index) =>
+      message(2, number(1, 1), number(2, 2 ** index), ...Object.entries(labels).map(label)),
+    ),
+    message(4, number(1, 1), message(4, number(1, 1))),
+    message(5, number(1, 1), number(2, text("main"))),
+  ];
+  return Buffer.from(
+    [...parts, ...strings.map((each) => message(6, [...Buffer.from(each)]))].flat(),
+  );
 }

@@ -1,11 +1,13 @@
-// Gathers all that a profile or a link gives away, for tests that look for what must not be there.
+// Collects everything that a profile or a link exposes, for tests that look for leaked data.
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
 import { check, hearth } from "./hearth.js";
 
 const choicesIn = ({ error }, before) => error.split(before)[1].split(", ");
 
-/** The unpacked chunks of a .hearth file, read without hearth, which would mask them. Needs zstd. */
+/**
+ * Returns the decompressed chunks of a .hearth file. It uses zstd, because hearth would mask them.
+ */
 export function chunksOf(bytes) {
   const [file, bodies] = [Buffer.from(bytes), []];
   for (let at = 12; at < file.length; at += 12 + bodies.at(-1).length)
@@ -13,14 +15,14 @@ export function chunksOf(bytes) {
   return check("zstd", ["-dc"], { input: Buffer.concat(bodies) }).stdout;
 }
 
-/** What the commands find in a .hearth file. */
+/** Returns what the commands print about a .hearth file. */
 export function unpack(bytes) {
   const input = Buffer.from(bytes);
   const read = (...args) => hearth([...args, "-i", "-"], { input }).stdout;
   return read("info", "--json") + read("script") + read("annotate", "--json", "work");
 }
 
-/** The headers and decoded body of every view and export that the server says it has. */
+/** Returns the headers and decoded body of every view and export that the server lists. */
 export async function everythingBelow(url, { readHearth = unpack, init } = {}) {
   const json = async (path) => (await fetch(url + path, init)).json();
   const views = choicesIn(await json("none"), "it has ").slice(0, -1);

@@ -3,17 +3,17 @@ import { join } from "node:path";
 import { compile, hearthOk, scratch } from "./hearth.js";
 import { exportFolded, foldedLines } from "./profile.js";
 
-/** The second thread's name, as folded stacks and as JSON give it. */
+/** The second thread's name, as it appears in folded stacks and in JSON. */
 export const oddThread = { folded: '<b>":??', json: '<b>";\x1b\ufffd' };
 
-/** Records tests/workloads/odd_names.c. Gives { path, summary }. */
+/** Records tests/workloads/odd_names.c. Returns { path, summary }. */
 export function recordOddProfile() {
   const path = join(scratch(), "odd.hearth");
   hearthOk(["record", "-e", "cpu-clock", "-o", path, compile("odd_names.c"), "\x1b[2J"]);
   return { path, summary: JSON.parse(hearthOk(["info", "-i", path, "--json"]).stdout) };
 }
 
-/** The profile's folded export, as [{ thread, frames, value }]. */
+/** Returns the profile's folded export, as [{ thread, frames, value }]. */
 export function foldedStacks(path, ...flags) {
   return foldedLines(exportFolded(path, flags)).map(({ names, value }) => {
     const [thread, ...frames] = names.split(";");
@@ -23,7 +23,7 @@ export function foldedStacks(path, ...flags) {
 
 export const valueOfAll = (stacks) => stacks.reduce((sum, { value }) => sum + value, 0);
 
-/** The self and total value of the function with this name. */
+/** Returns the self and total value of the function with this name. */
 export function valuesOf(stacks, name) {
   return {
     self: valueOfAll(stacks.filter(({ frames }) => frames.at(-1) === name)),

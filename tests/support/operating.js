@@ -1,10 +1,10 @@
-// What tests of a running team server share: certificates, raw connections and its metrics.
+// Helpers for tests of a running team server: certificates, raw connections and metrics.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { check, scratch } from "./hearth.js";
 
-/** Gives the paths of a new self-signed certificate for 127.0.0.1 and of its key. */
+/** Returns the paths of a new self-signed certificate for 127.0.0.1 and of its key. */
 export function makeCertificate() {
   const [cert, key] = ["cert.pem", "key.pem"].map((name) => join(scratch(), name));
   const kind = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1".split(" ");
@@ -13,7 +13,7 @@ export function makeCertificate() {
   return { cert, key };
 }
 
-/** A port that nothing listens on, for a program that cannot pick its own. */
+/** Returns a port that nothing listens on, for a program that cannot pick its own. */
 export async function freePort() {
   const holder = createServer().listen(0, "127.0.0.1");
   await once(holder, "listening");
@@ -41,7 +41,7 @@ export const head = (team, request, ...headers) =>
     .concat("", "")
     .join("\r\n");
 
-/** Each series of /metrics, by its name with its labels. */
+/** Returns each series of /metrics, keyed by its name and labels. */
 export async function metricsOf(team) {
   const text = await (await team.send("../../metrics")).text();
   const series = text.split("\n").filter((line) => line && !line.startsWith("#"));

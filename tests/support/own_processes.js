@@ -6,7 +6,7 @@ import { isRoot, rootUser, start, until } from "./hearth.js";
 const paranoid = Number(readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8"));
 
 /** For a test's `skip`: false if the kernel refuses whole CPUs to an ordinary user. */
-export const anyoneMayRecordCpus = paranoid < 1 && "every user may sample this machine";
+export const anyoneMayRecordCpus = paranoid < 1 && "needs paranoid level 1 or higher";
 
 /** Flags for `sched record` and `timechart record`, which take the whole machine if they may. */
 export const commandOnly = (user) =>

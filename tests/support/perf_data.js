@@ -12,7 +12,7 @@ export function saved(bytes) {
   return path;
 }
 
-/** `source` is a path, or bytes to pipe in. Gives the result of the command. */
+/** `source` is a path, or bytes to pipe in. Returns the result of the command. */
 function read(command, source, { flags = [], home = emptyHome, ...options }) {
   const piped = Buffer.isBuffer(source);
   const env = { HOME: home, PERF_BUILDID_DIR: "" };
@@ -23,19 +23,19 @@ function read(command, source, { flags = [], home = emptyHome, ...options }) {
   });
 }
 
-/** What `hearth info --json` gives, with its `stderr`. */
+/** Returns the output of `hearth info --json`, with its `stderr`. */
 export function infoOf(source, options = {}) {
   const { stdout, stderr } = read(["info", "--json"], source, options);
   return { ...JSON.parse(stdout), stderr };
 }
 
-/** Each folded stack with its weight. */
+/** Returns each folded stack with its weight. */
 export function stacksOf(source, options = {}) {
   const { stdout } = read(["export", "--format", "folded", "-o", "-"], source, options);
   return Object.fromEntries(foldedLines(stdout).map(({ names, value }) => [names, value]));
 }
 
-/** Each event as [name, samples, weight]. */
+/** Returns each event as [name, samples, weight]. */
 export const totalsOf = (info) =>
   info.events.map(({ name, samples, weight }) => [name, samples, weight]);
 export const noticesOf = (info) =>

@@ -27,7 +27,15 @@ export const FLAG = {
   EXCLUDE_GUEST: 20,
   CONTEXT_SWITCH: 26,
 };
-export const FEATURE = { TRACING_DATA: 1, BUILD_ID: 2, HOSTNAME: 3, ARCH: 6, CPUS: 7, CMDLINE: 11 };
+export const FEATURE = {
+  TRACING_DATA: 1,
+  BUILD_ID: 2,
+  HOSTNAME: 3,
+  KERNEL: 4,
+  ARCH: 6,
+  CPUS: 7,
+  CMDLINE: 11,
+};
 
 const join = (...parts) => Buffer.concat(parts.flat(Number.POSITIVE_INFINITY));
 const padded = (bytes, size) => Buffer.concat([bytes], size);
@@ -95,7 +103,7 @@ export class PerfWriter {
     return Object.entries(parts).map(([name, part]) => (fields & FIELD[name] ? part : []));
   }
 
-  /** Records follow each other by a microsecond, unless one gives its own time. */
+  /** Records are a microsecond apart, unless one has its own time. */
   #common({ pid = 100, tid = pid, time = this.time + 1000, event = 0, cpu = 0 }) {
     this.time = Math.max(this.time, time);
     const id = this.u64(event + 1);
@@ -143,7 +151,7 @@ export class PerfWriter {
     );
   }
 
-  /** The chain is leaf first, with its marks; a user's if it has none. */
+  /** The chain is leaf first, with its context markers. Without any, it is a user chain. */
   sample(chain, options = {}) {
     const {
       event = 0,

@@ -6,7 +6,7 @@ import { hearthOk, scratch } from "./hearth.js";
 export const exportFolded = (file, flags) =>
   hearthOk(["export", "-i", file, "--format", "folded", "-o", "-", ...flags]).stdout;
 
-/** Folded text as [{ names, value }]. */
+/** Parses folded text into [{ names, value }]. */
 export const foldedLines = (text) =>
   Array.from(text.matchAll(/^(.*) (\d+)$/gm), ([, names, value]) => ({
     names,
@@ -26,13 +26,16 @@ export class Profile {
     this.samples = this.count(/^/);
   }
 
-  /** Drops what tells namesakes apart, for a profile that may have other copies of the program. */
+  /**
+   * Drops the suffixes that distinguish functions of the same name, for a profile that may contain
+   * other copies of the program.
+   */
   plainNames() {
     for (const stack of this.stacks) stack.text = stack.text.replaceAll(/ \[[^;]*\];/g, ";");
     return this;
   }
 
-  /** Samples whose "thread;root;...;leaf;" has the text or matches the pattern. */
+  /** Counts the samples whose "thread;root;...;leaf;" contains the text or matches the pattern. */
   count(pattern) {
     const matches = (text) => (pattern.test ? pattern.test(text) : text.includes(pattern));
     return this.stacks.reduce((sum, { text, count }) => sum + (matches(text) ? count : 0), 0);
@@ -58,26 +61,28 @@ export class Profile {
     assert.ok(Math.abs(share - expected) <= tolerance, message);
   }
 
-  /** Every sample in the function lies under exactly this path, and there are enough to tell. */
-  assertPath(name, path, least = 20) {
+  /**
+   * Asserts that the function has at least `min` samples, and that all are under exactly this path.
+   */
+  assertPath(name, path, min = 20) {
     const inFunction = this.count(`;${name};`);
     const message = `${name} is not always in ${path}\n${this.#heaviest()}`;
-    assert.ok(inFunction >= least, `${inFunction} samples in ${name}\n${this.#heaviest()}`);
+    assert.ok(inFunction >= min, `${inFunction} samples in ${name}\n${this.#heaviest()}`);
     assert.equal(this.count(path), inFunction, message);
   }
 
-  assertWhole(least = 0.99) {
-    this.assertShare(";[truncated];", 0, 1 - least);
+  assertComplete(min = 0.99) {
+    this.assertShare(";[truncated];", 0, 1 - min);
   }
 
-  /** Each function with its source file and line, as the speedscope export lists them. */
+  /** Returns each function with its source file and line, as the speedscope export lists them. */
   frames() {
     const exported = hearthOk(["export", "-i", this.file, "--format", "speedscope", "-o", "-"]);
     return JSON.parse(exported.stdout).shared.frames;
   }
 }
 
-/** Runs `hearth record ARGS` and gives its Profile, with the recorder's `stdout` and `stderr`. */
+/** Runs `hearth record ARGS` and returns its Profile, with the recorder's `stdout` and `stderr`. */
 export function record(args, options = {}) {
   const file = join(scratch(), "test.hearth");
   const { stdout, stderr } = hearthOk(["record", "-o", file, ...args], options);

@@ -9,14 +9,14 @@ const noConfig = scratch();
 
 export const clientEnv = (env) => ({ no_proxy: "*", XDG_CONFIG_HOME: noConfig, ...env });
 
-/** Gives { status, stdout, stderr }, and lets this process answer requests meanwhile. */
+/** Returns { status, stdout, stderr }, and lets this process serve requests meanwhile. */
 export async function client(args, env = {}, options = {}) {
   const running = start(hearthPath, args, { ...options, env: clientEnv(env) });
   const status = await running.exited;
   return { status, stdout: running.stdout, stderr: running.stderr };
 }
 
-/** Gives the environment that makes this text the config file, and the file's path. */
+/** Returns the environment that makes this text the config file, and the file's path. */
 export function configured(text, mode = 0o600) {
   const home = scratch();
   const path = join(home, "hearth/config");
@@ -27,9 +27,9 @@ export function configured(text, mode = 0o600) {
 
 /**
  * Serves on loopback until the test ends, with TLS if `keys` has a `cert` and a `key`. Each request
- * goes to `answer(seen, response)` and into `requests`, as { method, url, headers, body }.
+ * goes to `respond(seen, response)` and into `requests`, as { method, url, headers, body }.
  */
-export async function mock(t, answer, keys) {
+export async function mock(t, respond, keys) {
   const requests = [];
   const server = keys ? createSecureServer(keys) : createServer();
   server.on("request", async (incoming, response) => {
@@ -37,14 +37,14 @@ export async function mock(t, answer, keys) {
     for await (const piece of incoming) pieces.push(piece);
     const { method, url, headers } = incoming;
     requests.push({ method, url, headers, body: Buffer.concat(pieces) });
-    await answer(requests.at(-1), response);
+    await respond(requests.at(-1), response);
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   t.after(() => server.close());
   return { origin: `http${keys ? "s" : ""}://127.0.0.1:${server.address().port}`, requests };
 }
 
-/** Passes a request that a mock saw on to a real server, and gives { status, body }. */
+/** Passes a request that a mock saw on to a real server, and returns { status, body }. */
 export function forward(origin, { method, url, headers, body }) {
   const { authorization = "" } = headers;
   return new Promise((resolve, reject) => {

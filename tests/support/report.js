@@ -1,6 +1,6 @@
 // Reads the text that `perf report --stdio` and `hearth report` print.
 
-/** Gives { heading, count, titles, rows } for each table. A row is { cells, graph }. */
+/** Returns { heading, count, titles, rows } for each table. A row is { cells, graph }. */
 export function parseReport(text) {
   return text
     .split(/^(?=# Samples: )/m)

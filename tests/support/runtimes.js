@@ -16,14 +16,14 @@ export function newPython() {
   return installed && hasTrampolines(installed) ? installed : "";
 }
 
-/** A copy of a script, outside the project's package.json and within any user's reach. */
+/** Copies a script to where any user can read it and the project's package.json does not apply. */
 export function copyOfWorkload(name) {
   const path = join(scratch(), name);
   copyFileSync(workloadPath(name), path);
   return path;
 }
 
-/** Compiles Hot.java and gives the arguments with which `java` runs it. */
+/** Compiles Hot.java and returns the arguments with which `java` runs it. */
 export function hotJava() {
   const folder = scratch();
   check("javac", ["-d", folder, workloadPath("Hot.java")]);

@@ -40,7 +40,7 @@ export function assertAgreesWithPerf(file) {
   const { rows, time_origin_ns, gap_ns } = ask("latency -p -c rally", file);
   assert.equal(rows.length, 2);
   assert.ok(!gap_ns, "the kernel left out some switches");
-  // The only child of the command was born in the recording, so perf sees all of its turns.
+  // The command's only child started during the recording, so perf sees all of its time slices.
   const { wakeups } = ask("timehist -w -c rally", file);
   const birth = wakeups.find(({ waker, woken }) => waker?.comm === woken.comm);
   const ours = rows.find(({ tid }) => tid === birth.woken.tid);
@@ -102,7 +102,7 @@ export async function assertTimechart(options, expected) {
 }
 
 async function assertChartOfWaiter({ url, get }, options, { took, lockMs, isWholeMachine }) {
-  assert.match(url, /\/\?view=timechart&during=0.01%2C&lane_filter=holder#token=/);
+  assert.match(url, /\/\?view=timechart&during=0.01,&lane_filter=holder#token=/);
 
   const lanes = (await get("timechart?search=waiter&cpus=none&order=start")).lanes;
   const { pid, id: holder } = lanes.at(-1);

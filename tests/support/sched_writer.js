@@ -1,11 +1,11 @@
-// Writes what `perf sched record` would, from a story. Times are milliseconds, and tid 0 is idle.
+// Writes what `perf sched record` would for given events. Times are in ms, and tid 0 is idle.
 import { FEATURE, FIELD, FLAG, PerfWriter, USUAL_FIELDS } from "./perf_writer.js";
 
 const POINTS = ["sched_switch", "sched_waking", "sched_wakeup", "sched_wakeup_new"];
 const NAMES = { 0: "swapper", 10: "app", 11: "worker", 12: "worker", 20: "other", 30: "child" };
 const pidOf = (tid) => (tid > 10 && tid < 20 ? 10 : tid);
 
-/** The bit of each letter, and those of the states that the story names. */
+/** The bit of each letter, and the bits of the states that the tests name. */
 export const KERNELS = {
   new: {
     letters: "SDTtXZPI",
@@ -69,7 +69,7 @@ export class SchedWriter {
       flags,
     }));
     this.perf = new PerfWriter({ events, bigEndian: this.bigEndian });
-    this.story = [];
+    this.written = [];
     const { u32, u64, text } = this.perf;
     const formats = POINTS.map((name, i) =>
       Buffer.from(formatOf(name, i + 1, this.kernel.letters)),
@@ -88,14 +88,14 @@ export class SchedWriter {
     if (this.command)
       this.perf.feature(FEATURE.CMDLINE, u32(this.command.length), this.command.map(text));
     if (this.scope !== "unstated")
-      this.story.push(this.perf.record(73, 0, u64(1, this.scope === "cpus" ? -1 : 10, 0, 0)));
+      this.written.push(this.perf.record(73, 0, u64(1, this.scope === "cpus" ? -1 : 10, 0, 0)));
     if (this.scope === "tasks") this.introduce(10, 11, 12);
   }
 
   /** Without this, a task's name and process are only in its samples. */
   introduce(...tids) {
     for (const tid of tids)
-      this.story.push(this.perf.comm(NAMES[tid], { pid: pidOf(tid), tid, time: 0 }));
+      this.written.push(this.perf.comm(NAMES[tid], { pid: pidOf(tid), tid, time: 0 }));
   }
 
   #place(ms, cpu, tid) {
@@ -120,14 +120,14 @@ export class SchedWriter {
     const raw = Buffer.concat([head, fields].flat(9));
     const options = { ...this.#place(ms, cpu, tid), event, period: 1 };
     const padded = Buffer.concat([raw], raw.length + ((12 - (raw.length % 8)) % 8));
-    this.story.push(this.perf.sample([0x1000 + tid, 0x2000], { ...options, raw: padded }));
+    this.written.push(this.perf.sample([0x1000 + tid, 0x2000], { ...options, raw: padded }));
   }
 
   #switchRecord(ms, cpu, tid, other, misc) {
     if (!this.records || !this.#isRecorded(tid)) return;
     const [type, body] =
       this.scope === "tasks" ? [14, []] : [15, this.perf.u32(pidOf(other), other)];
-    this.story.push(this.perf.side(type, misc, body, this.#place(ms, cpu, tid)));
+    this.written.push(this.perf.side(type, misc, body, this.#place(ms, cpu, tid)));
   }
 
   switch(ms, cpu, from, state, to) {
@@ -145,16 +145,16 @@ export class SchedWriter {
   }
 
   fork(ms, cpu, parent, child) {
-    this.story.push(this.perf.fork(parent, this.#place(ms - 0.5, cpu, child)));
+    this.written.push(this.perf.fork(parent, this.#place(ms - 0.5, cpu, child)));
     this.#sample("sched_wakeup_new", ms, cpu, parent, this.#task(child));
   }
 
   lose(ms, cpu) {
-    this.story.push(this.perf.side(2, 0, this.perf.u64(1, 7), this.#place(ms, cpu, 0)));
+    this.written.push(this.perf.side(2, 0, this.perf.u64(1, 7), this.#place(ms, cpu, 0)));
   }
 
-  /** Each kind of wait. The test of `sched timehist` lists what it comes to. */
-  usualDay() {
+  /** Adds one wait of each kind. The test of `sched timehist` lists the result. */
+  addTypicalWaits() {
     this.switch(0, 0, 0, "R", 10);
     this.wake(1, 0, 10, 11);
     this.switch(3, 0, 10, "S", 11);
@@ -176,5 +176,5 @@ export class SchedWriter {
     return this;
   }
 
-  bytes = () => this.perf.file(this.story);
+  bytes = () => this.perf.file(this.written);
 }

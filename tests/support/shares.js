@@ -8,7 +8,7 @@ export const newToken = (store, name, role) =>
 
 export const bearer = (token) => ({ authorization: `Bearer ${token}` });
 
-/** Makes a link with an API's `send`, and gives the reply's JSON with the link's `secret`. */
+/** Makes a link with an API's `send`, and returns the reply's JSON with the link's `secret`. */
 export async function share(send, path, terms, init) {
   const reply = await send(path, { method: "POST", body: terms && JSON.stringify(terms), ...init });
   assert.equal(reply.status, 201, await reply.clone().text());
@@ -16,7 +16,7 @@ export async function share(send, path, terms, init) {
   return { ...link, secret: /\/s\/(\w+)\/$/.exec(link.url)[1] };
 }
 
-/** Sends any headers, even Host. Gives { status, headers, text }, less the date. */
+/** Sends any headers, even Host. Returns { status, headers, text }, without the date. */
 export const sendRaw = (url, { body, ...options } = {}) =>
   new Promise((resolve, reject) => {
     const sent = request(url, { agent: false, ...options }, async (reply) => {

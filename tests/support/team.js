@@ -7,7 +7,7 @@ import { scratch } from "./hearth.js";
 export const newStore = () => join(scratch(), "store");
 
 /**
- * Serves until the test ends. `send(path, init)` gives the response from below /api/v1, `get(path)`
+ * Serves until the test ends. `send(path, init)` returns the response from below /api/v1, `get(path)`
  * the JSON of one that must succeed, and `add(body, query)` the ID of an upload that must.
  */
 export async function serveStore(t, store, flags = [], options = {}) {

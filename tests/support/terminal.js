@@ -13,7 +13,7 @@ export function openTerminal(t, env = {}) {
   const socket = ["-u", "-f", "/dev/null", "-S", join(folder, "tmux")];
   const options = { cwd: folder, env: { LC_ALL: "C.UTF-8", HOME: folder, TMUX: "", ...env } };
   const tmux = (...args) => check("tmux", [...socket, ...args], options).stdout;
-  // This shell edits no lines and so never mends the terminal's modes itself.
+  // This shell has no line editing, so it never restores the terminal's modes itself.
   const shell = ["bash", "--norc", "--noediting", "-i"];
   tmux("new-session", "-d", "-x", "80", "-y", "24", ...shell);
   t.after(() => run("tmux", [...socket, "kill-server"], options));
@@ -24,7 +24,7 @@ export function openTerminal(t, env = {}) {
     screen: () => tmux("capture-pane", "-p"),
     ask: (format) => tmux("display-message", "-p", format).trim(),
     press: (...keys) => tmux("send-keys", ...keys),
-    /** Waits until the screen matches, and gives it. */
+    /** Waits until the screen matches, and returns it. */
     async shows(pattern) {
       let screen;
       const matches = () => {

@@ -1,6 +1,7 @@
 pkg_check_modules(cmocka QUIET IMPORTED_TARGET cmocka)
-if(NOT cmocka_FOUND)
-    message(STATUS "cmocka is missing, so the unit tests are not built; `./dev test` installs it")
+pkg_check_modules(jansson QUIET IMPORTED_TARGET jansson) # checks what hearth writes
+if(NOT cmocka_FOUND OR NOT jansson_FOUND)
+    message(STATUS "The unit tests need cmocka and jansson, which `./dev test` installs")
     return()
 endif()
 
@@ -17,6 +18,9 @@ foreach(source IN LISTS tests)
                                           PkgConfig::cmocka PkgConfig::jansson)
     target_compile_definitions(${name} PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
     add_test(NAME ${layer}/${name} COMMAND ${name})
+    if(DEFINED ENV{CI}) # a unit test can only lack a library, which ./dev installs
+        set_tests_properties(${layer}/${name} PROPERTIES FAIL_REGULAR_EXPRESSION " SKIPPED ")
+    endif()
     add_dependencies(unit_tests ${name})
 endforeach()
 target_link_options(allocation_test PRIVATE

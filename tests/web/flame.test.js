@@ -136,7 +136,7 @@ test("a stack of 30,000 frames is laid out without recursion", () => {
   assert.equal(deep.pathTo(29_999).length, 30_000);
 });
 
-test("modules get different colours that last, and the legend lists what is drawn", () => {
+test("modules get different, stable colours, and the legend lists what is drawn", () => {
   const palette = new Palette();
   assert.deepEqual(
     palette.legendOf(tree).map(({ label }) => label),

@@ -44,7 +44,7 @@ const FROM_ROOT = replyOf([
   ["e", 0, 1, 0],
 ]);
 
-test("rows that were not fetched hold their lines until they come", () => {
+test("rows that were not fetched keep their lines until they arrive", () => {
   const outline = new Outline(FROM_ROOT, false);
   assert.equal(linesOf(outline), "a ab ? ad e");
   const { parent, rank } = outline.firstMissing(0, 99);

@@ -36,7 +36,7 @@ test("every field survives the URL", () => {
   assert.deepEqual(stateFromQuery(queryFromState(state)), { state, rejected: [] });
 });
 
-test("a wrong value is reported and takes its default, and the rest is kept", () => {
+test("an invalid value is reported and gets its default, and the rest is kept", () => {
   const wrong = ["view=nope", "inverted=yes", "split=", "window=0.5,0.2", "page=-1"];
   const read = stateFromQuery(`?${wrong.join("&")}&search=x&utm_source=chat`, { view: ["flame"] });
   assert.deepEqual(read, { state: { ...initial, search: "x" }, rejected: wrong });
@@ -87,7 +87,7 @@ test("transforms keep their order and their operands in the URL and for the API"
   }
 });
 
-test("another function forgets the places in the last one", () => {
+test("selecting another function resets the positions in the previous one", () => {
   const state = { ...initial, function: "a", selected: "h", callees_zoom: "z" };
   assert.deepEqual(withChanges(state, { function: "a" }), state);
   assert.deepEqual(withChanges(state, { function: "b" }), { ...initial, function: "b" });

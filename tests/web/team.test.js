@@ -13,7 +13,7 @@ import {
   withListChanges,
 } from "../../web/static/model/list_state.js";
 import {
-  holdingsOf,
+  contentsOf,
   isTrustworthy,
   lifetimesOf,
   limitsOf,
@@ -25,7 +25,7 @@ import { stateFromQuery } from "../../web/static/model/state.js";
 
 const initial = listStateFromQuery("");
 
-test("the list's state survives the URL, and what is wrong in one is dropped", () => {
+test("the list's state survives the URL, and invalid values are dropped", () => {
   assert.equal(queryFromListState(initial), "");
   const state = {
     tab: "links",
@@ -74,7 +74,7 @@ test("the older of two is the base", () => {
   assert.deepEqual(olderFirst(early, untimed), [untimed, early]);
 });
 
-test("labels that repeat the host or the command are not shown, and a commit is cut", () => {
+test("labels that repeat the host or the command are not shown, and a commit is shortened", () => {
   const commit = `${"0123456789".repeat(4)}-dirty`;
   const labels = { host: "db1", command: "psql -c", commit };
   assert.deepEqual(labelsToShow(labels, { host: "db1", command: "psql -c vacuum" }), [
@@ -83,7 +83,7 @@ test("labels that repeat the host or the command are not shown, and a commit is 
   assert.equal(labelsToShow(labels, { host: "db2" }).length, 3);
 });
 
-test("an edit holds only what was changed", () => {
+test("an edit contains only what was changed", () => {
   const before = { name: "a", notes: "n", labels: { command: "sh -c\nx", env: "test", old: "1" } };
   const form = { name: "a", notes: "n", labels: labelsAsText(before.labels) };
   assert.deepEqual(editsOf(before, form), { labels: {} });
@@ -112,7 +112,7 @@ test("each role is offered what the server allows it", () => {
   assert.deepEqual(offers("admin", false), [true, true, true, false]);
 });
 
-test("a link holds the view, but names no other profile", () => {
+test("a link keeps the view, but names no other profile", () => {
   const shared = (query) => sharedViewOf(stateFromQuery(query).state);
   const query = "?view=report&time=1,2&filter=base";
   const ranges = "?view=diff&time=2,3&base_time=1,2";
@@ -122,10 +122,10 @@ test("a link holds the view, but names no other profile", () => {
   assert.deepEqual(shared(`${ranges}&base=ab12`), { query: "?time=2,3", isExact: false });
 });
 
-test("a link's terms and limits are put in words", () => {
+test("a link's terms and limits are described in sentences", () => {
   assert.equal(
     termsOf({ omit: ["source", "code", "commands"], expires_unix: null }),
-    "It leaves out source, machine code and command lines. It has no expiry.",
+    "It leaves out source, machine code and command lines. It never expires.",
   );
   assert.match(
     termsOf({ omit: [], arguments: true, expires_unix: 1.75e9 }),
@@ -139,13 +139,16 @@ test("a link's terms and limits are put in words", () => {
   assert.deepEqual(lifetimes(1000 + 2 * 86400), ["With the profile", "In an hour", "In a day"]);
   assert.equal(lifetimes(undefined)[0], "Never");
   assert.deepEqual(limitsOf({ local_only: false, lasting: true }), []);
-  assert.match(limitsOf({ local_only: true, lasting: false }).join(), /this machine.*ends when/);
+  assert.match(
+    limitsOf({ local_only: true, lasting: false }).join(),
+    /this machine.*stops working when/,
+  );
   const embedded = {
     source_files: ["/s/a.c", "b.c", "c.h", "d.c"],
     source_bytes: 2048,
     code_bytes: 0,
   };
-  assert.deepEqual(holdingsOf({ embedded }), {
+  assert.deepEqual(contentsOf({ embedded }), {
     source: "2.00 KiB from 4 files: a.c, b.c, c.h and 1 more",
     code: "None in this profile",
     commands: "Even the program's name, with the commit and the fields of tracepoints",

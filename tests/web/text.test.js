@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { byHeat } from "../../web/static/model/annotation.js";
 import { formatDuration, formatShare, formatWeight } from "../../web/static/model/format.js";
 import { exactPattern, shorterNames, shortName } from "../../web/static/model/names.js";
-import { gistOf } from "../../web/static/model/summary.js";
+import { headlineOf } from "../../web/static/model/summary.js";
 
 test("a share is never rounded to nothing or to everything", () => {
   const shares = [0, 1e-7, 0.0042, 0.009999, 0.75, 0.99996, 1, Number.NaN];
@@ -56,7 +56,7 @@ test("the shortest form still names the function", () => {
   assert.equal(shortName("<alloc::vec::Vec<T> as core::ops::Drop>::drop", 12), "Vec::drop");
 });
 
-test("what tells namesakes apart outlasts their scopes", () => {
+test("a name's qualifiers are kept longer than its scopes", () => {
   const shortest = {
     "app::Pool::take(std::string const&, int) const": "take(string const&, int) const",
     "app::Job::operator()(int)": "Job::operator()(int)",
@@ -69,7 +69,7 @@ test("what tells namesakes apart outlasts their scopes", () => {
   }
 });
 
-test("a name that cannot fit is cut with an ellipsis, or left out", () => {
+test("a name that cannot fit is truncated with an ellipsis, or left out", () => {
   assert.equal(shortName("ns::very_long_name", 8), "very_lo…");
   assert.equal(shortName("ns::very_long_name", 2), "");
 });
@@ -83,8 +83,8 @@ test("an exact pattern matches its own name only", () => {
 
 test("a folded warning keeps its share and loses its causes", () => {
   const text = "7% of the CPU time (4 ms of 60 ms) was not sampled: time in the kernel.";
-  assert.equal(gistOf({ text, share: 0.07 }), "7% of the CPU time was not sampled");
-  assert.equal(gistOf({ text: "libx.so: its DWARF is cut." }), "libx.so: its DWARF is cut");
+  assert.equal(headlineOf({ text, share: 0.07 }), "7% of the CPU time was not sampled");
+  assert.equal(headlineOf({ text: "libx.so: its DWARF is cut." }), "libx.so: its DWARF is cut");
 });
 
 test("a recursive call is not the hottest row of a function that does its own work", () => {

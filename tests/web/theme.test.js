@@ -12,8 +12,8 @@ const VISIONS = {
   tritanopia: [1.256, -0.077, -0.179, -0.078, 0.931, 0.148, 0.005, 0.691, 0.304],
 };
 const RGB_TO_WHITE_XYZ = [0.4339, 0.376, 0.19, 0.213, 0.715, 0.072, 0.018, 0.109, 0.873];
-// About four times the least difference that people notice.
-const LEAST_DISTANCE = 9;
+// About four times the smallest difference that people notice.
+const MIN_DISTANCE = 9;
 
 const WALL_FRAMES = ["waiting", "runnable", "unseen-wait", "unseen-run"].map((x) => `frame-${x}`);
 
@@ -49,7 +49,7 @@ for (const theme of ["light", "dark"]) {
       for (let a = 0; a < names.length; a++) {
         for (let b = 0; b < a; b++) {
           const distance = Math.hypot(...seen[a].map((value, axis) => value - seen[b][axis]));
-          assert.ok(distance >= LEAST_DISTANCE, `${names[a]}, ${names[b]}, ${vision}: ${distance}`);
+          assert.ok(distance >= MIN_DISTANCE, `${names[a]}, ${names[b]}, ${vision}: ${distance}`);
         }
       }
     }
@@ -58,14 +58,14 @@ for (const theme of ["light", "dark"]) {
   test(`${theme} frames stay apart with each kind of colour blindness`, () =>
     assertApart([...frames, "frame-match", "frame-marker"], 11));
 
-  test(`${theme} thread states do too`, () =>
+  test(`${theme} thread states stay apart with each kind of colour blindness`, () =>
     assertApart(
       Object.keys(colors).filter((name) => name.startsWith("state-")),
       6,
     ));
 
   const changes = Object.keys(colors).filter((name) => /^frame-(more|less)-\d$/.test(name));
-  test(`${theme} changes do too, from each other and from no change`, () =>
+  test(`${theme} changes stay apart from each other and from no change`, () =>
     assertApart([...changes, "frame-plain", "frame-match"], 8));
 
   test(`${theme} text has a contrast of at least 4.5`, () => {

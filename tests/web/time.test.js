@@ -63,8 +63,8 @@ test("lists of ids join into ranges and split again", () => {
 
 test("a selection goes by pid until it mixes processes and threads", async () => {
   const tidsOf = async ({ pid }) => ({ 10: [10, 11], 20: [20, 22] })[pid];
-  const pick = (current, kind, id, manner) =>
-    pickTracks({ pid: "", tid: "", cpu: "", ...current }, [{ kind, id }], manner, tidsOf);
+  const pick = (current, kind, id, mode) =>
+    pickTracks({ pid: "", tid: "", cpu: "", ...current }, [{ kind, id }], mode, tidsOf);
   assert.deepEqual(await pick({ pid: "10" }, "process", 20, "toggle"), { pid: "10,20" });
   assert.deepEqual(await pick({ pid: "10" }, "thread", 11, "toggle"), { pid: "", tid: "10" });
   assert.deepEqual(await pick({ tid: "11" }, "process", 20, "toggle"), {
@@ -75,12 +75,19 @@ test("a selection goes by pid until it mixes processes and threads", async () =>
   assert.deepEqual(await pick({ tid: "11" }, "thread", 11, "only"), { pid: "", tid: "", cpu: "" });
 });
 
-test("a full lane is whole CPUs, or a round part of one if all is quiet", () => {
-  const lane = (level, more) => ({ user: [level], kernel: [], jit: [], idle: [], id: 1, ...more });
-  const tracks = [lane(1400), lane(2050, { threads: 8 })];
-  const reply = { clock: true, event: { name: "cpu-clock" }, all: lane(4600), tracks };
+test("a full track is whole CPUs, or a round part of one if all is quiet", () => {
+  const activity = (level, more) => ({
+    user: [level],
+    kernel: [],
+    jit: [],
+    idle: [],
+    id: 1,
+    ...more,
+  });
+  const tracks = [activity(1400), activity(2050, { threads: 8 })];
+  const reply = { clock: true, event: { name: "cpu-clock" }, all: activity(4600), tracks };
   assert.deepEqual(fullLevelsOf(reply, 4), { sum: 4000, tracks: [1000, 2000] });
-  const quiet = { ...reply, all: lane(42), tracks: [lane(3)] };
+  const quiet = { ...reply, all: activity(42), tracks: [activity(3)] };
   assert.deepEqual(fullLevelsOf(quiet, 4), { sum: 50, tracks: [50] });
   const words = [3, 850, 2500].map((level) => formatLevel(reply, level, 1e6));
   assert.deepEqual(words, ["<1% of a CPU", "85% of a CPU", "2.5 CPUs"]);

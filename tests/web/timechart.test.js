@@ -4,26 +4,26 @@ import { columnShares, picking, STATES } from "../../web/static/model/timechart.
 
 const reply = { window_ns: [1000, 2000], bins: 2, labels: [""] };
 
-function sharesOf(lane, window, columns, state) {
-  const all = [...columnShares(lane, reply, window, columns)];
+function sharesOf(track, window, columns, state) {
+  const all = [...columnShares(track, reply, window, columns)];
   const own = all.filter((_, at) => STATES[at % STATES.length] === state);
   return own.map((share) => Number(share.toFixed(3)));
 }
 
 test("a brief interval has its true share of a column, and a wide one has straight sides", () => {
-  const lane = { intervals: [0, 420, 3, 0, 420, 330, 1, 0, 750, 1, 4, 0, 751, 249, 3, 0] };
-  assert.deepEqual(sharesOf(lane, [1000, 2000], 10, "running"), [0, 0, 0, 0, 1, 1, 1, 0.5, 0, 0]);
-  assert.deepEqual(sharesOf(lane, [1000, 2000], 10, "io"), [0, 0, 0, 0, 0, 0, 0, 0.01, 0, 0]);
+  const track = { intervals: [0, 420, 3, 0, 420, 330, 1, 0, 750, 1, 4, 0, 751, 249, 3, 0] };
+  assert.deepEqual(sharesOf(track, [1000, 2000], 10, "running"), [0, 0, 0, 0, 1, 1, 1, 0.5, 0, 0]);
+  assert.deepEqual(sharesOf(track, [1000, 2000], 10, "io"), [0, 0, 0, 0, 0, 0, 0, 0.01, 0, 0]);
 });
 
 test("bins stretch to another window, under the long intervals", () => {
-  const lane = { intervals: [750, 250, 3, 0], mix: { running: "L0", sleeping: "g/" } };
-  assert.deepEqual(sharesOf(lane, [1250, 2250], 4, "sleeping"), [0.667, 1, 1, 0]);
-  assert.deepEqual(sharesOf(lane, [1000, 2000], 1, "running"), [0.167]);
+  const track = { intervals: [750, 250, 3, 0], mix: { running: "L0", sleeping: "g/" } };
+  assert.deepEqual(sharesOf(track, [1250, 2250], 4, "sleeping"), [0.667, 1, 1, 0]);
+  assert.deepEqual(sharesOf(track, [1000, 2000], 1, "running"), [0.167]);
 });
 
-test("a reused tid is picked by a moment of its own life", () => {
-  const lane = { kind: "thread", id: 7, life_ns: [2e9, 3e9] };
-  assert.deepEqual(picking(lane), { lane: "7", moment: "" });
-  assert.deepEqual(picking({ ...lane, reused: true }), { lane: "7", moment: "2" });
+test("a reused tid is picked by a moment in its own lifetime", () => {
+  const track = { kind: "thread", id: 7, life_ns: [2e9, 3e9] };
+  assert.deepEqual(picking(track), { lane: "7", moment: "" });
+  assert.deepEqual(picking({ ...track, reused: true }), { lane: "7", moment: "2" });
 });

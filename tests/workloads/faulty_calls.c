@@ -20,7 +20,7 @@
 #include <unistd.h>
 
 enum kind { NOTHING, MEMORY, WRITE };
-enum { EXECUTABLE_REACH = 64 << 20, MOST_FRAMES = 24, SITE_FRAMES = 6, SITE_SIZE = 128 };
+enum { EXECUTABLE_REACH = 64 << 20, MAX_FRAMES = 24, SITE_FRAMES = 6, SITE_SIZE = 128 };
 
 /* tests/faults/sweep.js writes and reads this. */
 static struct plan {
@@ -70,9 +70,9 @@ static bool may_fail(const void *caller)
 /* The innermost calls in the executable, for addr2line. */
 static size_t name_site(char site[SITE_SIZE])
 {
-    void *frames[MOST_FRAMES];
+    void *frames[MAX_FRAMES];
     size_t length = 0;
-    int count = backtrace(frames, MOST_FRAMES);
+    int count = backtrace(frames, MAX_FRAMES);
     site[0] = '\0';
     for (int i = 0, named = 0; i < count && named < SITE_FRAMES; i++) {
         unsigned long offset = offset_in_executable(frames[i]);

@@ -1,6 +1,6 @@
 /* Linked into a program that runs under qemu-user, which has no perf events. A timer signal writes
- * the program's own registers and stack to descriptor 3, for tests/tools/replay.c: first the size
- * and text of its maps, then for each sample 33 registers, a size and that much stack. */
+ * the program's own registers and stack to descriptor 3, for tests/support/aarch64.js: first the
+ * size and text of its maps, then for each sample 33 registers, a size and that much stack. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <signal.h>

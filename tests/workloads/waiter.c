@@ -20,7 +20,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 64 };
+enum { MAX_THREADS = 64 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t lock_wanted, lock_taken;
@@ -109,10 +109,10 @@ static int run_crowd(int argc, char **argv)
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
-    if (count > MOST_THREADS || sched_setaffinity(0, sizeof one, &one) != 0)
+    if (count > MAX_THREADS || sched_setaffinity(0, sizeof one, &one) != 0)
         return 1;
-    pthread_t threads[MOST_THREADS];
-    double elapsed[MOST_THREADS], total = 0;
+    pthread_t threads[MAX_THREADS];
+    double elapsed[MAX_THREADS], total = 0;
     for (int i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, join_crowd, &elapsed[i]);
     for (int i = 0; i < count; i++) {

@@ -19,7 +19,8 @@ function fail(error) {
 /** No token is read here, so none can be sent. */
 function openLink() {
   const bare = createApi(address.profileApi, "");
-  // A view also answers 404 for a function that it lacks, so the summary tells if the link is dead.
+  // A view also returns 404 for an unknown function, so the summary is what shows if the link is
+  // dead.
   /** @param {ApiError} error */
   const onFailure = ({ status }) =>
     status === 404 &&
@@ -47,6 +48,6 @@ async function openWithToken() {
 }
 
 followTheme();
-// A URL pasted over this one may differ only in its secret, which loads nothing by itself.
+// A pasted URL may differ from this one only in its fragment, which does not reload the page.
 addEventListener("hashchange", () => location.hash && location.reload());
 (address.needsToken ? openWithToken() : openLink()).catch(fail);

@@ -6,8 +6,8 @@ import { fitName, shorterNames } from "../static/model/names.js";
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
 const [MARGIN, ROW, BASELINE, PADDING] = [14, 20, 14, 5];
-const [NARROWEST, NARROWEST_STRIPES, NARROWEST_LABEL] = [1, 4, 26];
-/** What the colour of waiting leaves of a box's own. */
+const [MIN_WIDTH, NARROWEST_STRIPES, MIN_LABEL_WIDTH] = [1, 4, 26];
+/** The width of the strip that keeps a waiting box's own colour. */
 const TAB = 3;
 const LEFT_OUT = -1;
 
@@ -15,8 +15,8 @@ const graph = /** @type {SVGGElement} */ (document.querySelector("#graph"));
 const root = /** @type {SVGSVGElement} */ (graph.ownerSVGElement);
 
 /**
- * Boxes are in preorder. The unit is empty if values are counts, and the noun if counts
- * say nothing.
+ * Boxes are in preorder. The unit is empty if values are counts, and the noun is empty if counts
+ * are meaningless.
  * @type {{ unit: string, noun: string, inverted: boolean,
  *   subjects: Record<"name" | "module" | "file" | "color", string[]> &
  *     Record<"line" | "unnamed" | "isFunction", number[]>,
@@ -28,7 +28,7 @@ const { unit, noun, inverted, subjects, boxes } = JSON.parse(
 );
 const total = boxes.value[0];
 
-/** By box, the first that follows its subtree. */
+/** For each box, the first box after its subtree. */
 const ends = boxes.depth.map(() => boxes.depth.length);
 for (let box = ends.length - 1; box >= 0; box--) {
   let next = box + 1;
@@ -100,7 +100,7 @@ function drawBox(box, left, right) {
     : Math.round(((ROW - 1) * (boxes.waiting?.[box] ?? 0)) / boxes.value[box]);
   if (level > 0) {
     const below = rect(
-      left + (right - left >= NARROWEST_LABEL ? TAB : 0),
+      left + (right - left >= MIN_LABEL_WIDTH ? TAB : 0),
       right,
       depth,
       "box waiting",
@@ -110,7 +110,7 @@ function drawBox(box, left, right) {
     group.append(below);
   }
   if (subjects.unnamed[subject] && !isMatch(box)) group.append(rect(left, right, depth, "unnamed"));
-  if (right - left >= NARROWEST_LABEL) group.append(...labels(box, left, right));
+  if (right - left >= MIN_LABEL_WIDTH) group.append(...labels(box, left, right));
   return group;
 }
 
@@ -132,7 +132,7 @@ function draw() {
   }
   for (let box = zoomed; total > 0 && box < ends[zoomed]; ) {
     const [left, right] = [xOf(boxes.start[box]), xOf(boxes.start[box] + boxes.value[box])];
-    if (boxes.subject[box] !== LEFT_OUT && right - left >= NARROWEST) {
+    if (boxes.subject[box] !== LEFT_OUT && right - left >= MIN_WIDTH) {
       drawn.append(drawBox(box++, Math.round(left), Math.round(right)));
       continue;
     }
@@ -159,7 +159,10 @@ function amount(value, samples) {
   return parts.join(" · ");
 }
 
-/** As in the viewer, case counts only if there is a capital. /Slashes/ make a pattern. */
+/**
+ * As in the viewer, a search is case-sensitive only if it has a capital. /Slashes/ make it a
+ * pattern.
+ */
 function matcher(/** @type {string} */ text) {
   const source = /^\/(.+)\/$/.exec(text)?.[1] ?? text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const pattern = new RegExp(source, /[A-Z]/.test(text) ? "" : "i");

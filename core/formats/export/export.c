@@ -1,6 +1,7 @@
 #include "core/formats/export/export.h"
 
-#include "core/query/wall_events.h"
+#include "core/query/select/selection_params.h"
+#include "core/query/states/wall_events.h"
 
 #include <errno.h>
 
@@ -76,6 +77,8 @@ bool export_prepare(struct export_job *job, const struct profile *profile, struc
 {
     const struct exporter *format = job->format;
     job->counts_samples &= profile_counts_samples(profile);
+    if (!selection_resolve(&job->selection, profile, err))
+        return false;
     return (!format->needs_samples || choose_sampled_event(job, profile, err)) &&
            (format->needs_extract ? make_extract : make_tree)(job, profile, err) &&
            (!format->prepare || format->prepare(job, profile, err));

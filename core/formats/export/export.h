@@ -5,8 +5,8 @@
 #include "core/formats/export/exporter.h"
 #include "core/formats/export/tracks.h"
 #include "core/query/extract/extract.h"
-#include "core/query/flame/branches.h"
-#include "core/query/time/timed_rows.h"
+#include "core/query/views/flame/branches.h"
+#include "core/query/views/time/timed_rows.h"
 
 /* Zero-initialise it. */
 struct export_job {

@@ -1,7 +1,7 @@
 /* The table of formats that hearth writes. Each is one file that fills in a struct exporter. */
 #pragma once
 
-#include "core/query/call_tree.h"
+#include "core/query/tree/call_tree.h"
 
 struct export_job;
 
@@ -11,7 +11,7 @@ struct exporter {
     bool (*take_options)(struct export_job *job, struct params *params, struct error *err);
     /* Refuses what the format cannot hold, or finishes the job's preparation. May be NULL. */
     bool (*prepare)(struct export_job *job, const struct profile *profile, struct error *err);
-    /* Gives false when memory runs out. */
+    /* Returns false when memory runs out. */
     bool (*write)(const struct export_job *job, struct sink *out);
     const char *suffix, *media_type;
     bool gzipped;

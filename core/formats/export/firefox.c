@@ -3,8 +3,7 @@
 #include "core/formats/export/firefox_markers.h"
 #include "core/formats/export/firefox_spans.h"
 #include "core/formats/export/firefox_tables.h"
-#include "core/query/diff/events.h"
-#include "core/query/wall_events.h"
+#include "core/query/states/wall_events.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -43,7 +42,7 @@ static bool samples_weigh_the_same(const struct call_tree *tree)
  * they are, but it would scale the graph to the two samples that lie closest together. */
 static double cpu_scale_of(const struct profile *profile, const struct event *event)
 {
-    if (!event_counts_cycles(profile, event))
+    if (event->measure != MEASURES_CYCLES)
         return event_weight_ns(profile, event) == 1 ? 1 : 0;
     double cycles = 0, count = 0;
     for (size_t row = 0; row < event->samples.rows; row++) {

@@ -1,9 +1,9 @@
 #include "core/formats/export/firefox_spans.h"
 
 #include "core/formats/export/firefox_tables.h"
-#include "core/query/function_table.h"
+#include "core/query/views/reply/function_table.h"
 
-enum { MOST_EXTRA_PIECES = 200000 }; /* in the whole file */
+enum { MAX_EXTRA_PIECES = 200000 }; /* in the whole file */
 
 struct piece {
     int64_t time, length;
@@ -17,7 +17,7 @@ static bool cut_into_pieces(piece_list *pieces, const struct call_tree *tree,
                             const struct call_group *group)
 {
     const struct samples *samples = &tree->event->samples;
-    int64_t longest = MAX(NS_PER_MS, tree->total.weight / MOST_EXTRA_PIECES), ran = 0;
+    int64_t longest = MAX(NS_PER_MS, tree->total.weight / MAX_EXTRA_PIECES), ran = 0;
     for (uint32_t i = group->first_row; i < group->end_row; i++) {
         uint32_t row = tree->rows.items[i], count = samples_count_at(samples, row);
         int64_t time = samples->time[row], end = span_end(time, samples->weight[row]);

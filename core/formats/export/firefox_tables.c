@@ -1,6 +1,6 @@
 #include "core/formats/export/firefox_tables.h"
 
-#include "core/query/wall_events.h"
+#include "core/query/states/wall_events.h"
 
 enum { RESOURCE_LIBRARY = 1 };
 

@@ -22,17 +22,11 @@ static void add_name(struct buffer *text, const char *name)
     if (text->size)
         buffer_add_text(text, ";");
     name = name[0] ? name : "[unknown]";
-    size_t size = strlen(name);
-    uint8_t *room = buffer_room(text, size + 1);
-    if (!room)
-        return;
-    memcpy(room, name, size + 1);
-    for (size_t at = 0, length; at < size; at += MAX(length, (size_t)1)) {
-        length = printable_length(name + at);
-        if (!length || name[at] == ';')
-            room[at] = length ? ':' : '?';
-    }
-    text->size += size;
+    size_t start = text->size;
+    add_printable(text, name, SIZE_MAX);
+    for (size_t at = start; at < text->size; at++)
+        if (text->data[at] == ';')
+            text->data[at] = ':';
 }
 
 static bool move_to(struct line *line, const struct call_tree *tree, uint32_t node)
@@ -63,13 +57,13 @@ static bool write_group(const struct export_job *job, const struct call_group *g
         add_name(&line.text, group_thread_name(tree->profile, group));
     if (!vec_push(&line.ends, line.text.size))
         return false;
-    for (uint32_t i = group->first_tally; i < group->end_tally && !out->failure; i++) {
-        const struct tally *tally = &tree->tallies.items[i];
-        if (!move_to(&line, tree, tally->node))
+    for (uint32_t i = group->first_sum; i < group->end_sum && !out->failure; i++) {
+        const struct node_sum *sum = &tree->node_sums.items[i];
+        if (!move_to(&line, tree, sum->node))
             return false;
         sink_write(out, line.text.data, line.text.size);
         sink_char(out, ' ');
-        sink_text(out, decimal_text(export_value(job, tally->amount), export_decimals(job)).text);
+        sink_text(out, decimal_text(export_value(job, sum->amount), export_decimals(job)).text);
         sink_char(out, '\n');
     }
     return true;

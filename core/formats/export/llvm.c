@@ -2,7 +2,7 @@
  * with the functions that were inlined into it nested below their calls. Stacks play no part. */
 #include "core/base/text.h"
 #include "core/formats/export/export.h"
-#include "core/query/wall_events.h"
+#include "core/query/states/wall_events.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -72,7 +72,7 @@ static struct place place_within(uint32_t parent, const struct frame *frame)
                            base_discriminator(frame->discriminator) };
 }
 
-/* Gives the entry, or 0 when memory runs out. */
+/* Returns the entry, or 0 when memory runs out. */
 static uint32_t count_at(struct outline *o, struct place place, int64_t samples)
 {
     uint32_t index = interner_add(&o->places, &place, sizeof place) + 1;

@@ -1,8 +1,10 @@
 /* pprof's profile.proto. Its strings are those of the extract, under their ids, and then a few
  * more. A location's id is one above its row, since pprof has no id 0. */
 #include "core/base/text.h"
+#include "core/commands/credentials.h"
 #include "core/formats/export/export.h"
-#include "core/query/wall_events.h"
+#include "core/profile/labels.h"
+#include "core/query/states/wall_events.h"
 
 /* Field numbers. */
 enum {
@@ -20,7 +22,7 @@ enum {
 };
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
-enum { LABEL_KEY = 1, LABEL_TEXT = 2, LABEL_NUMBER = 3 };
+enum { LABEL_KEY = 1, LABEL_TEXT = 2, LABEL_NUMBER = 3, LABEL_UNIT = 4 };
 enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID = 6 };
 enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINE_FRAMES = 10 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_ADDRESS = 3, LOCATION_LINE = 4 };
@@ -31,6 +33,7 @@ enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 struct sum {
     stack_id stack;
     thread_id thread;
+    label_set_id labels;
     struct amount amount;
 };
 
@@ -83,7 +86,7 @@ static void send_message(struct writer *w, unsigned field, struct buffer *messag
     w->top.size = 0;
 }
 
-/* Gives its index. Most readers of protocol buffers refuse a string that is not UTF-8. */
+/* Returns its index. Most readers of protocol buffers refuse a string that is not UTF-8. */
 static uint64_t send_string(struct writer *w, const char *text)
 {
     SCOPED(buffer_free) struct buffer valid = { 0 };
@@ -96,16 +99,27 @@ static uint64_t send_string(struct writer *w, const char *text)
     return w->string_count++;
 }
 
+/* Samples with the same stack, thread and labels become one. */
 static bool add_up(struct writer *w)
 {
     const struct samples *samples = &w->job->tree.event->samples;
     SCOPED(map_free) struct map index = { 0 };
+    SCOPED(map_free)
+    struct map contexts = { 0 }; /* numbers each pair of a thread and a label set */
     for (size_t row = 0; row < samples->rows; row++) {
-        struct sum sum = { samples->stack[row], samples->thread ? samples->thread[row] : 0 };
-        uint32_t at = map_get(&index, pair_key(sum.stack, sum.thread));
+        struct sum sum = { samples->stack[row], samples->thread ? samples->thread[row] : 0,
+                           samples_labels_at(samples, row) };
+        uint32_t context = sum.thread;
+        if (samples->labels) {
+            uint64_t pair = pair_key(sum.thread, sum.labels);
+            context = MIN(map_get(&contexts, pair), (uint32_t)contexts.count);
+            if (!map_put(&contexts, pair, context))
+                return false;
+        }
+        uint32_t at = map_get(&index, pair_key(sum.stack, context));
         if (at == MAP_ABSENT) {
             at = (uint32_t)w->sums.count;
-            if (!map_put(&index, pair_key(sum.stack, sum.thread), at) || !vec_push(&w->sums, sum))
+            if (!map_put(&index, pair_key(sum.stack, context), at) || !vec_push(&w->sums, sum))
                 return false;
         }
         amount_add(&w->sums.items[at].amount, spans_amount(&w->job->tree.spans, row));
@@ -192,12 +206,32 @@ static void put_label(struct writer *w, uint64_t key, unsigned field, uint64_t v
     put_bytes(&w->message, SAMPLE_LABEL, &w->inner);
 }
 
+/* Returns whether the labels identify the sample's thread. */
+static bool put_sample_labels(struct writer *w, label_set_id set, uint64_t mask_string)
+{
+    bool names_thread = false;
+    labels_each(label, w->profile, set) {
+        put_number(&w->inner, LABEL_KEY, label->key);
+        if (label->flags & LABEL_IS_NUMBER)
+            put_number(&w->inner, LABEL_NUMBER,
+                       (uint64_t)strtoll(label_value(w->profile, label), NULL, 10));
+        else
+            put_number(&w->inner, LABEL_TEXT,
+                       label->flags & LABEL_IS_MASKED ? mask_string : label->value);
+        put_number(&w->inner, LABEL_UNIT, label->unit);
+        put_bytes(&w->message, SAMPLE_LABEL, &w->inner);
+        names_thread |= label->flags & LABEL_NAMES_THREAD;
+    }
+    return names_thread;
+}
+
 static void send_samples(struct writer *w)
 {
     const struct profile *profile = w->profile;
     uint64_t name_key = send_string(w, "thread");
     uint64_t pid_key = send_string(w, "pid");
     uint64_t tid_key = send_string(w, "tid");
+    uint64_t mask_string = profile->labels.count > 1 ? send_string(w, CREDENTIAL_MASK) : 0;
     vec_each(sum, &w->sums) {
         stack_id stack = sum->stack;
         do
@@ -210,9 +244,11 @@ static void send_samples(struct writer *w)
             buffer_add_varint(&w->inner, (uint64_t)(sum->amount.weight / w->divisor));
         put_bytes(&w->message, SAMPLE_VALUES, &w->inner);
         const struct thread *thread = &profile->threads.items[sum->thread];
-        put_label(w, name_key, LABEL_TEXT, thread->name);
-        put_label(w, pid_key, LABEL_NUMBER, profile->processes.items[thread->process].pid);
-        put_label(w, tid_key, LABEL_NUMBER, thread->tid);
+        if (!put_sample_labels(w, sum->labels, mask_string)) {
+            put_label(w, name_key, LABEL_TEXT, thread->name);
+            put_label(w, pid_key, LABEL_NUMBER, profile->processes.items[thread->process].pid);
+            put_label(w, tid_key, LABEL_NUMBER, thread->tid);
+        }
         send_message(w, PROFILE_SAMPLE, &w->message);
         if (w->out->failure)
             return;

@@ -42,9 +42,9 @@ static void write_frames(struct writer *w)
 }
 
 /* The next samples in a row that have one stack, which speedscope would join anyway. */
-static struct tally take_run(const struct call_tree *tree, uint32_t *next, uint32_t end)
+static struct node_sum take_run(const struct call_tree *tree, uint32_t *next, uint32_t end)
 {
-    struct tally run = { call_tree_node_of_row(tree, tree->rows.items[*next]) };
+    struct node_sum run = { call_tree_node_of_row(tree, tree->rows.items[*next]) };
     for (; *next < end && call_tree_node_of_row(tree, tree->rows.items[*next]) == run.node; ++*next)
         amount_add(&run.amount, spans_amount(&tree->spans, tree->rows.items[*next]));
     return run;

@@ -3,8 +3,8 @@
 #include "core/formats/export/export.h"
 #include "core/formats/export/trace_events.h"
 #include "core/formats/export/trace_states.h"
-#include "core/query/time/chart_boxes.h"
-#include "core/query/wall_events.h"
+#include "core/query/states/wall_events.h"
+#include "core/query/views/time/chart_boxes.h"
 
 #include <stdio.h>
 
@@ -130,21 +130,21 @@ static bool take_sample(struct writer *w, uint32_t row, int64_t time)
 static bool sweep_timed(struct writer *w)
 {
     struct chart *chart = &w->chart;
-    chart->moments.count = 0;
+    chart->samples.count = 0;
     for (uint32_t i = w->group->first_row; i < w->group->end_row; i++) {
         uint32_t row = w->tree->rows.items[i];
-        if (!vec_push(&chart->moments, (struct moment){ row_start(chart->timed, row), row }))
+        if (!vec_push(&chart->samples, (struct chart_sample){ row_start(chart->timed, row), row }))
             return false;
     }
-    chart_order_moments(chart);
+    chart_sort_samples(chart);
     int64_t end = 0;
-    for (size_t i = 0; i < chart->moments.count && !w->json.sink->failure; i++) {
-        const struct moment *moment = &chart->moments.items[i];
-        if (moment->start != end)
+    for (size_t i = 0; i < chart->samples.count && !w->json.sink->failure; i++) {
+        const struct chart_sample *sample = &chart->samples.items[i];
+        if (sample->start != end)
             end_slices(w, 0, end);
-        if (!take_sample(w, moment->row, moment->start))
+        if (!take_sample(w, sample->row, sample->start))
             return false;
-        end = chart_moment_end(chart, i);
+        end = chart_sample_end(chart, i);
     }
     end_slices(w, 0, end);
     return true;

@@ -1,8 +1,8 @@
 #include "core/formats/export/trace_states.h"
 
 #include "core/formats/export/trace_events.h"
-#include "core/query/intervals.h"
-#include "core/query/wall_events.h"
+#include "core/query/states/intervals.h"
+#include "core/query/states/wall_events.h"
 
 #include <stdio.h>
 

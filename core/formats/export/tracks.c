@@ -1,7 +1,7 @@
 #include "core/formats/export/tracks.h"
 
-#include "core/query/idle.h"
-#include "core/query/intervals.h"
+#include "core/query/states/idle.h"
+#include "core/query/states/intervals.h"
 
 #include <stdio.h>
 
@@ -18,7 +18,7 @@ static void gathering_free(struct gathering *g)
     interner_free(&g->keys);
 }
 
-/* Gives each thread a number, which is that of its group if the tree has one. */
+/* Assigns each thread a number, which is that of its group if the tree has one. */
 static bool number_threads(struct gathering *g, u32_vec *numbers)
 {
     const struct profile *profile = g->tree->profile;
@@ -38,7 +38,7 @@ static bool is_selected(const struct gathering *g, struct thread_state *interval
 {
     const struct profile *profile = g->tree->profile;
     return selection_allows_id(&g->selection->cpus, interval->cpu) &&
-           state_cut(interval, g->selection) && interval->time >= 0 && interval->duration > 0 &&
+           state_clip(interval, g->selection) && interval->time >= 0 && interval->duration > 0 &&
            !thread_is_idle_task(profile, interval->thread) &&
            selection_allows_thread(g->selection, profile,
                                    &profile->threads.items[interval->thread]);
@@ -49,7 +49,7 @@ static bool add_interval(struct gathering *g, uint32_t *group, struct thread_sta
 {
     call_groups *groups = &g->tree->groups;
     if (*group == MAP_ABSENT) {
-        if (transforms_drop_samples(&g->selection->transforms))
+        if (selection_judges_samples(g->selection))
             return true;
         *group = (uint32_t)groups->count;
         struct group_key key = group_key_of(g->tree->profile, g->grouping, interval.thread, 0);
@@ -90,18 +90,19 @@ bool state_tracks_build(struct state_tracks *tracks, struct call_tree *tree,
     if (!tree->profile->thread_states.count)
         return true;
     SCOPED(gathering_free) struct gathering g = { tracks, tree, selection, grouping };
-    SCOPED(state_lanes_free) struct state_lanes lanes = { 0 };
+    SCOPED(state_sequences_free) struct state_sequences sequences = { 0 };
     SCOPED(vec_release) u32_vec group_of_number = { 0 };
     u32_vec *numbers = &tracks->group_of_thread;
-    if (!number_threads(&g, numbers) || !state_lanes_build(&lanes, tree->profile) ||
+    if (!number_threads(&g, numbers) || !state_sequences_build(&sequences, tree->profile) ||
         !vec_resize(&tracks->by_group, tree->groups.count) ||
         !vec_resize(&group_of_number, g.keys.entries.count))
         return false;
     for (uint32_t number = 0; number < group_of_number.count; number++)
         group_of_number.items[number] = number < tree->groups.count ? number : MAP_ABSENT;
-    vec_each(lane, &lanes.all) {
+    vec_each(sequence, &sequences.all) {
         struct thread_state interval;
-        for (struct state_lane rest = *lane; state_lane_next(&rest, tree->profile, &interval);)
+        for (struct state_sequence rest = *sequence;
+             state_sequence_next(&rest, tree->profile, &interval);)
             if (is_selected(&g, &interval) &&
                 !add_interval(&g, &group_of_number.items[numbers->items[interval.thread]],
                               interval))

@@ -2,7 +2,7 @@
  * a time axis. */
 #pragma once
 
-#include "core/query/call_tree.h"
+#include "core/query/tree/call_tree.h"
 
 /* Both are in the order of time. */
 struct state_track {

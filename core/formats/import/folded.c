@@ -10,10 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Its words end in no number, so that other tools do not take the line for a stack. */
+/* The declaration never ends in a number, so that other tools do not mistake it for a stack. */
 #define DECLARATION "# values:"
 
-enum { MOST_VALUES = 2, SURVEYED_LINES = 2000, TITLE_NUMBERS = 2, LONGEST_TITLE = 20 };
+enum { MAX_VALUES = 2, SURVEYED_LINES = 2000, TITLE_NUMBERS = 2, MAX_TITLE = 20 };
 /* After so many lines of a comparison, one with a single number is a mistake. */
 enum { ESTABLISHED_LINES = 100 };
 
@@ -21,16 +21,16 @@ static size_t count_values(const struct text_reader *text)
 {
     size_t length = text->length, count = 0;
     long double value;
-    while (count < MOST_VALUES && take_last_number(text->line, &length, &value))
+    while (count < MAX_VALUES && take_last_number(text->line, &length, &value))
         count++;
     return count;
 }
 
 /* A thread's name may begin with #, and a comment or a message may end in a number. */
-static bool is_remark(const struct text_reader *text)
+static bool is_comment_or_message(const struct text_reader *text)
 {
     const char *line = skip_blanks(text->line);
-    if (!line[0] || starts_with_text(line, "# "))
+    if (!line[0] || starts_with(line, "# "))
         return true;
     return !(strchr(line, ';') && count_values(text)) && (line[0] == '#' || is_perf_message(line));
 }
@@ -46,7 +46,7 @@ static uint64_t find_data(const void *bytes, size_t size)
     if (!text_peek(&text, bytes, size))
         return 0;
     while (good < SURVEYED_LINES && text_next_line(&text, &ignored)) {
-        if (is_remark(&text))
+        if (is_comment_or_message(&text))
             continue;
         bool has_value = count_values(&text), has_calls = strchr(text.line, ';');
         if (text.unterminated && !good && has_calls && text.length >= SOURCE_FIRST_BYTES / 4)
@@ -65,7 +65,7 @@ static uint64_t find_data(const void *bytes, size_t size)
             good = 0;
         }
     }
-    bool is_convincing = with_calls ? bad <= with_calls && title <= with_calls + LONGEST_TITLE
+    bool is_convincing = with_calls ? bad <= with_calls && title <= with_calls + MAX_TITLE
                                     : good && !bad && (!title || good > MAX(title, TITLE_NUMBERS));
     return is_convincing ? first_line : 0;
 }
@@ -86,7 +86,7 @@ struct reader {
     struct interner names;
     u32_vec locations; /* by name */
     struct map row_by_stack;
-    weight_list weights[MOST_VALUES];
+    weight_list weights[MAX_VALUES];
 };
 
 static void reader_free(struct reader *r)
@@ -97,7 +97,7 @@ static void reader_free(struct reader *r)
     interner_free(&r->names);
     vec_free(&r->locations);
     map_free(&r->row_by_stack);
-    for (size_t i = 0; i < MOST_VALUES; i++)
+    for (size_t i = 0; i < MAX_VALUES; i++)
         vec_free(&r->weights[i]);
 }
 
@@ -115,9 +115,9 @@ static location_id location_of(struct reader *r, const char *text, size_t length
     if (r->builder.failed)
         return 0;
     const char *name = r->names.entries.items[id].bytes;
-    const char *path = ends_with_text(name, "_[k]")   ? "[kernel]"
-                       : ends_with_text(name, "_[j]") ? "[JIT]"
-                                                      : "";
+    const char *path = ends_with(name, "_[k]")   ? "[kernel]"
+                       : ends_with(name, "_[j]") ? "[JIT]"
+                                                 : "";
     location_id location = import_named_location(&r->builder, import_module(&r->builder, path),
                                                  name, NULL, (struct frame){ 0 });
     r->builder.failed |= !vec_push(&r->locations, location);
@@ -157,7 +157,7 @@ static bool add_values(struct reader *r, stack_id callers, const char *leaf, siz
 /* Makes the events, and adds the lines that waited for this. */
 static bool decide(struct reader *r, enum meaning meaning, struct error *err)
 {
-    static const char *const names[][MOST_VALUES] = { { "weight" }, { "before", "after" } };
+    static const char *const names[][MAX_VALUES] = { { "weight" }, { "before", "after" } };
     uint32_t event;
     r->meaning = meaning;
     for (size_t i = 0; i < values_per_line(r); i++)
@@ -171,7 +171,7 @@ static bool decide(struct reader *r, enum meaning meaning, struct error *err)
         return error_no_memory(err);
     vec_each(line, &r->survey.lines) {
         struct interned leaf = r->survey.leaves.entries.items[line->leaf];
-        long double values[MOST_VALUES] = { line->second, line->second };
+        long double values[MAX_VALUES] = { line->second, line->second };
         if (meaning == COMPARISON)
             take_last_number(leaf.bytes, &leaf.size, &values[0]);
         if (!add_values(r, line->callers, leaf.bytes, leaf.size, values, err))
@@ -204,7 +204,8 @@ static bool decide_at_end(struct reader *r, struct error *err)
     return decide(r, verdict.is_comparison ? COMPARISON : WEIGHTS, err);
 }
 
-/* A line with one number shows that there is no comparison, unless that line is cut or wrong. */
+/* A line with one number shows that the file is not a comparison, unless that line is truncated or
+ * wrong. */
 static bool decide_at_single_value(struct reader *r, struct error *err)
 {
     if (r->text.unterminated)
@@ -267,12 +268,12 @@ static bool read_line(struct reader *r, struct error *err)
         r->first_line = r->text.number;
     if (r->meaning == UNDECIDED && count_values(&r->text) == 1 && !decide_at_single_value(r, err))
         return false;
-    long double values[MOST_VALUES] = { 0 };
+    long double values[MAX_VALUES] = { 0 };
     size_t length = r->text.length, missing = values_per_line(r);
     while (missing && take_last_number(r->text.line, &length, &values[missing - 1]))
         missing--;
-    if (r->text.unterminated && (missing || r->text.source->cut)) {
-        import_mark_cut(r->builder.profile, r->text.offset);
+    if (r->text.unterminated && (missing || r->text.source->truncated)) {
+        import_mark_truncated(r->builder.profile, r->text.offset);
         return true;
     }
     if (missing)
@@ -291,13 +292,12 @@ static bool read_folded(struct source *source, struct profile *profile, void *co
     uint64_t first_data_line = find_data(source->data.data, source->data.size);
     SCOPED(reader_free) struct reader r = { { profile } };
     struct preamble preamble = { 0 };
-    if (!text_open(&r.text, source, err))
-        return false;
+    r.text.source = source;
     while (text_next_line(&r.text, err)) {
-        if (starts_with_text(skip_blanks(r.text.line), DECLARATION)) {
+        if (starts_with(skip_blanks(r.text.line), DECLARATION)) {
             if (!read_declaration(&r, err))
                 return false;
-        } else if (is_remark(&r.text)) {
+        } else if (is_comment_or_message(&r.text)) {
             keep_perf_message(&r.builder, r.text.line);
         } else if (r.text.number < first_data_line) {
             preamble_add(&preamble, r.text.number, r.text.line);

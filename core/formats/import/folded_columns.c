@@ -101,11 +101,11 @@ static bool weigh_line(struct evidence *evidence, const struct column_survey *su
     long double number;
     take_last_number(leaf->bytes, &length, &number);
     uint64_t name = hash_bytes(leaf->bytes, length), stack = hash_mix(name, line->callers);
-    uint32_t twin = map_get(&evidence->leaf_by_stack, stack);
+    uint32_t duplicate = map_get(&evidence->leaf_by_stack, stack);
     bool has_own_number = take_last_number(leaf->bytes, &(size_t){ length }, &number);
 
     /* difffolded.pl writes each stack once, and a frame has the same form wherever it stands. */
-    bool is_repeated = twin != MAP_ABSENT && twin != line->leaf;
+    bool is_repeated = duplicate != MAP_ABSENT && duplicate != line->leaf;
     bool is_like_callers = has(&evidence->numbered_words, hash_of_last_word(leaf->bytes, length)) ||
                            (survey->has_numbered_caller && !survey->has_plain_caller);
     if (is_repeated || (is_like_callers && !has_own_number))

@@ -1,6 +1,6 @@
-/* Tells what the lines of a folded file mean when each ends in two numbers. In `main;worker 1 100`
- * they may be the before and after of difffolded.pl, or the first may be part of the frame's name.
- */
+/* Determines what the lines of a folded file mean when each ends in two numbers. In `main;worker 1
+ * 100` they may be the before and after of difffolded.pl, or the first may be part of the frame's
+ * name. */
 #pragma once
 
 #include "core/base/interner.h"
@@ -33,7 +33,7 @@ struct column_verdict {
     bool is_certain;
 };
 
-/* Sets `failed` when memory runs out. */
+/* Sets `failed` if memory runs out. */
 struct column_verdict column_survey_judge(struct column_survey *survey);
 
 /* Takes the number that ends the first *length bytes, and the blanks before it. */

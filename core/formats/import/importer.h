@@ -6,15 +6,15 @@
 
 struct importer {
     const char *name; /* errors begin with it */
-    /* Is given SOURCE_FIRST_BYTES or more, unless the file is shorter. */
+    /* It receives at least SOURCE_FIRST_BYTES, unless the file is shorter. */
     bool (*recognise)(const void *first_bytes, size_t size);
-    /* The profile is new, and `source->data` begins with the file's first byte. A file that is cut
-     * short gives its whole records, and sets the profile's `ending` and `ending_offset`. */
+    /* The profile is new, and `source->data` starts with the file's first byte. For a truncated
+     * file it reads the complete records, and sets the profile's `ending` and `ending_offset`. */
     bool (*read)(struct source *source, struct profile *profile, void *context, struct error *err);
 };
 
-extern const struct importer hearth_importer, pprof_importer, speedscope_importer,
-    cpuprofile_importer, folded_importer;
+extern const struct importer hearth_importer, perf_script_importer, pprof_importer,
+    speedscope_importer, cpuprofile_importer, folded_importer;
 
 /* In the order in which they are tried. Ends in NULL. */
 extern const struct importer *const importers[];

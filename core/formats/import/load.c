@@ -1,6 +1,6 @@
 #include "core/formats/import/load.h"
 
-#include "core/base/shortage.h"
+#include "core/base/oom.h"
 #include "core/formats/import/other_formats.h"
 #include "core/formats/import/parts.h"
 #include "core/profile/display_names.h"
@@ -31,12 +31,17 @@ static bool read_source(struct source *source, struct profile *profile,
     if (lookalike)
         return error_set(err, EBADMSG, "%s", lookalike);
     const struct importer *importer = find_in(options->extra_importers, &source->data);
-    if (!importer && !(importer = find_in(importers, &source->data)))
+    if (!importer)
+        importer = find_in(importers, &source->data);
+    if (!importer)
         return explain_unknown_format(source->data.data, source->data.size, err);
-    if (!importer->read(source, profile, options->context, err))
-        return importer != &hearth_importer && error_prefix(err, "%s", importer->name);
-    if (source->cut && profile->ending == PROFILE_WHOLE)
-        import_mark_cut(profile, source->delivered);
+    if (!importer->read(source, profile, options->context, err)) {
+        if (importer != &hearth_importer)
+            error_prefix(err, "%s", importer->name);
+        return false;
+    }
+    if (source->truncated && profile->ending == PROFILE_WHOLE)
+        import_mark_truncated(profile, source->delivered);
     profile->is_local_import = options->context && importer != &hearth_importer;
     SCOPED(builder_free) struct builder builder = { profile };
     if (importer != &hearth_importer)
@@ -49,16 +54,16 @@ static bool read_source(struct source *source, struct profile *profile,
 static struct profile *load(struct source input, const struct load_options *options,
                             struct error *err)
 {
-    static const struct load_options usual;
-    options = options ? options : &usual;
+    static const struct load_options defaults;
+    options = options ? options : &defaults;
     SCOPED(source_free) struct source source = input;
     source.inflation_limit =
-        options->inflation_limit ? options->inflation_limit : SOURCE_USUAL_LIMIT;
+        options->inflation_limit ? options->inflation_limit : SOURCE_DEFAULT_LIMIT;
     source.progress = options->progress;
     struct profile *profile = profile_new();
-    unsigned shortages = shortages_of_thread();
+    unsigned oom_before = oom_thread_count();
     bool loaded = profile && read_source(&source, profile, options, err);
-    if (!profile || shortages_of_thread() != shortages)
+    if (!profile || oom_thread_count() != oom_before)
         error_no_memory(err);
     else if (loaded)
         return profile;

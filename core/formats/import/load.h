@@ -1,5 +1,6 @@
-/* Opens a profile in any format that hearth reads, known by its content, gzipped or not. A file
- * that is unfinished or damaged opens with what it holds, and says so in the profile's `ending`. */
+/* Opens a profile in any format that hearth reads, gzipped or not. The format is detected from the
+ * content. An unfinished or damaged file opens with the data that it has, and the profile's
+ * `ending` says so. */
 #pragma once
 
 #include "core/formats/import/importer.h"
@@ -9,10 +10,10 @@ struct load_options {
     const struct importer *const *extra_importers; /* tried first; ends in NULL */
     void *context;                                 /* for their `read` */
     struct progress progress;
-    uint64_t inflation_limit; /* the most bytes that gzip may give */
+    uint64_t inflation_limit; /* the most bytes that gzip may produce */
 };
 
-/* Each gives NULL on failure. The path "-" is standard input, and errors name the file. */
+/* Each returns NULL on failure. The path "-" is standard input, and errors name the file. */
 struct profile *profile_load(const char *path, const struct load_options *options,
                              struct error *err);
 /* Reads from the descriptor's position, and leaves it open. */

@@ -1,7 +1,7 @@
 #include "core/formats/import/other_formats.h"
 
 #include "core/formats/import/folded_columns.h"
-#include "core/formats/import/json_spans.h"
+#include "core/formats/import/json_file.h"
 #include "core/formats/import/protobuf.h"
 
 #include <errno.h>
@@ -19,17 +19,17 @@
                "speedscope.app and choosing Export"
 #define GPERFTOOLS "a gperftools CPU profile" NOT_READ WITH_PPROF
 #define PSTATS \
-    "a Python cProfile file, which holds no whole stacks; open it with `python3 -m pstats`"
+    "a Python cProfile file, which has no complete stacks; open it with `python3 -m pstats`"
 #define MARKUP "HTML, SVG or XML, such as a finished flamegraph; " OPEN_ORIGINAL
-#define VALGRIND                                                                              \
-    "a callgrind or cachegrind file, which holds no whole stacks; open it with KCachegrind, " \
+#define VALGRIND                                                                               \
+    "a callgrind or cachegrind file, which has no complete stacks; open it with KCachegrind, " \
     "or " RECORD_INSTEAD
 #define PERF_REPORT                                                                              \
     "the table of `perf report` or `hearth report`, which holds no samples; open the perf.data " \
     "or "                                                                                        \
     "profile that it was made from"
 
-enum { SURVEYED_BYTES = 1 << 16, SURVEYED_LINES = 200, LONGEST_LINE = 400 };
+enum { SURVEYED_BYTES = 1 << 16, SURVEYED_LINES = 200, MAX_LINE = 400 };
 
 static const char *describe_line(const char *line, bool is_first)
 {
@@ -61,9 +61,9 @@ static const char *describe_line(const char *line, bool is_first)
           "an ftrace log" NOT_READ "record the tracepoints with `hearth record -e` instead" },
         { "heap profile: *@*", true, "a heap profile in pprof's old text form; " WITH_PPROF },
         { "* profile: total [0-9]*", true, "a Go profile in pprof's old text form; " WITH_PPROF },
-        { "Flat profile:", true, "a gprof report, which holds no whole stacks; " RECORD_INSTEAD },
+        { "Flat profile:", true, "a gprof report, which has no complete stacks; " RECORD_INSTEAD },
         { "ncalls  tottime  percall *", false,
-          "a Python cProfile report, which holds no whole stacks; " RECORD_INSTEAD },
+          "a Python cProfile report, which has no complete stacks; " RECORD_INSTEAD },
         { "v8-version,[0-9]*", true,
           "a V8 log" NOT_READ "run node with --cpu-prof instead of --prof, and open that file" },
         { "% time  *seconds  *usecs/call *", false,
@@ -81,7 +81,7 @@ static const char *describe_line(const char *line, bool is_first)
 /* As in `1234 10:00:01.5 close(3) = 0`. */
 static bool is_system_call(const char *line)
 {
-    line += starts_with_text(line, "[pid") ? strlen("[pid") : 0;
+    line += starts_with(line, "[pid") ? strlen("[pid") : 0;
     line += strspn(line, "0123456789:. ]");
     size_t name = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_");
     return name && line[name] == '(' && fnmatch("*)* = [-?0-9]*", line + name, 0) == 0;
@@ -94,7 +94,7 @@ struct table {
     bool is_irregular;
 };
 
-static void weigh_row(struct table *table, const char *line, bool is_header)
+static void add_row(struct table *table, const char *line, bool is_header)
 {
     if (is_header) {
         const char *separator = strpbrk(line, ",;\t");
@@ -127,7 +127,7 @@ static const char *describe_text(const void *bytes, size_t size)
     if (!text_peek(&text, bytes, MIN(size, (size_t)SURVEYED_BYTES)))
         return NULL;
     while (lines < SURVEYED_LINES && text_next_line(&text, &ignored)) {
-        char line[LONGEST_LINE];
+        char line[MAX_LINE];
         if (!text.length)
             continue;
         snprintf(line, sizeof line, "%s", skip_blanks(text.line));
@@ -136,7 +136,7 @@ static const char *describe_text(const void *bytes, size_t size)
             return description;
         system_calls += is_system_call(line);
         if (!text.unterminated || size <= SURVEYED_BYTES)
-            weigh_row(&table, text.line, lines == 0);
+            add_row(&table, text.line, lines == 0);
         lines++;
     }
     if (system_calls > lines / 2)
@@ -149,41 +149,34 @@ static const char *describe_text(const void *bytes, size_t size)
     return NULL;
 }
 
-static const char *describe_json(const void *bytes, size_t size)
+static const char *describe_json(const struct json *root)
 {
     static const struct {
         const char *member;
-        const char *proof; /* a key somewhere within the file */
+        const char *proof; /* a key anywhere in the file, or NULL */
         const char *description;
     } signs[] = {
-        { "traceEvents", "", CHROME_TRACE },
-        { "meta", "\"interval\"",
+        { "traceEvents", NULL, CHROME_TRACE },
+        { "meta", "interval",
           OTHER_JSON
           "a profile of the Firefox Profiler or samply; open it in profiler.firefox.com" },
-        { "head", "\"selfSize\"",
+        { "head", "selfSize",
           OTHER_JSON
           "a V8 heap profile; open it in the Memory panel of Chrome's DevTools, or record "
           "CPU time with --cpu-prof" },
-        { "snapshot", "\"node_fields\"",
+        { "snapshot", "node_fields",
           OTHER_JSON "a V8 heap snapshot; open it in the Memory panel of Chrome's DevTools" },
-        { "gc_samples", "",
+        { "gc_samples", NULL,
           OTHER_JSON "a stackprof profile; if it was recorded with `raw: true`, convert it with "
                      "`stackprof --stackcollapse`" },
-        { "dhatFileVersion", "",
+        { "dhatFileVersion", NULL,
           OTHER_JSON "a DHAT heap profile; open it in valgrind's dh_view.html" },
-        { "linux-perf-json-version", "",
+        { "linux-perf-json-version", NULL,
           "the JSON of `perf data convert`; open the perf.data that it was made from" },
     };
-    SCOPED(json_close) struct json_file file = { 0 };
-    const char *names[COUNT_OF(signs) + 1] = { 0 };
-    struct span members[COUNT_OF(signs)] = { 0 };
-    if (!json_peek(&file, bytes, MIN(size, (size_t)SURVEYED_BYTES)))
-        return NULL;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
-        names[i] = signs[i].member;
-    json_members(&file, file.root, names, members);
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (members[i].start && strstr(members[i].start, signs[i].proof))
+        if (json_get(root, signs[i].member) &&
+            (!signs[i].proof || json_contains(root, signs[i].proof)))
             return signs[i].description;
     return NULL;
 }
@@ -205,15 +198,54 @@ static bool is_other_protobuf(const void *bytes, size_t size)
     return packets == CONVINCING && has_other_field;
 }
 
+/* Names the encoding if the first characters look like ASCII padded with zeros. This
+ * only words an error: text is never converted on a guess. */
+static const char *describe_wide_text(const uint8_t *bytes, size_t size)
+{
+#define WITHOUT_MARK(encoding)                                                                  \
+    "probably " encoding " text without a byte order mark; convert it with `iconv -f " encoding \
+    " -t UTF-8`"
+    static const struct {
+        uint8_t text_bytes; /* bit N is set if byte N is not zero */
+        const char *description;
+    } encodings[] = {
+        { 0x55, WITHOUT_MARK("UTF-16LE") },
+        { 0xaa, WITHOUT_MARK("UTF-16BE") },
+        { 0x11, WITHOUT_MARK("UTF-32LE") },
+        { 0x88, WITHOUT_MARK("UTF-32BE") },
+    };
+    enum { PROBED = 8 };
+    unsigned text_bytes = 0;
+    if (size < PROBED)
+        return NULL;
+    for (unsigned i = 0; i < PROBED; i++) {
+        if (bytes[i] && bytes[i] < '\t')
+            return NULL;
+        text_bytes |= (unsigned)(bytes[i] != 0) << i;
+    }
+    for (size_t i = 0; i < COUNT_OF(encodings); i++)
+        if (text_bytes == encodings[i].text_bytes)
+            return encodings[i].description;
+    return NULL;
+}
+
 const char *describe_lookalike(const void *bytes, size_t size)
 {
+    if (size && ((const char *)bytes)[size - 1] == CTRL_Z && looks_like_text(bytes, size - 1))
+        return TEXT_HAS_CTRL_Z;
     if (!looks_like_text(bytes, size))
         return is_other_protobuf(bytes, size)
                    ? "a protocol buffer that is not pprof's; if it is a Perfetto trace, open it in "
                      "ui.perfetto.dev"
-                   : NULL;
-    const char *description = describe_json(bytes, size);
-    return description ? description : describe_text(bytes, size);
+                   : describe_wide_text(bytes, size);
+    SCOPED(json_file_free) struct json_file json = { 0 };
+    const struct json *root = json_file_peek(&json, bytes, MIN(size, (size_t)SURVEYED_BYTES));
+    const char *description = describe_json(root);
+    if (description)
+        return description;
+    if (!root && !memchr(bytes, '\n', size) && memchr(bytes, '\r', size - 1))
+        return TEXT_HAS_BARE_CR;
+    return describe_text(bytes, size);
 }
 
 static const char *describe_magic(const uint8_t *bytes, size_t size)
@@ -229,13 +261,13 @@ static const char *describe_magic(const uint8_t *bytes, size_t size)
           "a core dump, not a profile; open it with gdb" },
         { 0, MAGIC("\177ELF"), "a program, not a profile; profile it with `hearth run`" },
         { 0, MAGIC("\x28\xb5\x2f\xfd"),
-          "packed with zstd; pipe it in, as in `zstd -dc FILE | hearth serve -`" },
+          "compressed with zstd; pipe it in, as in `zstd -dc FILE | hearth serve -`" },
         { 0, MAGIC("\3757zXZ"),
-          "packed with xz; pipe it in, as in `xz -dc FILE | hearth serve -`" },
+          "compressed with xz; pipe it in, as in `xz -dc FILE | hearth serve -`" },
         { 0, MAGIC("BZh"),
-          "packed with bzip2; pipe it in, as in `bzip2 -dc FILE | hearth serve -`" },
+          "compressed with bzip2; pipe it in, as in `bzip2 -dc FILE | hearth serve -`" },
         { 0, MAGIC("\x04\x22\x4d\x18"),
-          "packed with lz4; pipe it in, as in `lz4 -dc FILE | hearth serve -`" },
+          "compressed with lz4; pipe it in, as in `lz4 -dc FILE | hearth serve -`" },
         { 0, MAGIC("\x1f\x8b"), "gzipped twice; unpack it once with gunzip" },
         { 0, MAGIC("PK\3\4"), "a zip archive; unpack it and name the profile inside" },
         { 0, MAGIC("7z\xbc\xaf"), "a 7z archive; unpack it and name the profile inside" },
@@ -247,7 +279,7 @@ static const char *describe_magic(const uint8_t *bytes, size_t size)
           "a .NET trace" NOT_READ "convert it with `dotnet-trace convert --format Speedscope`" },
         { 0, MAGIC("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), GPERFTOOLS },
         { 0, MAGIC("\0\0\0\0\3\0\0\0\0\0\0\0"), GPERFTOOLS },
-        { 0, MAGIC("gmon\1"), "a gprof file, which holds no whole stacks; " RECORD_INSTEAD },
+        { 0, MAGIC("gmon\1"), "a gprof file, which has no complete stacks; " RECORD_INSTEAD },
         { 0, MAGIC("\xfb\x29\x03"), PSTATS },
         { 0, MAGIC("\xfb\xa9\x03"), PSTATS },
         { 0, MAGIC("DTiJ"),
@@ -275,10 +307,10 @@ bool explain_unknown_format(const void *bytes, size_t size, struct error *err)
         description = CHROME_TRACE;
     if (description)
         return error_set(err, EBADMSG, "%s", description);
-    SCOPED(json_close) struct json_file json = { 0 };
+    SCOPED(json_file_free) struct json_file json = { 0 };
     const char *kind = looks_like_text(bytes, size) ? "text" : "data";
     return error_set(err, EBADMSG,
                      "%s in no format that hearth reads (.hearth, perf.data, perf script, folded "
                      "stacks, speedscope, pprof, .cpuprofile); make a profile with `hearth record`",
-                     is_array || json_peek(&json, bytes, size) ? "JSON" : kind);
+                     is_array || json_file_peek(&json, bytes, size) ? "JSON" : kind);
 }

@@ -4,8 +4,8 @@
 
 #include "core/base/error.h"
 
-/* For a format that an importer might take for its own, so ask before they do. NULL if there is no
- * sure sign of one. */
+/* Describes a format that an importer might mistake for its own, so call it before the importers.
+ * Returns NULL if there is no clear sign of one. */
 const char *describe_lookalike(const void *bytes, size_t size);
 /* For a file that no importer recognises. Returns false. */
 bool explain_unknown_format(const void *bytes, size_t size, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "core/base/io.h"
 #include "core/base/text.h"
+#include "core/profile/event_names.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -135,6 +136,7 @@ bool import_event(struct builder *builder, const char *name, const char *unit, u
         return refuse_more("events", IMPORT_MAX_EVENTS, err);
     struct event added = { builder_string(builder, name), .columns = columns };
     added.unit = builder_string(builder, unit);
+    event_classify_by_name(builder->profile, &added);
     *event = builder_event(builder, added);
     return builder_check(builder, err);
 }
@@ -153,7 +155,7 @@ void import_note_uncounted(struct builder *builder, const char *record)
     builder_fact_text(builder, FACT_SAMPLE_IS, record);
 }
 
-void import_mark_cut(struct profile *profile, uint64_t offset)
+void import_mark_truncated(struct profile *profile, uint64_t offset)
 {
     profile->ending = PROFILE_UNFINISHED;
     profile->ending_offset = offset;
@@ -181,8 +183,8 @@ void import_rebase_times(struct builder *builder)
 
 int64_t import_time(long double ns)
 {
-    const long double most = 0x1p61L;
-    return llrintl(ns > most ? most : ns < -most ? -most : ns);
+    const long double max_size = 0x1p61L;
+    return llrintl(ns > max_size ? max_size : ns < -max_size ? -max_size : ns);
 }
 
 bool parse_weight(const char *text, size_t length, long double *weight)

@@ -1,4 +1,5 @@
-/* The parts of a profile that importers make from names and numbers, where a recording has code. */
+/* Helpers that build modules, functions, locations and threads from the names and numbers in an
+ * imported file. */
 #pragma once
 
 #include "core/formats/import/importer.h"
@@ -16,17 +17,18 @@ enum {
 struct module module_at_path(struct builder *builder, const char *path);
 module_id import_module(struct builder *builder, const char *path);
 
-/* A location for a frame whose address is unknown. The generation tells such locations apart. */
+/* Returns a location for a frame whose address is unknown. The generation distinguishes such
+ * locations. */
 location_id import_location(struct builder *builder, frame_id frame);
-/* Functions of one name are told apart by `identity`, which may be NULL. */
+/* `identity`, which may be NULL, distinguishes functions with the same name. */
 function_id import_function(struct builder *builder, module_id module, const char *name,
                             const char *identity);
-/* The location of a function known only by its name. [unknown], [truncated] and an empty name get
- * the meaning that they have in a recording. `place` gives the file and lines. */
+/* Returns the location of a function known only by its name. [unknown], [truncated] and an empty
+ * name get the meaning that they have in a recording. `place` gives the file and lines. */
 location_id import_named_location(struct builder *builder, module_id module, const char *name,
                                   const char *identity, struct frame place);
 
-/* A stand-in such as libc.so.6+0x1a2b30. */
+/* Returns a placeholder such as libc.so.6+0x1a2b30. */
 function_id import_unnamed_function(struct builder *builder, module_id module, uint64_t address);
 /* Sets the thread's process, which `process_by_pid` remembers. A thread without a name is called
  * by its tid, as in :1234. */
@@ -42,19 +44,18 @@ bool import_event(struct builder *builder, const char *name, const char *unit, u
 bool import_sample(struct builder *builder, uint32_t event, const struct sample *sample,
                    struct error *err) MUST_CHECK;
 
-/* Says that the format counts no samples, so that each `record` stands for one. */
+/* Records that the format has no sample counts, so each `record` is counted instead. */
 void import_note_uncounted(struct builder *builder, const char *record);
-void import_mark_cut(struct profile *profile, uint64_t offset);
+void import_mark_truncated(struct profile *profile, uint64_t offset);
 /* Moves the earliest time to 0, and records the duration. Times must lie within 62 bits. */
 void import_rebase_times(struct builder *builder);
 
-/* Weights that may have fractions, by row. They wait until all are known, which decides the scale.
- */
+/* Weights that may have fractions, by row. The scale is chosen once all are known. */
 typedef VEC(long double) weight_list;
-/* The number that is exactly this text, which a byte that is no part of a number follows. */
+/* Parses the whole text as a number. The byte after it must not be part of a number. */
 bool parse_weight(const char *text, size_t length, long double *weight);
 /* Sets the event's weights and decimals. Fails if their sum is too large. */
 bool import_set_weights(struct event *event, const weight_list *weights, struct error *err)
     MUST_CHECK;
-/* A time in nanoseconds, held within 61 bits. */
+/* Returns the time in nanoseconds, clamped to 61 bits. */
 int64_t import_time(long double ns);

@@ -1,4 +1,5 @@
-/* Makes a profile of pprof's tables: an event for each sample type, and threads from labels. */
+/* Makes a profile of pprof's tables: an event for each sample type, with its labels. */
+#include "core/base/text.h"
 #include "core/formats/import/pprof_file.h"
 #include "core/formats/import/text_reader.h"
 
@@ -14,12 +15,20 @@ struct name_use {
     bool has_other_names, has_other_places;
 };
 
+/* What the labels of a sample become. */
+struct labeling {
+    label_set_id labels;
+    thread_id thread;
+    bool is_known;
+};
+
 struct reader {
     struct pprof_file file;
     struct builder *builder;
     const char *lacked; /* the kind of the first thing that is referred to and is not there */
     uint64_t lacked_id;
-    struct map module_by_mapping, thread_by_labels, process_by_pid;
+    struct map module_by_mapping, process_by_pid;
+    VEC(struct labeling) labelings; /* by message */
     VEC(struct cursor) lines;
     VEC(struct name_use) by_system_name, by_name; /* by string */
 };
@@ -28,7 +37,7 @@ static void reader_free(struct reader *r)
 {
     pprof_file_free(&r->file);
     map_free(&r->module_by_mapping);
-    map_free(&r->thread_by_labels);
+    vec_free(&r->labelings);
     map_free(&r->process_by_pid);
     vec_free(&r->lines);
     vec_free(&r->by_system_name);
@@ -61,7 +70,7 @@ static struct cursor message_at(const struct reader *r, uint32_t message)
     return cursor_over(kept->bytes, kept->size);
 }
 
-/* Fills in the numbers of the table's message with that id, and gives it; empty if there is none.
+/* Fills in the numbers of the table's message with that id, and returns it; empty if there is none.
  */
 static struct cursor look_up(const struct reader *r, const struct map *table, uint64_t id,
                              uint64_t *numbers, size_t count)
@@ -97,7 +106,7 @@ static bool is_stand_in(const struct profile *profile, const struct function *fu
 {
     const char *name = profile_string(profile, function->name);
     const char *module = profile_string(profile, profile->modules.items[function->module].name);
-    return starts_with_text(name, module) && starts_with_text(name + strlen(module), "+0x");
+    return starts_with(name, module) && starts_with(name + strlen(module), "+0x");
 }
 
 static void note_use(struct name_use *first, struct name_use use)
@@ -111,7 +120,7 @@ static void note_use(struct name_use *first, struct name_use use)
     first->start_line = first->start_line ? first->start_line : use.start_line;
 }
 
-/* Neither name need be unique: Node's profilers call many functions (anonymous). */
+/* Neither name need be unique: some profilers call many functions (anonymous). */
 static bool survey_functions(struct reader *r)
 {
     size_t strings = r->builder->profile->strings.entries.count;
@@ -241,39 +250,82 @@ static bool is_among(const char *text, const char *const *texts)
     return *texts;
 }
 
-/* 0 if the labels name no thread. */
-static thread_id read_labels(struct reader *r, struct cursor labels)
+/* Returns whether the label is one that profilers use for a thread's name, tid or pid. */
+static bool read_thread_label(const struct profile *profile, const struct sample_label *label,
+                              struct thread *thread, uint32_t *pid)
 {
     static const char *const names[] = { "thread",      "thread_name", "thread name",
                                          "thread.name", "thread_comm", NULL };
     static const char *const tids[] = { "tid", "thread_id", "thread id", "thread.id", NULL };
     static const char *const pids[] = { "pid", "process_id", "process.pid", NULL };
-    struct thread thread = { 0 };
-    uint32_t pid = 0;
-    for (struct field field; protobuf_next(&labels, &field);) {
-        uint64_t label[LABEL_FIELDS] = { 0 };
-        if (!protobuf_numbers(field.bytes, label, LABEL_FIELDS))
-            lack(r, "label", 0);
-        const char *key = text_at(r, label[LABEL_KEY]), *text = text_at(r, label[LABEL_TEXT]);
-        uint32_t number = (uint32_t)(text[0] ? strtoull(text, NULL, 10) : label[LABEL_NUMBER]);
-        if (text[0] && (is_among(key, names) || (!thread.name && strcmp(key, "comm") == 0)))
-            thread.name = string_at(r, label[LABEL_TEXT]);
-        else if (is_among(key, tids) || strcmp(key, "thread") == 0)
-            thread.tid = number;
-        else if (is_among(key, pids))
-            pid = number;
-    }
-    return thread.name || thread.tid || pid
-               ? import_thread(r->builder, &r->process_by_pid, pid, thread)
-               : 0;
+    const char *key = profile_string(profile, label->key);
+    uint32_t number = (uint32_t)strtoull(profile_string(profile, label->value), NULL, 10);
+    bool is_text = !(label->flags & LABEL_IS_NUMBER);
+    if (is_text && (is_among(key, names) || (!thread->name && strcmp(key, "comm") == 0)))
+        thread->name = label->value;
+    else if (is_among(key, tids) || strcmp(key, "thread") == 0)
+        thread->tid = number;
+    else if (is_among(key, pids))
+        *pid = number;
+    else
+        return false;
+    return true;
 }
 
-static void find_threads(struct reader *r)
+/* As in pprof itself, a label with no text, number or unit is ignored: its value is left empty. */
+static struct sample_label read_label(struct reader *r, struct cursor message)
 {
-    vec_each(sample, &r->file.samples)
-        if (map_get(&r->thread_by_labels, sample->labels) == MAP_ABSENT)
-            r->builder->failed |= !map_put(&r->thread_by_labels, sample->labels,
-                                           read_labels(r, message_at(r, sample->labels)));
+    uint64_t fields[LABEL_FIELDS] = { 0 };
+    if (!protobuf_numbers(message, fields, LABEL_FIELDS))
+        lack(r, "label", 0);
+    struct sample_label label = { .key = string_at(r, fields[LABEL_KEY]),
+                                  .value = string_at(r, fields[LABEL_TEXT]) };
+    if (!fields[LABEL_TEXT] && (fields[LABEL_NUMBER] || fields[LABEL_UNIT])) {
+        label.value =
+            builder_string(r->builder, decimal_text((int64_t)fields[LABEL_NUMBER], 0).text);
+        label.unit = string_at(r, fields[LABEL_UNIT]);
+        label.flags = LABEL_IS_NUMBER;
+    }
+    return label;
+}
+
+static bool read_labels(struct reader *r, struct cursor message, struct labeling *result,
+                        struct error *err)
+{
+    struct sample_label labels[MAX_LABELS];
+    size_t count = 0;
+    struct thread thread = { 0 };
+    uint32_t pid = 0;
+    for (struct field field; protobuf_next(&message, &field);) {
+        struct sample_label label = read_label(r, field.bytes);
+        if (!label.value)
+            continue;
+        if (count == MAX_LABELS)
+            return error_set(err, EFBIG,
+                             "a sample has more than %d labels, which is the limit; remove some "
+                             "with pprof's -taghide",
+                             MAX_LABELS);
+        if (read_thread_label(r->builder->profile, &label, &thread, &pid))
+            label.flags |= LABEL_NAMES_THREAD;
+        labels[count++] = label;
+    }
+    result->labels = builder_labels(r->builder, labels, count);
+    if (thread.name || thread.tid || pid)
+        result->thread = import_thread(r->builder, &r->process_by_pid, pid, thread);
+    result->is_known = true;
+    return true;
+}
+
+static bool read_all_labels(struct reader *r, struct error *err)
+{
+    if (!vec_resize(&r->labelings, r->file.messages.entries.count))
+        return error_no_memory(err);
+    vec_each(sample, &r->file.samples) {
+        struct labeling *labeling = &r->labelings.items[sample->labels];
+        if (!labeling->is_known && !read_labels(r, message_at(r, sample->labels), labeling, err))
+            return false;
+    }
+    return builder_check(r->builder, err);
 }
 
 static int64_t value_at(const struct reader *r, size_t sample, size_t type)
@@ -322,8 +374,9 @@ static bool add_event(struct reader *r, size_t type, size_t counter, struct erro
         snprintf(name, sizeof name, "%.256s/%s", type_name, unit);
     else
         snprintf(name, sizeof name, "value %zu", type + 1);
-    uint32_t columns =
-        (counted ? SAMPLE_COUNT : 0) | (profile->threads.count > 1 ? SAMPLE_THREAD : 0);
+    uint32_t columns = (counted ? SAMPLE_COUNT : 0) |
+                       (profile->threads.count > 1 ? SAMPLE_THREAD : 0) |
+                       (profile->labels.count > 1 ? SAMPLE_LABELS : 0);
     if (!import_event(r->builder, name, unit[0] ? unit : UNIT_COUNT, columns, &index, err))
         return false;
     profile->events.items[index].decimals = decimals;
@@ -333,7 +386,8 @@ static bool add_event(struct reader *r, size_t type, size_t counter, struct erro
         const struct pprof_sample *read = &r->file.samples.items[row];
         struct sample sample = { read->stack, value_at(r, row, type),
                                  .count = counted ? (uint32_t)value_at(r, row, counter) : 0,
-                                 .thread = map_get(&r->thread_by_labels, read->labels) };
+                                 .thread = r->labelings.items[read->labels].thread,
+                                 .labels = r->labelings.items[read->labels].labels };
         if ((sample.weight || sample.count) && !import_sample(r->builder, index, &sample, err))
             return false;
     }
@@ -379,7 +433,7 @@ static bool check_types(struct reader *r, bool is_cut, struct error *err)
     if (!file->samples.count && (is_cut || !file->types.count || !file->strings.count))
         return error_set(err, EBADMSG,
                          "byte %" PRIu64
-                         ": cut short before its first sample; copy or record the profile again",
+                         ": truncated before its first sample; copy or record the profile again",
                          file->size);
     if (file->samples.count && file->types.count != file->values_per_sample)
         return error_set(err, EBADMSG,
@@ -402,8 +456,7 @@ static bool read_pprof(struct source *source, struct profile *profile, void *con
     for (size_t i = 0; i < r.file.location_ids.count; i++)
         if (!fill_location(&r, (location_id)i + 1, r.file.location_ids.items[i], err))
             return false;
-    find_threads(&r);
-    if (!builder_check(r.builder, err) || !check_depths(profile, err) || !add_events(&r, err))
+    if (!read_all_labels(&r, err) || !check_depths(profile, err) || !add_events(&r, err))
         return false;
     if (r.lacked && profile->ending == PROFILE_WHOLE)
         return error_set(err, EBADMSG,

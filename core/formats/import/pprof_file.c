@@ -183,8 +183,8 @@ bool pprof_file_read(struct pprof_file *file, struct source *source, struct erro
         if (!source_read_more(source, err))
             return false;
     }
-    if (source->data.size || source->cut)
-        import_mark_cut(file->builder.profile, file->size);
+    if (source->data.size || source->truncated)
+        import_mark_truncated(file->builder.profile, file->size);
     return true;
 }
 

@@ -1,13 +1,13 @@
 #include "core/formats/import/protobuf.h"
 
-enum { LONGEST_VARINT = 10 };
+enum { MAX_VARINT = 10 };
 
 static uint64_t read_varint(struct cursor *message, struct field *field)
 {
     size_t left = cursor_left(message);
     uint64_t value = left ? cursor_varint(message) : 0;
     message->overrun |= !left;
-    field->malformed |= message->overrun && left >= LONGEST_VARINT;
+    field->malformed |= message->overrun && left >= MAX_VARINT;
     return value;
 }
 

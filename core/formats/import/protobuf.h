@@ -13,10 +13,11 @@ struct field {
     bool malformed; /* whatever may follow */
 };
 
-/* False at the end. Also false, setting the cursor's `overrun`, if the field is cut or malformed.
- */
+/* Returns false at the end. It also returns false, and sets the cursor's `overrun`, if the field is
+ * truncated or malformed. */
 bool protobuf_next(struct cursor *message, struct field *field) MUST_CHECK;
-/* Sets numbers[n] to the varint field n, for each n below `count`. False if the message is bad. */
+/* Sets numbers[n] to the varint field n, for each n below `count`. Returns false if the message is
+ * bad. */
 bool protobuf_numbers(struct cursor message, uint64_t *numbers, size_t count) MUST_CHECK;
-/* Appends a repeated varint field, packed or not. False if it is bad or memory runs out. */
+/* Appends a repeated varint field, packed or not. Returns false if it is bad or memory runs out. */
 bool protobuf_repeated(struct field *field, u64_vec *numbers) MUST_CHECK;

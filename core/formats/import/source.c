@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -41,15 +41,13 @@ bool source_read_at(const struct source *source, uint64_t offset, uint64_t size,
 static bool read_piece(struct source *source, struct buffer *into, struct error *err)
 {
     size_t before = into->size;
-    if (source->fd < 0
-            ? !source_read_at(source, source->taken, PIECE, into, err)
-            : read_some(source->fd, into, PIECE) < 0 && !error_errno(err, "cannot be read"))
+    if (source->fd < 0 && !source_read_at(source, source->taken, PIECE, into, err))
         return false;
+    if (source->fd >= 0 && read_some(source->fd, into, PIECE) < 0)
+        return error_errno(err, "cannot be read");
     source->taken += into->size - before;
     source->ended = into->size == before;
-    source->cut |= source->ended && source->gzip && !source->between_members;
-    if (!source->gzip)
-        source->delivered = source->taken;
+    source->truncated |= source->ended && source->gzip && !source->between_members;
     source_report_progress(source, source->taken);
     return true;
 }
@@ -80,15 +78,15 @@ static bool inflate_piece(struct source *source, struct error *err)
     size_t produced = PIECE - gzip->avail_out;
     source->between_members |= status == Z_STREAM_END;
     source->data.size += produced;
-    source->delivered += produced;
+    source->inflated += produced;
     buffer_consume(&source->packed, source->packed.size - gzip->avail_in);
-    if (source->delivered > SUSPECT_SIZE &&
-        source->delivered / SUSPECT_RATIO > source->taken - source->packed.size)
+    if (source->inflated > SUSPECT_SIZE &&
+        source->inflated / SUSPECT_RATIO > source->taken - source->packed.size)
         return error_set(err, EFBIG,
                          "it unpacks to more than %d times its size; if you trust it, unpack it "
                          "with gunzip first",
                          SUSPECT_RATIO);
-    if (source->delivered > source->inflation_limit)
+    if (source->inflated > source->inflation_limit)
         return error_set(err, EFBIG,
                          "it unpacks to more than %" PRIu64 " MiB; if you trust it, unpack it with "
                          "gunzip first",
@@ -96,11 +94,37 @@ static bool inflate_piece(struct source *source, struct error *err)
     return produced || source->packed.size || read_piece(source, &source->packed, err);
 }
 
+/* Converts the bytes of `data` from `start` on. Part of a character waits for the next piece. */
+static bool convert_to_utf8(struct source *source, size_t start, struct error *err)
+{
+    struct buffer *data = &source->data, *encoded = &source->encoded;
+    buffer_add(encoded, data->data + start, data->size - start);
+    data->size = start;
+    size_t left = encoded->size, capacity = 2 * left;
+    char *in = (char *)encoded->data, *out = (char *)buffer_room(data, capacity);
+    if (!out || encoded->failed)
+        return error_no_memory(err);
+    if (iconv(source->to_utf8, &in, &left, &out, &capacity) == (size_t)-1 && errno == EILSEQ)
+        return error_set(err, EBADMSG,
+                         "byte %" PRIu64 ": not valid in the encoding that its byte order mark "
+                         "names; save the file as UTF-8",
+                         (source->gzip ? source->inflated : source->taken) - left);
+    data->size = (size_t)(out - (char *)data->data);
+    buffer_consume(encoded, encoded->size - left);
+    source->truncated |= source->ended && left;
+    return true;
+}
+
 bool source_read_more(struct source *source, struct error *err)
 {
-    for (size_t before = source->data.size; !source->ended && source->data.size == before;)
-        if (!(source->gzip ? inflate_piece(source, err) : read_piece(source, &source->data, err)))
+    size_t before = source->data.size;
+    while (!source->ended && source->data.size == before) {
+        bool ok =
+            source->gzip ? inflate_piece(source, err) : read_piece(source, &source->data, err);
+        if (!ok || (source->to_utf8 && !convert_to_utf8(source, before, err)))
             return false;
+    }
+    source->delivered += source->data.size - before;
     return true;
 }
 
@@ -125,6 +149,41 @@ static void measure(struct source *source)
     source->size = (uint64_t)(status.st_size - start);
 }
 
+static bool read_byte_order_mark(struct source *source, struct error *err)
+{
+    static const struct {
+        const char *mark;
+        size_t size;
+        const char *encoding;
+    } marks[] = {
+        { UTF8_MARK, 3, NULL },
+        { "\xff\xfe\0\0", 4, "UTF-32LE" },
+        { "\0\0\xfe\xff", 4, "UTF-32BE" },
+        { "\xff\xfe", 2, "UTF-16LE" },
+        { "\xfe\xff", 2, "UTF-16BE" },
+    };
+    if (!source_read_at_least(source, marks[1].size, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (source->data.size < marks[i].size ||
+            memcmp(source->data.data, marks[i].mark, marks[i].size) != 0)
+            continue;
+        buffer_consume(&source->data, marks[i].size);
+        source->seekable = false;
+        if (!marks[i].encoding)
+            return true;
+        iconv_t converter = iconv_open("UTF-8", marks[i].encoding);
+        if ((intptr_t)converter == -1)
+            return error_set(err, ENOTSUP, "this system cannot convert %s; save the file as UTF-8",
+                             marks[i].encoding);
+        source->to_utf8 = converter;
+        bool converted = convert_to_utf8(source, 0, err);
+        source->delivered = source->data.size;
+        return converted;
+    }
+    return true;
+}
+
 bool source_begin(struct source *source, struct error *err)
 {
     measure(source);
@@ -140,34 +199,22 @@ bool source_begin(struct source *source, struct error *err)
         if (!source->gzip || inflateInit2(source->gzip, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
             return error_no_memory(err);
     }
-    return source_read_at_least(source, SOURCE_FIRST_BYTES, err);
-}
-
-static int open_nameless_file(const char *folder)
-{
-    SCOPED(free_pointer) char *path = NULL;
-    if (asprintf(&path, "%s/hearth-XXXXXX", folder) < 0) {
-        path = NULL;
-        return -1;
-    }
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    return fd;
+    return read_byte_order_mark(source, err) &&
+           source_read_at_least(source, SOURCE_FIRST_BYTES, err);
 }
 
 bool source_make_seekable(struct source *source, struct error *err)
 {
     if (source->seekable)
         return true;
-    const char *folder = getenv("TMPDIR");
-    folder = folder && folder[0] ? folder : "/tmp";
-    SCOPED(close_fd) int copy = open_nameless_file(folder);
+    SCOPED(close_fd) int copy = temp_file_open(TEMP_ON_DISK);
     while (copy >= 0 && write_all(copy, source->data.data, source->data.size)) {
         source->data.size = 0;
         if (source->ended && lseek(copy, 0, SEEK_SET) == 0) {
-            struct source plain = { take_fd(&copy), source->inflation_limit,
-                                    .progress = source->progress, .cut = source->cut,
+            struct source plain = { .fd = take_fd(&copy),
+                                    .inflation_limit = source->inflation_limit,
+                                    .progress = source->progress,
+                                    .truncated = source->truncated,
                                     .owns_fd = true };
             source_free(source);
             *source = plain;
@@ -177,8 +224,8 @@ bool source_make_seekable(struct source *source, struct error *err)
         if (!source_read_more(source, err))
             return false;
     }
-    error_errno(err, "cannot be copied to %s, which its format needs", folder);
-    return error_append(err, "; set TMPDIR to a folder with room, or name a plain file");
+    error_errno(err, "cannot be copied to %s, which its format needs", temp_folder());
+    return error_append(err, "; set TMPDIR to a folder with free space, or name a plain file");
 }
 
 void source_free(struct source *source)
@@ -190,4 +237,7 @@ void source_free(struct source *source)
     free(source->gzip);
     buffer_free(&source->data);
     buffer_free(&source->packed);
+    buffer_free(&source->encoded);
+    if (source->to_utf8)
+        iconv_close(source->to_utf8);
 }

@@ -1,11 +1,15 @@
-/* The bytes of an input, piece by piece, from a file, a pipe or memory. Gzip is undone on the way.
- * Offsets count the bytes that a reader sees, from the first. */
+/* The bytes of an input, piece by piece, from a file, a pipe or memory. Gzip is decompressed on the
+ * way, and text with a byte order mark becomes UTF-8 without one. Offsets count the resulting
+ * bytes. */
 #pragma once
 
 #include "core/base/buffer.h"
 #include "core/base/error.h"
 
-#define SOURCE_USUAL_LIMIT (UINT64_C(4) << 30)
+#include <iconv.h>
+
+#define UTF8_MARK "\xef\xbb\xbf"
+#define SOURCE_DEFAULT_LIMIT (UINT64_C(4) << 30)
 enum { SOURCE_FIRST_BYTES = 1 << 20 };
 
 struct progress {
@@ -19,7 +23,7 @@ struct z_stream_s;
 /* Set the first group of fields, and zero the rest. */
 struct source {
     int fd;                   /* or -1, to read the `size` bytes at `memory` */
-    uint64_t inflation_limit; /* the most bytes that gzip may give */
+    uint64_t inflation_limit; /* the most bytes that gzip may produce */
     const uint8_t *memory;
     uint64_t size; /* of a file or memory, as stored; 0 for a pipe */
     struct progress progress;
@@ -27,29 +31,31 @@ struct source {
     struct buffer data; /* read and not yet used: a reader removes what it has used */
     uint64_t delivered; /* all that was ever added to `data` */
     bool ended;
-    bool cut;      /* it ended in the middle of gzip data */
-    bool seekable; /* source_read_at works, and `size` is the size that a reader sees */
+    bool truncated; /* it ended inside gzip data or inside a character */
+    bool seekable;  /* source_read_at works, and `size` is the size that a reader sees */
 
     uint64_t start, taken; /* where the input begins in its file, and how much of it was read */
-    struct buffer packed;
+    uint64_t inflated;
+    struct buffer packed, encoded; /* what gzip and iconv have yet to take */
+    iconv_t to_utf8;
     struct z_stream_s *gzip;
     bool between_members, owns_fd;
 };
 
-/* Reads SOURCE_FIRST_BYTES into `data`, to tell the format by. Call it first. */
+/* Reads SOURCE_FIRST_BYTES into `data`, for detecting the format. Call it first. */
 bool source_begin(struct source *source, struct error *err) MUST_CHECK;
-/* Adds to `data`, or sets `ended`. Gzip that is cut short just ends, as a cut file does. */
+/* Adds to `data`, or sets `ended`. Truncated gzip data just ends, as any truncated file does. */
 bool source_read_more(struct source *source, struct error *err) MUST_CHECK;
 /* Reads until `data` holds `size` bytes or the input ends. */
 bool source_read_at_least(struct source *source, size_t size, struct error *err) MUST_CHECK;
 
-/* The offset of the first byte in `data`. */
+/* Returns the offset of the first byte in `data`. */
 static inline uint64_t source_offset(const struct source *source)
 {
     return source->delivered - source->data.size;
 }
 
-/* A plain file and memory are seekable already. A pipe or gzip is copied to a nameless file in
+/* A plain file and memory are seekable already. A pipe or gzip is copied to a temporary file in
  * $TMPDIR. Call it before removing anything from `data`; reading in order goes on as before. */
 bool source_make_seekable(struct source *source, struct error *err) MUST_CHECK;
 /* For a seekable source: appends `size` bytes to `into`, or fewer where the input ends. It does not

@@ -1,22 +1,14 @@
 /* speedscope's own format. Its profiles, sampled or evented, become threads. Those with one unit
  * share an event; where units differ, each profile is an event. */
-#include "core/formats/import/json_spans.h"
+#include "core/formats/import/json_file.h"
 #include "core/formats/import/parts.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { SCHEMA, SHARED, PROFILES, TITLE, EXPORTER, META, ROOT_MEMBERS };
-static const char *const root_names[] = { "$schema",  "shared", "profiles", "name",
-                                          "exporter", "meta",   NULL };
-
-enum { TYPE, NAME, UNIT, START, END, SAMPLES, WEIGHTS, EVENTS, PART_MEMBERS };
-static const char *const part_names[] = { "type",    "name",    "unit",   "startValue", "endValue",
-                                          "samples", "weights", "events", NULL };
-
 /* One of the file's profiles. */
 struct part {
-    struct span whole, members[PART_MEMBERS];
+    const struct json *json;
     string_id name, unit;
     bool evented;
     uint32_t event;
@@ -35,7 +27,7 @@ struct reader {
 static void reader_free(struct reader *r)
 {
     builder_free(&r->builder);
-    json_close(&r->file);
+    json_file_free(&r->file);
     vec_free(&r->locations);
     vec_free(&r->parts);
     vec_each(list, &r->weights)
@@ -46,85 +38,74 @@ static void reader_free(struct reader *r)
 
 static bool recognise_speedscope(const void *bytes, size_t size)
 {
-    SCOPED(json_close) struct json_file file = { 0 };
-    struct span root[ROOT_MEMBERS] = { 0 };
-    if (!json_peek(&file, bytes, size))
-        return false;
-    json_members(&file, file.root, root_names, root);
-    struct span schema = root[SCHEMA];
-    if (schema.start)
-        return memmem(schema.start, (size_t)(schema.end - schema.start), "speedscope",
-                      strlen("speedscope"));
+    SCOPED(json_file_free) struct json_file file = { 0 };
+    const struct json *root = json_file_peek(&file, bytes, size);
+    if (json_get(root, "$schema"))
+        return strstr(json_text(root, "$schema"), "speedscope");
     /* Other files have "profiles" or "shared" too, and the Firefox Profiler's have "meta". */
-    if (root[PROFILES].start)
-        return root[SHARED].start || strstr(root[PROFILES].start, "\"sampled\"") ||
-               strstr(root[PROFILES].start, "\"evented\"") || root[PROFILES].cut;
-    return root[SHARED].start && !root[META].start && strstr(root[SHARED].start, "\"frames\"");
+    const struct json *profiles = json_get(root, "profiles"), *shared = json_get(root, "shared");
+    if (profiles)
+        return shared || json_is_truncated(profiles) || json_contains(profiles, "sampled") ||
+               json_contains(profiles, "evented");
+    return !json_get(root, "meta") && json_contains(shared, "frames");
 }
 
-static string_id string_of(struct reader *r, struct span value)
+static void read_frame(struct reader *r, const struct json *frame, module_id module)
 {
-    SCOPED(json_release) json_t *text = json_build(&r->file, value);
-    return builder_string(&r->builder, json_string_value(text));
-}
-
-static void read_frame(struct reader *r, struct span span, module_id module)
-{
-    SCOPED(json_release) json_t *frame = json_build(&r->file, span);
-    SCOPED(buffer_free) struct buffer identity = { 0 };
-    if (!json_is_string(json_object_get(frame, "name"))) {
-        json_fail_missing(&r->file, span, "name");
+    const char *name = json_as_string(json_get(frame, "name")), *file = json_text(frame, "file");
+    if (!name) {
+        json_fail_missing(&r->file, frame, "name");
         return;
     }
-    const char *name = json_text_at(frame, "name"), *file = json_text_at(frame, "file");
+    SCOPED(buffer_free) struct buffer identity = { 0 };
     buffer_printf(&identity, "%s%s%s", name, file[0] ? " " : "", file);
-    int64_t line = json_whole_at(frame, "line", 0);
-    /* With a column, the line is where the function begins. Without, it is often the line that ran.
-     */
-    if (json_is_number(json_object_get(frame, "col")))
-        buffer_printf(&identity, ":%" PRId64 ":%" PRId64, line, json_whole_at(frame, "col", 0));
+    int64_t line = json_as_whole(json_get(frame, "line"), 0);
     struct frame place = { .file = builder_string(&r->builder, file),
                            .line = (uint32_t)MAX(line, 0) };
-    if (json_is_number(json_object_get(frame, "col")))
+    /* With a column, the line is where the function starts. Otherwise it is often the line that
+     * ran. */
+    const struct json *column = json_get(frame, "col");
+    if (json_kind(column) == JSON_KIND_NUMBER) {
+        buffer_printf(&identity, ":%" PRId64 ":%" PRId64, line, json_as_whole(column, 0));
         place.declaration_line = place.line;
+    }
     location_id location =
         import_named_location(&r->builder, module, name, buffer_text(&identity), place);
     r->builder.failed |= identity.failed || !vec_push(&r->locations, location);
 }
 
-static void read_frames(struct reader *r, struct span shared)
+static void read_frames(struct reader *r)
 {
-    struct span frames = { 0 };
-    json_members(&r->file, shared, (const char *[]){ "frames", NULL }, &frames);
-    if (!frames.start || frames.cut)
+    const struct json *frames = json_get(json_get(r->file.root, "shared"), "frames");
+    if (!frames || json_is_truncated(frames))
         json_fail_missing(&r->file, r->file.root, "shared.frames");
     module_id module = import_module(&r->builder, "");
-    for (struct span frame = { 0 }; json_next(&r->file, frames, &frame);)
+    json_each(frame, json_expect_array(&r->file, frames))
         read_frame(r, frame, module);
 }
 
-static void find_part(struct reader *r, struct span whole)
+static void add_part(struct reader *r, const struct json *json)
 {
-    struct part part = { whole };
-    json_members(&r->file, whole, part_names, part.members);
-    const char *type = profile_string(r->builder.profile, string_of(r, part.members[TYPE]));
-    part.evented = type[0] ? strcmp(type, "evented") == 0 : part.members[EVENTS].start != NULL;
-    size_t needed = part.evented ? EVENTS : part.members[SAMPLES].start ? WEIGHTS : SAMPLES;
-    if (whole.cut && (!part.members[needed].start || !part.members[UNIT].start))
+    const char *type = json_text(json, "type"), *unit = json_text(json, "unit");
+    bool evented = type[0] ? strcmp(type, "evented") == 0 : json_get(json, "events") != NULL;
+    const char *needed = "events";
+    if (!evented)
+        needed = json_get(json, "samples") ? "weights" : "samples";
+    if (json_is_truncated(json) && (!json_get(json, needed) || !json_get(json, "unit")))
         return;
-    if (type[0] && !part.evented && strcmp(type, "sampled") != 0)
-        json_fail(&r->file, whole.start, "a profile is \"sampled\" or \"evented\", not \"%.40s\"",
-                  type);
-    if (!part.members[needed].start)
-        json_fail_missing(&r->file, whole, part_names[needed]);
-    part.name = string_of(r, part.members[NAME]);
-    part.unit = string_of(r, part.members[UNIT]);
-    if (!part.unit || part.unit == builder_string(&r->builder, "none"))
-        part.unit = builder_string(&r->builder, UNIT_COUNT);
+    if (type[0] && !evented && strcmp(type, "sampled") != 0)
+        json_fail(&r->file, json, "a profile is \"sampled\" or \"evented\", not \"%.40s\"", type);
+    if (!json_get(json, needed))
+        json_fail_missing(&r->file, json, needed);
+    if (!unit[0] || strcmp(unit, "none") == 0)
+        unit = UNIT_COUNT;
+    struct part part = { .json = json, .evented = evented };
+    part.name = builder_string(&r->builder, json_text(json, "name"));
+    part.unit = builder_string(&r->builder, unit);
     r->builder.failed |= !vec_push(&r->parts, part);
 }
 
-/* 0 unless the unit is one of time. */
+/* Returns 0 unless the unit is one of time. */
 static long double ns_per_unit(const struct reader *r, const struct part *part)
 {
     static const char *const units[] = { "nanoseconds", "microseconds", "milliseconds", "seconds" };
@@ -143,9 +124,9 @@ static thread_id thread_of(struct reader *r, const struct part *part)
     struct thread thread = { .tid = (uint32_t)(part - r->parts.items) + 1, .name = part->name };
     uint32_t pid = 0;
     char *end = NULL;
-    if (ids && ids > name && starts_with_text(ids - 1, " (pid ")) {
+    if (ids && ids > name && starts_with(ids - 1, " (pid ")) {
         pid = (uint32_t)strtoul(ids + strlen("(pid "), &end, 10);
-        if (starts_with_text(end, ", tid ")) {
+        if (starts_with(end, ", tid ")) {
             thread.tid = (uint32_t)strtoul(end + strlen(", tid "), NULL, 10);
             thread.name = builder_bytes(&r->builder, name, (size_t)(ids - 1 - name));
         }
@@ -194,118 +175,117 @@ static bool assign_events(struct reader *r, struct error *err)
 }
 
 /* How far the reading of one profile has come. */
-struct walk {
+struct position {
     const struct part *part;
     long double at, ns_per_unit;
     stack_id stack;
     size_t depth;
 };
 
-static void spend(struct reader *r, struct walk *walk, long double weight)
+static void add_sample(struct reader *r, struct position *position, long double weight)
 {
     struct error cause;
-    struct sample sample = { walk->stack, .time = import_time(walk->at * walk->ns_per_unit),
-                             .duration = import_time(MAX(weight, 0) * walk->ns_per_unit),
-                             .thread = walk->part->thread };
-    r->builder.failed |= !vec_push(&r->weights.items[walk->part->event], weight);
-    if (!import_sample(&r->builder, walk->part->event, &sample, &cause))
-        json_fail_with(&r->file, walk->part->whole, &cause);
+    struct sample sample = { position->stack,
+                             .time = import_time(position->at * position->ns_per_unit),
+                             .duration = import_time(MAX(weight, 0) * position->ns_per_unit),
+                             .thread = position->part->thread };
+    r->builder.failed |= !vec_push(&r->weights.items[position->part->event], weight);
+    if (!import_sample(&r->builder, position->part->event, &sample, &cause))
+        json_fail_with(&r->file, position->part->json, &cause);
 }
 
-static location_id location_of(struct reader *r, struct span frame)
+static location_id location_of(struct reader *r, const struct json *frame)
 {
-    long double number = json_span_number(&r->file, frame);
+    long double number = json_expect_number(&r->file, frame);
     if (number >= 0 && number < r->locations.count && number == (uint32_t)number)
         return r->locations.items[(uint32_t)number];
-    json_fail(&r->file, frame.start, "there is no frame %Lg among the %zu in shared.frames", number,
+    json_fail(&r->file, frame, "there is no frame %Lg among the %zu in shared.frames", number,
               r->locations.count);
     return 0;
 }
 
-static void enter(struct reader *r, struct walk *walk, struct span frame)
+static void enter(struct reader *r, struct position *position, const struct json *frame)
 {
     struct error cause;
-    walk->stack = builder_stack(&r->builder, walk->stack, location_of(r, frame));
-    if (!import_check_depth(++walk->depth, &cause))
+    position->stack = builder_stack(&r->builder, position->stack, location_of(r, frame));
+    if (!import_check_depth(++position->depth, &cause))
         json_fail_with(&r->file, frame, &cause);
 }
 
-static void read_sampled(struct reader *r, struct walk *walk)
+static void read_sampled(struct reader *r, struct position *position)
 {
-    const struct part *part = walk->part;
-    struct span sample = { 0 }, weight = { 0 };
-    for (;;) {
-        bool has_sample = json_next(&r->file, part->members[SAMPLES], &sample) && !sample.cut;
-        bool has_weight = json_next(&r->file, part->members[WEIGHTS], &weight);
-        if (has_sample != has_weight && !part->whole.cut)
-            json_fail(&r->file, part->whole.start, "\"samples\" and \"weights\" differ in length");
-        if (!has_sample || !has_weight)
+    const struct json *json = position->part->json;
+    const struct json *sample = json_first(json_expect_array(&r->file, json_get(json, "samples")));
+    const struct json *weight = json_first(json_expect_array(&r->file, json_get(json, "weights")));
+    for (; sample && weight; sample = json_next(sample), weight = json_next(weight)) {
+        if (json_is_truncated(sample) || r->file.failed)
             return;
-        walk->stack = 0;
-        walk->depth = 0;
-        for (struct span frame = { 0 }; json_next(&r->file, sample, &frame);)
-            enter(r, walk, frame);
-        long double value = json_span_number(&r->file, weight);
-        spend(r, walk, value);
-        walk->at += value;
+        position->stack = 0;
+        position->depth = 0;
+        json_each(frame, json_expect_array(&r->file, sample))
+            enter(r, position, frame);
+        long double value = json_expect_number(&r->file, weight);
+        add_sample(r, position, value);
+        position->at += value;
     }
+    if ((sample || weight) && !json_is_truncated(json))
+        json_fail(&r->file, json, "\"samples\" and \"weights\" differ in length");
 }
 
-static void advance(struct reader *r, struct walk *walk, long double to)
+static void advance(struct reader *r, struct position *position, long double to)
 {
-    if (walk->depth && to > walk->at)
-        spend(r, walk, to - walk->at);
-    walk->at = to;
+    if (position->depth && to > position->at)
+        add_sample(r, position, to - position->at);
+    position->at = to;
 }
 
-static bool read_event(struct reader *r, struct walk *walk, struct span event, bool is_first)
+static bool read_event(struct reader *r, struct position *position, const struct json *event,
+                       bool is_first)
 {
-    enum { KIND, AT, FRAME, MEMBERS };
-    static const char *const names[] = { "type", "at", "frame", NULL };
-    struct span members[MEMBERS] = { 0 };
-    json_members(&r->file, event, names, members);
-    for (size_t i = 0; i < MEMBERS; i++)
-        if (!members[i].start)
-            return json_fail_missing(&r->file, event, names[i]);
-    long double at = json_span_number(&r->file, members[AT]);
-    /* Writers that add up fractions go back by a rounding error. */
-    if (!is_first && walk->at - at > MAX(at, -at) * 1e-12L)
-        return json_fail(&r->file, event.start, "an event is earlier than the one before it");
-    advance(r, walk, is_first ? at : MAX(at, walk->at));
-    if (starts_with_text(members[KIND].start, "\"O\"")) {
-        enter(r, walk, members[FRAME]);
+    const struct json *time = json_get(event, "at"), *frame = json_get(event, "frame");
+    const char *type = json_text(event, "type");
+    if (!time || !frame)
+        return json_fail_missing(&r->file, event, time ? "frame" : "at");
+    long double at = json_expect_number(&r->file, time);
+    /* Writers that sum fractions can step back by a rounding error. */
+    if (!is_first && position->at - at > MAX(at, -at) * 1e-12L)
+        return json_fail(&r->file, event, "an event is earlier than the one before it");
+    advance(r, position, is_first ? at : MAX(at, position->at));
+    if (strcmp(type, "O") == 0) {
+        enter(r, position, frame);
         return true;
     }
-    if (!starts_with_text(members[KIND].start, "\"C\""))
-        return json_fail(&r->file, event.start, "an event's type is \"O\" or \"C\"");
-    struct stack top = r->builder.profile->stacks.items[walk->stack];
-    if (!walk->depth || top.location != location_of(r, members[FRAME]))
-        return json_fail(&r->file, event.start,
+    if (strcmp(type, "C") != 0)
+        return json_fail(&r->file, event, "an event's type is \"O\" or \"C\"");
+    struct stack top = r->builder.profile->stacks.items[position->stack];
+    if (!position->depth || top.location != location_of(r, frame))
+        return json_fail(&r->file, event,
                          "an event closes a frame that is not the innermost open one");
-    walk->stack = top.caller;
-    walk->depth--;
+    position->stack = top.caller;
+    position->depth--;
     return true;
 }
 
-static void read_evented(struct reader *r, struct walk *walk)
+static void read_evented(struct reader *r, struct position *position)
 {
-    const struct part *part = walk->part;
-    bool is_first = true;
-    for (struct span event = { 0 };
-         json_next(&r->file, part->members[EVENTS], &event) && !event.cut; is_first = false)
-        read_event(r, walk, event, is_first);
-    if (!part->members[EVENTS].cut && part->members[END].start)
-        advance(r, walk, json_span_number(&r->file, part->members[END]));
+    const struct json *events = json_get(position->part->json, "events");
+    const struct json *first = json_first(events),
+                      *end = json_get(position->part->json, "endValue");
+    json_each(event, json_expect_array(&r->file, events))
+        if (json_is_truncated(event) || !read_event(r, position, event, event == first))
+            break;
+    if (end && !json_is_truncated(events))
+        advance(r, position, json_expect_number(&r->file, end));
     import_note_uncounted(&r->builder, "interval");
 }
 
-/* An entry of a sampled profile is a stack with a weight, which may stand for any number of
- * samples. Entries are single samples only where a timer gave them all one weight, or each
- * weighs 1. */
+/* An entry of a sampled profile is a stack with a weight, which may represent any number of
+ * samples. Entries are single samples only if all have the same duration, or all have the weight
+ * 1. */
 static bool entries_are_samples(const struct reader *r)
 {
     const struct profile *profile = r->builder.profile;
-    if (starts_with_text(profile_fact_text(profile, FACT_RECORDER), "hearth@"))
+    if (starts_with(profile_fact_text(profile, FACT_RECORDER), "hearth@"))
         return false;
     for (size_t i = 0; i < r->weights.count; i++) {
         const weight_list *weights = &r->weights.items[i];
@@ -322,34 +302,38 @@ static bool read_speedscope(struct source *source, struct profile *profile, void
 {
     (void)context;
     SCOPED(reader_free) struct reader r = { { profile } };
-    struct span root[ROOT_MEMBERS] = { 0 };
-    if (!json_open(&r.file, source, err))
+    if (!json_file_read(&r.file, source, err))
         return false;
-    json_members(&r.file, r.file.root, root_names, root);
-    read_frames(&r, root[SHARED]);
-    for (struct span part = { 0 }; json_next(&r.file, root[PROFILES], &part);)
-        find_part(&r, part);
+    const struct json *root = r.file.root;
+    read_frames(&r);
+    json_each(part, json_expect_array(&r.file, json_get(root, "profiles")))
+        add_part(&r, part);
     if (!r.parts.count)
-        json_fail_missing(&r.file, r.file.root, "profiles[0]");
-    if (!json_check(&r.file, err) || !builder_check(&r.builder, err) || !assign_events(&r, err))
+        json_fail_missing(&r.file, root, "profiles[0]");
+    if (!json_file_check(&r.file, err) || !builder_check(&r.builder, err) ||
+        !assign_events(&r, err))
         return false;
     vec_each(part, &r.parts) {
-        struct walk walk = { part, json_span_number(&r.file, part->members[START]),
-                             ns_per_unit(&r, part) };
-        (part->evented ? read_evented : read_sampled)(&r, &walk);
+        struct position position = {
+            part, json_expect_number(&r.file, json_get(part->json, "startValue")),
+            ns_per_unit(&r, part)
+        };
+        if (part->evented)
+            read_evented(&r, &position);
+        else
+            read_sampled(&r, &position);
     }
-    if (!root[TITLE].start && !has_threads(&r))
-        root[TITLE] = r.parts.items[0].members[NAME];
-    if (root[TITLE].start)
-        builder_fact_text(&r.builder, FACT_COMMAND,
-                          profile_string(profile, string_of(&r, root[TITLE])));
-    if (root[EXPORTER].start)
-        builder_fact_text(&r.builder, FACT_RECORDER,
-                          profile_string(profile, string_of(&r, root[EXPORTER])));
+    const char *title = json_as_string(json_get(root, "name"));
+    if (!title && !has_threads(&r))
+        title = json_as_string(json_get(r.parts.items[0].json, "name"));
+    if (title)
+        builder_fact_text(&r.builder, FACT_COMMAND, title);
+    if (json_get(root, "exporter"))
+        builder_fact_text(&r.builder, FACT_RECORDER, json_text(root, "exporter"));
     if (!profile_fact(profile, FACT_SAMPLE_IS) && !entries_are_samples(&r))
         import_note_uncounted(&r.builder, "record");
     import_rebase_times(&r.builder);
-    if (!json_finish(&r.file, &r.builder, err))
+    if (!json_file_finish(&r.file, &r.builder, err))
         return false;
     for (size_t i = 0; i < r.weights.count; i++)
         if (!import_set_weights(&profile->events.items[i], &r.weights.items[i], err))

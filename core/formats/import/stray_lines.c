@@ -8,9 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool tells_of_loss(const char *line)
+static bool reports_loss(const char *line)
 {
-    return starts_with_text(line, "Processed ") && strstr(line, " and lost ");
+    return starts_with(line, "Processed ") && strstr(line, " and lost ");
 }
 
 bool is_perf_message(const char *line)
@@ -43,15 +43,15 @@ bool is_perf_message(const char *line)
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], line, 0) == 0)
             return true;
-    return tells_of_loss(line);
+    return reports_loss(line);
 }
 
 void keep_perf_message(struct builder *builder, const char *line)
 {
     char text[256];
-    if (!tells_of_loss(line))
+    if (!reports_loss(line))
         return;
-    snprintf(text, sizeof text, "Samples are missing, for perf said: %.160s", line);
+    snprintf(text, sizeof text, "Samples are missing. perf reported: %.160s", line);
     builder_notice(builder, IMPORT_WARNING "lost", text, "Record again with a lower -F.");
 }
 
@@ -69,7 +69,7 @@ void preamble_report(const struct preamble *preamble, struct builder *builder)
     if (!preamble->count)
         return;
     snprintf(text, sizeof text,
-             "%" PRIu64 " line%s above the data %s passed over, from line %" PRIu64 ": '%s'.",
+             "%" PRIu64 " line%s above the data %s skipped, from line %" PRIu64 ": '%s'.",
              preamble->count, preamble->count == 1 ? "" : "s",
              preamble->count == 1 ? "was" : "were", preamble->first_number, preamble->first);
     builder_notice(builder, IMPORT_WARNING "preamble", text, "");
@@ -82,8 +82,7 @@ bool refuse_line(const struct text_reader *reader, const char *expected, struct 
     size_t length = strlen(line);
     bool shortened = length > (size_t)2 * HALF;
     return error_set(err, EBADMSG,
-                     "line %" PRIu64
-                     ": expected %s, but found '%.*s%s%s'; mend or remove that line",
+                     "line %" PRIu64 ": expected %s, but found '%.*s%s%s'; fix or remove that line",
                      reader->number, expected, shortened ? HALF : 2 * HALF, line,
                      shortened ? "..." : "", shortened ? line + length - HALF : "");
 }

@@ -1,4 +1,5 @@
-/* What lies among the data of a text profile: comments, perf's messages, and a title above it. */
+/* Lines of a text profile that are not data: comments, perf's messages, and a title above the
+ * data. */
 #pragma once
 
 #include "core/formats/import/text_reader.h"
@@ -6,10 +7,10 @@
 
 /* Whether the line is one that perf writes to standard error, which 2>&1 mixes with the data. */
 bool is_perf_message(const char *line);
-/* Keeps such a message as a warning if it tells of lost data. */
+/* Keeps such a message as a warning if it reports lost data. */
 void keep_perf_message(struct builder *builder, const char *line);
 
-/* The lines above the data that meant nothing. Zero-initialise it. */
+/* The lines above the data that were skipped. Zero-initialise it. */
 struct preamble {
     uint64_t count, first_number;
     char first[64];

@@ -1,18 +1,34 @@
 #include "core/profile/file/columns.h"
 
+enum coding {
+    CODING_PLAIN = 0,
+    CODING_DELTA = 1, /* the signed difference from the row before */
+    CODING_FRESH = 2, /* for ids: cheap both for a repeat and for a new highest one */
+};
+
 static uint64_t load_cell(const struct cells *cells, size_t row)
 {
-    const void *cell = cells->first + row * cells->stride;
-    return cells->column.width == 8 ? *(const uint64_t *)cell : *(const uint32_t *)cell;
+    return cell_get(cells->first + row * cells->stride, &cells->column);
 }
 
 static void store_cell(const struct cells *cells, size_t row, uint64_t value)
 {
-    void *cell = cells->first + row * cells->stride;
-    if (cells->column.width == 8)
-        *(uint64_t *)cell = value;
-    else
-        *(uint32_t *)cell = (uint32_t)value;
+    cell_set(cells->first + row * cells->stride, &cells->column, value);
+}
+
+static bool is_stored(const struct cells *cells)
+{
+    return cells->first && cells->column.type != COLUMN_DERIVED &&
+           cells->column.type != COLUMN_DISPLAY_NAME;
+}
+
+static enum coding coding_of(enum column_type type)
+{
+    if (type == COLUMN_NUMBER)
+        return CODING_PLAIN;
+    if (type == COLUMN_SEQUENCE || type == COLUMN_TIME || type == COLUMN_TASK_ID)
+        return CODING_DELTA;
+    return CODING_FRESH;
 }
 
 /* `state` is the previous value for DELTA and the highest so far for FRESH. */
@@ -49,42 +65,25 @@ void columns_encode(const struct cell_block *block, struct buffer *scratch, colu
 {
     for (size_t number = 0; number < MAX_COLUMNS; number++) {
         const struct cells *cells = &block->columns[number];
-        if (!cells->first || all_zero(cells, block->rows))
+        if (!is_stored(cells) || all_zero(cells, block->rows))
             continue;
+        enum coding coding = coding_of(cells->column.type);
         scratch->size = 0;
         buffer_add_varint(scratch, number);
-        buffer_add_varint(scratch, cells->column.coding);
+        buffer_add_varint(scratch, coding);
         uint64_t state = 0;
         for (size_t row = 0; row < block->rows; row++)
-            buffer_add_varint(scratch,
-                              encode_value(cells->column.coding, load_cell(cells, row), &state));
+            buffer_add_varint(scratch, encode_value(coding, load_cell(cells, row), &state));
         sink(context, scratch);
     }
 }
 
 static uint64_t highest_allowed(const struct profile *profile, const struct column *column)
 {
-    switch (column->referent) {
-    case REFERS_STRING:
+    if (column_is_string(column))
         return profile->strings.entries.count - 1;
-    case REFERS_MODULE:
-        return profile->modules.count - 1;
-    case REFERS_FUNCTION:
-        return profile->functions.count - 1;
-    case REFERS_FRAME:
-    case REFERS_EARLIER_FRAME:
-        return profile->frames.count - 1;
-    case REFERS_LOCATION:
-        return profile->locations.count - 1;
-    case REFERS_STACK:
-        return profile->stacks.count - 1;
-    case REFERS_PROCESS:
-        return profile->processes.count - 1;
-    case REFERS_THREAD:
-        return profile->threads.count - 1;
-    case REFERS_NOTHING:
-        break;
-    }
+    if (column->type == COLUMN_ROW || column->type == COLUMN_PARENT)
+        return table_vector(profile, column->table)->count - 1;
     return column->width == 8 ? UINT64_MAX : UINT32_MAX;
 }
 
@@ -92,7 +91,7 @@ static bool decode_column(const struct cells *cells, size_t rows, uint64_t codin
                           struct cursor *in, const struct profile *profile)
 {
     uint64_t highest = highest_allowed(profile, &cells->column), state = 0;
-    bool grows = cells->column.referent == REFERS_EARLIER_FRAME;
+    bool grows = cells->column.type == COLUMN_PARENT;
     for (size_t row = 0; row < rows; row++, highest += grows) {
         uint64_t value = decode_value(coding, cursor_varint(in), &state);
         if (value > highest)
@@ -108,7 +107,7 @@ bool columns_decode(const struct cell_block *block, struct cursor *in,
     bool filled[MAX_COLUMNS] = { 0 };
     while (cursor_left(in)) {
         uint64_t number = cursor_varint(in), coding = cursor_varint(in);
-        if (number >= MAX_COLUMNS || !block->columns[number].first) {
+        if (number >= MAX_COLUMNS || !is_stored(&block->columns[number])) {
             for (size_t row = 0; row < block->rows; row++)
                 cursor_varint(in);
             continue;
@@ -119,7 +118,7 @@ bool columns_decode(const struct cell_block *block, struct cursor *in,
         filled[number] = true;
     }
     for (size_t number = 0; number < MAX_COLUMNS; number++)
-        if (block->columns[number].first && !filled[number])
+        if (is_stored(&block->columns[number]) && !filled[number])
             for (size_t row = 0; row < block->rows; row++)
                 store_cell(&block->columns[number], row, 0);
     return !in->overrun;

@@ -3,7 +3,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/cursor.h"
-#include "core/profile/file/schema.h"
+#include "core/profile/file/format.h"
 
 /* Called with each finished column, so that it can be compressed by its own statistics. */
 typedef void column_sink(void *context, const struct buffer *bytes);

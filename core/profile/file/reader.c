@@ -1,7 +1,9 @@
 #include "core/profile/file/reader.h"
 
 #include "core/profile/display_names.h"
+#include "core/profile/event_names.h"
 #include "core/profile/file/stack_coding.h"
+#include "core/profile/labels.h"
 #include "core/profile/losses.h"
 #include "core/profile/masking.h"
 
@@ -78,18 +80,18 @@ static enum outcome read_stacks(struct file_reader *reader, size_t rows, struct 
     return stacks_decode(&reader->stack_coder, profile, rows, in) ? DECODED : MALFORMED;
 }
 
-static enum outcome read_namings(struct file_reader *reader, size_t rows, struct cursor *in)
+static enum outcome read_renames(struct file_reader *reader, size_t rows, struct cursor *in)
 {
     struct profile *profile = reader->profile;
-    SCOPED(vec_release) VEC(struct naming) namings = { 0 };
-    if (!vec_resize(&namings, rows))
+    SCOPED(vec_release) VEC(struct location_rename) renames = { 0 };
+    if (!vec_resize(&renames, rows))
         return NO_MEMORY;
-    struct cell_block block = cells_of_rows(&naming_table, namings.items, rows);
+    struct cell_block block = cells_of_rows(&rename_table, renames.items, rows);
     if (!columns_decode(&block, in, profile))
         return MALFORMED;
-    vec_each(naming, &namings) {
-        profile->locations.items[naming->location].frame = naming->frame;
-        if (!vec_push(&profile->renamed, naming->location))
+    vec_each(row, &renames) {
+        profile->locations.items[row->location].frame = row->frame;
+        if (!vec_push(&profile->renamed, row->location))
             return NO_MEMORY;
     }
     return DECODED;
@@ -110,26 +112,43 @@ static enum outcome read_samples(struct file_reader *reader, size_t rows, struct
     return DECODED;
 }
 
-static enum outcome read_table(struct profile *profile, const struct table *table, size_t rows,
+static bool complete_event(const struct profile *profile, struct event *event)
+{
+    if (!event->kind) /* The first release stored no kind, measure or flags. */
+        event_classify_by_name(profile, event);
+    bool is_timed_snapshot = event->kind == EVENT_SNAPSHOT && (event->columns & SAMPLE_TIME);
+    return event->decimals <= MAX_DECIMALS && event->kind <= EVENT_SNAPSHOT && !is_timed_snapshot;
+}
+
+/* Derives what a file does not store. Returns false if the row is invalid. */
+static bool complete_row(struct profile *profile, enum table_id table, size_t row)
+{
+    if (table == TABLE_FUNCTIONS)
+        profile->functions.items[row].name = profile->functions.items[row].plain_name;
+    if (table == TABLE_EVENTS)
+        return complete_event(profile, &profile->events.items[row]);
+    size_t label_count = 0;
+    if (table == TABLE_LABELS)
+        labels_each(label, profile, row)
+            label_count++;
+    return label_count <= MAX_LABELS;
+}
+
+static enum outcome read_table(struct profile *profile, enum table_id id, size_t rows,
                                struct cursor *in)
 {
-    any_vec vector = table_vector(profile, table);
-    if (!vec_reserve_raw(&vector.items, &vector.capacity, vector.count + rows, table->row_size))
+    const struct table *table = &profile_tables[id];
+    struct any_vec *vector = table_vector(profile, id);
+    if (!vec_reserve_raw(&vector->items, &vector->capacity, vector->count + rows, table->row_size))
         return NO_MEMORY;
-    table_set_vector(profile, table, vector);
-    char *added = memset(vector.items + vector.count * table->row_size, 0, rows * table->row_size);
+    char *added = memset(table_row(profile, id, vector->count), 0, rows * table->row_size);
     struct cell_block block = cells_of_rows(table, added, rows);
     if (!columns_decode(&block, in, profile))
         return MALFORMED;
-    if (table->vector_offset == offsetof(struct profile, events))
-        for (size_t row = vector.count; row < vector.count + rows; row++)
-            if (profile->events.items[row].decimals > MAX_DECIMALS)
-                return MALFORMED;
-    if (table->vector_offset == offsetof(struct profile, functions))
-        for (size_t row = vector.count; row < vector.count + rows; row++)
-            profile->functions.items[row].name = profile->functions.items[row].plain_name;
-    vector.count += rows;
-    table_set_vector(profile, table, vector);
+    for (size_t row = vector->count; row < vector->count + rows; row++)
+        if (!complete_row(profile, id, row))
+            return MALFORMED;
+    vector->count += rows;
     return DECODED;
 }
 
@@ -159,24 +178,23 @@ static const struct special_chunk {
     enum outcome (*read)(struct file_reader *reader, size_t rows, struct cursor *in);
 } special_chunks[] = {
     { CHUNK_STRINGS, read_strings },
-    { CHUNK_STACKS, read_stacks },
-    { CHUNK_NAMINGS, read_namings },
+    { CHUNK_RENAMES, read_renames },
     { CHUNK_SAMPLES, read_samples },
 };
 
 static enum outcome read_chunk(struct file_reader *reader, const uint8_t *chunk, size_t stored_size)
 {
     const struct special_chunk *special = NULL;
-    const struct table *table = NULL;
+    enum table_id table = 0;
     for (size_t i = 0; i < COUNT_OF(special_chunks); i++)
         if (memcmp(chunk, special_chunks[i].kind, CHUNK_KIND_SIZE) == 0)
             special = &special_chunks[i];
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        if (memcmp(chunk, file_tables[i].kind, CHUNK_KIND_SIZE) == 0)
-            table = &file_tables[i];
+    while (table < TABLE_COUNT &&
+           memcmp(chunk, profile_tables[table].chunk_kind, CHUNK_KIND_SIZE) != 0)
+        table++;
     if (memcmp(chunk, CHUNK_END, CHUNK_KIND_SIZE) == 0)
         reader->profile->ending = PROFILE_WHOLE;
-    if (!special && !table)
+    if (!special && table == TABLE_COUNT)
         return DECODED;
 
     reader->profile->ending = PROFILE_UNFINISHED;
@@ -187,8 +205,11 @@ static enum outcome read_chunk(struct file_reader *reader, const uint8_t *chunk,
     uint64_t rows = cursor_varint(&in);
     if (rows == 0 || rows > CHUNK_MAX_ROWS)
         return MALFORMED;
-    return special ? special->read(reader, rows, &in)
-                   : read_table(reader->profile, table, rows, &in);
+    if (special)
+        return special->read(reader, rows, &in);
+    if (table == TABLE_STACKS)
+        return read_stacks(reader, rows, &in);
+    return read_table(reader->profile, table, rows, &in);
 }
 
 static bool read_header(struct cursor *in, struct error *err)
@@ -265,7 +286,7 @@ bool file_reader_end(const struct file_reader *reader, struct error *err)
     bool damaged = reader->profile->ending == PROFILE_DAMAGED;
     return error_set(
         err, EBADMSG, "%s at byte %" PRIu64 ", before any data; copy or record the file again",
-        damaged ? "damaged" : "cut short", reader->offset + (damaged ? 0 : reader->pending.size));
+        damaged ? "damaged" : "truncated", reader->offset + (damaged ? 0 : reader->pending.size));
 }
 
 struct profile *profile_decode(const void *bytes, size_t size, struct error *err)

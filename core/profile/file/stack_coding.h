@@ -17,7 +17,7 @@ struct stack_coder {
     location_id highest;
 };
 
-/* Both give false when memory runs out, and decoding also when the input is malformed. */
+/* Both return false when memory runs out, and decoding also when the input is malformed. */
 bool stacks_encode(struct stack_coder *coder, const struct profile *profile, size_t first_row,
                    size_t rows, column_sink *sink, void *context) MUST_CHECK;
 /* The profile must have room reserved for the rows. */

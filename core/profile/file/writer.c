@@ -24,7 +24,7 @@ struct file_writer {
     bool begun, failed;
 
     /* Rows already written. */
-    size_t strings, stacks, locations, renamed, tables[TABLE_COUNT];
+    size_t strings, locations, renamed, tables[TABLE_COUNT];
     u64_vec samples;
 };
 
@@ -41,9 +41,8 @@ struct file_writer *file_writer_new(const struct profile *profile)
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_chainLog, TABLE_LOG);
     writer->profile = profile;
     writer->strings = 2;
-    writer->stacks = 1;
     for (size_t i = 0; i < TABLE_COUNT; i++)
-        writer->tables[i] = file_tables[i].implied_rows;
+        writer->tables[i] = profile_tables[i].reserved_rows;
     return writer;
 }
 
@@ -58,8 +57,8 @@ void file_writer_free(struct file_writer *writer)
     free(writer);
 }
 
-static void compress(struct file_writer *writer, const void *bytes, size_t size,
-                     ZSTD_EndDirective directive)
+static void add_bytes(struct file_writer *writer, const void *bytes, size_t size,
+                      ZSTD_EndDirective directive)
 {
     ZSTD_inBuffer input = { bytes, size, 0 };
     while (!writer->failed) {
@@ -78,8 +77,8 @@ static void add_column(void *context, const struct buffer *bytes)
 {
     struct file_writer *writer = context;
     writer->failed |= bytes->failed;
-    compress(writer, bytes->data, bytes->size,
-             bytes->size >= OWN_BLOCK_BYTES ? ZSTD_e_flush : ZSTD_e_continue);
+    add_bytes(writer, bytes->data, bytes->size,
+              bytes->size >= OWN_BLOCK_BYTES ? ZSTD_e_flush : ZSTD_e_continue);
 }
 
 static void add_number(struct file_writer *writer, uint64_t number)
@@ -100,7 +99,7 @@ static void begin_chunk(struct file_writer *writer, const char *kind, size_t row
 
 static void end_chunk(struct file_writer *writer)
 {
-    compress(writer, NULL, 0, ZSTD_e_end);
+    add_bytes(writer, NULL, 0, ZSTD_e_end);
     if (writer->failed)
         return;
     uint8_t *chunk = writer->out->data + writer->chunk_start;
@@ -130,7 +129,7 @@ static void write_strings(struct file_writer *writer)
             buffer_add_varint(&writer->scratch, entries[i].size);
         add_column(writer, &writer->scratch);
         for (size_t i = first; i < end; i++)
-            compress(writer, entries[i].bytes, entries[i].size, ZSTD_e_continue);
+            add_bytes(writer, entries[i].bytes, entries[i].size, ZSTD_e_continue);
         end_chunk(writer);
         writer->strings = end;
     }
@@ -141,45 +140,34 @@ static void write_rows(struct file_writer *writer, const struct table *table, ch
 {
     for (size_t rows; (rows = next_rows(first, count)); first += rows) {
         struct cell_block block = cells_of_rows(table, items + first * table->row_size, rows);
-        begin_chunk(writer, table->kind, rows);
+        begin_chunk(writer, table->chunk_kind, rows);
         columns_encode(&block, &writer->scratch, add_column, writer);
         end_chunk(writer);
     }
 }
 
-static void write_tables(struct file_writer *writer, size_t first, size_t end)
+static void write_stacks(struct file_writer *writer, size_t first)
 {
-    for (size_t i = first; i < end; i++) {
-        any_vec vector = table_vector(writer->profile, &file_tables[i]);
-        write_rows(writer, &file_tables[i], vector.items, writer->tables[i], vector.count);
-        writer->tables[i] = vector.count;
-    }
-}
-
-static void write_stacks(struct file_writer *writer)
-{
-    for (size_t rows; (rows = next_rows(writer->stacks, writer->profile->stacks.count));
-         writer->stacks += rows) {
-        begin_chunk(writer, CHUNK_STACKS, rows);
-        if (!stacks_encode(&writer->stack_coder, writer->profile, writer->stacks, rows, add_column,
-                           writer))
+    for (size_t rows; (rows = next_rows(first, writer->profile->stacks.count)); first += rows) {
+        begin_chunk(writer, profile_tables[TABLE_STACKS].chunk_kind, rows);
+        if (!stacks_encode(&writer->stack_coder, writer->profile, first, rows, add_column, writer))
             writer->failed = true;
         end_chunk(writer);
     }
 }
 
 /* Locations first written in this flush already carry their latest name. */
-static void write_namings(struct file_writer *writer)
+static void write_renames(struct file_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    SCOPED(vec_release) VEC(struct naming) namings = { 0 };
+    SCOPED(vec_release) VEC(struct location_rename) renames = { 0 };
     for (; writer->renamed < profile->renamed.count; writer->renamed++) {
         location_id location = profile->renamed.items[writer->renamed];
-        struct naming naming = { location, profile->locations.items[location].frame };
-        if (location < writer->locations && !vec_push(&namings, naming))
+        struct location_rename row = { location, profile->locations.items[location].frame };
+        if (location < writer->locations && !vec_push(&renames, row))
             writer->failed = true;
     }
-    write_rows(writer, &naming_table, (char *)namings.items, 0, namings.count);
+    write_rows(writer, &rename_table, (char *)renames.items, 0, renames.count);
     writer->locations = profile->locations.count;
 }
 
@@ -194,7 +182,7 @@ static void write_samples(struct file_writer *writer, size_t event)
         rows = are_spans ? MIN(rows, SPAN_CHUNK_ROWS) : rows;
         struct cell_block block = cells_of_samples(samples, *written, rows);
         if (are_spans)
-            block.columns[WEIGHT_COLUMN].column.coding = CODING_PLAIN;
+            block.columns[WEIGHT_COLUMN].column.type = COLUMN_NUMBER;
         begin_chunk(writer, CHUNK_SAMPLES, rows);
         add_number(writer, event);
         columns_encode(&block, &writer->scratch, add_column, writer);
@@ -213,10 +201,16 @@ bool file_writer_flush(struct file_writer *writer, struct buffer *out, struct er
         writer->begun = true;
     }
     write_strings(writer);
-    write_tables(writer, 0, TABLES_BEFORE_STACKS);
-    write_namings(writer);
-    write_stacks(writer);
-    write_tables(writer, TABLES_BEFORE_STACKS, TABLE_COUNT);
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
+        const struct any_vec *rows = table_vector(writer->profile, id);
+        if (id == TABLE_STACKS)
+            write_stacks(writer, writer->tables[id]);
+        else
+            write_rows(writer, &profile_tables[id], rows->items, writer->tables[id], rows->count);
+        if (id == TABLE_LOCATIONS)
+            write_renames(writer);
+        writer->tables[id] = rows->count;
+    }
     for (size_t event = 0; event < writer->samples.count; event++)
         write_samples(writer, event);
     return !(writer->failed || out->failed) || error_no_memory(err);
@@ -234,9 +228,8 @@ bool file_writer_finish(struct file_writer *writer, struct buffer *out, struct e
 void file_writer_forget_timed_rows(struct file_writer *writer)
 {
     writer->samples.count = 0;
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        writer->tables[i] =
-            MIN(writer->tables[i], table_vector(writer->profile, &file_tables[i]).count);
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        writer->tables[id] = MIN(writer->tables[id], table_vector(writer->profile, id)->count);
 }
 
 bool profile_encode(const struct profile *profile, struct buffer *out, struct error *err)

@@ -6,7 +6,7 @@
 #include "core/profile/merge/parts.h"
 
 #define LONGEST (INT64_C(1) << 61) /* so that times can be added */
-enum { MOST_LISTED = 6 };
+enum { MAX_LISTED = 6 };
 
 static int64_t bounded(int64_t time)
 {
@@ -44,12 +44,12 @@ static int compare_starts(const void *left, const void *right)
 static void tell_starts(struct merge *merge, struct part *const *parts, size_t count)
 {
     SCOPED(buffer_free) struct buffer list = { 0 };
-    for (size_t i = 0; i < MIN(count, (size_t)MOST_LISTED); i++)
+    for (size_t i = 0; i < MIN(count, (size_t)MAX_LISTED); i++)
         buffer_printf(&list, "%s%.100s at %s s", i ? ", " : "", parts[i]->name,
                       decimal_text(parts[i]->copier.time_shift / NS_PER_MS, 3).text);
     merge->builder.failed |= list.failed;
     merge_notice(merge, "The files follow each other on the timeline: %s%s.", buffer_text(&list),
-                 count > MOST_LISTED ? ", and so on" : "");
+                 count > MAX_LISTED ? ", and so on" : "");
 }
 
 void merge_clocks(struct merge *merge)

@@ -1,4 +1,5 @@
-/* Events of one name and unit add up, and all others stay apart. */
+/* Events with the same name and unit are added up, and all others stay separate. Snapshots are
+ * added up across hosts, but never over time. */
 #include "core/base/buffer.h"
 #include "core/profile/merge/parts.h"
 
@@ -41,7 +42,9 @@ static bool join_family(family_list *families, struct member member)
 {
     vec_each(family, families) {
         struct member last = vec_last(&family->members);
-        if (last.part != member.part && strcmp(name_of(last), name_of(member)) == 0 &&
+        if (last.part != member.part &&
+            (last.event->kind == EVENT_SNAPSHOT) == (member.event->kind == EVENT_SNAPSHOT) &&
+            strcmp(name_of(last), name_of(member)) == 0 &&
             strcmp(unit_of(last), unit_of(member)) == 0)
             return vec_push(&family->members, member);
     }
@@ -102,13 +105,16 @@ static uint32_t choose_columns(struct merge *merge, const struct family *family)
 static struct event describe(struct merge *merge, const struct family *family)
 {
     struct member first = family->members.items[0];
-    struct event event = { .frequency = first.event->frequency, .period = first.event->period };
+    struct event event = *first.event;
+    event.samples = (struct samples){ 0 };
     event.name = choose_name(merge, first);
     event.unit = builder_string(&merge->builder, unit_of(first));
     event.columns = choose_columns(merge, family);
     vec_each(member, &family->members) {
         event.decimals = MAX(event.decimals, member->event->decimals);
         event.frequency = event.frequency == member->event->frequency ? event.frequency : 0;
+        event.measure = event.measure == member->event->measure ? event.measure : MEASURES_OTHER;
+        event.flags &= member->event->flags;
         event.period = event.period == member->event->period ? event.period : 0;
     }
     return event;
@@ -123,13 +129,49 @@ static bool rescale(int64_t *weight, uint32_t more_decimals, int64_t sums[2])
     return !__builtin_add_overflow(sums[*weight < 0], *weight, &sums[*weight < 0]);
 }
 
-static bool add_family(struct merge *merge, const struct family *family, struct error *err)
+static int64_t start_of(struct member member)
 {
+    return profile_fact_number(member.part->copier.from, FACT_START_UNIX_NS, 0);
+}
+
+static bool is_same_host(struct member a, struct member b)
+{
+    return strcmp(profile_fact_text(a.part->copier.from, FACT_HOST),
+                  profile_fact_text(b.part->copier.from, FACT_HOST)) == 0;
+}
+
+/* Files that name no host count as one host. A file without a time counts as later than those
+ * before it. */
+static void keep_latest_snapshots(struct merge *merge, struct family *family)
+{
+    size_t kept = 0, count = family->members.count;
+    struct member *members = family->members.items;
+    for (size_t i = 0; i < count; i++) {
+        size_t rival = 0;
+        while (rival < kept && !is_same_host(members[rival], members[i]))
+            rival++;
+        if (rival == kept)
+            members[kept++] = members[i];
+        else if (!start_of(members[i]) || start_of(members[i]) >= start_of(members[rival]))
+            members[rival] = members[i];
+    }
+    family->members.count = kept;
+    if (kept < count)
+        merge_notice(merge,
+                     "%.200s is a snapshot, which cannot be added up over time, so only the latest "
+                     "was kept: that of %.100s%s.",
+                     name_of(members[0]), members[0].part->name,
+                     kept > 1 ? ", and one for each other host" : "");
+}
+
+static bool add_family(struct merge *merge, struct family *family, struct error *err)
+{
+    if (family->members.items[0].event->kind == EVENT_SNAPSHOT)
+        keep_latest_snapshots(merge, family);
     struct event event = describe(merge, family);
     uint32_t index = builder_event(&merge->builder, event);
     int64_t sums[2] = { 0, 0 };
-    if (family->members.count < merge->parts.count &&
-        strcmp(name_of(family->members.items[0]), EVENT_WALL_TIME) == 0)
+    if (family->members.count < merge->parts.count && event.measure == MEASURES_WALL_TIME)
         merge_notice(merge, "Not every file was recorded with --wall, and " EVENT_WALL_TIME
                             " shows only those that were.");
     vec_each(member, &family->members) {
@@ -137,7 +179,6 @@ static bool add_family(struct merge *merge, const struct family *family, struct 
         const struct samples *samples = &member->event->samples;
         for (size_t row = 0; row < samples->rows; row++) {
             struct sample sample = copy_sample(copier, samples, row);
-            sample.stack = copy_stack(copier, samples->stack[row]);
             if (!rescale(&sample.weight, event.decimals - member->event->decimals, sums))
                 return error_set(err, ERANGE,
                                  "with %.100s, the weights of %.100s add up to more than 63 bits "

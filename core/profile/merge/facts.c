@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum rule { IF_ALL_AGREE, BY_CLOCKS, LIST, SUM, LARGEST, FROM_ANY, COUNT_NOUN };
-enum { MOST_LISTED = 4 };
+enum { MAX_LISTED = 4 };
 
 static enum rule rule_for(const char *key)
 {
@@ -39,11 +39,11 @@ static void list_texts(struct merge *merge, const char *key)
         const char *text = profile_fact_text(part->copier.from, key);
         size_t known = seen.entries.count;
         merge->builder.failed |= text[0] && interner_add(&seen, text, strlen(text)) == MAP_ABSENT;
-        if (seen.entries.count > known && known < MOST_LISTED)
+        if (seen.entries.count > known && known < MAX_LISTED)
             buffer_printf(&list, "%s%s", known ? " + " : "", text);
     }
-    if (seen.entries.count > MOST_LISTED)
-        buffer_printf(&list, " + %zu more", seen.entries.count - MOST_LISTED);
+    if (seen.entries.count > MAX_LISTED)
+        buffer_printf(&list, " + %zu more", seen.entries.count - MAX_LISTED);
     merge->builder.failed |= list.failed;
     builder_fact_text(&merge->builder, key, buffer_text(&list));
 }
@@ -77,7 +77,7 @@ static void combine(struct merge *merge, const char *key, enum rule rule, struct
                     strcmp(profile_string(from, own->text), text) == 0;
     }
     if (holds)
-        copy_fact(&first->copier, fact);
+        copy_row(&first->copier, TABLE_FACTS, &fact);
     else if (rule == COUNT_NOUN) /* a sum of samples and of lines is no count of samples */
         builder_fact_text(&merge->builder, key, "record");
 }
@@ -92,7 +92,7 @@ void merge_facts(struct merge *merge)
             size_t known = done.entries.count;
             merge->builder.failed |= interner_add(&done, key, strlen(key)) == MAP_ABSENT;
             if (rule == FROM_ANY)
-                copy_fact(&part->copier, *fact);
+                copy_row(&part->copier, TABLE_FACTS, fact);
             else if (done.entries.count > known && rule == LIST)
                 list_texts(merge, key);
             else if (done.entries.count > known && rule != BY_CLOCKS)

@@ -7,7 +7,7 @@ enum { AMBIGUOUS = 0 };
 static uint64_t declaration_key(struct copier *copier, const struct frame *frame)
 {
     const struct function *function = &copier->from->functions.items[frame->function];
-    return hash_mix(pair_key(copy_module(copier, function->module),
+    return hash_mix(pair_key(copy_id(copier, TABLE_MODULES, function->module),
                              copy_string(copier, function->linkage_name)),
                     frame->declaration_line);
 }
@@ -25,7 +25,8 @@ static bool list_placed(struct copier *copier, struct map *placed)
         if (!frame->declaration_line || !is_placed(copier->from, frame))
             continue;
         uint64_t key = declaration_key(copier, frame);
-        function_id function = copy_function(copier, frame->function), known = map_get(placed, key);
+        function_id function = copy_id(copier, TABLE_FUNCTIONS, frame->function),
+                    known = map_get(placed, key);
         copier->to->failed |=
             !map_put(placed, key, known == MAP_ABSENT || known == function ? function : AMBIGUOUS);
         found = true;
@@ -47,7 +48,7 @@ void merge_functions(struct merge *merge)
                                     ? map_get(&placed, declaration_key(copier, frame))
                                     : MAP_ABSENT;
             if (known != MAP_ABSENT && known != AMBIGUOUS)
-                copier->functions.items[frame->function] = known;
+                copier->ids[TABLE_FUNCTIONS].items[frame->function] = known;
         }
     }
 }

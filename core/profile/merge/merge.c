@@ -1,3 +1,5 @@
+#include "core/profile/merge/merge.h"
+
 #include "core/profile/display_names.h"
 #include "core/profile/merge/parts.h"
 
@@ -46,18 +48,6 @@ static bool merge_begin(struct merge *merge, const struct merge_input *inputs, s
     return true;
 }
 
-static void copy_side_tables(struct copier *copier)
-{
-    vec_each(loss, &copier->from->losses)
-        copy_loss(copier, *loss);
-    vec_each(wakeup, &copier->from->wakeups)
-        copy_wakeup(copier, *wakeup);
-    vec_each(counter, &copier->from->counters)
-        copy_counter(copier, *counter);
-    vec_each(notice, &copier->from->notices)
-        copy_notice(copier, *notice);
-}
-
 /* A CPU runs one thread at a time, so files of different hosts cannot share one. */
 static void merge_states(struct merge *merge)
 {
@@ -71,12 +61,56 @@ static void merge_states(struct merge *merge)
             state.cpu += first_cpu;
             cpus = MAX(cpus, state.cpu + 1);
             is_renumbered |= first_cpu > 0;
-            copy_thread_state(&part->copier, state);
+            copy_row(&part->copier, TABLE_THREAD_STATES, &state);
         }
     }
     if (is_renumbered)
         merge_notice(merge, "In thread states, the CPUs of each file are numbered after those of "
                             "the files before it.");
+}
+
+/* The switch has no default, so that the compiler asks how each new table is merged. */
+static bool merge_table(struct merge *merge, enum table_id table, struct error *err)
+{
+    switch (table) {
+    case TABLE_MODULES:
+        merge_modules(merge);
+        break;
+    case TABLE_FUNCTIONS:
+        merge_functions(merge);
+        break;
+    case TABLE_THREADS:
+        merge_tasks(merge);
+        break;
+    case TABLE_EVENTS:
+        return merge_events(merge, err);
+    case TABLE_THREAD_STATES:
+        merge_states(merge);
+        break;
+    case TABLE_CODE:
+        merge_code(merge);
+        break;
+    case TABLE_SOURCES:
+        merge_sources(merge);
+        break;
+    case TABLE_FACTS:
+        merge_facts(merge);
+        break;
+    case TABLE_LOSSES:
+    case TABLE_WAKEUPS:
+    case TABLE_COUNTERS:
+    case TABLE_NOTICES:
+        vec_each(part, &merge->parts)
+            copy_table(&part->copier, table);
+        break;
+    case TABLE_FRAMES:
+    case TABLE_LOCATIONS:
+    case TABLE_STACKS:
+    case TABLE_PROCESSES:
+    case TABLE_LABELS:
+        break; /* These rows are copied when another row refers to them. */
+    }
+    return builder_check(&merge->builder, err);
 }
 
 struct profile *profiles_merge(const struct merge_input *inputs, size_t count, struct error *err)
@@ -86,17 +120,9 @@ struct profile *profiles_merge(const struct merge_input *inputs, size_t count, s
     if (!builder_check(&merge.builder, err))
         return NULL;
     merge_clocks(&merge);
-    merge_tasks(&merge);
-    merge_modules(&merge);
-    if (!merge.builder.failed)
-        merge_functions(&merge);
-    if (!builder_check(&merge.builder, err) || !merge_events(&merge, err))
-        return NULL;
-    merge_code_and_source(&merge);
-    merge_facts(&merge);
-    merge_states(&merge);
-    vec_each(part, &merge.parts)
-        copy_side_tables(&part->copier);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        if (!merge_table(&merge, table, err))
+            return NULL;
     merge.builder.failed =
         merge.builder.failed || !profile_set_display_names(merge.builder.profile);
     if (!builder_check(&merge.builder, err))

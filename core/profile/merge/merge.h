@@ -1,5 +1,6 @@
 /* Adds several profiles up to one. Wherever it has to change or leave out something so that no
- * number is wrong, the result has a notice of the kind MERGE_NOTICE. docs/exports.md has the rules.
+ * number is wrong, the result has a notice of the kind MERGE_NOTICE. docs/reference/exports.md has
+ * the rules.
  */
 #pragma once
 

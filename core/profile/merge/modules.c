@@ -86,8 +86,8 @@ static bool place_module(struct merge *merge, struct uses *uses, struct map *by_
     module_id placed = module->build_id ? map_get(by_build, key) : MAP_ABSENT;
     if (placed == MAP_ABSENT)
         placed = doubt == DOUBT_OTHER_BUILDS ? add_build(merge, part, *module)
-                                             : copy_module(&part->copier, id);
-    part->copier.modules.items[id] = placed;
+                                             : copy_id(&part->copier, TABLE_MODULES, id);
+    part->copier.ids[TABLE_MODULES].items[id] = placed;
     if (!map_put(by_build, key, placed) ||
         !vec_resize(&merge->doubtful_modules, merge->builder.profile->modules.count))
         return false;
@@ -110,14 +110,14 @@ void merge_modules(struct merge *merge)
 
 static enum doubt doubt_of(const struct merge *merge, const struct part *part, module_id module)
 {
-    return merge->doubtful_modules.items[part->copier.modules.items[module]];
+    return merge->doubtful_modules.items[part->copier.ids[TABLE_MODULES].items[module]];
 }
 
-static bool merge_code(struct merge *merge, struct part *part, struct interner *present)
+static bool add_code(struct merge *merge, struct part *part, struct interner *present)
 {
     const struct profile *from = part->copier.from;
     vec_each(code, &from->code) {
-        uint64_t place[] = { code->address, part->copier.modules.items[code->module] };
+        uint64_t place[] = { code->address, part->copier.ids[TABLE_MODULES].items[code->module] };
         size_t known = present->entries.count;
         if (doubt_of(merge, part, code->module) == DOUBT_UNKNOWN_BUILD)
             merge_notice(merge,
@@ -127,12 +127,19 @@ static bool merge_code(struct merge *merge, struct part *part, struct interner *
         else if (interner_add(present, place, sizeof place) == MAP_ABSENT)
             return false;
         else if (present->entries.count > known)
-            copy_code(&part->copier, *code);
+            copy_row(&part->copier, TABLE_CODE, code);
     }
     /* Those in no stack give code its lines and its calls their names. */
-    for (location_id id = 1; from->code.count && id < from->locations.count; id++)
-        copy_location(&part->copier, id);
+    if (from->code.count)
+        copy_table(&part->copier, TABLE_LOCATIONS);
     return true;
+}
+
+void merge_code(struct merge *merge)
+{
+    SCOPED(interner_free) struct interner present = { 0 };
+    vec_each(part, &merge->parts)
+        merge->builder.failed |= !add_code(merge, part, &present);
 }
 
 /* The best text so far of one function. */
@@ -214,20 +221,17 @@ static void dispute_for_silent_builds(struct merge *merge, struct versions *vers
             version->is_disputed |= version->latest_holder != part;
 }
 
-void merge_code_and_source(struct merge *merge)
+void merge_sources(struct merge *merge)
 {
-    SCOPED(interner_free) struct interner present = { 0 };
     SCOPED(versions_free) struct versions versions = { 0 };
-    vec_each(part, &merge->parts) {
-        merge->builder.failed |= !merge_code(merge, part, &present);
+    vec_each(part, &merge->parts)
         vec_each(row, &part->copier.from->sources)
             merge->builder.failed |= !offer_source(&versions, part, row);
-    }
     vec_each(part, &merge->parts)
         dispute_for_silent_builds(merge, &versions, part);
     vec_each(version, &versions.all) {
         if (!version->is_disputed)
-            copy_source(&version->part->copier, *version->row);
+            copy_row(&version->part->copier, TABLE_SOURCES, version->row);
         else
             merge_notice(merge, "Source that may differ between the files was left out of %.500s.",
                          profile_string(version->part->copier.from, version->row->file));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/profile/copy.h"
-#include "core/profile/merge/merge.h"
 
 struct part {
     const char *name;
@@ -20,11 +19,12 @@ struct merge {
 
 void merge_notice(struct merge *merge, const char *format, ...) PRINTF_LIKE(2);
 
-/* In this order. */
+/* The clocks come first, and then the tables in the order of the schema. */
 void merge_clocks(struct merge *merge);
-void merge_tasks(struct merge *merge);
 void merge_modules(struct merge *merge);
 void merge_functions(struct merge *merge);
+void merge_tasks(struct merge *merge);
 bool merge_events(struct merge *merge, struct error *err) MUST_CHECK;
-void merge_code_and_source(struct merge *merge);
+void merge_code(struct merge *merge);
+void merge_sources(struct merge *merge);
 void merge_facts(struct merge *merge);

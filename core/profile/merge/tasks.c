@@ -86,8 +86,8 @@ static bool number_part(struct numbering *n, struct part *part)
         fine = fine && claim(n, part, process->pid, process->name) &&
                claim(n, part, thread->tid, thread->name);
     }
-    for (thread_id id = 1; fine && id < from->threads.count; id++)
-        copy_thread(&part->copier, id);
+    if (fine)
+        copy_table(&part->copier, TABLE_THREADS);
     return fine;
 }
 

@@ -12,7 +12,7 @@ void copy_source_of_stacks(struct copier *copier)
     vec_each(row, &copier->from->sources)
         if (map_get(&declared, pair_key(copier->strings.items[row->file], row->declaration_line)) !=
             MAP_ABSENT)
-            copy_source(copier, *row);
+            copy_row(copier, TABLE_SOURCES, row);
 }
 
 struct code_choice {
@@ -52,7 +52,7 @@ static bool choose_rows(struct code_choice *c)
         uint32_t row = row_at(c, location->module, location->address);
         if (row == MAP_ABSENT)
             continue;
-        module_id module = c->copier->modules.items[location->module];
+        module_id module = c->copier->ids[TABLE_MODULES].items[location->module];
         c->labels[row] = id;
         c->kept[row] |=
             module && map_get(&stacked, hash_mix(location->address, module)) != MAP_ABSENT;
@@ -64,8 +64,8 @@ static bool choose_rows(struct code_choice *c)
 static void label_target(struct code_choice *c, location_id within, uint64_t address)
 {
     const struct profile *from = c->copier->from;
-    struct location label = { address,
-                              copy_module(c->copier, from->locations.items[within].module) };
+    struct location label = { address, copy_id(c->copier, TABLE_MODULES,
+                                               from->locations.items[within].module) };
     label.frame = copy_frame_into(c->copier, profile_physical_frame(from, within), 0);
     builder_location(c->copier->to, label);
 }
@@ -94,7 +94,7 @@ static bool copy_chosen_code(struct code_choice *c)
     for (size_t row = 0; row < from->code.count; row++) {
         if (!c->kept[row])
             continue;
-        copy_code(c->copier, from->code.items[row]);
+        copy_row(c->copier, TABLE_CODE, &from->code.items[row]);
         if (!follow_branches(c, &from->code.items[row]))
             return false;
     }
@@ -103,7 +103,7 @@ static bool copy_chosen_code(struct code_choice *c)
         uint32_t row = row_at(c, location->module, location->address);
         uint64_t key = hash_mix(location->address, location->module);
         if (row == MAP_ABSENT ? map_get(&c->targets, key) != MAP_ABSENT : c->kept[row])
-            copy_location(c->copier, id);
+            copy_id(c->copier, TABLE_LOCATIONS, id);
     }
     return true;
 }

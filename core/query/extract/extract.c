@@ -3,7 +3,7 @@
 #include "core/query/extract/embedded.h"
 #include "core/query/extract/located_stacks.h"
 #include "core/query/extract/states.h"
-#include "core/query/spans.h"
+#include "core/query/select/spans.h"
 
 #include <string.h>
 
@@ -58,7 +58,7 @@ static bool choose_events(struct extraction *x, const struct event *first, struc
         struct chosen_event *chosen = &vec_last(&x->events);
         struct amount total;
         if (!event_total(from, event, &total, err) ||
-            !(spans_cut(&chosen->spans, from, event, x->selection) || error_no_memory(err)) ||
+            !(spans_clip(&chosen->spans, from, event, x->selection) || error_no_memory(err)) ||
             !copy_selected_stacks(&x->copier, x->selection, chosen->spans.event, &chosen->rows,
                                   &chosen->stacks, err))
             return false;
@@ -87,36 +87,20 @@ static bool copy_threads(struct extraction *x)
     }
     for (thread_id id = 1; id < count; id++)
         if (sampled[id] || !x->is_part)
-            copy_thread(&x->copier, id);
+            copy_id(&x->copier, TABLE_THREADS, id);
     return true;
 }
 
 static void copy_event(struct extraction *x, const struct chosen_event *chosen)
 {
-    struct event event = *chosen->spans.event;
-    event.name = copy_string(&x->copier, event.name);
-    event.unit = copy_string(&x->copier, event.unit);
-    event.samples = (struct samples){ 0 };
-    uint32_t index = builder_event(&x->builder, event);
+    uint32_t index = copy_row(&x->copier, TABLE_EVENTS, chosen->spans.event);
+    struct samples samples = chosen->spans.event->samples;
+    samples.stack = NULL; /* The transformed stacks replace them. */
     for (size_t i = 0; i < chosen->rows.count; i++) {
-        struct sample sample =
-            copy_sample(&x->copier, &chosen->spans.event->samples, chosen->rows.items[i]);
+        struct sample sample = copy_sample(&x->copier, &samples, chosen->rows.items[i]);
         sample.stack = chosen->stacks.items[i];
         builder_sample(&x->builder, index, &sample);
     }
-}
-
-static void copy_side_tables(struct extraction *x)
-{
-    struct copier *copier = &x->copier;
-    vec_each(loss, &copier->from->losses)
-        if (selection_allows_time(x->selection, loss->time))
-            copy_loss(copier, *loss);
-    if (x->options.all_events)
-        copy_selected_states(copier, x->selection);
-    vec_each(counter, &copier->from->counters)
-        if (!x->is_part)
-            copy_counter(copier, *counter);
 }
 
 static bool is_about_whole(const char *key)
@@ -140,7 +124,7 @@ static void copy_facts(struct extraction *x)
              strcmp(key, FACT_START_TIMESTAMP_NS) == 0) &&
             __builtin_sub_overflow(fact.number, x->copier.time_shift, &fact.number))
             continue;
-        copy_fact(&x->copier, fact);
+        copy_row(&x->copier, TABLE_FACTS, &fact);
     }
     /* `hearth symbolize` keeps to these, so it does not put back what was taken out. */
     if (x->options.no_code)
@@ -177,7 +161,7 @@ static void copy_notices(struct extraction *x)
                         (strcmp(profile_string(from, notice->kind), "jit") == 0 &&
                          !has_jit_code(x->builder.profile));
         if (!is_changed || !is_stale)
-            copy_notice(&x->copier, *notice);
+            copy_row(&x->copier, TABLE_NOTICES, notice);
     }
     if (x->is_part)
         builder_notice(&x->builder, SELECTION_NOTICE,
@@ -193,6 +177,60 @@ static void copy_notices(struct extraction *x)
                        "");
 }
 
+/* The switch has no default, so that the compiler asks how a selection limits each new table. */
+static void extract_table(struct extraction *x, enum table_id table)
+{
+    struct copier *copier = &x->copier;
+    switch (table) {
+    case TABLE_THREADS:
+        x->builder.failed |= !copy_threads(x);
+        break;
+    case TABLE_EVENTS:
+        vec_each(chosen, &x->events)
+            copy_event(x, chosen);
+        break;
+    case TABLE_LOSSES:
+        vec_each(loss, &copier->from->losses)
+            if (selection_allows_time(x->selection, loss->time))
+                copy_row(copier, table, loss);
+        break;
+    case TABLE_THREAD_STATES:
+        if (x->options.all_events)
+            copy_selected_states(copier, x->selection);
+        break;
+    case TABLE_WAKEUPS:
+        if (x->options.all_events)
+            copy_selected_wakeups(copier, x->selection);
+        break;
+    case TABLE_COUNTERS:
+        if (!x->is_part)
+            copy_table(copier, table);
+        break;
+    case TABLE_CODE:
+        break; /* It follows the source, since it adds frames that are in no stack. */
+    case TABLE_SOURCES:
+        if (!x->options.no_source)
+            copy_source_of_stacks(copier);
+        if (!x->options.no_code)
+            copy_code_of_stacks(copier);
+        break;
+    case TABLE_NOTICES:
+        copy_notices(x);
+        break;
+    case TABLE_FACTS:
+        copy_facts(x);
+        break;
+    case TABLE_MODULES:
+    case TABLE_FUNCTIONS:
+    case TABLE_FRAMES:
+    case TABLE_LOCATIONS:
+    case TABLE_STACKS:
+    case TABLE_PROCESSES:
+    case TABLE_LABELS:
+        break; /* These rows are copied when another row refers to them. */
+    }
+}
+
 struct profile *profile_extract(const struct profile *profile, const struct selection *selection,
                                 struct extract_options options, struct error *err)
 {
@@ -204,19 +242,22 @@ struct profile *profile_extract(const struct profile *profile, const struct sele
     x.builder.failed = !x.builder.profile || !copier_begin(&x.copier);
     if (!builder_check(&x.builder, err) || !choose_events(&x, first, err))
         return NULL;
-    x.builder.failed |= !copy_threads(&x);
-    vec_each(chosen, &x.events)
-        copy_event(&x, chosen);
-    copy_side_tables(&x);
-    if (!options.no_source)
-        copy_source_of_stacks(&x.copier);
-    if (!options.no_code)
-        copy_code_of_stacks(&x.copier);
-    copy_facts(&x);
-    copy_notices(&x);
+    for (enum table_id table = 0; table < TABLE_COUNT; table++)
+        extract_table(&x, table);
     if (!builder_check(&x.builder, err))
         return NULL;
     struct profile *result = x.builder.profile;
     x.builder.profile = NULL;
     return result;
+}
+
+bool profile_extract_if_partial(struct profile **part, const struct profile *profile,
+                                const struct selection *selection, struct error *err)
+{
+    if (!selection->event && !selection->labels.count && !selection->transforms.count &&
+        !columns_needed(selection))
+        return true;
+    *part =
+        profile_extract(profile, selection, (struct extract_options){ .all_events = true }, err);
+    return *part != NULL;
 }

@@ -2,7 +2,7 @@
  * keep their addresses. It holds no string that only something left out used. */
 #pragma once
 
-#include "core/query/selection.h"
+#include "core/query/select/selection.h"
 
 struct extract_options {
     /* Unless the selection names an event, also the others whose samples its filters can judge.
@@ -14,3 +14,6 @@ struct extract_options {
 /* Events keep their order, and a time range begins at 0. NULL on failure. */
 struct profile *profile_extract(const struct profile *profile, const struct selection *selection,
                                 struct extract_options options, struct error *err);
+/* The same, with all that a summary counts. Leaves *part NULL if the selection is everything. */
+bool profile_extract_if_partial(struct profile **part, const struct profile *profile,
+                                const struct selection *selection, struct error *err) MUST_CHECK;

@@ -1,6 +1,6 @@
 #include "core/query/extract/located_stacks.h"
 
-#include "core/query/reshape.h"
+#include "core/query/tree/reshape.h"
 
 struct origin {
     location_id location;
@@ -126,6 +126,6 @@ bool copy_selected_stacks(struct copier *copier, const struct selection *selecti
     if (selection->transforms.count)
         return copy_reshaped(copier, &selection->transforms, &event->samples, rows, stacks, err);
     vec_each(row, rows)
-        stacks->items[stacks->count++] = copy_stack(copier, event->samples.stack[*row]);
+        stacks->items[stacks->count++] = copy_id(copier, TABLE_STACKS, event->samples.stack[*row]);
     return true;
 }

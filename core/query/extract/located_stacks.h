@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/profile/copy.h"
-#include "core/query/selection.h"
+#include "core/query/select/selection.h"
 
 /* Fills an empty list with the selected rows of the event, and `stacks` with the target's stack for
  * each of them. */

@@ -1,47 +1,47 @@
 #include "core/query/extract/states.h"
 
-#include "core/query/intervals.h"
-#include "core/query/spans.h"
+#include "core/query/select/spans.h"
+#include "core/query/states/intervals.h"
 
 struct states_left_out mark_threads_with_states(bool *kept, const struct profile *profile,
                                                 const struct selection *selection)
 {
     struct states_left_out left_out = { 0 };
-    bool by_stack = transforms_drop_samples(&selection->transforms);
+    bool by_stack = selection_judges_samples(selection);
     vec_each(row, &profile->thread_states) {
         struct thread_state state = *row;
-        if (!by_stack && !kept[row->thread] && state_cut(&state, selection))
+        if (!by_stack && !kept[row->thread] && state_clip(&state, selection))
             kept[row->thread] =
                 selection_allows_id(&selection->cpus, row->cpu) &&
                 selection_allows_thread(selection, profile, &profile->threads.items[row->thread]);
     }
     vec_each(row, &profile->thread_states) {
         struct thread_state state = *row;
-        left_out.threads |= state_cut(&state, selection) && !kept[row->thread];
+        left_out.threads |= state_clip(&state, selection) && !kept[row->thread];
         left_out.time |= state.duration != row->duration;
     }
     return left_out;
 }
 
 /* What a thread did between two names that are kept, under one that is not, becomes a gap. */
-static void copy_lane(struct copier *copier, const struct selection *selection,
-                      const struct state_lane *lane)
+static void copy_sequence(struct copier *copier, const struct selection *selection,
+                          const struct state_sequence *sequence)
 {
     struct thread_state gap = { 0 };
-    for (size_t i = 0; i < lane->count; i++) {
-        struct thread_state state = copier->from->thread_states.items[lane->rows[i]];
-        if (!state_cut(&state, selection))
+    for (size_t i = 0; i < sequence->count; i++) {
+        struct thread_state state = copier->from->thread_states.items[sequence->rows[i]];
+        if (!state_clip(&state, selection))
             continue;
         bool touches = gap.kind && span_end(gap.time, gap.duration) == state.time;
-        if (!copier->threads.items[state.thread]) {
+        if (!copier->ids[TABLE_THREADS].items[state.thread]) {
             gap.duration = span_end(gap.duration, state.duration);
             gap.kind = touches ? gap.kind : 0;
             continue;
         }
         if (touches && gap.duration)
-            copy_thread_state(copier, gap);
+            copy_row(copier, TABLE_THREAD_STATES, &gap);
         state.stack = selection->transforms.count ? 0 : state.stack;
-        copy_thread_state(copier, state);
+        copy_row(copier, TABLE_THREAD_STATES, &state);
         gap = (struct thread_state){ span_end(state.time, state.duration), 0, state.thread,
                                      THREAD_UNKNOWN, state.cpu };
     }
@@ -49,16 +49,21 @@ static void copy_lane(struct copier *copier, const struct selection *selection,
 
 void copy_selected_states(struct copier *copier, const struct selection *selection)
 {
-    const uint32_t *threads = copier->threads.items;
-    SCOPED(state_lanes_free) struct state_lanes lanes = { 0 };
-    if (!state_lanes_build(&lanes, copier->from)) {
+    SCOPED(state_sequences_free) struct state_sequences sequences = { 0 };
+    if (!state_sequences_build(&sequences, copier->from)) {
         copier->to->failed = true;
         return;
     }
-    vec_each(lane, &lanes.all)
-        copy_lane(copier, selection, lane);
+    vec_each(sequence, &sequences.all)
+        copy_sequence(copier, selection, sequence);
+}
+
+void copy_selected_wakeups(struct copier *copier, const struct selection *selection)
+{
+    const uint32_t *threads = copier->ids[TABLE_THREADS].items;
     vec_each(row, &copier->from->wakeups)
         if (threads[row->woken] && selection_allows_time(selection, row->time))
-            copy_wakeup(copier, (struct wakeup){ row->time, threads[row->waker] ? row->waker : 0,
-                                                 row->woken });
+            copy_row(
+                copier, TABLE_WAKEUPS,
+                &(struct wakeup){ row->time, threads[row->waker] ? row->waker : 0, row->woken });
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/profile/copy.h"
-#include "core/query/selection.h"
+#include "core/query/select/selection.h"
 
 struct states_left_out {
     bool threads; /* that have states in the range */
@@ -17,3 +17,4 @@ struct states_left_out mark_threads_with_states(bool *kept, const struct profile
 
 /* For the threads that the copier has copied. */
 void copy_selected_states(struct copier *copier, const struct selection *selection);
+void copy_selected_wakeups(struct copier *copier, const struct selection *selection);

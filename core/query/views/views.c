@@ -1,37 +1,37 @@
 #include "core/query/views/views.h"
 
-#include "core/query/annotate/annotate.h"
-#include "core/query/callers.h"
-#include "core/query/diff/flame.h"
-#include "core/query/diff/table.h"
-#include "core/query/flame/flame.h"
-#include "core/query/flame/outline.h"
-#include "core/query/report/report.h"
-#include "core/query/sched/latency_view.h"
-#include "core/query/selection_view.h"
-#include "core/query/time/chart.h"
-#include "core/query/time/heatmap.h"
-#include "core/query/time/timeline.h"
-#include "core/query/timechart/timechart.h"
+#include "core/query/views/annotate/annotate.h"
+#include "core/query/views/diff/flame.h"
+#include "core/query/views/diff/table.h"
+#include "core/query/views/flame/flame.h"
+#include "core/query/views/flame/outline.h"
+#include "core/query/views/report/callers.h"
+#include "core/query/views/report/report.h"
+#include "core/query/views/sched/latency_view.h"
+#include "core/query/views/selection/totals.h"
+#include "core/query/views/time/chart.h"
+#include "core/query/views/time/heatmap.h"
+#include "core/query/views/time/timeline.h"
+#include "core/query/views/timechart/timechart.h"
 
 #include <errno.h>
 #include <string.h>
 
 static const struct view views[] = {
-    { "flame", flame_answer },
-    { "tree", outline_answer },
-    { "report", report_answer },
-    { "report.csv", report_answer_csv, "text/csv; charset=utf-8" },
-    { "callers", callers_answer },
-    { "selection", selection_answer },
-    { "annotate", annotate_answer },
-    { "sched", latency_answer },
-    { "timechart", timechart_answer },
-    { "diff", diff_answer_within },
-    { "diff-flame", diff_flame_answer_within },
-    { "timeline", timeline_answer },
-    { "chart", chart_answer },
-    { "heatmap", heatmap_answer },
+    { "flame", flame_reply },
+    { "tree", outline_reply },
+    { "report", report_reply },
+    { "report.csv", report_reply_csv, "text/csv; charset=utf-8" },
+    { "callers", callers_reply },
+    { "selection", selection_reply },
+    { "annotate", annotate_reply },
+    { "sched", latency_reply },
+    { "timechart", timechart_reply },
+    { "diff", diff_reply_within },
+    { "diff-flame", diff_flame_reply_within },
+    { "timeline", timeline_reply },
+    { "chart", chart_reply },
+    { "heatmap", heatmap_reply },
 };
 
 const struct view *view_at(size_t index)

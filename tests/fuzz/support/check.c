@@ -2,8 +2,8 @@
 
 #include "core/profile/file/reader.h"
 #include "core/profile/file/writer.h"
-#include "core/query/call_tree.h"
-#include "core/query/summary/summary.h"
+#include "core/query/tree/call_tree.h"
+#include "core/query/views/summary/summary.h"
 
 #include <stdio.h>
 

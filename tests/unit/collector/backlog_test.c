@@ -120,7 +120,7 @@ TEST(dropped_switches_are_reported_at_both_ends_with_their_cpu)
     backlog_free(backlog);
 }
 
-/* Gives the bytes that the backlog keeps of a copy of 64 words, taken at `sp`. */
+/* Returns the bytes that the backlog keeps of a copy of 64 words, taken at `sp`. */
 static size_t kept_of(struct stack_roots *roots, uint64_t sp, const uint64_t *words)
 {
     struct backlog *backlog = backlog_new(1 << 20, roots);
@@ -143,14 +143,14 @@ TEST(a_stack_is_trimmed_only_where_it_shows_the_known_root)
     static struct stack_roots roots;
     const uint64_t root_at_9[64] = { [9] = 0x401020 }, other_at_9[64] = { [9] = 0x401021 };
     assert_int_equal(kept_of(&roots, 0x7000, root_at_9), 512);
-    stack_roots_note(&roots, 7, 0x7050, 0x401020);
+    stack_roots_set(&roots, 7, 0x7050, 0x401020);
     assert_int_equal(kept_of(&roots, 0x7000, root_at_9), 0x50);
     assert_int_equal(kept_of(&roots, 0x7000, other_at_9), 512);
     assert_int_equal(kept_of(&roots, 0x7050, root_at_9), 512);
     assert_int_equal(kept_of(&roots, 0x6000, root_at_9), 512);
     assert_int_equal(kept_of(&roots, 0x8000, root_at_9), 512);
-    stack_roots_distrust(&roots, 7);
-    stack_roots_note(&roots, 7, 0x7050, 0x401020);
+    stack_roots_disable(&roots, 7);
+    stack_roots_set(&roots, 7, 0x7050, 0x401020);
     assert_int_equal(kept_of(&roots, 0x7000, root_at_9), 512);
 }
 

@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
-#include "collector/blocked/denials.h"
-#include "collector/blocked/pace.h"
-#include "collector/blocked/ring_peek.h"
-#include "collector/blocked/roster.h"
+#include "collector/sources/blocked/poll_rate.h"
+#include "collector/sources/blocked/ptrace_notices.h"
+#include "collector/sources/blocked/ring_peek.h"
+#include "collector/sources/blocked/wait_queue.h"
 #include "collector/unwind/frame_size.h"
 
 #include <sys/syscall.h>
@@ -12,52 +12,53 @@
 TEST(the_syscall_file_has_three_forms)
 {
     struct blocked_registers found;
-    assert_true(probe_parse_syscall("230 0x7 0x0 0x1 0x2 0x3 0x4 0x7ffc10 0x7f0503\n", &found));
+    assert_true(parse_syscall_file("230 0x7 0x0 0x1 0x2 0x3 0x4 0x7ffc10 0x7f0503\n", &found));
     assert_true(found.sp == 0x7ffc10 && found.pc == 0x7f0503 && found.first_argument == 7);
     assert_true(found.in_system_call);
-    assert_true(probe_parse_syscall("-1 0x7ffc10 0x401000\n", &found));
+    assert_true(parse_syscall_file("-1 0x7ffc10 0x401000\n", &found));
     assert_true(found.sp == 0x7ffc10 && found.pc == 0x401000 && !found.in_system_call);
-    assert_false(probe_parse_syscall("running\n", &found));
-    assert_false(probe_parse_syscall("230 0x7 0x0", &found));
-    assert_false(probe_parse_syscall("", &found));
+    assert_false(parse_syscall_file("running\n", &found));
+    assert_false(parse_syscall_file("230 0x7 0x0", &found));
+    assert_false(parse_syscall_file("", &found));
 }
 
-static uint64_t note(struct roster *roster, uint32_t tid, uint64_t time, bool out, bool preempted)
+static uint64_t note(struct wait_queue *queue, uint32_t tid, uint64_t time, bool out,
+                     bool preempted)
 {
-    return roster_note_switch(roster, &(struct record){ RECORD_SWITCH, 1, tid, .time = time,
-                                                        .switched = { out, preempted } });
+    return wait_queue_note_switch(queue, &(struct record){ RECORD_SWITCH, 1, tid, .time = time,
+                                                           .switched = { out, preempted } });
 }
 
 TEST(each_open_wait_is_taken_once_and_the_oldest_first)
 {
-    SCOPED(roster_free) struct roster roster = { 0 };
+    SCOPED(wait_queue_free) struct wait_queue queue = { 0 };
     for (uint32_t tid = 1; tid <= 6; tid++)
-        note(&roster, tid, (uint64_t)tid * 10, true, tid == 3);
-    assert_int_equal(note(&roster, 1, 70, false, false), 60);
-    note(&roster, 2, 5, false, false); /* late, from another CPU's ring */
-    roster_remove(&roster, 4);
-    note(&roster, 1, 80, true, false);
+        note(&queue, tid, (uint64_t)tid * 10, true, tid == 3);
+    assert_int_equal(note(&queue, 1, 70, false, false), 60);
+    note(&queue, 2, 5, false, false); /* late, from another CPU's ring */
+    wait_queue_remove_thread(&queue, 4);
+    note(&queue, 1, 80, true, false);
     const uint32_t expected[] = { 2, 5, 6 };
     for (size_t i = 0; i < COUNT_OF(expected); i++)
-        assert_int_equal(roster_take(&roster, 80)->tid, expected[i]);
-    assert_null(roster_take(&roster, 80));
-    assert_int_equal(roster_take(&roster, 81)->tid, 1);
-    assert_null(roster_take(&roster, UINT64_MAX));
+        assert_int_equal(wait_queue_pop(&queue, 80)->tid, expected[i]);
+    assert_null(wait_queue_pop(&queue, 80));
+    assert_int_equal(wait_queue_pop(&queue, 81)->tid, 1);
+    assert_null(wait_queue_pop(&queue, UINT64_MAX));
 }
 
-/* Gives the interval after two seconds in which a thread did nothing but wait that long. */
+/* Returns the interval after two seconds in which a thread did nothing but wait that long. */
 static int64_t settled_interval(int64_t wait)
 {
-    struct pace pace = pace_begin(1);
+    struct poll_rate rate = poll_rate_begin(1);
     int64_t interval = 0;
     for (int64_t now = 1; now < 2 * NS_PER_SECOND; now += wait) {
-        pace_note_wait(&pace, wait);
-        interval = pace_advance(&pace, now);
+        poll_rate_note_wait(&rate, wait);
+        interval = poll_rate_advance(&rate, now);
     }
     return interval;
 }
 
-TEST(looks_come_often_only_where_that_catches_more)
+TEST(polls_are_frequent_only_if_that_catches_more_waits)
 {
     for (int64_t wait = 300000; wait < 100 * NS_PER_MS; wait *= 2)
         assert_true(settled_interval(wait) < wait);
@@ -67,12 +68,12 @@ TEST(looks_come_often_only_where_that_catches_more)
 
 TEST(reads_take_a_bounded_share_of_time)
 {
-    struct pace pace = pace_begin(0);
+    struct poll_rate rate = poll_rate_begin(0);
     int64_t spent = 0, read = 10000;
     for (int64_t now = 0; now < 10 * NS_PER_SECOND;) {
-        now += pace_advance(&pace, now);
-        for (; pace_allows_read(&pace); spent += read)
-            pace_note_read(&pace, read);
+        now += poll_rate_advance(&rate, now);
+        for (; poll_rate_allows_read(&rate); spent += read)
+            poll_rate_note_read(&rate, read);
     }
     assert_in_range(spent, 2 * NS_PER_SECOND, 3 * NS_PER_SECOND);
 }
@@ -126,7 +127,7 @@ static void count_switch(void *count, const struct record *record)
     ++*(size_t *)count;
 }
 
-TEST(a_peek_sees_drained_records_and_admits_what_it_missed)
+TEST(a_peek_sees_drained_records_and_reports_missed_ones)
 {
     struct fake_rings fake = { 0 };
     struct perf_event_mmap_page *control = open_fake(&fake);
@@ -139,7 +140,7 @@ TEST(a_peek_sees_drained_records_and_admits_what_it_missed)
         assert_true(ring_peek_follow(&peek, PEEK_SWITCHES_TOO, count_switch, &count));
         assert_int_equal(count, pass * 50);
     }
-    write_switches(&fake, 200, 7, 9); /* round the ring, over what was drained */
+    write_switches(&fake, 200, 7, 9); /* wraps around, over what was drained */
     control->data_tail = control->data_head;
     assert_false(ring_peek_follow(&peek, PEEK_SWITCHES_TOO, count_switch, &count));
     assert_int_equal(count, 500);
@@ -157,20 +158,20 @@ TEST(a_denial_names_its_cause_and_its_fix)
     struct remedy to_ptrace = remedy_for_capability(CAP_SYS_PTRACE);
     const char *get_capability = strchr(to_ptrace.text, ' '); /* past the capital letter */
     const struct {
-        enum probe_result result;
+        enum read_result result;
         int scope;
         const char *cause, *fix;
     } cases[] = {
-        { PROBE_NOT_TRACEABLE, 0, "security module", get_capability },
-        { PROBE_NOT_TRACEABLE, 1, "descendants", "hearth record --wall -- COMMAND" },
-        { PROBE_NOT_TRACEABLE, 2, "only a holder of CAP_SYS_PTRACE", get_capability },
-        { PROBE_NOT_TRACEABLE, 3, "nobody", "that begins during the recording" },
-        { PROBE_NOT_OURS, 1, "not dumpable", get_capability },
+        { READ_NOT_TRACEABLE, 0, "security module", get_capability },
+        { READ_NOT_TRACEABLE, 1, "descendants", "hearth record --wall -- COMMAND" },
+        { READ_NOT_TRACEABLE, 2, "requires CAP_SYS_PTRACE", get_capability },
+        { READ_NOT_TRACEABLE, 3, "any other process", "that begins during the recording" },
+        { READ_NOT_OURS, 1, "not dumpable", get_capability },
     };
     SCOPED(profile_release) struct profile *profile = profile_new();
     SCOPED(builder_free) struct builder builder = { .profile = profile };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        notice_denial(&builder, cases[i].result, cases[i].scope);
+        add_ptrace_notice(&builder, cases[i].result, cases[i].scope);
         assert_contains(profile_string(profile, vec_last(&profile->notices).text), cases[i].cause);
         assert_contains(profile_string(profile, vec_last(&profile->notices).remedy), cases[i].fix);
     }
@@ -196,14 +197,14 @@ TEST(an_alloca_on_any_path_leaves_the_size_of_a_frame_unknown)
     };
     struct code_reader code = { &arch_aarch64, function, read_words };
     struct frame_size size = frame_size_at(&code, 0, sizeof function, 16);
-    assert_true(size.is_known && size.least == 32 && size.most == 32);
+    assert_true(size.is_known && size.min == 32 && size.max == 32);
     assert_false(frame_size_at(&code, 0, sizeof function, 28).is_known);
     /* Without the prologue, as in the cold part of a function. */
     assert_false(frame_size_at(&code, 8, sizeof function, 16).is_known);
 
     function[5] = 0xd10043ff; /* sub sp, sp, 16 */
     size = frame_size_at(&code, 0, sizeof function, 28);
-    assert_true(size.is_known && size.least == 32 && size.most == 48);
+    assert_true(size.is_known && size.min == 32 && size.max == 48);
     function[6] = 0x17fffffe; /* b, back to the cbz */
     assert_false(frame_size_at(&code, 0, sizeof function, 16).is_known);
 }
@@ -213,9 +214,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_syscall_file_has_three_forms),
         cmocka_unit_test(each_open_wait_is_taken_once_and_the_oldest_first),
-        cmocka_unit_test(looks_come_often_only_where_that_catches_more),
+        cmocka_unit_test(polls_are_frequent_only_if_that_catches_more_waits),
         cmocka_unit_test(reads_take_a_bounded_share_of_time),
-        cmocka_unit_test(a_peek_sees_drained_records_and_admits_what_it_missed),
+        cmocka_unit_test(a_peek_sees_drained_records_and_reports_missed_ones),
         cmocka_unit_test(a_denial_names_its_cause_and_its_fix),
         cmocka_unit_test(an_alloca_on_any_path_leaves_the_size_of_a_frame_unknown),
     };

@@ -1,10 +1,11 @@
 #include "tests/unit/unit.h"
 
-#include "collector/code/jit_runtime.h"
-#include "collector/symbols/jit_formats.h"
-#include "collector/symbols/jit_names.h"
+#include "collector/runtimes/jit/jitdump.h"
+#include "collector/runtimes/jit/perf_map.h"
+#include "collector/runtimes/runtime.h"
+#include "core/profile/naming.h"
 
-TEST(names_are_tidied)
+TEST(names_are_simplified)
 {
     static const struct {
         const char *text, *name, *file;
@@ -26,18 +27,20 @@ TEST(names_are_tidied)
         { "py::Cart.total:/srv/cart.py", "Cart.total", "/srv/cart.py", 0 },
         { "int a.b.Cart.total(long, a.b.Item[])", "a.b.Cart.total", "", 0 },
         { "La/b/Cart;total(J)I", "a.b.Cart.total", "", 0 },
+        { "La/b/Cart;::total", "a.b.Cart.total", "", 0 },
+        { "Function::Call", "Function::Call", "", 0 },
         { "StubRoutines (1)", "StubRoutines (1)", "", 0 },
     };
     SCOPED(profile_release) struct profile *profile = profile_new();
     SCOPED(builder_free) struct builder builder = { .profile = profile };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct frame frame = jit_name_frame(&builder, 0, cases[i].text);
+        struct frame frame = frame_of_jit_name(&builder, 0, cases[i].text);
         assert_string_equal(profile_string(profile, profile->functions.items[frame.function].name),
                             cases[i].name);
         assert_string_equal(profile_string(profile, frame.file), cases[i].file);
         assert_int_equal(frame.declaration_line, cases[i].line);
     }
-#define FUNCTION(text) jit_name_frame(&builder, 0, text).function
+#define FUNCTION(text) frame_of_jit_name(&builder, 0, text).function
     assert_int_equal(FUNCTION("JS:~f /a.js:1:2"), FUNCTION("JS:*f /a.js:1:2"));
     assert_int_not_equal(FUNCTION("JS:*f /a.js:1:2"), FUNCTION("JS:*f /b.js:1:2"));
     assert_int_equal(FUNCTION("JS:^f /a.js:1:2"), FUNCTION("JS:o*f /a.js:1:2"));
@@ -48,34 +51,36 @@ TEST(names_are_tidied)
     assert_int_not_equal(FUNCTION("int A.f(int)"), FUNCTION("int A.f(long)"));
 }
 
-TEST(runtimes_are_told_by_files_and_options)
+TEST(runtimes_are_detected_by_files_and_names)
 {
-    assert_int_equal(runtime_of_file("/usr/lib/libnode.so.108"), RUNTIME_NODE);
-    assert_int_equal(runtime_of_file("/usr/bin/node_exporter"), RUNTIME_OTHER);
-    assert_int_equal(runtime_of_file("/usr/lib/libpython3.13t.so.1.0"), RUNTIME_PYTHON);
-    assert_int_equal(runtime_of_file("/usr/bin/python3.11"), RUNTIME_OTHER);
-    assert_int_equal(runtime_of_file("/opt/dotnet/8.0.1/libcoreclr.so"), RUNTIME_DOTNET);
-    assert_int_equal(runtime_options_in("node a.js --interpreted"), 0);
-    assert_int_equal(runtime_options_in("node --interpreted_frames_native_stack"),
-                     OPTION_WHOLE_STACKS);
-    assert_int_equal(runtime_options_in("java -XX:+DumpPerfMapAtExit Main"), OPTION_MAP_AT_EXIT);
-    assert_int_equal(pid_of_jitdump("jit-1472.dump"), 1472);
-    assert_int_equal(pid_of_jitdump("jit-12.dump.bak"), 0);
+    assert_ptr_equal(runtime_of_file("/usr/lib/libnode.so.108")->info, &node_info);
+    assert_ptr_equal(runtime_of_file("/usr/bin/nodejs")->info, &node_info);
+    assert_ptr_equal(runtime_of_file("/usr/bin/node_exporter"), &unknown_runtime);
+    assert_ptr_equal(runtime_of_file("/usr/lib/libpython3.13t.so.1.0")->info, &python_info);
+    assert_ptr_equal(runtime_of_file("/usr/bin/python3.11"), &unknown_runtime);
+    assert_ptr_equal(runtime_of_file("/opt/dotnet/8.0.1/libcoreclr.so")->info, &dotnet_info);
+    assert_ptr_equal(runtime_of_file("/opt/jdk/libjvm.so (deleted)")->info, &jvm_info);
+    assert_ptr_equal(runtime_of_jit_name("Builtin:Abort")->info, &node_info);
+    assert_ptr_equal(runtime_of_jit_name("py::main:<string>")->info, &python_info);
+    assert_ptr_equal(runtime_of_jit_name("Script::Run"), &unknown_runtime);
+    assert_ptr_equal(runtime_of_jit_name("py::detail::cast"), &unknown_runtime);
+    assert_true(is_jitdump_path("/tmp/jit-1472.dump"));
+    assert_false(is_jitdump_path("/tmp/jit-12.dump.bak"));
 }
 
 static const char *name_at(const struct jit_parser *parser, uint64_t address, uint64_t time)
 {
-    const struct jit_piece *piece = jit_table_find(&parser->table, address, time, 0);
-    return piece ? jit_table_string(&parser->table, piece->name) : "";
+    const struct jit_symbol *symbol = jit_table_find(&parser->table, address, time, 0);
+    return symbol ? jit_table_string(&parser->table, symbol->name) : "";
 }
 
 static size_t parse_map(struct jit_parser *parser, const char *text, uint64_t time)
 {
     parser->earliest = time;
-    return jit_parse_map(parser, (const uint8_t *)text, strlen(text));
+    return perf_map_format.parse(parser, (const uint8_t *)text, strlen(text));
 }
 
-TEST(a_map_gives_the_owner_at_each_time)
+TEST(a_map_names_the_code_at_each_time)
 {
     SCOPED(jit_parser_free) struct jit_parser parser = { 0 };
     assert_int_equal(parse_map(&parser, "0x10000 0x90000 big\n107f0 20 sm", 10), 20);
@@ -116,27 +121,27 @@ TEST(moved_code_keeps_its_name_and_lines)
 {
     SCOPED(buffer_free) struct buffer dump = small_dump();
     SCOPED(jit_parser_free) struct jit_parser parser = { .clock.ns = 100 };
-    assert_int_equal(jit_parse_dump(&parser, dump.data, dump.size), dump.size);
+    assert_int_equal(jitdump_format.parse(&parser, dump.data, dump.size), dump.size);
     assert_string_equal(name_at(&parser, 0x1008, 15), "f");
     assert_string_equal(name_at(&parser, 0x1008, 25), "");
-    const struct jit_piece *moved = jit_table_find(&parser.table, 0x2008, 25, 0);
+    const struct jit_symbol *moved = jit_table_find(&parser.table, 0x2008, 25, 0);
     assert_int_equal(jit_table_line(&parser.table, moved, 0x2008)->line, 77);
     assert_null(jit_table_line(&parser.table, moved, 0x2001));
 }
 
-TEST(a_dump_survives_any_cut_and_any_bad_byte)
+TEST(a_dump_survives_any_truncation_and_any_bad_byte)
 {
     SCOPED(buffer_free) struct buffer dump = small_dump();
     for (size_t at = 0; at < dump.size; at++) {
         SCOPED(jit_parser_free) struct jit_parser cut = { .clock.ns = 100 };
-        size_t used = jit_parse_dump(&cut, dump.data, at);
-        assert_int_equal(used + jit_parse_dump(&cut, dump.data + used, dump.size - used),
+        size_t used = jitdump_format.parse(&cut, dump.data, at);
+        assert_int_equal(used + jitdump_format.parse(&cut, dump.data + used, dump.size - used),
                          dump.size);
         assert_string_equal(name_at(&cut, 0x2008, 25), "f");
 
         SCOPED(jit_parser_free) struct jit_parser damaged = { .clock.ns = 100 };
         dump.data[at] ^= 0xff;
-        assert_true(jit_parse_dump(&damaged, dump.data, dump.size) <= dump.size);
+        assert_true(jitdump_format.parse(&damaged, dump.data, dump.size) <= dump.size);
         assert_true(at >= 4 || damaged.lost);
         dump.data[at] ^= 0xff;
     }
@@ -145,11 +150,11 @@ TEST(a_dump_survives_any_cut_and_any_bad_byte)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_are_tidied),
-        cmocka_unit_test(runtimes_are_told_by_files_and_options),
-        cmocka_unit_test(a_map_gives_the_owner_at_each_time),
+        cmocka_unit_test(names_are_simplified),
+        cmocka_unit_test(runtimes_are_detected_by_files_and_names),
+        cmocka_unit_test(a_map_names_the_code_at_each_time),
         cmocka_unit_test(moved_code_keeps_its_name_and_lines),
-        cmocka_unit_test(a_dump_survives_any_cut_and_any_bad_byte),
+        cmocka_unit_test(a_dump_survives_any_truncation_and_any_bad_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

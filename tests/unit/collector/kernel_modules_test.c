@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "collector/code/kernel_code.h"
+#include "collector/modules/kernel_code.h"
 #include "collector/symbols/kernel_symbols.h"
 
 #include <stdio.h>
@@ -71,7 +71,8 @@ TEST(statics_of_one_name_are_two_functions)
 {
     SCOPED(profile_release) struct profile *profile = profile_new();
     SCOPED(builder_free) struct builder builder = { .profile = profile };
-    SCOPED(kernel_code_free) struct kernel_code kernel = { .loaded = true };
+    struct host host = { .ops = &(struct host_ops){ 0 } };
+    SCOPED(kernel_code_free) struct kernel_code kernel = { .host = &host };
     assert_true(kernel_symbols_parse(&kernel.symbols,
                                      "ffffffff81000000 T schedule\n"
                                      "ffffffff81000100 t c_show\n"

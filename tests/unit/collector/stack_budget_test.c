@@ -1,10 +1,10 @@
 #include "tests/unit/unit.h"
 
-#include "collector/events/stack_budget.h"
+#include "collector/sources/perf/stack_budget.h"
 
 enum { RATE = 25000, SECONDS = 10 };
 
-/* The stacks taken of so many switches a millisecond. */
+/* Returns the number of stacks taken at this many switches per millisecond. */
 static uint64_t taken_of(uint64_t switches)
 {
     struct stack_budget budget = { 0 };
@@ -16,7 +16,7 @@ static uint64_t taken_of(uint64_t switches)
     return taken;
 }
 
-TEST(all_are_taken_up_to_the_rate_most_just_past_it_and_a_sample_of_a_flood)
+TEST(stacks_are_complete_up_to_the_rate_and_sampled_far_above_it)
 {
     assert_int_equal(taken_of(RATE / 1000), RATE * SECONDS);
     assert_in_range(taken_of(RATE / 1000 + 2), RATE * SECONDS * 8 / 10, RATE * SECONDS);
@@ -26,7 +26,7 @@ TEST(all_are_taken_up_to_the_rate_most_just_past_it_and_a_sample_of_a_flood)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(all_are_taken_up_to_the_rate_most_just_past_it_and_a_sample_of_a_flood),
+        cmocka_unit_test(stacks_are_complete_up_to_the_rate_and_sampled_far_above_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

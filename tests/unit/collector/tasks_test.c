@@ -49,6 +49,7 @@ static struct thread sample_in(struct tasks *tasks, uint32_t pid, uint32_t tid, 
 struct scene {
     struct tasks tasks;
     struct builder builder;
+    struct host host;
 };
 
 /* A shell has started the program "child". */
@@ -57,7 +58,10 @@ static int set_up(void **state)
     struct scene *scene = *state = calloc(1, sizeof *scene);
     struct tasks *tasks = &scene->tasks;
     scene->builder.profile = profile_new();
+    static const struct host_ops no_processes;
+    scene->host.ops = &no_processes;
     tasks->builder = &scene->builder;
+    tasks->host = &scene->host;
     name(tasks, SHELL, SHELL, "shell", true);
     map_code(tasks, SHELL, SHELL_CODE);
     spawn(tasks, SHELL, CHILD, CHILD);

@@ -156,15 +156,13 @@ TEST(loading_and_saving_every_format)
     }
 }
 
-/* jansson's buffer for a token grows at its 16th byte, which here is the one that ends it. */
+/* The token spans several pieces, so more memory is reserved in the middle of it. */
 TEST(json_tokens_that_outgrow_their_buffer)
 {
-    static const char *const members[] = { "\"url\":\"fourteen_bytes\"", "\"x\":123456789012345" };
-    for (size_t i = 0; i < COUNT_OF(members); i++) {
-        SCOPED(buffer_free) struct buffer input = { 0 };
-        buffer_printf(&input, "{\"head\":{\"functionName\":\"f\",%s,\"hitCount\":1}}", members[i]);
-        assert_true(sweep((struct work){ load, members[i], .input = input }));
-    }
+    SCOPED(buffer_free) struct buffer input = { 0 };
+    buffer_printf(&input, "{\"head\":{\"functionName\":\"f\",\"x\":\"\\n%*s\",\"hitCount\":1}}",
+                  1500000, "");
+    assert_true(sweep((struct work){ load, "a long string", .input = input }));
 }
 
 TEST(merging_and_redacting)

@@ -1,7 +1,7 @@
 #include "tests/unit/core/fixture.h"
 
 #include "core/disasm/disasm.h"
-#include "core/query/annotate/annotate.h"
+#include "core/query/views/annotate/annotate.h"
 
 static json_int_t number_in(const json_t *object, const char *key)
 {
@@ -11,7 +11,7 @@ static json_int_t number_in(const json_t *object, const char *key)
 /* Each line as "NUMBER=TEXT:SELF/TOTAL ". */
 static void assert_lines(const struct builder *b, const char *query, const char *expected)
 {
-    json_auto_t *reply = ask(annotate_answer, b, query);
+    json_auto_t *reply = ask(annotate_reply, b, query);
     SCOPED(buffer_free) struct buffer text = { 0 };
     json_t *lines = json_object_get(json_array_get(json_object_get(reply, "source"), 0), "lines");
     for (size_t i = 0; i < json_array_size(lines); i++) {
@@ -35,10 +35,10 @@ static void recursion_counts_once_on_each_line(void **state)
     assert_lines(&b, "function=walk&no-inline=1", "5=:2/3 6=:4/5 7=:1/1 ");
     assert_lines(&b, "function=walk&drop=other", "5=:0/1 6=:0/5 7=:1/1 ");
     assert_lines(&b, "", "20=:8/10 ");
-    json_auto_t *reply = ask(annotate_answer, &b, "function=walk");
+    json_auto_t *reply = ask(annotate_reply, &b, "function=walk");
     assert_int_equal(number_in(json_object_get(reply, "function"), "total_weight"), 7);
-    assert_refused(annotate_answer, &b, "function=absent", "absent");
-    assert_refused(annotate_answer, &b, "syntax=gnu", "intel");
+    assert_refused(annotate_reply, &b, "function=absent", "absent");
+    assert_refused(annotate_reply, &b, "syntax=gnu", "intel");
 }
 
 static void text_and_hits_merge(void **state)
@@ -69,10 +69,14 @@ static void a_deep_stack_and_an_empty_profile(void **state)
 static void assert_listing(uint32_t machine, enum syntax syntax, const char *bytes, size_t size,
                            const char *expected)
 {
-    if (!can_disassemble(machine)) {
-        print_message("this build has no disassembler for the machine\n");
+#ifndef HEARTH_HAVE_ZYDIS
+    if (machine != MACHINE_AARCH64)
         skip();
-    }
+#endif
+#ifndef HEARTH_HAVE_CAPSTONE
+    if (machine == MACHINE_AARCH64)
+        skip();
+#endif
     SCOPED(listing_free) struct listing listing = { 0 };
     SCOPED(buffer_free) struct buffer text = { 0 };
     struct machine_code code = { machine, 0x1000, (const uint8_t *)bytes, size };

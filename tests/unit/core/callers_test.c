@@ -1,6 +1,6 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/query/callers.h"
+#include "core/query/views/report/callers.h"
 
 static void add_side(struct buffer *text, const json_t *side)
 {
@@ -14,7 +14,7 @@ static void add_side(struct buffer *text, const json_t *side)
 /* "CALLERS [SELF/TOTAL] CALLEES" */
 static void assert_neighbours(const struct builder *b, const char *query, const char *expected)
 {
-    json_auto_t *reply = ask(callers_answer, b, query);
+    json_auto_t *reply = ask(callers_reply, b, query);
     SCOPED(buffer_free) struct buffer text = { 0 };
     add_side(&text, json_object_get(reply, "callers"));
     buffer_printf(&text, "[%lld/%lld] ",
@@ -34,17 +34,17 @@ TEST(a_sample_counts_once_for_each_neighbour)
     assert_neighbours(&b, "function=main&limit=1", "[16/55] walk:34 ");
     assert_neighbours(&b, "function=Peek&merge=walk", "start:8 parse:1 [9/9] ");
     assert_neighbours(&b, "function=start&tid=10", "[0/0] ");
-    assert_refused(callers_answer, &b, "", "function=main");
-    assert_refused(callers_answer, &b, "function=wal", "no function 'wal'");
+    assert_refused(callers_reply, &b, "", "function=main");
+    assert_refused(callers_reply, &b, "function=wal", "no function 'wal'");
 }
 
-TEST(a_name_stands_for_its_overloads_together)
+TEST(a_name_selects_all_its_overloads)
 {
     FIXTURE(b, 0);
     add_sample(&b, 0, stack_of(&b, "main f#int"), 1);
     add_sample(&b, 0, stack_of(&b, "main f#char"), 2);
     assert_neighbours(&b, "function=f", "main:3 [3/3] ");
-    json_auto_t *reply = ask(callers_answer, &b, "function=f");
+    json_auto_t *reply = ask(callers_reply, &b, "function=f");
     assert_int_equal(json_integer_value(member(reply, "function", "namesakes")), 2);
     assert_string_equal(json_string_value(member(reply, "function", "linkage_name")), "f#char");
 }
@@ -53,7 +53,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_counts_once_for_each_neighbour),
-        cmocka_unit_test(a_name_stands_for_its_overloads_together),
+        cmocka_unit_test(a_name_selects_all_its_overloads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-#include "core/query/counts.h"
-#include "core/query/spread.h"
+#include "core/query/counts/counts.h"
+#include "core/query/counts/spread.h"
 #include "tests/unit/unit.h"
 
 #define KNOWN(name, value)          \

@@ -4,7 +4,7 @@
 #include "tests/unit/core/every_query.h"
 
 #include "core/base/cursor.h"
-#include "core/profile/file/schema.h"
+#include "core/profile/file/format.h"
 
 static const char *const paths[] = { "fixtures/version1.hearth", "fixtures/version1-wall.hearth" };
 

@@ -1,14 +1,14 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/query/diff/flame.h"
-#include "core/query/diff/table.h"
+#include "core/query/views/diff/flame.h"
+#include "core/query/views/diff/table.h"
 
 #include <math.h>
 
 enum { COLUMNS = SAMPLE_COUNT | SAMPLE_THREAD };
 static const double WHOLE_WIDTH = 1e12;
 
-/* Samples that weigh 1 each. */
+/* Each sample has a weight of 1. */
 static void add(struct builder *b, const char *stack, uint32_t count)
 {
     builder_sample(b, 0, &(struct sample){ stack_of(b, stack), count, .count = count });
@@ -34,7 +34,7 @@ static void add_sides(struct builder *base, struct builder *new)
     FIXTURE(new, COLUMNS);       \
     add_sides(&(base), &(new))
 
-static comparison_answer *pending_answer;
+static comparison_view_fn *pending_answer;
 static const struct profile *pending_base;
 
 static bool answer_pending(const struct profile *new, struct params *params, struct sink *out,
@@ -43,7 +43,7 @@ static bool answer_pending(const struct profile *new, struct params *params, str
     return pending_answer(pending_base, new, params, out, err);
 }
 
-static json_t *compare(comparison_answer *answer, const struct builder *base,
+static json_t *compare(comparison_view_fn *answer, const struct builder *base,
                        const struct builder *new, const char *query)
 {
     pending_answer = answer;
@@ -111,7 +111,7 @@ static void assert_graph(const json_t *reply, const char *what, const char *expe
 static void assert_compared(const struct builder *base, const struct builder *new,
                             const char *query, const char *what, const char *expected)
 {
-    json_auto_t *reply = compare(diff_flame_answer, base, new, query);
+    json_auto_t *reply = compare(diff_flame_reply, base, new, query);
     assert_graph(reply, what, expected);
 }
 
@@ -177,9 +177,9 @@ static double sum_of_outermost(const json_t *reply, const char *key, const char 
 TEST(the_graph_agrees_with_the_table)
 {
     SIDES_FIXTURE(base, new);
-    json_auto_t *table = compare(diff_answer, &base, &new, "");
-    json_auto_t *down = compare(diff_flame_answer, &base, &new, "width=9999");
-    json_auto_t *up = compare(diff_flame_answer, &base, &new, "width=9999&inverted=1");
+    json_auto_t *table = compare(diff_reply, &base, &new, "");
+    json_auto_t *down = compare(diff_flame_reply, &base, &new, "width=9999");
+    json_auto_t *up = compare(diff_flame_reply, &base, &new, "width=9999&inverted=1");
     size_t index, leaves = 0;
     json_t *row;
     json_array_foreach(json_object_get(table, "rows"), index, row)
@@ -209,36 +209,36 @@ TEST(the_graph_agrees_with_the_table)
 TEST(a_zoom_reaches_thin_and_vanished_paths)
 {
     SIDES_FIXTURE(base, new);
-    json_auto_t *whole = compare(diff_flame_answer, &base, &new, "");
+    json_auto_t *whole = compare(diff_flame_reply, &base, &new, "");
     char query[100];
     snprintf(query, sizeof query, "zoom=%s&window=0,0.001&width=10", hash_of(whole, "walk"));
     assert_compared(&base, &new, query, "total",
                     "all:10000>20000 .main:10000>20000 ..walk:4900>9800 ...sys_read:0>10 "
                     "...walk:4900>9790");
     snprintf(query, sizeof query, "zoom=%s", hash_of(whole, "old"));
-    json_auto_t *zoomed = compare(diff_flame_answer, &base, &new, query);
+    json_auto_t *zoomed = compare(diff_flame_reply, &base, &new, query);
     assert_graph(zoomed, "total",
                  "all:10000>20000 .main:10000>20000 ..old:3000>0 ...sys_read:3000>0");
     json_auto_t *only_old = json_pack("[iiii]", 0, 0, 1, 0);
     assert_true(json_equal(member(zoomed, "changes", "base_only"), only_old));
 
     snprintf(query, sizeof query, "zoom=%s&widths=new&width=2", hash_of(whole, "old"));
-    json_auto_t *lost = compare(diff_flame_answer, &base, &new, query);
+    json_auto_t *lost = compare(diff_flame_reply, &base, &new, query);
     assert_true(json_is_false(json_object_get(lost, "zoom_found")));
     assert_graph(lost, "width", "all:100 .main:100 ..parse:40 ..walk:49 ...walk:48.95");
 }
 
-TEST(search_and_transforms_hold_on_both_sides)
+TEST(search_and_transforms_apply_to_both_sides)
 {
     SIDES_FIXTURE(base, new);
-    json_auto_t *found = compare(diff_flame_answer, &base, &new, "search=sys_&width=1&widths=new");
+    json_auto_t *found = compare(diff_flame_reply, &base, &new, "search=sys_&width=1&widths=new");
     assert_int_equal(json_number_value(member(found, "matched", "base")), 3000);
     assert_int_equal(json_number_value(member(found, "matched", "new")), 10);
     assert_compared(&base, &new, "focus=walk&no-kernel", "self",
                     "all:0>0 .walk:0>10 ..walk:4900>9790");
 }
 
-TEST(paths_that_cut_stacks_explain_are_unclear)
+TEST(paths_that_truncation_explains_are_unclear)
 {
     FIXTURE(base, COLUMNS);
     FIXTURE(new, COLUMNS);
@@ -254,14 +254,14 @@ TEST(two_ranges_of_one_profile)
 {
     FIXTURE(b, USUAL_COLUMNS);
     add_usual_samples(&b);
-    json_auto_t *reply = ask(diff_flame_answer_within, &b, "base-time=0,2&time=2,4");
+    json_auto_t *reply = ask(diff_flame_reply_within, &b, "base-time=0,2&time=2,4");
     assert_graph(reply, "total",
                  "all:3>12 .main:3>4 ..parse:1>4 ...Peek:1>0 ..walk:2>0 ...walk:2>0 ....walk:2>0 "
                  ".....sys_read:2>0 .start:0>8 ..walk:0>8 ...Peek:0>8");
-    assert_refused(diff_flame_answer_within, &b, "time=2,4", "base-time");
-    assert_refused(diff_flame_answer_within, &b, "base-time=8,9", "the base has no samples");
-    assert_refused(diff_flame_answer_within, &b, "base-time=0,2&widths=old", "widths");
-    assert_refused(diff_flame_answer_within, &b, "base-time=0,2&split=thread", "unknown parameter");
+    assert_refused(diff_flame_reply_within, &b, "time=2,4", "base-time");
+    assert_refused(diff_flame_reply_within, &b, "base-time=8,9", "the base has no samples");
+    assert_refused(diff_flame_reply_within, &b, "base-time=0,2&widths=old", "widths");
+    assert_refused(diff_flame_reply_within, &b, "base-time=0,2&split=thread", "unknown parameter");
 }
 
 TEST(the_reply_stays_small_however_many_paths_there_are)
@@ -273,7 +273,7 @@ TEST(the_reply_stays_small_however_many_paths_there_are)
         snprintf(stack, sizeof stack, "main a%u b%u c%u", i % 97, i % 89, i % 2003);
         add(i % 3 ? &base : &new, stack, 1000001 + i);
     }
-    json_auto_t *reply = compare(diff_flame_answer, &base, &new, "width=100000");
+    json_auto_t *reply = compare(diff_flame_reply, &base, &new, "width=100000");
     assert_in_range(json_dumpb(reply, NULL, 0, JSON_COMPACT | JSON_REAL_PRECISION(15)), 200000,
                     420000);
     assert_true(json_number_value(change_cell(reply, "total", "new", 1)) ==
@@ -288,8 +288,8 @@ int main(void)
         cmocka_unit_test(inverted_keeps_the_stacks_that_end_on_the_way),
         cmocka_unit_test(the_graph_agrees_with_the_table),
         cmocka_unit_test(a_zoom_reaches_thin_and_vanished_paths),
-        cmocka_unit_test(search_and_transforms_hold_on_both_sides),
-        cmocka_unit_test(paths_that_cut_stacks_explain_are_unclear),
+        cmocka_unit_test(search_and_transforms_apply_to_both_sides),
+        cmocka_unit_test(paths_that_truncation_explains_are_unclear),
         cmocka_unit_test(two_ranges_of_one_profile),
         cmocka_unit_test(the_reply_stays_small_however_many_paths_there_are),
     };

@@ -2,10 +2,10 @@
 
 #include "core/formats/import/importer.h"
 #include "core/profile/display_names.h"
-#include "core/query/call_path.h"
-#include "core/query/diff/names.h"
-#include "core/query/diff/table.h"
-#include "core/query/function_ref.h"
+#include "core/query/select/call_path.h"
+#include "core/query/select/function_ref.h"
+#include "core/query/views/diff/names.h"
+#include "core/query/views/diff/table.h"
 
 #include <math.h>
 
@@ -14,7 +14,8 @@
     FIXTURE(base, SAMPLE_COUNT); \
     FIXTURE(new, SAMPLE_COUNT)
 
-/* Each part is a stack and its samples, which weigh a millisecond each: "main a=10, main b=20". */
+/* Each part is a stack and its number of samples, of one millisecond each: "main a=10, main
+ * b=20". */
 static void fill(struct builder *b, const char *text)
 {
     SCOPED(free_pointer) char *copy = strdup(text);
@@ -31,12 +32,6 @@ static void name_module(struct builder *b, const char *name, const char *build_i
     b->profile->modules.items[1].build_id = builder_string(b, build_id);
 }
 
-static void name_event(struct builder *b, const char *name, const char *unit)
-{
-    b->profile->events.items[0].name = builder_string(b, name);
-    b->profile->events.items[0].unit = builder_string(b, unit);
-}
-
 static json_t *try_to_compare(const struct builder *base, const struct builder *new,
                               const char *query, struct error *err)
 {
@@ -44,7 +39,7 @@ static json_t *try_to_compare(const struct builder *base, const struct builder *
     SCOPED(params_free) struct params params = params_of(copy);
     SCOPED(buffer_free) struct buffer text = { 0 };
     struct sink out = sink_to_memory(&text);
-    if (!diff_answer(base->profile, new->profile, &params, &out, err) || !sink_finish(&out, err))
+    if (!diff_reply(base->profile, new->profile, &params, &out, err) || !sink_finish(&out, err))
         return NULL;
     json_t *reply = json_loads(buffer_text(&text), JSON_REJECT_DUPLICATES, NULL);
     assert_non_null(reply);
@@ -68,7 +63,7 @@ static void assert_not_compared(const struct builder *base, const struct builder
     assert_contains(err.text, reason);
 }
 
-/* Each row is its name, its self and total verdicts, and whatever else is remarkable. */
+/* Each row is its name, its self and total verdicts, and any warning or presence. */
 static void assert_rows(const struct builder *base, const struct builder *new, const char *query,
                         const char *wanted)
 {
@@ -116,7 +111,7 @@ TEST(numbers_are_exact_and_recursion_counts_once)
     assert_rows(&base, &new, "by=weight&changed", "walk grew/grew; main same/grew");
 }
 
-TEST(the_function_that_changed_leads_those_that_it_displaced)
+TEST(a_changed_function_ranks_above_displaced_ones)
 {
     PAIR(base, new);
     fill(&base, "big=80000, small=20000");
@@ -151,7 +146,7 @@ TEST(rows_appear_vanish_sort_and_page)
     assert_rows(&base, &new, "search=^ma&regex", "main same/same");
     assert_not_compared(&base, &new, "nonsense=1", "unknown parameter");
     assert_not_compared(&base, &new, "base-time=0,1",
-                        "the base: this profile's samples have no times");
+                        "the base: this event's samples have no times");
 }
 
 TEST(functions_match_across_builds)
@@ -215,7 +210,7 @@ static void assert_name(void (*write)(struct buffer *, const char *), const char
     assert_string_equal(buffer_text(&text), wanted);
 }
 
-TEST(names_lose_what_a_build_or_a_tool_adds)
+TEST(names_are_normalized_across_builds_and_tools)
 {
     static const char *const functions[][2] = {
         { "parse.constprop.0.isra.1", "parse" },
@@ -243,7 +238,7 @@ TEST(names_lose_what_a_build_or_a_tool_adds)
         { "libpcre2-posix.so", "libpcre2-posix" },
     };
     for (size_t i = 0; i < COUNT_OF(functions); i++)
-        assert_name(name_essence, functions[i][0], functions[i][1]);
+        assert_name(name_normalized, functions[i][0], functions[i][1]);
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         assert_name(name_of_library, libraries[i][0], libraries[i][1]);
 }
@@ -270,7 +265,7 @@ TEST(unnamed_code_is_compared_only_within_one_build)
     assert_string_equal(first_note(reply), "unnamed");
 }
 
-TEST(addresses_are_known_in_a_format_that_does_not_flag_them)
+TEST(addresses_are_detected_in_a_format_that_does_not_flag_them)
 {
     PAIR(base, new);
     fill(&base, "a=2000, libz.so.1+0x10=1000, libm.so+0x10=3000");
@@ -296,7 +291,7 @@ TEST(inlining_in_one_build_is_no_change)
     assert_rows(&called, &slower, "limit=1", "f grew/grew");
 }
 
-TEST(cut_stacks_leave_totals_unclear)
+TEST(truncated_stacks_make_totals_unclear)
 {
     PAIR(base, new);
     fill(&base, "main a=5000, main b=5000");
@@ -309,7 +304,7 @@ TEST(cut_stacks_leave_totals_unclear)
                 "[truncated] same/unclear truncated; main same/unclear truncated");
 }
 
-TEST(stacks_that_broke_without_a_marker_do_too)
+TEST(unmarked_truncation_makes_totals_unclear)
 {
     PAIR(whole, broken);
     fill(&whole, "start main a=5000, start main b=5000");
@@ -318,7 +313,7 @@ TEST(stacks_that_broke_without_a_marker_do_too)
                 "main same/unclear truncated; start same/unclear truncated");
 }
 
-TEST(events_match_by_meaning)
+TEST(events_match_across_aliases)
 {
     PAIR(base, new);
     fill(&base, "a=3000, b=1000");
@@ -333,7 +328,7 @@ TEST(events_match_by_meaning)
     assert_rows(&base, &new, "base-event=cpu-clock&changed", "");
     name_event(&new, "weight", UNIT_COUNT);
     assert_rows(&base, &new, "changed", "");
-    assert_not_compared(&base, &new, "by=weight", "do not weigh the same thing");
+    assert_not_compared(&base, &new, "by=weight", "do not measure the same thing");
     assert_not_compared(&base, &new, "event=faults", "do not both have the event 'faults'");
     builder_sample(&new, 0, &(struct sample){ stack_of(&new, "b"), -1, .count = 1 });
     assert_not_compared(&base, &new, "", "negative weights");
@@ -404,7 +399,7 @@ TEST(few_or_heavy_samples_prove_little)
     assert_rows(&base, &new, "changed", "");
 }
 
-TEST(spans_are_cut_to_each_side_s_range)
+TEST(spans_are_clipped_to_the_range_of_each_side)
 {
     FIXTURE(b, SAMPLE_TIME | SAMPLE_DURATION);
     name_event(&b, EVENT_OFF_CPU, UNIT_NANOSECONDS);
@@ -413,14 +408,13 @@ TEST(spans_are_cut_to_each_side_s_range)
     builder_sample(
         &b, 0,
         &(struct sample){ stack_of(&b, "read"), NS_PER_SECOND, 3 * NS_PER_SECOND, NS_PER_SECOND });
-    json_auto_t *reply =
-        ask(diff_answer_within, &b, "base-time=0,2&time=2,4&by=weight&sort=symbol");
+    json_auto_t *reply = ask(diff_reply_within, &b, "base-time=0,2&time=2,4&by=weight&sort=symbol");
     json_t *lock = json_object_get(json_array_get(json_object_get(reply, "rows"), 0), "self");
     assert_near(json_number_value(member(lock, "base", "weight")), 2e9);
     assert_near(json_number_value(member(lock, "new", "weight")), 1e9);
     assert_string_equal(json_string_value(json_object_get(lock, "verdict")), "shrank");
-    assert_refused(diff_answer_within, &b, "time=2,4", "base-time");
-    assert_refused(diff_answer_within, &b, "base-time=5,6", "the base has no samples");
+    assert_refused(diff_reply_within, &b, "time=2,4", "base-time");
+    assert_refused(diff_reply_within, &b, "base-time=5,6", "the base has no samples");
 }
 
 struct simulation {
@@ -429,7 +423,7 @@ struct simulation {
     double slower; /* the second function's factor on the new side */
 };
 
-/* The nth function's share goes as 1/n. Weights vary tenfold. */
+/* The nth function's share is proportional to 1/n. Weights vary tenfold. */
 static void simulate(struct builder *b, const struct simulation *s, int side, unsigned short *seed)
 {
     SCOPED(free_pointer) double *below = calloc((size_t)s->functions, sizeof *below);
@@ -451,7 +445,8 @@ static void simulate(struct builder *b, const struct simulation *s, int side, un
     }
 }
 
-/* Of 50 pairs: those that report anything, or with a slower function, that put it first. */
+/* Counts, of 50 pairs, those that report any change, or if a function is slower, those that rank it
+ * first. */
 static int count_reports(struct simulation s)
 {
     unsigned short seed[3] = { 1, 2, 3 };
@@ -475,7 +470,8 @@ TEST(simulated_runs_of_one_program_report_nothing)
     assert_in_range(count_reports((struct simulation){ 2000, { 10000, 10000 }, 1, 1 }), 0, 1);
     assert_in_range(count_reports((struct simulation){ 200, { 100, 20000 }, 1, 1 }), 0, 1);
     assert_in_range(count_reports((struct simulation){ 5, { 20, 30 }, 1, 1 }), 0, 1);
-    /* Bursts make 20 samples worth one, which only the variation over time tells. */
+    /* In a burst, 20 samples carry the information of one. Only the variation over time shows
+     * that. */
     assert_in_range(count_reports((struct simulation){ 5, { 10000, 10000 }, 20, 1 }), 0, 2);
 }
 
@@ -489,24 +485,24 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_exact_and_recursion_counts_once),
-        cmocka_unit_test(the_function_that_changed_leads_those_that_it_displaced),
+        cmocka_unit_test(a_changed_function_ranks_above_displaced_ones),
         cmocka_unit_test(a_function_that_changed_does_not_widen_its_own_noise),
         cmocka_unit_test(rows_appear_vanish_sort_and_page),
         cmocka_unit_test(functions_match_across_builds),
         cmocka_unit_test(namesakes_are_one_row_against_a_format_without_modules),
         cmocka_unit_test(operands_may_be_those_of_either_side),
-        cmocka_unit_test(names_lose_what_a_build_or_a_tool_adds),
+        cmocka_unit_test(names_are_normalized_across_builds_and_tools),
         cmocka_unit_test(unnamed_code_is_compared_only_within_one_build),
-        cmocka_unit_test(addresses_are_known_in_a_format_that_does_not_flag_them),
+        cmocka_unit_test(addresses_are_detected_in_a_format_that_does_not_flag_them),
         cmocka_unit_test(inlining_in_one_build_is_no_change),
-        cmocka_unit_test(cut_stacks_leave_totals_unclear),
-        cmocka_unit_test(stacks_that_broke_without_a_marker_do_too),
-        cmocka_unit_test(events_match_by_meaning),
+        cmocka_unit_test(truncated_stacks_make_totals_unclear),
+        cmocka_unit_test(unmarked_truncation_makes_totals_unclear),
+        cmocka_unit_test(events_match_across_aliases),
         cmocka_unit_test(cycles_compare_with_a_clock_by_share),
         cmocka_unit_test(a_kernel_that_one_side_lacks_is_left_out),
         cmocka_unit_test(noise_is_never_invented),
         cmocka_unit_test(few_or_heavy_samples_prove_little),
-        cmocka_unit_test(spans_are_cut_to_each_side_s_range),
+        cmocka_unit_test(spans_are_clipped_to_the_range_of_each_side),
         cmocka_unit_test(simulated_runs_of_one_program_report_nothing),
         cmocka_unit_test(a_simulated_slowdown_comes_first),
     };

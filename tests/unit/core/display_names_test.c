@@ -2,7 +2,7 @@
 
 #include "core/names/demangle.h"
 #include "core/profile/display_names.h"
-#include "core/query/function_ref.h"
+#include "core/query/select/function_ref.h"
 
 struct described {
     const char *module, *linkage_name, *shown;

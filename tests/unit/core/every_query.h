@@ -6,7 +6,7 @@
 #include "core/profile/file/reader.h"
 #include "core/query/views/views.h"
 
-enum { MOST_DEPTH = 6, MOST_QUERIES = 64, RANDOM_THREADS = 3, RANDOM_NAMES = 6, UNNAMED = 5 };
+enum { MAX_DEPTH = 6, MAX_QUERIES = 64, RANDOM_THREADS = 3, RANDOM_NAMES = 6, UNNAMED = 5 };
 static const char *const random_names[RANDOM_NAMES] = { "main", "parse",    "walk",
                                                         "peek", "sys_read", "0x40" };
 
@@ -42,7 +42,7 @@ static inline void add_random_samples(struct builder *b, unsigned *seed, bool ne
         if (negative && s.event == 1 && roll(seed, 3) == 0)
             s.weight = -s.weight;
         SCOPED(buffer_free) struct buffer text = { 0 };
-        unsigned depth = full ? RANDOM_NAMES : 1 + roll(seed, MOST_DEPTH);
+        unsigned depth = full ? RANDOM_NAMES : 1 + roll(seed, MAX_DEPTH);
         for (unsigned level = 0; level < depth; level++) {
             unsigned name = full ? level : roll(seed, RANDOM_NAMES);
             s.names |= 1U << name;
@@ -62,8 +62,8 @@ static inline void add_random_samples(struct builder *b, unsigned *seed, bool ne
 /* The views, then "export/FORMAT" for each format, then NULL. */
 static inline const char *const *query_names(void)
 {
-    static const char *names[MOST_QUERIES];
-    static char exports[MOST_QUERIES][32];
+    static const char *names[MAX_QUERIES];
+    static char exports[MAX_QUERIES][32];
     if (names[0])
         return names;
     size_t count = 0;
@@ -88,7 +88,7 @@ static inline bool run_query(const struct profile *profile, const char *name, co
             return error_no_memory(err);
     }
     if (!strchr(name, '/'))
-        return view_find(name, err)->answer(profile, &params, out, err) && sink_finish(out, err);
+        return view_find(name, err)->reply(profile, &params, out, err) && sink_finish(out, err);
     SCOPED(export_free) struct export_job job = { 0 };
     return export_parse(&job, strchr(name, '/') + 1, &params, err) &&
            export_prepare(&job, profile, err) && export_write(&job, out, err);

@@ -21,7 +21,7 @@ static inline struct buffer unpacked(const struct buffer *bytes)
 {
     struct error err;
     SCOPED(close_fd) int fd = file_holding(bytes);
-    SCOPED(source_free) struct source source = { fd, SOURCE_USUAL_LIMIT };
+    SCOPED(source_free) struct source source = { fd, SOURCE_DEFAULT_LIMIT };
     assert_true(source_begin(&source, &err));
     while (!source.ended)
         assert_true(source_read_more(&source, &err));

@@ -2,13 +2,13 @@
 
 #include "core/base/cursor.h"
 #include "core/profile/builder.h"
+#include "core/profile/file/format.h"
 #include "core/profile/file/reader.h"
-#include "core/profile/file/schema.h"
 #include "core/profile/file/writer.h"
 
 #include <stdio.h>
 
-enum { ALL_COLUMNS = 63, ROUNDS = 3, SAMPLES_A_ROUND = 40 };
+enum { ALL_COLUMNS = 127, ROUNDS = 3, SAMPLES_A_ROUND = 40 };
 
 static uint32_t random_below(unsigned *seed, size_t limit)
 {
@@ -46,6 +46,8 @@ static void grow(struct builder *b, unsigned *seed, size_t samples)
         struct sample sample = {
             stack, i % 2 ? INT64_MIN : rand_r(seed), rand_r(seed), 5, 2, 1, thread, text
         };
+        struct sample_label labels[] = { { 0, text, text, text, LABEL_IS_NUMBER }, { .key = 1 } };
+        sample.labels = builder_labels(b, labels, i % 3);
         builder_sample(b, i % 4 == 3, &sample);
         assert_true(
             vec_push(&p->code, (struct code){ 0x1000, 0, text, MACHINE_AARCH64, CODE_HAS_LINES }));
@@ -83,7 +85,7 @@ static void assert_same_cells(struct cell_block a, struct cell_block b)
     for (size_t i = 0; i < MAX_COLUMNS; i++) {
         const struct cells *x = &a.columns[i], *y = &b.columns[i];
         assert_int_equal(!x->first, !y->first);
-        for (size_t row = 0; x->first && row < a.rows; row++)
+        for (size_t row = 0; x->first && x->column.type != COLUMN_DERIVED && row < a.rows; row++)
             assert_memory_equal(x->first + row * x->stride, y->first + row * y->stride,
                                 x->column.width);
     }
@@ -95,14 +97,13 @@ static void assert_same_profile(const struct profile *a, const struct profile *b
     for (string_id id = 0; id < a->strings.entries.count; id++)
         assert_memory_equal(profile_string(a, id), profile_string(b, id),
                             a->strings.entries.items[id].size + 1);
-    for (const struct table *table = file_tables; table < file_tables + TABLE_COUNT; table++) {
-        any_vec x = table_vector(a, table), y = table_vector(b, table);
-        assert_true(x.count > table->implied_rows);
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
+        const struct table *table = &profile_tables[id];
+        struct any_vec x = *table_vector(a, id), y = *table_vector(b, id);
+        assert_true(x.count > table->reserved_rows);
         assert_same_cells(cells_of_rows(table, x.items, x.count),
                           cells_of_rows(table, y.items, y.count));
     }
-    assert_int_equal(a->stacks.count, b->stacks.count);
-    assert_memory_equal(a->stacks.items, b->stacks.items, a->stacks.count * sizeof(struct stack));
     for (size_t i = 0; i < a->events.count; i++) {
         const struct samples *x = &a->events.items[i].samples, *y = &b->events.items[i].samples;
         assert_same_cells(cells_of_samples(x, 0, x->rows), cells_of_samples(y, 0, y->rows));
@@ -145,7 +146,7 @@ TEST(every_prefix_is_a_profile_that_knows_it_is_unfinished)
     assert_same_profile(written, read);
     file_reader_free(reader);
     assert_null(profile_decode(file.data, 20, &err));
-    assert_contains(err.text, "cut short at byte 20");
+    assert_contains(err.text, "truncated at byte 20");
 }
 
 TEST(a_flipped_byte_never_passes_as_a_whole_file)
@@ -153,15 +154,15 @@ TEST(a_flipped_byte_never_passes_as_a_whole_file)
     struct error err;
     SCOPED(buffer_free) struct buffer file = { 0 };
     profile_free(write_in_rounds(&file, SAMPLES_A_ROUND));
-    size_t most_rows = 0;
+    size_t max_rows = 0;
     for (size_t i = 0; i < file.size; i++) {
         file.data[i] ^= 0x10;
         SCOPED(profile_release) struct profile *read = profile_decode(file.data, file.size, &err);
         file.data[i] ^= 0x10;
         assert_true(!read || (read->ending != PROFILE_WHOLE && read->ending_offset <= i));
-        most_rows = read ? MAX(most_rows, total_rows(read)) : most_rows;
+        max_rows = read ? MAX(max_rows, total_rows(read)) : max_rows;
     }
-    assert_int_equal(most_rows, ROUNDS * SAMPLES_A_ROUND);
+    assert_int_equal(max_rows, ROUNDS * SAMPLES_A_ROUND);
 }
 
 TEST(unknown_chunks_are_skipped_and_a_newer_version_is_named)

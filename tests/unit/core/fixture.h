@@ -5,7 +5,8 @@
 
 #include "core/base/sink.h"
 #include "core/profile/builder.h"
-#include "core/query/params.h"
+#include "core/profile/event_names.h"
+#include "core/query/select/params.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -18,9 +19,18 @@ static inline struct builder fixture_new(uint32_t columns)
 {
     struct builder b = { .profile = profile_new() };
     string_id name = builder_string(&b, "cpu-clock");
-    builder_event(&b,
-                  (struct event){ name, builder_string(&b, UNIT_NANOSECONDS), 0, columns, 1000 });
+    builder_event(&b, (struct event){ name, builder_string(&b, UNIT_NANOSECONDS), 0, columns, 1000,
+                                      .measure = MEASURES_CPU_TIME, .flags = EVENT_IS_SOFTWARE });
     return b;
+}
+
+/* Makes the first event what an importer would make of this name and unit. */
+static inline void name_event(struct builder *b, const char *name, const char *unit)
+{
+    struct event *event = &b->profile->events.items[0];
+    event->name = builder_string(b, name);
+    event->unit = builder_string(b, unit);
+    event_classify_by_name(b->profile, event);
 }
 
 static inline void fixture_free(struct builder *b)
@@ -29,7 +39,7 @@ static inline void fixture_free(struct builder *b)
     profile_free(b->profile);
 }
 
-/* A name that begins with 0x is a stand-in, and one with sys_ is the kernel's. What follows a #
+/* A name that begins with 0x is a placeholder, and one with sys_ is the kernel's. What follows a #
  * is only in the linkage name, and what follows an @ is the line. */
 static inline frame_id frame_named(struct builder *b, const char *text, frame_id inlined_into)
 {

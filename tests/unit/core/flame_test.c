@@ -1,6 +1,6 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/query/flame/flame.h"
+#include "core/query/views/flame/flame.h"
 
 enum { HAS_HIDDEN_CHILDREN = 2 };
 
@@ -35,7 +35,7 @@ static size_t zoomed(const json_t *reply)
 static void assert_graph(const struct builder *b, const char *query, const char *column,
                          const char *expected)
 {
-    json_auto_t *reply = ask(flame_answer, b, query);
+    json_auto_t *reply = ask(flame_reply, b, query);
     SCOPED(buffer_free) struct buffer text = { 0 };
     for (size_t node = 0; node < node_count(reply); node++) {
         buffer_add_text(&text, node ? " " : "");
@@ -51,7 +51,7 @@ static json_t *zoom_to(const struct builder *b, const char *query, const char *h
 {
     char zoom[200];
     snprintf(zoom, sizeof zoom, "%s&zoom=%s", query, hash);
-    return ask(flame_answer, b, zoom);
+    return ask(flame_reply, b, zoom);
 }
 
 TEST(calls_merge_by_function_and_sort_by_name)
@@ -104,22 +104,22 @@ TEST(bad_requests_say_what_is_wrong)
 {
     FIXTURE(b, 0);
     add_sample(&b, 0, stack_of(&b, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!"), 1);
-    assert_refused(flame_answer, &b, "search=(a%2B&regex=1", "not a valid regular expression");
-    assert_refused(flame_answer, &b, "search=^(a+)+$&regex=1", "takes too long");
-    assert_refused(flame_answer, &b, "invert=1", "unknown parameter 'invert'; this takes zoom");
-    assert_refused(flame_answer, &b, "width=0", "width takes a whole number");
-    assert_refused(flame_answer, &b, "window=0.5,0.2", "window takes FROM,TO");
-    assert_refused(flame_answer, &b, "window=nan,1", "window takes FROM,TO");
-    assert_refused(flame_answer, &b, "split=cpu", "none, process or thread, not 'cpu'");
-    assert_refused(flame_answer, &b, "split=thread", "have no threads");
-    assert_refused(flame_answer, &b, "time=1,2", "have no times");
-    assert_refused(flame_answer, &b, "pid=1,", "pid takes numbers");
-    assert_refused(flame_answer, &b, "pid=4294967296", "pid takes numbers");
-    assert_refused(flame_answer, &b, "event=cycles", "no event 'cycles'; it has cpu-clock");
+    assert_refused(flame_reply, &b, "search=(a%2B&regex=1", "not a valid regular expression");
+    assert_refused(flame_reply, &b, "search=^(a+)+$&regex=1", "takes too long");
+    assert_refused(flame_reply, &b, "invert=1", "unknown parameter 'invert'; this takes zoom");
+    assert_refused(flame_reply, &b, "width=0", "width takes a whole number");
+    assert_refused(flame_reply, &b, "window=0.5,0.2", "window takes FROM,TO");
+    assert_refused(flame_reply, &b, "window=nan,1", "window takes FROM,TO");
+    assert_refused(flame_reply, &b, "split=cpu", "none, process, thread or label:KEY, not 'cpu'");
+    assert_refused(flame_reply, &b, "split=thread", "have no threads");
+    assert_refused(flame_reply, &b, "time=1,2", "have no times");
+    assert_refused(flame_reply, &b, "pid=1,", "pid takes numbers");
+    assert_refused(flame_reply, &b, "pid=4294967296", "pid takes numbers");
+    assert_refused(flame_reply, &b, "event=cycles", "no event 'cycles'; it has cpu-clock");
     add_sample(&b, 0, 0, -1);
-    assert_refused(flame_answer, &b, "", "negative weights");
+    assert_refused(flame_reply, &b, "", "negative weights");
     add_sample(&b, 0, 0, INT64_MAX);
-    assert_refused(flame_answer, &b, "", "more than 63 bits");
+    assert_refused(flame_reply, &b, "", "more than 63 bits");
 }
 
 TEST(empty_selections_stacks_and_lost_zooms)
@@ -154,7 +154,7 @@ TEST(every_node_is_found_by_its_hash_even_in_a_grown_profile)
     add_random_samples(&grown, 2);
     add_random_samples(&grown, 1);
     for (size_t mode = 0; mode < COUNT_OF(modes); mode++) {
-        json_auto_t *whole = ask(flame_answer, &b, modes[mode]);
+        json_auto_t *whole = ask(flame_reply, &b, modes[mode]);
         assert_true(node_count(whole) > 40);
         for (size_t node = 0; node < node_count(whole); node++) {
             json_auto_t *part = zoom_to(&b, modes[mode], hash_at(whole, node));
@@ -178,7 +178,7 @@ TEST(the_end_of_a_stack_of_30000_frames_is_reached_by_zooming)
     add_sample(&b, 0, call(&b, stack, "last"), 5);
     for (int inverted = 0; inverted < 2; inverted++) {
         const char *mode = inverted ? "inverted=1" : "";
-        json_auto_t *reply = ask(flame_answer, &b, mode);
+        json_auto_t *reply = ask(flame_reply, &b, mode);
         assert_true(json_dumpb(reply, NULL, 0, JSON_COMPACT) < 400000);
         while (number_at(reply, "flags", node_count(reply) - 1) & HAS_HIDDEN_CHILDREN) {
             json_auto_t *before = reply;
@@ -201,7 +201,7 @@ TEST(one_of_200000_siblings_is_reached_through_a_window)
     assert_graph(&b, "", "flags", "all:2");
     assert_graph(&b, "window=0.5000001,0.5000099", "start",
                  "all:0 .f100000:100000 .f100001:100001");
-    json_auto_t *widest = ask(flame_answer, &b, "width=100000");
+    json_auto_t *widest = ask(flame_reply, &b, "width=100000");
     assert_in_range(json_dumpb(widest, NULL, 0, JSON_COMPACT), 100000, 400000);
 }
 
@@ -210,7 +210,7 @@ TEST(odd_names_and_fractional_weights_make_valid_json)
     FIXTURE(b, 0);
     b.profile->events.items[0].decimals = 3;
     add_sample(&b, 0, call(&b, 0, "<script>\"\\\n\x1b\xc2\x9b \xff\xed\xa0\x80 \xc3\xa9"), 1250);
-    json_auto_t *reply = ask(flame_answer, &b, "search=\xc3\xa9");
+    json_auto_t *reply = ask(flame_reply, &b, "search=\xc3\xa9");
     assert_string_equal(name_at(reply, 1),
                         "<script>\"\\\n\x1b\xc2\x9b \uFFFD\uFFFD\uFFFD\uFFFD \u00e9");
     assert_true(json_real_value(member(reply, "search", "weight")) == 1.25);

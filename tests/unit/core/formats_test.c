@@ -73,14 +73,13 @@ TEST(firefox_draws_cpu_use_from_cycles)
     add_sample(&b, thread, stack_of(&b, "main"), 9000000);
     add_sample(&b, thread, stack_of(&b, "main"), 3000000);
     struct event *event = &b.profile->events.items[0];
-    event->name = builder_string(&b, "cycles:u");
-    event->unit = builder_string(&b, UNIT_COUNT);
+    name_event(&b, "cycles:u", UNIT_COUNT);
     event->frequency = 1000;
     assert_holds(&b, "firefox", "", "\"threadCPUDelta\":[1500000,500000]");
     builder_fact_number(&b, FACT_CPU_TIME_NS, 4 * NS_PER_MS);
     assert_holds(&b, "firefox", "", "\"threadCPUDelta\":[3000000,1000000]");
     assert_holds(&b, "firefox", "time=0.5,2", "\"threadCPUDelta\":[1000000]");
-    event->name = builder_string(&b, "page-faults");
+    name_event(&b, "page-faults", UNIT_COUNT);
     assert_holds(&b, "firefox", "", "\"weight\":[9000000,3000000]}");
 }
 

@@ -1,6 +1,6 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/query/sched/latency_view.h"
+#include "core/query/views/sched/latency_view.h"
 
 /* "r5 w2 s9" runs for 5 ns, waits for a CPU for 2 and sleeps for 9. ? is a gap, and _ a hole. */
 static int64_t live(struct builder *b, thread_id thread, int64_t time, const char *story)
@@ -15,11 +15,11 @@ static int64_t live(struct builder *b, thread_id thread, int64_t time, const cha
     return time;
 }
 
-/* A figure of each row, with spaces between. */
+/* One figure from each row, separated by spaces. */
 static void assert_column(const struct builder *b, const char *query, const char *key,
                           const char *expected)
 {
-    json_auto_t *reply = ask(latency_answer, b, query);
+    json_auto_t *reply = ask(latency_reply, b, query);
     json_t *rows = json_object_get(reply, "rows");
     SCOPED(buffer_free) struct buffer text = { 0 };
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -41,7 +41,7 @@ TEST(pieces_are_one_delay_under_the_last_name)
     assert_column(&b, "", "worst", "{\"tid\": 1, \"start_ns\": 5, \"end_ns\": 10}");
 }
 
-TEST(only_a_delay_with_both_ends_in_sight_is_measured)
+TEST(only_a_delay_with_both_ends_recorded_is_measured)
 {
     static const char *const stories[] = { "w9 r1",    "r1 ?5 w9 r1", "r1 w9 ?5 r1", "r1 s9 r1",
                                            "r1 s1 w9", "r1 s1 w9 r1", "w8 r1" };
@@ -81,13 +81,13 @@ TEST(the_p99_is_a_delay_that_happened_and_merges_exactly)
     assert_column(&b, "search=2", "max_delay_ns", "200");
 }
 
-TEST(what_cannot_be_answered_is_refused)
+TEST(invalid_queries_are_rejected)
 {
     FIXTURE(b, USUAL_COLUMNS);
-    assert_refused(latency_answer, &b, "", "hearth sched record");
+    assert_refused(latency_reply, &b, "", "hearth sched record");
     live(&b, thread_of(&b, 1, 1, "app"), 0, "r1");
     builder_fact_number(&b, FACT_SWITCH_CPUS, 0);
-    assert_refused(latency_answer, &b, "cpu=0", "have no CPUs");
+    assert_refused(latency_reply, &b, "cpu=0", "have no CPUs");
     assert_column(&b, "", "migrations", "null");
 }
 
@@ -95,10 +95,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_are_one_delay_under_the_last_name),
-        cmocka_unit_test(only_a_delay_with_both_ends_in_sight_is_measured),
+        cmocka_unit_test(only_a_delay_with_both_ends_recorded_is_measured),
         cmocka_unit_test(a_tid_that_is_used_again_is_another_task),
         cmocka_unit_test(the_p99_is_a_delay_that_happened_and_merges_exactly),
-        cmocka_unit_test(what_cannot_be_answered_is_refused),
+        cmocka_unit_test(invalid_queries_are_rejected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

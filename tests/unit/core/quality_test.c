@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/profile/losses.h"
-#include "core/query/summary/summary.h"
+#include "core/query/views/summary/summary.h"
 
 static struct finding finding_of(const struct builder *b, const char *kind)
 {
@@ -33,7 +33,7 @@ static void add_milliseconds(struct builder *b, stack_id stack, uint32_t count)
     builder_sample(b, 0, &(struct sample){ stack, count * NS_PER_MS, .count = count });
 }
 
-TEST(a_sound_profile_lists_its_shares_as_zero)
+TEST(a_clean_profile_lists_its_shares_as_zero)
 {
     FIXTURE(b, SAMPLE_COUNT);
     add_milliseconds(&b, stack_of(&b, "main"), 100);
@@ -70,7 +70,7 @@ TEST(lost_and_throttled_time_is_not_also_unsampled)
     assert_share(&b, "throttled", 0.2, true);
     assert_share(&b, "unsampled", 0, false);
 
-    /* Sampled through whole CPUs, most of these were other programs'. */
+    /* When whole CPUs are sampled, most of these belong to other programs. */
     builder_loss(&b, (struct loss){ 0, 5000, LOSS_SAMPLES });
     builder_fact_number(&b, FACT_PER_TASK, 0);
     for (int round = 0; round < 2; round++) {
@@ -87,8 +87,7 @@ TEST(lost_and_throttled_time_is_not_also_unsampled)
 TEST(the_coverage_of_cycles_comes_from_the_clocks)
 {
     FIXTURE(b, SAMPLE_COUNT);
-    b.profile->events.items[0].name = builder_string(&b, "cycles");
-    b.profile->events.items[0].unit = builder_string(&b, UNIT_COUNT);
+    name_event(&b, "cycles", UNIT_COUNT);
     add_milliseconds(&b, stack_of(&b, "main"), 1000);
     builder_fact_number(&b, FACT_CPU_TIME_NS, NS_PER_SECOND);
     builder_fact_number(&b, FACT_PER_TASK, 1);
@@ -102,7 +101,7 @@ TEST(the_coverage_of_cycles_comes_from_the_clocks)
 
     builder_fact_number(&b, FACT_KERNEL_SAMPLED, 1);
     assert_share(&b, "unsampled", 0, false);
-    b.profile->events.items[0].name = builder_string(&b, "cycles:k");
+    name_event(&b, "cycles:k", UNIT_COUNT);
     assert_share(&b, "unsampled", 0.3, true);
 }
 
@@ -130,25 +129,23 @@ TEST(unsampled_time_names_its_cause)
     for (uint32_t pid = 1; pid < 1000; pid++)
         thread_of(&b, pid, pid, "short");
     builder_fact_number(&b, FACT_SYSTEM_TIME_NS, 0);
-    b.profile->events.items[0].name = builder_string(&b, "cycles");
-    b.profile->events.items[0].unit = builder_string(&b, UNIT_COUNT);
+    name_event(&b, "cycles", UNIT_COUNT);
     assert_share(&b, "unsampled", 0.99, true);
     finding = finding_of(&b, "unsampled");
     assert_contains(finding.text, "not sampled: tasks shorter than a sampling period.");
 }
 
-TEST(among_several_events_only_the_clock_stands_for_time)
+TEST(among_several_events_only_the_clock_measures_time)
 {
     FIXTURE(b, SAMPLE_COUNT);
-    b.profile->events.items[0].name = builder_string(&b, "page-faults");
-    b.profile->events.items[0].unit = builder_string(&b, UNIT_COUNT);
+    name_event(&b, "page-faults", UNIT_COUNT);
     builder_sample(&b, 0, &(struct sample){ stack_of(&b, "main"), 171, .count = 500 });
     builder_fact_number(&b, FACT_CPU_TIME_NS, NS_PER_SECOND);
     assert_share(&b, "unsampled", -1, false);
     assert_true(vec_push(&b.profile->counters,
                          (struct counter){ builder_string(&b, "page-faults:u"), 49 }));
     struct finding finding = finding_of(&b, "rough_weights");
-    assert_contains(finding.text, "page-faults stand for 171, but 49 were counted");
+    assert_contains(finding.text, "page-faults add up to 171, but the counter shows 49");
 
     builder_event(&b,
                   (struct event){ builder_string(&b, "cpu-clock:u"),
@@ -191,7 +188,8 @@ TEST(the_summary_counts_tasks_once_and_keeps_the_last_fact)
     assert_true(sink_finish(&out, &err));
     assert_contains(buffer_text(&text),
                     "\"facts\":{\"command\":\"last\"},\"events\":[{\"name\":\"cpu-clock\",\"unit\":"
-                    "\"nanoseconds\",\"samples\":6,\"weight\":32,\"frequency\":1000}],"
+                    "\"nanoseconds\",\"kind\":\"sampled\","
+                    "\"samples\":6,\"weight\":32,\"frequency\":1000,\"labels\":[]}],"
                     "\"counters\":[],\"readings\":[],"
                     "\"lost_samples\":0,\"processes\":2,\"threads\":3,\"modules\":2,");
 }
@@ -209,12 +207,12 @@ TEST(numbers_are_printed_exactly)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sound_profile_lists_its_shares_as_zero),
+        cmocka_unit_test(a_clean_profile_lists_its_shares_as_zero),
         cmocka_unit_test(truncated_and_unnamed_are_shares_of_weight),
         cmocka_unit_test(lost_and_throttled_time_is_not_also_unsampled),
         cmocka_unit_test(the_coverage_of_cycles_comes_from_the_clocks),
         cmocka_unit_test(unsampled_time_names_its_cause),
-        cmocka_unit_test(among_several_events_only_the_clock_stands_for_time),
+        cmocka_unit_test(among_several_events_only_the_clock_measures_time),
         cmocka_unit_test(no_samples_is_explained),
         cmocka_unit_test(the_summary_counts_tasks_once_and_keeps_the_last_fact),
         cmocka_unit_test(numbers_are_printed_exactly),

@@ -1,12 +1,12 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/query/report/report.h"
+#include "core/query/views/report/report.h"
 
 /* Each row as its keys, then "SELF/TOTAL". */
 static void assert_rows(const struct builder *b, const char *query, const char *expected)
 {
     static const char *const keys[] = { "comm", "pid", "tid", "cpu", "dso", "symbol", "srcline" };
-    json_auto_t *reply = ask(report_answer, b, query);
+    json_auto_t *reply = ask(report_reply, b, query);
     SCOPED(buffer_free) struct buffer text = { 0 };
     size_t index;
     json_t *row;
@@ -61,7 +61,7 @@ TEST(sorts_and_pages_keep_shares_of_the_selection)
     assert_rows(&b, "group=symbol&sort=symbol&limit=2", "Peek 9/9; main 16/23");
     assert_rows(&b, "group=tid&sort=tid&order=desc&offset=2", "10 7/7");
     assert_rows(&b, "offset=4294967295&limit=4294967295", "");
-    json_auto_t *reply = ask(report_answer, &b, "cpu=1&search=sys_&group=symbol");
+    json_auto_t *reply = ask(report_reply, &b, "cpu=1&search=sys_&group=symbol");
     json_auto_t *expected =
         json_loads("[{\"symbol\":\"sys_read\",\"linkage_name\":\"sys_read\",\"kind\":\"kernel\","
                    "\"module\":\"[kernel]\","
@@ -71,8 +71,8 @@ TEST(sorts_and_pages_keep_shares_of_the_selection)
     assert_int_equal(json_object_del(json_array_get(json_object_get(reply, "rows"), 0), "key"), 0);
     assert_true(json_equal(json_object_get(reply, "rows"), expected));
     assert_int_equal(json_integer_value(json_object_get(reply, "row_count")), 1);
-    assert_refused(report_answer, &b, "group=comm,sym", "not 'sym'");
-    assert_refused(report_answer, &b, "sort=pid", "add it to group");
+    assert_refused(report_reply, &b, "group=comm,sym", "not 'sym'");
+    assert_refused(report_reply, &b, "sort=pid", "add it to group");
 }
 
 TEST(overloads_stay_apart_and_weights_may_be_negative)
@@ -93,7 +93,7 @@ TEST(csv_has_every_row_and_names_stay_text)
     SCOPED(buffer_free) struct buffer text = { 0 };
     struct sink out = sink_to_memory(&text);
     struct error err;
-    assert_true(report_answer_csv(b.profile, &params, &out, &err) && sink_finish(&out, &err));
+    assert_true(report_reply_csv(b.profile, &params, &out, &err) && sink_finish(&out, &err));
     assert_string_equal(
         buffer_text(&text),
         "comm,tid,symbol,self_weight,total_weight,self_samples,total_samples,self_share,"

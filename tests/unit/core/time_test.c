@@ -1,13 +1,13 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/query/report/report.h"
-#include "core/query/time/chart.h"
-#include "core/query/time/heatmap.h"
-#include "core/query/time/timeline.h"
+#include "core/query/views/report/report.h"
+#include "core/query/views/time/chart.h"
+#include "core/query/views/time/heatmap.h"
+#include "core/query/views/time/timeline.h"
 
-static answer_function *const time_answers[] = { timeline_answer, chart_answer, heatmap_answer };
+static answer_function *const time_answers[] = { timeline_reply, chart_reply, heatmap_reply };
 
-/* A sample each millisecond, from `from` up to `to`. Each thread keeps to one CPU. */
+/* Adds a sample each millisecond, from `from` up to `to`. Each thread stays on one CPU. */
 static void run(struct builder *b, thread_id thread, const char *stack, int64_t from, int64_t to)
 {
     struct sample sample = { stack_of(b, stack), NS_PER_MS, .count = 1, .thread = thread };
@@ -16,7 +16,7 @@ static void run(struct builder *b, thread_id thread, const char *stack, int64_t 
         builder_sample(b, 0, &sample);
 }
 
-/* Rows are not in the order of time. */
+/* The rows are not in time order. */
 static void add_phases(struct builder *b)
 {
     thread_id app = thread_of(b, 10, 10, "app"), worker = thread_of(b, 10, 11, "worker");
@@ -66,7 +66,7 @@ static const json_t *track_at(const json_t *reply, size_t index)
 /* Each track as "KIND:NAME:ID=SAMPLES", by the kind's first letter, after a dot if nested. */
 static void assert_tracks(const struct builder *b, const char *query, const char *expected)
 {
-    json_auto_t *reply = ask(timeline_answer, b, query);
+    json_auto_t *reply = ask(timeline_reply, b, query);
     SCOPED(buffer_free) struct buffer text = { 0 };
     const json_t *track;
     for (size_t i = 0; (track = track_at(reply, i)); i++)
@@ -87,7 +87,7 @@ static int64_t box_number(const json_t *reply, const char *column, size_t box)
 static void assert_row(const struct builder *b, const char *query, int64_t depth,
                        const char *expected)
 {
-    json_auto_t *reply = ask(chart_answer, b, query);
+    json_auto_t *reply = ask(chart_reply, b, query);
     SCOPED(buffer_free) struct buffer text = { 0 };
     for (size_t box = 0; box < json_array_size(member(reply, "nodes", "depth")); box++) {
         if (box_number(reply, "depth", box) != depth)
@@ -103,7 +103,7 @@ static void assert_row(const struct builder *b, const char *query, int64_t depth
     assert_string_equal(buffer_text(&text), expected);
 }
 
-TEST(totals_are_the_reports_under_every_filter)
+TEST(totals_match_the_report_under_every_filter)
 {
     static const char *const filters[] = {
         "",         "time=0.015,0.07", "pid=10",      "tid=11,20", "cpu=0", "comm=worker",
@@ -112,14 +112,14 @@ TEST(totals_are_the_reports_under_every_filter)
     FIXTURE(b, USUAL_COLUMNS);
     add_phases(&b);
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        json_auto_t *report = ask(report_answer, &b, filters[i]);
+        json_auto_t *report = ask(report_reply, &b, filters[i]);
         const json_t *total = json_object_get(report, "total");
         for (size_t view = 0; view < COUNT_OF(time_answers); view++) {
             json_auto_t *reply = ask(time_answers[view], &b, filters[i]);
             assert_true(json_equal(json_object_get(reply, "total"), total));
             assert_json(member(reply, "whole", "samples"), "170");
         }
-        json_auto_t *map = ask(heatmap_answer, &b, filters[i]);
+        json_auto_t *map = ask(heatmap_reply, &b, filters[i]);
         assert_int_equal(sum_of(member(map, "cells", "weight")), number(total, "weight"));
         assert_int_equal(sum_of(member(map, "cells", "samples")), number(total, "samples"));
     }
@@ -147,7 +147,7 @@ TEST(a_level_is_cpu_use_by_kind_of_code)
 {
     FIXTURE(b, USUAL_COLUMNS);
     add_phases(&b);
-    json_auto_t *reply = ask(timeline_answer, &b, "bins=5");
+    json_auto_t *reply = ask(timeline_reply, &b, "bins=5");
     assert_int_equal(number(reply, "bin_ns"), 20 * NS_PER_MS);
     assert_json(member(reply, "all", "user"), "[1500,3000,1000,1000,1000]");
     assert_json(json_object_get(track_at(reply, 1), "user"), "[1000,2000]");
@@ -155,7 +155,7 @@ TEST(a_level_is_cpu_use_by_kind_of_code)
     assert_json(json_object_get(track_at(reply, 2), "kernel"), "[0,0,0,1000]");
     vec_each(module, &b.profile->modules)
         module->kind = module->kind == MODULE_USER ? MODULE_JIT : module->kind;
-    json_auto_t *compiled = ask(timeline_answer, &b, "bins=5&tid=11");
+    json_auto_t *compiled = ask(timeline_reply, &b, "bins=5&tid=11");
     assert_json(json_object_get(compiled, "all"),
                 "{\"user\":[],\"kernel\":[],\"jit\":[0,1000],\"idle\":[]}");
 }
@@ -165,12 +165,12 @@ TEST(the_idle_task_is_not_cpu_use)
     FIXTURE(b, USUAL_COLUMNS);
     run(&b, thread_of(&b, 0, 0, "swapper"), "sys_idle", 0, 30);
     run(&b, thread_of(&b, 5, 5, "app"), "main", 30, 40);
-    json_auto_t *reply = ask(timeline_answer, &b, "bins=2");
+    json_auto_t *reply = ask(timeline_reply, &b, "bins=2");
     assert_json(member(reply, "all", "idle"), "[1000,500]");
     assert_json(member(reply, "all", "kernel"), "[]");
     assert_tracks(&b, "", "t:app:5=10 t:swapper:0=30");
     assert_row(&b, "", 1, "main:30-40=10");
-    json_auto_t *map = ask(heatmap_answer, &b, "");
+    json_auto_t *map = ask(heatmap_reply, &b, "");
     assert_int_equal(sum_of(member(map, "cells", "samples")), 40);
     assert_int_equal(sum_of(member(map, "cells", "level")) * number(map, "cell_ns"),
                      10 * NS_PER_SECOND);
@@ -186,7 +186,7 @@ TEST(a_busy_thread_is_level_at_any_zoom)
         builder_sample(&b, 0, &sample);
     }
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
-        json_auto_t *reply = ask(timeline_answer, &b, queries[i]);
+        json_auto_t *reply = ask(timeline_reply, &b, queries[i]);
         const json_t *levels = member(reply, "all", "user");
         assert_true(json_array_size(levels) >= 15);
         for (size_t bin = 0; bin + 2 < json_array_size(levels); bin++)
@@ -201,7 +201,7 @@ TEST(other_events_share_the_scale_of_the_busiest_track)
     run(&b, thread_of(&b, 1, 1, "fast"), "main", 0, 20);
     thread_id slow = thread_of(&b, 2, 2, "slow");
     run(&b, slow, "main", 0, 5);
-    json_auto_t *reply = ask(timeline_answer, &b, "bins=2&offset=1");
+    json_auto_t *reply = ask(timeline_reply, &b, "bins=2&offset=1");
     assert_json(json_object_get(reply, "clock"), "false");
     assert_int_equal(number(reply, "unit_weight"), 10 * NS_PER_MS);
     assert_json(json_object_get(track_at(reply, 0), "user"), "[500]");
@@ -212,11 +212,11 @@ TEST(five_thousand_threads_come_a_page_at_a_time)
     FIXTURE(b, USUAL_COLUMNS);
     for (uint32_t tid = 1; tid <= 5000; tid++)
         run(&b, thread_of(&b, 1, tid, "pool"), "main", tid, tid + 1);
-    json_auto_t *reply = ask(timeline_answer, &b, "offset=4980");
+    json_auto_t *reply = ask(timeline_reply, &b, "offset=4980");
     assert_int_equal(number(reply, "track_count"), 5000);
     assert_int_equal(number(track_at(reply, 19), "id"), 5000);
     assert_true(size_of(reply) < 30000);
-    json_auto_t *chart = ask(chart_answer, &b, "thread=4999");
+    json_auto_t *chart = ask(chart_reply, &b, "thread=4999");
     assert_int_equal(number(chart, "thread_count"), 5000);
     assert_true(size_of(chart) < 30000);
     assert_row(&b, "thread=4999", 1, "main:4999-5000=1");
@@ -248,7 +248,7 @@ TEST(a_box_has_its_whole_extent_at_any_zoom)
     assert_row(&b, "thread=10&width=19", 2, "parse:0-30=30 ~write:30-80=30");
 }
 
-TEST(calls_too_short_to_draw_are_told_apart_and_can_be_found)
+TEST(calls_too_short_to_draw_are_marked_and_can_be_found)
 {
     FIXTURE(b, USUAL_COLUMNS);
     thread_id app = thread_of(&b, 1, 1, "app");
@@ -260,7 +260,7 @@ TEST(calls_too_short_to_draw_are_told_apart_and_can_be_found)
     assert_row(&b, "width=10&window=0,0.8", 2, "~often:0-798=480");
     assert_row(&b, "width=10&window=0,0.8", 3, "~:0-798=0");
     assert_row(&b, "window=0.5,0.506", 2, "often:500-503=3 rare:503-504=1 often:505-508=3");
-    json_auto_t *reply = ask(chart_answer, &b, "width=10&search=rare");
+    json_auto_t *reply = ask(chart_reply, &b, "width=10&search=rare");
     assert_json(json_object_get(reply, "marks"), "[[503000000,504000000]]");
     assert_json(member(reply, "search", "samples"), "1");
 }
@@ -306,7 +306,7 @@ TEST(boxes_never_overlap_and_count_what_is_in_them)
     FIXTURE(b, SAMPLE_TIME);
     add_irregular_samples(&b);
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
-        json_auto_t *reply = ask(chart_answer, &b, queries[i]);
+        json_auto_t *reply = ask(chart_reply, &b, queries[i]);
         size_t count = json_array_size(member(reply, "nodes", "depth"));
         int64_t ends[5] = { 0 };
         assert_true(count > 3);
@@ -323,14 +323,14 @@ TEST(boxes_never_overlap_and_count_what_is_in_them)
     }
 }
 
-TEST(a_deep_stack_comes_by_rows)
+TEST(a_deep_stack_is_paged_by_depth)
 {
     FIXTURE(b, USUAL_COLUMNS);
     stack_id stack = 0;
     for (int depth = 0; depth < 30000; depth++)
         stack = call(&b, stack, "descend");
     add_sample(&b, thread_of(&b, 1, 1, "app"), call(&b, stack, "bottom"), NS_PER_MS);
-    json_auto_t *reply = ask(chart_answer, &b, "");
+    json_auto_t *reply = ask(chart_reply, &b, "");
     assert_int_equal(number(reply, "deepest"), 30001);
     assert_int_equal(json_array_size(member(reply, "nodes", "depth")), 64);
     assert_row(&b, "depth=29990", 30001, "bottom:0-1=1");
@@ -354,7 +354,7 @@ TEST(heatmap_columns_suit_the_duration)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         FIXTURE(b, USUAL_COLUMNS);
         run(&b, 0, "main", cases[i].duration_ms - 1, cases[i].duration_ms);
-        json_auto_t *reply = ask(heatmap_answer, &b, cases[i].query);
+        json_auto_t *reply = ask(heatmap_reply, &b, cases[i].query);
         assert_int_equal(number(reply, "rows"), cases[i].rows);
         assert_int_equal(number(reply, "cell_ns") * cases[i].rows, cases[i].column_ms * NS_PER_MS);
     }
@@ -365,7 +365,7 @@ TEST(a_spike_is_in_its_cell)
     FIXTURE(b, USUAL_COLUMNS);
     builder_fact_number(&b, FACT_DURATION_NS, 20 * NS_PER_SECOND);
     run(&b, 0, "main", 7500, 7510);
-    json_auto_t *reply = ask(heatmap_answer, &b, "");
+    json_auto_t *reply = ask(heatmap_reply, &b, "");
     assert_int_equal(json_array_size(member(reply, "cells", "samples")), 20 * 50);
     assert_int_equal(item(member(reply, "cells", "samples"), 7 * 50 + 25), 10);
     assert_int_equal(item(member(reply, "cells", "level"), 7 * 50 + 25), 500);
@@ -387,7 +387,7 @@ TEST(missing_columns_give_empty_replies)
     assert_row(&threadless, "", 1, "main:0-5=5");
 }
 
-TEST(bad_input_is_refused_or_cut_to_size)
+TEST(bad_input_is_rejected_or_clamped)
 {
     FIXTURE(b, USUAL_COLUMNS);
     static const int64_t times[] = { INT64_MIN, -1, INT64_MAX };
@@ -399,7 +399,7 @@ TEST(bad_input_is_refused_or_cut_to_size)
         assert_refused(time_answers[view], &b, "window=3,1", "window takes FROM,TO");
         assert_refused(time_answers[view], &b, "zoom=1", "unknown parameter");
     }
-    assert_refused(timeline_answer, &b, "limit=101", "from 0 to 100");
+    assert_refused(timeline_reply, &b, "limit=101", "from 0 to 100");
     add_sample(&b, 0, 0, -1);
     for (size_t view = 0; view < COUNT_OF(time_answers); view++)
         assert_refused(time_answers[view], &b, "", "negative weights");
@@ -408,7 +408,7 @@ TEST(bad_input_is_refused_or_cut_to_size)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(totals_are_the_reports_under_every_filter),
+        cmocka_unit_test(totals_match_the_report_under_every_filter),
         cmocka_unit_test(tracks_are_grouped_ordered_searched_and_paged),
         cmocka_unit_test(a_level_is_cpu_use_by_kind_of_code),
         cmocka_unit_test(the_idle_task_is_not_cpu_use),
@@ -417,13 +417,13 @@ int main(void)
         cmocka_unit_test(five_thousand_threads_come_a_page_at_a_time),
         cmocka_unit_test(a_chart_is_in_time_order_and_keeps_gaps),
         cmocka_unit_test(a_box_has_its_whole_extent_at_any_zoom),
-        cmocka_unit_test(calls_too_short_to_draw_are_told_apart_and_can_be_found),
+        cmocka_unit_test(calls_too_short_to_draw_are_marked_and_can_be_found),
         cmocka_unit_test(boxes_never_overlap_and_count_what_is_in_them),
-        cmocka_unit_test(a_deep_stack_comes_by_rows),
+        cmocka_unit_test(a_deep_stack_is_paged_by_depth),
         cmocka_unit_test(heatmap_columns_suit_the_duration),
         cmocka_unit_test(a_spike_is_in_its_cell),
         cmocka_unit_test(missing_columns_give_empty_replies),
-        cmocka_unit_test(bad_input_is_refused_or_cut_to_size),
+        cmocka_unit_test(bad_input_is_rejected_or_clamped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

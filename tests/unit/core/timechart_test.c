@@ -1,7 +1,7 @@
 #include "tests/unit/core/fixture.h"
 
-#include "core/query/timechart/overview.h"
-#include "core/query/timechart/timechart.h"
+#include "core/query/views/timechart/overview.h"
+#include "core/query/views/timechart/timechart.h"
 
 enum { RUN = THREAD_RUNNING, READY = THREAD_RUNNABLE, SLEEP = THREAD_SLEEPING };
 
@@ -41,35 +41,35 @@ static void assert_is(const json_t *value, const char *expected)
     assert_string_equal(text, expected);
 }
 
-static void assert_lane(const struct builder *b, const char *query, size_t index, const char *key,
-                        const char *expected)
+static void assert_track(const struct builder *b, const char *query, size_t index, const char *key,
+                         const char *expected)
 {
-    json_auto_t *reply = ask(timechart_answer, b, query);
+    json_auto_t *reply = ask(timechart_reply, b, query);
     assert_is(json_object_get(json_array_get(json_object_get(reply, "lanes"), index), key),
               expected);
 }
 
 static void assert_listed(const struct builder *b, const char *query, const char *expected)
 {
-    json_auto_t *reply = ask(timechart_answer, b, query);
+    json_auto_t *reply = ask(timechart_reply, b, query);
     SCOPED(buffer_free) struct buffer text = { 0 };
-    const json_t *lanes = json_object_get(reply, "lanes");
-    for (size_t i = 0; i < json_array_size(lanes); i++)
+    const json_t *tracks = json_object_get(reply, "lanes");
+    for (size_t i = 0; i < json_array_size(tracks); i++)
         buffer_printf(&text, "%s%s%lld", i ? " " : "",
-                      json_string_value(json_object_get(json_array_get(lanes, i), "kind")),
-                      json_integer_value(json_object_get(json_array_get(lanes, i), "id")));
+                      json_string_value(json_object_get(json_array_get(tracks, i), "kind")),
+                      json_integer_value(json_object_get(json_array_get(tracks, i), "id")));
     assert_string_equal(buffer_text(&text), expected);
 }
 
 static void assert_picked(const struct builder *b, const char *query, const char *key,
                           const char *expected)
 {
-    json_auto_t *reply = ask(timechart_answer, b, query);
+    json_auto_t *reply = ask(timechart_reply, b, query);
     const json_t *value = json_object_get(member(reply, "picked", "interval"), key);
     assert_is(value ? value : json_null(), expected);
 }
 
-TEST(lanes_are_grouped_sorted_filtered_and_paged)
+TEST(tracks_are_grouped_sorted_filtered_and_paged)
 {
     FIXTURE(b, USUAL_COLUMNS);
     add_schedule(&b);
@@ -88,24 +88,25 @@ TEST(lanes_are_grouped_sorted_filtered_and_paged)
     builder_fact_number(&b, FACT_ALL_SWITCHES, 0);
     builder_fact_number(&b, FACT_SWITCH_CPUS, 0);
     assert_listed(&b, "tid=20", "thread20");
-    assert_refused(timechart_answer, &b, "cpu=0", "no CPUs");
+    assert_refused(timechart_reply, &b, "cpu=0", "no CPUs");
 }
 
-TEST(intervals_are_joined_cut_and_labelled)
+TEST(intervals_are_joined_clipped_and_labelled)
 {
     FIXTURE(b, USUAL_COLUMNS);
     add_schedule(&b);
-    json_auto_t *reply = ask(timechart_answer, &b, "cpus=none&tid=10");
+    json_auto_t *reply = ask(timechart_reply, &b, "cpus=none&tid=10");
     assert_is(json_object_get(reply, "labels"), "['','CPU 0','Peek › sys_futex']");
-    assert_lane(&b, "cpus=none&tid=10", 0, "intervals",
-                "[0,100,1,1,100,400,3,2,500,100,2,0,600,200,1,1]");
-    assert_lane(&b, "cpus=none&tid=10&window=4e-7,5.5e-7", 0, "ns",
-                "{'runnable':50,'sleeping':100}");
-    assert_lane(&b, "cpus=none&tid=10&time=4e-7,5.5e-7", 0, "ns", "{'runnable':50,'sleeping':100}");
-    assert_lane(&b, "", 3, "ns", "{'running':800,'runnable':200,'sleeping':400,'io':400}");
-    assert_lane(&b, "", 1, "intervals", "[0,100,1,1,100,500,1,2,600,200,1,1]");
-    assert_lane(&b, "tid=10", 1, "ns", "{'running':300,'other':500}");
-    assert_lane(&b, "lane=11", 1, "ns", "{'running':500,'other':300}");
+    assert_track(&b, "cpus=none&tid=10", 0, "intervals",
+                 "[0,100,1,1,100,400,3,2,500,100,2,0,600,200,1,1]");
+    assert_track(&b, "cpus=none&tid=10&window=4e-7,5.5e-7", 0, "ns",
+                 "{'runnable':50,'sleeping':100}");
+    assert_track(&b, "cpus=none&tid=10&time=4e-7,5.5e-7", 0, "ns",
+                 "{'runnable':50,'sleeping':100}");
+    assert_track(&b, "", 3, "ns", "{'running':800,'runnable':200,'sleeping':400,'io':400}");
+    assert_track(&b, "", 1, "intervals", "[0,100,1,1,100,500,1,2,600,200,1,1]");
+    assert_track(&b, "tid=10", 1, "ns", "{'running':300,'other':500}");
+    assert_track(&b, "lane=11", 1, "ns", "{'running':500,'other':300}");
 }
 
 TEST(a_cpu_has_a_gap_only_where_nothing_is_known_to_run)
@@ -115,7 +116,7 @@ TEST(a_cpu_has_a_gap_only_where_nothing_is_known_to_run)
     thread_id other = thread_of(&b, 30, 30, "other");
     add_state(&b, other, RUN, 300, 320, 1, "");
     add_state(&b, other, THREAD_UNKNOWN, 320, 450, 1, "");
-    assert_lane(&b, "", 2, "ns", "{'running':70,'gap':180}");
+    assert_track(&b, "", 2, "ns", "{'running':70,'gap':180}");
     assert_picked(&b, "lane=cpu1&moment=2.6e-7", "span_ns", "[250,300]");
     assert_picked(&b, "lane=cpu1&moment=3.3e-7", "span_ns", "[320,450]");
     assert_picked(&b, "lane=cpu1&moment=3.3e-7", "state", "'gap'");
@@ -123,7 +124,7 @@ TEST(a_cpu_has_a_gap_only_where_nothing_is_known_to_run)
     assert_picked(&b, "lane=cpu1&moment=5e-7", "span_ns", "[450,1000]");
 }
 
-TEST(bins_hold_the_true_mix_and_lose_nothing_brief)
+TEST(bins_have_the_true_mix_and_keep_brief_states)
 {
     FIXTURE(b, USUAL_COLUMNS);
     thread_id app = thread_of(&b, 10, 10, "app");
@@ -133,9 +134,9 @@ TEST(bins_hold_the_true_mix_and_lose_nothing_brief)
     }
     add_state(&b, app, THREAD_IO_WAIT, 63000, 63001, 0, "");
     add_state(&b, app, SLEEP, 63001, 126000, 0, "");
-    assert_lane(&b, "cpus=none&width=4", 0, "mix",
-                "{'running':'LL00','sleeping':'gg//','io':'0010'}");
-    assert_lane(&b, "cpus=none&width=4", 0, "ns", "{'running':21000,'sleeping':104999,'io':1}");
+    assert_track(&b, "cpus=none&width=4", 0, "mix",
+                 "{'running':'LL00','sleeping':'gg//','io':'0010'}");
+    assert_track(&b, "cpus=none&width=4", 0, "ns", "{'running':21000,'sleeping':104999,'io':1}");
     assert_picked(&b, "lane=10&moment=6.3002e-5", "state", "'sleeping'");
     assert_picked(&b, "lane=10&moment=6.3002e-5&reach=5e-9", "span_ns", "[63000,63001]");
 }
@@ -157,29 +158,29 @@ TEST(a_picked_interval_has_its_stack_and_its_waker)
     assert_picked(&b, "lane=10&moment=8e-7", "state", "null");
     assert_picked(&b, "lane=cpu0&moment=1e-7", "thread",
                   "{'tid':11,'name':'worker','has_lane':true,'row':4}");
-    json_auto_t *reply = ask(timechart_answer, &b, "window=1e-7,");
+    json_auto_t *reply = ask(timechart_reply, &b, "window=1e-7,");
     assert_is(json_object_get(reply, "wakeups"), "[400,4,5]");
 }
 
-TEST(a_rename_keeps_its_lane_and_a_reused_tid_gets_another)
+TEST(a_rename_keeps_its_track_and_a_reused_tid_gets_another)
 {
     FIXTURE(b, USUAL_COLUMNS);
     add_state(&b, thread_of(&b, 10, 10, "sh"), RUN, 0, 100, 0, "");
     add_state(&b, thread_of(&b, 10, 10, "cc"), RUN, 100, 200, 0, "");
     add_state(&b, thread_of(&b, 9, 10, "later"), RUN, 500, 600, 0, "");
     assert_listed(&b, "cpus=none", "thread10 thread10");
-    assert_lane(&b, "cpus=none", 0, "name", "'cc'");
+    assert_track(&b, "cpus=none", 0, "name", "'cc'");
     assert_picked(&b, "lane=10&moment=0", "span_ns", "[0,200]");
     assert_picked(&b, "lane=10&moment=5.5e-7", "span_ns", "[500,600]");
 }
 
-/* Every state in every pixel of every lane, late in a long recording, under names that JSON and XML
+/* Every state in every pixel of every track, late in a long recording, with names that JSON and XML
  * must escape. */
 static void add_worst_case(struct builder *b)
 {
     const int64_t step = 1000 * NS_PER_SECOND;
     char name[300] = "";
-    for (uint32_t tid = 1; tid <= OVERVIEW_MOST_THREADS; tid++) {
+    for (uint32_t tid = 1; tid <= OVERVIEW_MAX_THREADS; tid++) {
         memset(name, tid % 2 ? '"' : '&', sizeof name - 1);
         thread_id thread = thread_of(b, (tid + 1) / 2, tid, name);
         for (int64_t i = 0, time = 0; i < 600; i++) {
@@ -192,7 +193,7 @@ static void add_worst_case(struct builder *b)
     }
 }
 
-TEST(replies_and_pictures_have_a_bound)
+TEST(replies_and_pictures_have_a_size_limit)
 {
     FIXTURE(b, USUAL_COLUMNS);
     add_worst_case(&b);
@@ -200,40 +201,41 @@ TEST(replies_and_pictures_have_a_bound)
                                     "width=8192&limit=200&window=0,20000",
                                     "width=3840&limit=200&window=0,9000", "width=8192&limit=20" };
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
-        json_auto_t *reply = ask(timechart_answer, &b, queries[i]);
-        assert_in_range(json_dumpb(reply, NULL, 0, JSON_COMPACT), 100000, TIMECHART_MOST_BYTES - 1);
+        json_auto_t *reply = ask(timechart_reply, &b, queries[i]);
+        assert_in_range(json_dumpb(reply, NULL, 0, JSON_COMPACT), 100000, TIMECHART_MAX_BYTES - 1);
     }
-    SCOPED(lanes_free) struct lanes lanes = { 0 };
+    SCOPED(sched_tracks_free) struct sched_tracks tracks = { 0 };
     SCOPED(buffer_free) struct buffer svg = { 0 };
     struct error err;
-    assert_true(lanes_build(&lanes, b.profile, &(struct lane_request){ .cpus = CPUS_OPEN }, &err));
-    assert_true(overview_draw(&lanes, OVERVIEW_LEAST_WIDTH, &svg));
-    assert_in_range(svg.size, OVERVIEW_MOST_BYTES / 2, OVERVIEW_MOST_BYTES - 1);
+    assert_true(
+        sched_tracks_build(&tracks, b.profile, &(struct track_request){ .cpus = CPUS_OPEN }, &err));
+    assert_true(overview_draw(&tracks, OVERVIEW_MIN_WIDTH, &svg));
+    assert_in_range(svg.size, OVERVIEW_MAX_BYTES / 2, OVERVIEW_MAX_BYTES - 1);
 }
 
-TEST(bad_questions_are_refused)
+TEST(invalid_queries_are_rejected)
 {
     FIXTURE(b, USUAL_COLUMNS);
-    assert_refused(timechart_answer, &b, "", "--wall");
+    assert_refused(timechart_reply, &b, "", "--wall");
     add_schedule(&b);
-    assert_refused(timechart_answer, &b, "lane=gpu1", "a tid, or a CPU");
-    assert_refused(timechart_answer, &b, "moment=nan", "seconds");
-    assert_refused(timechart_answer, &b, "limit=201", "200");
-    assert_refused(timechart_answer, &b, "time=5,6", "after the recording's end");
-    assert_refused(timechart_answer, &b, "colour=red", "colour");
+    assert_refused(timechart_reply, &b, "lane=gpu1", "a tid, or a CPU");
+    assert_refused(timechart_reply, &b, "moment=nan", "seconds");
+    assert_refused(timechart_reply, &b, "limit=201", "200");
+    assert_refused(timechart_reply, &b, "time=5,6", "outside the recording");
+    assert_refused(timechart_reply, &b, "colour=red", "colour");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lanes_are_grouped_sorted_filtered_and_paged),
-        cmocka_unit_test(intervals_are_joined_cut_and_labelled),
+        cmocka_unit_test(tracks_are_grouped_sorted_filtered_and_paged),
+        cmocka_unit_test(intervals_are_joined_clipped_and_labelled),
         cmocka_unit_test(a_cpu_has_a_gap_only_where_nothing_is_known_to_run),
-        cmocka_unit_test(bins_hold_the_true_mix_and_lose_nothing_brief),
+        cmocka_unit_test(bins_have_the_true_mix_and_keep_brief_states),
         cmocka_unit_test(a_picked_interval_has_its_stack_and_its_waker),
-        cmocka_unit_test(a_rename_keeps_its_lane_and_a_reused_tid_gets_another),
-        cmocka_unit_test(replies_and_pictures_have_a_bound),
-        cmocka_unit_test(bad_questions_are_refused),
+        cmocka_unit_test(a_rename_keeps_its_track_and_a_reused_tid_gets_another),
+        cmocka_unit_test(replies_and_pictures_have_a_size_limit),
+        cmocka_unit_test(invalid_queries_are_rejected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
  * SEEDS=N tries more seeds than the usual few. */
 #include "tests/unit/core/every_query.h"
 
-#include "core/query/selection.h"
+#include "core/query/select/selection.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,10 +1,11 @@
 #include "tests/unit/core/fixture.h"
 
 #include "core/formats/export/export.h"
-#include "core/query/flame/flame.h"
-#include "core/query/function_ref.h"
-#include "core/query/report/report.h"
-#include "core/query/selection_view.h"
+#include "core/query/select/function_ref.h"
+#include "core/query/tree/reshape.h"
+#include "core/query/views/flame/flame.h"
+#include "core/query/views/report/report.h"
+#include "core/query/views/selection/totals.h"
 
 static int compare_lines(const void *left, const void *right)
 {
@@ -65,7 +66,7 @@ TEST(a_subtree_is_named_by_its_path_or_its_hash)
     assert_stacks(&b, "subtree=main;walk;walk", "walk;sys_read;sys_copy 2");
     assert_stacks(&b, "subtree=parse", "");
     assert_stacks(&b, "focus=walk&subtree=walk;visit", "visit;walk;parse 4");
-    json_auto_t *graph = ask(flame_answer, &b, "merge=main");
+    json_auto_t *graph = ask(flame_reply, &b, "merge=main");
     char query[64];
     snprintf(query, sizeof query, "merge=main&subtree=@%s",
              json_string_value(json_array_get(member(graph, "nodes", "hash"), 3)));
@@ -111,7 +112,7 @@ TEST(recursion_folds_and_self_time_keeps_its_line)
     assert_stacks(&b, "no-recursion", "a 1, a;b 4, a;b;a;c 2");
     assert_stacks(&b, "fold-recursion=a", "a 1, a;b 4, a;c 2");
     json_auto_t *reply =
-        ask(report_answer, &b, "group=srcline&fold-recursion=a&search=c:[17]&regex");
+        ask(report_reply, &b, "group=srcline&fold-recursion=a&search=c:[17]&regex");
     assert_int_equal(json_integer_value(json_object_get(reply, "row_count")), 1);
     assert_string_equal(json_string_value(json_object_get(
                             json_array_get(json_object_get(reply, "rows"), 0), "srcline")),
@@ -125,7 +126,7 @@ TEST(the_idle_task_is_known_by_its_thread_and_not_by_its_stack)
     add_sample(&b, thread_of(&b, 7, 7, "swapper"), stack_of(&b, "sys_irq"), 2);
     add_sample(&b, thread_of(&b, 0, 0, "imported"), stack_of(&b, "main"), 4);
     assert_stacks(&b, "no-idle", "imported;main 4, swapper;sys_irq 2");
-    json_auto_t *reply = ask(selection_answer, &b, "drop=main&no-idle");
+    json_auto_t *reply = ask(selection_reply, &b, "drop=main&no-idle");
     const json_t *steps = json_object_get(reply, "transforms");
     assert_int_equal(json_integer_value(member(json_array_get(steps, 0), "total", "weight")), 3);
     assert_int_equal(json_integer_value(member(json_array_get(steps, 1), "total", "weight")), 2);
@@ -182,15 +183,15 @@ TEST(what_the_profile_lacks_is_refused)
 {
     FIXTURE(b, 0);
     add_stacks(&b);
-    assert_refused(report_answer, &b, "drop=pars", "drop: this profile has no function 'pars'");
-    assert_refused(report_answer, &b, "subtree=main;;walk", "no function ''");
-    assert_refused(report_answer, &b, "subtree=@x", "no frame's hash");
-    assert_refused(report_answer, &b, "fold-dso=libc", "no shared object 'libc'");
-    assert_refused(report_answer, &b, "no-kernel=yes", "no-kernel takes");
+    assert_refused(report_reply, &b, "drop=pars", "drop: this profile has no function 'pars'");
+    assert_refused(report_reply, &b, "subtree=main;;walk", "no function ''");
+    assert_refused(report_reply, &b, "subtree=@x", "no frame's hash");
+    assert_refused(report_reply, &b, "fold-dso=libc", "no shared object 'libc'");
+    assert_refused(report_reply, &b, "no-kernel=yes", "no-kernel takes");
     SCOPED(buffer_free) struct buffer many = { 0 };
     for (int i = 0; i < 65; i++)
         buffer_add_text(&many, "merge=walk&");
-    assert_refused(report_answer, &b, buffer_text(&many), "at most 64");
+    assert_refused(report_reply, &b, buffer_text(&many), "at most 64");
 }
 
 TEST(the_selection_says_what_each_step_left)
@@ -198,7 +199,7 @@ TEST(the_selection_says_what_each_step_left)
     FIXTURE(b, SAMPLE_TIME);
     add_stacks(&b);
     json_auto_t *reply =
-        ask(selection_answer, &b, "time=0,3&focus=walk&no-kernel&drop=peek&drop=visit");
+        ask(selection_reply, &b, "time=0,3&focus=walk&no-kernel&drop=peek&drop=visit");
     json_auto_t *expected =
         json_loads("[{\"kind\":\"focus\",\"operand\":\"walk\",\"name\":\"walk\","
                    "\"total\":{\"weight\":6,\"samples\":2}},"

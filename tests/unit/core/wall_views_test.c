@@ -1,7 +1,8 @@
 #include "tests/unit/core/exported.h"
 
 #include "core/profile/merge/merge.h"
-#include "core/query/summary/quality.h"
+#include "core/query/select/selection_params.h"
+#include "core/query/views/summary/quality.h"
 #include "core/query/views/views.h"
 
 #define WALL_FIXTURE(b)        \
@@ -15,7 +16,7 @@ static const int64_t S = NS_PER_SECOND;
 static json_t *ask_view(const struct builder *b, const char *view, const char *query)
 {
     struct error err;
-    return ask(view_find(view, &err)->answer, b, query);
+    return ask(view_find(view, &err)->reply, b, query);
 }
 
 static void add_span(struct builder *b, thread_id thread, int64_t from, int64_t to, uint32_t kind,
@@ -36,9 +37,14 @@ static void add_span(struct builder *b, thread_id thread, int64_t from, int64_t 
 /* Two threads that live for 13 s each. */
 static void add_wall_time(struct builder *b)
 {
-    struct event event = { builder_string(b, EVENT_OFF_CPU), builder_string(b, UNIT_NANOSECONDS), 0,
-                           USUAL_COLUMNS | SAMPLE_COUNT | SAMPLE_DURATION };
+    struct event event = { builder_string(b, EVENT_OFF_CPU),
+                           builder_string(b, UNIT_NANOSECONDS),
+                           0,
+                           USUAL_COLUMNS | SAMPLE_COUNT | SAMPLE_DURATION,
+                           .kind = EVENT_INTERVAL,
+                           .measure = MEASURES_OFF_CPU };
     builder_event(b, event);
+    event.measure = MEASURES_WALL_TIME;
     event.name = builder_string(b, EVENT_WALL_TIME);
     builder_event(b, event);
     thread_id app = thread_of(b, 10, 10, "app"), worker = thread_of(b, 10, 11, "worker");
@@ -90,7 +96,7 @@ static struct builder extracted(const struct builder *b, const char *query)
     SCOPED(free_pointer) char *copy = strdup(query);
     SCOPED(params_free) struct params params = params_of(copy);
     SCOPED(selection_free) struct selection selection = { 0 };
-    assert_true(selection_parse(&selection, &params, &err));
+    assert_true(selection_take_rest(&selection, b->profile, &params, &err));
     struct builder result = { profile_extract(b->profile, &selection,
                                               (struct extract_options){ true }, &err) };
     assert_non_null(result.profile);
@@ -131,7 +137,7 @@ TEST(every_view_counts_the_part_of_a_wait_that_is_in_the_range)
     assert_int_equal(number(json_array_get(lines, 1), "total_waiting"), 13 * S / 2);
 }
 
-TEST(every_export_holds_the_same_part)
+TEST(every_export_contains_the_same_part)
 {
     static const char range[] = "time=0.5,7.5";
     WALL_FIXTURE(b);
@@ -159,7 +165,7 @@ TEST(every_export_holds_the_same_part)
                      27 * S / 2);
 }
 
-TEST(a_file_of_perf_opens_on_its_own_event)
+TEST(a_perf_file_opens_on_its_own_event)
 {
     WALL_FIXTURE(b);
     builder_fact_text(&b, FACT_RECORDER, "perf 6.1");
@@ -180,7 +186,7 @@ TEST(a_wait_counts_once_wherever_the_range_begins)
     }
 }
 
-TEST(an_imported_span_is_cut_too_but_counts_where_it_begins)
+TEST(an_imported_span_is_clipped_but_counts_where_it_begins)
 {
     FIXTURE(b, SAMPLE_TIME | SAMPLE_DURATION);
     b.profile->events.items[0].unit = builder_string(&b, "seconds");
@@ -302,7 +308,7 @@ TEST(an_extract_keeps_whole_threads_and_fills_what_it_leaves_out)
     assert_states(&named, "10:R0+1 10:?1+2 10:R3+1");
 }
 
-TEST(a_thread_in_two_merged_files_keeps_two_lanes)
+TEST(a_thread_in_two_merged_files_keeps_two_tracks)
 {
     struct error err;
     WALL_FIXTURE(b);
@@ -317,17 +323,17 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_view_counts_the_part_of_a_wait_that_is_in_the_range),
-        cmocka_unit_test(every_export_holds_the_same_part),
-        cmocka_unit_test(a_file_of_perf_opens_on_its_own_event),
+        cmocka_unit_test(every_export_contains_the_same_part),
+        cmocka_unit_test(a_perf_file_opens_on_its_own_event),
         cmocka_unit_test(a_wait_counts_once_wherever_the_range_begins),
-        cmocka_unit_test(an_imported_span_is_cut_too_but_counts_where_it_begins),
+        cmocka_unit_test(an_imported_span_is_clipped_but_counts_where_it_begins),
         cmocka_unit_test(the_views_of_time_spread_a_span),
         cmocka_unit_test(a_long_wait_is_drawn_although_many_short_spans_share_its_pixel),
         cmocka_unit_test(each_share_is_of_its_own_time_with_or_without_the_states),
         cmocka_unit_test(annotate_opens_on_the_caller_of_a_wait_that_has_source),
         cmocka_unit_test(firefox_and_trace_carry_whole_intervals_and_wakeups),
         cmocka_unit_test(an_extract_keeps_whole_threads_and_fills_what_it_leaves_out),
-        cmocka_unit_test(a_thread_in_two_merged_files_keeps_two_lanes),
+        cmocka_unit_test(a_thread_in_two_merged_files_keeps_two_tracks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,7 +40,7 @@ static void reopen(struct bench *b, uint64_t quota)
     assert_non_null(mkdtemp(name.folder));                                 \
     reopen(&name, 0)
 
-/* The file's bytes are its name. Gives an empty ID on failure. */
+/* The file's bytes are its name. Returns an empty ID on failure. */
 static struct short_id add(struct bench *b, const char *name, const char *team)
 {
     SCOPED(close_fd) int fd = memfd_create("profile", MFD_CLOEXEC);

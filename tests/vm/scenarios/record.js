@@ -104,6 +104,6 @@ export default (scenario, machine) => {
     const job = await guest.check(`${AS_USER} hearth record hard_stacks in_vdso`);
     const profile = job.profile();
     profile.assertShare(fromStart("main;in_vdso;clock_gettime;__kernel_clock_gettime"), 0.6, 0.3);
-    profile.assertWhole();
+    profile.assertComplete();
   });
 };

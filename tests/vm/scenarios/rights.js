@@ -68,7 +68,7 @@ const refusals = {
   "root of a user namespace at level 3": {
     as: ROOTLESS,
     paranoid: 3,
-    says: /paranoid=2` as root on the host, or .*no capability counts in a user namespace/,
+    says: /paranoid=2` as root on the host, or .*capabilities have no effect in a user namespace/,
     cures: [{ paranoid: 2 }],
   },
   "-a for a user": {

@@ -1,4 +1,4 @@
-// What every canvas needs: device pixels, the theme's colours, and one paint a frame.
+// What every canvas needs: device pixels, the theme's colours, and at most one paint per frame.
 
 /**
  * Sizes and clears a canvas. Its context then takes device pixels; `scale` of them make a CSS pixel.
@@ -13,7 +13,7 @@ export function prepareCanvas(canvas, width, height) {
   return { context: /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")), scale };
 }
 
-/** Gives a function that reads the current theme's custom properties, for one paint. */
+/** Returns a function that reads the current theme's custom properties, for one paint. */
 export function themeReader() {
   const style = getComputedStyle(document.documentElement);
   /** @type {Record<string, string>} */
@@ -25,7 +25,7 @@ export function themeReader() {
 }
 
 /**
- * Calls `paint` when the theme, the element's size or the screen's density changes. Gives a
+ * Calls `paint` when the theme, the element's size or the screen's density changes. Returns a
  * function that asks for a paint in the next frame.
  * @param {Element} element @param {() => void} paint
  */

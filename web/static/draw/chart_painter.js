@@ -11,7 +11,7 @@ import { AXIS_HEIGHT, paintTimeAxis, surfaceOf } from "./time_axis.js";
 
 const MARK_HEIGHT = 4;
 
-/** Cuts notches into the boxes that are not one unbroken call. */
+/** Cuts notches into the boxes that represent several calls. */
 function paintNotches(/** @type {HTMLCanvasElement} */ canvas, /** @type {ChartScene} */ scene) {
   const { tree, span, scrolled, height } = scene;
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -23,7 +23,7 @@ function paintNotches(/** @type {HTMLCanvasElement} */ canvas, /** @type {ChartS
     depth * ROW_HEIGHT < scrolled + height;
     depth++
   ) {
-    for (const box of tree.boxesIn(depth, span).filter((each) => tree.isBroken(each))) {
+    for (const box of tree.boxesIn(depth, span).filter((each) => tree.isIntermittent(each))) {
       const { x, y, w, h } = rectOf(scene, box, devicePixelRatio);
       for (let at = x + 2 * pixel; at < x + w; at += 4 * pixel) {
         context.fillRect(at, y + h - 3 * pixel, pixel, 3 * pixel);

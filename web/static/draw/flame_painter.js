@@ -23,15 +23,15 @@ import { prepareCanvas, themeReader } from "./canvas.js";
  * @typedef {object} Tint
  * @property {string} color names a --frame-* property
  * @property {"appeared" | "vanished"} [mark]
- * @property {boolean} [lit] true stands out, and false recedes
+ * @property {boolean} [lit] true highlights the box, and false dims it
  */
 
 export const ROW_HEIGHT = matchMedia("(pointer: coarse)").matches ? 26 : 20;
 const FONT_SIZE = 11.5;
 const PADDING = 5;
-const NARROWEST_LABEL = 26;
+const MIN_LABEL_WIDTH = 26;
 const TAB_WIDTH = 3;
-const NARROWEST_HATCH = 4;
+const MIN_HATCH_WIDTH = 4;
 
 /** @param {Scene} scene @param {number} x @param {number} y */
 export function boxAtPoint({ tree, span, width, height, scrolled, upward }, x, y) {
@@ -39,7 +39,7 @@ export function boxAtPoint({ tree, span, width, height, scrolled, upward }, x, y
   return tree.boxAt(depth, span[0] + (x / width) * (span[1] - span[0]));
 }
 
-/** A box's place in device pixels, cut to the screen. @param {Scene} scene */
+/** A box's rectangle in device pixels, clipped to the screen. @param {Scene} scene */
 export function rectOf(scene, /** @type {number} */ box, /** @type {number} */ scale) {
   const { tree, span, width, height, scrolled, upward } = scene;
   /** @param {number} weight */
@@ -90,7 +90,7 @@ class Painter {
     this.unnamedStripes = hatch(context, this.theme("surface"), 7 * scale);
     this.font = `${FONT_SIZE * scale}px ${this.theme("font")}`;
     context.textBaseline = "middle";
-    // Any spacing turns off the ligatures that would make 0x10 a product.
+    // Any letter spacing turns off ligatures, which would draw the x in 0x10 as ×.
     context.letterSpacing = "0.01px";
   }
 
@@ -107,7 +107,7 @@ class Painter {
     const rect = rectOf(this.scene, box, this.scale);
     if (tree.isRun(box)) {
       const hides = this.hiding.has(tree.parent[box]);
-      const isWide = rect.w >= NARROWEST_HATCH * this.scale;
+      const isWide = rect.w >= MIN_HATCH_WIDTH * this.scale;
       this.fill(rect, this.theme(hides ? "frame-match" : "frame-run"), isWide ? 0.15 : 0.5);
       if (isWide) this.fill(rect, hides ? this.matchStripes : this.runStripes);
       return;
@@ -121,16 +121,17 @@ class Painter {
     const faded = recedes && !matches && !tint?.lit;
     const alpha = faded ? 0.4 : 1;
     const lighter = frame.inlined && !matches && !tint ? 0.58 : 1;
-    // A box fills from below with the share that waited. Its children divide its width already.
+    // A box is filled from the bottom by its share of waiting. Its width is already divided among
+    // its children.
     const waiting = matches || frame.kind === "marker" ? 0 : (tree.waitingShare(box) ?? 0);
     const level = Math.round(rect.h * waiting);
     this.fill({ ...rect, h: rect.h - level }, this.theme(`frame-${color}`), alpha * lighter);
     if (level > 0) {
       const below = { ...rect, y: rect.y + rect.h - level, h: level };
       this.fill(below, this.theme("frame-waiting"), alpha * lighter);
-      // A tab of its own colour still tells the program from its libraries.
+      // A strip of the module's colour still distinguishes the program from its libraries.
       const w = Math.round(TAB_WIDTH * this.scale);
-      if (rect.w >= NARROWEST_LABEL * this.scale)
+      if (rect.w >= MIN_LABEL_WIDTH * this.scale)
         this.fill({ ...below, w }, this.theme(`frame-${color}`), alpha);
     }
     if (frame.unnamed && !matches) this.fill(rect, this.unnamedStripes, 0.4);
@@ -143,7 +144,7 @@ class Painter {
       const y = color === "jit" ? rect.y : rect.y + rect.h - h;
       this.fill({ ...rect, y, h }, this.theme(`frame-${color}-edge`), alpha);
     }
-    if (rect.w < NARROWEST_LABEL * this.scale) return;
+    if (rect.w < MIN_LABEL_WIDTH * this.scale) return;
     const ink = color === "match" || color === "marker" ? `frame-${color}-text` : "frame-text";
     this.context.fillStyle = this.theme(faded ? "frame-faded-text" : ink);
     this.context.font = frame.inlined ? `italic ${this.font}` : this.font;
@@ -163,17 +164,17 @@ class Painter {
     context.setLineDash([]);
   }
 
-  /** Writes the name, and the share if there is room to spare. @param {Rect} rect */
+  /** Draws the name, and the share too if there is space. @param {Rect} rect */
   label(rect, /** @type {string} */ name, /** @type {string} */ share) {
     const { context } = this;
     const padding = PADDING * this.scale;
     const room = rect.w - 2 * padding;
     /** @param {string} text */
     const widthOf = (text) => context.measureText(text).width;
-    // No letter is narrower than this, which spares measuring names of many kilobytes.
-    const mostLetters = room / (2 * this.scale);
+    // No letter is narrower than this, which avoids measuring names of many kilobytes.
+    const maxLetters = room / (2 * this.scale);
     /** @param {string} text */
-    const fits = (text) => text.length <= mostLetters && widthOf(text) <= room;
+    const fits = (text) => text.length <= maxLetters && widthOf(text) <= room;
     const text = fits(name) ? name : fitName(shorterNames(name), fits);
     const middle = Math.round(rect.y + rect.h / 2 + this.scale / 2);
     context.globalAlpha = 1;

@@ -15,17 +15,19 @@ import { AXIS_HEIGHT, paintTimeAxis, surfaceOf } from "./time_axis.js";
 
 const LEFT = 58;
 const TOP = AXIS_HEIGHT + 2;
-/** The faintest cell that ran at all must differ from an empty one. heatmap.css has the same. */
-const FAINTEST = 0.22;
+/**
+ * A cell with any activity must look different from an empty one. heatmap.css has the same value.
+ */
+const MIN_OPACITY = 0.22;
 
 /**
- * The colours that make a cell's, each with its opacity. Lightness changes all the way, so the
- * order needs no sense of hue.
+ * The colours to layer for a cell, each with its opacity. Lightness changes over the whole range,
+ * so it can be read without colour vision.
  * @param {number} heat from 0 to 1 @returns {[string, number][]}
  */
-function coatsOf(heat) {
+function colorLayersOf(heat) {
   if (heat === 0) return [["surface-bar", 1]];
-  const warm = Math.min(FAINTEST + (1 - FAINTEST) * 2 * heat, 1);
+  const warm = Math.min(MIN_OPACITY + (1 - MIN_OPACITY) * 2 * heat, 1);
   return [
     ["frame-module-0", warm],
     ["accent", Math.max(2 * heat - 1, 0)],
@@ -39,7 +41,9 @@ export const cellAtPoint = ({ grid, width, height }, x, y) =>
 /** @param {number} x @param {number} y */
 export const isOnMap = (x, y) => x >= LEFT && y >= TOP;
 
-/** The corners of a range of cells, which wraps from the foot of a column to the head of the next. */
+/**
+ * The corners of a range of cells, which wraps from the bottom of a column to the top of the next.
+ */
 function outlineOf(/** @type {number} */ rows, /** @type {Span} */ [from, to]) {
   const [first, last] = [Math.floor(from / rows), Math.ceil(to / rows) - 1];
   const [head, foot] = [from - first * rows, to - last * rows];
@@ -84,7 +88,7 @@ export function paintHeat(canvas, { grid, width, height, range, cursor }) {
     const [column, row] = [Math.floor(cell / rows), cell % rows];
     const level = grid.levelOf(cell);
     const across = /** @type {Span} */ ([xOf(column), xOf(column + 1) - gap]);
-    for (const [color, alpha] of coatsOf(level / grid.peak)) {
+    for (const [color, alpha] of colorLayersOf(level / grid.peak)) {
       context.globalAlpha = alpha;
       surface.fill(color, across, [yOf(row), yOf(row + 1) - gap]);
     }

@@ -47,7 +47,7 @@ export function surfaceOf(
 /**
  * Paints along the top of a surface.
  * @param {Surface} surface @param {Span} axis
- * @param {number} left where the axis starts @param {number} finest the least step of its ticks
+ * @param {number} left where the axis starts @param {number} finest the smallest step between ticks
  */
 export function paintTimeAxis(surface, axis, left = 0, finest = 1) {
   const width = surface.width - left;

@@ -1,31 +1,31 @@
-// Paints lanes of thread states. A column of pixels is a stack of the states in its time.
+// Paints tracks of thread states. A column of pixels is a stack of the states in its time.
 import { clamp, fractionAt, lengthOf } from "../model/time_span.js";
-import { colorOf, columnShares, intervalsOf, laneIdentity, STATES } from "../model/timechart.js";
+import { colorOf, columnShares, intervalsOf, STATES, trackIdentity } from "../model/timechart.js";
 import { surfaceOf } from "./time_axis.js";
 
 /**
  * @typedef {import("../model/fields.js").Span} Span
- * @typedef {import("../model/timechart.js").Lane} Lane
+ * @typedef {import("../model/timechart.js").Track} Track
  * @typedef {import("../model/timechart.js").Picked} Picked
  * @typedef {import("../model/timechart.js").TimechartReply} TimechartReply
  * @typedef {import("./time_axis.js").Surface} Surface
  *
  * @typedef {object} Scene
  * @property {TimechartReply} reply
- * @property {TimechartReply} backdrop stands in, faintly, for times that the reply does not have
+ * @property {TimechartReply} backdrop drawn faintly, for times that the reply does not have
  * @property {Span} window
  * @property {number} scrolled in CSS pixels
  * @property {Picked} [hovered]
  */
 
-export const LANE_HEIGHT = matchMedia("(pointer: coarse)").matches ? 26 : 20;
+export const TRACK_HEIGHT = matchMedia("(pointer: coarse)").matches ? 26 : 20;
 const INSET = 2;
-/** From the foot of a lane to its top. */
+/** From the bottom of a track to its top. */
 const LAYERS = /** @type {const} */ (["running", "other", "runnable", "io", "gap", "sleeping"]).map(
   (name) => STATES.indexOf(name),
 );
 const GAP = STATES.indexOf("gap");
-/** The least that a state gets of a column, in CSS pixels, so that no brief one is lost. */
+/** The minimum height of a state in a column, in CSS pixels, so that brief states stay visible. */
 const TRACE = 1;
 const BACKDROP_OPACITY = 0.4;
 const PIXELS_PER_ARROW = 8;
@@ -33,7 +33,7 @@ const PIXELS_PER_ARROW = 8;
 /** @param {string} hex */
 const channelsOf = (hex) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
 
-/** Writes lanes into the pixels of an image, and blends those that two states share. */
+/** Writes tracks into the pixels of an image, and blends those that two states share. */
 class Raster {
   #heights = new Float32Array(STATES.length);
 
@@ -43,13 +43,13 @@ class Raster {
     this.pixels = new Uint32Array(this.image.data.buffer);
     this.colors = STATES.map((state) => channelsOf(theme(colorOf(state))));
     this.scale = scale;
-    this.height = Math.round((LANE_HEIGHT - 2 * INSET) * scale);
+    this.height = Math.round((TRACK_HEIGHT - 2 * INSET) * scale);
     this.sums = new Float32Array(4 * this.height);
     this.bytes = new Uint8ClampedArray(4 * this.height);
     this.column = new Uint32Array(this.bytes.buffer);
   }
 
-  /** Fills `column`, from the foot up. @param {Float32Array} shares @param {number} x */
+  /** Fills `column`, from the bottom up. @param {Float32Array} shares @param {number} x */
   #stack(shares, x, /** @type {number} */ opacity) {
     const { sums, bytes, height } = this;
     const heights = this.#heights;
@@ -83,7 +83,7 @@ class Raster {
   }
 
   /** @param {Float32Array} shares @param {number} top @param {Span} across @param {number} opacity */
-  lane(shares, top, [left, right], opacity) {
+  track(shares, top, [left, right], opacity) {
     const { width, height } = this.image;
     const foot = Math.round((top + INSET) * this.scale) + this.height - 1;
     const [lowest, highest] = [Math.max(foot - height + 1, 0), Math.min(foot + 1, this.height)];
@@ -99,23 +99,23 @@ class Raster {
   }
 }
 
-/** @param {Surface} surface @param {Scene} scene @param {Lane[]} lanes */
-function paintStates(surface, { reply, backdrop, window, scrolled }, lanes) {
+/** @param {Surface} surface @param {Scene} scene @param {Track[]} tracks */
+function paintStates(surface, { reply, backdrop, window, scrolled }, tracks) {
   const raster = new Raster(surface);
   const { width } = raster.image;
   const [left, right] = reply.window_ns.map((time) =>
     clamp(Math.round(fractionAt(window, time) * width), [0, width]),
   );
-  const wider = new Map(backdrop.lanes.map((lane) => [laneIdentity(lane), lane]));
-  for (const lane of lanes) {
-    const top = lane.row * LANE_HEIGHT - scrolled;
-    const standIn = right - left < width && wider.get(laneIdentity(lane));
+  const wider = new Map(backdrop.lanes.map((track) => [trackIdentity(track), track]));
+  for (const track of tracks) {
+    const top = track.row * TRACK_HEIGHT - scrolled;
+    const standIn = right - left < width && wider.get(trackIdentity(track));
     if (standIn) {
       const shares = columnShares(standIn, backdrop, window, width);
-      raster.lane(shares, top, [0, left], BACKDROP_OPACITY);
-      raster.lane(shares, top, [right, width], BACKDROP_OPACITY);
+      raster.track(shares, top, [0, left], BACKDROP_OPACITY);
+      raster.track(shares, top, [right, width], BACKDROP_OPACITY);
     }
-    raster.lane(columnShares(lane, reply, window, width), top, [left, right], 1);
+    raster.track(columnShares(track, reply, window, width), top, [left, right], 1);
   }
   surface.context.putImageData(raster.image, 0, 0);
 }
@@ -127,36 +127,39 @@ function fitted({ context, scale }, text, room) {
   return share >= 1 ? text : kept >= 3 ? `${text.slice(0, kept)}…` : "";
 }
 
-/** Names wide intervals, and parts neighbours of one colour. @param {Surface} surface */
-function paintLabels(surface, /** @type {Scene} */ scene, /** @type {Lane} */ lane) {
+/**
+ * Labels wide intervals, and separates adjacent ones of the same colour.
+ * @param {Surface} surface
+ */
+function paintLabels(surface, /** @type {Scene} */ scene, /** @type {Track} */ track) {
   const { context, scale, theme, width } = surface;
-  const top = lane.row * LANE_HEIGHT - scene.scrolled;
+  const top = track.row * TRACK_HEIGHT - scene.scrolled;
   let before = { to: -1, state: -1, room: 0 };
-  for (const { from, to, state, label } of intervalsOf(lane, scene.reply)) {
+  for (const { from, to, state, label } of intervalsOf(track, scene.reply)) {
     const [left, right] = [from, to].map((time) =>
       clamp(fractionAt(scene.window, time) * width, [0, width]),
     );
     const room = right - left;
     if (before.to === from && before.state === state && Math.min(room, before.room) >= 4) {
-      surface.fill("surface", [left, left], [top + INSET, top + LANE_HEIGHT - INSET]);
+      surface.fill("surface", [left, left], [top + INSET, top + TRACK_HEIGHT - INSET]);
     }
     before = { to, state, room };
     const text = label && room > 24 && state !== GAP && fitted(surface, label, room - 8);
     if (!text) continue;
     const ink = { running: "surface", io: "surface", other: "text" }[String(STATES[state])];
     context.fillStyle = theme(ink ?? "text-soft");
-    context.fillText(text, (left + 4) * scale, (top + LANE_HEIGHT / 2 + 0.5) * scale);
+    context.fillText(text, (left + 4) * scale, (top + TRACK_HEIGHT / 2 + 0.5) * scale);
   }
 }
 
 /**
- * From a dot in the waker's lane to the edge of the woken's.
+ * Draws from a dot in the waker's track to the edge of the woken thread's.
  * @param {Surface} surface @param {Scene} scene @param {number} time @param {Span} rows
  * @param {boolean} strong
  */
 function paintArrow({ context, scale, theme, width }, scene, time, rows, strong) {
   const x = (Math.round(fractionAt(scene.window, time) * width) + 0.5) * scale;
-  const [from, middle] = rows.map((row) => ((row + 0.5) * LANE_HEIGHT - scene.scrolled) * scale);
+  const [from, middle] = rows.map((row) => ((row + 0.5) * TRACK_HEIGHT - scene.scrolled) * scale);
   const way = Math.sign(middle - from) * scale;
   const tip = middle - way * 3;
   const size = strong ? 4.5 : 2.5;
@@ -196,10 +199,10 @@ function paintPick(surface, scene, picked, /** @type {number} */ weight) {
   const [left, right] = picked.interval.span_ns.map((time) =>
     Math.round(clamp(fractionAt(scene.window, time) * width, [-9, width + 9])),
   );
-  const top = picked.row * LANE_HEIGHT - scene.scrolled + 1;
+  const top = picked.row * TRACK_HEIGHT - scene.scrolled + 1;
   context.strokeStyle = theme("text");
   context.lineWidth = weight * scale;
-  const size = [Math.max(right - left, 1) + 2, LANE_HEIGHT - 2];
+  const size = [Math.max(right - left, 1) + 2, TRACK_HEIGHT - 2];
   context.strokeRect((left - 1) * scale, top * scale, size[0] * scale, size[1] * scale);
   const arrow = arrowOf(picked);
   if (arrow) paintArrow(surface, scene, arrow.time, arrow.rows, true);
@@ -217,11 +220,11 @@ export function paintTimechart(canvas, width, height, scene) {
   const surface = surfaceOf(canvas, width, height);
   const { reply, scrolled } = scene;
   if (!canvas.width || !canvas.height || lengthOf(scene.window) <= 0) return;
-  const lanes = reply.lanes.filter(
-    ({ row }) => (row + 1) * LANE_HEIGHT > scrolled && row * LANE_HEIGHT < scrolled + height,
+  const tracks = reply.lanes.filter(
+    ({ row }) => (row + 1) * TRACK_HEIGHT > scrolled && row * TRACK_HEIGHT < scrolled + height,
   );
-  paintStates(surface, scene, lanes);
-  for (const lane of lanes) paintLabels(surface, scene, lane);
+  paintStates(surface, scene, tracks);
+  for (const track of tracks) paintLabels(surface, scene, track);
   for (let at = 0; showsAllArrows(reply, width) && at < reply.wakeups.length; at += 3) {
     const [time, from, to] = reply.wakeups.slice(at, at + 3);
     paintArrow(surface, scene, reply.window_ns[0] + time, [from, to], false);

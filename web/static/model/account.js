@@ -1,8 +1,8 @@
-// Who is signed in, and what the server will let them do. The page offers no more than that.
+// Who is signed in, and what the server lets them do. The page offers only those actions.
 
 /**
  * @typedef {object} Session
- * @property {string} name the token's; "" for the owner's
+ * @property {string} name the token's name; "" for the owner
  * @property {"read" | "write" | "admin"} role
  * @property {boolean} lasting the server has a store
  * @property {boolean} local_only its links work only on its own machine
@@ -15,7 +15,7 @@ export const ABOUT_ROLES = {
   admin: "You can upload and share, and change what anybody added.",
 };
 
-/** @param {string} name a token's */
+/** @param {string} name a token's name */
 export const personOf = (name) => name || "the owner";
 
 /** Whether they may upload, and make links. @param {Session} session */
@@ -26,7 +26,7 @@ export const mayChange = ({ role, name }, author) =>
   role === "admin" || (role === "write" && name === author);
 
 /**
- * A file that was named on the server's command line stays.
+ * A file that was named on the server's command line cannot be deleted.
  * @param {Session} session @param {{ added_by: string, temporary: boolean }} profile
  */
 export const mayDelete = (session, { added_by, temporary }) =>

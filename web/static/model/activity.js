@@ -1,4 +1,4 @@
-// How busy something was, as the timeline and the heatmap measure it, and the words for that.
+// Activity levels, as the timeline and the heatmap measure them, and their labels.
 
 import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
 import { countIds, hasId } from "./id_list.js";
@@ -19,12 +19,12 @@ import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
  *
  * @typedef {TimeReply & { start_ns: number, unit_weight: number, clock: boolean }} BinnedReply
  *   Its levels are thousandths of `unit_weight`.
- * @typedef {Partial<Record<(typeof LAYERS)[number]["id"], number[]>>} Lane levels; those missing are 0
+ * @typedef {Partial<Record<(typeof LAYERS)[number]["id"], number[]>>} Activity levels; those missing are 0
  * @typedef {Amount & { kind: State["tracks"], id: number, name: string, threads?: number,
  *   pid?: number, process?: string, nested?: boolean }} Track
  * @typedef {BinnedReply & { has_threads: boolean, has_cpus: boolean, window: Span,
- *   in_window: Amount, bin_ns: number, all: Lane, track_count: number, offset: number,
- *   tracks: (Track & Lane)[] }} TimelineReply
+ *   in_window: Amount, bin_ns: number, all: Activity, track_count: number, offset: number,
+ *   tracks: (Track & Activity)[] }} TimelineReply
  */
 
 export const FULL_LEVEL = 1000;
@@ -41,45 +41,47 @@ export const LAYERS = /** @type {const} */ ([
   { id: "unknown", label: "Not recorded", color: "frame-marker" },
 ]);
 
-/** @param {Lane} lane */
-export const binCount = (lane) => Math.max(...LAYERS.map(({ id }) => lane[id]?.length ?? 0));
+/** @param {Activity} activity */
+export const binCount = (activity) =>
+  Math.max(...LAYERS.map(({ id }) => activity[id]?.length ?? 0));
 
-/** @param {Lane} lane @param {number} bin */
-export const levelAt = (lane, bin) =>
-  LAYERS.reduce((sum, { id }) => sum + (lane[id]?.[bin] ?? 0), 0);
+/** @param {Activity} activity @param {number} bin */
+export const levelAt = (activity, bin) =>
+  LAYERS.reduce((sum, { id }) => sum + (activity[id]?.[bin] ?? 0), 0);
 
 /** An imported "time" may count threads that only wait. @param {BinnedReply} reply */
 const measuresCpu = ({ clock, event }) => clock && /^(?:cpu|task-clock)/.test(event.name);
 
-/** @param {Lane} lane */
-const peakOf = (lane) =>
-  Math.max(0, ...Array.from({ length: binCount(lane) }, (_, bin) => levelAt(lane, bin)));
+/** @param {Activity} activity */
+const peakOf = (activity) =>
+  Math.max(0, ...Array.from({ length: binCount(activity) }, (_, bin) => levelAt(activity, bin)));
 
 /**
- * The level that fills the lane of the sum, and that of each track. For a clock it is a whole
- * number of CPUs, and no more than could be used: a late timer can put more in a bin than there was
- * time for. If all of it together stays far below one CPU, every lane has the same round fraction.
+ * Returns the level that fills the sum's track, and the level that fills each other track. For a
+ * clock it is a whole number of CPUs, capped at the number that could be used, because a late timer
+ * can put more in a bin than there was time for. If the sum stays far below one CPU, every track
+ * uses the same round fraction of a CPU.
  * @param {TimelineReply} reply @param {number} cpus
  */
 export function fullLevelsOf(reply, cpus) {
-  /** @param {number} peak @param {number} most */
-  const fullFor = (peak, most) =>
+  /** @param {number} peak @param {number} max */
+  const fullFor = (peak, max) =>
     reply.clock
-      ? FULL_LEVEL * clamp(Math.ceil(peak / FULL_LEVEL - 0.1), [1, most])
+      ? FULL_LEVEL * clamp(Math.ceil(peak / FULL_LEVEL - 0.1), [1, max])
       : Math.max(peak, FULL_LEVEL);
   const peak = peakOf(reply.all);
   const isQuiet = reply.clock && peak > 0 && peak <= FULL_LEVEL / 5;
   const sum = isQuiet ? roundStep(Math.max(peak, 10)) : fullFor(peak, cpus);
   const tracks = reply.tracks.map((track) => {
     // The idle task is on every CPU.
-    const most = track.kind !== "cpu" && track.id === 0 ? cpus : (track.threads ?? 1);
-    return Math.min(fullFor(peakOf(track), most), sum);
+    const max = track.kind !== "cpu" && track.id === 0 ? cpus : (track.threads ?? 1);
+    return Math.min(fullFor(peakOf(track), max), sum);
   });
   return { sum, tracks };
 }
 
-/** No level is truly above this many CPUs. @param {BinnedReply} reply */
-export const mostCpus = (reply, /** @type {import("./summary.js").Summary} */ { facts }) =>
+/** The number of CPUs that no real level exceeds. @param {BinnedReply} reply */
+export const maxCpus = (reply, /** @type {import("./summary.js").Summary} */ { facts }) =>
   (measuresCpu(reply) && facts.cpus) || Number.POSITIVE_INFINITY;
 
 /**
@@ -101,8 +103,9 @@ export const formatAmount = ({ event }, amount) =>
   isSome(amount) ? weightAndCount(amount, event.unit, " in ") : `no ${samplesWord()}`;
 
 /**
- * What stands beside a track's name. Threads that live equally long have equal wall time, so there
- * it is how much each ran. @param {TimelineReply} reply @param {Track} track
+ * Returns the figure beside a track's name. Threads that live equally long have equal wall time, so
+ * for wall time it is how much of the time each ran.
+ * @param {TimelineReply} reply @param {Track} track
  */
 export function trackShare({ event, in_window }, { weight, waiting }) {
   if (!isWallTime(event) || waiting === undefined) return formatShare(weight / in_window.weight);
@@ -114,7 +117,8 @@ export function trackShare({ event, in_window }, { weight, waiting }) {
 export const trackTitle = ({ kind, name, id }) => (kind === "cpu" ? `CPU ${id}` : `${name} ${id}`);
 
 /**
- * Whether the selection takes in this track: undefined if it says nothing about such tracks.
+ * Whether the selection includes this track. Returns undefined if it does not filter this kind of
+ * track.
  * @param {Pick<State, "pid" | "tid" | "cpu">} state @param {Track} track
  */
 export function isChosen({ pid, tid, cpu }, track) {
@@ -128,7 +132,7 @@ export function isChosen({ pid, tid, cpu }, track) {
 /**
  * When and where the selection is, as phrases.
  * @param {Pick<State, "time" | "pid" | "tid" | "cpu">} state
- * @param {number} duration @param {Track[]} known tracks that can give an id its name
+ * @param {number} duration @param {Track[]} known tracks in which to look up an id's name
  */
 export function selectionPhrases(state, duration, known) {
   const range = spanFromText(state.time);
@@ -146,5 +150,5 @@ export function selectionPhrases(state, duration, known) {
   return [when ?? "", ...places].filter(Boolean);
 }
 
-/** Of the whole event. @param {TimeReply} reply */
+/** The selection's share of the whole event. @param {TimeReply} reply */
 export const selectedShare = ({ total, whole }) => formatShare(total.weight / whole.weight);

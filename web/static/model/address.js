@@ -29,7 +29,7 @@ export const comparisonUrl = (address, base, id) =>
 export const labelUrl = (address, key, value) =>
   `${address.root}?${new URLSearchParams({ label: `${key}=${value}` })}`;
 
-/** The summary's path from `profileApi`, which on a shared link is the page. @param {Address} address */
+/** The summary's path relative to `profileApi`. @param {Address} address */
 export const summaryPath = (address) => (address.needsToken ? "" : "summary");
 
 /**

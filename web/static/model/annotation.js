@@ -1,4 +1,4 @@
-// An `annotate` reply as the rows of two listings, and how the rows of one answer to the other's.
+// Converts an `annotate` reply to the rows of two listings, source and assembly, and links them.
 import { countOf } from "./format.js";
 import { baseName } from "./names.js";
 
@@ -55,7 +55,7 @@ const totalOf = (hits) => hits.total_weight ?? 0;
 /** @param {Hits} hits */
 const selfOf = (hits) => hits.self_weight ?? 0;
 
-/** Only recursion puts a sample in several rows. This leaves room for rounding. */
+/** Only recursion puts a sample in several rows. The margin allows for rounding. */
 const RECURSIVE_EXCESS = 1.01;
 
 /** The heaviest file first. @param {AnnotateReply} reply @returns {Row[]} */
@@ -105,8 +105,9 @@ export function codeRows(reply) {
 }
 
 /**
- * The indexes of the rows that have samples, heaviest first. Recursive calls hold nearly all of a
- * function's total, so where it mostly runs its own code, self decides.
+ * Returns the indexes of the rows that have samples, heaviest first. A recursive call contains
+ * nearly all of a function's total, so a recursive function that mostly runs its own code is ranked
+ * by self.
  * @param {Row[]} rows @param {number} whole the function's total weight
  */
 export function byHeat(rows, whole) {
@@ -123,7 +124,7 @@ const TOKEN =
   /(\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?: .*|\/)?$)|("(?:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])')|\b(break|case|catch|continue|default|defer|do|else|for|func|fn|goto|if|let|loop|match|range|return|switch|throw|try|while)\b/g;
 
 /**
- * Splits a line of a C-like language for colouring. It sees one line, so it is only a guide.
+ * Splits a line of a C-like language for highlighting. It sees only one line, so it can be wrong.
  * @param {string} text
  * @returns {{ text: string, kind?: "comment" | "string" | "keyword" }[]}
  */

@@ -1,4 +1,4 @@
-// What the server says of two sides, and how the page words and colours a change.
+// The replies of a comparison, and the text and colour of a change.
 import { FlameTree } from "./flame_tree.js";
 import { countOf, formatBareWeight, formatCount, formatShare } from "./format.js";
 
@@ -18,7 +18,7 @@ import { countOf, formatBareWeight, formatCount, formatShare } from "./format.js
  * @property {string | null} key in the new profile
  * @property {string | null} base_key
  * @property {boolean} displaced
- * @property {keyof typeof DOUBTS | null} doubt
+ * @property {keyof typeof WARNINGS | null} doubt
  * @property {Change} self
  * @property {Change} total
  *
@@ -31,14 +31,14 @@ import { countOf, formatBareWeight, formatCount, formatShare } from "./format.js
  *   changes: { self: ChangeColumns, total: ChangeColumns, base_only: number[] } }} DiffFlameReply
  */
 
-export const DOUBTS = {
+export const WARNINGS = {
   unnamed: "One side has no name for this code",
   inlined: "The weight may only have moved between a function and its caller",
   truncated: "One side lacks more of its callers",
-  thread: "This is a thread's name, which one side holds as a frame",
+  thread: "This is a thread's name, which one side stores as a frame",
 };
 
-/** From these ratios on, a change takes the second and the third colour. */
+/** The ratios at which a change gets the second and the third colour. */
 const COLOR_STEPS = [1.25, 2];
 
 /** @param {Change} change */
@@ -60,7 +60,7 @@ const ratioOf = (change, { by }) => change.new[by] / change.base[by];
 export function colorOf(change, sides) {
   if (!isShown(change)) return "plain";
   const ratio = ratioOf(change, sides);
-  const step = COLOR_STEPS.filter((least) => Math.max(ratio, 1 / ratio) >= least).length;
+  const step = COLOR_STEPS.filter((min) => Math.max(ratio, 1 / ratio) >= min).length;
   return `${ratio > 1 ? "more" : "less"}-${step + 1}`;
 }
 
@@ -129,7 +129,7 @@ export class DiffTree extends FlameTree {
     return {
       base,
       new: now,
-      // Sums in another order round in another way.
+      // Floating-point sums in a different order round differently.
       change: Math.abs(change) > 1e-12 * base[diff.by] ? change : 0,
       noise: diff.noise_known ? columns.noise[node] : null,
       verdict: columns.verdict[node],
@@ -137,7 +137,7 @@ export class DiffTree extends FlameTree {
   }
 
   /**
-   * The other views know neither this graph's paths nor a function that only the base has.
+   * The other views cannot use this graph's paths, or a function that only the base has.
    * @override @param {number} box
    */
   target(box) {

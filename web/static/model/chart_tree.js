@@ -26,8 +26,9 @@ function hiddenMarks({ nodes: { start, length, flags }, marks }) {
 }
 
 /**
- * The reply's boxes between two kinds that are in no row: the window, since a flame tree's box 0 is
- * its root, and a run for each hidden mark, so that a search can step to it.
+ * Returns the reply's boxes, plus two kinds that are in no row. First comes the window, because box
+ * 0 of a flame tree is its root. Last comes a run for each hidden mark, so that a search can step
+ * to it.
  * @param {ChartReply} reply
  */
 function allBoxes(reply) {
@@ -89,7 +90,7 @@ export class ChartTree extends FlameTree {
     return key ? { key, name, module, tid: this.chart.thread?.id, subtree: undefined } : undefined;
   }
 
-  /** In the order of time, and then those too thin to draw. @override @param {Span} span */
+  /** The drawn matches in time order, then those too thin to draw. @override @param {Span} span */
   matchesIn(span) {
     const drawn = super.matchesIn(span).sort((a, b) => this.start[a] - this.start[b]);
     return [...drawn, ...[...this.start.keys()].slice(this.chart.nodes.depth.length + 1)];
@@ -100,8 +101,8 @@ export class ChartTree extends FlameTree {
     return [this.start[box], this.end(box)];
   }
 
-  /** Whether the box stands for several calls, too close to draw apart. @param {number} box */
-  isBroken(box) {
+  /** Whether the box is several calls, too close to draw separately. @param {number} box */
+  isIntermittent(box) {
     return this.boxes.absent[box] > 0 && !this.isRun(box);
   }
 
@@ -110,7 +111,10 @@ export class ChartTree extends FlameTree {
     return formatDuration(this.boxes.length[box] - this.boxes.absent[box]);
   }
 
-  /** Names a box in a URL by its place, which holds at any zoom. @param {number} box */
+  /**
+   * Identifies a box in a URL by its depth and time, which are valid at any zoom.
+   * @param {number} box
+   */
   placeOf(box, time = this.start[box]) {
     return `${this.depth[box]},${secondsText(Math.max(time, this.start[box]))}`;
   }
@@ -143,7 +147,7 @@ export class ChartTree extends FlameTree {
       samples: waitingText(this, box) || countOfSamples(this.boxes.samples[box]),
     };
     const present = formatShare(1 - this.boxes.absent[box] / this.boxes.length[box]);
-    const hint = this.isBroken(box) ? `On and off, for ${present} of ${when}` : when;
+    const hint = this.isIntermittent(box) ? `On and off, for ${present} of ${when}` : when;
     return { ...details, amounts: [amount], hint };
   }
 }

@@ -1,4 +1,4 @@
-// How the page words the totals that a recording counted.
+// Formats the counters of a recording.
 import { formatCount, formatDuration, formatShare } from "./format.js";
 
 /**
@@ -10,7 +10,10 @@ import { formatCount, formatDuration, formatShare } from "./format.js";
  * @property {{ value: number, unit: string }} [metric]
  */
 
-/** Its total, with the ratio and any doubt after it. @param {Counter} counter */
+/**
+ * The counter's total, then its ratio, and a note if it is an estimate.
+ * @param {Counter} counter
+ */
 export function counterText({ value, unit, running_share, metric }) {
   if (value === null) return "not counted";
   const parts = [unit === "nanoseconds" ? formatDuration(value) : formatCount(value)];

@@ -1,7 +1,7 @@
-// What a server's catalogue says of a profile: its name, notes and labels, and edits to them.
+// A profile's entry in the server's catalogue: its name, notes and labels, and edits to them.
 
 /**
- * @typedef {object} Remarks
+ * @typedef {object} EntryMetadata
  * @property {string} id
  * @property {string} name
  * @property {string} notes
@@ -11,19 +11,20 @@
  * @property {number} [kept_until_unix]
  * @property {boolean} temporary
  *
- * @typedef {Remarks & import("./summary.js").Facts & { samples: number, bytes: number }} Entry
+ * @typedef {EntryMetadata & import("./summary.js").Facts & { samples: number, bytes: number }} Entry
  */
 
 const COMMIT_LETTERS = 10;
 
 /**
- * Whether a label says no more than the profile does. A long command's holds only its start.
+ * Whether a label only repeats one of the profile's facts. The label of a long command has only its
+ * start.
  * @param {string} key @param {string} value @param {import("./summary.js").Facts} facts
  */
 export const repeatsFact = (key, value, { host, command = "" }) =>
   (key === "host" && value === host) || (key === "command" && command.startsWith(value));
 
-/** @param {Remarks["labels"]} labels @param {import("./summary.js").Facts} facts */
+/** @param {EntryMetadata["labels"]} labels @param {import("./summary.js").Facts} facts */
 export function labelsToShow(labels, facts) {
   return Object.entries(labels)
     .filter(([key, value]) => !repeatsFact(key, value, facts))
@@ -36,7 +37,7 @@ export function labelsToShow(labels, facts) {
 /** @param {string} value */
 const oneLine = (value) => value.replace(/[\r\n]+/g, " ").trim();
 
-/** For editing, one a line. @param {Remarks["labels"]} labels */
+/** Formats labels for editing, one per line. @param {EntryMetadata["labels"]} labels */
 export const labelsAsText = (labels) =>
   Object.entries(labels)
     .map(([key, value]) => `${key}=${oneLine(value)}`)
@@ -56,9 +57,9 @@ function labelsFromText(text) {
 }
 
 /**
- * The body of the request that makes an edit. It holds only what differs, so that it does not undo
- * what somebody else changed meanwhile. Throws for a line that is no label.
- * @param {Remarks} before @param {{ name: string, notes: string, labels: string }} form
+ * Returns the request body for an edit. It has only the fields that changed, so that it does not
+ * undo someone else's edit. Throws if a line is not a label.
+ * @param {EntryMetadata} before @param {{ name: string, notes: string, labels: string }} form
  */
 export function editsOf(before, form) {
   const old = labelsFromText(labelsAsText(before.labels));
@@ -75,7 +76,8 @@ export function editsOf(before, form) {
 }
 
 /**
- * Two profiles as base and new: by when they were recorded, if both say, or else added.
+ * Orders two profiles as base and new: by recording time if both have one, and otherwise by when
+ * they were added.
  * @template {{ start_unix_ns?: number, added_unix: number }} T @param {T} one @param {T} other
  */
 export function olderFirst(one, other) {

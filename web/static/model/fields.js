@@ -1,4 +1,4 @@
-// The kinds of value that the state holds, each with its form in a URL.
+// The types of the state's fields, each with how it is parsed from and printed in a URL.
 
 /**
  * @template T
@@ -6,6 +6,7 @@
  * @property {T} initial left out of the URL
  * @property {(text: string) => T | undefined} parse undefined for text that is not a value
  * @property {(value: T) => string} print
+ * @property {boolean} [repeats] it is a list of texts, and the URL has one parameter for each
  */
 
 /** @typedef {readonly [number, number]} Span */
@@ -48,4 +49,12 @@ export const fractions = () => ({
     return from >= 0 && from < to && to <= 1 && extra === undefined ? [from, to] : undefined;
   },
   print: (value) => value.join(","),
+});
+
+/** @param {(item: string) => boolean} isValid @returns {Field<readonly string[]>} */
+export const listOf = (isValid) => ({
+  initial: [],
+  repeats: true,
+  parse: (item) => (isValid(item) ? [item] : undefined),
+  print: String,
 });

@@ -30,7 +30,7 @@ const NO_CODE = { key: "", module: "", file: "", line: 0, inlined: false, unname
 /** @typedef {typeof NO_CODE & { kind: FrameKind, name: string }} Frame */
 
 /**
- * What a reply's node stands for, unless it is the root.
+ * Returns the frame of a reply's node, which must not be the root.
  * @param {Pick<FlameReply, "functions" | "modules">
  *   & { nodes: Record<"function" | "flags", number[]> }} reply
  * @param {number} node @returns {Frame}
@@ -53,7 +53,7 @@ export function frameOf({ nodes, functions, modules }, node) {
 }
 
 /**
- * What a menu or a key acts on at a node, if anything.
+ * Returns what a menu or a key acts on at a node, if anything.
  * @param {{ frame: Frame, hash: string }} node
  * @param {{ frame: Frame, hash: string }} top its ancestor below the root, which may be a thread
  * @param {boolean} inverted
@@ -82,7 +82,7 @@ export class FlameTree {
     this.parent = [...nodes.parent];
     this.start = [...nodes.start];
     this.weight = [...nodes.weight];
-    /** Names a box across replies. */
+    /** Identifies a box across replies. */
     this.key = [...nodes.hash];
     this.#addRuns();
 
@@ -122,7 +122,7 @@ export class FlameTree {
         fillTo(start[child]);
         edge = start[child] + weight[child];
       }
-      // Inverted, self weight is not a part of the width that callers leave free.
+      // When inverted, self weight does not take up any of the width.
       fillTo(start[node] + weight[node] - (this.inverted ? 0 : self[node]));
     }
   }
@@ -138,7 +138,7 @@ export class FlameTree {
   }
 
   /**
-   * The share of a box that was spent waiting, where there is running to tell it from.
+   * Returns the share of a box that was spent waiting, if the event has both running and waiting.
    * @param {number} box @param {number} [weight] its own, if that is not its width
    */
   waitingShare(box, weight = this.weight[box]) {
@@ -158,7 +158,7 @@ export class FlameTree {
     return node === 0 ? "" : this.key[node];
   }
 
-  /** What a box stands for. @param {number} box @returns {Frame} */
+  /** Returns a box's frame. @param {number} box @returns {Frame} */
   frame(box) {
     if (box === 0) return { ...NO_CODE, kind: "root", name: "all" };
     if (this.isRun(box)) return { ...NO_CODE, kind: "run", name: "frames too thin to draw" };
@@ -199,7 +199,7 @@ export class FlameTree {
   }
 
   /**
-   * Where a key leads from a box: to its widest child, say. The box itself if nowhere.
+   * Returns the box that an arrow key moves to, or the same box if there is none.
    * @param {number} box @param {"parent" | "child" | "left" | "right"} way @param {Span} span
    */
   step(box, way, span) {
@@ -214,7 +214,7 @@ export class FlameTree {
     return row[row.indexOf(box) + (way === "left" ? -1 : 1)] ?? box;
   }
 
-  /** The nodes that do not match, but whose left-out children hold a match. */
+  /** The nodes that do not match, but whose omitted children contain a match. */
   nodesHidingMatches() {
     const { parent, matched, flags } = this.reply.nodes;
     /** @type {Set<number>} */
@@ -230,7 +230,7 @@ export class FlameTree {
     return hiding;
   }
 
-  /** The matching nodes in a span, heaviest first, then runs that may hold more. @param {Span} span */
+  /** The matches in a span, heaviest first, then runs that may contain more. @param {Span} span */
   matchesIn(span) {
     const hiding = this.nodesHidingMatches();
     const boxes = this.rows

@@ -2,13 +2,13 @@
 
 /** @typedef {import("./state.js").Span} Span */
 
-const NARROWEST = 1e-9;
+const MIN_WIDTH = 1e-9;
 
-/** A window of this width, moved and rounded to lie within the node. @returns {Span} */
+/** Returns a window of this width, rounded and moved to fit in the node. @returns {Span} */
 function windowAt(/** @type {number} */ from, /** @type {number} */ width) {
-  const size = Math.min(Math.max(width, NARROWEST), 1);
+  const size = Math.min(Math.max(width, MIN_WIDTH), 1);
   const left = Math.min(Math.max(from, 0), 1 - size);
-  // Enough digits to place an edge within a pixel keep the URL short.
+  // To keep the URL short, use only enough digits to place an edge within a pixel.
   const digits = 4 - Math.floor(Math.log10(size));
   return [Number(left.toFixed(digits)), Number((left + size).toFixed(digits))];
 }
@@ -18,7 +18,7 @@ function windowAt(/** @type {number} */ from, /** @type {number} */ width) {
  * @param {Span} window @param {number} factor @param {number} anchor
  */
 export function magnify([from, to], factor, anchor) {
-  const width = Math.max((to - from) / factor, NARROWEST);
+  const width = Math.max((to - from) / factor, MIN_WIDTH);
   return windowAt(from + anchor * (to - from - width), width);
 }
 
@@ -35,7 +35,7 @@ export const pan = ([from, to], screens) => windowAt(from + screens * (to - from
  */
 export function windowIntoRun(tree, run, [from, to], anchor) {
   const parent = tree.parent[run];
-  // A reply also ends where it grows too large, and then the parent alone is the way on.
+  // A reply also omits children when it gets too large. Zooming to the parent then shows them.
   const isAlone = tree.rows[tree.depth[run]].every(
     (box) => box === run || tree.parent[box] !== parent,
   );

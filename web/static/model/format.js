@@ -1,4 +1,4 @@
-// Numbers as the page shows them. They read the same in every locale, as people quote them.
+// Formats numbers. They are the same in every locale, because people quote them.
 
 const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const compact = new Intl.NumberFormat("en-US", {
@@ -12,7 +12,7 @@ export const formatCount = (count) => grouped.format(count);
 /** "1 sample", "2,048 samples". @param {number} count @param {string} noun */
 export const countOf = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Never rounds something to nothing, or a part to the whole. @param {number} share */
+/** Never rounds a nonzero share to 0%, or a partial one to 100%. @param {number} share */
 export function formatShare(share) {
   if (!share || !Number.isFinite(share)) return "0%";
   if (share === 1) return "100%";

@@ -1,4 +1,4 @@
-// What the page says about one box of a flamegraph, for tooltips, the status line and speech.
+// The details of one box of a flamegraph, for tooltips, the status line and screen readers.
 
 import { formatShare, formatWeight } from "./format.js";
 import { countOfSamples } from "./sample_word.js";
@@ -62,7 +62,7 @@ export function waitingText(tree, box) {
 function hintFor({ kind, name }) {
   if (kind === "run") return "Click or press Enter to zoom in.";
   if (kind === "marker" && name.startsWith("[truncated")) {
-    return "These stacks could not be followed to their root. Data quality gives the reasons.";
+    return "These stacks could not be unwound to their root. Data quality gives the reasons.";
   }
   if (kind === "marker" && name === "[frames not seen]") {
     return "The frames between the caller and the callee were not recorded.";

@@ -1,4 +1,4 @@
-// The cells of a `heatmap` reply. They are numbered in the order of time: down each column in turn.
+// The cells of a `heatmap` reply. They are numbered in time order, down each column.
 import { FULL_LEVEL } from "./activity.js";
 import { clamp } from "./time_span.js";
 
@@ -9,7 +9,7 @@ import { clamp } from "./time_span.js";
  */
 
 export class HeatGrid {
-  /** @param {HeatmapReply} reply @param {number} cpus no clock's level is truly above this many */
+  /** @param {HeatmapReply} reply @param {number} cpus the cap on a clock's level, in CPUs */
   constructor(reply, cpus) {
     this.reply = reply;
     this.count = reply.cells.samples.length;

@@ -2,7 +2,7 @@
 
 /** @typedef {import("./fields.js").Span} Range from the first id to the last */
 
-const LARGEST_ID = 2 ** 32 - 1;
+const MAX_ID = 2 ** 32 - 1;
 
 /** @param {string} list @returns {Range[]} */
 const rangesOf = (list) =>
@@ -23,11 +23,11 @@ function listOf(ranges) {
   return joined.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(",");
 }
 
-/** The list in its usual form, or undefined if the text is not one. @param {string} text */
+/** Returns the normalised list, or undefined if the text is invalid. @param {string} text */
 export function parseIds(text) {
   if (!text.split(",").every((part) => /^\d+(-\d+)?$/.test(part))) return undefined;
   const ranges = rangesOf(text);
-  const valid = ranges.every(([first, last]) => first <= last && last <= LARGEST_ID);
+  const valid = ranges.every(([first, last]) => first <= last && last <= MAX_ID);
   return valid ? listOf(ranges) : undefined;
 }
 

@@ -1,4 +1,4 @@
-// All that the user has chosen on the list page, which is also its URL's query string.
+// The state of the list page, which is also its URL's query string.
 import { oneOf, ordinal, text } from "./fields.js";
 
 export const PAGE_SIZE = 50;
@@ -33,7 +33,7 @@ const FIELDS = {
 /** @type {[keyof typeof FIELDS, import("./fields.js").Field<any>][]} */
 const fields = /** @type {any} */ (Object.entries(FIELDS));
 
-/** A field that is wrong takes its default. @param {string} query @returns {ListState} */
+/** An invalid field gets its default. @param {string} query @returns {ListState} */
 export function listStateFromQuery(query) {
   const given = new URLSearchParams(query);
   const values = fields.map(([name, { parse, initial }]) => [
@@ -46,7 +46,7 @@ export function listStateFromQuery(query) {
   return { ...Object.fromEntries(values), ...lists };
 }
 
-/** Gives "" or a query string with its "?". @param {ListState} state */
+/** Returns "" or a query string with its "?". @param {ListState} state */
 export function queryFromListState(state) {
   const query = new URLSearchParams([
     ...fields
@@ -59,7 +59,7 @@ export function queryFromListState(state) {
 }
 
 /**
- * Another choice or order of rows starts on the first page.
+ * Changing the filter or the order goes back to the first page.
  * @param {ListState} state @param {Partial<ListState>} changes @returns {ListState}
  */
 export function withListChanges(state, changes) {
@@ -68,8 +68,8 @@ export function withListChanges(state, changes) {
 }
 
 /**
- * Words run from A, and the newest or largest comes first. Without a store, files stay in the
- * order of the command line.
+ * Text sorts ascending by default, and dates and sizes descending. Without a store, files stay in
+ * the order of the command line.
  * @param {ListState} state @param {boolean} lasting
  */
 export function orderOf({ sort, order }, lasting) {
@@ -78,7 +78,8 @@ export function orderOf({ sort, order }, lasting) {
 }
 
 /**
- * The changes that sort by a column, or reverse it if it is sorted by.
+ * Returns the changes that sort by a column, or that reverse the order if it is already the sort
+ * column.
  * @param {ListState} state @param {Sort} sort @param {boolean} lasting @returns {Partial<ListState>}
  */
 export function sortedBy(state, sort, lasting) {
@@ -92,7 +93,7 @@ export function filteredBy({ labels }, /** @type {string} */ key, /** @type {str
   return { labels: [...others, `${key}=${value}`] };
 }
 
-/** Picks a profile or drops it. A third takes the place of the second. @param {ListState} state */
+/** Picks or unpicks a profile. A third pick replaces the second. @param {ListState} state */
 export const picked = ({ picks }, /** @type {string} */ id) => ({
   picks: picks.includes(id) ? picks.filter((each) => each !== id) : [...picks.slice(0, 1), id],
 });

@@ -1,10 +1,10 @@
-// Shortens C++, Rust, Go and Java names so that what tells functions apart goes last.
+// Shortens C++, Rust, Go and Java names, dropping the least distinctive parts first.
 
 const OPERATOR = /operator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?|\(\))/y;
 
 /**
  * Splits a name at each "::" outside brackets, with template arguments folded to "<…>".
- * Gives undefined if the brackets do not pair up.
+ * Returns undefined if the brackets do not pair up.
  * @param {string} name
  */
 function scopesOf(name) {
@@ -50,19 +50,19 @@ function goForms(name) {
   return parts.map((_, first) => parts.slice(first).join("."));
 }
 
-/** What tells namesakes apart: a parameter list, and then notes in brackets. */
-const DISTINCTION =
+/** What distinguishes functions of the same name: parameters, then notes in brackets. */
+const QUALIFIERS =
   /^(.*?[\w>)])((?<!operator)\((?:[^()]|\([^()]*\))*\)(?: const)?)?((?: \[[^[\]]+\])*)$/;
-const LONGEST_DISTINGUISHED = 2000;
+const MAX_QUALIFIED_LENGTH = 2000;
 
 /**
- * Ever shorter forms of a name, starting with the name itself. What tells it from its namesakes
- * outlasts its scopes.
+ * Returns shorter and shorter forms of a name, starting with the name itself. Scopes are dropped
+ * before qualifiers.
  * @param {string} name
  */
 export function shorterNames(name) {
   const match =
-    /[)\]]$| const$/.test(name) && name.length < LONGEST_DISTINGUISHED && DISTINCTION.exec(name);
+    /[)\]]$| const$/.test(name) && name.length < MAX_QUALIFIED_LENGTH && QUALIFIERS.exec(name);
   if (!match || match[1] === name) return plainForms(name);
   const [, plain, parameters = "", notes] = match;
   const forms = plainForms(plain);
@@ -74,7 +74,7 @@ export function shorterNames(name) {
 
 /** @param {string} name */
 function plainForms(name) {
-  // Of a stand-in such as python3+0x1a2b30, the colour tells the module already.
+  // In a placeholder such as python3+0x1a2b30, the colour already shows the module.
   const address = /\+(0x[\da-f]+)$/.exec(name);
   if (address) return [name, address[1]];
   const go = GO_NAME.exec(name);
@@ -82,7 +82,7 @@ function plainForms(name) {
   const forms = [name];
   const isJava = /^(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\.[\w$<>]+$/.test(name);
   const scopes = isJava ? name.split(".") : (scopesOf(name) ?? [name]);
-  // A closure or call operator says nothing without the scope that holds it.
+  // A closure or call operator is meaningless without its enclosing scope.
   let last = scopes.length - 1;
   while (last > 0 && /^(?:\{|operator\(\)|\$_\d)/.test(scopes[last])) last--;
   for (let first = 0; first <= last; first++) {
@@ -93,7 +93,8 @@ function plainForms(name) {
 }
 
 /**
- * The longest form that fits, else the shortest one cut with an ellipsis, else "".
+ * Returns the longest form that fits, or else the shortest one truncated with an ellipsis, or else
+ * "".
  * @param {string[]} forms from shorterNames
  * @param {(text: string) => boolean} fits
  */

@@ -45,7 +45,7 @@ function rowOf(reply, node, parent) {
   };
 }
 
-/** Each child of an open row has a line, fetched or not, so that the scroll bar tells the truth. */
+/** Each child of an open row has a line, fetched or not, so that the scroll bar is accurate. */
 export class Outline {
   /** @type {Map<string, Row>} */
   #byHash = new Map();
@@ -66,7 +66,10 @@ export class Outline {
     this.merge(reply);
   }
 
-  /** Adds a reply's rows. False if it is about other samples. @param {OutlineReply} reply */
+  /**
+   * Adds a reply's rows. Returns false if the reply is for different samples.
+   * @param {OutlineReply} reply
+   */
   merge(reply) {
     const { hash, parent, rank, flags } = reply.nodes;
     const top = this.#byHash.get(hash[0]);
@@ -124,7 +127,7 @@ export class Outline {
     return frames.reverse();
   }
 
-  /** Opens the way to a row that was fetched. Gives its line, or -1. @param {string} hash */
+  /** Opens a fetched row's ancestors. Returns its line, or -1. @param {string} hash */
   reveal(hash) {
     const row = this.#byHash.get(hash);
     let wasHidden = false;
@@ -150,7 +153,7 @@ export class Outline {
     return undefined;
   }
 
-  /** The open rows on show, the shallowest first. @param {number} most */
+  /** The visible open rows, shallowest first. @param {number} most */
   openHashes(most) {
     const open = [this.root];
     for (let next = 0; next < open.length && open.length <= most; next++) {
@@ -159,7 +162,7 @@ export class Outline {
     return open.slice(1, most + 1).map((row) => row.hash);
   }
 
-  /** The next line with a match, going round, or -1. @param {number} from @param {1 | -1} by */
+  /** The next line with a match, wrapping around, or -1. @param {number} from @param {1 | -1} by */
   nextMatch(from, by) {
     const count = this.lineCount;
     for (let step = 1; step <= count; step++) {

@@ -1,5 +1,5 @@
-// Finds a frame again once a transform has taken frames from its path, or an undo has put them
-// back. Its hash is then no use, since that stands for the whole path.
+// Finds a frame again after a transform has removed frames from its path, or an undo has restored
+// them. Its hash cannot be used, because that depends on the whole path.
 import { NONE } from "./flame_tree.js";
 
 /**
@@ -10,8 +10,11 @@ import { NONE } from "./flame_tree.js";
 /** A thread or a process has only its name. @param {Frame} frame */
 const identityOf = ({ key, name }) => key || name;
 
-/** The node with the longest path that leaves out only steps. @param {FlameTree} tree @param {string[]} steps */
-function shortened(tree, steps) {
+/**
+ * Returns the deepest node whose path is a subsequence of the steps.
+ * @param {FlameTree} tree @param {string[]} steps
+ */
+function findAfterTransform(tree, steps) {
   const used = [0];
   let best = 0;
   for (let node = 1; node < tree.nodeCount; node++) {
@@ -24,7 +27,7 @@ function shortened(tree, steps) {
 }
 
 /** The heaviest node whose path has all the steps. @param {FlameTree} tree @param {string[]} steps */
-function lengthened(tree, steps) {
+function findAfterUndo(tree, steps) {
   const met = [0];
   let best = 0;
   for (let node = 1; node < tree.nodeCount; node++) {
@@ -37,9 +40,11 @@ function lengthened(tree, steps) {
 }
 
 /**
- * The node that now stands for a frame: itself, or the caller that took it in. 0 if there is none.
+ * Returns the frame's new node, or the caller that it was merged into, or 0 if there is none.
  * @param {FlameTree} tree @param {Frame[]} path from below the root
  * @param {boolean} isUndo whether frames came back
  */
-export const relocate = (tree, path, isUndo) =>
-  (isUndo ? lengthened : shortened)(tree, path.map(identityOf));
+export function relocate(tree, path, isUndo) {
+  const steps = path.map(identityOf);
+  return isUndo ? findAfterUndo(tree, steps) : findAfterTransform(tree, steps);
+}

@@ -1,25 +1,24 @@
-// What the counts of the event on the page are. Some formats count lines, records or intervals, and
-// off-cpu counts waits. Those of wall-time mix samples with waits, so how much of the time was
-// waiting is shown in their place.
+// The noun for the current event's counts. Some formats count lines, records or intervals, and
+// off-cpu counts waits. The counts of wall-time mix samples with waits, so the page shows the share
+// spent waiting instead.
 import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
 
 /** A page shows one event at a time, and sets these when that changes. */
 let word = "sample";
 let isWall = false;
 
-/** @param {{ name: string, unit: string } | undefined} event @param {string} name */
-const isClockNamed = (event, name) => event?.name === name && event.unit === "nanoseconds";
+/** @typedef {{ name: string, measure?: string }} MeasuredEvent */
 
-/** @param {{ name: string, unit: string } | undefined} event */
-export const isWallTime = (event) => isClockNamed(event, "wall-time");
+/** @param {MeasuredEvent | undefined} event */
+export const isWallTime = (event) => event?.measure === "wall_time";
 
 /**
- * @param {{ name: string, unit: string } | undefined} event
+ * @param {MeasuredEvent | undefined} event
  * @param {string | undefined} sampleIs the profile's fact of that name
  */
 export function setSampleWord(event, sampleIs) {
   isWall = isWallTime(event);
-  word = sampleIs || (isClockNamed(event, "off-cpu") ? "wait" : "sample");
+  word = sampleIs || (event?.measure === "off_cpu" ? "wait" : "sample");
 }
 
 /** "1 sample", "2,048 lines"; "" for wall-time. @param {number} count */
@@ -46,7 +45,7 @@ export const weightAndCount = ({ weight, samples }, unit, between = ", ") =>
 export const samplesHeading = () =>
   isWall ? "Waiting" : `${word[0].toUpperCase()}${word.slice(1)}s`;
 
-/** What stands under that heading. @param {Amount} amount */
+/** The value in that column. @param {Amount} amount */
 export function samplesCell({ weight, samples, waiting }) {
   if (!isWall) return formatCount(samples);
   return weight && waiting !== undefined ? formatShare(waiting / weight) : "";

@@ -1,4 +1,4 @@
-// Share links: what one leads to, and how the page words what it holds and how far it reaches.
+// Share links: the view that a link opens, and the text that describes its contents and limits.
 import { countOf, formatBytes, formatMoment } from "./format.js";
 import { baseName } from "./names.js";
 import { queryFromState, stateFromQuery } from "./state.js";
@@ -37,8 +37,11 @@ export function lifetimesOf(keptUntil, now) {
   return [["With the profile", 0], ...shorter];
 }
 
-/** How much of each part a profile holds. @param {import("./summary.js").Summary} summary */
-export function holdingsOf({ embedded, live }) {
+/**
+ * Describes how much of each part a profile has.
+ * @param {import("./summary.js").Summary} summary
+ */
+export function contentsOf({ embedded, live }) {
   const { source_files: files, source_bytes, code_bytes } = embedded;
   const none = live ? "None yet; it is added when the recording ends" : "None in this profile";
   const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
@@ -61,7 +64,7 @@ function omissionsOf(terms) {
 
 /** @param {Terms} terms */
 function expiryOf({ expires_unix, ends_with_profile }) {
-  if (!expires_unix) return "It has no expiry.";
+  if (!expires_unix) return "It never expires.";
   const cause = ends_with_profile ? ", when the server deletes the profile" : "";
   return `It expires ${formatMoment(expires_unix)}${cause}.`;
 }
@@ -81,13 +84,13 @@ export const whyOmitted = (terms, part) =>
     : undefined;
 
 /**
- * What will stop a link of this server from working.
+ * Returns the limits on this server's links, as sentences.
  * @param {import("./account.js").Session} session @param {number} [keptUntil] the profile's
  */
 export function limitsOf({ local_only, lasting }, keptUntil) {
   const local =
     "A link works only on this machine, since the server listens on loopback. For others, serve with `--listen`, or `hearth push` the profile to a team server.";
-  const passing = "A link ends when this server does, since it has no store.";
+  const passing = "A link stops working when this server exits, since it has no store.";
   const limits = [...(local_only ? [local] : []), ...(lasting ? [] : [passing])];
   if (!keptUntil) return limits;
   const deleted = `The server deletes this profile, and its links, on ${formatMoment(keptUntil)}. The label \`keep=yes\` prevents that.`;
@@ -95,8 +98,8 @@ export function limitsOf({ local_only, lasting }, keptUntil) {
 }
 
 /**
- * The query that opens a state below a link. A link reaches one profile, so a comparison with
- * another gives way to the first view, and `isExact` is false.
+ * Returns the query that opens a state through a share link. A link can access only one profile, so
+ * a comparison with another is replaced by the default view, and `isExact` is false.
  * @param {import("./state.js").State} state
  */
 export function sharedViewOf(state) {

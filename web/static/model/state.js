@@ -1,5 +1,7 @@
-// All that the user has chosen, as one plain object that is also the URL's query string.
-import { flag, fractions, oneOf, ordinal, text, WHOLE } from "./fields.js";
+// The state of a profile's page, as one plain object that is also the URL's query string.
+
+import { flag, fractions, listOf, oneOf, ordinal, text, WHOLE } from "./fields.js";
+import { isLabelFilter, orLabelKey } from "./labels.js";
 import { GROUP_KEYS, groupField } from "./report.js";
 import { TIME_FIELDS, timeSelectionOf } from "./time_state.js";
 import { aboutTransform, transformParameters, transformsField } from "./transforms.js";
@@ -8,19 +10,21 @@ export { isPart, WHOLE } from "./fields.js";
 
 /** @typedef {import("./fields.js").Span} Span */
 
-/** A name here is a promise, since it ends up in links that people keep. */
+/** These names must not change, because they appear in links that people keep. */
 const FIELDS = {
   view: text("flame"),
   event: text(),
   ...TIME_FIELDS,
+  comm: text(),
+  label: listOf(isLabelFilter),
   transforms: transformsField,
   /** The selected function's key, or in a link that a person wrote, its name. */
   function: text(),
 
-  // The flamegraph. The call tree shares what it has a use for.
+  // The flamegraph. The call tree shares the fields that apply to it.
   layout: oneOf("icicle", "flame"),
   inverted: flag(),
-  split: oneOf("none", "process", "thread"),
+  split: orLabelKey(oneOf("none", "process", "thread")),
   zoom: text(),
   window: fractions(),
   selected: text(),
@@ -30,7 +34,7 @@ const FIELDS = {
   // The report.
   group: groupField,
   filter: text(),
-  sort: oneOf("self", "total", "samples", ...GROUP_KEYS),
+  sort: orLabelKey(oneOf("self", "total", "samples", ...GROUP_KEYS)),
   order: oneOf("desc", "asc"),
   page: ordinal(),
 
@@ -77,16 +81,16 @@ const FIELDS = {
 /** @type {[keyof State, import("./fields.js").Field<any>][]} */
 const fields = /** @type {any} */ (Object.entries(FIELDS));
 
-/** The gesture of a view that corrects the state, which makes no step of the history. */
+/** The gesture for a view's own correction of the state, which adds no history entry. */
 export const CORRECTION = "correction";
 
-/** The changes that go with another comparison. */
+/** The changes that reset the zoom when the comparison changes. */
 export const DIFF_UNZOOMED = { diff_zoom: "", diff_window: WHOLE, diff_selected: "", lit: "" };
 
-/** Those that go with anything that reshapes the flamegraph's tree. */
+/** The changes that reset the zoom when the flamegraph's tree is reshaped. */
 export const UNZOOMED = { zoom: "", window: WHOLE, selected: "", ...DIFF_UNZOOMED };
 
-/** Those that go with another function between its callers and callees. */
+/** The changes that reset the callers view when its function changes. */
 export const SANDWICH_UNZOOMED = {
   callers_zoom: "",
   callers_window: WHOLE,
@@ -97,7 +101,8 @@ export const SANDWICH_UNZOOMED = {
 };
 
 /**
- * The state after some changes. Places in one function do not carry over to another.
+ * Returns the state with the changes applied. Selecting another function resets the positions
+ * within the previous one.
  * @param {State} state @param {Partial<State>} changes @returns {State}
  */
 export function withChanges(state, changes) {
@@ -106,7 +111,7 @@ export function withChanges(state, changes) {
 }
 
 /**
- * Reads a query string. A field that is wrong takes its default and is listed in `rejected`.
+ * Parses a query string. An invalid field gets its default and is listed in `rejected`.
  * @param {string} query
  * @param {Partial<Record<keyof State, string[]>>} choices values known only at run time
  * @returns {{ state: State, rejected: string[] }}
@@ -118,6 +123,11 @@ export function stateFromQuery(query, choices = {}) {
   const entries = fields.map(([name, field]) => {
     const written = given.get(name);
     if (written === null) return [name, field.initial];
+    if (field.repeats) {
+      const items = given.getAll(name);
+      rejected.push(...items.filter((item) => !field.parse(item)).map((item) => `${name}=${item}`));
+      return [name, items.flatMap((item) => field.parse(item) ?? [])];
+    }
     const value = choices[name]?.includes(written) === false ? undefined : field.parse(written);
     if (value === undefined) rejected.push(`${name}=${written}`);
     return [name, value ?? field.initial];
@@ -125,10 +135,14 @@ export function stateFromQuery(query, choices = {}) {
   return { state: Object.fromEntries(entries), rejected };
 }
 
-/** Gives "" or a query string with its "?". @param {State} state */
+/** Returns "" or a query string with its "?". @param {State} state */
 export function queryFromState(state) {
   const query = new URLSearchParams();
   for (const [name, field] of fields) {
+    if (field.repeats) {
+      for (const item of /** @type {string[]} */ (state[name])) query.append(name, item);
+      continue;
+    }
     const written = field.print(state[name]);
     if (written !== field.print(field.initial)) query.set(name, written);
   }
@@ -142,11 +156,12 @@ export function queryFromState(state) {
  */
 export function selectionOf(state) {
   const transforms = transformParameters(state.transforms);
-  return { event: state.event, ...timeSelectionOf(state), transforms };
+  const label = state.label.map((filter) => /** @type {[string, string]} */ (["label", filter]));
+  return { event: state.event, ...timeSelectionOf(state), comm: state.comm, label, transforms };
 }
 
 /**
- * The changes that put these transforms in force. A zoom stays if its frame may.
+ * Returns the changes that apply these transforms. The zoom is kept unless the root changes.
  * @param {State} state @param {State["transforms"]} transforms @returns {Partial<State>}
  */
 export function transformed(state, transforms) {

@@ -1,9 +1,10 @@
-// What the server says of a whole profile, and how the page words it.
+// A profile's summary, and the text that the page makes from it.
 import { countOf, formatCount, formatDuration, formatMoment, formatShare } from "./format.js";
 import { baseName } from "./names.js";
 
 /**
- * @typedef {{ name: string, unit: string, samples: number, weight: number }} ProfileEvent
+ * @typedef {{ name: string, unit: string, samples: number, weight: number, measure?: string,
+ *   labels?: import("./labels.js").LabelTotals[] }} ProfileEvent
  * @typedef {{ kind: string, text: string, remedy?: string, share?: number, significant?: boolean
  *   }} Finding
  *
@@ -21,7 +22,7 @@ import { baseName } from "./names.js";
  * @property {string} added_by
  * @property {number} [kept_until_unix] when the server's --retention deletes it
  * @property {import("./shares.js").Terms} [share] only on a shared link
- * @property {boolean} temporary no file holds it
+ * @property {boolean} temporary it is not saved in a file
  * @property {Facts} facts
  * @property {ProfileEvent[]} events
  * @property {string} default_event
@@ -43,7 +44,7 @@ import { baseName } from "./names.js";
  * @property {Finding[]} notices
  */
 
-export const KEPT_FOR_NOW = "kept only until the server ends";
+export const TEMPORARY_NOTE = "kept only until the server exits";
 
 /** @param {Summary} summary */
 export const titleOf = (summary) => summary.facts.command || summary.name || "profile";
@@ -66,7 +67,7 @@ export function factsOf({ name, temporary, facts, processes, threads, embedded }
   const rows = [
     ["Command", facts.command],
     ["Commit", facts.commit],
-    ["Profile", temporary ? `${name}, ${KEPT_FOR_NOW}` : name],
+    ["Profile", temporary ? `${name}, ${TEMPORARY_NOTE}` : name],
     ["Recorded", startOf(facts)],
     ["Duration", facts.duration_ns && formatDuration(facts.duration_ns)],
     ["Paused", facts.paused_ns && formatDuration(facts.paused_ns)],
@@ -130,8 +131,11 @@ export function findingsOf({ quality, notices }) {
   };
 }
 
-/** A share's first clause, without its causes and asides; or a notice. @param {Finding} finding */
-export function gistOf({ text, share }) {
-  const gist = share === undefined ? text : text.replace(/ \(.*\)/, "").split(/[:;] /)[0];
-  return gist.replace(/\.$/, "").replaceAll("`", "");
+/**
+ * Returns a finding's first clause, without its causes and asides, or a notice's whole text.
+ * @param {Finding} finding
+ */
+export function headlineOf({ text, share }) {
+  const headline = share === undefined ? text : text.replace(/ \(.*\)/, "").split(/[:;] /)[0];
+  return headline.replace(/\.$/, "").replaceAll("`", "");
 }

@@ -28,7 +28,7 @@ export const textFromSpan = (span) => span?.map(secondsText).join(",") ?? "";
 export const lengthOf = ([from, to]) => to - from;
 
 /** @param {number} value @param {Span} limits */
-export const clamp = (value, [least, most]) => Math.min(Math.max(value, least), most);
+export const clamp = (value, [min, max]) => Math.min(Math.max(value, min), max);
 
 /** @param {Span} axis @param {number} fraction */
 export const timeAt = (axis, fraction) => axis[0] + fraction * lengthOf(axis);
@@ -42,7 +42,7 @@ export function snap(time, /** @type {number} */ axisLength) {
   return Math.round(time / grain) * grain;
 }
 
-/** A span of this length, moved and cut to lie within the limits. @returns {Span} */
+/** Returns a span of this length, moved and clipped to fit the limits. @returns {Span} */
 function placed(
   /** @type {number} */ from,
   /** @type {number} */ length,
@@ -68,8 +68,8 @@ export function magnified(span, factor, anchor, limits, shortest) {
 }
 
 /**
- * "1.25 s" or "2:05.5", with the digits that tell apart times `grain` apart.
- * @param {number} time @param {number} grain @param {number} latest of those that it stands among
+ * "1.25 s" or "2:05.5", with enough digits to distinguish times that are `grain` apart.
+ * @param {number} time @param {number} grain @param {number} latest the largest time shown beside it
  */
 export function formatTime(time, grain, latest = time) {
   const digits = clamp(Math.ceil(-Math.log10(grain / SECOND) - 1e-9), [0, 9]);
@@ -97,17 +97,17 @@ export const formatStep = (length) =>
     .replace(/\.0+(?= )| 0 \w+$/, "")
     .replace(/(\.\d)0 /, "$1 ");
 
-/** The least round length that is at least this. @param {number} least */
-export function roundStep(least) {
-  const clock = least > 10 * SECOND && CLOCK_STEPS.find((step) => step >= least);
-  const base = least > 10 * SECOND ? 3600 * SECOND : 1;
-  const power = base * 10 ** Math.max(Math.floor(Math.log10(least / base)), 0);
-  return clock || power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
+/** The smallest round length that is at least `min`. @param {number} min */
+export function roundStep(min) {
+  const clock = min > 10 * SECOND && CLOCK_STEPS.find((step) => step >= min);
+  const base = min > 10 * SECOND ? 3600 * SECOND : 1;
+  const power = base * 10 ** Math.max(Math.floor(Math.log10(min / base)), 0);
+  return clock || power * ([1, 2, 5].find((digit) => digit * power >= min) ?? 10);
 }
 
-/** Round times on an axis, at least `least` apart. @param {Span} axis @param {number} least */
-export function ticksOf([from, to], least) {
-  const step = roundStep(least);
+/** Round times on an axis, at least `min` apart. @param {Span} axis @param {number} min */
+export function ticksOf([from, to], min) {
+  const step = roundStep(min);
   const first = Math.ceil(from / step);
   return Array.from({ length: Math.ceil(to / step) - first }, (_, index) => {
     const time = (first + index) * step;

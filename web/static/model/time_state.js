@@ -27,7 +27,7 @@ export const TIME_FIELDS = {
   span: textIf(spanFromText),
   call: textIf((value) => /^\d{1,9},\d{1,10}(\.\d{1,9})?$/.test(value)),
 
-  // The timechart. A lane is a tid or "cpu" and a number, and a moment is in seconds.
+  // The timechart. `lane` is the selected track: a tid or "cpu" and a number, and a moment is in seconds.
   during: textIf(spanFromText),
   lane: textIf((value) => /^(cpu)?\d{1,9}$/.test(value)),
   moment: textIf((value) => /^\d{1,9}(\.\d{1,9})?$/.test(value)),

@@ -1,4 +1,5 @@
-// A page of the timechart's lanes: what the server sends, what a column of pixels holds, and words.
+// A page of the timechart's tracks: the reply, the states in each column of pixels, and labels. The
+// API and the URL call these tracks lanes.
 import { countOf } from "./format.js";
 import { clamp, lengthOf, secondsText } from "./time_span.js";
 
@@ -8,7 +9,7 @@ import { clamp, lengthOf, secondsText } from "./time_span.js";
  * @typedef {Partial<Record<StateName, number>>} Times nanoseconds in each state
  * @typedef {{ tid: number, name: string, has_lane: boolean, row?: number }} Task
  *
- * @typedef {object} LaneName
+ * @typedef {object} TrackName
  * @property {"cpus" | "cpu" | "process" | "thread"} kind
  * @property {number} id
  * @property {string} name
@@ -19,8 +20,8 @@ import { clamp, lengthOf, secondsText } from "./time_span.js";
  * @property {string} [process]
  * @property {Span} [life_ns]
  *
- * @typedef {LaneName & { row: number, ns: Times, intervals: number[],
- *   mix?: Partial<Record<StateName, string>> }} Lane
+ * @typedef {TrackName & { row: number, ns: Times, intervals: number[],
+ *   mix?: Partial<Record<StateName, string>> }} Track
  *
  * @typedef {object} Interval
  * @property {StateName | "idle"} state
@@ -32,7 +33,7 @@ import { clamp, lengthOf, secondsText } from "./time_span.js";
  * @property {number} [woken_ns]
  * @property {Task} [waker]
  *
- * @typedef {LaneName & { row?: number, interval?: Interval,
+ * @typedef {TrackName & { row?: number, interval?: Interval,
  *   near?: { intervals: number, ns: Times } }} Picked
  *
  * @typedef {object} TimechartReply
@@ -45,10 +46,10 @@ import { clamp, lengthOf, secondsText } from "./time_span.js";
  * @property {number} listed_threads
  * @property {number} rows
  * @property {number} bins
- * @property {Lane[]} lanes
+ * @property {Track[]} lanes
  * @property {string[]} labels
  * @property {number} wakeup_count
- * @property {number[]} wakeups a time in the window, the waker's row and the woken's, in turn
+ * @property {number[]} wakeups a time in the window, the waker's row and the woken thread's row, repeated
  * @property {Picked} [picked]
  */
 
@@ -67,7 +68,7 @@ export const colorOf = (state) =>
   state === "idle" ? "surface" : `state-${state === "gap" ? "unknown" : state}`;
 
 /** @param {StateName | "idle"} state @param {{ all_switches: boolean }} reply */
-export function stateWords(state, { all_switches }) {
+export function stateLabel(state, { all_switches }) {
   return {
     running: "Running",
     other: "Running",
@@ -79,31 +80,35 @@ export function stateWords(state, { all_switches }) {
   }[state];
 }
 
-/** @param {LaneName} lane */
-export function laneTitle({ kind, id, name, members = 0 }) {
+/** @param {TrackName} track */
+export function trackTitle({ kind, id, name, members = 0 }) {
   if (kind === "cpus") return countOf(members, "CPU");
   return kind === "cpu" ? `CPU ${id}` : name || "[unknown]";
 }
 
-/** What `lane` holds in a URL, or "" for a heading. @param {LaneName} lane */
-export const laneKey = ({ kind, id }) =>
+/** The value of `lane` in a URL, or "" for a heading. @param {TrackName} track */
+export const trackKey = ({ kind, id }) =>
   kind === "cpu" ? `cpu${id}` : kind === "thread" ? String(id) : "";
 
-/** The same in every reply. @param {LaneName} lane */
-export const laneIdentity = ({ kind, id, life_ns }) => `${kind} ${id} ${life_ns?.[0]}`;
+/** The same in every reply. @param {TrackName} track */
+export const trackIdentity = ({ kind, id, life_ns }) => `${kind} ${id} ${life_ns?.[0]}`;
 
 /**
- * The changes that select a lane, and a time in it. Only a time tells apart two with one tid.
- * @param {LaneName} lane @param {number} [time]
+ * Returns the changes that select a track and a time in it. Only the time distinguishes two threads
+ * with the same tid.
+ * @param {TrackName} track @param {number} [time]
  */
-export function picking(lane, time) {
-  const life = lane.reused && lane.life_ns;
+export function picking(track, time) {
+  const life = track.reused && track.life_ns;
   const moment = life ? clamp(time ?? 0, [life[0], life[1] - 1]) : time;
   const text = moment === undefined ? "" : secondsText(Math.max(Math.floor(moment), 0));
-  return { lane: laneKey(lane), moment: text };
+  return { lane: trackKey(track), moment: text };
 }
 
-/** The intervals that a lane has as themselves. @param {Lane} lane @param {TimechartReply} reply */
+/**
+ * The intervals that a track has exactly, and not only in bins.
+ * @param {Track} track @param {TimechartReply} reply
+ */
 export function* intervalsOf({ intervals }, { window_ns, labels }) {
   for (let at = 0; at < intervals.length; at += 4) {
     const from = window_ns[0] + intervals[at];
@@ -112,7 +117,7 @@ export function* intervalsOf({ intervals }, { window_ns, labels }) {
   }
 }
 
-/** Rounds each edge that has no other near, so that wide boxes get straight sides. */
+/** Rounds each edge that is not close to another, so that wide boxes get sharp sides. */
 function sharpened(/** @type {number[]} */ edges) {
   return edges.map((edge, at) => {
     const before = edges[edges[at - 1] === edge ? at - 2 : at - 1] ?? -Infinity;
@@ -123,11 +128,11 @@ function sharpened(/** @type {number[]} */ edges) {
 
 /**
  * The share of each column's time that each state has, by column and then by index in STATES.
- * @param {Lane} lane @param {TimechartReply} reply
+ * @param {Track} track @param {TimechartReply} reply
  * @param {Span} window what the columns cover, which need not be the reply's
  * @param {number} columns
  */
-export function columnShares(lane, reply, window, columns) {
+export function columnShares(track, reply, window, columns) {
   const shares = new Float32Array(columns * STATES.length);
   const perNs = columns / lengthOf(window);
   /** @param {number} time */
@@ -143,20 +148,20 @@ export function columnShares(lane, reply, window, columns) {
 
   const binLength = lengthOf(reply.window_ns) / reply.bins;
   for (const [state, name] of STATES.entries()) {
-    const levels = lane.mix?.[name] ?? "";
+    const levels = track.mix?.[name] ?? "";
     for (let bin = 0; bin < levels.length; bin++) {
       const share = SHARE_OF_CODE[levels.charCodeAt(bin)];
       const from = reply.window_ns[0] + bin * binLength;
       if (share) add(columnAt(from), columnAt(from + binLength), state, share);
     }
   }
-  const intervals = [...intervalsOf(lane, reply)];
+  const intervals = [...intervalsOf(track, reply)];
   const edges = sharpened(intervals.flatMap(({ from, to }) => [columnAt(from), columnAt(to)]));
   for (const [index, { state }] of intervals.entries()) {
     const [left, right] = edges.slice(2 * index, 2 * index + 2);
-    if (!lane.mix) add(left, right, state, 1);
-    // The bins hold it already, but with blurred ends.
-    for (let column = Math.ceil(left); lane.mix && column + 1 <= right; column++) {
+    if (!track.mix) add(left, right, state, 1);
+    // The bins already include it, but with blurred ends.
+    for (let column = Math.ceil(left); track.mix && column + 1 <= right; column++) {
       shares.fill(0, column * STATES.length, (column + 1) * STATES.length);
       shares[column * STATES.length + state] = 1;
     }

@@ -1,15 +1,17 @@
-// The transforms in force: their form in a URL, and how the page words them.
+// The active transforms: their form in a URL, and their labels.
 
 /** @typedef {keyof typeof KINDS} TransformKind the name of its API parameter */
 /** @typedef {{ kind: TransformKind, operand: string }} Transform "" for a kind that takes none */
 
-/** `label` goes before the operand's name. A kind that `reroots` leaves no frame where it was. */
+/** `label` goes before the operand's name. A kind that `reroots` changes every frame's path. */
 const KINDS = {
   focus: { label: "Focus on", operand: true, reroots: true },
   "focus-callers": { label: "Callers of", operand: true, reroots: true },
   subtree: { label: "Subtree of", operand: true, reroots: true },
   drop: { label: "Without", operand: true, reroots: false },
   dso: { label: "Running in", operand: true, reroots: false },
+  dsos: { label: "Only in", operand: true, reroots: false },
+  symbols: { label: "Only in", operand: true, reroots: false },
   "no-idle": { label: "Idle task hidden", operand: false, reroots: false },
   merge: { label: "Merged", operand: true, reroots: false },
   "fold-dso": { label: "Folded", operand: true, reroots: false },
@@ -50,8 +52,8 @@ export const transformParameters = (transforms) =>
   transforms.map(({ kind, operand }) => [kind, operand || "1"]);
 
 /**
- * The operand of `subtree` for a node. In a split graph a node's hash has its group's mixed in,
- * digit by digit, and the transform is for all groups.
+ * Returns the operand of `subtree` for a node. In a split graph, a node's hash is XORed with its
+ * group's. This undoes that, because the transform applies to all groups.
  * @param {string} hash @param {string} groupHash "" if the graph is not split
  */
 export function subtreeOperand(hash, groupHash) {

@@ -8,7 +8,7 @@ export const WALL_MARKERS = new Map([
   ],
   [
     "[running, stack not seen]",
-    { color: "unseen-run", hint: "The time is exact, but no sample fell in it." },
+    { color: "unseen-run", hint: "The time is exact, but no sample was taken during it." },
   ],
   ["[state not recorded]", { color: "marker", hint: "The thread may have run or waited." }],
 ]);

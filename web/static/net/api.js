@@ -1,7 +1,7 @@
 // Requests to the server. Every failure but an abort is an ApiError.
 
 export const UNREACHABLE = 0;
-const REPLIES_KEPT = 12;
+const CACHED_REPLIES = 12;
 
 export class ApiError extends Error {
   /** @param {number} status an HTTP status, or UNREACHABLE @param {string} message */
@@ -9,6 +9,13 @@ export class ApiError extends Error {
     super(message);
     this.status = status;
   }
+}
+
+/** Returns the text to show for anything that was thrown. @param {unknown} error */
+export function errorText(error) {
+  if (error instanceof ApiError && error.status === UNREACHABLE)
+    return "The server is not responding.";
+  return error instanceof Error ? error.message : String(error);
 }
 
 /**
@@ -21,7 +28,7 @@ export async function request(url, options, read) {
     const response = await fetch(url, options);
     if (response.ok) return await read(response);
     const body = await response.json().catch(() => undefined);
-    // A proxy answers in the server's place, and not in its format, when the server has gone.
+    // When the server is down, a proxy responds instead, in its own format.
     const status = body?.error || response.status < 502 ? response.status : UNREACHABLE;
     throw new ApiError(status, body?.error ?? `The server answered with ${response.status}.`);
   } catch (error) {
@@ -32,13 +39,13 @@ export async function request(url, options, read) {
 
 /**
  * @typedef {Record<string, string | number | boolean | [string, string][]>} Query "" and false are
- *   not sent, and a list stands for the parameters in it, whose order counts
+ *   not sent, and a list is sent as its parameters, in order
  */
 /** @typedef {ReturnType<typeof createApi>} Api */
 
 /**
- * @param {string} base the URL that paths lie below; the path "" is itself @param {string} token
- * @param {(error: ApiError) => unknown} [onFailure] hears of each before the caller does
+ * @param {string} base the URL that paths are relative to @param {string} token
+ * @param {(error: ApiError) => unknown} [onFailure] called for each failure, before it is thrown
  */
 export function createApi(base, token, onFailure) {
   /** @type {Record<string, string>} */
@@ -86,15 +93,18 @@ export function createApi(base, token, onFailure) {
       const reply = recent.get(url) ?? (await ask(url, { signal }, (r) => r.json()));
       recent.delete(url);
       recent.set(url, reply);
-      for (const old of [...recent.keys()].slice(0, -REPLIES_KEPT)) recent.delete(old);
+      for (const old of [...recent.keys()].slice(0, -CACHED_REPLIES)) recent.delete(old);
       return reply;
     },
 
-    /** Reuses nothing. @param {string} path @param {Query} query @param {AbortSignal} [signal] */
+    /**
+     * Bypasses the cache.
+     * @param {string} path @param {Query} query @param {AbortSignal} [signal]
+     */
     fresh: (path, query = {}, signal = undefined) =>
       ask(urlOf(path, query), { signal }, (r) => r.json()),
 
-    /** For when the profile has changed. */
+    /** Clears the cache. Call it when the profile has changed. */
     forget: () => recent.clear(),
 
     /** @param {string} path @param {object} [value] */
@@ -103,7 +113,7 @@ export function createApi(base, token, onFailure) {
     /** @param {string} path @param {object} value */
     patch: (path, value) => send("PATCH", path, value),
 
-    /** What is gone already is no failure. @param {string} path */
+    /** It is not an error if the resource is already gone. @param {string} path */
     remove: (path) =>
       ask(urlOf(path, {}), { method: "DELETE" }, async () => {}).catch((error) => {
         if (error.status !== 404) throw error;

@@ -1,12 +1,12 @@
 // Hands a profile to Firefox Profiler in another tab. It goes from tab to tab, not over the network.
 
 const ORIGIN = "https://profiler.firefox.com";
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 /** @param {Window} tab @returns {Promise<void>} */
 function whenReady(tab) {
   return new Promise((resolve, reject) => {
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + TIMEOUT_MS;
     /** @param {MessageEvent} event */
     const listen = ({ source, origin, data }) => {
       if (source !== tab || origin !== ORIGIN || data?.name !== "ready:response") return;
@@ -14,7 +14,7 @@ function whenReady(tab) {
       resolve();
     };
     const timer = setInterval(() => {
-      // Until the tab has loaded it has another origin. The question holds no secret.
+      // Until the tab has loaded it has another origin. This message contains no secret.
       if (!tab.closed && Date.now() < deadline)
         return tab.postMessage({ name: "ready:request" }, "*");
       stop();
@@ -30,7 +30,7 @@ function whenReady(tab) {
 
 /**
  * Call it straight from a click, or the browser blocks the new tab.
- * @param {() => Promise<Blob>} fetchProfile gives the gzipped export
+ * @param {() => Promise<Blob>} fetchProfile returns the gzipped export
  */
 export async function openInFirefoxProfiler(fetchProfile) {
   const tab = open(`${ORIGIN}/from-post-message/`, "_blank");

@@ -9,7 +9,7 @@ import { onForgotten, recall, remember } from "./storage.js";
 const keyOf = (address) => `token:${new URL(address.root).pathname}`;
 
 /**
- * Gives the token for a secret, and keeps it, if the server accepts it.
+ * Returns the token for a secret, and keeps it, if the server accepts it.
  * @param {Address} address @param {{ token: string, code: string }} secret
  * @returns {Promise<string>}
  */
@@ -28,14 +28,14 @@ export async function redeem(address, { token, code }) {
 
 /**
  * Where storage is blocked, the tab's history carries the token across this one reload.
- * @param {Address} address @param {string} token as `redeem` gave it
+ * @param {Address} address @param {string} token as `redeem` returned it
  */
 export function reloadSignedIn(address, token) {
   if (recall(keyOf(address)) !== token) history.replaceState({ token }, "");
   location.reload();
 }
 
-/** Gives the token from the URL or an earlier visit, or "". @param {Address} address */
+/** Returns the token from the URL or an earlier visit, or "". @param {Address} address */
 export async function signIn(address) {
   const secret = secretIn(location.hash);
   /** @type {string} */
@@ -53,7 +53,10 @@ export async function signIn(address) {
   }
 }
 
-/** Leaves a newer token, which another tab may have stored. @param {Address} address @param {string} token */
+/**
+ * Keeps a newer token, which another tab may have stored.
+ * @param {Address} address @param {string} token
+ */
 export function forgetToken(address, token) {
   if (recall(keyOf(address)) === token) remember(keyOf(address), "");
 }

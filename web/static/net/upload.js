@@ -1,18 +1,18 @@
-// Sends a file to the server. Unlike fetch, XMLHttpRequest tells how far it has come.
+// Uploads a file. Unlike fetch, XMLHttpRequest reports progress.
 import { formatBytes } from "../model/format.js";
 import { ApiError, UNREACHABLE } from "./api.js";
 
 /**
- * Gives the new profile's ID. An abort rejects with the signal's reason.
- * @param {{ api: string, token: string, largestBytes: number }} server @param {File} file
+ * Returns the new profile's ID. An abort rejects with the signal's reason.
+ * @param {{ api: string, token: string, maxBytes: number }} server @param {File} file
  * @param {{ signal: AbortSignal, onProgress: (share: number) => void }} watcher
  * @returns {Promise<string>}
  */
-export async function upload({ api, token, largestBytes }, file, { signal, onProgress }) {
-  // A browser shows no reply that comes before it has sent everything.
-  if (file.size > largestBytes) {
+export async function upload({ api, token, maxBytes }, file, { signal, onProgress }) {
+  // A browser does not deliver a response until it has sent the whole body.
+  if (file.size > maxBytes) {
     const advice = "gzip it, or open it with `hearth serve FILE`";
-    throw new ApiError(413, `an upload may be at most ${formatBytes(largestBytes)}; ${advice}`);
+    throw new ApiError(413, `an upload may be at most ${formatBytes(maxBytes)}; ${advice}`);
   }
   try {
     await file.slice(0, 1).arrayBuffer();

@@ -1,4 +1,4 @@
-// Who is signed in: what the pages need to act in their name, and the menu that signs them out.
+// The signed-in user: what the pages need to make requests for them, and the sign-out menu.
 import { ABOUT_ROLES, personOf } from "../model/account.js";
 import { createApi } from "../net/api.js";
 import { forgetToken, onSignOut } from "../net/session.js";
@@ -12,14 +12,14 @@ import { el, fill } from "../ui/dom.js";
 
 /**
  * @param {Address} address @param {string} token
- * @param {(error: unknown) => void} onRefused called when the token no longer works
+ * @param {(error: unknown) => void} onTokenRejected called when the token no longer works
  */
-export async function openAccount(address, token, onRefused) {
+export async function openAccount(address, token, onTokenRejected) {
   /** @param {import("../net/api.js").ApiError} error */
   function onFailure(error) {
     if (error.status !== 401) return;
     forgetToken(address, token);
-    onRefused(error);
+    onTokenRejected(error);
   }
   const server = createApi(address.api, token, onFailure);
   /** @type {import("../model/account.js").Session} */

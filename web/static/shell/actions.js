@@ -1,12 +1,12 @@
-// What can be done with a function, whichever view it was chosen in: the table behind the context
-// menu, the keys and their list.
+// The actions on a function, in any view. One table drives the context menu, the keys and their
+// help.
 
 import { baseName, exactPattern, shortName } from "../model/names.js";
 import { samplesWord } from "../model/sample_word.js";
 import { selectionOf, toggled, transformed, UNZOOMED } from "../model/state.js";
+import { errorText } from "../net/api.js";
 import { el } from "../ui/dom.js";
 import { openMenu } from "../ui/menu.js";
-import { explain } from "./failure.js";
 import { setStatus } from "./ready.js";
 
 /**
@@ -52,7 +52,12 @@ const transforming = (key, title, kind, field) => ({
 /** @param {Target} target @param {State} state @param {Api} api */
 async function threadOf({ tid, key = "", module = "", comm = "" }, state, api) {
   if (tid !== undefined) return tid;
-  const narrowed = { ...selectionOf(state), comm, focus: key, dso: key ? "" : module };
+  const narrowed = {
+    ...selectionOf(state),
+    ...(comm && { comm }),
+    focus: key,
+    dso: key ? "" : module,
+  };
   const { rows } = await api.json("report", { ...narrowed, group: "tid", limit: 1 });
   if (rows.length === 0) throw new Error("No selected thread has samples there.");
   return rows[0].tid;
@@ -97,7 +102,7 @@ export const ACTIONS = [
   [
     {
       key: "d",
-      title: "Only samples in its shared object; again for all",
+      title: "Only samples in its shared object; press again for all",
       label: (target, state) =>
         hasDsoFilter(state)
           ? "All shared objects"
@@ -107,7 +112,7 @@ export const ACTIONS = [
     },
     {
       key: "t",
-      title: "Only its thread, or its busiest; again for all",
+      title: "Only its thread, or its busiest; press again for all",
       label: ({ tid }, state) =>
         state.tid
           ? "All threads"
@@ -149,7 +154,8 @@ export function createActions({ api, summary, update, warn }, currentState) {
   }
 
   /**
-   * Keeps the page from counting as ready meanwhile, and drops a result that the user overtook.
+   * Marks the page as loading meanwhile, and drops the result if the user has changed the state
+   * since.
    * @template T @param {Promise<T>} result @param {(result: T) => void} use
    */
   async function afterWaiting(result, use) {
@@ -162,7 +168,7 @@ export function createActions({ api, summary, update, warn }, currentState) {
       use(value);
     } catch (error) {
       update({});
-      warn(explain(error));
+      warn(errorText(error));
     }
   }
 

@@ -1,6 +1,6 @@
-// The dialogs that change what is said of a profile, and that delete it.
+// The dialogs that edit a profile's name, notes and labels, and that delete it.
 import { editsOf, labelsAsText } from "../model/entries.js";
-import { KEPT_FOR_NOW } from "../model/summary.js";
+import { TEMPORARY_NOTE } from "../model/summary.js";
 import { openDialog } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
 import { actionForm, field } from "./forms.js";
@@ -8,14 +8,14 @@ import { actionForm, field } from "./forms.js";
 /**
  * @typedef {import("./account.js").Account} Account
  * @typedef {import("../model/entries.js").Entry} Entry
- * @typedef {import("../model/entries.js").Remarks} Remarks
+ * @typedef {import("../model/entries.js").EntryMetadata} EntryMetadata
  */
 
 /** @param {() => void} onclick @param {boolean} autofocus */
 const cancelButton = (onclick, autofocus) =>
   el("button", { type: "button", onclick, autofocus }, "Cancel");
 
-/** @param {Account} account @param {Remarks} profile @param {(saved: Entry) => void} onSaved */
+/** @param {Account} account @param {EntryMetadata} profile @param {(saved: Entry) => void} onSaved */
 export function editProfile({ server, session }, profile, onSaved) {
   const name = el("input", { value: profile.name, required: true, autofocus: true });
   const notes = el("textarea", { rows: "5" }, profile.notes);
@@ -32,7 +32,7 @@ export function editProfile({ server, session }, profile, onSaved) {
       field("Name", name),
       field("Notes", notes),
       field("Labels", labels, "KEY=VALUE, one a line"),
-      !session.lasting && el("p", { class: "soft" }, `These are ${KEPT_FOR_NOW}.`),
+      !session.lasting && el("p", { class: "soft" }, `These are ${TEMPORARY_NOTE}.`),
     ],
     [cancelButton(() => dialog.close(), false), el("button", { class: "primary" }, "Save")],
     async () => {
@@ -46,7 +46,7 @@ export function editProfile({ server, session }, profile, onSaved) {
   name.select();
 }
 
-/** @param {Account} account @param {Remarks} profile @param {() => void} onDeleted */
+/** @param {Account} account @param {EntryMetadata} profile @param {() => void} onDeleted */
 export function deleteProfile({ server }, { id, name }, onDeleted) {
   const effect =
     " will be deleted for everybody, and its links will stop working. This cannot be undone.";

@@ -1,11 +1,12 @@
-// The menu that takes a profile to other tools.
+// The Export menu.
+
 import { selectionOf } from "../model/state.js";
 import { fileStemOf } from "../model/summary.js";
+import { errorText } from "../net/api.js";
 import { openInFirefoxProfiler } from "../net/firefox.js";
 import { dropdown } from "../ui/controls.js";
 import { el, saveFile } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { explain } from "./failure.js";
 
 /**
  * @typedef {import("../model/state.js").State} State
@@ -55,7 +56,7 @@ export function exportMenu({ api, summary, warn }, currentState) {
   function item(symbol, text, note, action) {
     async function onclick() {
       menu.setAttribute("aria-busy", "true");
-      await action().catch((error) => warn(`The export failed. ${explain(error)}`));
+      await action().catch((error) => warn(`The export failed. ${errorText(error)}`));
       menu.removeAttribute("aria-busy");
     }
     const aside = el("span", { class: "soft", "aria-hidden": "true" }, note);
@@ -65,7 +66,7 @@ export function exportMenu({ api, summary, warn }, currentState) {
   const menu = dropdown(
     "download",
     "Export",
-    el("p", { class: "menu-note" }, "What is selected, with the transforms in force."),
+    el("p", { class: "menu-note" }, "What is selected, with the active transforms."),
     el("hr"),
     ...FORMATS.flatMap((group) => [
       ...group.map(({ id, title, ending, query }) =>

@@ -1,6 +1,6 @@
-// What the page says when it cannot show what was asked, each time with a way forward.
+// The error messages for a page or a view that cannot be shown. Each offers a next step.
 import { secretIn } from "../model/address.js";
-import { ApiError, request, UNREACHABLE } from "../net/api.js";
+import { ApiError, errorText, request, UNREACHABLE } from "../net/api.js";
 import { redeem, reloadSignedIn } from "../net/session.js";
 import { canRemember } from "../net/storage.js";
 import { message } from "../ui/controls.js";
@@ -12,12 +12,6 @@ import { setStatus } from "./ready.js";
 
 /** @param {unknown} error */
 const statusOf = (error) => (error instanceof ApiError ? error.status : undefined);
-
-/** @param {unknown} error */
-export function explain(error) {
-  if (statusOf(error) === UNREACHABLE) return "The server is not answering.";
-  return error instanceof Error ? error.message : String(error);
-}
 
 /** @param {Address} address @param {boolean} refused whether a secret was tried */
 function signInMessage(address, refused) {
@@ -38,11 +32,11 @@ function signInMessage(address, refused) {
       const given = secret.token || secret.code ? secret : { token: text, code: "" };
       reloadSignedIn(address, await redeem(address, given));
     } catch (error) {
-      fill(problem, statusOf(error) === 401 ? "The server refused that token." : explain(error));
+      fill(problem, statusOf(error) === 401 ? "The server rejected that token." : errorText(error));
     }
   }
   const why = refused
-    ? "The server refused this browser's token: it was revoked, the server has restarted, or the URL was for one use."
+    ? "The server rejected this browser's token: it was revoked, the server has restarted, or the URL was single-use."
     : "Profiles on this server need a token.";
   const how =
     "Paste yours, or the URL that hearth printed when it started. For a team's server, ask whoever runs it.";
@@ -61,17 +55,17 @@ function signInMessage(address, refused) {
 /** @param {Address} address */
 function serverGoneMessage(address) {
   const problem = el("p", { class: "danger", role: "status" });
-  // Reloading while the server is away would trade this page for the browser's error page.
+  // Reloading while the server is down would replace this page with the browser's error page.
   const onclick = () =>
     request(location.href, { cache: "no-store" }, async () => location.reload()).catch((error) => {
-      if (statusOf(error) === UNREACHABLE) fill(problem, "Still no answer.");
+      if (statusOf(error) === UNREACHABLE) fill(problem, "Still no response.");
       else location.reload();
     });
   const advice = address.needsToken
     ? "A profile that it served from a file is still there: `hearth serve FILE` opens it again."
-    : "If it stays away, ask whoever sent you the link.";
+    : "If it stays down, ask whoever sent you the link.";
   return message(
-    "The server is not answering",
+    "The server is not responding",
     el("p", {}, ...prose(`hearth has stopped, or the connection to it is down. ${advice}`)),
     el("button", { class: "primary", onclick }, "Try again"),
     problem,
@@ -82,9 +76,9 @@ function serverGoneMessage(address) {
 export function failureMessage(address, error) {
   const status = statusOf(error);
   if (status === UNREACHABLE) return serverGoneMessage(address);
-  if (status === 401 && address.needsToken) return signInMessage(address, explain(error) !== "");
+  if (status === 401 && address.needsToken) return signInMessage(address, errorText(error) !== "");
   if (status === undefined) console.error(error);
-  const reason = el("p", {}, explain(error));
+  const reason = el("p", {}, errorText(error));
   if (status === 404) {
     const list = address.needsToken && el("a", { href: address.root }, "See all profiles");
     return message("No such profile", reason, list);
@@ -93,11 +87,11 @@ export function failureMessage(address, error) {
   return message("This view could not be shown", reason, reset);
 }
 
-/** The server does not tell why, and neither can the page. */
+/** The server does not say why the link is dead. */
 const deadLinkMessage = () =>
   message(
     "This link does not work",
-    el("p", {}, "It has expired, was revoked, or was not copied whole."),
+    el("p", {}, "It has expired, was revoked, or was not copied completely."),
     el("p", { class: "soft" }, "Ask whoever sent it for a new one."),
   );
 

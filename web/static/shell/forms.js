@@ -1,6 +1,6 @@
-// Forms that ask the server for something, and say why if it refuses.
+// Forms that send a request, and show the error if it fails.
+import { errorText } from "../net/api.js";
 import { el, fill, prose } from "../ui/dom.js";
-import { explain } from "./failure.js";
 
 /** @typedef {import("../ui/dom.js").Child} Child */
 
@@ -26,7 +26,7 @@ export function actionForm(fields, buttons, act) {
     form.setAttribute("aria-busy", "true");
     problem.hidden = true;
     await act().catch((error) => {
-      fill(problem, ...prose(explain(error))).hidden = false;
+      fill(problem, ...prose(errorText(error))).hidden = false;
     });
     form.removeAttribute("aria-busy");
   }

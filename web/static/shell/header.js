@@ -1,4 +1,4 @@
-// The top of every page, and what it says of a profile and of the quality of its data.
+// The header of every page, with a profile's facts and data quality.
 
 import { counterText } from "../model/counters.js";
 import { countOf, formatDuration } from "../model/format.js";
@@ -8,9 +8,9 @@ import {
   eventOf,
   factsOf,
   findingsOf,
-  gistOf,
-  KEPT_FOR_NOW,
+  headlineOf,
   runningOf,
+  TEMPORARY_NOTE,
   threadTimeOf,
   titleOf,
 } from "../model/summary.js";
@@ -51,15 +51,15 @@ function findingItem({ text, remedy, significant }) {
   );
 }
 
-/** What could make the numbers mislead stays in sight, in one line until opened. */
+/** Warnings about the numbers are always visible, on one line until they are expanded. */
 function createWarnings() {
   const count = el("span");
-  const gist = el("span", { class: "gist" });
+  const headline = el("span", { class: "gist" });
   const list = el("ul", { class: "findings", "aria-label": "Warnings" });
   const element = el(
     "details",
     { class: "warnings", hidden: true },
-    el("summary", {}, icon("down"), count, gist),
+    el("summary", {}, icon("down"), count, headline),
     list,
   );
   return {
@@ -69,7 +69,7 @@ function createWarnings() {
       const { warnings } = findingsOf(summary);
       element.hidden = warnings.length === 0;
       fill(count, countOf(warnings.length, "warning"));
-      fill(gist, warnings.map(gistOf).join(" · "));
+      fill(headline, warnings.map(headlineOf).join(" · "));
       fill(list, ...warnings.map(findingItem));
     },
   };
@@ -141,7 +141,7 @@ export function createHeader(address, { summary, update }, live, ...actions) {
     events.length > 0 && el("li", { title: "Event" }, events.length > 1 ? picker : events[0].name),
     exit,
     summary.temporary &&
-      el("li", { title: `This profile is ${KEPT_FOR_NOW}. Export it to keep it.` }, "not saved"),
+      el("li", { title: `This profile is ${TEMPORARY_NOTE}. Export it to keep it.` }, "not saved"),
   );
   const title = el("h1", { title: titleOf(summary) }, titleOf(summary));
   const details = el("div", { class: "profile-details" });
@@ -163,7 +163,7 @@ export function createHeader(address, { summary, update }, live, ...actions) {
     /** Call it when the summary has changed. */
     showSummary,
     /** @param {import("../model/state.js").State} state */
-    reflect(state) {
+    syncState(state) {
       const event = eventOf(summary, state.event);
       picker.value = event?.name ?? "";
       fill(samples, isWallTime(event) ? runningOf(summary) : countOfSamples(event?.samples ?? 0));

@@ -86,7 +86,11 @@ export function listenForKeys({ store, actions, shown }) {
     return opensMenu || isAction ? () => actions.press(key, view) : undefined;
   }
 
-  /** Down leads into the view from its search field, its tab, or nowhere. @param {KeyboardEvent} event */
+  /**
+   * The Down key moves into the view from its search field, from its tab, or if nothing has the
+   * focus.
+   * @param {KeyboardEvent} event
+   */
   function enterView(event) {
     const { target, key } = event;
     const element = shown()[0].view?.element;

@@ -4,7 +4,7 @@ import { el } from "../ui/dom.js";
 
 /**
  * @param {Record<string, string>} labels @param {import("../model/summary.js").Facts} facts
- * @param {(key: string, value: string) => Parameters<typeof el>[1]} linkFor gives its attributes
+ * @param {(key: string, value: string) => Parameters<typeof el>[1]} linkFor returns the link's attributes
  */
 export const labelChips = (labels, facts, linkFor) =>
   labelsToShow(labels, facts).map(({ key, value, short }) =>

@@ -1,10 +1,11 @@
 // Share links as rows, each with the button that revokes it.
+
 import { mayChange, personOf } from "../model/account.js";
 import { profileUrl } from "../model/address.js";
 import { formatMoment } from "../model/format.js";
 import { termsOf } from "../model/shares.js";
+import { errorText } from "../net/api.js";
 import { el, fill } from "../ui/dom.js";
-import { explain } from "./failure.js";
 
 /** @typedef {import("../model/shares.js").Share} Share */
 
@@ -25,7 +26,7 @@ export function linkRow({ address, server, session }, share, { named, onRevoked 
     try {
       await server.remove(`shares/${share.id}`);
     } catch (error) {
-      return fill(terms, el("span", { class: "danger" }, `Not revoked: ${explain(error)}`));
+      return fill(terms, el("span", { class: "danger" }, `Not revoked: ${errorText(error)}`));
     }
     row.classList.add("revoked");
     fill(terms, "Revoked. It no longer works.").focus();

@@ -6,15 +6,15 @@ import { el, fill } from "../ui/dom.js";
 
 const LIVE_PAUSE_MS = 500;
 const PRESS_PAUSE_MS = 200;
-/** For a file whose writer has gone quiet, or a server that does not answer. */
+/** For a file that has stopped growing, or a server that does not respond. */
 const IDLE_PAUSE_MS = 4000;
-/** So that a large profile leaves the server, and the recorded program, most of the CPU. */
+/** This leaves most of the CPU to the server and the recorded program, even for a large profile. */
 const PAUSE_PER_REFRESH_TIME = 4;
 
 /** @param {number} ms */
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Gives a function that waits for a press to end. A click is lost if its element is replaced. */
+/** Returns a function that waits for a press to end. A click is lost if its element is replaced. */
 function watchPresses() {
   let isPressed = false;
   /** @param {PointerEvent} event */
@@ -44,7 +44,7 @@ export function createLive({ address, api, server, summary, warn }, { isBusy, re
   const endOfPress = watchPresses();
   let isReachable = true;
 
-  function reflect() {
+  function syncState() {
     element.hidden = !summary.live || !isReachable;
     stopButton.hidden = !summary.can_stop;
     const text = stopButton.disabled ? "Stopping" : "Recording";
@@ -53,7 +53,7 @@ export function createLive({ address, api, server, summary, warn }, { isBusy, re
 
   async function stop() {
     stopButton.disabled = true;
-    reflect();
+    syncState();
     await api.post("stop").catch((error) => {
       stopButton.disabled = false;
       warn(`The recording was not stopped: ${error.message}`);
@@ -64,7 +64,7 @@ export function createLive({ address, api, server, summary, warn }, { isBusy, re
     /** @type {Summary | undefined} */
     const latest = await api.fresh(summaryPath(address)).catch(() => undefined);
     if (isReachable !== Boolean(latest)) {
-      warn(latest ? "" : "The server does not answer, so this is the profile as last seen.");
+      warn(latest ? "" : "The server is not responding, so the profile may be out of date.");
     }
     isReachable = Boolean(latest);
     const hasNews = latest && (latest.bytes !== summary.bytes || latest.live !== summary.live);
@@ -74,10 +74,10 @@ export function createLive({ address, api, server, summary, warn }, { isBusy, re
       server?.forget();
       await refresh(endOfPress);
     }
-    reflect();
+    syncState();
   }
 
-  reflect();
+  syncState();
   return {
     element,
     async follow() {

@@ -1,12 +1,11 @@
 // Opens files from this computer: the Open button, dropping them on the page, and their progress.
 import { profileUrl } from "../model/address.js";
-import { KEPT_FOR_NOW } from "../model/summary.js";
-import { ApiError } from "../net/api.js";
+import { TEMPORARY_NOTE } from "../model/summary.js";
+import { ApiError, errorText } from "../net/api.js";
 import { upload } from "../net/upload.js";
 import { iconButton } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { explain } from "./failure.js";
 
 /** @typedef {import("../model/account.js").Session} Session */
 
@@ -15,17 +14,17 @@ export const FORMATS_READ =
 
 /** @param {Session} session */
 export const aboutUploads = ({ lasting }) =>
-  `It is sent to this server, and ${lasting ? "kept there for all who have a token" : KEPT_FOR_NOW}.`;
+  `It is sent to this server, and ${lasting ? "kept there for everyone with a token" : TEMPORARY_NOTE}.`;
 
 /** @param {Session} session */
-const wordsFor = ({ lasting }) =>
+const textFor = ({ lasting }) =>
   lasting
     ? { verb: "Upload", doing: "Uploading", done: "uploaded" }
     : { verb: "Open", doing: "Opening", done: "opened" };
 
 /** One file's row, from its first byte to its result. @param {File} file @param {Session} session */
 function createTransfer(file, session) {
-  const { doing, done } = wordsFor(session);
+  const { doing, done } = textFor(session);
   const control = new AbortController();
   const name = el("strong", {}, file.name);
   const status = el("p", { class: "soft", role: "status" }, "Waiting…");
@@ -58,7 +57,7 @@ function createTransfer(file, session) {
     /** @param {unknown} error */
     fail: (error) =>
       finish(
-        el("p", { class: "danger", role: "alert" }, ...prose(`Not ${done}: ${explain(error)}`)),
+        el("p", { class: "danger", role: "alert" }, ...prose(`Not ${done}: ${errorText(error)}`)),
       ),
   };
 }
@@ -68,7 +67,7 @@ function listenForDrops(open, session) {
   const target = el(
     "div",
     { class: "drop-target", hidden: true },
-    el("h2", {}, `Drop to ${wordsFor(session).verb.toLowerCase()}`),
+    el("h2", {}, `Drop to ${textFor(session).verb.toLowerCase()}`),
     el("p", {}, `${FORMATS_READ}, gzipped or not.`),
     el("p", { class: "soft" }, aboutUploads(session)),
   );
@@ -96,22 +95,22 @@ function listenForDrops(open, session) {
 }
 
 /**
- * Gives the Open button, and the layer to put at the end of the page. One file that opens is shown,
+ * Returns the Open button, and the layer to put at the end of the page. One file that opens is shown,
  * and several lead to the list. A failure leaves the page as it is.
  * @param {import("./account.js").Account} account
  */
 export function createOpener({ address, token, session, onFailure }) {
-  const { verb, done } = wordsFor(session);
+  const { verb, done } = textFor(session);
   const transfers = el("ul", { class: "transfers", "aria-label": `Files being ${done}` });
-  const server = { api: address.api, token, largestBytes: session.max_upload_bytes };
-  let underWay = 0;
+  const server = { api: address.api, token, maxBytes: session.max_upload_bytes };
+  let inProgress = 0;
 
   /** @param {File[]} files */
   async function open(files) {
     const batch = files.map((file) => createTransfer(file, session));
     transfers.append(...batch.map(({ element }) => element));
     const opened = [];
-    underWay++;
+    inProgress++;
     for (const transfer of batch) {
       try {
         const href = profileUrl(address, await upload(server, transfer.file, transfer));
@@ -122,7 +121,7 @@ export function createOpener({ address, token, session, onFailure }) {
         if (error instanceof ApiError) onFailure(error);
       }
     }
-    if (--underWay > 0 || opened.length === 0 || opened.length < files.length) return;
+    if (--inProgress > 0 || opened.length === 0 || opened.length < files.length) return;
     transfers.replaceChildren();
     location.assign(opened.length === 1 ? opened[0] : address.root);
   }

@@ -23,7 +23,7 @@ export const linkBar = ({ share }) =>
     el("p", { class: "soft" }, el("b", {}, "A read-only link. "), termsOf(share)),
   );
 
-/** Their first line, which opens to all of them. @param {string} notes */
+/** Shows the first line of the notes, and expands to the rest. @param {string} notes */
 const notesOf = (notes) =>
   el(
     "details",
@@ -33,7 +33,7 @@ const notesOf = (notes) =>
   );
 
 /**
- * Without a store, it is there only if the profile was given notes or labels.
+ * Without a store, the bar is shown only if the profile has notes or labels.
  * @param {import("./account.js").Account} account @param {Summary} summary
  * @param {() => void} onEdited the summary has changed in place
  */

@@ -15,6 +15,7 @@ import { exportMenu } from "./exports.js";
 import { failureMessage } from "./failure.js";
 import { createHeader } from "./header.js";
 import { listenForKeys, showKeys } from "./keys.js";
+import { createLabelFilters } from "./label_filters.js";
 import { createLive } from "./live.js";
 import { createOpener } from "./opener.js";
 import { catalogueBar, linkBar } from "./origin_bar.js";
@@ -77,12 +78,14 @@ export async function showProfilePage(address, api, account) {
   const actions = createActions(basics, store.current);
   const context = { ...basics, address, server: account?.server, openMenu: actions.openMenu };
   const transformBar = createTransformBar(context, store.current);
-  const help = iconButton("keyboard", "List the keys", () => showKeys(shown()));
+  const labelFilters = createLabelFilters(context, store.current);
+  const help = iconButton("keyboard", "Keyboard shortcuts", () => showKeys(shown()));
   help.classList.add("wide-only");
   const writer = account && mayWrite(account.session) ? account : undefined;
   const opener = writer && createOpener(writer);
   opener?.button.classList.add("wide-only");
   const menus = [
+    labelFilters.menu,
     transformBar.menu,
     !account?.session.lasting && opener?.button,
     exportMenu(context, store.current),
@@ -107,9 +110,9 @@ export async function showProfilePage(address, api, account) {
   let loading = new AbortController();
 
   /** @param {State} state */
-  function reflectEvent(state) {
+  function syncEvent(state) {
     setSampleWord(eventOf(summary, state.event), summary.facts.sample_is);
-    header.reflect(state);
+    header.syncState(state);
   }
 
   /** @param {State} state @param {string[]} rejected */
@@ -118,8 +121,9 @@ export async function showProfilePage(address, api, account) {
     setStatus("loading");
     const ignored = rejected.join(", ");
     banner.set(ignored && `Part of this link was not understood, and was left out: ${ignored}`);
-    reflectEvent(state);
-    transformBar.reflect(state);
+    syncEvent(state);
+    labelFilters.syncState(state);
+    transformBar.syncState(state);
     VIEWS.forEach(({ id }, index) => {
       tabs[index].href = linkTo({ view: id }).href;
       tabs[index].setAttribute("aria-current", id === state.view ? "page" : "false");
@@ -127,7 +131,7 @@ export async function showProfilePage(address, api, account) {
     // A narrow window scrolls its tabs.
     const { offsetLeft, offsetWidth } = tabs[VIEWS.indexOf(entryOf(state))];
     tabBar.scrollLeft = offsetLeft + (offsetWidth - tabBar.clientWidth) / 2;
-    for (const host of [...overviews, main]) host.shown()?.reflect(state);
+    for (const host of [...overviews, main]) host.shown()?.syncState(state);
   }
 
   /** @param {State} state @param {() => Promise<void>} [beforePainting] */
@@ -153,19 +157,19 @@ export async function showProfilePage(address, api, account) {
       if (!signal.aborted) setStatus("ready");
     } catch (error) {
       if (signal.aborted) return;
-      attempt.abort(); // or a view that is still on its way would cover the message
+      attempt.abort(); // otherwise a view that is still loading would cover the message
       fill(main.element, failureMessage(address, error));
       setStatus("failed");
     }
   }
 
   /**
-   * The page stays ready meanwhile, since what it shows is still true of the state.
+   * The page stays ready meanwhile, because what it shows still matches the state.
    * @param {() => Promise<void>} beforePainting
    */
   function refresh(beforePainting) {
     header.showSummary();
-    reflectEvent(store.current());
+    syncEvent(store.current());
     return onSettle(store.current(), beforePainting);
   }
 
@@ -188,6 +192,7 @@ export async function showProfilePage(address, api, account) {
     banner.element,
     ...overviews.map((host) => host.element),
     tabBar,
+    labelFilters.element,
     transformBar.element,
     main.element,
     opener?.layer,

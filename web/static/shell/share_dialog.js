@@ -1,6 +1,6 @@
 // The Share button: makes a read-only link to the current view, and lists the profile's links.
 import {
-  holdingsOf,
+  contentsOf,
   isTrustworthy,
   lifetimesOf,
   limitsOf,
@@ -10,12 +10,11 @@ import {
   termsOf,
 } from "../model/shares.js";
 import { selectionOf } from "../model/state.js";
-import { createApi } from "../net/api.js";
+import { createApi, errorText } from "../net/api.js";
 import { copyField } from "../ui/copy_field.js";
 import { openDialog } from "../ui/dialog.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { explain } from "./failure.js";
 import { actionForm } from "./forms.js";
 import { fetchLinks, linkRow } from "./link_rows.js";
 
@@ -28,11 +27,11 @@ import { fetchLinks, linkRow } from "./link_rows.js";
  */
 
 const NO_COMPARISON =
-  "A link reaches one profile, so it cannot show this comparison, and opens this profile's flamegraph. Colleagues who have a token can use the page's own address.";
+  "A link gives access to only one profile, so it cannot show this comparison. It opens this profile's flamegraph instead. Colleagues who have a token can use the page's own address.";
 
 /** @param {Summary} summary @param {(terms: object) => Promise<void>} create */
 function termsForm(summary, create) {
-  const holdings = holdingsOf(summary);
+  const contents = contentsOf(summary);
   const parts = /** @type {Part[]} */ (Object.keys(PARTS));
   const boxes = parts.map(() => el("input", { type: "checkbox" }));
   const choices = parts.map((part, index) =>
@@ -41,7 +40,7 @@ function termsForm(summary, create) {
       { class: "choice" },
       boxes[index],
       el("span", {}, `Leave out ${PARTS[part]}`),
-      el("span", { class: "soft", title: holdings[part] }, holdings[part]),
+      el("span", { class: "soft", title: contents[part] }, contents[part]),
     ),
   );
   const showsArguments = el("input", { type: "checkbox" });
@@ -82,7 +81,7 @@ function termsForm(summary, create) {
 function otherViewers({ url, arguments: showsArguments }, summary, state) {
   if (!isTrustworthy(url)) {
     const why = "Firefox Profiler and speedscope can load from a link only over HTTPS.";
-    return [el("p", { class: "soft" }, `${why} Export gives a file for each.`)];
+    return [el("p", { class: "soft" }, `${why} Use Export to save a file for either.`)];
   }
   /** @param {string} format */
   const exportUrl = (format) => createApi(url, "").urlOf(`export/${format}`, selectionOf(state));
@@ -93,7 +92,7 @@ function otherViewers({ url, arguments: showsArguments }, summary, state) {
   );
   return [
     el("p", { class: "other-viewers" }, "Open the selected samples in", ...links),
-    el("p", { class: "soft" }, "A click gives that site the link. Nothing is sent before."),
+    el("p", { class: "soft" }, "Clicking sends the link to that site. Nothing is sent until then."),
   ];
 }
 
@@ -126,7 +125,7 @@ function openShareDialog(account, summary, state) {
       const list = el("ul", { class: "link-rows", "aria-label": "Links" }, ...rows);
       fill(links, heading, list).hidden = rows.length === 0;
     } catch (error) {
-      fill(links, heading, el("p", { class: "danger" }, explain(error))).hidden = false;
+      fill(links, heading, el("p", { class: "danger" }, errorText(error))).hidden = false;
     }
   }
 

@@ -1,4 +1,4 @@
-// Keeps the state and the address bar in step.
+// Keeps the state and the address bar in sync.
 import { CORRECTION, queryFromState, stateFromQuery, withChanges } from "../model/state.js";
 
 /** @typedef {import("../model/state.js").State} State */
@@ -8,8 +8,8 @@ const GESTURE_PAUSE_MS = 100;
 /**
  * @template S
  * @typedef {object} Listeners
- * @property {(state: S, rejected: string[]) => void} onChange at once, on each change
- * @property {(state: S) => void} onSettle then, or when a gesture pauses
+ * @property {(state: S, rejected: string[]) => void} onChange called immediately on each change
+ * @property {(state: S) => void} onSettle called next, or when a gesture pauses
  */
 
 /**

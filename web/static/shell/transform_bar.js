@@ -1,5 +1,5 @@
-// The bar that lists the transforms in force and says what shares are then of, and the menu of
-// those that need no function.
+// The bar that lists the active transforms and the total that shares refer to, and the menu of
+// transforms that need no function.
 
 import { formatShare, formatWeight } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
@@ -31,20 +31,24 @@ export const SWITCHES = [
   { key: "R", title: "Fold all direct recursion", kind: "no-recursion" },
 ];
 
-/** @param {SelectionReply} reply */
-function describeRemainder({ total, filtered, whole, event }) {
+/** @param {SelectionReply} reply @param {State} state */
+function describeRemainder({ total, filtered, whole, event }, { label, comm }) {
   if (isSameAmount(total, filtered)) return [];
   if (!isSome(total)) return [`No ${samplesWord()} remain${isWallTime(event) ? "s" : ""}.`];
   const [count, weight] = [countOfSamples(total.samples), formatWeight(total.weight, event.unit)];
   const kept = count ? `${count} (${weight})` : weight;
-  const before = isSameAmount(filtered, whole) ? "the profile" : "the timeline's selection";
+  const selection = label.length > 0 || comm ? "the filtered samples" : "the timeline's selection";
+  const before = isSameAmount(filtered, whole) ? "the profile" : selection;
   const share = el("b", {}, formatShare(total.weight / filtered.weight));
   return [`Shares are of the ${kept} that remain: `, share, ` of ${before}.`];
 }
 
 /** @param {import("../views/index.js").ViewContext} context @param {() => State} currentState */
 export function createTransformBar({ api, update }, currentState) {
-  /** Operands are keys and hashes, which the server names. @type {Map<string, string>} */
+  /**
+   * Operands are keys and hashes, so their names come from the server.
+   * @type {Map<string, string>}
+   */
   const names = new Map();
   /** @param {(transform: Transform, index: number, all: readonly Transform[]) => boolean} keeps */
   function keep(keeps) {
@@ -89,7 +93,7 @@ export function createTransformBar({ api, update }, currentState) {
 
   let listed = "";
   /** @param {State} state */
-  function reflect({ transforms }) {
+  function syncState({ transforms }) {
     for (const { kind, set } of switches) set(transforms.some((each) => each.kind === kind));
     element.hidden = transforms.length === 0;
     const wanted = JSON.stringify(
@@ -104,8 +108,8 @@ export function createTransformBar({ api, update }, currentState) {
   return {
     element,
     menu,
-    reflect,
-    /** Gives the function that paints. @param {State} state @param {AbortSignal} signal */
+    syncState,
+    /** Returns the function that paints. @param {State} state @param {AbortSignal} signal */
     async load(state, signal) {
       if (state.transforms.length === 0) return () => {};
       /** @type {SelectionReply} */
@@ -114,8 +118,8 @@ export function createTransformBar({ api, update }, currentState) {
         for (const each of reply.transforms) {
           if (each.name) names.set(printTransform(each), each.name);
         }
-        reflect(state);
-        fill(remainder, ...describeRemainder(reply));
+        syncState(state);
+        fill(remainder, ...describeRemainder(reply, state));
       };
     },
   };

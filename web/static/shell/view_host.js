@@ -1,4 +1,4 @@
-// A place in the page that shows one view at a time, and makes each on first use.
+// A container that shows one view at a time, and creates each on first use.
 import { ApiError, UNREACHABLE } from "../net/api.js";
 import { fill, loadStylesheet } from "../ui/dom.js";
 
@@ -10,7 +10,10 @@ import { fill, loadStylesheet } from "../ui/dom.js";
 /** @param {ViewEntry} entry */
 const filesOf = (entry) => Promise.all([entry.module(), ...entry.stylesheets.map(loadStylesheet)]);
 
-/** Fetches a view's files ahead. A failure shows when the view is made. @param {ViewEntry} entry */
+/**
+ * Prefetches a view's files. A failure is reported when the view is created.
+ * @param {ViewEntry} entry
+ */
 export const preloadView = (entry) => filesOf(entry).catch(() => {});
 
 /** @param {HTMLElement} element @param {import("../views/index.js").ViewContext} context */
@@ -35,7 +38,7 @@ export function createViewHost(element, context) {
     shown: () => [...made.values()].find((view) => view.element.parentNode === element),
 
     /**
-     * Gives the function that paints, for the caller to use if the state is still the same.
+     * Returns the function that paints, for the caller to use if the state is still the same.
      * @param {ViewEntry} entry @param {import("../model/state.js").State} state
      * @param {AbortSignal} signal
      */
@@ -43,7 +46,7 @@ export function createViewHost(element, context) {
       const view = await viewOf(entry);
       signal.throwIfAborted();
       if (view.element.parentNode !== element) fill(element, view.element);
-      view.reflect(state);
+      view.syncState(state);
       const data = await view.load(state, signal);
       return () => view.show(state, data);
     },

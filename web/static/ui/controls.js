@@ -1,4 +1,5 @@
 // Buttons, fields and menus. A control reports what the user did, and `set` shows the state.
+import { isLabelKey, keyOfLabel, labelKey, labelKeysOf } from "../model/labels.js";
 import { el } from "./dom.js";
 import { icon } from "./icons.js";
 
@@ -49,15 +50,51 @@ export function segmented(label, texts, onChange) {
 }
 
 /**
- * Chooses between one tree and a tree for each process or thread.
- * @param {{ threads: number }} summary
+ * Chooses a label key, or none for "". It is hidden if the profile has no labels.
+ * @param {string} title @param {import("../model/summary.js").Summary} summary
+ * @param {(key: import("../model/labels.js").LabelKey | "") => void} onChange
+ */
+export function labelPicker(title, summary, onChange) {
+  const keys = labelKeysOf(summary);
+  const options = keys.map((key) => el("option", { value: labelKey(key) }, key));
+  const onchange = () => onChange(isLabelKey(element.value) ? element.value : "");
+  /** @type {HTMLSelectElement} */
+  const element = el(
+    "select",
+    { class: "label-picker", "aria-label": title, hidden: keys.length === 0, onchange },
+    el("option", { value: "" }, `${title}…`),
+    ...options,
+  );
+  return {
+    element,
+    /** @param {string} chosen anything but a label key selects none */
+    set(chosen) {
+      // The summary lists a limited number of keys, and a link may name another.
+      if (isLabelKey(chosen) && ![...element.options].some(({ value }) => value === chosen))
+        element.append(el("option", { value: chosen }, keyOfLabel(chosen)));
+      element.value = isLabelKey(chosen) ? chosen : "";
+    },
+  };
+}
+
+/**
+ * Chooses between one tree and a tree for each process, thread or value of a label.
+ * @param {import("../model/summary.js").Summary} summary
  * @param {(split: import("../model/state.js").State["split"]) => void} onChange
  */
-export function splitControl({ threads }, onChange) {
+export function splitControl(summary, onChange) {
   const splits = { none: "Merged", process: "Processes", thread: "Threads" };
-  const control = segmented("Split", splits, onChange);
-  control.element.hidden = threads === 0;
-  return control;
+  const tasks = segmented("Split", splits, onChange);
+  tasks.element.hidden = summary.threads === 0;
+  const labels = labelPicker("Split by label", summary, (key) => onChange(key || "none"));
+  return {
+    element: el("div", { class: "split-control" }, tasks.element, labels.element),
+    /** @param {import("../model/state.js").State["split"]} split */
+    set(split) {
+      tasks.set(/** @type {keyof typeof splits} */ (split));
+      labels.set(split);
+    },
+  };
 }
 
 /**
@@ -127,6 +164,6 @@ export function dropdown(name, label, ...content) {
   return element;
 }
 
-/** Stands in place of content that cannot be shown. @param {string} title @param {Child[]} body */
+/** A message shown instead of content that cannot be shown. @param {string} title @param {Child[]} body */
 export const message = (title, ...body) =>
   el("div", { class: "message", role: "alert" }, el("h2", {}, title), ...body);

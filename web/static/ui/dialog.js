@@ -1,9 +1,9 @@
-// A modal dialog. It keeps the keyboard from the page's own keys, and gives the focus back.
+// A modal dialog. It blocks the page's keyboard shortcuts, and restores the focus when it closes.
 import { iconButton } from "./controls.js";
 import { el } from "./dom.js";
 
 /**
- * Escape and its Close button end it. The first element with `autofocus` takes the focus.
+ * Escape or the Close button closes it. The first element with `autofocus` gets the focus.
  * @param {string} title @param {string} style its class @param {import("./dom.js").Child[]} content
  */
 export function openDialog(title, style, ...content) {

@@ -25,7 +25,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** A sentence in which `this` is code. @param {string} text */
+/** Renders a sentence, with text in `backticks` as code. @param {string} text */
 export const prose = (text) =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
 

@@ -1,9 +1,9 @@
-// Tells clicks, drags and pinches apart, for a mouse, a pen or fingers.
+// Distinguishes clicks, drags and pinches, for a mouse, a pen or fingers.
 
 /**
  * @typedef {object} Drag
  * @property {(event: PointerEvent) => void} move
- * @property {(finished: boolean) => void} end false if Escape or the browser called it off
+ * @property {(finished: boolean) => void} end false if Escape or the browser cancelled it
  *
  * @typedef {object} Gestures
  * @property {(down: PointerEvent) => boolean} [accepts] whether a press here means anything
@@ -91,7 +91,7 @@ export function wheelDistance({ deltaMode, deltaX, deltaY }) {
   return { x: deltaX * unit, y: deltaY * unit };
 }
 
-/** How much that magnifies. A pinch on a trackpad comes as Ctrl with small turns. */
+/** The zoom factor of a wheel event. A pinch on a trackpad arrives as Ctrl with small deltas. */
 export function wheelFactor(/** @type {WheelEvent} */ event) {
   const doublings = -wheelDistance(event).y / (event.ctrlKey ? 70 : 200);
   return 2 ** Math.min(Math.max(doublings, -1), 1);

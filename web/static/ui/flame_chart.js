@@ -37,19 +37,19 @@ import { createTooltip } from "./tooltip.js";
  */
 
 const HINT = matchMedia("(hover: none)").matches
-  ? "Pinch to zoom and drag to move. Tap a call for its figures."
+  ? "Pinch to zoom and drag to move. Tap a call for its details."
   : "The wheel zooms and dragging moves. Double-click a call to zoom to it, or right-click for more.";
-const BROKEN = { label: "on and off", color: "module-0", pattern: "broken" };
+const INTERMITTENT = { label: "on and off", color: "module-0", pattern: "broken" };
 /** Rows are fetched in steps of this many, with that many to spare on each side. */
 const DEPTH_STEP = 16;
-const FEWEST_SAMPLES_ACROSS = 3;
+const MIN_SAMPLES_ACROSS = 3;
 
 /** @type {import("../views/index.js").KeyList} */
 export const CHART_KEYS = [
   ["↑ ↓ ← →", "Select the caller, the longest callee, or the call before or after"],
-  ["Enter", "Zoom to the call; again for its menu"],
+  ["Enter", "Zoom to the call; press again for its menu"],
   ["+ -", "Zoom"],
-  ["Shift+← Shift+→", "Move along the time"],
+  ["Shift+← Shift+→", "Move along the time axis"],
 ];
 
 export class FlameChart {
@@ -58,7 +58,7 @@ export class FlameChart {
   /** @type {Position} */
   #position = { span: "", call: "" };
   #hovered = NONE;
-  /** The element forgets it when it leaves the page. */
+  /** The scroll offset, which the element loses when it is detached. */
   #scrolled = 0;
   #asked = { width: 0, depth: 0, depths: 0 };
 
@@ -108,7 +108,7 @@ export class FlameChart {
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
   }
 
-  #sizeInSight() {
+  #visibleSize() {
     const rows = Math.ceil(innerHeight / ROW_HEIGHT / DEPTH_STEP);
     return {
       width: Math.max(Math.ceil(this.#rows.clientWidth / 128), 1) * 128,
@@ -117,14 +117,14 @@ export class FlameChart {
     };
   }
 
-  /** The pixels and rows to ask the server for. They move in steps, so they seldom change. */
-  sizeToAsk() {
-    this.#asked = this.#sizeInSight();
+  /** The pixels and rows to request. They change in steps, to avoid frequent refetching. */
+  requestSize() {
+    this.#asked = this.#visibleSize();
     return this.#asked;
   }
 
-  /** Stretches the boxes at hand until the finer ones arrive. @param {Position} position */
-  reflect({ span, call }) {
+  /** Stretches the current boxes until more detailed ones arrive. @param {Position} position */
+  syncState({ span, call }) {
     const depth = call === this.#position.call ? Number.NaN : Number.parseInt(call, 10);
     this.#position = { span, call };
     if (depth >= 0) {
@@ -135,13 +135,16 @@ export class FlameChart {
     this.#requestPaint();
   }
 
-  /** Paints before it returns. @param {ChartTree} tree */
+  /** Paints synchronously. @param {ChartTree} tree */
   show(tree) {
     if (tree !== this.#tree) {
       this.#tree = tree;
       this.#hover(this.#tooltip.resting());
-      const hasBroken = tree.boxes.absent.some((_, box) => tree.isBroken(box));
-      const entries = [...this.#options.palette.legendOf(tree), ...(hasBroken ? [BROKEN] : [])];
+      const hasBroken = tree.boxes.absent.some((_, box) => tree.isIntermittent(box));
+      const entries = [
+        ...this.#options.palette.legendOf(tree),
+        ...(hasBroken ? [INTERMITTENT] : []),
+      ];
       fill(this.#legend, ...legendItems(entries));
     }
     const box = this.selected();
@@ -195,7 +198,7 @@ export class FlameChart {
   magnify(factor, anchor = this.#selectedAnchor()) {
     if (!this.#tree) return;
     const { limits, period_ns } = this.#tree.chart;
-    const shortest = FEWEST_SAMPLES_ACROSS * period_ns || 1000;
+    const shortest = MIN_SAMPLES_ACROSS * period_ns || 1000;
     this.#slide(magnified(this.window(), factor, anchor, limits, shortest));
   }
 
@@ -282,7 +285,7 @@ export class FlameChart {
     const lacksRows =
       first < asked.depth || first + scene.height / ROW_HEIGHT > asked.depth + asked.depths;
     const needs = lacksRows || scene.width > asked.width;
-    if (needs && JSON.stringify(asked) !== JSON.stringify(this.sizeToAsk()))
+    if (needs && JSON.stringify(asked) !== JSON.stringify(this.requestSize()))
       this.#options.onMove({}, "scroll");
   }
 

@@ -1,4 +1,4 @@
-// The text around a flamegraph's canvas: breadcrumbs, a frame's details and the legend.
+// The elements around a flamegraph's canvas: breadcrumbs, a frame's details and the legend.
 import { formatShare } from "../model/format.js";
 import { baseName, shortName } from "../model/names.js";
 import { isPart } from "../model/state.js";
@@ -9,7 +9,7 @@ import { el } from "./dom.js";
 const CRUMBS_SHOWN = 6;
 
 /**
- * The path to the zoomed node. Of a long path, the middle is one step that leads to its end.
+ * The path to the zoomed node. The middle of a long path is collapsed into one step.
  * @param {import("../model/flame_tree.js").FlameTree} tree
  * @param {import("../model/state.js").Span} window
  * @param {(box: number) => void} onPick

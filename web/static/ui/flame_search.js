@@ -22,7 +22,7 @@ export function patternField(update) {
   return {
     ...field,
     /** @param {State} state */
-    reflect(state) {
+    syncState(state) {
       field.set(state.search);
       regex.set(state.regex);
     },
@@ -30,8 +30,8 @@ export function patternField(update) {
 }
 
 /**
- * Fetches with the state's search. A pattern is often invalid while it is being typed, and the
- * graph should stay, so it then fetches without.
+ * Fetches with the state's search. A pattern is often invalid while it is being typed, so this then
+ * fetches without it, to keep the graph on screen.
  * @template Reply
  * @param {State} state @param {(search: import("../net/api.js").Query) => Promise<Reply>} fetch
  */
@@ -76,7 +76,7 @@ export function createSearch(update, graph) {
   return {
     element: el("div", { class: "flame-search" }, result, field.element, previous, next),
     step,
-    reflect: field.reflect,
+    syncState: field.syncState,
     /** @param {FlameTree} tree @param {State} state @param {string} error */
     show(tree, { window, selected }, error, matched = matchedOf(tree)) {
       const { search } = tree.reply;

@@ -17,16 +17,16 @@ import { createTooltip } from "./tooltip.js";
 /**
  * @typedef {import("../model/flame_tree.js").FlameTree} FlameTree
  * @typedef {import("../model/state.js").Span} Span
- * @typedef {{ zoom: string, window: Span, selected: string }} Position boxes go by their keys
+ * @typedef {{ zoom: string, window: Span, selected: string }} Position boxes are identified by their keys
  *
  * @typedef {object} FlamegraphOptions
  * @property {string} label for screen readers
  * @property {import("../model/palette.js").Palette} palette
  * @property {(change: Partial<Position>, gesture?: string) => void} onMove
  *   `gesture` names a move that comes in bursts, as for ViewContext.update
- * @property {() => void} onWiden there is now room for frames that the tree left out
+ * @property {() => void} onWiden called when there is space for frames that the tree omitted
  * @property {import("../views/index.js").ViewContext["openMenu"]} onMenu
- * @property {number} [rowsLeftOut] from the root on, where the view has something in their place
+ * @property {number} [rowsLeftOut] the number of rows to hide, starting at the root
  * @property {string} [hint] shown while nothing is selected
  * @property {Look} [look] by default, that of one profile
  *
@@ -39,13 +39,13 @@ import { createTooltip } from "./tooltip.js";
  */
 
 const HINT = matchMedia("(hover: none)").matches
-  ? "Tap a frame to zoom in and see its figures. Tap one of its callers to go back."
+  ? "Tap a frame to zoom in and see its details. Tap one of its callers to go back."
   : "Click a frame to zoom, or right-click for more. Arrow keys move, and ? lists the keys.";
 
 /** @type {import("../views/index.js").KeyList} */
 export const FLAME_KEYS = [
   ["↑ ↓ ← →", "Select a caller, the widest callee or a neighbour"],
-  ["Enter", "Zoom to the frame; again for its menu"],
+  ["Enter", "Zoom to the frame; press again for its menu"],
   ["Backspace", "Zoom out by one frame"],
   ["Escape", "Zoom all the way out"],
   ["+ -", "Magnify"],
@@ -59,7 +59,7 @@ export class Flamegraph {
   #upward = false;
   #selected = NONE;
   #hovered = NONE;
-  /** From the root, in either layout. The element forgets it when it leaves the page. */
+  /** The scroll offset from the root, which the element loses when it is detached. */
   #scrolled = 0;
   #widthAsked = Number.POSITIVE_INFINITY;
 
@@ -112,14 +112,14 @@ export class Flamegraph {
     this.#canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
   }
 
-  /** The width to ask the server for. It moves in steps, so that resizing seldom refetches. */
-  widthToAsk() {
+  /** The width to request. It changes in steps, so that resizing rarely refetches. */
+  requestWidth() {
     this.#widthAsked = Math.max(Math.ceil(this.#rows.clientWidth / 128), 1) * 128;
     return this.#widthAsked;
   }
 
   /**
-   * Paints before it returns.
+   * Paints synchronously.
    * @param {FlameTree} tree @param {{ window: Span, selected: string, upward: boolean }} settings
    */
   show(tree, { window, selected, upward }) {
@@ -271,7 +271,7 @@ export class Flamegraph {
     this.#options.onMove({ zoom: tree.zoomKey(node), window, selected: tree.key[node] });
   }
 
-  /** Stretches the frames at hand until the finer ones arrive. @param {Span} window */
+  /** Stretches the current frames until more detailed ones arrive. @param {Span} window */
   #slide(window) {
     if (!this.#tree || String(window) === String(this.#window)) return;
     this.#window = window;
@@ -298,7 +298,7 @@ export class Flamegraph {
    */
   #step(tree, from, way, span) {
     const first = this.#firstRow();
-    // From a row that is left out, any key leads to the widest frame that is shown.
+    // From a hidden row, any key moves to the widest visible frame.
     let to = tree.depth[from] < first ? from : tree.step(from, way, span);
     for (let row = tree.depth[from]; row < first; row++) to = tree.step(to, "child", span);
     if (tree.depth[to] >= first) this.select(to);

@@ -74,7 +74,7 @@ export function createFunctionPicker({ api, palette, update, openMenu }) {
     target: table.target,
 
     /** @param {State} state */
-    reflect: (state) => field.set(state.list),
+    syncState: (state) => field.set(state.list),
 
     /** @param {State} state @param {AbortSignal} signal @returns {Promise<Report>} */
     load(state, signal) {

@@ -18,18 +18,21 @@ import { createTooltip } from "./tooltip.js";
 const HINT = matchMedia("(hover: none)").matches
   ? "Drag from one cell to another to select the time between."
   : "Drag to select a time, or use the arrow keys with Shift.";
-const NARROWEST_COLUMN = 3;
+const MIN_COLUMN_WIDTH = 3;
 
 /** @type {import("../views/index.js").KeyList} */
 export const HEAT_KEYS = [
   ["↑ ↓ ← →", "In the map: go from cell to cell, starting at the hottest. With Shift, select"],
-  ["Enter Escape", "In the map: select the cell; drop the range"],
+  ["Enter Escape", "In the map: select the cell; clear the range"],
 ];
 
 export class Heatmap {
   /** @type {HeatGrid | undefined} */
   #grid;
-  /** What arrived during a drag, and waits so that the cells do not move. @type {HeatGrid | undefined} */
+  /**
+   * Data that arrived during a drag. It is held back so that the cells do not move.
+   * @type {HeatGrid | undefined}
+   */
   #held;
   /** @type {Span | undefined} */
   #range;
@@ -67,18 +70,18 @@ export class Heatmap {
     this.#canvas.addEventListener("pointerleave", () => this.#tooltip.hide());
   }
 
-  /** The most columns to ask the server for. */
-  columnsToAsk() {
-    return clamp(Math.floor(this.#map.clientWidth / NARROWEST_COLUMN / 20) * 20, [60, 400]);
+  /** The maximum number of columns to request. */
+  requestColumns() {
+    return clamp(Math.floor(this.#map.clientWidth / MIN_COLUMN_WIDTH / 20) * 20, [60, 400]);
   }
 
   /** @param {Span | undefined} range */
-  reflect(range) {
+  syncState(range) {
     this.#range = range;
     this.#requestPaint();
   }
 
-  /** Paints before it returns, unless a drag is under way. @param {HeatGrid} grid */
+  /** Paints synchronously, unless a drag is in progress. @param {HeatGrid} grid */
   show(grid) {
     this.#held = grid;
     if (this.#isDragging()) return;
@@ -120,7 +123,7 @@ export class Heatmap {
   }
 
   /** @param {HeatGrid} grid @param {number} cell */
-  #wordsFor(grid, cell) {
+  #textFor(grid, cell) {
     const { reply } = grid;
     const amount = { weight: reply.cells.weight[cell], samples: reply.cells.samples[cell] };
     const level = el("b", {}, formatLevel(reply, grid.levelOf(cell), reply.cell_ns));
@@ -136,7 +139,7 @@ export class Heatmap {
     if (!this.#grid || event.buttons || !isOnMap(event.offsetX, event.offsetY))
       this.#tooltip.hide();
     else {
-      const words = this.#wordsFor(this.#grid, this.#cellUnder(event));
+      const words = this.#textFor(this.#grid, this.#cellUnder(event));
       this.#tooltip.show(event, el("div", { class: "heat-card" }, ...words));
     }
   }
@@ -169,7 +172,7 @@ export class Heatmap {
     const cell = clamp(to, [0, grid.count - 1]);
     this.#anchor = extend ? (this.#anchor ?? this.#cursor ?? cell) : cell;
     this.#cursor = cell;
-    fill(this.#details, ...this.#wordsFor(grid, cell));
+    fill(this.#details, ...this.#textFor(grid, cell));
     this.#requestPaint();
     if (selects) this.#onChoose(grid.timeOf(this.#anchor, cell), extend ? "cells" : undefined);
   }

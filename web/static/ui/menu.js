@@ -1,8 +1,8 @@
-// A menu that pops up at a point. It takes the keyboard while it is open, and then gives it back.
+// A context menu. It takes the keyboard focus while it is open, and then restores it.
 import { el } from "./dom.js";
 
 /**
- * @typedef {{ label: string, key: string, run: () => void }} MenuItem `key` runs it at once
+ * @typedef {{ label: string, key: string, run: () => void }} MenuItem `key` is its shortcut
  * @typedef {Element | { clientX: number, clientY: number }} Place
  */
 

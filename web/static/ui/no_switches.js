@@ -1,4 +1,4 @@
-// What stands in for a view of scheduling when the profile has no thread states.
+// The message shown instead of a scheduling view when the profile has no thread states.
 import { message } from "./controls.js";
 import { el, prose } from "./dom.js";
 

@@ -16,8 +16,8 @@ import { icon } from "./icons.js";
  * @property {import("../model/palette.js").Palette} palette
  * @property {(row: Row) => void} onSelect
  * @property {(row: Row) => void} onOpen for a double click
- * @property {(row: Row) => void} onFollow the user wants its hot path
- * @property {(gesture?: string) => void} onMissing lines on screen have to be fetched
+ * @property {(row: Row) => void} onFollow called to open the row's hot path
+ * @property {(gesture?: string) => void} onMissing called when visible lines need fetching
  * @property {import("../views/index.js").ViewContext["openMenu"]} onMenu
  */
 
@@ -25,7 +25,7 @@ const LINE_HEIGHT = matchMedia("(pointer: coarse)").matches ? 32 : 24;
 const SPARE_LINES = 8;
 const INDENT = 12;
 /** Indents stop where they would leave a name less than this, or than half of its column. */
-const LEAST_NAME_ROOM = 170;
+const MIN_NAME_WIDTH = 170;
 const BESIDE_NAME = 50;
 const LETTER_WIDTH = 7;
 
@@ -44,9 +44,9 @@ export class OutlineList {
   #outline;
   #cursor = -1;
   #asked = "";
-  /** The element forgets it when it leaves the page. */
+  /** The scroll offset, which the element loses when it is detached. */
   #scrolled = 0;
-  /** Whether the user moved to a line that was not fetched yet, so that nobody has been told. */
+  /** Whether the cursor is on a line that is not fetched yet, so the selection was not reported. */
   #isAhead = false;
   /** @type {Map<Row | number, HTMLElement>} */
   #drawn = new Map();
@@ -124,7 +124,7 @@ export class OutlineList {
 
   /** The first line on or near the screen that is yet to be fetched. */
   firstMissing() {
-    return this.#outline?.firstMissing(...this.#linesInSight());
+    return this.#outline?.firstMissing(...this.#visibleLines());
   }
 
   /** @param {1 | -1} by */
@@ -160,7 +160,7 @@ export class OutlineList {
   }
 
   /** @returns {[number, number]} */
-  #linesInSight() {
+  #visibleLines() {
     const top = Math.floor(this.element.scrollTop / LINE_HEIGHT);
     const end = Math.min(top + this.#linesThatFit() + SPARE_LINES, this.#outline?.lineCount ?? 0);
     return [Math.max(top - SPARE_LINES, 0), end];
@@ -236,11 +236,11 @@ export class OutlineList {
     return line;
   }
 
-  /** Elements stay while their rows do, so that a click may span a redraw. */
+  /** Elements are reused while their rows stay, so that a redraw does not interrupt a click. */
   #draw(/** @type {string | undefined} */ gesture = undefined) {
     const outline = this.#outline;
     if (!outline) return;
-    const [from, to] = this.#linesInSight();
+    const [from, to] = this.#visibleLines();
     const slots = Array.from({ length: Math.max(to - from, 0) }, (_, i) => outline.at(from + i));
     const drawn = new Map(
       slots.map(({ row }, index) => {
@@ -252,9 +252,10 @@ export class OutlineList {
     for (const [key, element] of this.#drawn) if (!drawn.has(key)) element.remove();
     this.#drawn = drawn;
 
-    // In a deep tree the left edge stands for a depth above 1, and lines before it say theirs.
+    // In a deep tree the left edge represents a depth above 1, and shallower lines show their depth
+    // as a number.
     const width = this.#nameHeading.clientWidth;
-    const levels = Math.max(Math.floor(Math.min(width / 2, width - LEAST_NAME_ROOM) / INDENT), 3);
+    const levels = Math.max(Math.floor(Math.min(width / 2, width - MIN_NAME_WIDTH) / INDENT), 3);
     const deepest = Math.max(...slots.map(({ parent }) => parent.depth), 0);
     const edge = Math.max(Math.min(deepest - levels, (this.#row()?.depth ?? deepest) - 2), 0);
     this.element.classList.toggle("shifted", edge > 0);

@@ -140,7 +140,10 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
       fill(empty, ifEmpty).hidden = rows.length > 0;
     },
 
-    /** Selects the first such row, unless the selected one is. @param {(row: Row) => boolean} is */
+    /**
+     * Selects the first matching row, unless the selected row already matches.
+     * @param {(row: Row) => boolean} is
+     */
     markWhere(is) {
       if (selected < 0 || !is(rows[selected])) mark(rows.findIndex(is));
     },

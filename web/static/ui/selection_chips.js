@@ -21,14 +21,14 @@ export function createSelectionChips(update) {
   return {
     element,
     /** @param {Pick<State, "time" | "pid" | "tid" | "cpu">} state */
-    reflect(state) {
+    syncState(state) {
       const range = spanFromText(state.time);
       const only = Object.entries({ process: state.pid, thread: state.tid, CPU: state.cpu })
         .flatMap(([noun, ids]) => (ids ? `${noun} ${ids}` : []))
         .join(", ");
       fill(
         element,
-        range && chip(formatSpan(range), "Drop the range", selectingTime("")),
+        range && chip(formatSpan(range), "Clear the range", selectingTime("")),
         only && chip(`Only ${only}`, "Show all threads", selectingTracks(NO_TRACKS)),
       );
     },

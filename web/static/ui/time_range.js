@@ -1,6 +1,6 @@
-// A time range laid over any picture with a time axis: dimmed outside, with a handle at each end
-// and a grip to move it by. The handles are sliders, so the keyboard can make and change a range.
-// It needs ui/time_range.css.
+// A time range drawn over any picture with a time axis. It is dimmed outside, and has a handle at
+// each end and a grip for moving it. The handles are sliders, so they work with the keyboard. It
+// needs ui/time_range.css.
 import {
   clamp,
   formatTime,

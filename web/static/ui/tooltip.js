@@ -11,7 +11,7 @@ export function createTooltip() {
   let shownFor;
   return {
     element,
-    /** The event that it is showing for, if the pointer still rests on that target. */
+    /** The event that opened the tooltip, if the pointer is still on that target. */
     resting() {
       const target = !element.hidden && shownFor?.target;
       return target instanceof Element && target.matches(":hover") ? shownFor : undefined;

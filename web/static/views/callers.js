@@ -24,7 +24,7 @@ import { createFunctionPicker } from "../ui/function_picker.js";
  * @property {{ unit: string }} event
  * @property {Row & Record<"key" | "symbol" | "module", string> & { namesakes: number }} function
  *
- * @typedef {{ list: Report, subject?: Subject, graphs: FlameReply[], refusal?: string }} Data
+ * @typedef {{ list: Report, subject?: Subject, graphs: FlameReply[], rejection?: string }} Data
  */
 
 /** @param {"callers" | "callees"} side @param {ViewContext} context */
@@ -36,7 +36,7 @@ function createHalf(side, { api, palette, update, openMenu }) {
   const graph = new Flamegraph({
     label: title,
     palette,
-    // The root and the function itself, which the band between the halves stands for.
+    // The root and the function itself, which the band between the halves shows instead.
     rowsLeftOut: 2,
     hint: "Click a frame to zoom, or double-click to put its function in the middle.",
     onMove(position, gesture) {
@@ -64,12 +64,13 @@ function createHalf(side, { api, palette, update, openMenu }) {
       const window = state[`${side}_window`];
       const query = {
         ...selectionOf(state),
-        // Both cut a stack at its outermost call of the function, so a sample counts once.
+        // Both transforms cut a stack at its outermost call of the function, so a sample counts
+        // once.
         [isCallers ? "focus-callers" : "focus"]: key,
         inverted: isCallers,
         zoom: state[`${side}_zoom`],
         window: isPart(window) && String(window),
-        width: graph.widthToAsk(),
+        width: graph.requestWidth(),
       };
       return api.json("flame", query, signal);
     },
@@ -79,7 +80,9 @@ function createHalf(side, { api, palette, update, openMenu }) {
       if (tree?.reply !== reply) tree = new FlameTree(reply, isCallers);
       const window = reply.zoom_found ? state[`${side}_window`] : WHOLE;
       graph.show(tree, { window, selected: state[`${side}_selected`], upward: isCallers });
-      const why = isCallers ? "Its stacks begin with it." : "All of it is in its own code.";
+      const why = isCallers
+        ? "It is the outermost frame of its stacks."
+        : "All of its time is in its own code.";
       fill(none, why).hidden = tree.rows.length > 2;
     },
   };
@@ -129,7 +132,7 @@ export function createView(context) {
     footer,
   );
 
-  /** A link may have a name, which can stand for several functions: the heaviest is shown. */
+  /** A link may have a name that matches several functions. The heaviest is shown. */
   async function fetchSubject(
     /** @type {State} */ state,
     ref = "",
@@ -147,7 +150,7 @@ export function createView(context) {
   return {
     element: el("div", { class: "view with-picker callers-view" }, picker.element, graphs),
 
-    reflect: picker.reflect,
+    syncState: picker.syncState,
 
     async load(state, signal) {
       const list = await picker.load(state, signal);
@@ -158,22 +161,23 @@ export function createView(context) {
       try {
         return { list, subject, graphs: await Promise.all(loading) };
       } catch (error) {
-        // Negative weights have no width, but the list and the function's figures still hold.
+        // Negative weights cannot be drawn, but the list and the function's figures are still
+        // valid.
         if (!(error instanceof ApiError && error.status === 400)) throw error;
-        return { list, subject, graphs: [], refusal: error.message };
+        return { list, subject, graphs: [], rejection: error.message };
       }
     },
 
-    show(state, { list, subject, graphs: replies, refusal }) {
+    show(state, { list, subject, graphs: replies, rejection }) {
       picker.show(state, list, subject?.function.key);
       if (subject && subject !== shown) fill(figures, ...describe(subject, palette));
       shown = subject;
       band.hidden = !subject;
       const hasSamples = Boolean(subject?.function.total_samples || subject?.function.total_weight);
-      graphs.classList.toggle("empty", !hasSamples || Boolean(refusal));
+      graphs.classList.toggle("empty", !hasSamples || Boolean(rejection));
       fill(
         empty,
-        refusal ||
+        rejection ||
           (subject
             ? samplesWord() === "samples"
               ? "No selected sample has this function."

@@ -67,11 +67,11 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   return {
     element: el("div", { class: "view" }, toolbar, graph.element),
 
-    reflect(state) {
+    syncState(state) {
       layout.set(state.layout);
       inverted.set(state.inverted);
       split.set(state.split);
-      search.reflect(state);
+      search.syncState(state);
     },
 
     async load(state, signal) {
@@ -81,7 +81,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
         split: state.split,
         zoom: state.zoom,
         window: isPart(state.window) && String(state.window),
-        width: graph.widthToAsk(),
+        width: graph.requestWidth(),
       };
       return withSearch(state, (search) => api.json("flame", { ...query, ...search }, signal));
     },
@@ -97,7 +97,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
       const isLost = state.zoom !== "" && !reply.zoom_found;
       // A transform may drop the zoomed frame on purpose, and undoing it brings the zoom back.
       if (isLost && state.transforms.length === 0 && isSome(reply.total)) {
-        warn("The zoomed frame is not in this graph, so all is shown.");
+        warn("The zoomed frame is not in this graph, so the whole graph is shown.");
       }
       const shown = isLost ? { ...state, window: WHOLE } : state;
       search.show(tree, shown, searchError);

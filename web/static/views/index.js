@@ -7,23 +7,23 @@
  *
  * @typedef {object} Target What a menu or a key acts on: a function, or a row that has none.
  * @property {string} name
- * @property {string} [key] a function's
+ * @property {string} [key] the function's key
  * @property {string} [module]
  * @property {string} [comm]
  * @property {number} [tid]
  * @property {string} [subtree] the operand that focuses on this one place in the call tree
  * @property {import("../ui/menu.js").Place} [at] where a key opens its menu
  *
- * @typedef {object} ViewContext What the page gives a view.
+ * @typedef {object} ViewContext What the page passes to a view.
  * @property {import("../net/api.js").Api} api the routes below this profile
  * @property {import("../net/api.js").Api} [server] the routes of the whole server; absent on a
- *   shared link, which reaches nothing but its profile
+ *   shared link, which can access only its profile
  * @property {import("../model/address.js").Address} address
  * @property {import("../model/summary.js").Summary} summary
  * @property {import("../model/palette.js").Palette} palette shared, so colours agree across views
  * @property {(changes: Partial<State>, gesture?: string) => void} update changes the state and
  *   the URL, and loads again. A burst of changes with the same `gesture`, such as typing, makes
- *   one load and one step of the history.
+ *   one load and one history entry.
  * @property {(changes: Partial<State>) => Record<string, string | ((event: MouseEvent) => void)>
  *   } linkTo the attributes of a link that does the same, or opens the result in a new tab
  * @property {(text: string) => void} warn shows a line until the state next changes
@@ -33,15 +33,15 @@
 
 /**
  * @template Data
- * @typedef {object} View What a view's `createView(context)` gives the page.
+ * @typedef {object} View What a view's `createView(context)` returns.
  * @property {HTMLElement} element in the page whenever the functions below are called
- * @property {(state: State) => void} reflect sets the controls, as soon as the state changes
+ * @property {(state: State) => void} syncState sets the controls, as soon as the state changes
  * @property {(state: State, signal: AbortSignal) => Promise<Data>} load fetches; paints nothing
  * @property {(state: State, data: Data) => void} show paints; never called for an outdated load
  * @property {(event: KeyboardEvent) => void} [onKey] a key that no field or control has used;
  *   the page's own keys follow unless it prevents the default
  * @property {() => Target | undefined} [target] what is selected; by default, state.function
- * @property {KeyList} [keys] its own, for the list that "?" shows
+ * @property {KeyList} [keys] the view's shortcuts, for the list that "?" shows
  */
 
 /**
@@ -115,7 +115,7 @@ export const VIEWS = [
   {
     id: "timechart",
     title: "Timechart",
-    short: "Lanes",
+    short: "Tracks",
     sampleless: true,
     module: () => import("./timechart/timechart.js"),
     stylesheets: ["ui/time_range.css", "ui/selection_chips.css", "views/timechart/timechart.css"],

@@ -1,13 +1,15 @@
 // The report tab: a table that the server groups, sorts, filters and pages.
 
 import { formatCount } from "../model/format.js";
+import { isLabelKey, keyOfLabel, togglingLabel } from "../model/labels.js";
 import { baseName, shortName } from "../model/names.js";
-import { GROUP_KEYS, identityOf, targetOfRow } from "../model/report.js";
+import { GROUP_KEYS, identityOf, inColumnOrder, targetOfRow } from "../model/report.js";
 import { isWallTime, nothingSelected, samplesCell, samplesHeading } from "../model/sample_word.js";
 import { selectionOf } from "../model/state.js";
 import { eventOf, fileStemOf } from "../model/summary.js";
+import { errorText } from "../net/api.js";
 import { LIST_KEYS, moduleLabel, overhead } from "../ui/cells.js";
-import { iconButton, searchField, toggle } from "../ui/controls.js";
+import { iconButton, labelPicker, searchField, toggle } from "../ui/controls.js";
 import { el, fill, saveFile } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { createRowTable } from "../ui/row_table.js";
@@ -26,7 +28,7 @@ const PAGE_SIZE = 100;
 const THREAD_KEYS = ["comm", "pid", "tid", "cpu"];
 const AMOUNTS = ["self", "total", "samples"];
 
-/** `width` is the least that the column needs. */
+/** `width` is the column's minimum width. */
 const KEYS = {
   symbol: { title: "Symbol", about: "The function", width: 210 },
   srcline: { title: "Source line", about: "The file and line", width: 200 },
@@ -36,6 +38,21 @@ const KEYS = {
   tid: { title: "Thread", about: "Its tid", width: 92 },
   cpu: { title: "CPU", about: "The CPU that it ran on", width: 92 },
 };
+
+/** @param {GroupKey} key */
+const aboutKey = (key) =>
+  isLabelKey(key) ? { title: keyOfLabel(key), about: "A sample label", width: 160 } : KEYS[key];
+
+/** @param {Row} row @param {import("../model/labels.js").LabelKey} key @param {(filter: string) => void} onFilter */
+function labelCell(row, key, onFilter) {
+  const value = row[key] ?? "";
+  const filter = `${keyOfLabel(key)}=${value}`;
+  const button = iconButton("filter", `Filter by ${filter}`, () => onFilter(filter));
+  button.tabIndex = -1;
+  button.classList.add("label-filter");
+  const text = value ? el("span", { title: value }, value) : el("span", { class: "soft" }, "none");
+  return el("span", { class: "label-cell" }, text, button);
+}
 
 /** @param {Row} row @param {GroupKey} key @param {ViewContext["palette"]} palette */
 function keyCell(row, key, palette) {
@@ -49,9 +66,9 @@ function keyCell(row, key, palette) {
 
 /**
  * @param {State["group"]} group @param {Report["event"]} event @param {ViewContext["palette"]} palette
- * @returns {Column[]}
+ * @param {(filter: string) => void} onFilter @returns {Column[]}
  */
-const columnsFor = (group, event, palette) => [
+const columnsFor = (group, event, palette, onFilter) => [
   {
     id: "self",
     title: "Self",
@@ -79,8 +96,9 @@ const columnsFor = (group, event, palette) => [
   },
   ...group.map((id) => ({
     id,
-    ...KEYS[id],
-    cell: (/** @type {Row} */ row) => keyCell(row, id, palette),
+    ...aboutKey(id),
+    cell: (/** @type {Row} */ row) =>
+      isLabelKey(id) ? labelCell(row, id, onFilter) : keyCell(row, id, palette),
   })),
 ];
 
@@ -108,7 +126,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   /** @type {Report | undefined} */
   let shown;
   let chosen = "";
-  /** A table that leaves the page forgets how far it was scrolled. */
+  /** A table loses its scroll offset when it is detached. */
   let arrives = true;
 
   /** Without threads, those keys would only add a column of unknowns. @param {State} state */
@@ -138,12 +156,21 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     onOpen: ({ key }) => key && update({ view: "callers", function: key }),
   });
 
+  /** @param {string[]} keys */
+  function groupBy(keys) {
+    const group = inColumnOrder(keys);
+    if (group.length > 0) update({ group, page: 1 });
+    else warn("The report needs at least one key to group by, so choose another key first.");
+  }
+  const byLabel = labelPicker("Group by label", summary, (key) => {
+    const others = current.group.filter((each) => !isLabelKey(each));
+    groupBy(key || others.length > 0 ? [key, ...others] : ["symbol"]);
+  });
+
   const groups = GROUP_KEYS.map((key) => {
     /** @param {boolean} on */
     function regroup(on) {
-      const group = GROUP_KEYS.filter((each) => (each === key ? on : current.group.includes(each)));
-      if (group.length > 0) update({ group, page: 1 });
-      else warn("The report needs something to group by, so choose another key first.");
+      groupBy([...current.group.filter((each) => each !== key), on ? key : ""]);
     }
     const label = `Group by ${KEYS[key].title}`;
     const control = toggle(KEYS[key].title, regroup, { "aria-label": label, title: label });
@@ -163,7 +190,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
         `${fileStemOf(summary)}.csv`,
       );
     } catch (error) {
-      warn(`The download failed. ${error instanceof Error ? error.message : error}`);
+      warn(`The download failed. ${errorText(error)}`);
     }
   }
   const about = { title: "Every row, on all pages", "aria-label": "Download CSV" };
@@ -179,16 +206,30 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   const next = iconButton("right", "Next page", () => update({ page: shownPage + 1 }));
   const pager = el("div", { class: "report-pager" }, range, previous, next, csv);
   const label = el("span", { class: "soft wide-only", "aria-hidden": "true" }, "Group by");
-  const toolbar = el("div", { class: "toolbar" }, label, grouping, filter.element, pager);
+  const toolbar = el(
+    "div",
+    { class: "toolbar" },
+    label,
+    grouping,
+    byLabel.element,
+    filter.element,
+    pager,
+  );
 
   /** @param {State} state @param {Data} data */
   function showRows(state, { report, page }) {
-    const least = state.group.reduce((sum, key) => sum + KEYS[key].width, 0);
+    const least = state.group.reduce((sum, key) => sum + aboutKey(key).width, 0);
     table.element.style.setProperty("--least", `${least}px`);
-    table.show(columnsFor(state.group, report.event, palette), report.rows, {
-      ...sortingOf(state),
-      ifEmpty: state.filter ? `No row matches “${state.filter}”.` : nothingSelected(),
-    });
+    table.show(
+      columnsFor(state.group, report.event, palette, (label) =>
+        update(togglingLabel(current, label)),
+      ),
+      report.rows,
+      {
+        ...sortingOf(state),
+        ifEmpty: state.filter ? `No row matches “${state.filter}”.` : nothingSelected(),
+      },
+    );
     const first = (page - 1) * PAGE_SIZE;
     const last = first + report.rows.length;
     const span = `${formatCount(first + 1)}–${formatCount(last)}`;
@@ -200,10 +241,11 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   return {
     element: el("div", { class: "view" }, toolbar, table.element),
 
-    reflect(state) {
+    syncState(state) {
       current = fitted(state);
       arrives ||= state.view !== "report";
       filter.set(state.filter);
+      byLabel.set(current.group[0]);
       for (const { key, set } of groups) set(current.group.includes(key));
     },
 

@@ -21,10 +21,13 @@ import { createSelectionChips } from "../ui/selection_chips.js";
  * @typedef {{ notes: string[], total: Figures, row_count: number, rows: Row[] }} Latencies
  */
 
-const ROWS_A_STEP = 200;
+const ROWS_PER_STEP = 200;
 const ASCENDING_FIRST = ["comm", "pid", "when"];
 
-/** The changes that show a delay in the timechart, with room on each side. @param {Delay} delay */
+/**
+ * The changes that show a delay in the timechart, with a margin on each side.
+ * @param {Delay} delay
+ */
 function showing({ tid, start_ns, end_ns }) {
   const spare = Math.max(2 * (end_ns - start_ns), 5000);
   return /** @type {const} */ ({
@@ -118,7 +121,7 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
   let chosen;
   /** @type {Latencies | undefined} */
   let shown;
-  let limit = ROWS_A_STEP;
+  let limit = ROWS_PER_STEP;
 
   /** @param {Row | undefined} row */
   function jump(row) {
@@ -161,7 +164,7 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
   });
   const notes = el("p", { class: "latency-notes", role: "note" });
   function showMore() {
-    limit += ROWS_A_STEP;
+    limit += ROWS_PER_STEP;
     update({});
   }
   const more = el("button", { class: "quiet latency-more", onclick: showMore });
@@ -179,11 +182,11 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
   return {
     element,
 
-    reflect(state) {
+    syncState(state) {
       current = state;
       grouping.set(state.tasks);
       filter.set(state.task_filter);
-      chips.reflect(state);
+      chips.syncState(state);
     },
 
     async load(state, signal) {

@@ -19,7 +19,7 @@ import { OutlineList } from "../ui/outline_list.js";
  *
  * @typedef {object} Fetched
  * @property {Outline} outline
- * @property {import("../net/api.js").Query} query what its further rows are asked for with
+ * @property {import("../net/api.js").Query} query the query for its further rows
  * @property {string} subject differs for any other samples or shape
  * @property {string} revealed the row that was asked for, found or not
  * @property {string} searchError
@@ -32,8 +32,11 @@ import { OutlineList } from "../ui/outline_list.js";
 const PAGE = 200;
 const LEVELS_OPEN_AT_FIRST = 20;
 const ALL_LEVELS = 1_000_000;
-/** Those that stay open when the samples change. Their hashes must fit in a URL. */
-const MOST_KEPT_OPEN = 400;
+/**
+ * The maximum number of rows that stay open when the samples change. Their hashes must fit in a
+ * URL.
+ */
+const MAX_KEPT_OPEN = 400;
 
 /** @param {import("./index.js").ViewContext} context @returns {import("./index.js").View<Data>} */
 export function createView(context) {
@@ -90,7 +93,7 @@ export function createView(context) {
       shown?.query.inverted === state.inverted &&
       shown.query.split === state.split &&
       (shown.query.search ?? "") === state.search;
-    const open = (isAlike && shown?.outline.openHashes(MOST_KEPT_OPEN)) || [];
+    const open = (isAlike && shown?.outline.openHashes(MAX_KEPT_OPEN)) || [];
     const isSameShape =
       isAlike && String(shown?.query.transforms) === String(shapeOf(state).transforms);
     const usual = state.inverted ? 0 : LEVELS_OPEN_AT_FIRST;
@@ -114,7 +117,7 @@ export function createView(context) {
   }
 
   /**
-   * Fetches the rows in sight that the outline lacks. False if the profile has changed under it.
+   * Fetches the visible rows that the outline lacks. Returns false if the profile has changed.
    * @param {Fetched} fetched @param {AbortSignal} signal
    */
   async function fillGaps({ outline, query }, signal) {
@@ -132,7 +135,7 @@ export function createView(context) {
     if (!toFollow || !outline.has(toFollow)) return undefined;
     const reply = await api.json("tree", { ...query, from: toFollow, follow: ALL_LEVELS }, signal);
     signal.throwIfAborted();
-    // If the profile has grown the rows do not merge, and selecting the end fetches them anew.
+    // If the profile has grown, the rows do not merge, and selecting the end fetches them again.
     outline.merge(reply);
     return endOfHotPath(reply);
   }
@@ -146,7 +149,8 @@ export function createView(context) {
     const isReshaped = added !== 0 && shown && isSameAmount(shown.outline.total, outline.total);
     const path = (isReshaped && shown?.outline.framesTo(state.selected)) || [];
     if (path.length === 0 || outline.has(state.selected)) return undefined;
-    // The flamegraph has the same hashes, and unlike the outline all that is not very thin.
+    // The flamegraph has the same hashes, and unlike the outline it has every frame that is not
+    // very thin.
     const reply = await api.json("flame", { ...shapeOf(state), width: 4000 }, signal);
     const tree = new FlameTree(reply, state.inverted);
     const node = relocate(tree, path, added < 0);
@@ -156,10 +160,10 @@ export function createView(context) {
   return {
     element: el("div", { class: "view" }, toolbar, list.element),
 
-    reflect(state) {
+    syncState(state) {
       direction.set(state.inverted ? "up" : "down");
       split.set(state.split);
-      field.reflect(state);
+      field.syncState(state);
     },
 
     async load(state, signal) {

@@ -1,7 +1,7 @@
 /* The boxes, drawn for where scripts do not run, as in an <img>, and as data for where they do. */
 #include "core/base/text.h"
 #include "core/formats/export/svg/picture.h"
-#include "core/query/function_table.h"
+#include "core/query/views/reply/function_table.h"
 
 static const double FONT_SIZE = 11.5, PADDING = 5, NARROWEST = 1, NARROWEST_STRIPES = 4;
 #include <math.h>
@@ -32,7 +32,7 @@ static const char *inner_scope(const char *name)
     return NULL;
 }
 
-/* Gives the room that is left. */
+/* Returns the room that is left. */
 static double write_name(struct sink *out, const char *name, double room)
 {
     const char *inner;
@@ -95,7 +95,7 @@ static void end_run(struct sink *out, struct extent *run, uint32_t depth)
 
 void write_boxes(const struct picture *p, struct sink *out)
 {
-    struct extent runs[MOST_ROWS + 1] = { 0 }; /* by depth: the thin boxes so far */
+    struct extent runs[MAX_ROWS + 1] = { 0 }; /* by depth: the thin boxes so far */
     uint32_t thin_depth = UINT32_MAX;
     double scale = INNER_WIDTH / (double)MAX(p->total, 1);
     vec_each(box, &p->boxes) {

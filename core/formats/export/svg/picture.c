@@ -2,15 +2,16 @@
 #include "core/formats/export/svg/picture.h"
 
 #include "core/base/io.h"
+#include "core/base/text.h"
 
 struct pending {
-    struct branch branch;
+    struct flame_branch branch;
     struct box box;
 };
 
 struct chooser {
     struct picture *picture;
-    struct unfolding unfolding;
+    struct lazy_tree lazy_tree;
     VEC(struct pending) stack;
     branch_list children;
     struct map subjects;
@@ -19,7 +20,7 @@ struct chooser {
 
 static void chooser_free(struct chooser *c)
 {
-    unfolding_free(&c->unfolding);
+    lazy_tree_free(&c->lazy_tree);
     vec_free(&c->stack);
     vec_free(&c->children);
     map_free(&c->subjects);
@@ -44,13 +45,13 @@ static const char *keep_text(struct chooser *c, const char *text)
     return c->text.failed ? "" : texts->entries.items[id].bytes;
 }
 
-static struct subject describe(struct chooser *c, const struct branch *branch)
+static struct subject describe(struct chooser *c, const struct flame_branch *branch)
 {
-    const struct call_tree *tree = c->unfolding.tree;
+    const struct call_tree *tree = c->lazy_tree.tree;
     const struct profile *profile = tree->profile;
     struct subject subject = { "all", "", "", .color = "plain" };
     if (branch->kind == BRANCH_GROUP)
-        subject.name = keep_text(c, group_label(&c->unfolding, branch->subject).text);
+        subject.name = keep_text(c, group_label(&c->lazy_tree, branch->subject).text);
     if (branch->kind != BRANCH_FUNCTION)
         return subject;
     const struct function *function = &profile->functions.items[branch->subject];
@@ -68,7 +69,7 @@ static struct subject describe(struct chooser *c, const struct branch *branch)
     return subject;
 }
 
-static bool find_subject(struct chooser *c, const struct branch *branch, uint32_t *index)
+static bool find_subject(struct chooser *c, const struct flame_branch *branch, uint32_t *index)
 {
     uint64_t key = pair_key(branch->kind, branch->subject);
     *index = map_get(&c->subjects, key);
@@ -88,17 +89,17 @@ static bool offer_children(struct chooser *c, struct box *parent)
         end += export_value(p->job, child->total);
     parent->self = parent->start + parent->value - end;
     for (size_t first = c->stack.count, i = c->children.count; i-- > 0;) {
-        const struct branch *child = &c->children.items[i];
+        const struct flame_branch *child = &c->children.items[i];
         struct box box = { 0, parent->depth + 1, .value = export_value(p->job, child->total) };
         box.start = end -= box.value;
         box.samples = child->total.samples;
         box.inlined = child->kind == BRANCH_FUNCTION && child->inlined;
         if (!box.value)
             continue;
-        if (box.depth >= MOST_ROWS || (double)box.value < p->least_share * (double)p->total) {
-            __auto_type tally = box.depth >= MOST_ROWS ? &p->too_deep : &p->too_thin;
-            tally->branches++;
-            tally->value += box.value;
+        if (box.depth >= MAX_ROWS || (double)box.value < p->min_share * (double)p->total) {
+            __auto_type hidden = box.depth >= MAX_ROWS ? &p->too_deep : &p->too_thin;
+            hidden->branches++;
+            hidden->value += box.value;
             box.subject = LEFT_OUT;
             if (c->stack.count > first && vec_last(&c->stack).box.subject == LEFT_OUT) {
                 struct box later = c->stack.items[--c->stack.count].box;
@@ -120,13 +121,13 @@ bool picture_choose(struct picture *p)
     p->shows_waiting = job->tree.spans.states && !job->counts_samples &&
                        event_is_wall_time(job->tree.profile, job->tree.event);
     struct pending next = { .box = { .value = p->total, .samples = job->tree.total.samples } };
-    if (!unfolding_begin(&c.unfolding, &next.branch) || !vec_push(&c.stack, next))
+    if (!lazy_tree_begin(&c.lazy_tree, &next.branch) || !vec_push(&c.stack, next))
         return false;
-    while (c.stack.count && p->boxes.count <= MOST_BOXES) {
+    while (c.stack.count && p->boxes.count <= MAX_BOXES) {
         next = c.stack.items[--c.stack.count];
         if (next.box.subject != LEFT_OUT &&
             !(find_subject(&c, &next.branch, &next.box.subject) &&
-              branch_expand(&c.unfolding, &next.branch, &c.children) &&
+              branch_expand(&c.lazy_tree, &next.branch, &c.children) &&
               offer_children(&c, &next.box)))
             return false;
         if (p->shows_waiting && next.box.subject != LEFT_OUT &&

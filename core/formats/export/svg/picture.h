@@ -3,10 +3,10 @@
 
 #include "core/base/markup.h"
 #include "core/formats/export/export.h"
-#include "core/query/wall_events.h"
+#include "core/query/states/wall_events.h"
 
 enum { SVG_WIDTH = 1200, SVG_MARGIN = 14, SVG_ROW = 20 };
-enum { MOST_ROWS = 400, MOST_BOXES = 30000, LONGEST_NAME = 400 };
+enum { MAX_ROWS = 400, MAX_BOXES = 30000, LONGEST_NAME = 400 };
 
 #define LEFT_OUT UINT32_MAX
 
@@ -35,10 +35,10 @@ struct legend_entry {
 /* Set the first two fields, and zero the rest. */
 struct picture {
     const struct export_job *job;
-    double least_share; /* of a box */
+    double min_share; /* of a box */
 
     int64_t total;
-    VEC(struct box) boxes; /* in preorder; more than MOST_BOXES if it was given up */
+    VEC(struct box) boxes; /* in preorder; more than MAX_BOXES if it was given up */
     VEC(struct subject) subjects;
     VEC(struct legend_entry) legend;
     uint32_t rows;
@@ -49,7 +49,7 @@ struct picture {
     struct interner texts;
 };
 
-/* These give false when memory runs out. */
+/* These return false when memory runs out. */
 bool picture_choose(struct picture *picture) MUST_CHECK;
 bool picture_color(struct picture *picture) MUST_CHECK;
 void picture_free(struct picture *picture);

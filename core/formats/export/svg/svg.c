@@ -1,8 +1,9 @@
 /* A flamegraph as one SVG file, which needs nothing else and stays small enough to attach. */
 #include "core/base/text.h"
 #include "core/formats/export/svg/picture.h"
-#include "core/query/function_ref.h"
-#include "core/query/summary/quality.h"
+#include "core/query/select/function_ref.h"
+#include "core/query/views/summary/notices.h"
+#include "core/query/views/summary/quality.h"
 
 #include <errno.h>
 #include <math.h>
@@ -38,7 +39,7 @@ static void describe_ids(struct buffer *text, const char *what, const id_ranges 
 static void describe_transform(struct buffer *text, const struct profile *profile,
                                struct transform transform)
 {
-    const struct transform_spec *spec = &transform_specs[transform.kind];
+    const struct selector_spec *spec = &selectors[transform.kind];
     const char *operand = transform.operand;
     SCOPED(vec_release) u32_vec functions = { 0 };
     struct error unknown;
@@ -63,6 +64,8 @@ static void describe_selection(struct buffer *text, const struct export_job *job
     describe_ids(text, "CPU", &selection->cpus);
     vec_each(names, &selection->comms)
         buffer_printf(text, " · threads named %.100s", *names);
+    vec_each(filter, &selection->labels)
+        buffer_printf(text, " · %.60s=%.60s", filter->key, filter->value);
     vec_each(transform, &selection->transforms)
         describe_transform(text, job->tree.profile, *transform);
     buffer_add_text(text, job->inverted ? " · inverted" : "");
@@ -152,11 +155,11 @@ static void describe_omissions(struct buffer *lines, const struct picture *p)
             lines,
             "Left out to keep this file small, and drawn as stripes: %s branches narrower "
             "than %.2g%% each, where %s of the total ends.\n",
-            count_text(p->too_thin.branches).text, 100 * p->least_share,
+            count_text(p->too_thin.branches).text, 100 * p->min_share,
             percent_text((double)p->too_thin.value / (double)p->total).text);
     if (p->too_deep.branches)
         buffer_printf(lines, "Left out: calls deeper than %d rows, where %s of the total ends.\n",
-                      MOST_ROWS, percent_text((double)p->too_deep.value / (double)p->total).text);
+                      MAX_ROWS, percent_text((double)p->too_deep.value / (double)p->total).text);
 }
 
 static unsigned count_lines(const struct buffer *lines)
@@ -167,7 +170,7 @@ static unsigned count_lines(const struct buffer *lines)
     return count;
 }
 
-/* Gives the baseline of the next line. */
+/* Returns the baseline of the next line. */
 static unsigned write_lines(struct sink *out, const struct buffer *lines, unsigned y,
                             const char *style)
 {
@@ -248,14 +251,14 @@ static bool write_page(const struct page *page, const struct picture *p, struct 
 }
 
 /* Leaves the file empty if it would be too large. */
-static bool try_with(const struct page *page, double least_share, struct buffer *file)
+static bool try_with(const struct page *page, double min_share, struct buffer *file)
 {
-    SCOPED(picture_free) struct picture picture = { page->job, least_share };
+    SCOPED(picture_free) struct picture picture = { page->job, min_share };
     SCOPED(sink_free) struct sink memory = sink_to_memory(file);
     struct error only_memory;
     if (!picture_choose(&picture))
         return false;
-    if (picture.boxes.count > MOST_BOXES)
+    if (picture.boxes.count > MAX_BOXES)
         return true;
     if (!picture_color(&picture) || !write_page(page, &picture, &memory) ||
         !sink_finish(&memory, &only_memory))
@@ -271,9 +274,9 @@ static bool write_svg(const struct export_job *job, struct sink *out)
     SCOPED(buffer_free) struct buffer file = { 0 };
     if (!describe_profile(&page))
         return false;
-    double least_share = FINEST_SHARE;
-    for (size_t tries = 0; !file.size; least_share *= steps[tries++ % COUNT_OF(steps)])
-        if (!try_with(&page, least_share, &file))
+    double min_share = FINEST_SHARE;
+    for (size_t tries = 0; !file.size; min_share *= steps[tries++ % COUNT_OF(steps)])
+        if (!try_with(&page, min_share, &file))
             return false;
     sink_write(out, file.data, file.size);
     return true;
@@ -281,21 +284,14 @@ static bool write_svg(const struct export_job *job, struct sink *out)
 
 static bool take_options(struct export_job *job, struct params *params, struct error *err)
 {
-    static const unsigned groupings[] = { 0, GROUP_BY_PROCESS, GROUP_BY_THREAD };
-    unsigned split = SPLIT_NONE;
-    if (!params_flag(params, "inverted", &job->inverted, err) ||
-        !params_choice(params, "split", (const char *[]){ "none", "process", "thread", NULL },
-                       &split, err))
-        return false;
-    job->split = split;
-    job->grouping = groupings[split];
-    return true;
+    return params_flag(params, "inverted", &job->inverted, err) &&
+           flame_split_parse(&job->split, &job->grouping, &job->tree, params, err);
 }
 
 static bool check_split(struct export_job *job, const struct profile *profile, struct error *err)
 {
     (void)profile;
-    return job->split == SPLIT_NONE || event_require(job->tree.event, SAMPLE_THREAD, "split", err);
+    return flame_split_check(job->split, &job->tree, err);
 }
 
 const struct exporter svg_exporter = {

@@ -8,7 +8,7 @@ export function createLinksTab({ account }) {
   const whose = account.session.role === "admin" ? "on this server" : "that you made";
   const about = `The share links ${whose} that still work. Their addresses are not kept.`;
   const list = el("ul", { class: "link-rows", "aria-label": "Links" });
-  const advice = "There are none. Share, on a profile's page, makes one.";
+  const advice = "There are none. To make one, click Share on a profile's page.";
   const empty = el("p", { class: "empty-note", hidden: true }, advice);
   const rows = el("div", { class: "list-rows" }, list, empty);
   let shown = "";

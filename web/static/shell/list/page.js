@@ -1,4 +1,5 @@
 // The page that lists a server's profiles and share links, one page of rows at a time.
+
 import { mayWrite } from "../../model/account.js";
 import {
   listStateFromQuery,
@@ -7,10 +8,10 @@ import {
   withListChanges,
 } from "../../model/list_state.js";
 import { CORRECTION } from "../../model/state.js";
+import { errorText } from "../../net/api.js";
 import { iconButton } from "../../ui/controls.js";
 import { el, fill, isTyping, loadStylesheet } from "../../ui/dom.js";
 import { accountMenu } from "../account.js";
-import { explain } from "../failure.js";
 import { pageHeader } from "../header.js";
 import { keySection, showKeyLists } from "../keys.js";
 import { createOpener } from "../opener.js";
@@ -31,10 +32,10 @@ import { createProfilesTab } from "./profiles_tab.js";
  * @typedef {object} Tab
  * @property {HTMLElement} element
  * @property {HTMLElement} rows the part that scrolls
- * @property {(state: ListState) => void} [reflect] sets the controls
+ * @property {(state: ListState) => void} [syncState] sets the controls
  * @property {(state: ListState, signal: AbortSignal) => Promise<{ total: number, show: () => void }>
  *   } load fetches the state's page
- * @property {(key: string) => boolean} [press] gives whether the key did something
+ * @property {(key: string) => boolean} [press] returns whether the key was handled
  */
 
 /** @param {boolean} writes */
@@ -42,10 +43,10 @@ function showListKeys(writes) {
   /** @type {import("../../views/index.js").KeyList} */
   const reading = [
     ["/", "Search"],
-    ["↓ ↑", "Go from row to row"],
-    ["← →", "Turn the page"],
+    ["↓ ↑", "Move between rows"],
+    ["← →", "Previous and next page"],
     ["Enter", "Open the profile"],
-    ["Space", "Pick it to compare, or drop it"],
+    ["Space", "Pick or unpick it for comparison"],
     ["c", "Compare the two picked"],
   ];
   /** @type {typeof reading} */
@@ -101,7 +102,7 @@ export async function showListPage(account) {
       links[index].ariaCurrent = id === state.tab ? "page" : "false";
     });
     if (!main.contains(tab.element)) fill(main, tab.element, pager.element);
-    tab.reflect?.(state);
+    tab.syncState?.(state);
   }
 
   /** @param {ListState} state */
@@ -123,7 +124,7 @@ export async function showListPage(account) {
       if (!signal.aborted) setStatus("ready");
     } catch (error) {
       if (signal.aborted) return;
-      fill(why, `The list is not up to date: ${explain(error)}`);
+      fill(why, `The list is not up to date: ${errorText(error)}`);
       problem.hidden = false;
       setStatus("failed");
     }
@@ -146,7 +147,7 @@ export async function showListPage(account) {
 
   await Promise.all(["ui/tables.css", "shell/list/list.css"].map(loadStylesheet));
   const opener = writes ? createOpener(account) : undefined;
-  const help = iconButton("keyboard", "List the keys", showKeys);
+  const help = iconButton("keyboard", "Keyboard shortcuts", showKeys);
   help.classList.add("wide-only");
   document.title = "Profiles · hearth";
   fill(
@@ -158,7 +159,7 @@ export async function showListPage(account) {
     opener?.layer,
   );
   addEventListener("keydown", onKey);
-  // People push from a terminal, and come back to look.
+  // Refresh when the user comes back, for example after pushing from a terminal.
   for (const type of ["focus", "pageshow"])
     addEventListener(type, () => isLoading() || onSettle(store.current()));
   store.start();

@@ -1,4 +1,4 @@
-// Says which rows are in sight, and leads to the others.
+// Shows which rows are on this page, with links to the other pages.
 import { formatCount } from "../../model/format.js";
 import { PAGE_SIZE, pagesFor } from "../../model/list_state.js";
 import { iconButton } from "../../ui/controls.js";

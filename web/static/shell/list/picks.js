@@ -1,4 +1,4 @@
-// The bar that holds the profiles picked for a comparison, from whichever page they came.
+// The bar with the profiles picked for a comparison, from any page of the list.
 import { comparisonUrl } from "../../model/address.js";
 import { olderFirst } from "../../model/entries.js";
 import { picked } from "../../model/list_state.js";
@@ -28,7 +28,7 @@ export function createPicks({ account: { address, server }, store }) {
       { class: "chip" },
       role && el("span", { class: "soft" }, role),
       el("span", { title: name }, name),
-      iconButton("close", `Drop ${name} from the comparison`, () =>
+      iconButton("close", `Remove ${name} from the comparison`, () =>
         store.update(picked(store.current(), id)),
       ),
     );
@@ -46,7 +46,7 @@ export function createPicks({ account: { address, server }, store }) {
     element,
     compare: () => element.querySelector("a")?.click(),
 
-    /** Gives the function that paints. @param {string[]} ids @param {Entry[]} onPage */
+    /** Returns the function that paints. @param {string[]} ids @param {Entry[]} onPage */
     async load(ids, onPage) {
       const seen = [...onPage, ...known];
       const found = await Promise.all(

@@ -66,7 +66,7 @@ function createToolbar({ account, store }) {
   return {
     element: el("div", { class: "toolbar" }, search.element, filters, sorting),
     /** @param {ListState} state */
-    reflect(state) {
+    syncState(state) {
       search.set(state.search);
       fill(filters, ...state.labels.map(filterOf));
       sort.value = state.sort;
@@ -95,9 +95,9 @@ export function createProfilesTab(context) {
     element: el("div", { class: "view" }, toolbar.element, rows, picks.element),
     rows,
 
-    reflect(state) {
-      toolbar.reflect(state);
-      table.reflect(state);
+    syncState(state) {
+      toolbar.syncState(state);
+      table.syncState(state);
     },
 
     async load(state, signal) {

@@ -10,7 +10,7 @@ import {
   formatMoment,
 } from "../../model/format.js";
 import { filteredBy, orderOf, picked, SORTS, sortedBy } from "../../model/list_state.js";
-import { KEPT_FOR_NOW, startOf } from "../../model/summary.js";
+import { startOf, TEMPORARY_NOTE } from "../../model/summary.js";
 import { lineAfter } from "../../ui/cells.js";
 import { iconButton } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -25,7 +25,7 @@ import { labelChips } from "../label_chips.js";
  * @typedef {(profile: Entry, context: ListContext) => import("../../ui/dom.js").Child[]} Cell
  */
 
-const ROWS_A_LEAP = 10;
+const ROWS_PER_JUMP = 10;
 /** The control in a row that a key presses. */
 const ROW_KEYS = new Map(Object.entries({ " ": "input", e: ".edit", Delete: ".delete" }));
 
@@ -36,7 +36,7 @@ function filterLink({ store }, key, value) {
 }
 
 /**
- * A fact stands for the label that repeats it, and filters as that would.
+ * A fact is shown instead of the label that repeats it, and filters in the same way.
  * @param {Entry} profile @param {"host" | "command"} key @param {ListContext} context
  */
 function factOf(profile, key, context) {
@@ -55,7 +55,7 @@ function nameCell(profile, context) {
       "div",
       { class: "title" },
       el("a", { class: "open", href, title: name }, name),
-      temporary && el("span", { class: "tag", title: `It is ${KEPT_FOR_NOW}` }, "not saved"),
+      temporary && el("span", { class: "tag", title: `It is ${TEMPORARY_NOTE}` }, "not saved"),
       ...labelChips(labels, profile, (key, value) => filterLink(context, key, value)),
     ),
     command && el("p", { class: "command", title: command }, factOf(profile, "command", context)),
@@ -146,7 +146,7 @@ export function createProfileTable(context) {
   }
 
   /** @param {ListState} state */
-  function reflect(state) {
+  function syncState(state) {
     COLUMNS.forEach(([id], index) => {
       headings[index].ariaSort = id === state.sort ? `${orderOf(state, lasting)}ending` : null;
     });
@@ -155,11 +155,11 @@ export function createProfileTable(context) {
 
   return {
     element: el("table", attributes, el("thead", {}, head), body),
-    reflect,
+    syncState,
 
     /** @param {ListState} state @param {Entry[]} profiles */
     show(state, profiles) {
-      // Rows that are the same stay, so that no click or selection is lost.
+      // Unchanged rows are kept, so that no click or text selection is lost.
       const content = JSON.stringify([profiles, state.labels, state.search]);
       if (content !== shown) {
         const focused = focusedRow();
@@ -167,14 +167,14 @@ export function createProfileTable(context) {
         if (focused >= 0) focusRow(focused);
       }
       shown = content;
-      reflect(state);
+      syncState(state);
     },
 
-    /** Gives whether the key did something. @param {string} key */
+    /** Returns whether the key did something. @param {string} key */
     press(key) {
       const at = focusedRow();
       if (at < 0 && key !== "ArrowDown") return false;
-      const to = lineAfter(key, at, body.rows.length, ROWS_A_LEAP);
+      const to = lineAfter(key, at, body.rows.length, ROWS_PER_JUMP);
       if (to !== undefined) focusRow(to);
       const selector = ROW_KEYS.get(key);
       const isOwn = key === " " && !document.activeElement?.matches("a");

@@ -1,12 +1,12 @@
-// The table of changes, which the server judges, sorts, filters and pages.
+// The table of changes. The server computes, sorts, filters and pages it.
 import {
-  DOUBTS,
   formatNoise,
   formatOutcome,
   formatValue,
   formatVerdict,
   isShown,
   presenceOf,
+  WARNINGS,
 } from "../../model/change.js";
 import { formatCount } from "../../model/format.js";
 import { exactPattern, shortName } from "../../model/names.js";
@@ -29,7 +29,7 @@ const DISPLACED = "Its share moved only because other functions changed";
 /** The same as in the graph. @param {Row} row */
 const keyOf = ({ key, base_key }) => key ?? base_key ?? "";
 
-/** Left to choose, it is the self unless only the total differs. @param {Row} row */
+/** By default it is the self, unless only the total differs. @param {Row} row */
 function extentOf({ self, total }, /** @type {State["change"]} */ chosen) {
   if (chosen !== "either") return chosen;
   const isOfTotal =
@@ -42,7 +42,7 @@ function symbolCell(row, extent) {
   const presence = presenceOf(row.total);
   const [tag, title] =
     row[extent].verdict === "unclear"
-      ? ["unclear", row.doubt && DOUBTS[row.doubt]]
+      ? ["unclear", row.doubt && WARNINGS[row.doubt]]
       : [presence ?? (row.displaced && "displaced"), !presence && DISPLACED];
   return el(
     "span",
@@ -76,14 +76,17 @@ function columnsFor(reply, chosen) {
     {
       id: "change",
       title: "Change",
-      about: "New less base; pp are percentage points",
+      about: "New minus base; pp are percentage points",
       cell: (row) => changeCell(change(row), reply),
     },
     { id: "noise", title: "Noise", fixed: true, cell: (row) => formatNoise(change(row), reply) },
   ];
 }
 
-/** Numbers of both kinds have no order, so sorting by them chooses one. @param {State} state */
+/**
+ * Self and total cannot be sorted together, so sorting by a number chooses one of them.
+ * @param {State} state
+ */
 const chosenOf = ({ change, change_sort }) =>
   change === "either" && change_sort !== "rank" && change_sort !== "symbol" ? "self" : change;
 
@@ -102,7 +105,7 @@ function queryOf(state) {
     sort: sorts[change_sort],
     order: change_sort !== "rank" && change_order,
     search: change_filter,
-    // Who looks for a function wants it even if it did not change.
+    // A search finds a function even if it did not change.
     changed: !unchanged && !change_filter,
   };
 }
@@ -115,7 +118,7 @@ export function createChangeTable({ update, openMenu }) {
   let shown;
   let shownExtent = "";
 
-  /** A heading sorts one way, then the other, and then gives the ranking back. @param {string} id */
+  /** A heading sorts one way, then the other, and then restores the ranking. @param {string} id */
   function onSort(id) {
     const first = id === "symbol" ? "asc" : "desc";
     const sort = /** @type {State["change_sort"]} */ (id);
@@ -194,7 +197,7 @@ export function createChangeTable({ update, openMenu }) {
     target: table.target,
 
     /** @param {State} state */
-    reflect(state) {
+    syncState(state) {
       current = state;
       extent.set(chosenOf(state));
       unchanged.set(state.unchanged);

@@ -10,7 +10,7 @@ import { createSearch, withSearch } from "../../ui/flame_search.js";
 import { FLAME_KEYS, Flamegraph } from "../../ui/flamegraph.js";
 import { createChangeTable } from "./change_table.js";
 import { differentialLook, matchedOf } from "./look.js";
-import { createSides, isRefusal } from "./sides.js";
+import { createSides, isInvalidComparison } from "./sides.js";
 
 /**
  * @typedef {import("../../model/state.js").State} State
@@ -19,7 +19,7 @@ import { createSides, isRefusal } from "./sides.js";
  * @property {import("./sides.js").SidesData} sides
  * @property {{ reply: import("../../model/change.js").DiffFlameReply, searchError: string }} [flame]
  * @property {import("./change_table.js").Page} [rows]
- * @property {string} [refusal] why these sides cannot be compared
+ * @property {string} [rejection] why these sides cannot be compared
  */
 
 /** @param {State} state */
@@ -89,7 +89,7 @@ export function createView(context) {
   function showGraph(state, { reply, searchError }) {
     if (tree?.reply !== reply) tree = new DiffTree(reply, state.inverted);
     const isLost = state.diff_zoom !== "" && !reply.zoom_found;
-    if (isLost) warn("The zoomed frame is not in this graph, so all is shown.");
+    if (isLost) warn("The zoomed frame is not in this graph, so the whole graph is shown.");
     else if (rangesOverlap(state))
       warn("The two ranges overlap, which makes any change look smaller.");
     const place = { window: isLost ? WHOLE : state.diff_window, selected: state.diff_selected };
@@ -101,8 +101,8 @@ export function createView(context) {
   return {
     element,
 
-    reflect(state) {
-      for (const part of [sides, search, table]) part.reflect(state);
+    syncState(state) {
+      for (const part of [sides, search, table]) part.syncState(state);
       by.set(state.by);
       widths.set(state.widths);
       layout.set(state.layout);
@@ -111,7 +111,7 @@ export function createView(context) {
 
     async load(state, signal) {
       const chosen = await sides.load(state, signal);
-      const ask = sides.askerOf(state, chosen, signal);
+      const ask = sides.requesterOf(state, chosen, signal);
       if (!ask) return { sides: chosen };
       results.hidden = false;
       const query = {
@@ -119,7 +119,7 @@ export function createView(context) {
         inverted: state.inverted,
         zoom: state.diff_zoom,
         window: isPart(state.diff_window) && String(state.diff_window),
-        width: graph.widthToAsk(),
+        width: graph.requestWidth(),
       };
       results.hidden = notice.hasChildNodes();
       try {
@@ -129,20 +129,20 @@ export function createView(context) {
         ]);
         return { sides: chosen, flame, rows };
       } catch (error) {
-        if (!(error instanceof Error && isRefusal(error))) throw error;
-        return { sides: chosen, refusal: error.message };
+        if (!(error instanceof Error && isInvalidComparison(error))) throw error;
+        return { sides: chosen, rejection: error.message };
       }
     },
 
-    show(state, { sides: chosen, flame, rows, refusal }) {
+    show(state, { sides: chosen, flame, rows, rejection }) {
       sides.show(chosen);
-      const standIn = refusal
-        ? message("These sides cannot be compared", el("p", {}, ...prose(refusal)))
-        : !flame && sides.invitation(state);
+      const standIn = rejection
+        ? message("These sides cannot be compared", el("p", {}, ...prose(rejection)))
+        : !flame && sides.placeholder(state);
       if (notice.firstChild !== standIn) fill(notice, standIn);
       results.hidden = !flame;
-      // A refusal may be of the measure, which must then be within reach.
-      toolbar.hidden = !flame && !refusal;
+      // The error may be about the measure, so its control must stay visible.
+      toolbar.hidden = !flame && !rejection;
       if (flame) showGraph(state, flame);
       if (rows) table.show(state, rows);
     },

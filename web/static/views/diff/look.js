@@ -1,4 +1,4 @@
-// How a differential flamegraph is coloured and described, and what a change looks like as text.
+// The colours and descriptions of a differential flamegraph, and a change as text.
 import {
   colorOf,
   formatChange,

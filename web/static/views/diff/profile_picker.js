@@ -1,6 +1,8 @@
 // Finds the base of a comparison among the server's profiles, of which there may be thousands.
+
 import { countOf, formatCount } from "../../model/format.js";
 import { startOf } from "../../model/summary.js";
+import { errorText } from "../../net/api.js";
 import { searchField } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 
@@ -51,7 +53,7 @@ export function createProfilePicker(server, ownId, onPick) {
   /** @param {string} search @param {AbortSignal} signal */
   async function fetchList(search, signal) {
     try {
-      // Profiles come and go, so no reply is reused.
+      // The list changes, so replies are not cached.
       const query = { search, sort: "added", order: "desc", limit: LISTED };
       /** @type {{ profiles: Entry[], total: number }} */
       const { profiles, total } = await server.fresh("profiles", query, signal);
@@ -69,7 +71,7 @@ export function createProfilePicker(server, ownId, onPick) {
     } catch (error) {
       if (signal.aborted) return;
       fill(list);
-      fill(note, `The list failed to load. ${error instanceof Error ? error.message : error}`);
+      fill(note, `The list failed to load. ${errorText(error)}`);
     }
   }
 

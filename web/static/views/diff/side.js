@@ -1,6 +1,7 @@
-// One side of a comparison: whose samples, and a timeline on which to drag its range.
+// One side of a comparison: its profile, and a timeline for selecting its range.
+
+import { paintActivity } from "../../draw/activity_painter.js";
 import { keepPainted } from "../../draw/canvas.js";
-import { paintLane } from "../../draw/lane_painter.js";
 import { AXIS_HEIGHT, paintTimeAxis, surfaceOf } from "../../draw/time_axis.js";
 import { fullLevelsOf } from "../../model/activity.js";
 import { formatSpan, spanFromText, textFromSpan } from "../../model/time_span.js";
@@ -52,7 +53,13 @@ export function createSide(title, source, onRange) {
     const surface = surfaceOf(canvas, width, HEIGHT);
     const full = fullLevelsOf(reply, Infinity).sum;
     paintTimeAxis(surface, axis);
-    paintLane(surface, { reply, lane: reply.all, axis, down: [AXIS_HEIGHT + 2, HEIGHT], full });
+    paintActivity(surface, {
+      reply,
+      activity: reply.all,
+      axis,
+      down: [AXIS_HEIGHT + 2, HEIGHT],
+      full,
+    });
   }
   keepPainted(strip, paint);
 
@@ -67,7 +74,7 @@ export function createSide(title, source, onRange) {
     ),
 
     /** @param {string} chosen @param {string} otherwise stands for no range */
-    reflect(chosen, otherwise) {
+    syncState(chosen, otherwise) {
       [time, ifNone] = [chosen, otherwise];
       describe();
       paint();

@@ -20,27 +20,27 @@ import { createSide } from "./side.js";
  * @property {string} baseName
  * @property {TimelineReply} [base]
  * @property {TimelineReply} [own]
- * @property {string[]} names of the threads that stand for the selected pids and tids
+ * @property {string[]} names the thread names that replace the selected pids and tids
  */
 
 const BINS = 400;
-const MOST_NAMES = 100;
+const MAX_NAMES = 100;
 const NAMES_SHOWN = 3;
 const ANOTHER = { ...DIFF_UNZOOMED, change_page: 1 };
 
-/** A request that the user can put right by choosing other sides. @param {unknown} error */
-export const isRefusal = (error) =>
+/** Whether the user can fix the error by choosing other sides. @param {unknown} error */
+export const isInvalidComparison = (error) =>
   error instanceof ApiError && (error.status === 400 || error.status === 404);
 
 /** The comparison will say what is wrong. @template T @param {Promise<T> | undefined} request */
-const unlessRefused = async (request) =>
-  request?.catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
+const unlessInvalid = async (request) =>
+  request?.catch((error) => (isInvalidComparison(error) ? undefined : Promise.reject(error)));
 
 /** @param {string[]} names */
 function namesNote(names) {
   const rest =
     names.length > NAMES_SHOWN ? ` and ${formatCount(names.length - NAMES_SHOWN)} more` : "";
-  return `Ids differ between runs, so both sides keep all threads named ${names.slice(0, NAMES_SHOWN).join(", ")}${rest}.`;
+  return `IDs differ between runs, so both sides keep all threads named ${names.slice(0, NAMES_SHOWN).join(", ")}${rest}.`;
 }
 
 /** @param {import("../index.js").ViewContext} context */
@@ -83,7 +83,7 @@ export function createSides({ api, server, address, summary, update }) {
     const swapped = { ...selectingTime(base_time), base_time: time, ...ANOTHER };
     const other = otherOf(current);
     if (!other) return update(swapped);
-    // These name things in this profile, and the page is about to be the other's.
+    // These fields refer to this profile, and the page is about to show the other one.
     const own = {
       pid: "",
       tid: "",
@@ -134,8 +134,8 @@ export function createSides({ api, server, address, summary, update }) {
     const { event, pid, tid } = state;
     if (!otherOf(state) || !(pid || tid)) return [];
     /** @type {import("../../model/report.js").Report | undefined} */
-    const report = await unlessRefused(
-      api.json("report", { event, pid, tid, group: "comm", limit: MOST_NAMES }, signal),
+    const report = await unlessInvalid(
+      api.json("report", { event, pid, tid, group: "comm", limit: MAX_NAMES }, signal),
     );
     return report?.rows.map(({ comm = "" }) => comm) ?? [];
   }
@@ -148,12 +148,12 @@ export function createSides({ api, server, address, summary, update }) {
     element: el("div", { class: "sides" }, base.element, own.element, swapButton, filters),
 
     /** @param {State} state */
-    reflect(state) {
+    syncState(state) {
       current = state;
       const otherwise = otherOf(state) ? "All of it" : "Drag a range";
-      base.reflect(state.base_time, otherwise);
-      own.reflect(state.time, otherwise);
-      chips.reflect({ ...state, time: "" });
+      base.syncState(state.base_time, otherwise);
+      own.syncState(state.time, otherwise);
+      chips.syncState({ ...state, time: "" });
       filters.hidden = !(state.pid || state.tid || state.cpu);
       swapButton.disabled = otherOf(state) ? !server : !(state.time || state.base_time);
     },
@@ -171,9 +171,9 @@ export function createSides({ api, server, address, summary, update }) {
         bins: BINS,
       };
       const [mine, about, theirs] = await Promise.all([
-        unlessRefused(api.json("timeline", query, signal)),
-        other && unlessRefused(server?.json(path, {}, signal)),
-        other && unlessRefused(server?.json(`${path}/timeline`, query, signal)),
+        unlessInvalid(api.json("timeline", query, signal)),
+        other && unlessInvalid(server?.json(path, {}, signal)),
+        other && unlessInvalid(server?.json(`${path}/timeline`, query, signal)),
         !other && !(state.time && state.base_time) && !start.isConnected && atStart?.refresh(),
       ]);
       const name = other ? (about?.name ?? "Unknown profile") : "This profile";
@@ -181,11 +181,12 @@ export function createSides({ api, server, address, summary, update }) {
     },
 
     /**
-     * What asks for the table, or with `ofGraph` for the graph. Undefined until there are two sides.
+     * Returns a function that requests the table, or with `ofGraph` the graph. Returns undefined
+     * until there are two sides.
      * @param {State} state @param {SidesData} data @param {AbortSignal} signal
      * @returns {((ofGraph: boolean, query: Query) => Promise<any>) | undefined}
      */
-    askerOf(state, { names }, signal) {
+    requesterOf(state, { names }, signal) {
       const other = otherOf(state);
       const sides = {
         ...selectionOf(state),
@@ -213,15 +214,15 @@ export function createSides({ api, server, address, summary, update }) {
       own.show(data.own);
     },
 
-    /** What stands in for a comparison until there are two sides. @param {State} state */
-    invitation(state) {
+    /** The message shown until there are two sides. @param {State} state */
+    placeholder(state) {
       if (otherOf(state)) {
         return message(
           "This link shows one profile",
           el(
             "p",
             {},
-            "Its address asks for a comparison with another, which a share link cannot reach. Sign in to the server to see that.",
+            "Its address asks for a comparison with another, which a share link cannot access. Sign in to the server to see that.",
           ),
           el(
             "button",

@@ -1,4 +1,4 @@
-// One listing, of lines or of instructions, with its hits. Only the rows in sight are in the page.
+// One listing, of lines or of instructions, with its hits. Only the visible rows are in the DOM.
 
 import { byHeat } from "../../model/annotation.js";
 import { formatShare } from "../../model/format.js";
@@ -13,14 +13,14 @@ import { icon } from "../../ui/icons.js";
  * @property {Row[]} rows
  * @property {string} caption
  * @property {string} [captionTitle]
- * @property {string} [note] what is missing or doubtful
+ * @property {string} [note] what is missing or may be wrong
  * @property {number} whole the weight that shares are of
  * @property {string} unit
  */
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 12;
-const MOST_HEAT_MARKS = 200;
+const MAX_HEAT_MARKS = 200;
 
 export class Pane {
   /** @type {Listing} */
@@ -89,7 +89,7 @@ export class Pane {
     const longest = rows.reduce((most, { label }) => Math.max(most, label.length), 2);
     this.element.style.setProperty("--label-width", `${longest}ch`);
     this.body.style.height = `${rows.length * ROW_HEIGHT}px`;
-    fill(this.marks, ...this.#hottest.slice(0, MOST_HEAT_MARKS).map((index) => this.#mark(index)));
+    fill(this.marks, ...this.#hottest.slice(0, MAX_HEAT_MARKS).map((index) => this.#mark(index)));
   }
 
   /** The index of the hottest row, or -1. */
@@ -126,7 +126,10 @@ export class Pane {
     if (count > 0) this.options.onSelect(this.rows[this.#hottest[next]], "listing");
   }
 
-  /** From 0 to 1, of the hottest row; small shares are lifted into sight. @param {Row} row */
+  /**
+   * From 0 to 1, relative to the hottest row. Small shares are boosted to stay visible.
+   * @param {Row} row
+   */
   #heat({ hits }) {
     return this.#most > 0 ? Math.sqrt(Math.max(hits.total_weight ?? 0, 0) / this.#most) : 0;
   }
@@ -189,7 +192,7 @@ export class Pane {
     const first = Math.max(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
     const count = Math.ceil(clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
     const indexes = [...Array(count).keys()].map((at) => first + at).filter((at) => this.rows[at]);
-    // Rows stay while only the selection moves, so that text being selected in them does too.
+    // Rows are kept when only the selection moves, so that selected text in them is not lost.
     if (this.#drawn !== `${first}+${count}`) {
       fill(this.body, ...indexes.map((index) => this.#rowElement(index)));
       this.body.style.paddingTop = `${first * ROW_HEIGHT}px`;

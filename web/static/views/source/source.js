@@ -20,10 +20,11 @@ import { Pane } from "./pane.js";
  */
 
 const NAME_LETTERS = 60;
-const ROOM_FOR_THE_LIST = "(min-width: 1600px)";
-/** The transforms that change self or total elsewhere, and that `annotate` passes over. */
+const MIN_WIDTH_FOR_LIST = "(min-width: 1600px)";
+/** The transforms that change self or total in other views, but that `annotate` ignores. */
 const MOVES_SAMPLES = /^(?:merge|fold-.*|no-kernel|focus.*|subtree)$/;
-const AS_RECORDED = "No frame is merged, folded or cut here, so other views may give other shares";
+const AS_RECORDED =
+  "No frame is merged, folded or cut here, so other views may show different shares";
 const PREFIXES = /^(?:(?:lock|rep\w*|notrack|bnd) )*\S*/;
 
 /** @param {Row} row */
@@ -79,7 +80,8 @@ function figuresOf({ function: subject, total, event }, { transforms }) {
     samplesWord() === "waits" || isWallTime(event)
       ? formatWeight(subject.total_weight, event.unit)
       : countOfSamples(subject.total_samples);
-  const heaviest = subject.namesakes > 1 ? ` · the heaviest of ${subject.namesakes} so named` : "";
+  const heaviest =
+    subject.namesakes > 1 ? ` · the heaviest of ${subject.namesakes} with this name` : "";
   const mayDiffer = transforms.some(({ kind }) => MOVES_SAMPLES.test(kind));
   return [
     `${subject.module} · total `,
@@ -165,7 +167,7 @@ export function createView(context) {
     picker.element.hidden = !on;
     if (on && shown) update({});
   }
-  showList(matchMedia(ROOM_FOR_THE_LIST).matches);
+  showList(matchMedia(MIN_WIDTH_FOR_LIST).matches);
   const name = el("h2", { class: "source-name", oncontextmenu: onMenu });
   const more = actionsButton(() => onMenu(more));
   const figures = el("p", { class: "source-figures", role: "status", "aria-label": "Function" });
@@ -224,12 +226,12 @@ export function createView(context) {
       ["Enter", "Follow a call or a jump"],
     ],
 
-    reflect(state) {
-      if (state.view !== "source") revealed = ""; // a pane that leaves the page loses its place
+    syncState(state) {
+      if (state.view !== "source") revealed = ""; // a detached pane loses its scroll offset
       if (state.list && !shown) showList(true);
       layout.set(state.code);
       syntax.set(state.syntax);
-      picker.reflect(state);
+      picker.syncState(state);
       lines.element.hidden = state.code === "asm";
       code.element.hidden = state.code === "source";
       syntax.element.hidden = code.element.hidden || !context.summary.facts.arch?.includes("86");

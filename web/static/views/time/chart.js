@@ -80,9 +80,9 @@ export function createView({ api, palette, update, warn, openMenu }) {
   return {
     element: el("div", { class: "view" }, toolbar, chart.element, untimed),
 
-    reflect(state) {
-      search.reflect(state);
-      chart.reflect(state);
+    syncState(state) {
+      search.syncState(state);
+      chart.syncState(state);
       reset.disabled = !state.span;
       choose.hidden = !state.span && !state.call;
       fill(choose, state.call ? "Select this call's time" : "Select this time");
@@ -93,7 +93,7 @@ export function createView({ api, palette, update, warn, openMenu }) {
         ...selectionOf(state),
         thread: state.thread,
         window: state.span,
-        ...chart.sizeToAsk(),
+        ...chart.requestSize(),
       };
       return withSearch(state, (pattern) => api.json("chart", { ...query, ...pattern }, signal));
     },

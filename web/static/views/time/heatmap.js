@@ -1,5 +1,5 @@
 // The heatmap tab: the map, and beside it the flamegraph of what is selected in it.
-import { mostCpus } from "../../model/activity.js";
+import { maxCpus } from "../../model/activity.js";
 import { HeatGrid } from "../../model/heat_grid.js";
 import { selectionOf } from "../../model/state.js";
 import { spanFromText, textFromSpan } from "../../model/time_span.js";
@@ -25,21 +25,21 @@ export function createView(context) {
 
     keys: [...HEAT_KEYS, ...(flame.keys ?? [])],
 
-    reflect(state) {
-      map.reflect(spanFromText(state.time));
-      flame.reflect(state);
+    syncState(state) {
+      map.syncState(spanFromText(state.time));
+      flame.syncState(state);
     },
 
     async load(state, signal) {
-      // The map keeps all of the axis in sight, and outlines the range on it.
+      // The map always shows the whole axis, and outlines the range on it.
       const query = {
         ...selectionOf(state),
         time: "",
         window: state.axis,
-        columns: map.columnsToAsk(),
+        columns: map.requestColumns(),
       };
       const loading = flame.load(state, signal);
-      loading.catch(() => {}); // without times it is not shown, so its failure is none
+      loading.catch(() => {}); // without times it is not shown, so a failure does not matter
       const reply = await api.json("heatmap", query, signal);
       return { reply, flame: reply.duration_ns > 0 && (await loading) };
     },
@@ -50,7 +50,7 @@ export function createView(context) {
       untimed.hidden = !panes.hidden;
       if (panes.hidden) return;
 
-      map.show(new HeatGrid(reply, mostCpus(reply, context.summary)));
+      map.show(new HeatGrid(reply, maxCpus(reply, context.summary)));
       flame.show(state, data.flame);
     },
   };

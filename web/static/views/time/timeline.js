@@ -1,9 +1,10 @@
 // The timeline under the header. It shows every track whatever is selected, and sets the selection
 // that the other views follow.
+
+import { paintActivity } from "../../draw/activity_painter.js";
 import { keepPainted } from "../../draw/canvas.js";
-import { paintLane } from "../../draw/lane_painter.js";
 import { AXIS_HEIGHT, paintTimeAxis, surfaceOf } from "../../draw/time_axis.js";
-import { formatLevel, fullLevelsOf, LAYERS, mostCpus } from "../../model/activity.js";
+import { formatLevel, fullLevelsOf, LAYERS, maxCpus } from "../../model/activity.js";
 import { formatCount } from "../../model/format.js";
 import { selectionOf } from "../../model/state.js";
 import {
@@ -42,28 +43,31 @@ const CODE_LAYERS = ["kernel", "jit", "user", "idle"];
 const PLURALS = { thread: "threads", process: "processes", cpu: "CPUs" };
 
 /** About two pixels a bin, in steps, so that resizing seldom refetches. */
-const binsToAsk = () => Math.min(Math.ceil(innerWidth / 256) * 100, 1500);
+const requestBins = () => Math.min(Math.ceil(innerWidth / 256) * 100, 1500);
 
 class Timeline {
   /** @type {import("../index.js").KeyList} */
   keys = [
-    ["↑ ↓", "Go from track to track"],
+    ["↑ ↓", "Move between tracks"],
     ["Enter Space", "Select the track; add or remove it. With Shift, all from the last one"],
     ["← →", "Move the range, or the handle that has the focus"],
     ["z", "Zoom the axis to the range, and back"],
     ["+ -", "Magnify the axis"],
     ["Shift+← Shift+→", "Move along the axis"],
-    ["Escape", "Drop the selection"],
+    ["Escape", "Clear the selection"],
   ];
 
-  /** The latest, which is ahead of the data while that loads. */
+  /** The latest state, which is newer than the data while that loads. */
   #state = /** @type {State} */ ({});
   /** @type {Data | undefined} */
   #data;
-  /** What arrived during a drag, and waits so that the axis does not move. @type {Data | undefined} */
+  /**
+   * Data that arrived during a drag. It is held back so that the axis does not move.
+   * @type {Data | undefined}
+   */
   #held;
-  /** The level that fills the lane of the sum, and that of each track. */
-  #fulls = { sum: 1, tracks: [1] };
+  /** The level that fills the track of the sum, and that of each track. */
+  #fullLevels = { sum: 1, tracks: [1] };
 
   #context;
   #bar;
@@ -111,7 +115,7 @@ class Timeline {
   }
 
   /** @param {State} state */
-  reflect(state) {
+  syncState(state) {
     const [before, now] = [this.#state, state].map((s) => [
       s.tracks,
       s.track_order,
@@ -120,7 +124,7 @@ class Timeline {
     if (String(before) !== String(now)) this.#list.rewind();
     this.#state = state;
     this.element.dataset.size = state.timeline;
-    this.#bar.reflect(state);
+    this.#bar.syncState(state);
     if (!this.#isDragging()) this.#paint();
   }
 
@@ -128,9 +132,9 @@ class Timeline {
   async load(state, signal) {
     const { api } = this.#context;
     const isOpen = state.timeline !== "closed";
-    const bins = isOpen ? binsToAsk() : 0;
-    const page = isOpen ? this.#list.pageToAsk(state.timeline) : { limit: 0 };
-    // One track is enough to give a lone pid or tid its name.
+    const bins = isOpen ? requestBins() : 0;
+    const page = isOpen ? this.#list.requestPage(state.timeline) : { limit: 0 };
+    // One track is enough to look up the name of a single pid or tid.
     const named = { window: state.axis, tracks: state.tid ? "thread" : "process", limit: 1 };
     const [all, selected] = await Promise.all([
       api.json("timeline", { ...tracksQuery(state), ...page, bins }, signal),
@@ -140,7 +144,7 @@ class Timeline {
     return { all, selected: selected || all };
   }
 
-  /** @param {State} _state the same as was last reflected @param {Data} data */
+  /** @param {State} _state the same as in the last syncState @param {Data} data */
   show(_state, data) {
     this.#held = data;
     if (!this.#isDragging()) this.#showHeld();
@@ -152,7 +156,7 @@ class Timeline {
     const state = this.#state;
     const { all, selected } = this.#data;
     this.element.hidden = all.duration_ns === 0;
-    this.#fulls = fullLevelsOf(all, mostCpus(all, this.#context.summary));
+    this.#fullLevels = fullLevelsOf(all, maxCpus(all, this.#context.summary));
     // The sum of one track would be that track again.
     const isAlone = all.track_count <= 1 && !state.track_filter;
     const lone = isAlone && state.tracks !== "cpu" ? all.tracks.at(0) : undefined;
@@ -171,10 +175,10 @@ class Timeline {
         isAlone ? "" : `${formatCount(all.track_count)} tracks`,
       ),
       all.bin_ns > 0 &&
-        el("span", { class: "track-scale" }, formatLevel(all, this.#fulls.sum, all.bin_ns)),
+        el("span", { class: "track-scale" }, formatLevel(all, this.#fullLevels.sum, all.bin_ns)),
     );
     this.#list.element.hidden = isAlone && (lone !== undefined || all.track_count === 0);
-    this.#list.show(all, state, this.#fulls.tracks);
+    this.#list.show(all, state, this.#fullLevels.tracks);
     this.#bar.show(state, all, selected, all.track_count > COMPACT_TRACKS);
     this.#paint();
   }
@@ -182,7 +186,7 @@ class Timeline {
   /** @returns {Span} */
   #limits = () => [0, this.#data?.all.duration_ns ?? 1];
 
-  /** The axis that the state asks for. The bins at hand are stretched to it until theirs arrive. */
+  /** The axis in the state. The current bins are stretched to it until new ones arrive. */
   #axis() {
     const limits = this.#limits();
     const [from, to] = spanFromText(this.#state.axis) ?? limits;
@@ -202,13 +206,19 @@ class Timeline {
     const down = /** @type {Span} */ ([AXIS_HEIGHT + 2, bottom]);
     const { pid, tid, cpu } = this.#state;
     const faded = Boolean(pid || tid || cpu) && selected !== all;
-    const full = this.#fulls.sum;
-    paintLane(surface, { reply: all, lane: all.all, axis, down, full, faded });
+    const full = this.#fullLevels.sum;
+    paintActivity(surface, { reply: all, activity: all.all, axis, down, full, faded });
     if (faded) {
       const ratio = all.unit_weight / all.bin_ns / (selected.unit_weight / selected.bin_ns);
-      paintLane(surface, { reply: selected, lane: selected.all, axis, down, full: full * ratio });
+      paintActivity(surface, {
+        reply: selected,
+        activity: selected.all,
+        axis,
+        down,
+        full: full * ratio,
+      });
     }
-    this.#list.paint(this.#state, this.#fulls.tracks, axis, width);
+    this.#list.paint(this.#state, this.#fullLevels.tracks, axis, width);
   }
 
   /** @param {PointerEvent} event */
@@ -217,10 +227,10 @@ class Timeline {
     const index = this.#list.indexUnder(event);
     const track = this.#list.trackAt(index);
     const fraction = this.#range.fractionUnder(event);
-    const isOnLane = event.clientY > this.#canvas.getBoundingClientRect().top + AXIS_HEIGHT;
-    const isQuiet = event.buttons !== 0 || !isOnLane || fraction >= 1 || (index >= 0 && !track);
+    const isOnTrack = event.clientY > this.#canvas.getBoundingClientRect().top + AXIS_HEIGHT;
+    const isQuiet = event.buttons !== 0 || !isOnTrack || fraction >= 1 || (index >= 0 && !track);
     if (!all?.bin_ns || isQuiet) return this.#tooltip.hide();
-    const full = track ? this.#fulls.tracks[index - all.offset] : this.#fulls.sum;
+    const full = track ? this.#fullLevels.tracks[index - all.offset] : this.#fullLevels.sum;
     const time = fraction >= 0 ? timeAt(this.#axis(), fraction) : undefined;
     this.#tooltip.show(event, trackCard(all, track, full, time));
   }

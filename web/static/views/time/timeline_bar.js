@@ -58,14 +58,14 @@ export function createBar(update, current) {
     spellcheck: "false",
     oninput: () => update({ track_filter: filter.value }, "track filter"),
   });
-  const more = action("", "Change how many tracks are in sight", () => toggling("tall"));
+  const more = action("", "Change how many tracks are visible", () => toggling("tall"));
   const status = el("p", { class: "timeline-status", role: "status", "aria-label": "Selection" });
   const zoom = action("Zoom", "Stretch the range over the axis", () => ({
     axis: current().time,
   }));
   zoom.append(el("span", { class: "wide-only" }, " to range"));
   const unzoom = action("Whole axis", "Show the whole recording", () => ({ axis: "" }));
-  const clear = action("Clear", "Drop the selection", () => NOTHING_SELECTED);
+  const clear = action("Clear", "Clear the selection", () => NOTHING_SELECTED);
   clear.prepend(icon("close"));
   const settings = el("div", { class: "timeline-settings" }, kind, order, filter, more);
   const selection = el("div", { class: "timeline-selection" }, status, zoom, unzoom, clear);
@@ -73,11 +73,11 @@ export function createBar(update, current) {
 
   return {
     element: el("div", { class: "timeline-bar" }, opener, settings, longKey, selection),
-    /** Room for a key of more colours than fit beside the axis. */
+    /** A place for a legend that does not fit beside the axis. */
     longKey,
 
     /** @param {State} state */
-    reflect(state) {
+    syncState(state) {
       const isOpen = state.timeline !== "closed";
       const focused = document.activeElement;
       opener.ariaExpanded = String(isOpen);

@@ -1,4 +1,4 @@
-// The tooltip of a lane of the timeline.
+// The tooltip of a track of the timeline.
 
 import { formatAmount, formatLevel, LAYERS, levelAt, trackTitle } from "../../model/activity.js";
 import { countOf, formatShare } from "../../model/format.js";
@@ -23,12 +23,12 @@ export function layerKey({ label, color }) {
 
 /**
  * @param {import("../../model/activity.js").TimelineReply} reply
- * @param {(Track & import("../../model/activity.js").Lane) | undefined} track none for the sum
- * @param {number} full the level that fills the lane
+ * @param {(Track & import("../../model/activity.js").Activity) | undefined} track none for the sum
+ * @param {number} full the level that fills the track
  * @param {number | undefined} time none over the label
  */
 export function trackCard(reply, track, full, time) {
-  const lane = track ?? reply.all;
+  const activity = track ?? reply.all;
   const amount = track ?? reply.in_window;
   const share = formatShare(amount.weight / reply.in_window.weight);
   const parts = [
@@ -39,13 +39,13 @@ export function trackCard(reply, track, full, time) {
   if (time !== undefined) {
     const bin = Math.floor((time - reply.start_ns) / reply.bin_ns);
     const start = reply.start_ns + bin * reply.bin_ns;
-    const level = levelAt(lane, bin);
+    const level = levelAt(activity, bin);
     /** @param {number} part */
     const words = (part) => formatLevel(reply, part * Math.min(full / level, 1), reply.bin_ns);
     const rows = LAYERS.toReversed()
-      .filter(({ id }) => lane[id]?.[bin])
+      .filter(({ id }) => activity[id]?.[bin])
       .map((layer) =>
-        el("div", { class: "card-row" }, layerKey(layer), words(lane[layer.id]?.[bin] ?? 0)),
+        el("div", { class: "card-row" }, layerKey(layer), words(activity[layer.id]?.[bin] ?? 0)),
       );
     parts.push(el("hr"), el("div", { class: "soft" }, formatSpan([start, start + reply.bin_ns])));
     parts.push(

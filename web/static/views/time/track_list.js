@@ -1,5 +1,5 @@
-// The timeline's scrolling list. It is as tall as all the tracks, but holds only a page of them.
-import { paintLane } from "../../draw/lane_painter.js";
+// The timeline's scrolling list. It is as tall as all the tracks, but contains only a page of them.
+import { paintActivity } from "../../draw/activity_painter.js";
 import { surfaceOf } from "../../draw/time_axis.js";
 import { FULL_LEVEL, formatLevel, isChosen, trackShare } from "../../model/activity.js";
 import { clamp } from "../../model/time_span.js";
@@ -15,7 +15,7 @@ const TRACK_HEIGHT = IS_TOUCH ? 26 : 17;
 export const COMPACT_TRACKS = IS_TOUCH ? 3 : 5;
 /** Tracks are fetched in steps of this many, with that many to spare on each side. */
 const STEP = 8;
-const MOST_TRACKS = 100;
+const MAX_TRACKS = 100;
 
 /** @param {string} name @param {string[]} notes */
 export const trackLabel = (name, ...notes) =>
@@ -48,20 +48,20 @@ export class TrackList {
     this.element.style.setProperty("--track-height", `${TRACK_HEIGHT}px`);
     this.element.style.setProperty("--compact-tracks", String(COMPACT_TRACKS));
     this.element.addEventListener("scroll", () => {
-      const first = this.#firstInSight();
-      const last = Math.min(first + this.#countInSight(), this.#reply?.track_count ?? 0) - 1;
+      const first = this.#firstVisible();
+      const last = Math.min(first + this.#visibleCount(), this.#reply?.track_count ?? 0) - 1;
       if (last >= first && !(this.trackAt(first) && this.trackAt(last))) onNeed();
     });
   }
 
-  #firstInSight = () => Math.floor(Math.max(this.element.scrollTop, 0) / TRACK_HEIGHT);
-  #countInSight = () => Math.ceil(this.element.clientHeight / TRACK_HEIGHT) + 1;
+  #firstVisible = () => Math.floor(Math.max(this.element.scrollTop, 0) / TRACK_HEIGHT);
+  #visibleCount = () => Math.ceil(this.element.clientHeight / TRACK_HEIGHT) + 1;
 
   /** The tracks to fetch. @param {State["timeline"]} size */
-  pageToAsk(size) {
+  requestPage(size) {
     const room = size === "tall" ? Math.ceil(innerHeight / 2 / TRACK_HEIGHT) : COMPACT_TRACKS;
-    const offset = Math.max(Math.floor(this.#firstInSight() / STEP) - 1, 0) * STEP;
-    return { offset, limit: Math.min(room + 3 * STEP, MOST_TRACKS) };
+    const offset = Math.max(Math.floor(this.#firstVisible() / STEP) - 1, 0) * STEP;
+    return { offset, limit: Math.min(room + 3 * STEP, MAX_TRACKS) };
   }
 
   rewind() {
@@ -83,7 +83,7 @@ export class TrackList {
 
   /** Moves the cursor if the key is one that does. @param {string} key */
   move(key) {
-    const page = Math.max(this.#countInSight() - 2, 1);
+    const page = Math.max(this.#visibleCount() - 2, 1);
     /** @type {Record<string, number>} */
     const steps = {
       ArrowUp: -1,
@@ -111,8 +111,8 @@ export class TrackList {
     this.element.setAttribute("aria-activedescendant", this.trackAt(this.cursor) ? id : "");
   }
 
-  /** @param {TimelineReply} reply @param {State} state @param {number[]} fulls each track's scale */
-  show(reply, state, fulls) {
+  /** @param {TimelineReply} reply @param {State} state @param {number[]} fullLevels each track's scale */
+  show(reply, state, fullLevels) {
     this.#reply = reply;
     this.#all.style.height = `${Math.max(reply.track_count, 1) * TRACK_HEIGHT}px`;
     this.#page.style.top = `${reply.offset * TRACK_HEIGHT}px`;
@@ -132,10 +132,10 @@ export class TrackList {
         isCpu ? "" : String(track.id),
         share,
       );
-      const isWider = fulls[row] > FULL_LEVEL;
+      const isWider = fullLevels[row] > FULL_LEVEL;
       const scale =
         isWider &&
-        el("span", { class: "track-scale" }, formatLevel(reply, fulls[row], reply.bin_ns));
+        el("span", { class: "track-scale" }, formatLevel(reply, fullLevels[row], reply.bin_ns));
       return el("div", attributes, label, scale);
     });
     const nothing = state.track_filter ? "No track matches the filter." : "Nothing ran here.";
@@ -148,19 +148,19 @@ export class TrackList {
   }
 
   /**
-   * @param {State} state @param {number[]} fulls
+   * @param {State} state @param {number[]} fullLevels
    * @param {import("../../model/fields.js").Span} axis @param {number} width
    */
-  paint(state, fulls, axis, width) {
+  paint(state, fullLevels, axis, width) {
     const reply = this.#reply;
     if (!reply) return;
     const surface = surfaceOf(this.#canvas, width, reply.tracks.length * TRACK_HEIGHT);
-    reply.tracks.forEach((lane, row) => {
+    reply.tracks.forEach((activity, row) => {
       const bottom = (row + 1) * TRACK_HEIGHT - 1;
-      const faded = isChosen(state, lane) === false;
+      const faded = isChosen(state, activity) === false;
       const down = /** @type {const} */ ([row * TRACK_HEIGHT + 2, bottom]);
       surface.fill("line", [0, width], [bottom, bottom + 1]);
-      paintLane(surface, { reply, lane, axis, down, full: fulls[row], faded });
+      paintActivity(surface, { reply, activity, axis, down, full: fullLevels[row], faded });
     });
   }
 }

@@ -1,18 +1,23 @@
 // Turns clicks on tracks into the selection, asking the server for what is not on the page.
+
 import { selectionOf } from "../../model/state.js";
 import { NOTHING_SELECTED, selectingTracks } from "../../model/time_state.js";
 import { pickTracks } from "../../model/track_picks.js";
+import { errorText } from "../../net/api.js";
 
 /**
  * @typedef {import("../../model/state.js").State} State
  * @typedef {import("../../model/activity.js").Track} Track
  */
 
-const MOST_TRACKS = 100_000;
+const MAX_TRACKS = 100_000;
 /** Servers and proxies refuse much longer URLs. */
-const LONGEST_LIST = 4000;
+const MAX_LIST_LENGTH = 4000;
 
-/** What lists the timeline's tracks: all the filters but those that it sets. @param {State} state */
+/**
+ * The query that lists the timeline's tracks: all filters except those that the timeline sets.
+ * @param {State} state
+ */
 export const tracksQuery = (state) => ({
   ...selectionOf({ ...state, ...NOTHING_SELECTED }),
   window: state.axis,
@@ -33,13 +38,13 @@ export function createPicker({ api, update, warn }, list, current) {
 
   /** @param {Partial<import("../../model/track_picks.js").Ids>} ids */
   async function tidsOf(ids) {
-    const query = { event: current().event, ...ids, limit: MOST_TRACKS };
+    const query = { event: current().event, ...ids, limit: MAX_TRACKS };
     return (await fetchTracks(query)).filter(({ kind }) => kind === "thread").map(({ id }) => id);
   }
 
   /** @param {number} first @param {number} last */
   async function tracksBetween(first, last) {
-    const limit = Math.min(last - first + 1, MOST_TRACKS);
+    const limit = Math.min(last - first + 1, MAX_TRACKS);
     const onPage = Array.from(
       { length: limit },
       (_, row) => list.trackAt(first + row) ?? [],
@@ -48,20 +53,20 @@ export function createPicker({ api, update, warn }, list, current) {
     return fetchTracks({ ...tracksQuery(current()), offset: first, limit });
   }
 
-  /** @param {number} index @param {import("../../model/track_picks.js").Manner} manner */
-  return async (index, manner) => {
+  /** @param {number} index @param {import("../../model/track_picks.js").PickMode} mode */
+  return async (index, mode) => {
     const state = current();
     if (!list.trackAt(index)) return;
     list.setCursor(index);
-    if (manner !== "range") anchor = index;
+    if (mode !== "range") anchor = index;
     try {
       const tracks = await tracksBetween(Math.min(anchor, index), Math.max(anchor, index));
-      const ids = await pickTracks(state, tracks, manner, tidsOf);
+      const ids = await pickTracks(state, tracks, mode, tidsOf);
       if (current() !== state) return;
-      if (Object.values(ids).join().length <= LONGEST_LIST) update(selectingTracks(ids));
+      if (Object.values(ids).join().length <= MAX_LIST_LENGTH) update(selectingTracks(ids));
       else warn("That is too many tracks to name in a link. Select their processes instead.");
     } catch (error) {
-      warn(`Those tracks could not be selected: ${error instanceof Error ? error.message : error}`);
+      warn(`Those tracks could not be selected: ${errorText(error)}`);
     }
   };
 }

@@ -1,4 +1,4 @@
-// What stands in for a view of time when there is nothing to draw.
+// The message shown instead of a time view when there is nothing to draw.
 import { message } from "../../ui/controls.js";
 import { el } from "../../ui/dom.js";
 

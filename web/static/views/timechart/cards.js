@@ -1,21 +1,21 @@
-// The timechart's words: a lane's name, the tooltips, the line about the selection, the legend.
+// The timechart's text: track names, tooltips, the line about the selection, and the legend.
 import { countOf, formatCount, formatDuration, formatShare } from "../../model/format.js";
 import { formatTime, lengthOf } from "../../model/time_span.js";
-import { colorOf, laneTitle, STATES, stateWords } from "../../model/timechart.js";
+import { colorOf, STATES, stateLabel, trackTitle } from "../../model/timechart.js";
 import { el } from "../../ui/dom.js";
 
 /**
  * @typedef {import("../../model/timechart.js").Interval} Interval
- * @typedef {import("../../model/timechart.js").Lane} Lane
- * @typedef {import("../../model/timechart.js").LaneName} LaneName
+ * @typedef {import("../../model/timechart.js").Track} Track
+ * @typedef {import("../../model/timechart.js").TrackName} TrackName
  * @typedef {import("../../model/timechart.js").Picked} Picked
  * @typedef {import("../../model/timechart.js").TimechartReply} Reply
  */
 
-const MOST_KERNEL_FRAMES = 6;
-const MOST_FRAMES = 22;
+const MAX_KERNEL_FRAMES = 6;
+const MAX_FRAMES = 22;
 /** From one thread's last record to the next one's first, a switch takes a few microseconds. */
-const LONGEST_SWITCH = 10_000;
+const MAX_SWITCH_NS = 10_000;
 
 /** @param {Interval["state"]} state */
 function swatch(state) {
@@ -25,28 +25,28 @@ function swatch(state) {
 }
 
 /** @param {import("../../model/timechart.js").Task} task */
-export const taskWords = ({ name, tid }) => `${name || "[unknown]"} ${tid}`;
+export const taskLabel = ({ name, tid }) => `${name || "[unknown]"} ${tid}`;
 
-/** @param {LaneName} lane */
-function heading(lane) {
-  const { kind, id, pid, process, members = 0 } = lane;
+/** @param {TrackName} track */
+function heading(track) {
+  const { kind, id, pid, process, members = 0 } = track;
   const more = {
     cpus: "",
     cpu: "",
     process: `process ${id}, ${countOf(members, "thread")}`,
     thread: pid && pid !== id ? `${id} in ${process || "process"} ${pid}` : String(id),
   }[kind];
-  return el("span", {}, el("b", {}, laneTitle(lane)), el("span", { class: "soft" }, ` ${more}`));
+  return el("span", {}, el("b", {}, trackTitle(track)), el("span", { class: "soft" }, ` ${more}`));
 }
 
-/** @param {Lane["ns"]} times @param {number} whole @param {Reply} reply */
+/** @param {Track["ns"]} times @param {number} whole @param {Reply} reply */
 function timesTable(times, whole, reply) {
   const joined = { ...times, running: (times.running ?? 0) + (times.other ?? 0), other: 0 };
   const rows = STATES.filter((state) => joined[state]).map((state) =>
     el(
       "tr",
       {},
-      el("th", {}, swatch(state), stateWords(state, reply)),
+      el("th", {}, swatch(state), stateLabel(state, reply)),
       el("td", {}, formatDuration(joined[state] ?? 0)),
       el("td", {}, formatShare((joined[state] ?? 0) / whole)),
     ),
@@ -54,33 +54,33 @@ function timesTable(times, whole, reply) {
   return el("table", {}, ...rows);
 }
 
-/** What a lane did in the time on screen. @param {Lane} lane @param {Reply} reply */
-export function laneCard(lane, reply) {
+/** What a track did in the time on screen. @param {Track} track @param {Reply} reply */
+export function trackCard(track, reply) {
   const length = lengthOf(reply.window_ns);
-  const isEmpty = Object.keys(lane.ns).length === 0;
+  const isEmpty = Object.keys(track.ns).length === 0;
   return el(
     "div",
-    { class: "lane-card" },
-    heading(lane),
+    { class: "timechart-card" },
+    heading(track),
     el(
       "p",
       { class: "soft" },
       `${isEmpty ? "Nothing in" : "In"} the ${formatDuration(length)} on screen`,
     ),
-    timesTable(lane.ns, length * (lane.members ?? 1), reply),
+    timesTable(track.ns, length * (track.members ?? 1), reply),
   );
 }
 
-/** The facts of an interval, each a line. @param {Picked} lane @param {Interval} interval */
-function facts(lane, interval, /** @type {Reply} */ reply) {
+/** The facts of an interval, one per line. @param {Picked} track @param {Interval} interval */
+function facts(track, interval, /** @type {Reply} */ reply) {
   const { state, span_ns, cpu, thread, woken_ns, waker } = interval;
   const isRun = state === "running" || state === "other";
-  const who = lane.kind === "cpu" && thread ? ` ${taskWords(thread)}` : "";
-  const where = lane.kind === "thread" && isRun && cpu !== undefined ? ` on CPU ${cpu}` : "";
+  const who = track.kind === "cpu" && thread ? ` ${taskLabel(thread)}` : "";
+  const where = track.kind === "thread" && isRun && cpu !== undefined ? ` on CPU ${cpu}` : "";
   const [from, to] = span_ns.map((time) => formatTime(time, 1, span_ns[1]));
-  const by = waker ? taskWords(waker) : "an interrupt, or a task that was not recorded";
-  const maySwitch = state === "idle" && lengthOf(span_ns) < LONGEST_SWITCH;
-  const words = maySwitch ? "Between threads" : stateWords(state, reply) + who + where;
+  const by = waker ? taskLabel(waker) : "an interrupt, or a task that was not recorded";
+  const maySwitch = state === "idle" && lengthOf(span_ns) < MAX_SWITCH_NS;
+  const words = maySwitch ? "Between threads" : stateLabel(state, reply) + who + where;
   return [
     el(
       "span",
@@ -95,14 +95,14 @@ function facts(lane, interval, /** @type {Reply} */ reply) {
   ];
 }
 
-/** Innermost first. @param {Interval} interval @param {number} mostInKernel frames */
-function stackList({ stack, depth }, mostInKernel) {
+/** Innermost first. @param {Interval} interval @param {number} maxInKernel frames */
+function stackList({ stack, depth }, maxInKernel) {
   const inKernel = Math.max(
     stack.findIndex(({ kernel }) => !kernel),
     0,
   );
-  const kept = inKernel > mostInKernel + 1 ? mostInKernel : inKernel;
-  const outer = stack.slice(inKernel, inKernel + MOST_FRAMES - kept);
+  const kept = inKernel > maxInKernel + 1 ? maxInKernel : inKernel;
+  const outer = stack.slice(inKernel, inKernel + MAX_FRAMES - kept);
   const rest = depth - inKernel - outer.length;
   /** @param {Interval["stack"][number]} frame */
   const item = ({ name, kernel, file, line }) =>
@@ -114,7 +114,7 @@ function stackList({ stack, depth }, mostInKernel) {
     );
   return el(
     "ol",
-    { class: "lane-stack", "aria-label": "Stack" },
+    { class: "timechart-stack", "aria-label": "Stack" },
     ...stack.slice(0, kept).map(item),
     kept < inKernel && el("li", { class: "soft" }, countOf(inKernel - kept, "kernel frame")),
     ...outer.map(item),
@@ -128,7 +128,7 @@ export function intervalCard(picked, reply, reach) {
   const isMixed = interval && near && near.intervals > 3;
   return el(
     "div",
-    { class: "lane-card" },
+    { class: "timechart-card" },
     heading(picked),
     ...(isMixed
       ? [
@@ -142,7 +142,7 @@ export function intervalCard(picked, reply, reach) {
         ]
       : []),
     ...(interval
-      ? [...facts(picked, interval, reply), stackList(interval, MOST_KERNEL_FRAMES)]
+      ? [...facts(picked, interval, reply), stackList(interval, MAX_KERNEL_FRAMES)]
       : []),
   );
 }
@@ -150,7 +150,7 @@ export function intervalCard(picked, reply, reach) {
 /** @param {Picked} picked @param {Reply} reply */
 export function pickedLines(picked, reply) {
   const { interval } = picked;
-  const hidden = picked.row === undefined && el("span", { class: "soft" }, "(its lane is hidden)");
+  const hidden = picked.row === undefined && el("span", { class: "soft" }, "(its track is hidden)");
   return [
     el("div", {}, heading(picked), hidden, ...(interval ? facts(picked, interval, reply) : [])),
     interval && stackList(interval, 0),
@@ -160,7 +160,7 @@ export function pickedLines(picked, reply) {
 /** @param {Reply} reply @param {boolean} allArrows */
 export function legendItems(reply, allArrows) {
   /** @param {Interval["state"]} state @param {string} words */
-  const item = (state, words = stateWords(state, reply)) => el("li", {}, swatch(state), words);
+  const item = (state, words = stateLabel(state, reply)) => el("li", {}, swatch(state), words);
   const arrows = allArrows
     ? "Wake-up"
     : `${countOf(reply.wakeup_count, "wake-up")}: zoom in for all arrows`;

@@ -1,19 +1,18 @@
-// The tooltip over the lanes. The server knows what is under the pointer, and is asked one
-// question at a time.
-import { laneIdentity } from "../../model/timechart.js";
+// The tooltip over the tracks. It asks the server what is under the pointer, one request at a time.
+import { trackIdentity } from "../../model/timechart.js";
 import { createTooltip } from "../../ui/tooltip.js";
-import { intervalCard, laneCard } from "./cards.js";
+import { intervalCard, trackCard } from "./cards.js";
 
 /**
- * @typedef {import("../../model/timechart.js").Lane} Lane
+ * @typedef {import("../../model/timechart.js").Track} Track
  * @typedef {import("../../model/timechart.js").Picked} Picked
  * @typedef {import("../../model/timechart.js").TimechartReply} Reply
- * @typedef {{ event: MouseEvent, reply: Reply, lane: Lane, time: number, reach: number }} Spot
+ * @typedef {{ event: MouseEvent, reply: Reply, track: Track, time: number, reach: number }} Spot
  */
 
 /**
  * @param {(spot: Spot) => Promise<Picked | undefined>} ask
- * @param {() => void} onChange of what `found` gives
+ * @param {() => void} onChange called when the result of `found` changes
  */
 export function createHover(ask, onChange) {
   const tooltip = createTooltip();
@@ -23,9 +22,9 @@ export function createHover(ask, onChange) {
   let answer;
   let isAsking = false;
 
-  /** The answer for this lane, which may be that of a place close by. */
+  /** The latest reply for this track, which may be for a nearby position. */
   const found = () =>
-    spot && answer && laneIdentity(answer.spot.lane) === laneIdentity(spot.lane)
+    spot && answer && trackIdentity(answer.spot.track) === trackIdentity(spot.track)
       ? answer.picked
       : undefined;
 
@@ -41,8 +40,8 @@ export function createHover(ask, onChange) {
     const picked = found();
     const isOutsideLife = picked && !picked.interval;
     const card = isOutsideLife
-      ? laneCard(spot.lane, spot.reply)
-      : intervalCard(picked ?? spot.lane, spot.reply, spot.reach);
+      ? trackCard(spot.track, spot.reply)
+      : intervalCard(picked ?? spot.track, spot.reply, spot.reach);
     tooltip.show(spot.event, card);
     onChange();
   }
@@ -51,7 +50,7 @@ export function createHover(ask, onChange) {
     const asked = spot;
     if (!asked || isAsking || isAnswered()) return;
     isAsking = true;
-    // A tooltip can do without. The next change of the view reports what is wrong.
+    // The tooltip ignores failures. The next change of the view reports the error.
     answer = { spot: asked, picked: await ask(asked).catch(() => undefined) };
     isAsking = false;
     show();

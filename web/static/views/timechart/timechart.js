@@ -1,16 +1,18 @@
-// The timechart tab: the toolbar, the lanes, the selection under them, and the keys.
+// The timechart tab: the toolbar, the tracks, the selection under them, and the keys.
+
 import { showsAllArrows } from "../../draw/timechart_painter.js";
 import { countOf, formatCount } from "../../model/format.js";
+import { isWallTime } from "../../model/sample_word.js";
 import { CORRECTION, selectionOf, UNZOOMED } from "../../model/state.js";
 import { clamp, fractionAt, secondsText, spanFromText } from "../../model/time_span.js";
 import { NO_TRACKS, selectingTime, selectingTracks } from "../../model/time_state.js";
-import { laneKey, laneTitle, picking } from "../../model/timechart.js";
+import { picking, trackKey, trackTitle } from "../../model/timechart.js";
 import { searchField, toggle } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 import { noSwitchesMessage } from "../../ui/no_switches.js";
 import { createSelectionChips } from "../../ui/selection_chips.js";
-import { legendItems, pickedLines, taskWords } from "./cards.js";
-import { Lanes } from "./lanes.js";
+import { legendItems, pickedLines, taskLabel } from "./cards.js";
+import { Tracks } from "./tracks.js";
 
 /**
  * @typedef {import("../../model/state.js").State} State
@@ -31,18 +33,18 @@ const ORDERS = {
 
 /** @type {import("../index.js").KeyList} */
 const KEYS = [
-  ["↑ ↓", "Select a lane"],
+  ["↑ ↓", "Select a track"],
   ["← →", "Select the interval before or after"],
   ["Enter", "Zoom to it"],
   ["w", "Go to its waker, or from a CPU to its thread"],
   ["+ -", "Zoom"],
-  ["Shift+← Shift+→", "Move along the time"],
+  ["Shift+← Shift+→", "Move along the time axis"],
   ["z", "Zoom to the range"],
-  ["C", "Fold or unfold the CPUs"],
-  ["Escape", "Drop the selection, then the range, then the zoom"],
+  ["C", "Collapse or expand the CPUs"],
+  ["Escape", "Clear the selection, then the range, then the zoom"],
 ];
 
-/** The parameters that choose and order lanes. A time range is drawn over them. @param {State} state */
+/** The parameters that choose and order tracks. A time range is drawn over them. @param {State} state */
 const listingOf = (state) => ({
   ...selectionOf(state),
   event: "",
@@ -54,15 +56,15 @@ const listingOf = (state) => ({
   cpus: state.cpu_lanes,
 });
 
-/** @param {ViewContext["update"]} update @param {Lanes} lanes */
-function createToolbar(update, lanes) {
+/** @param {ViewContext["update"]} update @param {Tracks} tracks */
+function createToolbar(update, tracks) {
   /** @param {Partial<State>} changes @param {string} [gesture] */
   const relist = (changes, gesture) => update({ ...changes, lane_top: 1 }, gesture);
   /** @param {string} text @param {string} label @param {number} factor */
   const sign = (text, label, factor) =>
     el(
       "button",
-      { class: "square", title: label, "aria-label": label, onclick: () => lanes.magnify(factor) },
+      { class: "square", title: label, "aria-label": label, onclick: () => tracks.magnify(factor) },
       text,
     );
   const fit = el(
@@ -82,7 +84,7 @@ function createToolbar(update, lanes) {
   const chips = createSelectionChips(update);
   const zoom = el(
     "div",
-    { class: "lanes-zoom" },
+    { class: "timechart-zoom" },
     sign("−", "Zoom out", 0.5),
     sign("+", "Zoom in", 2),
     fit,
@@ -99,34 +101,34 @@ function createToolbar(update, lanes) {
       search.element,
     ),
     /** @param {State} state */
-    reflect(state) {
+    syncState(state) {
       fit.disabled = !state.during;
       order.value = state.lane_order;
       active.set(state.active);
       search.set(state.lane_filter);
-      chips.reflect(state);
+      chips.syncState(state);
     },
   };
 }
 
 /**
- * The link to the flamegraph of the range, or else of the time on screen, and of the selected lane.
+ * The link to the flamegraph of the range, or else of the time on screen, and of the selected track.
  * @param {ViewContext} context @param {State} state @param {Reply} reply
  */
 function flameLink({ summary, linkTo }, state, { picked }) {
-  const sampled = summary.events.filter(({ samples }) => samples).map(({ name }) => name);
+  const sampled = summary.events.filter(({ samples }) => samples);
   if (sampled.length === 0) return undefined;
-  const lane = picked && { [picked.kind === "cpu" ? "cpu" : "tid"]: String(picked.id) };
-  const isWall = sampled.includes("wall-time") && picked?.kind !== "cpu";
+  const track = picked && { [picked.kind === "cpu" ? "cpu" : "tid"]: String(picked.id) };
+  const wallTime = picked?.kind !== "cpu" && sampled.find(isWallTime);
   const changes = {
     view: "flame",
     ...UNZOOMED,
     ...selectingTime(state.time || state.during),
-    ...(lane && selectingTracks({ ...NO_TRACKS, ...lane })),
-    ...(isWall && { event: "wall-time" }),
+    ...(track && selectingTracks({ ...NO_TRACKS, ...track })),
+    ...(wallTime && { event: wallTime.name }),
   };
   const when = state.time ? "the range" : state.during && "this time";
-  const what = [picked && laneTitle(picked), when].filter(Boolean).join(" in ");
+  const what = [picked && trackTitle(picked), when].filter(Boolean).join(" in ");
   return el("a", linkTo(changes), `Flamegraph${what && ` of ${what}`}`);
 }
 
@@ -139,29 +141,29 @@ export function createView(context) {
   let reply;
   let shown = { pick: " ", top: 1 };
 
-  const lanes = new Lanes({
+  const tracks = new Tracks({
     update,
     followWaker: follow,
-    async ask({ lane, time, reach }) {
+    async ask({ track, time, reach }) {
       const query = {
         ...listingOf(state),
-        ...picking(lane, time),
+        ...picking(track, time),
         reach: secondsText(reach),
         limit: 0,
       };
       return (await api.json("timechart", query)).picked;
     },
   });
-  const toolbar = createToolbar(update, lanes);
+  const toolbar = createToolbar(update, tracks);
   const details = el("div", {
-    class: "lanes-details",
+    class: "timechart-details",
     role: "status",
     "aria-label": "Selected interval",
   });
-  const actions = el("div", { class: "lanes-actions" });
-  const legend = el("ul", { class: "lanes-legend", "aria-label": "Legend" });
-  const footer = el("div", { class: "lanes-footer" }, details, actions, legend);
-  const chart = el("div", { class: "timechart" }, toolbar.element, lanes.element, footer);
+  const actions = el("div", { class: "timechart-actions" });
+  const legend = el("ul", { class: "timechart-legend", "aria-label": "Legend" });
+  const footer = el("div", { class: "timechart-footer" }, details, actions, legend);
+  const chart = el("div", { class: "timechart" }, toolbar.element, tracks.element, footer);
   const lacking = el("div", { hidden: true }, noSwitchesMessage());
 
   /** Where the selection leads: to its waker, or from a CPU to its thread. */
@@ -179,54 +181,57 @@ export function createView(context) {
     update({
       lane: String(task.tid),
       moment: secondsText(time),
-      ...lanes.revealing(time),
+      ...tracks.revealing(time),
       ...unhidden,
     });
   }
 
-  /** @param {number} by lanes, of which headings are passed over */
-  function stepLane(by) {
-    const choices = reply?.lanes.filter(laneKey) ?? [];
-    const isPicked = (/** @type {Reply["lanes"][number]} */ lane) =>
-      laneKey(lane) === state.lane && (!lane.reused || lane.row === reply?.picked?.row);
+  /** @param {number} by tracks, of which headings are passed over */
+  function stepTrack(by) {
+    const choices = reply?.lanes.filter(trackKey) ?? [];
+    const isPicked = (/** @type {Reply["lanes"][number]} */ track) =>
+      trackKey(track) === state.lane && (!track.reused || track.row === reply?.picked?.row);
     const at = choices.findIndex(isPicked);
     const first = choices.findIndex(({ row }) => row >= state.lane_top - 1);
-    const lane = choices[at < 0 ? first : clamp(at + by, [0, choices.length - 1])];
-    if (!lane) return;
-    const top = clamp(state.lane_top, [lane.row + 2 - lanes.rowsInSight(), Math.max(lane.row, 1)]);
+    const track = choices[at < 0 ? first : clamp(at + by, [0, choices.length - 1])];
+    if (!track) return;
+    const top = clamp(state.lane_top, [
+      track.row + 2 - tracks.visibleRows(),
+      Math.max(track.row, 1),
+    ]);
     const time = state.moment ? Math.round(Number(state.moment) * 1e9) : undefined;
-    update({ ...picking(lane, time), lane_top: top }, "lane");
+    update({ ...picking(track, time), lane_top: top }, "track");
   }
 
   /** @param {number} direction */
   function stepInterval(direction) {
     const picked = reply?.picked;
-    if (!reply || !picked) return lanes.pan(direction / 4);
-    if (laneKey(picked) !== state.lane) return;
+    if (!reply || !picked) return tracks.pan(direction / 4);
+    if (trackKey(picked) !== state.lane) return;
     const [from, to] = picked.life_ns ?? [0, reply.duration_ns];
     const span = picked.interval?.span_ns;
-    const next = span ? (direction < 0 ? span[0] - 1 : span[1]) : lanes.window()[0];
+    const next = span ? (direction < 0 ? span[0] - 1 : span[1]) : tracks.window()[0];
     const time = clamp(next, [from, to - 1]);
-    update({ ...picking(picked, time), ...lanes.revealing(time) });
+    update({ ...picking(picked, time), ...tracks.revealing(time) });
   }
 
   /** Around the selected moment, if that is on screen. @param {number} factor */
   function magnify(factor) {
-    const anchor = state.moment ? fractionAt(lanes.window(), Number(state.moment) * 1e9) : -1;
-    lanes.magnify(factor, anchor >= 0 && anchor <= 1 ? anchor : 0.5);
+    const anchor = state.moment ? fractionAt(tracks.window(), Number(state.moment) * 1e9) : -1;
+    tracks.magnify(factor, anchor >= 0 && anchor <= 1 ? anchor : 0.5);
   }
 
   /** @param {import("../../model/fields.js").Span | undefined} span */
-  const zoomTo = (span) => span && lanes.zoomTo(span);
+  const zoomTo = (span) => span && tracks.zoomTo(span);
 
   /** @type {Record<string, () => unknown>} */
   const effects = {
-    ArrowUp: () => stepLane(-1),
-    ArrowDown: () => stepLane(1),
+    ArrowUp: () => stepTrack(-1),
+    ArrowDown: () => stepTrack(1),
     ArrowLeft: () => stepInterval(-1),
     ArrowRight: () => stepInterval(1),
-    "Shift+ArrowLeft": () => lanes.pan(-0.25),
-    "Shift+ArrowRight": () => lanes.pan(0.25),
+    "Shift+ArrowLeft": () => tracks.pan(-0.25),
+    "Shift+ArrowRight": () => tracks.pan(0.25),
     "+": () => magnify(2),
     "=": () => magnify(2),
     "-": () => magnify(0.5),
@@ -240,12 +245,12 @@ export function createView(context) {
       ),
   };
 
-  /** The top lane that shows a new selection, unless the same change chose where to look. */
+  /** The top track that shows a new selection, unless the same change chose where to look. */
   function topToShow(/** @type {Reply} */ { picked, rows }) {
     const pick = `${state.lane} ${state.moment}`;
     const isNew = pick !== shown.pick && state.lane_top === shown.top;
     const below = (picked?.row ?? Number.NaN) - (state.lane_top - 1);
-    const inSight = lanes.rowsInSight();
+    const inSight = tracks.visibleRows();
     const isAway = isNew && (below < 0 || below >= inSight);
     shown = { pick, top: state.lane_top };
     const top = isAway ? state.lane_top + below - (inSight >> 1) : state.lane_top;
@@ -253,27 +258,27 @@ export function createView(context) {
   }
 
   /** @param {Reply} page */
-  function showWords(page) {
+  function showDetails(page) {
     const { picked, threads, listed_threads } = page;
     const { task } = lead() ?? {};
     const verb = picked?.kind === "cpu" ? "Go to" : "Go to the waker,";
     const part = listed_threads < threads ? `${formatCount(listed_threads)} of ` : "";
     fill(
-      lanes.corner,
+      tracks.corner,
       el("span", {}, part + countOf(threads, "thread")),
       el(
         "span",
-        { class: "lane-time" },
+        { class: "timechart-time" },
         { runnable: "runnable", io: "I/O wait" }[String(state.lane_order)] ?? "running",
       ),
     );
     fill(details, ...(picked ? pickedLines(picked, page) : [el("div", { class: "soft" }, HINT)]));
     fill(
       actions,
-      task && el("button", { onclick: follow }, `${verb} ${taskWords(task)}`),
+      task && el("button", { onclick: follow }, `${verb} ${taskLabel(task)}`),
       flameLink(context, state, page),
     );
-    fill(legend, ...legendItems(page, showsAllArrows(page, lanes.width())));
+    fill(legend, ...legendItems(page, showsAllArrows(page, tracks.width())));
   }
 
   /** @param {KeyboardEvent} event */
@@ -287,26 +292,26 @@ export function createView(context) {
   }
 
   // The page passes on the key that leads into the view, in an event that does not bubble.
-  lanes.element.addEventListener("keydown", (event) => event.bubbles || onKey(event), true);
+  tracks.element.addEventListener("keydown", (event) => event.bubbles || onKey(event), true);
 
   return {
     element: el("div", { class: "view" }, chart, lacking),
     keys: KEYS,
     onKey,
 
-    reflect(latest) {
+    syncState(latest) {
       state = latest;
       chart.hidden = !summary.has_thread_states;
       lacking.hidden = summary.has_thread_states;
-      toolbar.reflect(state);
-      lanes.reflect(state);
+      toolbar.syncState(state);
+      tracks.syncState(state);
     },
 
     async load({ lane, moment }, signal) {
       if (!summary.has_thread_states) return undefined;
       return api.json(
         "timechart",
-        { ...listingOf(state), lane, moment, ...lanes.sizeToAsk() },
+        { ...listingOf(state), lane, moment, ...tracks.requestSize() },
         signal,
       );
     },
@@ -314,9 +319,9 @@ export function createView(context) {
     show(_, page) {
       reply = page;
       if (!page) return;
-      if (state.lane && !page.picked) warn(`This profile has no lane ${state.lane}.`);
-      showWords(page);
-      lanes.show(page);
+      if (state.lane && !page.picked) warn(`This profile has no track ${state.lane}.`);
+      showDetails(page);
+      tracks.show(page);
       const top = topToShow(page);
       if (top !== state.lane_top) update({ lane_top: top }, CORRECTION);
     },

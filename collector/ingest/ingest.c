@@ -1,0 +1,372 @@
+#include "collector/ingest/ingest.h"
+
+#include "collector/ingest/jit_tracker.h"
+#include "collector/ingest/sample_stack.h"
+#include "collector/runtimes/jit/code_files.h"
+#include "collector/sched/sched_events.h"
+#include "core/base/io.h"
+
+#include <stdio.h>
+
+/* The kernel lifts a throttle at its next tick, or when the task next runs. */
+static const uint64_t max_throttle_ns = 10 * NS_PER_MS;
+static const uint64_t exited_thread_kept_ns = NS_PER_SECOND;
+
+struct ingest {
+    struct builder *builder;
+    struct ingest_options options;
+    struct tasks tasks;
+    struct binaries binaries;
+    struct kernel_code kernel;
+    struct jit_tracker jits;
+    struct stack_maker *stacks;
+    struct sched_events sched;
+    struct trace_fields *fields; /* NULL until a tracepoint is described */
+    uint64_t time_origin;
+    uint64_t now; /* the time of the latest record */
+    uint64_t last_rescan;
+    u64_vec throttled_since; /* by CPU */
+    uint64_t throttled_ns;   /* not yet in the profile */
+    struct map event_by_thread_and_cpu;
+    bool has_short_wait_stack;
+};
+
+static void apply_scanned(void *ingest, const struct record *record)
+{
+    ingest_record(ingest, record);
+}
+
+struct ingest *ingest_new(struct builder *builder, const struct ingest_options *options,
+                          struct error *err)
+{
+    struct ingest *ingest = calloc(1, sizeof *ingest);
+    if (!ingest) {
+        error_no_memory(err);
+        return NULL;
+    }
+    ingest->binaries.context = (struct code_context){ builder, options->host };
+    ingest->kernel.host = options->host;
+    ingest->builder = ingest->tasks.builder = builder;
+    ingest->tasks.host = options->host;
+    ingest->options = *options;
+    ingest->time_origin = UINT64_MAX;
+    ingest->sched = (struct sched_events){
+        .tasks = &ingest->tasks,
+        .drop_foreign_tasks = options->drop_foreign_tasks,
+        .tracepoints = { .builder = builder, .sink = apply_scanned, .context = ingest },
+    };
+    jit_tracker_init(&ingest->jits, &ingest->tasks, &ingest->binaries.context);
+    ingest->stacks =
+        stack_maker_new(&ingest->binaries.context, &ingest->kernel, options->arch, options->roots,
+                        (struct mapping_sink){ apply_scanned, ingest });
+    if (ingest->stacks)
+        ingest->binaries.lines = line_thread_start(options->skip_lines, err);
+    else
+        error_no_memory(err);
+    if (ingest->binaries.lines)
+        return ingest;
+    ingest_free(ingest);
+    return NULL;
+}
+
+void ingest_free(struct ingest *ingest)
+{
+    if (!ingest)
+        return;
+    /* The line thread reads through the tasks' views, and the tasks hold binaries. */
+    line_thread_stop(ingest->binaries.lines);
+    ingest->binaries.lines = NULL;
+    sched_events_free(&ingest->sched);
+    jit_tracker_free(&ingest->jits);
+    tasks_free(&ingest->tasks);
+    binaries_free(&ingest->binaries);
+    stack_maker_free(ingest->stacks);
+    kernel_code_free(&ingest->kernel);
+    trace_fields_free(ingest->fields);
+    vec_free(&ingest->throttled_since);
+    map_free(&ingest->event_by_thread_and_cpu);
+    free(ingest);
+}
+
+void ingest_load_kernel_symbols(struct ingest *ingest)
+{
+    kernel_code_load(&ingest->kernel, ingest->builder);
+}
+
+void ingest_set_time_origin(struct ingest *ingest, uint64_t time)
+{
+    ingest->time_origin = time;
+}
+
+static const char *name_kernel_function(void *context, uint64_t *address)
+{
+    struct ingest *ingest = context;
+    return kernel_code_function(&ingest->kernel, ingest->builder, address);
+}
+
+void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_format format)
+{
+    if (!ingest->fields)
+        ingest->fields = trace_fields_new(name_kernel_function, ingest);
+    if (ingest->fields)
+        trace_fields_describe(ingest->fields, event, format);
+    else
+        ingest->builder->failed = true;
+}
+
+static int64_t profile_time(const struct ingest *ingest, uint64_t time)
+{
+    return (int64_t)MIN(time - MIN(time, ingest->time_origin), (uint64_t)INT64_MAX);
+}
+
+void ingest_follow_schedule(struct ingest *ingest, const struct sched_options *options)
+{
+    sched_events_follow(&ingest->sched, options);
+}
+
+struct sched_tracepoints *ingest_tracepoints(struct ingest *ingest)
+{
+    return &ingest->sched.tracepoints;
+}
+
+void ingest_flush_schedule(struct ingest *ingest, uint64_t time)
+{
+    sched_events_flush(&ingest->sched, profile_time(ingest, time));
+}
+
+void ingest_scan_process(struct ingest *ingest, uint32_t pid)
+{
+    host_scan_process(ingest->options.host, pid, ingest->builder, apply_scanned, ingest);
+}
+
+static bool is_file(const char *path)
+{
+    return (path[0] == '/' && strncmp(path, "//anon", 6) != 0 &&
+            strncmp(path, "/dev/zero", 9) != 0 && strncmp(path, "/anon_hugepage", 14) != 0) ||
+           strcmp(path, "[vdso]") == 0;
+}
+
+/* The kernel's own pages, such as [vsyscall] and [uprobes], are in no file either. */
+static bool is_anonymous(const char *path)
+{
+    static const char *const pages[] = { "[vsyscall]", "[uprobes]", "[vectors]", "[sigpage]" };
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        if (strcmp(path, pages[i]) == 0)
+            return false;
+    return !is_file(path);
+}
+
+static void apply_mapping(struct ingest *ingest, const struct record *record)
+{
+    const struct mapping_record *mapped = &record->mapping;
+    struct tracked_thread *thread = tasks_get(&ingest->tasks, record->pid, record->tid);
+    if (!thread)
+        return;
+    struct mapping mapping = { mapped->start, mapped->start + mapped->size, mapped->file_offset };
+    bool has_binary = is_file(mapped->path) && !is_jit_announcement(mapped->path);
+    mapping.binary = has_binary ? binaries_find(&ingest->binaries, mapped) : NULL;
+    if (has_binary && !mapping.binary) {
+        mapping.binary = binaries_open(&ingest->binaries, mapped, thread->tid,
+                                       tasks_view(&ingest->tasks, thread));
+        ingest->builder->failed |= !mapping.binary;
+    }
+    /* Some runtimes map their code twice, to write and to run, through a file in memory. */
+    bool in_memory = strncmp(mapped->path, "/memfd:", 7) == 0 && mapping.binary &&
+                     !mapping.binary->symbols.file.elf && !mapped->build_id.size;
+    if (in_memory)
+        mapping.binary = NULL;
+    /* A mapping without a time is from /proc, so what it replaced is not known. */
+    mapping.may_be_copy = !(mapping.binary && mapping.binary->symbols.file.elf) &&
+                          (!record->time || address_space_has_binary(&thread->process->mappings,
+                                                                     mapping.start, mapping.end));
+    jit_tracker_note_mapping(&ingest->jits, thread, mapped,
+                             in_memory || is_anonymous(mapped->path));
+    const uint64_t change[] = { thread->process->layout, mapping.start, mapping.end,
+                                mapping.file_offset, mapping.binary ? mapping.binary->serial : 0 };
+    thread->process->layout = hash_bytes(change, sizeof change);
+    ingest->builder->failed |= !address_space_map(&thread->process->mappings, mapping);
+}
+
+static bool is_duplicate_sample(struct ingest *ingest, const struct record *record)
+{
+    uint64_t key = hash_mix(pair_key(record->tid, record->cpu), record->event);
+    uint32_t event = (uint32_t)(record->event_id % MAP_ABSENT);
+    uint32_t first = map_get(&ingest->event_by_thread_and_cpu, key);
+    if (first == MAP_ABSENT)
+        ingest->builder->failed |= !map_put(&ingest->event_by_thread_and_cpu, key, event);
+    return first != MAP_ABSENT && first != event;
+}
+
+static void apply_sample(struct ingest *ingest, const struct record *record)
+{
+    struct tracked_thread *thread = tasks_find(&ingest->tasks, record->pid, record->tid);
+    if (!thread && ingest->options.drop_foreign_tasks)
+        return;
+    if (ingest->options.drop_second_samples && is_duplicate_sample(ingest, record))
+        return;
+    if (!thread && !tasks_find_process(&ingest->tasks, record->pid))
+        ingest_scan_process(ingest, record->pid);
+    if (!thread)
+        thread = tasks_get(&ingest->tasks, record->pid, record->tid);
+    if (!thread)
+        return;
+    struct jit_code *jit = jit_tracker_note_sample(&ingest->jits, record);
+    struct sample sample = {
+        .stack = stack_of_sample(ingest->stacks, thread, jit, record),
+        .weight = (int64_t)record->sample.period,
+        .time = profile_time(ingest, record->time),
+        .cpu = record->cpu,
+    };
+    sample.thread = tasks_thread_row(&ingest->tasks, thread);
+    if (ingest->fields && record->sample.raw_size)
+        sample.fields = builder_string(
+            ingest->builder, trace_fields_text(ingest->fields, record->event, record->sample.raw,
+                                               record->sample.raw_size));
+    builder_sample(ingest->builder, record->event, &sample);
+    sched_events_take_stack(&ingest->sched, record, sample.time, thread, sample.stack);
+}
+
+static void apply_wait_stack(struct ingest *ingest, const struct record *record)
+{
+    struct tracked_thread *thread = sched_events_thread(&ingest->sched, record->pid, record->tid);
+    if (!thread)
+        return;
+    struct jit_code *jit = jit_tracker_note_sample(&ingest->jits, record);
+    stack_id stack = stack_of_sample(ingest->stacks, thread, jit, record);
+    sched_events_take_stack(&ingest->sched, record, profile_time(ingest, record->time), thread,
+                            stack);
+    ingest->has_short_wait_stack |=
+        !record->sample.while_blocked && stack_maker_needed_longer_copy(ingest->stacks, record);
+}
+
+bool ingest_take_short_wait_stack(struct ingest *ingest)
+{
+    bool had = ingest->has_short_wait_stack;
+    ingest->has_short_wait_stack = false;
+    return had;
+}
+
+/* The lost records may have been mappings, which /proc still knows. */
+static void rescan_processes(struct ingest *ingest)
+{
+    if (ingest->last_rescan && ingest->now - ingest->last_rescan < NS_PER_SECOND)
+        return;
+    ingest->last_rescan = ingest->now;
+    SCOPED(map_free) struct map scanned = { 0 };
+    for (size_t i = 0, count = ingest->tasks.threads.count; i < count; i++) {
+        const struct tracked_thread *thread = &ingest->tasks.threads.items[i];
+        uint32_t pid = thread->process->pid;
+        if (!thread->exit_time && map_get(&scanned, pid) == MAP_ABSENT && map_put(&scanned, pid, 0))
+            ingest_scan_process(ingest, pid);
+    }
+}
+
+static void apply_throttle(struct ingest *ingest, const struct record *record)
+{
+    u64_vec *all = &ingest->throttled_since;
+    if (record->cpu >= all->count && !vec_resize(all, (size_t)record->cpu + 1)) {
+        ingest->builder->failed = true;
+        return;
+    }
+    uint64_t *since = &all->items[record->cpu];
+    if (*since)
+        ingest->throttled_ns += MIN(record->time - *since, max_throttle_ns);
+    *since = record->kind == RECORD_THROTTLE ? record->time : 0;
+}
+
+static void add_loss(struct ingest *ingest, enum loss_kind kind, uint64_t amount)
+{
+    builder_loss(ingest->builder,
+                 (struct loss){ profile_time(ingest, ingest->now), (int64_t)amount, kind });
+}
+
+void ingest_record(struct ingest *ingest, const struct record *record)
+{
+    if (ingest->builder->failed)
+        return;
+    if (ingest->sched.tracepoints.is_enabled)
+        sched_tracepoints_translate(&ingest->sched.tracepoints, record);
+    ingest->now = MAX(ingest->now, record->time);
+    switch (record->kind) {
+    case RECORD_SAMPLE:
+        apply_sample(ingest, record);
+        break;
+    case RECORD_MAPPING:
+        apply_mapping(ingest, record);
+        break;
+    case RECORD_NAME:
+        tasks_apply_name(&ingest->tasks, record);
+        jit_tracker_note_task(&ingest->jits, record);
+        break;
+    case RECORD_FORK:
+        tasks_apply_fork(&ingest->tasks, record);
+        jit_tracker_note_task(&ingest->jits, record);
+        break;
+    case RECORD_EXIT:
+        tasks_apply_exit(&ingest->tasks, record);
+        jit_tracker_note_task(&ingest->jits, record);
+        break;
+    case RECORD_LOST_SAMPLES:
+        add_loss(ingest, LOSS_SAMPLES, record->lost);
+        break;
+    case RECORD_LOST_TASK_RECORDS:
+        if (record->lost)
+            add_loss(ingest, LOSS_TASK_RECORDS, record->lost);
+        rescan_processes(ingest);
+        break;
+    case RECORD_THROTTLE:
+    case RECORD_UNTHROTTLE:
+        apply_throttle(ingest, record);
+        break;
+    case RECORD_KERNEL_MAPPING:
+    case RECORD_KERNEL_SYMBOL:
+        kernel_code_add_record(&ingest->kernel, record);
+        break;
+    case RECORD_WAIT_STACK:
+        apply_wait_stack(ingest, record);
+        break;
+    case RECORD_SWITCH:
+    case RECORD_WAKEUP:
+    case RECORD_THREAD_FOUND:
+    case RECORD_SCHED_TRACEPOINT:
+    case RECORD_PAUSE:
+    case RECORD_RESUME:
+    case RECORD_END:
+    case RECORD_DEFERRED_CHAIN:
+    case RECORD_IGNORED:
+        break;
+    }
+    sched_events_take(&ingest->sched, record, profile_time(ingest, record->time));
+}
+
+bool ingest_poll(struct ingest *ingest, int wait_ms)
+{
+    if (ingest->throttled_ns)
+        add_loss(ingest, LOSS_THROTTLED_NS, ingest->throttled_ns);
+    ingest->throttled_ns = 0;
+    tasks_forget_exited(&ingest->tasks, ingest->now - MIN(ingest->now, exited_thread_kept_ns));
+    jit_tracker_poll(&ingest->jits);
+    binaries_poll(&ingest->binaries);
+    return line_thread_collect(ingest->binaries.lines, ingest->builder, wait_ms);
+}
+
+size_t ingest_inherited_mappings(const struct ingest *ingest)
+{
+    return ingest->tasks.inherited_mappings;
+}
+
+bool ingest_awaits_exit(const struct ingest *ingest)
+{
+    return jit_tracker_awaits_exit(&ingest->jits);
+}
+
+void ingest_finish(struct ingest *ingest)
+{
+    jit_tracker_finish(&ingest->jits);
+}
+
+struct module_provider ingest_module_provider(struct ingest *ingest)
+{
+    return (struct module_provider){ ingest->options.host->paths, binaries_module_files,
+                                     &ingest->binaries };
+}

@@ -1,0 +1,73 @@
+/* Builds a profile from records in time order. One thread at a time uses it. Running out of memory
+ * is noted in the builder. */
+#pragma once
+
+#include "collector/host/host.h"
+#include "collector/modules/module_files.h"
+#include "collector/records/stack_roots.h"
+#include "collector/records/trace_fields.h"
+#include "collector/sched/state_tracker.h"
+#include "collector/sched/tracepoints.h"
+#include "collector/symbols/search/debug_files.h"
+#include "collector/unwind/arch.h"
+#include "core/profile/builder.h"
+
+#include <stdatomic.h>
+
+struct ingest_options {
+    const struct arch *arch; /* of the machine that took the samples; NULL if it is unsupported */
+    struct host *host;
+    const atomic_bool *skip_lines; /* once set, no more DWARF is read */
+    /* Some samples come from whole CPUs. Those of tasks that no task record names are dropped. */
+    bool drop_foreign_tasks;
+    /* A thread that started during the attach may have two events on a CPU. One's samples are kept.
+     */
+    bool drop_second_samples;
+    struct stack_roots *roots; /* unless NULL, it learns where stacks end */
+};
+
+struct ingest;
+
+/* The builder, and what the options point to, must outlive it. Returns NULL on failure. */
+struct ingest *ingest_new(struct builder *builder, const struct ingest_options *options,
+                          struct error *err);
+void ingest_free(struct ingest *ingest); /* accepts NULL */
+
+/* Sets the record time that becomes 0 in the profile. Call it before the first sample. */
+void ingest_set_time_origin(struct ingest *ingest, uint64_t time);
+/* Reads the kernel's symbols now. If that were left to the first sample, it would delay later
+ * records by a tenth of a second, and a short program could exit and be deleted in that time. */
+void ingest_load_kernel_symbols(struct ingest *ingest);
+/* Sets the format with which the fields of a tracepoint's samples are decoded. */
+void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_format format);
+/* From now on, switches, wake-ups and the like become thread states: see sched/state_tracker.h. */
+void ingest_follow_schedule(struct ingest *ingest, const struct sched_options *options);
+/* Writes the states that are still open up to the record time `time`. All earlier records must have
+ * been ingested. A live recording calls this before each flush. */
+void ingest_flush_schedule(struct ingest *ingest, uint64_t time);
+/* The translator of scheduler tracepoints, for the caller to enable and to describe formats to. */
+struct sched_tracepoints *ingest_tracepoints(struct ingest *ingest);
+
+/* Whether, since the last call, the stack of a wait was truncated where reading the blocked thread
+ * would get further. */
+bool ingest_take_short_wait_stack(struct ingest *ingest);
+
+/* Learns the threads and mappings of a process that is already running. */
+void ingest_scan_process(struct ingest *ingest, uint32_t pid);
+void ingest_record(struct ingest *ingest, const struct record *record);
+
+/* Requests the inline frames and lines of new locations, applies those found within `wait_ms`, and
+ * releases what has exited. Returns true if no names are pending. Call it a few times a second, and
+ * at the end until it returns true. */
+bool ingest_poll(struct ingest *ingest, int wait_ms);
+
+/* Returns how many of the mappings in memory were copied by forks. */
+size_t ingest_inherited_mappings(const struct ingest *ingest);
+
+/* Whether a runtime that was asked to write its names at exit is still running. */
+bool ingest_awaits_exit(const struct ingest *ingest);
+/* Reads what runtimes have written so far. Call it after the last record. */
+void ingest_finish(struct ingest *ingest);
+
+/* Returns the binaries that are still open. Use them only once no names are pending. */
+struct module_provider ingest_module_provider(struct ingest *ingest);

@@ -1,0 +1,23 @@
+/* Turns a sample into a stack of the profile: its user frames, unwound through the process's
+ * mappings, and its kernel frames on top. */
+#pragma once
+
+#include "collector/ingest/code_lookup.h"
+#include "collector/modules/binaries.h"
+#include "collector/modules/kernel_code.h"
+#include "collector/records/stack_roots.h"
+
+struct stack_maker;
+
+/* `arch` is that of the machine that took the samples, or NULL if stacks cannot be unwound.
+ * `roots`, unless NULL, learns where stacks end. Returns NULL if memory runs out. */
+struct stack_maker *stack_maker_new(struct code_context *context, struct kernel_code *kernel,
+                                    const struct arch *arch, struct stack_roots *roots,
+                                    struct mapping_sink sink);
+void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
+
+/* `jit` is the JIT code of the thread's process, or NULL. */
+stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *thread,
+                         struct jit_code *jit, const struct record *record);
+/* Whether a longer stack copy was possible, and would have let the last sample unwind further. */
+bool stack_maker_needed_longer_copy(const struct stack_maker *maker, const struct record *record);

@@ -1,0 +1,77 @@
+/* Divides samples by who ran them, where, and with which labels. */
+#pragma once
+
+#include "core/query/select/selection.h"
+
+enum grouping {
+    GROUP_BY_COMM = 1,
+    GROUP_BY_PID = 2,
+    GROUP_BY_TID = 4,
+    GROUP_BY_CPU = 8,
+    GROUP_BY_PROGRAM = 16, /* tells apart what a process ran before and after an exec */
+
+    GROUP_BY_PROCESS = GROUP_BY_PID | GROUP_BY_PROGRAM,
+    GROUP_BY_THREAD = GROUP_BY_PROCESS | GROUP_BY_TID,
+};
+
+#define LABEL_COLUMN_PREFIX "label:"
+#define NO_LABEL_NAME "[none]" /* shown for the samples that lack a label */
+enum { MAX_LABEL_COLUMNS = 4 };
+
+/* The labels to group by, each spelled as the user does: label:KEY. */
+struct label_columns {
+    char names[MAX_LABEL_COLUMNS][256];
+    size_t count;
+};
+
+/* Adds a name, which begins with LABEL_COLUMN_PREFIX, unless it is there already. Either way it
+ * sets `index`. Fails with EINVAL if the key is empty or too long, or if there are too many. */
+bool label_columns_add(struct label_columns *columns, const char *name, size_t length,
+                       size_t *index, struct error *err) MUST_CHECK;
+
+static inline const char *label_column_key(const struct label_columns *columns, size_t index)
+{
+    return columns->names[index] + sizeof LABEL_COLUMN_PREFIX - 1;
+}
+
+/* Set `columns`, and zero the rest. Free `values` afterwards. */
+struct label_grouping {
+    struct label_columns columns;
+    struct interner values; /* as labels_add_values writes them, so each sample is in one group */
+};
+
+/* Fields that the grouping leaves out are 0. */
+struct group_key {
+    string_id comm, program;
+    uint32_t pid, tid, cpu;
+    uint32_t labels[MAX_LABEL_COLUMNS]; /* ids in the label grouping's `values` */
+};
+
+struct call_group {
+    struct group_key key;
+    thread_id latest_thread; /* gives a renamed thread its last name */
+    struct amount total;
+    uint32_t first_row, end_row, first_sum, end_sum; /* ranges in the call tree's lists */
+};
+
+typedef VEC(struct call_group) call_groups;
+
+struct group_key group_key_of(const struct profile *profile, unsigned grouping, thread_id id,
+                              uint32_t cpu);
+
+/* Fills `groups` with their keys and latest threads, in the order first met, and sets
+ * group_of_row[row] for each of the rows. False when memory runs out. */
+bool group_rows(const struct profile *profile, const struct event *event, unsigned grouping,
+                struct label_grouping *labels, const u32_vec *rows, call_groups *groups,
+                uint32_t *group_of_row) MUST_CHECK;
+
+/* Returns "" if the group's samples lack the label. */
+static inline const char *group_label_value(const struct label_grouping *labels,
+                                            const struct group_key *key, size_t column)
+{
+    return labels->values.entries.items[key->labels[column]].bytes;
+}
+
+/* These return "[unknown]" in place of an empty name. */
+const char *group_thread_name(const struct profile *profile, const struct call_group *group);
+const char *group_program_name(const struct profile *profile, const struct call_group *group);

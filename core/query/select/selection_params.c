@@ -1,0 +1,146 @@
+#include "core/query/select/selection_params.h"
+
+#include "core/query/select/time_range.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Each is a pass over the whole tree. */
+enum { MAX_TRANSFORMS = 64 };
+enum { MAX_LABEL_FILTERS = 32 };
+
+static bool parse_id_range(const char **text, struct id_range *range)
+{
+    if (!parse_u32(text, &range->first))
+        return false;
+    range->last = range->first;
+    if (**text != '-')
+        return true;
+    ++*text;
+    return parse_u32(text, &range->last) && range->first <= range->last;
+}
+
+static bool add_ids(id_ranges *ranges, const char *key, const char *text, struct error *err)
+{
+    const char *rest = text;
+    do {
+        struct id_range range;
+        if (!parse_id_range(&rest, &range) || (*rest && *rest != ','))
+            return error_set(err, EINVAL, "%s takes numbers, as in 7 or 2,4-6, not '%.100s'", key,
+                             text);
+        if (!vec_push(ranges, range))
+            return error_no_memory(err);
+    } while (*rest++);
+    return true;
+}
+
+static bool add_names(struct buffer *list, const char *names, struct error *err)
+{
+    buffer_printf(list, "%s%s", list->size ? "," : "", names);
+    return !list->failed || error_no_memory(err);
+}
+
+static bool add_label(struct selection *selection, const char *text, struct error *err)
+{
+    size_t length = strcspn(text, "=");
+    if (!length || !text[length])
+        return error_set(err, EINVAL, "label takes KEY=VALUE, as in region=eu, not '%.100s'", text);
+    if (selection->labels.count == MAX_LABEL_FILTERS)
+        return error_set(err, EINVAL, "a query takes at most %d labels; leave some out",
+                         MAX_LABEL_FILTERS);
+    struct label_filter filter = { strndup(text, length), text + length + 1 };
+    if (filter.key && vec_push(&selection->labels, filter))
+        return true;
+    free(filter.key);
+    return error_no_memory(err);
+}
+
+static bool add_transform(struct selection *selection, enum selector kind, const char *operand,
+                          struct error *err)
+{
+    if (selection->transforms.count == MAX_TRANSFORMS)
+        return error_set(err, EINVAL, "a query takes at most %d transforms; leave some out",
+                         MAX_TRANSFORMS);
+    selection->no_inline |= kind == SELECT_NO_INLINE;
+    return vec_push(&selection->transforms, (struct transform){ kind, operand }) ||
+           error_no_memory(err);
+}
+
+static bool add_selector(struct selection *selection, enum selector selector, const char *value,
+                         struct error *err)
+{
+    const char *key = selectors[selector].name;
+    switch (selector) {
+    case SELECT_EVENT:
+        selection->event = value;
+        return true;
+    case SELECT_TIME:
+        selection->time = value;
+        return true;
+    case SELECT_PID:
+        return add_ids(&selection->pids, key, value, err);
+    case SELECT_TID:
+        return add_ids(&selection->tids, key, value, err);
+    case SELECT_CPU:
+        return add_ids(&selection->cpus, key, value, err);
+    case SELECT_COMM:
+    case SELECT_COMMS:
+        return vec_push(&selection->comms, value) || error_no_memory(err);
+    case SELECT_LABEL:
+        return add_label(selection, value, err);
+    case SELECT_DSOS:
+        return add_names(&selection->dsos, value, err);
+    case SELECT_SYMBOLS:
+        return add_names(&selection->symbols, value, err);
+    default:
+        return add_transform(selection, selector, selectors[selector].placeholder ? value : "",
+                             err);
+    }
+}
+
+bool selection_parse(struct selection *selection, struct params *params, struct error *err)
+{
+    bool is_given[SELECTOR_COUNT + 1] = { false };
+    for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++) {
+        const struct selector_spec *spec = &selectors[selector];
+        if (spec->placeholder)
+            is_given[selector] = params_text(params, spec->name, NULL) != NULL;
+        else if (!params_flag(params, spec->name, &is_given[selector], err))
+            return false;
+    }
+    /* Transforms apply in the order given. */
+    vec_each(param, &params->given) {
+        enum selector selector = selector_find(param->key);
+        if (is_given[selector] && param->value[0] &&
+            !add_selector(selection, selector, param->value, err))
+            return false;
+    }
+    if (selection->dsos.size &&
+        !add_transform(selection, SELECT_DSOS, buffer_text(&selection->dsos), err))
+        return false;
+    if (selection->symbols.size &&
+        !add_transform(selection, SELECT_SYMBOLS, buffer_text(&selection->symbols), err))
+        return false;
+    return !selection->time || time_range_check(selectors[SELECT_TIME].name, selection->time, err);
+}
+
+bool selection_resolve(struct selection *selection, const struct profile *profile,
+                       struct error *err)
+{
+    struct time_range range;
+    if (!selection->time)
+        return true;
+    if (!time_range_resolve(&range, selectors[SELECT_TIME].name, selection->time, profile, err))
+        return false;
+    selection->timed = true;
+    selection->from = range.from;
+    selection->to = range.to;
+    return true;
+}
+
+bool selection_take_rest(struct selection *selection, const struct profile *profile,
+                         struct params *params, struct error *err)
+{
+    return selection_parse(selection, params, err) && params_refuse_rest(params, err) &&
+           selection_resolve(selection, profile, err);
+}

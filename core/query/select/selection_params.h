@@ -1,0 +1,15 @@
+/* Makes a selection from the parameters that selectors.h lists, whether they came from flags or
+ * from a URL. */
+#pragma once
+
+#include "core/query/select/selection.h"
+
+/* Takes every selector's parameter. Call selection_resolve before the selection is used. */
+bool selection_parse(struct selection *selection, struct params *params, struct error *err)
+    MUST_CHECK;
+/* Places the time range in a profile. */
+bool selection_resolve(struct selection *selection, const struct profile *profile,
+                       struct error *err) MUST_CHECK;
+/* Does both for a view that has taken its own parameters, and rejects any that are left. */
+bool selection_take_rest(struct selection *selection, const struct profile *profile,
+                         struct params *params, struct error *err) MUST_CHECK;

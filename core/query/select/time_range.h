@@ -1,0 +1,23 @@
+/* The grammar of --time. docs/reference/selecting.md describes it. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/profile/profile.h"
+
+#define TIME_RANGE_OPEN_END (INT64_MAX / 2)
+
+/* In nanoseconds from the profile's start: from <= time < to. */
+struct time_range {
+    int64_t from, to;
+};
+
+/* Checks what can be checked without a profile. `key` names the parameter in the error. */
+bool time_range_check(const char *key, const char *text, struct error *err) MUST_CHECK;
+/* A range that lies outside the recording is no error, and selects nothing. */
+bool time_range_resolve(struct time_range *range, const char *key, const char *text,
+                        const struct profile *profile, struct error *err) MUST_CHECK;
+
+/* Returns the timestamp of the profile's time 0, on the clock that it was recorded with. */
+int64_t profile_clock_origin(const struct profile *profile);
+/* Returns the last time that a sample or a thread state covers. */
+int64_t profile_last_time(const struct profile *profile);

@@ -1,0 +1,191 @@
+#include "core/query/views/diff/changes.h"
+
+#include "core/profile/labels.h"
+#include "core/query/views/diff/warnings.h"
+
+#include <errno.h>
+#include <math.h>
+
+enum { MAX_LABEL_VALUES = 100000 }; /* A row takes about 700 bytes. */
+
+/* A sample counts once in a total, however often recursion puts the function on its stack. */
+static bool sum_totals(struct changes *changes, int side)
+{
+    const struct comparison *c = changes->comparison;
+    const call_nodes *nodes = &c->sides[side].tree.nodes;
+    SCOPED(free_pointer)
+    struct sample_sums *subtree_sums = calloc(nodes->count, sizeof *subtree_sums);
+    SCOPED(free_pointer)
+    uint32_t *covered_until = calloc(changes->rows.count, sizeof *covered_until);
+    if (!subtree_sums || !covered_until)
+        return false;
+    side_sum_rows(&c->sides[side], NULL, subtree_sums);
+    for (size_t id = nodes->count; id-- > 1;)
+        sample_sums_add(&subtree_sums[nodes->items[id].parent], &subtree_sums[id]);
+    for (uint32_t id = 1; id < nodes->count; id++) {
+        uint32_t match = comparison_match_of_node(c, side, id);
+        if (id < covered_until[match])
+            continue;
+        covered_until[match] = nodes->items[id].end;
+        sample_sums_add(&changes->rows.items[match].total_sums[side], &subtree_sums[id]);
+    }
+    return true;
+}
+
+static void compare_row(struct function_change *row, const struct noise_model *model)
+{
+    row->self = noise_compare(model, row->self_sums[BASE], row->self_sums[NEW], EXTENT_SELF);
+    row->total = noise_compare(model, &row->total_sums[BASE], &row->total_sums[NEW], EXTENT_TOTAL);
+    row->self_growth = MAX(row->self.delta - row->self.noise, 0);
+}
+
+static bool changed_only_in_total(const struct function_change *row)
+{
+    return is_change(row->total.verdict) && !is_change(row->self.verdict);
+}
+
+/* When one function grows, every other's share shrinks. */
+static void find_own_delta(struct function_change *row, const struct noise_model *model)
+{
+    const struct change *change = changed_only_in_total(row) ? &row->total : &row->self;
+    bool by_share = model->measure == BY_SHARE;
+    row->own_delta =
+        change->value[NEW] - change->value[BASE] * (by_share ? model->median_ratio : 1);
+    row->is_displaced = by_share && function_has_changed(row) &&
+                        fabs(row->own_delta) <= MIN(change->noise, fabs(change->delta) / 2);
+}
+
+static int rank_class(const struct function_change *row)
+{
+    if (function_has_changed(row))
+        return row->is_displaced ? 2 : changed_only_in_total(row) ? 1 : 0;
+    return row->self.verdict == VERDICT_UNKNOWN ? 3 : function_differs(row) ? 4 : 5;
+}
+
+static int compare_importance(const void *left, const void *right)
+{
+    const struct function_change *a = left, *b = right;
+    int order = COMPARE(rank_class(a), rank_class(b));
+    if (!order && !a->is_displaced)
+        order = COMPARE(fabs(b->own_delta), fabs(a->own_delta));
+    order = order ? order : COMPARE(fabs(b->self.delta), fabs(a->self.delta));
+    order = order ? order : COMPARE(fabs(b->total.delta), fabs(a->total.delta));
+    order = order ? order : strcmp(a->match->name, b->match->name);
+    return order ? order : COMPARE(a->match, b->match);
+}
+
+static void rank_sampled_rows(struct changes *changes)
+{
+    size_t kept = 0;
+    vec_each(row, &changes->rows) {
+        find_own_delta(row, &changes->comparison->noise);
+        changes->changed += function_has_changed(row);
+        if (row->total_sums[BASE].weight > 0 || row->total_sums[NEW].weight > 0)
+            changes->rows.items[kept++] = *row;
+    }
+    changes->rows.count = kept;
+    vec_sort(&changes->rows, compare_importance);
+    vec_each(row, &changes->rows)
+        if (row->self.verdict == VERDICT_SAME &&
+            row->self.noise > (changes->noisiest ? changes->noisiest->self.noise : 0))
+            changes->noisiest = row;
+}
+
+static bool sum_label_values(struct changes *changes, int index, struct error *err)
+{
+    const struct side *side = &changes->comparison->sides[index];
+    const struct call_tree *tree = &side->tree;
+    SCOPED(vec_release) call_groups groups = { 0 };
+    SCOPED(vec_release) u32_vec value_of_row = { 0 };
+    if (!vec_resize(&value_of_row, tree->event->samples.rows) ||
+        !group_rows(side->profile, tree->event, 0, &changes->labels, &tree->rows, &groups,
+                    value_of_row.items))
+        return error_no_memory(err);
+    size_t count = changes->labels.values.entries.count;
+    if (count > MAX_LABEL_VALUES)
+        return error_set(err, EINVAL,
+                         "%.100s has more than %d values, which is too many to compare; filter the "
+                         "samples first",
+                         changes->labels.columns.names[0], MAX_LABEL_VALUES);
+    if (!vec_resize(&changes->label_sums[BASE], count) ||
+        !vec_resize(&changes->label_sums[NEW], count))
+        return error_no_memory(err);
+    vec_each(row, &tree->rows)
+        value_of_row.items[*row] = groups.items[value_of_row.items[*row]].key.labels[0];
+    side_sum_rows_by_row(side, value_of_row.items, changes->label_sums[index].items);
+    return true;
+}
+
+static bool compare_label_values(struct changes *changes, struct error *err)
+{
+    const struct comparison *c = changes->comparison;
+    const char *key = label_column_key(&changes->labels.columns, 0);
+    if (!profile_has_label_key(c->sides[BASE].profile, key) &&
+        !require_label_key(c->sides[NEW].profile, key, err))
+        return false;
+    if (!sum_label_values(changes, BASE, err) || !sum_label_values(changes, NEW, err))
+        return false;
+    size_t count = changes->labels.values.entries.count;
+    if (!vec_resize(&changes->rows, count) || !vec_resize(&changes->label_values, count))
+        return error_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        struct function_change *row = &changes->rows.items[i];
+        changes->label_values.items[i] =
+            (struct match){ .function = { NO_FUNCTION, NO_FUNCTION },
+                            .name = changes->labels.values.entries.items[i].bytes };
+        row->match = &changes->label_values.items[i];
+        for (int side = 0; side < SIDES; side++) {
+            row->self_sums[side] = &changes->label_sums[side].items[i];
+            row->total_sums[side] = *row->self_sums[side];
+        }
+        compare_row(row, &c->noise);
+        row->total = row->self;
+    }
+    return true;
+}
+
+static bool compare_functions(struct changes *changes)
+{
+    const struct comparison *c = changes->comparison;
+    if (!vec_resize(&changes->rows, c->matching.matches.count) || !sum_totals(changes, BASE) ||
+        !sum_totals(changes, NEW))
+        return false;
+    for (size_t i = 0; i < changes->rows.count; i++) {
+        struct function_change *row = &changes->rows.items[i];
+        row->match = &c->matching.matches.items[i];
+        for (int side = 0; side < SIDES; side++)
+            row->self_sums[side] = &c->sides[side].self_by_match[i];
+        compare_row(row, &c->noise);
+    }
+    return add_warnings(c, &changes->rows);
+}
+
+bool changes_build(struct changes *changes, const struct comparison *c, struct error *err)
+{
+    changes->comparison = c;
+    if (changes_are_of_label(changes)) {
+        if (!compare_label_values(changes, err))
+            return false;
+    } else if (!compare_functions(changes)) {
+        return error_no_memory(err);
+    }
+    rank_sampled_rows(changes);
+    return diff_notes_build(&changes->notes, c, &changes->rows) || error_no_memory(err);
+}
+
+void changes_free(struct changes *changes)
+{
+    vec_free(&changes->rows);
+    vec_free(&changes->notes);
+    interner_free(&changes->labels.values);
+    vec_free(&changes->label_values);
+    vec_free(&changes->label_sums[BASE]);
+    vec_free(&changes->label_sums[NEW]);
+}
+
+const char *function_presence(const struct function_change *row)
+{
+    return row->total_sums[BASE].weight <= 0  ? "appeared"
+           : row->total_sums[NEW].weight <= 0 ? "vanished"
+                                              : "both";
+}

@@ -1,0 +1,94 @@
+#include "core/query/views/report/cells.h"
+
+#include "core/query/select/function_ref.h"
+
+#include <stdio.h>
+
+const char *const report_key_names[KEY_LABEL] = {
+    [KEY_COMM] = "comm", [KEY_PID] = "pid",       [KEY_TID] = "tid",         [KEY_CPU] = "cpu",
+    [KEY_DSO] = "dso",   [KEY_SYMBOL] = "symbol", [KEY_SRCLINE] = "srcline",
+};
+
+const char *report_key_name(const struct report_table *table, unsigned key)
+{
+    return is_label_key(key) ? table->tree.labels.columns.names[key - KEY_LABEL]
+                             : report_key_names[key];
+}
+
+struct report_cell report_row_cell(const struct report_table *table, const struct report_row *row,
+                                   unsigned key)
+{
+    const struct profile *p = table->tree.profile;
+    switch (key) {
+    case KEY_COMM:
+        return (struct report_cell){ .text = row->task->comm };
+    case KEY_PID:
+        return (struct report_cell){ .number = row->task->pid };
+    case KEY_TID:
+        return (struct report_cell){ .number = row->task->tid };
+    case KEY_CPU:
+        return (struct report_cell){ .number = row->task->cpu };
+    case KEY_DSO:
+        return (struct report_cell){ .text = p->modules.items[row->code->module].name };
+    case KEY_SYMBOL:
+        return (struct report_cell){ .text = p->functions.items[row->code->function].name };
+    case KEY_SRCLINE:
+        return (struct report_cell){ row->code->file, row->code->line };
+    default:
+        return (struct report_cell){ 0 };
+    }
+}
+
+const char *report_row_text(const struct report_table *table, const struct report_row *row,
+                            unsigned key, struct cell_text *scratch)
+{
+    if (is_label_key(key))
+        return group_label_value(&table->tree.labels, row->task, key - KEY_LABEL);
+    struct report_cell cell = report_row_cell(table, row, key);
+    const char *text = profile_string(table->tree.profile, cell.text);
+    if (is_numeric_key(key))
+        snprintf(scratch->text, sizeof scratch->text, "%u", cell.number);
+    else if (cell.number)
+        snprintf(scratch->text, sizeof scratch->text, "%.*s:%u", PATH_MAX, text, cell.number);
+    else
+        return text;
+    return scratch->text;
+}
+
+int report_rows_compare(const struct report_table *table, const struct report_row *left,
+                        const struct report_row *right, unsigned key)
+{
+    const struct profile *p = table->tree.profile;
+    if (is_label_key(key) && table->keys[key]) /* Numbers are sorted by value. */
+        return strverscmp(report_row_text(table, left, key, NULL),
+                          report_row_text(table, right, key, NULL));
+    struct report_cell a = report_row_cell(table, left, key);
+    struct report_cell b = report_row_cell(table, right, key);
+    int order = a.text == b.text ? 0 : strcmp(profile_string(p, a.text), profile_string(p, b.text));
+    return order ? order : COMPARE(a.number, b.number);
+}
+
+void report_row_write_members(const struct report_table *table, const struct report_row *row,
+                              struct json_writer *json)
+{
+    const struct profile *p = table->tree.profile;
+    const struct module *module = &p->modules.items[row->code->module];
+    const bool *by = table->keys;
+    struct cell_text scratch;
+    for (unsigned key = 0; key < REPORT_KEYS; key++) {
+        if (by[key] && is_numeric_key(key))
+            jw_int(json, report_key_names[key], report_row_cell(table, row, key).number);
+        else if (by[key])
+            jw_string(json, report_key_name(table, key),
+                      report_row_text(table, row, key, &scratch));
+    }
+    if (by[KEY_SYMBOL]) {
+        jw_string(json, "key", function_key(p, row->code->function).text);
+        jw_string(json, "linkage_name",
+                  profile_string(p, p->functions.items[row->code->function].linkage_name));
+        jw_string(json, "module", profile_string(p, module->name));
+    }
+    if (by[KEY_SYMBOL] || by[KEY_DSO])
+        jw_string(json, "kind", module_kind_name(module->kind));
+    call_tree_write_self_and_total(&table->tree, json, row->self, row->total);
+}

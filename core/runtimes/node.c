@@ -1,0 +1,135 @@
+/* Node, and the names that V8 writes. */
+#include "core/runtimes/node.h"
+
+#include "core/base/io.h"
+#include "core/base/text.h"
+#include "core/runtimes/runtime_info.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Returns what follows "KIND:", or NULL. C++'s Function::Call does not match. */
+static const char *after_kind(const char *text, const char *kind)
+{
+    const char *rest = after_prefix(text, kind);
+    return rest && rest[0] == ':' && rest[1] != ':' ? rest + 1 : NULL;
+}
+
+const char *v8_builtin_name(const char *text)
+{
+    const char *name = after_kind(text, "Builtin");
+    return name ? name : after_kind(text, "BytecodeHandler");
+}
+
+/* Returns what follows the kind and the mark of the tier, as in JS:*'hot or JS:o+hot; or NULL. */
+static const char *javascript_name(const char *text)
+{
+    static const char *const kinds[] = { "JS",   "LazyCompile", "Function",
+                                         "Eval", "Script",      "InterpretedFunction" };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const char *name = after_kind(text, kinds[i]);
+        if (!name)
+            continue;
+        /* From Node 26, an "o" marks code that is entered in the middle of a loop. */
+        name += name[0] == 'o' && (name[1] == '*' || name[1] == '+');
+        return name + strspn(name, "~^+*'");
+    }
+    return NULL;
+}
+
+static bool is_own_jit_name(const char *text)
+{
+    return javascript_name(text) || v8_builtin_name(text);
+}
+
+/* Both the name and the path may contain spaces. */
+static const char *space_before_path(const char *text)
+{
+    for (const char *space = strchr(text, ' '); space; space = strchr(space + 1, ' '))
+        if (space[1] == '/' || after_prefix(space + 1, "file://"))
+            return space;
+    return strrchr(text, ' ');
+}
+
+/* Moves `end` back over ":NUMBER", if that is there. */
+static void take_last_number(const char *text, const char **end, uint32_t *number)
+{
+    const char *digits = *end;
+    while (digits > text && isdigit((unsigned char)digits[-1]))
+        digits--;
+    if (digits == *end || digits == text || digits[-1] != ':')
+        return;
+    *number = (uint32_t)strtoul(digits, NULL, 10);
+    *end = digits - 1;
+}
+
+/* Parses "NAME FILE:LINE:COLUMN", or WebAssembly's "NAME-TIER". */
+static void parse_javascript(struct jit_name *out, const char *text)
+{
+    const char *space = space_before_path(text), *end = text + strlen(text);
+    if (!space) {
+        const char *tier = strrchr(text, '-');
+        bool tiered = tier && (strcmp(tier, "-liftoff") == 0 || strcmp(tier, "-turbofan") == 0);
+        buffer_add(&out->name, text, (size_t)((tiered ? tier : end) - text));
+        return;
+    }
+    const char *path = space + 1;
+    take_last_number(path, &end, &out->line);
+    take_last_number(path, &end, &out->line);
+    buffer_add(&out->file, path, (size_t)(end - path));
+    buffer_add_text(&out->identity, text);
+    if (space > text)
+        buffer_add(&out->name, text, (size_t)(space - text));
+    else
+        buffer_printf(&out->name, "(anonymous %s:%u)", path_basename(buffer_text(&out->file)),
+                      out->line);
+}
+
+static bool parse_jit_name(struct jit_name *out, const char *text)
+{
+    const char *function = javascript_name(text), *builtin = v8_builtin_name(text);
+    if (function)
+        parse_javascript(out, function);
+    else if (builtin) /* It gets the name that its symbol would have. */
+        buffer_printf(&out->name, V8_BUILTIN_PREFIX "%s%s", builtin,
+                      after_kind(text, "Builtin") ? "" : "Handler");
+    return function || builtin;
+}
+
+static bool stable_name(struct buffer *out, const char *name)
+{
+    const char *function = javascript_name(name);
+    if (function && strcspn(function, " :"))
+        buffer_add(out, function, strcspn(function, " :"));
+    else if (after_prefix(name, "(anonymous ") && !after_prefix(name, "(anonymous namespace)"))
+        buffer_add(out, name, strcspn(name, ":"));
+    else
+        return false;
+    return true;
+}
+
+/* V8 writes RegExp:PATTERN, or in newer versions RegExp.> src: 'PATTERN' flags: ''. Some tools put
+ * the module first, as in node`RegExp:PATTERN. */
+static bool is_regexp(const char *name, bool is_jit_code)
+{
+    const char *tick = strstr(name, "`RegExp");
+    const char *rest = after_prefix(tick ? tick + 1 : name, "RegExp");
+    if (!rest || (rest[0] != ':' && !after_prefix(rest, ".>")))
+        return false;
+    bool may_be_cpp = rest[1] == ':' && (isalpha((unsigned char)rest[2]) || rest[2] == '~');
+    for (const char *at = rest; may_be_cpp && *at; at++)
+        may_be_cpp = isalnum((unsigned char)*at) || strchr(":_~", *at);
+    return is_jit_code || !may_be_cpp;
+}
+
+const struct runtime_info node_info = {
+    .name = "Node",
+    .file_stems = { "node", "nodejs" },
+    .jit_module = "node-jit",
+    .is_own_jit_name = is_own_jit_name,
+    .parse_jit_name = parse_jit_name,
+    .stable_name = stable_name,
+    .is_regexp = is_regexp,
+    .for_names = { "--perf-basic-prof",
+                   "Start Node with --perf-basic-prof --interpreted-frames-native-stack." },
+};

@@ -1,0 +1,161 @@
+// Runs the test files, each in a process of its own.
+//
+//   node tests/run.js [FILE...]            all of them, or the given ones
+//   node tests/run.js quick                only the deterministic ones
+//   node tests/run.js --parallel FILE...   the given ones at the same time
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { availableParallelism, constants, tmpdir } from "node:os";
+import { join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/**
+ * The files and folders that sample nothing live, with the slowest first. They run in parallel, and
+ * with perf events denied, so that this list cannot become untrue. Any other file runs alone.
+ * So do those that use profiler-cli, which gives its daemon only 500 ms to start.
+ */
+const DETERMINISTIC = [
+  "cli/unwind_x86_64.test.js",
+  "cli/team_limits.test.js",
+  "cli/selection.test.js",
+  "cli/unwind_aarch64.test.js",
+  "browser/extremes.test.js",
+  "browser/labels.test.js",
+  "browser/proxy.test.js",
+  "browser/sched.test.js",
+  "cli/access.test.js",
+  "cli/corpus.test.js",
+  "cli/hardware_samples.test.js",
+  "cli/import.test.js",
+  "cli/import_meaning.test.js",
+  "cli/labels.test.js",
+  "cli/other_formats.test.js",
+  "cli/perf_data_forms.test.js",
+  "cli/sched.test.js",
+  "cli/screens.test.js",
+  "cli/store.test.js",
+  "cli/store_faults.test.js",
+  "cli/stored_versions.test.js",
+  "cli/team_server.test.js",
+  "docs/",
+  "structure/",
+  "web/",
+];
+
+/** With CI set, a test may skip only for these reasons, which no package of ./dev's can fix. */
+const MACHINE_LIMITS = [
+  "needs root",
+  "needs root and tracepoints",
+  "needs root and writable cgroups",
+  "needs root that may mount a tmpfs",
+  "needs root with mount and pid namespaces",
+  "needs x86-64",
+  "needs two CPUs",
+  "needs a machine without hardware counters",
+  "needs paranoid level 1 or higher",
+  "needs paranoid level 2",
+  "needs a limit on locked memory",
+  "needs Yama to allow attaching",
+  "needs IPv6 on loopback",
+  "needs a temporary folder that allows setuid",
+  "needs micromamba",
+  "needs the corpus of public files",
+];
+
+const root = fileURLToPath(new URL(".", import.meta.url));
+const scratch = mkdtempSync(join(tmpdir(), "hearth-run-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+function allFiles() {
+  const folders = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  return folders
+    .flatMap(({ name }) => readdirSync(join(root, name)).map((file) => join(root, name, file)))
+    .filter((path) => path.endsWith(".test.js"));
+}
+
+/** Returns the words that make a command run with perf_event_open failing. */
+function denyingPerfEvents() {
+  const program = join(scratch, "deny_perf");
+  execFileSync("gcc", [join(root, "workloads/deny_perf.c"), "-o", program]);
+  return [program, String(constants.errno.EPERM)];
+}
+
+const results = [];
+let started = 0;
+
+/** Prints the file's report in one piece when it ends, and adds its outcome to `results`. */
+async function runFile(file, wrapper) {
+  const tapPath = join(scratch, `${started++}.tap`);
+  const [program, ...args] = [
+    ...wrapper,
+    process.execPath,
+    ...["--test-reporter=spec", "--test-reporter-destination=stdout"],
+    ...["--test-reporter=tap", `--test-reporter-destination=${tapPath}`],
+    ...["--test", file],
+  ];
+  const start = Date.now();
+  const child = spawn(program, args, { stdio: ["ignore", "pipe", "inherit"] });
+  const output = [];
+  child.stdout.on("data", (bytes) => output.push(bytes));
+  const [status] = await once(child, "close");
+
+  const name = relative(process.cwd(), file);
+  const report = Buffer.concat(output)
+    .toString()
+    .replaceAll(/^ℹ \w+ [\d.]+\n/gm, "");
+  console.log(`── ${name} (${((Date.now() - start) / 1000).toFixed(1)} s)\n${report}`);
+  const tap = readFileSync(tapPath, { encoding: "utf8", flag: "a+" });
+  const count = (what) => Number(new RegExp(`^# ${what} (\\d+)$`, "m").exec(tap)?.[1] ?? 0);
+  const skips = Array.from(
+    tap.matchAll(/^ *(?:not )?ok \d+ - (.*?) # (?:SKIP|TODO) ?(.*)$/gm),
+    ([, test, reason]) => ({ test: `${name}: ${test}`, reason }),
+  );
+  results.push({ name, failed: status !== 0, pass: count("pass"), fail: count("fail"), skips });
+}
+
+async function runFiles(files, concurrency, wrapper = []) {
+  const queue = [...files];
+  async function work() {
+    while (queue.length > 0) await runFile(queue.shift(), wrapper);
+  }
+  await Promise.all(Array.from({ length: concurrency }, work));
+}
+
+/** Prints the totals, and returns whether the run passed. */
+function summarize() {
+  const skips = results.flatMap(({ skips }) => skips);
+  const forbidden = skips.filter(
+    ({ reason }) => process.env.CI && !MACHINE_LIMITS.includes(reason),
+  );
+  const failed = results.filter(({ failed }) => failed);
+  const total = (what) => results.reduce((sum, result) => sum + result[what], 0);
+  for (const { test, reason } of skips) console.log(`skipped ${test} (${reason})`);
+  console.log(`ℹ tests ${total("pass") + total("fail") + skips.length}`);
+  console.log(`ℹ pass ${total("pass")}\nℹ fail ${total("fail")}\nℹ skipped ${skips.length}`);
+  for (const { name } of failed) console.log(`✖ ${name} failed`);
+  for (const { test, reason } of forbidden) console.log(`✖ ${test} may not skip in CI: ${reason}`);
+  if (forbidden.length > 0) {
+    console.log(
+      "Add the missing package to scripts/packages.txt. If no package can supply it, add the " +
+        "reason to MACHINE_LIMITS in tests/run.js.",
+    );
+  }
+  return failed.length === 0 && forbidden.length === 0;
+}
+
+const words = process.argv.slice(2);
+if (words[0] === "--parallel") {
+  await runFiles(words.slice(1), words.length - 1);
+} else {
+  const isQuick = words[0] === "quick";
+  const files = isQuick || words.length === 0 ? allFiles() : words;
+  const deterministic = DETERMINISTIC.flatMap((entry) =>
+    files.filter((file) => relative(root, file).startsWith(entry)),
+  );
+  // One more than the CPUs, because many of these tests wait for a server's timeouts.
+  await runFiles(deterministic, availableParallelism() + 1, denyingPerfEvents());
+  const live = files.filter((file) => !deterministic.includes(file));
+  if (!isQuick) await runFiles(live, 1);
+}
+process.exitCode = summarize() ? 0 : 1;
