@@ -8,6 +8,7 @@
 #include "core/query/select/spans.h"
 #include "core/query/select/time_range.h"
 #include "core/query/states/wall_events.h"
+#include "core/query/tree/interpreter_frames.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -107,12 +108,14 @@ static bool apply_transforms(struct script *script, struct error *err)
 {
     struct selection *selection = &script->selection;
     script->printer.no_inline = selection->no_inline;
-    if (selection->transforms.count == 0 ||
-        (selection->transforms.count == 1 && selection->no_inline))
+    if (selection->transforms.count == (selection->no_inline ? 1 : 0) &&
+        !profile_has_script_functions(script->printer.profile))
         return true;
     struct selection transforms = { .event = selection->event,
                                     .transforms = selection->transforms };
-    struct extract_options keeping = { .all_events = true, .no_source = true };
+    struct extract_options keeping = { .all_events = true,
+                                       .no_source = true,
+                                       .hides_interpreter = true };
     script->transformed = profile_extract(script->printer.profile, &transforms, keeping, err);
     script->printer.profile = script->transformed;
     selection->transforms.count = 0;

@@ -74,6 +74,15 @@ string_id jit_source_path(struct builder *builder, const char *text)
     return builder_string(builder, buffer_text(&plain));
 }
 
+module_id module_of_runtime(struct builder *builder, const char *name)
+{
+    char path[32];
+    snprintf(path, sizeof path, "[%s]", name);
+    struct module module = { .name = builder_string(builder, name), .kind = MODULE_JIT };
+    module.path = builder_string(builder, path);
+    return builder_module(builder, module);
+}
+
 struct frame frame_of_jit_name(struct builder *builder, module_id module, const char *text)
 {
     SCOPED(jit_name_free) struct jit_name parts = { 0 };

@@ -19,6 +19,8 @@ function_id function_without_name(struct builder *builder, module_id module, uin
 /* A placeholder such as [kernel], for all the code of a module that has no symbols. */
 function_id function_standing_for(struct builder *builder, module_id module, const char *name);
 
+/* The module for a runtime's generated code or scripts, whose path is its name in brackets. */
+module_id module_of_runtime(struct builder *builder, const char *name);
 /* Returns the function for a name from a perf map or jitdump, with its file and first line if the
  * text has them. All tiers of a function are one. A text in no known form is kept unchanged. */
 struct frame frame_of_jit_name(struct builder *builder, module_id module, const char *text);

@@ -29,7 +29,10 @@ struct module {
     uint32_t kind, flags;
 };
 
-enum { FUNCTION_UNNAMED = 1 }; /* the name is a placeholder such as libz.so.1+0x1a2b30 */
+enum {
+    FUNCTION_UNNAMED = 1, /* the name is a placeholder such as libz.so.1+0x1a2b30 */
+    FUNCTION_SCRIPT = 2,  /* it is in a runtime's own language, and was read from the process */
+};
 
 /* A function is known by its module, linkage name, `defined_at` and `folded_with`. To make one, set
  * `name` to its plain name: demangled, with no parameter list, hash or clone suffix. */
@@ -78,21 +81,26 @@ struct stack {
 /* A truncated stack has a [truncated] marker as its root, whose address is one of these. */
 #define TRUNCATED_NAME "[truncated]"
 enum truncation {
-    TRUNCATED_COPY_LIMIT = 1,   /* the stack goes on past the bytes that were copied */
-    TRUNCATED_NO_RULE = 2,      /* a frame's code gave no safe way to its caller */
-    TRUNCATED_FELL_BEHIND = 3,  /* the recorder was short of room and kept a smaller copy */
-    TRUNCATED_BAD_RETURN = 4,   /* something else was where a return address should be */
-    TRUNCATED_SIGNAL_STACK = 5, /* a signal handler ran on a stack of its own */
-    TRUNCATED_STACK_SWITCH = 6, /* the callers are on another stack */
-    TRUNCATED_ABSENT_PAGE = 7,  /* the copy stopped at a page that was not in memory */
-    TRUNCATED_NO_REGISTERS = 8, /* a blocked thread's frame needs more than its sp and pc */
-    TRUNCATED_SKID = 9,         /* the stack was taken too long after a precise event */
-    TRUNCATED_CHAIN_LIMIT = 10, /* the kernel's call chain reached its greatest length */
-    TRUNCATED_CHAIN_LOST = 11,  /* the kernel deferred the user call chain, which never came */
+    TRUNCATED_COPY_LIMIT = 1,    /* the stack goes on past the bytes that were copied */
+    TRUNCATED_NO_RULE = 2,       /* a frame's code gave no safe way to its caller */
+    TRUNCATED_FELL_BEHIND = 3,   /* the recorder was short of room and kept a smaller copy */
+    TRUNCATED_BAD_RETURN = 4,    /* something else was where a return address should be */
+    TRUNCATED_SIGNAL_STACK = 5,  /* a signal handler ran on a stack of its own */
+    TRUNCATED_STACK_SWITCH = 6,  /* the callers are on another stack */
+    TRUNCATED_ABSENT_PAGE = 7,   /* the copy stopped at a page that was not in memory */
+    TRUNCATED_NO_REGISTERS = 8,  /* a blocked thread's frame needs more than its sp and pc */
+    TRUNCATED_SKID = 9,          /* the stack was taken too long after a precise event */
+    TRUNCATED_CHAIN_LIMIT = 10,  /* the kernel's call chain reached its greatest length */
+    TRUNCATED_CHAIN_LOST = 11,   /* the kernel deferred the user call chain, which never came */
+    TRUNCATED_SCRIPT_CHAIN = 12, /* an interpreter's outer frames were too many, or unreadable */
 };
 
 /* A marker in the middle of a stack, between frames whose connection is not known. */
 #define MISSING_FRAMES_NAME "[frames not seen]"
+/* Stands for an interpreter's frames that were gone before they could be read. */
+#define UNREAD_SCRIPT_NAME "[script frames not read]"
+/* Ends a script's stack where it called native code, if the sampled code may not be that callee. */
+#define UNMATCHED_CALLEE_NAME "[native callee not matched]"
 
 /* One program image: an exec, or a pid used again, begins a new row. */
 struct process {
@@ -285,6 +293,9 @@ struct source_text {
 #define MERGE_NOTICE "merge"
 /* The beginning of the kinds that name processes which the recording did not cover. */
 #define NOTICE_UNRECORDED "unrecorded_"
+/* Why a runtime's functions were not read from its process. */
+#define NOTICE_UNKNOWN_RUNTIME "unknown_runtime"
+#define NOTICE_UNREADABLE_RUNTIME "unreadable_runtime"
 
 /* Something the user should know that no table shows. The kind is a stable word for scripts. */
 struct notice {
@@ -312,8 +323,9 @@ struct fact {
 #define FACT_LOST_OF "lost_of:"        /* then an event's name: its part of the lost samples */
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
-#define FACT_AS_ROOT "as_root"               /* 1 or 0: whether root made the recording */
-#define FACT_KERNEL_SAMPLED "kernel_sampled" /* 1 or 0 */
+#define FACT_CHAINS_AT_SAMPLE "chains_at_sample" /* 1: BPF copied interpreters' frames */
+#define FACT_AS_ROOT "as_root"                   /* 1 or 0: whether root made the recording */
+#define FACT_KERNEL_SAMPLED "kernel_sampled"     /* 1 or 0 */
 /* Where whole CPUs were denied, how to be allowed them: a clause such as "record as root (sudo)".
  */
 #define FACT_RIGHTS_REMEDY "rights_remedy"

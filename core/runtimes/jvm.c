@@ -75,6 +75,9 @@ const struct runtime_info jvm_info = {
     .inline_separator = inline_separator,
     .stable_name = stable_name,
     .signature_length = signature_length,
+    .language = "Java",
+    .shade = 2,
+    .source_suffixes = (const char *const[]){ "java", "kt", "scala", "groovy", "clj", NULL },
     .for_names = { "+DumpPerfMapAtExit",
                    "Start Java 16 or later with -XX:+UnlockDiagnosticVMOptions "
                    "-XX:+DumpPerfMapAtExit, and record it to its exit." },

@@ -130,6 +130,9 @@ const struct runtime_info node_info = {
     .parse_jit_name = parse_jit_name,
     .stable_name = stable_name,
     .is_regexp = is_regexp,
+    .language = "JavaScript",
+    .source_suffixes =
+        (const char *const[]){ "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", NULL },
     .for_names = { "--perf-basic-prof",
                    "Start Node with --perf-basic-prof --interpreted-frames-native-stack." },
 };

@@ -35,7 +35,8 @@ bool runtime_has_module(const struct runtime_info *runtime, const char *name)
             has_stem(after_prefix(name, "lib"), runtime->file_stems[i]))
             return true;
     return (runtime->is_own_file && runtime->is_own_file(name)) ||
-           (runtime->jit_module && strcmp(name, runtime->jit_module) == 0);
+           (runtime->jit_module && strcmp(name, runtime->jit_module) == 0) ||
+           (runtime->script_module && strcmp(name, runtime->script_module) == 0);
 }
 
 const struct runtime_info *runtime_info_of_module(const char *name)

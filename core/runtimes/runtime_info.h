@@ -25,7 +25,15 @@ struct flag_advice {
     const char *flag, *advice;
 };
 
-enum { MAX_FILE_STEMS = 3 };
+/* What a frame of the runtime's own means to someone who reads the script's functions. */
+enum frame_role {
+    /* It does work that the script asked for, as a library does. It is shown, with its callees. */
+    FRAME_LIBRARY,
+    /* It only runs or calls the script's code. It is hidden, and its callees are judged anew. */
+    FRAME_INTERPRETER,
+};
+
+enum { MAX_FILE_STEMS = 3, LANGUAGE_SHADES = 3 };
 
 /* Every member but the name is optional. */
 struct runtime_info {
@@ -48,6 +56,16 @@ struct runtime_info {
     bool (*is_regexp)(const char *name, bool is_jit_code);
     bool (*is_snapshot)(const char *event);
 
+    /* Scripts. */
+    const char *language;
+    unsigned shade;            /* of its frames; web/static/model/runtimes.js has the same */
+    const char *script_module; /* for functions read from a process; by default the `jit_module` */
+    const char *const *source_suffixes; /* ends with NULL */
+    /* Judges a function of the runtime's own modules that a script called, directly or through
+     * hidden frames. `name` is NULL if it has none. */
+    enum frame_role (*frame_role)(const char *name);
+    bool (*is_launcher)(const char *module); /* it only starts the runtime */
+
     /* Advice. */
     const char *interpreter_notice; /* the kind of the notice that only the interpreter is seen */
     const char *interpreter_advice;
@@ -64,6 +82,11 @@ extern const struct runtime_info *const runtime_infos[];
 
 /* Whether a module with this name (a file's, without its folder) is part of the runtime. */
 bool runtime_has_module(const struct runtime_info *runtime, const char *name);
+static inline const char *runtime_script_module(const struct runtime_info *runtime)
+{
+    return runtime->script_module ? runtime->script_module : runtime->jit_module;
+}
+
 /* Each returns NULL if no runtime matches. */
 const struct runtime_info *runtime_info_of_module(const char *name);
 const struct runtime_info *runtime_info_of_jit_name(const char *text);

@@ -40,7 +40,9 @@ for (const theme of ["light", "dark"]) {
   const colors = Object.fromEntries(
     Array.from(block.matchAll(/--([\w-]+): #(\w{6})/g), ([, name, hex]) => [name, linear(hex)]),
   );
-  const frames = Object.keys(colors).filter((name) => /^frame-(module-\d|kernel|jit)$/.test(name));
+  const frames = Object.keys(colors).filter((name) =>
+    /^frame-(module-\d|kernel|jit(-\d)?)$/.test(name),
+  );
 
   function assertApart(names, count) {
     assert.equal(names.length, count);
@@ -56,7 +58,7 @@ for (const theme of ["light", "dark"]) {
   }
 
   test(`${theme} frames stay apart with each kind of colour blindness`, () =>
-    assertApart([...frames, "frame-match", "frame-marker"], 11));
+    assertApart([...frames, "frame-match", "frame-marker"], 13));
 
   test(`${theme} thread states stay apart with each kind of colour blindness`, () =>
     assertApart(

@@ -29,7 +29,8 @@ bool export_parse(struct export_job *job, const char *format, struct params *par
         return false;
     job->counts_samples = value == 1;
     job->grouping = job->format->grouping;
-    job->keeping = (struct extract_options){ .no_code = true, .no_source = true };
+    job->keeping =
+        (struct extract_options){ .no_code = true, .no_source = true, .hides_interpreter = true };
     return (!job->format->take_options || job->format->take_options(job, params, err)) &&
            selection_parse(&job->selection, params, err) && params_refuse_rest(params, err);
 }

@@ -59,8 +59,9 @@ static bool choose_events(struct extraction *x, const struct event *first, struc
         struct amount total;
         if (!event_total(from, event, &total, err) ||
             !(spans_clip(&chosen->spans, from, event, x->selection) || error_no_memory(err)) ||
-            !copy_selected_stacks(&x->copier, x->selection, chosen->spans.event, &chosen->rows,
-                                  &chosen->stacks, err))
+            !copy_selected_stacks(&x->copier, x->selection, chosen->spans.event,
+                                  x->options.hides_interpreter, &chosen->rows, &chosen->stacks,
+                                  err))
             return false;
         struct amount kept = { 0 };
         vec_each(row, &chosen->rows)

@@ -9,6 +9,9 @@ struct extract_options {
      * Thread states and wake-ups come only with this. */
     bool all_events;
     bool no_code, no_source;
+    /* For readers that cannot hide an interpreter's frames themselves. Transforms work on the
+     * stacks as the views show them, so any transform implies this. */
+    bool hides_interpreter;
 };
 
 /* Events keep their order, and a time range begins at 0. NULL on failure. */

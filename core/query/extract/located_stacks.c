@@ -1,5 +1,6 @@
 #include "core/query/extract/located_stacks.h"
 
+#include "core/query/tree/interpreter_frames.h"
 #include "core/query/tree/reshape.h"
 
 struct origin {
@@ -117,13 +118,14 @@ static bool copy_reshaped(struct copier *copier, const transform_list *transform
 }
 
 bool copy_selected_stacks(struct copier *copier, const struct selection *selection,
-                          const struct event *event, u32_vec *rows, u32_vec *stacks,
-                          struct error *err)
+                          const struct event *event, bool hides_interpreter, u32_vec *rows,
+                          u32_vec *stacks, struct error *err)
 {
     if (!selection_rows_untransformed(selection, copier->from, event, rows) ||
         !vec_reserve(stacks, rows->count))
         return error_no_memory(err);
-    if (selection->transforms.count)
+    if (selection->transforms.count ||
+        (hides_interpreter && profile_has_script_functions(copier->from)))
         return copy_reshaped(copier, &selection->transforms, &event->samples, rows, stacks, err);
     vec_each(row, rows)
         stacks->items[stacks->count++] = copy_id(copier, TABLE_STACKS, event->samples.stack[*row]);

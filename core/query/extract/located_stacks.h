@@ -8,5 +8,5 @@
 /* Fills an empty list with the selected rows of the event, and `stacks` with the target's stack for
  * each of them. */
 bool copy_selected_stacks(struct copier *copier, const struct selection *selection,
-                          const struct event *event, u32_vec *rows, u32_vec *stacks,
-                          struct error *err) MUST_CHECK;
+                          const struct event *event, bool hides_interpreter, u32_vec *rows,
+                          u32_vec *stacks, struct error *err) MUST_CHECK;

@@ -20,3 +20,11 @@ bool transforms_drop_samples(const transform_list *transforms)
             return true;
     return false;
 }
+
+bool transforms_show_interpreter(const transform_list *transforms)
+{
+    vec_each(transform, transforms)
+        if (transform->kind == SELECT_SHOW_INTERPRETER)
+            return true;
+    return false;
+}

@@ -61,6 +61,8 @@ enum operand_kind {
       "Count an inlined function as part of the function that it was inlined into.") \
     X(NO_KERNEL, "no-kernel", NULL, RESHAPES_STACKS, OPERAND_NONE, \
       "Count kernel frames as part of the function that entered the kernel.") \
+    X(SHOW_INTERPRETER, "show-interpreter", NULL, RESHAPES_STACKS, OPERAND_NONE, \
+      "Show the runtime's own frames among a script's functions. They are hidden by default.") \
     X(DSOS, "dsos", "NAMES", FILTERS_LEAVES, OPERAND_MODULE, \
       "Only what ran in these programs and libraries, after the transforms.") \
     X(SYMBOLS, "symbols", "NAMES", FILTERS_LEAVES, OPERAND_FUNCTION, \
@@ -99,3 +101,4 @@ struct transform {
 typedef VEC(struct transform) transform_list;
 
 bool transforms_drop_samples(const transform_list *transforms);
+bool transforms_show_interpreter(const transform_list *transforms);

@@ -236,6 +236,7 @@ bool reshape_rows(struct stack_tree *tree, const struct samples *samples, u32_ve
     vec_each(transform, transforms)
         if (transform->kind == SELECT_NO_IDLE)
             rows_drop_idle(tree->profile, samples, rows);
+    tree->shows_interpreter = transforms_show_interpreter(transforms);
     /* As the first transform, --no-inline needs no pass of its own. */
     bool no_inline = transforms->count && transforms->items[0].kind == SELECT_NO_INLINE;
     size_t done = no_inline ? 1 : 0;

@@ -1,5 +1,7 @@
 #include "core/query/tree/stack_tree.h"
 
+#include "core/query/tree/interpreter_frames.h"
+
 void stack_tree_free(struct stack_tree *tree)
 {
     vec_free(&tree->nodes);
@@ -64,22 +66,27 @@ bool stack_tree_expand(struct stack_tree *tree, const struct samples *samples, c
                        bool no_inline)
 {
     enum { SAMPLED = 1, CALLS_SAMPLED = 2 };
-    const struct stack *stacks = tree->profile->stacks.items;
-    size_t count = tree->profile->stacks.count;
+    const struct profile *profile = tree->profile;
+    size_t count = profile->stacks.count;
     SCOPED(vec_release) u32_vec chain = { 0 };
+    SCOPED(shown_stacks_free) struct shown_stacks shown = { 0 };
     SCOPED(free_pointer) uint8_t *use = calloc(count, sizeof *use);
-    if (!use || !vec_resize(&tree->node_of_stack, count) || !stack_tree_add_root(tree))
+    if (!use || !vec_resize(&tree->node_of_stack, count) || !stack_tree_add_root(tree) ||
+        (!tree->shows_interpreter && !shown_stacks_build(&shown, profile)))
         return false;
     vec_each(row, rows)
         use[samples->stack[*row]] = SAMPLED;
-    for (size_t id = count; id-- > 1;)
-        use[stacks[id].caller] |= use[id] ? CALLS_SAMPLED : 0;
+    for (stack_id id = (stack_id)count; id-- > 1;)
+        use[shown_caller(&shown, profile, id)] |= use[id] ? CALLS_SAMPLED : 0;
 
     uint32_t *node_of = tree->node_of_stack.items;
-    for (size_t id = 1; id < count; id++) {
-        if (use[id])
-            node_of[id] = descend_through_location(tree, node_of[stacks[id].caller],
-                                                   stacks[id].location, no_inline ? NULL : &chain);
+    for (stack_id id = 1; id < count; id++) {
+        if (!use[id])
+            continue;
+        node_of[id] = node_of[shown_caller(&shown, profile, id)];
+        if (shown_leaf(&shown, id) == id)
+            node_of[id] = descend_through_location(
+                tree, node_of[id], profile->stacks.items[id].location, no_inline ? NULL : &chain);
         if (node_of[id] == NO_NODE)
             return false;
     }

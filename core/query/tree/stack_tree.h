@@ -34,6 +34,7 @@ struct stack_tree {
     const struct profile *profile;
     enum call_detail detail;
 
+    bool shows_interpreter; /* when it is expanded; see interpreter_frames.h */
     call_nodes nodes;
     u32_vec node_of_stack; /* where a sampled stack ends; 0 for any other, or a dropped one */
     VEC(struct first_child) first_children;

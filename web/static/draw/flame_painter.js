@@ -139,10 +139,10 @@ class Painter {
     if (tint?.lit) this.outline(box, 1);
 
     // Kernel and JIT frames have an edge too, so that hue is not all that marks them.
-    if (color === "kernel" || color === "jit") {
+    if (color === "kernel" || color.startsWith("jit")) {
       const h = Math.round(2 * this.scale);
-      const y = color === "jit" ? rect.y : rect.y + rect.h - h;
-      this.fill({ ...rect, y, h }, this.theme(`frame-${color}-edge`), alpha);
+      const [y, edge] = color === "kernel" ? [rect.y + rect.h - h, color] : [rect.y, "jit"];
+      this.fill({ ...rect, y, h }, this.theme(`frame-${edge}-edge`), alpha);
     }
     if (rect.w < MIN_LABEL_WIDTH * this.scale) return;
     const ink = color === "match" || color === "marker" ? `frame-${color}-text` : "frame-text";

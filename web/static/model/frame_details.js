@@ -1,6 +1,7 @@
 // The details of one box of a flamegraph, for tooltips, the status line and screen readers.
 
 import { formatShare, formatWeight } from "./format.js";
+import { languageOf } from "./runtimes.js";
 import { countOfSamples } from "./sample_word.js";
 import { WALL_MARKERS } from "./wall_markers.js";
 
@@ -14,8 +15,9 @@ import { WALL_MARKERS } from "./wall_markers.js";
  * @property {string} hint
  */
 
-/** @type {Record<string, string>} */
-const KIND_TAGS = { kernel: "kernel", jit: "JIT" };
+/** @param {import("./flame_tree.js").Frame} frame */
+const kindTag = ({ kind, module }) =>
+  kind === "jit" ? languageOf(module).label : kind === "kernel" && kind;
 
 /**
  * @param {import("./flame_tree.js").FlameTree} tree @param {number} box
@@ -40,7 +42,7 @@ export function detailsOf(tree, box) {
   amounts[0].samples ||= waitingText(tree, box);
   if (isFunction && !tree.inverted) amounts.push(amount("Self", nodes.self[box]));
 
-  const tags = [KIND_TAGS[frame.kind], frame.inlined && "inlined", frame.unnamed && "no symbol"];
+  const tags = [kindTag(frame), frame.inlined && "inlined", frame.unnamed && "no symbol"];
   return {
     name: frame.name,
     tags: tags.filter((tag) => typeof tag === "string"),

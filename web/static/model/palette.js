@@ -1,5 +1,6 @@
 // Chooses each frame's colour, by the name of a --frame-* property of theme.css.
 import { baseName } from "./names.js";
+import { languageOf } from "./runtimes.js";
 import { WALL_MARKERS } from "./wall_markers.js";
 
 /** @typedef {import("./flame_tree.js").Frame} Frame */
@@ -42,7 +43,8 @@ export class Palette {
   colorOf({ kind, module, symbol = "", name = symbol }) {
     if (kind === "marker") return WALL_MARKERS.get(name)?.color ?? kind;
     if (kind === "user") return `module-${this.#slotOf(module)}`;
-    return kind === "kernel" || kind === "jit" ? kind : "plain";
+    if (kind === "jit") return languageOf(module).color;
+    return kind === "kernel" ? kind : "plain";
   }
 
   /**
@@ -86,5 +88,5 @@ const PATTERNS = [
 function labelOf({ kind, module, name }) {
   if (kind === "user") return baseName(module);
   if (kind === "marker") return name;
-  return kind === "kernel" ? "kernel" : kind === "jit" ? "JIT" : "";
+  return kind === "kernel" ? "kernel" : kind === "jit" ? languageOf(module).label : "";
 }

@@ -18,6 +18,7 @@ const KINDS = {
   "fold-recursion": { label: "Folded recursion of", operand: true, reroots: false },
   "no-recursion": { label: "Direct recursion folded", operand: false, reroots: false },
   "no-inline": { label: "Inline frames hidden", operand: false, reroots: false },
+  "show-interpreter": { label: "Interpreter shown", operand: false, reroots: true },
   "no-kernel": { label: "Kernel frames hidden", operand: false, reroots: false },
 };
 

@@ -28,6 +28,7 @@ export const SWITCHES = [
   { key: "i", title: "Hide inline frames", kind: "no-inline" },
   { key: "k", title: "Hide kernel frames", kind: "no-kernel" },
   { key: "I", title: "Hide the idle task", kind: "no-idle" },
+  { key: "L", title: "Show the interpreter's frames", kind: "show-interpreter" },
   { key: "R", title: "Fold all direct recursion", kind: "no-recursion" },
 ];
 

@@ -3,6 +3,7 @@
 
 #include "core/base/io.h"
 #include "core/base/text.h"
+#include "core/runtimes/runtime_info.h"
 
 struct pending {
     struct flame_branch branch;
@@ -170,6 +171,15 @@ static const char *pick_color(const char *module, unsigned *taken, unsigned *sha
     return colors[slot];
 }
 
+static struct legend_entry language_entry(const char *module)
+{
+    static const char *const colors[LANGUAGE_SHADES] = { "jit", "jit-1", "jit-2" };
+    const struct runtime_info *runtime = runtime_info_of_module(module);
+    if (!runtime || !runtime->language)
+        return (struct legend_entry){ "JIT", colors[0] };
+    return (struct legend_entry){ runtime->language, colors[runtime->shade] };
+}
+
 static bool add_to_legend(struct picture *p, struct legend_entry entry)
 {
     vec_each(known, &p->legend)
@@ -221,8 +231,10 @@ bool picture_color(struct picture *p)
         const struct subject *example = (*item)->example;
         uint32_t kind = profile->modules.items[example->module_id].kind;
         struct legend_entry entry = { example->module, module_kind_name(kind) };
-        if (kind == MODULE_KERNEL || kind == MODULE_JIT)
-            entry.label = kind == MODULE_JIT ? "JIT" : "kernel";
+        if (kind == MODULE_KERNEL)
+            entry.label = "kernel";
+        else if (kind == MODULE_JIT)
+            entry = language_entry(example->module);
         else if (kind == MODULE_MARKER)
             entry.label = example->name;
         else

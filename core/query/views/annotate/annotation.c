@@ -1,5 +1,6 @@
 #include "core/query/views/annotate/annotation.h"
 
+#include "core/query/select/function_ref.h"
 #include "core/query/views/annotate/subject.h"
 
 #include <string.h>
@@ -280,6 +281,19 @@ static int compare_blocks(const void *left, const void *right)
                  : COMPARE(a->instructions.items[0].address, b->instructions.items[0].address);
 }
 
+/* Asking for a native function by name shows it, even if it is part of an interpreter. */
+static bool shows_interpreter(const struct profile *profile, const struct selection *selection,
+                              const char *ref)
+{
+    struct error reported_later;
+    SCOPED(free_pointer)
+    bool *named = ref ? function_ref_flags(profile, ref, &reported_later) : NULL;
+    bool names_script = false;
+    for (function_id id = 0; named && id < profile->functions.count; id++)
+        names_script |= named[id] && profile->functions.items[id].flags & FUNCTION_SCRIPT;
+    return (named && !names_script) || transforms_show_interpreter(&selection->transforms);
+}
+
 bool annotation_build(struct annotation *annotation, const struct profile *profile,
                       const struct selection *selection, const char *ref, enum syntax syntax,
                       struct error *err)
@@ -292,7 +306,8 @@ bool annotation_build(struct annotation *annotation, const struct profile *profi
         return false;
     annotation->event = spans.whole;
     annotation->knows_waiting = spans.states != NULL;
-    if (!stack_sums_build(&counter.sums, profile, selection, &spans) ||
+    if (!stack_sums_build(&counter.sums, profile, selection, &spans,
+                          shows_interpreter(profile, selection, ref)) ||
         !code_index_build(&annotation->code, profile))
         return error_no_memory(err);
     annotation->total = counter.sums.total[0];

@@ -1,19 +1,24 @@
 #include "core/query/views/annotate/stack_sums.h"
 
+#include "core/query/tree/interpreter_frames.h"
 #include "core/query/tree/reshape.h"
 
 bool stack_sums_build(struct stack_sums *sums, const struct profile *profile,
-                      const struct selection *selection, const struct spans *spans)
+                      const struct selection *selection, const struct spans *spans,
+                      bool shows_interpreter)
 {
+    SCOPED(shown_stacks_free) struct shown_stacks shown = { 0 };
     const struct event *event = spans->event;
     SCOPED(vec_release) u32_vec rows = { 0 };
     size_t count = profile->stacks.count;
     sums->own = calloc(count, sizeof *sums->own);
     sums->total = calloc(count, sizeof *sums->total);
-    if (!sums->own || !sums->total || !selection_rows(selection, profile, event, &rows))
+    if (!sums->own || !sums->total || !selection_rows(selection, profile, event, &rows) ||
+        (!shows_interpreter && !shown_stacks_build(&shown, profile)))
         return false;
     vec_each(row, &rows)
-        amount_add(&sums->own[event->samples.stack[*row]], spans_amount(spans, *row));
+        amount_add(&sums->own[shown_leaf(&shown, event->samples.stack[*row])],
+                   spans_amount(spans, *row));
     for (size_t id = count; id-- > 0;) {
         amount_add(&sums->total[id], sums->own[id]);
         if (id)

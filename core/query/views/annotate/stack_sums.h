@@ -11,7 +11,8 @@ struct stack_sums {
 
 /* Returns false if memory runs out. */
 bool stack_sums_build(struct stack_sums *sums, const struct profile *profile,
-                      const struct selection *selection, const struct spans *spans) MUST_CHECK;
+                      const struct selection *selection, const struct spans *spans,
+                      bool shows_interpreter) MUST_CHECK;
 void stack_sums_free(struct stack_sums *sums);
 
 /* Called on entering and on leaving each selected stack that ends in a wanted location, in the

@@ -67,6 +67,7 @@ bool selection_reply(const struct profile *profile, struct params *params, struc
     if (!call_tree_select(&sums, profile, &selection, &whole, err))
         return false;
     const struct samples *samples = &sums.event->samples;
+    stacks.shows_interpreter = transforms_show_interpreter(&selection.transforms);
     if (!selection_rows_untransformed(&selection, profile, sums.event, &sums.rows) ||
         (selection.transforms.count && !stack_tree_expand(&stacks, samples, &sums.rows, false)))
         return error_no_memory(err);

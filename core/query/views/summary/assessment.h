@@ -26,7 +26,8 @@ struct quality_notice {
 struct quality {
     int64_t lost_samples;
     struct stack_quality max_truncated, max_unnamed;
-    struct finding findings[8]; /* one for each known share, even if it is 0 */
+    double max_unread_script, max_unmatched_callee;
+    struct finding findings[10]; /* one for each known share, even if it is 0 */
     size_t finding_count;
     VEC(struct quality_notice) notices;
 };

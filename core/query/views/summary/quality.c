@@ -20,6 +20,8 @@ static bool measure_stacks(struct assessment *a, const struct event *event, bool
         quality->max_truncated = stacks;
     if (is_first || stacks.unnamed_leaves > quality->max_unnamed.unnamed_leaves)
         quality->max_unnamed = stacks;
+    quality->max_unread_script = fmax(quality->max_unread_script, stacks.unread_script);
+    quality->max_unmatched_callee = fmax(quality->max_unmatched_callee, stacks.unmatched_callee);
     return true;
 }
 
@@ -69,6 +71,7 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
         assess_throttled(&a);
     assess_truncated(&a);
     assess_unnamed(&a);
+    assess_scripts(&a);
     assess_unsampled(&a);
     if (!assess_wall_time(&a) || !gather_notices(&a))
         return error_no_memory(err);

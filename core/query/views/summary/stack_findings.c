@@ -1,6 +1,7 @@
 #include "core/query/views/summary/stack_findings.h"
 
 #include "core/base/text.h"
+#include "core/query/tree/interpreter_frames.h"
 #include "core/runtimes/runtime_info.h"
 
 #include <string.h>
@@ -22,6 +23,8 @@ static const struct {
     [TRUNCATED_SKID] = { "skid", "because the thread had moved on from a precise event" },
     [TRUNCATED_CHAIN_LIMIT] = { "chain_limit", "longer than the kernel's call chain" },
     [TRUNCATED_CHAIN_LOST] = { "chain_lost", "because a deferred call chain never arrived" },
+    [TRUNCATED_SCRIPT_CHAIN] = { "script_chain",
+                                 "where the script's outer frames could not be read" },
 };
 
 const char *truncation_key(uint32_t reason)
@@ -218,6 +221,11 @@ static void advise_on_truncation(struct finding *f, const struct profile *profil
     case TRUNCATED_CHAIN_LOST:
         APPEND(f->remedy, "Record without deferring, as with `perf record --call-graph fp`.");
         break;
+    case TRUNCATED_SCRIPT_CHAIN:
+        APPEND(f->remedy,
+               "hearth reads the innermost 4,096 frames of a script, so no option helps. "
+               "The frames that were found are correct.");
+        break;
     default:
         APPEND(f->remedy, "They were truncated when they were recorded, so check whether the tool "
                           "that recorded them limits the stack depth.");
@@ -268,6 +276,11 @@ static const char *advice_for_jit_names(const struct profile *profile, const str
 {
     const struct runtime_info *runtime =
         runtime_info_of_module(profile_string(profile, module->name));
+    vec_each(function, &profile->functions)
+        if (function->flags & FUNCTION_SCRIPT &&
+            &profile->modules.items[function->module] == module)
+            return "Those functions had moved or been freed, or their process had exited, before "
+                   "hearth could read their names.";
     const char *advice = runtime ? advice_if_missing(profile, runtime->for_names) : NULL;
     if (advice)
         return advice;
@@ -327,4 +340,29 @@ void assess_unnamed(struct assessment *a)
         APPEND(f->remedy, "%s", advice_for_names(a->profile, top));
     }
     APPEND(f->text, ".");
+}
+
+void assess_scripts(struct assessment *a)
+{
+    const struct quality *quality = a->quality;
+    if (!profile_has_script_functions(a->profile))
+        return;
+    struct finding *unread = add_finding(a, "script_not_read", quality->max_unread_script);
+    APPEND(unread->text,
+           "%s of the stacks have " UNREAD_SCRIPT_NAME " in place of a script's functions.",
+           percent_text(unread->share).text);
+    struct finding *unmatched = add_finding(a, "callee_not_matched", quality->max_unmatched_callee);
+    APPEND(unmatched->text,
+           "%s of the stacks end in " UNMATCHED_CALLEE_NAME
+           ", because the script had moved on before it was read.",
+           percent_text(unmatched->share).text);
+    const char *remedy =
+        profile_fact_number(a->profile, FACT_CHAINS_AT_SAMPLE, 0)
+            ? "Those are from the first moments of a process, before hearth had "
+              "found its interpreter."
+            : "As root, hearth uses BPF to read the script's frames at the sample.";
+    if (unread->share > 0)
+        APPEND(unread->remedy, "%s", remedy);
+    if (unmatched->share > 0)
+        APPEND(unmatched->remedy, "%s", remedy);
 }

@@ -8,3 +8,5 @@ void assess_unnamed(struct assessment *a);
 
 /* Returns the JSON key of a reason, which must be less than TRUNCATION_REASONS. */
 const char *truncation_key(uint32_t reason);
+/* Adds findings only to a profile with script functions. */
+void assess_scripts(struct assessment *a);

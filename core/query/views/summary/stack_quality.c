@@ -1,13 +1,16 @@
 #include "core/query/views/summary/stack_quality.h"
 
 #include "core/query/states/wall_events.h"
+#include "core/query/tree/interpreter_frames.h"
 
 #include <math.h>
+#include <string.h>
 
 struct stack_info {
     uint32_t frames, unnamed_frames;
     uint32_t truncation;
     location_id outermost; /* not counting markers */
+    bool lacks_script, lacks_callee;
 };
 
 static const struct function *function_at(const struct profile *profile, stack_id stack)
@@ -16,19 +19,26 @@ static const struct function *function_at(const struct profile *profile, stack_i
     return &profile->functions.items[profile->frames.items[frame].function];
 }
 
-static void describe_stacks(const struct profile *profile, struct stack_info *infos)
+static void describe_stacks(const struct profile *profile, const struct shown_stacks *shown,
+                            struct stack_info *infos)
 {
     for (stack_id id = 1; id < profile->stacks.count; id++) {
         const struct stack *stack = &profile->stacks.items[id];
         const struct function *function = function_at(profile, id);
-        infos[id] = infos[stack->caller];
+        infos[id] = infos[shown_caller(shown, profile, id)];
+        if (shown_leaf(shown, id) != id)
+            continue;
         if (profile->modules.items[function->module].kind != MODULE_MARKER) {
             if (infos[id].frames++ == 0)
                 infos[id].outermost = stack->location;
             infos[id].unnamed_frames += (function->flags & FUNCTION_UNNAMED) != 0;
-        } else if (!infos[id].truncation) {
-            infos[id].truncation = profile_truncation(profile, stack->location);
+            continue;
         }
+        const char *marker = profile_string(profile, function->linkage_name);
+        infos[id].lacks_script |= strcmp(marker, UNREAD_SCRIPT_NAME) == 0;
+        infos[id].lacks_callee |= strcmp(marker, UNMATCHED_CALLEE_NAME) == 0;
+        if (!infos[id].truncation)
+            infos[id].truncation = profile_truncation(profile, stack->location);
     }
     infos[0] = (struct stack_info){ 1, 1 }; /* queries show an empty stack as [unknown] */
 }
@@ -93,9 +103,10 @@ bool stack_quality_measure(struct stack_quality *result, const struct profile *p
     struct stack_info *infos = calloc(profile->stacks.count, sizeof *infos);
     SCOPED(free_pointer) double *weights = calloc(profile->stacks.count, sizeof *weights);
     SCOPED(free_pointer) double *unnamed = calloc(profile->modules.count, sizeof *unnamed);
-    if (!infos || !weights || !unnamed)
+    SCOPED(shown_stacks_free) struct shown_stacks shown = { 0 };
+    if (!infos || !weights || !unnamed || !shown_stacks_build(&shown, profile))
         return false;
-    describe_stacks(profile, infos);
+    describe_stacks(profile, &shown, infos);
     for (size_t row = 0; row < event->samples.rows; row++)
         weights[event->samples.stack[row]] += fabs((double)event->samples.weight[row]);
 
@@ -110,6 +121,8 @@ bool stack_quality_measure(struct stack_quality *result, const struct profile *p
         total += weight;
         frames += weight * infos[id].frames;
         result->unnamed_frames += weight * infos[id].unnamed_frames;
+        result->unread_script += infos[id].lacks_script ? weight : 0;
+        result->unmatched_callee += infos[id].lacks_callee ? weight : 0;
         uint32_t reason = infos[id].truncation;
         if (reason) {
             result->truncated += weight;
@@ -120,7 +133,8 @@ bool stack_quality_measure(struct stack_quality *result, const struct profile *p
             stack->caller &&
             wall_marker_of(profile, profile_physical_function(profile, stack->location)) ==
                 MARKER_RUNNABLE;
-        const struct function *leaf = function_at(profile, is_runnable ? stack->caller : id);
+        const struct function *leaf =
+            function_at(profile, shown_leaf(&shown, is_runnable ? stack->caller : id));
         if (leaf->flags & FUNCTION_UNNAMED) {
             result->unnamed_leaves += weight;
             unnamed[leaf->module] += weight;
@@ -131,6 +145,8 @@ bool stack_quality_measure(struct stack_quality *result, const struct profile *p
     for (size_t reason = 0; reason < TRUNCATION_REASONS; reason++)
         result->truncated_by[reason] /= total;
     result->unnamed_leaves /= total;
+    result->unread_script /= total;
+    result->unmatched_callee /= total;
     result->unnamed_frames /= fmax(frames, 1);
     rank_modules(result, unnamed, profile->modules.count, total);
     return result->truncated == 0 || find_main_cause(result, profile, infos, weights);

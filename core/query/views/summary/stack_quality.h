@@ -3,7 +3,7 @@
 
 #include "core/profile/profile.h"
 
-enum { TRUNCATION_REASONS = TRUNCATED_CHAIN_LOST + 1, MAX_UNNAMED_MODULES = 5 };
+enum { TRUNCATION_REASONS = TRUNCATED_SCRIPT_CHAIN + 1, MAX_UNNAMED_MODULES = 5 };
 
 struct unnamed_module {
     module_id module;
@@ -22,7 +22,8 @@ struct stack_quality {
     double truncated;
     double truncated_by[TRUNCATION_REASONS]; /* by enum truncation; 0 is any other reason */
     struct main_cause main_cause;
-    double unnamed_leaves, unnamed_frames;
+    double unnamed_leaves, unnamed_frames;  /* of the frames that the views show */
+    double unread_script, unmatched_callee; /* in stacks with those markers */
     struct unnamed_module unnamed_modules[MAX_UNNAMED_MODULES]; /* the largest first */
     size_t unnamed_module_count;
 };

@@ -1,6 +1,7 @@
 #include "core/query/views/time/timeline.h"
 
 #include "core/query/select/selection_params.h"
+#include "core/query/tree/interpreter_frames.h"
 #include "core/query/views/reply/paging.h"
 #include "core/query/views/time/tracks.h"
 
@@ -70,10 +71,13 @@ static double *bins_of(const struct timeline *t, size_t series, size_t layer)
 static bool classify_stacks(struct timeline *t)
 {
     const struct profile *profile = t->list.timed->tree.profile;
-    if (!vec_resize(&t->layer_of_stack, profile->stacks.count))
+    SCOPED(shown_stacks_free) struct shown_stacks shown = { 0 };
+    if (!vec_resize(&t->layer_of_stack, profile->stacks.count) ||
+        !shown_stacks_build(&shown, profile))
         return false;
-    for (size_t id = 0; id < profile->stacks.count; id++) {
-        module_id module = profile->locations.items[profile->stacks.items[id].location].module;
+    for (stack_id id = 0; id < profile->stacks.count; id++) {
+        location_id location = profile->stacks.items[shown_leaf(&shown, id)].location;
+        module_id module = profile->locations.items[location].module;
         uint32_t kind = profile->modules.items[module].kind;
         t->layer_of_stack.items[id] = kind == MODULE_KERNEL ? LAYER_KERNEL
                                       : kind == MODULE_JIT  ? LAYER_JIT

@@ -2,6 +2,7 @@
 
 #include "core/base/markup.h"
 #include "core/base/text.h"
+#include "core/query/tree/interpreter_frames.h"
 
 enum { MAX_LABEL_WORD = 40 };
 
@@ -148,6 +149,9 @@ static bool is_system_module(const struct profile *profile, const struct module 
 static void add_wait_site(const struct profile *profile, stack_id stack, struct buffer *label)
 {
     const struct function *own = NULL, *callee = NULL;
+    bool has_script = false;
+    for (stack_id id = stack; id && !has_script; id = profile->stacks.items[id].caller)
+        has_script = location_is_script(profile, profile->stacks.items[id].location);
     for (; stack; stack = profile->stacks.items[stack].caller) {
         location_id location = profile->stacks.items[stack].location;
         const struct location *at = &profile->locations.items[location];
@@ -157,7 +161,8 @@ static void add_wait_site(const struct profile *profile, stack_id stack, struct 
             &profile->functions.items[is_system ? profile_physical_function(profile, location)
                                                 : profile->frames.items[at->frame].function];
         bool is_named = !(function->flags & FUNCTION_UNNAMED);
-        if (module->kind == MODULE_MARKER || module->kind == MODULE_UNKNOWN)
+        if (module->kind == MODULE_MARKER || module->kind == MODULE_UNKNOWN ||
+            (has_script && !is_system && !location_is_script(profile, location)))
             continue;
         if (!is_system) {
             own = is_named || !callee ? function : NULL;
