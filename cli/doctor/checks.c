@@ -4,7 +4,7 @@
 #include "collector/events/names/event_parser.h"
 #include "collector/events/sampling_plan.h"
 #include "collector/permissions/perf_access.h"
-#include "collector/sources/blocked/ptrace_notices.h"
+#include "collector/permissions/yama.h"
 #include "collector/sources/perf/rings.h"
 #include "core/base/io.h"
 

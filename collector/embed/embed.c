@@ -2,6 +2,7 @@
 
 #include "collector/embed/branch_targets.h"
 #include "collector/embed/code_lines.h"
+#include "collector/embed/script_source.h"
 #include "collector/embed/source.h"
 #include "core/profile/code_index.h"
 #include <string.h>
@@ -50,19 +51,17 @@ static bool heat_locations(u64_vec *heat, const struct profile *profile, const u
 /* Lists the sampled locations, hottest function first. Those of one function are together, by
  * address. Returns false if memory runs out. */
 static bool find_hot_locations(hot_locations *sampled, const struct profile *profile,
-                               const u64_vec *earlier_samples)
+                               const u64_vec *heat)
 {
-    SCOPED(vec_release) u64_vec by_location = { 0 };
     SCOPED(vec_release) u64_vec by_function = { 0 };
-    if (!heat_locations(&by_location, profile, earlier_samples) ||
-        !vec_resize(&by_function, profile->functions.count))
+    if (!vec_resize(&by_function, profile->functions.count))
         return false;
-    for (location_id id = 1; id < by_location.count; id++) {
+    for (location_id id = 1; id < heat->count; id++) {
         const struct location *location = &profile->locations.items[id];
-        if (!by_location.items[id])
+        if (!heat->items[id])
             continue;
         function_id function = profile_physical_function(profile, id);
-        by_function.items[function] += by_location.items[id];
+        by_function.items[function] += heat->items[id];
         if (!vec_push(sampled, (struct hot_location){ .function = function,
                                                       .module = location->module,
                                                       .address = location->address }))
@@ -217,12 +216,17 @@ void embed_code_and_source(struct builder *builder, const struct embed_request *
         embedding.code_bytes_left -=
             MIN(embedding.code_bytes_left, profile_string_size(profile, row->bytes));
     SCOPED(vec_release) hot_locations sampled = { 0 };
-    builder->failed |= !find_hot_locations(&sampled, profile, request->earlier_samples) ||
+    SCOPED(vec_release) u64_vec heat = { 0 };
+    builder->failed |= !heat_locations(&heat, profile, request->earlier_samples) ||
+                       !find_hot_locations(&sampled, profile, &heat) ||
                        !code_index_build(&embedding.present, profile);
     for (const struct hot_location *hot = sampled.items;
          hot && hot <= &vec_last(&sampled) && !builder->failed &&
          !(request->should_stop && request->should_stop(request->context));)
         hot = visit(&embedding, hot, &vec_last(&sampled));
     branch_targets_name(&embedding.targets, builder, &embedding.cache);
+    /* Scripts come first, since the views hide most of the native code beside them. */
+    if (request->scripts)
+        embed_script_source(builder, request->scripts, &heat, limits.source);
     source_spans_embed(&embedding.spans, builder, &embedding.cache, limits.source);
 }

@@ -1,9 +1,10 @@
 /* Puts the machine code and the source lines of sampled functions into a profile, hottest first, so
- * that it can be annotated on a machine that has neither. This covers only user modules: kernel
- * code contains absolute addresses, and JIT code is gone by the end. */
+ * that it can be annotated on a machine that has neither. Machine code is kept only for user
+ * modules: kernel code contains absolute addresses, and JIT code is gone by the end. */
 #pragma once
 
 #include "collector/modules/module_files.h"
+#include "collector/runtimes/reader/script_files.h"
 
 enum { DEFAULT_CODE_LIMIT = 1 << 20, DEFAULT_SOURCE_LIMIT = 1 << 20 };
 
@@ -22,6 +23,7 @@ struct embed_request {
     /* It is called between functions, and may be NULL. */
     bool (*should_stop)(void *context);
     void *context;
+    const struct script_files *scripts; /* may be NULL */
 };
 
 /* A module whose files are gone is skipped. Running out of memory is noted in the builder. */

@@ -1,7 +1,5 @@
-/* Embeds the lines of source that sampled functions cover. Paths come only from the debug info just
- * read, never from the profile, which may be someone else's. The profiled program chooses those
- * paths and profiles get shared, so a file is read with that program's rights, and only if it is
- * named like source both in the debug info and after following links. */
+/* Embeds the lines of source that sampled native functions cover. Paths come only from the debug
+ * info just read, never from the profile, which may be someone else's. */
 #pragma once
 
 #include "collector/modules/module_files.h"

@@ -24,6 +24,12 @@ size_t host_read_memory(struct host *host, uint32_t tid, uint64_t address, void 
     return host->ops->read_memory ? host->ops->read_memory(host, tid, address, bytes, size) : 0;
 }
 
+void host_explain_denied_memory(struct host *host, uint32_t tid, struct buffer *advice)
+{
+    if (host->ops->explain_denied_memory)
+        host->ops->explain_denied_memory(host, tid, advice);
+}
+
 void host_scan_process(struct host *host, uint32_t pid, struct builder *builder, record_sink *sink,
                        void *context)
 {

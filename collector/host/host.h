@@ -28,8 +28,13 @@ struct process_info {
     int64_t start_ns;     /* the same moment on CLOCK_MONOTONIC */
 };
 
-/* The formats are those of /proc/PID/cmdline, environ and maps. */
-enum process_text { PROCESS_COMMAND_LINE, PROCESS_ENVIRONMENT, PROCESS_MAPS };
+/* The formats are those of /proc/PID/cmdline, environ and maps, and a path. */
+enum process_text {
+    PROCESS_COMMAND_LINE,
+    PROCESS_ENVIRONMENT,
+    PROCESS_MAPS,
+    PROCESS_WORKING_FOLDER,
+};
 
 /* Returns false if there is no such process. */
 bool host_process_info(struct host *host, uint32_t pid, struct process_info *info);
@@ -40,6 +45,8 @@ bool host_read_maps(struct host *host, uint32_t tid, struct maps *maps);
 /* Returns how many bytes were read, which is fewer than `size` at the first unreadable page. */
 size_t host_read_memory(struct host *host, uint32_t tid, uint64_t address, void *bytes,
                         size_t size);
+/* If hearth may not read the thread's memory, appends a sentence that says how to be allowed. */
+void host_explain_denied_memory(struct host *host, uint32_t tid, struct buffer *advice);
 /* Passes on the thread names and code mappings of a process, as the records that the kernel would
  * have sent. Adds a notice if the user could make an unreadable process readable. */
 void host_scan_process(struct host *host, uint32_t pid, struct builder *builder, record_sink *sink,
@@ -106,6 +113,7 @@ struct host_ops {
     bool (*process_info)(struct host *, uint32_t pid, struct process_info *);
     bool (*read_text)(struct host *, uint32_t tid, enum process_text, struct buffer *);
     size_t (*read_memory)(struct host *, uint32_t tid, uint64_t address, void *bytes, size_t size);
+    void (*explain_denied_memory)(struct host *, uint32_t tid, struct buffer *);
     void (*scan_process)(struct host *, uint32_t pid, struct builder *, record_sink *, void *);
 
     const struct file_view *(*file_view)(struct host *, uint32_t tid);

@@ -3,9 +3,11 @@
 #include "collector/host/loaded_image.h"
 #include "collector/permissions/perf_access.h"
 #include "collector/permissions/privileges.h"
+#include "collector/permissions/yama.h"
 #include "collector/proc/proc.h"
 #include "core/base/io.h"
 #include "core/base/oom.h"
+#include "core/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,9 +44,24 @@ static bool process_info(struct host *host, uint32_t pid, struct process_info *i
     return true;
 }
 
+/* The link's target is a path from hearth's root, which a chroot makes longer than the process's.
+ */
+static bool read_working_folder(uint32_t tid, struct buffer *text)
+{
+    char folder[PATH_MAX], root[PATH_MAX];
+    if (!proc_read_link(tid, "cwd", folder, sizeof folder) ||
+        !proc_read_link(tid, "root", root, sizeof root))
+        return false;
+    const char *inside = after_prefix(folder, root);
+    buffer_add_text(text, inside && inside[0] == '/' ? inside : folder);
+    return true;
+}
+
 static bool read_text(struct host *host, uint32_t tid, enum process_text which, struct buffer *text)
 {
     (void)host;
+    if (which == PROCESS_WORKING_FOLDER)
+        return read_working_folder(tid, text);
     static const char *const names[] = { [PROCESS_COMMAND_LINE] = "cmdline",
                                          [PROCESS_ENVIRONMENT] = "environ",
                                          [PROCESS_MAPS] = "maps" };
@@ -56,6 +73,25 @@ static size_t read_memory(struct host *host, uint32_t tid, uint64_t address, voi
 {
     (void)host;
     return proc_read_memory(tid, address, bytes, size);
+}
+
+static void explain_denied_memory(struct host *host, uint32_t tid, struct buffer *advice)
+{
+    (void)host;
+    /* The kernel checks the rights before the address. */
+    uint8_t byte;
+    if (proc_read_memory(tid, 0, &byte, 1) || (errno != EPERM && errno != ENOSYS))
+        return;
+    bool is_filtered = proc_read_memory((uint32_t)getpid(), (uintptr_t)&byte, &byte, 1) == 0;
+    int scope = yama_scope();
+    struct remedy remedy = remedy_for_capability(CAP_SYS_PTRACE);
+    if (is_filtered)
+        remedy = remedy_for_seccomp("process_vm_readv", CAP_SYS_PTRACE);
+    else if (scope > 0)
+        remedy = remedy_for_yama(scope);
+    bool may_launch = !is_filtered && scope == YAMA_DESCENDANTS;
+    buffer_printf(advice, "To read them, %s%s.",
+                  may_launch ? "start the program under hearth, or " : "", remedy.text);
 }
 
 static void notice_maps_denied(struct builder *builder)
@@ -240,6 +276,7 @@ static const struct host_ops live_ops = {
     .process_info = process_info,
     .read_text = read_text,
     .read_memory = read_memory,
+    .explain_denied_memory = explain_denied_memory,
     .scan_process = scan_process,
     .file_view = file_view,
     .open_file = open_file,

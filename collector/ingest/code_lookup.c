@@ -105,6 +105,8 @@ static bool find_code(void *context, uint64_t pc, bool is_return_address, struct
     const struct mapping *mapping = mapping_at(lookup, pc - is_return_address);
     if (!mapping)
         return false;
+    if (lookup->jit && attachment_find_code(&lookup->jit->attachment, pc, is_return_address, site))
+        return true;
     if (binary_to_ask(lookup, mapping, pc - is_return_address))
         *site = binary_site(mapping->binary, lookup->context,
                             pc - mapping->start + mapping->file_offset, is_return_address);
@@ -171,6 +173,10 @@ static bool can_return_to(void *lookup, uint64_t pc)
 location_id code_lookup_location(struct code_lookup *lookup, uint64_t address)
 {
     const struct mapping *mapping = mapping_at(lookup, address);
+    struct code_site site;
+    if (mapping && lookup->jit &&
+        attachment_find_code(&lookup->jit->attachment, address, false, &site))
+        return site.location;
     if (mapping && binary_to_ask(lookup, mapping, address))
         return binary_location(mapping->binary, lookup->context,
                                address - mapping->start + mapping->file_offset);

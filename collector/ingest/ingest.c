@@ -55,7 +55,8 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
         .drop_foreign_tasks = options->drop_foreign_tasks,
         .tracepoints = { .builder = builder, .sink = apply_scanned, .context = ingest },
     };
-    jit_tracker_init(&ingest->jits, &ingest->tasks, &ingest->binaries.context);
+    jit_tracker_init(&ingest->jits, &ingest->tasks, &ingest->binaries.context, options->arch,
+                     options->chains);
     ingest->stacks =
         stack_maker_new(&ingest->binaries.context, &ingest->kernel, options->arch, options->roots,
                         (struct mapping_sink){ apply_scanned, ingest });
@@ -179,7 +180,7 @@ static void apply_mapping(struct ingest *ingest, const struct record *record)
     mapping.may_be_copy = !(mapping.binary && mapping.binary->symbols.file.elf) &&
                           (!record->time || address_space_has_binary(&thread->process->mappings,
                                                                      mapping.start, mapping.end));
-    jit_tracker_note_mapping(&ingest->jits, thread, mapped,
+    jit_tracker_note_mapping(&ingest->jits, thread, record,
                              in_memory || is_anonymous(mapped->path));
     const uint64_t change[] = { thread->process->layout, mapping.start, mapping.end,
                                 mapping.file_offset, mapping.binary ? mapping.binary->serial : 0 };
@@ -197,6 +198,16 @@ static bool is_duplicate_sample(struct ingest *ingest, const struct record *reco
     return first != MAP_ABSENT && first != event;
 }
 
+static stack_id find_stack(struct ingest *ingest, struct tracked_thread *thread,
+                           const struct record *record)
+{
+    struct jit_code *jit = jit_tracker_note_sample(&ingest->jits, record);
+    stack_id stack = stack_of_sample(ingest->stacks, thread, jit, record);
+    if (jit)
+        tasks_set_runtime_name(thread, attachment_thread_name(&jit->attachment, thread->tid));
+    return stack;
+}
+
 static void apply_sample(struct ingest *ingest, const struct record *record)
 {
     struct tracked_thread *thread = tasks_find(&ingest->tasks, record->pid, record->tid);
@@ -210,9 +221,8 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
         thread = tasks_get(&ingest->tasks, record->pid, record->tid);
     if (!thread)
         return;
-    struct jit_code *jit = jit_tracker_note_sample(&ingest->jits, record);
     struct sample sample = {
-        .stack = stack_of_sample(ingest->stacks, thread, jit, record),
+        .stack = find_stack(ingest, thread, record),
         .weight = (int64_t)record->sample.period,
         .time = profile_time(ingest, record->time),
         .cpu = record->cpu,
@@ -231,8 +241,7 @@ static void apply_wait_stack(struct ingest *ingest, const struct record *record)
     struct tracked_thread *thread = sched_events_thread(&ingest->sched, record->pid, record->tid);
     if (!thread)
         return;
-    struct jit_code *jit = jit_tracker_note_sample(&ingest->jits, record);
-    stack_id stack = stack_of_sample(ingest->stacks, thread, jit, record);
+    stack_id stack = find_stack(ingest, thread, record);
     sched_events_take_stack(&ingest->sched, record, profile_time(ingest, record->time), thread,
                             stack);
     ingest->has_short_wait_stack |=
@@ -369,4 +378,9 @@ struct module_provider ingest_module_provider(struct ingest *ingest)
 {
     return (struct module_provider){ ingest->options.host->paths, binaries_module_files,
                                      &ingest->binaries };
+}
+
+const struct script_files *ingest_script_files(const struct ingest *ingest)
+{
+    return &ingest->jits.context.readers.files;
 }

@@ -24,6 +24,7 @@ struct ingest_options {
      */
     bool drop_second_samples;
     struct stack_roots *roots; /* unless NULL, it learns where stacks end */
+    struct chain_sink chains;  /* may be empty */
 };
 
 struct ingest;
@@ -71,3 +72,5 @@ void ingest_finish(struct ingest *ingest);
 
 /* Returns the binaries that are still open. Use them only once no names are pending. */
 struct module_provider ingest_module_provider(struct ingest *ingest);
+/* Returns where the scripts that runtimes named can be read. */
+const struct script_files *ingest_script_files(const struct ingest *ingest);

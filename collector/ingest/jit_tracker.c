@@ -5,12 +5,16 @@
 
 static const int64_t refresh_interval_ns = NS_PER_SECOND;
 
-void jit_tracker_init(struct jit_tracker *tracker, struct tasks *tasks, struct code_context *code)
+void jit_tracker_init(struct jit_tracker *tracker, struct tasks *tasks, struct code_context *code,
+                      const struct arch *arch, struct chain_sink chains)
 {
     tracker->tasks = tasks;
-    tracker->context = (struct jit_context){ .builder = code->builder,
-                                             .rules = &code->rules,
-                                             .start = jit_clock_now() };
+    struct jit_context *context = &tracker->context;
+    context->builder = context->readers.builder = code->builder;
+    context->rules = context->readers.rules = &code->rules;
+    context->start = jit_clock_now();
+    context->readers.arch = arch;
+    context->readers.chains = chains;
 }
 
 void jit_tracker_free(struct jit_tracker *tracker)
@@ -21,6 +25,7 @@ void jit_tracker_free(struct jit_tracker *tracker)
     map_free(&tracker->index_by_pid);
     map_free(&tracker->birth_by_pid);
     map_free(&tracker->context.generation_by_address);
+    script_files_free(&tracker->context.readers.files);
 }
 
 static struct jit_code *find(const struct jit_tracker *tracker, uint32_t pid)
@@ -33,6 +38,11 @@ static void refresh(struct jit_code *jit)
 {
     jit->refreshed_at = (uint64_t)monotonic_ns();
     runtime_process_refresh(&jit->process);
+}
+
+static void try_to_attach(struct jit_tracker *tracker, struct jit_code *jit, uint64_t time)
+{
+    attachment_try(&jit->attachment, &tracker->context.readers, &jit->process, time);
 }
 
 static struct jit_code *add(struct jit_tracker *tracker, const struct tracked_thread *thread,
@@ -65,8 +75,9 @@ static void end(struct jit_tracker *tracker, struct jit_code *jit)
 }
 
 void jit_tracker_note_mapping(struct jit_tracker *tracker, const struct tracked_thread *thread,
-                              const struct mapping_record *mapping, bool is_jit_code)
+                              const struct record *record, bool is_jit_code)
 {
+    const struct mapping_record *mapping = &record->mapping;
     const struct runtime *runtime = runtime_of_file(mapping->path);
     bool is_announcement = is_jit_announcement(mapping->path);
     struct jit_code *jit = find(tracker, thread->process->pid);
@@ -77,6 +88,8 @@ void jit_tracker_note_mapping(struct jit_tracker *tracker, const struct tracked_
     runtime_process_detect(&jit->process, runtime);
     if (is_announcement)
         jit_code_open_announced(jit, mapping);
+    if (runtime != &unknown_runtime)
+        try_to_attach(tracker, jit, record->time);
 }
 
 static void inherit(struct jit_tracker *tracker, const struct record *fork)
@@ -91,6 +104,9 @@ static void inherit(struct jit_tracker *tracker, const struct record *fork)
     /* /proc may already describe a program that the child has gone on to run. */
     jit->process.options = parent->process.options;
     jit->process.options_known = parent->process.options_known;
+    /* Chains are copied only once the reader has attached, so that cannot wait for a sample. */
+    if (parent->attachment.has_chains)
+        try_to_attach(tracker, jit, fork->time);
 }
 
 void jit_tracker_note_task(struct jit_tracker *tracker, const struct record *record)
@@ -121,6 +137,8 @@ struct jit_code *jit_tracker_note_sample(struct jit_tracker *tracker, const stru
         refresh(jit);
     if (record->time > MAX(jit->map.read_time, jit->dump.read_time))
         jit_code_read_files(jit);
+    try_to_attach(tracker, jit, record->time);
+    attachment_begin_sample(&jit->attachment, &record->sample, record->time);
     return jit;
 }
 

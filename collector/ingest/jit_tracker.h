@@ -15,12 +15,13 @@ struct jit_tracker {
 };
 
 /* Call this on a zeroed tracker, before any launched command runs. */
-void jit_tracker_init(struct jit_tracker *tracker, struct tasks *tasks, struct code_context *code);
+void jit_tracker_init(struct jit_tracker *tracker, struct tasks *tasks, struct code_context *code,
+                      const struct arch *arch, struct chain_sink chains);
 void jit_tracker_free(struct jit_tracker *tracker);
 
 /* Each is called with the current record. */
 void jit_tracker_note_mapping(struct jit_tracker *tracker, const struct tracked_thread *thread,
-                              const struct mapping_record *mapping, bool is_jit_code);
+                              const struct record *record, bool is_jit_code);
 void jit_tracker_note_task(struct jit_tracker *tracker, const struct record *record);
 /* Returns the JIT code of the sample's process, or NULL if it is not known to have any. */
 struct jit_code *jit_tracker_note_sample(struct jit_tracker *tracker, const struct record *record);

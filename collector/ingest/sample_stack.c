@@ -1,5 +1,6 @@
 #include "collector/ingest/sample_stack.h"
 
+#include "core/base/io.h"
 #include "core/profile/naming.h"
 
 /* A CPU's next sample mostly shares its callers with the last, so those need no interning. */
@@ -24,6 +25,8 @@ struct stack_maker {
     struct code_lookup lookup;
     struct recent_callers recent_callers[1 << RECENT_CALLERS_BITS];
     struct unwound_stack unwound;
+    struct native_frame native_frames[UNWIND_MAX_FRAMES];
+    u32_vec named; /* the same stack as a runtime's reader shows it */
 };
 
 struct stack_maker *stack_maker_new(struct code_context *context, struct kernel_code *kernel,
@@ -46,12 +49,18 @@ void stack_maker_free(struct stack_maker *maker)
     if (!maker)
         return;
     map_free(&maker->stack_by_callers);
+    vec_free(&maker->named);
     free(maker);
 }
 
 static location_id user_location(struct stack_maker *maker, uint64_t address)
 {
     return code_lookup_location(&maker->lookup, address);
+}
+
+static const struct runtime_reader *reader_of(const struct stack_maker *maker)
+{
+    return maker->lookup.jit ? maker->lookup.jit->attachment.reader : NULL;
 }
 
 static location_id kernel_location(struct stack_maker *maker, const struct chain *chain, size_t i)
@@ -168,6 +177,7 @@ static enum truncation walk_user_stack(struct stack_maker *maker,
     maker->lookup.arch = arch;
     struct code_finder finder = code_lookup_finder(&maker->lookup);
     bool may_have_skidded = false;
+    unwound->frames = reader_of(maker) ? maker->native_frames : NULL;
     unwound->count = unwound->root_sp = 0;
     unwound->end = UNWIND_NO_RULE;
     if (arch && has_precise_user_leaf(sample))
@@ -193,6 +203,7 @@ static enum truncation walk_user_stack(struct stack_maker *maker,
         unwound->count = 0;
         unwound->end = UNWIND_ROOT;
     } else if (unwound->count == 0) {
+        maker->native_frames[0] = (struct native_frame){ 0 };
         unwound->locations[unwound->count++] = 0;
     }
     if (may_have_skidded && unwound->end == UNWIND_BAD_RETURN) {
@@ -283,27 +294,53 @@ static struct leaf_position place_precise_leaf(struct stack_maker *maker, const 
     return (struct leaf_position){ false, 1 };
 }
 
+/* Fills `named` from the unwound stack. Returns false if the reader lacks some outer frames. */
+static bool name_script_frames(struct stack_maker *maker, const struct sample_record *sample,
+                               bool is_whole)
+{
+    const struct unwound_stack *unwound = &maker->unwound;
+    struct native_stack native = {
+        .tid = maker->lookup.tid,
+        .frames = unwound->frames,
+        .locations = unwound->locations,
+        .count = unwound->count,
+        .is_whole = is_whole,
+        .copy = { unwound->frames[0].sp, sample->stack, sample->stack_size },
+    };
+    maker->named.count = 0;
+    return reader_of(maker)->name_frames(maker->lookup.jit->attachment.state, &native,
+                                         &maker->named);
+}
+
 static void extend_by_unwinding(struct growing_stack *stack, struct stack_maker *maker,
                                 const struct sample_record *sample)
 {
     const struct unwound_stack *unwound = &maker->unwound;
     enum truncation reason = walk_user_stack(maker, sample);
-    if (!unwound->count)
+    const location_id *frames = unwound->locations;
+    size_t count = unwound->count;
+    if (count && reader_of(maker)) {
+        if (!name_script_frames(maker, sample, !reason) && !reason)
+            reason = TRUNCATED_SCRIPT_CHAIN;
+        frames = maker->named.items;
+        count = maker->named.count;
+    }
+    if (!count)
         return;
-    location_id leaf = unwound->locations[0];
+    location_id leaf = frames[0];
     struct leaf_position place = { true, 1 };
-    if (!sample->in_kernel && sample->ip && (sample->ip_is_precise || !leaf))
+    bool has_native_leaf = leaf == unwound->locations[0];
+    if (has_native_leaf && !sample->in_kernel && sample->ip && (sample->ip_is_precise || !leaf))
         leaf = user_location(maker, sample->ip);
-    if (has_precise_user_leaf(sample) && unwound->locations[0])
-        place = place_precise_leaf(maker, unwound->locations, unwound->count, leaf);
+    if (has_native_leaf && has_precise_user_leaf(sample) && frames[0])
+        place = place_precise_leaf(maker, frames, count, leaf);
     if (!place.is_known) {
         reason = TRUNCATED_SKID;
-        place.dropped = unwound->count;
+        place.dropped = count;
     }
     if (reason)
         stack->id = builder_truncated_root(stack->builder, reason);
-    extend_by_recent_callers(stack, maker, unwound->locations + place.dropped,
-                             unwound->count - place.dropped);
+    extend_by_recent_callers(stack, maker, frames + place.dropped, count - place.dropped);
     if (place.call_site)
         extend(stack, place.call_site);
     extend(stack, leaf);
@@ -316,6 +353,9 @@ static uint64_t key_of_callers(const struct code_lookup *lookup, struct chain ca
     uint64_t key = hash_mix(lookup->process->layout, callers.count * 2 + truncated);
     if (lookup->jit)
         key = hash_mix(key ^ jit_code_symbol_count(lookup->jit), lookup->process->pid);
+    /* Only its reader knows when a runtime replaces code, so the key lasts for a moment. */
+    if (lookup->jit && lookup->jit->attachment.reader)
+        key = hash_mix(key, lookup->jit->now / (100 * NS_PER_MS));
     for (size_t i = 0; i < callers.count; i += 2)
         key = hash_mix(key ^ callers.addresses[i],
                        i + 1 < callers.count ? callers.addresses[i + 1] : 0);

@@ -173,6 +173,14 @@ static void start_clock(struct recorder *recorder)
     builder_fact_number(&recorder->builder, FACT_START_MONOTONIC_NS, recorder->start_time);
 }
 
+static void follow_chains(void *context, uint32_t pid, const struct chain_layout *layout)
+{
+    struct recorder *recorder = context;
+    vec_each(source, &recorder->sources)
+        if (source->type->follow_chains)
+            source->type->follow_chains(source->state, pid, layout);
+}
+
 static bool begin_profile(struct recorder *recorder, struct error *err)
 {
     const struct recorder_options *options = recorder->options;
@@ -187,6 +195,7 @@ static bool begin_profile(struct recorder *recorder, struct error *err)
         .drop_foreign_tasks = recording->drop_foreign_tasks,
         .drop_second_samples = recording->drop_second_samples,
         .roots = &recorder->roots,
+        .chains = { follow_chains, recorder },
     };
     recorder->ingest = recording->ingest = ingest_new(&recorder->builder, &ingest_options, err);
     if (!recorder->ingest)
@@ -294,8 +303,12 @@ void recorder_skip_lines(struct recorder *recorder)
 void recorder_embed(struct recorder *recorder, struct embed_limits limits,
                     bool (*should_stop)(void *context), void *context)
 {
-    struct embed_request request = { limits, ingest_module_provider(recorder->ingest),
-                                     &recorder->stream.counts, should_stop, context };
+    struct embed_request request = { .limits = limits,
+                                     .provider = ingest_module_provider(recorder->ingest),
+                                     .earlier_samples = &recorder->stream.counts,
+                                     .should_stop = should_stop,
+                                     .context = context,
+                                     .scripts = ingest_script_files(recorder->ingest) };
     if (!recorder->failed && !recorder->skip_lines)
         embed_code_and_source(&recorder->builder, &request);
 }

@@ -14,7 +14,7 @@ static void *append(char **next, const void *bytes, size_t size)
 /* The sizes of what a record points to. */
 struct parts {
     bool has_sample, has_path;
-    size_t kernel, user, registers, counts, calls, raw, tail;
+    size_t kernel, user, registers, frames, counts, calls, raw, tail;
 };
 
 static struct parts parts_of(const struct record *record)
@@ -31,6 +31,7 @@ static struct parts parts_of(const struct record *record)
         .kernel = sample->kernel_chain.count * sizeof(uint64_t),
         .user = sample->user_chain.count * sizeof(uint64_t),
         .registers = (size_t)__builtin_popcountll(sample->register_mask) * sizeof(uint64_t),
+        .frames = sample->interpreter.count * sizeof(struct chain_frame),
         .counts = sample->counts.count * sizeof(uint64_t),
         .calls = sample->calls.count * sizeof(uint64_t),
         .raw = sample->raw_size,
@@ -41,8 +42,8 @@ static struct parts parts_of(const struct record *record)
 size_t record_footprint(const struct record *record)
 {
     struct parts parts = parts_of(record);
-    return sizeof *record + parts.kernel + parts.user + parts.registers + parts.counts +
-           parts.calls + parts.raw + parts.tail;
+    return sizeof *record + parts.kernel + parts.user + parts.registers + parts.frames +
+           parts.counts + parts.calls + parts.raw + parts.tail;
 }
 
 struct record *record_clone_into(void *memory, const struct record *record)
@@ -57,6 +58,7 @@ struct record *record_clone_into(void *memory, const struct record *record)
             append(&next, sample->kernel_chain.addresses, parts.kernel);
         sample->user_chain.addresses = append(&next, sample->user_chain.addresses, parts.user);
         sample->registers = append(&next, sample->registers, parts.registers);
+        sample->interpreter.frames = append(&next, sample->interpreter.frames, parts.frames);
         sample->counts.items = append(&next, sample->counts.items, parts.counts);
         sample->calls.items = append(&next, sample->calls.items, parts.calls);
         sample->raw = append(&next, sample->raw, parts.raw);

@@ -1,6 +1,7 @@
 /* The kernel's perf records, decoded into one struct. */
 #pragma once
 
+#include "collector/records/frame_chain.h"
 #include "core/base/vec.h"
 
 #include <linux/perf_event.h>
@@ -67,6 +68,8 @@ struct sample_record {
     bool stack_ended_early; /* the copy stopped at a page that was not in memory */
     bool stack_shortened;   /* by the recorder, because the backlog was filling */
     bool stack_trimmed;     /* by the recorder, at the thread's outermost frame */
+
+    struct frame_chain interpreter;
 
     struct words counts; /* the counters read with it, laid out as the attr's read_format says */
     struct words calls;  /* the processor's own call stack: from, to and flags, innermost first */

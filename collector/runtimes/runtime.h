@@ -37,6 +37,7 @@ enum jit_coverage {
 };
 
 struct runtime_process;
+struct runtime_reader;
 
 /* Every member but `info` is optional. */
 struct runtime {
@@ -57,6 +58,14 @@ struct runtime {
     const char *pe_advice;
 
     /* An instance for each process (process.h), for runtimes whose info has a `jit_module`. */
+
+    /* Names its functions from the process's memory: see reader/reader.h. Where it succeeds, the
+     * rules and advice below are not needed. */
+    const struct runtime_reader *reader;
+    /* Appends the folders, other than the working one, in which a script's relative path may be.
+     * Each ends with a zero byte. */
+    void (*source_folders)(const struct runtime_process *process, const char *working_folder,
+                           struct buffer *folders);
 
     size_t state_size; /* of the process's `state`, which starts zeroed */
     /* Returns bits for the process's `options`. It is called for each word of the command line and

@@ -197,6 +197,14 @@ const struct file_view *tasks_view(struct tasks *tasks, const struct tracked_thr
     return process->view;
 }
 
+void tasks_set_runtime_name(struct tracked_thread *thread, string_id name)
+{
+    if (!name || name == thread->runtime_name)
+        return;
+    thread->runtime_name = name;
+    thread->row = 0;
+}
+
 thread_id tasks_thread_row(struct tasks *tasks, struct tracked_thread *thread)
 {
     if (thread->row)
@@ -211,7 +219,9 @@ thread_id tasks_thread_row(struct tasks *tasks, struct tracked_thread *thread)
     if (!process->row)
         process->row = builder_process(
             builder, (struct process){ process->pid, builder_string(builder, process->name) });
-    struct thread row = { process->row, thread->tid, builder_string(builder, thread->name) };
+    struct thread row = { process->row, thread->tid, thread->runtime_name };
+    if (!row.name)
+        row.name = builder_string(builder, thread->name);
     thread->row = builder_thread(builder, row);
     return thread->row;
 }

@@ -22,6 +22,7 @@ struct tracked_process {
 struct tracked_thread {
     uint32_t tid;
     char name[TASK_NAME_SIZE];
+    string_id runtime_name; /* what its language calls it, which is shown instead; or 0 */
     struct tracked_process *process;
     uint64_t exit_time; /* 0 while it lives */
     thread_id row;      /* 0 until it is sampled under this name */
@@ -57,4 +58,6 @@ void tasks_forget_exited(struct tasks *tasks, uint64_t before_time);
 /* Returns the process's own view if that can be read, or else the one that it inherited, or
  * NULL. */
 const struct file_view *tasks_view(struct tasks *tasks, const struct tracked_thread *thread);
+/* A name of 0 changes nothing. */
+void tasks_set_runtime_name(struct tracked_thread *thread, string_id name);
 thread_id tasks_thread_row(struct tasks *tasks, struct tracked_thread *thread);

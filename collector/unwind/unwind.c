@@ -47,10 +47,24 @@ static inline bool find_site(const struct pass *pass, const struct frame_state *
     return finder->find(finder->context, frame_pc(frame), !frame->interrupted, site);
 }
 
-static void add_frame(struct unwound_stack *unwound, uint32_t location)
+/* For a frame of which at most the pc is known. */
+static void add_frame(struct unwound_stack *unwound, uint32_t location, uint64_t pc)
 {
-    if (unwound->count < UNWIND_MAX_FRAMES)
-        unwound->locations[unwound->count++] = location;
+    if (unwound->count == UNWIND_MAX_FRAMES)
+        return;
+    if (unwound->frames)
+        unwound->frames[unwound->count] = (struct native_frame){ .pc = pc };
+    unwound->locations[unwound->count++] = location;
+}
+
+static struct native_frame native_frame_of(const struct frame_state *frame)
+{
+    const struct registers *registers = &frame->registers;
+    unsigned fp = frame->arch->fp;
+    return (struct native_frame){ .pc = frame_pc(frame),
+                                  .sp = frame_sp(frame),
+                                  .fp = register_known(registers, fp) ? registers->values[fp] : 0,
+                                  .is_interrupted = frame->interrupted };
 }
 
 static inline enum step step_by_table(struct pass *pass, const struct rule *rule)
@@ -243,9 +257,9 @@ static const struct rule *follow_kernel_chain(struct pass *pass, unsigned flags,
             uint64_t target = finder->call_target(finder->context, pc);
             if (!target || !finder->find(finder->context, target, false, &skipped))
                 break;
-            add_frame(pass->unwound, skipped.location);
+            add_frame(pass->unwound, skipped.location, 0);
         }
-        add_frame(pass->unwound, site.location);
+        add_frame(pass->unwound, site.location, pc);
         const struct rule *other =
             site.rule->kind == RULE_NONE ? finder->fallback_rule(finder->context) : NULL;
         rule = other ? other : site.rule;
@@ -309,7 +323,7 @@ static bool cross_callback(struct pass *pass, enum unwind_end *end)
         return false;
     }
     if (!last || !(last->flags & RULE_SWITCHES_STACK))
-        add_frame(pass->unwound, pass->finder->gap(pass->finder->context));
+        add_frame(pass->unwound, pass->finder->gap(pass->finder->context), 0);
     *end = UNWIND_NO_RULE;
     return step_by_table(pass, pass->site.rule) == STEP_TAKEN;
 }
@@ -331,6 +345,8 @@ static enum unwind_end unwind_frames(struct pass *pass)
     while (unwound->count < UNWIND_MAX_FRAMES) {
         const struct rule *rule = pass->site.rule;
         uint64_t sp = frame_sp(frame);
+        if (unwound->frames)
+            unwound->frames[unwound->count] = native_frame_of(frame);
         unwound->locations[unwound->count++] = pass->site.location;
         if (rule->kind == RULE_ROOT) {
             if (!pass->site.is_synthetic && !frame->interrupted) {

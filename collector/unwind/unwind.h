@@ -41,11 +41,19 @@ enum unwind_end {
     UNWIND_STACK_SWITCH, /* the next frame is on another stack */
 };
 
-/* A copy of 64 KB contains fewer frames than this. */
-enum { UNWIND_MAX_FRAMES = 16384 + 1024 };
+/* A copy of 2 MB contains fewer frames than this. */
+enum { UNWIND_MAX_FRAMES = (2 << 20) / 16 + 1024 };
+
+/* A frame's registers: at the sample if it was interrupted, or else once its callee has returned.
+ * Each is 0 if it is not known. */
+struct native_frame {
+    uint64_t pc, sp, fp;
+    bool is_interrupted;
+};
 
 struct unwound_stack {
     uint32_t locations[UNWIND_MAX_FRAMES]; /* leaf first */
+    struct native_frame *frames;           /* as many, filled in unless it is NULL */
     size_t count;
     enum unwind_end end;
     uint64_t copy_end, wanted_address; /* after UNWIND_OUT_OF_STACK; the latter may be 0 */

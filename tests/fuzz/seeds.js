@@ -1,4 +1,5 @@
 // node seeds.js FOLDER: fills FOLDER/TARGET with small files from hearth, perf and Node.
+import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -100,8 +101,16 @@ function seedFromRuntimes() {
   }
 }
 
+/** The inputs describe damage to a capture, so any bytes will do. */
+function seedDamage() {
+  const captures = readdirSync(new URL("../captures/runtimes", import.meta.url)).length;
+  for (let index = 0; index < captures; index++)
+    seed("runtime_readers", Buffer.concat([Buffer.of(index), randomBytes(9 * 40)]));
+}
+
 const program = compile("inlined.cpp");
 seedFromHearth(program);
 if (!lacks("perf")) seedFromPerf(program);
 seedSchedules();
 seedFromRuntimes();
+seedDamage();

@@ -8,7 +8,7 @@ export const whyNotInstalled = () => lacks("micromamba") || "micromamba could no
 
 /** Returns the program's path under build/, where micromamba installs the package once, or "". */
 export function fromCondaForge(spec, program) {
-  const folder = join(projectRoot, "build", spec.split("=")[0]);
+  const folder = join(projectRoot, "build", "conda", spec.replace("=", "-"));
   const installed = join(folder, "bin", program);
   if (!existsSync(installed) && which("micromamba")) {
     const args = ["create", "-qy", "-p", folder, "--override-channels", "-c", "conda-forge"];

@@ -1,8 +1,10 @@
 // Finds the runtimes that generate code, and prepares their workloads.
-import { copyFileSync } from "node:fs";
+import assert from "node:assert/strict";
+import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fromCondaForge } from "./conda.js";
-import { check, run, scratch, which, workloadPath } from "./hearth.js";
+import { check, run, scratch, start, which, workloadPath } from "./hearth.js";
+import { record } from "./profile.js";
 
 const hasTrampolines = (python) =>
   run(python, ["-c", "import sys; sys.activate_stack_trampoline"]).status === 0;
@@ -28,4 +30,37 @@ export function hotJava() {
   const folder = scratch();
   check("javac", ["-d", folder, workloadPath("Hot.java")]);
   return ["-cp", folder, "Hot"];
+}
+
+export const mapOf = (stdout) => `/tmp/perf-${Number.parseInt(stdout, 10)}.map`;
+export const remedies = (profile) => profile.info.notices.map(({ remedy }) => remedy).join("\n");
+
+/** Nearly all of the samples that match `part` also match `path`. */
+export function assertMostly(profile, part, path) {
+  const all = profile.count(part);
+  assert.ok(all >= 10, `${all} samples in ${part}`);
+  const others = profile.stacks.filter(({ text }) => part.test(text) && !path.test(text));
+  const wrong = others.reduce((sum, { count }) => sum + count, 0);
+  assert.ok(
+    wrong <= 1 + all / 50,
+    `${wrong} of ${all}:\n${others.map(({ text }) => text).join("\n")}`,
+  );
+}
+
+export async function attachTo(context, program, args) {
+  const running = start(program, args, { cwd: scratch() });
+  context.after(async () => {
+    await running.stop("SIGKILL");
+    rmSync(mapOf(running.stdout), { force: true });
+  });
+  await running.waitFor("stdout", /\d+\n/);
+  const pid = String(running.child.pid);
+  return { pid, record: () => record(["-p", pid, "--duration", "0.3"]) };
+}
+
+/** Records a runtime that prints its pid, and removes the map that it was asked to write. */
+export function recordWithMap(args, options = {}) {
+  const profile = record(args, { cwd: scratch(), ...options });
+  rmSync(mapOf(profile.stdout));
+  return profile;
 }

@@ -25,3 +25,4 @@ foreach(source IN LISTS tests)
 endforeach()
 target_link_options(allocation_test PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=strndup)
+target_link_libraries(captures_test PRIVATE capture)

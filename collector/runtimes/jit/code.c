@@ -7,8 +7,6 @@
 #include "core/base/oom.h"
 #include "core/profile/naming.h"
 
-#include <stdio.h>
-
 /* The entry of a perf map or jitdump that covers an address. */
 struct match {
     const struct jit_table *table;
@@ -29,6 +27,7 @@ struct jit_code *jit_code_new(struct jit_context *context, struct runtime_proces
 
 void jit_code_free(struct jit_code *jit)
 {
+    attachment_end(&jit->attachment, &jit->context->readers);
     runtime_process_free(&jit->process);
     jit_file_free(&jit->map);
     jit_file_free(&jit->dump);
@@ -58,13 +57,7 @@ static struct match match_at(const struct jit_code *jit, uint64_t address, uint6
 
 static module_id module_of(const struct jit_code *jit)
 {
-    struct builder *builder = jit->context->builder;
-    const char *name = jit->process.runtime->info->jit_module;
-    char path[32];
-    snprintf(path, sizeof path, "[%s]", name);
-    struct module module = { .name = builder_string(builder, name), .kind = MODULE_JIT };
-    module.path = builder_string(builder, path);
-    return builder_module(builder, module);
+    return module_of_runtime(jit->context->builder, jit->process.runtime->info->jit_module);
 }
 
 static frame_id frame_of(const struct jit_code *jit, struct match match, uint64_t address)

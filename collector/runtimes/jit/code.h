@@ -3,8 +3,7 @@
 #pragma once
 
 #include "collector/runtimes/jit/file.h"
-#include "collector/runtimes/process.h"
-#include "collector/unwind/unwind.h"
+#include "collector/runtimes/reader/attachment.h"
 
 enum { FINGERPRINT_SIZE = 32 };
 
@@ -29,11 +28,13 @@ struct jit_context {
     struct interner *rules;
     struct jit_clock start; /* of the recording */
     struct map generation_by_address;
+    struct readers readers;
 };
 
 struct jit_code {
     struct jit_context *context;
     struct runtime_process process;
+    struct attachment attachment;
     struct jit_file map, dump;
     char *dump_path;
     struct jit_code *parent; /* whose code it inherited, if it was forked; or NULL */

@@ -114,7 +114,7 @@ static enum jit_coverage coverage_of(const struct jit_code *jit)
     return lacks_many_names(jit) ? JIT_PARTLY_NAMED : JIT_NAMED;
 }
 
-static void report(const struct jit_code *jit)
+static void report(struct jit_code *jit)
 {
     struct builder *builder = jit->context->builder;
     const struct runtime *runtime = jit->process.runtime;
@@ -129,7 +129,7 @@ static void report(const struct jit_code *jit)
     }
     /* Until it has run for a while, a runtime may have had nothing to name. */
     enum { MIN_SAMPLES_FOR_ADVICE = 20 };
-    if (jit->samples < MIN_SAMPLES_FOR_ADVICE)
+    if (jit->samples < MIN_SAMPLES_FOR_ADVICE || attachment_report(&jit->attachment))
         return;
     const char *map_advice = jit->process.host->ops->perf_map_advice;
     if (!map_advice && runtime->advise)
@@ -151,4 +151,5 @@ void jit_code_end(struct jit_code *jit)
     jit_file_close(&jit->dump, writer_ended);
     jit->ended = true;
     report(jit);
+    attachment_end(&jit->attachment, &jit->context->readers);
 }

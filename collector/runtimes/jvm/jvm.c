@@ -1,5 +1,5 @@
 /* HotSpot: its interpreter, and compiled code with or without frame pointers. */
-#include "collector/runtimes/process.h"
+#include "collector/runtimes/jvm/source_folders.h"
 #include "collector/unwind/assumed_rules.h"
 #include "core/base/text.h"
 
@@ -130,6 +130,7 @@ static void advise(const struct runtime_process *process, enum jit_coverage cove
 
 const struct runtime jvm_runtime = {
     .info = &jvm_info,
+    .source_folders = jvm_source_folders,
     .state_size = sizeof(struct jvm_state),
     .parse_option = parse_option,
     .option_variables =
