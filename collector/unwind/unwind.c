@@ -61,10 +61,16 @@ static struct native_frame native_frame_of(const struct frame_state *frame)
 {
     const struct registers *registers = &frame->registers;
     unsigned fp = frame->arch->fp;
-    return (struct native_frame){ .pc = frame_pc(frame),
-                                  .sp = frame_sp(frame),
-                                  .fp = register_known(registers, fp) ? registers->values[fp] : 0,
-                                  .is_interrupted = frame->interrupted };
+    struct native_frame native = { .pc = frame_pc(frame),
+                                   .sp = frame_sp(frame),
+                                   .fp = register_known(registers, fp) ? registers->values[fp] : 0,
+                                   .is_interrupted = frame->interrupted };
+    uint64_t left = frame->arch->preserved;
+    for (size_t i = 0; left && i < MAX_PRESERVED_REGISTERS; i++, left &= left - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(left);
+        native.preserved[i] = register_known(registers, number) ? registers->values[number] : 0;
+    }
+    return native;
 }
 
 static inline enum step step_by_table(struct pass *pass, const struct rule *rule)

@@ -44,10 +44,13 @@ enum unwind_end {
 /* A copy of 2 MB contains fewer frames than this. */
 enum { UNWIND_MAX_FRAMES = (2 << 20) / 16 + 1024 };
 
+enum { MAX_PRESERVED_REGISTERS = 11 };
+
 /* A frame's registers: at the sample if it was interrupted, or else once its callee has returned.
  * Each is 0 if it is not known. */
 struct native_frame {
     uint64_t pc, sp, fp;
+    uint64_t preserved[MAX_PRESERVED_REGISTERS]; /* those that survive a call, in DWARF's order */
     bool is_interrupted;
 };
 
