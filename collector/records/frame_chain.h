@@ -12,6 +12,7 @@ enum {
     CHAIN_FRAME_BYTES = 128, /* the fields of a frame lie within this many bytes of its start */
     /* A thread's pthread_t is its thread pointer, or at most this far below it. */
     MAX_PTHREAD_DISTANCE = 4096,
+    CHAIN_COMPARED_BYTES = 4096,
     CHAIN_NO_FIELD = 0xffff,
 };
 
@@ -43,6 +44,8 @@ enum chain_origin {
     CHAIN_NOT_READ,  /* no source tried, or the thread is not one of the interpreter's */
     CHAIN_AT_SAMPLE, /* the thread was interrupted or blocked, so the chain matches its stack */
     CHAIN_LATE,      /* the thread had run on since the sample */
+    CHAIN_UNMOVED,   /* late, but the sample's innermost CHAIN_COMPARED_BYTES were still the same */
+    CHAIN_STALE,     /* so late that the thread had blocked, or may have done anything */
 };
 
 struct frame_chain {

@@ -1,5 +1,5 @@
-/* CPython. From 3.12, -X perf makes it call each function through a trampoline that is named
- * py::NAME:FILE. Older versions show only the interpreter. */
+/* CPython. A recording reads its functions from memory. In a perf.data they have names only if
+ * -X perf made it call each through a trampoline, which is named py::NAME:FILE. */
 #include "core/base/io.h"
 #include "core/base/text.h"
 #include "core/runtimes/runtime_info.h"
@@ -7,28 +7,20 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { FIRST_WITH_TRAMPOLINES = 312 };
-
-/* Returns 311 for python3.11 or libpython3.11.so, and 0 for a file that is not Python. */
-static unsigned version_of(const char *name)
-{
-    const char *number = after_prefix(name, after_prefix(name, "lib") ? "libpython" : "python");
-    if (!number || (number[0] != '2' && number[0] != '3') || number[1] != '.' ||
-        !isdigit((unsigned char)number[2]))
-        return 0;
-    unsigned long minor = strtoul(number + 2, NULL, 10);
-    return (unsigned)(number[0] - '0') * 100 + (unsigned)MIN(minor, 99ul);
-}
-
-static bool is_old_python(const char *name)
-{
-    unsigned version = version_of(name);
-    return version && version < FIRST_WITH_TRAMPOLINES;
-}
-
+/* Matches names with a suffix for their build, such as python3.13t and libpython3.7m.so.1.0. */
 static bool is_python(const char *name)
 {
-    return version_of(name) >= FIRST_WITH_TRAMPOLINES;
+    const char *number = after_prefix(name, after_prefix(name, "lib") ? "libpython" : "python");
+    return number && (number[0] == '2' || number[0] == '3') && number[1] == '.' &&
+           isdigit((unsigned char)number[2]);
+}
+
+/* Built-in types and modules count as the interpreter too. A stripped build does not tell them
+ * apart, and a profile should look the same with and without symbols. */
+static enum frame_role frame_role(const char *name)
+{
+    (void)name;
+    return FRAME_INTERPRETER;
 }
 
 /* A C++ function in a namespace called py has no single colon after its first part. */
@@ -64,6 +56,7 @@ static bool stable_name(struct buffer *out, const char *text)
 
 const struct runtime_info python_info = {
     .name = "Python",
+    .file_stems = { "python" },
     .is_own_file = is_python,
     .jit_module = "python-jit",
     .language = "Python",
@@ -73,15 +66,8 @@ const struct runtime_info python_info = {
     .parse_jit_name = parse_jit_name,
     .stable_name = stable_name,
     .source_suffixes = (const char *const[]){ "py", "pyw", NULL },
+    .frame_role = frame_role,
     .interpreter_notice = "jit",
-    .interpreter_advice = "Start it with -X perf, or with PYTHONPERFSUPPORT=1 in its environment.",
-    .for_names = { "-X perf", "Start Python with -X perf." },
-};
-
-const struct runtime_info old_python_info = {
-    .name = "Python",
-    .is_own_file = is_old_python,
-    .interpreter_notice = "old_python",
-    .interpreter_advice = "Python can name them from version 3.12, with -X perf. For this version, "
-                          "hearth opens the output of `py-spy record --format speedscope`.",
+    .interpreter_advice = "`hearth record` reads them from CPython 3.9 to 3.15. Where it cannot, "
+                          "and for perf, start Python 3.12 or later with -X perf.",
 };

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-extern const struct runtime_info old_python_info, ruby_info, php_info, perl_info, lua_info,
-    tcl_info, r_info, erlang_info;
+extern const struct runtime_info ruby_info, php_info, perl_info, lua_info, tcl_info, r_info,
+    erlang_info;
 
 /* Names are tried in this order, so the JVM, whose forms are the least distinct, follows the other
  * runtimes with a JIT. */
 const struct runtime_info *const runtime_infos[] = {
-    &old_python_info, &python_info, &node_info, &dotnet_info, &jvm_info, &go_info,     &ruby_info,
-    &php_info,        &perl_info,   &lua_info,  &tcl_info,    &r_info,   &erlang_info, NULL,
+    &python_info, &node_info, &dotnet_info, &jvm_info, &go_info,     &ruby_info, &php_info,
+    &perl_info,   &lua_info,  &tcl_info,    &r_info,   &erlang_info, NULL,
 };
 _Static_assert(COUNT_OF(runtime_infos) - 1 <= MAX_RUNTIME_INFOS, "sets of runtimes are bit masks");
 

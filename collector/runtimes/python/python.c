@@ -1,6 +1,66 @@
-/* CPython's trampolines: one copy of the same few instructions for each Python function. */
-#include "collector/runtimes/process.h"
+/* CPython. Its reader names the program's functions. With -X perf it also has trampolines, which
+ * must be unwound: one copy of the same few instructions for each Python function. */
+#include "collector/runtimes/python/stack_merge.h"
+#include "collector/runtimes/python/thread_names.h"
 #include "collector/unwind/assumed_rules.h"
+#include "core/base/oom.h"
+
+struct python_reader {
+    struct reader_context *context;
+    struct python_heap heap;
+    struct stack_merger merger;
+    struct thread_names threads;
+};
+
+static struct attach_result attach(struct reader_context *context, const export_tables *exports)
+{
+    struct python_layout layout;
+    struct attach_result result = python_layout_find(&layout, exports, context->memory);
+    if (result.status != ATTACH_DONE)
+        return result;
+    struct python_reader *reader = oom_check(calloc(1, sizeof *reader));
+    if (!reader)
+        return (struct attach_result){ .status = ATTACH_LATER };
+    reader->context = context;
+    reader->heap = (struct python_heap){ layout, context->memory };
+    reader->merger.codes = (struct code_cache){ context, &reader->heap };
+    result.state = reader;
+    return result;
+}
+
+static void detach(void *state)
+{
+    struct python_reader *reader = state;
+    stack_merger_free(&reader->merger);
+    thread_names_free(&reader->threads);
+    free(reader);
+}
+
+static bool name_frames(void *state, const struct native_stack *stack, u32_vec *locations)
+{
+    struct python_reader *reader = state;
+    return stack_merge(&reader->merger, stack, &reader->context->sample->interpreter, locations);
+}
+
+static const struct chain_layout *chain_layout(void *state)
+{
+    const struct python_reader *reader = state;
+    return &reader->heap.layout.chain;
+}
+
+static string_id thread_name(void *state, uint32_t tid)
+{
+    struct python_reader *reader = state;
+    return thread_names_find(&reader->threads, &reader->heap, reader->context, tid);
+}
+
+static const struct runtime_reader python_reader = {
+    .attach = attach,
+    .detach = detach,
+    .name_frames = name_frames,
+    .chain_layout = chain_layout,
+    .thread_name = thread_name,
+};
 
 struct python_state {
     const struct rule
@@ -33,6 +93,7 @@ static bool keeps_frame_pointers(const struct runtime_process *process, const st
 
 const struct runtime python_runtime = {
     .info = &python_info,
+    .reader = &python_reader,
     .state_size = sizeof(struct python_state),
     .jit_rule = jit_rule,
     .keeps_frame_pointers = keeps_frame_pointers,

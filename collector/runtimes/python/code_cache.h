@@ -1,0 +1,51 @@
+/* The code objects of one process that have been read, by address and stamp. They outlast the
+ * objects themselves, so the last samples of a process have names too. */
+#pragma once
+
+#include "collector/runtimes/python/qualified_names.h"
+
+struct python_code {
+    uint64_t address, stamp;
+    uint64_t bytecode, size; /* the address of its instructions, and their size in bytes */
+    uint64_t fingerprint;    /* of its name, file and first line */
+    uint64_t first_seen, next_check;
+    struct frame frame; /* without a line */
+    struct buffer lines;
+    uint32_t serial;
+    bool is_ambiguous; /* other code has had the same address and stamp */
+    bool is_hidden;    /* the interpreter's own */
+};
+
+struct bytecode_range {
+    uint64_t start;
+    struct python_code *code;
+};
+
+/* Zero-initialise it, and set the first two members. */
+struct code_cache {
+    struct reader_context *context;
+    const struct python_heap *heap;
+
+    VEC(struct python_code *) all;
+    struct map index_by_key;
+    VEC(struct bytecode_range) ranges; /* sorted */
+    struct map location_by_place;
+    struct qualified_names qualified;
+    size_t bytes;
+};
+
+/* Call it before each sample. It may empty the cache. */
+void code_cache_trim(struct code_cache *cache);
+void code_cache_free(struct code_cache *cache);
+
+/* Returns the frame's code, or NULL if that was freed or replaced before it could be read. */
+const struct python_code *code_cache_find(struct code_cache *cache,
+                                          const struct chain_frame *frame);
+/* Returns the known code whose instructions contain the address, or NULL. */
+const struct python_code *code_cache_containing(struct code_cache *cache, uint64_t address);
+
+/* Returns the frame's place in its code, as an offset in bytes. */
+int64_t code_offset_of_frame(const struct code_cache *cache, const struct python_code *code,
+                             const struct chain_frame *frame);
+/* The code may be NULL. */
+location_id code_location(struct code_cache *cache, const struct python_code *code, int64_t offset);
