@@ -35,8 +35,11 @@ static void find_stripped_function(struct code_lookup *lookup, const struct mapp
     uint64_t offset = pc - mapping->start + mapping->file_offset;
     vec_each(other, &lookup->process->mappings) {
         uint64_t place = other->start + offset - other->file_offset;
-        if (other->binary == mapping->binary && place >= other->start && place < other->end &&
-            jit_code_has_name(lookup->jit, place - is_return_address)) {
+        if (other->binary != mapping->binary || place < other->start || place >= other->end)
+            continue;
+        if (attachment_find_stripped_code(&lookup->jit->attachment, place, is_return_address, site))
+            return;
+        if (jit_code_has_name(lookup->jit, place - is_return_address)) {
             *site = jit_code_site(lookup->jit, lookup->arch, place, is_return_address);
             return;
         }

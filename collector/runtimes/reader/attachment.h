@@ -44,6 +44,14 @@ static inline bool attachment_find_code(struct attachment *attachment, uint64_t 
            reader->find_code(attachment->state, pc, is_return_address, site);
 }
 
+static inline bool attachment_find_stripped_code(struct attachment *attachment, uint64_t pc,
+                                                 bool is_return_address, struct code_site *site)
+{
+    const struct runtime_reader *reader = attachment->reader;
+    return reader && reader->find_stripped_code &&
+           reader->find_stripped_code(attachment->state, pc, is_return_address, site);
+}
+
 /* Returns 0 if the language has not named the thread. */
 string_id attachment_thread_name(struct attachment *attachment, uint32_t tid);
 

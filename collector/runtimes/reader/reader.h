@@ -65,6 +65,10 @@ struct runtime_reader {
     /* The unwinder asks this first, for every address. Returns false if the code is not the
      * reader's to describe, and then binaries, perf maps and `jit_rule` apply. */
     bool (*find_code)(void *state, uint64_t pc, bool is_return_address, struct code_site *site);
+    /* The same, but asked only about code in a binary that has no symbol for it. If that code is
+     * mapped twice, each of its addresses is tried. */
+    bool (*find_stripped_code)(void *state, uint64_t pc, bool is_return_address,
+                               struct code_site *site);
     /* For a runtime whose frames a source must copy. Returns NULL if there are none. */
     const struct chain_layout *(*chain_layout)(void *state);
     /* Called after name_frames. Returns the name that the language gave the thread, or 0. */
