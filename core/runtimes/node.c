@@ -122,6 +122,74 @@ static bool is_regexp(const char *name, bool is_jit_code)
     return is_jit_code || !may_be_cpp;
 }
 
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (after_prefix(name, *prefixes))
+            return true;
+    return false;
+}
+
+/* Most builtins are operators, inline caches, handlers of bytecode and ways to call. Those of the
+ * standard library are named after its classes. */
+static bool is_library_builtin(const char *name)
+{
+    static const char *const library[] = {
+        "Array",  "Atomics",  "BigInt",  "DataView", "Date", "FindOrderedHash",
+        "Global", "Iterator", "Json",    "Map",      "Math", "Number",
+        "Object", "Promise",  "Reflect", "RegExp",   "Set",  "String",
+        "Symbol", "Typed",    "Weak",    NULL
+    };
+    static const char *const look_alikes[] = { "ArrayIterator",
+                                               "BigIntAdd",
+                                               "BigIntSubtract",
+                                               "BigIntMultiply",
+                                               "BigIntDivide",
+                                               "PromiseFulfillReactionJob",
+                                               "PromiseRejectReactionJob",
+                                               "PromiseResolveThenableJob",
+                                               "ReflectApply",
+                                               "ReflectConstruct",
+                                               "SetDataProperties",
+                                               "SetProperty",
+                                               "StringAdd",
+                                               "StringCompare",
+                                               "StringEqual",
+                                               "StringGreaterThan",
+                                               "StringLessThan",
+                                               NULL };
+    return starts_with_any(name, library) && !starts_with_any(name, look_alikes) &&
+           !strstr(name, "Handler");
+}
+
+/* Code without a name is mostly builtins, in a stripped binary. */
+static enum frame_role frame_role(const char *name)
+{
+    static const char *const calls[] = { "v8::Function::Call",
+                                         "v8::Function::NewInstance",
+                                         "v8::Script::Run",
+                                         "v8::internal::Execution::",
+                                         "v8::internal::(anonymous namespace)::Invoke",
+                                         "v8::internal::(anonymous namespace)::HandleApiCall",
+                                         "v8::internal::Builtin_HandleApi",
+                                         "v8::internal::Builtin_Impl_HandleApi",
+                                         "v8::internal::Builtins::InvokeApiFunction",
+                                         "v8::internal::FunctionCallbackArguments::Call",
+                                         "v8::internal::MicrotaskQueue::",
+                                         "v8impl::(anonymous namespace)::FunctionCallbackWrapper",
+                                         NULL };
+    if (!name || starts_with_any(name, calls))
+        return FRAME_INTERPRETER;
+    const char *builtin = after_prefix(name, V8_BUILTIN_PREFIX);
+    return builtin && !is_library_builtin(builtin) ? FRAME_INTERPRETER : FRAME_LIBRARY;
+}
+
+/* The event loop, which some builds have as a library of its own. */
+static bool is_launcher(const char *module)
+{
+    return after_prefix(module, "libuv.so") != NULL;
+}
+
 const struct runtime_info node_info = {
     .name = "Node",
     .file_stems = { "node", "nodejs" },
@@ -133,6 +201,8 @@ const struct runtime_info node_info = {
     .language = "JavaScript",
     .source_suffixes =
         (const char *const[]){ "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", NULL },
+    .frame_role = frame_role,
+    .is_launcher = is_launcher,
     .for_names = { "--perf-basic-prof",
                    "Start Node with --perf-basic-prof --interpreted-frames-native-stack." },
 };

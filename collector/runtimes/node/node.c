@@ -1,6 +1,8 @@
 /* Node: V8's compiled code and its builtins. */
 #include "core/runtimes/node.h"
 
+#include "collector/runtimes/node/builtins.h"
+#include "collector/runtimes/node/reader.h"
 #include "collector/runtimes/process.h"
 #include "collector/unwind/assumed_rules.h"
 #include "core/base/text.h"
@@ -16,23 +18,9 @@ static unsigned parse_option(const char *word)
     return INTERPRETED_FRAMES;
 }
 
-/* Builtins have a frame pointer wherever they call. But they often run without a frame, and leave
- * by a jump or by removing their caller's frame too, so the path from the entry is traced first. */
-static const struct rule *builtin_rule(const struct rule_request *request)
-{
-    const struct code_reader *code = &request->code;
-    if (request->is_return_address)
-        return rule_frame_pointer(request->pool, code->arch);
-    const struct rule *rule =
-        analyze_from_entry(code, request->start, request->end, request->pc, request->pool);
-    if (!rule)
-        rule = analyze_to_return(code, request->pc, ANALYZE_JIT, request->pool);
-    return rule ? rule : rule_frame_pointer(request->pool, code->arch);
-}
-
 static const struct rule *symbol_rule(const struct rule_request *request)
 {
-    return after_prefix(request->name, V8_BUILTIN_PREFIX) ? builtin_rule(request) : NULL;
+    return after_prefix(request->name, V8_BUILTIN_PREFIX) ? v8_builtin_rule(request) : NULL;
 }
 
 /* Compiled code keeps a frame pointer except in a prologue or epilogue, where following it would
@@ -43,7 +31,7 @@ static const struct rule *jit_rule(struct runtime_process *process,
     (void)process;
     const struct code_reader *code = &request->code;
     if (v8_builtin_name(request->name))
-        return builtin_rule(request);
+        return v8_builtin_rule(request);
     if (!request->is_return_address) {
         const struct rule *rule = analyze_to_return(code, request->pc, ANALYZE_JIT, request->pool);
         if (rule && rule->cfa.number == code->arch->sp)
@@ -74,6 +62,7 @@ static void advise(const struct runtime_process *process, enum jit_coverage cove
 const struct runtime node_runtime = {
     .info = &node_info,
     .symbol_rule = symbol_rule,
+    .reader = &node_reader,
     .parse_option = parse_option,
     .option_variables = (const char *const[]){ "NODE_OPTIONS", NULL },
     .jit_rule = jit_rule,

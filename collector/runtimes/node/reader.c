@@ -1,0 +1,65 @@
+#include "collector/runtimes/node/reader.h"
+
+#include "collector/runtimes/node/builtins.h"
+#include "collector/runtimes/node/frames.h"
+#include "core/base/oom.h"
+
+struct node_state {
+    const export_tables *exports;
+    struct v8_heap heap;
+    struct v8_codes codes;
+    struct v8_wasm wasm;
+    struct v8_frames frames;
+    struct v8_builtins builtins;
+};
+
+static struct attach_result attach(struct reader_context *context, const export_tables *exports)
+{
+    struct attach_result result = { .supported = "Node 18 to 26, unless it compresses pointers" };
+    struct v8_layout layout = { 0 };
+    result.status = v8_layout_read(&layout, exports, context->memory, &result);
+    if (result.status != ATTACH_DONE)
+        return result;
+    struct node_state *node = oom_check(calloc(1, sizeof *node));
+    if (!node) {
+        context->builder->failed = true;
+        return (struct attach_result){ ATTACH_LATER };
+    }
+    node->exports = exports;
+    node->heap = (struct v8_heap){ context, layout };
+    v8_codes_init(&node->codes, &node->heap, exports);
+    node->frames = (struct v8_frames){ &node->codes, &node->wasm };
+    result.state = node;
+    return result;
+}
+
+static void detach(void *state)
+{
+    struct node_state *node = state;
+    v8_builtins_free(&node->builtins);
+    v8_codes_free(&node->codes);
+    map_free(&node->heap.type_by_map);
+    free(node);
+}
+
+static bool name_frames(void *state, const struct native_stack *stack, u32_vec *locations)
+{
+    struct node_state *node = state;
+    v8_frames_name(&node->frames, stack, locations);
+    return true;
+}
+
+static bool find_stripped_code(void *state, uint64_t pc, bool is_return_address,
+                               struct code_site *site)
+{
+    struct node_state *node = state;
+    return v8_builtins_find(&node->builtins, node->heap.context, node->exports, pc,
+                            is_return_address, site);
+}
+
+const struct runtime_reader node_reader = {
+    .attach = attach,
+    .detach = detach,
+    .name_frames = name_frames,
+    .find_stripped_code = find_stripped_code,
+};

@@ -1,0 +1,4 @@
+#pragma once
+struct v8_wasm {
+    int x;
+};
