@@ -3,6 +3,7 @@ project(hearth VERSION 0.1.0 DESCRIPTION "A sampling profiler for Linux" LANGUAG
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(HEARTH_WERROR "Treat compiler warnings as errors" OFF)
+option(HEARTH_BPF "Copy stacks with BPF, if clang and libbpf are installed" ON)
 option(HEARTH_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 set(HEARTH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -29,6 +30,7 @@ if(HEARTH_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+include(cmake/bpf.cmake)
 include(cmake/helpers.cmake)
 find_package(Threads REQUIRED)
 

@@ -1,5 +1,7 @@
 hearth_sources(sources)
+list(FILTER sources EXCLUDE REGEX "\\.bpf\\.c$")
 add_library(hearth_collector STATIC ${sources})
+hearth_add_bpf()
 hearth_require(hearth_collector libelf libdw liblzma libtraceevent)
 
 target_link_libraries(hearth_collector PUBLIC hearth_core Threads::Threads ${CMAKE_DL_LIBS})

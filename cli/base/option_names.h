@@ -69,6 +69,7 @@
     X(OPT_NEED_STACKS, "need-stacks") \
     X(OPT_NEW_TIME, "new-time") \
     X(OPT_NO_BIG_NUM, "no-big-num") \
+    X(OPT_NO_BPF, "no-bpf") \
     X(OPT_NO_CALL_GRAPH, "no-call-graph") \
     X(OPT_NO_CHILDREN, "no-children") \
     X(OPT_NO_CODE, "no-code") \

@@ -5,6 +5,7 @@
 #include "collector/events/sampling_plan.h"
 #include "collector/permissions/perf_access.h"
 #include "collector/permissions/yama.h"
+#include "collector/sources/bpf/copier.h"
 #include "collector/sources/perf/rings.h"
 #include "core/base/io.h"
 
@@ -179,6 +180,27 @@ static void check_locked_memory(struct check *check)
                    kernel_setting("perf_event_mlock_kb", 0));
 }
 
+static void check_bpf(struct check *check)
+{
+    struct error why;
+    struct bpf_copier *copier = bpf_copier_open(&why);
+    char limit[sizeof why.text + 128];
+    if (copier) {
+        set_result(check, NULL,
+                   "BPF copies stacks of up to %d MB, and scripts' frames, at the sample.",
+                   MAX_DEEP_COPY >> 20);
+        bpf_copier_close(copier);
+        return;
+    }
+    snprintf(limit, sizeof limit,
+             "Stacks end at 64 KB, and scripts' frames are read late. BPF is not used: %s",
+             why.text);
+    if (why.code == EPERM && sudo_grants(CAP_SYS_ADMIN))
+        set_result_limited(check, remedy_for_capability(CAP_SYS_ADMIN), limit);
+    else
+        set_result(check, "", "%s.", limit);
+}
+
 static void check_sample_rate(struct check *check)
 {
     long max = kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
@@ -250,7 +272,8 @@ bool check_machine(check_vec *checks, struct error *err)
         { "whole machine", check_whole_cpus }, { "kernel names", check_kernel_names },
         { "counters", check_counters },        { "locked memory", check_locked_memory },
         { "sample rate", check_sample_rate },  { "tracepoints", check_tracepoints },
-        { "waits", check_blocked_threads },    { "container", check_container },
+        { "waits", check_blocked_threads },    { "BPF", check_bpf },
+        { "container", check_container },
     };
     if (!vec_resize(checks, COUNT_OF(all)))
         return error_no_memory(err);

@@ -42,7 +42,10 @@ const struct option_spec record_options[] = {
     { OPT_USER, 0, "USER", "Run the command as this user (for use under sudo)" },
     { OPT_CALL_GRAPH, 0, "fp|dwarf[,SIZE]",
       "Stacks are always unwound in full. SIZE sets the bytes of stack copied for each sample "
-      "(default: as much as fits)" },
+      "(default: as much as fits, or with BPF the used part, up to 2 MB)" },
+    { OPT_NO_BPF, 0, NULL,
+      "As root, let the kernel copy at most 64 KB of each stack, as for an ordinary user, and load "
+      "no BPF program" },
     { OPT_STACKS, 'g', NULL, "Accepted as in perf; stacks are always recorded" },
     { OPT_PERIOD, 'P', NULL, "Accepted as in perf; periods are always recorded" },
     { 0 },
@@ -177,6 +180,7 @@ bool record_settings_parse_sampling(struct record_settings *settings, const stru
                                     const char *call_graph, struct error *err)
 {
     struct recorder_options *recorder = &settings->recorder;
+    recorder->sampling.without_bpf = args_has(args, OPT_NO_BPF);
     if (!parse_events_and_rate(&recorder->sampling, args, err) ||
         !parse_call_graph(call_graph, &recorder->sampling.stack_bytes, err) ||
         !symbol_options_parse(&recorder->paths, &settings->downloads, args, err) ||

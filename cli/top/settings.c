@@ -22,6 +22,7 @@ const struct option_spec top_sampling_options[] = {
       "Sample these events (default cycles, or cpu-clock without hardware counters)." },
     { OPT_FREQ, 'F', "HZ", "Samples a second on each busy CPU (default 999), or max." },
     { OPT_COUNT, 'c', "N", "Sample every N events instead." },
+    { OPT_NO_BPF, 0, NULL, "Load no BPF program, and copy at most 64 KB of each stack." },
     { OPT_DURATION, 0, "SECONDS", "Stop sampling after this long." },
     { 0 },
 };

@@ -35,10 +35,11 @@ void window_free(struct window *window)
 
 void copy_description(struct copier *copier)
 {
-    static const char *const keys[] = { FACT_COMMAND,          FACT_HOST,
-                                        FACT_KERNEL,           FACT_ARCH,
-                                        FACT_RECORDER,         FACT_CPUS,
-                                        FACT_STACK_COPY_BYTES, FACT_KERNEL_SAMPLED };
+    static const char *const keys[] = {
+        FACT_COMMAND,      FACT_HOST,          FACT_KERNEL,           FACT_ARCH,
+        FACT_RECORDER,     FACT_CPUS,          FACT_STACK_COPY_BYTES, FACT_KERNEL_SAMPLED,
+        FACT_STACK_COPIER, FACT_NO_BPF_REASON, FACT_CHAINS_AT_SAMPLE
+    };
     vec_each(source, &copier->from->events) {
         struct event event = *source;
         event.columns = SAMPLE_COUNT | SAMPLE_THREAD | SAMPLE_CPU;

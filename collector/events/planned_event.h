@@ -11,6 +11,7 @@ struct planned_event {
     struct perf_event_attr attr; /* of the first part */
     bool kernel_denied;          /* the kernel is excluded for lack of permission */
     bool uses_native_events;     /* the kernel refused the parts as generic events */
+    bool has_copier;             /* BPF copies its stacks, in place of the kernel */
     int refusal;                 /* 0, or the errno with which the kernel refuses it */
 };
 

@@ -13,6 +13,7 @@ struct sampling_request {
     enum sched_level sched_level;
     uint64_t wait_stack_rate; /* the maximum per second on each CPU; 0 for no limit */
     bool starts_paused;
+    bool without_bpf;
     bool without_fields;   /* omit tracepoint fields, whose memory is never freed */
     bool without_counters; /* omit the totals, including the target's CPU time */
 };
@@ -29,8 +30,8 @@ struct sampling_plan {
     struct event_list extras;    /* the specs that the request did not have */
     uint64_t samples_per_second; /* on a busy CPU */
     bool rate_is_guessed;        /* because some event's period is not a time */
-    uint32_t stack_bytes;
-    enum inheritance inherit; /* for a command and for processes */
+    uint32_t stack_bytes;        /* the most that every sampled event can copy */
+    enum inheritance inherit;    /* for a command and for processes */
 };
 
 /* The plan must be zeroed, and must be freed after a failure too. */

@@ -59,7 +59,7 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
                      options->chains);
     ingest->stacks =
         stack_maker_new(&ingest->binaries.context, &ingest->kernel, options->arch, options->roots,
-                        (struct mapping_sink){ apply_scanned, ingest });
+                        options->hints, (struct mapping_sink){ apply_scanned, ingest });
     if (ingest->stacks)
         ingest->binaries.lines = line_thread_start(options->skip_lines, err);
     else

@@ -4,6 +4,7 @@
 
 #include "collector/host/host.h"
 #include "collector/modules/module_files.h"
+#include "collector/records/stack_hints.h"
 #include "collector/records/stack_roots.h"
 #include "collector/records/trace_fields.h"
 #include "collector/sched/state_tracker.h"
@@ -24,6 +25,7 @@ struct ingest_options {
      */
     bool drop_second_samples;
     struct stack_roots *roots; /* unless NULL, it learns where stacks end */
+    struct stack_hints *hints; /* unless NULL, it learns how far copies must reach */
     struct chain_sink chains;  /* may be empty */
 };
 

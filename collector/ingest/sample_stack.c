@@ -19,6 +19,7 @@ struct stack_maker {
     struct code_context *context;
     const struct arch *arch;
     struct stack_roots *roots;
+    struct stack_hints *hints;
     struct kernel_code *kernel;
     stack_id cached[CACHED_STACKS][CACHED_DEPTH]; /* each prefix, root first */
     struct map stack_by_callers;
@@ -31,7 +32,7 @@ struct stack_maker {
 
 struct stack_maker *stack_maker_new(struct code_context *context, struct kernel_code *kernel,
                                     const struct arch *arch, struct stack_roots *roots,
-                                    struct mapping_sink sink)
+                                    struct stack_hints *hints, struct mapping_sink sink)
 {
     struct stack_maker *maker = calloc(1, sizeof *maker);
     if (maker) {
@@ -39,6 +40,7 @@ struct stack_maker *stack_maker_new(struct code_context *context, struct kernel_
         maker->lookup.sink = sink;
         maker->arch = arch;
         maker->roots = roots;
+        maker->hints = hints;
         maker->kernel = kernel;
     }
     return maker;
@@ -100,6 +102,24 @@ static void share_root(struct stack_maker *maker, const struct sample_record *sa
         stack_roots_set(maker->roots, lookup->tid, unwound->root_sp, unwound->root_pc);
 }
 
+/* Tells the BPF program if its copy was too short, or longer than the stack. A frame without a rule
+ * may be the end of a coroutine's stack, but proves nothing about a copy that no hint lengthened.
+ */
+static void share_hint(struct stack_maker *maker, const struct sample_record *sample)
+{
+    const struct unwound_stack *unwound = &maker->unwound;
+    uint64_t sp = unwound->copy_end - sample->stack_size, used = unwound->highest_sp - sp;
+    uint32_t pid = maker->lookup.process->pid;
+    if (!unwound->count || sample->stack_shortened || sample->copy_ran_out_of_time)
+        return;
+    bool has_ended = unwound->end == UNWIND_ROOT || unwound->end == UNWIND_SIGNAL_STACK ||
+                     unwound->end == UNWIND_STACK_SWITCH;
+    if (unwound->end == UNWIND_OUT_OF_STACK)
+        stack_hints_note_short(maker->hints, pid, sp, sample->stack_size, unwound->wanted_address);
+    else if (has_ended || stack_hints_reach(maker->hints, pid, sp))
+        stack_hints_note_end(maker->hints, pid, sp, sample->hinted_bytes, used);
+}
+
 /* The kernel puts a precise event's address into the interrupt's registers, and only the call chain
  * keeps the interrupt's own. Some processors save the other registers with the event too, so those
  * are tried second. Returns whether the pc and the stack may be from different moments. */
@@ -139,6 +159,12 @@ static bool ended_at_absent_page(const struct unwound_stack *unwound,
            unwound->wanted_address - unwound->copy_end + sample->stack_size < MAX_STACK_COPY;
 }
 
+/* Whether a page that BPF skipped may have had the return address. */
+static bool failed_in_gap(const struct unwound_stack *unwound, const struct sample_record *sample)
+{
+    return unwound->end == UNWIND_BAD_RETURN && sample->stack_has_gaps;
+}
+
 static enum truncation truncation_of(const struct unwound_stack *unwound,
                                      const struct sample_record *sample)
 {
@@ -148,11 +174,13 @@ static enum truncation truncation_of(const struct unwound_stack *unwound,
     case UNWIND_OUT_OF_STACK:
         if (sample->stack_shortened)
             return TRUNCATED_FELL_BEHIND;
+        if (sample->copy_ran_out_of_time)
+            return TRUNCATED_COPY_TIME;
         return ended_at_absent_page(unwound, sample) ? TRUNCATED_ABSENT_PAGE : TRUNCATED_COPY_LIMIT;
     case UNWIND_NO_REGISTER:
         return TRUNCATED_NO_REGISTERS;
     case UNWIND_BAD_RETURN:
-        return TRUNCATED_BAD_RETURN;
+        return failed_in_gap(unwound, sample) ? TRUNCATED_ABSENT_PAGE : TRUNCATED_BAD_RETURN;
     case UNWIND_SIGNAL_STACK:
         return TRUNCATED_SIGNAL_STACK;
     case UNWIND_STACK_SWITCH:
@@ -186,6 +214,8 @@ static enum truncation walk_user_stack(struct stack_maker *maker,
         unwind_stack(unwound, arch, sample, (struct unwind_start){ 0 }, &finder);
     if (maker->roots)
         share_root(maker, sample);
+    if (maker->hints && sample->hinted_bytes)
+        share_hint(maker, sample);
     if (unwound->end == UNWIND_ROOT)
         return 0;
     /* If the interrupt came after the thread had entered the kernel, so did the stack pointer. */
@@ -197,6 +227,8 @@ static enum truncation walk_user_stack(struct stack_maker *maker,
     if (ended_at_absent_page(unwound, sample))
         touch_pages(maker->context->host, maker->lookup.tid, unwound->copy_end,
                     MAX_STACK_COPY - sample->stack_size);
+    else if (failed_in_gap(unwound, sample))
+        touch_pages(maker->context->host, maker->lookup.tid, unwound->highest_sp, MAX_STACK_COPY);
     if ((sample->in_kernel || sample->raw_is_kernel_stack) &&
         (sample->register_abi == PERF_SAMPLE_REGS_ABI_NONE ||
          is_between_programs(maker, &sample->kernel_chain))) {
@@ -321,7 +353,7 @@ static void extend_by_unwinding(struct growing_stack *stack, struct stack_maker 
     size_t count = unwound->count;
     if (count && reader_of(maker)) {
         if (!name_script_frames(maker, sample, !reason) && !reason)
-            reason = TRUNCATED_SCRIPT_CHAIN;
+            reason = sample->copy_ran_out_of_time ? TRUNCATED_COPY_TIME : TRUNCATED_SCRIPT_CHAIN;
         frames = maker->named.items;
         count = maker->named.count;
     }

@@ -5,15 +5,16 @@
 #include "collector/ingest/code_lookup.h"
 #include "collector/modules/binaries.h"
 #include "collector/modules/kernel_code.h"
+#include "collector/records/stack_hints.h"
 #include "collector/records/stack_roots.h"
 
 struct stack_maker;
 
 /* `arch` is that of the machine that took the samples, or NULL if stacks cannot be unwound.
- * `roots`, unless NULL, learns where stacks end. Returns NULL if memory runs out. */
+ * `roots` and `hints`, unless NULL, learn where stacks end. Returns NULL if memory runs out. */
 struct stack_maker *stack_maker_new(struct code_context *context, struct kernel_code *kernel,
                                     const struct arch *arch, struct stack_roots *roots,
-                                    struct mapping_sink sink);
+                                    struct stack_hints *hints, struct mapping_sink sink);
 void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
 
 /* `jit` is the JIT code of the thread's process, or NULL. */

@@ -195,6 +195,7 @@ static bool begin_profile(struct recorder *recorder, struct error *err)
         .drop_foreign_tasks = recording->drop_foreign_tasks,
         .drop_second_samples = recording->drop_second_samples,
         .roots = &recorder->roots,
+        .hints = recording->hints,
         .chains = { follow_chains, recorder },
     };
     recorder->ingest = recording->ingest = ingest_new(&recorder->builder, &ingest_options, err);

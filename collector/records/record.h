@@ -68,6 +68,10 @@ struct sample_record {
     bool stack_ended_early; /* the copy stopped at a page that was not in memory */
     bool stack_shortened;   /* by the recorder, because the backlog was filling */
     bool stack_trimmed;     /* by the recorder, at the thread's outermost frame */
+    /* These are for a copy by BPF. */
+    bool stack_has_gaps;       /* it skipped pages that were not in memory */
+    bool copy_ran_out_of_time; /* so it has less of the stack or of the interpreter's chain */
+    uint32_t hinted_bytes;     /* how much it set out to copy, which stack_hints.h can change */
 
     struct frame_chain interpreter;
 

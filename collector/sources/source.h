@@ -29,6 +29,8 @@ struct recording {
     u32_vec denied_pids;           /* descendants that this user may not record */
     VEC(struct pollfd) wake_fds;   /* the drain thread wakes when one of them is readable */
     bool drop_foreign_tasks, drop_second_samples; /* see struct ingest_options */
+    struct stack_hints *hints;                    /* the same */
+    bool copies_chains; /* the samples of every event come with the interpreter's chain */
 };
 
 /* One pass of the drain thread over all sources. */

@@ -351,6 +351,8 @@ static enum unwind_end unwind_frames(struct pass *pass)
     while (unwound->count < UNWIND_MAX_FRAMES) {
         const struct rule *rule = pass->site.rule;
         uint64_t sp = frame_sp(frame);
+        if (sp > unwound->highest_sp && sp <= unwound->copy_end)
+            unwound->highest_sp = sp;
         if (unwound->frames)
             unwound->frames[unwound->count] = native_frame_of(frame);
         unwound->locations[unwound->count++] = pass->site.location;
@@ -401,6 +403,7 @@ void unwind_stack(struct unwound_stack *unwound, const struct arch *arch,
     unwound->end = UNWIND_NO_RULE;
     if (!begin_pass(&pass, arch, sample, start.pc))
         return;
+    unwound->highest_sp = pass.frame.stack.start;
     unwound->copy_end = pass.frame.stack.start + pass.frame.stack.size;
     unwound->end = unwind_frames(&pass);
     /* The instructions at a pc from another moment prove nothing about this stack. */

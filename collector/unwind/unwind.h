@@ -60,6 +60,7 @@ struct unwound_stack {
     size_t count;
     enum unwind_end end;
     uint64_t copy_end, wanted_address; /* after UNWIND_OUT_OF_STACK; the latter may be 0 */
+    uint64_t highest_sp;               /* of the frames within the copy */
     uint64_t root_sp, root_pc;         /* of a root that made a real call; otherwise root_sp is 0 */
 };
 

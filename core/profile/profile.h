@@ -93,6 +93,7 @@ enum truncation {
     TRUNCATED_CHAIN_LIMIT = 10,  /* the kernel's call chain reached its greatest length */
     TRUNCATED_CHAIN_LOST = 11,   /* the kernel deferred the user call chain, which never came */
     TRUNCATED_SCRIPT_CHAIN = 12, /* an interpreter's outer frames were too many, or unreadable */
+    TRUNCATED_COPY_TIME = 13,    /* long copies had used up their share of the CPU's time */
 };
 
 /* A marker in the middle of a stack, between frames whose connection is not known. */
@@ -323,6 +324,9 @@ struct fact {
 #define FACT_LOST_OF "lost_of:"        /* then an event's name: its part of the lost samples */
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
+#define FACT_STACK_COPIER \
+    "stack_copier" /* "bpf", or "kernel" if any event used the kernel's copy */
+#define FACT_NO_BPF_REASON "no_bpf_reason" /* with "kernel": a clause such as "it needs root" */
 #define FACT_CHAINS_AT_SAMPLE "chains_at_sample" /* 1: BPF copied interpreters' frames */
 #define FACT_AS_ROOT "as_root"                   /* 1 or 0: whether root made the recording */
 #define FACT_KERNEL_SAMPLED "kernel_sampled"     /* 1 or 0 */

@@ -53,6 +53,16 @@ static void explain_missing_wakeups(struct builder *builder, const struct switch
     builder_notice(builder, "no_wakeups", buffer_text(&text), "");
 }
 
+static void describe_copier(struct builder *builder, const struct stack_copies *copies)
+{
+    bool is_bpf = stack_copies_are_all_bpf(copies);
+    builder_fact_text(builder, FACT_STACK_COPIER, is_bpf ? "bpf" : "kernel");
+    if (is_bpf)
+        builder_fact_number(builder, FACT_CHAINS_AT_SAMPLE, 1);
+    else
+        builder_fact_text(builder, FACT_NO_BPF_REASON, copies->why_not_bpf.text);
+}
+
 void perf_facts_describe(struct builder *builder, const struct sampler *sampler)
 {
     const struct sampling_plan *plan = &sampler->plan;
@@ -61,6 +71,7 @@ void perf_facts_describe(struct builder *builder, const struct sampler *sampler)
     vec_each(event, &plan->events)
         kernel_sampled |= !event->attr.exclude_kernel;
     builder_fact_number(builder, FACT_STACK_COPY_BYTES, plan->stack_bytes);
+    describe_copier(builder, &sampler->copies);
     builder_fact_number(builder, FACT_KERNEL_SAMPLED, kernel_sampled);
     builder_fact_number(builder, FACT_PER_TASK, sampler->per_task);
     if (probe_access(ACCESS_WHOLE_CPUS) != 0)

@@ -29,6 +29,9 @@ static bool perf_source_open(void **source, struct recording *recording, struct 
     recording->denied_pids = sampler->denied;
     recording->drop_foreign_tasks = sampler->sees_foreign_tasks;
     recording->drop_second_samples = sampler->may_sample_twice;
+    recording->copies_chains = stack_copies_are_all_bpf(&sampler->copies);
+    if (sampler->copies.bpf)
+        recording->hints = &bpf_copier_memory(sampler->copies.bpf)->hints;
     vec_each(ring, &sampler->rings.all)
         if (!vec_push(&recording->wake_fds, (struct pollfd){ ring->fd, POLLIN }))
             return error_no_memory(err);
@@ -97,6 +100,13 @@ static bool perf_source_start(void *source, struct error *err)
     return true;
 }
 
+static void perf_source_follow_chains(void *source, uint32_t pid, const struct chain_layout *layout)
+{
+    const struct perf_source *perf = source;
+    if (perf->sampler.copies.bpf)
+        bpf_copier_follow(perf->sampler.copies.bpf, pid, layout);
+}
+
 static void enforce_stack_budgets(struct sampler *sampler, int64_t now)
 {
     for (size_t i = 0; i < sampler->budgets.count; i++) {
@@ -128,6 +138,7 @@ static void add_unreported_losses(struct sampler *sampler, struct backlog *backl
     for (size_t i = 0; !sampler->rings.may_have_lost_samples && i < sampler->plan.events.count; i++)
         if (event_is_clock(&sampler->plan.events.items[i].spec))
             sampler->readings.items[i].lost = 0;
+    sampler_add_dropped_samples(sampler);
     for (size_t role = 0; role < RING_WAIT_STACKS; role++) {
         struct record loss = {
             .kind = role == RING_SAMPLES ? RECORD_LOST_SAMPLES : RECORD_LOST_TASK_RECORDS,
@@ -176,6 +187,7 @@ const struct source_type perf_source = {
     .start = perf_source_start,
     .drain = perf_source_drain,
     .set_paused = perf_source_set_paused,
+    .follow_chains = perf_source_follow_chains,
     .stop = perf_source_stop,
     .add_facts = perf_source_add_facts,
     .close = perf_source_close,

@@ -14,7 +14,7 @@ enum {
     SMALLEST_COPY = 2048,
     MIN_BURST_COPY = 8192,
     RECORD_OVERHEAD = 512,
-    /* Every sample takes the full copy size in a ring, however short its stack. */
+    /* A sample takes the full size of the kernel's copy in a ring, however short its stack. */
     WANTED_SLACK_MS = 60,
     BURST_SLACK_MS = 25,
     MIN_SLACK_MS = 4,
@@ -36,10 +36,14 @@ static size_t page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static size_t wanted_size(size_t cpus, uint64_t samples_per_second)
+static size_t wanted_size(const struct rings *rings, size_t cpus, uint64_t samples_per_second)
 {
     uint64_t needed = samples_per_second * WANTED_SLACK_MS / 1000 * LARGEST_RECORD;
     size_t size = DEFAULT_RING;
+    if (rings->has_deep_copies) {
+        needed = MAX(needed, (uint64_t)MIN_SLOTS * MAX_DEEP_COPY);
+        size = MAX_DEEP_COPY;
+    }
     while (size < needed && size < LARGEST_RING && size * 2 * cpus <= ALL_RINGS)
         size *= 2;
     return size;
@@ -68,6 +72,11 @@ uint32_t ring_wait_stack_copy(size_t ring_size)
 {
     size_t copy = MAX(ring_size / WAIT_STACK_SLOTS, MIN_WAIT_STACK_COPY);
     return (uint32_t)MIN(MIN(copy, ring_size / 4), MAX_STACK_COPY);
+}
+
+uint32_t ring_deep_stack_copy(size_t ring_size)
+{
+    return (uint32_t)MIN(ring_size / 2, (size_t)MAX_DEEP_COPY);
 }
 
 static void unmap_ring(struct ring *ring)
@@ -122,6 +131,7 @@ static void close_all(struct rings *rings)
     vec_each(ring, &rings->all) {
         unmap_ring(ring);
         close(ring->fd);
+        copy_assembly_free(&ring->copy);
     }
     rings->all.count = 0;
 }
@@ -170,7 +180,7 @@ bool rings_open(struct rings *rings, const u32_vec *cpus, uint64_t samples_per_s
     if (!rings->unwrapped || !vec_reserve(&rings->all, cpus->count * rings->roles))
         return error_no_memory(err);
     int code = 0;
-    size_t wanted = wanted_size(cpus->count, samples_per_second);
+    size_t wanted = wanted_size(rings, cpus->count, samples_per_second);
     for (size_t size = wanted; size >= SMALLEST_RING; size /= 2) {
         for (size_t share = 8; share <= 32; share *= 4) {
             size_t sizes[RING_ROLES] = {
@@ -178,7 +188,7 @@ bool rings_open(struct rings *rings, const u32_vec *cpus, uint64_t samples_per_s
                 [RING_TASKS] = MIN(size / share, LARGEST_TASK_RING),
                 [RING_SWITCHES] =
                     code ? MIN(size * 8 / share, LARGEST_SWITCH_RING) : LARGEST_SWITCH_RING,
-                [RING_WAIT_STACKS] = code ? size : wanted_size(cpus->count, UINT32_MAX),
+                [RING_WAIT_STACKS] = code ? size : wanted_size(rings, cpus->count, UINT32_MAX),
             };
             if (!open_ring_events(rings, cpus, sizes, err))
                 return false;
@@ -225,6 +235,11 @@ static bool decode_tracepoint(const struct switch_plan *plan, struct record *rec
     return true;
 }
 
+static uint64_t id_of_sample(const struct perf_event_header *header)
+{
+    return *(const uint64_t *)(header + 1);
+}
+
 /* Only samples differ from event to event, and each begins with the id of its event. */
 static bool decode(const struct ring_reader *reader, struct record *record,
                    const struct perf_event_header *header)
@@ -233,15 +248,21 @@ static bool decode(const struct ring_reader *reader, struct record *record,
     bool is_sample = header->type == PERF_RECORD_SAMPLE;
     if (is_sample && reader->role == RING_SWITCHES)
         return decode_tracepoint(plan, record, header);
-    if (is_sample && reader->role == RING_WAIT_STACKS)
-        return record_decode(record, &plan->stacks.attr, header, header->size);
-    uint32_t event = 0;
-    if (is_sample && reader->events->count > 1)
-        event = map_get(&reader->rings->event_by_id, *(const uint64_t *)(header + 1));
-    if (event == MAP_ABSENT ||
-        !record_decode(record, &reader->events->items[event].attr, header, header->size))
+    uint32_t index = 0;
+    if (is_sample && reader->role == RING_SAMPLES && reader->events->count > 1)
+        index = map_get(&reader->rings->event_by_id, id_of_sample(header));
+    if (index == MAP_ABSENT)
         return false;
-    record->event = event;
+    const struct planned_event *event = is_sample && reader->role == RING_WAIT_STACKS
+                                            ? &plan->stacks
+                                            : &reader->events->items[index];
+    if (!record_decode(record, &event->attr, header, header->size))
+        return false;
+    record->event = index;
+    if (is_sample && event->has_copier)
+        copy_assembly_fill(&reader->ring->copy, record);
+    else if (record->kind == RECORD_LOST_SAMPLES)
+        copy_assembly_discard(&reader->ring->copy);
     return true;
 }
 
@@ -303,6 +324,10 @@ static size_t read_record(struct ring_reader *reader, uint64_t position)
         memcpy(reader->rings->unwrapped, header, to_end);
         memcpy((char *)reader->rings->unwrapped + to_end, data, header->size - to_end);
         header = (const void *)reader->rings->unwrapped;
+    }
+    if (header->type == PERF_RECORD_SAMPLE && id_of_sample(header) == ring->piece_id) {
+        copy_assembly_add(&reader->ring->copy, header);
+        return header->size;
     }
     struct record record;
     if (!decode(reader, &record, header)) {

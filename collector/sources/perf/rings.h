@@ -6,6 +6,7 @@
 
 #include "collector/events/switch_plan.h"
 #include "collector/records/backlog.h"
+#include "collector/sources/bpf/assembly.h"
 #include "core/base/error.h"
 #include "core/base/map.h"
 
@@ -19,6 +20,8 @@ struct ring {
     uint64_t samples;     /* the number read from it or reported lost */
     uint32_t last_switch; /* the tid and direction of the last switch, or 0 */
     uint64_t pass_end;    /* the ring's head when the current pass began */
+    uint64_t piece_id;    /* of the event through which BPF writes its copies here, or 0 */
+    struct copy_assembly copy;
 };
 
 /* Returns the kernel's write position. Everything before it is visible to the caller. */
@@ -31,6 +34,7 @@ enum { PID_FILTER_WORDS = 1024 };
 
 struct rings {
     const struct switch_plan *switches; /* set it before opening, or leave it NULL */
+    bool has_deep_copies;               /* the same */
     size_t roles;                       /* the number of roles in use, counting from the first */
     VEC(struct ring) all;               /* the first CPU's rings, then the second's, and so on */
     uint64_t *unwrapped;                /* space for a record that wraps around a ring's end */
@@ -66,6 +70,9 @@ uint32_t ring_burst_stack_copy(size_t ring_size, uint64_t samples_per_second);
 
 /* The same for wait stacks, which come far faster than any timer's samples. */
 uint32_t ring_wait_stack_copy(size_t ring_size);
+
+/* Returns the most that BPF may copy for one sample. */
+uint32_t ring_deep_stack_copy(size_t ring_size);
 
 /* Moves every waiting record to the backlog. Returns true if there were task records. */
 bool rings_drain(struct rings *rings, const planned_events *events, struct backlog *backlog);

@@ -17,6 +17,19 @@ struct ring_joiner {
     const char *filter;
 };
 
+static uint32_t slot_of(const struct sampler *sampler, enum ring_role role)
+{
+    return (uint32_t)(sampler->readings.count - RING_ROLES + role);
+}
+
+static bool has_copier(const struct sampler *sampler, uint32_t slot)
+{
+    const struct sampling_plan *plan = &sampler->plan;
+    if (slot < plan->events.count)
+        return plan->events.items[slot].has_copier;
+    return slot == slot_of(sampler, RING_WAIT_STACKS) && plan->switches.stacks.has_copier;
+}
+
 static bool join_ring(void *context, int fd, uint32_t slot, struct error *err)
 {
     const struct ring_joiner *joiner = context;
@@ -24,6 +37,8 @@ static bool join_ring(void *context, int fd, uint32_t slot, struct error *err)
     if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, joiner->ring->fd) != 0 ||
         ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
         return error_errno(err, "cannot attach an event to its ring buffer");
+    if (has_copier(joiner->sampler, slot) && !bpf_copier_attach(joiner->sampler->copies.bpf, fd))
+        return error_errno(err, "cannot attach the BPF program to an event; try --no-bpf");
     /* The filter is only an optimisation, since the reader checks the same field. */
     if (joiner->filter)
         ioctl(fd, PERF_EVENT_IOC_SET_FILTER, joiner->filter);
@@ -51,11 +66,6 @@ static bool place_on_each_cpu(struct ring_joiner joiner, enum ring_role role, st
             return false;
     }
     return true;
-}
-
-static uint32_t slot_of(const struct sampler *sampler, enum ring_role role)
-{
-    return (uint32_t)(sampler->readings.count - RING_ROLES + role);
 }
 
 /* Opens an event whose records are not samples of the profile. */
@@ -219,6 +229,8 @@ static bool place_on_command(struct sampler *sampler, const struct target *targe
             events->items[first].attr.exclude_idle |= event_is_clock(&events->items[first].spec);
             sampler->per_task = false;
             sampler->sees_foreign_tasks = sampler->rings.skips_foreign = true;
+            if (sampler->copies.bpf)
+                bpf_copier_memory(sampler->copies.bpf)->skips_foreign = true;
         }
         if (!place_samples(sampler, first, end - first, where, err))
             return false;
@@ -257,23 +269,6 @@ static bool place_on_target(struct sampler *sampler, const struct target *target
     return true;
 }
 
-static void choose_stack_copy(struct sampler *sampler, uint32_t wanted)
-{
-    struct sampling_plan *plan = &sampler->plan;
-    if (switch_plan_has_stacks(&plan->switches)) {
-        size_t size = rings_get(&sampler->rings, 0, RING_WAIT_STACKS)->size;
-        plan->switches.stacks.attr.sample_stack_user =
-            wanted ? (uint32_t)MIN(wanted, size / 4) : ring_wait_stack_copy(size);
-    }
-    size_t ring_size = rings_get(&sampler->rings, 0, RING_SAMPLES)->size;
-    if (!wanted)
-        wanted = plan->rate_is_guessed ? ring_burst_stack_copy(ring_size, plan->samples_per_second)
-                                       : ring_stack_copy(ring_size, plan->samples_per_second);
-    plan->stack_bytes = (uint32_t)MIN(wanted, ring_size / 4);
-    vec_each(event, &plan->events)
-        event->attr.sample_stack_user = plan->stack_bytes;
-}
-
 bool sampler_open(struct sampler *sampler, const struct target *target,
                   const struct sampling_request *request, struct error *err)
 {
@@ -282,10 +277,13 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
     sampler->rings.switches = &plan->switches;
     if (!sampling_plan_make(plan, request, target, err) ||
         !choose_cpus(&sampler->sampled_cpus, &target->cpus, err) ||
-        !choose_cpus(&sampler->cpus, request->sched_level ? &every_cpu : &target->cpus, err) ||
-        !rings_open(&sampler->rings, &sampler->cpus, plan->samples_per_second, err))
+        !choose_cpus(&sampler->cpus, request->sched_level ? &every_cpu : &target->cpus, err))
         return false;
-    choose_stack_copy(sampler, request->stack_bytes);
+    stack_copies_open(&sampler->copies, plan, request);
+    sampler->rings.has_deep_copies = sampler->copies.bpf && !request->stack_bytes;
+    if (!rings_open(&sampler->rings, &sampler->cpus, plan->samples_per_second, err))
+        return false;
+    stack_copies_plan(&sampler->copies, plan, &sampler->rings, request->stack_bytes);
 
     plan->counters.first_slot = (uint32_t)plan->events.count;
     sampler->wait_stack_rate =
@@ -303,6 +301,7 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
 void sampler_close(struct sampler *sampler)
 {
     event_set_close(&sampler->events);
+    stack_copies_close(&sampler->copies);
     rings_close(&sampler->rings);
     sampling_plan_free(&sampler->plan);
     vec_free(&sampler->cpus);
@@ -311,6 +310,16 @@ void sampler_close(struct sampler *sampler)
     vec_free(&sampler->denied);
     vec_free(&sampler->readings);
     vec_free(&sampler->budgets);
+}
+
+void sampler_add_dropped_samples(struct sampler *sampler)
+{
+    if (!sampler->copies.bpf)
+        return;
+    const uint64_t *lost = bpf_copier_memory(sampler->copies.bpf)->lost;
+    for (size_t i = 0; i < MIN(sampler->plan.events.count, (size_t)TAG_OF_WAITS); i++)
+        sampler->readings.items[i].lost += lost[i];
+    sampler->readings.items[slot_of(sampler, RING_WAIT_STACKS)].lost += lost[TAG_OF_WAITS];
 }
 
 uint64_t sampler_unreported_loss(const struct sampler *sampler, enum ring_role role)

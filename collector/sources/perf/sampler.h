@@ -4,6 +4,7 @@
 #include "collector/events/sampling_plan.h"
 #include "collector/sources/perf/rings.h"
 #include "collector/sources/perf/stack_budget.h"
+#include "collector/sources/perf/stack_copies.h"
 
 struct sampler {
     struct sampling_plan plan;
@@ -19,6 +20,7 @@ struct sampler {
      * samples must be kept. */
     bool may_sample_twice;
     struct rings rings;
+    struct stack_copies copies;
     struct event_set events;
     /* One reading for each sampled event, then for each counter, then for each ring role. */
     VEC(struct reading) readings;
@@ -32,6 +34,8 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
                   const struct sampling_request *request, struct error *err) MUST_CHECK;
 void sampler_close(struct sampler *sampler);
 
+/* Adds to the readings' losses the samples that BPF dropped because their copies did not fit. */
+void sampler_add_dropped_samples(struct sampler *sampler);
 /* A ring reports a loss only with the next record that fits, so its last loss may go unreported.
  * Returns the size of that loss, once the readings have been taken. */
 uint64_t sampler_unreported_loss(const struct sampler *sampler, enum ring_role role);

@@ -4,9 +4,10 @@
 #include "core/query/tree/interpreter_frames.h"
 #include "core/runtimes/runtime_info.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-enum { MAX_STACK_COPY = 65528 };
+enum { MAX_STACK_COPY = 65528, MAX_DEEP_COPY = 2 << 20 };
 
 static const struct {
     const char *key, *cause;
@@ -25,6 +26,7 @@ static const struct {
     [TRUNCATED_CHAIN_LOST] = { "chain_lost", "because a deferred call chain never arrived" },
     [TRUNCATED_SCRIPT_CHAIN] = { "script_chain",
                                  "where the script's outer frames could not be read" },
+    [TRUNCATED_COPY_TIME] = { "copy_time", "to limit the time that copying took from the program" },
 };
 
 const char *truncation_key(uint32_t reason)
@@ -68,27 +70,49 @@ struct truncation_site {
     bool is_deep;
 };
 
+/* A stack on which the thread did not start gets a longer copy only once it has needed one. */
+static void advise_on_deep_copy(struct finding *f, int64_t copy_bytes)
+{
+    APPEND(f->remedy,
+           "hearth copies up to %" PRId64
+           " KB of a stack, and of a coroutine's at first only 64 KB. "
+           "The frames that were found are correct.",
+           copy_bytes >> 10);
+    if (copy_bytes < MAX_DEEP_COPY)
+        APPEND(f->remedy, " More locked memory, as with `ulimit -l`, allows up to 2 MB.");
+}
+
 static void advise_on_depth(struct finding *f, const struct truncation_site *site)
 {
     const struct profile *profile = site->profile;
-    bool is_small = profile_fact_number(profile, FACT_STACK_COPY_BYTES, MAX_STACK_COPY) <
-                    MAX_STACK_COPY * 9 / 10;
-    if (is_small && recorder_of(profile) == BY_PERF) {
+    int64_t copy_bytes = profile_fact_number(profile, FACT_STACK_COPY_BYTES, MAX_STACK_COPY);
+    bool is_small = copy_bytes < MAX_STACK_COPY * 9 / 10;
+    const char *no_bpf = profile_fact_text(profile, FACT_NO_BPF_REASON);
+    if (copy_bytes > MAX_STACK_COPY) {
+        advise_on_deep_copy(f, copy_bytes);
+    } else if (is_small && recorder_of(profile) == BY_PERF) {
         APPEND(f->remedy, "Copy more of each stack with `perf record --call-graph dwarf,65528`.");
     } else if (is_small) {
         APPEND(f->remedy, "To copy more of each stack, use --call-graph without a size %s%s.",
                has_fixed_period(profile) ? "and a larger -c" : "and a lower -F",
                was_root(profile) ? "" : ", or allow more locked memory with `ulimit -l`");
-    } else if (site->is_deep || recorder_of(profile) == BY_PERF ||
-               site->module->kind == MODULE_JIT) {
-        APPEND(f->remedy, "The kernel copies no more than 64 KB, so no option helps. The frames "
-                          "that were found are correct.");
+    } else if (strcmp(profile_fact_text(profile, FACT_STACK_COPIER), "bpf") == 0) {
+        APPEND(f->remedy, "To copy more of each stack, use --call-graph without a size.");
     } else {
-        APPEND(f->remedy,
-               "The kernel copies no more than 64 KB. Beyond that, unwinding continues only "
-               "through code "
-               "that is built with -fno-omit-frame-pointer; most stop in %.80s.",
-               site->module_name);
+        bool has_no_flag =
+            site->is_deep || recorder_of(profile) == BY_PERF || site->module->kind == MODULE_JIT;
+        APPEND(f->remedy, "The kernel copies no more than 64 KB");
+        if (no_bpf[0])
+            APPEND(f->remedy, ". BPF copies up to 2 MB, but %.160s.", no_bpf);
+        else
+            APPEND(f->remedy, "%s.", has_no_flag ? ", so no option helps" : "");
+        if (has_no_flag)
+            APPEND(f->remedy, " The frames that were found are correct.");
+        else
+            APPEND(f->remedy,
+                   " Beyond the copy, unwinding continues only through code that is built with "
+                   "-fno-omit-frame-pointer; most stop in %.80s.",
+                   site->module_name);
     }
 }
 
@@ -190,6 +214,13 @@ static void advise_on_truncation(struct finding *f, const struct profile *profil
         break;
     case TRUNCATED_FELL_BEHIND:
         APPEND(f->remedy, "%s", advice_for_falling_behind(profile));
+        break;
+    case TRUNCATED_COPY_TIME:
+        APPEND(f->remedy,
+               "Long copies may take a fifth of a CPU's time for samples, and a twentieth for "
+               "waits. %s%s",
+               advice_for_falling_behind(profile),
+               profile_fact(profile, FACT_WAKEUPS) ? " For waits, lower --wait-freq." : "");
         break;
     case TRUNCATED_BAD_RETURN:
         APPEND(f->remedy,

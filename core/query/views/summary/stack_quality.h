@@ -3,7 +3,7 @@
 
 #include "core/profile/profile.h"
 
-enum { TRUNCATION_REASONS = TRUNCATED_SCRIPT_CHAIN + 1, MAX_UNNAMED_MODULES = 5 };
+enum { TRUNCATION_REASONS = TRUNCATED_COPY_TIME + 1, MAX_UNNAMED_MODULES = 5 };
 
 struct unnamed_module {
     module_id module;
