@@ -138,7 +138,8 @@ struct jit_code *jit_tracker_note_sample(struct jit_tracker *tracker, const stru
     if (record->time > MAX(jit->map.read_time, jit->dump.read_time))
         jit_code_read_files(jit);
     try_to_attach(tracker, jit, record->time);
-    attachment_begin_sample(&jit->attachment, &record->sample, record->time);
+    attachment_begin_sample(&jit->attachment, &record->sample, record->time,
+                            (uint64_t)monotonic_ns());
     return jit;
 }
 

@@ -125,7 +125,7 @@ static void run_sample(struct replay *replay, struct cursor event, struct buffer
 
     replay->process.tid = (uint32_t)head->tid;
     replay->frames.count = replay->locations.count = replay->named.count = 0;
-    attachment_begin_sample(attachment, &sample, head->time);
+    attachment_begin_sample(attachment, &sample, head->time, head->time);
     for (size_t i = 0; i < head->frame_count; i++)
         add_frame(replay, frames[i], &names);
     struct native_stack native = { .tid = replay->process.tid,

@@ -57,13 +57,14 @@ void attachment_try(struct attachment *attachment, struct readers *readers,
 }
 
 void attachment_begin_sample(struct attachment *attachment, const struct sample_record *sample,
-                             uint64_t time)
+                             uint64_t time, uint64_t now)
 {
     struct reader_context *context = &attachment->context;
     if (!attachment->reader)
         return;
     context->sample = sample;
     context->time = time;
+    context->now = MAX(now, time);
     memory_begin(context->memory, context->process, READS_FOR_SAMPLE);
 }
 

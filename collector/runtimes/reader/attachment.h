@@ -34,7 +34,7 @@ void attachment_try(struct attachment *attachment, struct readers *readers,
                     struct runtime_process *process, uint64_t time);
 /* Call it before the functions below. The sample must last until the next call. */
 void attachment_begin_sample(struct attachment *attachment, const struct sample_record *sample,
-                             uint64_t time);
+                             uint64_t time, uint64_t now);
 
 static inline bool attachment_find_code(struct attachment *attachment, uint64_t pc,
                                         bool is_return_address, struct code_site *site)

@@ -24,6 +24,9 @@ struct reader_context {
     const struct arch *arch;
     const struct sample_record *sample; /* the current one; NULL outside a sample */
     uint64_t time;                      /* of the current record */
+    /* When the reading for this sample began, on the same clock. What is still true then needs no
+     * second check for the other samples up to that time. */
+    uint64_t now;
     struct script_files *files;
 };
 
