@@ -67,6 +67,27 @@ static size_t signature_length(const char *name)
     return close ? (size_t)(close + 1 - name) : 0;
 }
 
+/* Calls from the JVM or from C into Java, and the stubs that pass a call on to its method. */
+static enum frame_role frame_role(const char *name)
+{
+    static const char *const prefixes[] = {
+        "call_stub",         "I2C/C2I adapters",         "MethodHandles adapters",
+        "vtable chunks",     "InlineCacheBuffer",        "JavaCalls::",
+        "JavaCallWrapper::", "os::os_exception_wrapper", "jni_invoke_",
+        "jni_Call",          "JVM_InvokeMethod",         "JVM_NewInstanceFromConstructor",
+        "JVM_DoPrivileged",  "Reflection::invoke",
+    };
+    for (size_t i = 0; name && i < COUNT_OF(prefixes); i++)
+        if (starts_with(name, prefixes[i]))
+            return FRAME_INTERPRETER;
+    return name && strcmp(name, "invoke") == 0 ? FRAME_INTERPRETER : FRAME_LIBRARY;
+}
+
+static bool is_launcher(const char *module)
+{
+    return strcmp(module, "libjli.so") == 0 || strcmp(module, "java") == 0;
+}
+
 const struct runtime_info jvm_info = {
     .name = "Java",
     .file_stems = { "libjvm" },
@@ -78,6 +99,8 @@ const struct runtime_info jvm_info = {
     .language = "Java",
     .shade = 2,
     .source_suffixes = (const char *const[]){ "java", "kt", "scala", "groovy", "clj", NULL },
+    .frame_role = frame_role,
+    .is_launcher = is_launcher,
     .for_names = { "+DumpPerfMapAtExit",
                    "Start Java 16 or later with -XX:+UnlockDiagnosticVMOptions "
                    "-XX:+DumpPerfMapAtExit, and record it to its exit." },

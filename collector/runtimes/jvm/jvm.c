@@ -1,4 +1,6 @@
-/* HotSpot: its interpreter, and compiled code with or without frame pointers. */
+/* HotSpot. The rules and advice here are for a JVM that the reader cannot read, or that is known
+ * only from a perf.data file. */
+#include "collector/runtimes/jvm/reader.h"
 #include "collector/runtimes/jvm/source_folders.h"
 #include "collector/unwind/assumed_rules.h"
 #include "core/base/text.h"
@@ -130,6 +132,7 @@ static void advise(const struct runtime_process *process, enum jit_coverage cove
 
 const struct runtime jvm_runtime = {
     .info = &jvm_info,
+    .reader = &jvm_reader,
     .source_folders = jvm_source_folders,
     .state_size = sizeof(struct jvm_state),
     .parse_option = parse_option,

@@ -1,0 +1,68 @@
+#include "collector/runtimes/jvm/scopes.h"
+
+/* The JVM's own limit is about 15, but methods that it must inline do not count toward that. */
+enum { MAX_INLINE_DEPTH = 128 };
+
+struct scope {
+    uint64_t method;
+    int64_t bci;
+};
+
+static int64_t offset_of_record(const struct vm *vm, uint64_t record)
+{
+    return (int32_t)vm_read(vm, record, PC_DESC_PC);
+}
+
+/* Returns the address of the first PcDesc at or after this offset into the code, or 0. */
+static uint64_t find_record(const struct vm *vm, const struct blob_layout *blob, int64_t offset)
+{
+    uint64_t size = vm_value(vm, PC_DESC_SIZE);
+    uint64_t count = blob->pcs_end > blob->pcs ? (blob->pcs_end - blob->pcs) / size : 0, low = 0;
+    for (uint64_t high = count; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (offset_of_record(vm, blob->pcs + middle * size) < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count ? blob->pcs + low * size : 0;
+}
+
+/* Fills `scopes`, innermost first. Returns their number, or 0 unless they lead to the blob's own
+ * method. A scope begins with the offset of its caller's, its method's index and its bci. */
+static size_t read_scopes(const struct vm *vm, const struct blob_layout *blob, uint64_t offset,
+                          struct scope *scopes)
+{
+    size_t count = 0;
+    while (offset && count < MAX_INLINE_DEPTH) {
+        struct vm_stream stream = { vm, blob->scopes + offset };
+        offset = vm_next_number(&stream);
+        uint64_t index = vm_next_number(&stream);
+        int64_t bci = (int64_t)vm_next_number(&stream) + (int32_t)vm_value(vm, ENTRY_BCI);
+        if (stream.failed || index == 0)
+            return 0;
+        uint64_t slot = blob->metadata + (index - 1) * sizeof(uint64_t);
+        scopes[count++] = (struct scope){ memory_u64(vm->context->memory, slot), bci };
+    }
+    return count && !offset && scopes[count - 1].method == blob->method ? count : 0;
+}
+
+struct scope_match scopes_find(struct methods *methods, const struct blob_layout *blob, uint64_t pc)
+{
+    const struct vm *vm = methods->vm;
+    int64_t offset = (int64_t)(pc - blob->code);
+    uint64_t record = find_record(vm, blob, offset);
+    if (!record)
+        return (struct scope_match){ 0 };
+    struct scope_match match = { .is_exact = offset_of_record(vm, record) == offset };
+    struct scope scopes[MAX_INLINE_DEPTH];
+    for (size_t i = read_scopes(vm, blob, vm_read(vm, record, PC_DESC_SCOPE), scopes); i-- > 0;) {
+        const struct java_method *method = methods_find(methods, scopes[i].method);
+        if (!method)
+            return (struct scope_match){ .is_exact = match.is_exact, .is_unread = true };
+        struct frame frame = method_frame(method, scopes[i].bci);
+        frame.inlined_into = match.frame;
+        match.frame = builder_frame(vm->context->builder, frame);
+    }
+    return match;
+}
