@@ -141,7 +141,10 @@ static const struct rule *rule_after_exit(const struct interpreter *interpreter,
             !decode_x86(&next, context->arch, code->data + at, code->size - at, at) ||
             next.flow == FLOW_UNKNOWN || next.flow == FLOW_RETURN)
             return NULL;
-        has_called |= next.flow == FLOW_CALL || next.flow == FLOW_JUMP;
+        /* A call comes in two forms, for either alignment of the stack, with a jump between. */
+        if (next.flow == FLOW_JUMP && !has_called)
+            return NULL;
+        has_called |= next.flow == FLOW_CALL;
         handover.pushed -= next.sp_change_before + next.sp_change_after;
         at += next.length;
     }

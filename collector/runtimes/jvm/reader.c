@@ -240,7 +240,7 @@ static bool is_exported(struct reader_context *context, const export_tables *exp
 
 static void describe_version(const struct vm *vm, struct attach_result *result)
 {
-    char release[40];
+    char release[32];
     memory_text(vm->context->memory, vm_static(vm, VM_RELEASE), release, sizeof release);
     make_printable(release);
     snprintf(result->version, sizeof result->version, "HotSpot%s%s%s", release[0] ? " " : "",
