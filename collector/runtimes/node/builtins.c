@@ -7,12 +7,29 @@
 
 enum { MAX_BUILTINS = 8192, MAX_ATTEMPTS = 3, MAX_NAME_SIZE = 128 };
 
+/* The deoptimiser rebuilds a function's frame, and then has one of these continue in it. */
+static bool resumes_frame(const char *name)
+{
+    return strstr(name, "InterpreterEnterAt") || strstr(name, "ContinueTo");
+}
+
+/* The return address is the entry of such a builtin, and follows no call. */
+static const struct rule *rule_after_deoptimising(const struct rule_request *request)
+{
+    struct rule_draft draft;
+    draft_frame_pointer(&draft, request->code.arch);
+    draft.flags |= RULE_SIGNAL_FRAME;
+    return rule_intern(request->pool, request->code.arch, &draft);
+}
+
 /* Builtins have a frame pointer wherever they call. But they often run without a frame, and leave
  * by a jump or by removing their caller's frame too, so the path from the entry is traced first. */
 const struct rule *v8_builtin_rule(const struct rule_request *request)
 {
     const struct code_reader *code = &request->code;
-    if (request->is_return_address)
+    if (request->is_return_address && strstr(request->name, "NotifyDeoptimized"))
+        return rule_after_deoptimising(request);
+    if (request->is_return_address || resumes_frame(request->name))
         return rule_frame_pointer(request->pool, code->arch);
     const struct rule *rule =
         analyze_from_entry(code, request->start, request->end, request->pc, request->pool);
@@ -120,13 +137,17 @@ static const struct rule *rule_at(struct v8_builtins *builtins, struct reader_co
     uint32_t index = map_get(&builtins->rule_by_site, key);
     if (index != MAP_ABSENT)
         return builtins->rules.items[index];
+    const struct profile *profile = context->builder->profile;
+    const struct function *function =
+        &profile->functions.items[profile_physical_function(profile, builtin->location)];
     struct rule_request request = { .code = { context->arch, context->process,
                                               runtime_process_read },
                                     .pool = context->rules,
                                     .pc = pc,
                                     .is_return_address = is_return_address,
                                     .start = builtin->start,
-                                    .end = builtin->end };
+                                    .end = builtin->end,
+                                    .name = profile_string(profile, function->linkage_name) };
     const struct rule *rule = v8_builtin_rule(&request);
     index = (uint32_t)builtins->rules.count;
     if (!vec_push(&builtins->rules, rule) || !map_put(&builtins->rule_by_site, key, index))

@@ -225,7 +225,8 @@ static uint64_t find_start(struct v8_codes *codes, uint64_t pc)
 static void read_baseline(struct v8_codes *codes, struct v8_code *code)
 {
     struct v8_heap *heap = codes->heap;
-    SCOPED(buffer_free) struct buffer table = { 0 }, bytecode = { 0 };
+    SCOPED(buffer_free) struct buffer table = { 0 };
+    SCOPED(buffer_free) struct buffer bytecode = { 0 };
     code->kind = V8_BASELINE;
     if (v8_read_bytes(heap, code->key.table, &table) &&
         memory_append(
@@ -235,20 +236,18 @@ static void read_baseline(struct v8_codes *codes, struct v8_code *code)
             !v8_baseline_spans(&code->spans, &codes->sizes, &table, &bytecode);
 }
 
-static bool has_regexp_kind(const struct v8_heap *heap, uint64_t object)
+static int32_t kind_of(const struct v8_heap *heap, uint64_t object)
 {
     const struct v8_layout *layout = &heap->layout;
-    if (layout->code_flags == V8_ABSENT || layout->code_kind_mask == V8_ABSENT)
-        return false;
     uint32_t flags = memory_u32(heap->context->memory, object - 1 + (uint64_t)layout->code_flags);
-    return (int32_t)(flags & (uint32_t)layout->code_kind_mask) == layout->regexp_kind;
+    return (int32_t)(flags & (uint32_t)layout->code_kind_mask);
 }
 
 static struct v8_code *read_machine_code(struct v8_codes *codes, uint64_t start,
                                          struct v8_code_key key)
 {
     struct v8_heap *heap = codes->heap;
-    struct v8_code partial = { .kind = V8_OTHER_CODE, .start = start, .key = key };
+    struct v8_code partial = { .kind = V8_ORPHANED, .start = start, .key = key };
     if (is_deopt_data(heap, key.data)) {
         uint64_t shared =
             v8_unwrap_function(heap, v8_array_element(heap, key.data, heap->layout.deopt.shared));
@@ -265,8 +264,10 @@ static struct v8_code *read_machine_code(struct v8_codes *codes, uint64_t start,
                               key.data);
     else if (code->bytecode)
         read_baseline(codes, code);
-    else if (has_regexp_kind(heap, key.object))
+    else if (kind_of(heap, key.object) == heap->layout.regexp_kind)
         code->kind = V8_REGEXP;
+    else if (kind_of(heap, key.object) < heap->layout.first_script_kind)
+        code->kind = V8_STUB;
     count_bytes(codes, code);
     return code;
 }

@@ -9,7 +9,8 @@
 #include "collector/runtimes/node/baseline.h"
 #include "collector/runtimes/node/lines.h"
 
-enum v8_code_kind { V8_BYTECODE, V8_BASELINE, V8_OPTIMISED, V8_REGEXP, V8_OTHER_CODE };
+/* The first three belong to a function. The last did, but no longer says to which. */
+enum v8_code_kind { V8_BYTECODE, V8_BASELINE, V8_OPTIMISED, V8_REGEXP, V8_STUB, V8_ORPHANED };
 
 /* The values by which machine code is recognised again. */
 struct v8_code_key {

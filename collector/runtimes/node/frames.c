@@ -9,6 +9,9 @@
 /* Only the innermost frames can have been interrupted while they were being built or removed. */
 enum { UNFINISHED_FRAMES = 2 };
 
+/* For wrappers and jump tables. The views hide it, as they do the builtins that do such jobs. */
+#define STUB_NAME V8_BUILTIN_PREFIX "GeneratedStub"
+
 enum code_class { NATIVE, GENERATED, BUILTIN, INTERPRETER, BASELINE_PROLOGUE };
 
 /* The words below a frame's record. Each is 0 if the frame does not have it yet. */
@@ -56,6 +59,13 @@ static void add_unnamed(struct walk *walk)
     add(walk, walk->frames->unnamed);
 }
 
+static void add_stub(struct walk *walk, location_id *known, const char *name)
+{
+    if (!*known)
+        *known = stub_location(walk->context, name);
+    add(walk, *known);
+}
+
 static enum code_class classify(const struct walk *walk)
 {
     const struct profile *profile = walk->context->builder->profile;
@@ -66,9 +76,10 @@ static enum code_class classify(const struct walk *walk)
         return INTERPRETER;
     if (builtin)
         return strcmp(builtin, "BaselineOutOfLinePrologue") == 0 ? BASELINE_PROLOGUE : BUILTIN;
-    if (profile->modules.items[function->module].kind == MODULE_JIT)
+    if (strcmp(profile_string(profile, profile->modules.items[function->module].name),
+               node_info.jit_module) == 0)
         return GENERATED;
-    if (walk->location && walk->location == walk->frames->interpreter_call)
+    if (walk->frame->pc == walk->frames->interpreter_return)
         return INTERPRETER;
     return function->flags & FUNCTION_UNNAMED ? BUILTIN : NATIVE;
 }
@@ -97,6 +108,12 @@ static struct slots read_slots(const struct walk *walk)
         .offset = stack_word(walk, fp + (uint64_t)layout->slot.bytecode_offset),
         .next = stack_word(walk, fp + (uint64_t)layout->slot.bytecode_offset - V8_WORD),
     };
+}
+
+static bool looks_interpreted(const struct slots *slots)
+{
+    return v8_is_object(slots->marker) && v8_is_object(slots->closure) &&
+           v8_is_object(slots->bytecode) && slots->offset && v8_is_integer(slots->offset);
 }
 
 static bool has_type(const struct walk *walk, int32_t type)
@@ -239,26 +256,26 @@ static void name_baseline_prologue(struct walk *walk)
         add_skipped_caller(walk);
 }
 
-static bool is_before_interpreter_call(const struct walk *walk)
+static bool is_in_interpreter_prologue(const struct walk *walk)
 {
-    const struct location *locations = walk->context->builder->profile->locations.items;
-    return locations[walk->location].address < locations[walk->frames->interpreter_call].address;
+    enum { MAX_PROLOGUE_SIZE = 1024 };
+    return walk->frames->interpreter_return - walk->frame->pc - 1 < MAX_PROLOGUE_SIZE;
 }
 
 static void name_interpreted(struct walk *walk)
 {
     const struct slots *slots = &walk->slots;
-    bool is_whole = v8_is_object(slots->bytecode) && slots->offset && v8_is_integer(slots->offset);
+    bool is_whole = looks_interpreted(slots);
     struct v8_code *code =
         is_whole ? bytecode_of_frame(walk, slots->bytecode, slots->closure) : NULL;
     if (code)
         add_function(walk, code, interpreter_offset(walk, code));
     else if (is_whole || !walk->frame->is_interrupted)
         add_unnamed(walk);
-    else if (is_before_interpreter_call(walk))
+    else if (is_in_interpreter_prologue(walk))
         add_entered_function(walk);
-    if (code && !walk->frame->is_interrupted && !walk->frames->interpreter_call)
-        walk->frames->interpreter_call = walk->location;
+    if (code && !walk->frame->is_interrupted)
+        walk->frames->interpreter_return = walk->frame->pc;
 }
 
 static void name_builtin(struct walk *walk)
@@ -269,16 +286,15 @@ static void name_builtin(struct walk *walk)
         return;
     }
     /* It may be the interpreter without its name, or the entry of the deoptimizer. */
-    struct v8_code *code =
-        v8_is_object(slots->marker) && slots->offset && v8_is_integer(slots->offset)
-            ? bytecode_of_closure(walk, slots->bytecode, slots->closure)
-            : NULL;
+    struct v8_code *code = looks_interpreted(slots)
+                               ? bytecode_of_closure(walk, slots->bytecode, slots->closure)
+                               : NULL;
     if (!code)
         return;
     add_function(walk, code, interpreter_offset(walk, code));
     if (function_at(walk, walk->location)->flags & FUNCTION_UNNAMED &&
-        !walk->frames->interpreter_call)
-        walk->frames->interpreter_call = walk->location;
+        !walk->frames->interpreter_return)
+        walk->frames->interpreter_return = walk->frame->pc;
 }
 
 /* A perf map or jitdump may know what the reader does not. */
@@ -304,11 +320,41 @@ static void name_compiled(struct walk *walk, struct v8_code *code, uint64_t pc)
         add_skipped_caller(walk);
 }
 
+/* Returns false if the code has nothing to do with WebAssembly. */
+static bool name_wasm(struct walk *walk, uint64_t pc)
+{
+    const struct v8_layout *layout = &walk->heap->layout;
+    bool is_function = has_type(walk, layout->frame_type.wasm);
+    bool is_wrapper = has_type(walk, layout->frame_type.wasm_to_js) ||
+                      has_type(walk, layout->frame_type.js_to_wasm);
+    if (!is_function && !is_wrapper && walk->index >= UNFINISHED_FRAMES)
+        return false;
+    /* The frame may be the caller's, so JavaScript that is known comes first. */
+    struct v8_code *code = v8_is_known_code(walk->codes, pc)
+                               ? v8_machine_code(walk->codes, pc, walk->slots.closure)
+                               : NULL;
+    if (code && code->kind <= V8_OPTIMISED)
+        return false;
+    location_id location = 0;
+    bool is_found = wasm_find(walk->frames->wasm, walk->heap, pc,
+                              is_function ? walk->slots.closure : 0, &location);
+    if (is_wrapper && !(location && walk->frame->is_interrupted))
+        location = 0;
+    if (location)
+        add(walk, location);
+    else if (is_found || is_wrapper)
+        add_stub(walk, &walk->frames->stub, STUB_NAME);
+    else if (is_function && !keep_given_name(walk))
+        add_unnamed(walk);
+    return is_found || is_wrapper || is_function;
+}
+
 static void name_generated(struct walk *walk)
 {
     const struct slots *slots = &walk->slots;
     uint64_t pc = walk->frame->pc - !walk->frame->is_interrupted;
-    /*WASM*/
+    if (name_wasm(walk, pc))
+        return;
     struct v8_code *code = v8_machine_code(walk->codes, pc, slots->closure);
     if (code && code->kind <= V8_OPTIMISED) {
         name_compiled(walk, code, pc);
@@ -318,18 +364,30 @@ static void name_generated(struct walk *walk)
     if (code && is_regexp)
         code->kind = V8_REGEXP;
     if (is_regexp || (code && code->kind == V8_REGEXP)) {
-        if (!walk->frames->regexp)
-            walk->frames->regexp = stub_location(walk->context, "(regular expression)");
         if (!keep_given_name(walk))
-            add(walk, walk->frames->regexp);
+            add_stub(walk, &walk->frames->regexp, "(regular expression)");
         return;
     }
     /* With --interpreted-frames-native-stack, each function has a copy of the interpreter's entry.
-     * Baseline code that can no longer be read also leaves its bytecode in the frame. */
+     */
+    bool is_stub = code && code->kind == V8_STUB;
+    if (is_stub && looks_interpreted(slots)) {
+        struct v8_code *bytecode = bytecode_of_frame(walk, slots->bytecode, slots->closure);
+        if (bytecode) {
+            add_function(walk, bytecode, interpreter_offset(walk, bytecode));
+            return;
+        }
+        is_stub = false;
+    }
+    /* Baseline code that can no longer be read still has its bytecode in the frame. */
     struct v8_code *bytecode = bytecode_of_closure(walk, slots->bytecode, slots->closure);
-    if (bytecode)
-        add_function(walk, bytecode, code ? interpreter_offset(walk, bytecode) : V8_UNKNOWN_OFFSET);
-    else if (!keep_given_name(walk))
+    if (bytecode && !walk->frame->is_interrupted)
+        add_function(walk, bytecode, V8_UNKNOWN_OFFSET);
+    else if (keep_given_name(walk))
+        return;
+    else if (is_stub)
+        add_stub(walk, &walk->frames->stub, STUB_NAME);
+    else
         add_unnamed(walk);
 }
 

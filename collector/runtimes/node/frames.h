@@ -8,10 +8,10 @@
 /* Zero-initialise it, and set the first two members. */
 struct v8_frames {
     struct v8_codes *codes;
-    struct v8_wasm *wasm;
-    /* A call in the interpreter's entry, from which it runs each function's bytecode. */
-    location_id interpreter_call;
-    location_id unnamed, regexp; /* 0 until they are needed */
+    wasm_modules *wasm;
+    /* The return address in the interpreter's entry, from which it runs all bytecode. */
+    uint64_t interpreter_return;
+    location_id unnamed, regexp, stub; /* 0 until they are needed */
 };
 
 void v8_frames_name(struct v8_frames *frames, const struct native_stack *stack, u32_vec *locations);

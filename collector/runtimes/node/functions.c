@@ -190,7 +190,8 @@ static bool read_scope(struct v8_heap *heap, uint64_t info, struct scope *scope)
 static bool make_frame(struct v8_heap *heap, const struct scope *scope, struct v8_script *script,
                        struct v8_function *function)
 {
-    SCOPED(buffer_free) struct buffer name = { 0 }, identity = { 0 };
+    SCOPED(buffer_free) struct buffer name = { 0 };
+    SCOPED(buffer_free) struct buffer identity = { 0 };
     if (scope->name && !v8_read_name(heap, scope->name, &name))
         return false;
     if (!name.size && scope->inferred_name && !v8_read_name(heap, scope->inferred_name, &name))

@@ -84,7 +84,8 @@ static const struct constant constants[] = {
            "class_Code__instruction_start__uintptr_t"),
     OPTIONAL(code_size, "class_Code__instruction_size__int"),
     OPTIONAL(code_flags, "class_Code__flags__uint32_t"),
-    OPTIONAL(code_kind_mask, "CodeKindFieldMask"),
+    NEEDED(code_kind_mask, "CodeKindFieldMask"),
+    NEEDED(first_script_kind, "CodeKindInterpretedFunction"),
     OPTIONAL(deopt.literals, "DeoptimizationDataLiteralArrayIndex"),
     OPTIONAL(deopt.optimization_id, "DeoptimizationDataOptimizationIdIndex"),
     OPTIONAL(deopt.shared, "DeoptimizationDataWrappedSharedFunctionInfoIndex",
@@ -98,7 +99,6 @@ static const struct constant constants[] = {
     NEEDED(slot.bytecode_offset, "off_fp_bytecode_offset"),
     OPTIONAL(frame_type.regexp, "frametype_IrregexpFrame"),
     OPTIONAL(frame_type.wasm, "frametype_WasmFrame"),
-    OPTIONAL(frame_type.wasm_exit, "frametype_WasmExitFrame"),
     OPTIONAL(frame_type.wasm_to_js, "frametype_WasmToJsFrame"),
     OPTIONAL(frame_type.js_to_wasm, "frametype_JsToWasmFrame"),
     OPTIONAL(registers.closure, "JSFunctionRegister"),
@@ -141,8 +141,10 @@ static bool add_unpublished(struct v8_layout *layout)
                                      ? layout->array_length + 3 * V8_WORD
                                      : layout->bytecode_positions + V8_WORD;
     layout->regexp_kind = layout->version == NODE_18 ? 3 : V8_ABSENT;
-    if (layout->version == NODE_20 && layout->code_size == V8_ABSENT)
+    if (layout->version == NODE_20 && layout->code_size == V8_ABSENT) {
+        layout->code_flags = 48;
         layout->code_size = 56;
+    }
     if (layout->version >= NODE_18 && layout->version < NODE_20 &&
         layout->deopt.shared == V8_ABSENT) {
         layout->deopt.literals = 2;
@@ -150,7 +152,7 @@ static bool add_unpublished(struct v8_layout *layout)
         layout->deopt.shared = 6;
         layout->deopt.inlinings = 7;
     }
-    return layout->code_size > 0 && layout->deopt.literals > 0 &&
+    return layout->code_flags > 0 && layout->code_size > 0 && layout->deopt.literals > 0 &&
            layout->deopt.optimization_id > 0 && layout->deopt.shared > 0 &&
            layout->deopt.inlinings > 0;
 }

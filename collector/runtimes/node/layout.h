@@ -34,7 +34,8 @@ struct v8_layout {
     /* Machine code follows the header of an instruction stream, which points to its Code object.
      * Without that type, it follows the header of the Code object itself. */
     int32_t code_header, code_size;
-    int32_t code_flags, code_kind_mask, regexp_kind; /* optional */
+    int32_t code_flags, code_kind_mask, first_script_kind;
+    int32_t regexp_kind; /* optional */
     struct {
         int32_t literals, optimization_id, shared, inlinings;
     } deopt; /* indexes in the deoptimization data */
@@ -43,7 +44,7 @@ struct v8_layout {
         int32_t marker, closure, bytecode, bytecode_offset;
     } slot; /* from the frame pointer */
     struct {
-        int32_t regexp, wasm, wasm_exit, wasm_to_js, js_to_wasm;
+        int32_t regexp, wasm, wasm_to_js, js_to_wasm;
     } frame_type; /* optional */
     struct {
         int32_t closure, bytecode, bytecode_offset;

@@ -8,7 +8,7 @@ struct node_state {
     const export_tables *exports;
     struct v8_heap heap;
     struct v8_codes codes;
-    struct v8_wasm wasm;
+    wasm_modules wasm;
     struct v8_frames frames;
     struct v8_builtins builtins;
 };
@@ -37,6 +37,7 @@ static void detach(void *state)
 {
     struct node_state *node = state;
     v8_builtins_free(&node->builtins);
+    wasm_modules_free(&node->wasm);
     v8_codes_free(&node->codes);
     map_free(&node->heap.type_by_map);
     free(node);
