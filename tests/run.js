@@ -46,6 +46,7 @@ const DETERMINISTIC = [
 /** With CI set, a test may skip only for these reasons, which no package of ./dev's can fix. */
 const MACHINE_LIMITS = [
   "needs root",
+  "needs root and a kernel with BPF and BTF",
   "needs root and tracepoints",
   "needs root and writable cgroups",
   "needs root that may mount a tmpfs",

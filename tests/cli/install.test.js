@@ -225,7 +225,7 @@ test("the .deb names what it needs, and works unpacked", {
   assert.equal(field("Version").trim(), version);
   for (const name of ["libc6", "libdw1", "libmicrohttpd", "libcurl"])
     assert.ok(field("Depends").includes(name), name);
-  assert.match(field("Recommends"), /libdebuginfod1, libpfm4/);
+  assert.match(field("Recommends"), /libbpf1, libdebuginfod1, libpfm4/);
   for (const line of check("dpkg-deb", ["--contents", deb]).stdout.trim().split("\n")) {
     assert.match(line, /^(.rwxr-xr-x|-rw-r--r--) root\/root .* \.\/usr\//);
   }

@@ -38,6 +38,7 @@ export const machines = [
 /** Sources in tests/workloads, with their flags. Each is on the guest's PATH. */
 const workloads = {
   "blocked.c": [],
+  "deep_stacks.c": [],
   "deny_perf.c": [],
   "hard_stacks.c": HARD_STACK_FLAGS,
   "known_counts.c": [],

@@ -6,7 +6,6 @@
 
 #include <alloca.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <ucontext.h>
