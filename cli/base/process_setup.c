@@ -46,12 +46,14 @@ void raise_limit(int resource)
 
 void prepare_process_for_recording(void)
 {
-    enum { HEAP_KEPT = 16 << 20, HEAP_STEP = 1 << 20 };
+    enum { HEAP_KEPT = 16 << 20, HEAP_STEP = 1 << 20, LARGEST_IN_HEAP = 3 << 20 };
     raise_limit(RLIMIT_NOFILE);
     raise_limit(RLIMIT_MEMLOCK);
     /* Stack copies come and go in bursts; giving their pages back each time costs more than
      * unwinding them. */
     mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
+    /* Each of BPF's long copies would otherwise be a new mapping. */
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
     /* A thread's heap otherwise grows by a system call for each copy. */
     mallopt(M_TOP_PAD, HEAP_STEP);
     signals_survive_io_faults();

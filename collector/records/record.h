@@ -66,7 +66,7 @@ struct sample_record {
     const uint8_t *stack;      /* from the user stack pointer upward */
     size_t stack_size;
     bool stack_ended_early; /* the copy stopped at a page that was not in memory */
-    bool stack_shortened;   /* by the recorder, because the backlog was filling */
+    bool stack_shortened;   /* by the recorder, because the backlog or a ring was filling */
     bool stack_trimmed;     /* by the recorder, at the thread's outermost frame */
     /* These are for a copy by BPF. */
     bool stack_has_gaps;       /* it skipped pages that were not in memory */

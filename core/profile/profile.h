@@ -93,7 +93,7 @@ enum truncation {
     TRUNCATED_CHAIN_LIMIT = 10,  /* the kernel's call chain reached its greatest length */
     TRUNCATED_CHAIN_LOST = 11,   /* the kernel deferred the user call chain, which never came */
     TRUNCATED_SCRIPT_CHAIN = 12, /* an interpreter's outer frames were too many, or unreadable */
-    TRUNCATED_COPY_TIME = 13,    /* long copies had used up their share of the CPU's time */
+    TRUNCATED_COPY_TIME = 13,    /* long copies had used up their share of the time */
 };
 
 /* A marker in the middle of a stack, between frames whose connection is not known. */

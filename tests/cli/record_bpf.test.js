@@ -51,7 +51,7 @@ async function recordWithStall(command) {
   const recorder = start(hearthPath, ["record", "-e", "cpu-clock", "-o", file, ...command]);
   await recorder.waitFor("stdout", /ready/);
   recorder.child.kill("SIGSTOP");
-  await sleep(400);
+  await sleep(600);
   recorder.child.kill("SIGCONT");
   assert.equal(await recorder.exited, 0);
   return new Profile(file);
@@ -71,9 +71,10 @@ test("the copy of a coroutine's stack grows until it is whole", { skip }, () => 
   assertWhole(profile, wholeStackIn.coroutine(600), 0.5);
 });
 
-test("a shallow coroutine's heap is not copied", { skip }, () => {
-  const profile = record(["-F", "4000", deep, "coroutine", "8", "200"]);
-  assertWhole(profile, wholeStackIn.coroutine(8), 0.99);
+test("the heap beyond a coroutine's stack is not copied", { skip }, () => {
+  // At this rate, long copies would run out of time or room.
+  const { file } = record(["-F", "4000", deep, "coroutine", "100", "400"]);
+  assertWhole(new Profile(file, ["--time", "50%-100%"]), wholeStackIn.coroutine(100), 0.9);
 });
 
 test("a stack beyond the cap is truncated, and the advice names the cap", { skip }, () => {
@@ -89,16 +90,23 @@ test("long copies take a bounded share of the time", { skip }, () => {
   assertPaired(profile);
 });
 
+test("a filling ring shortens stacks before it loses samples", { skip }, async () => {
+  const profile = await recordWithStall([...SLOWLY, deep, "main", "1200", "600"]);
+  assert.ok(profile.quality("truncated").reasons.fell_behind > 0);
+  assert.equal(profile.info.lost_samples, 0);
+  assertWhole(profile, wholeStackIn.main(1200), 0.1);
+});
+
 test("a full ring loses samples, counts them, and mixes up no stacks", { skip }, async () => {
-  const profile = await recordWithStall([deep, "main", "400", "600"]);
+  const profile = await recordWithStall(["-F", "10000", deep, "main", "56", "600"]);
   const { lost_samples: lost, facts } = profile.info;
-  assert.ok(lost > 0 && lost + profile.samples < (1.1 * facts.cpu_time_ns) / 1e6, `${lost} lost`);
-  assertWhole(profile, wholeStackIn.main(400), 0.5);
+  assert.ok(lost > 0 && lost + profile.samples < (1.1 * facts.cpu_time_ns) / 1e5, `${lost} lost`);
+  assertWhole(profile, wholeStackIn.main(56), 0.5);
 });
 
 test("the stacks of other programs are not copied", { skip }, async (context) => {
-  await startDeep(context, 1200);
-  const profile = await recordWithStall(["sh", "-c", "echo ready; sleep 0.5"]);
+  await startDeep(context, 56);
+  const profile = await recordWithStall(["-F", "4000", "sh", "-c", "echo ready; sleep 0.7"]);
   assert.deepEqual([profile.info.facts.per_task, profile.info.lost_samples], [0, 0]);
 });
 
@@ -126,7 +134,7 @@ test("--wall has the whole stacks of waits", { skip }, () => {
 });
 
 test("a tracepoint keeps the kernel's copy, beside an event that has BPF's", { skip }, () => {
-  const events = ["-e", "cpu-clock/freq=200/,syscalls:sys_enter_write"];
+  const events = ["-e", "cpu-clock,syscalls:sys_enter_write", ...SLOWLY];
   const { file, info } = record([...events, deep, "main", "200", "300"]);
   assertWhole(new Profile(file, ["--event", "cpu-clock"]), wholeStackIn.main(200), 0.9);
   const writes = new Profile(file, ["--event", "syscalls:sys_enter_write"]);
@@ -149,15 +157,17 @@ test("chains are copied in a PID namespace, and from a child's first sample", {
     `import os, time
 def in_child():
     while time.process_time() < 0.004: pass
+    time.sleep(0.5)
     os._exit(0)
 time.sleep(0.5)
-for _ in range(40):
-    os.waitpid(os.fork() or in_child(), 0)
+for child in [os.fork() or in_child() for _ in range(40)]:
+    os.waitpid(child, 0)
 `,
   );
   const inner = ["unshare", "--pid", "--fork", "/usr/bin/python3", script];
   const profile = recordUnder(["unshare", "--pid", "--fork", "--mount-proc"], inner);
-  assert.ok(profile.count(";in_child;") >= 100, profile.folded);
+  // Each child has three or four samples, all before the recorder has heard of it.
+  assert.ok(profile.count(";in_child;") >= 80, `${profile.count(";in_child;")} samples`);
 });
 
 function assertKernelCopies(profile, reason) {

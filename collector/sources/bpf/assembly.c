@@ -52,6 +52,8 @@ void copy_assembly_add(struct copy_assembly *assembly, const struct perf_event_h
         assembly->is_intact = false;
     }
     assembly->last = header;
+    if (assembly->read_bytes)
+        *assembly->read_bytes = header.sent_bytes;
     const uint8_t *bytes = piece.sample.raw + sizeof header;
     if (!assembly->is_intact || header.size > piece.sample.raw_size - sizeof header)
         assembly->is_intact = false;
@@ -89,6 +91,7 @@ void copy_assembly_fill(struct copy_assembly *assembly, struct record *record)
     sample->stack = assembly->stack.items;
     sample->stack_size = assembly->stack.count;
     sample->stack_ended_early = assembly->stack.count < last->wanted_bytes;
+    sample->stack_shortened = last->flags & COPY_LACKED_ROOM;
     sample->stack_has_gaps = assembly->has_gaps;
     sample->hinted_bytes = last->wanted_bytes;
     sample->copy_ran_out_of_time = last->flags & COPY_RAN_OUT_OF_TIME;

@@ -17,6 +17,7 @@ enum {
 struct copy_assembly {
     VEC(uint8_t) stack;
     VEC(struct chain_frame) frames;
+    volatile uint32_t *read_bytes; /* unless NULL, it tells the program how far the ring is read */
     struct piece_header last;
     uint32_t tid;
     uint32_t served_event; /* plus one; 0 until a sample has taken the copy */

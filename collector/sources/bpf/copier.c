@@ -80,7 +80,7 @@ bool bpf_copier_add_ring(struct bpf_copier *copier, enum copy_use use, uint32_t 
     SCOPED(close_fd) int fd = perf_open(&output, -1, (int)cpu, 0);
     if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) != 0 ||
         ioctl(fd, PERF_EVENT_IOC_ID, id) != 0 ||
-        !set_entry(copier->loaded.outputs, cpu * COPY_USES + use, &fd))
+        !set_entry(copier->loaded.outputs, output_index(cpu, use), &fd))
         return error_errno(err, "its output cannot be attached to a ring buffer");
     return true;
 }

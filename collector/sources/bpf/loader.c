@@ -81,7 +81,10 @@ static bool check_machine(struct error *err)
     struct utsname machine = { 0 };
     uname(&machine);
     if (!has_capability(CAP_SYS_ADMIN) && !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
-        return error_set(err, EPERM, "it needs %s", sudo_grants(CAP_SYS_ADMIN) ? "root" : "CAP_BPF and CAP_PERFMON, outside any user namespace");
+        return error_set(err, EPERM, "it needs %s",
+                         sudo_grants(CAP_SYS_ADMIN)
+                             ? "root"
+                             : "CAP_BPF and CAP_PERFMON, outside any user namespace");
     if (kernel_may_deadlock(machine.release, machine.version))
         return error_set(err, ENOTSUP, "it could hang this kernel; 6.1.50 and 6.4 have the fix");
     if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)

@@ -27,8 +27,11 @@ static bool join_rings(struct stack_copies *copies, struct rings *rings)
         struct ring *ring = &rings->all.items[i];
         size_t role = i % rings->roles;
         enum copy_use use = role == RING_SAMPLES ? COPY_FOR_SAMPLES : COPY_FOR_WAITS;
-        if ((role == RING_SAMPLES || role == RING_WAIT_STACKS) &&
-            !bpf_copier_add_ring(copies->bpf, use, ring->cpu, ring->fd, &ring->piece_id,
+        if (role != RING_SAMPLES && role != RING_WAIT_STACKS)
+            continue;
+        ring->copy.read_bytes =
+            &bpf_copier_memory(copies->bpf)->read_bytes[output_index(ring->cpu, use)];
+        if (!bpf_copier_add_ring(copies->bpf, use, ring->cpu, ring->fd, &ring->piece_id,
                                  &copies->why_not_bpf))
             return false;
     }
@@ -39,7 +42,10 @@ static bool join_rings(struct stack_copies *copies, struct rings *rings)
 static struct copy_limits limits_for(size_t ring_size, uint32_t fitting, uint32_t wanted)
 {
     uint32_t usual = (uint32_t)MIN(wanted ? wanted : fitting, ring_size / 4);
-    return (struct copy_limits){ usual, wanted ? usual : ring_deep_stack_copy(ring_size) };
+    return (struct copy_limits){ .usual_bytes = usual,
+                                 .max_bytes = wanted ? usual : ring_deep_stack_copy(ring_size),
+                                 .max_unread_bytes = (uint32_t)(ring_size / 4 * 3),
+                                 .max_interval_ns = NS_PER_SECOND };
 }
 
 /* Returns the most that the event can copy. */
@@ -73,6 +79,8 @@ void stack_copies_plan(struct stack_copies *copies, struct sampling_plan *plan, 
     uint32_t fitting = plan->rate_is_guessed ? ring_burst_stack_copy(size, plan->samples_per_second)
                                              : ring_stack_copy(size, plan->samples_per_second);
     struct copy_limits limits = limits_for(size, fitting, wanted);
+    if (!plan->rate_is_guessed && plan->samples_per_second)
+        limits.max_interval_ns = (uint32_t)(NS_PER_SECOND / plan->samples_per_second);
     plan->stack_bytes = limits.max_bytes;
     for (size_t i = 0; i < plan->events.count; i++) {
         uint32_t bytes = plan_event(copies, &plan->events.items[i], i, COPY_FOR_SAMPLES, limits);

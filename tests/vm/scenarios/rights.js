@@ -139,7 +139,14 @@ export default (scenario, machine) => {
     assert.deepEqual([shut.status, shut.recording.limited], [1, true]);
     assert.equal(shut.counters.limited, machine.event !== "cycles");
     const found = await doctor(guest, AS_USER, { yama: 1 });
-    const expected = ["kernel stacks", "whole machine", "kernel names", "tracepoints", "waits", "BPF"];
+    const expected = [
+      "kernel stacks",
+      "whole machine",
+      "kernel names",
+      "tracepoints",
+      "waits",
+      "BPF",
+    ];
     if (machine.cpus === 16) expected.splice(3, 0, "locked memory");
     assert.deepEqual([found.status, found.limited], [0, expected]);
   });

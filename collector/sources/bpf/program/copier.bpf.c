@@ -8,8 +8,8 @@ char program_license[] SEC("license") = "Dual MIT/GPL";
 
 enum { DROP_SAMPLE, KEEP_SAMPLE };
 
-/* Long copies may get ahead of their share by as much as they earn in this time. */
-enum { BURST_NS = 100 * 1000 * 1000 };
+/* Long copies may get this far ahead of their share, so that a short burst of them is whole. */
+enum { MAX_DEBT_NS = 10 * 1000 * 1000 };
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -28,11 +28,15 @@ static __always_inline uint64_t user_sp(struct pt_regs *sampled, struct task_str
     return BPF_CORE_READ(user, sp);
 }
 
-static __always_inline void pay_for_copy(int64_t *paid_at, int64_t began, uint64_t percent)
+/* Returns true if there is no time for a long copy. */
+static __always_inline bool update_budget(struct time_budget *budget, uint64_t now,
+                                          uint64_t max_interval, uint64_t percent)
 {
-    if (*paid_at < began - BURST_NS)
-        *paid_at = began - BURST_NS;
-    *paid_at += (int64_t)((bpf_ktime_get_ns() - began) * 100 / percent);
+    uint64_t interval = now - budget->updated_at;
+    uint64_t earned = (interval < max_interval ? interval : max_interval) * percent / 100;
+    budget->debt_ns -= earned < budget->debt_ns ? earned : budget->debt_ns;
+    budget->updated_at = now;
+    return budget->debt_ns > MAX_DEBT_NS;
 }
 
 SEC("perf_event")
@@ -50,18 +54,23 @@ int hearth_copier(void *sample)
     if (shared->skips_foreign && !is_recorded(state, task, event))
         return KEEP_SAMPLE;
 
-    int64_t began = (int64_t)bpf_ktime_get_ns();
+    uint64_t began = bpf_ktime_get_ns();
     uint64_t tag = BPF_CORE_READ(event, attr.sig_data) % EVENT_TAGS;
     struct pid_namespace *ns = BPF_CORE_READ(event, ns);
     uint64_t use = (tag + 1) / EVENT_TAGS; /* without a branch, which doubles the verifier's work */
     barrier_var(use);
     use &= 1;
     state->header = (struct piece_header){ 0 };
+    uint32_t output = output_index(bpf_get_smp_processor_id(), use);
     state->use = use;
+    state->output = output;
+    state->unread_bytes = state->sent_bytes[use] - shared->read_bytes[output];
     state->pid = pid_in_namespace(task, ns);
     state->tid = task->pid;
     state->thread_pointer = task->thread.THREAD_POINTER;
-    state->is_out_of_time = state->paid_at[use] > began;
+    state->is_out_of_time =
+        update_budget(&state->budgets[use], began, shared->limits[use].max_interval_ns,
+                      use == COPY_FOR_WAITS ? PERCENT_FOR_WAITS : PERCENT_FOR_SAMPLES);
     state->is_long = state->has_failed = false;
     state->header.sp = user_sp(BPF_CORE_READ(data, regs), task);
 
@@ -75,8 +84,7 @@ int hearth_copier(void *sample)
     bool is_sent = send_piece(&job);
 
     if (state->is_long)
-        pay_for_copy(&state->paid_at[use], began,
-                     use == COPY_FOR_WAITS ? PERCENT_FOR_WAITS : PERCENT_FOR_SAMPLES);
+        state->budgets[use].debt_ns += bpf_ktime_get_ns() - began;
     if (is_sent)
         return KEEP_SAMPLE;
     __sync_fetch_and_add(&shared->lost[tag], 1);

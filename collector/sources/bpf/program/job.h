@@ -11,12 +11,18 @@
 /* What the callback of bpf_loop returns. */
 enum { LOOP_CONTINUE, LOOP_BREAK };
 
+struct time_budget {
+    uint64_t debt_ns; /* by which long copies are ahead of their share */
+    uint64_t updated_at;
+};
+
 /* A CPU runs one tracing program at a time, so each has one of these. Loops keep their variables
  * here, where the verifier does not follow them, so that it checks each loop's body only once. */
 struct cpu_state {
-    int64_t paid_at[COPY_USES]; /* when the allowed share of time catches up with long copies */
+    struct time_budget budgets[COPY_USES];
+    uint32_t sent_bytes[COPY_USES];
 
-    uint32_t use, pid, tid;
+    uint32_t use, output, unread_bytes, pid, tid;
     uint64_t thread_pointer;
     bool is_out_of_time, is_long, has_failed;
 
@@ -62,13 +68,15 @@ static __always_inline bool send_piece(const struct job *job)
 {
     struct cpu_state *state = job->state;
     uint64_t size = state->header.size;
-    uint64_t output = bpf_get_smp_processor_id() * COPY_USES + state->use;
+    uint32_t *sent_bytes = &state->sent_bytes[state->use % COPY_USES];
+    state->header.sent_bytes = *sent_bytes + size;
     if (state->has_failed || size > PIECE_BYTES ||
-        bpf_perf_event_output(job->sample, &outputs, output, &state->header,
+        bpf_perf_event_output(job->sample, &outputs, state->output, &state->header,
                               sizeof state->header + size) != 0) {
         state->has_failed = true;
         return false;
     }
+    *sent_bytes += size;
     state->header.index++;
     state->header.offset += size;
     state->header.size = 0;

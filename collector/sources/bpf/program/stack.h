@@ -50,6 +50,9 @@ static __always_inline void choose_stack_size(struct cpu_state *state, uint64_t 
     if (size > limits.usual_bytes && state->is_out_of_time) {
         size = limits.usual_bytes;
         state->header.flags |= COPY_RAN_OUT_OF_TIME;
+    } else if (size > limits.usual_bytes && state->unread_bytes + size > limits.max_unread_bytes) {
+        size = PAGE_BYTES;
+        state->header.flags |= COPY_LACKED_ROOM;
     }
     state->is_long |= size > limits.usual_bytes;
     /* A large frame may have pages that were never touched. Where the end is not known, such a page

@@ -217,8 +217,8 @@ static void advise_on_truncation(struct finding *f, const struct profile *profil
         break;
     case TRUNCATED_COPY_TIME:
         APPEND(f->remedy,
-               "Long copies may take a fifth of a CPU's time for samples, and a twentieth for "
-               "waits. %s%s",
+               "Long copies may take a quarter of the program's time, and those of waits a "
+               "twentieth of a CPU's. %s%s",
                advice_for_falling_behind(profile),
                profile_fact(profile, FACT_WAKEUPS) ? " For waits, lower --wait-freq." : "");
         break;
@@ -373,6 +373,18 @@ void assess_unnamed(struct assessment *a)
     APPEND(f->text, ".");
 }
 
+static void advise_on_chains(struct finding *f, const struct profile *profile)
+{
+    const char *no_bpf = profile_fact_text(profile, FACT_NO_BPF_REASON);
+    if (profile_fact_number(profile, FACT_CHAINS_AT_SAMPLE, 0))
+        APPEND(f->remedy, "Those are from the first moments of a process, before hearth had found "
+                          "its interpreter.");
+    else if (no_bpf[0])
+        APPEND(f->remedy, "BPF reads the script's frames at the sample, but %.160s.", no_bpf);
+    else
+        APPEND(f->remedy, "As root, hearth uses BPF to read the script's frames at the sample.");
+}
+
 void assess_scripts(struct assessment *a)
 {
     const struct quality *quality = a->quality;
@@ -387,13 +399,8 @@ void assess_scripts(struct assessment *a)
            "%s of the stacks end in " UNMATCHED_CALLEE_NAME
            ", because the script had moved on before it was read.",
            percent_text(unmatched->share).text);
-    const char *remedy =
-        profile_fact_number(a->profile, FACT_CHAINS_AT_SAMPLE, 0)
-            ? "Those are from the first moments of a process, before hearth had "
-              "found its interpreter."
-            : "As root, hearth uses BPF to read the script's frames at the sample.";
     if (unread->share > 0)
-        APPEND(unread->remedy, "%s", remedy);
+        advise_on_chains(unread, a->profile);
     if (unmatched->share > 0)
-        APPEND(unmatched->remedy, "%s", remedy);
+        advise_on_chains(unmatched, a->profile);
 }
