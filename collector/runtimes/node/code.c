@@ -25,6 +25,7 @@ void v8_codes_free(struct v8_codes *codes)
     vec_each(code, &codes->all) {
         v8_lines_free(&(*code)->lines);
         vec_free(&(*code)->spans);
+        map_free(&(*code)->call_by_offset);
         free(*code);
     }
     vec_free(&codes->all);
@@ -99,6 +100,8 @@ static struct v8_code_key read_key(struct v8_heap *heap, uint64_t start)
         .table = v8_field(heap, object, first + V8_WORD),
         .size = memory_u32(heap->context->memory, object - 1 + (uint64_t)layout->code_size),
     };
+    uint32_t flags = memory_u32(heap->context->memory, object - 1 + (uint64_t)layout->code_flags);
+    key.kind = (int32_t)(flags & (uint32_t)layout->code_kind_mask);
     if (is_deopt_data(heap, key.data))
         key.optimization_id = v8_array_element(heap, key.data, layout->deopt.optimization_id);
     return key;
@@ -236,13 +239,6 @@ static void read_baseline(struct v8_codes *codes, struct v8_code *code)
             !v8_baseline_spans(&code->spans, &codes->sizes, &table, &bytecode);
 }
 
-static int32_t kind_of(const struct v8_heap *heap, uint64_t object)
-{
-    const struct v8_layout *layout = &heap->layout;
-    uint32_t flags = memory_u32(heap->context->memory, object - 1 + (uint64_t)layout->code_flags);
-    return (int32_t)(flags & (uint32_t)layout->code_kind_mask);
-}
-
 static struct v8_code *read_machine_code(struct v8_codes *codes, uint64_t start,
                                          struct v8_code_key key)
 {
@@ -264,9 +260,9 @@ static struct v8_code *read_machine_code(struct v8_codes *codes, uint64_t start,
                               key.data);
     else if (code->bytecode)
         read_baseline(codes, code);
-    else if (kind_of(heap, key.object) == heap->layout.regexp_kind)
+    else if (key.kind == heap->layout.regexp_kind)
         code->kind = V8_REGEXP;
-    else if (kind_of(heap, key.object) < heap->layout.first_script_kind)
+    else if (key.kind < heap->layout.first_script_kind)
         code->kind = V8_STUB;
     count_bytes(codes, code);
     return code;

@@ -16,6 +16,7 @@ enum v8_code_kind { V8_BYTECODE, V8_BASELINE, V8_OPTIMISED, V8_REGEXP, V8_STUB, 
 struct v8_code_key {
     uint64_t object, data, table, optimization_id;
     uint32_t size;
+    int32_t kind; /* V8's own */
 };
 
 struct v8_code {
@@ -25,7 +26,8 @@ struct v8_code {
     uint64_t bytecode;           /* of bytecode and baseline code */
     struct v8_function function; /* of bytecode and optimised code, like the lines */
     struct v8_lines lines;
-    v8_spans spans; /* of baseline code */
+    v8_spans spans;            /* of baseline code */
+    struct map call_by_offset; /* see maglev.h */
 
     bool is_confirmed;
     uint64_t closure;    /* the last one that was seen to belong to it */

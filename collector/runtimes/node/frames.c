@@ -1,5 +1,6 @@
 #include "collector/runtimes/node/frames.h"
 
+#include "collector/runtimes/node/maglev.h"
 #include "collector/runtimes/reader/script_frames.h"
 #include "core/base/text.h"
 #include "core/runtimes/node.h"
@@ -187,7 +188,13 @@ static bool add_compiled(struct walk *walk, struct v8_code *code, uint64_t pc, u
     if (!code->is_confirmed)
         return false;
     if (code->kind == V8_OPTIMISED) {
-        add_function(walk, code, (int64_t)(pc - code->start));
+        uint32_t offset = (uint32_t)(pc - code->start);
+        bool is_call = pc != walk->frame->pc;
+        location_id call = is_call ? v8_maglev_call(walk->codes, code, offset + 1) : 0;
+        if (call)
+            add(walk, call);
+        else
+            add_function(walk, code, offset);
         return true;
     }
     struct v8_code *bytecode = bytecode_of_frame(walk, code->bytecode, closure);

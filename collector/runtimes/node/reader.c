@@ -11,6 +11,7 @@ struct node_state {
     wasm_modules wasm;
     struct v8_frames frames;
     struct v8_builtins builtins;
+    bool is_in_worker; /* the last sample was */
 };
 
 static struct attach_result attach(struct reader_context *context, const export_tables *exports)
@@ -43,11 +44,35 @@ static void detach(void *state)
     free(node);
 }
 
+static bool is_in_worker(const struct profile *profile, const struct native_stack *stack)
+{
+    enum { OUTER_FRAMES = 6 };
+    for (size_t i = stack->count - MIN(stack->count, (size_t)OUTER_FRAMES); i < stack->count; i++) {
+        function_id function = profile_physical_function(profile, stack->locations[i]);
+        const char *name = profile_string(profile, profile->functions.items[function].plain_name);
+        if (strcmp(name, "node::worker::Worker::Run") == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool name_frames(void *state, const struct native_stack *stack, u32_vec *locations)
 {
     struct node_state *node = state;
     v8_frames_name(&node->frames, stack, locations);
+    node->is_in_worker = is_in_worker(node->heap.context->builder->profile, stack);
     return true;
+}
+
+/* From Node 24 on, the kernel knows each worker's name, and this is the default one. */
+static string_id thread_name(void *state, uint32_t tid)
+{
+    enum { NODE_24 = 1306 };
+    (void)tid;
+    const struct node_state *node = state;
+    if (!node->is_in_worker || node->heap.layout.version >= NODE_24)
+        return 0;
+    return builder_string(node->heap.context->builder, "WorkerThread");
 }
 
 static bool find_stripped_code(void *state, uint64_t pc, bool is_return_address,
@@ -62,5 +87,6 @@ const struct runtime_reader node_reader = {
     .attach = attach,
     .detach = detach,
     .name_frames = name_frames,
+    .thread_name = thread_name,
     .find_stripped_code = find_stripped_code,
 };
