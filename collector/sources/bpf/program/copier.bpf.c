@@ -55,16 +55,14 @@ int hearth_copier(void *sample)
         return KEEP_SAMPLE;
 
     uint64_t began = bpf_ktime_get_ns();
-    uint64_t tag = BPF_CORE_READ(event, attr.sig_data) % EVENT_TAGS;
+    uint64_t tag = BPF_CORE_READ(event, attr.sig_data);
     struct pid_namespace *ns = BPF_CORE_READ(event, ns);
-    uint64_t use = (tag + 1) / EVENT_TAGS; /* without a branch, which doubles the verifier's work */
-    barrier_var(use);
-    use &= 1;
+    uint64_t use = bounded(tag == TAG_OF_WAITS ? COPY_FOR_WAITS : COPY_FOR_SAMPLES, COPY_USES);
     state->header = (struct piece_header){ 0 };
     uint32_t output = output_index(bpf_get_smp_processor_id(), use);
     state->use = use;
     state->output = output;
-    state->unread_bytes = state->sent_bytes[use] - shared->read_bytes[output];
+    state->unread_bytes = state->sent_bytes[use] - shared->read_bytes[bounded(output, MAX_OUTPUTS)];
     state->pid = pid_in_namespace(task, ns);
     state->tid = task->pid;
     state->thread_pointer = task->thread.THREAD_POINTER;
@@ -87,6 +85,6 @@ int hearth_copier(void *sample)
         state->budgets[use].debt_ns += bpf_ktime_get_ns() - began;
     if (is_sent)
         return KEEP_SAMPLE;
-    __sync_fetch_and_add(&shared->lost[tag], 1);
+    __sync_fetch_and_add(&shared->lost[bounded(tag, EVENT_TAGS)], 1);
     return DROP_SAMPLE;
 }

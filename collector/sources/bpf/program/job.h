@@ -55,6 +55,14 @@ struct {
     __uint(value_size, sizeof(uint32_t));
 } outputs SEC(".maps");
 
+/* Returns the index, in a way that shows every kernel's verifier that it is less than `count`, a
+ * power of two. The compiler would leave out a mask that it knows to be redundant. */
+static __always_inline uint64_t bounded(uint64_t index, uint64_t count)
+{
+    barrier_var(index);
+    return index & (count - 1);
+}
+
 /* Returns 0 if the word cannot be read. */
 static __always_inline uint64_t read_user_word(uint64_t address)
 {
@@ -68,7 +76,7 @@ static __always_inline bool send_piece(const struct job *job)
 {
     struct cpu_state *state = job->state;
     uint64_t size = state->header.size;
-    uint32_t *sent_bytes = &state->sent_bytes[state->use % COPY_USES];
+    uint32_t *sent_bytes = &state->sent_bytes[bounded(state->use, COPY_USES)];
     state->header.sent_bytes = *sent_bytes + size;
     if (state->has_failed || size > PIECE_BYTES ||
         bpf_perf_event_output(job->sample, &outputs, state->output, &state->header,
