@@ -103,12 +103,21 @@ static void flush(struct recorder *recorder)
         recorder->failed = true;
 }
 
+static void complete_sample(struct recorder *recorder, struct record *record)
+{
+    vec_each(source, &recorder->sources)
+        if (source->type->complete_sample)
+            source->type->complete_sample(source->state, record);
+}
+
 static void ingest_batch(struct recorder *recorder, const record_vec *records)
 {
     bool covers_all = recorder->recording.target.kind == TARGET_CPUS;
     vec_each(record, records) {
         if (record != &vec_last(records))
             record_prefetch(record[1]);
+        if ((*record)->kind == RECORD_SAMPLE)
+            complete_sample(recorder, *record);
         if (!recorder->failed && (covers_all || unrecorded_take(&recorder->unrecorded, *record)))
             ingest_record(recorder->ingest, *record);
     }
