@@ -8,6 +8,7 @@
 
 enum {
     MAX_CACHE_BYTES = 32 << 20,
+    MAX_FRAMES = 1 << 16,
     MAX_BYTECODE_SIZE = 16 << 20,
     MAX_TABLE_SIZE = 4 << 20,
     /* Code that has lasted is likely to last, so it is checked after this part of its age. */
@@ -147,7 +148,8 @@ static struct python_code *add_code(struct code_cache *cache, const struct chain
         code->frame = make_frame(cache, frame, &names);
     cache->all.items[cache->all.count++] = code;
     cache->bytes += sizeof *code + code->lines.capacity;
-    add_range(cache, code);
+    if (cache->heap->layout.minor >= PYTHON_INLINED_CALLS)
+        add_range(cache, code);
     return code;
 }
 
@@ -172,21 +174,41 @@ const struct python_code *code_cache_find(struct code_cache *cache, const struct
 {
     uint64_t key = hash_mix(frame->code, frame->stamp);
     uint32_t index = map_get(&cache->index_by_key, key);
-    if (index == MAP_ABSENT)
-        return add_code(cache, frame, key);
-    struct python_code *code = cache->all.items[index];
+    struct python_code *code =
+        index == MAP_ABSENT ? add_code(cache, frame, key) : cache->all.items[index];
+    bool notes_frame = cache->heap->layout.minor < PYTHON_INLINED_CALLS && frame->address;
+    if (!code) {
+        if (notes_frame)
+            map_remove(&cache->index_by_frame, frame->address);
+        return NULL;
+    }
+    if (notes_frame)
+        cache->context->builder->failed |=
+            !map_put(&cache->index_by_frame, frame->address, code->serial);
     check_code(cache, code, frame);
+    code->last_seen = cache->context->time;
     return code->is_ambiguous ? NULL : code;
+}
+
+static const struct python_code *if_it_exists(struct code_cache *cache,
+                                              const struct python_code *code)
+{
+    struct chain_frame frame = { .code = code->address, .stamp = code->stamp };
+    bool exists = code->last_seen == cache->context->time || still_exists(cache->heap, &frame);
+    return exists ? code_cache_find(cache, &frame) : NULL;
 }
 
 const struct python_code *code_cache_containing(struct code_cache *cache, uint64_t address)
 {
     size_t after = vec_upper_bound(&cache->ranges, start, address);
     const struct python_code *code = after ? cache->ranges.items[after - 1].code : NULL;
-    if (!code || address - code->bytecode > code->size)
-        return NULL;
-    struct chain_frame frame = { .code = code->address, .stamp = code->stamp };
-    return still_exists(cache->heap, &frame) ? code_cache_find(cache, &frame) : NULL;
+    return code && address - code->bytecode <= code->size ? if_it_exists(cache, code) : NULL;
+}
+
+const struct python_code *code_cache_last_in_frame(struct code_cache *cache, uint64_t frame)
+{
+    uint32_t index = map_get(&cache->index_by_frame, frame);
+    return index == MAP_ABSENT ? NULL : if_it_exists(cache, cache->all.items[index]);
 }
 
 int64_t code_offset_of_frame(const struct code_cache *cache, const struct python_code *code,
@@ -225,6 +247,8 @@ location_id code_location(struct code_cache *cache, const struct python_code *co
 
 void code_cache_trim(struct code_cache *cache)
 {
+    if (cache->index_by_frame.count > MAX_FRAMES)
+        map_free(&cache->index_by_frame);
     if (cache->bytes > MAX_CACHE_BYTES)
         code_cache_free(cache);
 }
@@ -236,6 +260,7 @@ void code_cache_free(struct code_cache *cache)
     vec_free(&cache->all);
     vec_free(&cache->ranges);
     map_free(&cache->index_by_key);
+    map_free(&cache->index_by_frame);
     map_free(&cache->location_by_place);
     qualified_names_free(&cache->qualified);
     *cache = (struct code_cache){ cache->context, cache->heap };

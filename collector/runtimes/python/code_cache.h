@@ -8,7 +8,7 @@ struct python_code {
     uint64_t address, stamp;
     uint64_t bytecode, size; /* the address of its instructions, and their size in bytes */
     uint64_t fingerprint;    /* of its name, file and first line */
-    uint64_t first_seen, next_check;
+    uint64_t first_seen, last_seen, next_check;
     struct frame frame; /* without a line */
     struct buffer lines;
     uint32_t serial;
@@ -29,6 +29,7 @@ struct code_cache {
     VEC(struct python_code *) all;
     struct map index_by_key;
     VEC(struct bytecode_range) ranges; /* sorted */
+    struct map index_by_frame;         /* only before 3.11 */
     struct map location_by_place;
     struct qualified_names qualified;
     size_t bytes;
@@ -41,8 +42,10 @@ void code_cache_free(struct code_cache *cache);
 /* Returns the frame's code, or NULL if that was freed or replaced before it could be read. */
 const struct python_code *code_cache_find(struct code_cache *cache,
                                           const struct chain_frame *frame);
-/* Returns the known code whose instructions contain the address, or NULL. */
+/* Each returns known code that still exists, or NULL. The first is for 3.11 and later, and finds it
+ * by one of its instructions. The second is for earlier versions. */
 const struct python_code *code_cache_containing(struct code_cache *cache, uint64_t address);
+const struct python_code *code_cache_last_in_frame(struct code_cache *cache, uint64_t frame);
 
 /* Returns the frame's place in its code, as an offset in bytes. */
 int64_t code_offset_of_frame(const struct code_cache *cache, const struct python_code *code,

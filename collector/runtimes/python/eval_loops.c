@@ -45,12 +45,10 @@ struct evidence {
     bool is_contradictory;
 };
 
-/* The loop also keeps a pointer to the first instruction, which says nothing about the line. Others
- * may be left over from earlier instructions, so the line is known only if they are close. */
-static void weigh(struct evidence *evidence, struct code_cache *codes, uint64_t word)
+/* The loop may also keep a pointer to the first instruction, which says nothing about the line. */
+static void weigh(struct evidence *evidence, const struct python_code *code, uint64_t word)
 {
-    const struct python_code *code = word % 2 ? NULL : code_cache_containing(codes, word);
-    if (!code)
+    if (!code || word - code->bytecode > code->size)
         return;
     struct code_place *place = &evidence->place;
     evidence->is_contradictory |= place->code && place->code != code;
@@ -59,29 +57,49 @@ static void weigh(struct evidence *evidence, struct code_cache *codes, uint64_t 
         *place = (struct code_place){ code, offset };
 }
 
-/* The top of the frame on x86-64, and its bottom on AArch64, has the caller's registers. */
+/* Before 3.11, functions that differ only in their names share their instructions. The loop has its
+ * frame in a register too, and a code object reuses its own frame. */
+static void weigh_with_frames(struct evidence *evidence, struct code_cache *codes,
+                              const uint64_t *registers)
+{
+    for (size_t i = 0; i < MAX_PRESERVED_REGISTERS; i++) {
+        const struct python_code *code = code_cache_last_in_frame(codes, registers[i]);
+        for (size_t j = 0; code && j < MAX_PRESERVED_REGISTERS; j++)
+            weigh(evidence, code, registers[j]);
+    }
+}
+
+/* On x86-64, 3.11 may have no register to spare. Most slots may be left over from another function,
+ * but one always points to the first instruction. The topmost have the caller's registers. */
 static void weigh_slots(struct evidence *evidence, struct code_cache *codes,
                         const struct native_stack *stack, size_t index)
 {
-    const struct arch *arch = codes->context->arch;
-    uint64_t start = stack->frames[index].sp, end = native_frame_end(stack, index);
-    if (arch_has_link_register(arch) || !end || end - start > MAX_FRAME_SIZE)
+    enum { SAVED_BYTES = 7 * sizeof(uint64_t) };
+    uint64_t start = stack->frames[index].sp, end = native_frame_end(stack, index), word;
+    if (codes->context->arch != &arch_x86_64 || !end || end - start > MAX_FRAME_SIZE)
         return;
-    uint64_t saved = (uint64_t)(__builtin_popcountll(arch->preserved) + 1) * sizeof(uint64_t), word;
-    for (uint64_t slot = start; slot + saved < end; slot += sizeof word)
-        if (stack_read(&stack->copy, slot, sizeof word, &word))
-            weigh(evidence, codes, word);
+    for (uint64_t slot = start; slot + SAVED_BYTES < end; slot += sizeof word) {
+        if (!stack_read(&stack->copy, slot, sizeof word, &word))
+            return;
+        const struct python_code *code = code_cache_containing(codes, word);
+        if (code && word == code->bytecode)
+            weigh(evidence, code, word);
+    }
 }
 
 struct code_place eval_loop_place(struct code_cache *codes, const struct native_stack *stack,
                                   size_t index)
 {
+    const uint64_t *registers = stack->frames[index].preserved;
+    unsigned minor = codes->heap->layout.minor;
     struct evidence evidence = { 0 };
-    for (size_t i = 0; i < MAX_PRESERVED_REGISTERS; i++)
-        weigh(&evidence, codes, stack->frames[index].preserved[i]);
-    if (!evidence.place.code) {
-        weigh_slots(&evidence, codes, stack, index);
-        evidence.place.offset = -1; /* a slot may be left over from another line */
+    if (minor < PYTHON_INLINED_CALLS) {
+        weigh_with_frames(&evidence, codes, registers);
+    } else {
+        for (size_t i = 0; i < MAX_PRESERVED_REGISTERS; i++)
+            weigh(&evidence, code_cache_containing(codes, registers[i]), registers[i]);
     }
+    if (minor == PYTHON_INLINED_CALLS && !evidence.place.code)
+        weigh_slots(&evidence, codes, stack, index);
     return evidence.is_contradictory ? (struct code_place){ 0 } : evidence.place;
 }

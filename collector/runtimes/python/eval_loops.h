@@ -30,7 +30,7 @@ struct code_place {
 };
 
 /* The loop keeps a pointer to its next instruction, so the sample itself shows what was running,
- * however late the rest is read. Returns nothing unless the loop's registers, or else its stack
- * slots, point into exactly one of the known code objects. */
+ * however late the rest is read. Returns nothing unless that points into exactly one of the known
+ * code objects. */
 struct code_place eval_loop_place(struct code_cache *codes, const struct native_stack *stack,
                                   size_t index);

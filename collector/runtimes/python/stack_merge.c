@@ -10,6 +10,7 @@ struct merge {
     const struct native_stack *stack;
     const struct frame_chain *chain;
     unsigned minor;
+    bool lacks_callers; /* the chain ends in the middle of a run */
     u32_vec *out;
 };
 
@@ -52,7 +53,10 @@ static void split_chain(struct merge *merge)
         if (merge->minor < PYTHON_INLINED_CALLS || (merge->minor == PYTHON_INLINED_CALLS && kind))
             end_run(merge, merge->merger->runs.count ? 0 : merge->chain->holder);
     }
+    /* A generator is unlinked from its caller for a few instructions. */
+    size_t runs = merge->merger->runs.count;
     end_run(merge, 0);
+    merge->lacks_callers = merge->merger->runs.count > runs && !merge->chain->is_cut;
 }
 
 /* Finding each run's loop */
@@ -134,7 +138,8 @@ static struct code_place *leaf_of(struct merge *merge, const struct frame_run *r
 }
 
 /* Whether the sample shows that the run's loop was in the run's innermost function. If so, that
- * gets the sample's line. */
+ * gets the sample's line. A loop that was interrupted may be between two instructions, so its line
+ * replaces only one at which the thread has since blocked. */
 static bool confirm_run(struct merge *merge, const struct frame_run *run)
 {
     if (run->loop == NO_LOOP)
@@ -142,7 +147,8 @@ static bool confirm_run(struct merge *merge, const struct frame_run *run)
     struct code_place sampled = place_of_loop(merge, run->loop), *leaf = leaf_of(merge, run);
     if (!sampled.code || sampled.code != leaf->code)
         return false;
-    if (sampled.offset >= 0)
+    bool has_line = sampled.offset >= 0 && !merge->stack->frames[run->loop].is_interrupted;
+    if (has_line || merge->chain->origin == CHAIN_STALE)
         leaf->offset = sampled.offset;
     return true;
 }
@@ -171,8 +177,7 @@ static bool has_not_moved(struct merge *merge)
         end - merge->stack->copy.start > CHAIN_COMPARED_BYTES)
         return false;
     struct code_place sampled = place_of_loop(merge, loop);
-    return !sampled.code || sampled.offset < 0 ||
-           sampled.code == merge->merger->frames.items[0].code;
+    return !sampled.code || sampled.code == merge->merger->frames.items[0].code;
 }
 
 /* Whether the late chain has the sample's innermost function, in the same loops. */
@@ -190,7 +195,7 @@ static bool fits_whole_stack(struct merge *merge)
         if (run->loop == NO_LOOP)
             continue;
         struct code_place sampled = place_of_loop(merge, run->loop);
-        if (sampled.offset >= 0 && sampled.code && sampled.code != leaf_of(merge, run)->code)
+        if (sampled.code && sampled.code != leaf_of(merge, run)->code)
             return false;
     }
     return merge->minor >= PYTHON_ENTRY_FRAMES || !merge->stack->is_whole || merge->chain->is_cut ||
@@ -357,12 +362,9 @@ bool stack_merge(struct stack_merger *merger, const struct native_stack *stack,
     merge.context->builder->failed |= !eval_loops_find(&merger->loops, &merger->codes, stack);
     split_chain(&merge);
     bool is_exact = chain->origin == CHAIN_AT_SAMPLE;
-    if (merger->runs.count == 0) {
-        /* A loop that is starting or ending has no frames. */
-        if (is_exact && !chain->is_cut && merger->loops.frames.count <= 1)
-            emit_native(&merge, 0, stack->count);
-        else
-            emit_sampled_moment(&merge, 0);
+    if (merger->runs.count == 0 || merge.lacks_callers) {
+        merger->runs.count = 0;
+        emit_sampled_moment(&merge, 0);
         return true;
     }
     if (is_exact || (chain->origin == CHAIN_UNMOVED && !merger->loops.frames.count)) {
