@@ -105,16 +105,27 @@ static size_t status_numbers(struct buffer *status, const char *label, uint32_t 
     return count;
 }
 
-static bool read_pids(uint32_t tid, struct buffer *text, struct task_status *status)
+/* A task has an id in each namespace that it is in, and the innermost is listed last. */
+static uint32_t innermost_id(struct buffer *status, const char *label, uint32_t outer)
 {
     enum { MAX_PID_NAMESPACES = 33 };
+    uint32_t ids[MAX_PID_NAMESPACES];
+    size_t count = status_numbers(status, label, ids, COUNT_OF(ids));
+    return count ? ids[count - 1] : outer;
+}
+
+static bool read_pids(uint32_t tid, struct buffer *text, struct task_status *status)
+{
     if (!proc_read(text, tid, "status") || !status_numbers(text, "\nTgid:", &status->pid, 1))
         return false;
-    /* A process has a pid in each namespace that it is in, and the innermost is listed last. */
-    uint32_t pids[MAX_PID_NAMESPACES];
-    size_t count = status_numbers(text, "\nNStgid:", pids, COUNT_OF(pids));
-    status->inner_pid = count ? pids[count - 1] : status->pid;
+    status->inner_pid = innermost_id(text, "\nNStgid:", status->pid);
     return true;
+}
+
+uint32_t proc_inner_tid(uint32_t tid)
+{
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    return proc_read(&text, tid, "status") ? innermost_id(&text, "\nNSpid:", tid) : 0;
 }
 
 bool proc_task_status(uint32_t tid, struct task_status *status)
@@ -254,9 +265,16 @@ bool proc_file_view(uint32_t tid, struct file_view *view)
     return view->root >= 0;
 }
 
+size_t proc_read_ranges(uint32_t tid, const struct iovec *ranges, size_t count, void *bytes)
+{
+    struct iovec local = { bytes, 0 };
+    for (size_t i = 0; i < count; i++)
+        local.iov_len += ranges[i].iov_len;
+    ssize_t got = process_vm_readv((pid_t)tid, &local, 1, ranges, count, 0);
+    return got > 0 ? (size_t)got : 0;
+}
+
 size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
 {
-    struct iovec local = { bytes, size }, remote = { (void *)(uintptr_t)address, size };
-    ssize_t got = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
-    return got > 0 ? (size_t)got : 0;
+    return proc_read_ranges(tid, &(struct iovec){ (void *)(uintptr_t)address, size }, 1, bytes);
 }

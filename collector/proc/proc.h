@@ -6,6 +6,8 @@
 #include "collector/records/record.h"
 #include "core/base/buffer.h"
 
+#include <sys/uio.h>
+
 /* These take the name of an entry in /proc/TID, and set errno on failure. */
 
 /* Replaces the buffer's contents. */
@@ -42,6 +44,8 @@ struct task_status {
 bool proc_task_status(uint32_t tid, struct task_status *status);
 /* The same, but `own` is the time of that thread alone. */
 bool proc_thread_status(uint32_t tid, struct task_status *status);
+/* Returns the thread's id in its own namespace, or 0 if it is gone. */
+uint32_t proc_inner_tid(uint32_t tid);
 /* Returns the letter that ps shows, such as R, S or D, or 0 if the thread has exited. */
 char proc_thread_state(uint32_t pid, uint32_t tid);
 
@@ -57,3 +61,5 @@ bool proc_file_view(uint32_t tid, struct file_view *view) MUST_CHECK;
 /* Reads memory without stopping the task. Returns how many bytes were read; if none, errno says
  * why. */
 size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);
+/* The same for several ranges, which follow each other in `bytes`. */
+size_t proc_read_ranges(uint32_t tid, const struct iovec *ranges, size_t count, void *bytes);

@@ -2,6 +2,8 @@
 
 #include "collector/sched/state_writer.h"
 
+#include <string.h>
+
 static const int64_t pending_ns = 100 * NS_PER_MS;
 static const int64_t no_gap = INT64_MAX;
 enum { MAX_CPUS = 1 << 16 };
@@ -352,6 +354,19 @@ void tracker_wake(struct state_tracker *tracker, struct thread_event event, thre
                                           (struct wakeup){ event.time, waker, event.row });
 }
 
+/* A stack may be cut, and may lack a script's functions. */
+static int count_gaps(const struct profile *profile, stack_id stack)
+{
+    bool lacks_script = false;
+    for (stack_id id = stack; id && !lacks_script; id = profile->stacks.items[id].caller) {
+        function_id function =
+            profile_physical_function(profile, profile->stacks.items[id].location);
+        string_id name = profile->functions.items[function].linkage_name;
+        lacks_script = strcmp(profile_string(profile, name), UNREAD_SCRIPT_NAME) == 0;
+    }
+    return lacks_script + profile_stack_is_cut(profile, stack);
+}
+
 void tracker_wait_stack(struct state_tracker *tracker, struct thread_event event, stack_id stack,
                         bool while_blocked)
 {
@@ -364,8 +379,8 @@ void tracker_wait_stack(struct state_tracker *tracker, struct thread_event event
     bool is_waiting = is_asleep(current->kind) || current->kind == THREAD_RUNNABLE;
     if (!while_blocked && (!is_waiting || thread->is_presumed))
         thread->next_wait_stack = stack;
-    else if (is_waiting && (!current->stack || (profile_stack_is_cut(profile, current->stack) &&
-                                                !profile_stack_is_cut(profile, stack))))
+    else if (is_waiting &&
+             (!current->stack || count_gaps(profile, stack) < count_gaps(profile, current->stack)))
         current->stack = stack;
 }
 

@@ -9,6 +9,7 @@
 #include "collector/sources/blocked/ptrace_notices.h"
 #include "collector/sources/blocked/ring_peek.h"
 #include "collector/sources/blocked/thread_list.h"
+#include "collector/sources/late/chain_reader.h"
 #include "collector/sources/outbox.h"
 #include "collector/sources/perf/sampler.h"
 #include "collector/sources/priority.h"
@@ -46,8 +47,10 @@ struct watcher {
     atomic_bool wants_scan;   /* at once */
     atomic_bool wants_rescan; /* as soon as the limit on rescans allows */
     _Atomic int64_t fallback_until;
-    atomic_uint denials; /* a bit for each enum read_result */
+    atomic_bool kernel_lacks_chains; /* in its wait stacks, which also calls for the fallback */
+    atomic_uint denials;             /* a bit for each enum read_result */
     struct outbox outbox;
+    struct followed followed;
 
     /* Only the drain thread uses these. */
     uint64_t lost_records, lost_wait_stacks;
@@ -68,6 +71,7 @@ struct watcher {
         bool switched;
     } read; /* the one being validated */
     struct stack_reader reader;
+    struct chain_reader chains;
 };
 
 static void note_record(void *context, const struct record *record)
@@ -118,12 +122,25 @@ static enum validity validate_read(struct watcher *watcher, struct record *recor
     return complete ? VALID : TRY_AGAIN;
 }
 
+/* If the read turns out to be valid, the thread was blocked throughout. */
+static void read_chain(struct watcher *watcher, struct record *record)
+{
+    struct chain_process process;
+    if (!followed_find(&watcher->followed, record->pid, &process))
+        return;
+    chain_reader_read(&watcher->chains, &process, record);
+    if (record->sample.interpreter.origin != CHAIN_NOT_READ)
+        record->sample.interpreter.origin = CHAIN_AT_SAMPLE;
+}
+
 /* Returns false if the wait has to be read again. */
 static bool read_wait(struct watcher *watcher, uint32_t pid, uint32_t tid)
 {
     struct record record = { .kind = RECORD_WAIT_STACK, .pid = pid, .tid = tid };
     enum read_result result =
         stack_reader_read(&watcher->reader, &record, watcher->reads_kernel_stacks);
+    if (result == READ_OK)
+        read_chain(watcher, &record);
     enum validity validity = validate_read(watcher, &record);
     if (result == READ_OK)
         return validity == THREAD_SWITCHED ||
@@ -222,7 +239,7 @@ static void *run_watcher_thread(void *context)
     watcher->rate = poll_rate_begin(monotonic_ns());
     while (!watcher->stops) {
         int64_t now = monotonic_ns(), interval = poll_rate_advance(&watcher->rate, now);
-        bool is_fallback = now < watcher->fallback_until;
+        bool is_fallback = now < watcher->fallback_until || watcher->kernel_lacks_chains;
         if (is_fallback && !watcher->follows_waits)
             watcher->wants_rescan = true;
         watcher->follows_waits = watcher->reads_every_wait || is_fallback;
@@ -255,6 +272,7 @@ static bool watcher_open(void **source, struct recording *recording, struct erro
     watcher->reads_kernel_stacks = switch_plan_has_stacks(plan);
     watcher->yama_scope = yama_scope();
     watcher->outbox = OUTBOX_INIT;
+    watcher->followed = FOLLOWED_INIT;
     watcher->wake_fd = eventfd(0, EFD_CLOEXEC);
     if (watcher->wake_fd < 0)
         return error_errno(err, "cannot create an eventfd");
@@ -313,6 +331,20 @@ static void watcher_drain(void *source, struct drain_pass *pass)
     watcher->lost_records = lost_records;
 }
 
+/* The waits that have been read so far lack their chains. */
+static void watcher_follow_chains(void *source, uint32_t pid, const struct chain_layout *layout)
+{
+    struct watcher *watcher = source;
+    const struct recording *recording = watcher->recording;
+    bool has_chains = followed_set(&watcher->followed, pid, layout) > 0;
+    watcher->kernel_lacks_chains =
+        has_chains && watcher->reads_kernel_stacks && !recording->copies_chains;
+    if (layout && watcher->reads_found_stacks) {
+        watcher->wants_rescan = true;
+        eventfd_write(watcher->wake_fd, 1);
+    }
+}
+
 static void watcher_after_batch(void *source)
 {
     struct watcher *watcher = source;
@@ -343,6 +375,8 @@ static void watcher_close(void *source)
     ring_peek_close(&watcher->peek);
     wait_queue_free(&watcher->queue);
     stack_reader_close(&watcher->reader);
+    chain_reader_free(&watcher->chains);
+    followed_free(&watcher->followed);
     close_fd(&watcher->wake_fd);
     free(watcher);
 }
@@ -352,6 +386,7 @@ const struct source_type blocked_source = {
     .start = watcher_start,
     .drain = watcher_drain,
     .set_paused = watcher_set_paused,
+    .follow_chains = watcher_follow_chains,
     .after_batch = watcher_after_batch,
     .stop = watcher_stop,
     .close = watcher_close,
