@@ -124,6 +124,10 @@ static bool read_frame_effect(struct instruction *out, ZydisMnemonic mnemonic,
 static void read_store(struct instruction *out, const ZydisDecodedInstruction *decoded,
                        const ZydisDecodedOperand *operands)
 {
+    /* A memory fence such as `lock add [rsp], 0` leaves the word as it was. */
+    if ((decoded->mnemonic == ZYDIS_MNEMONIC_ADD || decoded->mnemonic == ZYDIS_MNEMONIC_OR) &&
+        operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operands[1].imm.value.u == 0)
+        return;
     for (size_t i = 0; i < decoded->operand_count_visible; i++) {
         ZydisRegister base = base_of(&operands[i]);
         if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE && (is_sp(base) || is_fp(base))) {

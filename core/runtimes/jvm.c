@@ -83,6 +83,18 @@ static enum frame_role frame_role(const char *name)
     return name && strcmp(name, "invoke") == 0 ? FRAME_INTERPRETER : FRAME_LIBRARY;
 }
 
+/* The stubs that bring a virtual thread's frames back from the heap, a few at a time. */
+static bool switches_stacks(const char *function, const char **advice)
+{
+    if (!starts_with(function, "Cont thaw") && !starts_with(function, "cont_thaw") &&
+        !starts_with(function, "cont_returnBarrier"))
+        return false;
+    *advice =
+        "A virtual thread that has waited keeps its outer frames on the heap until it returns "
+        "to them. The frames that were found are correct.";
+    return true;
+}
+
 static bool is_launcher(const char *module)
 {
     return strcmp(module, "libjli.so") == 0 || strcmp(module, "java") == 0;
@@ -106,4 +118,5 @@ const struct runtime_info jvm_info = {
                    "-XX:+DumpPerfMapAtExit, and record it to its exit." },
     .for_frame_pointers = { "-XX:+PreserveFramePointer",
                             "Start Java with -XX:+PreserveFramePointer." },
+    .switches_stacks = switches_stacks,
 };

@@ -149,6 +149,7 @@ static struct blob_layout layout_of(const struct header *header, enum blob_kind 
     layout.original_pc_offset = (int32_t)number_of(header, NMETHOD_ORIGINAL_PC);
     layout.verified_entry = place_of(header, NMETHOD_VERIFIED_ENTRY, layout.code);
     layout.osr_entry = number_of(header, NMETHOD_OSR_ENTRY);
+    layout.stubs = place_of(header, NMETHOD_STUBS, address);
     layout.deopt_handlers[0] = place_of(header, NMETHOD_DEOPT_HANDLER, address);
     layout.deopt_handlers[1] = place_of(header, NMETHOD_DEOPT_MH_HANDLER, address);
     locate_debug_info(&layout, header);
@@ -207,7 +208,9 @@ bool blobs_check(struct blobs *blobs, struct code_blob *blob)
 static struct code_blob *read_blob(struct blobs *blobs, uint64_t address, struct code_blob *known)
 {
     const struct reader_context *context = blobs->vm->context;
-    struct code_blob blob = { .address = address, .checked_at = context->now };
+    struct code_blob blob = { .address = address,
+                              .checked_at = context->now,
+                              .known_since = context->now };
     struct header header;
     if (!read_header(&header, blobs, address) ||
         !memory_text(context->memory, number_of(&header, BLOB_NAME), blob.name, sizeof blob.name))

@@ -21,7 +21,7 @@ struct blob_layout {
     /* The rest are for BLOB_METHOD. */
     int32_t original_pc_offset; /* where a deoptimised frame keeps its return address */
     uint64_t method, compile_id;
-    uint64_t verified_entry, osr_entry, deopt_handlers[2];
+    uint64_t verified_entry, osr_entry, stubs, deopt_handlers[2];
     uint64_t pcs, pcs_end, scopes, metadata;
 };
 
@@ -30,8 +30,9 @@ struct code_blob {
     enum blob_kind kind;
     char name[48];
     struct blob_layout layout;
-    uint32_t generation;    /* counts the blobs that have had this address */
-    uint64_t checked_at;    /* 0 once it is known to be gone */
+    uint32_t generation; /* counts the blobs that have had this address */
+    uint64_t checked_at; /* 0 once it is known to be gone */
+    uint64_t known_since;
     uint64_t doubted_until; /* before this time, other code may have been in its place */
     location_id location;   /* for its user: the method without a line */
 };

@@ -7,6 +7,9 @@
 
 enum { WORD = 8 };
 
+static const struct handover return_on_top = { .return_register = NO_REGISTER,
+                                               .caller_sp = NO_REGISTER };
+
 static size_t read_code(const void *context, uint64_t address, void *bytes, size_t size)
 {
     struct memory *memory = ((const struct reader_context *)context)->memory;
@@ -31,14 +34,23 @@ bool is_after_call(const struct reader_context *context, uint64_t pc)
     return follows_call(&code, pc);
 }
 
+bool is_in_call_stub(const struct reader_context *context, const struct blob_layout *blob,
+                     uint64_t pc)
+{
+    enum { LOAD_METHOD = 0xbb48, LOAD_LENGTH = 10 }; /* mov rbx, METHOD, which a jump follows */
+    return pc >= blob->stubs &&
+           (memory_number(context->memory, pc, 2) == LOAD_METHOD ||
+            memory_number(context->memory, pc - LOAD_LENGTH, 2) == LOAD_METHOD);
+}
+
 const struct rule *handover_rule(const struct reader_context *context, struct handover handover)
 {
     bool is_on_stack = handover.return_register == NO_REGISTER;
     struct rule_draft draft;
-    draft_begin(&draft, RULE_ASSUMED, context->arch, RSP,
-                handover.pushed + (is_on_stack ? WORD : 0));
+    int32_t above = is_on_stack ? WORD + handover.pushed_before : 0;
+    draft_begin(&draft, RULE_ASSUMED, context->arch, RSP, handover.pushed + above);
     if (is_on_stack)
-        draft_register(&draft, context->arch->pc, SAVED_AT_OFFSET, -WORD);
+        draft_register(&draft, context->arch->pc, SAVED_AT_OFFSET, -above);
     else
         draft_register(&draft, context->arch->pc, IN_REGISTER, handover.return_register);
     if (handover.caller_sp != NO_REGISTER)
@@ -79,7 +91,7 @@ static const struct rule *rule_by_next_instructions(const struct reader_context 
     enum { MAX_INSTRUCTIONS = 48 };
     int64_t popped = 0, most_popped = 0;
     struct instruction next = { 0 };
-    for (size_t i = 0; pc < blob->code_end; i++) {
+    for (size_t i = 0; pc >= blob->code && pc < blob->code_end; i++) {
         /* Stopping halfway through an epilogue would count the frame twice. */
         bool is_far = i >= (popped > 0 ? 8 * MAX_INSTRUCTIONS : MAX_INSTRUCTIONS);
         if (is_far || !decode(context, pc, &next))
@@ -89,14 +101,14 @@ static const struct rule *rule_by_next_instructions(const struct reader_context 
             return rule_frame_pointer(context->rules, context->arch);
         if (next.flow == FLOW_RETURN)
             return sized_frame_rule(context, popped + WORD);
-        if (next.flow == FLOW_JUMP || next.flow == FLOW_UNKNOWN || next.sp_lost ||
-            next.sp_from_fp || (next.pushes && fp == TRANSFER_SAVE))
+        if (next.flow == FLOW_UNKNOWN || next.sp_lost || next.sp_from_fp ||
+            (next.pushes && fp == TRANSFER_SAVE))
             break;
         popped += (int64_t)next.sp_change_before + next.sp_change_after;
         if (fp == TRANSFER_RESTORE && next.sp_change_after)
             return sized_frame_rule(context, popped + WORD);
         most_popped = MAX(most_popped, popped);
-        pc += next.length;
+        pc = next.flow == FLOW_JUMP ? next.target : pc + next.length;
     }
     return sized_frame_rule(context, blob->frame_size + most_popped);
 }
@@ -166,33 +178,49 @@ static bool has_prefix(const uint8_t *bytes, const char *prefix)
     return memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
-/* An adapter takes the return address off the stack, moves the stack pointer to make room for the
- * arguments, and puts the address back. This follows it from its start. */
+/* A blob has two adapters: from the interpreter to compiled code, and then back. Each takes the
+ * return address off the stack, makes room for the arguments, and puts the address back. */
 struct adapter_state {
+    enum {
+        MOVING_TO_COMPILED,
+        CHECKING, /* the collector's barrier may push registers */
+        PATCHING, /* it calls the JVM, with its own stack pointer saved in r13 */
+        MOVING_TO_INTERPRETED,
+    } stage;
     struct handover handover;
-    bool is_to_interpreter; /* it is past the first adapter, which calls compiled code */
-    bool is_patching;       /* it calls the JVM, with its own stack pointer saved in r13 */
+    int32_t pushed_at_enter;
 };
+
+static void follow_check(struct adapter_state *state, const struct instruction *instruction)
+{
+    int32_t *pushed = &state->handover.pushed;
+    if (instruction->fp_from_sp)
+        state->pushed_at_enter = *pushed;
+    if (instruction->sp_from_fp)
+        *pushed = state->pushed_at_enter;
+    *pushed =
+        (int16_t)((int64_t)*pushed - instruction->sp_change_before - instruction->sp_change_after);
+}
 
 static void follow_adapter(struct adapter_state *state, const uint8_t *bytes,
                            const struct instruction *instruction)
 {
+    enum { PUSH_RAX = 0x50, POP_RAX = 0x58 };
     struct handover *handover = &state->handover;
-    bool is_on_stack = handover->return_register == NO_REGISTER;
     bool saves_sp = has_prefix(bytes, "\x4c\x8b\xec"); /* mov r13, rsp */
-    if (state->is_patching) {
-        state->is_patching = !has_prefix(bytes, "\x49\x8b\xe5"); /* mov rsp, r13 */
+    if (state->stage == CHECKING) {
+        follow_check(state, instruction);
+        state->stage = saves_sp ? PATCHING : CHECKING;
+    } else if (state->stage == PATCHING) {
+        if (has_prefix(bytes, "\x49\x8b\xe5")) /* mov rsp, r13 */
+            *state = (struct adapter_state){ MOVING_TO_INTERPRETED, return_on_top };
     } else if (instruction->flow == FLOW_UNKNOWN) {
-        *state = (struct adapter_state){ { NO_REGISTER, 0, NO_REGISTER }, true };
-    } else if (saves_sp && is_on_stack) {
-        state->is_patching = true;
+        *state = (struct adapter_state){ CHECKING, return_on_top };
     } else if (saves_sp || has_prefix(bytes, "\x4c\x8d\x6c\x24\x08")) { /* lea r13, [rsp + 8] */
         handover->caller_sp = R13;
-    } else if (bytes[0] == 0x50 || has_prefix(bytes, "\x48\x89\x04\x24")) {
-        handover->return_register = NO_REGISTER; /* push rax, or mov [rsp], rax */
-    } else if (bytes[0] == 0x58 ||               /* pop rax */
-               (!state->is_to_interpreter &&
-                (instruction->sp_change_before || instruction->sp_lost))) {
+    } else if (bytes[0] == PUSH_RAX || has_prefix(bytes, "\x48\x89\x04\x24")) { /* mov [rsp], rax */
+        handover->return_register = NO_REGISTER;
+    } else if (bytes[0] == POP_RAX || instruction->sp_change_before || instruction->sp_lost) {
         handover->return_register = RAX;
     }
 }
@@ -201,7 +229,7 @@ const struct rule *adapter_rule(const struct reader_context *context,
                                 const struct blob_layout *blob, uint64_t pc)
 {
     enum { MAX_ADAPTER_SIZE = 16 << 10 };
-    struct adapter_state state = { .handover = { NO_REGISTER, 0, NO_REGISTER } };
+    struct adapter_state state = { MOVING_TO_COMPILED, return_on_top };
     uint64_t at = blob->code;
     struct instruction next;
     for (; at < pc && pc - at < MAX_ADAPTER_SIZE && decode(context, at, &next); at += next.length) {
@@ -211,7 +239,7 @@ const struct rule *adapter_rule(const struct reader_context *context,
     }
     if (at != pc)
         return &rule_none;
-    if (!state.is_patching)
+    if (state.stage != PATCHING)
         return handover_rule(context, state.handover);
     struct rule_draft draft;
     draft_begin(&draft, RULE_ASSUMED, context->arch, R13, WORD);
@@ -223,7 +251,10 @@ const struct rule *stub_rule(const struct reader_context *context, const struct 
                              const struct stub *stub, uint64_t pc, bool is_return_address)
 {
     if (is_return_address && blob->frame_size) {
-        /* Those that end by their frame pointer may have aligned the stack. */
+        /* Those that restore the stack pointer may have aligned it, and keep a frame pointer. */
+        struct instruction next;
+        if (decode(context, pc, &next) && next.sp_lost)
+            return rule_frame_pointer(context->rules, context->arch);
         const struct rule *rule = rule_by_next_instructions(context, blob, pc);
         return rule->flags & RULE_FRAME_RECORD ? rule : whole_frame_rule(context, blob);
     }

@@ -12,7 +12,8 @@ enum { RAX = 0, RBX = 3, RBP = 6, RSP = 7, R13 = 13, NO_REGISTER = 0xff };
 struct handover {
     uint8_t return_register; /* or NO_REGISTER if the return address is on top of the stack, */
     int32_t pushed;          /* apart from this many bytes */
-    uint8_t caller_sp;       /* the register that holds it, or NO_REGISTER if it is just above */
+    uint8_t caller_sp;       /* the register that holds it, or NO_REGISTER if it is just above, */
+    int32_t pushed_before;   /* apart from this many bytes */
 };
 
 const struct rule *handover_rule(const struct reader_context *context, struct handover handover);
@@ -29,4 +30,7 @@ const struct rule *adapter_rule(const struct reader_context *context,
 const struct rule *stub_rule(const struct reader_context *context, const struct blob_layout *blob,
                              const struct stub *stub, uint64_t pc, bool is_return_address);
 
+/* A compiled method calls an interpreted one through a stub at its own end, which has no frame. */
+bool is_in_call_stub(const struct reader_context *context, const struct blob_layout *blob,
+                     uint64_t pc);
 bool is_after_call(const struct reader_context *context, uint64_t pc);

@@ -56,6 +56,107 @@ static const struct rule *frame_rule(const struct reader_context *context, bool 
     return rule_intern(context->rules, context->arch, &draft);
 }
 
+static uint8_t dwarf_register(unsigned encoding)
+{
+    static const uint8_t first_eight[] = { RAX, 2, 1, RBX, RSP, RBP, 4, 5 };
+    return encoding < COUNT_OF(first_eight) ? first_eight[encoding] : (uint8_t)encoding;
+}
+
+static bool decode(const struct interpreter *interpreter, size_t offset, struct instruction *out)
+{
+    const struct buffer *code = &interpreter->code;
+    *out = (struct instruction){ 0 };
+    return offset < code->size && decode_x86(out, interpreter->methods->vm->context->arch,
+                                             code->data + offset, code->size - offset, offset);
+}
+
+/* A method ends by popping its return address and restoring its caller's stack pointer. */
+struct method_exit {
+    size_t pop, restore, end; /* the offsets of those instructions, and of the next */
+    uint8_t return_register, sp_register;
+};
+
+static bool match_pop(const struct interpreter *interpreter, size_t offset,
+                      struct method_exit *exit)
+{
+    enum { REX_B = 0x41, REX_W = 0x48, POP = 0x58, MOVE = 0x8b, TO_RSP = 0xe0 };
+    if (offset + WORD > interpreter->code.size)
+        return false;
+    const uint8_t *at = interpreter->code.data + offset;
+    bool is_extended = at[0] == REX_B;
+    const uint8_t *move = at + is_extended + 1;
+    *exit = (struct method_exit){
+        .pop = offset,
+        .restore = offset + is_extended + 1,
+        .end = offset + is_extended + 4,
+        .return_register = dwarf_register((at[is_extended] & 7u) + 8 * is_extended),
+        .sp_register = dwarf_register((move[2] & 7u) + 8 * (move[0] & 1u)),
+    };
+    return (at[is_extended] & ~7) == POP && (move[0] & ~1) == REX_W && move[1] == MOVE &&
+           (move[2] & ~7) == TO_RSP;
+}
+
+/* An exit begins after `leave`, where Java 25 first clears a flag. Without a frame it begins at the
+ * pop, and r13 has the stack pointer. */
+static bool match_exit(const struct interpreter *interpreter, size_t offset,
+                       struct method_exit *exit)
+{
+    enum { LEAVE = 0xc9 };
+    if (offset == 0 || interpreter->code.data[offset - 1] != LEAVE)
+        return match_pop(interpreter, offset, exit) && exit->sp_register == R13;
+    struct instruction first;
+    return match_pop(interpreter, offset, exit) ||
+           (decode(interpreter, offset, &first) && first.flow == FLOW_NEXT &&
+            match_pop(interpreter, offset + first.length, exit));
+}
+
+/* Returns NULL unless the code from the exit runs straight to the offset. */
+static const struct rule *rule_after_exit(const struct interpreter *interpreter,
+                                          const struct method_exit *exit, size_t offset)
+{
+    const struct reader_context *context = interpreter->methods->vm->context;
+    const struct buffer *code = &interpreter->code;
+    struct handover handover = { offset <= exit->pop ? NO_REGISTER : exit->return_register, 0,
+                                 exit->sp_register };
+    if (offset <= exit->restore)
+        return handover_rule(context, handover);
+    handover.caller_sp = NO_REGISTER;
+    bool has_called = false;
+    int32_t saved_at = 0; /* how much had been pushed with the return address, if it is pushed */
+    for (size_t at = exit->end; at != offset;) {
+        struct instruction next;
+        if (at > offset || !decode(interpreter, at, &next) || next.flow == FLOW_UNKNOWN ||
+            next.flow == FLOW_RETURN)
+            return NULL;
+        /* A call comes in two forms, for either alignment of the stack, with a jump between. */
+        if (next.flow == FLOW_JUMP && !has_called)
+            return NULL;
+        has_called |= next.flow == FLOW_CALL;
+        handover.pushed -= next.sp_change_before + next.sp_change_after;
+        if (next.length == 1 && next.pushes &&
+            dwarf_register(code->data[at] & 7u) == exit->return_register)
+            saved_at = handover.pushed;
+        at += next.length;
+    }
+    if (saved_at && handover.pushed >= saved_at) {
+        handover.return_register = NO_REGISTER;
+        handover.pushed -= saved_at;
+        handover.pushed_before = saved_at - WORD;
+    }
+    return handover_rule(context, handover);
+}
+
+static const struct rule *exit_rule(const struct interpreter *interpreter, size_t offset)
+{
+    /* The longest is that of an exception, which asks the JVM where the caller's handler is. */
+    enum { MAX_EXIT_SIZE = 128 };
+    struct method_exit exit;
+    for (size_t back = 0; back <= MIN(offset, MAX_EXIT_SIZE); back++)
+        if (match_exit(interpreter, offset - back, &exit))
+            return rule_after_exit(interpreter, &exit, offset);
+    return NULL;
+}
+
 /* Returns the offset of these bytes in the entry, or SIZE_MAX. */
 static size_t find_in_entry(const struct interpreter *interpreter, const struct method_entry *entry,
                             const char *bytes)
@@ -64,6 +165,24 @@ static size_t find_in_entry(const struct interpreter *interpreter, const struct 
     const uint8_t *found =
         memmem(code + entry->start, entry->end - entry->start, bytes, strlen(bytes));
     return found ? (size_t)(found - code) : SIZE_MAX;
+}
+
+/* For an entry without a frame: returns how much it pops from here on, before it leaves. */
+static int32_t pushed_by_entry(const struct interpreter *interpreter, size_t offset)
+{
+    enum { MAX_INSTRUCTIONS = 128 };
+    int64_t popped = 0;
+    struct method_exit exit;
+    struct instruction next;
+    for (size_t i = 0; i < MAX_INSTRUCTIONS && decode(interpreter, offset, &next); i++) {
+        if (match_pop(interpreter, offset, &exit))
+            return (int32_t)popped;
+        if (next.flow == FLOW_UNKNOWN || next.fp_from_sp)
+            break;
+        popped += (int64_t)next.sp_change_before + next.sp_change_after;
+        offset = next.flow == FLOW_JUMP ? next.target : offset + next.length;
+    }
+    return 0;
 }
 
 /* An entry pops the return address, pushes the method's locals, and then builds the frame. Some,
@@ -81,6 +200,7 @@ static const struct rule *entry_rule(const struct interpreter *interpreter,
     struct handover handover = { NO_REGISTER, 0, R13 };
     if (offset <= pushed_at) {
         handover.return_register = offset > popped_at ? RAX : NO_REGISTER;
+        handover.pushed = offset < popped_at ? pushed_by_entry(interpreter, offset) : 0;
     } else if (offset < pushed_at + strlen(enter)) {
         handover.pushed = offset > pushed_at + 1 ? WORD : 0;
     } else {
@@ -88,82 +208,6 @@ static const struct rule *entry_rule(const struct interpreter *interpreter,
         return frame_rule(context, offset > pushed_at + strlen(enter));
     }
     return handover_rule(context, handover);
-}
-
-static uint8_t dwarf_register(unsigned encoding)
-{
-    static const uint8_t first_eight[] = { RAX, 2, 1, RBX, RSP, RBP, 4, 5 };
-    return encoding < COUNT_OF(first_eight) ? first_eight[encoding] : (uint8_t)encoding;
-}
-
-/* A method ends by popping its return address and restoring its caller's stack pointer. */
-struct method_exit {
-    size_t pop, restore, end; /* the offsets of those instructions, and of the next */
-    uint8_t return_register, sp_register;
-};
-
-static bool match_exit(const struct buffer *code, size_t offset, struct method_exit *exit)
-{
-    enum { REX_B = 0x41, REX_W = 0x48, POP = 0x58, MOVE = 0x8b, TO_RSP = 0xe0, LEAVE = 0xc9 };
-    if (offset == 0 || offset + WORD > code->size)
-        return false;
-    const uint8_t *at = code->data + offset;
-    bool is_extended = at[0] == REX_B;
-    const uint8_t *move = at + is_extended + 1;
-    if ((at[is_extended] & ~7) != POP || (move[0] & ~1) != REX_W || move[1] != MOVE ||
-        (move[2] & ~7) != TO_RSP)
-        return false;
-    *exit = (struct method_exit){
-        .pop = offset,
-        .restore = offset + is_extended + 1,
-        .end = offset + is_extended + 4,
-        .return_register = dwarf_register((at[is_extended] & 7u) + 8 * is_extended),
-        .sp_register = dwarf_register((move[2] & 7u) + 8 * (move[0] & 1u)),
-    };
-    return at[-1] == LEAVE || exit->sp_register == R13;
-}
-
-/* Returns NULL unless the code from the exit runs straight to the offset. */
-static const struct rule *rule_after_exit(const struct interpreter *interpreter,
-                                          const struct method_exit *exit, size_t offset)
-{
-    const struct reader_context *context = interpreter->methods->vm->context;
-    const struct buffer *code = &interpreter->code;
-    struct handover handover = { offset == exit->pop ? NO_REGISTER : exit->return_register, 0,
-                                 exit->sp_register };
-    if (offset <= exit->restore)
-        return handover_rule(context, handover);
-    handover.caller_sp = NO_REGISTER;
-    bool has_called = false;
-    for (size_t at = exit->end; at != offset;) {
-        struct instruction next = { 0 };
-        if (at > offset ||
-            !decode_x86(&next, context->arch, code->data + at, code->size - at, at) ||
-            next.flow == FLOW_UNKNOWN || next.flow == FLOW_RETURN)
-            return NULL;
-        /* A call comes in two forms, for either alignment of the stack, with a jump between. */
-        if (next.flow == FLOW_JUMP && !has_called)
-            return NULL;
-        has_called |= next.flow == FLOW_CALL;
-        handover.pushed -= next.sp_change_before + next.sp_change_after;
-        at += next.length;
-    }
-    return has_called ? &rule_none : handover_rule(context, handover);
-}
-
-static const struct rule *exit_rule(const struct interpreter *interpreter, size_t offset)
-{
-    /* The longest is that of an exception, which asks the JVM where the caller's handler is. */
-    enum { MAX_EXIT_SIZE = 128 };
-    struct method_exit exit;
-    for (size_t back = 0; back <= MIN(offset, MAX_EXIT_SIZE); back++) {
-        /* One byte earlier, a prefix may make it a pop of another register. */
-        if (back < offset && match_exit(&interpreter->code, offset - back - 1, &exit))
-            return rule_after_exit(interpreter, &exit, offset);
-        if (match_exit(&interpreter->code, offset - back, &exit))
-            return rule_after_exit(interpreter, &exit, offset);
-    }
-    return NULL;
 }
 
 struct interpreter_site interpreter_site(const struct interpreter *interpreter, uint64_t pc)

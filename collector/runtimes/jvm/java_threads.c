@@ -15,7 +15,10 @@ void java_threads_free(struct java_threads *threads)
 
 static bool owns_stack(const struct vm *vm, uint64_t thread, uint64_t sp)
 {
-    return vm_read(vm, thread, THREAD_STACK_BASE) - sp < vm_read(vm, thread, THREAD_STACK_SIZE);
+    enum { PAGE = 4096 };
+    uint64_t base = vm_read(vm, thread, THREAD_STACK_BASE);
+    uint64_t size = vm_read(vm, thread, THREAD_STACK_SIZE);
+    return base - sp < size && size <= UINT32_MAX && base % PAGE == 0;
 }
 
 /* Threads are matched by their stacks, since their IDs are those of the process's namespace. */
@@ -246,7 +249,7 @@ string_id java_threads_find(struct java_threads *threads, uint32_t tid)
     struct java_thread *thread = &threads->all.items[index];
     if (context->time < thread->next_reading || !sp)
         return thread->name;
-    if (!owns_stack(threads->vm, thread->address, sp))
+    if (!thread->name || !owns_stack(threads->vm, thread->address, sp))
         thread->address = find_thread(threads->vm, sp);
     thread->name = read_name(threads, thread->address);
     /* The collector's threads never have one, so the search for them becomes rare. */

@@ -104,6 +104,42 @@ static void read_lines(const struct vm *vm, uint64_t constant, struct java_metho
         vec_free(&method->lines);
 }
 
+/* Appends the type at the start of a descriptor as Java writes it, and returns what follows. */
+static const char *append_type(struct buffer *out, const char *descriptor)
+{
+    static const char letters[] = "BCDFIJSZV";
+    static const char *const primitives[] = { "byte", "char",  "double",  "float", "int",
+                                              "long", "short", "boolean", "void" };
+    size_t dimensions = strspn(descriptor, "[");
+    const char *at = descriptor + dimensions, *letter = *at ? strchr(letters, *at) : NULL;
+    size_t length = letter ? 0 : strcspn(at, ";");
+    if (letter)
+        buffer_add_text(out, primitives[letter - letters]);
+    else if (length)
+        buffer_add(out, at + 1, length - 1);
+    while (dimensions-- > 0)
+        buffer_add_text(out, "[]");
+    return at + length + (at[length] != '\0');
+}
+
+/* The form is that of HotSpot's perf map: long shop.Cart.total(int, java.lang.String[]) */
+static void append_identity(struct buffer *out, const char *name, const char *descriptor)
+{
+    append_type(out, descriptor + strcspn(descriptor, ")") + (strchr(descriptor, ')') != NULL));
+    buffer_printf(out, " %s(", name);
+    for (const char *at = descriptor + 1; *at && *at != ')';) {
+        at = append_type(out, at);
+        buffer_add_text(out, *at == ')' ? "" : ", ");
+    }
+    buffer_add_text(out, ")");
+}
+
+static void use_dots(struct buffer *name)
+{
+    for (size_t i = 0; i < name->size; i++)
+        name->data[i] = name->data[i] == '/' ? '.' : name->data[i];
+}
+
 static bool read_method(const struct vm *vm, uint64_t constant, struct java_method *method)
 {
     SCOPED(buffer_free) struct buffer class_name = { 0 };
@@ -122,10 +158,9 @@ static bool read_method(const struct vm *vm, uint64_t constant, struct java_meth
     SCOPED(buffer_free) struct buffer identity = { 0 };
     SCOPED(buffer_free) struct buffer path = { 0 };
     buffer_printf(&name, "%s.%s", buffer_text(&class_name), buffer_text(&own_name));
-    for (size_t i = 0; i < name.size; i++)
-        name.data[i] = name.data[i] == '/' ? '.' : name.data[i];
-    buffer_printf(&identity, "L%s;%s%s", buffer_text(&class_name), buffer_text(&own_name),
-                  buffer_text(&signature));
+    append_identity(&identity, buffer_text(&name), buffer_text(&signature));
+    use_dots(&name);
+    use_dots(&identity);
     append_source_path(vm, pool, buffer_text(&class_name), &path);
 
     method->bytecodes = constant + vm_value(vm, CONST_SIZE);

@@ -53,13 +53,17 @@ static void describe_method(struct hotspot *hotspot, struct code_blob *blob, uin
         site->code.rule = whole_frame_rule(context, layout);
         return;
     }
+    if (!is_return_address && is_in_call_stub(context, layout, pc)) {
+        site->code.rule = rule_frameless(context->rules, context->arch);
+        site->phase = PHASE_LEFT;
+        return;
+    }
     site->code.rule = compiled_method_rule(context, layout, pc, is_return_address);
     if (method && pc < layout->frame_complete) {
         site->code.location = methods_location(&hotspot->methods, method, -1);
         return;
     }
-    /* A call's record is at its end. A safepoint's is at its start, and is returned to as well. */
-    struct scope_match match = scopes_find(&hotspot->methods, layout, pc + !is_return_address);
+    struct scope_match match = scopes_find(&hotspot->methods, layout, pc, is_return_address);
     if (match.frame)
         site->code.location = script_location(context, match.frame);
     site->is_provisional |= match.is_unread;
@@ -139,6 +143,17 @@ static bool is_current(struct hotspot *hotspot, const struct java_site *site)
     return blob->generation == site->generation && blobs_check(&hotspot->blobs, blob);
 }
 
+/* If other code has taken the address, a sample from before it was found may be of either. */
+static void replace_site(struct hotspot *hotspot, struct java_site *old,
+                         const struct java_site *site)
+{
+    if (old->blob != MAP_ABSENT && site->blob != MAP_ABSENT && old->blob != site->blob) {
+        struct code_blob *blob = &hotspot->blobs.all.items[site->blob];
+        blob->doubted_until = blob->known_since;
+    }
+    *old = *site;
+}
+
 /* The address must be in the code cache. */
 static struct java_site site_at(struct hotspot *hotspot, uint64_t pc, bool is_return_address)
 {
@@ -151,7 +166,7 @@ static struct java_site site_at(struct hotspot *hotspot, uint64_t pc, bool is_re
     } else {
         site = describe(hotspot, pc, is_return_address);
         if (index != MAP_ABSENT)
-            hotspot->sites.items[index] = site;
+            replace_site(hotspot, &hotspot->sites.items[index], &site);
         else if (!vec_push(&hotspot->sites, site) ||
                  !map_put(&hotspot->site_by_key, key, (uint32_t)hotspot->sites.count - 1))
             context->builder->failed = true;
@@ -192,12 +207,12 @@ static location_id name_frame(struct hotspot *hotspot, const struct native_stack
     struct java_site site = site_at(hotspot, frame->pc, !frame->is_interrupted);
     if (site.is_deoptimized)
         return deoptimized_location(hotspot, stack, index, &site);
-    if (!interpreter_contains(&hotspot->interpreter, frame->pc))
-        return stack->locations[index];
     /* A stub that an entry without a frame has called goes under that entry's caller. */
     bool is_between = site.phase == PHASE_LEFT || (site.phase == PHASE_ENTERING && index > 0);
     if (is_between)
         return index + 1 < stack->count ? 0 : unnamed(hotspot);
+    if (!interpreter_contains(&hotspot->interpreter, frame->pc))
+        return stack->locations[index];
     location_id location = interpreter_location(&hotspot->interpreter, stack, index, site.phase);
     return location ? location : unnamed(hotspot);
 }

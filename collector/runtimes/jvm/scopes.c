@@ -1,11 +1,14 @@
 #include "collector/runtimes/jvm/scopes.h"
 
+#include <string.h>
+
 /* The JVM's own limit is about 15, but methods that it must inline do not count toward that. */
 enum { MAX_INLINE_DEPTH = 128 };
 
 struct scope {
     uint64_t method;
     int64_t bci;
+    bool lacks_line;
 };
 
 static int64_t offset_of_record(const struct vm *vm, uint64_t record)
@@ -30,10 +33,11 @@ static uint64_t find_record(const struct vm *vm, const struct blob_layout *blob,
 
 /* Fills `scopes`, innermost first. Returns their number, or 0 unless they lead to the blob's own
  * method. A scope begins with the offset of its caller's, its method's index and its bci. */
-static size_t read_scopes(const struct vm *vm, const struct blob_layout *blob, uint64_t offset,
+static size_t read_scopes(const struct vm *vm, const struct blob_layout *blob, uint64_t record,
                           struct scope *scopes)
 {
     size_t count = 0;
+    uint64_t offset = vm_read(vm, record, PC_DESC_SCOPE);
     while (offset && count < MAX_INLINE_DEPTH) {
         struct vm_stream stream = { vm, blob->scopes + offset };
         offset = vm_next_number(&stream);
@@ -47,20 +51,49 @@ static size_t read_scopes(const struct vm *vm, const struct blob_layout *blob, u
     return count && !offset && scopes[count - 1].method == blob->method ? count : 0;
 }
 
-struct scope_match scopes_find(struct methods *methods, const struct blob_layout *blob, uint64_t pc)
+/* Shortens a chain to the calls that it shares with another, and returns its new length. Where they
+ * part within one method, that method stays without a line. */
+static size_t keep_shared(struct scope *scopes, size_t count, const struct scope *others,
+                          size_t other_count)
+{
+    size_t shared = 0;
+    while (shared < MIN(count, other_count)) {
+        struct scope *own = &scopes[count - 1 - shared];
+        const struct scope *other = &others[other_count - 1 - shared];
+        if (own->method != other->method)
+            break;
+        shared++;
+        if (own->bci != other->bci) {
+            own->lacks_line = true;
+            break;
+        }
+    }
+    memmove(scopes, scopes + count - shared, shared * sizeof *scopes);
+    return shared;
+}
+
+struct scope_match scopes_find(struct methods *methods, const struct blob_layout *blob, uint64_t pc,
+                               bool is_return_address)
 {
     const struct vm *vm = methods->vm;
-    int64_t offset = (int64_t)(pc - blob->code);
+    /* A call's record is at its end. A safepoint's is at its start, and is returned to as well. */
+    int64_t offset = (int64_t)(pc - blob->code) + !is_return_address;
     uint64_t record = find_record(vm, blob, offset);
     if (!record)
         return (struct scope_match){ 0 };
     struct scope_match match = { .is_exact = offset_of_record(vm, record) == offset };
-    struct scope scopes[MAX_INLINE_DEPTH];
-    for (size_t i = read_scopes(vm, blob, vm_read(vm, record, PC_DESC_SCOPE), scopes); i-- > 0;) {
+    struct scope scopes[MAX_INLINE_DEPTH], earlier[MAX_INLINE_DEPTH];
+    size_t count = read_scopes(vm, blob, record, scopes);
+    if (is_return_address && !match.is_exact) {
+        uint64_t previous = MAX(record - vm_value(vm, PC_DESC_SIZE), blob->pcs);
+        count = keep_shared(scopes, count, earlier, read_scopes(vm, blob, previous, earlier));
+    }
+    for (size_t i = count; i-- > 0;) {
         const struct java_method *method = methods_find(methods, scopes[i].method);
         if (!method)
             return (struct scope_match){ .is_exact = match.is_exact, .is_unread = true };
-        struct frame frame = method_frame(method, scopes[i].bci);
+        struct frame frame =
+            scopes[i].lacks_line ? method->frame : method_frame(method, scopes[i].bci);
         frame.inlined_into = match.frame;
         match.frame = builder_frame(vm->context->builder, frame);
     }

@@ -1,5 +1,7 @@
 /* The methods and lines at an address in compiled code. The JVM records them, as a PcDesc and a
- * chain of scopes, at calls and safepoints. An address between two such places takes the next. */
+ * chain of scopes, at calls and safepoints. An interrupted address takes the next record, as in
+ * the JVM's own profiler. A call to a stub has no record, and may be far from the next, so it takes
+ * only what the records on both sides share. */
 #pragma once
 
 #include "collector/runtimes/jvm/blobs.h"
@@ -11,6 +13,5 @@ struct scope_match {
     bool is_unread; /* one of its methods is in doubt, which may pass */
 };
 
-/* Finds the first record at or after `pc`. */
-struct scope_match scopes_find(struct methods *methods, const struct blob_layout *blob,
-                               uint64_t pc);
+struct scope_match scopes_find(struct methods *methods, const struct blob_layout *blob, uint64_t pc,
+                               bool is_return_address);

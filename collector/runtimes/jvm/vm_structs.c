@@ -51,6 +51,7 @@ static const struct member_name {
     { NMETHOD_DEOPT_MH_HANDLER, "nmethod", "_deoptimize_mh_offset" },
     { NMETHOD_DEOPT_MH_HANDLER, "CompiledMethod", "_deopt_mh_handler_begin" },
     { NMETHOD_DEOPT_MH_HANDLER, "nmethod", "_deopt_mh_handler_offset" },
+    { NMETHOD_STUBS, "nmethod", "_stub_offset" },
     { NMETHOD_ORIGINAL_PC, "nmethod", "_orig_pc_offset" },
     { NMETHOD_PCS, "nmethod", "_scopes_pcs_offset" },
     { NMETHOD_SCOPES, "nmethod", "_scopes_data_offset" },
