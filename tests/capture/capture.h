@@ -13,6 +13,7 @@ enum capture_event {
     CAPTURE_MEMORY,      /* an address, then one block, or nothing if that was unreadable */
     CAPTURE_ATTACH,      /* struct captured_process */
     CAPTURE_SAMPLE,      /* struct captured_sample, then its parts in the order of their counts */
+    CAPTURE_PRESERVED,   /* the `preserved` registers of each frame of the next sample */
 };
 
 struct captured_process {

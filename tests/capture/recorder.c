@@ -156,11 +156,22 @@ static void add_sample(const struct native_stack *native)
     add_event(CAPTURE_SAMPLE, event.data, event.size);
 }
 
+/* Only a reader of chains needs them. */
+static void add_preserved(const struct native_stack *native)
+{
+    SCOPED(buffer_free) struct buffer event = { 0 };
+    for (size_t i = 0; i < native->count; i++)
+        buffer_add(&event, native->frames[i].preserved, sizeof native->frames[i].preserved);
+    add_event(CAPTURE_PRESERVED, event.data, event.size);
+}
+
 static bool name_frames(void *state, const struct native_stack *native, u32_vec *named)
 {
     bool is_complete = capture.original->reader->name_frames(state, native, named);
     if (state == capture.state && !capture.has_ended) {
         describe_stack(&capture.text, capture.context, state, native, named, is_complete);
+        if (capture.reader.chain_layout)
+            add_preserved(native);
         add_sample(native);
     }
     return is_complete;

@@ -7,7 +7,7 @@
 
 struct replay {
     struct host host;
-    struct cursor maps;
+    struct cursor maps, preserved;
     VEC(const uint8_t *) blocks; /* NULL where memory has become unreadable */
     struct map block_by_address;
 
@@ -87,7 +87,11 @@ static const void *take_array(struct cursor *event, uint64_t count, size_t size)
 
 static void add_frame(struct replay *replay, struct captured_frame from, struct cursor *names)
 {
-    struct native_frame frame = { from.pc, from.sp, from.fp, from.is_interrupted != 0 };
+    struct native_frame frame = {
+        .pc = from.pc, .sp = from.sp, .fp = from.fp, .is_interrupted = from.is_interrupted != 0
+    };
+    for (size_t i = 0; i < MAX_PRESERVED_REGISTERS; i++)
+        frame.preserved[i] = cursor_u64(&replay->preserved);
     struct code_site site = { .location = native_location(&replay->builder, names, frame.pc) };
     struct code_site own;
     if (attachment_find_code(&replay->attachment, frame.pc, !frame.is_interrupted, &own))
@@ -176,6 +180,8 @@ void capture_replay(const uint8_t *bytes, size_t size, struct buffer *out)
             runtime_process_detect(&replay->process, runtime_of_file(cursor_string(&event)));
         else if (type == CAPTURE_MAPS)
             replay->maps = event;
+        else if (type == CAPTURE_PRESERVED)
+            replay->preserved = event;
         else if (type == CAPTURE_MEMORY)
             add_block(replay, event);
         else if (type == CAPTURE_ATTACH)
