@@ -299,6 +299,28 @@ void tracker_switch_in(struct state_tracker *tracker, struct thread_event event)
     begin_running(tracker, thread, event);
 }
 
+static bool lacks_script(const struct profile *profile, stack_id stack)
+{
+    for (; stack; stack = profile->stacks.items[stack].caller) {
+        function_id function =
+            profile_physical_function(profile, profile->stacks.items[stack].location);
+        string_id name = profile->functions.items[function].linkage_name;
+        if (strcmp(profile_string(profile, name), UNREAD_SCRIPT_NAME) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A script's functions matter more than the outer native frames. */
+static bool is_better_stack(const struct profile *profile, stack_id stack, stack_id other)
+{
+    if (!other)
+        return true;
+    if (lacks_script(profile, stack) != lacks_script(profile, other))
+        return lacks_script(profile, other);
+    return profile_stack_is_cut(profile, other) && !profile_stack_is_cut(profile, stack);
+}
+
 void tracker_switch_out(struct state_tracker *tracker, struct thread_event event,
                         enum thread_state_kind next)
 {
@@ -310,8 +332,9 @@ void tracker_switch_out(struct state_tracker *tracker, struct thread_event event
     stack_id stack = thread->next_wait_stack;
     /* A thread is preempted at an arbitrary point, so its latest sample is a good stack for the
      * wait. */
-    if (!stack && next == THREAD_RUNNABLE &&
-        (event.time - thread->sampled_at) / 2 <= thread->sample_period)
+    if (next == THREAD_RUNNABLE && thread->sampled_stack &&
+        (event.time - thread->sampled_at) / 2 <= thread->sample_period &&
+        (!stack || lacks_script(tracker->builder->profile, stack)))
         stack = thread->sampled_stack;
     if (thread->is_presumed && !is_asleep(thread->current.state.kind))
         thread->current.state.kind = THREAD_RUNNING;
@@ -354,19 +377,6 @@ void tracker_wake(struct state_tracker *tracker, struct thread_event event, thre
                                           (struct wakeup){ event.time, waker, event.row });
 }
 
-/* A stack may be cut, and may lack a script's functions. */
-static int count_gaps(const struct profile *profile, stack_id stack)
-{
-    bool lacks_script = false;
-    for (stack_id id = stack; id && !lacks_script; id = profile->stacks.items[id].caller) {
-        function_id function =
-            profile_physical_function(profile, profile->stacks.items[id].location);
-        string_id name = profile->functions.items[function].linkage_name;
-        lacks_script = strcmp(profile_string(profile, name), UNREAD_SCRIPT_NAME) == 0;
-    }
-    return lacks_script + profile_stack_is_cut(profile, stack);
-}
-
 void tracker_wait_stack(struct state_tracker *tracker, struct thread_event event, stack_id stack,
                         bool while_blocked)
 {
@@ -377,11 +387,12 @@ void tracker_wait_stack(struct state_tracker *tracker, struct thread_event event
     struct thread_state *current = &thread->current.state;
     const struct profile *profile = tracker->builder->profile;
     bool is_waiting = is_asleep(current->kind) || current->kind == THREAD_RUNNABLE;
-    if (!while_blocked && (!is_waiting || thread->is_presumed))
+    if (!while_blocked && (!is_waiting || thread->is_presumed)) {
         thread->next_wait_stack = stack;
-    else if (is_waiting &&
-             (!current->stack || count_gaps(profile, stack) < count_gaps(profile, current->stack)))
+    } else if (is_waiting && is_better_stack(profile, stack, current->stack)) {
         current->stack = stack;
+        current->thread = event.row; /* a runtime's name for the thread comes with its stack */
+    }
 }
 
 void tracker_sample(struct state_tracker *tracker, struct thread_event event, stack_id stack,

@@ -39,7 +39,7 @@ enum {
 struct watcher {
     struct recording *recording;
     bool reads_found_stacks; /* of the threads that a scan finds blocked */
-    bool reads_every_wait, reads_kernel_stacks;
+    bool kernel_lacks_stacks, reads_kernel_stacks;
     pthread_t thread;
     bool is_started;
     int wake_fd, yama_scope;
@@ -47,7 +47,7 @@ struct watcher {
     atomic_bool wants_scan;   /* at once */
     atomic_bool wants_rescan; /* as soon as the limit on rescans allows */
     _Atomic int64_t fallback_until;
-    atomic_bool kernel_lacks_chains; /* in its wait stacks, which also calls for the fallback */
+    atomic_bool kernel_lacks_chains; /* in its wait stacks, so every wait is read */
     atomic_uint denials;             /* a bit for each enum read_result */
     struct outbox outbox;
     struct followed followed;
@@ -165,9 +165,14 @@ static void read_wait_or_requeue(struct watcher *watcher, uint32_t tid)
         wait_queue_push(&watcher->queue, thread);
 }
 
+static bool reads_every_wait(const struct watcher *watcher)
+{
+    return watcher->kernel_lacks_stacks || watcher->kernel_lacks_chains;
+}
+
 static void read_waits(struct watcher *watcher)
 {
-    bool is_fallback = watcher->follows_waits && !watcher->reads_every_wait;
+    bool is_fallback = watcher->follows_waits && !reads_every_wait(watcher);
     int64_t min_wait = is_fallback ? FALLBACK_INTERVAL_NS : MIN_WAIT_NS;
     for (int64_t now = monotonic_ns(); poll_rate_allows_read(&watcher->rate) && !watcher->stops;) {
         struct watched_thread *thread = wait_queue_pop(&watcher->queue, (uint64_t)(now - min_wait));
@@ -239,16 +244,16 @@ static void *run_watcher_thread(void *context)
     watcher->rate = poll_rate_begin(monotonic_ns());
     while (!watcher->stops) {
         int64_t now = monotonic_ns(), interval = poll_rate_advance(&watcher->rate, now);
-        bool is_fallback = now < watcher->fallback_until || watcher->kernel_lacks_chains;
+        bool is_fallback = now < watcher->fallback_until;
         if (is_fallback && !watcher->follows_waits)
             watcher->wants_rescan = true;
-        watcher->follows_waits = watcher->reads_every_wait || is_fallback;
+        watcher->follows_waits = reads_every_wait(watcher) || is_fallback;
         catch_up(watcher);
         if (atomic_exchange(&watcher->wants_scan, false) ||
             (watcher->wants_rescan && now >= watcher->next_rescan))
             scan_threads(watcher);
         read_waits(watcher);
-        if (!watcher->reads_every_wait)
+        if (!reads_every_wait(watcher))
             interval = is_fallback || watcher->queue.next < watcher->queue.waits.count
                            ? FALLBACK_INTERVAL_NS
                            : FORK_INTERVAL_NS;
@@ -268,7 +273,7 @@ static bool watcher_open(void **source, struct recording *recording, struct erro
     *source = watcher;
     watcher->recording = recording;
     watcher->reads_found_stacks = plan->level == SCHED_LEVEL_WALL;
-    watcher->reads_every_wait = plan->level == SCHED_LEVEL_WALL && !switch_plan_has_stacks(plan);
+    watcher->kernel_lacks_stacks = plan->level == SCHED_LEVEL_WALL && !switch_plan_has_stacks(plan);
     watcher->reads_kernel_stacks = switch_plan_has_stacks(plan);
     watcher->yama_scope = yama_scope();
     watcher->outbox = OUTBOX_INIT;
