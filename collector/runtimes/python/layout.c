@@ -213,12 +213,13 @@ struct attach_result python_layout_find(struct python_layout *layout, const expo
         .status = ATTACH_LATER,
         .supported = "CPython 3.9 to 3.15, except debug and free-threaded builds",
     };
-    /* A program that links the library may have its own copy of this, filled in at start-up. */
     uint64_t code_type = exports_find(exports, memory, "PyCode_Type").address;
     uint64_t runtime = exports_find(exports, memory, "_PyRuntime").address;
     uint64_t code_size = memory_u64(memory, code_type + TYPE_BASIC_SIZE);
-    if (!code_type || !exports_find(exports, memory, "Py_GetVersion").address ||
-        !memory_u64(memory, code_type))
+    if (!code_type || !exports_find(exports, memory, "Py_GetVersion").address)
+        return result;
+    /* A program that links the library may have its own copy of the type, filled in at start-up. */
+    if (!memory_u64(memory, code_type) && !memory_u64(memory, code_type + OBJECT_TYPE))
         return result;
     unsigned minor = find_minor_version(exports, memory);
     const char *build = unsupported_build(exports, memory);

@@ -16,6 +16,10 @@ static struct attach_result attach(struct reader_context *context, const export_
 {
     struct python_layout layout;
     struct attach_result result = python_layout_find(&layout, exports, context->memory);
+    /* A process that has exited meanwhile only seems to lack what is needed. */
+    memory_forget(context->memory);
+    if (!exports_find(exports, context->memory, "PyCode_Type").address)
+        result.status = ATTACH_LATER;
     if (result.status != ATTACH_DONE)
         return result;
     struct python_reader *reader = oom_check(calloc(1, sizeof *reader));

@@ -1,5 +1,6 @@
 #include "collector/runtimes/python/stack_merge.h"
 
+#include "collector/runtimes/python/outer_frames.h"
 #include "collector/runtimes/reader/script_frames.h"
 
 #define NO_LOOP UINT32_MAX
@@ -10,7 +11,6 @@ struct merge {
     const struct native_stack *stack;
     const struct frame_chain *chain;
     unsigned minor;
-    bool lacks_callers; /* the chain ends in the middle of a run */
     u32_vec *out;
 };
 
@@ -37,12 +37,13 @@ static void add_frame(struct merge *merge, const struct chain_frame *frame)
     merge->context->builder->failed |= !vec_push(&merge->merger->frames, place);
 }
 
-static void split_chain(struct merge *merge)
+/* Returns false if the frames end in the middle of a run. A generator is unlinked from its caller
+ * for a few instructions. */
+static bool add_runs(struct merge *merge, const struct chain_frame *frames, size_t count)
 {
     enum { FIRST_OWNER_OF_ENTRY_FRAMES = 3 };
-    merge->merger->frames.count = merge->merger->runs.count = 0;
-    for (size_t i = 0; i < merge->chain->count; i++) {
-        const struct chain_frame *frame = &merge->chain->frames[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct chain_frame *frame = &frames[i];
         uint8_t kind = (uint8_t)frame->kind;
         if (merge->minor >= PYTHON_ENTRY_FRAMES && kind >= FIRST_OWNER_OF_ENTRY_FRAMES) {
             end_run(merge, frame->address);
@@ -53,10 +54,9 @@ static void split_chain(struct merge *merge)
         if (merge->minor < PYTHON_INLINED_CALLS || (merge->minor == PYTHON_INLINED_CALLS && kind))
             end_run(merge, merge->merger->runs.count ? 0 : merge->chain->holder);
     }
-    /* A generator is unlinked from its caller for a few instructions. */
     size_t runs = merge->merger->runs.count;
     end_run(merge, 0);
-    merge->lacks_callers = merge->merger->runs.count > runs && !merge->chain->is_cut;
+    return merge->merger->runs.count == runs;
 }
 
 /* Finding each run's loop */
@@ -200,6 +200,20 @@ static bool fits_whole_stack(struct merge *merge)
     }
     return merge->minor >= PYTHON_ENTRY_FRAMES || !merge->stack->is_whole || merge->chain->is_cut ||
            spare_loops(merge) == 0;
+}
+
+/* They are read late, so they are kept only if the sample confirms every run. */
+static void add_outer_interpreters(struct merge *merge)
+{
+    struct stack_merger *merger = merge->merger;
+    SCOPED(vec_release) chain_frames frames = { 0 };
+    outer_frames_read(merger->codes.heap, merge->chain->thread, &frames);
+    size_t own_runs = merger->runs.count;
+    add_runs(merge, frames.items, frames.count);
+    pair_from_leaf(merge);
+    for (size_t i = own_runs; i < merger->runs.count; i++)
+        if (!confirm_run(merge, &merger->runs.items[i]))
+            merger->runs.count = own_runs;
 }
 
 /* Writing the result */
@@ -360,13 +374,16 @@ bool stack_merge(struct stack_merger *merger, const struct native_stack *stack,
                            .out = locations };
     code_cache_trim(&merger->codes);
     merge.context->builder->failed |= !eval_loops_find(&merger->loops, &merger->codes, stack);
-    split_chain(&merge);
-    bool is_exact = chain->origin == CHAIN_AT_SAMPLE;
-    if (merger->runs.count == 0 || merge.lacks_callers) {
+    merger->frames.count = merger->runs.count = 0;
+    if (!add_runs(&merge, chain->frames, chain->count) && !chain->is_cut)
         merger->runs.count = 0;
+    bool is_exact = chain->origin == CHAIN_AT_SAMPLE;
+    if (merger->runs.count == 0) {
         emit_sampled_moment(&merge, 0);
         return true;
     }
+    if (is_exact && !chain->is_cut && spare_loops(&merge) > 0)
+        add_outer_interpreters(&merge);
     if (is_exact || (chain->origin == CHAIN_UNMOVED && !merger->loops.frames.count)) {
         pair_from_leaf(&merge);
         emit_merged(&merge, 0, 0);
