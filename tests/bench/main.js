@@ -6,6 +6,7 @@ import { comparing } from "./comparing.js";
 import { importing } from "./importing.js";
 import { compiler, recording, startup } from "./recording.js";
 import { report } from "./report.js";
+import { runtimes } from "./runtimes.js";
 import { sampling } from "./sampling.js";
 import { stacks } from "./stacks.js";
 import { team } from "./team.js";
@@ -19,6 +20,7 @@ const benchmarks = {
   sampling,
   busy,
   stacks,
+  runtimes,
   startup,
   viewer,
   importing,

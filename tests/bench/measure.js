@@ -1,5 +1,5 @@
 // Measures one command, and prints hearth's figures beside a peer's.
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { check, compile, scratch } from "../support/hearth.js";
 
@@ -8,10 +8,12 @@ export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const measurer = compile("measure.c");
 const figuresFile = join(scratch(), "figures.json");
 
-/** Gives { wall, ownCpu, peakKb, allCpu }; times are in seconds. */
-export function measure(command, options = {}) {
+/** Returns { wall, ownCpu, peakKb, allCpu }, in seconds. `around` starts it all, unmeasured. */
+export function measure(command, { around = [], ...options } = {}) {
+  rmSync(figuresFile, { force: true }); // another user may have written it
   const quiet = { stdio: ["ignore", "ignore", "pipe"], timeout: 1_800_000 };
-  check(measurer, [figuresFile, ...command], { ...quiet, ...options });
+  const [program, ...args] = [...around, measurer, figuresFile, ...command];
+  check(program, args, { ...quiet, ...options });
   return JSON.parse(readFileSync(figuresFile, "utf8"));
 }
 

@@ -12,7 +12,6 @@ import {
   workloadPath,
 } from "../support/hearth.js";
 import { Profile, record } from "../support/profile.js";
-import { copyOfWorkload, hotJava } from "../support/runtimes.js";
 import { printTable } from "./measure.js";
 
 const AIM = 0.99;
@@ -63,27 +62,7 @@ const programs = [
     }),
   },
   { name: "cc1plus", needs: ["g++"], prepare: cc1plus },
-  {
-    name: "python3",
-    needs: ["/usr/bin/python3"],
-    prepare: () => ({ args: ["--", "/usr/bin/python3", workloadPath("library_mix.py"), "2"] }),
-  },
   { name: "Redis", needs: ["redis-server", "redis-benchmark"], prepare: redis },
-  {
-    name: "Node",
-    needs: [],
-    prepare: () => ({ args: ["--", process.execPath, copyOfWorkload("hot.js"), "2000"] }),
-    env: { NODE_OPTIONS: "--perf-basic-prof --interpreted-frames-native-stack" },
-  },
-  {
-    name: "Java",
-    needs: ["java", "javac"],
-    prepare: () => ({ args: ["--", "java", ...hotJava(), "2000"] }),
-    env: {
-      JAVA_TOOL_OPTIONS:
-        "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
-    },
-  },
   {
     name: "Rust",
     needs: ["rustc"],
@@ -98,12 +77,8 @@ const programs = [
 
 // Each tool gives { count, rooted, named } for each stack, with a flag in `named` for each physical
 // frame. hearth marks the stacks that it could not finish.
-function withHearth(args, env) {
-  const { file, stdout } = record([...sampling, ...args], {
-    ...options,
-    env: { ...options.env, ...env },
-  });
-  if (env) rmSync(`/tmp/perf-${Number(stdout)}.map`);
+function withHearth(args) {
+  const { file } = record([...sampling, ...args], options);
   return new Profile(file, ["--no-inline"]).stacks.map(({ text, count }) => {
     const frames = text.split(";").slice(1, -1);
     const rooted = frames[0] !== "[truncated]";
@@ -116,7 +91,7 @@ function withHearth(args, env) {
 const BEGINNINGS =
   /^(_start|_dl_start_user|__libc_start_main.*|.*clone3?|start_thread|ret_from_fork.*|runtime\.(goexit|mstart|mcall|morestack|rt0_go).*)$/;
 
-function withPerf(args, env) {
+function withPerf(args) {
   const file = join(folder, "perf.data");
   const recording = [
     "record",
@@ -128,11 +103,10 @@ function withPerf(args, env) {
     file,
     ...args,
   ];
-  const { stdout } = check("perf", recording, { ...options, env: { ...options.env, ...env } });
+  check("perf", recording, options);
   const reading = ["script", "-i", file, "--no-inline", "--max-stack", "1024", "-F", "comm,ip,sym"];
   const samples = check("perf", reading, options).stdout.trimEnd().split("\n\n");
   rmSync(file);
-  if (env) rmSync(`/tmp/perf-${Number(stdout)}.map`);
   return samples.map((sample) => {
     const names = [...sample.matchAll(/^\t *([0-9a-f]+) (.*)$/gm)]
       .filter(([, address]) => address !== "ffffffffffffffff") // its mark for a failed walk
@@ -156,14 +130,14 @@ const percent = (share) => `${(Math.floor(share * 1000) / 10).toFixed(1)}%`;
 
 export async function stacks() {
   const rows = [];
-  for (const { name, needs, prepare, env } of programs) {
+  for (const { name, needs, prepare } of programs) {
     if (lacks(...needs)) {
       rows.push([name, "", "", "", "", "", lacks(...needs)]);
       continue;
     }
     const { args, stop } = await prepare();
-    const ours = shares(withHearth(args, env));
-    const theirs = shares(withPerf(args, env));
+    const ours = shares(withHearth(args));
+    const theirs = shares(withPerf(args));
     await stop?.();
     const figures = [ours.rooted, theirs.rooted, ours.named, theirs.named].map(percent);
     const verdict = `${AIM * 100}%, ${ours.rooted >= AIM ? "met" : "MISSED"}`;
