@@ -91,7 +91,7 @@ static void print_heading(const struct annotation *annotation, const struct colu
 }
 
 /* As in perf, shares are of the samples at the function's instructions. One that mostly calls
- * others has too few for that to mean anything, and is shown with its callees. */
+ * others has too few for that to mean anything, and is shown with its callees, as a script's is. */
 static struct columns choose_columns(const struct annotation *annotation, const struct args *args)
 {
     struct columns columns = { .width = 8,
@@ -114,7 +114,7 @@ static bool print_text(const struct annotation *annotation, const struct args *a
 {
     struct columns columns = choose_columns(annotation, args), by_line = columns;
     by_line.with_children = true; /* a line's inlined code counts only in its total */
-    if (args_has(args, OPT_PRINT_LINE)) {
+    if (args_has(args, OPT_PRINT_LINE) && !annotation_is_of_script(annotation)) {
         print_heading(annotation, &by_line);
         if (!print_rows(annotation, LAYOUT_SOURCE, &by_line))
             return error_no_memory(err);

@@ -36,6 +36,8 @@ static bool is_selected(const struct history *history, thread_id id)
 bool history_gather(struct history *history, struct error *err)
 {
     struct sched_totals totals;
+    if (!history->shows_interpreter && !shown_stacks_build(&history->shown, history->profile))
+        return error_no_memory(err);
     if (!time_slices_visit(history->profile, history->selection, add_slice, history, &totals, err))
         return false;
     vec_each(wakeup, &history->profile->wakeups)
@@ -52,6 +54,7 @@ void history_free(struct history *history)
 {
     vec_free(&history->slices);
     vec_free(&history->wakeups);
+    shown_stacks_free(&history->shown);
 }
 
 /* Every wait ends in these, so they say nothing. */
@@ -71,7 +74,8 @@ static void name_chain(const struct history *history, stack_id stack, struct cha
     const struct profile *profile = history->profile;
     size_t most = (size_t)MIN(history->max_stack, (uint64_t)MAX_FRAMES);
     chain->count = 0;
-    for (; stack && chain->count < most; stack = profile->stacks.items[stack].caller) {
+    for (stack = shown_leaf(&history->shown, stack); stack && chain->count < most;
+         stack = shown_caller(&history->shown, profile, stack)) {
         frame_id id = profile->locations.items[profile->stacks.items[stack].location].frame;
         do {
             const struct frame *frame = &profile->frames.items[id];

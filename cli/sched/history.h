@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/sched/commands.h"
+#include "core/query/tree/interpreter_frames.h"
 
 /* Set the first group of fields, and zero the rest. */
 struct history {
@@ -9,9 +10,11 @@ struct history {
     const struct selection *selection;
     bool shows_wakeups, shows_state;
     uint64_t max_stack; /* 0 for no call chains */
+    bool shows_interpreter;
 
     VEC(struct time_slice) slices;
     VEC(struct wakeup) wakeups;
+    struct shown_stacks shown;
 };
 
 bool history_gather(struct history *history, struct error *err) MUST_CHECK;

@@ -12,6 +12,7 @@ static const struct option_spec timehist_options[] = {
     { OPT_CALL_GRAPH, 'g', NULL, "Show where each thread stopped, which is the default." },
     { OPT_NO_CALL_GRAPH, 0, NULL, "Leave that out." },
     { OPT_MAX_STACK, 0, "N", "At most this many frames of each stack. The default is 5." },
+    { OPT_SHOW_INTERPRETER, 0, NULL, "Keep an interpreter's own frames in those stacks." },
     { OPT_SUMMARY, 's', NULL, "Print only the summary of each thread and CPU." },
     { OPT_WITH_SUMMARY, 'S', NULL, "Print the summary after the lines." },
     { 0 },
@@ -78,8 +79,12 @@ static bool print_timehist(const struct args *args, const struct profile *profil
                            struct error *err)
 {
     SCOPED(history_free)
-    struct history history = { profile, selection, args_has(args, OPT_WAKEUPS),
-                               args_has(args, OPT_STATE), DEFAULT_MAX_STACK };
+    struct history history = { .profile = profile,
+                               .selection = selection,
+                               .shows_wakeups = args_has(args, OPT_WAKEUPS),
+                               .shows_state = args_has(args, OPT_STATE),
+                               .max_stack = DEFAULT_MAX_STACK,
+                               .shows_interpreter = args_has(args, OPT_SHOW_INTERPRETER) };
     SCOPED(latency_table_free) struct latency_table table = { profile };
     SCOPED(vec_release) i64_vec busy = { 0 };
     if (!args_integer(args, OPT_MAX_STACK, 0, UINT32_MAX, &history.max_stack, err) ||

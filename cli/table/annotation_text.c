@@ -166,6 +166,8 @@ bool annotation_text_build(struct annotation_text *text, const struct annotation
                            enum annotation_layout layout)
 {
     struct composer c = { annotation, annotation->profile, text, &text->texts };
+    if (layout == LAYOUT_INTERLEAVED && annotation_is_of_script(annotation))
+        layout = LAYOUT_SOURCE;
     const char *no_code = layout == LAYOUT_SOURCE ? NULL : why_no_code(annotation);
     const char *no_source = layout == LAYOUT_ASSEMBLY ? NULL : why_no_source(annotation);
     add_plain(&c, ROW_NOTE, no_code);

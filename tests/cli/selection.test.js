@@ -92,6 +92,7 @@ const CASES = [
   ["fold-recursion=walk", ALL, { 4: "main;walk;c_write;c_sys;k_write" }],
   ["no-recursion", ALL, { 3: "main;walk;emit" }],
   ["no-inline", ALL, { 1: "main;parse" }],
+  ["show-interpreter", ALL],
   ["no-kernel", ALL, { 4: "main;walk;emit;walk;c_write;c_sys" }],
   ["dsos=libc.so.6,[kernel.kallsyms]", [0, 4, 5, 6, 8]],
   ["symbols=parse", [2, 9]],

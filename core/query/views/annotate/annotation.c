@@ -281,6 +281,15 @@ static int compare_blocks(const void *left, const void *right)
                  : COMPARE(a->instructions.items[0].address, b->instructions.items[0].address);
 }
 
+static void drop_blocks(struct annotation *annotation)
+{
+    vec_each(block, &annotation->blocks) {
+        listing_free(&block->listing);
+        vec_free(&block->instructions);
+    }
+    vec_free(&annotation->blocks);
+}
+
 /* Asking for a native function by name shows it, even if it is part of an interpreter. */
 static bool shows_interpreter(const struct profile *profile, const struct selection *selection,
                               const char *ref)
@@ -325,17 +334,15 @@ bool annotation_build(struct annotation *annotation, const struct profile *profi
         !stack_sums_walk(&counter.sums, profile, &counter.site_by_location, visit_stack, &counter))
         return error_no_memory(err);
     vec_sort(&annotation->lines, compare_lines);
+    if (annotation_is_of_script(annotation))
+        drop_blocks(annotation);
     vec_sort(&annotation->blocks, compare_blocks);
     return true;
 }
 
 void annotation_free(struct annotation *annotation)
 {
-    vec_each(block, &annotation->blocks) {
-        listing_free(&block->listing);
-        vec_free(&block->instructions);
-    }
-    vec_free(&annotation->blocks);
+    drop_blocks(annotation);
     vec_free(&annotation->lines);
     vec_free(&annotation->locations);
     code_index_free(&annotation->code);

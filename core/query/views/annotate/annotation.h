@@ -64,6 +64,12 @@ bool annotation_build(struct annotation *annotation, const struct profile *profi
                       struct error *err) MUST_CHECK;
 void annotation_free(struct annotation *annotation);
 
+/* A script's function has lines, but no blocks. */
+static inline bool annotation_is_of_script(const struct annotation *annotation)
+{
+    return annotation->profile->functions.items[annotation->function].flags & FUNCTION_SCRIPT;
+}
+
 /* Returns the innermost frame of the annotated function in a chain of inline frames, or 0. */
 frame_id annotation_own_frame(const struct annotation *annotation, frame_id innermost);
 /* Whether to list the instruction. In code that the function was inlined into, only its own

@@ -25,9 +25,10 @@ static const char *why_nothing_is_embedded(const struct annotation *annotation)
     const struct profile *profile = annotation->profile;
     if (module_kind(annotation) == MODULE_KERNEL)
         return "The kernel's code and source are never embedded.";
-    if (module_kind(annotation) == MODULE_JIT)
+    bool is_script = annotation_is_of_script(annotation);
+    if (!is_script && module_kind(annotation) == MODULE_JIT)
         return "JIT code is not embedded, and neither is its source.";
-    if (module_kind(annotation) != MODULE_USER)
+    if (!is_script && module_kind(annotation) != MODULE_USER)
         return "This frame is not code from any known file.";
     if (profile_fact(profile, FACT_CODE_LIMIT_BYTES))
         return NULL;
@@ -54,11 +55,15 @@ const char *why_no_source(const struct annotation *annotation)
         !has_only_names(annotation->profile))
         return "There is no debug info for this function. Build it with `-g`, or pass its debug "
                "file to `hearth symbolize`.";
+    if (!has_lines && annotation_is_of_script(annotation))
+        return "The runtime has no lines for this function.";
     const char *why = why_nothing_is_embedded(annotation);
     if (why)
         return why;
     if (profile_fact_number(annotation->profile, FACT_SOURCE_LIMIT_BYTES, 0) == 0)
         return "Source was left out of this profile, as by `--no-source`.";
+    if (annotation_is_of_script(annotation))
+        return "The file was not found while recording, or did not fit in `--source-limit`.";
     return "The file could not be read, or did not fit in `--source-limit`. `hearth symbolize` "
            "adds it on a machine that has it.";
 }
@@ -66,6 +71,8 @@ const char *why_no_source(const struct annotation *annotation)
 const char *why_no_code(const struct annotation *annotation)
 {
     const struct profile *profile = annotation->profile;
+    if (annotation_is_of_script(annotation))
+        return "A script's function has lines, but no machine code.";
     const struct annotated_block *without_code = NULL;
     vec_each(block, &annotation->blocks)
         if (!block->code && !without_code)
