@@ -18,6 +18,10 @@ install -Dt "$docs/licences" -m 644 "$root"/packaging/licences/*
 
 mapfile -t shared < <(ldd "$recorder" |
     awk '$2 == "=>" && $1 !~ /^(lib(c|m|dl|rt|pthread)\.so|\/|ld-)/ { print $3 }')
+# ldd does not list this one, which is loaded only when it is used.
+if libbpf=$(pkg-config --variable=libdir libbpf 2>/dev/null) && grep -qF libbpf.so.1 "$recorder"; then
+    shared+=("$libbpf/libbpf.so.1")
+fi
 install -Dt "$top/lib/hearth-recorder" -m 644 "${shared[@]}"
 
 # Debian has each library's own notice in the package that contains it.

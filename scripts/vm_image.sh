@@ -10,7 +10,7 @@ source "$root/scripts/foreign_packages.sh"
 arch=$1
 folder=$(realpath -m "$2")
 mapfile -t packages < <(library_packages)
-packages+=(busybox util-linux)
+packages+=(busybox util-linux python3-minimal)
 # What the shared folder needs. A kernel may have some of them built in.
 modules=(virtio virtio_ring virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache 9pnet
     9pnet_virtio 9p)

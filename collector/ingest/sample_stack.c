@@ -103,8 +103,7 @@ static void share_root(struct stack_maker *maker, const struct sample_record *sa
 }
 
 /* Tells the BPF program if its copy was too short, or longer than the stack. A frame without a rule
- * may be the end of a coroutine's stack, but proves nothing about a copy that no hint lengthened.
- */
+ * may be the end of a coroutine's stack, but near the leaf it is more likely a passing failure. */
 static void share_hint(struct stack_maker *maker, const struct sample_record *sample)
 {
     const struct unwound_stack *unwound = &maker->unwound;
@@ -116,7 +115,7 @@ static void share_hint(struct stack_maker *maker, const struct sample_record *sa
                      unwound->end == UNWIND_STACK_SWITCH;
     if (unwound->end == UNWIND_OUT_OF_STACK)
         stack_hints_note_short(maker->hints, pid, sp, sample->stack_size, unwound->wanted_address);
-    else if (has_ended || stack_hints_reach(maker->hints, pid, sp))
+    else if (has_ended || (used > STACK_REGION_BYTES && stack_hints_reach(maker->hints, pid, sp)))
         stack_hints_note_end(maker->hints, pid, sp, sample->hinted_bytes, used);
 }
 

@@ -78,6 +78,14 @@ TEST(a_larger_copy_is_offered_only_where_there_is_one)
     assert_remedy(cut, "kernel.perf_event_max_stack", "dwarf");
 }
 
+TEST(advice_on_a_deep_copy_names_its_size)
+{
+    struct example cut = { .reason = TRUNCATED_COPY_LIMIT, .copy_bytes = 2 << 20 };
+    assert_remedy(cut, "2048 KB", "ulimit");
+    cut.copy_bytes = 256 << 10;
+    assert_remedy(cut, "ulimit -l", "The kernel");
+}
+
 TEST(root_is_not_told_to_be_root)
 {
     assert_remedy((struct example){ .reason = TRUNCATED_NO_REGISTERS }, "as root", " -f");
@@ -108,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(advice_for_jit_code_names_no_c_compiler_flag),
         cmocka_unit_test(a_larger_copy_is_offered_only_where_there_is_one),
+        cmocka_unit_test(advice_on_a_deep_copy_names_its_size),
         cmocka_unit_test(root_is_not_told_to_be_root),
         cmocka_unit_test(advice_for_an_import_names_no_hearth_flag),
         cmocka_unit_test(each_reason_has_its_own_text_and_complete_advice),

@@ -7,6 +7,21 @@ import { started } from "../checks.js";
 const RECORD = "hearth record -F 25";
 const KB = 120;
 
+const SCRIPT = `import _thread, time
+def spin():
+    end = time.thread_time() + 2
+    while time.thread_time() < end: sum(range(100000))
+def in_thread():
+    spin()
+    done.release()
+def in_main():
+    spin()
+done = _thread.allocate_lock()
+done.acquire()
+_thread.start_new_thread(in_thread, ())
+in_main()
+done.acquire()`;
+
 export default (scenario, machine) => {
   if (machine.cpus !== 2) return;
 
@@ -25,6 +40,14 @@ export default (scenario, machine) => {
       assertWhole(job.profile(), wholeStackIn.thread(KB), 0.9);
     });
   }
+
+  scenario("each thread of an interpreter has its own frames", async (guest) => {
+    const job = await guest.check(`echo '${SCRIPT}' >threads.py; ${RECORD} python3 -S threads.py`);
+    const profile = job.profile();
+    assert.equal(profile.info.facts.chains_at_sample, 1);
+    profile.assertPath("in_main", /^[^;]*;<module>[^;]*;in_main;/);
+    profile.assertPath("in_thread", /^[^;]*;in_thread;/);
+  });
 
   scenario("a wait has its deep stack", async (guest) => {
     const job = await guest.check(`${RECORD} --wall deep_stacks asleep ${KB} 1000`);
