@@ -1,6 +1,5 @@
 // A stack is whole only on proof, and is not called cut where there is proof.
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
 import { test } from "node:test";
 import {
   check,
@@ -67,13 +66,11 @@ test("a handler on an alternate stack is not blamed on depth", () => {
 test("a JVM without frame pointers skips no frame", { skip: skip || lacks("javac") }, () => {
   // The register then leads from the compiled `middle` past the interpreted `main`.
   const flags = ["CompileCommand=compileonly,Hot::middle", "CompileThresholdScaling=0.01"];
-  const naming = ["+UnlockDiagnosticVMOptions", "+DumpPerfMapAtExit"];
-  const options = [...flags, ...naming].map((flag) => `-XX:${flag}`);
+  const options = flags.map((flag) => `-XX:${flag}`);
   const profile = asUser("java", "-Xbatch", ...options, ...hotJava(), "1200");
-  rmSync(`/tmp/perf-${/^\d+$/m.exec(profile.stdout)}.map`);
-  const underMiddle = profile.count(/^java;(?!\[trunc).*;Hot\.middle;/);
+  const underMiddle = profile.count(/^[^;]*;(?!\[trunc).*;Hot\.middle;/);
   assert.ok(underMiddle >= 20);
-  assert.equal(profile.count(/;StubRoutines[^;]*;Interpreter;Hot\.middle;/), underMiddle);
+  assert.equal(profile.count(";Hot.main;Hot.middle;"), underMiddle);
 });
 
 const remapping = process.arch === "x64" && compile("remapped_text.c", ["-O2"]);

@@ -1,7 +1,6 @@
 #include "collector/runtimes/jvm/frame_rules.h"
 
 #include "collector/unwind/assumed_rules.h"
-#include "collector/unwind/instruction.h"
 
 #include <string.h>
 
@@ -76,7 +75,7 @@ const struct rule *whole_frame_rule(const struct reader_context *context,
     return sized_frame_rule(context, blob->frame_size);
 }
 
-static bool decode(const struct reader_context *context, uint64_t pc, struct instruction *out)
+bool read_instruction(const struct reader_context *context, uint64_t pc, struct instruction *out)
 {
     uint8_t bytes[MAX_INSTRUCTION_LENGTH];
     *out = (struct instruction){ 0 };
@@ -94,7 +93,7 @@ static const struct rule *rule_by_next_instructions(const struct reader_context 
     for (size_t i = 0; pc >= blob->code && pc < blob->code_end; i++) {
         /* Stopping halfway through an epilogue would count the frame twice. */
         bool is_far = i >= (popped > 0 ? 8 * MAX_INSTRUCTIONS : MAX_INSTRUCTIONS);
-        if (is_far || !decode(context, pc, &next))
+        if (is_far || !read_instruction(context, pc, &next))
             break;
         enum transfer fp = next.transfers[TRACK_FP].kind;
         if (next.sp_from_fp && fp == TRANSFER_RESTORE)
@@ -126,12 +125,12 @@ static const struct rule *prologue_rule(const struct reader_context *context,
     struct instruction next;
     if (pc > entry && memory_number(context->memory, entry, 1) == JUMP) {
         entry += PATCHED_LENGTH;
-        if (decode(context, entry, &next) && next.transfers[TRACK_FP].kind == TRANSFER_SAVE &&
-            !next.pushes)
+        if (read_instruction(context, entry, &next) &&
+            next.transfers[TRACK_FP].kind == TRANSFER_SAVE && !next.pushes)
             size = blob->frame_size;
     }
     bool has_saved_fp = false;
-    for (; entry < pc && decode(context, entry, &next); entry += next.length) {
+    for (; entry < pc && read_instruction(context, entry, &next); entry += next.length) {
         size -= next.sp_change_before;
         has_saved_fp |= next.transfers[TRACK_FP].kind == TRANSFER_SAVE;
         if (has_saved_fp && size >= blob->frame_size)
@@ -232,7 +231,8 @@ const struct rule *adapter_rule(const struct reader_context *context,
     struct adapter_state state = { MOVING_TO_COMPILED, return_on_top };
     uint64_t at = blob->code;
     struct instruction next;
-    for (; at < pc && pc - at < MAX_ADAPTER_SIZE && decode(context, at, &next); at += next.length) {
+    for (; at < pc && pc - at < MAX_ADAPTER_SIZE && read_instruction(context, at, &next);
+         at += next.length) {
         uint8_t bytes[WORD];
         memory_read(context->memory, at, bytes, sizeof bytes);
         follow_adapter(&state, bytes, &next);
@@ -253,7 +253,7 @@ const struct rule *stub_rule(const struct reader_context *context, const struct 
     if (is_return_address && blob->frame_size) {
         /* Those that restore the stack pointer may have aligned it, and keep a frame pointer. */
         struct instruction next;
-        if (decode(context, pc, &next) && next.sp_lost)
+        if (read_instruction(context, pc, &next) && next.sp_lost)
             return rule_frame_pointer(context->rules, context->arch);
         const struct rule *rule = rule_by_next_instructions(context, blob, pc);
         return rule->flags & RULE_FRAME_RECORD ? rule : whole_frame_rule(context, blob);

@@ -3,6 +3,7 @@
 
 #include "collector/runtimes/jvm/blobs.h"
 #include "collector/runtimes/jvm/stubs.h"
+#include "collector/unwind/instruction.h"
 
 /* DWARF's numbers. Interpreted code is entered with its Method in rbx and its caller's stack
  * pointer in r13, and then keeps the address of the current bytecode in r13. */
@@ -33,4 +34,5 @@ const struct rule *stub_rule(const struct reader_context *context, const struct 
 /* A compiled method calls an interpreted one through a stub at its own end, which has no frame. */
 bool is_in_call_stub(const struct reader_context *context, const struct blob_layout *blob,
                      uint64_t pc);
+bool read_instruction(const struct reader_context *context, uint64_t pc, struct instruction *out);
 bool is_after_call(const struct reader_context *context, uint64_t pc);

@@ -1,5 +1,7 @@
 #include "collector/runtimes/jvm/scopes.h"
 
+#include "collector/runtimes/jvm/frame_rules.h"
+
 #include <string.h>
 
 /* The JVM's own limit is about 15, but methods that it must inline do not count toward that. */
@@ -29,6 +31,32 @@ static uint64_t find_record(const struct vm *vm, const struct blob_layout *blob,
             high = middle;
     }
     return low < count ? blob->pcs + low * size : 0;
+}
+
+/* Returns the record that the code at `pc` is likely to reach first, or 0 if it returns before any.
+ * The next by address may belong to a rare path, or to the code after a loop. */
+static uint64_t find_record_ahead(const struct vm *vm, const struct blob_layout *blob, uint64_t pc)
+{
+    enum { MAX_INSTRUCTIONS = 128 };
+    /* A call's record is at its end, so one at `pc` itself has been passed. */
+    uint64_t record = find_record(vm, blob, (int64_t)(pc - blob->code) + 1);
+    struct instruction next;
+    for (size_t i = 0; record && i < MAX_INSTRUCTIONS; i++) {
+        if ((int64_t)(pc - blob->code) >= offset_of_record(vm, record) ||
+            !read_instruction(vm->context, pc, &next))
+            break;
+        if (next.flow == FLOW_RETURN)
+            return 0;
+        bool is_inside = next.target >= blob->code && next.target < blob->stubs;
+        bool may_jump = next.flow == FLOW_JUMP || (next.flow == FLOW_BRANCH && next.target <= pc);
+        uint64_t there =
+            is_inside && may_jump ? find_record(vm, blob, (int64_t)(next.target - blob->code)) : 0;
+        /* A loop without a record is left. */
+        bool jumps = there && (next.flow == FLOW_JUMP || there != record);
+        record = jumps ? there : record;
+        pc = jumps ? next.target : pc + next.length;
+    }
+    return record;
 }
 
 /* Fills `scopes`, innermost first. Returns their number, or 0 unless they lead to the blob's own
@@ -76,9 +104,9 @@ struct scope_match scopes_find(struct methods *methods, const struct blob_layout
                                bool is_return_address)
 {
     const struct vm *vm = methods->vm;
-    /* A call's record is at its end. A safepoint's is at its start, and is returned to as well. */
-    int64_t offset = (int64_t)(pc - blob->code) + !is_return_address;
-    uint64_t record = find_record(vm, blob, offset);
+    int64_t offset = (int64_t)(pc - blob->code);
+    uint64_t record =
+        is_return_address ? find_record(vm, blob, offset) : find_record_ahead(vm, blob, pc);
     if (!record)
         return (struct scope_match){ 0 };
     struct scope_match match = { .is_exact = offset_of_record(vm, record) == offset };

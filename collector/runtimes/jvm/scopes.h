@@ -1,7 +1,6 @@
 /* The methods and lines at an address in compiled code. The JVM records them, as a PcDesc and a
- * chain of scopes, at calls and safepoints. An interrupted address takes the next record, as in
- * the JVM's own profiler. A call to a stub has no record, and may be far from the next, so it takes
- * only what the records on both sides share. */
+ * chain of scopes, at calls and safepoints. An interrupted address takes the next record that the
+ * code reaches. A call to a stub has no record, and takes what those on both sides of it share. */
 #pragma once
 
 #include "collector/runtimes/jvm/blobs.h"

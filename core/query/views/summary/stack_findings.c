@@ -123,7 +123,11 @@ static void advise_on_rules(struct finding *f, const struct truncation_site *sit
     const struct runtime_info *runtime = runtime_info_of_module(site->module_name);
     struct flag_advice wanted = runtime ? runtime->for_frame_pointers : (struct flag_advice){ 0 };
     const char *advice = advice_if_missing(profile, wanted);
-    if (advice)
+    if (wanted.flag && profile_has_script_functions(profile))
+        APPEND(f->remedy,
+               "That code had been freed, or its process had exited, before hearth could "
+               "read it. The frames that were found are correct.");
+    else if (advice)
         APPEND(f->remedy, "%s", advice);
     else if (module->kind == MODULE_JIT || wanted.flag)
         APPEND(f->remedy, "JIT code can be unwound only where its "
