@@ -7,8 +7,7 @@
 
 enum { MAX_CODE_SIZE = 4 << 20, MAX_KEPT_BYTES = 64 << 20, CODE_FIELDS = 4 };
 
-/* A sample is read some tens of milliseconds late. Over a similar time, a frame with the same two
- * addresses is as good a proof as reading them again. */
+/* For this long after a check, a frame with the same two addresses as before needs no other. */
 static const uint64_t recheck_interval_ns = 25 * NS_PER_MS;
 /* How long the last check stands in for one that cannot be made, because the memory is gone. */
 static const uint64_t last_check_ns = 100 * NS_PER_MS, last_check_with_closure_ns = NS_PER_SECOND;
@@ -50,7 +49,7 @@ static struct v8_code *add_code(struct v8_codes *codes, struct v8_code partial)
         return NULL;
     }
     *code = partial;
-    code->checked_at = codes->heap->context->time;
+    code->checked_at = codes->heap->context->now;
     return code;
 }
 
@@ -132,16 +131,31 @@ static bool is_gone(const struct v8_heap *heap, const struct v8_code *code)
 
 static bool is_current(struct v8_heap *heap, struct v8_code *code, uint64_t closure)
 {
-    uint64_t now = heap->context->time, age = now - MIN(now, code->checked_at);
+    uint64_t time = heap->context->time, age = time - MIN(time, code->checked_at);
     bool has_same_closure = closure && closure == code->closure;
     if (age == 0 || (has_same_closure && age < recheck_interval_ns))
         return true;
     if (is_in_place(heap, code)) {
-        code->checked_at = now;
+        code->checked_at = heap->context->now;
         return true;
     }
     return age < (has_same_closure ? last_check_with_closure_ns : last_check_ns) &&
            is_gone(heap, code);
+}
+
+/* A collection can put new code where the old was, and a closure of the new where the old one's
+ * was. Samples from before that was noticed could be of either. */
+static void note_predecessor(const struct v8_heap *heap, struct v8_code *code,
+                             const struct v8_code *old, uint64_t closure)
+{
+    if (old && closure && old->closure == closure &&
+        old->function.frame.function != code->function.frame.function)
+        code->not_before = heap->context->now;
+}
+
+static struct v8_code *unless_too_new(const struct v8_heap *heap, struct v8_code *code)
+{
+    return heap->context->time < code->not_before ? NULL : code;
 }
 
 /* A closure that has been moved leaves its old copy behind for a while, with only the map replaced,
@@ -164,18 +178,26 @@ bool v8_code_confirm(struct v8_codes *codes, struct v8_code *code, uint64_t clos
 
 /* Bytecode */
 
-struct v8_code *v8_known_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t closure)
+static struct v8_code *bytecode_at(const struct v8_codes *codes, uint64_t bytecode)
 {
     uint32_t index = map_get(&codes->by_bytecode, bytecode);
-    if (index == MAP_ABSENT)
-        return NULL;
-    struct v8_code *code = codes->all.items[index];
-    return is_current(codes->heap, code, closure) ? code : NULL;
+    return index == MAP_ABSENT ? NULL : codes->all.items[index];
 }
 
-struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t shared)
+struct v8_code *v8_known_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t closure)
+{
+    struct v8_code *code = bytecode_at(codes, bytecode);
+    return code && is_current(codes->heap, code, closure) ? unless_too_new(codes->heap, code)
+                                                          : NULL;
+}
+
+struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t shared,
+                                 uint64_t closure)
 {
     struct v8_heap *heap = codes->heap;
+    struct v8_code *old = bytecode_at(codes, bytecode);
+    if (old && is_current(heap, old, closure))
+        return old->function.key.shared == shared ? unless_too_new(heap, old) : NULL;
     struct v8_code partial = { .kind = V8_BYTECODE, .bytecode = bytecode, .is_confirmed = true };
     if (!bytecode || v8_function_bytecode(heap, shared) != bytecode ||
         !v8_function_read(&codes->functions, heap, shared, &partial.function))
@@ -188,7 +210,8 @@ struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint
     count_bytes(codes, code);
     heap->context->builder->failed |=
         !map_put(&codes->by_bytecode, bytecode, (uint32_t)codes->all.count - 1);
-    return code;
+    note_predecessor(heap, code, old, closure);
+    return unless_too_new(heap, code);
 }
 
 /* Machine code */
@@ -299,9 +322,9 @@ bool v8_is_known_code(const struct v8_codes *codes, uint64_t pc)
 struct v8_code *v8_machine_code(struct v8_codes *codes, uint64_t pc, uint64_t closure)
 {
     enum { PAGE_BITS = 12 };
-    struct v8_code *code = placed_at(codes, pc);
-    if (code && is_current(codes->heap, code, closure))
-        return code;
+    struct v8_code *old = placed_at(codes, pc);
+    if (old && is_current(codes->heap, old, closure))
+        return unless_too_new(codes->heap, old);
     uint64_t page = pc >> PAGE_BITS, now = codes->heap->context->time;
     __auto_type failure = &codes->no_code[page % COUNT_OF(codes->no_code)];
     if (failure->page == page && now - failure->time < last_check_ns)
@@ -315,10 +338,12 @@ struct v8_code *v8_machine_code(struct v8_codes *codes, uint64_t pc, uint64_t cl
     struct v8_code_key key = read_key(codes->heap, start);
     if (pc - start >= key.size || key.size > MAX_CODE_SIZE)
         return NULL;
-    code = read_machine_code(codes, start, key);
-    if (code)
-        place_code(codes, code);
-    return code;
+    struct v8_code *code = read_machine_code(codes, start, key);
+    if (!code)
+        return NULL;
+    place_code(codes, code);
+    note_predecessor(codes->heap, code, old, closure);
+    return unless_too_new(codes->heap, code);
 }
 
 int64_t v8_baseline_offset(const struct v8_code *code, uint64_t pc)

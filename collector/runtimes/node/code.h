@@ -31,7 +31,8 @@ struct v8_code {
 
     bool is_confirmed;
     uint64_t closure;    /* the last one that was seen to belong to it */
-    uint64_t checked_at; /* the time of the sample for which it was last found in place */
+    uint64_t checked_at; /* when it was last found in place */
+    uint64_t not_before; /* earlier samples may have been in other code */
 };
 
 struct v8_placed_code {
@@ -71,7 +72,8 @@ bool v8_code_confirm(struct v8_codes *codes, struct v8_code *code, uint64_t clos
 /* These return confirmed bytecode, or NULL. The first needs an earlier sample to have confirmed it,
  * and the second a SharedFunctionInfo that it belongs to. */
 struct v8_code *v8_known_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t closure);
-struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t shared);
+struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t shared,
+                                 uint64_t closure);
 
 /* Returns the offset in the bytecode for an address in baseline code. */
 int64_t v8_baseline_offset(const struct v8_code *code, uint64_t pc);

@@ -55,8 +55,6 @@ static const struct function *function_at(const struct walk *walk, location_id l
 
 static void add_unnamed(struct walk *walk)
 {
-    if (!walk->frames->unnamed)
-        walk->frames->unnamed = unnamed_script_location(walk->context);
     add(walk, walk->frames->unnamed);
 }
 
@@ -147,7 +145,7 @@ static struct v8_code *bytecode_of_closure(struct walk *walk, uint64_t bytecode,
         return NULL;
     struct v8_code *code = v8_known_bytecode(walk->codes, bytecode, closure);
     if (!code)
-        code = v8_read_bytecode(walk->codes, bytecode, shared_of(walk, closure));
+        code = v8_read_bytecode(walk->codes, bytecode, shared_of(walk, closure), closure);
     return code && v8_code_confirm(walk->codes, code, closure) ? code : NULL;
 }
 
@@ -163,7 +161,8 @@ static struct v8_code *bytecode_of_frame(struct walk *walk, uint64_t bytecode, u
     for (size_t i = 0; !code && i < COUNT_OF(vectors); i++)
         code = v8_read_bytecode(
             walk->codes, bytecode,
-            v8_find_field(walk->heap, vectors[i], VECTOR_FIELDS, walk->heap->layout.type.shared));
+            v8_find_field(walk->heap, vectors[i], VECTOR_FIELDS, walk->heap->layout.type.shared),
+            closure);
     return code;
 }
 

@@ -131,9 +131,7 @@ static location_id read_call(struct v8_codes *codes, const struct v8_code *code,
         uint64_t shared = v8_unwrap_function(
             heap, v8_array_element(heap, literals, as_signed(step->operands[1])));
         uint64_t bytecode = v8_function_bytecode(heap, shared);
-        struct v8_code *inner = v8_known_bytecode(codes, bytecode, 0);
-        if (!inner)
-            inner = v8_read_bytecode(codes, bytecode, shared);
+        struct v8_code *inner = v8_read_bytecode(codes, bytecode, shared, 0);
         if (!inner || (!caller && shared != code->function.key.shared))
             return 0;
         location_id location = v8_lines_location(&inner->lines, context, &inner->function,

@@ -2,6 +2,7 @@
 
 #include "collector/runtimes/node/builtins.h"
 #include "collector/runtimes/node/frames.h"
+#include "collector/runtimes/reader/script_frames.h"
 #include "core/base/oom.h"
 
 struct node_state {
@@ -11,7 +12,7 @@ struct node_state {
     wasm_modules wasm;
     struct v8_frames frames;
     struct v8_builtins builtins;
-    bool is_in_worker; /* the last sample was */
+    uint32_t worker; /* the thread of the last stack, if it was a worker; or else 0 */
 };
 
 static struct attach_result attach(struct reader_context *context, const export_tables *exports)
@@ -29,7 +30,10 @@ static struct attach_result attach(struct reader_context *context, const export_
     node->exports = exports;
     node->heap = (struct v8_heap){ context, layout };
     v8_codes_init(&node->codes, &node->heap, exports);
-    node->frames = (struct v8_frames){ &node->codes, &node->wasm };
+    /* The unwinder uses the same placeholder, which must be a script function before it is saved.
+     */
+    node->frames =
+        (struct v8_frames){ &node->codes, &node->wasm, unnamed_script_location(context) };
     result.state = node;
     return result;
 }
@@ -60,7 +64,7 @@ static bool name_frames(void *state, const struct native_stack *stack, u32_vec *
 {
     struct node_state *node = state;
     v8_frames_name(&node->frames, stack, locations);
-    node->is_in_worker = is_in_worker(node->heap.context->builder->profile, stack);
+    node->worker = is_in_worker(node->heap.context->builder->profile, stack) ? stack->tid : 0;
     return true;
 }
 
@@ -68,9 +72,8 @@ static bool name_frames(void *state, const struct native_stack *stack, u32_vec *
 static string_id thread_name(void *state, uint32_t tid)
 {
     enum { NODE_24 = 1306 };
-    (void)tid;
     const struct node_state *node = state;
-    if (!node->is_in_worker || node->heap.layout.version >= NODE_24)
+    if (tid != node->worker || node->heap.layout.version >= NODE_24)
         return 0;
     return builder_string(node->heap.context->builder, "WorkerThread");
 }

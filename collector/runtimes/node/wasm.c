@@ -149,7 +149,7 @@ static bool is_current(struct wasm_module *module, struct reader_context *contex
     if (!memory_read(context->memory, module->address, &byte, 1))
         return age < NS_PER_SECOND;
     struct wasm_module now = { .address = module->address };
-    module->checked_at = context->time;
+    module->checked_at = context->now;
     return find_file(&now, context->memory) && now.bytes == module->bytes &&
            now.size == module->size && now.tail_hash == module->tail_hash;
 }
@@ -171,7 +171,7 @@ static struct wasm_module *add_module(wasm_modules *modules, struct reader_conte
         remove_module(modules, known);
         break;
     }
-    struct wasm_module module = { .address = address, .checked_at = context->time };
+    struct wasm_module module = { .address = address, .checked_at = context->now };
     if (!address || !find_file(&module, context->memory))
         return NULL;
     if (modules->count == MAX_MODULES)
