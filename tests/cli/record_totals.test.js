@@ -53,7 +53,9 @@ test("without root, system time is stated as unsampled", { skip: unlimited }, ()
 test("samples lost while the recorder was stopped are all counted", async (context) => {
   const file = join(scratch(), "p.hearth");
   const script = `echo started; read go; ${split} 1000; echo ended; read go`;
-  const args = ["record", "-e", "cpu-clock", "--per-task", "-o", file, "sh", "-c", script];
+  // BPF's copies of so shallow a stack would all fit in the ring.
+  const flags = ["-e", "cpu-clock", "--per-task", "--no-bpf"];
+  const args = ["record", ...flags, "-o", file, "sh", "-c", script];
   const recorder = start(hearthPath, args);
   context.after(() => recorder.stop("SIGKILL"));
   await recorder.waitFor("stdout", /started/);
