@@ -103,3 +103,39 @@ struct code_place eval_loop_place(struct code_cache *codes, const struct native_
         weigh_slots(&evidence, codes, stack, index);
     return evidence.is_contradictory ? (struct code_place){ 0 } : evidence.place;
 }
+
+/* From 3.11 on, instructions follow the header of their code object. Returns that, or 0. */
+static uint64_t code_before(const struct python_heap *heap, uint64_t instruction)
+{
+    enum { ALIGNMENT = 8, MAX_DISTANCE = 2048 };
+    uint64_t last = (instruction - heap->layout.code_bytecode) / ALIGNMENT * ALIGNMENT, type;
+    for (uint64_t code = last; last - code < MAX_DISTANCE; code -= ALIGNMENT) {
+        if (!memory_read(heap->memory, code + OBJECT_TYPE, &type, sizeof type))
+            return 0;
+        if (type == heap->layout.code_type) {
+            uint64_t size = memory_u64(heap->memory, code + OBJECT_SIZE) * sizeof(uint16_t);
+            return instruction - code - heap->layout.code_bytecode <= size ? code : 0;
+        }
+    }
+    return 0;
+}
+
+void eval_loop_find_code(struct code_cache *codes, const struct native_stack *stack, size_t index)
+{
+    const struct python_heap *heap = codes->heap;
+    const struct chain_layout *layout = &heap->layout.chain;
+    for (size_t i = 0; i < MAX_PRESERVED_REGISTERS; i++) {
+        uint64_t word = stack->frames[index].preserved[i];
+        struct chain_frame frame = { 0 };
+        if (heap->layout.minor >= PYTHON_INLINED_CALLS) {
+            frame.code = code_before(heap, word);
+        } else {
+            frame.address = word;
+            frame.code = memory_u64(heap->memory, word + layout->frame_code);
+            frame.kind = memory_u64(heap->memory, word + layout->frame_kind);
+        }
+        frame.stamp = memory_u64(heap->memory, frame.code + layout->code_stamp);
+        if (object_is_live(heap, frame.code, heap->layout.code_type))
+            code_cache_find(codes, &frame);
+    }
+}

@@ -333,6 +333,11 @@ static void emit_sampled_moment(struct merge *merge, size_t confirmed)
         emit_native(merge, next, *loop);
         next = *loop;
         struct code_place place = place_of_loop(merge, *loop);
+        if (!place.code &&
+            (loop == merger->loops.frames.items || merge->minor < PYTHON_INLINED_CALLS)) {
+            eval_loop_find_code(&merge->merger->codes, merge->stack, *loop);
+            place = place_of_loop(merge, *loop);
+        }
         if (place.code && !place.code->is_hidden) {
             emit_place(merge, place);
             ends_in_marker = false;

@@ -14,8 +14,9 @@
 #define WAKE_SIGNAL SIGURG
 
 enum {
-    PROMPT_NS = 50 * 1000, /* a thread whose stack is the same after this has hardly run */
-    LATE_NS = NS_PER_MS,
+    PROMPT_NS = 50 * 1000,   /* a thread whose stack is the same after this has hardly run */
+    DELAYED_NS = 250 * 1000, /* after this, the reader has had to wait for a CPU */
+    BLOCKING_REMEMBERED_NS = NS_PER_SECOND,
     STALE_NS = 20 * NS_PER_MS,
     MAX_QUEUED_BYTES = 16 << 20,
     MAX_WAIT_NS = 2 * NS_PER_MS, /* of the ingest thread, for a chain that is being read */
@@ -59,6 +60,7 @@ struct cpu_reader {
         uint32_t tid; /* 0 if the slot is free */
         int fd;
     } state_files[STATE_FILES];
+    uint64_t blocked_at; /* the last sample whose thread was found blocked */
     int64_t next_hurry, paid_until;
 };
 
@@ -112,11 +114,17 @@ static bool check_chain(struct cpu_reader *reader, const struct chain_process *p
     if (reader->placement.is_pinned && chain->origin == CHAIN_UNMOVED &&
         chain->delay_ns < PROMPT_NS)
         return true;
-    bool was_blocked = is_blocked(reader, record);
     bool is_steady = chain_reader_confirm(&reader->chains, process, record);
-    if (was_blocked || chain->delay_ns > STALE_NS)
+    bool was_blocked = is_blocked(reader, record);
+    if (was_blocked)
+        reader->blocked_at = record->time;
+    /* On a busy machine the reader tends to get its turn while such a program is in a system call.
+     */
+    bool often_blocks = record->time < reader->blocked_at + BLOCKING_REMEMBERED_NS;
+    bool is_biased = often_blocks && chain->origin == CHAIN_LATE && chain->delay_ns > DELAYED_NS;
+    if (was_blocked || is_biased || chain->delay_ns > STALE_NS)
         chain->origin = CHAIN_STALE;
-    return is_steady && !was_blocked && chain->delay_ns < LATE_NS;
+    return is_steady && !was_blocked && chain->delay_ns < DELAYED_NS;
 }
 
 static void read_chain(struct cpu_reader *reader, struct record *record)
