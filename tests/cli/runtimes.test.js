@@ -9,9 +9,8 @@ import { record } from "../support/profile.js";
 test("an interpreter that hides its program's functions is told by its file's name", () => {
   let program = compile("split.c");
   const notices = {
-    "python2.7": /Python functions cannot be seen.*from version 3\.12/s,
-    "python3.11": /Python functions cannot be seen.*from version 3\.12/s,
-    "python3.12": /Python functions cannot be seen.*Start it with -X perf/s,
+    "python2.7": /Python functions cannot be seen.*CPython 3\.9 to.*-X perf/s,
+    python3: /Python functions cannot be seen/,
     "ruby3.1": /Ruby functions cannot be seen/,
     "php-fpm8.2": /PHP functions cannot be seen/,
     "libperl.so.5.36.0": /Perl functions cannot be seen/,

@@ -137,14 +137,30 @@ def family():
     os.wait()
 
 
+def in_subinterpreter():
+    source = f"""import time
+def inside():
+    while time.monotonic() < {END}: sum(range(9000))
+inside()"""
+    if sys.version_info >= (3, 13):
+        import _interpreters
+
+        _interpreters.exec(_interpreters.create(), source)
+    else:
+        import _xxsubinterpreters
+
+        interpreter = _xxsubinterpreters.create()
+        _xxsubinterpreters.run_string(interpreter, source)
+
+
 def churn():
-    """Each function is freed before the next is made, and has its own number as its line."""
+    """Each function is freed before the next is made. Its number says which callee it has."""
     number = 0
     while time.monotonic() < END:
-        number = number % 97 + 1
+        number = (number + 1) % 100
         names = {}
         callee = ["spin_left", "spin_right"][number % 2]
-        exec("\n" * (number - 1) + f"def made_{number:02}(call): call(700)", names)
+        exec(f"def made_{number:02}(call): call(3000)", names)
         names.pop(f"made_{number:02}")(getattr(LIBRARY, callee))
 
 

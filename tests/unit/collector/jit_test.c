@@ -57,7 +57,9 @@ TEST(runtimes_are_detected_by_files_and_names)
     assert_ptr_equal(runtime_of_file("/usr/bin/nodejs")->info, &node_info);
     assert_ptr_equal(runtime_of_file("/usr/bin/node_exporter"), &unknown_runtime);
     assert_ptr_equal(runtime_of_file("/usr/lib/libpython3.13t.so.1.0")->info, &python_info);
-    assert_ptr_equal(runtime_of_file("/usr/bin/python3.11"), &unknown_runtime);
+    assert_ptr_equal(runtime_of_file("/usr/bin/python3.11")->info, &python_info);
+    assert_ptr_equal(runtime_of_file("/app/venv/bin/python")->info, &python_info);
+    assert_ptr_equal(runtime_of_file("/usr/bin/python3-config"), &unknown_runtime);
     assert_ptr_equal(runtime_of_file("/opt/dotnet/8.0.1/libcoreclr.so")->info, &dotnet_info);
     assert_ptr_equal(runtime_of_file("/opt/jdk/libjvm.so (deleted)")->info, &jvm_info);
     assert_ptr_equal(runtime_of_jit_name("Builtin:Abort")->info, &node_info);
