@@ -1,8 +1,8 @@
 // Real JVMs, read from outside: their methods, lines, stubs and threads.
 import assert from "node:assert/strict";
-import { copyFileSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { before, describe, test } from "node:test";
 import {
   check,
@@ -153,6 +153,13 @@ describe("Java", { skip }, () => {
         assert.ok(all.count(/;Java_Calls_inC;.*;call_stub;Calls\.fromC;/) > 0);
       });
 
+      test("a deoptimised frame keeps its inlined methods", () => {
+        const flags = commands("exclude,Deoptimized::slow*", "exclude,Deoptimized::main");
+        const profile = launch(java, ["-Xbatch", ...flags, "Deoptimized"]);
+        const path = /;Deoptimized\.main;Deoptimized\.outer;Deoptimized\.middle;Deoptimized\.slow/;
+        assertMostly(profile, /;Deoptimized\.slowWork;/, path);
+      });
+
       test("a class never gets the name of one that had its address", () => {
         const profile = launch(java, ["Unloading", "900"]);
         assert.ok(profile.count(/;Unloading\.via(.);Unloading\$Plug\1\.run;/) > 0);
@@ -175,6 +182,23 @@ describe("Java", { skip }, () => {
     const root = /;(\[truncated\]|jdk\.internal\.vm\.Continuation\.enterSpecial);.*Virtual\.serve;/;
     assertMostly(profile, /;Virtual\.work;/, root);
     assert.match(JSON.stringify(profile.info), /outer frames on the heap/);
+  });
+
+  test("a JVM that lacks a field gets a notice, and no guess", () => {
+    const original = dirname(dirname(versions[0].beside("java")));
+    const home = join(scratch(), "jdk");
+    check("cp", ["-rs", original, home]);
+    // Java finds its home from the real paths of these two.
+    for (const path of ["bin/java", "lib/server/libjvm.so"]) {
+      const bytes = readFileSync(join(original, path));
+      if (path.endsWith(".so")) bytes.write("_other", bytes.indexOf("_scopes_pcs_offset\0"));
+      rmSync(join(home, path));
+      writeFileSync(join(home, path), bytes, { mode: 0o755 });
+    }
+    const profile = record([join(home, "bin/java"), ...hotJava(), "300"]);
+    assert.match(profile.stderr, /cannot read the functions of HotSpot \d+/);
+    assert.match(remedies(profile), /-XX:\+DumpPerfMapAtExit/);
+    assert.equal(profile.count(";Hot."), 0);
   });
 
   test("where its memory cannot be read, the map at exit still gives names", () => {

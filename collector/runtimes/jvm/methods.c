@@ -1,7 +1,6 @@
 #include "collector/runtimes/jvm/methods.h"
 
 #include "collector/runtimes/reader/script_frames.h"
-#include "core/base/io.h"
 #include "core/base/text.h"
 
 void methods_free(struct methods *methods)
@@ -34,8 +33,8 @@ static void check_for_unloading(struct methods *methods)
 {
     const struct reader_context *context = methods->vm->context;
     __auto_type unloading = &methods->unloading;
-    if (!unloading->address && context->time >= unloading->next_search) {
-        unloading->next_search = context->time + NS_PER_SECOND;
+    /* The counter is made before any method runs. */
+    if (!unloading->checked_at) {
         unloading->address = find_counter(methods->vm, "java.cls.unloadedClasses");
         unloading->count = memory_u64(context->memory, unloading->address);
     }

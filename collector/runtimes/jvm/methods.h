@@ -32,7 +32,7 @@ struct methods {
     struct map location_by_line; /* keyed by function and line */
     struct {
         uint64_t address, count; /* of the JVM's counter, if it keeps one */
-        uint64_t changed_at, checked_at, next_search;
+        uint64_t changed_at, checked_at;
     } unloading;
 };
 

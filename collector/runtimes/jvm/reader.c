@@ -255,10 +255,11 @@ static bool is_exported(struct reader_context *context, const export_tables *exp
 
 static void describe_version(const struct vm *vm, struct attach_result *result)
 {
-    char release[32];
+    char release[128];
     memory_text(vm->context->memory, vm_static(vm, VM_RELEASE), release, sizeof release);
+    release[strcspn(release, "-+")] = '\0';
     make_printable(release);
-    snprintf(result->version, sizeof result->version, "HotSpot%s%s%s", release[0] ? " " : "",
+    snprintf(result->version, sizeof result->version, "HotSpot%s%.24s%s", release[0] ? " " : "",
              release, vm->context->arch == &arch_x86_64 ? "" : " on this processor");
 }
 
