@@ -1,82 +1,240 @@
-// Real Node: its functions and lines.
+// Real Node: its functions and lines, read from outside or from its perf map.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { check, ordinaryUser, run, scratch, users } from "../support/hearth.js";
-import { fromStart, record } from "../support/profile.js";
+import {
+  check,
+  compile,
+  hearthOk,
+  ordinaryUser,
+  run,
+  scratch,
+  start,
+  users,
+} from "../support/hearth.js";
+import { fromStart, Profile, record } from "../support/profile.js";
+import { versionsOf } from "../support/runtime_versions.js";
 import {
   assertMostly,
-  attachTo,
   copyOfWorkload,
   mapOf,
   recordWithMap,
   remedies,
 } from "../support/runtimes.js";
 
+const [hot, splits, forms, calls, churn] = [
+  "hot.js",
+  "node_splits.js",
+  "node_forms.mjs",
+  "node_calls.js",
+  "node_churn.js",
+].map(copyOfWorkload);
+
+const skipFor = (user, node) =>
+  user.skip ||
+  (user === ordinaryUser &&
+    run("sh", ["-c", '"$0" -v', node], user.options).status !== 0 &&
+    "needs a Node that an ordinary user may run");
+
+/** Records a running workload, for longer if a busy machine gave it too little time. */
+async function attach(context, node, args, { options } = {}) {
+  const running = start(node, args, options);
+  context.after(() => running.stop("SIGKILL"));
+  await running.waitFor("stdout", /\d+\n/);
+  for (let seconds = 0.25; ; seconds *= 3) {
+    const flags = ["-F", "4999", "--duration", String(seconds)];
+    const profile = record([...flags, "-p", String(running.child.pid)], options);
+    if (profile.samples >= 800 || seconds > 5) return profile;
+  }
+}
+
+/** Returns the JavaScript frames of each sample, outermost first, with * after an inlined one. */
+function stacksWithLines(profile) {
+  const { stdout } = hearthOk(["script", "-i", profile.file, "-F", "+srcline"]);
+  const frames = /^\s+0 (.*) \((inlined|\[node-jit\])\)\n {2}(.*)$/gm;
+  return stdout.split("\n\n").map((sample) =>
+    Array.from(sample.matchAll(frames), ([, name, kind, line]) => {
+      return `${name} ${line}${kind === "inlined" ? "*" : ""}`;
+    })
+      .reverse()
+      .join(";"),
+  );
+}
+
+function assertSplit(heavy, light, all) {
+  const message = `${heavy} to ${light} in ${all} samples`;
+  assert.ok(heavy + light > all / 2, message);
+  assert.ok(Math.abs(heavy / (heavy + light) - 0.75) <= 0.05, message);
+}
+
+function assertSplitByName(profile, path) {
+  profile.assertComplete();
+  assertSplit(profile.count(`${path};heavy;`), profile.count(`${path};light;`), profile.samples);
+}
+
+function tiersOf(major) {
+  const noMaglev = major >= 24 ? ["--no-maglev"] : [];
+  return {
+    interpreted: ["--no-opt", ...noMaglev, "--no-sparkplug"],
+    baseline: ["--no-opt", ...noMaglev, "--sparkplug"],
+    // In Node 24, Maglev's code has lines only at calls.
+    ...(major > 24 && { Maglev: ["--no-turbofan", "--no-maglev-inlining"] }),
+    TurboFan: [...noMaglev, "--no-turbo-inlining"],
+    inlined: noMaglev,
+  };
+}
+
+let addon;
+function addonPath() {
+  if (!addon) {
+    const built = compile("node_addon.c", ["-O1", "-g", "-shared", "-fPIC"]);
+    addon = `${built}.node`;
+    renameSync(built, addon);
+  }
+  return addon;
+}
+
+for (const { name, version, program: node, skip } of versionsOf("node")) {
+  describe(name, { skip }, () => {
+    const major = Number.parseInt(run(node, ["-p", "process.versions.node"]).stdout, 10);
+
+    for (const [tier, flags] of Object.entries(tiersOf(major))) {
+      const isForAll = !version || tier === "inlined" || process.env.ALL_RUNTIMES;
+      for (const user of isForAll ? users : [users.findLast(({ skip }) => !skip)]) {
+        const title = `${tier} functions have their shares and lines, as ${user.name}`;
+        test(title, { skip: skipFor(user, node) }, async (context) => {
+          const profile = await attach(context, node, [...flags, splits, "plain"], user);
+          profile.assertComplete();
+          assert.equal(remedies(profile), "");
+          const stacks = stacksWithLines(profile);
+          const count = (call, leaf) => {
+            const path = `;repeat node_splits.js:60;both node_splits.js:${call};${leaf}`;
+            return stacks.filter((stack) => stack.replaceAll("*", "").endsWith(path)).length;
+          };
+          const heavy = count(18, "heavy node_splits.js:7");
+          assertSplit(heavy, count(19, "light node_splits.js:13"), profile.samples);
+          const inlined = stacks.some((stack) => stack.endsWith("heavy node_splits.js:7*"));
+          assert.equal(inlined, tier === "inlined");
+        });
+      }
+    }
+
+    test("each way of writing a function has its name and line", async (context) => {
+      const profile = await attach(context, node, [...tiersOf(major).inlined, forms]);
+      const stacks = stacksWithLines(profile).map((stack) => stack.replaceAll("*", ""));
+      for (const caller of [
+        "Shape node_forms.mjs:13",
+        "get größe node_forms.mjs:16",
+        "面積 node_forms.mjs:19",
+        "generate node_forms.mjs:25",
+        "resume node_forms.mjs:30",
+        "(anonymous node_forms.mjs:34) node_forms.mjs:34",
+        "(anonymous node_forms.mjs:34) [#2] node_forms.mjs:34",
+        "shifted virtual.js:103",
+      ]) {
+        const path = `${caller};spin node_forms.mjs:7`;
+        assert.ok(
+          stacks.some((stack) => stack.endsWith(path)),
+          `${path}\n${[...new Set(stacks)].join("\n")}`,
+        );
+      }
+      assert.ok(profile.count(";round;built;spin;"));
+      assertMostly(profile, /;\(regular expression\);/, /;round;Builtins_RegExp[^;]*;\(regular/);
+      assert.equal(profile.frames().find(({ name }) => name === "spin").file, forms);
+    });
+
+    test("workers", async (context) => {
+      const profile = await attach(context, node, [...tiersOf(major).inlined, splits, "workers"]);
+      assertSplitByName(profile, ";listOnTimeout;tick;repeat;both");
+      assertMostly(profile, /;heavy;/, major < 24 ? /^WorkerThread;/ : /^(one|two);/);
+    });
+
+    test("WebAssembly", async (context) => {
+      const profile = await attach(context, node, [splits, "wasm"]);
+      assertSplitByName(profile, ";repeat;enter;run");
+      assertMostly(profile, /;back;/, /;repeat;enter;run;back;/);
+    });
+
+    test("an addon is under the function that called it", async (context) => {
+      const flags = major >= 24 ? ["--no-turbofan"] : [];
+      const profile = await attach(context, node, [...flags, splits, "addon", addonPath()]);
+      assertSplitByName(profile, ";repeat;both");
+      assertMostly(profile, /;addon_spin;/, /;both;(heavy|light);addon_spin;/);
+    });
+
+    test("prologues and call builtins lose no caller", () => {
+      const { baseline, TurboFan } = tiersOf(major);
+      for (const flags of [baseline, TurboFan]) {
+        const profile = record(["-F", "2999", node, ...flags, calls, "300"]);
+        assertMostly(profile, /;a[bcd][xy]?;/, /;a;(a[bcd]);(\1[xy];)?(?!a[bcd])/);
+        for (const leaf of ["abx", "aby", "acx", "adx"])
+          assert.ok(profile.count(`;${leaf};`), leaf);
+      }
+    });
+
+    test("code that is collected while it is read gives its name to no other", () => {
+      const profile = record([node, "--expose-gc", churn, "500"]);
+      const generations = new Set();
+      for (const { text } of profile.stacks) {
+        const [, nests, generation] = text.match(/;((?:nest;)+)spin(\d+);/) ?? [];
+        if (!generation || text.includes("[node-jit]")) continue;
+        generations.add(generation);
+        assert.equal(nests.length / "nest;".length, (generation % 7) + 1, text);
+      }
+      assert.ok(generations.size >= 5, profile.folded);
+    });
+  });
+}
+
 describe("Node", () => {
   const node = process.execPath;
-  const hot = copyOfWorkload("hot.js");
   const naming = ["--perf-basic-prof", "--interpreted-frames-native-stack"];
-  const outOfReach =
-    run("sh", ["-c", '"$0" -v', node], ordinaryUser.options).status !== 0 &&
-    "needs a Node that an ordinary user may run";
 
   function assertKnownStacks(profile) {
     profile.assertComplete();
-    assertMostly(profile, /;leaf;/, fromStart("node::Start;.*;outer;middle;leaf"));
-    assertMostly(profile, /;Builtins_ArrayTimSort;/, /;outer;middle;sorting;Builtins_/);
+    assertMostly(profile, /;leaf;/, /^[^;]*;\(anonymous run_main_module:1\);.*;outer;middle;leaf;/);
+    assertMostly(profile, /;Builtins_ArrayTimSort;/, /;outer;middle;sorting;Builtins_Array/);
+    const leaves = profile.frames().filter(({ name }) => name === "leaf");
+    assert.deepEqual(
+      leaves.map(({ file, line }) => [file, line]),
+      [[hot, 3]],
+      "all tiers are one function",
+    );
+    assert.equal(remedies(profile), "");
   }
 
   for (const user of users) {
-    const skip = user.skip || (user === ordinaryUser && outOfReach);
-    test(`under a script, as ${user.name}`, { skip }, () => {
-      const script = `${node} --no-turbo-inlining ${hot} 700; true`;
-      const env = { NODE_OPTIONS: naming.join(" ") };
-      const profile = recordWithMap(["sh", "-c", script], { env, ...user.options });
+    test(`launched by a script, as ${user.name}`, { skip: skipFor(user, node) }, () => {
+      const cwd = scratch();
+      const profile = record(["sh", "-c", `${node} ${hot} 500; true`], { cwd, ...user.options });
       assertKnownStacks(profile);
-      const leaves = profile.frames().filter(({ name }) => name === "leaf");
-      assert.deepEqual(
-        leaves.map(({ file, line }) => [file, line]),
-        [[hot, 3]],
-        "all tiers are one function",
-      );
-      assert.equal(remedies(profile), "");
+      assert.ok(profile.count(";middle;leaf;") > 10 * profile.count(";[node-jit];"));
+      assert.deepEqual(readdirSync(cwd), []);
+      assert.ok(!existsSync(mapOf(profile.stdout)));
     });
   }
 
-  test("bytecode handlers sit under their function, also in a stripped Node", () => {
+  test("bytecode handlers are hidden under their function, also in a stripped Node", () => {
     const stripped = join(scratch(), "node");
     check("strip", ["-o", stripped, node]);
     for (const program of [node, stripped]) {
-      const profile = recordWithMap([program, ...naming, "--no-opt", "--no-sparkplug", hot, "400"]);
+      const profile = record([program, "--no-opt", "--no-sparkplug", hot, "300"]);
       profile.assertComplete();
-      assertMostly(profile, /;Builtins_(MulSmi|BitwiseOrSmi)Handler;/, /;outer;middle;leaf;Built/);
+      assert.equal(profile.count(/Handler;|Trampoline;/), 0);
+      const path = "node::Start;.*;leaf;Builtins_InterpreterEntryTrampoline;Builtins_[^;]*Handler";
+      const shown = new Profile(profile.file, ["--show-interpreter"]);
+      assertMostly(shown, /;Builtins_(MulSmi|BitwiseOrSmi)Handler;/, fromStart(path));
     }
   });
 
-  test("without flags it writes no file, and is told which to use", () => {
-    const cwd = scratch();
-    const profile = record([node, hot, "200"], { cwd });
-    profile.assertComplete();
-    assert.equal(remedies(profile), `Start it with ${naming.join(" ")}.`);
-    assert.deepEqual(readdirSync(cwd), []);
-    assert.ok(!existsSync(mapOf(profile.stdout)));
+  test("with its perf map", () => {
+    const env = { NODE_OPTIONS: naming.join(" ") };
+    assertKnownStacks(recordWithMap([node, hot, "500"], { env }));
   });
 
-  test("its jitdump", () => {
-    const flags = ["--perf-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining"];
-    assertKnownStacks(record([node, ...flags, hot, "600"], { cwd: scratch() }));
-  });
-
-  test("attaching names the missing flags, or uses the map", async (context) => {
-    const bare = (await attachTo(context, node, [hot, "60000"])).record();
-    bare.assertComplete();
-    assert.match(bare.stderr, /Start it with --perf-basic-prof --interpreted-frames-native-stack/);
-    const { pid, record } = await attachTo(context, node, ["--perf-basic-prof", hot, "60000"]);
-    const named = record();
-    assert.ok(named.share(/;(middle|leaf);/) > 0.5, named.folded);
-    assert.equal(remedies(named), "Start it with --interpreted-frames-native-stack too.");
-    assert.ok(existsSync(mapOf(pid)));
+  test("with its jitdump", () => {
+    const flags = ["--perf-prof", "--interpreted-frames-native-stack"];
+    assertKnownStacks(record([node, ...flags, hot, "500"], { cwd: scratch() }));
   });
 });

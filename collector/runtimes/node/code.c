@@ -117,40 +117,47 @@ static bool is_in_place(struct v8_heap *heap, const struct v8_code *code)
            key.optimization_id == code->key.optimization_id;
 }
 
-/* The process or the isolate has ended. */
+/* The process or the isolate has ended, or the page has been released. */
 static bool is_gone(const struct v8_heap *heap, const struct v8_code *code)
 {
-    const uint64_t addresses[] = { code->start, code->key.object, code->bytecode,
-                                   code->function.key.shared };
+    struct memory *memory = heap->context->memory;
     uint8_t byte;
-    for (size_t i = 0; i < COUNT_OF(addresses); i++)
-        if (addresses[i] && !memory_read(heap->context->memory, addresses[i], &byte, 1))
-            return heap->context->memory->reads_left > 0;
-    return false;
+    return !memory_read(memory, code->kind == V8_BYTECODE ? code->bytecode : code->start, &byte,
+                        1) &&
+           memory->reads_left > 0;
 }
 
-static bool is_current(struct v8_heap *heap, struct v8_code *code, uint64_t closure)
+/* A check holds for all samples up to its time. Later ones rely on it only in a process that has
+ * not lately put new code in the place of old. */
+static bool is_current(struct v8_codes *codes, struct v8_code *code, uint64_t closure)
 {
+    struct v8_heap *heap = codes->heap;
     uint64_t time = heap->context->time, age = time - MIN(time, code->checked_at);
+    bool is_calm = time > codes->restless_until;
     bool has_same_closure = closure && closure == code->closure;
-    if (age == 0 || (has_same_closure && age < recheck_interval_ns))
+    if (age == 0 || (is_calm && has_same_closure && age < recheck_interval_ns))
         return true;
     if (is_in_place(heap, code)) {
         code->checked_at = heap->context->now;
         return true;
     }
-    return age < (has_same_closure ? last_check_with_closure_ns : last_check_ns) &&
+    return is_calm && age < (has_same_closure ? last_check_with_closure_ns : last_check_ns) &&
            is_gone(heap, code);
 }
 
 /* A collection can put new code where the old was, and a closure of the new where the old one's
  * was. Samples from before that was noticed could be of either. */
-static void note_predecessor(const struct v8_heap *heap, struct v8_code *code,
+static void note_predecessor(struct v8_codes *codes, struct v8_code *code,
                              const struct v8_code *old, uint64_t closure)
 {
-    if (old && closure && old->closure == closure &&
+    const struct reader_context *context = codes->heap->context;
+    if (!old)
+        return;
+    if (context->time < old->checked_at + last_check_ns)
+        codes->restless_until = context->now + last_check_with_closure_ns;
+    if (closure && old->closure == closure &&
         old->function.frame.function != code->function.frame.function)
-        code->not_before = heap->context->now;
+        code->not_before = context->now;
 }
 
 static struct v8_code *unless_too_new(const struct v8_heap *heap, struct v8_code *code)
@@ -160,17 +167,23 @@ static struct v8_code *unless_too_new(const struct v8_heap *heap, struct v8_code
 
 /* A closure that has been moved leaves its old copy behind for a while, with only the map replaced,
  * so the map is not looked at. */
-bool v8_code_confirm(struct v8_codes *codes, struct v8_code *code, uint64_t closure)
+bool v8_code_has_closure(struct v8_codes *codes, const struct v8_code *code, uint64_t closure)
 {
     struct v8_heap *heap = codes->heap;
+    uint64_t shared;
     if (!v8_is_object(closure) || code->kind > V8_OPTIMISED)
         return false;
-    if (closure != code->closure) {
-        uint64_t shared = v8_field(heap, closure, heap->layout.closure_shared);
-        if (code->kind == V8_BASELINE ? v8_function_bytecode(heap, shared) != code->bytecode
-                                      : shared != code->function.key.shared)
-            return false;
-    }
+    if (!memory_read(heap->context->memory, closure - 1 + (uint64_t)heap->layout.closure_shared,
+                     &shared, sizeof shared))
+        return closure == code->closure && is_gone(heap, code);
+    return code->kind == V8_BASELINE ? v8_function_bytecode(heap, shared) == code->bytecode
+                                     : shared == code->function.key.shared;
+}
+
+bool v8_code_confirm(struct v8_codes *codes, struct v8_code *code, uint64_t closure)
+{
+    if (!closure || (closure != code->closure && !v8_code_has_closure(codes, code, closure)))
+        return false;
     code->closure = closure;
     code->is_confirmed = true;
     return true;
@@ -187,8 +200,7 @@ static struct v8_code *bytecode_at(const struct v8_codes *codes, uint64_t byteco
 struct v8_code *v8_known_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t closure)
 {
     struct v8_code *code = bytecode_at(codes, bytecode);
-    return code && is_current(codes->heap, code, closure) ? unless_too_new(codes->heap, code)
-                                                          : NULL;
+    return code && is_current(codes, code, closure) ? unless_too_new(codes->heap, code) : NULL;
 }
 
 struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint64_t shared,
@@ -196,7 +208,7 @@ struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint
 {
     struct v8_heap *heap = codes->heap;
     struct v8_code *old = bytecode_at(codes, bytecode);
-    if (old && is_current(heap, old, closure))
+    if (old && is_current(codes, old, closure))
         return old->function.key.shared == shared ? unless_too_new(heap, old) : NULL;
     struct v8_code partial = { .kind = V8_BYTECODE, .bytecode = bytecode, .is_confirmed = true };
     if (!bytecode || v8_function_bytecode(heap, shared) != bytecode ||
@@ -210,7 +222,7 @@ struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint
     count_bytes(codes, code);
     heap->context->builder->failed |=
         !map_put(&codes->by_bytecode, bytecode, (uint32_t)codes->all.count - 1);
-    note_predecessor(heap, code, old, closure);
+    note_predecessor(codes, code, old, closure);
     return unless_too_new(heap, code);
 }
 
@@ -323,7 +335,7 @@ struct v8_code *v8_machine_code(struct v8_codes *codes, uint64_t pc, uint64_t cl
 {
     enum { PAGE_BITS = 12 };
     struct v8_code *old = placed_at(codes, pc);
-    if (old && is_current(codes->heap, old, closure))
+    if (old && is_current(codes, old, closure))
         return unless_too_new(codes->heap, old);
     uint64_t page = pc >> PAGE_BITS, now = codes->heap->context->time;
     __auto_type failure = &codes->no_code[page % COUNT_OF(codes->no_code)];
@@ -342,7 +354,7 @@ struct v8_code *v8_machine_code(struct v8_codes *codes, uint64_t pc, uint64_t cl
     if (!code)
         return NULL;
     place_code(codes, code);
-    note_predecessor(codes->heap, code, old, closure);
+    note_predecessor(codes, code, old, closure);
     return unless_too_new(codes->heap, code);
 }
 

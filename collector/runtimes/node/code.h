@@ -52,6 +52,7 @@ struct v8_codes {
     VEC(struct v8_placed_code) machine_code; /* sorted, without overlaps */
     struct map by_bytecode;
     size_t bytes;
+    uint64_t restless_until; /* a while after code that was in use has been replaced */
     struct {
         uint64_t page, time;
     } no_code[16]; /* where a search for a header has lately failed */
@@ -66,7 +67,10 @@ void v8_codes_trim(struct v8_codes *codes);
 struct v8_code *v8_machine_code(struct v8_codes *codes, uint64_t pc, uint64_t closure);
 /* Whether machine code has been seen at this address. It reads nothing. */
 bool v8_is_known_code(const struct v8_codes *codes, uint64_t pc);
-/* Returns whether the closure is of the code's function, and if so confirms the code. */
+/* Returns whether the closure is of the code's function. It is always read, so the code may come
+ * from a word that an earlier frame left on the stack. */
+bool v8_code_has_closure(struct v8_codes *codes, const struct v8_code *code, uint64_t closure);
+/* The same for code that the frame is known to run, which it then confirms. */
 bool v8_code_confirm(struct v8_codes *codes, struct v8_code *code, uint64_t closure);
 
 /* These return confirmed bytecode, or NULL. The first needs an earlier sample to have confirmed it,

@@ -149,6 +149,32 @@ static struct v8_code *bytecode_of_closure(struct walk *walk, uint64_t bytecode,
     return code && v8_code_confirm(walk->codes, code, closure) ? code : NULL;
 }
 
+/* For a frame that may not have bytecode, and whose slot may hold anything. */
+static struct v8_code *bytecode_if_any(struct walk *walk)
+{
+    uint64_t closure = walk->slots.closure;
+    struct v8_code *code = bytecode_of_closure(walk, walk->slots.bytecode, closure);
+    return code && v8_code_has_closure(walk->codes, code, closure) ? code : NULL;
+}
+
+/* The collector updates the real stack, so a frame that is still there has its closure's new
+ * address. Evaluated code is left out, since its successor could have the same frame and address.
+ */
+static uint64_t shared_of_live_frame(struct walk *walk, uint64_t bytecode)
+{
+    const struct v8_layout *layout = &walk->heap->layout;
+    struct memory *memory = walk->context->memory;
+    uint64_t fp = walk->frame->fp;
+    if (memory_u64(memory, fp + (uint64_t)layout->slot.bytecode) != bytecode)
+        return 0;
+    uint64_t shared = shared_of(walk, memory_u64(memory, fp + (uint64_t)layout->slot.closure));
+    struct v8_function function;
+    return v8_function_read(&walk->codes->functions, walk->heap, shared, &function) &&
+                   function.frame.file
+               ? shared
+               : 0;
+}
+
 /* For a frame that is known to run this bytecode. If its closure is gone, its feedback vector also
  * leads to the function, and is never young. */
 static struct v8_code *bytecode_of_frame(struct walk *walk, uint64_t bytecode, uint64_t closure)
@@ -163,6 +189,9 @@ static struct v8_code *bytecode_of_frame(struct walk *walk, uint64_t bytecode, u
             walk->codes, bytecode,
             v8_find_field(walk->heap, vectors[i], VECTOR_FIELDS, walk->heap->layout.type.shared),
             closure);
+    if (!code)
+        code =
+            v8_read_bytecode(walk->codes, bytecode, shared_of_live_frame(walk, bytecode), closure);
     return code;
 }
 
@@ -216,7 +245,8 @@ static bool add_if_owner(struct walk *walk, uint64_t return_address)
     struct v8_code *code = v8_is_known_code(walk->codes, pc)
                                ? v8_machine_code(walk->codes, pc, walk->slots.closure)
                                : NULL;
-    return code && owns_frame(walk, code) && add_compiled(walk, code, pc, walk->slots.closure);
+    return code && v8_code_has_closure(walk->codes, code, walk->slots.closure) &&
+           owns_frame(walk, code) && add_compiled(walk, code, pc, walk->slots.closure);
 }
 
 /* Code that has moved its return address is unwound by the frame pointer, which skips its caller
@@ -235,7 +265,7 @@ static void add_skipped_caller(struct walk *walk)
     for (int32_t number = 0; number < walk->context->arch->pc; number++)
         if (add_if_owner(walk, sampled_register(walk, number)))
             return;
-    struct v8_code *code = bytecode_of_closure(walk, walk->slots.bytecode, walk->slots.closure);
+    struct v8_code *code = bytecode_if_any(walk);
     if (code)
         add_function(walk, code, interpreter_offset(walk, code));
 }
@@ -292,9 +322,7 @@ static void name_builtin(struct walk *walk)
         return;
     }
     /* It may be the interpreter without its name, or the entry of the deoptimizer. */
-    struct v8_code *code = looks_interpreted(slots)
-                               ? bytecode_of_closure(walk, slots->bytecode, slots->closure)
-                               : NULL;
+    struct v8_code *code = looks_interpreted(slots) ? bytecode_if_any(walk) : NULL;
     if (!code)
         return;
     add_function(walk, code, interpreter_offset(walk, code));
@@ -386,7 +414,7 @@ static void name_generated(struct walk *walk)
         is_stub = false;
     }
     /* Baseline code that can no longer be read still has its bytecode in the frame. */
-    struct v8_code *bytecode = bytecode_of_closure(walk, slots->bytecode, slots->closure);
+    struct v8_code *bytecode = bytecode_if_any(walk);
     if (bytecode && !walk->frame->is_interrupted)
         add_function(walk, bytecode, V8_UNKNOWN_OFFSET);
     else if (keep_given_name(walk))
