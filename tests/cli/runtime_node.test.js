@@ -1,6 +1,6 @@
 // Real Node: its functions and lines, read from outside or from its perf map.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import {
@@ -30,6 +30,9 @@ const [hot, splits, forms, calls, churn] = [
   "node_calls.js",
   "node_churn.js",
 ].map(copyOfWorkload);
+
+const yama = "/proc/sys/kernel/yama/ptrace_scope";
+const yamaForbids = existsSync(yama) && readFileSync(yama, "utf8").trim() !== "0";
 
 const skipFor = (user, node) =>
   user.skip ||
@@ -95,15 +98,17 @@ function addonPath() {
   return addon;
 }
 
-for (const { name, version, program: node, skip } of versionsOf("node")) {
+for (const [turn, { name, version, program: node, skip }] of versionsOf("node").entries()) {
   describe(name, { skip }, () => {
-    const major = Number.parseInt(run(node, ["-p", "process.versions.node"]).stdout, 10);
+    const major = Number.parseInt(version || run(node, ["-p", "process.versions.node"]).stdout, 10);
 
-    for (const [tier, flags] of Object.entries(tiersOf(major))) {
-      const isForAll = !version || tier === "inlined" || process.env.ALL_RUNTIMES;
-      for (const user of isForAll ? users : [users.findLast(({ skip }) => !skip)]) {
+    // To save time, the users take turns, and some tests run with one version alone.
+    const withAll = Boolean(process.env.ALL_RUNTIMES);
+    for (const [index, [tier, flags]] of Object.entries(tiersOf(major)).entries()) {
+      for (const user of withAll ? users : [users[(index + turn) % users.length]]) {
         const title = `${tier} functions have their shares and lines, as ${user.name}`;
-        test(title, { skip: skipFor(user, node) }, async (context) => {
+        const denied = user === ordinaryUser && yamaForbids && "needs Yama to allow attaching";
+        test(title, { skip: denied || skipFor(user, node) }, async (context) => {
           const profile = await attach(context, node, [...flags, splits, "plain"], user);
           profile.assertComplete();
           assert.equal(remedies(profile), "");
@@ -144,46 +149,50 @@ for (const { name, version, program: node, skip } of versionsOf("node")) {
       assert.equal(profile.frames().find(({ name }) => name === "spin").file, forms);
     });
 
-    test("workers", async (context) => {
-      const profile = await attach(context, node, [...tiersOf(major).inlined, splits, "workers"]);
-      assertSplitByName(profile, ";listOnTimeout;tick;repeat;both");
-      assertMostly(profile, /;heavy;/, major < 24 ? /^WorkerThread;/ : /^(one|two);/);
-    });
-
     test("WebAssembly", async (context) => {
       const profile = await attach(context, node, [splits, "wasm"]);
       assertSplitByName(profile, ";repeat;enter;run");
       assertMostly(profile, /;back;/, /;repeat;enter;run;back;/);
     });
 
-    test("an addon is under the function that called it", async (context) => {
-      const flags = major >= 24 ? ["--no-turbofan"] : [];
-      const profile = await attach(context, node, [...flags, splits, "addon", addonPath()]);
-      assertSplitByName(profile, ";repeat;both");
-      assertMostly(profile, /;addon_spin;/, /;both;(heavy|light);addon_spin;/);
-    });
+    if (withAll || version) {
+      test("workers", async (context) => {
+        const profile = await attach(context, node, [...tiersOf(major).inlined, splits, "workers"]);
+        assertSplitByName(profile, ";listOnTimeout;tick;repeat;both");
+        assertMostly(profile, /;heavy;/, major < 24 ? /^WorkerThread;/ : /^(one|two);/);
+      });
 
-    test("prologues and call builtins lose no caller", () => {
-      const { baseline, TurboFan } = tiersOf(major);
-      for (const flags of [baseline, TurboFan]) {
-        const profile = record(["-F", "2999", node, ...flags, calls, "300"]);
-        assertMostly(profile, /;a[bcd][xy]?;/, /;a;(a[bcd]);(\1[xy];)?(?!a[bcd])/);
-        for (const leaf of ["abx", "aby", "acx", "adx"])
-          assert.ok(profile.count(`;${leaf};`), leaf);
-      }
-    });
+      test("code that is collected while it is read gives its name to no other", () => {
+        const profile = record([node, "--expose-gc", churn, "500"]);
+        const generations = new Set();
+        for (const { text } of profile.stacks) {
+          const [, nests, generation] = text.match(/;((?:nest;)+)spin(\d+);/) ?? [];
+          if (!generation || text.includes("[node-jit]")) continue;
+          generations.add(generation);
+          assert.equal(nests.length / "nest;".length, (generation % 7) + 1, text);
+        }
+        assert.ok(generations.size >= 5, profile.folded);
+      });
+    }
 
-    test("code that is collected while it is read gives its name to no other", () => {
-      const profile = record([node, "--expose-gc", churn, "500"]);
-      const generations = new Set();
-      for (const { text } of profile.stacks) {
-        const [, nests, generation] = text.match(/;((?:nest;)+)spin(\d+);/) ?? [];
-        if (!generation || text.includes("[node-jit]")) continue;
-        generations.add(generation);
-        assert.equal(nests.length / "nest;".length, (generation % 7) + 1, text);
-      }
-      assert.ok(generations.size >= 5, profile.folded);
-    });
+    if (withAll || !version) {
+      test("an addon is under the function that called it", async (context) => {
+        const flags = major >= 24 ? ["--no-turbofan"] : [];
+        const profile = await attach(context, node, [...flags, splits, "addon", addonPath()]);
+        assertSplitByName(profile, ";repeat;both");
+        assertMostly(profile, /;addon_spin;/, /;both;(heavy|light);addon_spin;/);
+      });
+
+      test("prologues and call builtins lose no caller", () => {
+        const { baseline, TurboFan } = tiersOf(major);
+        for (const flags of [baseline, TurboFan]) {
+          const profile = record(["-F", "2999", node, ...flags, calls, "300"]);
+          assertMostly(profile, /;a[bcd][xy]?;/, /;a;(a[bcd]);(\1[xy];)?(?!a[bcd])/);
+          for (const leaf of ["abx", "aby", "acx", "adx"])
+            assert.ok(profile.count(`;${leaf};`), leaf);
+        }
+      });
+    }
   });
 }
 
@@ -193,8 +202,15 @@ describe("Node", () => {
 
   function assertKnownStacks(profile) {
     profile.assertComplete();
-    assertMostly(profile, /;leaf;/, /^[^;]*;\(anonymous run_main_module:1\);.*;outer;middle;leaf;/);
-    assertMostly(profile, /;Builtins_ArrayTimSort;/, /;outer;middle;sorting;Builtins_Array/);
+    // The first samples are read late, and may lack names.
+    const named = (part) => new RegExp(`^(?!.*;\\[node-jit\\];).*;${part};`);
+    assertMostly(
+      profile,
+      named("leaf"),
+      /^[^;]*;\(anonymous run_main_module:1\);.*;outer;middle;leaf;/,
+    );
+    assertMostly(profile, named("Builtins_ArrayTimSort"), /;outer;middle;sorting;Builtins_Array/);
+    assert.ok(profile.count(named("leaf")) > 0.8 * profile.count(";leaf;"), profile.folded);
     const leaves = profile.frames().filter(({ name }) => name === "leaf");
     assert.deepEqual(
       leaves.map(({ file, line }) => [file, line]),
@@ -209,7 +225,6 @@ describe("Node", () => {
       const cwd = scratch();
       const profile = record(["sh", "-c", `${node} ${hot} 500; true`], { cwd, ...user.options });
       assertKnownStacks(profile);
-      assert.ok(profile.count(";middle;leaf;") > 10 * profile.count(";[node-jit];"));
       assert.deepEqual(readdirSync(cwd), []);
       assert.ok(!existsSync(mapOf(profile.stdout)));
     });

@@ -228,22 +228,14 @@ struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint
 
 /* Machine code */
 
-static bool is_header(struct v8_codes *codes, uint64_t word)
-{
-    const struct v8_layout *layout = &codes->heap->layout;
-    if (word == codes->header_map || !v8_is_object(word))
-        return word && word == codes->header_map;
-    int32_t type = layout->type.instruction_stream;
-    return !codes->header_map &&
-           v8_type_of_map(codes->heap, word) == (type == V8_ABSENT ? layout->type.code : type);
-}
-
 /* Nothing published leads from an address to its code, so the nearest header is looked for. Returns
  * where the instructions start, or 0. */
-static uint64_t find_start(struct v8_codes *codes, uint64_t pc)
+static uint64_t find_start(struct v8_heap *heap, uint64_t pc)
 {
     enum { ALIGNMENT = 32, CHUNK = 1024, MAX_DISTANCE = 1 << 20 };
-    struct v8_heap *heap = codes->heap;
+    int32_t type = heap->layout.type.instruction_stream;
+    if (type == V8_ABSENT)
+        type = heap->layout.type.code;
     uint64_t header_size = (uint64_t)heap->layout.code_header, words[CHUNK / V8_WORD], loaded = 0;
     for (uint64_t start = pc / ALIGNMENT * ALIGNMENT; pc - start < MAX_DISTANCE;
          start -= ALIGNMENT) {
@@ -252,10 +244,8 @@ static uint64_t find_start(struct v8_codes *codes, uint64_t pc)
             return 0;
         loaded = chunk;
         uint64_t word = loaded ? words[(header - chunk) / V8_WORD] : 0;
-        if (is_header(codes, word) && read_key(heap, start).object) {
-            codes->header_map = word;
+        if (v8_type_of_map(heap, word) == type && read_key(heap, start).object)
             return start;
-        }
     }
     return 0;
 }
@@ -341,7 +331,7 @@ struct v8_code *v8_machine_code(struct v8_codes *codes, uint64_t pc, uint64_t cl
     __auto_type failure = &codes->no_code[page % COUNT_OF(codes->no_code)];
     if (failure->page == page && now - failure->time < last_check_ns)
         return NULL;
-    uint64_t start = find_start(codes, pc);
+    uint64_t start = find_start(codes->heap, pc);
     if (!start) {
         failure->page = page;
         failure->time = now;

@@ -46,7 +46,6 @@ struct v8_codes {
     struct v8_functions functions;
     struct v8_line_reader line_reader;
     struct v8_bytecode_sizes sizes;
-    uint64_t header_map; /* the first word of all machine code's headers, once it is known */
 
     VEC(struct v8_code *) all;               /* including what has been replaced */
     VEC(struct v8_placed_code) machine_code; /* sorted, without overlaps */

@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-enum { MAX_SOURCE_LENGTH = 48 << 20 };
+/* A longer script would use up a sample's reads, so its functions have no lines. */
+enum { MAX_SOURCE_LENGTH = 24 << 20 };
 
 static void free_script(struct v8_script *script)
 {
@@ -66,8 +67,7 @@ static bool read_script(struct v8_heap *heap, uint64_t address, struct v8_script
     uint64_t name = v8_field(heap, address, layout->script_name);
     uint64_t line_offset = v8_field(heap, address, layout->script_name + V8_WORD);
     uint64_t column_offset = v8_field(heap, address, layout->script_name + 2 * V8_WORD);
-    if (!v8_is_integer(script->id) || !v8_is_integer(line_offset) ||
-        !v8_is_integer(column_offset) || script->length > MAX_SOURCE_LENGTH)
+    if (!v8_is_integer(script->id) || !v8_is_integer(line_offset) || !v8_is_integer(column_offset))
         return false;
     script->line_offset = v8_integer(line_offset);
     script->column_offset = v8_integer(column_offset);
@@ -78,7 +78,8 @@ static bool read_script(struct v8_heap *heap, uint64_t address, struct v8_script
         script->name.size = 0;
     uint64_t source = v8_field(heap, address, layout->script_source);
     struct line_scan scan = { .script = script };
-    bool was_read = v8_scan_string(heap, source, find_lines, &scan);
+    bool was_read =
+        script->length > MAX_SOURCE_LENGTH || v8_scan_string(heap, source, find_lines, &scan);
     heap->context->builder->failed |= scan.failed || script->name.failed;
     /* A young string may have been moved while it was read. */
     memory_forget(heap->context->memory);
@@ -119,6 +120,8 @@ struct place {
 
 static struct place place_of(const struct v8_script *script, uint32_t position)
 {
+    if (script->length > MAX_SOURCE_LENGTH)
+        return (struct place){ 0, position + 1 };
     size_t low = 0, high = script->line_starts.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

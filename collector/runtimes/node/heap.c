@@ -1,6 +1,7 @@
 #include "collector/runtimes/node/heap.h"
 
 enum { MAX_NAME_LENGTH = 1024, MAX_STRING_DEPTH = 64, MAX_ARRAY_BYTES = 16 << 20 };
+enum { PIECE_SIZE = 32 << 10 };
 
 /* Types from here on belong to JavaScript's objects, whose maps come and go. */
 enum { FIRST_MORTAL_TYPE = 1024, MAX_CACHED_MAPS = 4096 };
@@ -83,14 +84,15 @@ struct string_scan {
     struct v8_heap *heap;
     v8_text_sink *sink;
     void *context;
+    uint8_t *piece; /* of PIECE_SIZE bytes */
 };
 
 static bool scan_characters(const struct string_scan *scan, uint64_t address, size_t count,
                             size_t width)
 {
-    uint8_t bytes[32 << 10];
+    uint8_t *bytes = scan->piece;
     for (size_t done = 0; done < count;) {
-        size_t part = MIN(count - done, sizeof bytes / width);
+        size_t part = MIN(count - done, PIECE_SIZE / width);
         if (!memory_read(scan->heap->context->memory, address + done * width, bytes, part * width))
             return false;
         scan->sink(scan->context, bytes, part, width);
@@ -151,7 +153,8 @@ static bool scan_range(const struct string_scan *scan, uint64_t string, uint64_t
 
 bool v8_scan_string(struct v8_heap *heap, uint64_t string, v8_text_sink *sink, void *context)
 {
-    struct string_scan scan = { heap, sink, context };
+    uint8_t piece[PIECE_SIZE];
+    struct string_scan scan = { heap, sink, context, piece };
     return scan_range(&scan, string, 0, v8_string_length(heap, string), 0);
 }
 
@@ -182,7 +185,8 @@ bool v8_read_name(struct v8_heap *heap, uint64_t string, struct buffer *out)
 {
     enum { HIGH = 0xd800, LOW = 0xdc00, SURROGATES = 0x400, REPLACEMENT = 0xfffd };
     struct name_text text = { .count = 0 };
-    struct string_scan scan = { heap, collect_units, &text };
+    uint8_t piece[PIECE_SIZE];
+    struct string_scan scan = { heap, collect_units, &text, piece };
     if (!scan_range(&scan, string, 0,
                     MIN(v8_string_length(heap, string), (uint32_t)MAX_NAME_LENGTH), 0))
         return false;

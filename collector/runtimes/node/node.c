@@ -1,4 +1,5 @@
-/* Node: V8's compiled code and its builtins. */
+/* Node: unwinding V8's compiled code and its builtins. The advice is for a process that the reader
+ * cannot read. */
 #include "core/runtimes/node.h"
 
 #include "collector/runtimes/node/builtins.h"

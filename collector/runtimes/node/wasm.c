@@ -194,7 +194,8 @@ static struct wasm_code *known_code(const struct wasm_module *module, uint64_t p
 }
 
 /* Returns false unless the object is code of this module that was not known. */
-static bool add_code(struct wasm_module *module, struct v8_heap *heap, uint64_t object)
+static bool add_code(wasm_code_vec *found, const struct wasm_module *module, struct v8_heap *heap,
+                     uint64_t object)
 {
     struct memory *memory = heap->context->memory;
     const struct code_layout *layout = code_layout_of(heap);
@@ -205,15 +206,16 @@ static bool add_code(struct wasm_module *module, struct v8_heap *heap, uint64_t 
                               (int32_t)memory_u32(memory, object + layout->index) };
     if (code.end <= start || known_code(module, start))
         return false;
-    size_t place = vec_upper_bound(&module->code, start, start);
-    if (!vec_push(&module->code, code)) {
-        heap->context->builder->failed = true;
-        return false;
-    }
-    struct wasm_code *items = module->code.items;
-    memmove(items + place + 1, items + place, (module->code.count - 1 - place) * sizeof code);
-    items[place] = code;
-    return true;
+    bool was_added = vec_push(found, code);
+    heap->context->builder->failed |= !was_added;
+    return was_added;
+}
+
+static int compare_code(const void *a, const void *b)
+{
+    uint64_t first = ((const struct wasm_code *)a)->start,
+             second = ((const struct wasm_code *)b)->start;
+    return (first > second) - (first < second);
 }
 
 /* Returns the value with the greatest key up to `pc`, if the node is of libstdc++'s std::map. */
@@ -235,15 +237,20 @@ static uint64_t search_tree(struct memory *memory, uint64_t node, uint64_t pc)
 static struct wasm_code *read_code(struct wasm_module *module, struct v8_heap *heap, uint64_t pc)
 {
     struct memory *memory = heap->context->memory;
-    for (uint64_t i = 0; i < NATIVE_MODULE_WORDS && !known_code(module, pc); i++) {
+    SCOPED(vec_release) wasm_code_vec found = { 0 };
+    for (uint64_t i = 0; i < NATIVE_MODULE_WORDS; i++) {
         uint64_t word = memory_u64(memory, module->address + i * V8_WORD);
         uint64_t end = memory_u64(memory, module->address + (i + 1) * V8_WORD);
-        add_code(module, heap, search_tree(memory, word, pc));
+        add_code(&found, module, heap, search_tree(memory, word, pc));
         if (end - word > (uint64_t)MAX_FUNCTIONS * V8_WORD)
             continue;
-        while (end > word && add_code(module, heap, memory_u64(memory, end - V8_WORD)))
+        while (end > word && add_code(&found, module, heap, memory_u64(memory, end - V8_WORD)))
             end -= V8_WORD;
     }
+    vec_each(code, &found)
+        heap->context->builder->failed |= !vec_push(&module->code, *code);
+    if (found.count)
+        vec_sort(&module->code, compare_code);
     return known_code(module, pc);
 }
 

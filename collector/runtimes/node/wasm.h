@@ -10,13 +10,15 @@ struct wasm_code {
     location_id location; /* 0 until it is needed */
 };
 
+typedef VEC(struct wasm_code) wasm_code_vec;
+
 struct wasm_module {
     uint64_t address;                /* of its NativeModule */
     uint64_t bytes, size, tail_hash; /* of the module's file, as V8 keeps it */
     uint64_t checked_at;
-    struct buffer names;        /* the part of the name section for functions */
-    struct map name_by_index;   /* offsets in `names` */
-    VEC(struct wasm_code) code; /* sorted */
+    struct buffer names;      /* the part of the name section for functions */
+    struct map name_by_index; /* offsets in `names` */
+    wasm_code_vec code;       /* sorted */
 };
 
 /* Zero-initialised means empty. */
