@@ -53,14 +53,15 @@ static void add_code(struct search *search, uint64_t code, const char *prefix, u
     const struct python_heap *heap = search->heap;
     struct qualified_names *names = search->names;
     SCOPED(buffer_free) struct buffer name = { 0 };
-    if (depth > MAX_DEPTH || !object_is_live(heap, code, heap->layout.code_type) ||
+    if (depth > MAX_DEPTH || names->texts.size > MAX_TEXT_BYTES ||
+        !object_is_live(heap, code, heap->layout.code_type) ||
         !object_read_string(heap, field(search, code, heap->layout.code_name), &name))
         return;
     SCOPED(buffer_free) struct buffer whole = { 0 };
     buffer_printf(&whole, "%s%s", prefix, buffer_text(&name));
     size_t start = names->texts.size;
     buffer_add(&names->texts, buffer_text(&whole), whole.size + 1);
-    if (whole.failed || names->texts.failed || start > MAX_TEXT_BYTES ||
+    if (whole.failed || names->texts.failed ||
         !map_put(&names->text_by_code, key_of_code(heap, code), (uint32_t)start))
         return;
     bool is_comprehension = name.data[0] == '<' && strcmp(buffer_text(&name), "<lambda>") != 0;

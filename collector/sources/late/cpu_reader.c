@@ -24,8 +24,9 @@ enum {
     HURRY_INTERVAL_NS = 2 * NS_PER_MS,
     /* With frequent events or very deep chains, it reads for at most this part of the time. */
     TIME_DIVISOR = 4,
-    STATE_FILES = 8,
+    IDLE_WAKEUP_INTERVAL_NS = 200 * 1000,
     BURST_NS = 50 * NS_PER_MS,
+    STATE_FILES = 8,
 };
 
 struct queued_chain {
@@ -61,7 +62,8 @@ struct cpu_reader {
         int fd;
     } state_files[STATE_FILES];
     uint64_t blocked_at; /* the last sample whose thread was found blocked */
-    int64_t next_hurry, paid_until;
+    int64_t next_hurry;
+    int64_t paid_until, idle_paid_until; /* ahead of the clock while it is over its share */
 };
 
 static size_t queued_size(const struct frame_chain *chain)
@@ -146,6 +148,14 @@ static void read_chain(struct cpu_reader *reader, struct record *record)
     reader->paid_until = MAX(reader->paid_until, began) + cost * TIME_DIVISOR;
 }
 
+/* If whole CPUs are recorded, the reader's own switches and calls may be samples that wake it. */
+static void limit_idle_wakeups(struct cpu_reader *reader, int64_t now)
+{
+    reader->idle_paid_until = MAX(reader->idle_paid_until, now) + IDLE_WAKEUP_INTERVAL_NS;
+    if (reader->idle_paid_until - now > BURST_NS)
+        nanosleep(&(struct timespec){ .tv_nsec = IDLE_WAKEUP_INTERVAL_NS }, NULL);
+}
+
 static void announce_done(struct cpu_reader *reader, uint64_t time)
 {
     pthread_mutex_lock(&reader->lock);
@@ -186,6 +196,7 @@ static void *run_reader_thread(void *context)
     while (!reader->stops) {
         struct record record;
         uint64_t last_time = 0;
+        int64_t paid_until = reader->paid_until;
         while (!reader->stops && sample_peek_next(&reader->peek, &record)) {
             read_chain(reader, &record);
             last_time = record.time;
@@ -194,6 +205,8 @@ static void *run_reader_thread(void *context)
         if (last_time)
             announce_done(reader, last_time + 1);
         wake_drain_thread(reader, now);
+        if (reader->paid_until == paid_until)
+            limit_idle_wakeups(reader, now);
         sigtimedwait(&wake, NULL, timeout);
     }
     announce_done(reader, UINT64_MAX);
