@@ -103,11 +103,30 @@ static __always_inline void find_thread(struct job *job)
         *known = (struct known_thread){ state->header.thread, state->tid };
 }
 
+/* Makes the window cover the next frame. A read costs more than its bytes do, so where callers lie
+ * just below their callees, it takes in what is below as well. */
+static __always_inline bool move_window(struct cpu_state *state)
+{
+    uint64_t start = state->next, end = start + state->frame_bytes;
+    if (start >= state->window_start && end <= state->window_end)
+        return true;
+    if (state->last_frame - start < WINDOW_BYTES / 4)
+        start -= start % WINDOW_BYTES; /* which stays within the frame's page */
+    uint64_t size = end - start;
+    barrier_var(size);
+    state->window_start = start;
+    state->window_end = end;
+    return size <= sizeof state->window &&
+           bpf_probe_read_user(state->window, size, (const void *)start) == 0;
+}
+
 static __always_inline uint64_t field_of_frame(const struct cpu_state *state, uint64_t offset)
 {
-    if (offset > CHAIN_FRAME_BYTES - sizeof(uint64_t))
+    uint64_t place = state->next - state->window_start + offset;
+    barrier_var(place);
+    if (place > sizeof state->window - sizeof(uint64_t))
         return 0;
-    return *(const uint64_t *)(state->frame + offset);
+    return *(const uint64_t *)(state->window + place);
 }
 
 static long copy_frame(uint32_t index, struct job *job)
@@ -116,9 +135,7 @@ static long copy_frame(uint32_t index, struct job *job)
     struct cpu_state *state = job->state;
     const struct chain_layout *layout = &state->layout;
     struct chain_frame *frame = make_room(job, sizeof *frame);
-    uint64_t size = state->frame_bytes;
-    if (!frame || size > CHAIN_FRAME_BYTES ||
-        bpf_probe_read_user(state->frame, size, (const void *)state->next) != 0)
+    if (!frame || !move_window(state))
         return LOOP_BREAK;
     uint64_t code = field_of_frame(state, layout->frame_code) & layout->code_mask;
     if (code != state->last_code)
@@ -130,6 +147,7 @@ static long copy_frame(uint32_t index, struct job *job)
                                    .kind = field_of_frame(state, layout->frame_kind),
                                    .stamp = state->last_stamp };
     state->header.size += sizeof *frame;
+    state->last_frame = state->next;
     state->next = field_of_frame(state, layout->frame_caller);
     return state->next ? LOOP_CONTINUE : LOOP_BREAK;
 }
@@ -146,7 +164,8 @@ static __always_inline void copy_chain(struct job *job, const struct followed_pr
         return;
     state->header.kind = PIECE_OF_CHAIN;
     state->next = state->innermost;
-    state->last_code = state->last_stamp = 0;
+    state->last_code = state->last_stamp = state->last_frame = 0;
+    state->window_start = UINT64_MAX;
     LOOP_IN_TIME(MAX_CHAIN_FRAMES, copy_frame, job);
     if (state->next)
         state->header.flags |= COPY_CHAIN_IS_CUT;

@@ -11,6 +11,8 @@
 /* What the callback of bpf_loop returns. */
 enum { LOOP_CONTINUE, LOOP_BREAK };
 
+enum { PAGE_BYTES = 4096, WINDOW_BYTES = 2048 };
+
 struct time_budget {
     uint64_t debt_ns; /* by which long copies are ahead of their share */
     uint64_t updated_at;
@@ -30,7 +32,8 @@ struct cpu_state {
     bool skips_gaps, is_recorded;
     struct chain_layout layout;
     uint64_t frame_bytes, interpreter, innermost, last_code, last_stamp;
-    uint8_t frame[CHAIN_FRAME_BYTES];
+    uint64_t last_frame, window_start, window_end;
+    uint8_t window[WINDOW_BYTES + CHAIN_FRAME_BYTES];
 
     struct piece_header header;
     uint8_t bytes[PIECE_BYTES];

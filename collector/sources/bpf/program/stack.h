@@ -4,7 +4,6 @@
 #include "collector/sources/bpf/program/job.h"
 
 enum {
-    PAGE_BYTES = 4096,
     MAIN_STACK_ROOM = 64 << 20, /* the kernel maps nothing else this close to the main stack */
     OUTERMOST_BYTES = 16,       /* the first frame's stack pointer points to argc */
 };
