@@ -14,6 +14,7 @@ void jit_tracker_init(struct jit_tracker *tracker, struct tasks *tasks, struct c
     context->rules = context->readers.rules = &code->rules;
     context->start = jit_clock_now();
     context->readers.arch = arch;
+    context->readers.clock = monotonic_ns;
     context->readers.chains = chains;
 }
 

@@ -162,8 +162,11 @@ describe("Java", { skip }, () => {
 
       test("a class never gets the name of one that had its address", () => {
         const profile = launch(java, ["Unloading", "900"]);
-        assert.ok(profile.count(/;Unloading\.via(.);Unloading\$Plug\1\.run;/) > 0);
-        assert.equal(profile.count(/\.via(.);.*\$Plug(?!\1)/), 0, profile.folded);
+        assert.ok(profile.count(/;Unloading\.via(.);Unloading\$P\d+\1\.run;/) > 0);
+        const stale = profile.stacks.filter(({ text }) =>
+          /\.via(.);.*\$P\d+(?!\1)[ABC]/.test(text),
+        );
+        assert.deepEqual(stale, []);
       });
     });
   }

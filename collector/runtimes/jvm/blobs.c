@@ -208,18 +208,17 @@ bool blobs_check(struct blobs *blobs, struct code_blob *blob)
 static struct code_blob *read_blob(struct blobs *blobs, uint64_t address, struct code_blob *known)
 {
     const struct reader_context *context = blobs->vm->context;
-    struct code_blob blob = { .address = address,
-                              .checked_at = context->now,
-                              .known_since = context->now };
+    struct code_blob blob = { .address = address, .checked_at = context->now };
     struct header header;
     if (!read_header(&header, blobs, address) ||
         !memory_text(context->memory, number_of(&header, BLOB_NAME), blob.name, sizeof blob.name))
         return NULL;
+    blob.known_since = reader_clock(context);
     blob.kind = kind_of(blob.name);
     blob.layout = layout_of(&header, blob.kind);
     if (known) {
         blob.generation = known->generation + 1;
-        blob.doubted_until = known->kind == BLOB_METHOD ? context->now : 0;
+        blob.doubted_until = known->kind == BLOB_METHOD ? blob.known_since : 0;
         *known = blob;
         return known;
     }

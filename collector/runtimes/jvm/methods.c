@@ -43,7 +43,7 @@ static void check_for_unloading(struct methods *methods)
     if (memory_read(context->memory, unloading->address, &count, sizeof count) &&
         count != unloading->count) {
         unloading->count = count;
-        unloading->changed_at = context->now;
+        unloading->changed_at = reader_clock(context);
     }
     unloading->checked_at = context->now;
 }
@@ -200,7 +200,6 @@ static struct java_method *read_anew(struct methods *methods, uint64_t address, 
     const struct reader_context *context = methods->vm->context;
     struct java_method method = { .stamp = stamp_of(methods->vm, constant),
                                   .read_for = context->time,
-                                  .known_since = context->now,
                                   .checked_at = context->now,
                                   .replaced_another = known != NULL };
     if (!read_method(methods->vm, constant, &method))
@@ -209,6 +208,7 @@ static struct java_method *read_anew(struct methods *methods, uint64_t address, 
         method.known_since = known->known_since;
         method.replaced_another = known->replaced_another;
     } else {
+        method.known_since = reader_clock(context);
         check_for_unloading(methods);
     }
     struct java_method *slot = known ? known : add_method(methods, address);
@@ -234,7 +234,7 @@ static struct java_method *check(struct methods *methods, uint64_t address,
         known && methods->unloading.address && known->read_for >= methods->unloading.changed_at;
     uint64_t constant = vm_read(vm, address, METHOD_CONST);
     if (keeps_names && known->stamp == stamp_of(vm, constant)) {
-        known->checked_at = context->now;
+        known->checked_at = methods->unloading.checked_at;
         return known;
     }
     struct java_method *method = read_anew(methods, address, constant, known);

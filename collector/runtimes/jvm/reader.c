@@ -16,6 +16,9 @@ struct java_site {
     enum interpreter_phase phase;
     bool is_deoptimized; /* it stands for a return address that the frame holds */
     bool is_provisional; /* it lacks names that a later reading may find */
+    /* A sample from before its blob was found may have seen earlier methods at the addresses that
+     * the blob refers to. A sample after this time names it again, unless it is 0. */
+    uint64_t renew_after;
 };
 
 struct hotspot {
@@ -46,6 +49,7 @@ static void describe_method(struct hotspot *hotspot, struct code_blob *blob, uin
     if (method)
         blob->location = script_location(context, builder_frame(context->builder, method->frame));
     site->is_provisional = !method;
+    site->renew_after = context->time < blob->known_since ? blob->known_since : 0;
     site->code.location = blob->location ? blob->location : unnamed(hotspot);
     site->is_deoptimized =
         is_return_address && (pc == layout->deopt_handlers[0] || pc == layout->deopt_handlers[1]);
@@ -139,6 +143,9 @@ static bool is_current(struct hotspot *hotspot, const struct java_site *site)
 {
     if (site->is_provisional || site->blob == MAP_ABSENT)
         return !site->is_provisional;
+    if (site->renew_after && hotspot->vm.context->time > site->renew_after &&
+        !vm_has_exited(&hotspot->vm))
+        return false;
     struct code_blob *blob = &hotspot->blobs.all.items[site->blob];
     return blob->generation == site->generation && blobs_check(&hotspot->blobs, blob);
 }

@@ -37,6 +37,7 @@ void attachment_try(struct attachment *attachment, struct readers *readers,
                                                    .rules = readers->rules,
                                                    .arch = readers->arch,
                                                    .time = time,
+                                                   .clock = readers->clock,
                                                    .files = &readers->files };
     memory_begin(&readers->memory, process, READS_TO_ATTACH);
     exports_free(&attachment->exports);

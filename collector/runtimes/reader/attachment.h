@@ -5,12 +5,13 @@
 #include "collector/runtimes/reader/reader.h"
 #include "collector/runtimes/reader/script_files.h"
 
-/* What all attachments of a recording share. Zero-initialise it, and set the first four members. */
+/* What all attachments of a recording share. Zero-initialise it, and set the first five members. */
 struct readers {
     struct builder *builder;
     struct interner *rules;
     const struct arch *arch;
     struct chain_sink chains; /* may be empty */
+    int64_t (*clock)(void);   /* that of the records, or NULL */
 
     struct memory memory;
     struct script_files files;

@@ -27,8 +27,15 @@ struct reader_context {
     /* When the reading for this sample began, on the same clock. What is still true then needs no
      * second check for the other samples up to that time. */
     uint64_t now;
+    int64_t (*clock)(void); /* NULL in a replay; see reader_clock */
     struct script_files *files;
 };
+
+/* Returns a time after all the reads so far. The reader may have been held up since `now`. */
+static inline uint64_t reader_clock(const struct reader_context *context)
+{
+    return context->clock ? MAX((uint64_t)context->clock(), context->now) : context->now;
+}
 
 enum attach_status {
     ATTACH_LATER, /* the runtime has not been loaded or initialised yet, so try again */

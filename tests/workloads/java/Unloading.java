@@ -1,5 +1,5 @@
 // Unloading MILLISECONDS: loads, runs and unloads classes that differ only in their names, so that
-// each takes the addresses of an earlier one. PlugA runs only under viaA, and so on.
+// each takes the addresses of an earlier one. One whose name ends in A runs only under viaA.
 import java.io.DataInputStream;
 import java.nio.charset.StandardCharsets;
 
@@ -19,15 +19,18 @@ public class Unloading {
     }
 
     static class Loader extends ClassLoader {
-        Runnable load(String template, String name) throws Exception {
+        static int loaded;
+
+        Runnable load(String template, String letter) throws Exception {
+            String name = "P" + (100 + loaded++ % 900) + letter;
             byte[] bytes = template.replace("PlugA", name).getBytes(StandardCharsets.ISO_8859_1);
             return (Runnable) defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
         }
     }
 
-    static void viaA(String template) throws Exception { new Loader().load(template, "PlugA").run(); }
-    static void viaB(String template) throws Exception { new Loader().load(template, "PlugB").run(); }
-    static void viaC(String template) throws Exception { new Loader().load(template, "PlugC").run(); }
+    static void viaA(String template) throws Exception { new Loader().load(template, "A").run(); }
+    static void viaB(String template) throws Exception { new Loader().load(template, "B").run(); }
+    static void viaC(String template) throws Exception { new Loader().load(template, "C").run(); }
 
     public static void main(String[] args) throws Exception {
         DataInputStream in =
