@@ -389,8 +389,9 @@ void tracker_wait_stack(struct state_tracker *tracker, struct thread_event event
     bool is_waiting = is_asleep(current->kind) || current->kind == THREAD_RUNNABLE;
     if (!while_blocked && (!is_waiting || thread->is_presumed)) {
         thread->next_wait_stack = stack;
-    } else if (is_waiting && is_better_stack(profile, stack, current->stack)) {
-        current->stack = stack;
+    } else if (is_waiting) {
+        if (is_better_stack(profile, stack, current->stack))
+            current->stack = stack;
         current->thread = event.row; /* a runtime's name for the thread comes with its stack */
     }
 }
