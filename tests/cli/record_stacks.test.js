@@ -94,7 +94,8 @@ for (const [name, describe] of Object.entries(stockPrograms)) {
   for (const user of users) {
     test(`${name} reaches its root as ${user.name}`, { skip: user.skip || lacks(name) }, () => {
       const [command, input] = describe();
-      const profile = record(command, { ...user.options, input });
+      const { file } = record(command, { ...user.options, input });
+      const profile = new Profile(file, ["--show-interpreter"]);
       profile.assertComplete(0.99);
       profile.assertShare(/^[^;]*;[^;]*;__libc_start_main;/, 1, 0.1);
     });

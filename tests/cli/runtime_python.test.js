@@ -122,7 +122,8 @@ function testMoreScenes(python, user) {
     const profile = record([python, ...scene("churn", 0.4)], user.options);
     assert.ok(profile.count(/;churn;(\[python\]|made_\d+);/) >= 20, profile.folded);
     const wrong = /;made_\d[02468];.*;spin_right;|;made_\d[13579];.*;spin_left;/;
-    assert.ok(profile.share(wrong) < 0.03, profile.folded);
+    // Before 3.12, that an address is being reused shows only after its first few samples.
+    assert.ok(profile.share(wrong) < 0.05, profile.folded);
   });
 
   test("a subinterpreter's functions are under the one that entered it", () => {

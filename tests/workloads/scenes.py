@@ -11,8 +11,8 @@ import time
 
 
 def spin(count):
-    total = 0
-    for number in range(count): total += number * number  # the hot line
+    first = 1000  # Smaller numbers are cached, and would be quicker.
+    for number in range(first, first + count): number += number  # the hot line
 
 
 def repeat(*functions):

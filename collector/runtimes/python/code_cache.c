@@ -113,6 +113,8 @@ static void add_range(struct code_cache *cache, struct python_code *code)
         first--;
     memmove(ranges + first + 1, ranges + end, (cache->ranges.count - end) * sizeof *ranges);
     ranges[first] = (struct bytecode_range){ code->bytecode, code };
+    if (first < end)
+        code->known_since = UINT64_MAX;
     cache->ranges.count = cache->ranges.count + 1 - (end - first);
 }
 
@@ -146,6 +148,10 @@ static struct python_code *add_code(struct code_cache *cache, const struct chain
                       strcmp(buffer_text(&names.name), "__init__") == 0;
     if (!code->is_hidden)
         code->frame = make_frame(cache, frame, &names);
+    if (map_get(&cache->index_by_address, code->address) != MAP_ABSENT)
+        code->known_since = UINT64_MAX;
+    cache->context->builder->failed |=
+        !map_put(&cache->index_by_address, code->address, code->serial);
     cache->all.items[cache->all.count++] = code;
     cache->bytes += sizeof *code + code->lines.capacity;
     if (cache->heap->layout.minor >= PYTHON_INLINED_CALLS)
@@ -170,7 +176,7 @@ static void check_code(struct code_cache *cache, struct python_code *code,
     code->is_ambiguous = still_exists(cache->heap, frame);
 }
 
-const struct python_code *code_cache_find(struct code_cache *cache, const struct chain_frame *frame)
+static struct python_code *find_code(struct code_cache *cache, const struct chain_frame *frame)
 {
     uint64_t key = hash_mix(frame->code, frame->stamp);
     uint32_t index = map_get(&cache->index_by_key, key);
@@ -190,12 +196,32 @@ const struct python_code *code_cache_find(struct code_cache *cache, const struct
     return code->is_ambiguous ? NULL : code;
 }
 
+const struct python_code *code_cache_find(struct code_cache *cache, const struct chain_frame *frame)
+{
+    const struct reader_context *context = cache->context;
+    struct python_code *code = find_code(cache, frame);
+    if (code)
+        code->known_since =
+            MIN(code->known_since, context->time + context->sample->interpreter.delay_ns);
+    return code;
+}
+
+void code_cache_learn(struct code_cache *cache, const struct chain_frame *frame)
+{
+    size_t known = cache->all.count;
+    struct python_code *code = find_code(cache, frame);
+    if (code && code->serial >= known)
+        code->known_since = cache->context->now;
+}
+
 static const struct python_code *if_it_exists(struct code_cache *cache,
                                               const struct python_code *code)
 {
     struct chain_frame frame = { .code = code->address, .stamp = code->stamp };
+    if (code->known_since > cache->context->time)
+        return NULL;
     bool exists = code->last_seen == cache->context->time || still_exists(cache->heap, &frame);
-    return exists ? code_cache_find(cache, &frame) : NULL;
+    return exists ? find_code(cache, &frame) : NULL;
 }
 
 const struct python_code *code_cache_containing(struct code_cache *cache, uint64_t address)
@@ -260,6 +286,7 @@ void code_cache_free(struct code_cache *cache)
     vec_free(&cache->all);
     vec_free(&cache->ranges);
     map_free(&cache->index_by_key);
+    map_free(&cache->index_by_address);
     map_free(&cache->index_by_frame);
     map_free(&cache->location_by_place);
     qualified_names_free(&cache->qualified);

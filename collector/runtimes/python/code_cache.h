@@ -9,6 +9,9 @@ struct python_code {
     uint64_t bytecode, size; /* the address of its instructions, and their size in bytes */
     uint64_t fingerprint;    /* of its name, file and first line */
     uint64_t first_seen, last_seen, next_check;
+    /* When it is first known to have existed. Until then, a register may have meant other code at
+     * its address. It is 0 if a chain showed it and nothing is known to have been there before. */
+    uint64_t known_since;
     struct frame frame; /* without a line */
     struct buffer lines;
     uint32_t serial;
@@ -27,7 +30,7 @@ struct code_cache {
     const struct python_heap *heap;
 
     VEC(struct python_code *) all;
-    struct map index_by_key;
+    struct map index_by_key, index_by_address;
     VEC(struct bytecode_range) ranges; /* sorted */
     struct map index_by_frame;         /* only before 3.11 */
     struct map location_by_place;
@@ -39,11 +42,14 @@ struct code_cache {
 void code_cache_trim(struct code_cache *cache);
 void code_cache_free(struct code_cache *cache);
 
-/* Returns the frame's code, or NULL if that was freed or replaced before it could be read. */
+/* Returns the code of a frame in the current sample's chain, or NULL if that was freed or replaced
+ * before it could be read. */
 const struct python_code *code_cache_find(struct code_cache *cache,
                                           const struct chain_frame *frame);
-/* Each returns known code that still exists, or NULL. The first is for 3.11 and later, and finds it
- * by one of its instructions. The second is for earlier versions. */
+/* Reads the code that is in the frame now, for the sake of later samples. */
+void code_cache_learn(struct code_cache *cache, const struct chain_frame *frame);
+/* Each returns known code that existed at the sample and still does, or NULL. The first is for 3.11
+ * and later, and finds it by one of its instructions. The second is for earlier versions. */
 const struct python_code *code_cache_containing(struct code_cache *cache, uint64_t address);
 const struct python_code *code_cache_last_in_frame(struct code_cache *cache, uint64_t frame);
 

@@ -136,6 +136,6 @@ void eval_loop_find_code(struct code_cache *codes, const struct native_stack *st
         }
         frame.stamp = memory_u64(heap->memory, frame.code + layout->code_stamp);
         if (object_is_live(heap, frame.code, heap->layout.code_type))
-            code_cache_find(codes, &frame);
+            code_cache_learn(codes, &frame);
     }
 }

@@ -34,5 +34,5 @@ struct code_place {
  * code objects. */
 struct code_place eval_loop_place(struct code_cache *codes, const struct native_stack *stack,
                                   size_t index);
-/* Reads the code objects that the loop's registers lead to, which no chain may have shown yet. */
+/* Reads the code objects that the loop's registers lead to, for later samples without a chain. */
 void eval_loop_find_code(struct code_cache *codes, const struct native_stack *stack, size_t index);

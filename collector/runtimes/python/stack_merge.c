@@ -333,11 +333,9 @@ static void emit_sampled_moment(struct merge *merge, size_t confirmed)
         emit_native(merge, next, *loop);
         next = *loop;
         struct code_place place = place_of_loop(merge, *loop);
-        if (!place.code &&
-            (loop == merger->loops.frames.items || merge->minor < PYTHON_INLINED_CALLS)) {
+        bool is_innermost = loop == merger->loops.frames.items;
+        if (!place.code && (is_innermost || merge->minor < PYTHON_INLINED_CALLS))
             eval_loop_find_code(&merge->merger->codes, merge->stack, *loop);
-            place = place_of_loop(merge, *loop);
-        }
         if (place.code && !place.code->is_hidden) {
             emit_place(merge, place);
             ends_in_marker = false;
@@ -347,10 +345,13 @@ static void emit_sampled_moment(struct merge *merge, size_t confirmed)
             ends_in_marker = true;
         }
     }
-    if (has_outer)
+    if (has_outer) {
         emit_merged(merge, next, confirmed);
-    else
-        emit_native(merge, next, merge->stack->count);
+        return;
+    }
+    emit_native(merge, next, merge->stack->count);
+    if (merger->loops.frames.count && !ends_in_marker && !merge->stack->is_whole)
+        emit(merge, marker_location(merge->context, UNREAD_SCRIPT_NAME));
 }
 
 static void merge_late_chain(struct merge *merge)
