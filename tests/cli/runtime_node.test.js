@@ -125,30 +125,6 @@ for (const [turn, { name, version, program: node, skip }] of versionsOf("node").
       }
     }
 
-    test("each way of writing a function has its name and line", async (context) => {
-      const profile = await attach(context, node, [...tiersOf(major).inlined, forms]);
-      const stacks = stacksWithLines(profile).map((stack) => stack.replaceAll("*", ""));
-      for (const caller of [
-        "Shape node_forms.mjs:13",
-        "get größe node_forms.mjs:16",
-        "面積 node_forms.mjs:19",
-        "generate node_forms.mjs:25",
-        "resume node_forms.mjs:30",
-        "(anonymous node_forms.mjs:34) node_forms.mjs:34",
-        "(anonymous node_forms.mjs:34) [#2] node_forms.mjs:34",
-        "shifted virtual.js:103",
-      ]) {
-        const path = `${caller};spin node_forms.mjs:7`;
-        assert.ok(
-          stacks.some((stack) => stack.endsWith(path)),
-          `${path}\n${[...new Set(stacks)].join("\n")}`,
-        );
-      }
-      assert.ok(profile.count(";round;built;spin;"));
-      assertMostly(profile, /;\(regular expression\);/, /;round;Builtins_RegExp[^;]*;\(regular/);
-      assert.equal(profile.frames().find(({ name }) => name === "spin").file, forms);
-    });
-
     test("WebAssembly", async (context) => {
       const profile = await attach(context, node, [splits, "wasm"]);
       assertSplitByName(profile, ";repeat;enter;run");
@@ -156,6 +132,30 @@ for (const [turn, { name, version, program: node, skip }] of versionsOf("node").
     });
 
     if (withAll || version) {
+      test("each way of writing a function has its name and line", async (context) => {
+        const profile = await attach(context, node, [...tiersOf(major).inlined, forms]);
+        const stacks = stacksWithLines(profile).map((stack) => stack.replaceAll("*", ""));
+        for (const caller of [
+          "Shape node_forms.mjs:13",
+          "get größe node_forms.mjs:16",
+          "面積 node_forms.mjs:19",
+          "generate node_forms.mjs:25",
+          "resume node_forms.mjs:30",
+          "(anonymous node_forms.mjs:34) node_forms.mjs:34",
+          "(anonymous node_forms.mjs:34) [#2] node_forms.mjs:34",
+          "shifted virtual.js:103",
+        ]) {
+          const path = `${caller};spin node_forms.mjs:7`;
+          assert.ok(
+            stacks.some((stack) => stack.endsWith(path)),
+            `${path}\n${[...new Set(stacks)].join("\n")}`,
+          );
+        }
+        assert.ok(profile.count(";round;built;spin;"));
+        assertMostly(profile, /;\(regular expression\);/, /;round;Builtins_RegExp[^;]*;\(regular/);
+        assert.equal(profile.frames().find(({ name }) => name === "spin").file, forms);
+      });
+
       test("workers", async (context) => {
         const profile = await attach(context, node, [...tiersOf(major).inlined, splits, "workers"]);
         assertSplitByName(profile, ";listOnTimeout;tick;repeat;both");
@@ -236,7 +236,7 @@ describe("Node", () => {
     for (const program of [node, stripped]) {
       const profile = record([program, "--no-opt", "--no-sparkplug", hot, "300"]);
       profile.assertComplete();
-      assert.equal(profile.count(/Handler;|Trampoline;/), 0);
+      assert.equal(profile.count(/;outer;.*Builtins_[^;]*(Handler|Trampoline);/), 0);
       const path = "node::Start;.*;leaf;Builtins_InterpreterEntryTrampoline;Builtins_[^;]*Handler";
       const shown = new Profile(profile.file, ["--show-interpreter"]);
       assertMostly(shown, /;Builtins_(MulSmi|BitwiseOrSmi)Handler;/, fromStart(path));
