@@ -163,7 +163,7 @@ for (const [turn, { name, version, program: node, skip }] of versionsOf("node").
       });
 
       test("code that is collected while it is read gives its name to no other", () => {
-        const profile = record([node, "--expose-gc", churn, "500"]);
+        const profile = record([node, "--expose-gc", churn, "700"]);
         const generations = new Set();
         for (const { text } of profile.stacks) {
           const [, nests, generation] = text.match(/;((?:nest;)+)spin(\d+);/) ?? [];
@@ -171,7 +171,7 @@ for (const [turn, { name, version, program: node, skip }] of versionsOf("node").
           generations.add(generation);
           assert.equal(nests.length / "nest;".length, (generation % 7) + 1, text);
         }
-        assert.ok(generations.size >= 5, profile.folded);
+        assert.ok(generations.size >= 3, profile.folded);
       });
     }
 

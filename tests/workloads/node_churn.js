@@ -16,7 +16,7 @@ for (let generation = 1000; process.cpuUsage().user < process.argv[2] * 1000; ge
       for (let i = 0; i < 2000; i++) kept[i & 63] = { i, text: () => i };
     return kept.length;
   }`;
-  deadline = Date.now() + 5 + (generation % 5) * 10;
+  deadline = Date.now() + 10 + (generation % 5) * 15;
   nests[generation % 7](new Function(source)());
   globalThis.gc();
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_CODE_SIZE = 4 << 20, MAX_KEPT_BYTES = 64 << 20, CODE_FIELDS = 4 };
+enum { MAX_CODE_SIZE = 4 << 20, MAX_KEPT_BYTES = 64 << 20, CODE_FIELDS = 4, BYTECODE_FIELDS = 4 };
 
 /* For this long after a check, a frame with the same two addresses as before needs no other. */
 static const uint64_t recheck_interval_ns = 25 * NS_PER_MS;
@@ -106,10 +106,21 @@ static struct v8_code_key read_key(struct v8_heap *heap, uint64_t start)
     return key;
 }
 
+/* A dead function stays intact until its memory is needed, and may point to another's bytecode by
+ * then. So bytecode is also recognised by its length and the objects that it points to. */
+static uint64_t fingerprint_of(const struct v8_heap *heap, uint64_t bytecode)
+{
+    uint64_t hash = 0;
+    for (int64_t i = 1; i <= BYTECODE_FIELDS; i++)
+        hash = hash_mix(hash, v8_field(heap, bytecode, i * V8_WORD));
+    return hash;
+}
+
 static bool is_in_place(struct v8_heap *heap, const struct v8_code *code)
 {
     if (code->kind == V8_BYTECODE)
-        return v8_function_bytecode(heap, code->function.key.shared) == code->bytecode &&
+        return fingerprint_of(heap, code->bytecode) == code->fingerprint &&
+               v8_function_bytecode(heap, code->function.key.shared) == code->bytecode &&
                v8_function_is_intact(heap, &code->function.key);
     struct v8_code_key key = read_key(heap, code->start);
     return key.object == code->key.object && key.data == code->key.data &&
@@ -127,13 +138,13 @@ static bool is_gone(const struct v8_heap *heap, const struct v8_code *code)
            memory->reads_left > 0;
 }
 
-/* A check holds for all samples up to its time. Later ones rely on it only in a process that has
- * not lately put new code in the place of old. */
+/* A check holds for all samples up to its time. Later ones rely on it only for a module's code,
+ * in a process that has not lately put new code in the place of old. */
 static bool is_current(struct v8_codes *codes, struct v8_code *code, uint64_t closure)
 {
     struct v8_heap *heap = codes->heap;
     uint64_t time = heap->context->time, age = time - MIN(time, code->checked_at);
-    bool is_calm = time > codes->restless_until;
+    bool is_calm = time > codes->restless_until && !code->function.is_evaluated;
     bool has_same_closure = closure && closure == code->closure;
     if (age == 0 || (is_calm && has_same_closure && age < recheck_interval_ns))
         return true;
@@ -146,17 +157,20 @@ static bool is_current(struct v8_codes *codes, struct v8_code *code, uint64_t cl
 }
 
 /* A collection can put new code where the old was, and a closure of the new where the old one's
- * was. Samples from before that was noticed could be of either. */
-static void note_predecessor(struct v8_codes *codes, struct v8_code *code,
-                             const struct v8_code *old, uint64_t closure)
+ * was. Where that is likely, code names only samples that were taken after it was read. */
+static void note_arrival(struct v8_codes *codes, struct v8_code *code, const struct v8_code *old)
 {
     const struct reader_context *context = codes->heap->context;
-    if (!old)
+    bool is_same = old && code->kind != V8_BASELINE &&
+                   old->function.frame.function == code->function.frame.function;
+    if (is_same) {
+        code->not_before = old->not_before;
         return;
-    if (context->time < old->checked_at + last_check_ns)
+    }
+    bool was_in_use = old && context->time < old->checked_at + last_check_ns;
+    if (was_in_use)
         codes->restless_until = context->now + last_check_with_closure_ns;
-    if (closure && old->closure == closure &&
-        old->function.frame.function != code->function.frame.function)
+    if (was_in_use || code->function.is_evaluated)
         code->not_before = context->now;
 }
 
@@ -208,12 +222,13 @@ struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint
 {
     struct v8_heap *heap = codes->heap;
     struct v8_code *old = bytecode_at(codes, bytecode);
-    if (old && is_current(codes, old, closure))
-        return old->function.key.shared == shared ? unless_too_new(heap, old) : NULL;
+    if (old && old->function.key.shared == shared && is_current(codes, old, closure))
+        return unless_too_new(heap, old);
     struct v8_code partial = { .kind = V8_BYTECODE, .bytecode = bytecode, .is_confirmed = true };
     if (!bytecode || v8_function_bytecode(heap, shared) != bytecode ||
         !v8_function_read(&codes->functions, heap, shared, &partial.function))
         return NULL;
+    partial.fingerprint = fingerprint_of(heap, bytecode);
     partial.key.size = v8_array_length(heap, bytecode);
     struct v8_code *code = add_code(codes, partial);
     if (!code)
@@ -222,7 +237,7 @@ struct v8_code *v8_read_bytecode(struct v8_codes *codes, uint64_t bytecode, uint
     count_bytes(codes, code);
     heap->context->builder->failed |=
         !map_put(&codes->by_bytecode, bytecode, (uint32_t)codes->all.count - 1);
-    note_predecessor(codes, code, old, closure);
+    note_arrival(codes, code, old);
     return unless_too_new(heap, code);
 }
 
@@ -344,7 +359,7 @@ struct v8_code *v8_machine_code(struct v8_codes *codes, uint64_t pc, uint64_t cl
     if (!code)
         return NULL;
     place_code(codes, code);
-    note_predecessor(codes, code, old, closure);
+    note_arrival(codes, code, old);
     return unless_too_new(codes->heap, code);
 }
 

@@ -24,6 +24,7 @@ struct v8_code {
     uint64_t start; /* of machine code */
     struct v8_code_key key;
     uint64_t bytecode;           /* of bytecode and baseline code */
+    uint64_t fingerprint;        /* of bytecode */
     struct v8_function function; /* of bytecode and optimised code, like the lines */
     struct v8_lines lines;
     v8_spans spans;            /* of baseline code */

@@ -144,8 +144,9 @@ static struct v8_code *bytecode_of_closure(struct walk *walk, uint64_t bytecode,
     if (!v8_is_object(bytecode) || !v8_is_object(closure))
         return NULL;
     struct v8_code *code = v8_known_bytecode(walk->codes, bytecode, closure);
-    if (!code)
-        code = v8_read_bytecode(walk->codes, bytecode, shared_of(walk, closure), closure);
+    if (code && v8_code_confirm(walk->codes, code, closure))
+        return code;
+    code = v8_read_bytecode(walk->codes, bytecode, shared_of(walk, closure), closure);
     return code && v8_code_confirm(walk->codes, code, closure) ? code : NULL;
 }
 
@@ -170,7 +171,7 @@ static uint64_t shared_of_live_frame(struct walk *walk, uint64_t bytecode)
     uint64_t shared = shared_of(walk, memory_u64(memory, fp + (uint64_t)layout->slot.closure));
     struct v8_function function;
     return v8_function_read(&walk->codes->functions, walk->heap, shared, &function) &&
-                   function.frame.file
+                   !function.is_evaluated
                ? shared
                : 0;
 }
@@ -181,8 +182,9 @@ static struct v8_code *bytecode_of_frame(struct walk *walk, uint64_t bytecode, u
 {
     enum { VECTOR_FIELDS = 4 };
     struct v8_code *code = bytecode_of_closure(walk, bytecode, closure);
-    if (!code)
-        code = v8_known_bytecode(walk->codes, bytecode, closure);
+    struct v8_code *known = code ? NULL : v8_known_bytecode(walk->codes, bytecode, closure);
+    if (known && !known->function.is_evaluated)
+        code = known;
     const uint64_t vectors[] = { walk->slots.next, walk->slots.offset };
     for (size_t i = 0; !code && i < COUNT_OF(vectors); i++)
         code = v8_read_bytecode(

@@ -189,6 +189,13 @@ static bool read_scope(struct v8_heap *heap, uint64_t info, struct scope *scope)
     return v8_is_integer(scope->start) && v8_is_integer(scope->end) && scope->start <= scope->end;
 }
 
+/* A program given on the command line has a name such as [eval]. */
+static bool is_module(const char *file)
+{
+    return file[0] == '/' || file[0] == '[' || after_prefix(file, "file:") ||
+           after_prefix(file, "node:");
+}
+
 /* The identity and the name are those that a perf map would lead to. */
 static bool make_frame(struct v8_heap *heap, const struct scope *scope, struct v8_script *script,
                        struct v8_function *function)
@@ -212,6 +219,7 @@ static bool make_frame(struct v8_heap *heap, const struct scope *scope, struct v
                                     .identity = buffer_text(&identity),
                                     .file = file,
                                     .first_line = place.line };
+    function->is_evaluated = !is_module(file);
     function->frame = script_frame(heap->context, &text);
     heap->context->builder->failed |= name.failed || identity.failed;
     return true;

@@ -14,6 +14,7 @@ struct v8_function {
     struct frame frame;  /* with no line */
     uint32_t start, end; /* positions in the script */
     uint32_t script;     /* an index in `scripts` */
+    bool is_evaluated;   /* its script is not a module, and so may be short-lived */
 };
 
 struct v8_script {
