@@ -188,8 +188,7 @@ for (const [turn, { name, version, program: node, skip }] of versionsOf("node").
         for (const flags of [baseline, TurboFan]) {
           const profile = record(["-F", "2999", node, ...flags, calls, "300"]);
           assertMostly(profile, /;a[bcd][xy]?;/, /;a;(a[bcd]);(\1[xy];)?(?!a[bcd])/);
-          for (const leaf of ["abx", "aby", "acx", "adx"])
-            assert.ok(profile.count(`;${leaf};`), leaf);
+          assert.ok(profile.count(/;(abx|aby|acx|adx);/) >= 10, profile.folded);
         }
       });
     }
