@@ -23,6 +23,7 @@ struct session {
     struct recorder *recorder;
     int late_signal; /* the first signal after the recording that asked hearth to exit */
     struct target_time time;
+    bool was_paused;
 };
 
 static void end_session(struct session *session)
@@ -67,6 +68,7 @@ static void set_paused(struct session *session, bool paused)
     if (paused == recorder_is_paused(session->recorder))
         return;
     recorder_set_paused(session->recorder, paused);
+    session->was_paused = true;
     target_time_set_counting(&session->time, !paused);
     say_pause_changed(paused);
 }
@@ -82,6 +84,7 @@ static struct interruption wait_for_end(struct session *session)
 {
     const struct record_settings *settings = session->settings;
     struct timer timer = timer_start(monotonic_ns(), settings->delay_ns, settings->duration_ns);
+    session->was_paused = settings->delay_ns != 0;
     if (!settings->delay_ns && settings->recorder.target.kind == TARGET_COMMAND)
         target_time_start_at_zero(&session->time);
     else if (!settings->delay_ns)
@@ -156,6 +159,22 @@ static bool is_interrupted(void *session)
     return is_interrupted_within(session, 0);
 }
 
+static void add_run(struct session *session, bool was_stopped)
+{
+    const struct launch *launch = &session->launch;
+    struct run run = { .number = 1, .status = (uint32_t)launch->status };
+    if (was_stopped)
+        run.flags |= RUN_WAS_STOPPED;
+    if (session->was_paused)
+        run.flags |= RUN_PARTLY_RECORDED;
+    if (!was_stopped) {
+        run.wall_ns = launch->ended_at - launch->released_at;
+        run.cpu_ns = launch->user_time_ns + launch->system_time_ns;
+        run.peak_rss = launch->peak_rss;
+    }
+    builder_row(recorder_builder(session->recorder), TABLE_RUNS, &run);
+}
+
 static void add_closing_facts(struct session *session, bool command_ended_itself)
 {
     struct builder *builder = recorder_builder(session->recorder);
@@ -228,6 +247,8 @@ struct session_result record_session(struct record_settings *settings,
     if (interruption.number && settings->recorder.target.kind == TARGET_COMMAND)
         wait_for_runtimes(&session);
     complete_names_and_code(&session);
+    if (settings->recorder.target.kind == TARGET_COMMAND)
+        add_run(&session, !command_ended_itself || interruption.number);
     add_closing_facts(&session, command_ended_itself);
     if (!finish_file(&session, &destination, command_ended_itself, err))
         return (struct session_result){ EXIT_CANNOT_RECORD };

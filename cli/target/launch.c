@@ -93,6 +93,8 @@ static void collect(struct launch *launch, int flags)
     struct rusage usage = { 0 };
     if (TEMP_FAILURE_RETRY(wait4(launch->pid, &status, flags, &usage)) == 0)
         return;
+    launch->ended_at = monotonic_ns();
+    launch->peak_rss = usage.ru_maxrss * 1024;
     launch->pid = 0;
     launch->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     launch->status =
@@ -104,6 +106,7 @@ static void collect(struct launch *launch, int flags)
 
 bool launch_release(struct launch *launch, struct error *err)
 {
+    launch->released_at = monotonic_ns();
     send(launch->socket, "", 1, MSG_NOSIGNAL);
     struct error failure;
     bool failed =

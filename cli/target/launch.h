@@ -32,6 +32,8 @@ struct launch {
     /* These include the children that it waited for. */
     int64_t user_time_ns, system_time_ns;
     uint64_t context_switches;
+    int64_t peak_rss;              /* in bytes, of the largest of those processes */
+    int64_t released_at, ended_at; /* monotonic_ns */
 };
 
 bool launch_prepare(struct launch *launch, const struct launch_options *options, struct error *err)

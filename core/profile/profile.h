@@ -260,6 +260,20 @@ struct counter {
     uint64_t value, enabled_ns, running_ns;
 };
 
+enum {
+    RUN_WAS_STOPPED = 1,     /* the recording ended first, so the status means nothing */
+    RUN_PARTLY_RECORDED = 2, /* sampling was paused, or only a range of time was kept */
+};
+
+/* One execution of a launched command. Read these through runs.h. */
+struct run {
+    uint32_t number; /* from 1 */
+    uint32_t status; /* the exit status, or 128 + a signal */
+    uint32_t flags;
+    /* Each is 0 if it is not known. They cover the children that the command waited for. */
+    int64_t wall_ns, cpu_ns, peak_rss;
+};
+
 enum code_machine {
     MACHINE_X86_64 = 1,
     MACHINE_X86 = 2,
@@ -292,6 +306,7 @@ struct source_text {
 /* A notice whose kind begins with IMPORT_WARNING is about the file, and commands print it. */
 #define IMPORT_WARNING "import_"
 #define MERGE_NOTICE "merge"
+#define SELECTION_NOTICE "selection"
 /* The beginning of the kinds that name processes which the recording did not cover. */
 #define NOTICE_UNRECORDED "unrecorded_"
 /* Why a runtime's functions were not read from its process. */
@@ -323,6 +338,8 @@ struct fact {
 #define FACT_PAUSED_NS "paused_ns"     /* the part of the duration that was not recorded */
 #define FACT_LOST_OF "lost_of:"        /* then an event's name: its part of the lost samples */
 #define FACT_EXIT_STATUS "exit_status" /* of a launched command; 128 + a signal */
+/* A number that two profiles share if their runs took turns, so that equal numbers are a pair. */
+#define FACT_PAIRED_RUNS "paired_runs"
 #define FACT_STACK_COPY_BYTES "stack_copy_bytes"
 #define FACT_STACK_COPIER \
     "stack_copier" /* "bpf", or "kernel" if any event used the kernel's copy */
@@ -371,6 +388,7 @@ struct profile {
     VEC(struct sample_label) labels;
 
     /* These have no row of "none". */
+    VEC(struct run) runs;
     VEC(struct event) events;
     VEC(struct loss) losses;
     VEC(struct thread_state) thread_states;

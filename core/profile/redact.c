@@ -161,6 +161,7 @@ static void redact_table(struct redaction *r, enum table_id table)
     case TABLE_MODULES:
     case TABLE_STACKS:
     case TABLE_THREADS:
+    case TABLE_RUNS:
     case TABLE_LOSSES:
     case TABLE_THREAD_STATES:
     case TABLE_WAKEUPS:

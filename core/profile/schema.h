@@ -88,6 +88,14 @@ enum column_type {
     X(sample_label, unit, TEXT)           \
     X(sample_label, flags, NUMBER)
 
+#define RUN_COLUMNS(X)      \
+    X(run, number, NUMBER)  \
+    X(run, status, NUMBER)  \
+    X(run, flags, NUMBER)   \
+    X(run, wall_ns, NUMBER) \
+    X(run, cpu_ns, NUMBER)  \
+    X(run, peak_rss, NUMBER)
+
 #define EVENT_COLUMNS(X)        \
     X(event, name, TEXT)        \
     X(event, unit, TEXT)        \
@@ -163,6 +171,7 @@ enum column_type {
     X(PROCESSES, processes, process, "PROC", PROCESS_COLUMNS, 1, 0)                              \
     X(THREADS, threads, thread, "THRD", THREAD_COLUMNS, 1, WHOLE_ROW)                            \
     X(LABELS, labels, sample_label, "LABL", LABEL_COLUMNS, 1, WHOLE_ROW)                         \
+    X(RUNS, runs, run, "RUNS", RUN_COLUMNS, 0, 0)                                                \
     X(EVENTS, events, event, "EVNT", EVENT_COLUMNS, 0, 0)                                        \
     X(LOSSES, losses, loss, "LOSS", LOSS_COLUMNS, 0, 0)                                          \
     X(THREAD_STATES, thread_states, thread_state, "STAT", THREAD_STATE_COLUMNS, 0, 0)            \

@@ -1,6 +1,7 @@
 /* Events with the same name and unit are added up, and all others stay separate. Snapshots are
  * added up across hosts, but never over time. */
 #include "core/base/buffer.h"
+#include "core/profile/labels.h"
 #include "core/profile/merge/parts.h"
 
 #include <errno.h>
@@ -87,7 +88,7 @@ static void tell_lost_columns(struct merge *merge, struct member member, uint32_
 
 static uint32_t choose_columns(struct merge *merge, const struct family *family)
 {
-    uint32_t columns = 0;
+    uint32_t columns = merge->labels_runs ? SAMPLE_LABELS : 0;
     vec_each(member, &family->members)
         columns |= member->event->columns;
     vec_each(member, &family->members) {
@@ -179,6 +180,9 @@ static bool add_family(struct merge *merge, struct family *family, struct error 
         const struct samples *samples = &member->event->samples;
         for (size_t row = 0; row < samples->rows; row++) {
             struct sample sample = copy_sample(copier, samples, row);
+            if (merge->labels_runs)
+                sample.labels =
+                    merge_labels_with_run(merge, member->part, samples_labels_at(samples, row));
             if (!rescale(&sample.weight, event.decimals - member->event->decimals, sums))
                 return error_set(err, ERANGE,
                                  "with %.100s, the weights of %.100s add up to more than 63 bits "

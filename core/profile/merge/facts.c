@@ -1,10 +1,11 @@
 /* The result keeps a fact only in a form that is true of all its parts. */
 #include "core/base/buffer.h"
+#include "core/base/text.h"
 #include "core/profile/merge/parts.h"
 
 #include <string.h>
 
-enum rule { IF_ALL_AGREE, BY_CLOCKS, LIST, SUM, LARGEST, FROM_ANY, COUNT_NOUN };
+enum rule { IF_ALL_AGREE, BY_CLOCKS, LIST, SUM, SUM_OF_ANY, LARGEST, FROM_ANY, COUNT_NOUN };
 enum { MAX_LISTED = 4 };
 
 static enum rule rule_for(const char *key)
@@ -28,6 +29,8 @@ static enum rule rule_for(const char *key)
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (strcmp(key, rules[i].key) == 0)
             return rules[i].rule;
+    if (starts_with(key, FACT_LOST_OF))
+        return SUM_OF_ANY;
     return strchr(key, ':') ? FROM_ANY : IF_ALL_AGREE;
 }
 
@@ -69,6 +72,8 @@ static void combine(struct merge *merge, const char *key, enum rule rule, struct
             continue;
         if (rule == LARGEST && own)
             fact.number = MAX(fact.number, own->number);
+        else if (rule == SUM_OF_ANY && own)
+            holds &= !__builtin_add_overflow(fact.number, own->number, &fact.number);
         else if (rule == SUM)
             holds = holds && own && leads_with(from, merge->builder.profile) &&
                     !__builtin_add_overflow(fact.number, own->number, &fact.number);

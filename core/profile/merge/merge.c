@@ -22,6 +22,8 @@ static void merge_free(struct merge *merge)
     vec_each(part, &merge->parts) {
         copier_free(&part->copier);
         map_free(&part->task_ids);
+        map_free(&part->run_numbers);
+        map_free(&part->labels_with_run);
     }
     vec_free(&merge->parts);
     vec_free(&merge->doubtful_modules);
@@ -69,6 +71,28 @@ static void merge_states(struct merge *merge)
                             "the files before it.");
 }
 
+/* Returns false, and adds nothing, unless both counted the same things. */
+static bool add_counters(struct profile *sum, const struct profile *more)
+{
+    bool is_alike = sum->counters.count == more->counters.count;
+    for (size_t i = 0; is_alike && i < sum->counters.count; i++)
+        is_alike = strcmp(profile_string(sum, sum->counters.items[i].name),
+                          profile_string(more, more->counters.items[i].name)) == 0;
+    for (size_t i = 0; is_alike && i < sum->counters.count; i++) {
+        sum->counters.items[i].value += more->counters.items[i].value;
+        sum->counters.items[i].enabled_ns += more->counters.items[i].enabled_ns;
+        sum->counters.items[i].running_ns += more->counters.items[i].running_ns;
+    }
+    return is_alike;
+}
+
+static void merge_counters(struct merge *merge)
+{
+    vec_each(part, &merge->parts)
+        if (!add_counters(merge->builder.profile, part->copier.from))
+            copy_table(&part->copier, TABLE_COUNTERS);
+}
+
 /* The switch has no default, so that the compiler asks how each new table is merged. */
 static bool merge_table(struct merge *merge, enum table_id table, struct error *err)
 {
@@ -81,6 +105,9 @@ static bool merge_table(struct merge *merge, enum table_id table, struct error *
         break;
     case TABLE_THREADS:
         merge_tasks(merge);
+        break;
+    case TABLE_RUNS:
+        merge_runs(merge);
         break;
     case TABLE_EVENTS:
         return merge_events(merge, err);
@@ -96,9 +123,11 @@ static bool merge_table(struct merge *merge, enum table_id table, struct error *
     case TABLE_FACTS:
         merge_facts(merge);
         break;
+    case TABLE_COUNTERS:
+        merge_counters(merge);
+        break;
     case TABLE_LOSSES:
     case TABLE_WAKEUPS:
-    case TABLE_COUNTERS:
     case TABLE_NOTICES:
         vec_each(part, &merge->parts)
             copy_table(&part->copier, table);

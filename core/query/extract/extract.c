@@ -1,13 +1,12 @@
 #include "core/query/extract/extract.h"
 
+#include "core/profile/runs.h"
 #include "core/query/extract/embedded.h"
 #include "core/query/extract/located_stacks.h"
 #include "core/query/extract/states.h"
 #include "core/query/select/spans.h"
 
 #include <string.h>
-
-#define SELECTION_NOTICE "selection"
 
 struct chosen_event {
     struct spans spans;
@@ -104,6 +103,19 @@ static void copy_event(struct extraction *x, const struct chosen_event *chosen)
     }
 }
 
+static void copy_runs(struct extraction *x)
+{
+    for (size_t i = 0; i < profile_run_count(x->copier.from); i++) {
+        struct run run = profile_run(x->copier.from, i);
+        if (x->selection->timed)
+            run.flags |= RUN_PARTLY_RECORDED;
+        if (x->is_part)
+            run.wall_ns = run.cpu_ns = run.peak_rss = 0;
+        if (selection_allows_run(x->selection, run.number))
+            copy_row(&x->copier, TABLE_RUNS, &run);
+    }
+}
+
 static bool is_about_whole(const char *key)
 {
     return strcmp(key, FACT_CPU_TIME_NS) == 0 || strcmp(key, FACT_SYSTEM_TIME_NS) == 0 ||
@@ -185,6 +197,9 @@ static void extract_table(struct extraction *x, enum table_id table)
     switch (table) {
     case TABLE_THREADS:
         x->builder.failed |= !copy_threads(x);
+        break;
+    case TABLE_RUNS:
+        copy_runs(x);
         break;
     case TABLE_EVENTS:
         vec_each(chosen, &x->events)

@@ -1,7 +1,9 @@
 #include "core/query/select/selection.h"
 
 #include "core/base/suggest.h"
+#include "core/base/text.h"
 #include "core/profile/labels.h"
+#include "core/profile/runs.h"
 #include "core/query/select/name_list.h"
 #include "core/query/select/operand.h"
 #include "core/query/states/wall_events.h"
@@ -115,6 +117,19 @@ bool selection_allows_id(const id_ranges *ranges, uint32_t id)
         if (id >= range->first && id <= range->last)
             return true;
     return ranges->count == 0;
+}
+
+bool selection_allows_run(const struct selection *selection, uint32_t number)
+{
+    bool is_filtered = false;
+    vec_each(filter, &selection->labels) {
+        if (strcmp(filter->key, RUN_LABEL) != 0)
+            continue;
+        if (strcmp(filter->value, decimal_text(number, 0).text) == 0)
+            return true;
+        is_filtered = true;
+    }
+    return !is_filtered;
 }
 
 bool selection_allows_thread(const struct selection *selection, const struct profile *profile,

@@ -72,6 +72,8 @@ bool selection_rows_untransformed(const struct selection *selection, const struc
 bool selection_judges_samples(const struct selection *selection);
 /* An empty list allows any ID. */
 bool selection_allows_id(const id_ranges *ranges, uint32_t id);
+/* Applies the filters on the label RUN_LABEL. */
+bool selection_allows_run(const struct selection *selection, uint32_t number);
 /* Applies the pid, tid and comm filters. */
 bool selection_allows_thread(const struct selection *selection, const struct profile *profile,
                              const struct thread *thread);
