@@ -15,6 +15,7 @@
     X(OPT_BASE_EVENT, "base-event") \
     X(OPT_BASE_TIME, "base-time") \
     X(OPT_BIG_NUM, "big-num") \
+    X(OPT_BUDGET, "budget") \
     X(OPT_BY, "by") \
     X(OPT_CA_FILE, "ca-file") \
     X(OPT_CACHE, "cache") \
@@ -24,6 +25,7 @@
     X(OPT_CHILDREN, "children") \
     X(OPT_CODE_LIMIT, "code-limit") \
     X(OPT_COUNT, "count") \
+    X(OPT_COUNTS, "counts") \
     X(OPT_DEBUG_DIR, "debug-dir") \
     X(OPT_DEBUGINFOD, "debuginfod") \
     X(OPT_DEBUGINFOD_TIMEOUT, "debuginfod-timeout") \
@@ -49,6 +51,7 @@
     X(OPT_HIDE_UNRESOLVED, "hide-unresolved") \
     X(OPT_HIDE_KERNEL_SYMBOLS, "hide_kernel_symbols") \
     X(OPT_HIDE_USER_SYMBOLS, "hide_user_symbols") \
+    X(OPT_IGNORE_STATUS, "ignore-status") \
     X(OPT_INLINE, "inline") \
     X(OPT_INPUT, "input") \
     X(OPT_INTERVAL_COUNT, "interval-count") \
@@ -102,11 +105,13 @@
     X(OPT_RETENTION, "retention") \
     X(OPT_RETRIES, "retries") \
     X(OPT_ROLE, "role") \
+    X(OPT_RUNS, "runs") \
     X(OPT_SEARCH, "search") \
     X(OPT_SERVER, "server") \
     X(OPT_SHARE, "share") \
     X(OPT_SHOW_ARGUMENTS, "show-arguments") \
     X(OPT_SHOW_NR_SAMPLES, "show-nr-samples") \
+    X(OPT_SHOW_OUTPUT, "show-output") \
     X(OPT_SHOW_TOTAL_PERIOD, "show-total-period") \
     X(OPT_SORT, "sort") \
     X(OPT_SORT_BY, "sort-by") \
@@ -137,6 +142,7 @@
     X(OPT_WAIT_FREQ, "wait-freq") \
     X(OPT_WAKEUPS, "wakeups") \
     X(OPT_WALL, "wall") \
+    X(OPT_WARMUP, "warmup") \
     X(OPT_WEB, "web") \
     X(OPT_WIDTH, "width") \
     X(OPT_WITH_SUMMARY, "with-summary") \

@@ -3,8 +3,6 @@
 #include "core/base/io.h"
 #include "core/base/text.h"
 
-#define ERASE_LINE "\r\033[K"
-
 struct progress_line progress_line_begin(const char *activity)
 {
     return (struct progress_line){ activity, isatty(STDERR_FILENO)

@@ -4,6 +4,8 @@
 
 #include "core/base/macros.h"
 
+#define ERASE_LINE "\r\033[K"
+
 struct progress_line {
     const char *activity; /* as in "reading" */
     int64_t next_ns;

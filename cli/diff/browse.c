@@ -1,11 +1,9 @@
 #include "cli/diff/browse.h"
 
 #include "cli/base/command.h"
-#include "cli/serve/serving.h"
 #include "cli/serve/viewer_link.h"
 #include "core/query/select/selection_params.h"
 
-#include <errno.h>
 #include <string.h>
 
 struct loading {
@@ -22,20 +20,13 @@ static bool resolve_sides(struct serving *serving, const struct profile *profile
            selection_resolve(&sides[NEW].selection, profile, err);
 }
 
-static bool reject_unlinkable(const struct args *args, struct error *err)
-{
-    return args_refuse_both(args, OPT_OPEN, OPT_BASE_EVENT, err) &&
-           args_refuse_both(args, OPT_OPEN, OPT_SORT, err) &&
-           args_refuse_both(args, OPT_OPEN, OPT_SORT_BY, err) &&
-           args_refuse_both(args, OPT_OPEN, OPT_LIMIT, err);
-}
-
 static void add_choices(struct buffer *query, const struct comparison *comparison,
                         const struct args *args)
 {
     const struct selection *base = &comparison->sides[BASE].selection;
     const struct selection *new = &comparison->sides[NEW].selection;
     link_add_text(query, "by", args_value(args, OPT_BY, NULL));
+    link_add_text(query, "counts", args_has(args, OPT_COUNTS) ? "1" : NULL);
     link_add_text(query, "change_filter", args_value(args, OPT_SEARCH, NULL));
     link_add_time(query, "base_time", base);
     /* Without a range of its own, the base would take the new side's. */
@@ -59,24 +50,23 @@ static bool add_page(struct buffer *query, struct store *store, struct error *er
     return true;
 }
 
-int diff_browse(const char *const paths[SIDES], struct comparison *comparison,
-                const struct args *args, struct error *err)
+int diff_browse(struct serving *serving, const char *const paths[SIDES],
+                struct comparison *comparison, struct error *err)
 {
     SCOPED(buffer_free) struct buffer query = { 0 };
-    SCOPED(serving_free) struct serving serving = SERVING_EMPTY;
     struct loading loading = { comparison };
-    serving.on_load = resolve_sides;
-    serving.context = &loading;
-    if (!reject_unlinkable(args, err) || !serving_prepare(&serving, args, err))
-        return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
-    if (!serving_load(&serving, paths, strcmp(paths[BASE], paths[NEW]) == 0 ? 1 : SIDES, err) ||
-        !add_page(&query, serving.site.catalogue.store, err))
+    serving->on_load = resolve_sides;
+    serving->context = &loading;
+    bool is_loaded =
+        serving_load(serving, paths, strcmp(paths[BASE], paths[NEW]) == 0 ? 1 : SIDES, err);
+    serving->context = NULL;
+    if (!is_loaded || !add_page(&query, serving->site.catalogue.store, err))
         return EXIT_FAILURE;
-    add_choices(&query, comparison, args);
-    serving.page_query = buffer_text(&query);
-    if (!serving_start(&serving, stdout, err))
+    add_choices(&query, comparison, serving->args);
+    serving->page_query = buffer_text(&query);
+    if (!serving_start(serving, stdout, err))
         return EXIT_FAILURE;
     note("serving until Ctrl-C");
-    serving_wait(&serving, -1);
+    serving_wait(serving, -1);
     return EXIT_SUCCESS;
 }

@@ -1,9 +1,10 @@
 /* Opens a comparison in the viewer. */
 #pragma once
 
-#include "cli/base/args.h"
+#include "cli/serve/serving.h"
 #include "core/query/views/diff/comparison.h"
 
-/* Serves until Ctrl-C, and returns the exit status. The comparison is parsed, but not opened. */
-int diff_browse(const char *const paths[SIDES], struct comparison *comparison,
-                const struct args *args, struct error *err);
+/* Serves until Ctrl-C, and returns the exit status. The server is prepared, and the comparison is
+ * parsed but not opened. */
+int diff_browse(struct serving *serving, const char *const paths[SIDES],
+                struct comparison *comparison, struct error *err);

@@ -12,6 +12,19 @@ const struct option_spec record_options[] = {
     { OPT_OUTPUT, 'o', "FILE",
       "Write the profile here (default profile.hearth; - is standard output). An existing file is "
       "kept as FILE.old" },
+    { OPT_PID, 'p', "PIDS",
+      "Record running processes, separated by commas, and their descendants" },
+    { OPT_TID, 't', "TIDS", "Record only these threads" },
+    { OPT_ALL_CPUS, 'a', NULL, "Record the whole machine (needs root)" },
+    { OPT_CPU, 'C', "CPUS", "Record these CPUs, as in 0,2-3 (needs root, unless with -p or -t)" },
+    { OPT_CGROUP, 'G', "CGROUP",
+      "Record a container or service by its cgroup, as in /proc/PID/cgroup (needs root)" },
+    { OPT_DURATION, 0, "SECONDS",
+      "Stop this long after the start or the delay, and end the command" },
+    { 0 },
+};
+
+const struct option_spec sampling_options[] = {
     { OPT_EVENT, 'e', "EVENTS",
       "Sample these events, which `hearth list` shows (default cycles, or cpu-clock without "
       "hardware counters)" },
@@ -23,19 +36,10 @@ const struct option_spec record_options[] = {
       "25000), or max" },
     { OPT_SWITCH_EVENTS, 0, NULL,
       "Also record when threads run and wait, for `timechart` and `sched`, without wait stacks" },
-    { OPT_PID, 'p', "PIDS",
-      "Record running processes, separated by commas, and their descendants" },
-    { OPT_TID, 't', "TIDS", "Record only these threads" },
-    { OPT_ALL_CPUS, 'a', NULL, "Record the whole machine (needs root)" },
-    { OPT_CPU, 'C', "CPUS", "Record these CPUs, as in 0,2-3 (needs root, unless with -p or -t)" },
-    { OPT_CGROUP, 'G', "CGROUP",
-      "Record a container or service by its cgroup, as in /proc/PID/cgroup (needs root)" },
     { OPT_NO_INHERIT, 'i', NULL, "Leave out child processes" },
     { OPT_PER_TASK, 0, NULL,
       "As root, sample only the command's own tasks, as for an ordinary user. Other programs are "
       "not disturbed, but tasks shorter than one sampling period are missed" },
-    { OPT_DURATION, 0, "SECONDS",
-      "Stop this long after the start or the delay, and end the command" },
     { OPT_DELAY, 'D', "MS",
       "Start sampling after this many milliseconds, or with -1 at SIGUSR2. SIGUSR1 pauses a "
       "recording and SIGUSR2 resumes it" },

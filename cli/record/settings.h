@@ -10,9 +10,11 @@
 #include "collector/live/recorder.h"
 #include "core/base/buffer.h"
 
-extern const struct option_spec record_options[], push_after_options[];
-#define RECORD_OPTION_TABLES \
-    record_options, embed_options, symbol_options, push_after_options, push_options, remote_options
+/* What to record and where to, and how to sample it. */
+extern const struct option_spec record_options[], sampling_options[], push_after_options[];
+#define RECORD_OPTION_TABLES                                                             \
+    record_options, sampling_options, embed_options, symbol_options, push_after_options, \
+        push_options, remote_options
 #define RECORD_OPTION_SET                                         \
     {                                                             \
         .tables = { RECORD_OPTION_TABLES }, .takes_command = true \

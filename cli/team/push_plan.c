@@ -90,7 +90,8 @@ static bool check_share_options(const struct args *args, struct error *err)
     return true;
 }
 
-static bool plan_share(struct buffer *request, const struct args *args, struct error *err)
+bool share_request_write(struct buffer *request, const struct args *args, const char *base_id,
+                         struct error *err)
 {
     const char *expiry = args_value(args, OPT_EXPIRES, NULL);
     if (!check_share_options(args, err))
@@ -105,6 +106,8 @@ static bool plan_share(struct buffer *request, const struct args *args, struct e
     SCOPED(sink_free) struct sink out = sink_to_memory(request);
     struct json_writer json = { .sink = &out };
     jw_object(&json, NULL);
+    if (base_id)
+        jw_string(&json, "base", base_id);
     if (expiry)
         jw_int(&json, "expires_in", ns / NS_PER_SECOND);
     if (args_has(args, OPT_SHOW_ARGUMENTS))
@@ -146,7 +149,7 @@ bool push_plan_make(struct push_plan *plan, const struct args *args, struct erro
 {
     plan->args = args;
     return parse_metadata(&plan->metadata, args, err) &&
-           plan_share(&plan->share_request, args, err) &&
+           share_request_write(&plan->share_request, args, NULL, err) &&
            remote_of_team(&plan->remote, args, err) && check_server(&plan->remote, err);
 }
 

@@ -18,3 +18,8 @@ struct push_plan {
 /* Also asks the server whether the token may upload. Fails with EINVAL on wrong usage. */
 bool push_plan_make(struct push_plan *plan, const struct args *args, struct error *err) MUST_CHECK;
 void push_plan_free(struct push_plan *plan);
+
+/* Writes the body that asks for a share link, if --share was given. With a `base_id`, the link is
+ * to a comparison with that profile. */
+bool share_request_write(struct buffer *request, const struct args *args, const char *base_id,
+                         struct error *err) MUST_CHECK;

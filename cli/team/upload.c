@@ -106,6 +106,7 @@ static void payload_free(struct payload *payload)
 struct push {
     const struct push_plan *plan;
     const struct remote *remote;
+    const char *name_suffix; /* or NULL */
     struct payload payload;
     struct http_reply upload_reply, share_reply;
     const struct json *stored, *share; /* their bodies */
@@ -154,6 +155,8 @@ static bool upload(struct push *push, const char *file_name, struct error *err)
     struct http_reply *reply = &push->upload_reply;
     buffer_add_text(&route, "/api/v1/profiles?name=");
     add_url_escaped(&route, metadata->name ? metadata->name : file_name);
+    if (metadata->name && push->name_suffix)
+        add_url_escaped(&route, push->name_suffix);
     bool fitted = add_notes_and_labels(&route, metadata);
     struct http_request request = { .method = "POST",
                                     .path = buffer_text(&route),
@@ -246,10 +249,10 @@ static void describe_share(const struct push *push)
              expiry ? "for " : "until it is revoked", expiry ? expiry : "");
 }
 
-static bool make_share(struct push *push, struct error *err)
+static bool make_share(struct push *push, const struct buffer *request, struct error *err)
 {
     const char *page = json_text(push->stored, "url");
-    if (!send_json(push, "POST", "/shares", &push->plan->share_request, &push->share_reply, err) ||
+    if (!send_json(push, "POST", "/shares", request, &push->share_reply, err) ||
         !parse_reply(&push->share, push, &push->share_reply, err))
         return error_prefix(err, "the profile is stored at %.200s but has no share link", page);
     note("its page is %s", page);
@@ -290,16 +293,46 @@ static bool print_json(const struct push *push, struct error *err)
     return finish_stdout(&out, err);
 }
 
+static bool store_file(struct push *push, const char *path, struct error *err)
+{
+    if (!payload_build(&push->payload, push->plan->args, path, err))
+        return false;
+    if (!is_quiet)
+        payload_describe(&push->payload);
+    return upload(push, input_name(path).text, err) &&
+           (!push->metadata_pending || send_metadata(push, err));
+}
+
+static bool share_comparison(struct push *new, const char *base_id, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer request = { 0 };
+    return share_request_write(&request, new->plan->args, base_id, err) &&
+           make_share(new, &request, err);
+}
+
+bool push_comparison(const struct push_plan *plan, const char *base_path, const char *new_path,
+                     struct buffer *url, struct error *err)
+{
+    SCOPED(push_free) struct push base = { plan, &plan->remote, " (base)" };
+    SCOPED(push_free) struct push new = { plan, &plan->remote };
+    if (!store_file(&base, base_path, err) || !store_file(&new, new_path, err))
+        return false;
+    const char *base_id = json_text(base.stored, "id");
+    if (plan->share_request.size && !share_comparison(&new, base_id, err))
+        return false;
+    add_printable(url, json_text(new.share ? new.share : new.stored, "url"), SIZE_MAX);
+    if (!new.share) {
+        buffer_add_text(url, "?view=diff&base=");
+        add_url_escaped(url, base_id);
+    }
+    return !url->failed || error_no_memory(err);
+}
+
 bool push_file(const struct push_plan *plan, const char *path, struct error *err)
 {
     SCOPED(push_free) struct push push = { plan, &plan->remote };
-    if (!payload_build(&push.payload, plan->args, path, err))
-        return false;
-    if (!is_quiet)
-        payload_describe(&push.payload);
-    if (!upload(&push, input_name(path).text, err) ||
-        (push.metadata_pending && !send_metadata(&push, err)) ||
-        (plan->share_request.size && !make_share(&push, err)))
+    if (!store_file(&push, path, err) ||
+        (plan->share_request.size && !make_share(&push, &plan->share_request, err)))
         return false;
     if (args_has(plan->args, OPT_JSON))
         return print_json(&push, err);

@@ -2,6 +2,7 @@
 #include "server/routes/handlers.h"
 
 #include "core/query/views/diff/flame.h"
+#include "core/query/views/diff/source.h"
 #include "core/query/views/diff/table.h"
 
 #include <errno.h>
@@ -37,4 +38,9 @@ bool get_diff(struct exchange *exchange, struct error *err)
 bool get_diff_flame(struct exchange *exchange, struct error *err)
 {
     return reply_for_pair(exchange, diff_flame_reply, err);
+}
+
+bool get_diff_source(struct exchange *exchange, struct error *err)
+{
+    return reply_for_pair(exchange, diff_source_reply, err);
 }

@@ -17,7 +17,7 @@ bool links_are_local(const struct exchange *exchange);
 /* share_routes.c */
 handler post_share, get_shares, get_shares_of_profile, delete_share;
 /* diff_routes.c */
-handler get_diff, get_diff_flame;
+handler get_diff, get_diff_flame, get_diff_source;
 /* list_routes.c */
 handler get_profiles, patch_profile;
 /* monitoring.c */

@@ -47,6 +47,7 @@ static const struct route routes[] = {
     { "GET", "/api/v1/profiles/{id}/export/{format}", PRIVILEGE_READ, get_export },
     { "GET", "/api/v1/diff", PRIVILEGE_READ, get_diff },
     { "GET", "/api/v1/diff/flame", PRIVILEGE_READ, get_diff_flame },
+    { "GET", "/api/v1/diff/source", PRIVILEGE_READ, get_diff_source },
     { "GET", "/api/v1/shares", PRIVILEGE_WRITE, get_shares },
     { "DELETE", "/api/v1/shares/{share}", PRIVILEGE_WRITE, delete_share },
 

@@ -2,6 +2,7 @@
 
 #include "core/query/views/annotate/annotate.h"
 #include "core/query/views/diff/flame.h"
+#include "core/query/views/diff/source.h"
 #include "core/query/views/diff/table.h"
 #include "core/query/views/flame/flame.h"
 #include "core/query/views/flame/outline.h"
@@ -29,6 +30,7 @@ static const struct view views[] = {
     { "timechart", timechart_reply },
     { "diff", diff_reply_within },
     { "diff-flame", diff_flame_reply_within },
+    { "diff-source", diff_source_reply_within },
     { "timeline", timeline_reply },
     { "chart", chart_reply },
     { "heatmap", heatmap_reply },

@@ -132,7 +132,7 @@ TEST(a_function_that_changed_does_not_widen_its_own_noise)
                 "init=20");
     fill(&new, "sort=849, sum=909, cmp=462, conv=285, itoa=193, fmt=219, put=108, chr=84, cpy=74, "
                "init=27");
-    assert_rows(&base, &new, "changed", "sum grew/same");
+    assert_rows(&base, &new, "changed", "sum grew/grew");
 }
 
 TEST(rows_appear_vanish_sort_and_page)
@@ -262,7 +262,7 @@ TEST(unnamed_code_is_compared_only_within_one_build)
     name_module(&stripped, "renamed", "bb");
     json_auto_t *reply = compare(&named, &stripped, "");
     assert_int_equal(json_integer_value(json_object_get(reply, "changed_count")), 0);
-    assert_string_equal(first_note(reply), "unnamed");
+    assert_string_equal(first_note(reply), "unmatched");
 }
 
 TEST(addresses_are_detected_in_a_format_that_does_not_flag_them)

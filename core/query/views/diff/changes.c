@@ -1,12 +1,16 @@
 #include "core/query/views/diff/changes.h"
 
 #include "core/profile/labels.h"
+#include "core/query/views/diff/growth.h"
+#include "core/query/views/diff/obstacles.h"
 #include "core/query/views/diff/warnings.h"
 
 #include <errno.h>
 #include <math.h>
 
-enum { MAX_LABEL_VALUES = 100000 }; /* A row takes about 700 bytes. */
+enum { MAX_LABEL_VALUES = 100000 }; /* A row takes about 1 KB. */
+
+static const double MOST = 0.7, SAME_SIZE = 1.02;
 
 /* A sample counts once in a total, however often recursion puts the function on its stack. */
 static bool sum_totals(struct changes *changes, int side)
@@ -27,16 +31,45 @@ static bool sum_totals(struct changes *changes, int side)
         if (id < covered_until[match])
             continue;
         covered_until[match] = nodes->items[id].end;
+        changes->rows.items[match].depth =
+            MAX(changes->rows.items[match].depth, nodes->items[id].depth);
         sample_sums_add(&changes->rows.items[match].total_sums[side], &subtree_sums[id]);
     }
     return true;
 }
 
-static void compare_row(struct function_change *row, const struct noise_model *model)
+static size_t test_rows(function_changes *rows, const struct noise_model *model, enum extent extent)
 {
-    row->self = noise_compare(model, row->self_sums[BASE], row->self_sums[NEW], EXTENT_SELF);
-    row->total = noise_compare(model, &row->total_sums[BASE], &row->total_sums[NEW], EXTENT_TOTAL);
-    row->self_growth = MAX(row->self.delta - row->self.noise, 0);
+    size_t discoveries = 0;
+    vec_each(row, rows) {
+        struct change *change = extent == EXTENT_SELF ? &row->self : &row->total;
+        if (extent == EXTENT_SELF)
+            *change = noise_compare(model, row->self_sums[BASE], row->self_sums[NEW], extent);
+        else
+            *change = noise_compare(model, &row->total_sums[BASE], &row->total_sums[NEW], extent);
+        row->growth[extent] = growth_of(model, change);
+        discoveries += is_change(change->verdict);
+    }
+    return discoveries;
+}
+
+/* Benjamini and Hochberg's procedure, with each row weighted by its share. It finds the largest k
+ * for which k rows are discoveries when each is allowed k times its part of the rate. */
+static void find_discoveries(function_changes *rows, struct noise_model *model, enum extent extent)
+{
+    double shares = 0;
+    vec_each(row, rows)
+        for (int side = 0; side < SIDES; side++)
+            shares +=
+                (extent == EXTENT_SELF ? row->self_sums[side] : &row->total_sums[side])->weight /
+                model->whole[side].weight / SIDES;
+    for (size_t allowed = rows->count;;) {
+        model->chance_per_share[extent] = FALSE_ALARM_CHANCE * (double)allowed / shares;
+        size_t found = MAX(test_rows(rows, model, extent), (size_t)1);
+        if (found >= allowed)
+            return;
+        allowed = found;
+    }
 }
 
 static bool changed_only_in_total(const struct function_change *row)
@@ -44,22 +77,44 @@ static bool changed_only_in_total(const struct function_change *row)
     return is_change(row->total.verdict) && !is_change(row->self.verdict);
 }
 
-/* When one function grows, every other's share shrinks. */
-static void find_own_delta(struct function_change *row, const struct noise_model *model)
+/* Marks each caller whose change is that of a callee which changed as a whole. A callee that is
+ * larger than the caller does not count: others share it, and this caller may use it differently.
+ */
+static void mark_inherited(const struct comparison *c, function_changes *rows, int side)
+{
+    const call_nodes *nodes = &c->sides[side].tree.nodes;
+    for (uint32_t id = 1; id < nodes->count; id++) {
+        if (!nodes->items[id].parent)
+            continue;
+        const struct function_change *callee = &rows->items[comparison_match_of_node(c, side, id)];
+        struct function_change *caller =
+            &rows->items[comparison_match_of_node(c, side, nodes->items[id].parent)];
+        if (caller == callee || !changed_only_in_total(caller) || !function_has_changed(callee))
+            continue;
+        double part = callee->total.delta / caller->total.delta;
+        bool is_smaller = callee->total.value[BASE] + callee->total.value[NEW] <=
+                          SAME_SIZE * (caller->total.value[BASE] + caller->total.value[NEW]);
+        caller->is_inherited |= part >= MOST && is_smaller;
+    }
+}
+
+static void weigh_row(struct function_change *row, const struct noise_model *model)
 {
     const struct change *change = changed_only_in_total(row) ? &row->total : &row->self;
-    bool by_share = model->measure == BY_SHARE;
-    row->own_delta =
-        change->value[NEW] - change->value[BASE] * (by_share ? model->median_ratio : 1);
-    row->is_displaced = by_share && function_has_changed(row) &&
-                        fabs(row->own_delta) <= MIN(change->noise, fabs(change->delta) / 2);
+    double own = fabs(own_delta(model, change));
+    /* When one function grows, every other's share shrinks. */
+    row->is_displaced = model->measure == BY_SHARE && function_has_changed(row) &&
+                        own <= MIN(change->noise, fabs(change->delta) / 2);
+    /* All callers inherit a change in a total. It began in the one for which it is largest. */
+    row->importance =
+        changed_only_in_total(row) ? own * own / (change->value[BASE] + change->value[NEW]) : own;
 }
 
 static int rank_class(const struct function_change *row)
 {
     if (function_has_changed(row))
-        return row->is_displaced ? 2 : changed_only_in_total(row) ? 1 : 0;
-    return row->self.verdict == VERDICT_UNKNOWN ? 3 : function_differs(row) ? 4 : 5;
+        return row->is_displaced ? 3 : row->is_inherited ? 2 : changed_only_in_total(row);
+    return row->self.verdict == VERDICT_UNKNOWN ? 4 : function_differs(row) ? 5 : 6;
 }
 
 static int compare_importance(const void *left, const void *right)
@@ -67,9 +122,10 @@ static int compare_importance(const void *left, const void *right)
     const struct function_change *a = left, *b = right;
     int order = COMPARE(rank_class(a), rank_class(b));
     if (!order && !a->is_displaced)
-        order = COMPARE(fabs(b->own_delta), fabs(a->own_delta));
+        order = COMPARE(b->importance, a->importance);
     order = order ? order : COMPARE(fabs(b->self.delta), fabs(a->self.delta));
     order = order ? order : COMPARE(fabs(b->total.delta), fabs(a->total.delta));
+    order = order ? order : COMPARE(b->depth, a->depth);
     order = order ? order : strcmp(a->match->name, b->match->name);
     return order ? order : COMPARE(a->match, b->match);
 }
@@ -78,7 +134,7 @@ static void rank_sampled_rows(struct changes *changes)
 {
     size_t kept = 0;
     vec_each(row, &changes->rows) {
-        find_own_delta(row, &changes->comparison->noise);
+        weigh_row(row, &changes->comparison->noise);
         changes->changed += function_has_changed(row);
         if (row->total_sums[BASE].weight > 0 || row->total_sums[NEW].weight > 0)
             changes->rows.items[kept++] = *row;
@@ -116,9 +172,8 @@ static bool sum_label_values(struct changes *changes, int index, struct error *e
     return true;
 }
 
-static bool compare_label_values(struct changes *changes, struct error *err)
+static bool compare_label_values(struct changes *changes, struct comparison *c, struct error *err)
 {
-    const struct comparison *c = changes->comparison;
     const char *key = label_column_key(&changes->labels.columns, 0);
     if (!profile_has_label_key(c->sides[BASE].profile, key) &&
         !require_label_key(c->sides[NEW].profile, key, err))
@@ -138,15 +193,15 @@ static bool compare_label_values(struct changes *changes, struct error *err)
             row->self_sums[side] = &changes->label_sums[side].items[i];
             row->total_sums[side] = *row->self_sums[side];
         }
-        compare_row(row, &c->noise);
-        row->total = row->self;
     }
+    find_discoveries(&changes->rows, &c->noise, EXTENT_SELF);
+    vec_each(row, &changes->rows)
+        row->total = row->self;
     return true;
 }
 
-static bool compare_functions(struct changes *changes)
+static bool compare_functions(struct changes *changes, struct comparison *c)
 {
-    const struct comparison *c = changes->comparison;
     if (!vec_resize(&changes->rows, c->matching.matches.count) || !sum_totals(changes, BASE) ||
         !sum_totals(changes, NEW))
         return false;
@@ -155,21 +210,28 @@ static bool compare_functions(struct changes *changes)
         row->match = &c->matching.matches.items[i];
         for (int side = 0; side < SIDES; side++)
             row->self_sums[side] = &c->sides[side].self_by_match[i];
-        compare_row(row, &c->noise);
     }
-    return add_warnings(c, &changes->rows);
+    find_discoveries(&changes->rows, &c->noise, EXTENT_SELF);
+    find_discoveries(&changes->rows, &c->noise, EXTENT_TOTAL);
+    if (!add_warnings(c, &changes->rows))
+        return false;
+    mark_inherited(c, &changes->rows, BASE);
+    mark_inherited(c, &changes->rows, NEW);
+    return discount_replacements(c, &changes->rows);
 }
 
-bool changes_build(struct changes *changes, const struct comparison *c, struct error *err)
+bool changes_build(struct changes *changes, struct comparison *c, struct error *err)
 {
     changes->comparison = c;
     if (changes_are_of_label(changes)) {
-        if (!compare_label_values(changes, err))
+        if (!compare_label_values(changes, c, err))
             return false;
-    } else if (!compare_functions(changes)) {
+    } else if (!compare_functions(changes, c)) {
         return error_no_memory(err);
     }
     rank_sampled_rows(changes);
+    whole_judge(&changes->whole, c);
+    changes->obstacle = find_obstacle(c, &changes->rows);
     return diff_notes_build(&changes->notes, c, &changes->rows) || error_no_memory(err);
 }
 

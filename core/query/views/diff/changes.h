@@ -4,14 +4,17 @@
 #include "core/query/views/diff/comparison.h"
 #include "core/query/views/diff/function_change.h"
 #include "core/query/views/diff/notes.h"
+#include "core/query/views/diff/whole.h"
 
-/* Zero-initialise it. It borrows from the comparison. */
+/* Zero-initialise it. It borrows from the comparison, and may not be moved. */
 struct changes {
     const struct comparison *comparison;
     function_changes rows; /* the most important first */
     size_t changed;        /* rows for which function_has_changed */
     /* The row with the most noise among those whose self is within the noise, or NULL. */
     const struct function_change *noisiest;
+    struct whole whole;
+    struct diff_note obstacle; /* see obstacles.h */
     diff_notes notes;
 
     /* If a label column is set before building, each row is a value of that label instead of a
@@ -21,8 +24,9 @@ struct changes {
     VEC(struct sample_sums) label_sums[SIDES];
 };
 
-/* Fails with EINVAL if neither side has the label, or if it has too many values. */
-bool changes_build(struct changes *changes, const struct comparison *comparison, struct error *err)
+/* Also sets the chances in the comparison's noise model. Fails with EINVAL if neither side has the
+ * label, or if it has too many values. */
+bool changes_build(struct changes *changes, struct comparison *comparison, struct error *err)
     MUST_CHECK;
 
 static inline bool changes_are_of_label(const struct changes *changes)

@@ -1,12 +1,15 @@
 #include "core/query/views/diff/comparison.h"
 
+#include "core/profile/losses.h"
 #include "core/query/select/selection_params.h"
 #include "core/query/select/time_range.h"
 #include "core/query/states/wall_events.h"
 #include "core/query/views/diff/events.h"
+#include "core/query/views/diff/noise_fit.h"
 #include "core/query/views/diff/operands.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 
 enum { MAX_TIME_RANGES_LENGTH = 300 };
@@ -60,12 +63,15 @@ bool comparison_parse(struct comparison *c, struct params *params, struct error 
     vec_each(param, &params->given)
         if (!param->taken && !params_add(&for_base, param->key, param->value))
             return error_no_memory(err);
-    unsigned measure = BY_SHARE;
+    unsigned measure = UINT_MAX;
     if (!params_choice(params, "by", measure_names, &measure, err) ||
+        !params_flag(params, "counts", &c->sides[NEW].weights_are_counts, err) ||
         !selection_parse(&c->sides[NEW].selection, params, err) ||
         !selection_parse(&c->sides[BASE].selection, &for_base, err))
         return false;
-    c->noise.measure = measure;
+    c->is_measure_given = measure != UINT_MAX;
+    c->noise.measure = c->is_measure_given ? measure : BY_SHARE;
+    c->sides[BASE].weights_are_counts = c->sides[NEW].weights_are_counts;
     c->sides[BASE].selection.event = params_text(params, "base-event", NULL);
     return true;
 }
@@ -82,6 +88,11 @@ bool comparison_require_base(const struct params *params, struct error *err)
                      "and the second as time");
 }
 
+static bool are_both(const struct comparison *c, enum side_kind kind)
+{
+    return c->sides[BASE].runs.kind == kind && c->sides[NEW].runs.kind == kind;
+}
+
 static bool choose_events(struct comparison *c, struct error *err)
 {
     struct side *base = &c->sides[BASE], *new = &c->sides[NEW];
@@ -93,8 +104,10 @@ static bool choose_events(struct comparison *c, struct error *err)
         return false;
     for (int side = 0; side < SIDES; side++) {
         c->sides[side].selection.event = pair.names[side];
-        c->sides[side].scale = pair.scales[side];
+        c->sides[side].scale = pair.scales[side] / side_runs_count(&c->sides[side].runs);
     }
+    if (!c->is_measure_given && pair.unit && are_both(c, SIDE_COMPLETE))
+        c->noise.measure = BY_WEIGHT;
     c->unit = pair.unit;
     c->mixes_cycles_and_time = pair.mixes_cycles_and_time;
     return true;
@@ -194,11 +207,38 @@ static bool sum_self_by_match(const struct comparison *c, enum side_index side,
     return true;
 }
 
+static bool runs_are_paired(const struct comparison *c)
+{
+    const struct side *base = &c->sides[BASE], *new = &c->sides[NEW];
+    int64_t pairing = profile_fact_number(base->profile, FACT_PAIRED_RUNS, 0);
+    return pairing && pairing == profile_fact_number(new->profile, FACT_PAIRED_RUNS, 0) &&
+           base->runs.runs.count == new->runs.runs.count;
+}
+
+static double lost_share(const struct profile *profile)
+{
+    struct timer timer = profile_timer(profile);
+    double lost = timer.name ? profile_lost_timer_samples(profile, &timer) : 0;
+    return lost > 0 ? lost / (lost + timer.samples) : 0;
+}
+
+static void describe_side(struct noise_model *noise, const struct side *side, int index)
+{
+    noise->runs[index] = side_runs_count(&side->runs);
+    noise->lost[index] = lost_share(side->profile);
+    noise->depends_on_speed |= event_depends_on_speed(side->profile, side->tree.event);
+    noise->is_window[index] = side->runs.kind == SIDE_WINDOW || side->runs.kind == SIDE_INTERRUPTED;
+    if (noise->is_window[index] && side->tree.event->samples.time)
+        noise->seconds[index] =
+            (double)(side->last_time - side->first_time) / 1e9 / noise->runs[index];
+}
+
 static bool model_noise(struct comparison *c)
 {
     struct noise_model *noise = &c->noise;
     size_t count = c->matching.matches.count;
     noise->is_known = c->sides[BASE].is_counted && c->sides[NEW].is_counted;
+    noise->is_paired = runs_are_paired(c);
     for (int index = 0; index < SIDES; index++) {
         struct side *side = &c->sides[index];
         side->self_by_match = calloc(count, sizeof *side->self_by_match);
@@ -206,10 +246,7 @@ static bool model_noise(struct comparison *c)
             return false;
         for (size_t i = 0; i < count; i++)
             sample_sums_add(&noise->whole[index], &side->self_by_match[i]);
-        noise->depends_on_speed |= event_depends_on_speed(side->profile, side->tree.event);
-        noise->is_partial_run[index] =
-            side->selection.timed || (!profile_fact(side->profile, FACT_EXIT_STATUS) &&
-                                      !profile_fact(side->profile, FACT_IMPORTED_FROM));
+        describe_side(noise, side, index);
     }
     return noise_fit(noise, c->sides[BASE].self_by_match, c->sides[NEW].self_by_match, count);
 }
@@ -219,9 +256,13 @@ bool comparison_open(struct comparison *c, const struct profile *base, const str
 {
     c->sides[BASE].profile = base;
     c->sides[NEW].profile = new;
-    for (int side = 0; side < SIDES; side++)
-        if (!selection_resolve(&c->sides[side].selection, c->sides[side].profile, err))
-            return error_prefix(err, "%s", side_titles[side]);
+    for (int index = 0; index < SIDES; index++) {
+        struct side *side = &c->sides[index];
+        if (!selection_resolve(&side->selection, side->profile, err))
+            return error_prefix(err, "%s", side_titles[index]);
+        if (!side_runs_find(&side->runs, side->profile, &side->selection))
+            return error_no_memory(err);
+    }
     if (!choose_events(c, err))
         return false;
     if (!matching_build(&c->matching, base, new))
@@ -243,14 +284,36 @@ void comparison_free(struct comparison *c)
     matching_free(&c->matching);
 }
 
+const char *comparison_basis(const struct comparison *c)
+{
+    enum side_kind base = c->sides[BASE].runs.kind, new = c->sides[NEW].runs.kind;
+    if (c->is_measure_given)
+        return c->noise.measure == BY_SHARE ? "Shares are compared, as asked."
+                                            : "Costs are compared, as asked.";
+    if (c->noise.measure == BY_WEIGHT)
+        return "Costs are compared, since both commands ran to their end.";
+    if (are_both(c, SIDE_COMPLETE))
+        return "Shares are compared, since the two events measure different things.";
+    if (base == SIDE_CRASHED || new == SIDE_CRASHED)
+        return "Shares are compared, since a command crashed.";
+    if (base == SIDE_IMPORTED || new == SIDE_IMPORTED)
+        return "Shares are compared, since an imported file does not say whether it holds a whole "
+               "run.";
+    if (base == SIDE_COMPLETE || new == SIDE_COMPLETE)
+        return "Shares are compared, since one side is only a window of a running program.";
+    return "Shares are compared, since the sides are windows of a running program.";
+}
+
 void comparison_write_heading(const struct comparison *c, struct json_writer *json)
 {
     jw_string(json, "by", measure_names[c->noise.measure]);
+    jw_string(json, "basis", comparison_basis(c));
     if (c->unit)
         jw_string(json, "unit", c->unit);
     else
         jw_literal(json, "unit", "null");
     jw_bool(json, "noise_known", c->noise.is_known);
+    jw_bool(json, "noise_measured", noise_is_measured(&c->noise));
     for (int index = 0; index < SIDES; index++) {
         const struct side *side = &c->sides[index];
         jw_object(json, index == BASE ? "base" : "new");
@@ -259,6 +322,27 @@ void comparison_write_heading(const struct comparison *c, struct json_writer *js
                   c->unit ? c->unit : profile_string(side->profile, side->tree.event->unit));
         jw_double(json, "weight", c->noise.whole[index].weight);
         jw_int(json, "samples", side->tree.total.samples);
+        jw_int(json, "runs", c->noise.runs[index]);
         jw_end_object(json);
     }
+}
+
+void change_write(struct json_writer *json, const char *key, const struct noise_model *model,
+                  const struct change *change, const struct sample_sums *const *sums)
+{
+    jw_object(json, key);
+    for (int side = 0; side < SIDES; side++) {
+        jw_object(json, side == BASE ? "base" : "new");
+        jw_double(json, "share", MIN(sums[side]->weight / model->whole[side].weight, 1));
+        jw_double(json, "weight", sums[side]->weight);
+        jw_int(json, "samples", sums[side]->samples);
+        jw_end_object(json);
+    }
+    jw_double(json, "change", change->delta);
+    if (model->is_known)
+        jw_double(json, "noise", change->noise);
+    else
+        jw_literal(json, "noise", "null");
+    jw_string(json, "verdict", verdict_name(change->verdict));
+    jw_end_object(json);
 }

@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/profile/profile.h"
-#include "core/query/views/diff/noise.h"
+#include "core/query/views/diff/noise_model.h"
 
 /* Set `profiles` and `names`, and zero the rest. */
 struct event_pair {

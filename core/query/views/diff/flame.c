@@ -8,7 +8,6 @@
 
 #include <math.h>
 
-enum { EXTENTS = EXTENT_TOTAL + 1 };
 /* Roughly the bytes that a box's changes add to the reply. */
 enum { CHANGE_COST = 70 };
 

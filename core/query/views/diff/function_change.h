@@ -20,8 +20,10 @@ struct function_change {
     struct change self, total;
     enum diff_warning warning; /* why `self`, or else `total`, is VERDICT_UNCLEAR */
     bool is_displaced;         /* its share changed only because other functions did */
-    double self_growth;        /* the self delta that neither noise nor a warning explains */
-    double own_delta;          /* the delta, relative to the median function's */
+    bool is_inherited;         /* its total changed only because that of one callee did */
+    double growth[EXTENTS];    /* the part of each delta that is a regression: see growth.h */
+    uint32_t depth;            /* of its deepest call */
+    double importance;         /* orders rows with the same kind of change */
 };
 
 typedef VEC(struct function_change) function_changes;

@@ -14,7 +14,7 @@ struct match {
     uint32_t members[SIDES];     /* how many each side has */
     uint32_t module_group;       /* of its module, as in `module_group_of` */
     /* A pool represents all of a module's unnamed code, whose addresses are meaningless in another
-     * build. It is never reported as a change. */
+     * build. */
     bool is_pool;
     bool is_unnamed; /* a pool, or one unnamed function of a build that both sides have */
     bool is_same_build;

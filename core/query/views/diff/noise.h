@@ -1,44 +1,13 @@
 /* Distinguishes a real change from sampling noise and run-to-run variation.
  * docs/reference/comparing.md describes the method. It works only on sums of rows, so it applies
- * equally to a function and to a call path. */
+ * equally to a function, a line and a call path. */
 #pragma once
 
-#include "core/base/macros.h"
-#include "core/query/views/diff/side_index.h"
+#include "core/query/views/diff/noise_model.h"
 
-enum measure { BY_SHARE, BY_WEIGHT };
-enum { TIME_BINS = 16 };
-
-/* The sums of some rows of one side, in the comparison's unit. Zero-initialised means no rows. */
-struct sample_sums {
-    double weight;
-    double squares;      /* of each sample's weight */
-    double queued;       /* the part of the weight spent waiting for a CPU */
-    double interference; /* the part spent in interrupts, page faults and switching tasks */
-    int64_t samples;
-    float bins[TIME_BINS]; /* the weight over time; all 0 if rows have no times */
-};
-
-void sample_sums_add(struct sample_sums *sum, const struct sample_sums *more);
-
-/* The parameters that all tests in one comparison share. */
-struct noise_model {
-    enum measure measure;
-    struct sample_sums whole[SIDES]; /* each has some weight */
-    bool is_known;                   /* both sides count their samples */
-    bool depends_on_speed;           /* a slower machine has more weight, as with any clock */
-    bool is_partial_run[SIDES];      /* part of a longer run, and not a complete one */
-
-    /* Set by noise_fit. */
-    double median_ratio; /* the median over functions of new share / base share */
-    /* The variance among functions beyond what sampling explains, divided by (p(1-p))^1.5. */
-    double scatter;
-};
-
-/* Estimates from the self weights of all functions how similar the two runs were. Returns false if
- * memory runs out. */
-bool noise_fit(struct noise_model *model, const struct sample_sums *base,
-               const struct sample_sums *new, size_t count) MUST_CHECK;
+/* The chance that an interval misses the true value, and the rate of false discoveries among the
+ * functions' self values, and among their totals. */
+#define FALSE_ALARM_CHANCE 0.001
 
 enum verdict {
     VERDICT_SAME, /* within the noise */
@@ -56,12 +25,24 @@ struct change {
     enum verdict verdict;
 };
 
-enum extent { EXTENT_SELF, EXTENT_TOTAL };
+/* None of these returns VERDICT_UNCLEAR. */
 
-/* Tests one change, correcting for any number of other tests in the same comparison. Never returns
- * VERDICT_UNCLEAR. */
+/* Tests one of the many parts of the whole. */
 struct change noise_compare(const struct noise_model *model, const struct sample_sums *base,
                             const struct sample_sums *new, enum extent extent);
+/* Tests the sides' whole weights. */
+struct change noise_compare_wholes(const struct noise_model *model);
+
+/* Something that was measured for each run, such as its CPU time. */
+struct measurement {
+    struct sample_sums sums[SIDES]; /* only the weights and batches are set */
+    bool depends_on_speed;
+};
+
+/* Also sets half the width of the confidence interval of each side's mean. */
+struct change noise_compare_measurement(const struct noise_model *model,
+                                        const struct measurement *measurement,
+                                        double margins[SIDES]);
 
 static inline bool is_change(enum verdict verdict)
 {

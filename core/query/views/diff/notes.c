@@ -8,16 +8,17 @@
 /* The smallest shares, and the smallest ratio of weights, that get a note. */
 static const double MIN_SHARE = 0.02, MIN_QUEUED_SHARE = 0.1, MIN_RATIO = 1.25;
 
-PRINTF_LIKE(3)
-static bool add_note(diff_notes *notes, const char *kind, const char *format, ...)
+struct diff_note diff_note_make(const char *kind, const char *format, ...)
 {
     struct diff_note note = { kind };
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(note.text, sizeof note.text, format, arguments);
     va_end(arguments);
-    return vec_push(notes, note);
+    return note;
 }
+
+#define add_note(notes, ...) vec_push(notes, diff_note_make(__VA_ARGS__))
 
 static bool note_events(diff_notes *notes, const struct comparison *c)
 {
@@ -27,18 +28,6 @@ static bool note_events(diff_notes *notes, const struct comparison *c)
                     "The base has %.40s and the new side %.40s, so only their shares are compared, "
                     "without idle time. Shares can also differ if the processor changes speed.",
                     c->sides[BASE].selection.event, c->sides[NEW].selection.event);
-}
-
-static bool note_uncounted(diff_notes *notes, const struct comparison *c)
-{
-    if (c->noise.is_known)
-        return true;
-    return add_note(notes, "uncounted",
-                    "%s not say how many samples were taken, so the noise is not known and any "
-                    "difference may be due to chance.",
-                    c->sides[BASE].is_counted  ? "The new side does"
-                    : c->sides[NEW].is_counted ? "The base does"
-                                               : "The two sides do");
 }
 
 static bool note_truncated(diff_notes *notes, const struct comparison *c)
@@ -52,19 +41,25 @@ static bool note_truncated(diff_notes *notes, const struct comparison *c)
                     percent_text(base).text, percent_text(new).text);
 }
 
+double pooled_share(const struct comparison *c, const function_changes *rows, int side)
+{
+    double weight = 0;
+    vec_each(row, rows)
+        weight += row->match->is_pool ? row->self_sums[side]->weight : 0;
+    return weight / c->noise.whole[side].weight;
+}
+
 static bool note_unnamed(diff_notes *notes, const struct comparison *c,
                          const function_changes *rows)
 {
-    double shares[SIDES] = { 0 };
-    vec_each(row, rows)
-        for (int side = 0; row->match->is_pool && side < SIDES; side++)
-            shares[side] += row->self_sums[side]->weight / c->noise.whole[side].weight;
+    double shares[SIDES] = { pooled_share(c, rows, BASE), pooled_share(c, rows, NEW) };
     if (MAX(shares[BASE], shares[NEW]) < MIN_SHARE)
         return true;
     return add_note(
         notes, "unnamed",
-        "%s of the base and %s of the new side is code without names, which cannot be "
-        "matched between builds. Record with symbols, or add them with `hearth symbolize`.",
+        "%s of the base and %s of the new side is code without names, which is compared "
+        "only as one row for each module. Record with symbols, or add them with `hearth "
+        "symbolize`.",
         percent_text(shares[BASE]).text, percent_text(shares[NEW]).text);
 }
 
@@ -73,7 +68,7 @@ static bool note_queueing(diff_notes *notes, const struct comparison *c)
     const struct sample_sums *whole = c->noise.whole;
     double base = whole[BASE].queued / whole[BASE].weight;
     double new = whole[NEW].queued / whole[NEW].weight;
-    if (MAX(base, new) < MIN_QUEUED_SHARE)
+    if (MAX(base, new) < MIN_QUEUED_SHARE || noise_is_measured(&c->noise))
         return true;
     return add_note(
         notes, "queued",
@@ -87,15 +82,32 @@ static bool note_scale(diff_notes *notes, const struct comparison *c)
 {
     double ratio = c->noise.whole[NEW].weight / c->noise.whole[BASE].weight;
     double median = ratio * c->noise.median_ratio;
-    if (!c->unit || MAX(ratio, 1 / ratio) < MIN_RATIO || MAX(median, 1 / median) < MIN_RATIO)
+    if (c->noise.measure == BY_WEIGHT || !c->unit || MAX(ratio, 1 / ratio) < MIN_RATIO ||
+        MAX(median, 1 / median) < MIN_RATIO)
         return true;
-    return add_note(
-        notes, "scale",
-        "The median function has %.2f times the weight that it had in the base: the sides "
-        "differ in length, in work done or in speed. %s",
-        median,
-        c->noise.measure == BY_SHARE ? "Shares do not show that."
-                                     : "Compare by share to leave that out.");
+    return add_note(notes, "scale",
+                    "The median function has %.2f times the weight that it had in the base: the "
+                    "sides differ in length, in work done or in speed. Shares do not show that. If "
+                    "they did the same work, compare by weight.",
+                    median);
+}
+
+/* A single run cannot tell a longer wait from a busier machine, so it gets no verdict. */
+static bool note_waiting(diff_notes *notes, const struct comparison *c)
+{
+    const struct side_runs *base = &c->sides[BASE].runs, *new = &c->sides[NEW].runs;
+    if (c->noise.measure == BY_SHARE || base->runs.count != 1 || new->runs.count != 1 ||
+        c->sides[NEW].tree.spans.states)
+        return true;
+    struct run before = base->runs.items[0], after = new->runs.items[0];
+    double longer = (double)after.wall_ns - (double)before.wall_ns -
+                    MAX((double)after.cpu_ns - (double)before.cpu_ns, 0);
+    if (before.wall_ns <= 0 || longer < (MIN_RATIO - 1) * (double)before.wall_ns)
+        return true;
+    return add_note(notes, "waiting",
+                    "The new side spent %s more off the CPU, which one run cannot judge. `hearth "
+                    "compare` judges wall time, and with --wall it shows where.",
+                    duration_text(longer).text);
 }
 
 static bool note_kernel(diff_notes *notes, const struct comparison *c)
@@ -108,7 +120,7 @@ static bool note_kernel(diff_notes *notes, const struct comparison *c)
 
 bool diff_notes_build(diff_notes *notes, const struct comparison *c, const function_changes *rows)
 {
-    return note_events(notes, c) && note_uncounted(notes, c) && note_truncated(notes, c) &&
-           note_unnamed(notes, c, rows) && note_queueing(notes, c) && note_scale(notes, c) &&
+    return note_events(notes, c) && note_truncated(notes, c) && note_unnamed(notes, c, rows) &&
+           note_queueing(notes, c) && note_scale(notes, c) && note_waiting(notes, c) &&
            note_kernel(notes, c);
 }

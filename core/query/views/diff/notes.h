@@ -12,6 +12,10 @@ struct diff_note {
 
 typedef VEC(struct diff_note) diff_notes;
 
+struct diff_note diff_note_make(const char *kind, const char *format, ...) PRINTF_LIKE(2);
+/* Returns the share of a side that is unnamed code which cannot be matched with the other's. */
+double pooled_share(const struct comparison *comparison, const function_changes *rows, int side);
+
 /* Returns false if memory runs out. */
 bool diff_notes_build(diff_notes *notes, const struct comparison *comparison,
                       const function_changes *rows) MUST_CHECK;

@@ -1,5 +1,6 @@
 #include "core/query/views/diff/side.h"
 
+#include "core/profile/labels.h"
 #include "core/query/states/wall_events.h"
 #include "core/query/views/diff/events.h"
 #include "core/query/views/time/timed_rows.h"
@@ -67,6 +68,30 @@ static bool flag_stacks(struct side *side)
     return true;
 }
 
+static size_t count_rows_of_runs(const struct side *side)
+{
+    const struct samples *samples = &side->tree.event->samples;
+    if (side->runs.runs.count == profile_run_count(side->profile))
+        return samples->rows;
+    size_t count = 0;
+    for (size_t row = 0; row < samples->rows; row++)
+        count += selection_allows_run(
+            &side->selection, run_of_labels(side->profile, samples_labels_at(samples, row)));
+    return count;
+}
+
+static bool take_weights_as_counts(struct side *side, const char *title, struct error *err)
+{
+    if (side->tree.event->decimals)
+        return error_set(err, EINVAL,
+                         "%s has values with fractions, which cannot be counts of samples; leave "
+                         "out counts",
+                         title);
+    side->tree.total.samples = side->tree.total.weight;
+    side->is_counted = true;
+    return true;
+}
+
 bool side_measure(struct side *side, const char *title, struct error *err)
 {
     const struct profile *profile = side->profile;
@@ -99,13 +124,16 @@ bool side_measure(struct side *side, const char *title, struct error *err)
                                        : "; record for longer");
     side->truncated = has_callers ? side->truncated / (double)tree->total.weight : 1;
     side->is_counted = !profile_fact_text(profile, FACT_SAMPLE_IS)[0];
-    return true;
+    side->weights_are_counts &= !side->is_counted;
+    side->is_filtered = tree->rows.count < count_rows_of_runs(side);
+    return !side->weights_are_counts || take_weights_as_counts(side, title, err);
 }
 
 void side_free(struct side *side)
 {
     call_tree_free(&side->tree);
     selection_free(&side->selection);
+    side_runs_free(&side->runs);
     interner_free(&side->operands);
     free(side->self_by_match);
     free(side->stack_flags);
@@ -113,7 +141,7 @@ void side_free(struct side *side)
 
 static double bin_at(const struct side *side, int64_t time)
 {
-    return TIME_BINS * (double)(clamp_time(time) - side->first_time) /
+    return TIME_BATCHES * (double)(clamp_time(time) - side->first_time) /
            (double)(side->last_time - side->first_time + 1);
 }
 
@@ -124,11 +152,11 @@ static void add_over_time(struct sample_sums *sum, const struct side *side, uint
     int64_t time = samples->time[row];
     double from = bin_at(side, time);
     double to = samples->duration ? bin_at(side, span_end(time, samples->duration[row])) : from;
-    size_t bin = MIN((size_t)from, (size_t)TIME_BINS - 1);
+    size_t bin = MIN((size_t)from, (size_t)TIME_BATCHES - 1);
     if (to <= from)
-        sum->bins[bin] += (float)weight;
-    for (; to > from && bin < TIME_BINS && (double)bin < to; bin++)
-        sum->bins[bin] +=
+        sum->batches[bin] += (float)weight;
+    for (; to > from && bin < TIME_BATCHES && (double)bin < to; bin++)
+        sum->batches[bin] +=
             (float)(weight * (MIN(to, (double)bin + 1) - MAX(from, (double)bin)) / (to - from));
 }
 
@@ -140,17 +168,22 @@ static void sum_rows(const struct side *side, const uint32_t *index_of_node,
     bool has_waits = event_has_waits(side->profile, tree->event);
     /* Running time is stored in pieces, and several may belong to one sample. */
     const struct event *clock = first_sampled_event(side->profile);
-    double period = clock && clock->frequency ? 1e9 / clock->frequency : 1e6;
+    double runs = side_runs_count(&side->runs);
+    double period = (clock && clock->frequency ? 1e9 / clock->frequency : 1e6) / runs;
+    const uint32_t *batch_of_labels = side->runs.batch_of_labels.items;
     vec_each(row, &tree->rows) {
         uint32_t node = call_tree_node_of_row(tree, *row);
         uint32_t index = index_of_node ? index_of_node[node] : node;
         struct sample_sums *sum = &sums[index_of_row ? index_of_row[*row] : index];
         struct amount amount = spans_amount(&tree->spans, *row);
+        if (side->weights_are_counts)
+            amount.samples = amount.weight;
         double weight = (double)amount.weight * side->scale;
         double sample_weight = weight / (double)MAX(amount.samples, 1);
         uint8_t state = states ? states[*row] : THREAD_SLEEPING;
         if (has_waits && state != THREAD_RUNNABLE)
-            sample_weight = state == THREAD_RUNNING ? period : MIN(sample_weight, WAIT_SAMPLE_NS);
+            sample_weight =
+                state == THREAD_RUNNING ? period : MIN(sample_weight, WAIT_SAMPLE_NS / runs);
         sum->weight += weight;
         sum->squares += weight * sample_weight;
         sum->samples += amount.samples;
@@ -159,7 +192,10 @@ static void sum_rows(const struct side *side, const uint32_t *index_of_node,
         else if (!amount.waiting &&
                  (side->stack_flags[tree->event->samples.stack[*row]] & STACK_IS_INTERFERENCE))
             sum->interference += weight;
-        if (tree->event->samples.time)
+        if (batch_of_labels)
+            sum->batches[batch_of_labels[samples_labels_at(&tree->event->samples, *row)]] +=
+                (float)weight;
+        else if (tree->event->samples.time)
             add_over_time(sum, side, *row, weight);
     }
 }

@@ -134,26 +134,6 @@ static void write_text_or_null(struct json_writer *json, const char *key, const 
         jw_literal(json, key, "null");
 }
 
-static void write_change(struct json_writer *json, const char *key, const struct noise_model *model,
-                         const struct change *change, const struct sample_sums *const *sums)
-{
-    jw_object(json, key);
-    for (int side = 0; side < SIDES; side++) {
-        jw_object(json, side == BASE ? "base" : "new");
-        jw_double(json, "share", MIN(sums[side]->weight / model->whole[side].weight, 1));
-        jw_double(json, "weight", sums[side]->weight);
-        jw_int(json, "samples", sums[side]->samples);
-        jw_end_object(json);
-    }
-    jw_double(json, "change", change->delta);
-    if (model->is_known)
-        jw_double(json, "noise", change->noise);
-    else
-        jw_literal(json, "noise", "null");
-    jw_string(json, "verdict", verdict_name(change->verdict));
-    jw_end_object(json);
-}
-
 static void write_function(const struct diff_table *table, struct json_writer *json,
                            const struct function_change *row)
 {
@@ -188,9 +168,10 @@ void diff_table_write_row(const struct diff_table *table, struct json_writer *js
     jw_string(json, "presence", function_presence(row));
     jw_bool(json, "changed", function_has_changed(row));
     jw_bool(json, "displaced", row->is_displaced);
+    jw_bool(json, "inherited", row->is_inherited);
     write_text_or_null(json, "doubt", diff_warning_name(row->warning));
-    write_change(json, "self", &table->comparison.noise, &row->self, row->self_sums);
-    write_change(json, "total", &table->comparison.noise, &row->total,
+    change_write(json, "self", &table->comparison.noise, &row->self, row->self_sums);
+    change_write(json, "total", &table->comparison.noise, &row->total,
                  (const struct sample_sums *[]){ &row->total_sums[BASE], &row->total_sums[NEW] });
     jw_end_object(json);
 }
@@ -201,10 +182,21 @@ static void write_listed_row(struct json_writer *json, const void *context, size
     diff_table_write_row(table, json, table->listed.items[index]);
 }
 
+static void write_note(struct json_writer *json, const struct diff_note *note)
+{
+    jw_object(json, NULL);
+    jw_string(json, "kind", note->kind);
+    jw_string(json, "text", note->text);
+    jw_end_object(json);
+}
+
 void diff_table_write_members(const struct diff_table *table, struct json_writer *json)
 {
     const struct changes *changes = &table->changes;
     comparison_write_heading(&table->comparison, json);
+    whole_write_members(&changes->whole, &table->comparison, json);
+    write_text_or_null(json, "cannot_judge",
+                       changes->obstacle.kind ? changes->obstacle.text : NULL);
     jw_int(json, "function_count", (int64_t)changes->rows.count);
     jw_int(json, "changed_count", (int64_t)changes->changed);
     if (table->comparison.noise.is_known)
@@ -212,12 +204,10 @@ void diff_table_write_members(const struct diff_table *table, struct json_writer
     else
         jw_literal(json, "largest_noise", "null");
     jw_array(json, "notes");
-    vec_each(note, &changes->notes) {
-        jw_object(json, NULL);
-        jw_string(json, "kind", note->kind);
-        jw_string(json, "text", note->text);
-        jw_end_object(json);
-    }
+    if (changes->obstacle.kind)
+        write_note(json, &changes->obstacle);
+    vec_each(note, &changes->notes)
+        write_note(json, note);
     jw_end_array(json);
     paging_write_rows(json, table->paging, table->listed.count, write_listed_row, table);
 }

@@ -1,5 +1,7 @@
 #include "core/query/views/diff/warnings.h"
 
+#include "core/query/views/diff/growth.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -14,8 +16,7 @@ static void mark_unclear(struct function_change *row, struct change *change,
     if (change->verdict == VERDICT_SAME || change->verdict == VERDICT_UNCLEAR)
         return;
     change->verdict = VERDICT_UNCLEAR;
-    if (change == &row->self)
-        row->self_growth = 0;
+    row->growth[change == &row->self ? EXTENT_SELF : EXTENT_TOTAL] = 0;
     if (change == &row->self || !row->warning)
         row->warning = warning;
 }
@@ -87,6 +88,19 @@ static bool may_lack_name(const struct comparison *c, const struct symbol_covera
                : coverage->unnamed_total[!side] - coverage->unnamed_total[side] >= total / 2;
 }
 
+/* Whether a pool is larger on one side because only the other side has names for that code.
+ * `exclusive_self` is the sum over all modules, for a module that has no counterpart. */
+static bool may_hold_named_code(const struct comparison *c, const struct symbol_coverage *own,
+                                const double *exclusive_self, const struct function_change *row)
+{
+    const struct change *change = row->self.verdict != VERDICT_SAME ? &row->self : &row->total;
+    int lower = change->delta > 0 ? BASE : NEW;
+    double whole = c->noise.measure == BY_SHARE ? 1 : c->noise.whole[lower].weight;
+    double named = (own->is_on[lower] ? own->exclusive_self : exclusive_self)[lower];
+    return named * whole >= fabs(change->delta) / 2 ||
+           (change == &row->total && is_only_on(row, !lower));
+}
+
 /* One side may have been stripped, or have lacked a library's symbols. */
 static bool warn_of_unnamed(const struct comparison *c, function_changes *rows)
 {
@@ -96,6 +110,10 @@ static bool warn_of_unnamed(const struct comparison *c, function_changes *rows)
     if (!coverages)
         return false;
     sum_symbol_coverage(c, rows, coverages, count);
+    double exclusive_self[SIDES] = { 0 };
+    for (size_t i = 0; i < count; i++)
+        for (int side = 0; side < SIDES; side++)
+            exclusive_self[side] += coverages[i].exclusive_self[side];
     vec_each(row, rows) {
         const struct symbol_coverage *own = &coverages[row->match->module_group];
         int side = is_only_on(row, BASE) ? BASE : NEW;
@@ -104,7 +122,8 @@ static bool warn_of_unnamed(const struct comparison *c, function_changes *rows)
                 ? own->exclusive_self[!side] >=
                       MAX(share_of(c, side, row->self_sums[side]) / 2, 0.005)
                 : may_lack_name(c, own, row, side) || may_lack_name(c, coverages, row, side);
-        if (row->match->is_pool || (is_only_on(row, side) && is_explained))
+        if (row->match->is_pool ? may_hold_named_code(c, own, exclusive_self, row)
+                                : is_only_on(row, side) && is_explained)
             mark_both_unclear(row, WARNING_UNNAMED);
     }
     return true;
@@ -163,7 +182,7 @@ static void check_owner(const struct comparison *c, struct function_change *row,
                         const struct sample_sums *base_owned, const struct sample_sums *new_owned)
 {
     struct change owned = noise_compare(&c->noise, base_owned, new_owned, EXTENT_SELF);
-    row->self_growth = MIN(row->self_growth, MAX(owned.delta - owned.noise, 0));
+    row->growth[EXTENT_SELF] = MIN(row->growth[EXTENT_SELF], growth_of(&c->noise, &owned));
     if (owned.verdict != row->self.verdict)
         mark_unclear(row, &row->self, WARNING_INLINED);
 }
