@@ -32,26 +32,34 @@ function folded(name, lines) {
 
 // Its own functions, whose CPU time it fixes. What the clock and the kernel cost is not fixed.
 const OWN = ["--dso", "app-old"];
+const BY_SHARE = ["--by", "share"];
 const old = build("app-old");
 record("old.hearth", "-F", "5000", old, "400");
 record("again.hearth", "-e", "task-clock", "-F", "2500", old, "250");
 record("new.hearth", "-F", "5000", build("app-new", "-DSLOWER"), "400");
 
 test("two runs report nothing, whatever their clock, rate and length", () => {
-  const { status, stdout } = diff("old.hearth", "again.hearth", ...OWN, "--fail-above", "0");
+  const { status, stdout } = diff(
+    "old.hearth",
+    "again.hearth",
+    ...OWN,
+    ...BY_SHARE,
+    "--fail-above",
+    "0",
+  );
   assert.equal(status, 0, stdout);
   assert.match(stdout, /No function changed.*\nA difference of up to \d+\.\d points/);
   assert.deepEqual(diffJson("old.hearth", "old.hearth").rows, []);
 });
 
 test("a slower function of a rebuilt and renamed program comes first", () => {
-  const { rows } = diffJson("old.hearth", "new.hearth", ...OWN);
+  const { rows } = diffJson("old.hearth", "new.hearth", ...OWN, ...BY_SHARE);
   const [{ symbol, module, self }] = rows;
   assert.deepEqual([symbol, module, self.verdict], ["parse", "app-new", "grew"]);
   assert.ok(Math.abs(self.change - (1300 / 3380 - 1000 / 3080)) < 0.02, JSON.stringify(self));
   assert.ok(rows.every((row) => row.presence === "both"));
   assert.equal(diff("old.hearth", "new.hearth", ...OWN, "--fail-above", "0").status, 3);
-  assert.equal(diff("old.hearth", "new.hearth", ...OWN, "--fail-above", "6").status, 0);
+  assert.equal(diff("old.hearth", "new.hearth", ...OWN, "--fail-above", "10").status, 0);
 });
 
 test("a profile equals its export in another format", () => {
@@ -155,14 +163,13 @@ test("the heading has a range's own end, also where the program was idle", () =>
 test("weights without counts have no known noise", () => {
   const { stdout } = diff(folded("x", ["a 1.5", "b 1.5"]), folded("y", ["a 1.5", "b 4.5"]));
   assert.match(stdout, /50\.0% +75\.0% +\+25\.0 +\? .* b\n/);
-  assert.match(stdout, /the noise is not known/);
+  assert.match(stdout, /does not say how many samples it has/);
 });
 
 test("wrong usage and sides that cannot be compared are refused", () => {
   for (const [status, reason, ...args] of [
     [2, /name two profiles/, before],
-    [2, /from 0 to 100/, before, after, "--fail-above", "lots"],
-    [2, /judges shares/, before, after, "--fail-above", "1", "--by", "weight"],
+    [2, /a percentage from 0/, before, after, "--fail-above", "lots"],
     [2, /--json and --markdown/, before, after, "--json", "--markdown"],
     [2, /--compute.*perf|perf.*--compute/, before, after, "-c", "ratio"],
     [2, /rows are either symbol or one label:KEY/, before, after, "--sort", "dso"],
