@@ -21,7 +21,7 @@ function programs() {
     `SELECT count(DISTINCT hex(checksum(i, ${steps}) % 5000)) FROM n`;
   return {
     C: (size, percent) => [pipeline, 20 * size, percent],
-    "C, missing the cache": (size, percent) => [pipeline, 20 * size, percent, 1 << 18],
+    "C, missing the cache": (size, percent) => [pipeline, 12 * size, 2 * percent, 1 << 18],
     sqlite3: (size, percent) => [
       ...["sqlite3", "-cmd", `.load ${extension}`, ":memory:"],
       query(80_000 * size, 1.6 * percent),

@@ -28,4 +28,4 @@ for _ in range(rounds):
     items = json.loads(json.dumps(generate(seed)))
     items.sort(key=lambda item: item["id"])
     group(items)
-    seed = checksum(160 * percent)
+    seed = checksum(480 * percent)

@@ -1,5 +1,6 @@
 /* An extension for sqlite3 with the function checksum(VALUE, STEPS), whose work can be set. */
 #include <sqlite3ext.h>
+#include <stddef.h>
 #include <stdint.h>
 
 SQLITE_EXTENSION_INIT1
