@@ -1,9 +1,11 @@
 #include "core/profile/redact.h"
 
+#include "core/base/text.h"
 #include "core/commands/program_name.h"
 #include "core/profile/copy.h"
 #include "core/profile/display_names.h"
 #include "core/profile/redact_names.h"
+#include "core/profile/runs.h"
 
 #include <string.h>
 
@@ -32,6 +34,19 @@ bool profile_has_fields(const struct profile *profile)
     return false;
 }
 
+static label_set_id copy_run_label(struct redaction *r, label_set_id set)
+{
+    uint32_t number = run_of_labels(r->copier.from, set);
+    if (!number)
+        return 0;
+    struct sample_label label = {
+        .key = builder_string(&r->builder, RUN_LABEL),
+        .value = builder_string(&r->builder, decimal_text(number, 0).text),
+        .flags = LABEL_IS_NUMBER,
+    };
+    return builder_labels(&r->builder, &label, 1);
+}
+
 static void copy_event(struct redaction *r, const struct event *from)
 {
     struct event event = *from;
@@ -40,13 +55,19 @@ static void copy_event(struct redaction *r, const struct event *from)
         event.columns &= ~(uint32_t)SAMPLE_FIELDS;
         samples.fields = NULL;
     }
+    /* A comparison measures its noise between runs, so it needs to know each sample's run. */
+    bool keeps_only_runs =
+        (r->omissions & OMIT_COMMANDS) && samples.labels && profile_run_count(r->copier.from) > 1;
     if (r->omissions & OMIT_COMMANDS) {
-        event.columns &= ~(uint32_t)SAMPLE_LABELS;
+        if (!keeps_only_runs)
+            event.columns &= ~(uint32_t)SAMPLE_LABELS;
         samples.labels = NULL;
     }
     uint32_t index = copy_row(&r->copier, TABLE_EVENTS, &event);
     for (size_t row = 0; row < samples.rows; row++) {
         struct sample sample = copy_sample(&r->copier, &samples, row);
+        if (keeps_only_runs)
+            sample.labels = copy_run_label(r, from->samples.labels[row]);
         builder_sample(&r->builder, index, &sample);
     }
 }
