@@ -42,6 +42,7 @@ struct exchange {
     const struct route *route;
     struct token token; /* of a route that needs one; the owner's has no name */
     struct share share; /* for a share link; otherwise its ID is empty */
+    bool is_swapped;    /* the link was opened at its base, so `share` has the two exchanged */
     char captures[MAX_CAPTURES][MAX_CAPTURE + 1]; /* what the route's wildcards matched */
     struct reply reply;
     struct sink sink;

@@ -1,9 +1,9 @@
 /* The viewer's files. They hold nothing of any profile, so they need no token. */
 #include "server/routes/handlers.h"
+#include "server/routes/links.h"
 #include "web/files.h"
 
 #include <errno.h>
-#include <time.h>
 
 static const char *media_type_of(const char *path)
 {
@@ -57,9 +57,7 @@ bool get_page_without_slash(struct exchange *exchange, struct error *err)
 /* A dead link gets the page too, which then says what happened. */
 bool get_link_page(struct exchange *exchange, struct error *err)
 {
-    struct share share;
-    bool is_valid = store_find_share(exchange->site->catalogue.store, exchange->captures[0],
-                                     time(NULL), &share, err);
+    bool is_valid = link_find(exchange, err);
     if ((!is_valid && err->code != ENOENT) || !get_page(exchange, err))
         return false;
     exchange->reply.status = is_valid ? 200 : 404;

@@ -4,7 +4,6 @@
 
 #include "core/base/io.h"
 #include "core/base/json_reader.h"
-#include "core/commands/program_name.h"
 #include "core/formats/ending_note.h"
 #include "core/formats/export/export.h"
 #include "core/profile/file/writer.h"
@@ -15,6 +14,7 @@
 #include "server/access/origins.h"
 #include "server/profiles/entries.h"
 #include "server/profiles/retention.h"
+#include "server/routes/links.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -61,32 +61,14 @@ bool links_are_local(const struct exchange *exchange)
            url_is_local(site_base_url(site, exchange->host).text);
 }
 
-static bool is_shared(const struct exchange *exchange)
-{
-    return exchange->share.id.text[0];
-}
-
-/* A name often repeats the command line. */
-static bool may_show_name(const struct share *share, const struct entry *entry)
-{
-    if (share->omissions & OMIT_COMMANDS)
-        return false;
-    return !(share->omissions & OMIT_ARGUMENTS) || !repeats_arguments(entry->name, entry->command);
-}
-
-/* Every route of a share link gets its profile here, so it is always redacted. */
+/* Under a share link, the profile is always redacted. */
 static bool read_profile(struct exchange *exchange, struct profile_handle *handle,
                          struct error *err)
 {
-    struct catalogue *catalogue = &exchange->site->catalogue;
-    const struct share *share = &exchange->share;
     if (!is_shared(exchange))
-        return catalogue_read(catalogue, exchange->captures[0], handle, err);
-    if (!catalogue_read_redacted(catalogue, share->profile.text, share->omissions, handle, err))
-        return error_set(err, err->code, "the server cannot read this link's profile: %s",
-                         strerror(err->code)); /* the cause may name its ID or its file */
-    return may_show_name(share, &handle->entry) ||
-           entry_set(&handle->entry.name, "Shared profile", err);
+        return catalogue_read(&exchange->site->catalogue, exchange->captures[0], handle, err);
+    return link_read(exchange, exchange->share.profile.text, handle, err) &&
+           link_redact_name(exchange, &handle->entry, err);
 }
 
 static bool can_stop(const struct exchange *exchange, const struct profile_handle *handle)
@@ -112,6 +94,19 @@ bool post_stop(struct exchange *exchange, struct error *err)
     return reply_end_object(exchange, &json, err);
 }
 
+static bool write_link(const struct exchange *exchange, struct json_writer *json, struct error *err)
+{
+    SCOPED(link_entries_free) struct link_entries entries = { 0 };
+    if (!link_entries_get(&entries, exchange->site, &exchange->share, err))
+        return false;
+    jw_object(json, "share");
+    share_write_settings(&exchange->share, entries.deletion, json);
+    if (exchange->share.base.text[0])
+        jw_string(json, "side", exchange->is_swapped ? "base" : "new");
+    jw_end_object(json);
+    return true;
+}
+
 bool get_summary(struct exchange *exchange, struct error *err)
 {
     SCOPED(profile_handle_close) struct profile_handle handle = { 0 };
@@ -124,13 +119,12 @@ bool get_summary(struct exchange *exchange, struct error *err)
         !summary_build(&summary, part ? part : handle.profile, err))
         return false;
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    int64_t deletion = retention_deadline(&handle.entry, exchange->site->retention_seconds);
     jw_object(&json, NULL);
     if (is_shared(exchange)) {
-        jw_object(&json, "share");
-        share_write_settings(&exchange->share, deletion, &json);
-        jw_end_object(&json);
+        if (!write_link(exchange, &json, err))
+            return false;
     } else {
+        int64_t deletion = retention_deadline(&handle.entry, exchange->site->retention_seconds);
         jw_string(&json, "id", handle.entry.id.text);
         entry_write_metadata(&handle.entry, deletion, &json);
     }

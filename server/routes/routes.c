@@ -3,10 +3,10 @@
 #include "core/base/oom.h"
 #include "server/access/origins.h"
 #include "server/routes/handlers.h"
+#include "server/routes/links.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <time.h>
 
 enum route_trait {
     PAGE = 1,       /* its query is the viewer's own state */
@@ -56,6 +56,9 @@ static const struct route routes[] = {
     { "GET", "/s/{secret}/static/{...}", PRIVILEGE_NONE, get_static_file_of_profile, PAGE },
     { "GET", "/s/{secret}/summary", PRIVILEGE_NONE, get_summary, BY_LINK },
     { "GET", "/s/{secret}/file", PRIVILEGE_NONE, get_file, BY_LINK },
+    { "GET", "/s/{secret}/comparison", PRIVILEGE_NONE, get_diff, BY_LINK },
+    { "GET", "/s/{secret}/comparison/flame", PRIVILEGE_NONE, get_diff_flame, BY_LINK },
+    { "GET", "/s/{secret}/comparison/source", PRIVILEGE_NONE, get_diff_source, BY_LINK },
     { "GET", "/s/{secret}/{view}", PRIVILEGE_NONE, get_view, BY_LINK },
     { "GET", "/s/{secret}/export/{format}", PRIVILEGE_NONE, get_export, BY_LINK | ANY_ORIGIN },
     { "OPTIONS", "/s/{secret}/export/{format}", PRIVILEGE_NONE, options_export, ANY_ORIGIN },
@@ -140,8 +143,7 @@ static void open_to_other_origins(struct exchange *exchange)
 
 static bool check_link(struct exchange *exchange, struct error *err)
 {
-    if (!store_find_share(exchange->site->catalogue.store, exchange->captures[0], time(NULL),
-                          &exchange->share, err))
+    if (!link_find(exchange, err))
         return false;
     snprintf(exchange->user, sizeof exchange->user, "(share %s)", exchange->share.id.text);
     return true;
@@ -238,17 +240,25 @@ static int64_t memory_of(struct store *store, const char *id)
     return id && id[0] && store_get(store, id, &entry, &unknown) ? MAX(entry.memory_bytes, 1) : 0;
 }
 
-enum work_queue route_queue(struct exchange *exchange)
+/* A link's two profiles count for all of its routes, since its page uses both. */
+static int64_t memory_of_request(const struct exchange *exchange)
 {
     struct store *store = exchange->site->catalogue.store;
+    if (is_shared(exchange))
+        return memory_of(store, exchange->share.profile.text) +
+               memory_of(store, exchange->share.base.text);
+    return memory_of(store, exchange->captures[0]) +
+           memory_of(store, peek_param(&exchange->params, "base")) +
+           memory_of(store, peek_param(&exchange->params, "new"));
+}
+
+enum work_queue route_queue(struct exchange *exchange)
+{
     const struct params *params = &exchange->params;
     bool reads = strcmp(exchange->method, "GET") == 0 || strcmp(exchange->method, "HEAD") == 0;
     if (!reads || !route_takes_params(exchange))
         return QUEUE_NONE;
-    const char *id =
-        exchange->share.id.text[0] ? exchange->share.profile.text : exchange->captures[0];
-    int64_t memory = memory_of(store, id) + memory_of(store, peek_param(params, "base")) +
-                     memory_of(store, peek_param(params, "new"));
+    int64_t memory = memory_of_request(exchange);
     const char *search = peek_param(params, "search"), *regex = peek_param(params, "regex");
     if (!memory && !search)
         return QUEUE_NONE;

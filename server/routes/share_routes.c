@@ -1,8 +1,8 @@
 /* The routes that make, list and revoke share links. */
 #include "core/base/json_reader.h"
 #include "server/profiles/entries.h"
-#include "server/profiles/retention.h"
 #include "server/routes/handlers.h"
+#include "server/routes/links.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@ static bool refuse_body(struct error *err)
     return error_set(
         err, EINVAL,
         "the body must be empty, or a JSON object with any of \"expires_in\": SECONDS, "
-        "\"arguments\": true and \"omit\": [\"source\", \"code\", \"commands\"]");
+        "\"base\": \"ID\", \"arguments\": true and \"omit\": [\"source\", \"code\", \"commands\"]");
 }
 
 static uint32_t omission_named(const char *name)
@@ -24,6 +24,20 @@ static uint32_t omission_named(const char *name)
         if (strcmp(name, omission_names[bit]) == 0)
             return 1U << bit;
     return 0;
+}
+
+static bool parse_base(struct share *share, const struct json *base, struct error *err)
+{
+    if (!base)
+        return true;
+    const char *id = json_as_string(base);
+    if (!id || !id[0] || strlen(id) >= sizeof share->base.text)
+        return error_set(err, EINVAL, "base takes the ID of the profile to compare with");
+    if (strcmp(id, share->profile.text) == 0)
+        return error_set(err, EINVAL,
+                         "the base is the profile itself; leave it out for a link to one profile");
+    snprintf(share->base.text, sizeof share->base.text, "%s", id);
+    return true;
 }
 
 /* This is strict, because a misspelt key would expose what the user meant to omit. */
@@ -37,10 +51,12 @@ static bool parse_settings(struct share *share, struct buffer *text, struct erro
     const struct json *life = json_get(body, "expires_in"), *omit = json_get(body, "omit");
     enum json_kind arguments = json_kind(json_get(body, "arguments"));
     bool shows_arguments = arguments == JSON_KIND_TRUE;
-    if (!json_has_only(body, (const char *[]){ "expires_in", "omit", "arguments", NULL }) ||
+    if (!json_has_only(body, (const char *[]){ "expires_in", "omit", "arguments", "base", NULL }) ||
         (omit && json_kind(omit) != JSON_KIND_ARRAY) ||
         (arguments != JSON_KIND_ABSENT && arguments != JSON_KIND_FALSE && !shows_arguments))
         return refuse_body(err);
+    if (!parse_base(share, json_get(body, "base"), err))
+        return false;
     json_each(name, omit) {
         uint32_t omission = omission_named(json_as_string(name));
         if (!omission)
@@ -67,13 +83,15 @@ bool post_share(struct exchange *exchange, struct error *err)
 {
     struct store *store = exchange->site->catalogue.store;
     SCOPED(entry_free) struct entry entry = { 0 };
-    struct share share = { .created = time(NULL) };
-    struct secret secret;
     if (!params_refuse_rest(&exchange->params, err) ||
-        !parse_settings(&share, &exchange->body, err) ||
-        !store_get(store, exchange->captures[0], &entry, err) || !secret_make(&secret, err))
+        !store_get(store, exchange->captures[0], &entry, err))
         return false;
-    share.profile = entry.id;
+    SCOPED(link_entries_free) struct link_entries entries = { 0 };
+    struct share share = { .profile = entry.id, .created = time(NULL) };
+    struct secret secret;
+    if (!parse_settings(&share, &exchange->body, err) ||
+        !link_entries_get(&entries, exchange->site, &share, err) || !secret_make(&secret, err))
+        return false;
     snprintf(share.created_by, sizeof share.created_by, "%s", exchange->token.name);
     if (!store_add_share(store, &share, secret.text, err))
         return false;
@@ -85,8 +103,9 @@ bool post_share(struct exchange *exchange, struct error *err)
     jw_object(&json, NULL);
     jw_string(&json, "id", share.id.text);
     jw_string(&json, "url", url);
-    share_write_settings(&share, retention_deadline(&entry, exchange->site->retention_seconds),
-                         &json);
+    if (share.base.text[0])
+        jw_string(&json, "base", share.base.text);
+    share_write_settings(&share, entries.deletion, &json);
     jw_bool(&json, "local_only", links_are_local(exchange));
     return reply_end_object(exchange, &json, err);
 }
@@ -99,16 +118,20 @@ static void share_list_free(share_list *shares)
 static bool write_share(const struct site *site, const struct share *share,
                         struct json_writer *json, struct error *err)
 {
-    SCOPED(entry_free) struct entry entry = { 0 };
-    if (!store_get(site->catalogue.store, share->profile.text, &entry, err))
+    SCOPED(link_entries_free) struct link_entries entries = { 0 };
+    if (!link_entries_get(&entries, site, share, err))
         return err->code == ENOENT; /* it was just deleted, with its links */
     jw_object(json, NULL);
     jw_string(json, "id", share->id.text);
     jw_string(json, "profile", share->profile.text);
-    jw_string(json, "name", entry.name);
+    jw_string(json, "name", entries.profile.name);
+    if (share->base.text[0]) {
+        jw_string(json, "base", share->base.text);
+        jw_string(json, "base_name", entries.base.name);
+    }
     jw_int(json, "created_unix", share->created);
     jw_string(json, "created_by", share->created_by);
-    share_write_settings(share, retention_deadline(&entry, site->retention_seconds), json);
+    share_write_settings(share, entries.deletion, json);
     jw_end_object(json);
     return true;
 }

@@ -53,6 +53,10 @@ static const char *const migrations[] = {
     "UPDATE labels SET value = mask_credentials(value);"
     /* Nobody asked for these links to show arguments, which is OMIT_ARGUMENTS. */
     "UPDATE shares SET omissions = omissions | 16;",
+
+    /* A link may hold a comparison, and then ends with either of its profiles. */
+    "ALTER TABLE shares ADD COLUMN base TEXT REFERENCES profiles (id) ON DELETE CASCADE;"
+    "CREATE INDEX shares_by_base ON shares (base);",
 };
 
 static void call_mask_credentials(sqlite3_context *call, int count, sqlite3_value **arguments)

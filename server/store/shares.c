@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdio.h>
 
-#define VALID_SHARES                                                           \
-    "SELECT id, profile, created_by, created, expires, omissions FROM shares " \
-    "WHERE " SHARE_IS_VALID
+#define VALID_SHARES                                                                   \
+    "SELECT id, profile, created_by, created, expires, omissions, coalesce(base, '') " \
+    "FROM shares WHERE " SHARE_IS_VALID
 
 static struct share share_read(const struct statement *row)
 {
@@ -16,6 +16,7 @@ static struct share share_read(const struct statement *row)
     snprintf(share.id.text, sizeof share.id.text, "%s", statement_text(row, 0));
     snprintf(share.profile.text, sizeof share.profile.text, "%s", statement_text(row, 1));
     snprintf(share.created_by, sizeof share.created_by, "%s", statement_text(row, 2));
+    snprintf(share.base.text, sizeof share.base.text, "%s", statement_text(row, 6));
     return share;
 }
 
@@ -40,10 +41,12 @@ bool store_add_share(struct store *store, struct share *share, const char *secre
     session_run(&session, "DELETE FROM shares WHERE expires BETWEEN 1 AND ?",
                 VALUES(sql_int(share->created)));
     if (!session_run(
-            &session, "INSERT INTO shares SELECT ?, ?, id, ?, ?, ?, ? FROM profiles WHERE id = ?",
+            &session,
+            "INSERT INTO shares SELECT ?1, ?2, id, ?3, ?4, ?5, ?6, nullif(?8, '') FROM profiles "
+            "WHERE id = ?7 AND (?8 = '' OR ?8 IN (SELECT id FROM profiles))",
             VALUES(sql_text(share->id.text), sql_text(digest.text), sql_text(share->created_by),
                    sql_int(share->created), sql_int(share->expires), sql_int(share->omissions),
-                   sql_text(share->profile.text))))
+                   sql_text(share->profile.text), sql_text(share->base.text))))
         return session_check(&session, err) && refuse_unknown_profile(err);
     return session_commit(&session, err);
 }
@@ -69,10 +72,11 @@ bool store_list_shares(struct store *store, const char *profile, int64_t now, sh
 {
     SCOPED(session_end) struct session session = session_to_read(store->database);
     SCOPED(statement_end)
-    struct statement rows = statement_begin(&session,
-                                            profile ? VALID_SHARES " AND profile = ? ORDER BY rowid"
-                                                    : VALID_SHARES " ORDER BY rowid",
-                                            VALUES(sql_int(now), sql_text(profile)));
+    struct statement rows =
+        statement_begin(&session,
+                        profile ? VALID_SHARES " AND ? IN (profile, base) ORDER BY rowid"
+                                : VALID_SHARES " ORDER BY rowid",
+                        VALUES(sql_int(now), sql_text(profile)));
     while (statement_next(&rows))
         if (!vec_push(shares, share_read(&rows)))
             return error_no_memory(err);

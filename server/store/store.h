@@ -143,6 +143,7 @@ bool store_revoke_token(struct store *store, struct revocation *revocation, stru
 
 struct share {
     struct short_id id, profile;
+    struct short_id base; /* what the profile is compared with; empty for a link to one profile */
     char created_by[MAX_TOKEN_NAME + 1];
     int64_t created, expires; /* `expires` is 0 for never */
     uint32_t omissions;       /* enum omission bits */
@@ -154,8 +155,8 @@ typedef VEC(struct share) share_list;
  * name, so that a request in progress cannot outlive a revocation. */
 bool store_add_share(struct store *store, struct share *share, const char *secret,
                      struct error *err) MUST_CHECK;
-/* These two ignore links that have expired by `now`. A NULL profile lists the links of all
- * profiles. */
+/* These two ignore links that have expired by `now`. A profile's links include those that have it
+ * as their base. A NULL profile lists the links of all profiles. */
 bool store_find_share(struct store *store, const char *secret, int64_t now, struct share *share,
                       struct error *err) MUST_CHECK;
 bool store_list_shares(struct store *store, const char *profile, int64_t now, share_list *shares,

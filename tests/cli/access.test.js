@@ -13,9 +13,11 @@ const ADMINS = ["admin", "owner"];
 const AUTHOR = ["write", ...ADMINS];
 const WRITERS = ["another's write", ...AUTHOR];
 const READERS = ["read", ...WRITERS];
-const LINKS = ["live link", "other profile's link"];
+const LINKS = ["live link", "other profile's link", "comparison's link"];
 const STRANGERS = ["none", "wrong", "revoked", "expired link", "revoked link"];
 const ANYONE = [...READERS, ...LINKS, ...STRANGERS];
+
+const MARKER = "marker_of_the_profile";
 
 // Who gets through, and to what status. With `shows`, the reply has the profile's marker.
 const ROUTES = {
@@ -41,6 +43,11 @@ const ROUTES = {
   "GET /api/v1/profiles/{id}/export/{format}": { who: READERS, shows: true },
   "GET /api/v1/diff": { who: READERS, query: "?base={id}&new={id}" },
   "GET /api/v1/diff/flame": { who: READERS, query: "?base={id}&new={id}" },
+  "GET /api/v1/diff/source": {
+    who: READERS,
+    query: `?base={id}&new={id}&function=${MARKER}`,
+    shows: true,
+  },
   "GET /api/v1/shares": { who: WRITERS },
   "DELETE /api/v1/shares/{share}": { who: AUTHOR, status: 204, usesUp: "share" },
   "GET /s/{secret}/": { who: LINKS },
@@ -48,12 +55,17 @@ const ROUTES = {
   "GET /s/{secret}/static/{...}": { who: ANYONE },
   "GET /s/{secret}/summary": { who: LINKS, shows: true },
   "GET /s/{secret}/file": { who: LINKS, shows: true },
+  "GET /s/{secret}/comparison": { who: ["comparison's link"], shows: true },
+  "GET /s/{secret}/comparison/flame": { who: ["comparison's link"], shows: true },
+  "GET /s/{secret}/comparison/source": {
+    who: ["comparison's link"],
+    query: `?function=${MARKER}`,
+    shows: true,
+  },
   "GET /s/{secret}/{view}": { who: LINKS, shows: true },
   "GET /s/{secret}/export/{format}": { who: LINKS, shows: true, cors: true },
   "OPTIONS /s/{secret}/export/{format}": { who: ANYONE, status: 204, cors: true },
 };
-
-const MARKER = "marker_of_the_profile";
 
 test("each route of the server has a row here", () => {
   const source = readFileSync(join(projectRoot, "server/routes/routes.c"), "utf8");
@@ -86,6 +98,7 @@ async function setUp(t) {
   secrets["revoked link"] = revoked.secret;
   secrets["live link"] = (await link(id)).secret;
   secrets["other profile's link"] = (await link(await add("other"))).secret;
+  secrets["comparison's link"] = (await link(id, { base: await add("before") })).secret;
 
   await team.expect(200, "session", { headers: bearer(secrets.revoked) });
   hearthOk(["token", "revoke", "revoked", "--store", store]);
@@ -148,7 +161,7 @@ test("access", async (t) => {
   await t.test("another origin and a rebound name are refused, whatever they know", async () => {
     const rebound = `site.example:${new URL(team.origin).port}`;
     for (const [route, row] of Object.entries(ROUTES)) {
-      const who = route.includes("{secret}") ? "live link" : "owner";
+      const who = route.includes("{secret}") ? "comparison's link" : "owner";
       for (const headers of [
         { origin: "https://site.example" },
         { origin: "null" },

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { hearthOk, projectRoot } from "../support/hearth.js";
 import { Profile } from "../support/profile.js";
+import { share } from "../support/shares.js";
 import { newStore, serveStore } from "../support/team.js";
 
 test("a version 1 file has its stacks, times, counters, code and source", () => {
@@ -109,4 +110,12 @@ test("a version 2 store has an entry for each token, its renewal, and links' ter
     await commandAt("142f4798881408f2206ef896fc260b59"),
     "./spin --customer acme --password=***",
   );
+
+  const [{ id }, { id: base }] = profiles;
+  const link = await share(team.send, `profiles/${id}/shares`, { base });
+  assert.equal((await fetch(`${link.url}comparison`)).status, 200);
+  const bases = async () => (await team.get("shares")).shares.map((each) => each.base);
+  assert.deepEqual(await bases(), [undefined, undefined, base]);
+  await team.send(`profiles/${base}`, { method: "DELETE" });
+  assert.deepEqual(await bases(), [undefined]);
 });
