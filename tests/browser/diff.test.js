@@ -11,6 +11,7 @@ const folded = (counts) =>
 const STEADY = { "main;draw": 2000, "main;walk": 3000, "main;wait": 1000 };
 const PROFILES = {
   before: folded({ ...STEADY, "main;old;read": 2000, "main;parse": 2000 }),
+  bare: "main;parse 300\nmain;draw 200\n",
   again: folded({ ...STEADY, "main;old;read": 2010, "main;parse": 1990 }),
   after: folded({ ...STEADY, "main;fresh": 1000, "main;parse": 3000 }),
 };
@@ -21,6 +22,17 @@ static volatile long sink;
 void early(void) { SPIN(0.2); }
 void late(void) { SPIN(0.4); }
 int main(void) { early(); late(); }
+`;
+
+/** A function whose loop is edited, and which gains or loses a line. */
+const versionOf = (factor, first, last) => `#include <time.h>
+static volatile long sink;
+void work(void) {${first}
+  sink = 0;
+  while (clock() < 80000 * ${factor}) for (int i = 0; i < 200000; i++) sink++;
+  sink = 1;${last}
+}
+int main(void) { work(); }
 `;
 
 const rowsOf = ({ page }) =>
@@ -68,6 +80,12 @@ describe("comparing", { skip }, () => {
     const program = build("phases", PHASES);
     for (const name of ["phases", "rerun"])
       ids[name] = await team.add(readFileSync(record([program], [], name)), `name=${name}`);
+    const [old, edited] = [versionOf(1, "\n  sink = 7;", ""), versionOf(6, "", "\n  sink = 9;")];
+    for (const [name, source] of Object.entries({ old, edited }))
+      ids[name] = await team.add(
+        readFileSync(record([build(name, source)], ["-F", "4000"])),
+        `name=${name}`,
+      );
   });
   after(() => team?.server.stop("SIGKILL"));
 
@@ -115,7 +133,7 @@ describe("comparing", { skip }, () => {
     await viewer.press("Escape");
     await viewer.click("Change");
     await viewer.click("Change");
-    await viewer.click("Absolute");
+    await viewer.click("By cost");
     assert.equal((await rowsOf(viewer))[0], "read vanished|2K|0|−2K");
     await page.getByRole("searchbox", { name: "Filter rows" }).fill("draw");
     await page.getByRole("searchbox", { name: "Search functions" }).fill("ld");
@@ -162,6 +180,73 @@ describe("comparing", { skip }, () => {
       const { x, width } = await page.locator(part).boundingBox();
       assert.ok(x >= 0 && x + width <= 361, part);
     }
+  });
+
+  test("the verdict leads, and the keyboard reaches both sides of the source", async (t) => {
+    const viewer = await visit(t, "edited", `view=diff&base=${ids.old}`);
+    const { page } = viewer;
+    assert.match(await viewer.status("Verdict"), /^The new side is slower.*event is \S+\. Costs/);
+    assert.match(await page.getByRole("list", { name: "The whole" }).innerText(), /CPU time\s\+/);
+    assert.equal(viewer.param("by"), null);
+
+    await page.getByRole("grid", { name: "Changes" }).focus();
+    await viewer.press("ArrowDown");
+    await page.reload();
+    await viewer.ready();
+    const cells = (kind) => page.locator(`.changed-lines tr.${kind} td`).allInnerTexts();
+    assert.deepEqual((await cells("removed")).slice(3), ["4", "", "  sink = 7;"]);
+    assert.deepEqual((await cells("added")).slice(3), ["", "7", "  sink = 9;"]);
+    assert.match(
+      (await cells("edited")).join("|"),
+      /^\d.*s\|\d.*s\|\+.*\|6\|5\|.*\* 1\).*\n.*\* 6\)/,
+    );
+    await viewer.press("v", "Escape");
+    assert.equal(viewer.param("function"), null);
+    assert.equal(await page.locator(".changed-source").isVisible(), false);
+    assert.equal(await page.locator(".changes:focus").count(), 1);
+
+    await viewer.click("By share");
+    assert.match(await viewer.status("Verdict"), /Shares are compared, as asked/);
+  });
+
+  test("what cannot be judged gets no verdict, and missing lines are explained", async (t) => {
+    const viewer = await visit(t, "bare", `view=diff&base=${ids.before}&function=parse`);
+    const { page } = viewer;
+    assert.match(await viewer.status("Verdict"), /^No verdict.*tick “Values are sample counts”/);
+    assert.match(await viewer.status("Outcome"), /without a verdict/);
+    assert.match(await page.getByRole("note").innerText(), /no line numbers/);
+    await viewer.click("Values are sample counts");
+    assert.equal(viewer.param("counts"), "1");
+    assert.match(await viewer.status("Verdict"), /^The share of \d functions changed/);
+  });
+
+  test("Share makes a link to the comparison, whose visitor can swap the sides", async (t) => {
+    const owner = await visit(t, "edited", `view=diff&base=${ids.old}&function=work`);
+    await owner.click("Share");
+    await owner.page.getByRole("checkbox", { name: /Leave out source/ }).check();
+    await owner.click("Create link");
+    await owner.page.getByRole("link", { name: "edited compared with old" }).waitFor();
+    const url = await owner.page.getByRole("textbox", { name: "Link" }).inputValue();
+    assert.ok(!url.includes(ids.old));
+
+    const viewer = await open(t, { viewport: { width: 360, height: 740 } });
+    const { page } = viewer;
+    await viewer.goto(url);
+    assert.match(await page.getByRole("note").innerText(), /link leaves out source/);
+    assert.doesNotMatch(await page.locator(".changed-lines").innerText(), /sink/);
+    for (const part of [".verdict", ".measures", ".changed-source"]) {
+      const { x, width } = await page.locator(part).boundingBox();
+      assert.ok(x >= 0 && x + width <= 361, part);
+    }
+    await viewer.goto(url.split("?")[0]);
+    assert.match(await viewer.status("Verdict"), /^The new side is slower/);
+    await page.getByRole("button", { name: "Swap the sides" }).click();
+    await page.waitForURL(/-base\//);
+    await viewer.ready();
+    assert.match(await viewer.status("Verdict"), /^The new side is faster/);
+    assert.deepEqual(await page.locator(".side-name").allInnerTexts(), ["edited", "old"]);
+    await viewer.click("Report", "link");
+    assert.ok((await viewer.column("symbol")).includes("work"));
   });
 
   test("a thread is found in the other run by its name", async (t) => {

@@ -112,14 +112,17 @@ test("each role is offered what the server allows it", () => {
   assert.deepEqual(offers("admin", false), [true, true, true, false]);
 });
 
-test("a link keeps the view, but names no other profile", () => {
-  const shared = (query) => sharedViewOf(stateFromQuery(query).state);
+test("a link keeps the view, and holds another profile only for the Compare tab", () => {
+  const shared = (query) => sharedViewOf(stateFromQuery(query).state, "0123");
   const query = "?view=report&time=1,2&filter=base";
   const ranges = "?view=diff&time=2,3&base_time=1,2";
-  for (const each of [query, ranges])
-    assert.deepEqual(shared(each), { query: each, isExact: true });
-  assert.deepEqual(shared(`${query}&base=ab12`), { query, isExact: true });
-  assert.deepEqual(shared(`${ranges}&base=ab12`), { query: "?time=2,3", isExact: false });
+  for (const each of [query, ranges]) assert.deepEqual(shared(each), { query: each, base: "" });
+  assert.deepEqual(shared(`${query}&base=ab12&base_time=0,1`), { query, base: "" });
+  assert.deepEqual(shared(`${ranges}&base=0123`), { query: ranges, base: "" });
+  assert.deepEqual(shared(`${ranges}&base=ab12`), {
+    query: "?view=diff&time=2,3&base=linked&base_time=1,2",
+    base: "ab12",
+  });
 });
 
 test("a link's terms and limits are described in sentences", () => {

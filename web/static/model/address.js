@@ -25,6 +25,13 @@ export const profileUrl = (address, id) => `${address.root}p/${encodeURIComponen
 export const comparisonUrl = (address, base, id) =>
   `${profileUrl(address, id)}?${new URLSearchParams({ view: "diff", base })}`;
 
+/**
+ * A link to a comparison has an address for each side. Returns the one that this page is not at.
+ * @param {Address} address
+ */
+export const otherSideUrl = ({ profileApi }) =>
+  profileApi.replace(/(-base)?\/$/, (_, suffix) => (suffix ? "/" : "-base/"));
+
 /** The list, filtered by a label. @param {Address} address @param {string} key @param {string} value */
 export const labelUrl = (address, key, value) =>
   `${address.root}?${new URLSearchParams({ label: `${key}=${value}` })}`;

@@ -8,9 +8,10 @@ import { countOf, formatBareWeight, formatCount, formatShare } from "./format.js
  * @typedef {{ base: Value, new: Value, change: number, noise: number | null, verdict: Verdict
  *   }} Change `change` and `noise` are shares or weights, as the reply's `by` says
  *
- * @typedef {{ event: string, unit: string, weight: number, samples: number }} Side
- * @typedef {{ by: "share" | "weight", noise_known: boolean, base: Side, new: Side }} Sides
- *   What every reply begins with.
+ * @typedef {{ event: string, unit: string, weight: number, samples: number, runs: number }} Side
+ *   The weight is for one run.
+ * @typedef {{ by: "share" | "weight", basis: string, noise_known: boolean,
+ *   noise_measured: boolean, base: Side, new: Side }} Sides What every reply begins with.
  *
  * @typedef {object} ChangeRow
  * @property {string} symbol
@@ -18,11 +19,13 @@ import { countOf, formatBareWeight, formatCount, formatShare } from "./format.js
  * @property {string | null} key in the new profile
  * @property {string | null} base_key
  * @property {boolean} displaced
+ * @property {boolean} inherited
  * @property {keyof typeof WARNINGS | null} doubt
  * @property {Change} self
  * @property {Change} total
  *
- * @typedef {Sides & { function_count: number, changed_count: number, row_count: number,
+ * @typedef {Sides & import("./verdict.js").Judgement & {
+ *   function_count: number, changed_count: number, row_count: number,
  *   largest_noise: number | null, notes: { text: string }[], rows: ChangeRow[] }} DiffReply
  *
  * @typedef {Record<"base" | "new" | "noise", number[]> & { verdict: Verdict[] }} ChangeColumns
@@ -102,7 +105,8 @@ export function formatVerdict(change, /** @type {Sides} */ sides) {
 /** The outcome in a sentence or two. @param {DiffReply} reply */
 export function formatOutcome(reply) {
   const { changed_count: changed, function_count: all, largest_noise: noise } = reply;
-  if (noise === null) return `${countOf(all, "function")} compared.`;
+  if (noise === null || reply.cannot_judge)
+    return `${countOf(all, "function")} compared, without a verdict.`;
   const found = changed
     ? `${formatCount(changed)} of ${countOf(all, "function")} changed beyond the noise.`
     : "No function changed beyond the noise.";

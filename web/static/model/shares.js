@@ -1,19 +1,23 @@
 // Share links: the view that a link opens, and the text that describes its contents and limits.
 import { countOf, formatBytes, formatMoment } from "./format.js";
 import { baseName } from "./names.js";
-import { queryFromState, stateFromQuery } from "./state.js";
+import { queryFromState } from "./state.js";
 
 /**
  * @typedef {keyof typeof PARTS} Part
  * @typedef {{ omit: Part[], arguments?: boolean, expires_unix?: number | null,
- *   ends_with_profile?: boolean }} Terms
+ *   ends_with_profile?: boolean, base?: string, side?: "base" | "new" }} Terms A link to a
+ *   comparison has `base` for its maker, and `side` for its visitor.
  * @typedef {Terms & { id: string, url: string, local_only: boolean }} NewShare
  * @typedef {Terms & { id: string, profile: string, name: string, created_unix: number,
- *   created_by: string }} Share
+ *   created_by: string, base_name?: string }} Share
  */
 
 /** What a link can leave out. */
 export const PARTS = { source: "source", code: "machine code", commands: "command lines" };
+
+/** The state's `base` under a link to a comparison, where profiles have no IDs. */
+export const LINKED_BASE = "linked";
 
 const HOUR = 3600;
 const FILES_NAMED = 3;
@@ -27,6 +31,15 @@ const LIFETIMES = [
 ];
 
 /**
+ * When the server deletes the first of a link's profiles, or undefined for never.
+ * @param {import("./summary.js").Summary[]} summaries
+ */
+export function keptUntilOf(summaries) {
+  const times = summaries.flatMap(({ kept_until_unix }) => kept_until_unix ?? []);
+  return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+/**
  * The lifetimes that a link can have. None goes past the time when the server deletes the profile.
  * @param {number | undefined} keptUntil @param {number} now both in Unix seconds
  * @returns {[string, number][]}
@@ -38,12 +51,17 @@ export function lifetimesOf(keptUntil, now) {
 }
 
 /**
- * Describes how much of each part a profile has.
- * @param {import("./summary.js").Summary} summary
+ * Describes how much of each part a link's profiles have.
+ * @param {import("./summary.js").Summary[]} summaries
  */
-export function contentsOf({ embedded, live }) {
-  const { source_files: files, source_bytes, code_bytes } = embedded;
-  const none = live ? "None yet; it is added when the recording ends" : "None in this profile";
+export function contentsOf(...summaries) {
+  const files = [...new Set(summaries.flatMap(({ embedded }) => embedded.source_files))];
+  const [source_bytes, code_bytes] = /** @type {const} */ (["source_bytes", "code_bytes"]).map(
+    (part) => summaries.reduce((sum, { embedded }) => sum + embedded[part], 0),
+  );
+  const none = summaries.some(({ live }) => live)
+    ? "None yet; it is added when the recording ends"
+    : `None in ${summaries.length > 1 ? "these profiles" : "this profile"}`;
   const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
   const names = files.slice(0, FILES_NAMED).map(baseName).join(", ") + more;
   return {
@@ -63,9 +81,10 @@ function omissionsOf(terms) {
 }
 
 /** @param {Terms} terms */
-function expiryOf({ expires_unix, ends_with_profile }) {
+function expiryOf({ expires_unix, ends_with_profile, base, side }) {
   if (!expires_unix) return "It never expires.";
-  const cause = ends_with_profile ? ", when the server deletes the profile" : "";
+  const which = base || side ? "one of the profiles" : "the profile";
+  const cause = ends_with_profile ? `, when the server deletes ${which}` : "";
   return `It expires ${formatMoment(expires_unix)}${cause}.`;
 }
 
@@ -86,29 +105,30 @@ export const whyOmitted = (terms, part) =>
 /**
  * Returns the limits on this server's links, as sentences.
  * @param {import("./account.js").Session} session @param {number} [keptUntil] the profile's
+ * @param {boolean} [isComparison]
  */
-export function limitsOf({ local_only, lasting }, keptUntil) {
+export function limitsOf({ local_only, lasting }, keptUntil, isComparison) {
   const local =
     "A link works only on this machine, since the server listens on loopback. For others, serve with `--listen`, or `hearth push` the profile to a team server.";
   const passing = "A link stops working when this server exits, since it has no store.";
   const limits = [...(local_only ? [local] : []), ...(lasting ? [] : [passing])];
   if (!keptUntil) return limits;
-  const deleted = `The server deletes this profile, and its links, on ${formatMoment(keptUntil)}. The label \`keep=yes\` prevents that.`;
+  const which = isComparison ? "one of these profiles" : "this profile";
+  const deleted = `The server deletes ${which}, and its links, on ${formatMoment(keptUntil)}. The label \`keep=yes\` prevents that.`;
   return [...limits, deleted];
 }
 
 /**
- * Returns the query that opens a state through a share link. A link can access only one profile, so
- * a comparison with another is replaced by the default view, and `isExact` is false.
- * @param {import("./state.js").State} state
+ * Returns the query that opens a state through a share link, and the ID of the `base` that the link
+ * must hold too, or "". Only the Compare tab shares a second profile.
+ * @param {import("./state.js").State} state @param {string} id the shown profile's
  */
-export function sharedViewOf(state) {
-  const query = new URLSearchParams(queryFromState(state));
-  if (!query.has("base")) return { query: queryFromState(state), isExact: true };
-  const isExact = state.view !== "diff";
-  for (const name of [...query.keys()]) if (/^base(_|$)/.test(name)) query.delete(name);
-  if (!isExact) query.delete("view");
-  return { query: queryFromState(stateFromQuery(query.toString()).state), isExact };
+export function sharedViewOf(state, id) {
+  if (!state.base || state.base === id)
+    return { query: queryFromState({ ...state, base: "" }), base: "" };
+  if (state.view !== "diff")
+    return { query: queryFromState({ ...state, base: "", base_time: "" }), base: "" };
+  return { query: queryFromState({ ...state, base: LINKED_BASE }), base: state.base };
 }
 
 /**

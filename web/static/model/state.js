@@ -47,7 +47,9 @@ const FIELDS = {
   // Comparing. The base is a profile's ID, or "" for this one. The graph shares the flamegraph's.
   base: text(),
   base_time: TIME_FIELDS.time,
-  by: oneOf("share", "weight"),
+  /** "" leaves the choice to the server. */
+  by: oneOf("", "share", "weight"),
+  counts: flag(),
   widths: oneOf("both", "base", "new"),
   diff_zoom: text(),
   diff_window: fractions(),
@@ -59,6 +61,7 @@ const FIELDS = {
   change_filter: text(),
   change_page: ordinal(),
   unchanged: flag(),
+  line_change: oneOf("total", "self"),
 
   // The source view.
   code: oneOf("both", "source", "asm"),

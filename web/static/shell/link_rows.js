@@ -1,7 +1,7 @@
 // Share links as rows, each with the button that revokes it.
 
 import { mayChange, personOf } from "../model/account.js";
-import { profileUrl } from "../model/address.js";
+import { comparisonUrl, profileUrl } from "../model/address.js";
 import { formatMoment } from "../model/format.js";
 import { termsOf } from "../model/shares.js";
 import { errorText } from "../net/api.js";
@@ -18,7 +18,8 @@ export const fetchLinks = async (server, path) => (await server.fresh(path)).sha
 /**
  * A revoked link keeps its row, so that the others do not move under the pointer.
  * @param {import("./account.js").Account} account @param {Share} share
- * @param {{ named?: boolean, onRevoked?: () => void }} options `named` adds the link's profile
+ * @param {{ named?: boolean, onRevoked?: () => void }} options `named` adds the link's profile.
+ *   A comparison is always named.
  */
 export function linkRow({ address, server, session }, share, { named, onRevoked }) {
   const terms = el("p", { class: "soft", role: "status", tabindex: "-1" }, termsOf(share));
@@ -35,7 +36,13 @@ export function linkRow({ address, server, session }, share, { named, onRevoked 
   }
   const revoke = el("button", { type: "button", onclick }, "Revoke");
   const made = `Made ${formatMoment(share.created_unix)} by ${personOf(share.created_by)}`;
-  const profile = named && el("a", { href: profileUrl(address, share.profile) }, share.name);
+  const profile = share.base
+    ? el(
+        "a",
+        { href: comparisonUrl(address, share.base, share.profile) },
+        `${share.name} compared with ${share.base_name}`,
+      )
+    : named && el("a", { href: profileUrl(address, share.profile) }, share.name);
   const row = el(
     "li",
     {},

@@ -20,7 +20,13 @@ export const linkBar = ({ share }) =>
   el(
     "aside",
     ATTRIBUTES,
-    el("p", { class: "soft" }, el("b", {}, "A read-only link. "), termsOf(share)),
+    el(
+      "p",
+      { class: "soft" },
+      el("b", {}, `A read-only link${share.side ? " to two profiles" : ""}. `),
+      share.side === "base" && "This page has its base, so the sides are swapped. ",
+      termsOf(share),
+    ),
   );
 
 /** Shows the first line of the notes, and expands to the rest. @param {string} notes */

@@ -4,6 +4,7 @@ import { mayWrite } from "../model/account.js";
 import { summaryPath } from "../model/address.js";
 import { Palette } from "../model/palette.js";
 import { isSome, setSampleWord } from "../model/sample_word.js";
+import { LINKED_BASE } from "../model/shares.js";
 import { eventOf, findingsOf, titleOf } from "../model/summary.js";
 import { iconButton, message } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
@@ -70,6 +71,8 @@ export async function showProfilePage(address, api, account) {
   for (const entry of [...overviewsOf(first), first]) preloadView(entry);
   /** @type {import("../model/summary.js").Summary} */
   const summary = await summaryReply;
+  if (summary.share?.side === "new" && !location.search)
+    history.replaceState(null, "", `?view=diff&base=${LINKED_BASE}`);
   const choices = { view: VIEWS.map(({ id }) => id), event: summary.events.map((e) => e.name) };
   const store = createStore(choices, { onChange, onSettle });
   const { update, linkTo } = store;

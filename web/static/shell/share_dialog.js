@@ -2,6 +2,7 @@
 import {
   contentsOf,
   isTrustworthy,
+  keptUntilOf,
   lifetimesOf,
   limitsOf,
   otherViewersOf,
@@ -26,12 +27,9 @@ import { fetchLinks, linkRow } from "./link_rows.js";
  * @typedef {import("../model/summary.js").Summary} Summary
  */
 
-const NO_COMPARISON =
-  "A link gives access to only one profile, so it cannot show this comparison. It opens this profile's flamegraph instead. Colleagues who have a token can use the page's own address.";
-
-/** @param {Summary} summary @param {(terms: object) => Promise<void>} create */
-function termsForm(summary, create) {
-  const contents = contentsOf(summary);
+/** @param {Summary[]} summaries @param {(terms: object) => Promise<void>} create */
+function termsForm(summaries, create) {
+  const contents = contentsOf(...summaries);
   const parts = /** @type {Part[]} */ (Object.keys(PARTS));
   const boxes = parts.map(() => el("input", { type: "checkbox" }));
   const choices = parts.map((part, index) =>
@@ -44,7 +42,8 @@ function termsForm(summary, create) {
     ),
   );
   const showsArguments = el("input", { type: "checkbox" });
-  const { command } = summary.facts;
+  const commands = new Set(summaries.flatMap(({ facts }) => facts.command || []));
+  const command = [...commands].join(" · ");
   const argumentsChoice =
     command &&
     el(
@@ -59,7 +58,7 @@ function termsForm(summary, create) {
     showsArguments.disabled = omitsCommands.checked;
     showsArguments.checked = false;
   });
-  const lifetimes = lifetimesOf(summary.kept_until_unix, Date.now() / 1000).map(([name, seconds]) =>
+  const lifetimes = lifetimesOf(keptUntilOf(summaries), Date.now() / 1000).map(([name, seconds]) =>
     el("option", { value: `${seconds}` }, name),
   );
   const expiry = el("select", { "aria-label": "Expires" }, ...lifetimes);
@@ -97,10 +96,15 @@ function otherViewers({ url, arguments: showsArguments }, summary, state) {
 }
 
 /** @param {Account} account @param {Summary} summary @param {State} state */
-function openShareDialog(account, summary, state) {
+async function openShareDialog(account, summary, state) {
   const { server, session } = account;
   const path = `profiles/${summary.id}/shares`;
-  const view = sharedViewOf(state);
+  const view = sharedViewOf(state, summary.id);
+  /** If it cannot be read, making the link will say why. @type {Summary | undefined} */
+  const base = view.base
+    ? await server.fresh(`profiles/${encodeURIComponent(view.base)}`).catch(() => undefined)
+    : undefined;
+  const summaries = base ? [base, summary] : [summary];
   const result = el("div", { class: "new-link", hidden: true });
   const links = el("section", { hidden: true });
   let newest = "";
@@ -129,16 +133,16 @@ function openShareDialog(account, summary, state) {
     }
   }
 
-  const form = termsForm(summary, async (terms) => {
+  const form = termsForm(summaries, async (terms) => {
     /** @type {NewShare} */
-    const share = await server.post(path, terms);
+    const share = await server.post(path, { ...terms, base: view.base || undefined });
     const link = copyField("Link", share.url + view.query);
     newest = share.id;
     fill(
       result,
       link.element,
       el("p", {}, `${termsOf(share)} Copy it now: it is not shown again.`),
-      ...otherViewers(share, summary, state),
+      ...(view.base ? [] : otherViewers(share, summary, state)),
       el("button", { type: "button", onclick: startOver }, "Make another"),
     );
     showResult(true);
@@ -146,18 +150,19 @@ function openShareDialog(account, summary, state) {
     await listLinks();
   });
 
-  const cautions = [
-    ...(view.isExact ? [] : [NO_COMPARISON]),
-    ...limitsOf(session, summary.kept_until_unix),
-  ].map((text) => el("li", {}, icon("warning"), el("p", {}, ...prose(text))));
-  const opens = view.isExact ? " It opens on this view." : "";
+  const cautions = limitsOf(session, keptUntilOf(summaries), Boolean(view.base)).map((text) =>
+    el("li", {}, icon("warning"), el("p", {}, ...prose(text))),
+  );
+  const what = view.base
+    ? `both profiles, “${base?.name ?? view.base}” and “${summary.name}”`
+    : "the profile";
   openDialog(
-    "Share",
+    view.base ? "Share this comparison" : "Share",
     "form-dialog",
     el(
       "p",
       {},
-      `Anyone with the link can read the profile, with no token, and undo any filter.${opens}`,
+      `Anyone with the link can read ${what}, with no token, and undo any filter. It opens on this view.`,
     ),
     cautions.length > 0 && el("ul", { class: "findings cautions" }, ...cautions),
     form.element,

@@ -17,7 +17,7 @@
  * @typedef {object} ViewContext What the page passes to a view.
  * @property {import("../net/api.js").Api} api the routes below this profile
  * @property {import("../net/api.js").Api} [server] the routes of the whole server; absent on a
- *   shared link, which can access only its profile
+ *   shared link, which can access only its own profiles
  * @property {import("../model/address.js").Address} address
  * @property {import("../model/summary.js").Summary} summary
  * @property {import("../model/palette.js").Palette} palette shared, so colours agree across views
@@ -140,6 +140,8 @@ export const VIEWS = [
       "ui/time_range.css",
       "ui/selection_chips.css",
       "views/diff/diff.css",
+      "views/diff/verdict.css",
+      "views/diff/changed_source.css",
     ],
   },
 ];

@@ -25,6 +25,7 @@ import { changeText } from "./look.js";
 
 const PAGE_SIZE = 100;
 const DISPLACED = "Its share moved only because other functions changed";
+const INHERITED = "Its total changed only through a function that it calls";
 
 /** The same as in the graph. @param {Row} row */
 const keyOf = ({ key, base_key }) => key ?? base_key ?? "";
@@ -37,13 +38,18 @@ function extentOf({ self, total }, /** @type {State["change"]} */ chosen) {
   return isOfTotal ? "total" : "self";
 }
 
+/** Returns a remark on a row and its explanation, or nothing. @param {Row} row */
+function tagOf(row, /** @type {"self" | "total"} */ extent) {
+  if (row[extent].verdict === "unclear") return ["unclear", row.doubt ? WARNINGS[row.doubt] : ""];
+  const presence = presenceOf(row.total);
+  if (presence) return [presence];
+  if (row.displaced) return ["displaced", DISPLACED];
+  return row.inherited ? ["via callee", INHERITED] : [];
+}
+
 /** @param {Row} row @param {"self" | "total"} extent */
 function symbolCell(row, extent) {
-  const presence = presenceOf(row.total);
-  const [tag, title] =
-    row[extent].verdict === "unclear"
-      ? ["unclear", row.doubt && WARNINGS[row.doubt]]
-      : [presence ?? (row.displaced && "displaced"), !presence && DISPLACED];
+  const [tag, title] = tagOf(row, extent);
   return el(
     "span",
     { title: `${row.symbol}\n${row.module}` },
@@ -169,10 +175,14 @@ export function createChangeTable({ update, openMenu }) {
       order: state.change_order,
       ifEmpty: state.change_filter
         ? `No function matches “${state.change_filter}”.`
-        : "Nothing to list. More samples make the noise smaller.",
+        : reply.cannot_judge
+          ? "Nothing to list, which does not mean that nothing changed."
+          : `Nothing to list. More ${reply.by === "share" ? "samples" : "runs"} make the noise smaller.`,
     });
-    fill(outcome, formatOutcome(reply));
-    fill(notes, ...reply.notes.map(({ text }) => el("li", {}, ...prose(text))));
+    fill(outcome, formatOutcome(reply), reply.rows.length > 0 && " Select a row to see its lines.");
+    // The verdict already says why there is none.
+    const others = reply.notes.filter(({ text }) => text !== reply.cannot_judge);
+    fill(notes, ...others.map(({ text }) => el("li", {}, ...prose(text))));
     const first = (page - 1) * PAGE_SIZE;
     const last = first + reply.rows.length;
     fill(
@@ -195,6 +205,7 @@ export function createChangeTable({ update, openMenu }) {
       pager,
     ),
     target: table.target,
+    focus: () => table.element.querySelector("table")?.focus(),
 
     /** @param {State} state */
     syncState(state) {
@@ -225,7 +236,7 @@ export function createChangeTable({ update, openMenu }) {
       if (data.reply !== shown?.reply || state.change !== shownExtent) showRows(state, data);
       [shown, shownExtent] = [data, state.change];
       const key = state.lit || state.function;
-      table.markWhere((row) => key !== "" && keyOf(row) === key);
+      table.markWhere((row) => key !== "" && (keyOf(row) === key || row.symbol === key));
       table.reveal();
     },
   };

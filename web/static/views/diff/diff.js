@@ -1,16 +1,20 @@
-// The Compare tab: the two sides, a differential flamegraph and the table of changes.
+// The Compare tab: the verdict, the two sides, a differential flamegraph, the table of changes and
+// the selected function's source.
 
 import { DiffTree } from "../../model/change.js";
 import { isPart, UNZOOMED, WHOLE } from "../../model/state.js";
 import { spanFromText } from "../../model/time_span.js";
+import { COUNTS_TITLE } from "../../model/verdict.js";
 import { LIST_KEYS } from "../../ui/cells.js";
 import { message, segmented, toggle } from "../../ui/controls.js";
 import { el, fill, prose } from "../../ui/dom.js";
 import { createSearch, withSearch } from "../../ui/flame_search.js";
 import { FLAME_KEYS, Flamegraph } from "../../ui/flamegraph.js";
 import { createChangeTable } from "./change_table.js";
+import { createChangedSource } from "./changed_source.js";
 import { differentialLook, matchedOf } from "./look.js";
 import { createSides, isInvalidComparison } from "./sides.js";
+import { createVerdict } from "./verdict.js";
 
 /**
  * @typedef {import("../../model/state.js").State} State
@@ -19,6 +23,7 @@ import { createSides, isInvalidComparison } from "./sides.js";
  * @property {import("./sides.js").SidesData} sides
  * @property {{ reply: import("../../model/change.js").DiffFlameReply, searchError: string }} [flame]
  * @property {import("./change_table.js").Page} [rows]
+ * @property {import("./changed_source.js").Data} [lines]
  * @property {string} [rejection] why these sides cannot be compared
  */
 
@@ -45,6 +50,8 @@ export function createView(context) {
   let lit = "";
   const sides = createSides(context);
   const table = createChangeTable(context);
+  const verdict = createVerdict();
+  const source = createChangedSource(context, table.focus);
   const graph = new Flamegraph({
     label: "Differential flamegraph",
     palette,
@@ -65,9 +72,14 @@ export function createView(context) {
     onWiden: () => update({}, "resize"),
   });
   const search = createSearch(update, graph);
-  const by = segmented("Measure", { share: "Relative", weight: "Absolute" }, (value) =>
+  const by = segmented("Measure", { weight: "By cost", share: "By share" }, (value) =>
     update({ by: value, diff_window: WHOLE, change_page: 1 }),
   );
+  const counts = toggle(COUNTS_TITLE, (on) => update({ counts: on }), {
+    class: "checkbox",
+    title: "Estimate the noise of folded stacks from their values",
+    hidden: "",
+  });
   const widths = segmented("Widths", { both: "Both", base: "Base", new: "New" }, (value) =>
     update({ widths: value, diff_window: WHOLE }),
   );
@@ -79,11 +91,31 @@ export function createView(context) {
     class: "checkbox",
     title: "Start from the innermost functions, and show their callers",
   });
-  const controls = [by.element, labelled("Widths", widths), layout.element, inverted.element];
+  const controls = [
+    by.element,
+    counts.element,
+    labelled("Widths", widths),
+    layout.element,
+    inverted.element,
+  ];
   const toolbar = el("div", { class: "toolbar" }, ...controls, search.element);
-  const results = el("div", { class: "diff-results" }, graph.element, table.element);
+  const results = el(
+    "div",
+    { class: "diff-results" },
+    graph.element,
+    table.element,
+    source.element,
+  );
   const notice = el("div", { class: "diff-notice" });
-  const element = el("div", { class: "view diff" }, sides.element, toolbar, results, notice);
+  const element = el(
+    "div",
+    { class: "view diff" },
+    verdict.element,
+    sides.element,
+    toolbar,
+    results,
+    notice,
+  );
 
   /** @param {State} state @param {NonNullable<Data["flame"]>} flame */
   function showGraph(state, { reply, searchError }) {
@@ -102,8 +134,9 @@ export function createView(context) {
     element,
 
     syncState(state) {
-      for (const part of [sides, search, table]) part.syncState(state);
-      by.set(state.by);
+      for (const part of [sides, search, table, source]) part.syncState(state);
+      if (state.by) by.set(state.by);
+      counts.set(state.counts);
       widths.set(state.widths);
       layout.set(state.layout);
       inverted.set(state.inverted);
@@ -123,18 +156,20 @@ export function createView(context) {
       };
       results.hidden = notice.hasChildNodes();
       try {
-        const [flame, rows] = await Promise.all([
-          withSearch(state, (text) => ask(true, { ...query, ...text })),
-          table.load(state, (page) => ask(false, page)),
+        const [flame, rows, lines] = await Promise.all([
+          withSearch(state, (text) => ask("flame", { ...query, ...text })),
+          table.load(state, (page) => ask("table", page)),
+          source.load(state, (chosen) => ask("source", chosen)),
         ]);
-        return { sides: chosen, flame, rows };
+        return { sides: chosen, flame, rows, lines };
       } catch (error) {
         if (!(error instanceof Error && isInvalidComparison(error))) throw error;
         return { sides: chosen, rejection: error.message };
       }
     },
 
-    show(state, { sides: chosen, flame, rows, rejection }) {
+    show(state, { sides: chosen, flame, rows, lines, rejection }) {
+      verdict.show(rows?.reply);
       sides.show(chosen);
       const standIn = rejection
         ? message("These sides cannot be compared", el("p", {}, ...prose(rejection)))
@@ -143,8 +178,12 @@ export function createView(context) {
       results.hidden = !flame;
       // The error may be about the measure, so its control must stay visible.
       toolbar.hidden = !flame && !rejection;
+      counts.element.hidden = !state.counts && rows?.reply.noise_known !== false;
+      source.show(state, lines);
       if (flame) showGraph(state, flame);
-      if (rows) table.show(state, rows);
+      if (!rows) return;
+      by.set(rows.reply.by);
+      table.show(state, rows);
     },
 
     target() {
@@ -153,7 +192,12 @@ export function createView(context) {
         ? table.target()
         : (graph.target() ?? table.target());
     },
-    keys: [...FLAME_KEYS, ["n N", "Next and previous match"], ...LIST_KEYS],
+    keys: [
+      ...FLAME_KEYS,
+      ["n N", "Next and previous match"],
+      ...LIST_KEYS,
+      ["v", "Go to the selected function's lines; Escape closes them"],
+    ],
 
     onKey(event) {
       const { key } = event;
@@ -165,6 +209,7 @@ export function createView(context) {
         field?.select();
       }
       if (results.hidden) return;
+      if (key === "v") source.focus();
       if (key === "Escape") graph.zoomOut();
       if (key === "n" || key === "N") search.step(key === "n" ? 1 : -1);
     },

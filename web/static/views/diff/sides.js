@@ -1,10 +1,11 @@
 // Chooses what is compared, and turns that into requests. The new side is always this profile.
-import { profileUrl } from "../../model/address.js";
+import { otherSideUrl, profileUrl } from "../../model/address.js";
 import { formatCount } from "../../model/format.js";
+import { LINKED_BASE } from "../../model/shares.js";
 import { DIFF_UNZOOMED, queryFromState, selectionOf } from "../../model/state.js";
 import { snap, textFromSpan } from "../../model/time_span.js";
 import { selectingTime } from "../../model/time_state.js";
-import { ApiError } from "../../net/api.js";
+import { ApiError, createApi } from "../../net/api.js";
 import { dropdown, iconButton, message } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 import { createSelectionChips } from "../../ui/selection_chips.js";
@@ -15,6 +16,8 @@ import { createSide } from "./side.js";
  * @typedef {import("../../model/state.js").State} State
  * @typedef {import("../../net/api.js").Query} Query
  * @typedef {import("../../model/activity.js").TimelineReply} TimelineReply
+ *
+ * @typedef {"table" | "flame" | "source"} Part
  *
  * @typedef {object} SidesData
  * @property {string} baseName
@@ -48,8 +51,19 @@ export function createSides({ api, server, address, summary, update }) {
   /** @type {State} */
   let current;
   let duration = 0;
+  /** The other profile of a link to a comparison, which is always the base. */
+  const linked = summary.share?.side && createApi(otherSideUrl(address), "");
   /** The other profile's ID, if there is one. @param {State} state */
-  const otherOf = ({ base }) => (base === summary.id ? "" : base);
+  const otherOf = ({ base }) => (linked ? LINKED_BASE : base === summary.id ? "" : base);
+
+  /**
+   * Requests a view of the other profile, or its summary for "".
+   * @param {string} id @param {string} view @param {Query} query @param {AbortSignal} signal
+   */
+  function askOther(id, view, query, signal) {
+    if (linked) return linked.json(view || "summary", query, signal);
+    return server?.json(`profiles/${encodeURIComponent(id)}${view && `/${view}`}`, query, signal);
+  }
 
   /** @param {string} base */
   const pickBase = (base) => update({ base, base_time: "", ...ANOTHER });
@@ -94,12 +108,15 @@ export function createSides({ api, server, address, summary, update }) {
       selected: "",
       function: "",
     };
-    const query = queryFromState({ ...current, ...swapped, ...own, base: summary.id });
-    location.assign(profileUrl(address, other) + query);
+    const page = linked ? otherSideUrl(address) : profileUrl(address, other);
+    const base = linked ? LINKED_BASE : summary.id;
+    location.assign(page + queryFromState({ ...current, ...swapped, ...own, base }));
   }
 
-  const base = createSide("Base", inMenu ? baseMenu(inMenu) : ownName(), (base_time, gesture) =>
-    update({ base_time, change_page: 1 }, gesture),
+  const base = createSide(
+    "Base",
+    inMenu ? baseMenu(inMenu) : linked ? baseName : ownName(),
+    (base_time, gesture) => update({ base_time, change_page: 1 }, gesture),
   );
   const own = createSide("New", ownName(), (time, gesture) =>
     update({ ...selectingTime(time), change_page: 1 }, gesture),
@@ -155,13 +172,12 @@ export function createSides({ api, server, address, summary, update }) {
       own.syncState(state.time, otherwise);
       chips.syncState({ ...state, time: "" });
       filters.hidden = !(state.pid || state.tid || state.cpu);
-      swapButton.disabled = otherOf(state) ? !server : !(state.time || state.base_time);
+      swapButton.disabled = otherOf(state) ? !(server || linked) : !(state.time || state.base_time);
     },
 
     /** @param {State} state @param {AbortSignal} signal @returns {Promise<SidesData>} */
     async load(state, signal) {
       const other = otherOf(state);
-      const path = `profiles/${encodeURIComponent(other)}`;
       const names = await namesOf(state, signal);
       const query = {
         event: state.event,
@@ -172,8 +188,8 @@ export function createSides({ api, server, address, summary, update }) {
       };
       const [mine, about, theirs] = await Promise.all([
         unlessInvalid(api.json("timeline", query, signal)),
-        other && unlessInvalid(server?.json(path, {}, signal)),
-        other && unlessInvalid(server?.json(`${path}/timeline`, query, signal)),
+        other && unlessInvalid(askOther(other, "", {}, signal)),
+        other && unlessInvalid(askOther(other, "timeline", query, signal)),
         !other && !(state.time && state.base_time) && !start.isConnected && atStart?.refresh(),
       ]);
       const name = other ? (about?.name ?? "Unknown profile") : "This profile";
@@ -181,10 +197,10 @@ export function createSides({ api, server, address, summary, update }) {
     },
 
     /**
-     * Returns a function that requests the table, or with `ofGraph` the graph. Returns undefined
-     * until there are two sides.
+     * Returns a function that requests a part of the comparison. Returns undefined until there are
+     * two sides.
      * @param {State} state @param {SidesData} data @param {AbortSignal} signal
-     * @returns {((ofGraph: boolean, query: Query) => Promise<any>) | undefined}
+     * @returns {((part: Part, query: Query) => Promise<any>) | undefined}
      */
     requesterOf(state, { names }, signal) {
       const other = otherOf(state);
@@ -192,17 +208,23 @@ export function createSides({ api, server, address, summary, update }) {
         ...selectionOf(state),
         ...threadsOf(state, names),
         by: state.by,
+        counts: state.counts,
         // Without a range of its own, the base would take that of the new side.
         "base-time": state.base_time || (state.time && "0,"),
       };
-      if (other && server) {
-        const pair = { base: other, new: summary.id, ...sides };
-        return (ofGraph, query) =>
-          server.json(ofGraph ? "diff/flame" : "diff", { ...pair, ...query }, signal);
-      }
+      /** @param {import("../../net/api.js").Api} from @param {string} path @param {string} joint */
+      const requester =
+        (from, path, joint, /** @type {Query} */ pair = {}) =>
+        (/** @type {Part} */ part, /** @type {Query} */ query) =>
+          from.json(
+            part === "table" ? path : path + joint + part,
+            { ...pair, ...sides, ...query },
+            signal,
+          );
+      if (linked) return requester(api, "comparison", "/");
+      if (other && server) return requester(server, "diff", "/", { base: other, new: summary.id });
       if (other || !state.time || !state.base_time) return undefined;
-      return (ofGraph, query) =>
-        api.json(ofGraph ? "diff-flame" : "diff", { ...sides, ...query }, signal);
+      return requester(api, "diff", "-");
     },
 
     /** @param {SidesData} data */
@@ -222,7 +244,7 @@ export function createSides({ api, server, address, summary, update }) {
           el(
             "p",
             {},
-            "Its address asks for a comparison with another, which a share link cannot access. Sign in to the server to see that.",
+            "Its address asks for a comparison with another, which this share link cannot access. Sign in to the server to see that.",
           ),
           el(
             "button",
