@@ -344,7 +344,7 @@ const struct command compare_command = {
                "difference. The noise is measured from the runs. The commands get no input, and "
                "their output is dropped. Ctrl-C reports what was measured so far.",
     .examples = "hearth compare './old/app input.txt' './new/app input.txt'\n"
-                "hearth compare --runs 20 --open 'python3 old.py' 'python3 new.py'\n"
+                "hearth compare --runs 20 --open './app --cache off' './app --cache on'\n"
                 "hearth compare --markdown --fail-above 2 main/bench branch/bench\n"
                 "hearth compare --wall --push --share './client --old' './client --new'\n",
     .options = { .tables = { compare_options, report_options, sampling_options, embed_options,

@@ -54,6 +54,16 @@ TEST(lines_match_by_their_text_when_they_moved)
                  "15/45; 0/0 self 3>0 total 3>0");
 }
 
+TEST(an_edited_line_is_not_paired_with_a_removed_one)
+{
+    PAIR(base, new);
+    embed(&base, 1, "f() {\n  log_start(name);\n  for (i = 0; i < count; i++)\n}\n");
+    embed(&new, 1, "f() {\n  for (i = 0; i < 2 * count; i++)\n}\n");
+    fill(&base, "f@3=100");
+    fill(&new, "f@2=200");
+    assert_lines(&base, &new, "1/1; 2/0; 3/2 self 100>200 total 100>200; 4/3");
+}
+
 TEST(lines_match_by_number_without_source_and_recursion_counts_once)
 {
     PAIR(base, new);
@@ -92,6 +102,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_match_by_their_text_when_they_moved),
+        cmocka_unit_test(an_edited_line_is_not_paired_with_a_removed_one),
         cmocka_unit_test(lines_match_by_number_without_source_and_recursion_counts_once),
         cmocka_unit_test(the_line_that_changed_is_blamed),
         cmocka_unit_test(an_unknown_function_is_refused),

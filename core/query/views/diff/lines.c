@@ -3,7 +3,6 @@
 #include "core/query/views/annotate/source_walk.h"
 #include "core/query/views/diff/alignment.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -120,30 +119,22 @@ static bool has_text(const struct version *v)
     return false;
 }
 
-static uint64_t hash_without_spaces(struct source_line line)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < line.length; i++)
-        if (!isspace((unsigned char)line.text[i]))
-            hash = hash_mix(hash, (unsigned char)line.text[i]);
-    return hash;
-}
-
 /* Without both texts, lines match by their distance from the declaration. */
 static bool align_versions(line_pairs *pairs, const struct version *versions)
 {
-    SCOPED(vec_release) u64_vec base = { 0 };
-    SCOPED(vec_release) u64_vec new = { 0 };
+    SCOPED(vec_release) line_keys base = { 0 };
+    SCOPED(vec_release) line_keys new = { 0 };
     bool by_text = has_text(&versions[BASE]) && has_text(&versions[NEW]);
     for (int side = 0; side < SIDES; side++) {
-        u64_vec *hashes = side == BASE ? &base : &new;
-        vec_each(line, &versions[side].lines)
-            if (!vec_push(hashes, by_text
-                                      ? hash_without_spaces(*line)
-                                      : line->number - versions[side].heaviest.declaration_line))
+        vec_each(line, &versions[side].lines) {
+            struct line_key key = { line->number - versions[side].heaviest.declaration_line };
+            if (by_text)
+                key = line_key_of_text(line->text, line->length);
+            if (!vec_push(side == BASE ? &base : &new, key))
                 return false;
+        }
     }
-    return align_lines(pairs, (u64_vec[]){ base, new });
+    return align_lines(pairs, (line_keys[]){ base, new });
 }
 
 /* The last row is for the lines that are not listed. */
