@@ -17,7 +17,7 @@ const char *verdict_name(enum verdict verdict)
 static double limit_of(struct variation variation, double chance)
 {
     return fmax(deviation_limit(variation.all, chance),
-                deviation_limit((struct variance){ variation.sampling, INFINITY }, chance));
+                deviation_limit((struct variance){ variation.floor, INFINITY }, chance));
 }
 
 /* The machine's speed moves all weights together, and is usually most of their noise. So a weight

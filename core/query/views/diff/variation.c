@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BATCHES_PER_PHASE = 2 };
+enum { BATCHES_PER_PHASE = 2, MIN_SAMPLES_OF_BATCH = 10 };
 
 static double share_of(const struct contrast *c, int side)
 {
@@ -224,17 +224,32 @@ static struct variance unmeasured_variance(const struct contrast *c, const doubl
     return sum;
 }
 
+/* Runs with a few samples each can agree by chance, while sampling still explains their difference.
+ */
+static bool has_few_samples(const struct contrast *c, const double *sample_weights)
+{
+    for (int side = 0; side < SIDES; side++) {
+        double batches = MIN(c->model->runs[side], (uint32_t)MAX_BATCHES);
+        double weight = c->parts[side]->weight, rest = c->model->whole[side].weight - weight;
+        if ((c->measure == BY_SHARE ? MIN(weight, rest) : weight) <
+            MIN_SAMPLES_OF_BATCH * batches * sample_weights[side])
+            return true;
+    }
+    return false;
+}
+
 struct variation variation_of_difference(const struct contrast *c)
 {
     struct variation variation = { 0 };
-    double sample_weights[SIDES] = { 0 };
+    double sample_weights[SIDES] = { 0 }, sampling = 0;
     if (!c->is_exact) {
         contrast_sample_weights(c, sample_weights);
-        variation.sampling = sampling_variance(c, sample_weights);
+        sampling = sampling_variance(c, sample_weights);
+        variation.floor = has_few_samples(c, sample_weights) ? sampling : 0;
     }
     if (noise_is_measured(c->model))
-        variation.all = measured_variance(c, sample_weights, variation.sampling);
+        variation.all = measured_variance(c, sample_weights, sampling);
     else
-        variation.all = unmeasured_variance(c, sample_weights, variation.sampling);
+        variation.all = unmeasured_variance(c, sample_weights, sampling);
     return variation;
 }

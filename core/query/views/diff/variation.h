@@ -15,7 +15,7 @@ struct contrast {
 
 struct variation {
     struct variance all;
-    double sampling; /* the variance from sampling alone, which the runs may understate */
+    double floor; /* a variance that is known exactly, and that `all` may understate */
 };
 
 double contrast_value(const struct contrast *contrast, int side);
