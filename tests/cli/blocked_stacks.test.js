@@ -1,6 +1,6 @@
 // The stacks of blocked threads, as read without root, and threads that were blocked all along.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -12,6 +12,7 @@ import {
   hearthPath,
   lacks,
   lacksToBuild,
+  mayNotAttach,
   ordinaryUser,
   rootUser,
   scratch,
@@ -132,8 +133,7 @@ async function startCrowd(context, count, options) {
 const PARKED = fromThreadStart("parked;[^;]*pause");
 for (const user of users) {
   test(`threads that were blocked at attach count, for ${user.name}`, {
-    skip:
-      user.skip || (user === ordinaryUser && yamaScope() > 0 && "needs Yama to allow attaching"),
+    skip: mayNotAttach(user),
   }, async (context) => {
     const pid = await startCrowd(context, 100, user.options);
     const waits = recordWaits(["-p", pid, "--duration", "0.4"], user.options);
@@ -145,11 +145,6 @@ for (const user of users) {
     alone.assertAtLeast(120, fromStart("main"));
     assert.equal(alone.ms(PARKED), 0);
   });
-}
-
-function yamaScope() {
-  const scope = "/proc/sys/kernel/yama/ptrace_scope";
-  return existsSync(scope) ? Number(readFileSync(scope, "utf8")) : 0;
 }
 
 test("a recording of a cgroup finds them too", { skip: lacksCgroups }, async (context) => {

@@ -10,6 +10,7 @@ import {
   hearthOk,
   hearthPath,
   lacks,
+  mayNotAttach,
   ordinaryUser,
   scratch,
   start,
@@ -118,7 +119,7 @@ describe("Java", { skip }, () => {
       for (const [tier, flags] of Object.entries(TIERS)) {
         test(`a running program's 3:1 split, ${tier}`, async (context) => {
           const running = await startSplit(context, java, flags);
-          const able = users.filter((user) => !user.skip);
+          const able = users.filter((user) => !mayNotAttach(user));
           const path = [
             "a worker with a long name é世",
             "java.lang.Thread.run",

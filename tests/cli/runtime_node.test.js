@@ -1,12 +1,13 @@
 // Real Node: its functions and lines, read from outside or from its perf map.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import {
   check,
   compile,
   hearthOk,
+  mayNotAttach,
   ordinaryUser,
   run,
   scratch,
@@ -30,9 +31,6 @@ const [hot, splits, forms, calls, churn] = [
   "node_calls.js",
   "node_churn.js",
 ].map(copyOfWorkload);
-
-const yama = "/proc/sys/kernel/yama/ptrace_scope";
-const yamaForbids = existsSync(yama) && readFileSync(yama, "utf8").trim() !== "0";
 
 const skipFor = (user, node) =>
   user.skip ||
@@ -107,7 +105,7 @@ for (const [turn, { name, version, program: node, skip }] of versionsOf("node").
     for (const [index, [tier, flags]] of Object.entries(tiersOf(major)).entries()) {
       for (const user of withAll ? users : [users[(index + turn) % users.length]]) {
         const title = `${tier} functions have their shares and lines, as ${user.name}`;
-        const denied = user === ordinaryUser && yamaForbids && "needs Yama to allow attaching";
+        const denied = mayNotAttach(user);
         test(title, { skip: denied || skipFor(user, node) }, async (context) => {
           const profile = await attach(context, node, [...flags, splits, "plain"], user);
           profile.assertComplete();

@@ -7,7 +7,7 @@ import {
   compile,
   hearthOk,
   isRoot,
-  ordinaryUser,
+  mayNotAttach,
   rootUser,
   run,
   scratch,
@@ -22,9 +22,6 @@ const scenes = copyOfWorkload("scenes.py");
 const library = join(scratch(), "libcallees.so");
 renameSync(compile("callees.c", ["-O2", "-g", "-shared", "-fPIC"]), library);
 const scene = (name, seconds) => [scenes, name, String(seconds), library];
-
-const yamaFile = "/proc/sys/kernel/yama/ptrace_scope";
-const yamaForbids = existsSync(yamaFile) && Number(readFileSync(yamaFile, "utf8")) > 0;
 
 /** Matches a stack that begins with the script and goes on with exactly these functions. */
 const fromScript = (path) => new RegExp(`^[^;]*;<module> scenes\\.py;${path};`);
@@ -60,7 +57,7 @@ const launch = (python, user, name, seconds) =>
   withScripts(record([python, ...scene(name, seconds)], user.options));
 
 function testScenes(python, user) {
-  const skip = user === ordinaryUser && yamaForbids && "needs Yama to allow attaching";
+  const skip = mayNotAttach(user);
 
   test("a running program's split, names and lines", { skip }, async (context) => {
     const profile = withScripts(await attach(context, python, user, "split", ["--duration", "1"]));

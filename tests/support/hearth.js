@@ -1,7 +1,7 @@
 // Runs the hearth executable and builds the programs that tests profile.
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -133,6 +133,13 @@ export function compile(source, flags = ["-O2", "-g"], compiler = undefined) {
   const usual = source.endsWith(".cpp") ? "g++" : "gcc";
   check(compiler ?? usual, [workloadPath(source), "-o", program, "-pthread", ...flags]);
   return program;
+}
+
+/** For a test's `skip`: false if that one of `users` may read a process that it did not start. */
+export function mayNotAttach(user) {
+  const scope = "/proc/sys/kernel/yama/ptrace_scope";
+  const isLimited = existsSync(scope) && Number(readFileSync(scope, "utf8")) > 0;
+  return user.skip || (user === ordinaryUser && isLimited && "needs Yama to allow attaching");
 }
 
 /** For a test's `skip`: false if this user can make mount and pid namespaces. */

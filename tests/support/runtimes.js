@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { check, scratch, start, workloadPath } from "./hearth.js";
+import { check, scratch, workloadPath } from "./hearth.js";
 import { record } from "./profile.js";
 
 /** Copies a script to where any user can read it and the project's package.json does not apply. */
@@ -32,17 +32,6 @@ export function assertMostly(profile, part, path) {
     wrong <= 1 + all / 50,
     `${wrong} of ${all}:\n${others.map(({ text }) => text).join("\n")}`,
   );
-}
-
-export async function attachTo(context, program, args) {
-  const running = start(program, args, { cwd: scratch() });
-  context.after(async () => {
-    await running.stop("SIGKILL");
-    rmSync(mapOf(running.stdout), { force: true });
-  });
-  await running.waitFor("stdout", /\d+\n/);
-  const pid = String(running.child.pid);
-  return { pid, record: () => record(["-p", pid, "--duration", "0.3"]) };
 }
 
 /** Records a runtime that prints its pid, and removes the map that it was asked to write. */
