@@ -14,25 +14,28 @@ function recorder(file, pid) {
   return ["record", "-q", "-e", "cpu-clock", "-F", "999", "-o", file, ...(pid ? ["-p", pid] : [])];
 }
 
-/** Returns each sample's frames, innermost first. */
+/** Returns a sample's frames, innermost first. An inlined one is in the module of its caller. */
+function framesOf(text) {
+  const frames = Array.from(
+    `\t${text.trimStart()}`.matchAll(/^\t *\w+ (.*) \(\[?(.*?)\]?\)$(?:\n {2}(.*):\d+)?/gm),
+    ([, name, module, file = ""]) => ({ name: name.replace(/ \[.*\]$/, ""), module, file }),
+  );
+  for (let i = frames.length - 2; i >= 0; i--)
+    if (frames[i].module === "inlined") frames[i].module = frames[i + 1].module;
+  return frames;
+}
+
 function samplesOf(file) {
   const { stdout } = hearthOk(["script", "-q", "-i", file, "-F", "ip,sym,dso,srcline"]);
-  const frame = /^\t *\w+ (.*) \((.*)\)(?:\n {2}(.*):\d+)?/gm;
-  return stdout
-    .trim()
-    .split("\n\n")
-    .map((sample) =>
-      Array.from(`\t${sample.trimStart()}`.matchAll(frame), ([, name, module, path = ""]) => ({
-        name: name.replace(/ \[.*\]$/, ""),
-        module: module.replace(/^\[|\]$/g, ""),
-        file: path,
-      })),
-    );
+  return stdout.trim().split("\n\n").map(framesOf);
 }
 
 const MODULES = ["python", "java-jit", "node-jit"];
 const isUnnamed = ({ name, module }) => name === `[${module}]`;
-const isScript = (frame) => MODULES.includes(frame.module) && (frame.file || isUnnamed(frame));
+// A stub has neither a file nor a class.
+const isScript = (frame) =>
+  MODULES.includes(frame.module) &&
+  (/^[^?]/.test(frame.file) || /^\S+\.\S+$/.test(frame.name) || isUnnamed(frame));
 
 function qualityOf(file) {
   const samples = samplesOf(file);
@@ -57,7 +60,9 @@ function sharesOf(leaves) {
 function agreement(program, file, peerLeaves) {
   const leaves = samplesOf(file).flatMap((frames) => {
     const at = frames.findIndex(isScript);
-    return at < 0 || program.skips(frames.slice(0, at)) ? [] : [[program.nameOf(frames[at]), 1]];
+    return at < 0 || program.skips(frames.slice(0, at), frames)
+      ? []
+      : [[program.nameOf(frames[at]), 1]];
   });
   const [ours, theirs] = [leaves, peerLeaves].map(sharesOf);
   const [ourTop, theirTop] = [ours, theirs].map((shares) =>
@@ -69,21 +74,44 @@ function agreement(program, file, peerLeaves) {
   return [`${shared} of 10`, `${(100 * gap(worst)).toFixed(1)} points, in ${worst}`];
 }
 
+/** The recorder is paused for every other small batch of requests, which cancels the machine's drift. */
+async function timeService(service, recording, options) {
+  const recorder = start(
+    hearthPath,
+    recording.filter((word) => word !== "-q"),
+    options,
+  );
+  await recorder.waitFor("stderr", /recording/);
+  const time = (signal) => {
+    recorder.child.kill(signal);
+    return measure(service.load(60)).wall;
+  };
+  const pairs = Array.from({ length: 30 * ROUNDS }, (_, index) =>
+    index % 2 ? [time("SIGUSR2"), time("SIGUSR1")] : [time("SIGUSR1"), time("SIGUSR2")].reverse(),
+  );
+  await recorder.stop();
+  return pairs;
+}
+
+/** The command is timed from inside, so that the recorder's start and end do not count. */
+function timeCommand(target, recording, options) {
+  const time = (around) => measure(target.command, { ...options, around }).wall;
+  return Array.from({ length: ROUNDS }, () => [time([hearthPath, ...recording, "--"]), time([])]);
+}
+
 async function examine(program, user) {
   const options = { ...user.options, cwd: scratch(), timeout: 600_000 };
   const file = join(options.cwd, "profile.hearth");
   const target = await program.prepare(options);
-  const recorded = (command) => [...recorder(file, target.pid), "--", ...command];
-  const peerLeaves = await target.withPeer((command) => hearthOk(recorded(command), options));
+  const recording = recorder(file, target.pid);
+  const peerLeaves = await target.withPeer((command) =>
+    hearthOk([...recording, "--", ...command], options),
+  );
   const tops = agreement(program, file, peerLeaves);
-  // The command is timed from inside, so that the recorder's start and end do not count.
-  const timed = (around) => measure(target.command, { ...options, around }).wall;
-  const pairs = Array.from({ length: ROUNDS }, () => [
-    timed([hearthPath, ...recorded([])]),
-    timed([]),
-  ]);
+  const quality = qualityOf(file);
+  const pairs = await (target.pid ? timeService : timeCommand)(target, recording, options);
   await target.stop?.();
-  return { ...qualityOf(file), tops, pairs };
+  return { ...quality, tops, pairs };
 }
 
 async function costBesidePySpy(user) {

@@ -29,8 +29,8 @@ export async function startService(options) {
   };
 }
 
-// Each returns { pid, command, withPeer, stop }. With a pid, the command is only its load.
-// `withPeer(record)` has hearth and the peer watch one run, and returns the peer's leaves as
+// Each returns `withPeer`, and either a `command` or a service's `pid`, `load` and `stop`.
+// `withPeer(record)` has hearth and the peer watch the same work, and returns the peer's leaves as
 // [name, count].
 
 async function python(options) {
@@ -38,13 +38,16 @@ async function python(options) {
   async function withPeer(record) {
     const file = join(scratch(), "stacks");
     const flags = [...PY_SPY_AT_999, "--nonblocking", "-o", file, "--pid", pid];
+    const [client, ...requests] = load(4000);
+    record([client, ...requests]);
+    // It counts a thread that waits for a CPU as running, so it gets the machine to itself.
     const peer = start(pySpy(), flags);
-    record(load(4000));
+    check(client, requests, { stdio: "ignore" });
     await peer.stop("SIGINT");
     const leaves = readFileSync(file, "utf8").matchAll(/([^;\n]+) \(([^;\n:]+):\d+\) (\d+)$/gm);
     return Array.from(leaves, ([, name, path, count]) => [`${name} ${basename(path)}`, +count]);
   }
-  return { pid, command: load(2000), withPeer, stop };
+  return { pid, load, withPeer, stop };
 }
 
 function java() {
@@ -100,7 +103,7 @@ function node() {
 }
 
 // `nameOf` turns hearth's innermost script frame into the peer's name for it, and `skips` says
-// whether the peer leaves out a sample with these frames below that one.
+// whether the peer leaves out a sample with these frames below that one, or with all these.
 export const scriptPrograms = [
   {
     name: "A Python web service",
@@ -113,7 +116,7 @@ export const scriptPrograms = [
     name: "javac",
     peer: "JFR",
     prepare: java,
-    nameOf: ({ name }) => name,
+    nameOf: ({ name }) => name.replace(/\(.*/, ""),
     skips: (below) => below.some(({ module }) => module !== "java-jit"),
   },
   {
@@ -121,6 +124,6 @@ export const scriptPrograms = [
     peer: "--cpu-prof",
     prepare: node,
     nameOf: ({ name }) => name.replace(/^\(anonymous.*/, ""),
-    skips: (below) => below.some(({ name }) => /Heap::CollectGarbage/.test(name)),
+    skips: (_, all) => all.some(({ name }) => /Heap::CollectGarbage|node::profiler::/.test(name)),
   },
 ];
