@@ -12,8 +12,8 @@ import { fileURLToPath } from "node:url";
 
 /**
  * The files and folders that sample nothing live, with the slowest first. They run in parallel, and
- * with perf events denied, so that this list cannot become untrue. Any other file runs alone.
- * So do those that use profiler-cli, which gives its daemon only 500 ms to start.
+ * with perf events denied, so that this list cannot become untrue.
+ * Those that use profiler-cli are left out, since it gives its daemon only 500 ms to start.
  */
 const DETERMINISTIC = [
   "cli/unwind_x86_64.test.js",
@@ -41,6 +41,33 @@ const DETERMINISTIC = [
   "docs/",
   "structure/",
   "web/",
+];
+
+/**
+ * Live tests whose results do not depend on other load, with the slowest first. They run one for each
+ * CPU. Any other live file runs alone.
+ */
+const TOLERANT = [
+  "cli/runtime_",
+  "browser/analysis.test.js",
+  "browser/team.test.js",
+  "browser/page.test.js",
+  "cli/compare.test.js",
+  "browser/diff.test.js",
+  "cli/install.test.js",
+  "cli/names_debug_info.test.js",
+  "cli/names_namesakes.test.js",
+  "cli/diff",
+  "cli/annotate.test.js",
+  "cli/push.test.js",
+  "cli/shared_comparisons.test.js",
+  "cli/symbolize.test.js",
+  "browser/source.test.js",
+  "browser/files.test.js",
+  "cli/secrets.test.js",
+  "cli/shares.test.js",
+  "cli/merge.test.js",
+  "cli/upload.test.js",
 ];
 
 /** With CI set, a test may skip only for these reasons, which no package of ./dev's can fix. */
@@ -151,12 +178,15 @@ if (words[0] === "--parallel") {
 } else {
   const isQuick = words[0] === "quick";
   const files = isQuick || words.length === 0 ? allFiles() : words;
-  const deterministic = DETERMINISTIC.flatMap((entry) =>
-    files.filter((file) => relative(root, file).startsWith(entry)),
-  );
+  const listedIn = (list) =>
+    list.flatMap((entry) => files.filter((file) => relative(root, file).startsWith(entry)));
+  const [deterministic, tolerant] = [DETERMINISTIC, TOLERANT].map(listedIn);
   // One more than the CPUs, because many of these tests wait for a server's timeouts.
   await runFiles(deterministic, availableParallelism() + 1, denyingPerfEvents());
-  const live = files.filter((file) => !deterministic.includes(file));
-  if (!isQuick) await runFiles(live, 1);
+  const alone = files.filter((file) => !deterministic.includes(file) && !tolerant.includes(file));
+  if (!isQuick) {
+    await runFiles(tolerant, availableParallelism());
+    await runFiles(alone, 1);
+  }
 }
 process.exitCode = summarize() ? 0 : 1;
