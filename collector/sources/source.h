@@ -59,8 +59,8 @@ struct source_type {
     /* Optional. From now on, the source should copy this process's chains of interpreter frames, or
      * stop if the layout is NULL. It runs on the ingest thread, and may be called after `stop`. */
     void (*follow_chains)(void *source, uint32_t pid, const struct chain_layout *layout);
-    /* Optional. Runs on the ingest thread just before it takes a RECORD_SAMPLE, to add what was read
-     * after the sample had been drained. That must last until the next call. */
+    /* Optional. Runs on the ingest thread just before it takes a RECORD_SAMPLE, to add what was
+     * read after the sample had been drained. That must last until the next call. */
     void (*complete_sample)(void *source, struct record *record);
     /* Optional. Runs on the ingest thread, after each batch of records. */
     void (*after_batch)(void *source);

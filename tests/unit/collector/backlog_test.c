@@ -79,7 +79,8 @@ TEST(a_full_backlog_shortens_then_counts_and_keeps_task_records)
 
 TEST(a_flood_of_wait_stacks_costs_neither_switches_nor_a_quiet_threads_stack)
 {
-    enum { SWITCHES = 1000, BUSY = 7, QUIET = 8 };
+    /* The switches alone must stay below a quarter of the limit. */
+    enum { SWITCHES = 500, BUSY = 7, QUIET = 8 };
     static const uint8_t stack[8000];
     struct backlog *backlog = backlog_new(1 << 20, &no_roots);
     struct record wait = { RECORD_WAIT_STACK,

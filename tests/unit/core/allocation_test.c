@@ -123,6 +123,7 @@ TEST(every_view_and_export)
         "",
         "function=main",
         "base-time=0,0.02&time=0.02,9",
+        "base-time=0,0.02&time=0.02,9&function=main",
         "inverted=1&split=thread&search=a",
         "time=0.001,9&focus=main&no-inline=1&no-recursion=1&no-kernel=1",
     };

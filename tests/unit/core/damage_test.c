@@ -19,7 +19,8 @@ static void run_every_query(const struct profile *profile)
     for (const char *const *name = query_names(); *name; name++) {
         struct error err = { 0 };
         SCOPED(buffer_free) struct buffer reply = { 0 };
-        const char *query = strstr(*name, "diff")           ? "base-time=0,0.02"
+        const char *query = strstr(*name, "source")         ? "base-time=0,0.02&function=main"
+                            : strstr(*name, "diff")         ? "base-time=0,0.02"
                             : strcmp(*name, "callers") == 0 ? "function=main"
                                                             : "";
         assert_true(query_into(profile, *name, query, &reply, &err) || err.text[0]);
