@@ -151,9 +151,12 @@ static int prepare(struct compare *c, struct error *err)
         return status == EXIT_USAGE ? EXIT_USAGE : EXIT_FAILURE;
     if (args_has(c->args, OPT_OPEN) && !serving_prepare(&c->serving, c->args, err))
         return err->code == EINVAL ? EXIT_USAGE : EXIT_FAILURE;
-    for (int side = 0; side < SIDES; side++)
-        if (!destination_open(&c->destinations[side], c->report.paths[side], NULL, err))
+    /* They are opened again at the end, since a command may clean their folder. */
+    for (int side = 0; side < SIDES; side++) {
+        SCOPED(destination_close) struct destination trial = DESTINATION_NONE;
+        if (!destination_open(&trial, c->report.paths[side], NULL, err))
             return EXIT_FAILURE;
+    }
     return 0;
 }
 
@@ -249,7 +252,8 @@ static bool save_profiles(struct compare *c, struct error *err)
     for (int side = 0; side < SIDES; side++) {
         struct destination *destination = &c->destinations[side];
         SCOPED(buffer_free) struct buffer bytes = { 0 };
-        if (!profile_encode(c->profiles[side], &bytes, err))
+        if (!profile_encode(c->profiles[side], &bytes, err) ||
+            !destination_open(destination, c->report.paths[side], NULL, err))
             return false;
         if (!write_all(destination->fd, bytes.data, bytes.size))
             return error_errno(err, "cannot write %s; choose another place with -o",

@@ -146,16 +146,27 @@ static pid_t start_recorder(struct runner *runner, enum side_index side, struct 
 
 /* Returns the signal that interrupted the wait, or 0. The recorder is not reaped, so its group's
  * number stays reserved. */
-static int wait_for_recorder(const struct runner *runner, pid_t pid)
+static int wait_for_recorder(const struct runner *runner, pid_t pid, int64_t until)
 {
-    for (;;) {
+    for (int64_t left; (left = until - monotonic_ns()) > 0;) {
         siginfo_t info = { 0 };
         if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid)
             return 0;
-        int signal = signals_wait(runner->signals, NS_PER_SECOND).number;
+        int signal = signals_wait(runner->signals, MIN(left, NS_PER_SECOND)).number;
         if (signal)
             return signal;
     }
+    return 0;
+}
+
+/* What a run leaves behind would compete with the next. */
+static void end_group(const struct runner *runner, pid_t pid, bool is_running)
+{
+    /* The recorder passes this on to a command that has left the group. */
+    if (is_running && kill(-pid, SIGTERM) == 0)
+        wait_for_recorder(runner, pid, monotonic_ns() + NS_PER_SECOND);
+    kill(-pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 }
 
 static void show_errors(const struct runner *runner)
@@ -183,7 +194,7 @@ static int64_t count_samples(const struct profile *profile)
     return count;
 }
 
-static bool check_run(const struct runner *runner, const struct profile *profile, struct error *err)
+static bool check_run(struct runner *runner, const struct profile *profile, struct error *err)
 {
     if (!profile || !profile_run_count(profile) || profile->ending != PROFILE_WHOLE)
         return error_set(err, EIO, "could not be recorded, for the reason above");
@@ -202,6 +213,13 @@ static bool check_run(const struct runner *runner, const struct profile *profile
             err, ECHILD,
             "exited with status %u; fix that, or add --ignore-status if it is expected",
             run.status);
+    if (runner->has_status && run.status != runner->status)
+        return error_set(err, ECHILD,
+                         "exited with status %u, and an earlier run with %u, so they did not do "
+                         "the same work",
+                         run.status, runner->status);
+    runner->has_status = true;
+    runner->status = run.status;
     int64_t samples = count_samples(profile);
     if (samples >= MIN_SAMPLES)
         return true;
@@ -219,18 +237,15 @@ struct profile *runner_record(struct runner *runner, enum side_index side, int *
     pid_t pid = start_recorder(runner, side, err);
     if (pid < 0)
         return NULL;
-    *signal = wait_for_recorder(runner, pid);
-    struct error failure;
-    struct profile *profile = *signal ? NULL : profile_load(runner->path, NULL, &failure);
-    bool is_good = !*signal && check_run(runner, profile, &failure);
-    if (!is_good)
-        kill(-pid, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-    if (is_good)
-        return profile;
-    profile_free(profile);
+    *signal = wait_for_recorder(runner, pid, INT64_MAX);
+    end_group(runner, pid, *signal != 0);
     if (*signal)
         return NULL;
+    struct error failure;
+    struct profile *profile = profile_load(runner->path, NULL, &failure);
+    if (check_run(runner, profile, &failure))
+        return profile;
+    profile_free(profile);
     if (isatty(STDERR_FILENO))
         fputs(ERASE_LINE, stderr);
     if (failure.code != ERANGE)

@@ -21,6 +21,8 @@ struct runner {
     struct buffer words[SIDES]; /* the recorder's arguments, each followed by a NUL */
     char folder[PATH_MAX], path[PATH_MAX + 16];
     int errors_fd;
+    bool has_status;
+    uint32_t status; /* of every run so far */
 };
 
 #define RUNNER_EMPTY    \

@@ -18,6 +18,6 @@ bool note_ending(struct profile *to, const struct profile *from, const char *nam
              count_text((int64_t)from->ending_offset).text, name ? name : "a file",
              states[from->ending]);
     SCOPED(builder_free) struct builder builder = { .profile = to };
-    builder_notice(&builder, IMPORT_WARNING "incomplete", text, "");
+    builder_notice(&builder, INCOMPLETE_NOTICE, text, "");
     return builder_check(&builder, err);
 }

@@ -99,6 +99,14 @@ double event_weight_ns(const struct profile *profile, const struct event *event)
     return 0;
 }
 
+bool profile_has_notice(const struct profile *profile, const char *kind)
+{
+    vec_each(notice, &profile->notices)
+        if (strcmp(profile_string(profile, notice->kind), kind) == 0)
+            return true;
+    return false;
+}
+
 const struct fact *profile_fact(const struct profile *profile, const char *key)
 {
     for (size_t i = profile->facts.count; i-- > 0;)

@@ -305,6 +305,8 @@ struct source_text {
 
 /* A notice whose kind begins with IMPORT_WARNING is about the file, and commands print it. */
 #define IMPORT_WARNING "import_"
+#define INCOMPLETE_NOTICE IMPORT_WARNING "incomplete" /* it comes from a file that was not whole \
+                                                       */
 #define MERGE_NOTICE "merge"
 #define SELECTION_NOTICE "selection"
 /* The beginning of the kinds that name processes which the recording did not cover. */
@@ -440,6 +442,8 @@ bool event_reserve(struct event *event, size_t rows) MUST_CHECK;
 
 /* The nanoseconds that a stored weight of 1 stands for; 0 unless the unit is one of time. */
 double event_weight_ns(const struct profile *profile, const struct event *event);
+
+bool profile_has_notice(const struct profile *profile, const char *kind);
 
 /* NULL if the profile lacks the fact. */
 const struct fact *profile_fact(const struct profile *profile, const char *key);

@@ -126,7 +126,7 @@ static const char *text_without_quotes(const char *kind)
     static const char *const texts[][2] = {
         { IMPORT_WARNING "preamble", "Lines above the data were passed over." },
         { IMPORT_WARNING "lost", "Samples are missing, as perf said." },
-        { IMPORT_WARNING "incomplete", "This was made from a file that was not whole." },
+        { INCOMPLETE_NOTICE, "This was made from a file that was not whole." },
         { MERGE_NOTICE, "This was merged from several files, which may have changed its times, "
                         "CPUs and IDs." },
     };

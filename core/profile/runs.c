@@ -14,20 +14,13 @@ size_t profile_run_count(const struct profile *profile)
                                : profile_fact(profile, FACT_EXIT_STATUS) != NULL;
 }
 
-static bool is_selection(const struct profile *profile)
-{
-    vec_each(notice, &profile->notices)
-        if (strcmp(profile_string(profile, notice->kind), SELECTION_NOTICE) == 0)
-            return true;
-    return false;
-}
-
 struct run profile_run(const struct profile *profile, size_t index)
 {
     if (profile->runs.count)
         return profile->runs.items[index];
     /* A file without the table has only facts about its run. */
-    bool is_partial = profile_fact_number(profile, FACT_PAUSED_NS, 0) || is_selection(profile);
+    bool is_partial = profile_fact_number(profile, FACT_PAUSED_NS, 0) ||
+                      profile_has_notice(profile, SELECTION_NOTICE);
     return (struct run){ .number = 1,
                          .status = (uint32_t)profile_fact_number(profile, FACT_EXIT_STATUS, 0),
                          .flags = is_partial ? RUN_PARTLY_RECORDED : 0,

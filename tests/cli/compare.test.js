@@ -80,6 +80,15 @@ test("the commands take turns to go first, in a shell if they need one", () => {
   assert.equal(readFileSync(join(options.cwd, "order"), "utf8"), "bnbnnbbn");
 });
 
+test("a command may clean the folder, and what it leaves running is ended", async () => {
+  const options = inFolder();
+  const command = `find . -type f -delete; sleep 99 & echo $! >pid; ${stages} 9 9 9`;
+  assert.equal(compare(["--runs", "2", command, command], options).status, 0);
+  assert.deepEqual(readdirSync(options.cwd).sort(), ["base.hearth", "new.hearth", "pid"]);
+  const pid = Number(readFileSync(join(options.cwd, "pid"), "utf8"));
+  await until(() => !isRunning(pid), "the background process to end");
+});
+
 test("a longer wait fails by wall time, and --wall shows where", () => {
   const flags = ["--runs", "3", "--warmup", "0", "--json", "--fail-above", "20", "--wall"];
   const { status, stdout } = compare([...flags, "sleep 0.05", "sleep 0.4"]);
@@ -95,6 +104,7 @@ test("a command that fails, hangs or is too short ends it, and earlier profiles 
     [/the base command was killed by signal 11/, `${stages} 5 5 5 crash`, good],
     [/command not found.*\n.*the new command could not be recorded/, good, "no-such-program"],
     [/the new command is too short to sample/, "-F", "999", `${stages} 9 9 9`, "true"],
+    [/status 3, and an earlier run with 0/, "--ignore-status", good, `${good} 3`],
     [/no-such-event/, "-e", "no-such-event", good, good],
     [
       /still running after 300 ms.*--timeout/,

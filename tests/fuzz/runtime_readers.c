@@ -23,7 +23,7 @@ static void load_captures(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (captures.count == 0)
+    while (captures.count == 0)
         load_captures();
     struct cursor input = cursor_over(data, size);
     const struct buffer *capture = &captures.items[cursor_u8(&input) % captures.count];

@@ -1,5 +1,5 @@
 /* Recordings of one command stay apart as runs, so that a comparison can measure how they vary.
- * Those of different commands add up to one run. */
+ * Anything else adds up to one run, which keeps the worst ending. */
 #include "core/profile/runs.h"
 #include "core/base/text.h"
 #include "core/profile/labels.h"
@@ -9,8 +9,12 @@ static struct run sum_of_runs(const struct merge *merge)
 {
     struct run sum = { .number = 1 };
     vec_each(part, &merge->parts) {
+        if (!profile_run_count(part->copier.from))
+            sum.flags |= RUN_PARTLY_RECORDED;
         for (size_t i = 0; i < profile_run_count(part->copier.from); i++) {
             struct run run = profile_run(part->copier.from, i);
+            if (run_ending(run) == RUN_CRASHED)
+                return (struct run){ .number = 1, .status = run.status };
             sum.status = MAX(sum.status, run.status);
             sum.flags |= run.flags;
         }
@@ -33,12 +37,15 @@ static void number_runs(struct merge *merge, struct part *part)
 void merge_runs(struct merge *merge)
 {
     const char *command = profile_fact_text(merge->parts.items[0].copier.from, FACT_COMMAND);
-    bool is_one_command = true;
+    bool is_one_command = true, has_runs = false;
     vec_each(part, &merge->parts) {
-        if (!profile_run_count(part->copier.from))
-            return;
-        is_one_command &= strcmp(profile_fact_text(part->copier.from, FACT_COMMAND), command) == 0;
+        const struct profile *from = part->copier.from;
+        has_runs |= profile_run_count(from) > 0;
+        is_one_command &=
+            profile_run_count(from) && strcmp(profile_fact_text(from, FACT_COMMAND), command) == 0;
     }
+    if (!has_runs)
+        return;
     if (!is_one_command) {
         struct run sum = sum_of_runs(merge);
         builder_row(&merge->builder, TABLE_RUNS, &sum);

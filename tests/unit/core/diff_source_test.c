@@ -86,8 +86,10 @@ TEST(the_line_that_changed_is_blamed)
                 diff_table_build(&table, base.profile, new.profile, &err) &&
                 culprits_find(&found, &table.changes, &err));
     assert_int_equal(found.count, 1);
-    assert_string_equal(found.items[0].function->match->name, "f");
-    assert_int_equal(found.items[0].line.lines[NEW].number, 6);
+    vec_each(culprit, &found) {
+        assert_string_equal(culprit->function->match->name, "f");
+        assert_int_equal(culprit->line.lines[NEW].number, 6);
+    }
 }
 
 TEST(an_unknown_function_is_refused)

@@ -144,6 +144,42 @@ TEST(new_code_counts_only_beyond_what_it_replaces)
     assert_gate(before, added, "", 5, GATE_FAILED);
 }
 
+TEST(doing_a_callees_work_more_cheaply_passes)
+{
+    COMMANDS(base, "main parse=500, main parse regexec=5000, main other=3000", new,
+             "main parse=1500, main other=3000");
+    assert_gate(base, new, "", 0, GATE_PASSED);
+}
+
+TEST(renaming_a_caller_neither_fails_nor_hides_a_regression)
+{
+    COMMANDS(base, "main run=9000, main run a=30000, main run b=30000", renamed,
+             "main go=9000, main go a=30000, main go b=30000");
+    COMMANDS(before, "main run=9000, main run a=30000, main run b=30000", slower,
+             "main go=9000, main go a=37000, main go b=30000");
+    assert_gate(base, renamed, "", 0, GATE_PASSED);
+    assert_gate(before, slower, "", 2, GATE_FAILED);
+}
+
+TEST(a_crash_shows_through_a_time_range_and_a_merge)
+{
+    FIXTURE(base, SAMPLE_TIME);
+    FIXTURE(new, SAMPLE_TIME);
+    for (int i = 0; i < 400; i++) {
+        add_sample(&base, 0, stack_of(&base, "a"), NS_PER_MS);
+        add_sample(&new, 0, stack_of(&new, "a"), NS_PER_MS);
+    }
+    SCOPED(profile_release) struct profile *merged = NULL;
+    builder_fact_number(&new, FACT_DURATION_NS, 400 * NS_PER_SECOND);
+    add_run(&new, (struct run){ .status = 128 + SIGABRT });
+    assert_gate(base, new, "time=1,", 2, GATE_CANNOT_JUDGE);
+    assert_gate(base, new, "time=1,200", 2, GATE_PASSED);
+    struct error err;
+    merged = profiles_merge((struct merge_input[]){ { base.profile, "" }, { new.profile, "" } }, 2,
+                            &err);
+    assert_contains(judge(base.profile, merged, "", 2).reason, "crashed with signal 6");
+}
+
 TEST(a_large_part_that_grew_fails_by_share)
 {
     PAIR(base, new);
@@ -349,6 +385,9 @@ int main(void)
         cmocka_unit_test(stripping_a_build_is_no_regression),
         cmocka_unit_test(a_speed_up_passes_and_names_what_changed),
         cmocka_unit_test(new_code_counts_only_beyond_what_it_replaces),
+        cmocka_unit_test(doing_a_callees_work_more_cheaply_passes),
+        cmocka_unit_test(renaming_a_caller_neither_fails_nor_hides_a_regression),
+        cmocka_unit_test(a_crash_shows_through_a_time_range_and_a_merge),
         cmocka_unit_test(a_large_part_that_grew_fails_by_share),
         cmocka_unit_test(a_change_of_a_tenth_shows_with_enough_samples),
         cmocka_unit_test(sides_that_did_not_do_the_same_work_get_no_verdict),

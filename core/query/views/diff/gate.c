@@ -38,10 +38,14 @@ double largest_possible_growth(const struct changes *changes)
         if (whole->is_judged)
             largest = MAX(largest, (change->delta + change->noise) / change->value[BASE]);
     }
-    vec_each(row, &changes->rows)
-        if (row->self.verdict != VERDICT_UNCLEAR)
-            largest = MAX(largest,
-                          (own_delta(noise, &row->self) + row->self.noise) / base_whole(changes));
+    vec_each(row, &changes->rows) {
+        const struct change *both[] = { &row->self, &row->total };
+        for (size_t i = 0; i < COUNT_OF(both); i++)
+            if (both[i]->verdict == VERDICT_SAME || row->growth[i] > 0)
+                largest = MAX(largest,
+                              (fmin(own_delta(noise, both[i]), both[i]->delta) + both[i]->noise) /
+                                  base_whole(changes));
+    }
     return largest;
 }
 

@@ -20,15 +20,24 @@ static double saving_of(const struct noise_model *model, const struct change *ch
     return change->delta < -change->noise ? fmax(-own_delta(model, change), 0) : 0;
 }
 
-/* Many small savings may show only in the total of their caller. */
-static double sum_savings(const struct noise_model *model, const function_changes *rows)
+struct savings {
+    double all;
+    double left; /* for functions that both sides have, once the new ones' own code is paid for */
+};
+
+/* Many small savings may show only in the total of their caller. The total of a function that
+ * vanished may have moved to its successor, with all of its callees. */
+static struct savings sum_savings(const struct noise_model *model, const function_changes *rows)
 {
-    double of_self = 0, largest_total = 0;
+    double of_self = 0, new_self = 0, of_total = 0, of_lasting_total = 0;
     vec_each(row, rows) {
         of_self += saving_of(model, &row->self);
-        largest_total = fmax(largest_total, saving_of(model, &row->total));
+        new_self += row->total_sums[BASE].weight <= 0 ? row->self.value[NEW] : 0;
+        of_total = fmax(of_total, saving_of(model, &row->total));
+        if (row->total_sums[NEW].weight > 0)
+            of_lasting_total = fmax(of_lasting_total, saving_of(model, &row->total));
     }
-    return fmax(of_self, largest_total);
+    return (struct savings){ fmax(of_self, of_total), fmax(of_self - new_self, of_lasting_total) };
 }
 
 /* New code is a function that the base lacks, with all that it calls. */
@@ -65,16 +74,21 @@ static bool sum_new_code(const struct comparison *c, const function_changes *row
 
 bool discount_replacements(const struct comparison *c, function_changes *rows)
 {
-    double savings = sum_savings(&c->noise, rows);
-    if (savings <= 0)
+    struct savings savings = sum_savings(&c->noise, rows);
+    if (savings.all <= 0)
         return true;
     SCOPED(free_pointer) double(*in_new_code)[EXTENTS] = calloc(rows->count, sizeof *in_new_code);
     if (!in_new_code || !sum_new_code(c, rows, in_new_code))
         return false;
     for (size_t i = 0; i < rows->count; i++) {
-        double *growth = rows->items[i].growth;
+        struct function_change *row = &rows->items[i];
+        double *growth = row->growth;
+        double saved = row->total_sums[BASE].weight <= 0 ? savings.all : savings.left;
+        /* It does itself what it had called others for, and more cheaply. */
+        if (row->total.verdict == VERDICT_SHRANK)
+            growth[EXTENT_SELF] = 0;
         for (int extent = 0; extent < EXTENTS; extent++)
-            growth[extent] = fmax(growth[extent] - fmin(in_new_code[i][extent], savings), 0);
+            growth[extent] = fmax(growth[extent] - fmin(in_new_code[i][extent], saved), 0);
     }
     return true;
 }

@@ -73,7 +73,7 @@ static bool find_calls(struct version *v, const u32_vec *match_of, uint32_t matc
 
 static bool is_listed(const struct version *v, const struct frame *frame)
 {
-    return frame->line && frame->file == v->heaviest.file &&
+    return frame->line && v->heaviest.line && frame->file == v->heaviest.file &&
            llabs((long long)frame->line - v->heaviest.line) < MAX_LINES / 2;
 }
 

@@ -10,48 +10,75 @@ static const char *const objects[SIDES] = { "the base", "the new side" };
 /* Past these shares of a side, most of a change could be missed. */
 static const double MAX_LOST = 0.2, MAX_UNMATCHED = 0.5;
 
-static struct diff_note find_bad_ending(const struct comparison *c, int index)
+/* How a recording ended says nothing about a range that ends earlier, or about two of its ranges.
+ */
+static bool includes_end(const struct comparison *c, int index)
 {
-    const struct side *side = &c->sides[index], *other = &c->sides[!index];
-    if (side->profile->ending != PROFILE_WHOLE && !side->selection.timed)
+    const struct side *side = &c->sides[index];
+    return !side->selection.timed ||
+           (side->profile != c->sides[!index].profile &&
+            side->selection.to >= profile_fact_number(side->profile, FACT_DURATION_NS, 0));
+}
+
+/* Steps through the runs whose ends are part of a side. Start with *next at 0. */
+static bool next_run(const struct comparison *c, int index, size_t *next, struct run *run)
+{
+    const struct side *side = &c->sides[index];
+    while (includes_end(c, index) && *next < profile_run_count(side->profile)) {
+        *run = profile_run(side->profile, (*next)++);
+        if (selection_allows_run(&side->selection, run->number))
+            return true;
+    }
+    return false;
+}
+
+static bool find_run(const struct comparison *c, int side, enum run_ending ending, struct run *run)
+{
+    for (size_t next = 0; next_run(c, side, &next, run);)
+        if (run_ending(*run) == ending)
+            return true;
+    return false;
+}
+
+static struct diff_note find_bad_ending(const struct comparison *c, int side)
+{
+    const struct profile *profile = c->sides[side].profile;
+    struct run run;
+    if (includes_end(c, side) &&
+        (profile->ending != PROFILE_WHOLE || profile_has_notice(profile, INCOMPLETE_NOTICE)))
         return diff_note_make("unfinished",
                               "%s is an unfinished or damaged recording. Wait for it to end, or "
                               "record it again.",
-                              subjects[index]);
-    vec_each(run, &side->runs.runs)
-        if (run_ending(*run) == RUN_CRASHED)
-            return diff_note_make("crashed",
-                                  "%s crashed with signal %d (%s), so it did not do all of its "
-                                  "work. Fix that and record it again.",
-                                  subjects[index], run_signal(*run), strsignal(run_signal(*run)));
-    if (side->runs.kind == SIDE_INTERRUPTED && other->runs.kind == SIDE_COMPLETE &&
+                              subjects[side]);
+    if (find_run(c, side, RUN_CRASHED, &run))
+        return diff_note_make("crashed",
+                              "%s crashed with signal %d (%s), so it did not do all of its work. "
+                              "Fix that and record it again.",
+                              subjects[side], run_signal(run), strsignal(run_signal(run)));
+    if (find_run(c, side, RUN_INTERRUPTED, &run) && find_run(c, !side, RUN_EXITED, &run) &&
         !(c->is_measure_given && c->noise.measure == BY_SHARE))
         return diff_note_make("interrupted",
                               "%s was stopped before its end, while %s ran to its end. Record it "
                               "again, or compare by share.",
-                              subjects[index], objects[!index]);
+                              subjects[side], objects[!side]);
     return (struct diff_note){ 0 };
 }
 
 static struct diff_note find_other_status(const struct comparison *c)
 {
-    const struct run *first = NULL;
-    int first_side = BASE;
-    for (int side = 0; side < SIDES; side++) {
-        vec_each(run, &c->sides[side].runs.runs) {
-            if (run_ending(*run) != RUN_EXITED)
-                continue;
-            if (first && run->status != first->status)
+    struct run first, run;
+    int first_side = find_run(c, BASE, RUN_EXITED, &first) ? BASE : NEW;
+    if (!find_run(c, first_side, RUN_EXITED, &first))
+        return (struct diff_note){ 0 };
+    for (int side = first_side; side < SIDES; side++)
+        for (size_t next = 0; next_run(c, side, &next, &run);)
+            if (run_ending(run) == RUN_EXITED && run.status != first.status)
                 return diff_note_make("status",
                                       "%s exited with status %u and %s with %u, so they did not do "
                                       "the same work. Fix that and record again.",
-                                      subjects[first_side], first->status,
+                                      subjects[first_side], first.status,
                                       side == first_side ? "in another run" : objects[side],
-                                      run->status);
-            first_side = first ? first_side : side;
-            first = first ? first : run;
-        }
-    }
+                                      run.status);
     return (struct diff_note){ 0 };
 }
 
