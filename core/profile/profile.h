@@ -293,7 +293,10 @@ struct code {
     uint32_t machine, flags;
 };
 
-enum { SOURCE_NEWER_THAN_BINARY = 1 };
+enum {
+    SOURCE_NEWER_THAN_BINARY = 1,
+    SOURCE_HAS_GAPS = 2, /* an empty line may stand for one that was left out */
+};
 
 /* Whole lines around the function that the file declares on `declaration_line`. */
 struct source_text {
@@ -305,8 +308,9 @@ struct source_text {
 
 /* A notice whose kind begins with IMPORT_WARNING is about the file, and commands print it. */
 #define IMPORT_WARNING "import_"
-#define INCOMPLETE_NOTICE IMPORT_WARNING "incomplete" /* it comes from a file that was not whole \
-                                                       */
+#define INCOMPLETE_NOTICE                                                  \
+    IMPORT_WARNING "incomplete" /* it comes from a file that was not whole \
+                                 */
 #define MERGE_NOTICE "merge"
 #define SELECTION_NOTICE "selection"
 /* The beginning of the kinds that name processes which the recording did not cover. */

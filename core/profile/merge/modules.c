@@ -173,7 +173,18 @@ static bool agree(const struct version *a, const struct version *b)
 {
     uint32_t line = MAX(a->row->first_line, b->row->first_line);
     const char *left = text_from_line(a, line), *right = text_from_line(b, line);
-    return strncmp(left, right, MIN(strlen(left), strlen(right))) == 0;
+    while (*left && *right) {
+        size_t left_size = strcspn(left, "\n"), right_size = strcspn(right, "\n");
+        bool is_gap = (!left_size && a->row->flags & SOURCE_HAS_GAPS) ||
+                      (!right_size && b->row->flags & SOURCE_HAS_GAPS);
+        left_size += left[left_size] == '\n';
+        right_size += right[right_size] == '\n';
+        if (!is_gap && memcmp(left, right, MIN(left_size, right_size)) != 0)
+            return false;
+        left += left_size;
+        right += right_size;
+    }
+    return true;
 }
 
 static size_t size_of(const struct version *version)
