@@ -77,18 +77,25 @@ void source_file_free(struct source_file *file)
     vec_free(&file->line_starts);
 }
 
+struct line_span line_span_with_context(struct line_span span)
+{
+    if (span.declaration_line && span.first_line - span.declaration_line <= MAX_HEAD_LINES)
+        span.first_line = span.declaration_line;
+    span.first_line -= MIN(span.first_line - 1, (uint32_t)LINES_BEFORE);
+    span.last_line += MIN(UINT32_MAX - span.last_line, (uint32_t)LINES_AFTER);
+    return span;
+}
+
 struct source_text source_file_excerpt(const struct source_file *file, struct line_span span,
                                        uint64_t max_size, struct builder *builder)
 {
+    span = line_span_with_context(span);
     uint32_t first = span.first_line, lines = (uint32_t)file->line_starts.count - 1;
-    if (span.declaration_line && first - span.declaration_line <= MAX_HEAD_LINES)
-        first = span.declaration_line;
-    first -= MIN(first - 1, (uint32_t)LINES_BEFORE);
     struct source_text row = { .declaration_line = span.declaration_line, .first_line = first };
     if (first > lines)
         return row;
     uint32_t start = file->line_starts.items[first - 1];
-    uint32_t end = file->line_starts.items[MIN((uint64_t)span.last_line + LINES_AFTER, lines)];
+    uint32_t end = file->line_starts.items[MIN(span.last_line, lines)];
     if (end - start <= max_size)
         row.text = builder_bytes(builder, file->text.data + start, end - start);
     return row;

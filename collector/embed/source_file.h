@@ -25,6 +25,9 @@ struct line_span {
     uint32_t declaration_line, first_line, last_line;
 };
 
+/* Adds the function's head and the lines around it. */
+struct line_span line_span_with_context(struct line_span span);
+
 /* Returns a row without its file. It has no text if that would exceed `max_size`. */
 struct source_text source_file_excerpt(const struct source_file *file, struct line_span span,
                                        uint64_t max_size, struct builder *builder);

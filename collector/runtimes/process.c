@@ -87,6 +87,7 @@ void runtime_process_refresh(struct runtime_process *process)
         process->inner_pid = info.inner_pid;
     }
     const struct file_view *view = host_file_view(process->host, process->tid);
+    process->view_is_own = view != NULL;
     if (!view)
         return;
     process->view = view;

@@ -17,7 +17,8 @@ struct runtime_process {
     int64_t born;            /* on CLOCK_MONOTONIC; its program started no earlier */
     uint64_t start_ticks;    /* distinguishes it from a later process with this pid; 0 if unseen */
     const struct file_view *view;
-    uid_t first_uid; /* before any setuid */
+    bool view_is_own; /* it was read from this process at the latest refresh */
+    uid_t first_uid;  /* before any setuid */
 };
 
 /* `born` is 0 for a process that started before the recording. The view is used until the process's

@@ -168,6 +168,7 @@ static bool read_method(const struct vm *vm, uint64_t constant, struct java_meth
     struct script_function function = { .name = buffer_text(&name),
                                         .identity = buffer_text(&identity),
                                         .file = buffer_text(&path),
+                                        .is_top_level = buffer_text(&own_name)[0] == '<',
                                         .first_line = method_frame(method, -1).line };
     method->frame = script_frame(vm->context, &function);
     vm->context->builder->failed |= name.failed || identity.failed || path.failed;

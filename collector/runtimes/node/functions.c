@@ -218,6 +218,8 @@ static bool make_frame(struct v8_heap *heap, const struct scope *scope, struct v
     struct script_function text = { .name = buffer_text(&name),
                                     .identity = buffer_text(&identity),
                                     .file = file,
+                                    .is_top_level = function->start == 0 ||
+                                                    ends_with(buffer_text(&name), "_initializer>"),
                                     .first_line = place.line };
     function->is_evaluated = !is_module(file);
     function->frame = script_frame(heap->context, &text);

@@ -93,6 +93,7 @@ static struct frame make_frame(struct code_cache *cache, const struct chain_fram
     struct script_function function = { .name = buffer_text(&name),
                                         .identity = buffer_text(&identity),
                                         .file = file,
+                                        .is_top_level = is_module,
                                         .first_line = names->first_line };
     cache->context->builder->failed |= name.failed || identity.failed;
     return script_frame(cache->context, &function);

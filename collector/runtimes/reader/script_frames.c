@@ -25,7 +25,9 @@ struct frame script_frame(struct reader_context *context, const struct script_fu
     struct frame frame = { .function = as_script(builder, id),
                            .file = jit_source_path(builder, function->file),
                            .declaration_line = function->first_line };
-    builder->failed |= !script_files_add(context->files, frame.file, context->process);
+    const char *path = profile_string(builder->profile, frame.file);
+    builder->failed |= !script_files_add(context->files, frame.file, path, context->process) ||
+                       (function->is_top_level && !map_put(&context->files->top_level, id, 0));
     return frame;
 }
 

@@ -10,6 +10,8 @@ struct script_function {
     const char *identity;
     const char *file; /* a path or a URL, as the runtime has it; may be "" */
     uint32_t first_line;
+    /* It initialises a module or a class, so its lines lie among constants and other functions. */
+    bool is_top_level;
 };
 
 /* Returns a frame with no line. Set that and `inlined_into`, and pass it to builder_frame. */
