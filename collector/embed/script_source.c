@@ -3,6 +3,7 @@
 #include "collector/embed/source_file.h"
 #include "core/base/io.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ struct script_span {
     struct line_span lines;
     struct line_span function; /* without top-level code; its last line is 0 if there is none */
     uint32_t id;
+    string_id name; /* of that function */
     uint64_t heat;
 };
 
@@ -61,8 +63,10 @@ static bool widen_span(struct script_embedding *embedding, const struct frame *f
     }
     struct script_span *span = &embedding->spans.items[index];
     add_line(&span->lines, frame->line);
-    if (map_get(&embedding->files->top_level, frame->function) == MAP_ABSENT)
+    if (map_get(&embedding->files->top_level, frame->function) == MAP_ABSENT) {
         add_line(&span->function, frame->line);
+        span->name = embedding->builder->profile->functions.items[frame->function].plain_name;
+    }
     span->heat += heat;
     return map_put(&embedding->sampled, pair_key(index, frame->line), 0);
 }
@@ -160,27 +164,26 @@ static const struct reading *reading_of(struct script_embedding *embedding, stri
     return reading->is_readable ? reading : NULL;
 }
 
-static bool line_begins_with(const struct source_file *file, uint32_t line, const char *word)
+/* A runtime may present the code that initialises a class as a function with the class's name. */
+static bool is_class_body(const struct source_file *file, struct line_span lines, const char *name)
 {
-    if (!line || line >= file->line_starts.count)
+    enum { MAX_BYTES_BEFORE = 64 << 10 };
+    const char *dot = strrchr(name, '.');
+    char head[256];
+    size_t size = (size_t)snprintf(head, sizeof head, "class %s", dot ? dot + 1 : name);
+    if (size >= sizeof head)
         return false;
-    const uint8_t *at = file->text.data + file->line_starts.items[line - 1];
-    const uint8_t *end = file->text.data + file->line_starts.items[line];
-    while (at < end && (*at == ' ' || *at == '\t'))
-        at++;
-    return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
-}
-
-/* The body of a class is top-level code too, but a runtime may present it as any other function. */
-static bool is_class_body(const struct source_file *file, struct line_span lines)
-{
-    uint32_t line = lines.declaration_line;
-    if (line_begins_with(file, line, "@"))
-        while (line < MIN(lines.last_line, file->line_starts.count) &&
-               !line_begins_with(file, line, "class ") && !line_begins_with(file, line, "def ") &&
-               !line_begins_with(file, line, "async "))
-            line++;
-    return line_begins_with(file, line, "class ");
+    const u32_vec *starts = &file->line_starts;
+    size_t first = starts->items[MIN(lines.first_line, starts->count - 1)];
+    first = MIN(first, starts->items[MIN(lines.declaration_line, starts->count - 1)]);
+    const uint8_t *at = file->text.data + first - MIN(first, (size_t)MAX_BYTES_BEFORE);
+    const uint8_t *end = file->text.data + starts->items[MIN(lines.last_line, starts->count - 1)];
+    while ((at = memmem(at, (size_t)(end - at), head, size))) {
+        at += size;
+        if (at == end || (!isalnum(*at) && *at != '_'))
+            return true;
+    }
+    return false;
 }
 
 /* Top-level code is spread over its file, among constants that may be secret. So it brings only its
@@ -190,7 +193,8 @@ static struct source_text excerpt(struct script_embedding *embedding,
                                   uint64_t max_size)
 {
     struct line_span whole = { 0 }, all = span->lines;
-    if (span->function.last_line && !is_class_body(file, span->function)) {
+    const char *name = profile_string(embedding->builder->profile, span->name);
+    if (span->function.last_line && !is_class_body(file, span->function, name)) {
         whole = line_span_with_context(span->function);
         add_line(&all, whole.first_line);
         add_line(&all, whole.last_line);

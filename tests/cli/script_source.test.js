@@ -13,6 +13,7 @@ import {
   scratch,
   start,
 } from "../support/hearth.js";
+import { versionsOf } from "../support/runtime_versions.js";
 
 // Any wrapper is bypassed, since it would take longer than the scripts.
 const python =
@@ -73,18 +74,30 @@ describe("top-level code has only its sampled lines", () => {
     assertOnlySampled(annotate({ file }, "<module> main.py"), lines, [8, 10, 16]);
   });
 
-  for (const name of ["main.cjs", "main.mjs"]) {
-    test(`in Node's ${name}`, () => {
+  const versions = versionsOf("node");
+  for (const [name, node] of [
+    ["main.cjs", versions[0]],
+    ["main.mjs", versions.at(-1)],
+  ]) {
+    test(`in ${name} on ${node.name}`, { skip: node.skip }, () => {
       const lines = [
         "const a = 'SECRET';",
         "spin();",
         "const b = 'SECRET';",
         "spin();",
         "const c = 'SECRET';",
+        "class Settings {",
+        "  d = 'SECRET';",
+        "  e = spin();",
+        "}",
+        "new Settings();",
         "function spin() { for (const end = Date.now() + 120; Date.now() < end; ); }",
       ];
-      const profile = record([process.execPath, write(scratch(), name, lines)]);
+      const profile = record([node.program, write(scratch(), name, lines)]);
       assertOnlySampled(annotate(profile, `(anonymous ${name}:1)`), lines, [2, 4]);
+      const report = hearthOk(["report", "-i", profile.file, "--children"]).stdout;
+      const initialiser = /<instance_members_initializer>/.exec(report)?.[0] ?? "Settings";
+      assertOnlySampled(annotate(profile, initialiser), lines, [8]);
     });
   }
 
