@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 enum {
@@ -33,13 +34,17 @@ struct drainer {
     /* Only the main drain thread uses these. */
     pthread_t standbys[MAX_STANDBYS];
     size_t standby_count;
+    struct pollfd polled[]; /* a copy of `wake_fds`, which any thread's pass may use and change */
 };
 
 /* Does nothing if another thread is in the middle of a pass. */
-static void try_drain(struct drainer *drainer)
+static void try_drain(struct drainer *drainer, bool has_polled)
 {
     if (pthread_mutex_trylock(&drainer->lock) != 0)
         return;
+    __auto_type fds = &drainer->recording->wake_fds;
+    for (size_t i = 0; has_polled && i < fds->count; i++)
+        fds->items[i].revents = drainer->polled[i].revents;
     struct drain_pass pass = { .time = monotonic_ns() };
     drainer->drained_at = pass.time;
     vec_each(source, drainer->sources)
@@ -50,6 +55,8 @@ static void try_drain(struct drainer *drainer)
         drainer->busy_until = pass.time + BUSY_FOR_MS * NS_PER_MS;
     drainer->is_idle = drainer->busy_until && pass.time > drainer->busy_until;
     drainer->is_crowded = pass.is_crowded;
+    if (has_polled)
+        memcpy(drainer->polled, fds->items, fds->count * sizeof *fds->items);
     pthread_mutex_unlock(&drainer->lock);
 }
 
@@ -60,7 +67,7 @@ static void *run_standby(void *context)
     struct drainer *drainer = context;
     while (poll(&(struct pollfd){ drainer->stop_fd, POLLIN }, 1, STANDBY_INTERVAL_MS) <= 0)
         if (monotonic_ns() - drainer->drained_at > OVERDUE_MS * NS_PER_MS)
-            try_drain(drainer);
+            try_drain(drainer, false);
     return NULL;
 }
 
@@ -75,9 +82,9 @@ static void add_standbys(struct drainer *drainer)
 /* Returns true if the drainer should stop. */
 static bool wait_for_records(struct drainer *drainer)
 {
-    __auto_type fds = &drainer->recording->wake_fds;
-    poll(fds->items, fds->count, drainer->is_idle ? IDLE_INTERVAL_MS : BUSY_INTERVAL_MS);
-    return vec_last(fds).revents != 0;
+    size_t count = drainer->recording->wake_fds.count;
+    poll(drainer->polled, count, drainer->is_idle ? IDLE_INTERVAL_MS : BUSY_INTERVAL_MS);
+    return drainer->polled[count - 1].revents != 0;
 }
 
 static void *run_drain_thread(void *context)
@@ -88,7 +95,7 @@ static void *run_drain_thread(void *context)
     for (bool stops = false; !stops;) {
         stops = wait_for_records(drainer);
         bool was_starved = monotonic_ns() - drainer->drained_at > STARVED_MS * NS_PER_MS;
-        try_drain(drainer);
+        try_drain(drainer, true);
         if (!is_realtime && !stops && (was_starved || drainer->is_crowded))
             add_standbys(drainer);
     }
@@ -100,7 +107,8 @@ static void *run_drain_thread(void *context)
 struct drainer *drainer_start(const source_vec *sources, struct recording *recording,
                               struct error *err)
 {
-    struct drainer *drainer = malloc(sizeof *drainer);
+    size_t polled_size = (recording->wake_fds.count + 1) * sizeof(struct pollfd);
+    struct drainer *drainer = malloc(sizeof *drainer + polled_size);
     if (!drainer || !vec_reserve(&recording->wake_fds, recording->wake_fds.count + 1)) {
         free(drainer);
         error_no_memory(err);
@@ -113,6 +121,7 @@ struct drainer *drainer_start(const source_vec *sources, struct recording *recor
                                  .lock = PTHREAD_MUTEX_INITIALIZER };
     recording->wake_fds.items[recording->wake_fds.count++] =
         (struct pollfd){ drainer->stop_fd, POLLIN };
+    memcpy(drainer->polled, recording->wake_fds.items, polled_size);
     if (drainer->stop_fd >= 0)
         errno = pthread_create(&drainer->main_thread, NULL, run_drain_thread, drainer);
     if (errno == 0)
