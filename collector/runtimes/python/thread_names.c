@@ -42,13 +42,15 @@ static string_id read_name(struct thread_names *names, const struct python_heap 
     return 0;
 }
 
-/* The thread may have ended by now, and its state may be another's. */
+/* The thread may have ended by now, and its state may be another's. The main thread's
+ * state may still have the id that it had before a fork. */
 static bool belongs_to_thread(const struct python_heap *heap, const struct reader_context *context,
                               uint64_t state, uint32_t tid)
 {
     const struct chain_layout *chain = &heap->layout.chain;
     const struct runtime_process *process = context->process;
-    if (chain->thread_tid != CHAIN_NO_FIELD && process->pid == process->inner_pid)
+    if (chain->thread_tid != CHAIN_NO_FIELD && process->pid == process->inner_pid &&
+        tid != process->pid)
         return memory_u32(heap->memory, state + chain->thread_tid) == tid;
     uint8_t byte;
     return host_read_memory(process->host, tid, state, &byte, sizeof byte) == sizeof byte;

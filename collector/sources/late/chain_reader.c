@@ -10,6 +10,7 @@ enum {
     MAX_KNOWN_THREADS = 4096,
     MAX_INTERPRETERS = 256,
     MAX_STATES = 8192, /* in one search */
+    NEWEST_STATES = 8, /* of each interpreter, in a short search */
     /* A stamp that has lasted is likely to last, so it is read again after this part of its age. */
     STAMP_AGE_DIVISOR = 16,
     MAX_STAMP_INTERVAL_NS = 20 * NS_PER_MS,
@@ -22,6 +23,7 @@ struct walk {
     const struct chain_layout *layout;
     struct known_thread *thread;
     struct frame_chain *chain;
+    bool is_main_thread;
 };
 
 static void forget_threads(struct chain_reader *reader)
@@ -63,15 +65,24 @@ static bool pthread_has_tid(const struct walk *walk, uint64_t pthread)
     return false;
 }
 
-static bool is_own_state(const struct walk *walk, uint64_t state)
+static bool has_own_pthread(const struct walk *walk, uint64_t state)
 {
-    const struct chain_layout *layout = walk->layout;
-    if (layout->thread_tid != CHAIN_NO_FIELD)
-        return snapshot_word(walk->memory, state + layout->thread_tid) == walk->thread->inner_tid;
-    uint64_t pthread = snapshot_word(walk->memory, state + layout->thread_pthread);
+    uint64_t pthread = snapshot_word(walk->memory, state + walk->layout->thread_pthread);
     if (!walk->thread->pthread && pthread_has_tid(walk, pthread))
         walk->thread->pthread = pthread;
     return pthread && pthread == walk->thread->pthread;
+}
+
+/* After a fork that the interpreter was not told of, the main thread's state keeps the id that it
+ * had in the parent. The states of the parent's other threads remain too, and new threads may get
+ * their pthreads, so those go by the id alone. */
+static bool is_own_state(const struct walk *walk, uint64_t state)
+{
+    uint16_t tid = walk->layout->thread_tid;
+    if (tid == CHAIN_NO_FIELD)
+        return has_own_pthread(walk, state);
+    return (walk->is_main_thread && has_own_pthread(walk, state)) ||
+           snapshot_word(walk->memory, state + tid) == walk->thread->inner_tid;
 }
 
 static uint64_t word_at(const uint8_t *bytes, size_t offset)
@@ -112,14 +123,15 @@ static void add_frames(const struct walk *walk, uint64_t state)
 
 /* A thread has a state in each interpreter that it has entered, and the newest comes first. A state
  * that it has made for another thread may bear its id for a moment, but has no frames. */
-static void search_states(const struct walk *walk, uint64_t interpreter)
+static void search_states(const struct walk *walk, uint64_t interpreter, size_t per_interpreter)
 {
     const struct chain_layout *layout = walk->layout;
     size_t states = 0;
     for (size_t i = 0; interpreter && i < MAX_INTERPRETERS; i++) {
         size_t before = walk->reader->frames.count;
+        size_t end = MIN(states + per_interpreter, (size_t)MAX_STATES);
         uint64_t state = snapshot_word(walk->memory, interpreter + layout->interpreter_threads);
-        for (; state && states < MAX_STATES && walk->reader->frames.count == before; states++) {
+        for (; state && states < end && walk->reader->frames.count == before; states++) {
             if (is_own_state(walk, state))
                 add_frames(walk, state);
             state = snapshot_word(walk->memory, state + layout->thread_next);
@@ -128,22 +140,26 @@ static void search_states(const struct walk *walk, uint64_t interpreter)
     }
 }
 
-/* A thread that has never had a state is searched for less and less often. */
+/* A thread without frames is searched for less and less often. One that has had a state may get
+ * another for each callback, so the newest states are still searched in between. */
 static void walk_thread(const struct walk *walk, uint64_t now)
 {
     enum { SEARCH_DIVISOR = 4, MAX_SEARCH_INTERVAL_NS = 50 * NS_PER_MS };
     struct known_thread *thread = walk->thread;
-    if (now < thread->next_search)
+    bool is_due = now >= thread->next_search;
+    if (!is_due && !thread->state)
         return;
     uint64_t interpreter = snapshot_word(walk->memory, walk->layout->interpreters);
     bool is_alone = !snapshot_word(walk->memory, interpreter + walk->layout->interpreter_next);
     if (is_alone && thread->state && is_own_state(walk, thread->state))
         add_frames(walk, thread->state);
     if (walk->reader->frames.count == 0)
-        search_states(walk, interpreter);
-    if (walk->chain->thread) {
+        search_states(walk, interpreter, is_due ? MAX_STATES : NEWEST_STATES);
+    if (walk->chain->thread)
         thread->state = walk->chain->thread;
-    } else if (!thread->state && interpreter) {
+    if (walk->reader->frames.count) {
+        thread->first_miss = thread->next_search = 0;
+    } else if (is_due && interpreter) {
         thread->first_miss = thread->first_miss ? thread->first_miss : now;
         thread->next_search = now + MIN((now - thread->first_miss) / SEARCH_DIVISOR,
                                         (uint64_t)MAX_SEARCH_INTERVAL_NS);
@@ -221,7 +237,8 @@ void chain_reader_read(struct chain_reader *reader, const struct chain_process *
                                 .memory = &reader->snapshot,
                                 .layout = &process->layout,
                                 .thread = thread,
-                                .chain = chain },
+                                .chain = chain,
+                                .is_main_thread = record->tid == record->pid },
                 now);
     if (chain->origin == CHAIN_LATE && stack_is_unchanged(&reader->snapshot, &record->sample))
         chain->origin = CHAIN_UNMOVED;

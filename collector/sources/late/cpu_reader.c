@@ -129,6 +129,13 @@ static bool check_chain(struct cpu_reader *reader, const struct chain_process *p
     return is_steady && !was_blocked && chain->delay_ns < DELAYED_NS;
 }
 
+static int64_t thread_cpu_ns(void)
+{
+    struct timespec used = { 0 };
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+}
+
 static void read_chain(struct cpu_reader *reader, struct record *record)
 {
     struct chain_process process;
@@ -137,6 +144,7 @@ static void read_chain(struct cpu_reader *reader, struct record *record)
         !followed_find(reader->options.followed, record->pid, &process))
         return;
     struct frame_chain *chain = &record->sample.interpreter;
+    int64_t used_before = thread_cpu_ns();
     chain_reader_read(&reader->chains, &process, record);
     if (chain->origin != CHAIN_NOT_READ) {
         chain->delay_ns = (uint32_t)MIN((uint64_t)began - record->time, (uint64_t)UINT32_MAX);
@@ -144,7 +152,7 @@ static void read_chain(struct cpu_reader *reader, struct record *record)
         enqueue(reader, record);
         placement_note_read(&reader->placement, was_in_time, began);
     }
-    int64_t cost = MIN(monotonic_ns() - began, NS_PER_MS); /* any more was spent off the CPU */
+    int64_t cost = thread_cpu_ns() - used_before;
     reader->paid_until = MAX(reader->paid_until, began) + cost * TIME_DIVISOR;
 }
 
@@ -205,6 +213,7 @@ static void *run_reader_thread(void *context)
         if (last_time)
             announce_done(reader, last_time + 1);
         wake_drain_thread(reader, now);
+        placement_unpin_if_due(&reader->placement, now);
         if (reader->paid_until == paid_until)
             limit_idle_wakeups(reader, now);
         sigtimedwait(&wake, NULL, timeout);

@@ -46,15 +46,20 @@ void placement_begin(struct reader_placement *placement, uint32_t cpu, int64_t n
 
 void placement_note_read(struct reader_placement *placement, bool was_in_time, int64_t now)
 {
-    if (placement->is_pinned) {
-        if (now > placement->pinned_until)
-            placement->is_pinned =
-                sched_setaffinity(0, sizeof placement->allowed, &placement->allowed) != 0;
-    } else if (was_in_time) {
+    if (placement->is_pinned)
+        return;
+    if (was_in_time) {
         placement->lateness -= placement->lateness > 0;
     } else {
         placement->lateness += LATE_WEIGHT;
         if (placement->lateness > MAX_LATENESS)
             pin(placement, now + PIN_NS);
     }
+}
+
+void placement_unpin_if_due(struct reader_placement *placement, int64_t now)
+{
+    if (placement->is_pinned && now > placement->pinned_until)
+        placement->is_pinned =
+            sched_setaffinity(0, sizeof placement->allowed, &placement->allowed) != 0;
 }

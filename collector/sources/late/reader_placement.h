@@ -17,6 +17,7 @@ struct reader_placement {
     uint32_t lateness;
 };
 
-/* Call both on the reading thread. */
+/* Call these on the reading thread. */
 void placement_begin(struct reader_placement *placement, uint32_t cpu, int64_t now);
 void placement_note_read(struct reader_placement *placement, bool was_in_time, int64_t now);
+void placement_unpin_if_due(struct reader_placement *placement, int64_t now);

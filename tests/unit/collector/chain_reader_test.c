@@ -95,6 +95,39 @@ static void a_thread_is_found_by_its_id_or_by_its_pthread(void **state)
     }
 }
 
+static void after_a_fork_only_the_main_thread_is_found_by_its_pthread(void **state)
+{
+    struct fixture *f = *state;
+    f->own.tid++;
+    assert_int_equal(read_chain(f)->origin, CHAIN_NOT_READ);
+    f->record.pid = f->record.tid;
+    f->process.serial++;
+    assert_int_equal(read_chain(f)->count, 3);
+}
+
+static void a_thread_that_lost_its_frames_is_sought_among_the_newest_states(void **state)
+{
+    struct fixture *f = *state;
+    struct fake_state crowd[100], next = f->own;
+    for (size_t i = 0; i < COUNT_OF(crowd); i++)
+        crowd[i] = (struct fake_state){ .next = i ? &crowd[i - 1] : &f->own };
+    f->interpreter.threads = &crowd[COUNT_OF(crowd) - 1];
+    assert_int_equal(read_chain(f)->count, 3);
+    f->own.frame = NULL;
+    assert_int_equal(read_chain(f)->count, 0);
+    struct known_thread *thread = f->reader.threads.items;
+    assert_int_not_equal(thread->next_search, 0);
+
+    thread->next_search = UINT64_MAX;
+    f->own.next = &next;
+    assert_int_equal(read_chain(f)->count, 0);
+    f->own.next = NULL;
+    next.next = f->interpreter.threads;
+    f->interpreter.threads = &next;
+    assert_int_equal(read_chain(f)->count, 3);
+    assert_int_equal(thread->next_search, 0);
+}
+
 static void cycles_and_bad_pointers_end_the_walk(void **state)
 {
     struct fixture *f = *state;
@@ -140,6 +173,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_FIXTURE(a_thread_is_found_by_its_id_or_by_its_pthread),
+        WITH_FIXTURE(after_a_fork_only_the_main_thread_is_found_by_its_pthread),
+        WITH_FIXTURE(a_thread_that_lost_its_frames_is_sought_among_the_newest_states),
         WITH_FIXTURE(cycles_and_bad_pointers_end_the_walk),
         WITH_FIXTURE(only_frames_that_two_reads_agree_on_are_kept),
     };
