@@ -105,9 +105,8 @@ static void inherit(struct jit_tracker *tracker, const struct record *fork)
     /* /proc may already describe a program that the child has gone on to run. */
     jit->process.options = parent->process.options;
     jit->process.options_known = parent->process.options_known;
-    /* Chains are copied only once the reader has attached, so that cannot wait for a sample. */
-    if (parent->attachment.has_chains)
-        try_to_attach(tracker, jit, fork->time);
+    attachment_inherit(&jit->attachment, &tracker->context.readers, &jit->process,
+                       &parent->attachment, fork->time);
 }
 
 void jit_tracker_note_task(struct jit_tracker *tracker, const struct record *record)

@@ -162,6 +162,21 @@ describe(newest.name, { skip: newest.skip }, () => {
     assertMostly(shown, /;Work\.heavy;/, path);
   });
 
+  test("a worker that was forked from C has its frames without BPF", () => {
+    const profile = record(["--no-bpf", newest.program, ...scene("forked_from_c", 0.4)]);
+    const inWorker = profile.count(fromScript("forked_from_c;in_child;repeat;compute;spin"));
+    assert.ok(inWorker > profile.samples / 3, profile.folded);
+  });
+
+  test("children that exit at once have their parent's names, but only for older code", () => {
+    const profile = record([newest.program, ...scene("fork_per_request", 0.8)]);
+    assert.equal(profile.count(";made_in_parent;"), 0, profile.folded);
+    assertMostly(profile, /;spin_right;/, /;respond;|\[python\]|\[script frames not read\]/);
+    if (!profile.info.facts.chains_at_sample) return;
+    const named = profile.count(/;handle_request;respond;.*;spin_right;/);
+    assert.ok(named > profile.count(";spin_right;") / 2, profile.folded);
+  });
+
   test("with -X perf, each function is there once", () => {
     const profile = record([newest.program, "-X", "perf", ...scene("split", 0.3)]);
     rmSync(`/tmp/perf-${Number.parseInt(profile.stdout, 10)}.map`);

@@ -137,6 +137,37 @@ def family():
     os.wait()
 
 
+def forked_from_c():
+    if ctypes.PyDLL(None).fork() == 0:
+        in_child()
+        os._exit(0)
+    os.wait()
+
+
+def handle_request():
+    """Parent and child then make different code, with the same address and number."""
+    is_child = os.fork() == 0
+    names = {}
+    exec(f"def made_in_{['parent', 'child_'][is_child]}(call): call(1000)", names)
+    KEPT.append(names)
+    if is_child:
+        names["made_in_child_"](LIBRARY.spin_left)
+        respond()
+        os._exit(0)
+    os.wait()
+
+
+def respond():
+    LIBRARY.spin_right(2000)
+
+
+KEPT = []
+
+
+def fork_per_request():
+    repeat(handle_request)
+
+
 def in_subinterpreter():
     source = f"""import time
 def inside():

@@ -8,6 +8,7 @@
 
 enum {
     MAX_CACHE_BYTES = 32 << 20,
+    MAX_ANCESTORS = 4,
     MAX_FRAMES = 1 << 16,
     MAX_BYTECODE_SIZE = 16 << 20,
     MAX_TABLE_SIZE = 4 << 20,
@@ -119,36 +120,17 @@ static void add_range(struct code_cache *cache, struct python_code *code)
     cache->ranges.count = cache->ranges.count + 1 - (end - first);
 }
 
-static struct python_code *add_code(struct code_cache *cache, const struct chain_frame *frame,
-                                    uint64_t key)
+/* Takes the code, and returns it unless memory runs out. */
+static struct python_code *keep_code(struct code_cache *cache, struct python_code *code)
 {
-    SCOPED(code_names_free) struct code_names names = { 0 };
-    if (!read_names(cache->heap, frame, &names))
-        return NULL;
-    struct python_code *code = oom_check(malloc(sizeof *code));
-    if (!code)
-        return NULL;
-    *code = (struct python_code){ .address = frame->code,
-                                  .stamp = frame->stamp,
-                                  .fingerprint = names.fingerprint,
-                                  .first_seen = cache->context->time,
-                                  .next_check = cache->context->time,
-                                  .serial = (uint32_t)cache->all.count };
-    bool was_read = read_body(cache->heap, code);
-    /* If it still exists afterwards, so did everything that it points to. */
-    memory_forget(cache->heap->memory);
-    if (!was_read || !still_exists(cache->heap, frame) ||
-        !vec_reserve(&cache->all, cache->all.count + 1) ||
+    code->first_seen = code->next_check = cache->context->time;
+    code->serial = (uint32_t)cache->all.count;
+    if (code->lines.failed || !vec_reserve(&cache->all, cache->all.count + 1) ||
         !vec_reserve(&cache->ranges, cache->ranges.count + 1) ||
-        !map_put(&cache->index_by_key, key, code->serial)) {
+        !map_put(&cache->index_by_key, hash_mix(code->address, code->stamp), code->serial)) {
         code_free(code);
         return NULL;
     }
-    /* From 3.13 on, a frame of this code lies between a class's caller and its __init__. */
-    code->is_hidden = strcmp(buffer_text(&names.file), "__init__") == 0 &&
-                      strcmp(buffer_text(&names.name), "__init__") == 0;
-    if (!code->is_hidden)
-        code->frame = make_frame(cache, frame, &names);
     if (map_get(&cache->index_by_address, code->address) != MAP_ABSENT)
         code->known_since = UINT64_MAX;
     cache->context->builder->failed |=
@@ -158,6 +140,87 @@ static struct python_code *add_code(struct code_cache *cache, const struct chain
     if (cache->heap->layout.minor >= PYTHON_INLINED_CALLS)
         add_range(cache, code);
     return code;
+}
+
+static struct python_code *cached_code(struct code_cache *cache, const struct chain_frame *frame)
+{
+    uint32_t index = map_get(&cache->index_by_key, hash_mix(frame->code, frame->stamp));
+    return index == MAP_ABSENT ? NULL : cache->all.items[index];
+}
+
+static struct python_code *read_code(struct code_cache *cache, const struct chain_frame *frame)
+{
+    SCOPED(code_names_free) struct code_names names = { 0 };
+    if (!read_names(cache->heap, frame, &names))
+        return NULL;
+    struct python_code *code = oom_check(malloc(sizeof *code));
+    if (!code)
+        return NULL;
+    *code = (struct python_code){ .address = frame->code,
+                                  .stamp = frame->stamp,
+                                  .fingerprint = names.fingerprint };
+    bool was_read = read_body(cache->heap, code);
+    /* If it still exists afterwards, so did everything that it points to. */
+    memory_forget(cache->heap->memory);
+    if (!was_read || !still_exists(cache->heap, frame)) {
+        code_free(code);
+        return NULL;
+    }
+    /* From 3.13 on, a frame of this code lies between a class's caller and its __init__. */
+    code->is_hidden = strcmp(buffer_text(&names.file), "__init__") == 0 &&
+                      strcmp(buffer_text(&names.name), "__init__") == 0;
+    if (!code->is_hidden)
+        code->frame = make_frame(cache, frame, &names);
+    code->read_at = reader_clock(cache->context);
+    return keep_code(cache, code);
+}
+
+/* An ancestor may never run the code that its children do, so it is read on their behalf. */
+static const struct python_code *find_in_ancestor(struct code_cache *ancestor,
+                                                  const struct chain_frame *frame)
+{
+    code_cache_trim(ancestor);
+    struct python_code *code = cached_code(ancestor, frame);
+    if (code)
+        return code;
+    struct memory *memory = ancestor->heap->memory;
+    const struct runtime_process *child = memory->process;
+    memory_begin(memory, ancestor->context->process, memory->reads_left);
+    code = read_code(ancestor, frame);
+    memory_begin(memory, child, memory->reads_left);
+    if (code)
+        code->known_since = code->read_at;
+    return code;
+}
+
+/* For a forked child that has exited. After a fork, both processes give the same addresses and
+ * numbers to different code, so only what was read before the fork counts. A stamp that is a
+ * pointer proves nothing, since the child may have replaced that code. */
+static struct python_code *inherit_code(struct code_cache *cache, const struct chain_frame *frame)
+{
+    uint64_t version = frame->stamp >> 32;
+    if (cache->heap->layout.minor < PYTHON_CODE_VERSIONS || version == 0)
+        return NULL;
+    const struct python_code *found = NULL;
+    uint64_t forked_at = 0;
+    struct code_cache *ancestor = cache;
+    for (size_t i = 0; i < MAX_ANCESTORS && !found; i++) {
+        forked_at = ancestor->context->forked_at;
+        ancestor = cache->parent_of(ancestor->context);
+        if (!ancestor)
+            return NULL;
+        found = find_in_ancestor(ancestor, frame);
+    }
+    if (!found || found->read_at >= forked_at)
+        return NULL;
+    struct python_code *code = oom_check(malloc(sizeof *code));
+    if (!code)
+        return NULL;
+    *code = *found;
+    code->known_since = 0;
+    code->lines = (struct buffer){ 0 };
+    buffer_add(&code->lines, found->lines.data, found->lines.size);
+    return keep_code(cache, code);
 }
 
 /* Before 3.12 the stamp is a pointer, which an allocator may give to the next code at this address
@@ -179,10 +242,11 @@ static void check_code(struct code_cache *cache, struct python_code *code,
 
 static struct python_code *find_code(struct code_cache *cache, const struct chain_frame *frame)
 {
-    uint64_t key = hash_mix(frame->code, frame->stamp);
-    uint32_t index = map_get(&cache->index_by_key, key);
-    struct python_code *code =
-        index == MAP_ABSENT ? add_code(cache, frame, key) : cache->all.items[index];
+    struct python_code *code = cached_code(cache, frame);
+    if (!code)
+        code = read_code(cache, frame);
+    if (!code)
+        code = inherit_code(cache, frame);
     bool notes_frame = cache->heap->layout.minor < PYTHON_INLINED_CALLS && frame->address;
     if (!code) {
         if (notes_frame)
@@ -291,5 +355,5 @@ void code_cache_free(struct code_cache *cache)
     map_free(&cache->index_by_frame);
     map_free(&cache->location_by_place);
     qualified_names_free(&cache->qualified);
-    *cache = (struct code_cache){ cache->context, cache->heap };
+    *cache = (struct code_cache){ cache->context, cache->heap, cache->parent_of };
 }

@@ -9,6 +9,7 @@ struct python_code {
     uint64_t bytecode, size; /* the address of its instructions, and their size in bytes */
     uint64_t fingerprint;    /* of its name, file and first line */
     uint64_t first_seen, last_seen, next_check;
+    uint64_t read_at; /* it had been made by then */
     /* When it is first known to have existed. Until then, a register may have meant other code at
      * its address. It is 0 if a chain showed it and nothing is known to have been there before. */
     uint64_t known_since;
@@ -24,10 +25,12 @@ struct bytecode_range {
     struct python_code *code;
 };
 
-/* Zero-initialise it, and set the first two members. */
+/* Zero-initialise it, and set the first three members. */
 struct code_cache {
     struct reader_context *context;
     const struct python_heap *heap;
+    /* Returns the cache of the process from which the context's was forked, or NULL. */
+    struct code_cache *(*parent_of)(const struct reader_context *context);
 
     VEC(struct python_code *) all;
     struct map index_by_key, index_by_address;

@@ -9,6 +9,7 @@ enum {
     PYTHON_RANGE_LINES = 10,   /* co_linetable replaced co_lnotab */
     PYTHON_INLINED_CALLS = 11, /* one evaluation loop runs many frames; code has a qualname */
     PYTHON_ENTRY_FRAMES = 12,  /* each evaluation loop puts a frame of its own on the C stack */
+    PYTHON_CODE_VERSIONS = 12, /* code objects are numbered, in the upper half of the stamp */
     PYTHON_DEBUG_OFFSETS = 13,
 };
 

@@ -12,6 +12,24 @@ struct python_reader {
     struct thread_names threads;
 };
 
+static struct code_cache *parent_codes(const struct reader_context *context)
+{
+    struct python_reader *parent = context->parent_state ? *context->parent_state : NULL;
+    return parent ? &parent->merger.codes : NULL;
+}
+
+static struct python_reader *reader_new(struct reader_context *context,
+                                        const struct python_layout *layout)
+{
+    struct python_reader *reader = oom_check(calloc(1, sizeof *reader));
+    if (!reader)
+        return NULL;
+    reader->context = context;
+    reader->heap = (struct python_heap){ *layout, context->memory };
+    reader->merger.codes = (struct code_cache){ context, &reader->heap, parent_codes };
+    return reader;
+}
+
 static struct attach_result attach(struct reader_context *context, const export_tables *exports)
 {
     struct python_layout layout;
@@ -22,14 +40,14 @@ static struct attach_result attach(struct reader_context *context, const export_
         result.status = ATTACH_LATER;
     if (result.status != ATTACH_DONE)
         return result;
-    struct python_reader *reader = oom_check(calloc(1, sizeof *reader));
-    if (!reader)
-        return (struct attach_result){ .status = ATTACH_LATER };
-    reader->context = context;
-    reader->heap = (struct python_heap){ layout, context->memory };
-    reader->merger.codes = (struct code_cache){ context, &reader->heap };
-    result.state = reader;
-    return result;
+    result.state = reader_new(context, &layout);
+    return result.state ? result : (struct attach_result){ .status = ATTACH_LATER };
+}
+
+static void *inherit(struct reader_context *context, const void *parent_state)
+{
+    const struct python_reader *parent = parent_state;
+    return reader_new(context, &parent->heap.layout);
 }
 
 static void detach(void *state)
@@ -62,6 +80,7 @@ static const struct runtime_reader python_reader = {
     .attach = attach,
     .detach = detach,
     .name_frames = name_frames,
+    .inherit = inherit,
     .chain_layout = chain_layout,
     .thread_name = thread_name,
 };

@@ -59,6 +59,14 @@ static bool add_runs(struct merge *merge, const struct chain_frame *frames, size
     return merge->merger->runs.count == runs;
 }
 
+static bool has_named_frame(const struct stack_merger *merger)
+{
+    vec_each(frame, &merger->frames)
+        if (frame->code)
+            return true;
+    return false;
+}
+
 /* Finding each run's loop */
 
 static uint32_t frame_containing(const struct native_stack *stack, uint32_t first, uint64_t address)
@@ -384,7 +392,8 @@ bool stack_merge(struct stack_merger *merger, const struct native_stack *stack,
     if (!add_runs(&merge, chain->frames, chain->count) && !chain->is_cut)
         merger->runs.count = 0;
     bool is_exact = chain->origin == CHAIN_AT_SAMPLE;
-    if (merger->runs.count == 0) {
+    if (merger->runs.count == 0 || !has_named_frame(merger)) {
+        merger->runs.count = 0;
         emit_sampled_moment(&merge, 0);
         return true;
     }

@@ -23,6 +23,19 @@ static void follow_chains(struct attachment *attachment, const struct readers *r
     attachment->has_chains = layout != NULL;
 }
 
+static struct reader_context context_for(struct readers *readers, struct runtime_process *process,
+                                         uint64_t time)
+{
+    return (struct reader_context){ .process = process,
+                                    .memory = &readers->memory,
+                                    .builder = readers->builder,
+                                    .rules = readers->rules,
+                                    .arch = readers->arch,
+                                    .time = time,
+                                    .clock = readers->clock,
+                                    .files = &readers->files };
+}
+
 void attachment_try(struct attachment *attachment, struct readers *readers,
                     struct runtime_process *process, uint64_t time)
 {
@@ -31,14 +44,7 @@ void attachment_try(struct attachment *attachment, struct readers *readers,
         attachment->result.status != ATTACH_LATER || time < attachment->next_attempt)
         return;
     attachment->next_attempt = time + delay_after(++attachment->attempts);
-    attachment->context = (struct reader_context){ .process = process,
-                                                   .memory = &readers->memory,
-                                                   .builder = readers->builder,
-                                                   .rules = readers->rules,
-                                                   .arch = readers->arch,
-                                                   .time = time,
-                                                   .clock = readers->clock,
-                                                   .files = &readers->files };
+    attachment->context = context_for(readers, process, time);
     memory_begin(&readers->memory, process, READS_TO_ATTACH);
     exports_free(&attachment->exports);
     exports_open(&attachment->exports, &readers->memory);
@@ -53,6 +59,29 @@ void attachment_try(struct attachment *attachment, struct readers *readers,
         return;
     attachment->reader = reader;
     attachment->state = attachment->result.state;
+    if (reader->chain_layout)
+        follow_chains(attachment, readers, reader->chain_layout(attachment->state));
+}
+
+void attachment_inherit(struct attachment *attachment, struct readers *readers,
+                        struct runtime_process *process, const struct attachment *parent,
+                        uint64_t time)
+{
+    const struct runtime_reader *reader = parent->reader;
+    if (!reader || !reader->inherit)
+        return;
+    attachment->context = context_for(readers, process, time);
+    attachment->context.forked_at = time;
+    attachment->context.parent_state = &parent->state;
+    attachment->state = reader->inherit(&attachment->context, parent->state);
+    if (!attachment->state)
+        return;
+    attachment->reader = reader;
+    attachment->result = parent->result;
+    attachment->result.state = attachment->state;
+    if (!process->start_ticks)
+        return;
+    host_explain_denied_memory(process->host, process->tid, &attachment->denial);
     if (reader->chain_layout)
         follow_chains(attachment, readers, reader->chain_layout(attachment->state));
 }
@@ -103,6 +132,7 @@ void attachment_end(struct attachment *attachment, struct readers *readers)
         attachment->reader->detach(attachment->state);
     }
     attachment->reader = NULL;
+    attachment->state = NULL;
     exports_free(&attachment->exports);
     buffer_free(&attachment->denial);
 }

@@ -33,6 +33,11 @@ struct attachment {
 /* Attaches, unless that is done, impossible, or was tried too shortly before `time`. */
 void attachment_try(struct attachment *attachment, struct readers *readers,
                     struct runtime_process *process, uint64_t time);
+/* Attaches to a child that was forked at `time`, if the parent's reader can be inherited. The
+ * parent's attachment may end first, but its memory must last as long as the child's is used. */
+void attachment_inherit(struct attachment *attachment, struct readers *readers,
+                        struct runtime_process *process, const struct attachment *parent,
+                        uint64_t time);
 /* Call it before the functions below. The sample must last until the next call. */
 void attachment_begin_sample(struct attachment *attachment, const struct sample_record *sample,
                              uint64_t time, uint64_t now);

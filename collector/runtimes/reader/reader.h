@@ -29,6 +29,10 @@ struct reader_context {
     uint64_t now;
     int64_t (*clock)(void); /* NULL in a replay; see reader_clock */
     struct script_files *files;
+    /* For a reader that `inherit` made: the time of the fork, and where the parent's state is. That
+     * becomes NULL once the parent has exited or called exec. */
+    uint64_t forked_at;
+    void *const *parent_state;
 };
 
 /* Returns a time after all the reads so far. The reader may have been held up since `now`. */
@@ -72,6 +76,9 @@ struct runtime_reader {
      * Returns false if outer frames are missing although the native stack was whole. */
     bool (*name_frames)(void *state, const struct native_stack *stack, u32_vec *locations);
 
+    /* Takes the place of `attach` for a forked child, which may already have exited, so it must not
+     * read the process. Returns the child's state, or NULL if memory runs out. */
+    void *(*inherit)(struct reader_context *context, const void *parent_state);
     /* The unwinder asks this first, for every address. Returns false if the code is not the
      * reader's to describe, and then binaries, perf maps and `jit_rule` apply. */
     bool (*find_code)(void *state, uint64_t pc, bool is_return_address, struct code_site *site);
