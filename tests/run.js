@@ -55,7 +55,6 @@ const TOLERANT = [
   "cli/compare.test.js",
   "browser/diff.test.js",
   "cli/install.test.js",
-  "cli/names_debug_info.test.js",
   "cli/names_namesakes.test.js",
   "cli/diff",
   "cli/annotate.test.js",

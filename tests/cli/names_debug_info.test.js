@@ -23,7 +23,7 @@ import {
   stripped,
   warnings,
 } from "../support/names.js";
-import { record } from "../support/profile.js";
+import { IN_GO_SIGNAL_HANDLER, Profile, record } from "../support/profile.js";
 
 test("a stripped binary has one frame a function, and none takes a neighbour's name", () => {
   const program = compile("named.c", ["-O2", "-Wl,--export-dynamic", "-fno-toplevel-reorder"]);
@@ -177,7 +177,7 @@ for (const [name, flags] of [
   test(`Go names stay as they are, ${name}`, { skip: lacks("go") }, () => {
     const program = join(scratch(), "methods");
     check("go", ["build", ...flags, "-o", program, workloadPath("methods.go")]);
-    const profile = record([program]);
+    const profile = record([program]).without(IN_GO_SIGNAL_HANDLER);
     profile.assertPath("main.(*tree).clone", ";runtime.main;main.main;main.(*tree).clone;");
     assert.deepEqual(warnings(profile), []);
     assert.equal(
@@ -212,8 +212,9 @@ for (const [name, flags] of [
     assert.equal(profile.count(/;\[truncated\];.*(clock_gettime|vdso)/), 0);
     // In a 32-bit vDSO, two exported functions share their code, which therefore has no name.
     if (flags.length > 0) return;
-    const named = profile.count(/;clock_gettime;__(vdso|kernel)_clock_gettime;/);
+    const inUser = new Profile(profile.file, ["--no-kernel"]);
+    const named = inUser.count(/;clock_gettime;__(vdso|kernel)_clock_gettime;/);
     assert.ok(named >= 20);
-    assert.equal(profile.count(/;clock_gettime;[^;]+;/), named);
+    assert.equal(inUser.count(/;clock_gettime;[^;]+;/), named);
   });
 }

@@ -91,7 +91,7 @@ test("long copies take a bounded share of the time", { skip }, () => {
 });
 
 test("a filling ring shortens stacks before it loses samples", { skip }, async () => {
-  const profile = await recordWithStall([...SLOWLY, deep, "main", "1200", "600"]);
+  const profile = await recordWithStall([...SLOWLY, deep, "main", "1200", "1200"]);
   assert.ok(profile.quality("truncated").reasons.fell_behind > 0);
   assert.equal(profile.info.lost_samples, 0);
   assertWhole(profile, wholeStackIn.main(1200), 0.1);

@@ -13,7 +13,7 @@ import {
   scratch,
   workloadPath,
 } from "../support/hearth.js";
-import { fromStart, record } from "../support/profile.js";
+import { fromStart, IN_GO_SIGNAL_HANDLER, record } from "../support/profile.js";
 import { HARD_STACK_FLAGS, hardStacks } from "../support/stacks.js";
 
 const asUser = (...command) => record(command, ordinaryUser.options);
@@ -101,10 +101,9 @@ for (const [name, flags] of Object.entries({
     check("go", ["build", ...flags, "-o", built, workloadPath("churn.go")]);
     const profile = asUser(built, "1");
     profile.assertComplete(0.98);
-    profile.assertPath(
-      "main.hot",
-      /^churn;runtime.goexit;(main.main.[^;]+;)?main.worker;main.hot;/,
-    );
+    profile
+      .without(IN_GO_SIGNAL_HANDLER)
+      .assertPath("main.hot", /^churn;runtime.goexit;(main.main.[^;]+;)?main.worker;main.hot;/);
     assert.ok(profile.count(";runtime.gcDrain;") > 0);
     assert.ok(profile.quality("unnamed").share < 0.01);
     assert.equal(

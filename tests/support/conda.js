@@ -12,7 +12,8 @@ export function fromCondaForge(spec, program) {
   const installed = join(folder, "bin", program);
   if (!existsSync(installed) && which("micromamba")) {
     const args = ["create", "-qy", "-p", folder, "--override-channels", "-c", "conda-forge"];
-    run("micromamba", [...args, spec], { timeout: 600_000 });
+    // Two at once spoil each other's packages in the cache.
+    run("flock", [join(projectRoot, "build"), "micromamba", ...args, spec], { timeout: 600_000 });
   }
   return existsSync(installed) ? installed : "";
 }

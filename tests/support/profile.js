@@ -35,6 +35,13 @@ export class Profile {
     return this;
   }
 
+  /** Drops the samples that match. */
+  without(pattern) {
+    this.stacks = this.stacks.filter(({ text }) => !pattern.test(text));
+    this.samples = this.count(/^/);
+    return this;
+  }
+
   /** Counts the samples whose "thread;root;...;leaf;" contains the text or matches the pattern. */
   count(pattern) {
     const matches = (text) => (pattern.test ? pattern.test(text) : text.includes(pattern));
@@ -88,6 +95,9 @@ export function record(args, options = {}) {
   const { stdout, stderr } = hearthOk(["record", "-o", file, ...args], options);
   return Object.assign(new Profile(file), { stdout, stderr });
 }
+
+/** Go's handler runs on an alternate stack, so the stack of a frameless function is cut there. */
+export const IN_GO_SIGNAL_HANDLER = /;runtime\.sig(return|tramp)/;
 
 /** Matches the frames from the root of a main thread, whatever libc calls its own, then `path`. */
 export const fromStart = (path) => new RegExp(`^[^;]*;_start;(?:[^;]*;){1,3}${path};`);

@@ -29,10 +29,10 @@ def decorated(function):
     return wrapper
 
 
-class Work:
+class Work:  # The work varies, so that it cannot keep step with the samples.
     @decorated
     def heavy(self):
-        spin(9000)  # the heavy call
+        spin(3 * (2000 + time.monotonic_ns() // 7 % 2000))  # the heavy call
 
     @staticmethod
     def légère_軽():
