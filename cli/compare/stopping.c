@@ -6,8 +6,9 @@
 
 /* This much beyond the noise, chance explains a change about 25 times less often. */
 static const double STRONG = 1.25;
-/* A change of less than this share of the whole is not worth more runs. */
-static const double NEGLIGIBLE = 0.01;
+/* Shares of the whole. Noise below the first is not worth more runs, and below the second it is not
+ * once a function has been found to change. */
+static const double NEGLIGIBLE = 0.01, SMALL = 0.05;
 
 static bool is_strong(const struct change *change)
 {
@@ -26,7 +27,8 @@ static bool is_change_located(const struct changes *changes)
     double hidden = changes->noisiest ? changes->noisiest->self.noise / weight : 0;
     if (is_strong(whole) && hidden < fabs(whole->delta) / whole->value[BASE] / 4)
         return true;
-    return (is_strong(&first->self) || is_strong(&first->total)) &&
+    bool is_whole_known = is_strong(whole) || whole->noise < SMALL * whole->value[BASE];
+    return is_whole_known && (is_strong(&first->self) || is_strong(&first->total)) &&
            fabs(unexplained) <= changes->whole.measures[WHOLE_EVENT].change.noise / weight;
 }
 

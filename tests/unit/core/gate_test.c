@@ -88,6 +88,16 @@ TEST(a_caller_that_does_more_is_named_before_its_own_callers)
     assert_gate(base, new, "", 100, GATE_FAILED);
 }
 
+TEST(a_change_spread_over_many_callees_is_named_where_it_began)
+{
+    COMMANDS(base,
+             "main tag compile a=700, main tag compile b=700, main tag compile c=700, "
+             "main tag compile d=700, main tag=1, main rest=9000",
+             new, "main tag=1, main rest=9000");
+    assert_rows(&base, &new, "changed&limit=3",
+                "compile same/shrank vanished; tag same/shrank; a shrank/shrank vanished");
+}
+
 TEST(work_that_moves_to_another_caller_fails_by_its_total)
 {
     COMMANDS(base, USUAL, new, "main parse helper=5500, main render helper=500, main other=3000");
@@ -380,6 +390,7 @@ int main(void)
         cmocka_unit_test(limits_follow_the_t_distribution),
         cmocka_unit_test(doing_everything_twice_fails),
         cmocka_unit_test(a_caller_that_does_more_is_named_before_its_own_callers),
+        cmocka_unit_test(a_change_spread_over_many_callees_is_named_where_it_began),
         cmocka_unit_test(work_that_moves_to_another_caller_fails_by_its_total),
         cmocka_unit_test(unnamed_code_of_another_build_is_judged),
         cmocka_unit_test(stripping_a_build_is_no_regression),

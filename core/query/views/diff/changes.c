@@ -77,24 +77,32 @@ static bool changed_only_in_total(const struct function_change *row)
     return is_change(row->total.verdict) && !is_change(row->self.verdict);
 }
 
-/* Marks each caller whose change is that of a callee which changed as a whole. A callee that is
- * larger than the caller does not count: others share it, and this caller may use it differently.
- */
+/* Whether the caller's change began in this callee. It did not if the callee is larger, since
+ * others then share it and this caller may use it differently. Nor did it if the callee only passes
+ * the change on and is all that the caller does, since the caller may then call it more or less
+ * often. */
+static bool inherits_change(const struct function_change *caller,
+                            const struct function_change *callee)
+{
+    double size = (callee->total.value[BASE] + callee->total.value[NEW]) /
+                  (caller->total.value[BASE] + caller->total.value[NEW]);
+    bool is_in_self = callee->self.delta / callee->total.delta >= MOST;
+    return callee->total.delta / caller->total.delta >= MOST && size <= SAME_SIZE &&
+           (is_in_self || callee->is_inherited || size < MOST);
+}
+
 static void mark_inherited(const struct comparison *c, function_changes *rows, int side)
 {
     const call_nodes *nodes = &c->sides[side].tree.nodes;
-    for (uint32_t id = 1; id < nodes->count; id++) {
+    for (uint32_t id = (uint32_t)nodes->count; id-- > 1;) {
         if (!nodes->items[id].parent)
             continue;
         const struct function_change *callee = &rows->items[comparison_match_of_node(c, side, id)];
         struct function_change *caller =
             &rows->items[comparison_match_of_node(c, side, nodes->items[id].parent)];
-        if (caller == callee || !changed_only_in_total(caller) || !function_has_changed(callee))
-            continue;
-        double part = callee->total.delta / caller->total.delta;
-        bool is_smaller = callee->total.value[BASE] + callee->total.value[NEW] <=
-                          SAME_SIZE * (caller->total.value[BASE] + caller->total.value[NEW]);
-        caller->is_inherited |= part >= MOST && is_smaller;
+        if (caller != callee && changed_only_in_total(caller) && function_has_changed(callee) &&
+            callee->total.delta != 0)
+            caller->is_inherited |= inherits_change(caller, callee);
     }
 }
 
@@ -105,7 +113,7 @@ static void weigh_row(struct function_change *row, const struct noise_model *mod
     /* When one function grows, every other's share shrinks. */
     row->is_displaced = model->measure == BY_SHARE && function_has_changed(row) &&
                         own <= MIN(change->noise, fabs(change->delta) / 2);
-    /* All callers inherit a change in a total. It began in the one for which it is largest. */
+    /* A change in a total counts for as much as it is of that total, and so most where it began. */
     row->importance =
         changed_only_in_total(row) ? own * own / (change->value[BASE] + change->value[NEW]) : own;
 }
@@ -113,8 +121,8 @@ static void weigh_row(struct function_change *row, const struct noise_model *mod
 static int rank_class(const struct function_change *row)
 {
     if (function_has_changed(row))
-        return row->is_displaced ? 3 : row->is_inherited ? 2 : changed_only_in_total(row);
-    return row->self.verdict == VERDICT_UNKNOWN ? 4 : function_differs(row) ? 5 : 6;
+        return row->is_displaced ? 2 : row->is_inherited;
+    return row->self.verdict == VERDICT_UNKNOWN ? 3 : function_differs(row) ? 4 : 5;
 }
 
 static int compare_importance(const void *left, const void *right)
