@@ -1,21 +1,24 @@
 // How often `compare` and `diff` report a change between runs of one program, and how often they
 // find a function of about a quarter of the time that does 10% more.
 import { join } from "node:path";
-import { compile, hearth, hearthOk, scratch, workloadPath } from "../support/hearth.js";
+import { compile, hearth, hearthOk, ordinaryUser, scratch } from "../support/hearth.js";
+import { copyOfWorkload } from "../support/runtimes.js";
 import { median, printTable } from "./measure.js";
 
 const NULL_COMPARISONS = Number(process.env.BENCH_COMPARISONS ?? 100);
 const SLOWER_COMPARISONS = 10;
 // An unchanged program would use all of the default budget, every time.
-const NULL_BUDGET = "4";
+const NULL_BUDGET = "3";
+const SLOWER_BUDGET = "20";
 // `diff` gets one run a side, which does as much work as this many of those that `compare` gets.
 const LONGER = 20;
-const options = { cwd: scratch(), timeout: 600_000 };
+const options = { ...ordinaryUser.options, cwd: scratch(), timeout: 600_000 };
 
 // Each returns the words of a command that takes about `size` tenths of a second.
 function programs() {
   const pipeline = compile("pipeline.c");
   const extension = compile("sql_checksum.c", ["-O2", "-g", "-shared", "-fPIC"]);
+  const script = copyOfWorkload("pipeline.py");
   const query = (rows, steps) =>
     `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${rows}) ` +
     `SELECT count(DISTINCT hex(checksum(i, ${steps}) % 5000)) FROM n`;
@@ -26,12 +29,7 @@ function programs() {
       ...["sqlite3", "-cmd", `.load ${extension}`, ":memory:"],
       query(80_000 * size, 1.6 * percent),
     ],
-    Python: (size, percent) => [
-      "/usr/bin/python3",
-      workloadPath("pipeline.py"),
-      20 * size,
-      percent,
-    ],
+    Python: (size, percent) => ["/usr/bin/python3", script, 20 * size, percent],
   };
 }
 
@@ -49,7 +47,9 @@ function withCompare(command) {
   const [usual, slower] = [100, 110].map((percent) => quoted(command(1, percent)));
   return {
     same: times(NULL_COMPARISONS, () => report("compare", "--budget", NULL_BUDGET, usual, usual)),
-    slower: times(SLOWER_COMPARISONS, () => report("compare", usual, slower)),
+    slower: times(SLOWER_COMPARISONS, () =>
+      report("compare", "--budget", SLOWER_BUDGET, usual, slower),
+    ),
   };
 }
 
