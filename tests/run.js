@@ -48,7 +48,8 @@ const DETERMINISTIC = [
  * CPU. Any other live file runs alone.
  */
 const TOLERANT = [
-  "cli/runtime_",
+  "cli/runtime_java.test.js",
+  "cli/runtime_node.test.js",
   "browser/analysis.test.js",
   "browser/team.test.js",
   "browser/page.test.js",
@@ -58,6 +59,7 @@ const TOLERANT = [
   "cli/names_namesakes.test.js",
   "cli/diff",
   "cli/annotate.test.js",
+  "cli/script_source.test.js",
   "cli/push.test.js",
   "cli/shared_comparisons.test.js",
   "cli/symbolize.test.js",

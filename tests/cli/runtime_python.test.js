@@ -60,7 +60,9 @@ function testScenes(python, user) {
   const skip = mayNotAttach(user);
 
   test("a running program's split, names and lines", { skip }, async (context) => {
-    const profile = withScripts(await attach(context, python, user, "split", ["--duration", "1"]));
+    const profile = withScripts(
+      await attach(context, python, user, "split", ["-F", "2500", "--duration", "1"]),
+    );
     profile.assertComplete();
     profile.assertShare(fromScript(`split;repeat;${HEAVY}`), 0.75, 0.05);
     profile.assertShare(fromScript("split;repeat;Work\\.légère_軽;spin"), 0.25, 0.05);
