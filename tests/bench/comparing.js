@@ -64,7 +64,7 @@ function withDiff(command) {
   const pairs = times(SLOWER_COMPARISONS, (index) => [record(index, 100), record(index, 110)]);
   const among = (files) => files.flatMap((a, i) => files.slice(i + 1).map((b) => [a, b]));
   const same = [0, 1].flatMap((side) => among(pairs.map((pair) => pair[side])));
-  const diff = (files) => report("diff", ...files);
+  const diff = (files) => report("diff", "--fail-above", "2", ...files);
   return { same: same.map(diff), slower: pairs.map(diff) };
 }
 
@@ -86,13 +86,14 @@ export function comparing() {
       `${Math.round(100 * share)}%`,
       outOf(ours.same, isAlarm),
       outOf(single.same, isAlarm),
+      outOf(single.same, ({ gate }) => gate === "failed"),
       outOf(ours.slower, isFound),
       outOf(single.slower, isFound),
       `${median(ours.slower.map(({ seconds }) => seconds)).toFixed(0)} s`,
       `1% and 90%, ${met ? "met" : "MISSED"}`,
     ];
   });
-  const outcomes = ["False alarms: compare", "diff", "Named first: compare", "diff"];
+  const outcomes = ["False alarms: compare", "diff", "Fails by 2%", "Named first: compare", "diff"];
   printTable(
     "A program against itself, and against one whose function does 10% more",
     ["Program", "Function", ...outcomes, "Time to find it", "Aim"],

@@ -130,7 +130,7 @@ TEST(stripping_a_build_is_no_regression)
 TEST(a_speed_up_passes_and_names_what_changed)
 {
     COMMANDS(base, USUAL, new, "main parse helper=3000, main render helper=3000, main other=1000");
-    assert_rows(&base, &new, "changed", "other shrank/shrank; main same/shrank");
+    assert_rows(&base, &new, "changed", "other shrank/shrank");
     assert_gate(base, new, "", 0, GATE_PASSED);
     assert_gate(base, new, "by=share", 0, GATE_PASSED);
 

@@ -38,8 +38,10 @@ static double limit_beside_rest(const struct contrast *weights, struct variation
     double of_share = limit_of(variation_of_difference(&shares), chance) * scale;
     double sign = delta > 0 ? 1 : -1, rest_drift = new_rest / base_rest - 1;
     double median_drift = weights->model->median_ratio * whole[NEW].weight / whole[BASE].weight - 1;
+    double of_direction =
+        noise_is_measured(weights->model) ? limit_of(of_weight, DIRECTION_CHANCE) : 0;
     return fmax(of_share + base * fmax(sign * rest_drift, sign * median_drift),
-                fmax(base * fabs(median_drift), limit_of(of_weight, DIRECTION_CHANCE)));
+                fmax(base * fabs(median_drift), of_direction));
 }
 
 /* Returns the delta without the waits for a CPU, and optionally without the interference. */

@@ -9,7 +9,7 @@ enum extent { EXTENT_SELF, EXTENT_TOTAL, EXTENTS };
 
 /* A single run cannot show how runs vary, so these relative standard deviations are assumed: of the
  * machine's speed, and of a function's cost beside the others'. */
-#define SPEED_SPREAD 0.03
+#define SPEED_SPREAD 0.07
 #define OWN_SPREAD 0.01
 
 struct noise_model {

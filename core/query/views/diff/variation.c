@@ -150,17 +150,22 @@ static double share_to_measure(const struct contrast *c, int side, double varian
     return c->measure == BY_SHARE ? variance : variance * square(c->model->whole[side].weight);
 }
 
+/* Small functions vary more for their size, as in Taylor's power law. */
+static double size_factor(double share)
+{
+    return pow(share * (1 - share), 1.5);
+}
+
 /* The variance that a side's value is assumed to have with unlimited samples. */
 static double assumed_variance(const struct contrast *c, int side, double sample_weight)
 {
     const struct noise_model *model = c->model;
     double spread = c->ignores_speed ? OWN_SPREAD : SPEED_SPREAD;
-    double variance = c->measure == BY_WEIGHT ? square(spread * c->parts[side]->weight) : 0;
+    /* Of the smaller weight, so that the limit is one ratio in both directions. */
+    double weight = MIN(c->parts[BASE]->weight, c->parts[NEW]->weight);
+    double variance = c->measure == BY_WEIGHT ? square(spread * weight) : 0;
     if (!c->is_exact) {
-        /* Small functions vary more for their size, as in Taylor's power law. */
-        double share = share_of(c, side);
-        double own =
-            MAX(square(OWN_SPREAD), model->scatter / SIDES) * pow(share * (1 - share), 1.5);
+        double own = square(OWN_SPREAD) * size_factor(share_of(c, side));
         /* A change of speed cancels out of a share, unless the function has a phase to itself. */
         if (!c->ignores_speed && model->runs[side] == 1)
             own += square(SPEED_SPREAD) * variance_among_phases(c, side, sample_weight);
@@ -214,7 +219,15 @@ static struct variance unmeasured_variance(const struct contrast *c, const doubl
                             sum.value);
         }
     }
-    for (int side = 0; side < SIDES && !c->is_exact; side++) {
+    if (c->is_exact)
+        return sum;
+    /* The scatter comes from one pair of runs, so it is only a rough estimate. */
+    struct variance scatter = { 0, MIN_FREEDOM };
+    for (int side = 0; side < SIDES; side++)
+        scatter.value +=
+            share_to_measure(c, side, model->scatter / SIDES * size_factor(share_of(c, side)));
+    sum = variance_add(sum, scatter);
+    for (int side = 0; side < SIDES; side++) {
         if (!model->is_window[side])
             continue;
         struct variance bursts = variance_of_bursts(c, side, sample_weights[side]);
