@@ -86,6 +86,11 @@ TEST(a_caller_that_does_more_is_named_before_its_own_callers)
     COMMANDS(base, USUAL, new, "main parse helper=27000, main render helper=3000, main other=3000");
     assert_rows(&base, &new, "changed", "helper grew/grew; parse same/grew; main same/grew");
     assert_gate(base, new, "", 100, GATE_FAILED);
+    json_auto_t *reply = compare(&base, &new, "");
+    for (size_t i = 1; i <= 2; i++) {
+        json_t *row = json_array_get(json_object_get(reply, "rows"), i);
+        assert_int_equal(json_is_true(json_object_get(row, "inherited")), i == 2);
+    }
 }
 
 TEST(a_change_spread_over_many_callees_is_named_where_it_began)

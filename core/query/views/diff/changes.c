@@ -10,7 +10,7 @@
 
 enum { MAX_LABEL_VALUES = 100000 }; /* A row takes about 1 KB. */
 
-static const double MOST = 0.7, SAME_SIZE = 1.02;
+static const double MOST = 0.7, NOTABLE = 0.1, SAME_SIZE = 1.02;
 
 /* A sample counts once in a total, however often recursion puts the function on its stack. */
 static bool sum_totals(struct changes *changes, int side)
@@ -81,14 +81,17 @@ static bool changed_only_in_total(const struct function_change *row)
  * others then share it and this caller may use it differently. Nor did it if the callee only passes
  * the change on and is all that the caller does, since the caller may then call it more or less
  * often. */
-static bool inherits_change(const struct function_change *caller,
+static bool inherits_change(const struct noise_model *model, const struct function_change *caller,
                             const struct function_change *callee)
 {
-    double size = (callee->total.value[BASE] + callee->total.value[NEW]) /
-                  (caller->total.value[BASE] + caller->total.value[NEW]);
+    const double *outer = caller->total.value, *inner = callee->total.value;
+    double size = (inner[BASE] + inner[NEW]) / (outer[BASE] + outer[NEW]);
+    double part = callee->total.delta / caller->total.delta;
+    int lower = caller->total.delta > 0 ? BASE : NEW;
+    double whole = model->measure == BY_SHARE ? 1 : model->whole[lower].weight;
+    bool does_more = part > (1 + NOTABLE) * size || outer[lower] - inner[lower] > NOTABLE * whole;
     bool is_in_self = callee->self.delta / callee->total.delta >= MOST;
-    return callee->total.delta / caller->total.delta >= MOST && size <= SAME_SIZE &&
-           (is_in_self || callee->is_inherited || size < MOST);
+    return part >= MOST && size <= SAME_SIZE && (is_in_self || callee->is_inherited || does_more);
 }
 
 static void mark_inherited(const struct comparison *c, function_changes *rows, int side)
@@ -102,7 +105,7 @@ static void mark_inherited(const struct comparison *c, function_changes *rows, i
             &rows->items[comparison_match_of_node(c, side, nodes->items[id].parent)];
         if (caller != callee && changed_only_in_total(caller) && function_has_changed(callee) &&
             callee->total.delta != 0)
-            caller->is_inherited |= inherits_change(caller, callee);
+            caller->is_inherited |= inherits_change(&c->noise, caller, callee);
     }
 }
 
