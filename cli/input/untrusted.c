@@ -105,12 +105,11 @@ static bool check_size(const struct untrusted *untrusted, const struct profile *
 
 static bool check_stacks(const struct profile *profile, struct error *err)
 {
-    vec_each(notice, &profile->notices)
-        if (strcmp(profile_string(profile, notice->kind), IMPORT_WARNING "needs_binaries") == 0)
-            return error_set(err, EBADMSG,
-                             "this perf.data holds copies of stacks, which only the recorded "
-                             "binaries can unwind; send it with `hearth push perf.data` from where "
-                             "they are");
+    if (profile_has_notice(profile, IMPORT_WARNING "needs_binaries"))
+        return error_set(err, EBADMSG,
+                         "this perf.data holds copies of stacks, which only the recorded "
+                         "binaries can unwind; send it with `hearth push perf.data` from where "
+                         "they are");
     return true;
 }
 

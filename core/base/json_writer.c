@@ -88,6 +88,22 @@ void jw_double(struct json_writer *json, const char *key, double value)
     jw_literal(json, key, text);
 }
 
+void jw_string_or_null(struct json_writer *json, const char *key, const char *text)
+{
+    if (text)
+        jw_string(json, key, text);
+    else
+        jw_literal(json, key, "null");
+}
+
+void jw_double_or_null(struct json_writer *json, const char *key, bool is_known, double value)
+{
+    if (is_known)
+        jw_double(json, key, value);
+    else
+        jw_literal(json, key, "null");
+}
+
 void jw_bool(struct json_writer *json, const char *key, bool value)
 {
     jw_literal(json, key, value ? "true" : "false");

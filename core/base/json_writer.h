@@ -21,6 +21,9 @@ void jw_int(struct json_writer *json, const char *key, int64_t value);
 /* Exactly value / 10^decimals. */
 void jw_decimal(struct json_writer *json, const char *key, int64_t value, unsigned decimals);
 void jw_double(struct json_writer *json, const char *key, double value); /* must be finite */
+/* These write null in place of a NULL text, or of a value that is not known. */
+void jw_string_or_null(struct json_writer *json, const char *key, const char *text);
+void jw_double_or_null(struct json_writer *json, const char *key, bool is_known, double value);
 void jw_bool(struct json_writer *json, const char *key, bool value);
 /* Text that is JSON already, such as "null" or "[]". */
 void jw_literal(struct json_writer *json, const char *key, const char *literal);

@@ -29,6 +29,16 @@ size_t utf8_length(const char *text)
     return decode_utf8(text, &code);
 }
 
+void add_utf8(struct buffer *out, uint32_t code)
+{
+    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+    size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    uint8_t bytes[4] = { (uint8_t)(leads[more] | code >> 6 * more) };
+    for (size_t i = 1; i <= more; i++)
+        bytes[i] = 0x80 | (code >> 6 * (more - i) & 0x3f);
+    buffer_add(out, bytes, more + 1);
+}
+
 size_t printable_length(const char *text)
 {
     uint32_t code;

@@ -12,6 +12,8 @@
 size_t utf8_length(const char *text);
 /* The same, but also 0 for a character that would control a terminal or break a line. */
 size_t printable_length(const char *text);
+/* Appends a code point of at most 0x10ffff. */
+void add_utf8(struct buffer *out, uint32_t code);
 /* Replaces each byte that is not part of a printable character with `?`. */
 void make_printable(char *text);
 /* Appends a printable copy. Text past about `max_size` bytes, which may be SIZE_MAX, becomes "…".

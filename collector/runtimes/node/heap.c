@@ -1,5 +1,7 @@
 #include "collector/runtimes/node/heap.h"
 
+#include "core/base/text.h"
+
 enum { MAX_NAME_LENGTH = 1024, MAX_STRING_DEPTH = 64, MAX_ARRAY_BYTES = 16 << 20 };
 enum { PIECE_SIZE = 32 << 10 };
 
@@ -169,16 +171,6 @@ static void collect_units(void *context, const uint8_t *bytes, size_t count, siz
     for (size_t i = 0; i < count && text->count < MAX_NAME_LENGTH; i++)
         text->units[text->count++] =
             width == 1 ? bytes[i] : (uint16_t)(bytes[2 * i] | bytes[2 * i + 1] << 8);
-}
-
-static void add_utf8(struct buffer *out, uint32_t code)
-{
-    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-    size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    uint8_t bytes[4] = { (uint8_t)(leads[more] | code >> 6 * more) };
-    for (size_t i = 1; i <= more; i++)
-        bytes[i] = 0x80 | (code >> 6 * (more - i) & 0x3f);
-    buffer_add(out, bytes, more + 1);
 }
 
 bool v8_read_name(struct v8_heap *heap, uint64_t string, struct buffer *out)

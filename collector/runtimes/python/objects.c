@@ -1,6 +1,7 @@
 #include "collector/runtimes/python/objects.h"
 
 #include "core/base/cursor.h"
+#include "core/base/text.h"
 
 enum { MAX_STRING_LENGTH = 4096, MAX_DICT_ITEMS = 1 << 15 };
 
@@ -13,16 +14,13 @@ bool object_is_live(const struct python_heap *heap, uint64_t object, uint64_t ty
 }
 
 /* Python keeps a byte of a path that is not valid UTF-8 as a low surrogate. */
-static void add_utf8(struct buffer *text, uint32_t code)
+static void add_character(struct buffer *text, uint32_t code)
 {
-    static const uint8_t lead_bits[] = { 0x00, 0xc0, 0xe0, 0xf0 };
     bool is_raw_byte = code >= 0xdc80 && code <= 0xdcff;
-    size_t extra = is_raw_byte ? 0 : (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    uint8_t bytes[4];
-    for (size_t i = extra; i > 0; i--, code >>= 6)
-        bytes[i] = (uint8_t)(0x80 | (code & 0x3f));
-    bytes[0] = (uint8_t)(lead_bits[extra] | code);
-    buffer_add(text, bytes, extra + 1);
+    if (is_raw_byte)
+        buffer_add(text, &(uint8_t){ (uint8_t)code }, 1);
+    else
+        add_utf8(text, code);
 }
 
 bool object_read_string(const struct python_heap *heap, uint64_t string, struct buffer *text)
@@ -46,7 +44,7 @@ bool object_read_string(const struct python_heap *heap, uint64_t string, struct 
         uint32_t code = (uint32_t)cursor_uint(&characters, width);
         if (code == 0 || code > MAX_CODE)
             return false;
-        add_utf8(text, code);
+        add_character(text, code);
     }
     return cursor_uint(&characters, width) == 0 && !text->failed;
 }

@@ -88,7 +88,7 @@ static bool inherits_change(const struct noise_model *model, const struct functi
     double size = (inner[BASE] + inner[NEW]) / (outer[BASE] + outer[NEW]);
     double part = callee->total.delta / caller->total.delta;
     int lower = caller->total.delta > 0 ? BASE : NEW;
-    double whole = model->measure == BY_SHARE ? 1 : model->whole[lower].weight;
+    double whole = whole_value(model, lower);
     bool does_more = part > (1 + NOTABLE) * size || outer[lower] - inner[lower] > NOTABLE * whole;
     bool is_in_self = callee->self.delta / callee->total.delta >= MOST;
     return part >= MOST && size <= SAME_SIZE && (is_in_self || callee->is_inherited || does_more);

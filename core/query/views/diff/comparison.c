@@ -308,10 +308,7 @@ void comparison_write_heading(const struct comparison *c, struct json_writer *js
 {
     jw_string(json, "by", measure_names[c->noise.measure]);
     jw_string(json, "basis", comparison_basis(c));
-    if (c->unit)
-        jw_string(json, "unit", c->unit);
-    else
-        jw_literal(json, "unit", "null");
+    jw_string_or_null(json, "unit", c->unit);
     jw_bool(json, "noise_known", c->noise.is_known);
     jw_bool(json, "noise_measured", noise_is_measured(&c->noise));
     for (int index = 0; index < SIDES; index++) {
@@ -339,10 +336,7 @@ void change_write(struct json_writer *json, const char *key, const struct noise_
         jw_end_object(json);
     }
     jw_double(json, "change", change->delta);
-    if (model->is_known)
-        jw_double(json, "noise", change->noise);
-    else
-        jw_literal(json, "noise", "null");
+    jw_double_or_null(json, "noise", model->is_known, change->noise);
     jw_string(json, "verdict", verdict_name(change->verdict));
     jw_end_object(json);
 }

@@ -16,16 +16,10 @@ double whole_growth(const struct whole_change *whole)
                : 0;
 }
 
-static double base_whole(const struct changes *changes)
-{
-    const struct noise_model *noise = &changes->comparison->noise;
-    return noise->measure == BY_SHARE ? 1 : noise->whole[BASE].weight;
-}
-
 double function_growth(const struct changes *changes, const struct function_change *row,
                        enum extent extent)
 {
-    return row->growth[extent] / base_whole(changes);
+    return row->growth[extent] / whole_value(&changes->comparison->noise, BASE);
 }
 
 double largest_possible_growth(const struct changes *changes)
@@ -44,7 +38,7 @@ double largest_possible_growth(const struct changes *changes)
             if (both[i]->verdict == VERDICT_SAME || row->growth[i] > 0)
                 largest = MAX(largest,
                               (fmin(own_delta(noise, both[i]), both[i]->delta) + both[i]->noise) /
-                                  base_whole(changes));
+                                  whole_value(noise, BASE));
     }
     return largest;
 }

@@ -37,6 +37,12 @@ static inline bool noise_is_measured(const struct noise_model *model)
     return model->runs[BASE] > 1 && model->runs[NEW] > 1;
 }
 
+/* A whole side, in the model's measure. */
+static inline double whole_value(const struct noise_model *model, int side)
+{
+    return model->measure == BY_SHARE ? 1 : model->whole[side].weight;
+}
+
 static inline size_t batch_of_run(size_t index, size_t runs)
 {
     return runs <= MAX_BATCHES ? index : index * MAX_BATCHES / runs;

@@ -126,14 +126,6 @@ void diff_table_free(struct diff_table *table)
     search_release(&table->search);
 }
 
-static void write_text_or_null(struct json_writer *json, const char *key, const char *text)
-{
-    if (text)
-        jw_string(json, key, text);
-    else
-        jw_literal(json, key, "null");
-}
-
 static void write_function(const struct diff_table *table, struct json_writer *json,
                            const struct function_change *row)
 {
@@ -153,7 +145,7 @@ static void write_function(const struct diff_table *table, struct json_writer *j
         bool has_key = match->function[side] != NO_FUNCTION && !match->is_pool;
         struct function_key key =
             function_key(matching->profiles[side], has_key ? match->function[side] : 0);
-        write_text_or_null(json, side == BASE ? "base_key" : "key", has_key ? key.text : NULL);
+        jw_string_or_null(json, side == BASE ? "base_key" : "key", has_key ? key.text : NULL);
     }
 }
 
@@ -169,7 +161,7 @@ void diff_table_write_row(const struct diff_table *table, struct json_writer *js
     jw_bool(json, "changed", function_has_changed(row));
     jw_bool(json, "displaced", row->is_displaced);
     jw_bool(json, "inherited", row->is_inherited);
-    write_text_or_null(json, "doubt", diff_warning_name(row->warning));
+    jw_string_or_null(json, "doubt", diff_warning_name(row->warning));
     change_write(json, "self", &table->comparison.noise, &row->self, row->self_sums);
     change_write(json, "total", &table->comparison.noise, &row->total,
                  (const struct sample_sums *[]){ &row->total_sums[BASE], &row->total_sums[NEW] });
@@ -195,14 +187,11 @@ void diff_table_write_members(const struct diff_table *table, struct json_writer
     const struct changes *changes = &table->changes;
     comparison_write_heading(&table->comparison, json);
     whole_write_members(&changes->whole, &table->comparison, json);
-    write_text_or_null(json, "cannot_judge",
-                       changes->obstacle.kind ? changes->obstacle.text : NULL);
+    jw_string_or_null(json, "cannot_judge", changes->obstacle.kind ? changes->obstacle.text : NULL);
     jw_int(json, "function_count", (int64_t)changes->rows.count);
     jw_int(json, "changed_count", (int64_t)changes->changed);
-    if (table->comparison.noise.is_known)
-        jw_double(json, "largest_noise", changes->noisiest ? changes->noisiest->self.noise : 0);
-    else
-        jw_literal(json, "largest_noise", "null");
+    jw_double_or_null(json, "largest_noise", table->comparison.noise.is_known,
+                      changes->noisiest ? changes->noisiest->self.noise : 0);
     jw_array(json, "notes");
     if (changes->obstacle.kind)
         write_note(json, &changes->obstacle);

@@ -95,7 +95,7 @@ static bool may_hold_named_code(const struct comparison *c, const struct symbol_
 {
     const struct change *change = row->self.verdict != VERDICT_SAME ? &row->self : &row->total;
     int lower = change->delta > 0 ? BASE : NEW;
-    double whole = c->noise.measure == BY_SHARE ? 1 : c->noise.whole[lower].weight;
+    double whole = whole_value(&c->noise, lower);
     double named = (own->is_on[lower] ? own->exclusive_self : exclusive_self)[lower];
     return named * whole >= fabs(change->delta) / 2 ||
            (change == &row->total && is_only_on(row, !lower));
@@ -229,7 +229,7 @@ bool may_be_truncation(const struct comparison *c, const struct change *total)
 {
     int lower = total->delta > 0 ? BASE : NEW;
     double hidden = c->sides[lower].truncated - c->sides[!lower].truncated;
-    hidden *= c->noise.measure == BY_SHARE ? 1 : c->noise.whole[lower].weight;
+    hidden *= whole_value(&c->noise, lower);
     return hidden > 0 && fabs(total->delta) - total->noise <= hidden;
 }
 

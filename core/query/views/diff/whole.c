@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const char *whole_measure_key(enum whole_measure measure)
+static const char *whole_measure_key(enum whole_measure measure)
 {
     return (const char *[]){ "wall_time", "cpu_time", "peak_rss", "event" }[measure];
 }
@@ -87,15 +87,6 @@ void whole_judge(struct whole *whole, const struct comparison *c)
     }
 }
 
-static void write_number_or_null(struct json_writer *json, const char *key, bool is_known,
-                                 double number)
-{
-    if (is_known)
-        jw_double(json, key, number);
-    else
-        jw_literal(json, key, "null");
-}
-
 static void write_measure(const struct whole_change *own, enum whole_measure measure,
                           const struct comparison *c, struct json_writer *json)
 {
@@ -104,14 +95,14 @@ static void write_measure(const struct whole_change *own, enum whole_measure mea
     for (int side = 0; side < SIDES; side++) {
         jw_object(json, side == BASE ? "base" : "new");
         jw_double(json, "mean", own->change.value[side]);
-        write_number_or_null(json, "margin", own->has_margins, own->margins[side]);
+        jw_double_or_null(json, "margin", own->has_margins, own->margins[side]);
         jw_end_object(json);
     }
     jw_double(json, "change", own->change.delta);
-    write_number_or_null(json, "noise",
-                         own->change.verdict != VERDICT_UNKNOWN &&
-                             (measure != WHOLE_EVENT || c->noise.is_known),
-                         own->change.noise);
+    jw_double_or_null(json, "noise",
+                      own->change.verdict != VERDICT_UNKNOWN &&
+                          (measure != WHOLE_EVENT || c->noise.is_known),
+                      own->change.noise);
     jw_string(json, "verdict", verdict_name(own->change.verdict));
     jw_bool(json, "judged", own->is_judged);
     jw_end_object(json);

@@ -24,8 +24,7 @@ struct whole {
 /* The result must not be moved. */
 void whole_judge(struct whole *whole, const struct comparison *comparison);
 
-/* Returns a key such as "cpu_time", and words such as "CPU time". */
-const char *whole_measure_key(enum whole_measure measure);
+/* Returns words such as "CPU time". */
 const char *whole_measure_title(enum whole_measure measure, const struct comparison *comparison);
 const char *whole_measure_unit(enum whole_measure measure, const struct comparison *comparison);
 
