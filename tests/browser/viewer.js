@@ -124,6 +124,25 @@ class Viewer {
     assert.fail(`no frame named ${name} under the mouse`);
   }
 
+  /**
+   * Holds back the replies to requests that match, as a slow link would. Returns a function that
+   * lets them through and waits for the page. The methods that wait cannot be used until then.
+   */
+  async delayReplies(pattern = /\/api\//) {
+    let release;
+    const released = new Promise((resolve) => {
+      release = resolve;
+    });
+    // The page may have cancelled the request by then.
+    await this.page.route(pattern, (route) =>
+      released.then(() => route.continue()).catch(() => {}),
+    );
+    return () => {
+      release();
+      return this.ready();
+    };
+  }
+
   async clickHere() {
     await this.page.mouse.down();
     await this.page.mouse.up();
