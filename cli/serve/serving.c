@@ -72,6 +72,7 @@ void serving_free(struct serving *serving)
 {
     server_stop(serving->server);
     retention_stop(serving->retention);
+    recount_stop(serving->recount);
     close_fd(&serving->signal_fd);
     listener_close(&serving->site.listener);
     close_fd(&serving->site.log.fd);
@@ -267,6 +268,9 @@ bool serving_start(struct serving *serving, FILE *url_out, struct error *err)
         if (!serving->retention)
             return false;
     }
+    serving->recount = recount_start(&site->catalogue, err);
+    if (!serving->recount)
+        return false;
     serving->server = server_start(site, err);
     if (!serving->server)
         return false;

@@ -5,6 +5,7 @@
 #include "cli/serve/service.h"
 #include "cli/serve/storage.h"
 #include "core/base/buffer.h"
+#include "server/profiles/recount.h"
 #include "server/profiles/retention.h"
 #include "server/server.h"
 
@@ -25,6 +26,7 @@ struct serving {
     struct service service;
     struct storage storage;
     struct retention *retention;
+    struct recount *recount;
     struct server *server; /* once started */
     int signal_fd;
     pid_t browser;

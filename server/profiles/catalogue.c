@@ -17,19 +17,26 @@ void catalogue_free(struct catalogue *catalogue)
     vec_free(&catalogue->followed);
 }
 
+/* Events are not added up, since several may measure the same samples, as pprof's value types do.
+ * This is the count that the profile's page opens with, or the CPU samples of a --wall profile. */
+static int64_t count_samples(const struct profile *profile)
+{
+    const struct event *event = first_sampled_event(profile);
+    if (!event || !profile_counts_samples(profile))
+        return 0;
+    int64_t count = 0;
+    for (size_t row = 0; row < event->samples.rows; row++)
+        count += samples_count_at(&event->samples, row);
+    return count;
+}
+
 static bool describe(struct entry *entry, const struct profile *profile, struct error *err)
 {
     entry->start_unix_ns = profile_fact_number(profile, FACT_START_UNIX_NS, 0);
     entry->duration_ns = profile_fact_number(profile, FACT_DURATION_NS, 0);
     entry->bytes = (int64_t)profile->ending_offset;
     entry->memory_bytes = (int64_t)profile_memory(profile);
-    entry->samples = 0;
-    vec_each(event, &profile->events) {
-        bool is_counted = profile_counts_samples(profile) && !event_has_waits(profile, event);
-        size_t rows = is_counted ? event->samples.rows : 0;
-        for (size_t row = 0; row < rows; row++)
-            entry->samples += samples_count_at(&event->samples, row);
-    }
+    entry->samples = count_samples(profile);
     return entry_set(&entry->command, profile_fact_text(profile, FACT_COMMAND), err) &&
            entry_set(&entry->host, profile_fact_text(profile, FACT_HOST), err);
 }
@@ -139,6 +146,15 @@ bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int 
     entry->is_masked = !profile->had_credentials;
     return describe(entry, profile, err) && label_from_facts(entry, profile, err) &&
            store_add(catalogue->store, entry, hearth_fd, digest, existed, err);
+}
+
+bool catalogue_recount(struct catalogue *catalogue, const char *id, struct error *err)
+{
+    SCOPED(close_fd) int fd = store_open_profile(catalogue->store, id, err);
+    if (fd < 0)
+        return false;
+    SCOPED(profile_release) struct profile *profile = load(fd, err);
+    return profile && store_correct_count(catalogue->store, id, count_samples(profile), err);
 }
 
 /* Returns the cache key of a redacted copy. No request can name it, because it is not in the

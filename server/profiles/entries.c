@@ -65,7 +65,9 @@ void entry_write_metadata(const struct entry *entry, int64_t deletion, struct js
     vec_each(label, &entry->labels)
         jw_string(json, label->key, label->value);
     jw_end_object(json);
+    jw_int(json, "revision", entry->revision);
     jw_int(json, "added_unix", entry->added);
+    jw_int(json, "added_order", entry->added_order);
     jw_string(json, "added_by", entry->added_by);
     if (deletion)
         jw_int(json, "kept_until_unix", deletion);

@@ -15,8 +15,8 @@ bool entry_take_labels(struct entry *entry, struct params *params, struct error 
 
 /* In these two, `deletion` is the profile's retention_deadline. */
 
-/* Writes the notes, the labels, who added the profile and when, and how long it is kept, into an
- * open object. */
+/* Writes the notes, the labels, their revision, who added the profile and when, and how long it is
+ * kept, into an open object. */
 void entry_write_metadata(const struct entry *entry, int64_t deletion, struct json_writer *json);
 /* Writes the members `expires_unix`, `ends_with_profile`, `arguments` and `omit`. */
 void share_write_settings(const struct share *share, int64_t deletion, struct json_writer *json);

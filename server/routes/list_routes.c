@@ -76,8 +76,8 @@ bool get_profiles(struct exchange *exchange, struct error *err)
 static bool refuse_body(struct error *err)
 {
     return error_set(err, EINVAL,
-                     "the body must be a JSON object with any of \"name\", \"notes\" and "
-                     "\"labels\": {\"KEY\": \"VALUE\" or null}");
+                     "the body must be a JSON object with any of \"name\", \"notes\", "
+                     "\"labels\": {\"KEY\": \"VALUE\" or null} and \"if_revision\": NUMBER");
 }
 
 static bool take_labels(struct entry *changes, const struct json *labels, struct error *err)
@@ -101,6 +101,11 @@ static bool take_change(struct entry *changes, const char *key, const struct jso
     const char *text = json_as_string(value);
     if (strcmp(key, "labels") == 0)
         return take_labels(changes, value, err);
+    if (strcmp(key, "if_revision") == 0) {
+        changes->revision = json_as_whole(value, 0);
+        return changes->revision > 0 ||
+               error_set(err, EINVAL, "if_revision takes the profile's revision, a number from 1");
+    }
     if (text && strcmp(key, "name") == 0)
         return entry_take_name(changes, text, err);
     if (text && strcmp(key, "notes") == 0)

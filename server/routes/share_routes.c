@@ -1,5 +1,6 @@
 /* The routes that make, list and revoke share links. */
 #include "core/base/json_reader.h"
+#include "core/query/views/reply/paging.h"
 #include "server/profiles/entries.h"
 #include "server/routes/handlers.h"
 #include "server/routes/links.h"
@@ -110,11 +111,6 @@ bool post_share(struct exchange *exchange, struct error *err)
     return reply_end_object(exchange, &json, err);
 }
 
-static void share_list_free(share_list *shares)
-{
-    vec_free(shares);
-}
-
 static bool write_share(const struct site *site, const struct share *share,
                         struct json_writer *json, struct error *err)
 {
@@ -138,19 +134,32 @@ static bool write_share(const struct site *site, const struct share *share,
 
 static bool reply_shares(struct exchange *exchange, const char *profile, struct error *err)
 {
-    SCOPED(share_list_free) share_list shares = { 0 };
-    struct store *store = exchange->site->catalogue.store;
-    if (!params_refuse_rest(&exchange->params, err) ||
-        !store_list_shares(store, profile, time(NULL), &shares, err))
+    struct params *params = &exchange->params;
+    struct paging paging;
+    enum sort_order order;
+    if (!paging_parse(&paging, params, NO_LIMIT, NO_LIMIT, err) ||
+        !sort_order_parse(&order, params, ORDER_ASCENDING, err) || !params_refuse_rest(params, err))
+        return false;
+    const struct token *token = &exchange->token;
+    struct share_query query = {
+        .now = time(NULL),
+        .profile = profile,
+        .created_by = token->privilege == PRIVILEGE_ADMIN ? NULL : token->name,
+        .descending = order == ORDER_DESCENDING,
+        .offset = paging.offset,
+        .limit = paging.limit,
+    };
+    SCOPED(share_page_free) struct share_page page = { 0 };
+    if (!store_list_shares(exchange->site->catalogue.store, &query, &page, err))
         return false;
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
     jw_object(&json, NULL);
     jw_array(&json, "shares");
-    vec_each(share, &shares)
-        if (token_may_change(&exchange->token, share->created_by) &&
-            !write_share(exchange->site, share, &json, err))
+    vec_each(share, &page.shares)
+        if (!write_share(exchange->site, share, &json, err))
             return false;
     jw_end_array(&json);
+    jw_int(&json, "total", page.total);
     return reply_end_object(exchange, &json, err);
 }
 
@@ -170,13 +179,13 @@ bool delete_share(struct exchange *exchange, struct error *err)
 {
     struct store *store = exchange->site->catalogue.store;
     const char *id = exchange->captures[0];
-    SCOPED(share_list_free) share_list shares = { 0 };
+    struct share_query query = { .now = time(NULL), .id = id, .limit = 1 };
+    SCOPED(share_page_free) struct share_page page = { 0 };
     if (!params_refuse_rest(&exchange->params, err) ||
-        !store_list_shares(store, NULL, time(NULL), &shares, err))
+        !store_list_shares(store, &query, &page, err))
         return false;
-    vec_each(share, &shares)
-        if (strcmp(share->id.text, id) == 0 &&
-            !token_may_change(&exchange->token, share->created_by))
+    vec_each(share, &page.shares)
+        if (!token_may_change(&exchange->token, share->created_by))
             return error_set(err, EPERM,
                              "another token made this link; revoking it takes that one or an admin "
                              "token");

@@ -22,6 +22,8 @@ struct entry {
     int64_t memory_bytes; /* once loaded */
     int64_t upload_bytes; /* of the file as it was sent */
     int64_t renewed;      /* when it was last uploaded again, or 0 */
+    int64_t added_order;  /* set by the store, and higher for an entry that was added later */
+    int64_t revision;     /* set by the store: 1 at first, and one more after each store_change */
     bool is_temporary;    /* it is not saved in a persistent file */
     bool is_masked;       /* its file was written with credentials masked */
 };

@@ -12,10 +12,13 @@ struct store {
     uint64_t quota_bytes;
 };
 
-/* The columns that entry_read takes, in its order. */
+/* The columns that a new entry supplies. */
 #define ENTRY_COLUMNS                                                                        \
     "id, name, notes, command, host, added_by, start_unix_ns, duration_ns, samples, bytes, " \
     "added, memory_bytes, upload_bytes, renewed, temporary, masked"
+
+/* The columns that entry_read takes, in its order. */
+#define SELECT_ENTRIES "SELECT " ENTRY_COLUMNS ", number, revision FROM profiles"
 
 /* A condition on `shares`, whose parameter is the time now. */
 #define SHARE_IS_VALID "(expires = 0 OR expires > ?)"

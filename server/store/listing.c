@@ -83,9 +83,7 @@ bool store_list(struct store *store, const struct list_query *query, struct entr
     const char *direction = query->descending ? "DESC" : "ASC";
     describe(&condition, query);
     buffer_printf(&count, "SELECT count(*) FROM profiles%s", buffer_text(&condition.sql));
-    buffer_printf(&select,
-                  "SELECT " ENTRY_COLUMNS
-                  " FROM profiles%s ORDER BY %s %s, number %s LIMIT %u OFFSET %u",
+    buffer_printf(&select, SELECT_ENTRIES "%s ORDER BY %s %s, number %s LIMIT %u OFFSET %u",
                   buffer_text(&condition.sql), order_columns[query->order], direction, direction,
                   query->limit, query->offset);
     if (condition.sql.failed || !buffer_text(&count)[0] || !buffer_text(&select)[0])

@@ -19,22 +19,24 @@ static void discard_file(struct store *store, const char *id)
     session_script(&session, "COMMIT");
 }
 
+static bool select_ids(struct store *store, const char *sql, short_id_list *ids, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    SCOPED(statement_end) struct statement rows = statement_begin(&session, sql, NULL);
+    while (statement_next(&rows)) {
+        struct short_id id;
+        snprintf(id.text, sizeof id.text, "%s", statement_text(&rows, 0));
+        if (!vec_push(ids, id))
+            return error_no_memory(err);
+    }
+    return session_check(&session, err);
+}
+
 bool clear_loose_files(struct store *store, struct error *err)
 {
-    SCOPED(vec_release) VEC(struct short_id) loose = { 0 };
-    {
-        SCOPED(session_end) struct session session = session_to_read(store->database);
-        SCOPED(statement_end)
-        struct statement rows = statement_begin(&session, "SELECT id FROM loose_files", NULL);
-        while (statement_next(&rows)) {
-            struct short_id id;
-            snprintf(id.text, sizeof id.text, "%s", statement_text(&rows, 0));
-            if (!vec_push(&loose, id))
-                return error_no_memory(err);
-        }
-        if (!session_check(&session, err))
-            return false;
-    }
+    SCOPED(vec_release) short_id_list loose = { 0 };
+    if (!select_ids(store, "SELECT id FROM loose_files", &loose, err))
+        return false;
     vec_each(id, &loose)
         discard_file(store, id->text);
     return true;
@@ -191,6 +193,22 @@ bool store_refresh(struct store *store, const struct entry *e, struct error *err
     return session_commit(&session, err);
 }
 
+bool store_list_stale_counts(struct store *store, short_id_list *ids, struct error *err)
+{
+    return select_ids(
+        store, "SELECT id FROM profiles JOIN stale_counts ON profile = id ORDER BY number DESC",
+        ids, err);
+}
+
+bool store_correct_count(struct store *store, const char *id, int64_t samples, struct error *err)
+{
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    session_run(&session, "UPDATE profiles SET samples = ? WHERE id = ?",
+                VALUES(sql_int(samples), sql_text(id)));
+    session_run(&session, "DELETE FROM stale_counts WHERE profile = ?", VALUES(sql_text(id)));
+    return session_commit(&session, err);
+}
+
 void entry_read(struct entry *entry, const struct statement *row)
 {
     struct error *failure = &row->session->failure;
@@ -207,7 +225,9 @@ void entry_read(struct entry *entry, const struct statement *row)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         *numbers[i] = statement_int(row, column++);
     entry->is_temporary = statement_int(row, column++);
-    entry->is_masked = statement_int(row, column);
+    entry->is_masked = statement_int(row, column++);
+    entry->added_order = statement_int(row, column++);
+    entry->revision = statement_int(row, column);
 
     SCOPED(statement_end)
     struct statement labels = statement_begin(
@@ -228,8 +248,8 @@ bool store_get(struct store *store, const char *id, struct entry *entry, struct 
 {
     SCOPED(session_end) struct session session = session_to_read(store->database);
     SCOPED(statement_end)
-    struct statement row = statement_begin(
-        &session, "SELECT " ENTRY_COLUMNS " FROM profiles WHERE id = ?", VALUES(sql_text(id)));
+    struct statement row =
+        statement_begin(&session, SELECT_ENTRIES " WHERE id = ?", VALUES(sql_text(id)));
     bool found = statement_next(&row);
     if (found)
         entry_read(entry, &row);
@@ -256,11 +276,21 @@ bool store_change(struct store *store, const char *id, const struct entry *chang
     SCOPED(session_end) struct session session = session_to_write(store->database);
     if (!session_run(&session,
                      "UPDATE profiles SET name = CASE WHEN ? THEN ? ELSE name END, "
-                     "notes = CASE WHEN ? THEN ? ELSE notes END WHERE id = ?",
+                     "notes = CASE WHEN ? THEN ? ELSE notes END, revision = revision + 1 "
+                     "WHERE id = ?",
                      VALUES(sql_int(changes->name != NULL), sql_text(changes->name),
                             sql_int(changes->notes != NULL), sql_text(changes->notes),
                             sql_text(id))))
         return session_check(&session, err) && refuse_unknown_profile(err);
+    /* The update has locked the row, so no other change can come between it and this check. */
+    int64_t revision = session_number(&session, "SELECT revision - 1 FROM profiles WHERE id = ?",
+                                      VALUES(sql_text(id)));
+    if (changes->revision && changes->revision != revision)
+        return session_check(&session, err) &&
+               error_set(err, EALREADY,
+                         "the profile is at revision %lld, not %lld, so nothing was changed; read "
+                         "it again, and repeat the edit",
+                         (long long)revision, (long long)changes->revision);
     put_labels(&session, id, changes);
     if (session_number(&session, "SELECT count(*) FROM labels WHERE profile = ?",
                        VALUES(sql_text(id))) > MAX_ENTRY_LABELS)

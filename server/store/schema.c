@@ -57,6 +57,13 @@ static const char *const migrations[] = {
     /* A link may hold a comparison, and then ends with either of its profiles. */
     "ALTER TABLE shares ADD COLUMN base TEXT REFERENCES profiles (id) ON DELETE CASCADE;"
     "CREATE INDEX shares_by_base ON shares (base);",
+
+    /* An edit can name the revision that it started from. */
+    "ALTER TABLE profiles ADD COLUMN revision INTEGER NOT NULL DEFAULT 1;"
+    /* Until now, `samples` was the sum over all events. Only the file has the right count. */
+    "CREATE TABLE stale_counts (profile TEXT PRIMARY KEY REFERENCES profiles (id) ON DELETE "
+    "CASCADE);"
+    "INSERT INTO stale_counts SELECT id FROM profiles WHERE samples > 1;",
 };
 
 static void call_mask_credentials(sqlite3_context *call, int count, sqlite3_value **arguments)

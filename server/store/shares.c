@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #define VALID_SHARES                                                                   \
     "SELECT id, profile, created_by, created, expires, omissions, coalesce(base, '') " \
@@ -67,20 +68,38 @@ bool store_find_share(struct store *store, const char *secret, int64_t now, stru
     return session_check(&session, err) && (found || refuse_unknown_share(err));
 }
 
-bool store_list_shares(struct store *store, const char *profile, int64_t now, share_list *shares,
-                       struct error *err)
+bool store_list_shares(struct store *store, const struct share_query *query,
+                       struct share_page *page, struct error *err)
 {
+    const struct {
+        const char *sql, *value;
+    } filters[] = { { " AND id = ?", query->id },
+                    { " AND created_by = ?", query->created_by },
+                    { " AND ? IN (profile, base)", query->profile } };
+    struct sql_value values[1 + COUNT_OF(filters)] = { sql_int(query->now) };
+    char filter[128] = "", count[256], select[512], *end = filter;
+    for (size_t i = 0, used = 1; i < COUNT_OF(filters); i++) {
+        if (!filters[i].value)
+            continue;
+        end = stpcpy(end, filters[i].sql);
+        values[used++] = sql_text(filters[i].value);
+    }
+    snprintf(count, sizeof count, "SELECT count(*) FROM shares WHERE " SHARE_IS_VALID "%s", filter);
+    snprintf(select, sizeof select, VALID_SHARES "%s ORDER BY rowid %s LIMIT %u OFFSET %u", filter,
+             query->descending ? "DESC" : "ASC", query->limit, query->offset);
+
     SCOPED(session_end) struct session session = session_to_read(store->database);
-    SCOPED(statement_end)
-    struct statement rows =
-        statement_begin(&session,
-                        profile ? VALID_SHARES " AND ? IN (profile, base) ORDER BY rowid"
-                                : VALID_SHARES " ORDER BY rowid",
-                        VALUES(sql_int(now), sql_text(profile)));
+    page->total = session_number(&session, count, values);
+    SCOPED(statement_end) struct statement rows = statement_begin(&session, select, values);
     while (statement_next(&rows))
-        if (!vec_push(shares, share_read(&rows)))
+        if (!vec_push(&page->shares, share_read(&rows)))
             return error_no_memory(err);
     return session_check(&session, err);
+}
+
+void share_page_free(struct share_page *page)
+{
+    vec_free(&page->shares);
 }
 
 bool store_revoke_share(struct store *store, const char *id, struct error *err)

@@ -52,11 +52,19 @@ bool store_get(struct store *store, const char *id, struct entry *entry, struct 
 /* Returns a new descriptor for the profile's file, or -1. */
 int store_open_profile(struct store *store, const char *id, struct error *err);
 /* Changes the name and notes that are not NULL, and the labels given; an empty value removes one.
- */
+ * Unless the revision in `changes` is 0, it fails with EALREADY if the profile is at another. */
 bool store_change(struct store *store, const char *id, const struct entry *changes,
                   struct error *err) MUST_CHECK;
 /* Removes the profile and its share links. */
 bool store_remove(struct store *store, const char *id, struct error *err) MUST_CHECK;
+
+typedef VEC(struct short_id) short_id_list;
+
+/* Lists the profiles whose `samples` an earlier release may have counted wrongly, newest first. */
+bool store_list_stale_counts(struct store *store, short_id_list *ids, struct error *err) MUST_CHECK;
+/* Takes a profile off that list. It is not an error if the profile is gone. */
+bool store_correct_count(struct store *store, const char *id, int64_t samples, struct error *err)
+    MUST_CHECK;
 
 enum list_order {
     BY_ADDED,
@@ -149,16 +157,28 @@ struct share {
     uint32_t omissions;       /* enum omission bits */
 };
 
-typedef VEC(struct share) share_list;
+/* With only the time and the limit set, it selects every valid link, oldest first. */
+struct share_query {
+    int64_t now;
+    const char *id, *created_by; /* each unless NULL */
+    const char *profile;         /* unless NULL; it also matches a link's base */
+    bool descending;
+    uint32_t offset, limit;
+};
+
+struct share_page {
+    VEC(struct share) shares;
+    int64_t total; /* on all pages */
+};
 
 /* Sets the share's ID. Fails with EACCES unless `created_by` is empty, for the owner, or a token's
  * name, so that a request in progress cannot outlive a revocation. */
 bool store_add_share(struct store *store, struct share *share, const char *secret,
                      struct error *err) MUST_CHECK;
-/* These two ignore links that have expired by `now`. A profile's links include those that have it
- * as their base. A NULL profile lists the links of all profiles. */
+/* These two ignore links that have expired by `now`. */
 bool store_find_share(struct store *store, const char *secret, int64_t now, struct share *share,
                       struct error *err) MUST_CHECK;
-bool store_list_shares(struct store *store, const char *profile, int64_t now, share_list *shares,
-                       struct error *err) MUST_CHECK;
+bool store_list_shares(struct store *store, const struct share_query *query,
+                       struct share_page *page, struct error *err) MUST_CHECK;
+void share_page_free(struct share_page *page);
 bool store_revoke_share(struct store *store, const char *id, struct error *err) MUST_CHECK;

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { hearthOk, projectRoot } from "../support/hearth.js";
 import { Profile } from "../support/profile.js";
 import { share } from "../support/shares.js";
@@ -118,4 +119,25 @@ test("a version 2 store has an entry for each token, its renewal, and links' ter
   assert.deepEqual(await bases(), [undefined, undefined, base]);
   await team.send(`profiles/${base}`, { method: "DELETE" });
   assert.deepEqual(await bases(), [undefined]);
+});
+
+test("a version 3 store has its link to a comparison, and its samples counted again", async (t) => {
+  const store = newStore();
+  cpSync(join(projectRoot, "tests/fixtures/store3"), store, { recursive: true });
+  const team = await serveStore(t, store);
+  const list = async () => (await team.get("profiles")).profiles;
+  // It has 1,214 for the first. A slow machine may still be counting.
+  while ((await list())[0].samples === 1214 && !t.signal.aborted) await setTimeout(50);
+  const [first, second] = await list();
+  assert.deepEqual(
+    [first, second].map((row) => [row.name, row.notes, row.samples, row.revision]),
+    [
+      ["pprof", "Two value types", 607, 1],
+      ["wall", "", 2, 1],
+    ],
+  );
+  assert.equal(first.added_unix, second.added_unix);
+  assert.ok(first.added_order < second.added_order);
+  const link = await fetch(`${team.origin}/s/f7eb0061b19581db52f8c08762d22445-base/summary`);
+  assert.equal((await link.json()).events[0].samples, 607);
 });
