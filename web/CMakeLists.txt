@@ -1,17 +1,25 @@
-# The assembler puts each file of static/ into the executable, and a generated table lists them.
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/static static/*)
-list(FILTER names EXCLUDE REGEX "(^|/)[.#]|~$|\\.d\\.ts$")
+# bundle.cmake turns static/ into the few files that are served, and the assembler puts those into
+# the executable.
+find_program(ESBUILD esbuild)
+find_program(GZIP gzip)
+if(NOT ESBUILD OR NOT GZIP)
+    message(FATAL_ERROR "Bundling the viewer takes the programs esbuild and gzip. "
+                        "`./dev build` installs them or names the packages.")
+endif()
 
-set(index 0)
-foreach(name IN LISTS names)
-    set(path "${CMAKE_CURRENT_SOURCE_DIR}/static/${name}")
-    list(APPEND paths "${path}")
-    string(APPEND WEB_CONTENTS "EMBED(web_file_${index}, \"${path}\");\n")
-    string(APPEND WEB_TABLE "    { \"${name}\", web_file_${index}, web_file_${index}_end },\n")
-    math(EXPR index "${index} + 1")
-endforeach()
-configure_file(files.c.in files.c @ONLY)
-set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/files.c PROPERTIES OBJECT_DEPENDS "${paths}")
+file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/static static/*)
+list(FILTER names EXCLUDE REGEX "(^|/)[.#]|~$")
+list(TRANSFORM names PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/static/ OUTPUT_VARIABLE paths)
+# This file changes only with the list, so removing a source also bundles again.
+file(CONFIGURE OUTPUT names.txt CONTENT "${names}")
+
+add_custom_command(
+    OUTPUT files.c
+    COMMAND ${CMAKE_COMMAND} -DESBUILD=${ESBUILD} -DGZIP=${GZIP}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/bundle.cmake
+    DEPENDS bundle.cmake files.c.in ${CMAKE_CURRENT_BINARY_DIR}/names.txt ${paths}
+    COMMENT "Bundling the viewer"
+    VERBATIM)
 
 add_library(hearth_web STATIC ${CMAKE_CURRENT_BINARY_DIR}/files.c)
 # Link-time optimisation does not see symbols that only the assembler defines.

@@ -189,6 +189,13 @@ struct sink *reply_begin(struct exchange *exchange, const char *media_type)
     return encode_if(exchange, true);
 }
 
+struct buffer *reply_begin_encoded(struct exchange *exchange, const char *media_type)
+{
+    reset_reply(exchange, 200, media_type);
+    exchange->reply.gzip_encoded = exchange->accepts_gzip;
+    return &exchange->reply.body;
+}
+
 bool reply_finish(struct exchange *exchange, struct error *err)
 {
     return sink_finish(&exchange->sink, err);

@@ -62,6 +62,9 @@ void exchange_drop_upload(struct exchange *exchange);
 
 /* Begins a reply with status 200, to be written to the sink and ended with reply_finish. */
 struct sink *reply_begin(struct exchange *exchange, const char *media_type);
+/* The same for a body that the caller compresses itself, if the reply is `gzip_encoded`. It needs
+ * no finishing. */
+struct buffer *reply_begin_encoded(struct exchange *exchange, const char *media_type);
 bool reply_finish(struct exchange *exchange, struct error *err) MUST_CHECK;
 /* Ends the reply's outermost JSON object, and finishes. */
 bool reply_end_object(struct exchange *exchange, struct json_writer *json, struct error *err)

@@ -8,8 +8,8 @@
 typedef bool handler(struct exchange *exchange, struct error *err);
 
 /* pages.c */
-handler get_page, get_page_without_slash, get_static_file, get_static_file_of_profile;
-handler get_link_page, get_link_without_slash, options_export;
+handler get_page, get_profile_page, get_page_without_slash, get_static_file;
+handler get_link_page, get_link_without_slash, get_static_file_of_link, options_export;
 /* profile_routes.c */
 handler post_login, get_session, get_summary, get_view, get_export, get_file, post_stop;
 /* Whether a link that is made in answer to this request works only on the server's machine. */

@@ -4,6 +4,8 @@
 #include "web/files.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <zlib.h>
 
 static const char *media_type_of(const char *path)
 {
@@ -13,10 +15,7 @@ static const char *media_type_of(const char *path)
         { ".html", "text/html; charset=utf-8" },
         { ".js", "text/javascript; charset=utf-8" },
         { ".css", "text/css; charset=utf-8" },
-        { ".json", MEDIA_JSON },
-        { ".svg", "image/svg+xml" },
-        { ".png", "image/png" },
-        { ".woff2", "font/woff2" },
+        { ".map", MEDIA_JSON },
     };
     const char *suffix = strrchr(path, '.');
     for (size_t i = 0; suffix && i < COUNT_OF(types); i++)
@@ -25,21 +24,45 @@ static const char *media_type_of(const char *path)
     return "application/octet-stream";
 }
 
+static bool inflate_file(const struct web_file *file, struct buffer *plain)
+{
+    enum { GZIP_WRAPPER = 16 };
+    z_stream stream = {
+        .next_in = (Bytef *)file->start,
+        .avail_in = (uInt)(file->end - file->start),
+        .next_out = buffer_room(plain, file->plain_size),
+        .avail_out = (uInt)file->plain_size,
+    };
+    if (!stream.next_out || inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
+        return false;
+    int status = inflate(&stream, Z_FINISH);
+    plain->size += stream.total_out;
+    inflateEnd(&stream);
+    return status == Z_STREAM_END;
+}
+
 static bool send_file(struct exchange *exchange, const char *path, struct error *err)
 {
-    for (const struct web_file *file = web_files; file->path; file++) {
-        if (strcmp(file->path, path) != 0)
-            continue;
-        sink_write(reply_begin(exchange, media_type_of(path)), file->start,
-                   (size_t)(file->end - file->start));
-        return reply_finish(exchange, err);
-    }
-    return error_set(err, ENOENT, "the viewer has no such file");
+    const struct web_file *file = web_files;
+    while (file->path && strcmp(file->path, path) != 0)
+        file++;
+    if (!file->path)
+        return error_set(err, ENOENT, "the viewer has no such file");
+    struct buffer *body = reply_begin_encoded(exchange, media_type_of(path));
+    if (!exchange->reply.gzip_encoded)
+        return inflate_file(file, body) || error_no_memory(err);
+    buffer_add(body, file->start, (size_t)(file->end - file->start));
+    return !body->failed || error_no_memory(err);
 }
 
 bool get_page(struct exchange *exchange, struct error *err)
 {
     return send_file(exchange, "index.html", err);
+}
+
+bool get_profile_page(struct exchange *exchange, struct error *err)
+{
+    return send_file(exchange, "profile.html", err);
 }
 
 /* The page's relative URLs need the slash. The redirect is relative too, for a proxy's sake. */
@@ -81,12 +104,26 @@ bool options_export(struct exchange *exchange, struct error *err)
     return true;
 }
 
-bool get_static_file(struct exchange *exchange, struct error *err)
+/* The name has a hash of the content, so a copy never becomes stale. */
+static bool send_static_file(struct exchange *exchange, const char *name, const char *audience,
+                             struct error *err)
 {
-    return send_file(exchange, exchange->captures[0], err);
+    char path[sizeof "static/" + MAX_CAPTURE];
+    snprintf(path, sizeof path, "static/%s", name);
+    if (!send_file(exchange, path, err))
+        return false;
+    reply_header(exchange, "Cache-Control", "%s, max-age=31536000, immutable", audience);
+    return true;
 }
 
-bool get_static_file_of_profile(struct exchange *exchange, struct error *err)
+bool get_static_file(struct exchange *exchange, struct error *err)
 {
-    return send_file(exchange, exchange->captures[1], err);
+    return send_static_file(exchange, exchange->captures[0], "public", err);
+}
+
+/* A link's page asks for nothing outside the link, so a proxy may let only /s/ through. The secret
+ * in this URL must stay out of the proxy's cache. */
+bool get_static_file_of_link(struct exchange *exchange, struct error *err)
+{
+    return send_static_file(exchange, exchange->captures[1], "private", err);
 }

@@ -26,10 +26,9 @@ struct route { // NOLINT(clang-analyzer-optin.performance.Padding): rows read be
 /* The first that matches wins. Each needs a row in tests/cli/access.test.js. */
 static const struct route routes[] = {
     { "GET", "/", PRIVILEGE_NONE, get_page, PAGE },
-    { "GET", "/p/{id}/", PRIVILEGE_NONE, get_page, PAGE },
+    { "GET", "/p/{id}/", PRIVILEGE_NONE, get_profile_page, PAGE },
     { "GET", "/p/{id}", PRIVILEGE_NONE, get_page_without_slash, PAGE },
     { "GET", "/static/{...}", PRIVILEGE_NONE, get_static_file, PAGE },
-    { "GET", "/p/{id}/static/{...}", PRIVILEGE_NONE, get_static_file_of_profile, PAGE },
     { "GET", "/healthz", PRIVILEGE_NONE, get_health },
     { "GET", "/metrics", PRIVILEGE_ADMIN, get_metrics },
     { "POST", "/api/v1/login", PRIVILEGE_NONE, post_login },
@@ -53,7 +52,7 @@ static const struct route routes[] = {
 
     { "GET", "/s/{secret}/", PRIVILEGE_NONE, get_link_page, PAGE },
     { "GET", "/s/{secret}", PRIVILEGE_NONE, get_link_without_slash, PAGE },
-    { "GET", "/s/{secret}/static/{...}", PRIVILEGE_NONE, get_static_file_of_profile, PAGE },
+    { "GET", "/s/{secret}/static/{...}", PRIVILEGE_NONE, get_static_file_of_link, PAGE },
     { "GET", "/s/{secret}/summary", PRIVILEGE_NONE, get_summary, BY_LINK },
     { "GET", "/s/{secret}/file", PRIVILEGE_NONE, get_file, BY_LINK },
     { "GET", "/s/{secret}/comparison", PRIVILEGE_NONE, get_diff, BY_LINK },

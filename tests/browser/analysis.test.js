@@ -305,15 +305,6 @@ describe("analysing a recording", { skip }, () => {
     await viewer.pointAt("parse");
   });
 
-  test("an error stays on screen when the view's code arrives after it", async (t) => {
-    const { page } = await visit(t, { allowed: /status of 400/ });
-    const error = page.getByText("has no function 'gone'");
-    await page.route("**/views/flame.js", (route) => error.waitFor().then(() => route.continue()));
-    await page.goto(page.url().replace(/(\?.*)?$/, "?transforms=drop:gone"));
-    await page.waitForLoadState("networkidle");
-    assert.ok(await error.isVisible());
-  });
-
   test("on a phone, all tabs and views fit, and a tap opens the menu", async (t) => {
     const viewer = await visit(t, { ...PHONE, query: "?view=report" });
     const { page } = viewer;

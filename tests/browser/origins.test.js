@@ -5,7 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, extname, join } from "node:path";
 import test from "node:test";
-import { serveFile } from "../support/api.js";
+import { bundlesOf, serveFile } from "../support/api.js";
 import { launchBrowser, openPage, skip } from "../support/browser.js";
 import { firstThreadFunctions, loadInFirefoxProfiler } from "../support/export_clients.js";
 import { projectRoot, scratch } from "../support/hearth.js";
@@ -54,7 +54,7 @@ test("another site's page", { skip }, async (t) => {
       [`${link}summary`],
       [`${link}report`],
       [`${link}file`],
-      [`${origin}/static/theme.css`, { mode: "no-cors" }],
+      [`${origin}/static/${(await bundlesOf(origin)).style}`, { mode: "no-cors" }],
       [`${origin}${profile}/export/folded`, { headers }],
       [`${origin}${profile}`, { method: "DELETE", headers }],
       [`${origin}${profile}/shares`, { method: "POST", headers }],

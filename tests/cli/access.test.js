@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import test from "node:test";
+import { bundlesOf } from "../support/api.js";
 import { hearthOk, projectRoot, until } from "../support/hearth.js";
 import { freePort } from "../support/operating.js";
 import { bearer, newToken, sendRaw, share } from "../support/shares.js";
@@ -25,7 +26,6 @@ const ROUTES = {
   "GET /p/{id}/": { who: ANYONE },
   "GET /p/{id}": { who: ANYONE, status: 308 },
   "GET /static/{...}": { who: ANYONE },
-  "GET /p/{id}/static/{...}": { who: ANYONE },
   "GET /healthz": { who: ANYONE },
   "GET /metrics": { who: ADMINS },
   "POST /api/v1/login": { who: ANYONE, status: 400 },
@@ -107,7 +107,8 @@ async function setUp(t) {
   await until(() => Date.now() / 1000 > expiring.expires_unix + 0.05, "the link to expire");
 
   const spare = { id: () => add(MARKER), share: async () => (await link(id)).id };
-  const values = { id, share: revoked.id, view: "report", format: "folded", "...": "theme.css" };
+  const { style } = await bundlesOf(team.origin);
+  const values = { id, share: revoked.id, view: "report", format: "folded", "...": style };
   /** Sends the secret both as the token and, where the path takes one, as the link's. */
   function ask(route, who, { headers, ...more } = {}) {
     const [method, pattern] = route.split(" ");

@@ -103,15 +103,22 @@ test("replies are gzipped when accepted, but never twice", async (t) => {
 
 test("the viewer's files need no token and carry strict headers", async (t) => {
   const { send, id } = await serve(t);
-  for (const [target, file, type] of [
-    ["/", "index.html", "text/html"],
-    [`/p/${id}/`, "index.html", "text/html"],
-    ["/static/net/api.js", "net/api.js", "text/javascript"],
-    [`/p/${id}/static/theme.css`, "theme.css", "text/css"],
+  const page = (await send("/")).bytes.toString();
+  const [style, script] = page.match(/static\/viewer-[0-9a-f]{16}\.\w+/g);
+  const forEver = "public, max-age=31536000, immutable";
+  for (const [target, type, caching, content] of [
+    ["/", "text/html", "no-store", `"${script}"`],
+    [`/p/${id}/`, "text/html", "no-store", `"../../${script}"`],
+    [`/${script}`, "text/javascript", forEver, "function showProfilePage("],
+    [`/${script}.map`, "application/json", forEver, '"views/flame.js"'],
+    [`/${style}`, "text/css", forEver, readFileSync(join(projectRoot, "web/static/theme.css"))],
+    [`/s/0/${style}`, "text/css", forEver.replace("public", "private"), ".flamegraph"],
+    ["/static/viewer-0.js", "application/json", "no-store", "no such file"],
   ]) {
     const { bytes, headers } = await send(target, { headers: {} });
-    assert.deepEqual(bytes, readFileSync(join(projectRoot, "web/static", file)));
+    assert.ok(bytes.includes(content), target);
     assert.ok(headers["content-type"].startsWith(type));
+    assert.equal(headers["cache-control"], caching);
     assert.match(headers["content-security-policy"], /default-src 'none'; script-src 'self';/);
     assert.equal(headers["x-content-type-options"], "nosniff");
     assert.equal(headers["referrer-policy"], "no-referrer");

@@ -41,3 +41,10 @@ export async function startRun(t, args, options) {
   t.after(() => run.stop("SIGTERM"));
   return { ...apiOf((await run.waitFor("stderr", /^(http\S+)\n/m))[1]), run };
 }
+
+/** The names of the viewer's `script` and `style` below static/, which change with their content. */
+export async function bundlesOf(origin) {
+  const page = await (await fetch(origin)).text();
+  const nameOf = (suffix) => new RegExp(`"static/([\\w-]+\\.${suffix})"`).exec(page)[1];
+  return { script: nameOf("js"), style: nameOf("css") };
+}

@@ -4,6 +4,7 @@ import { ApiError, createApi } from "./net/api.js";
 import { signIn } from "./net/session.js";
 import { openAccount } from "./shell/account.js";
 import { showFailurePage } from "./shell/failure.js";
+import { showListPage } from "./shell/list/page.js";
 import { showProfilePage } from "./shell/profile_page.js";
 import { followTheme } from "./shell/theme.js";
 
@@ -43,7 +44,7 @@ async function openWithToken() {
   const account = await openAccount(address, token, fail);
   if (!address.profileApi) await skipList(account);
   const shown = addressOf(location.href);
-  if (!shown.profileApi) return (await import("./shell/list/page.js")).showListPage(account);
+  if (!shown.profileApi) return showListPage(account);
   return showProfilePage(shown, createApi(shown.profileApi, token, account.onFailure), account);
 }
 

@@ -27,7 +27,8 @@ import { themeButton } from "./theme.js";
 
 /** @param {Address} address @param {Child[]} middle @param {Child[]} actions */
 export function pageHeader(address, middle = [], actions = []) {
-  const logo = el("img", { src: new URL("../icon.svg", import.meta.url).href, alt: "" });
+  const { href } = /** @type {HTMLLinkElement} */ (document.querySelector("link[rel=icon]"));
+  const logo = el("img", { src: href, alt: "" });
   const link = address.needsToken ? { href: address.root, title: "All profiles" } : {};
   const name = el("span", { class: middle.length > 0 && "wide-only" }, "hearth");
   return el(

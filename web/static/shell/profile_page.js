@@ -24,7 +24,7 @@ import { isLoading, setStatus } from "./ready.js";
 import { shareButton } from "./share_dialog.js";
 import { createStore } from "./store.js";
 import { createTransformBar } from "./transform_bar.js";
-import { createViewHost, preloadView } from "./view_host.js";
+import { createViewHost } from "./view_host.js";
 
 /** @typedef {import("../model/state.js").State} State */
 
@@ -66,11 +66,8 @@ function noSamplesMessage(summary) {
  * @param {import("./account.js").Account} [account] absent on a shared link
  */
 export async function showProfilePage(address, api, account) {
-  const summaryReply = api.json(summaryPath(address));
-  const first = entryOf({ view: new URLSearchParams(location.search).get("view") });
-  for (const entry of [...overviewsOf(first), first]) preloadView(entry);
   /** @type {import("../model/summary.js").Summary} */
-  const summary = await summaryReply;
+  const summary = await api.json(summaryPath(address));
   if (summary.share?.side === "new" && !location.search)
     history.replaceState(null, "", `?view=diff&base=${LINKED_BASE}`);
   const choices = { view: VIEWS.map(({ id }) => id), event: summary.events.map((e) => e.name) };
@@ -160,7 +157,7 @@ export async function showProfilePage(address, api, account) {
       if (!signal.aborted) setStatus("ready");
     } catch (error) {
       if (signal.aborted) return;
-      attempt.abort(); // otherwise a view that is still loading would cover the message
+      attempt.abort(); // the other replies are of no use now
       fill(main.element, failureMessage(address, error));
       setStatus("failed");
     }

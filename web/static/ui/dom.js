@@ -29,21 +29,6 @@ export function fill(element, ...children) {
 export const prose = (text) =>
   text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
-/** @type {Map<string, Promise<unknown>>} */
-const stylesheets = new Map();
-
-/** Adds a stylesheet once, and waits for it. @param {string} path below static/ */
-export function loadStylesheet(path) {
-  const loading =
-    stylesheets.get(path) ??
-    new Promise((onload, onerror) => {
-      const href = new URL(`../${path}`, import.meta.url).href;
-      document.head.append(el("link", { rel: "stylesheet", href, onload, onerror }));
-    });
-  stylesheets.set(path, loading);
-  return loading;
-}
-
 /** Whether a key press is text for a field, or meant for the browser. @param {KeyboardEvent} event */
 export function isTyping({ target, ctrlKey, metaKey, altKey }) {
   const inField = target instanceof Element && target.matches("input, select, textarea");

@@ -1,4 +1,15 @@
 // The table of views, and the interface between a view and the page around it.
+import * as callers from "./callers.js";
+import * as diff from "./diff/diff.js";
+import * as flame from "./flame.js";
+import * as report from "./report.js";
+import * as sched from "./sched.js";
+import * as source from "./source/source.js";
+import * as chart from "./time/chart.js";
+import * as heatmap from "./time/heatmap.js";
+import * as timeline from "./time/timeline.js";
+import * as timechart from "./timechart/timechart.js";
+import * as tree from "./tree.js";
 
 /**
  * @typedef {import("../model/state.js").State} State
@@ -50,8 +61,7 @@
  * @property {string} title
  * @property {string} [short] the title on a phone
  * @property {boolean} [sampleless] it needs no overviews, and is shown without samples too
- * @property {() => Promise<{ createView: (context: ViewContext) => View<any> }>} module
- * @property {string[]} stylesheets below static/; like the module, fetched on first use
+ * @property {{ createView: (context: ViewContext) => View<any> }} module
  */
 
 /** The tabs, in order. @type {ViewEntry[]} */
@@ -60,89 +70,60 @@ export const VIEWS = [
     id: "flame",
     title: "Flamegraph",
     short: "Flame",
-    module: () => import("./flame.js"),
-    stylesheets: ["views/flame.css", "ui/flamegraph.css"],
+    module: flame,
   },
   {
     id: "tree",
     title: "Call tree",
     short: "Tree",
-    module: () => import("./tree.js"),
-    stylesheets: ["views/flame.css", "ui/tables.css", "views/tree.css"],
+    module: tree,
   },
   {
     id: "report",
     title: "Report",
-    module: () => import("./report.js"),
-    stylesheets: ["ui/tables.css", "views/report.css"],
+    module: report,
   },
   {
     id: "callers",
     title: "Callers",
-    module: () => import("./callers.js"),
-    stylesheets: [
-      "ui/tables.css",
-      "ui/function_picker.css",
-      "ui/flamegraph.css",
-      "views/callers.css",
-    ],
+    module: callers,
   },
   {
     id: "source",
     title: "Source",
-    module: () => import("./source/source.js"),
-    stylesheets: ["ui/tables.css", "ui/function_picker.css", "views/source/source.css"],
+    module: source,
   },
   {
     id: "chart",
     title: "Flame chart",
     short: "Chart",
-    module: () => import("./time/chart.js"),
-    stylesheets: ["views/flame.css", "ui/flamegraph.css", "views/time/chart.css"],
+    module: chart,
   },
   {
     id: "heatmap",
     title: "Heatmap",
     short: "Heat",
-    module: () => import("./time/heatmap.js"),
-    stylesheets: [
-      "views/flame.css",
-      "ui/flamegraph.css",
-      "ui/heatmap.css",
-      "views/time/heatmap.css",
-    ],
+    module: heatmap,
   },
   {
     id: "timechart",
     title: "Timechart",
     short: "Tracks",
     sampleless: true,
-    module: () => import("./timechart/timechart.js"),
-    stylesheets: ["ui/time_range.css", "ui/selection_chips.css", "views/timechart/timechart.css"],
+    module: timechart,
   },
   {
     id: "sched",
     title: "Latency",
     sampleless: true,
-    module: () => import("./sched.js"),
-    stylesheets: ["ui/tables.css", "ui/selection_chips.css", "views/sched.css"],
+    module: sched,
   },
   {
     id: "diff",
     title: "Compare",
     short: "Diff",
     sampleless: true,
-    module: () => import("./diff/diff.js"),
-    stylesheets: [
-      "views/flame.css",
-      "ui/flamegraph.css",
-      "ui/tables.css",
-      "ui/time_range.css",
-      "ui/selection_chips.css",
-      "views/diff/diff.css",
-      "views/diff/verdict.css",
-      "views/diff/changed_source.css",
-    ],
+    module: diff,
   },
 ];
 
@@ -151,7 +132,6 @@ export const OVERVIEWS = [
   {
     id: "timeline",
     title: "Timeline",
-    module: () => import("./time/timeline.js"),
-    stylesheets: ["views/time/timeline.css", "ui/time_range.css"],
+    module: timeline,
   },
 ];

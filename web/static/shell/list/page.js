@@ -10,7 +10,7 @@ import {
 import { CORRECTION } from "../../model/state.js";
 import { errorText } from "../../net/api.js";
 import { iconButton } from "../../ui/controls.js";
-import { el, fill, isTyping, loadStylesheet } from "../../ui/dom.js";
+import { el, fill, isTyping } from "../../ui/dom.js";
 import { accountMenu } from "../account.js";
 import { pageHeader } from "../header.js";
 import { keySection, showKeyLists } from "../keys.js";
@@ -60,7 +60,7 @@ function showListKeys(writes) {
 }
 
 /** @param {import("../account.js").Account} account */
-export async function showListPage(account) {
+export function showListPage(account) {
   const writes = mayWrite(account.session);
   const showKeys = () => showListKeys(writes);
   /** @param {string} query */
@@ -145,7 +145,6 @@ export async function showListPage(account) {
     event.preventDefault();
   }
 
-  await Promise.all(["ui/tables.css", "shell/list/list.css"].map(loadStylesheet));
   const opener = writes ? createOpener(account) : undefined;
   const help = iconButton("keyboard", "Keyboard shortcuts", showKeys);
   help.classList.add("wide-only");
