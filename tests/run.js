@@ -22,6 +22,7 @@ const DETERMINISTIC = [
   "cli/unwind_aarch64.test.js",
   "browser/extremes.test.js",
   "browser/labels.test.js",
+  "browser/list.test.js",
   "browser/proxy.test.js",
   "browser/sched.test.js",
   "cli/access.test.js",

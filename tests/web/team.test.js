@@ -1,7 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { mayChange, mayDelete, mayWrite } from "../../web/static/model/account.js";
-import { editsOf, labelsAsText, labelsToShow, olderFirst } from "../../web/static/model/entries.js";
+import {
+  editsOf,
+  labelsAsText,
+  labelsToShow,
+  mergeEdit,
+  olderFirst,
+  textsOf,
+} from "../../web/static/model/entries.js";
 import { formatAge, formatBytes } from "../../web/static/model/format.js";
 import {
   filteredBy,
@@ -72,6 +79,31 @@ test("the older of two is the base", () => {
   assert.deepEqual(olderFirst(late, early), [early, late]);
   assert.deepEqual(olderFirst(early, late), [early, late]);
   assert.deepEqual(olderFirst(early, untimed), [untimed, early]);
+  for (const start_unix_ns of [undefined, 1e18]) {
+    const [first, second] = [1, 2].map((n) => ({ start_unix_ns, added_unix: 7, added_order: n }));
+    assert.deepEqual(olderFirst(second, first), [first, second]);
+    assert.deepEqual(olderFirst(first, second), [first, second]);
+  }
+});
+
+test("two edits conflict only where both changed one thing in different ways", () => {
+  const before = { name: "n", notes: "one\r\ntwo", labels: { a: "1", b: "1", c: "1" } };
+  assert.deepEqual(editsOf(before, textsOf(before)), { labels: {} });
+  const form = { name: "same ", notes: "one\ntwo", labels: "a=2\nb=1\nmine=1" };
+  const latest = { name: "same", notes: "theirs", labels: { a: "1", c: "1", theirs: "1" } };
+  const merged = { name: "same", notes: "theirs", labels: "a=2\nmine=1\ntheirs=1" };
+  assert.deepEqual(mergeEdit(before, form, latest), {
+    mine: merged,
+    theirs: merged,
+    conflicts: [],
+  });
+
+  const other = { name: "other", notes: "", labels: { a: "1", b: "1", c: "3" } };
+  assert.deepEqual(mergeEdit(before, { ...form, notes: "mine" }, other), {
+    mine: { name: "same", notes: "mine", labels: "a=2\nb=1\nmine=1" },
+    theirs: { name: "other", notes: "", labels: "a=2\nb=1\nc=3\nmine=1" },
+    conflicts: ["name", "notes", "labels"],
+  });
 });
 
 test("labels that repeat the host or the command are not shown, and a commit is shortened", () => {

@@ -16,9 +16,11 @@ import { baseName } from "./names.js";
  * @typedef {object} Summary
  * @property {string} id
  * @property {string} name
- * @property {string} notes this, the next three and `id` are absent on a shared link
+ * @property {string} notes this, the next five and `id` are absent on a shared link
  * @property {Record<string, string>} labels
+ * @property {number} revision
  * @property {number} added_unix
+ * @property {number} added_order
  * @property {string} added_by
  * @property {number} [kept_until_unix] when the server's --retention deletes it
  * @property {import("./shares.js").Terms} [share] only on a shared link

@@ -54,12 +54,21 @@ export async function signIn(address) {
 }
 
 /**
- * Keeps a newer token, which another tab may have stored.
+ * For a token that the server rejected. It keeps a newer one, which another tab may have stored.
  * @param {Address} address @param {string} token
  */
 export function forgetToken(address, token) {
-  if (recall(keyOf(address)) === token) remember(keyOf(address), "");
+  if (recall(keyOf(address)) === token) signOut(address);
 }
 
-/** Listens for another tab signing out of this server. @param {Address} address @param {() => void} listener */
-export const onSignOut = (address, listener) => onForgotten(keyOf(address), listener);
+/**
+ * Signs the browser out of this server, whoever signed in last: the next page would be theirs.
+ * @param {Address} address
+ */
+export const signOut = (address) => remember(keyOf(address), "");
+
+/**
+ * Listens for another tab signing out of this server.
+ * @param {Address} address @param {string} token this page's @param {() => void} listener
+ */
+export const onSignOut = (address, token, listener) => onForgotten(keyOf(address), token, listener);

@@ -26,10 +26,15 @@ export function canRemember() {
   return works;
 }
 
-/** Listens for another tab, or a later page of this one, removing a key. @param {string} key @param {() => void} listener */
-export function onForgotten(key, listener) {
+/**
+ * Listens for another tab removing a key. A page that Back restores has missed such events, so it
+ * checks whether the key still has its value.
+ * @param {string} key @param {string} value @param {() => void} listener
+ */
+export function onForgotten(key, value, listener) {
   addEventListener("storage", (event) => {
-    if (event.key === `hearth:${key}` && !event.newValue) listener();
+    const isCleared = event.key === null;
+    if (isCleared || (event.key === `hearth:${key}` && !event.newValue)) listener();
   });
-  addEventListener("pageshow", ({ persisted }) => persisted && !recall(key) && listener());
+  addEventListener("pageshow", ({ persisted }) => persisted && recall(key) !== value && listener());
 }

@@ -3,10 +3,10 @@ import { formatBytes } from "../model/format.js";
 import { ApiError, UNREACHABLE } from "./api.js";
 
 /**
- * Returns the new profile's ID. An abort rejects with the signal's reason.
+ * Returns the profile's ID, and whether the server already had the file. An abort rejects with the signal's reason.
  * @param {{ api: string, token: string, maxBytes: number }} server @param {File} file
  * @param {{ signal: AbortSignal, onProgress: (share: number) => void }} watcher
- * @returns {Promise<string>}
+ * @returns {Promise<{ id: string, existed: boolean }>}
  */
 export async function upload({ api, token, maxBytes }, file, { signal, onProgress }) {
   // A browser does not deliver a response until it has sent the whole body.
@@ -31,7 +31,7 @@ export async function upload({ api, token, maxBytes }, file, { signal, onProgres
     request.onabort = () => reject(signal.reason);
     request.onload = () => {
       const { status, response } = request;
-      if (status === 201) resolve(response.id);
+      if (status === 201) resolve(response);
       else reject(new ApiError(status, response?.error ?? `the server answered with ${status}`));
     };
     signal.addEventListener("abort", () => request.abort());

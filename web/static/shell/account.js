@@ -1,9 +1,10 @@
 // The signed-in user: what the pages need to make requests for them, and the sign-out menu.
 import { ABOUT_ROLES, personOf } from "../model/account.js";
-import { createApi } from "../net/api.js";
-import { forgetToken, onSignOut } from "../net/session.js";
+import { ApiError, createApi } from "../net/api.js";
+import { forgetToken, onSignOut, signOut } from "../net/session.js";
 import { dropdown } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
+import { hasUnsavedWork, whenSaved } from "./unsaved.js";
 
 /**
  * @typedef {import("../model/address.js").Address} Address
@@ -21,18 +22,23 @@ export async function openAccount(address, token, onTokenRejected) {
     forgetToken(address, token);
     onTokenRejected(error);
   }
+  /** The page goes at once, but uploads and an edit that are under way may finish. */
+  function onSignedOut() {
+    if (hasUnsavedWork()) onTokenRejected(new ApiError(401, ""));
+    whenSaved(() => location.reload());
+  }
   const server = createApi(address.api, token, onFailure);
   /** @type {import("../model/account.js").Session} */
   const session = await server.fresh("session");
-  onSignOut(address, () => location.reload());
-  return { address, token, server, session, onFailure };
+  onSignOut(address, token, onSignedOut);
+  return { address, token, server, session, onFailure, onSignedOut };
 }
 
 /** @param {Account} account @param {boolean} named whether there is room for the name */
-export function accountMenu({ address, token, session }, named) {
+export function accountMenu({ address, session, onSignedOut }, named) {
   function onclick() {
-    forgetToken(address, token);
-    location.reload();
+    signOut(address);
+    onSignedOut();
   }
   const person = personOf(session.name);
   const menu = dropdown(

@@ -100,7 +100,9 @@ export function showFailurePage(address, error) {
   const isDeadLink = !address.needsToken && statusOf(error) === 404;
   const content = isDeadLink ? deadLinkMessage() : failureMessage(address, error);
   document.title = "hearth";
-  fill(document.body, pageHeader(address), el("main", {}, content));
+  // What the user has typed stays, and so do the results of their uploads.
+  for (const part of document.querySelectorAll("body > :not(dialog, .transfers)")) part.remove();
+  document.body.prepend(pageHeader(address), el("main", {}, content));
   content.querySelector("input")?.focus();
   setStatus("failed");
 }

@@ -10,10 +10,13 @@ import { el, fill } from "../ui/dom.js";
 /** @typedef {import("../model/shares.js").Share} Share */
 
 /**
- * Newest first.
- * @param {import("../net/api.js").Api} server @param {string} path @returns {Promise<Share[]>}
+ * Fetches one page, newest first.
+ * @param {import("../net/api.js").Api} server @param {string} path
+ * @param {{ offset?: number, limit: number }} page @param {AbortSignal} signal
+ * @returns {Promise<{ shares: Share[], total: number }>}
  */
-export const fetchLinks = async (server, path) => (await server.fresh(path)).shares.reverse();
+export const fetchLinks = (server, path, page, signal) =>
+  server.fresh(path, { ...page, order: "desc" }, signal);
 
 /**
  * A revoked link keeps its row, so that the others do not move under the pointer.

@@ -4,8 +4,10 @@ import { TEMPORARY_NOTE } from "../model/summary.js";
 import { ApiError, errorText } from "../net/api.js";
 import { upload } from "../net/upload.js";
 import { iconButton } from "../ui/controls.js";
+import { hasOpenDialog } from "../ui/dialog.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { setUnsaved } from "./unsaved.js";
 
 /** @typedef {import("../model/account.js").Session} Session */
 
@@ -52,8 +54,16 @@ function createTransfer(file, session) {
       if (share < 1) bar.value = share;
       else bar.removeAttribute("value");
     },
-    /** @param {string} href */
-    succeed: (href) => finish(el("p", {}, el("a", { href }, "Show this profile"))),
+    /** @param {string} href @param {string} [remark] */
+    succeed: (href, remark) =>
+      finish(
+        el(
+          "div",
+          {},
+          remark && el("p", { role: "status" }, remark),
+          el("a", { href }, "Show this profile"),
+        ),
+      ),
     /** @param {unknown} error */
     fail: (error) =>
       finish(
@@ -76,7 +86,7 @@ function listenForDrops(open, session) {
     document.addEventListener(type, (event) => {
       if (!(event instanceof DragEvent) || !event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
-      listener(event);
+      if (target.isConnected) listener(event);
     });
   let entered = 0;
   /** @param {number} count */
@@ -94,36 +104,92 @@ function listenForDrops(open, session) {
   return target;
 }
 
+/** Makes a link that would leave the page open in a new tab instead. @param {MouseEvent} event */
+function keepPage({ target, defaultPrevented }) {
+  const link = target instanceof Element && target.closest("a[href]:not([target], [download])");
+  if (!link || defaultPrevented) return;
+  link.setAttribute("target", "_blank");
+  setTimeout(() => link.removeAttribute("target"));
+}
+
+/**
+ * Without recording times, the file that is added first becomes the base of a comparison. A file
+ * dialog lists "after" above "before", so the older file goes first. Files of one second, as from an
+ * archive, keep their order.
+ * @param {File[]} files
+ */
+function oldestFirst(files) {
+  /** @param {File} file */
+  const secondOf = ({ lastModified }) => Math.floor(lastModified / 1000);
+  return [...files].sort((one, other) => secondOf(one) - secondOf(other));
+}
+
 /**
  * Returns the Open button, and the layer to put at the end of the page. One file that opens is shown,
- * and several lead to the list. A failure leaves the page as it is.
+ * and several lead to the list. The page stays as it is if a file needs an explanation, or if the
+ * user has gone on to something else.
  * @param {import("./account.js").Account} account
+ * @param {() => void} [onChanged] the server's profiles may have changed, and the page stays
  */
-export function createOpener({ address, token, session, onFailure }) {
+export function createOpener({ address, token, server, session, onFailure }, onChanged) {
   const { verb, done } = textFor(session);
   const transfers = el("ul", { class: "transfers", "aria-label": `Files being ${done}` });
-  const server = { api: address.api, token, maxBytes: session.max_upload_bytes };
-  let inProgress = 0;
+  const target = { api: address.api, token, maxBytes: session.max_upload_bytes };
+  /** The first is being sent. @type {ReturnType<typeof createTransfer>[]} */
+  const queue = [];
 
-  /** @param {File[]} files */
-  async function open(files) {
-    const batch = files.map((file) => createTransfer(file, session));
-    transfers.append(...batch.map(({ element }) => element));
-    const opened = [];
-    inProgress++;
-    for (const transfer of batch) {
-      try {
-        const href = profileUrl(address, await upload(server, transfer.file, transfer));
-        transfer.succeed(href);
-        opened.push(href);
-      } catch (error) {
-        transfer.fail(error);
-        if (error instanceof ApiError) onFailure(error);
-      }
+  /** @param {string} id */
+  async function aboutDuplicate(id) {
+    const earlier = await server.fresh(`profiles/${id}`).catch(() => undefined);
+    const name = earlier ? `, as “${earlier.name}”` : "";
+    return `You have already uploaded this file${name}, so nothing was added.`;
+  }
+
+  /** Returns the URL of a new profile, or "". @param {(typeof queue)[number]} transfer */
+  async function send(transfer) {
+    try {
+      const { id, existed } = await upload(target, transfer.file, transfer);
+      const href = profileUrl(address, id);
+      transfer.succeed(href, existed ? await aboutDuplicate(id) : undefined);
+      return existed ? "" : href;
+    } catch (error) {
+      transfer.fail(error);
+      if (error instanceof ApiError) onFailure(error);
+      return "";
     }
-    if (--inProgress > 0 || opened.length === 0 || opened.length < files.length) return;
+  }
+
+  /** @param {boolean} isSending */
+  function protect(isSending) {
+    if (isSending) addEventListener("click", keepPage);
+    else removeEventListener("click", keepPage);
+    setUnsaved(queue, isSending);
+  }
+
+  async function sendAll() {
+    const startedAt = location.href;
+    const opened = [];
+    protect(true);
+    while (queue.length > 0) {
+      opened.push(await send(queue[0]));
+      queue.shift();
+      if (queue.length > 0) onChanged?.();
+    }
+    protect(false);
+    const hasMovedOn = hasOpenDialog() || location.href !== startedAt || !picker.isConnected;
+    if (hasMovedOn || opened.includes("")) return onChanged?.();
     transfers.replaceChildren();
     location.assign(opened.length === 1 ? opened[0] : address.root);
+  }
+
+  /** @param {File[]} files */
+  function open(files) {
+    const wasIdle = queue.length === 0;
+    const batch = oldestFirst(files).map((file) => createTransfer(file, session));
+    queue.push(...batch);
+    transfers.append(...batch.map(({ element }) => element));
+    if (!transfers.isConnected) document.body.append(transfers);
+    if (wasIdle && batch.length > 0) sendAll();
   }
 
   const picker = el("input", { type: "file", multiple: true, hidden: true });
@@ -140,6 +206,6 @@ export function createOpener({ address, token, session, onFailure }) {
       icon(session.lasting ? "upload" : "folder"),
       el("span", { class: "wide-only" }, verb),
     ),
-    layer: el("div", { class: "opener" }, picker, listenForDrops(open, session), transfers),
+    layer: el("div", { class: "opener" }, picker, listenForDrops(open, session)),
   };
 }

@@ -47,8 +47,8 @@ export function catalogueBar(account, summary, onEdited) {
   const { address, session } = account;
   const element = el("aside", ATTRIBUTES);
   const edit = iconButton("edit", "Edit name, notes and labels", () =>
-    editProfile(account, summary, ({ name, notes, labels, kept_until_unix }) => {
-      Object.assign(summary, { name, notes, labels, kept_until_unix });
+    editProfile(account, summary, ({ name, notes, labels, revision, kept_until_unix }) => {
+      Object.assign(summary, { name, notes, labels, revision, kept_until_unix });
       show();
       edit.focus();
       onEdited();

@@ -1,4 +1,5 @@
 // The Share button: makes a read-only link to the current view, and lists the profile's links.
+import { formatCount } from "../model/format.js";
 import {
   contentsOf,
   isTrustworthy,
@@ -13,7 +14,7 @@ import {
 import { selectionOf } from "../model/state.js";
 import { createApi, errorText } from "../net/api.js";
 import { copyField } from "../ui/copy_field.js";
-import { openDialog } from "../ui/dialog.js";
+import { openDialog, showDialog } from "../ui/dialog.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { actionForm } from "./forms.js";
@@ -26,6 +27,8 @@ import { fetchLinks, linkRow } from "./link_rows.js";
  * @typedef {import("../model/state.js").State} State
  * @typedef {import("../model/summary.js").Summary} Summary
  */
+
+const LINKS_AT_A_TIME = 20;
 
 /** @param {Summary[]} summaries @param {(terms: object) => Promise<void>} create */
 function termsForm(summaries, create) {
@@ -95,6 +98,45 @@ function otherViewers({ url, arguments: showsArguments }, summary, state) {
   ];
 }
 
+/**
+ * A profile's newest links, with a button for more.
+ * @param {Account} account @param {string} path @param {(id: string) => void} onRevoked
+ */
+function createLinkList(account, path, onRevoked) {
+  const element = el("section", { hidden: true });
+  const heading = el("h3", {}, "Links to this profile");
+  let limit = LINKS_AT_A_TIME;
+  let loading = new AbortController();
+
+  async function showMore() {
+    const last = element.querySelectorAll("li").length - 1;
+    limit += LINKS_AT_A_TIME;
+    await refresh();
+    element.querySelectorAll("li")[last]?.querySelector("button")?.focus();
+  }
+
+  async function refresh() {
+    loading.abort();
+    loading = new AbortController();
+    const { signal } = loading;
+    try {
+      const { shares, total } = await fetchLinks(account.server, path, { limit }, signal);
+      const rows = shares.map((share) =>
+        linkRow(account, share, { onRevoked: () => onRevoked(share.id) }),
+      );
+      const list = el("ul", { class: "link-rows", "aria-label": "Links" }, ...rows);
+      const rest = total - shares.length;
+      const more = el("button", { onclick: showMore }, `Show older links (${formatCount(rest)})`);
+      fill(element, heading, list, rest > 0 && more).hidden = total === 0;
+    } catch (error) {
+      if (signal.aborted) return;
+      fill(element, heading, el("p", { class: "danger" }, errorText(error))).hidden = false;
+    }
+  }
+
+  return { element, refresh };
+}
+
 /** @param {Account} account @param {Summary} summary @param {State} state */
 async function openShareDialog(account, summary, state) {
   const { server, session } = account;
@@ -106,8 +148,8 @@ async function openShareDialog(account, summary, state) {
     : undefined;
   const summaries = base ? [base, summary] : [summary];
   const result = el("div", { class: "new-link", hidden: true });
-  const links = el("section", { hidden: true });
   let newest = "";
+  const links = createLinkList(account, path, (id) => id === newest && showResult(false));
 
   /** @param {boolean} hasLink */
   function showResult(hasLink) {
@@ -118,19 +160,6 @@ async function openShareDialog(account, summary, state) {
   function startOver() {
     showResult(false);
     form.button.focus();
-  }
-
-  async function listLinks() {
-    const heading = el("h3", {}, "Links to this profile");
-    try {
-      const rows = (await fetchLinks(server, path)).map((share) =>
-        linkRow(account, share, { onRevoked: () => share.id === newest && showResult(false) }),
-      );
-      const list = el("ul", { class: "link-rows", "aria-label": "Links" }, ...rows);
-      fill(links, heading, list).hidden = rows.length === 0;
-    } catch (error) {
-      fill(links, heading, el("p", { class: "danger" }, errorText(error))).hidden = false;
-    }
   }
 
   const form = termsForm(summaries, async (terms) => {
@@ -146,8 +175,9 @@ async function openShareDialog(account, summary, state) {
       el("button", { type: "button", onclick: startOver }, "Make another"),
     );
     showResult(true);
+    showDialog(dialog); // the link cannot be shown later
     link.button.focus();
-    await listLinks();
+    await links.refresh();
   });
 
   const cautions = limitsOf(session, keptUntilOf(summaries), Boolean(view.base)).map((text) =>
@@ -156,7 +186,7 @@ async function openShareDialog(account, summary, state) {
   const what = view.base
     ? `both profiles, “${base?.name ?? view.base}” and “${summary.name}”`
     : "the profile";
-  openDialog(
+  const dialog = openDialog(
     view.base ? "Share this comparison" : "Share",
     "form-dialog",
     el(
@@ -167,14 +197,20 @@ async function openShareDialog(account, summary, state) {
     cautions.length > 0 && el("ul", { class: "findings cautions" }, ...cautions),
     form.element,
     result,
-    links,
+    links.element,
   );
-  listLinks();
+  links.refresh();
 }
 
 /** @param {Account} account @param {Summary} summary @param {() => State} currentState */
 export function shareButton(account, summary, currentState) {
-  const onclick = () => openShareDialog(account, summary, currentState());
+  let isOpening = false;
+  async function onclick() {
+    if (isOpening) return;
+    isOpening = true;
+    await openShareDialog(account, summary, currentState());
+    isOpening = false;
+  }
   const title = "Make a read-only link to this view";
   const attributes = { class: "quiet", title, "aria-label": "Share", onclick };
   return el("button", attributes, icon("share"), el("span", { class: "wide-only" }, "Share"));

@@ -13,7 +13,7 @@ export function openDialog(title, style, ...content) {
     {
       class: `dialog ${style}`,
       "aria-label": title,
-      onclose: () => dialog.remove(),
+      onclose: () => dialog.open || dialog.remove(),
       onkeydown: (event) => dialog.open && event.stopPropagation(),
     },
     el(
@@ -24,7 +24,18 @@ export function openDialog(title, style, ...content) {
     ),
     el("div", {}, ...content),
   );
-  document.body.append(dialog);
-  dialog.showModal();
+  showDialog(dialog);
   return dialog;
 }
+
+/**
+ * Opens a dialog again if it was closed, as before a reply that the user must see.
+ * @param {HTMLDialogElement} dialog
+ */
+export function showDialog(dialog) {
+  if (dialog.open) return;
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+export const hasOpenDialog = () => document.querySelector("dialog[open]") !== null;

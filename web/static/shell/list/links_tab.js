@@ -15,17 +15,17 @@ export function createLinksTab({ account }) {
   return {
     element: el("div", { class: "view" }, el("p", { class: "toolbar soft" }, about), rows),
     rows,
-    async load({ page }) {
-      const all = await fetchLinks(account.server, "shares");
-      const shares = all.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+    async load({ page }, signal) {
+      const wanted = { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE };
+      const { shares, total } = await fetchLinks(account.server, "shares", wanted, signal);
       function show() {
         const content = JSON.stringify(shares);
         if (content !== shown)
           fill(list, ...shares.map((share) => linkRow(account, share, { named: true })));
         shown = content;
-        empty.hidden = all.length > 0;
+        empty.hidden = total > 0;
       }
-      return { total: all.length, show };
+      return { total, show };
     },
   };
 }

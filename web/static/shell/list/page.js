@@ -145,7 +145,7 @@ export function showListPage(account) {
     event.preventDefault();
   }
 
-  const opener = writes ? createOpener(account) : undefined;
+  const opener = writes ? createOpener(account, context.reload) : undefined;
   const help = iconButton("keyboard", "Keyboard shortcuts", showKeys);
   help.classList.add("wide-only");
   document.title = "Profiles · hearth";

@@ -1,6 +1,6 @@
 // The bar with the profiles picked for a comparison, from any page of the list.
 import { comparisonUrl } from "../../model/address.js";
-import { olderFirst } from "../../model/entries.js";
+import { compareAges, olderFirst } from "../../model/entries.js";
 import { picked } from "../../model/list_state.js";
 import { CORRECTION } from "../../model/state.js";
 import { iconButton } from "../../ui/controls.js";
@@ -39,7 +39,12 @@ export function createPicks({ account: { address, server }, store }) {
     const [base, next] = olderFirst(one, other);
     const href = comparisonUrl(address, base.id, next.id);
     const compare = el("a", { class: "compare", href }, "Compare");
-    return [chipOf(base, "Base"), chipOf(next, "New"), compare];
+    const why = el(
+      "span",
+      { class: "soft" },
+      `The base was ${compareAges(base, next).verb} first.`,
+    );
+    return [chipOf(base, "Base"), chipOf(next, "New"), compare, why];
   }
 
   return {

@@ -1,34 +1,40 @@
 // Finds the base of a comparison among the server's profiles, of which there may be thousands.
 
-import { countOf, formatCount } from "../../model/format.js";
+import { compareAges, datesOf } from "../../model/entries.js";
+import { countOf, formatCount, formatMoment } from "../../model/format.js";
 import { startOf } from "../../model/summary.js";
 import { errorText } from "../../net/api.js";
 import { searchField } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 
-/**
- * @typedef {{ id: string, name: string, command: string, host: string, samples: number,
- *   start_unix_ns?: number, labels: Record<string, string> }} Entry
- */
+/** @typedef {import("../../model/entries.js").Entry} Entry */
 
 const LISTED = 30;
 const TYPING_PAUSE_MS = 120;
 
-/** @param {Entry} entry */
-function aboutEntry(entry) {
+/** @param {Entry} entry @param {import("../../model/entries.js").Dated} own */
+function aboutEntry(entry, own) {
   const labels = Object.entries(entry.labels)
     .filter(([, value]) => value !== entry.command && value !== entry.host)
     .map(([key, value]) => `${key}=${value.slice(0, 12)}`);
   const samples = entry.samples ? countOf(entry.samples, "sample") : "";
-  const facts = [startOf(entry), samples, entry.host, ...labels];
+  const age = compareAges(entry, own).sign > 0 ? "Newer" : "Older";
+  const facts = [
+    age,
+    startOf(entry) || `added ${formatMoment(entry.added_unix)}`,
+    samples,
+    entry.host,
+    ...labels,
+  ];
   return [...facts, entry.command].filter(Boolean).join(" · ");
 }
 
 /**
- * @param {import("../../net/api.js").Api} server @param {string} ownId is not offered
+ * @param {import("../../net/api.js").Api} server
+ * @param {import("../../model/summary.js").Summary} own the new side, which is not offered
  * @param {(id: string) => void} onPick
  */
-export function createProfilePicker(server, ownId, onPick) {
+export function createProfilePicker(server, own, onPick) {
   let loading = new AbortController();
   let timer = 0;
   /** @type {Promise<void> | undefined} */
@@ -47,7 +53,7 @@ export function createProfilePicker(server, ownId, onPick) {
       "button",
       { title: entry.command, onclick: () => onPick(entry.id) },
       el("b", {}, entry.name),
-      el("span", { class: "soft" }, aboutEntry(entry)),
+      el("span", { class: "soft" }, aboutEntry(entry, datesOf(own))),
     );
 
   /** @param {string} search @param {AbortSignal} signal */
@@ -58,7 +64,7 @@ export function createProfilePicker(server, ownId, onPick) {
       /** @type {{ profiles: Entry[], total: number }} */
       const { profiles, total } = await server.fresh("profiles", query, signal);
       if (signal.aborted) return;
-      const others = profiles.filter(({ id }) => id !== ownId);
+      const others = profiles.filter(({ id }) => id !== own.id);
       const rest = total - profiles.length;
       const none = search
         ? `No other profile matches “${search}”.`

@@ -1,5 +1,6 @@
 // Chooses what is compared, and turns that into requests. The new side is always this profile.
 import { otherSideUrl, profileUrl } from "../../model/address.js";
+import { compareAges, datesOf } from "../../model/entries.js";
 import { formatCount } from "../../model/format.js";
 import { LINKED_BASE } from "../../model/shares.js";
 import { DIFF_UNZOOMED, queryFromState, selectionOf } from "../../model/state.js";
@@ -21,6 +22,7 @@ import { createSide } from "./side.js";
  *
  * @typedef {object} SidesData
  * @property {string} baseName
+ * @property {ReturnType<typeof compareAges>} [age] the base's, if it is another profile
  * @property {TimelineReply} [base]
  * @property {TimelineReply} [own]
  * @property {string[]} names the thread names that replace the selected pids and tids
@@ -68,7 +70,7 @@ export function createSides({ api, server, address, summary, update }) {
   /** @param {string} base */
   const pickBase = (base) => update({ base, base_time: "", ...ANOTHER });
   const [inMenu, atStart] = [0, 1].map(
-    () => server && createProfilePicker(server, summary.id, pickBase),
+    () => server && createProfilePicker(server, summary, pickBase),
   );
   const baseName = el("span", { class: "side-name" });
   const ownName = () => el("span", { class: "side-name", title: summary.name }, summary.name);
@@ -126,6 +128,20 @@ export function createSides({ api, server, address, summary, update }) {
   const note = el("p", { class: "soft", role: "status", "aria-label": "Threads" });
   const filters = el("div", { class: "side-filters" }, chips.element, note);
 
+  const order = el("p", {
+    class: "side-order",
+    role: "status",
+    "aria-label": "Order",
+    hidden: true,
+  });
+
+  /** @param {SidesData["age"]} age */
+  function showOrder(age) {
+    order.hidden = !age || age.sign <= 0;
+    const text = `The base was ${age?.verb} after the new side, so a regression may read as a gain.`;
+    fill(order, text, el("button", { onclick: swap }, "Swap"));
+  }
+
   function compareHalves() {
     const middle = snap(duration / 2, duration);
     const [base_time, time] = [textFromSpan([0, middle]), textFromSpan([middle, duration])];
@@ -162,7 +178,7 @@ export function createSides({ api, server, address, summary, update }) {
     names.length ? { pid: "", tid: "", comm: names.map((name) => ["comm", name]) } : { pid, tid };
 
   return {
-    element: el("div", { class: "sides" }, base.element, own.element, swapButton, filters),
+    element: el("div", { class: "sides" }, base.element, own.element, swapButton, filters, order),
 
     /** @param {State} state */
     syncState(state) {
@@ -193,7 +209,8 @@ export function createSides({ api, server, address, summary, update }) {
         !other && !(state.time && state.base_time) && !start.isConnected && atStart?.refresh(),
       ]);
       const name = other ? (about?.name ?? "Unknown profile") : "This profile";
-      return { baseName: name, base: other ? theirs : mine, own: mine, names };
+      const age = about ? compareAges(datesOf(about), datesOf(summary)) : undefined;
+      return { baseName: name, age, base: other ? theirs : mine, own: mine, names };
     },
 
     /**
@@ -232,6 +249,7 @@ export function createSides({ api, server, address, summary, update }) {
       duration = data.own?.duration_ns ?? 0;
       fill(baseName, data.baseName).title = data.baseName;
       fill(note, data.names.length > 0 && namesNote(data.names));
+      showOrder(data.age);
       base.show(data.base);
       own.show(data.own);
     },
