@@ -10,6 +10,9 @@
 
 enum { MAX_CONNECTIONS = 800, FILES_PER_CONNECTION = 2, OTHER_FILES = 64, FILES_WANTED = 4096 };
 enum { MAX_ARENAS = 8 };
+/* For a request's line and headers. A browser sends the cookies of every other application on the
+ * host, and libmicrohttpd needs room for them twice. */
+enum { CONNECTION_MEMORY = 192 << 10 };
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
@@ -74,8 +77,9 @@ static struct MHD_Daemon *start_daemon(struct site *site, unsigned max_connectio
                             site, MHD_OPTION_LISTEN_SOCKET, take_fd(&site->listener.fd),
                             MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL,
                             MHD_OPTION_NOTIFY_CONNECTION, on_connection, site->connections,
-                            MHD_OPTION_CONNECTION_LIMIT, max_connections, MHD_OPTION_ARRAY,
-                            site->has_tls ? secure : plain, MHD_OPTION_END);
+                            MHD_OPTION_CONNECTION_LIMIT, max_connections,
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+                            MHD_OPTION_ARRAY, site->has_tls ? secure : plain, MHD_OPTION_END);
 }
 
 static bool start(struct server *server, struct error *err)

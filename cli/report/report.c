@@ -180,7 +180,7 @@ static bool print_tables(const void *report, struct sink *out, struct error *err
         SCOPED(table_model_free) struct table_model model = { 0 };
         if (!table_model_build(&model, r->profile, &selection, &r->layout, err))
             return false;
-        if (event->samples.rows && !model.table.tree.rows.count)
+        if (event->samples.rows && !model.table.tree.groups.count)
             note("no sample of %s matches the filters; `hearth info` shows what the profile "
                  "contains",
                  selection.event);

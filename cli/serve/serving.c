@@ -73,6 +73,7 @@ void serving_free(struct serving *serving)
     server_stop(serving->server);
     retention_stop(serving->retention);
     recount_stop(serving->recount);
+    warm_up_finish(serving->warm_up);
     close_fd(&serving->signal_fd);
     listener_close(&serving->site.listener);
     close_fd(&serving->site.log.fd);
@@ -81,18 +82,27 @@ void serving_free(struct serving *serving)
     catalogue_free(&serving->site.catalogue);
 }
 
+/* A server without a store opens on its profile, if it has only one. */
+static bool find_only_profile(struct serving *serving, struct short_id *id)
+{
+    struct store *store = serving->site.catalogue.store;
+    SCOPED(entry_page_free) struct entry_page page = { 0 };
+    struct error err;
+    if (store_is_persistent(store) ||
+        !store_list(store, &(struct list_query){ .limit = 1 }, &page, &err) || page.total != 1)
+        return false;
+    *id = page.entries.items[0].id;
+    return true;
+}
+
 /* The secret goes in the fragment, which browsers send to no one. It may be NULL. */
 static const char *make_url(struct buffer *url, struct serving *serving, const char *key,
                             const char *secret)
 {
-    struct site *site = &serving->site;
-    struct store *store = site->catalogue.store;
-    SCOPED(entry_page_free) struct entry_page page = { 0 };
-    struct error err;
-    buffer_add_text(url, site_base_url(site, NULL).text);
-    if (!store_is_persistent(store) &&
-        store_list(store, &(struct list_query){ .limit = 1 }, &page, &err) && page.total == 1)
-        buffer_printf(url, "p/%s/", page.entries.items[0].id.text);
+    struct short_id id;
+    buffer_add_text(url, site_base_url(&serving->site, NULL).text);
+    if (find_only_profile(serving, &id))
+        buffer_printf(url, "p/%s/", id.text);
     buffer_add_text(url, serving->page_query ? serving->page_query : "");
     if (secret) {
         buffer_printf(url, "#%s=", key);
@@ -217,7 +227,7 @@ static bool load_file(struct serving *serving, const char *given, struct error *
 
 bool serving_open_store(struct serving *serving, struct error *err)
 {
-    serving->site.catalogue.cache.limit_bytes = serving->storage.cache_bytes;
+    cache_set_limit(&serving->site.catalogue.cache, serving->storage.cache_bytes);
     serving->site.catalogue.store = store_open(&serving->storage.options, err);
     return serving->site.catalogue.store != NULL;
 }
@@ -271,6 +281,9 @@ bool serving_start(struct serving *serving, FILE *url_out, struct error *err)
     serving->recount = recount_start(&site->catalogue, err);
     if (!serving->recount)
         return false;
+    struct short_id id;
+    if (find_only_profile(serving, &id))
+        serving->warm_up = warm_up_start(&site->catalogue, id);
     serving->server = server_start(site, err);
     if (!serving->server)
         return false;

@@ -7,6 +7,7 @@
 #include "core/base/buffer.h"
 #include "server/profiles/recount.h"
 #include "server/profiles/retention.h"
+#include "server/profiles/warm_up.h"
 #include "server/server.h"
 
 #include <stdio.h>
@@ -27,6 +28,7 @@ struct serving {
     struct storage storage;
     struct retention *retention;
     struct recount *recount;
+    struct warm_up *warm_up;
     struct server *server; /* once started */
     int signal_fd;
     pid_t browser;

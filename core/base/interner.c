@@ -77,6 +77,14 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size)
     return id;
 }
 
+size_t interner_memory(const struct interner *interner)
+{
+    size_t bytes = interner->room_size + vec_bytes(&interner->entries);
+    vec_each(string, &interner->entries)
+        bytes += string->size + sizeof(uint64_t);
+    return bytes;
+}
+
 void interner_free(struct interner *interner)
 {
     vec_each(block, &interner->blocks)

@@ -28,4 +28,5 @@ bool interner_append(struct interner *interner, const void *bytes, size_t size) 
 /* Replaces the bytes of an id. Like an appended entry, it may then have a duplicate. */
 bool interner_replace(struct interner *interner, uint32_t id, const void *bytes, size_t size)
     MUST_CHECK;
+size_t interner_memory(const struct interner *interner); /* about how many bytes it takes */
 void interner_free(struct interner *interner);

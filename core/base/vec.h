@@ -23,6 +23,7 @@ typedef VEC(int64_t) i64_vec;
 #define vec_resize(v, new_count) \
     vec_resize_raw(&(v)->items, &(v)->count, &(v)->capacity, (new_count), sizeof *(v)->items)
 #define vec_last(v) ((v)->items[(v)->count - 1])
+#define vec_bytes(v) ((v)->capacity * sizeof *(v)->items)
 #define vec_sort(v, compare) \
     ((v)->count > 1 ? qsort((v)->items, (v)->count, sizeof *(v)->items, compare) : (void)0)
 #define vec_free(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)

@@ -49,13 +49,9 @@ void profile_free(struct profile *profile)
 
 size_t profile_memory(const struct profile *p)
 {
-    size_t bytes = sizeof *p + p->strings.room_size +
-                   p->strings.entries.capacity * sizeof(struct interned) +
-                   p->renamed.capacity * sizeof(location_id);
-#define ADD_VECTOR(id, vector, ...) bytes += p->vector.capacity * sizeof *p->vector.items;
+    size_t bytes = sizeof *p + interner_memory(&p->strings) + vec_bytes(&p->renamed);
+#define ADD_VECTOR(id, vector, ...) bytes += vec_bytes(&p->vector);
     PROFILE_TABLES(ADD_VECTOR)
-    vec_each(string, &p->strings.entries)
-        bytes += string->size + sizeof(uint64_t);
 #define ADD_COLUMN(member, ...) bytes += s->member ? s->capacity * sizeof *s->member : 0;
     vec_each(event, &p->events) {
         const struct samples *s = &event->samples;

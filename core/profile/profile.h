@@ -415,6 +415,7 @@ struct profile {
     bool had_credentials; /* the file that it was read from holds some, which are masked here */
     enum profile_ending ending;
     uint64_t ending_offset; /* unless whole: the bytes of the file that were used */
+    struct memo *memo;      /* unless NULL, queries keep their work there: see query/memo.h */
 };
 
 /* NULL when memory runs out. */

@@ -12,8 +12,16 @@ static void open_profile_free(struct open_profile *open)
     if (!open)
         return;
     growing_file_close(open->growing);
+    if (open->profile)
+        memo_attach(open->profile, NULL);
     profile_free(open->profile);
     free(open);
+}
+
+void cache_set_limit(struct cache *cache, uint64_t bytes)
+{
+    cache->limit_bytes = bytes;
+    cache->memo.limit_bytes = bytes / 4;
 }
 
 void cache_free(struct cache *cache)
@@ -22,6 +30,7 @@ void cache_free(struct cache *cache)
         open_profile_free(*open);
     vec_free(&cache->open);
     map_free(&cache->index_by_id);
+    memo_free(&cache->memo);
 }
 
 /* These three need the cache's lock. */
@@ -68,8 +77,10 @@ static uint64_t now_in(const struct cache *cache)
 static bool evict_one(struct cache *cache)
 {
     struct open_profile *oldest = NULL;
+    uint64_t kept = memo_bytes(&cache->memo);
     pthread_mutex_lock(&cache->lock);
-    for (size_t i = 0; cache->counts.bytes > cache->limit_bytes && i < cache->open.count; i++) {
+    bool is_full = cache->counts.bytes + kept > cache->limit_bytes;
+    for (size_t i = 0; is_full && i < cache->open.count; i++) {
         struct open_profile *open = cache->open.items[i];
         if (open->references == 1 && !open->is_pinned && open->used_at != now_in(cache) &&
             (!oldest || open->used_at < oldest->used_at))
@@ -148,5 +159,6 @@ struct cache_counts cache_count(struct cache *cache)
     struct cache_counts counts = cache->counts;
     counts.profiles = cache->open.count;
     pthread_mutex_unlock(&cache->lock);
+    counts.bytes += memo_bytes(&cache->memo);
     return counts;
 }

@@ -2,6 +2,7 @@
  * pinned one. Any thread may call these. */
 #pragma once
 
+#include "core/query/memo.h"
 #include "server/base/secrets.h"
 #include "server/profiles/growing_file.h"
 
@@ -28,18 +29,21 @@ struct cache_counts {
 /* Start from CACHE_EMPTY. */
 struct cache {
     pthread_mutex_t lock;
-    uint64_t limit_bytes;
+    uint64_t limit_bytes; /* for the profiles and the memo together */
+    struct memo memo;
     VEC(struct open_profile *) open;
     struct map index_by_id;
     struct cache_counts counts;
 };
 
 #define DEFAULT_CACHE_BYTES (UINT64_C(1) << 30)
-#define CACHE_EMPTY                                    \
-    {                                                  \
-        PTHREAD_MUTEX_INITIALIZER, DEFAULT_CACHE_BYTES \
+#define CACHE_EMPTY                                                \
+    {                                                              \
+        PTHREAD_MUTEX_INITIALIZER, DEFAULT_CACHE_BYTES, MEMO_EMPTY \
     }
 
+/* Call it before the cache is used. Until then, queries keep nothing. */
+void cache_set_limit(struct cache *cache, uint64_t bytes);
 void cache_free(struct cache *cache); /* after every entry is released */
 
 /* Returns the entry with this ID, or a new one for the caller to load. Returns NULL if memory runs

@@ -99,6 +99,7 @@ static bool list_file(struct catalogue *catalogue, struct open_profile *open, co
     if (!piped && open->profile->ending == PROFILE_UNFINISHED)
         follow(open, path);
     open->version = 1;
+    memo_attach(open->profile, &catalogue->cache.memo);
     cache_update_size(&catalogue->cache, open, true);
     if (open->growing && !vec_push(&catalogue->followed, open->id))
         return error_no_memory(err);
@@ -186,6 +187,7 @@ static bool load_stored(struct catalogue *catalogue, struct open_profile *open,
     open->profile = load(fd, err);
     if (!open->profile)
         return error_prefix(err, "the store's file of this profile");
+    memo_attach(open->profile, &catalogue->cache.memo);
     cache_update_size(&catalogue->cache, open, false);
     return true;
 }
@@ -196,6 +198,7 @@ static bool catch_up(struct catalogue *catalogue, struct open_profile *open, str
     if (!open->growing || !growing_file_has_changed(open->growing))
         return true;
     pthread_rwlock_wrlock(&open->lock);
+    memo_attach(open->profile, &catalogue->cache.memo);
     bool may_grow = growing_file_catch_up(open->growing);
     open->version++;
     pthread_rwlock_unlock(&open->lock);
@@ -237,6 +240,21 @@ bool catalogue_read(struct catalogue *catalogue, const char *id, struct profile_
     return ready;
 }
 
+/* Returns the earlier profile, or NULL. The caller must hold `changing`. */
+static struct profile *replace_profile(struct catalogue *catalogue, struct open_profile *open,
+                                       struct profile *profile, uint64_t version)
+{
+    pthread_rwlock_wrlock(&open->lock);
+    struct profile *earlier = open->profile;
+    if (earlier)
+        memo_attach(earlier, NULL);
+    memo_attach(profile, &catalogue->cache.memo);
+    open->profile = profile;
+    open->version = version;
+    pthread_rwlock_unlock(&open->lock);
+    return earlier;
+}
+
 /* The caller must hold the copy's `changing`. A copy of a stored profile never goes out of date. */
 static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, const char *id,
                        uint32_t omissions, struct error *err)
@@ -258,11 +276,7 @@ static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, c
     if (!fresh)
         return false;
     profile_handle_close(&original);
-    pthread_rwlock_wrlock(&copy->lock);
-    earlier = copy->profile;
-    copy->profile = fresh;
-    copy->version = version;
-    pthread_rwlock_unlock(&copy->lock);
+    earlier = replace_profile(catalogue, copy, fresh, version);
     cache_update_size(&catalogue->cache, copy, false);
     return true;
 }
@@ -302,12 +316,7 @@ bool catalogue_swap(struct catalogue *catalogue, const char *id, struct profile 
     if (!acquire(catalogue, id, &held, err))
         return false;
     pthread_mutex_lock(&held.open->changing);
-    pthread_rwlock_wrlock(&held.open->lock);
-    struct profile *earlier = held.open->profile;
-    held.open->profile = *profile;
-    held.open->version++;
-    *profile = earlier;
-    pthread_rwlock_unlock(&held.open->lock);
+    *profile = replace_profile(catalogue, held.open, *profile, held.open->version + 1);
     bool noted = note_change(catalogue, held.open, &held.entry, err);
     pthread_mutex_unlock(&held.open->changing);
     return noted;

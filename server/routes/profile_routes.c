@@ -116,7 +116,7 @@ bool get_summary(struct exchange *exchange, struct error *err)
     if (!read_profile(exchange, &handle, err) ||
         !selection_take_rest(&selection, handle.profile, &exchange->params, err) ||
         !profile_extract_if_partial(&part, handle.profile, &selection, err) ||
-        !summary_build(&summary, part ? part : handle.profile, err))
+        !summary_recall(&summary, part ? part : handle.profile, err))
         return false;
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
     jw_object(&json, NULL);

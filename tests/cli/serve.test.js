@@ -254,3 +254,13 @@ test("a mangled link still gets the page", async (t) => {
   const { send, id } = await serve(t);
   assert.equal((await send(`/p/${id}/?search=%00`)).status, 200);
 });
+
+test("other applications' cookies do not close the connection", async (t) => {
+  const { send, api, token } = await serve(t);
+  const withCookies = (kilobytes) => {
+    const cookies = Array.from({ length: kilobytes }, (_, i) => `app${i}=${"x".repeat(1016)}`);
+    const headers = { authorization: `Bearer ${token}`, cookie: cookies.join("; ") };
+    return send(api, { headers }).then(({ status }) => status);
+  };
+  assert.deepEqual(await Promise.all([16, 64, 300].map(withCookies)), [200, 200, 431]);
+});

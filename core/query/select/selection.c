@@ -23,6 +23,7 @@ void selection_free(struct selection *selection)
     vec_free(&selection->transforms);
     buffer_free(&selection->dsos);
     buffer_free(&selection->symbols);
+    buffer_free(&selection->spelling);
 }
 
 bool event_total(const struct profile *profile, const struct event *event, struct amount *total,

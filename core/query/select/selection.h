@@ -31,6 +31,7 @@ struct selection {
     transform_list transforms;
     bool no_inline;              /* whether that is among them */
     struct buffer dsos, symbols; /* the operands of those transforms */
+    struct buffer spelling;      /* the parameters that it was parsed from, as a key for the memo */
 };
 
 void selection_free(struct selection *selection);

@@ -70,6 +70,9 @@ static bool add_selector(struct selection *selection, enum selector selector, co
                          struct error *err)
 {
     const char *key = selectors[selector].name;
+    buffer_printf(&selection->spelling, "%s=%s%c", key, value, '\0');
+    if (selection->spelling.failed)
+        return error_no_memory(err);
     switch (selector) {
     case SELECT_EVENT:
         selection->event = value;

@@ -140,8 +140,51 @@ bool call_tree_build(struct call_tree *tree, const struct profile *profile,
            (sum_rows(tree, grouping) || error_no_memory(err));
 }
 
+static size_t tree_memory(const struct call_tree *tree)
+{
+    size_t span_bytes =
+        (tree->spans.states ? 1 : 0) + (tree->spans.cut ? sizeof(struct sample) : 0);
+    return vec_bytes(&tree->nodes) + vec_bytes(&tree->node_of_stack) + vec_bytes(&tree->groups) +
+           vec_bytes(&tree->node_sums) + span_bytes * tree->event->samples.rows +
+           interner_memory(&tree->labels.values);
+}
+
+static void release_kept(void *tree)
+{
+    call_tree_free(tree);
+}
+
+bool call_tree_recall(struct call_tree *tree, const struct profile *profile,
+                      const struct selection *selection, enum call_detail detail, unsigned grouping,
+                      struct error *err)
+{
+    SCOPED(buffer_free) struct buffer key = { 0 };
+    buffer_printf(&key, "tree %d %u %zu ", detail, grouping, tree->labels.columns.count);
+    for (size_t i = 0; i < tree->labels.columns.count; i++)
+        buffer_printf(&key, "%s%c", tree->labels.columns.names[i], '\0');
+    buffer_add(&key, selection->spelling.data, selection->spelling.size);
+    struct memo_claim claim = { 0 };
+    const struct call_tree *kept = memo_claim(&claim, profile, &key);
+    if (kept) {
+        *tree = *kept;
+    } else if (call_tree_build(tree, profile, selection, detail, grouping, err)) {
+        vec_free(
+            &tree->rows); /* only exports read them, and they are most of a long profile's tree */
+        memo_keep(&claim, tree, sizeof *tree, tree_memory(tree), release_kept);
+    } else {
+        memo_release(&claim);
+        return false;
+    }
+    tree->kept = claim;
+    return true;
+}
+
 void call_tree_free(struct call_tree *tree)
 {
+    if (tree->kept.entry) {
+        memo_release(&tree->kept);
+        *tree = (struct call_tree){ 0 };
+    }
     vec_free(&tree->nodes);
     vec_free(&tree->node_of_stack);
     vec_free(&tree->groups);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/base/json_writer.h"
+#include "core/query/memo.h"
 #include "core/query/select/groups.h"
 #include "core/query/select/spans.h"
 #include "core/query/tree/stack_tree.h"
@@ -29,12 +30,18 @@ struct call_tree {
     VEC(struct node_sum) node_sums; /* by group, then by node */
     struct spans spans;
     struct label_grouping labels; /* To group by labels, set its columns before building. */
+    struct memo_claim kept;       /* if it has an entry, that owns all of the above */
 };
 
 /* `grouping` holds enum grouping bits, whose columns need not exist. */
 bool call_tree_build(struct call_tree *tree, const struct profile *profile,
                      const struct selection *selection, enum call_detail detail, unsigned grouping,
                      struct error *err) MUST_CHECK;
+/* The same, but the tree may be shared with other queries through the profile's memo, so it must
+ * not be changed. It has no `rows`. The selection must be as it was parsed. */
+bool call_tree_recall(struct call_tree *tree, const struct profile *profile,
+                      const struct selection *selection, enum call_detail detail, unsigned grouping,
+                      struct error *err) MUST_CHECK;
 /* Does the first half of call_tree_build, without groups, sums or total. The rows are in the order
  * stored. */
 bool call_tree_expand(struct call_tree *tree, const struct profile *profile,

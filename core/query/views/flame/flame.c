@@ -15,8 +15,8 @@ bool flame_graph_build(struct flame_graph *graph, const struct profile *profile,
         !selection_take_rest(&graph->selection, profile, params, err))
         return false;
     lazy->tree = &graph->tree;
-    return call_tree_build(&graph->tree, profile, &graph->selection, CALLS_BY_FUNCTION, grouping,
-                           err) &&
+    return call_tree_recall(&graph->tree, profile, &graph->selection, CALLS_BY_FUNCTION, grouping,
+                            err) &&
            flame_split_check(lazy->split, &graph->tree, err);
 }
 

@@ -142,7 +142,7 @@ bool callers_reply(const struct profile *profile, struct params *params, struct 
     if (!ref)
         return error_set(err, EINVAL, "say whose callers to list, as in function=main");
     c.is_subject = function_ref_flags(profile, ref, err);
-    if (!c.is_subject || !call_tree_build(&c.tree, profile, &selection, CALLS_BY_FUNCTION, 0, err))
+    if (!c.is_subject || !call_tree_recall(&c.tree, profile, &selection, CALLS_BY_FUNCTION, 0, err))
         return false;
     if (!sum_calls(&c))
         return error_no_memory(err);

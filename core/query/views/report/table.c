@@ -115,9 +115,9 @@ bool report_table_build(struct report_table *table, const struct profile *profil
     const bool *by = table->keys;
     unsigned tasks = (by[KEY_COMM] ? GROUP_BY_COMM : 0) | (by[KEY_PID] ? GROUP_BY_PID : 0) |
                      (by[KEY_TID] ? GROUP_BY_TID : 0);
-    if (!call_tree_build(&table->tree, profile, selection,
-                         by[KEY_SRCLINE] ? CALLS_BY_LINE : CALLS_BY_FUNCTION,
-                         tasks | (by[KEY_CPU] ? GROUP_BY_CPU : 0), err))
+    if (!call_tree_recall(&table->tree, profile, selection,
+                          by[KEY_SRCLINE] ? CALLS_BY_LINE : CALLS_BY_FUNCTION,
+                          tasks | (by[KEY_CPU] ? GROUP_BY_CPU : 0), err))
         return false;
     const struct event *event = table->tree.event;
     if (((by[KEY_PID] || by[KEY_TID]) &&

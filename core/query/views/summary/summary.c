@@ -68,8 +68,36 @@ bool summary_build(struct summary *summary, const struct profile *profile, struc
     return quality_assess(&summary->quality, profile, err);
 }
 
+static void release_kept(void *summary)
+{
+    summary_free(summary);
+}
+
+bool summary_recall(struct summary *summary, const struct profile *profile, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer key = { 0 };
+    buffer_add_text(&key, "summary");
+    struct memo_claim claim = { 0 };
+    const struct summary *kept = memo_claim(&claim, profile, &key);
+    if (kept) {
+        *summary = *kept;
+    } else if (summary_build(summary, profile, err)) {
+        memo_keep(&claim, summary, sizeof *summary, vec_bytes(&summary->source_files),
+                  release_kept);
+    } else {
+        memo_release(&claim);
+        return false;
+    }
+    summary->kept = claim;
+    return true;
+}
+
 void summary_free(struct summary *summary)
 {
+    if (summary->kept.entry) {
+        memo_release(&summary->kept);
+        *summary = (struct summary){ 0 };
+    }
     vec_free(&summary->totals);
     vec_free(&summary->counters);
     vec_free(&summary->source_files);

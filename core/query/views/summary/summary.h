@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/query/counts/counts.h"
+#include "core/query/memo.h"
 #include "core/query/select/selection.h"
 #include "core/query/views/summary/label_totals.h"
 #include "core/query/views/summary/quality.h"
@@ -19,9 +20,13 @@ struct summary {
     VEC(string_id) source_files;
     struct label_totals labels;
     struct quality quality;
+    struct memo_claim kept; /* if it has an entry, that owns all of the above */
 };
 
 bool summary_build(struct summary *summary, const struct profile *profile, struct error *err)
+    MUST_CHECK;
+/* The same, but it may be shared with other queries through the profile's memo. */
+bool summary_recall(struct summary *summary, const struct profile *profile, struct error *err)
     MUST_CHECK;
 void summary_free(struct summary *summary);
 struct counts summary_counts(const struct summary *summary);
