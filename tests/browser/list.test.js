@@ -7,7 +7,7 @@ import { skip } from "../support/browser.js";
 import { hearthOk, scratch } from "../support/hearth.js";
 import { bearer, newToken, share } from "../support/shares.js";
 import { newStore, serveStore } from "../support/team.js";
-import { useBrowser } from "./viewer.js";
+import { assertNear, useBrowser } from "./viewer.js";
 
 const names = (page) => page.locator("td a.open").allInnerTexts();
 const listed = (page, name) => page.getByRole("link", { name, exact: true }).waitFor();
@@ -145,6 +145,37 @@ describe("the list of profiles", { skip }, () => {
     await warning.getByText("The base was added after the new side").waitFor();
   });
 
+  test("keys that are typed ahead of a reply act on the rows that it brings", async (t) => {
+    const { viewer, page, team, id } = await visit(t);
+    const ids = {};
+    for (const name of ["tag1", "tag2", "other"]) {
+      const post = { method: "POST", body: `main;${name} 1\n` };
+      ids[name] = (await team.expect(201, `profiles?name=${name}`, post)).id;
+    }
+    const type = async (...keys) => {
+      for (const key of keys) await page.keyboard.press(key);
+    };
+    // The keyboard stays on a profile when others arrive above it.
+    await viewer.press("ArrowDown");
+    await page.evaluate(() => dispatchEvent(new Event("focus")));
+    await listed(page, "other");
+    assert.equal(await page.evaluate(() => document.activeElement.textContent), "old");
+
+    let release = await viewer.delayReplies(/profiles\?/);
+    await type(" ", "Home", " ", "ArrowDown", " ");
+    const compare = await page.getByRole("link", { name: "Compare" }).getAttribute("href");
+    assert.match(compare, new RegExp(`/p/${ids.tag2}/.*base=${id}`));
+    await type("/", "t", "a", "g", "ArrowDown", "ArrowDown", "Enter");
+    await Promise.all([page.waitForURL(new RegExp(`/p/${ids.tag1}/`)), release()]);
+
+    await viewer.click("Compare", "link");
+    release = await viewer.delayReplies(/search=ol/);
+    await page.getByRole("searchbox", { name: "Find a profile" }).fill("ol");
+    await type("ArrowDown", "Enter");
+    await release();
+    await page.waitForURL(new RegExp(`base=${id}`));
+  });
+
   test("signing out ends every tab's session, whoever signed in last", async (t) => {
     const { viewer, page, team } = await visit(t);
     const other = await page.context().newPage();
@@ -160,7 +191,7 @@ describe("the list of profiles", { skip }, () => {
     await Promise.all([other.waitForEvent("load"), button(other, "Cancel").click()]);
   });
 
-  test("links come a page at a time, in the list and in the Share dialog", async (t) => {
+  test("links come a page at a time, and a reload keeps the place among them", async (t) => {
     const { viewer, page, team, token, id, path } = await visit(t);
     const make = (terms) => share(team.send, `${path}/shares`, terms, { headers: bearer(token) });
     await make({ omit: ["source"] });
@@ -172,7 +203,15 @@ describe("the list of profiles", { skip }, () => {
     });
     const rows = page.getByRole("list", { name: "Links" }).locator("li");
     await viewer.click("Share links", "link");
+    await rows.nth(30).evaluate((row) => row.scrollIntoView());
+    await page.waitForURL(/top=3\d/);
+    const { y } = await rows.nth(30).boundingBox();
+    assert.equal(limits.length, 1);
+    await page.reload();
+    await viewer.ready();
+    assertNear((await rows.nth(30).boundingBox()).y, y, 30);
     await viewer.click("Next page");
+    assert.equal(viewer.param("top"), null);
     assert.equal(await viewer.status("Rows"), "51–51 of 51");
     assert.match(await rows.innerText(), /leaves out source/);
 

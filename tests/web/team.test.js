@@ -40,6 +40,7 @@ test("the list's state survives the URL, and invalid values are dropped", () => 
     sort: "bytes",
     order: "asc",
     page: 200,
+    top: 12,
     labels: ["url=a=b&c", "keep"],
     picks: ["one", "two"],
   };

@@ -22,6 +22,7 @@ const FIELDS = {
   sort: oneOf(.../** @type {Sort[]} */ (Object.keys(SORTS))),
   order: oneOf("", "asc", "desc"),
   page: ordinal(),
+  top: ordinal(),
 };
 
 /**
@@ -63,9 +64,12 @@ export function queryFromListState(state) {
  * @param {ListState} state @param {Partial<ListState>} changes @returns {ListState}
  */
 export function withListChanges(state, changes) {
-  const keepsRows = Object.keys(changes).every((name) => name === "picks");
-  return { ...state, ...(!keepsRows && { page: 1 }), ...changes };
+  const keepsRows = Object.keys(changes).every((name) => name === "picks" || name === "top");
+  return { ...state, ...(!keepsRows && { page: 1, top: 1 }), ...changes };
 }
+
+/** Is equal for two states that list the same rows. @param {ListState} state */
+export const rowsKeyOf = (state) => queryFromListState({ ...state, picks: [], top: 1 });
 
 /**
  * Text sorts ascending by default, and dates and sizes descending. Without a store, files stay in

@@ -5,12 +5,15 @@ import {
   listStateFromQuery,
   pagesFor,
   queryFromListState,
+  rowsKeyOf,
   withListChanges,
 } from "../../model/list_state.js";
 import { CORRECTION } from "../../model/state.js";
 import { errorText } from "../../net/api.js";
 import { iconButton } from "../../ui/controls.js";
+import { hasOpenDialog } from "../../ui/dialog.js";
 import { el, fill, isTyping } from "../../ui/dom.js";
+import { createKeyQueue } from "../../ui/key_queue.js";
 import { accountMenu } from "../account.js";
 import { pageHeader } from "../header.js";
 import { keySection, showKeyLists } from "../keys.js";
@@ -19,6 +22,7 @@ import { isLoading, setStatus } from "../ready.js";
 import { createUrlStore } from "../store.js";
 import { createLinksTab } from "./links_tab.js";
 import { createPager } from "./pager.js";
+import { keepPlace } from "./place.js";
 import { createProfilesTab } from "./profiles_tab.js";
 
 /**
@@ -35,8 +39,15 @@ import { createProfilesTab } from "./profiles_tab.js";
  * @property {(state: ListState) => void} [syncState] sets the controls
  * @property {(state: ListState, signal: AbortSignal) => Promise<{ total: number, show: () => void }>
  *   } load fetches the state's page
+ * @property {(key: string, target?: EventTarget | null) => boolean} [takes] whether the key acts on
+ *   the rows. Without a target, whether it would in a row
  * @property {(key: string) => boolean} [press] returns whether the key was handled
  */
+
+const TURNS = new Map(Object.entries({ ArrowLeft: -1, ArrowRight: 1 }));
+
+/** Scrolling needs no request. @param {ListState} state */
+const contentKeyOf = (state) => queryFromListState({ ...state, top: 1 });
 
 /** @param {boolean} writes */
 function showListKeys(writes) {
@@ -71,7 +82,7 @@ export function showListPage(account) {
   const form = { read, print: queryFromListState, change: withListChanges };
   /** @type {ListContext["store"]} */
   const store = createUrlStore(form, { onChange, onSettle });
-  const context = { account, store, reload: () => store.update({}) };
+  const context = { account, store, reload };
   const tabs = { profiles: createProfilesTab(context), links: createLinksTab(context) };
   const names = /** @type {const} */ ([
     ["profiles", "Profiles"],
@@ -90,10 +101,23 @@ export function showListPage(account) {
   const problem = el("div", { class: "banner", role: "alert", hidden: true }, why, retry);
   const main = el("main", { class: "list-page" });
   let loading = new AbortController();
-  let rowsShown = "";
+  /** The state that is on screen, unless the server's profiles have changed. @type {ListState | undefined} */
+  let shown;
+  const showPlace = keepPlace(store, [tabs.profiles.rows, tabs.links.rows]);
+  const areRowsStale = () =>
+    isLoading() && (!shown || rowsKeyOf(shown) !== rowsKeyOf(store.current()));
+  const typedAhead = createKeyQueue(areRowsStale, (key) => hasOpenDialog() || press(key));
+  /** @param {ListState} state */
+  const isShown = (state) => shown && !isLoading() && contentKeyOf(shown) === contentKeyOf(state);
+
+  function reload() {
+    shown = undefined;
+    store.update({});
+  }
 
   /** @param {ListState} state */
   function onChange(state) {
+    if (isShown(state)) return showPlace(state, tabs[state.tab].rows);
     loading.abort();
     setStatus("loading");
     const tab = tabs[state.tab];
@@ -106,7 +130,12 @@ export function showListPage(account) {
   }
 
   /** @param {ListState} state */
-  async function onSettle(state) {
+  function onSettle(state) {
+    if (!isShown(state)) load(state);
+  }
+
+  /** @param {ListState} state */
+  async function load(state) {
     loading.abort();
     loading = new AbortController();
     const { signal } = loading;
@@ -115,33 +144,47 @@ export function showListPage(account) {
       const { total, show } = await tab.load(state, signal);
       if (signal.aborted) return;
       if (state.page > pagesFor(total)) return store.update({ page: pagesFor(total) }, CORRECTION);
-      const rows = queryFromListState({ ...state, picks: [] });
-      if (rows !== rowsShown) tab.rows.scrollTop = 0;
-      rowsShown = rows;
       problem.hidden = true;
       pager.show(state.page, total);
       show();
-      if (!signal.aborted) setStatus("ready");
+      if (signal.aborted) return;
+      shown = state;
+      showPlace(store.current(), tab.rows);
+      setStatus("ready");
+      typedAhead.replay();
     } catch (error) {
       if (signal.aborted) return;
+      shown = undefined;
+      typedAhead.clear();
       fill(why, `The list is not up to date: ${errorText(error)}`);
       problem.hidden = false;
       setStatus("failed");
     }
   }
 
+  /** Returns whether the key did something. @param {string} key */
+  function press(key) {
+    const step = TURNS.get(key);
+    if (step) pager.turn(step);
+    return Boolean(step || tabs[store.current().tab].press?.(key));
+  }
+
   /** @param {KeyboardEvent} event */
   function onKey(event) {
     const { key, target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "Enter"))
+      return;
+    const { takes } = tabs[store.current().tab];
+    // The focus has yet to follow the keys that are waiting.
+    if (!typedAhead.isEmpty() && (TURNS.has(key) || takes?.(key))) return typedAhead.add(event);
     const search = main.querySelector("input");
     const leavesField = target === search && key === "ArrowDown";
     const isBox = target instanceof HTMLInputElement && target.type === "checkbox";
-    const isCombined = event.ctrlKey || event.metaKey || event.altKey;
-    if (isCombined || (isTyping(event) && !leavesField && !isBox)) return;
+    if (isTyping(event) && !leavesField && !isBox) return;
     if (key === "?") showKeys();
     else if (key === "/") search?.focus();
-    else if (key === "ArrowLeft" || key === "ArrowRight") pager.turn(key === "ArrowLeft" ? -1 : 1);
-    else if (!tabs[store.current().tab].press?.(key)) return;
+    else if (areRowsStale() && takes?.(key, target)) typedAhead.add(event);
+    else if (!press(key)) return;
     event.preventDefault();
   }
 
@@ -160,6 +203,6 @@ export function showListPage(account) {
   addEventListener("keydown", onKey);
   // Refresh when the user comes back, for example after pushing from a terminal.
   for (const type of ["focus", "pageshow"])
-    addEventListener(type, () => isLoading() || onSettle(store.current()));
+    addEventListener(type, () => isLoading() || load(store.current()));
   store.start();
 }

@@ -6,7 +6,8 @@ import { el, fill } from "../../ui/dom.js";
 
 /** @param {import("./page.js").ListContext["store"]} store */
 export function createPager(store) {
-  let pages = 1;
+  let pages = Infinity; // until the first reply
+  let shown = 0;
   /** @param {number} wanted */
   function goTo(wanted) {
     const page = Math.min(Math.max(Math.round(wanted) || 1, 1), pages);
@@ -35,7 +36,8 @@ export function createPager(store) {
       const ends = [(page - 1) * PAGE_SIZE + 1, Math.min(page * PAGE_SIZE, total)];
       fill(range, total > 0 && `${ends.map(formatCount).join("–")} of ${formatCount(total)}`);
       fill(last, `of ${formatCount(pages)}`);
-      number.value = String(page);
+      if (page !== shown || document.activeElement !== number) number.value = String(page);
+      shown = page;
       previous.disabled = page === 1;
       next.disabled = page === pages;
       controls.hidden = pages === 1;

@@ -11,8 +11,9 @@ import { el, fill } from "../../ui/dom.js";
 /** @param {import("./page.js").ListContext} context */
 export function createPicks({ account: { address, server }, store }) {
   const element = el("section", { class: "picks", "aria-label": "Comparison", hidden: true });
-  /** @type {Entry[]} */
+  /** The rows of the page, and the picks from other pages. @type {Entry[]} */
   let known = [];
+  let shown = "";
 
   /** Undefined if it has been deleted. @param {string} id @returns {Promise<Entry | undefined>} */
   const fetchEntry = (id) =>
@@ -47,9 +48,22 @@ export function createPicks({ account: { address, server }, store }) {
     return [chipOf(base, "Base"), chipOf(next, "New"), compare, why];
   }
 
+  /** @param {string[]} ids */
+  function paint(ids) {
+    const profiles = ids.flatMap((id) => known.find((profile) => profile.id === id) ?? []);
+    // An unchanged bar is kept, so that no click is lost.
+    const content = JSON.stringify(profiles);
+    if (content !== shown) fill(element, ...(profiles.length > 0 ? contentOf(profiles) : []));
+    shown = content;
+    element.hidden = profiles.length === 0;
+  }
+
   return {
     element,
     compare: () => element.querySelector("a")?.click(),
+
+    /** Follows a tick at once, so that Compare never opens the pair before it. @param {{ picks: string[] }} state */
+    syncState: ({ picks }) => paint(picks),
 
     /** Returns the function that paints. @param {string[]} ids @param {Entry[]} onPage */
     async load(ids, onPage) {
@@ -58,10 +72,11 @@ export function createPicks({ account: { address, server }, store }) {
         ids.map((id) => seen.find((profile) => profile.id === id) ?? fetchEntry(id)),
       );
       return () => {
-        known = /** @type {Entry[]} */ (found.filter(Boolean));
-        fill(element, ...(known.length > 0 ? contentOf(known) : [])).hidden = known.length === 0;
-        if (known.length < ids.length)
-          store.update({ picks: known.map(({ id }) => id) }, CORRECTION);
+        const existing = /** @type {Entry[]} */ (found.filter(Boolean));
+        known = [...onPage, ...existing];
+        paint(ids);
+        if (existing.length < ids.length)
+          store.update({ picks: existing.map(({ id }) => id) }, CORRECTION);
       };
     },
   };

@@ -98,6 +98,7 @@ export function createProfilesTab(context) {
     syncState(state) {
       toolbar.syncState(state);
       table.syncState(state);
+      picks.syncState(state);
     },
 
     async load(state, signal) {
@@ -115,6 +116,8 @@ export function createProfilesTab(context) {
       }
       return { total, show };
     },
+
+    takes: (key, target) => key === "c" || table.takes(key, target),
 
     press(key) {
       if (key === "c") picks.compare();

@@ -9,7 +9,7 @@ import {
   formatDuration,
   formatMoment,
 } from "../../model/format.js";
-import { filteredBy, orderOf, picked, SORTS, sortedBy } from "../../model/list_state.js";
+import { filteredBy, orderOf, picked, rowsKeyOf, SORTS, sortedBy } from "../../model/list_state.js";
 import { startOf, TEMPORARY_NOTE } from "../../model/summary.js";
 import { lineAfter } from "../../ui/cells.js";
 import { iconButton } from "../../ui/controls.js";
@@ -27,7 +27,13 @@ import { labelChips } from "../label_chips.js";
 
 const ROWS_PER_JUMP = 10;
 /** The control in a row that a key presses. */
-const ROW_KEYS = new Map(Object.entries({ " ": "input", e: ".edit", Delete: ".delete" }));
+const ROW_KEYS = new Map(
+  Object.entries({ Enter: ".open", " ": "input", e: ".edit", Delete: ".delete" }),
+);
+
+/** Whether the focused control acts on the key itself. @param {string} key @param {Element} focused */
+const isOwnKey = (key, focused) =>
+  (key === " " && !focused.matches("a")) || (key === "Enter" && !focused.matches(".open"));
 
 /** @param {ListContext} context @param {string} key @param {string} value */
 function filterLink({ store }, key, value) {
@@ -83,12 +89,18 @@ const COLUMNS = [
 /** @param {Entry} profile @param {ListContext} context */
 function controlsOf(profile, { account, store, reload }) {
   const { id, name, added_by } = profile;
-  const edit = iconButton("edit", `Edit ${name}`, () => editProfile(account, profile, reload));
+  const edit = iconButton("edit", `Edit ${name}`, () =>
+    editProfile(account, profile, ({ name, notes, labels, revision }) => {
+      // Another edit may begin before the new rows arrive.
+      Object.assign(profile, { name, notes, labels, revision });
+      reload();
+    }),
+  );
   const remove = iconButton("trash", `Delete ${name}`, () =>
     deleteProfile(account, profile, () => {
       const state = store.current();
       if (state.picks.includes(id)) store.update(picked(state, id));
-      else reload();
+      reload();
     }),
   );
   edit.classList.add("edit");
@@ -136,6 +148,9 @@ export function createProfileTable(context) {
   const body = el("tbody");
   const attributes = { class: "data-table row-table profiles", "aria-label": "Profiles" };
   let shown = "";
+  /** @type {string[]} */
+  let ids = [];
+  let rowsKey = "";
 
   const focusedRow = () => [...body.rows].findIndex((row) => row.contains(document.activeElement));
 
@@ -164,10 +179,22 @@ export function createProfileTable(context) {
       if (content !== shown) {
         const focused = focusedRow();
         fill(body, ...profiles.map((profile) => rowOf(profile, context)));
-        if (focused >= 0) focusRow(focused);
+        // When rows come and go around it, the next key is still meant for the same profile.
+        const same =
+          rowsKeyOf(state) === rowsKey ? profiles.findIndex(({ id }) => id === ids[focused]) : -1;
+        if (focused >= 0) focusRow(same >= 0 ? same : focused);
       }
       shown = content;
+      ids = profiles.map(({ id }) => id);
+      rowsKey = rowsKeyOf(state);
       syncState(state);
+    },
+
+    /** @type {NonNullable<import("./page.js").Tab["takes"]>} */
+    takes(key, target) {
+      if (!ROW_KEYS.has(key) && lineAfter(key, 0, 1, 1) === undefined) return false;
+      if (!(target instanceof Element) || key === "ArrowDown") return true;
+      return body.contains(target) && !isOwnKey(key, target);
     },
 
     /** Returns whether the key did something. @param {string} key */
@@ -177,7 +204,7 @@ export function createProfileTable(context) {
       const to = lineAfter(key, at, body.rows.length, ROWS_PER_JUMP);
       if (to !== undefined) focusRow(to);
       const selector = ROW_KEYS.get(key);
-      const isOwn = key === " " && !document.activeElement?.matches("a");
+      const isOwn = isOwnKey(key, document.activeElement ?? body);
       const control = selector && !isOwn && body.rows[at].querySelector(selector);
       if (control instanceof HTMLElement) control.click();
       return to !== undefined || Boolean(control);

@@ -6,6 +6,7 @@ import { startOf } from "../../model/summary.js";
 import { errorText } from "../../net/api.js";
 import { searchField } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
+import { createKeyQueue } from "../../ui/key_queue.js";
 
 /** @typedef {import("../../model/entries.js").Entry} Entry */
 
@@ -37,12 +38,14 @@ function aboutEntry(entry, own) {
 export function createProfilePicker(server, own, onPick) {
   let loading = new AbortController();
   let timer = 0;
-  /** @type {Promise<void> | undefined} */
-  let listing;
+  let isStale = false;
+  const typedAhead = createKeyQueue(() => isStale, press);
   const list = el("div", { class: "profile-choices", role: "group", "aria-label": "Profiles" });
   const note = el("p", { class: "soft", role: "status" });
   const field = searchField("Find a profile", (text) => {
     field.set(text);
+    isStale = true;
+    loading.abort();
     clearTimeout(timer);
     timer = setTimeout(refresh, TYPING_PAUSE_MS);
   });
@@ -79,28 +82,33 @@ export function createProfilePicker(server, own, onPick) {
       fill(list);
       fill(note, `The list failed to load. ${errorText(error)}`);
     }
+    isStale = false;
+    typedAhead.replay();
   }
 
   function refresh() {
     clearTimeout(timer);
-    timer = 0;
+    isStale = true;
     loading.abort();
     loading = new AbortController();
-    listing = fetchList(field.input.value, loading.signal);
-    return listing;
+    return fetchList(field.input.value, loading.signal);
+  }
+
+  /** @param {string} key */
+  function press(key) {
+    const stops = [field.input, ...list.querySelectorAll("button")];
+    const at = stops.findIndex((stop) => stop.matches(":focus"));
+    if (key === "Enter") stops[at === 0 ? 1 : at]?.click();
+    else stops[at + (key === "ArrowDown" ? 1 : -1)]?.focus();
   }
 
   /** @param {KeyboardEvent} event */
-  async function onkeydown(event) {
-    const stops = [field.input, ...list.querySelectorAll("button")];
-    const at = stops.findIndex((stop) => stop.matches(":focus"));
-    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
-      event.preventDefault();
-      stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
-    } else if (event.key === "Enter" && at === 0) {
-      await (timer ? refresh() : listing);
-      list.querySelector("button")?.click();
-    }
+  function onkeydown(event) {
+    const isInField = event.target === field.input;
+    if (!["ArrowDown", "ArrowUp", isInField && "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    if (isStale && isInField) typedAhead.add(event);
+    else press(event.key);
   }
 
   return {

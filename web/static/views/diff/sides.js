@@ -182,6 +182,7 @@ export function createSides({ api, server, address, summary, update }) {
 
     /** @param {State} state */
     syncState(state) {
+      if (state.base !== current?.base) order.hidden = true;
       current = state;
       const otherwise = otherOf(state) ? "All of it" : "Drag a range";
       base.syncState(state.base_time, otherwise);
