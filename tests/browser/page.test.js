@@ -53,6 +53,41 @@ describe("the page around the views", { skip }, () => {
     assert.deepEqual(await page.context().cookies(), []);
   });
 
+  test("the first paint takes four round trips, and a reload fetches no script", async (t) => {
+    const viewer = await open(t);
+    const { page } = viewer;
+    const asked = [];
+    page.on("request", (request) => asked.push(new URL(request.url()).pathname));
+    await viewer.goto(server.url);
+    assert.ok(asked.length <= 10, asked.join());
+    await page.reload();
+    await viewer.ready();
+    const fetched = await page.evaluate(() =>
+      performance
+        .getEntriesByType("resource")
+        .filter(({ transferSize }) => transferSize)
+        .map(({ name }) => name),
+    );
+    assert.deepEqual(
+      fetched.filter((name) => name.includes("/static/")),
+      [],
+    );
+
+    // After the page and its script, one trip has the session and summary, and one has the views.
+    for (const pair of [
+      [/session$/, /profiles\/\w+$/],
+      [/flame$/, /timeline$/],
+    ]) {
+      asked.length = 0;
+      const release = await viewer.delayReplies(({ pathname }) =>
+        pair.some((p) => p.test(pathname)),
+      );
+      await page.reload();
+      await until(() => pair.every((p) => asked.some((path) => p.test(path))), `both of ${pair}`);
+      await release();
+    }
+  });
+
   test("without the right token, the page asks for it and keeps the link's view", async (t) => {
     const root = new URL("/", server.url).href;
     for (const fragment of ["", "#token=wrong", "#code=used"]) {

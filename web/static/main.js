@@ -18,7 +18,7 @@ function fail(error) {
 }
 
 /** No token is read here, so none can be sent. */
-function openLink() {
+async function openLink() {
   const bare = createApi(address.profileApi, "");
   // A view also returns 404 for an unknown function, so the summary is what shows if the link is
   // dead.
@@ -27,7 +27,8 @@ function openLink() {
     status === 404 &&
     !hasFailed &&
     bare.fresh(summaryPath(address)).catch((error) => error.status === 404 && fail(error));
-  return showProfilePage(address, createApi(address.profileApi, "", onFailure));
+  const api = createApi(address.profileApi, "", onFailure);
+  return showProfilePage(address, api, await api.fresh(summaryPath(address)));
 }
 
 /** A server without a store goes straight to its only profile. @param {import("./shell/account.js").Account} account */
@@ -38,14 +39,21 @@ async function skipList({ server, session }) {
   history.replaceState(null, "", profileUrl(address, profiles[0].id) + location.search);
 }
 
-async function openWithToken() {
-  const token = await signIn(address);
+/** Asks for the session and the summary at once, which saves a round trip. @param {string} token */
+async function askFirst(token) {
   if (!token) throw new ApiError(401, "");
-  const account = await openAccount(address, token, fail);
+  const summary = address.profileApi && createApi(address.profileApi, token).fresh("");
+  if (summary) summary.catch(() => {}); // a failure of the session comes first
+  return { account: await openAccount(address, token, fail), summary };
+}
+
+async function openWithToken() {
+  const { account, summary } = await signIn(address, askFirst);
   if (!address.profileApi) await skipList(account);
   const shown = addressOf(location.href);
   if (!shown.profileApi) return showListPage(account);
-  return showProfilePage(shown, createApi(shown.profileApi, token, account.onFailure), account);
+  const api = createApi(shown.profileApi, account.token, account.onFailure);
+  return showProfilePage(shown, api, await (summary || api.fresh("")), account);
 }
 
 followTheme();

@@ -9,19 +9,24 @@ import { onForgotten, recall, remember } from "./storage.js";
 const keyOf = (address) => `token:${new URL(address.root).pathname}`;
 
 /**
- * Returns the token for a secret, and keeps it, if the server accepts it.
  * @param {Address} address @param {{ token: string, code: string }} secret
  * @returns {Promise<string>}
  */
-export async function redeem(address, { token, code }) {
-  if (token) {
-    if (/[^ -~]/.test(token)) throw new ApiError(401, "That is not a token.");
-    await createApi(address.api, token).fresh("session");
-  } else {
-    const headers = { "Content-Type": "application/json" };
-    const options = { method: "POST", headers, body: JSON.stringify({ code }) };
-    ({ token } = await request(`${address.api}login`, options, (response) => response.json()));
-  }
+async function tokenFor(address, { token, code }) {
+  if (/[^ -~]/.test(token)) throw new ApiError(401, "That is not a token.");
+  if (token) return token;
+  const headers = { "Content-Type": "application/json" };
+  const options = { method: "POST", headers, body: JSON.stringify({ code }) };
+  return (await request(`${address.api}login`, options, (response) => response.json())).token;
+}
+
+/**
+ * Returns the token for a secret, and keeps it, if the server accepts it.
+ * @param {Address} address @param {{ token: string, code: string }} secret
+ */
+export async function redeem(address, secret) {
+  const token = await tokenFor(address, secret);
+  await createApi(address.api, token).fresh("session");
   remember(keyOf(address), token);
   return token;
 }
@@ -35,20 +40,28 @@ export function reloadSignedIn(address, token) {
   location.reload();
 }
 
-/** Returns the token from the URL or an earlier visit, or "". @param {Address} address */
-export async function signIn(address) {
+/**
+ * Calls `open` with the token from the URL, and keeps that token if it succeeds. Otherwise it uses
+ * the token of an earlier visit, or "". So the page's first requests are also the token's check.
+ * @template T
+ * @param {Address} address @param {(token: string) => Promise<T>} open
+ */
+export async function signIn(address, open) {
   const secret = secretIn(location.hash);
   /** @type {string} */
   const known = history.state?.token ?? recall(keyOf(address));
   if (location.hash || history.state?.token) {
     history.replaceState(null, "", location.pathname + location.search);
   }
-  if (!secret.token && !secret.code) return known;
+  if (!secret.token && !secret.code) return open(known);
   try {
-    return await redeem(address, secret);
+    const token = await tokenFor(address, secret);
+    const opened = await open(token);
+    remember(keyOf(address), token);
+    return opened;
   } catch (error) {
     // A stale link does not sign out someone who is signed in.
-    if (known) return known;
+    if (known) return open(known);
     throw error;
   }
 }

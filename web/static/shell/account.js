@@ -29,7 +29,12 @@ export async function openAccount(address, token, onTokenRejected) {
   }
   const server = createApi(address.api, token, onFailure);
   /** @type {import("../model/account.js").Session} */
-  const session = await server.fresh("session");
+  const session = await createApi(address.api, token)
+    .fresh("session")
+    .catch((error) => {
+      if (error.status === 401) forgetToken(address, token);
+      throw error;
+    });
   onSignOut(address, token, onSignedOut);
   return { address, token, server, session, onFailure, onSignedOut };
 }

@@ -1,7 +1,6 @@
 // The page of one profile: header, overviews, tabs and the current view, all following the state.
 
 import { mayWrite } from "../model/account.js";
-import { summaryPath } from "../model/address.js";
 import { Palette } from "../model/palette.js";
 import { isSome, setSampleWord } from "../model/sample_word.js";
 import { LINKED_BASE } from "../model/shares.js";
@@ -63,11 +62,10 @@ function noSamplesMessage(summary) {
 /**
  * @param {import("../model/address.js").Address} address
  * @param {import("../net/api.js").Api} api
+ * @param {import("../model/summary.js").Summary} summary
  * @param {import("./account.js").Account} [account] absent on a shared link
  */
-export async function showProfilePage(address, api, account) {
-  /** @type {import("../model/summary.js").Summary} */
-  const summary = await api.json(summaryPath(address));
+export function showProfilePage(address, api, summary, account) {
   if (summary.share?.side === "new" && !location.search)
     history.replaceState(null, "", `?view=diff&base=${LINKED_BASE}`);
   const choices = { view: VIEWS.map(({ id }) => id), event: summary.events.map((e) => e.name) };
