@@ -36,7 +36,7 @@ static bool wants_browser(const struct serving *serving)
     if (args_has(serving->args, OPT_NO_OPEN) || serving->service.hides_token ||
         (serving->is_service && args_has(serving->args, OPT_USER)))
         return false;
-    return !serving->storage.options.folder ||
+    return !serving->storage.options.location ||
            (isatty(STDOUT_FILENO) && site->listener.loopback && !site->public_url.origin[0]);
 }
 
@@ -64,7 +64,7 @@ bool serving_prepare(struct serving *serving, const struct args *args, struct er
            (!public_url || public_url_parse(&serving->site.public_url, public_url, err)) &&
            service_parse(&serving->service, &serving->site,
                          serving->is_service ? args : &(struct args){ 0 },
-                         serving->storage.options.folder, err) &&
+                         serving->storage.options.location, err) &&
            listener_open(&serving->site.listener, args_value(args, OPT_LISTEN, NULL), err);
 }
 
@@ -236,7 +236,7 @@ bool serving_load(struct serving *serving, const char *const *paths, size_t path
                   struct error *err)
 {
     /* A store's files must belong to the user who serves them. */
-    const char *store = serving->storage.options.folder;
+    const char *store = serving->storage.options.location;
     if (store)
         return service_drop_root(&serving->service, store, err) &&
                serving_open_store(serving, err) &&

@@ -29,7 +29,7 @@ bool storage_parse(struct storage *storage, const struct args *args, struct erro
         !args_duration(args, OPT_RETENTION, &storage->retention_ns, err))
         return false;
     const char *retention = args_value(args, OPT_RETENTION, NULL);
-    if (retention && !storage->options.folder)
+    if (retention && !storage->options.location)
         return error_set(err, EINVAL, "--retention needs --store DIR");
     /* Whoever types 30 means days, and would lose every profile within the minute. */
     if (retention &&

@@ -168,9 +168,10 @@ static struct short_id copy_id(const char *id, uint32_t omissions)
     return copy;
 }
 
-bool catalogue_remove(struct catalogue *catalogue, const char *id, struct error *err)
+bool catalogue_remove(struct catalogue *catalogue, const char *id, const struct list_query *only_if,
+                      struct error *err)
 {
-    if (!store_remove(catalogue->store, id, err))
+    if (!store_remove_if(catalogue->store, id, only_if, err))
         return false;
     cache_drop(&catalogue->cache, id);
     for (uint32_t omissions = 0; omissions <= OMIT_EVERYTHING; omissions++)

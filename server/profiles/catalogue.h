@@ -32,8 +32,10 @@ bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int 
                           const struct digest *digest, bool *existed, struct error *err) MUST_CHECK;
 /* Counts a stored profile's samples again, without displacing anything from the cache. */
 bool catalogue_recount(struct catalogue *catalogue, const char *id, struct error *err) MUST_CHECK;
-/* Files that were named on the command line are not deleted. Requests in progress still finish. */
-bool catalogue_remove(struct catalogue *catalogue, const char *id, struct error *err) MUST_CHECK;
+/* Calls store_remove_if. Files that were named on the command line are not deleted. Requests in
+ * progress still finish. */
+bool catalogue_remove(struct catalogue *catalogue, const char *id, const struct list_query *only_if,
+                      struct error *err) MUST_CHECK;
 /* Brings growing files up to date, and calls store_list. */
 bool catalogue_list(struct catalogue *catalogue, const struct list_query *query,
                     struct entry_page *page, struct error *err) MUST_CHECK;

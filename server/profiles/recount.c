@@ -1,42 +1,53 @@
 #include "server/profiles/recount.h"
 
-#include <errno.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <time.h>
+#include "server/store/job.h"
 
-enum { WAIT_SECONDS = 3 };
+#include <errno.h>
+#include <stdio.h>
+
+enum { WAIT_SECONDS = 3, PAUSE_MS = 10000 };
 
 struct recount {
     struct catalogue *catalogue;
     short_id_list ids;
-    atomic_bool is_stopping;
-    bool has_thread;
-    pthread_t thread;
+    size_t next;
+    struct job *job;
 };
 
-static void *recount_all(void *context)
+/* The list is read under the job's lock, since another replica may have shortened it. */
+static bool recount_one(void *context, bool *is_done, struct error *err)
 {
     struct recount *recount = context;
-    vec_each(id, &recount->ids) {
-        if (recount->is_stopping)
-            break;
-        struct error err;
-        if (!catalogue_recount(recount->catalogue, id->text, &err) && err.code != ENOENT)
-            fprintf(stderr, "hearth: cannot count the samples of profile %s: %s\n", id->text,
-                    err.text);
+    if (!recount->next) {
+        recount->ids.count = 0;
+        if (!store_list_stale_counts(recount->catalogue->store, &recount->ids, err))
+            return false;
     }
-    return NULL;
+    *is_done = recount->next == recount->ids.count;
+    if (*is_done)
+        return true;
+    const char *id = recount->ids.items[recount->next++].text;
+    if (catalogue_recount(recount->catalogue, id, err) || err->code == ENOENT)
+        return true;
+    if (err->code == EBUSY) {
+        recount->next = 0;
+        return false;
+    }
+    fprintf(stderr, "hearth: cannot count the samples of profile %s: %s\n", id, err->text);
+    return true;
 }
 
-static bool start_thread(struct recount *recount, struct error *err)
+static bool start_job(struct recount *recount, struct error *err)
 {
-    errno = pthread_create(&recount->thread, NULL, recount_all, recount);
-    if (errno)
-        return error_errno(err, "cannot start a thread; check `ulimit -u -n`");
-    struct timespec deadline = { .tv_sec = time(NULL) + WAIT_SECONDS };
-    recount->has_thread = pthread_timedjoin_np(recount->thread, NULL, &deadline) != 0;
-    return true;
+    const struct job_plan plan = { .name = "count the samples of older profiles",
+                                   .step = recount_one,
+                                   .context = recount,
+                                   .pause_ms = PAUSE_MS,
+                                   .runs_once = true };
+    recount->job = job_start(store_database(recount->catalogue->store), &plan, err);
+    if (recount->job)
+        job_await(recount->job, WAIT_SECONDS);
+    return recount->job != NULL;
 }
 
 struct recount *recount_start(struct catalogue *catalogue, struct error *err)
@@ -48,7 +59,7 @@ struct recount *recount_start(struct catalogue *catalogue, struct error *err)
     }
     recount->catalogue = catalogue;
     if (store_list_stale_counts(catalogue->store, &recount->ids, err) &&
-        (!recount->ids.count || start_thread(recount, err)))
+        (!recount->ids.count || start_job(recount, err)))
         return recount;
     recount_stop(recount);
     return NULL;
@@ -58,9 +69,7 @@ void recount_stop(struct recount *recount)
 {
     if (!recount)
         return;
-    recount->is_stopping = true;
-    if (recount->has_thread)
-        pthread_join(recount->thread, NULL);
+    job_stop(recount->job);
     vec_free(&recount->ids);
     free(recount);
 }

@@ -1,4 +1,4 @@
-/* Deletes profiles once they are old, on a thread of its own. */
+/* Deletes profiles once they are old, on a thread of its own and one replica at a time. */
 #pragma once
 
 #include "server/profiles/catalogue.h"

@@ -85,7 +85,7 @@ bool post_profile(struct exchange *exchange, struct error *err)
 bool delete_profile(struct exchange *exchange, struct error *err)
 {
     if (!params_refuse_rest(&exchange->params, err) ||
-        !catalogue_remove(&exchange->site->catalogue, exchange->captures[0], err))
+        !catalogue_remove(&exchange->site->catalogue, exchange->captures[0], NULL, err))
         return false;
     return reply_no_content(exchange);
 }

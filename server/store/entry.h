@@ -28,6 +28,8 @@ struct entry {
     bool is_masked;       /* its file was written with credentials masked */
 };
 
+typedef VEC(struct entry) entry_list;
+
 void entry_free(struct entry *entry);
 /* Replaces one of an entry's strings. */
 bool entry_set(char **member, const char *text, struct error *err) MUST_CHECK;

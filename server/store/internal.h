@@ -3,11 +3,12 @@
 
 #include "server/store/database.h"
 #include "server/store/entry.h"
-#include "server/store/files.h"
+#include "server/store/objects.h"
 
 struct store {
     struct database *database;
-    struct files files;
+    struct objects *objects;
+    int profiles_folder; /* which a folder store's server locks; otherwise -1 */
     bool is_persistent;
     uint64_t quota_bytes;
 };
@@ -17,20 +18,25 @@ struct store {
     "id, name, notes, command, host, added_by, start_unix_ns, duration_ns, samples, bytes, " \
     "added, memory_bytes, upload_bytes, renewed, temporary, masked"
 
-/* The columns that entry_read takes, in its order. */
-#define SELECT_ENTRIES "SELECT " ENTRY_COLUMNS ", number, revision FROM profiles"
-
 /* A condition on `shares`, whose parameter is the time now. */
 #define SHARE_IS_VALID "(expires = 0 OR expires > ?)"
 
-/* Fills an empty entry from the statement's row. A failure is noted in the session. */
-void entry_read(struct entry *entry, const struct statement *row);
+/* Adds to an empty list the entries that the clauses select, which follow FROM profiles. A failure
+ * is noted in the session. */
+void entries_read(struct session *session, const char *clauses, const struct sql_value *values,
+                  entry_list *entries);
+
+struct list_query;
+
+/* Whether the query, apart from its search and its paging, selects that profile. */
+bool query_selects(struct session *session, const struct list_query *query, const char *id);
 
 bool refuse_unknown_profile(struct error *err);
 
-/* Removes the files that a crash left half added or half removed. No other thread may be adding. */
-bool clear_loose_files(struct store *store, struct error *err) MUST_CHECK;
+/* Fails with EDQUOT if that many more bytes do not fit. */
+bool check_quota(const struct store *store, struct session *session, uint64_t bytes,
+                 struct error *err) MUST_CHECK;
 
-/* Takes a new or older catalogue to this release's version, all at once or not at all. It refuses
- * a newer one, and a database that is not a catalogue. */
-bool schema_upgrade(struct database *database, struct error *err) MUST_CHECK;
+/* Step n takes the catalogue from version n to n + 1. */
+extern const struct migration migrations[];
+extern const size_t migration_count;

@@ -1,7 +1,6 @@
-/* Adds, changes and removes profiles. A file is listed in `loose_files` before it is written and
- * when it is deleted, so after a crash each profile's file is complete and no orphan remains. */
-#include "core/base/text.h"
+/* Adds, changes and removes profiles. */
 #include "server/store/internal.h"
+#include "server/store/loose_objects.h"
 #include "server/store/store.h"
 
 #include <errno.h>
@@ -9,88 +8,21 @@
 #include <sys/stat.h>
 #include <time.h>
 
-/* If this fails, the next start does it. */
-static void discard_file(struct store *store, const char *id)
+static struct object_key key_of(const char *id)
 {
-    if (!files_remove(&store->files, id))
-        return;
-    SCOPED(session_end) struct session session = session_to_write(store->database);
-    session_run(&session, "DELETE FROM loose_files WHERE id = ?", VALUES(sql_text(id)));
-    session_script(&session, "COMMIT");
-}
-
-static bool select_ids(struct store *store, const char *sql, short_id_list *ids, struct error *err)
-{
-    SCOPED(session_end) struct session session = session_to_read(store->database);
-    SCOPED(statement_end) struct statement rows = statement_begin(&session, sql, NULL);
-    while (statement_next(&rows)) {
-        struct short_id id;
-        snprintf(id.text, sizeof id.text, "%s", statement_text(&rows, 0));
-        if (!vec_push(ids, id))
-            return error_no_memory(err);
-    }
-    return session_check(&session, err);
-}
-
-bool clear_loose_files(struct store *store, struct error *err)
-{
-    SCOPED(vec_release) short_id_list loose = { 0 };
-    if (!select_ids(store, "SELECT id FROM loose_files", &loose, err))
-        return false;
-    vec_each(id, &loose)
-        discard_file(store, id->text);
-    return true;
-}
-
-static int64_t bytes_in_use(struct session *session)
-{
-    return session_number(session,
-                          "SELECT (SELECT ifnull(sum(bytes), 0) FROM profiles) + "
-                          "(SELECT ifnull(sum(bytes), 0) FROM loose_files)",
-                          NULL);
-}
-
-static bool check_quota(const struct store *store, struct session *session, uint64_t bytes,
-                        struct error *err)
-{
-    uint64_t used = store->quota_bytes ? (uint64_t)bytes_in_use(session) : 0;
-    if (!store->quota_bytes || used + bytes <= store->quota_bytes)
-        return session_check(session, err);
-    return error_set(err, EDQUOT,
-                     "the store holds %s of its quota of %s bytes, and this profile has %s; delete "
-                     "some profiles, or raise --quota",
-                     count_text((int64_t)used).text, count_text((int64_t)store->quota_bytes).text,
-                     count_text((int64_t)bytes).text);
-}
-
-bool store_check_quota(struct store *store, uint64_t upload_bytes, struct error *err)
-{
-    if (!store->quota_bytes)
-        return true;
-    SCOPED(session_end) struct session session = session_to_read(store->database);
-    bool may_be_duplicate =
-        store->is_persistent &&
-        session_number(&session, "SELECT 1 FROM profiles WHERE ? IN (upload_bytes, bytes)",
-                       VALUES(sql_int((int64_t)upload_bytes)));
-    return may_be_duplicate || check_quota(store, &session, upload_bytes, err);
-}
-
-static bool reserve(struct store *store, const struct entry *entry, struct error *err)
-{
-    SCOPED(session_end) struct session session = session_to_write(store->database);
-    if (!check_quota(store, &session, (uint64_t)entry->bytes, err))
-        return false;
-    session_run(&session, "INSERT INTO loose_files VALUES (?, ?)",
-                VALUES(sql_text(entry->id.text), sql_int(entry->bytes)));
-    return session_commit(&session, err);
+    struct object_key key;
+    snprintf(key.text, sizeof key.text, "profiles/%.16s.hearth", id);
+    return key;
 }
 
 static void put_labels(struct session *session, const char *id, const struct entry *entry)
 {
     vec_each(label, &entry->labels)
         session_run(session,
-                    label->value[0] ? "INSERT OR REPLACE INTO labels VALUES (?, ?, ?)"
-                                    : "DELETE FROM labels WHERE profile = ? AND key = ?",
+                    label->value[0]
+                        ? "INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT (profile, key) "
+                          "DO UPDATE SET value = excluded.value"
+                        : "DELETE FROM labels WHERE profile = ? AND key = ?",
                     VALUES(sql_text(id), sql_text(label->key), sql_text(label->value)));
 }
 
@@ -141,14 +73,8 @@ static bool publish(struct store *store, struct entry *entry, const struct diges
     if (*existed)
         return session_check(&session, err);
     insert(&session, entry, digest->text);
-    session_run(&session, "DELETE FROM loose_files WHERE id = ?", VALUES(sql_text(entry->id.text)));
+    session_keep_object(&session, key_of(entry->id.text).text);
     return session_commit(&session, err);
-}
-
-static bool is_loose(struct store *store, const char *id)
-{
-    SCOPED(session_end) struct session session = session_to_read(store->database);
-    return session_number(&session, "SELECT 1 FROM loose_files WHERE id = ?", VALUES(sql_text(id)));
 }
 
 bool store_add(struct store *store, struct entry *entry, int hearth_fd, const struct digest *digest,
@@ -164,13 +90,11 @@ bool store_add(struct store *store, struct entry *entry, int hearth_fd, const st
     entry->bytes = file.st_size;
     entry->added = time(NULL);
     entry->is_temporary = !store->is_persistent;
-    if (!reserve(store, entry, err))
+    if (!store_put_object(store, key_of(id.text).text, hearth_fd, entry->bytes, err))
         return false;
-    bool added = files_put(&store->files, id, hearth_fd, entry->bytes, err) &&
-                 publish(store, entry, digest, existed, err);
-    /* A commit that reported a failure may yet have been made. */
-    if (added ? *existed : is_loose(store, id.text))
-        discard_file(store, id.text);
+    bool added = publish(store, entry, digest, existed, err);
+    if (!added || *existed)
+        store_discard_object(store, key_of(id.text).text);
     return added;
 }
 
@@ -195,9 +119,18 @@ bool store_refresh(struct store *store, const struct entry *e, struct error *err
 
 bool store_list_stale_counts(struct store *store, short_id_list *ids, struct error *err)
 {
-    return select_ids(
-        store, "SELECT id FROM profiles JOIN stale_counts ON profile = id ORDER BY number DESC",
-        ids, err);
+    SCOPED(session_end) struct session session = session_to_read(store->database);
+    SCOPED(statement_end)
+    struct statement rows = statement_begin(
+        &session, "SELECT id FROM profiles JOIN stale_counts ON profile = id ORDER BY number DESC",
+        NULL);
+    while (statement_next(&rows)) {
+        struct short_id id;
+        snprintf(id.text, sizeof id.text, "%s", statement_text(&rows, 0));
+        if (!vec_push(ids, id))
+            return error_no_memory(err);
+    }
+    return session_check(&session, err);
 }
 
 bool store_correct_count(struct store *store, const char *id, int64_t samples, struct error *err)
@@ -209,35 +142,6 @@ bool store_correct_count(struct store *store, const char *id, int64_t samples, s
     return session_commit(&session, err);
 }
 
-void entry_read(struct entry *entry, const struct statement *row)
-{
-    struct error *failure = &row->session->failure;
-    char **texts[] = { &entry->name, &entry->notes, &entry->command, &entry->host,
-                       &entry->added_by };
-    int64_t *numbers[] = { &entry->start_unix_ns, &entry->duration_ns, &entry->samples,
-                           &entry->bytes,         &entry->added,       &entry->memory_bytes,
-                           &entry->upload_bytes,  &entry->renewed };
-    int column = 0;
-    snprintf(entry->id.text, sizeof entry->id.text, "%s", statement_text(row, column++));
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (!entry_set(texts[i], statement_text(row, column++), failure))
-            return;
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        *numbers[i] = statement_int(row, column++);
-    entry->is_temporary = statement_int(row, column++);
-    entry->is_masked = statement_int(row, column++);
-    entry->added_order = statement_int(row, column++);
-    entry->revision = statement_int(row, column);
-
-    SCOPED(statement_end)
-    struct statement labels = statement_begin(
-        row->session, "SELECT key, value FROM labels WHERE profile = ? ORDER BY key",
-        VALUES(sql_text(entry->id.text)));
-    while (statement_next(&labels) &&
-           entry_label(entry, statement_text(&labels, 0), statement_text(&labels, 1), failure))
-        continue;
-}
-
 bool refuse_unknown_profile(struct error *err)
 {
     return error_set(err, ENOENT,
@@ -247,13 +151,14 @@ bool refuse_unknown_profile(struct error *err)
 bool store_get(struct store *store, const char *id, struct entry *entry, struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_read(store->database);
-    SCOPED(statement_end)
-    struct statement row =
-        statement_begin(&session, SELECT_ENTRIES " WHERE id = ?", VALUES(sql_text(id)));
-    bool found = statement_next(&row);
-    if (found)
-        entry_read(entry, &row);
-    return session_check(&session, err) && (found || refuse_unknown_profile(err));
+    SCOPED(entry_page_free) struct entry_page page = { 0 };
+    entries_read(&session, "WHERE id = ?", VALUES(sql_text(id)), &page.entries);
+    if (!session_check(&session, err))
+        return false;
+    if (!page.entries.count)
+        return refuse_unknown_profile(err);
+    *entry = page.entries.items[--page.entries.count];
+    return true;
 }
 
 int store_open_profile(struct store *store, const char *id, struct error *err)
@@ -262,8 +167,8 @@ int store_open_profile(struct store *store, const char *id, struct error *err)
     SCOPED(entry_free) struct entry still_listed = { 0 };
     if (!store_get(store, id, &listed, err))
         return -1;
-    int fd = files_open(&store->files, listed.id.text, err);
-    if (fd < 0 && store_get(store, id, &still_listed, err)) {
+    int fd = objects_open(store->objects, key_of(listed.id.text).text, err);
+    if (fd < 0 && err->code != EBUSY && store_get(store, id, &still_listed, err)) {
         err->code = EIO;
         error_append(err, "; restore it from a backup, or delete the profile");
     }
@@ -275,8 +180,8 @@ bool store_change(struct store *store, const char *id, const struct entry *chang
 {
     SCOPED(session_end) struct session session = session_to_write(store->database);
     if (!session_run(&session,
-                     "UPDATE profiles SET name = CASE WHEN ? THEN ? ELSE name END, "
-                     "notes = CASE WHEN ? THEN ? ELSE notes END, revision = revision + 1 "
+                     "UPDATE profiles SET name = CASE WHEN ? = 1 THEN ? ELSE name END, "
+                     "notes = CASE WHEN ? = 1 THEN ? ELSE notes END, revision = revision + 1 "
                      "WHERE id = ?",
                      VALUES(sql_int(changes->name != NULL), sql_text(changes->name),
                             sql_int(changes->notes != NULL), sql_text(changes->notes),
@@ -299,29 +204,29 @@ bool store_change(struct store *store, const char *id, const struct entry *chang
     return session_commit(&session, err);
 }
 
-static bool unlist(struct store *store, const char *id, struct error *err)
+static bool unlist(struct store *store, const char *id, const struct list_query *only_if,
+                   struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_write(store->database);
-    session_run(&session, "INSERT INTO loose_files SELECT id, bytes FROM profiles WHERE id = ?",
-                VALUES(sql_text(id)));
-    if (!session_run(&session, "DELETE FROM profiles WHERE id = ?", VALUES(sql_text(id))))
+    int64_t bytes =
+        session_number(&session, "SELECT bytes FROM profiles WHERE id = ?", VALUES(sql_text(id)));
+    if ((only_if && !query_selects(&session, only_if, id)) ||
+        !session_run(&session, "DELETE FROM profiles WHERE id = ?", VALUES(sql_text(id))))
         return session_check(&session, err) && refuse_unknown_profile(err);
+    session_drop_object(&session, key_of(id).text, bytes, 0);
     return session_commit(&session, err);
+}
+
+bool store_remove_if(struct store *store, const char *id, const struct list_query *query,
+                     struct error *err)
+{
+    if (!unlist(store, id, query, err))
+        return false;
+    store_discard_object(store, key_of(id).text);
+    return true;
 }
 
 bool store_remove(struct store *store, const char *id, struct error *err)
 {
-    if (!unlist(store, id, err))
-        return false;
-    discard_file(store, id);
-    return true;
-}
-
-bool store_usage(struct store *store, struct store_usage *usage, struct error *err)
-{
-    SCOPED(session_end) struct session session = session_to_read(store->database);
-    usage->profiles = session_number(&session, "SELECT count(*) FROM profiles", NULL);
-    usage->bytes = bytes_in_use(&session);
-    usage->quota_bytes = (int64_t)store->quota_bytes;
-    return session_check(&session, err);
+    return store_remove_if(store, id, NULL, err);
 }

@@ -43,7 +43,9 @@ bool store_add_share(struct store *store, struct share *share, const char *secre
                 VALUES(sql_int(share->created)));
     if (!session_run(
             &session,
-            "INSERT INTO shares SELECT ?1, ?2, id, ?3, ?4, ?5, ?6, nullif(?8, '') FROM profiles "
+            "INSERT INTO shares (id, digest, profile, created_by, created, expires, omissions, "
+            "base, number) SELECT ?1, ?2, id, ?3, ?4, ?5, ?6, nullif(?8, ''), "
+            "(SELECT coalesce(max(number), 0) + 1 FROM shares) FROM profiles "
             "WHERE id = ?7 AND (?8 = '' OR ?8 IN (SELECT id FROM profiles))",
             VALUES(sql_text(share->id.text), sql_text(digest.text), sql_text(share->created_by),
                    sql_int(share->created), sql_int(share->expires), sql_int(share->omissions),
@@ -85,7 +87,7 @@ bool store_list_shares(struct store *store, const struct share_query *query,
         values[used++] = sql_text(filters[i].value);
     }
     snprintf(count, sizeof count, "SELECT count(*) FROM shares WHERE " SHARE_IS_VALID "%s", filter);
-    snprintf(select, sizeof select, VALID_SHARES "%s ORDER BY rowid %s LIMIT %u OFFSET %u", filter,
+    snprintf(select, sizeof select, VALID_SHARES "%s ORDER BY number %s LIMIT %u OFFSET %u", filter,
              query->descending ? "DESC" : "ASC", query->limit, query->offset);
 
     SCOPED(session_end) struct session session = session_to_read(store->database);

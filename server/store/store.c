@@ -3,6 +3,7 @@
 #include "core/base/buffer.h"
 #include "core/base/io.h"
 #include "server/store/internal.h"
+#include "server/store/loose_objects.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,19 +27,22 @@ static bool create_parts(int folder, struct error *err)
 
 static bool open_folder(struct store *store, const struct store_options *options, struct error *err)
 {
-    if (options->creates && mkdir(options->folder, 0700) != 0 && errno != EEXIST)
+    if (options->creates && mkdir(options->location, 0700) != 0 && errno != EEXIST)
         return error_errno(err, "cannot make the folder");
-    SCOPED(close_fd) int folder = open(options->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    SCOPED(close_fd) int folder = open(options->location, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return error_errno(err, "cannot open the folder");
     if (!options->creates && faccessat(folder, CATALOGUE_NAME, F_OK, 0) != 0)
         return error_set(err, ENOENT, "there is none there; check the folder's name");
     if (!create_parts(folder, err))
         return false;
-    store->files.folder = openat(folder, PROFILES_NAME, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (store->files.folder < 0)
+    store->objects = objects_in_folder(folder, err);
+    if (!store->objects)
+        return false;
+    store->profiles_folder = openat(folder, PROFILES_NAME, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->profiles_folder < 0)
         return error_errno(err, "cannot open its folder " PROFILES_NAME);
-    if (options->only_tokens || flock(store->files.folder, LOCK_EX | LOCK_NB) == 0)
+    if (options->only_tokens || flock(store->profiles_folder, LOCK_EX | LOCK_NB) == 0)
         return true;
     return errno == EWOULDBLOCK
                ? error_set(err, EBUSY,
@@ -49,20 +53,28 @@ static bool open_folder(struct store *store, const struct store_options *options
 static bool open_parts(struct store *store, const struct store_options *options, struct error *err)
 {
     SCOPED(buffer_free) struct buffer path = { 0 };
-    if (options->folder) {
+    if (options->location) {
         /* SQLite may take a path that begins with "file:" for a URI. */
-        buffer_printf(&path, "%s%s/" CATALOGUE_NAME, options->folder[0] == '/' ? "" : "./",
-                      options->folder);
+        buffer_printf(&path, "%s%s/" CATALOGUE_NAME, options->location[0] == '/' ? "" : "./",
+                      options->location);
         if (!buffer_text(&path)[0])
             return error_no_memory(err);
         if (!open_folder(store, options, err))
             return false;
     }
-    store->database = database_open(options->folder ? buffer_text(&path) : NULL, err);
-    if (!store->database || !schema_upgrade(store->database, err))
+    if (!options->location)
+        store->objects = objects_in_temporary_files(err);
+    if (!store->objects)
         return false;
-    database_reserve_space(store->database);
-    return options->only_tokens || clear_loose_files(store, err);
+    store->database = database_open_sqlite(options->location ? buffer_text(&path) : NULL, err);
+    if (!store->database || !database_migrate(store->database, migrations, migration_count, err))
+        return false;
+    /* No other process is writing, so whatever is loose was left by a crash. A failure leaves it
+     * for a later sweep. */
+    bool is_done = options->only_tokens || !options->location;
+    while (!is_done && store_sweep(store, INT64_MAX, &is_done, &(struct error){ 0 }))
+        continue;
+    return true;
 }
 
 struct store *store_open(const struct store_options *options, struct error *err)
@@ -72,13 +84,13 @@ struct store *store_open(const struct store_options *options, struct error *err)
         error_no_memory(err);
         return NULL;
     }
-    *store = (struct store){ .files = FILES_EMPTY,
-                             .is_persistent = options->folder != NULL,
+    *store = (struct store){ .profiles_folder = -1,
+                             .is_persistent = options->location != NULL,
                              .quota_bytes = options->quota_bytes };
     if (open_parts(store, options, err))
         return store;
-    if (options->folder)
-        error_prefix(err, "the store %s", options->folder);
+    if (options->location)
+        error_prefix(err, "the store %s", options->location);
     store_close(store);
     return NULL;
 }
@@ -88,7 +100,8 @@ void store_close(struct store *store)
     if (!store)
         return;
     database_close(store->database);
-    files_close(&store->files);
+    objects_close(store->objects);
+    close_fd(&store->profiles_folder);
     free(store);
 }
 
@@ -99,7 +112,7 @@ void store_release(struct store **store)
 
 int store_temp_file(struct store *store, struct error *err)
 {
-    int fd = openat(store->files.folder, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    int fd = openat(store->profiles_folder, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         fd = temp_file_open(TEMP_ON_DISK_OR_IN_MEMORY);
     if (fd < 0)
@@ -112,17 +125,14 @@ bool store_is_persistent(const struct store *store)
     return store->is_persistent;
 }
 
-static bool check_catalogue(struct store *store, struct error *err)
+struct database *store_database(struct store *store)
 {
-    SCOPED(session_end) struct session session = session_to_read(store->database);
-    int has_moved = 0;
-    session_number(&session, "SELECT max(number) FROM profiles", NULL);
-    if (!session_check(&session, err))
-        return false;
-    sqlite3_file_control(session.connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    return !has_moved ||
-           error_set(err, EIO,
-                     "the store's catalogue was moved or deleted; put it back and restart");
+    return store->database;
+}
+
+struct objects *store_objects(struct store *store)
+{
+    return store->objects;
 }
 
 static bool check_folder(int folder, struct error *err)
@@ -140,13 +150,13 @@ static bool check_folder(int folder, struct error *err)
 
 bool store_check_health(struct store *store, struct error *err)
 {
-    return check_catalogue(store, err) &&
-           (!store->is_persistent || check_folder(store->files.folder, err));
+    return database_check_health(store->database, migration_count, err) &&
+           (!store->is_persistent || check_folder(store->profiles_folder, err));
 }
 
 int64_t store_free_disk(const struct store *store)
 {
     struct statvfs disk;
-    return fstatvfs(store->files.folder, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize)
-                                                     : -1;
+    return fstatvfs(store->profiles_folder, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize)
+                                                        : -1;
 }

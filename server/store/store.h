@@ -15,8 +15,8 @@
 struct store;
 
 struct store_options {
-    const char *folder; /* or NULL */
-    bool creates;       /* the folder, if it is not there */
+    const char *location; /* a folder, or NULL */
+    bool creates;         /* the folder, if it is not there */
     /* Only one process at a time may use the profiles. Others may change tokens while it runs. */
     bool only_tokens;
     uint64_t quota_bytes; /* 0 for none */
@@ -27,6 +27,9 @@ struct store *store_open(const struct store_options *options, struct error *err)
 void store_close(struct store *store);    /* accepts NULL */
 void store_release(struct store **store); /* for SCOPED */
 bool store_is_persistent(const struct store *store);
+/* For other tables and objects than those below. */
+struct database *store_database(struct store *store);
+struct objects *store_objects(struct store *store);
 
 /* Profiles */
 
@@ -89,7 +92,7 @@ struct list_query {
 };
 
 struct entry_page {
-    VEC(struct entry) entries;
+    entry_list entries;
     int64_t total; /* on all pages */
 };
 
@@ -97,6 +100,10 @@ struct entry_page {
 bool store_list(struct store *store, const struct list_query *query, struct entry_page *page,
                 struct error *err) MUST_CHECK;
 void entry_page_free(struct entry_page *page);
+/* As store_remove, but a profile that the query no longer selects counts as unknown. The query may
+ * be NULL, and its search and paging are ignored. */
+bool store_remove_if(struct store *store, const char *id, const struct list_query *query,
+                     struct error *err) MUST_CHECK;
 
 struct store_usage {
     int64_t profiles, bytes, quota_bytes;

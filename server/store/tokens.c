@@ -22,7 +22,7 @@ bool store_add_token(struct store *store, const struct token *token, const char 
     if (!digest_of_text(&digest, secret, err))
         return false;
     SCOPED(session_end) struct session session = session_to_write(store->database);
-    if (!session_run(&session, "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)",
+    if (!session_run(&session, "INSERT INTO tokens VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
                      VALUES(sql_text(token->name), sql_text(digest.text), sql_int(token->privilege),
                             sql_int(token->created))))
         return session_check(&session, err) &&

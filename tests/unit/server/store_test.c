@@ -122,7 +122,9 @@ TEST(a_start_clears_loose_files_and_no_others)
     snprintf(foreign, sizeof foreign, "%s/profiles/00000000000000bb.hearth", b.folder);
     close(creat(loose, 0600));
     close(creat(foreign, 0600));
-    run_sql(&b, "INSERT INTO loose_files VALUES ('00000000000000aa', 5)");
+    run_sql(
+        &b,
+        "INSERT INTO loose_objects VALUES ('profiles/00000000000000aa.hearth', 5, 9999999999, 0)");
     reopen(&b, 0);
     assert_int_equal(access(loose, F_OK), -1);
     assert_int_equal(access(foreign, F_OK), 0);
