@@ -84,6 +84,7 @@ const CASES = [
   ["focus=parse", [0, 1, 2, 5, 9], { 5: "parse;c_malloc;c_sbrk" }],
   ["focus-callers=emit", [3, 4, 5, 7, 10], { 4: "main;walk;emit" }],
   ["subtree=main;walk", [3, 4, 8], { 8: "walk;c_malloc" }],
+  ["ends-with=parse;c_malloc;c_sbrk", [5]],
   ["drop=c_malloc", without(0, 5, 8)],
   ["dso=libc.so.6", [0, 5, 8]],
   ["no-idle", without(6)],

@@ -43,6 +43,8 @@ enum operand_kind {
       "Only stacks that contain this function, down to it.") \
     X(SUBTREE, "subtree", "PATH", DROPS_STACKS, OPERAND_PATH, \
       "Only stacks that begin with this path, as in '_start;main;parse', from its end downward.") \
+    X(ENDS_WITH, "ends-with", "PATH", DROPS_STACKS, OPERAND_PATH, \
+      "Only stacks that end with this path, as in 'parse;malloc'.") \
     X(DROP, "drop", "FUNCTION", DROPS_STACKS, OPERAND_FUNCTION, \
       "Leave out the stacks that contain this function.") \
     X(DSO, "dso", "NAME", DROPS_STACKS, OPERAND_MODULE, \

@@ -28,6 +28,52 @@ static void mark_named_path(const struct stack_tree *tree, const struct operand 
         marks[id] &= nodes[id].depth == path->steps.count;
 }
 
+/* A hashed path is that of an inverted graph, which starts at the innermost call. */
+static bool ends_with(const struct stack_tree *tree, uint32_t id, const struct operand *path,
+                      uint64_t *known)
+{
+    const struct call_node *nodes = tree->nodes.items;
+    size_t left = path->hashed.steps ? path->hashed.steps : path->steps.count;
+    if (nodes[id].depth < left)
+        return false;
+    uint64_t hash = 0;
+    for (; left--; id = nodes[id].parent) {
+        if (path->hashed.steps)
+            hash = call_path_extend(tree->profile, known, hash, nodes[id].function);
+        else if (!path->steps.items[left][nodes[id].function])
+            return false;
+    }
+    return call_path_kept_bits(hash) == path->hashed.hash;
+}
+
+static bool mark_endings(const struct stack_tree *tree, const struct operand *path, bool *marks)
+{
+    SCOPED(free_pointer) uint64_t *known = calloc(tree->profile->functions.count, sizeof *known);
+    if (!known)
+        return false;
+    vec_each(node, &tree->node_of_stack)
+        marks[*node] = true;
+    for (uint32_t id = 0; id < tree->nodes.count; id++)
+        marks[id] = marks[id] && ends_with(tree, id, path, known);
+    return true;
+}
+
+/* Returns false if memory runs out. */
+static bool mark_operand(const struct stack_tree *tree, enum selector kind,
+                         const struct operand *operand, bool *marks)
+{
+    if (kind == SELECT_ENDS_WITH)
+        return mark_endings(tree, operand, marks);
+    if (operand->hashed.steps)
+        return mark_hashed_path(tree, operand->hashed, marks);
+    if (operand->steps.count && kind == SELECT_SUBTREE)
+        mark_named_path(tree, operand, marks);
+    else if (operand->steps.count)
+        for (size_t id = 1; id < tree->nodes.count; id++)
+            marks[id] = operand->steps.items[0][tree->nodes.items[id].function];
+    return true;
+}
+
 bool *reshape_mark_nodes(const struct stack_tree *tree, struct transform transform,
                          struct error *err)
 {
@@ -35,16 +81,11 @@ bool *reshape_mark_nodes(const struct stack_tree *tree, struct transform transfo
     if (!operand_resolve(&operand, tree->profile, transform, err))
         return NULL;
     bool *marks = calloc(tree->nodes.count, sizeof *marks);
-    if (!marks || (operand.hashed.steps && !mark_hashed_path(tree, operand.hashed, marks))) {
+    if (!marks || !mark_operand(tree, transform.kind, &operand, marks)) {
         free(marks);
         error_no_memory(err);
         return NULL;
     }
-    if (operand.steps.count && transform.kind == SELECT_SUBTREE)
-        mark_named_path(tree, &operand, marks);
-    else if (operand.steps.count)
-        for (size_t id = 1; id < tree->nodes.count; id++)
-            marks[id] = operand.steps.items[0][tree->nodes.items[id].function];
     return marks;
 }
 
@@ -155,6 +196,7 @@ static bool drops_samples_of(const struct pass *pass, uint32_t id)
         return !pass->mappings[id].entry;
     case SELECT_DROP:
         return pass->mappings[id].entry != 0;
+    case SELECT_ENDS_WITH:
     case SELECT_DSO:
     case SELECT_DSOS:
     case SELECT_SYMBOLS:

@@ -6,6 +6,7 @@
 #include "core/query/views/diff/table.h"
 #include "core/query/views/flame/flame.h"
 #include "core/query/views/flame/outline.h"
+#include "core/query/views/flame/relocate.h"
 #include "core/query/views/report/callers.h"
 #include "core/query/views/report/report.h"
 #include "core/query/views/sched/latency_view.h"
@@ -21,6 +22,7 @@
 static const struct view views[] = {
     { "flame", flame_reply },
     { "tree", outline_reply },
+    { "relocate", relocate_reply },
     { "report", report_reply },
     { "report.csv", report_reply_csv, "text/csv; charset=utf-8" },
     { "callers", callers_reply },

@@ -4,6 +4,7 @@
 #include "core/query/select/function_ref.h"
 #include "core/query/tree/reshape.h"
 #include "core/query/views/flame/flame.h"
+#include "core/query/views/flame/relocate.h"
 #include "core/query/views/report/report.h"
 #include "core/query/views/selection/totals.h"
 
@@ -71,6 +72,77 @@ TEST(a_subtree_is_named_by_its_path_or_its_hash)
     snprintf(query, sizeof query, "merge=main&subtree=@%s",
              json_string_value(json_array_get(member(graph, "nodes", "hash"), 3)));
     assert_stacks(&b, query, "peek 1");
+}
+
+TEST(the_end_of_a_stack_is_named_by_its_path_or_its_inverted_hash)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    assert_stacks(&b, "ends-with=walk;parse", "main;walk;visit;walk;parse 4");
+    assert_stacks(&b, "ends-with=main;parse", "");
+    assert_stacks(&b, "ends-with=main;main", "");
+    assert_stacks(&b, "no-inline&ends-with=main;parse", "main;parse 1");
+    /* In preorder: all, main, parse, and its caller walk. */
+    json_auto_t *graph = ask(flame_reply, &b, "inverted=1");
+    char query[64];
+    snprintf(query, sizeof query, "ends-with=@%s",
+             json_string_value(json_array_get(member(graph, "nodes", "hash"), 3)));
+    assert_stacks(&b, query, "main;walk;visit;walk;parse 4");
+}
+
+/* Returns the hash of the first frame of this name and depth, or "" for depth 0. */
+static struct path_name hash_at(const struct builder *b, const char *query, const char *name,
+                                uint32_t depth)
+{
+    json_auto_t *graph = ask(flame_reply, b, query);
+    struct path_name found = { "" };
+    for (size_t i = 0; depth && !found.text[0]; i++) {
+        const char *hash = json_string_value(json_array_get(member(graph, "nodes", "hash"), i));
+        assert_non_null(hash);
+        size_t row = json_integer_value(json_array_get(member(graph, "nodes", "function"), i));
+        json_t *own = json_array_get(member(graph, "functions", "name"), row);
+        struct call_path path;
+        if (call_path_parse(hash, &path) && path.steps == depth &&
+            strcmp(json_string_value(own), name) == 0)
+            found = call_path_name(path);
+    }
+    return found;
+}
+
+TEST(a_frame_is_found_again_by_its_samples)
+{
+    static const struct {
+        const char *old, *name;
+        uint32_t depth;
+        const char *new, *new_name;
+        uint32_t new_depth;
+    } cases[] = {
+        /* main;peek was not the heavier main;zip;zap;peek. */
+        { "merge=parse", "peek", 2, "", "peek", 3 },
+        { "", "peek", 3, "merge=parse", "peek", 2 },
+        { "", "peek", 3, "no-inline=1", "parse", 2 },
+        { "focus=visit", "walk", 2, "", "walk", 4 },
+        { "", "walk", 3, "no-recursion=1", "walk", 2 },
+        { "fold-recursion=walk", "walk", 2, "", "walk", 2 },
+        { "", "main", 1, "merge=main", "", 0 },
+        { "", "peek", 3, "drop=parse", "", 0 },
+    };
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    add_sample(&b, 0, stack_of(&b, "main zip zap peek"), 16);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char query[128];
+        snprintf(query, sizeof query, "frame=%s&%s%s&%s",
+                 hash_at(&b, cases[i].old, cases[i].name, cases[i].depth).text,
+                 cases[i].old[0] ? "old-" : "", cases[i].old, cases[i].new);
+        json_auto_t *reply = ask(relocate_reply, &b, query);
+        assert_string_equal(json_string_value(json_object_get(reply, "hash")),
+                            hash_at(&b, cases[i].new, cases[i].new_name, cases[i].new_depth).text);
+        assert_int_equal(json_is_true(json_object_get(reply, "same_function")),
+                         strcmp(cases[i].name, cases[i].new_name) == 0);
+        assert_int_equal(json_is_true(json_object_get(reply, "has_samples")),
+                         strcmp(cases[i].new, "drop=parse") != 0);
+    }
 }
 
 TEST(drop_and_dso_remove_samples)
@@ -231,6 +303,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(focus_cuts_at_the_outermost_call),
         cmocka_unit_test(a_subtree_is_named_by_its_path_or_its_hash),
+        cmocka_unit_test(the_end_of_a_stack_is_named_by_its_path_or_its_inverted_hash),
+        cmocka_unit_test(a_frame_is_found_again_by_its_samples),
         cmocka_unit_test(drop_and_dso_remove_samples),
         cmocka_unit_test(merging_and_hiding_keep_every_sample),
         cmocka_unit_test(a_folded_library_keeps_its_entries_and_callbacks),

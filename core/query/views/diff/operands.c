@@ -99,7 +99,9 @@ static bool resolve_path_hash(struct buffer *path, const struct side *side,
     uint32_t node = (uint32_t)tree.nodes.count - 1;
     while (node && !marks[node])
         node--;
-    for (; node; node = tree.nodes.items[node].parent)
+    struct call_path hashed = { 0 };
+    bool is_path = call_path_parse(transform.operand + 1, &hashed);
+    for (; is_path && node && steps.count < hashed.steps; node = tree.nodes.items[node].parent)
         if (!vec_push(&steps, tree.nodes.items[node].function))
             return error_no_memory(err);
     while (steps.count--)
@@ -111,7 +113,8 @@ static bool resolve_path_hash(struct buffer *path, const struct side *side,
 static bool keeps_only_operand(enum selector kind)
 {
     return selectors[kind].class == FILTERS_LEAVES || kind == SELECT_FOCUS ||
-           kind == SELECT_FOCUS_CALLERS || kind == SELECT_SUBTREE || kind == SELECT_DSO;
+           kind == SELECT_FOCUS_CALLERS || selectors[kind].operand == OPERAND_PATH ||
+           kind == SELECT_DSO;
 }
 
 /* Leaves out the names that the side lacks. */
@@ -155,7 +158,8 @@ static bool translate(struct side sides[SIDES], const struct matching *matching,
                       struct transform transform, struct error *err)
 {
     SCOPED(buffer_free) struct buffer path = { 0 };
-    bool is_hashed = transform.kind == SELECT_SUBTREE && transform.operand[0] == '@';
+    bool is_hashed =
+        selectors[transform.kind].operand == OPERAND_PATH && transform.operand[0] == '@';
     for (int side = NEW; is_hashed && !path.size && side >= BASE; side--)
         if (!resolve_path_hash(&path, &sides[side], transform, err))
             return false;
