@@ -21,6 +21,7 @@ const DETERMINISTIC = [
   "cli/selection.test.js",
   "cli/unwind_aarch64.test.js",
   "browser/extremes.test.js",
+  "browser/graphs.test.js",
   "browser/labels.test.js",
   "browser/list.test.js",
   "browser/proxy.test.js",

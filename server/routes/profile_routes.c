@@ -133,6 +133,7 @@ bool get_summary(struct exchange *exchange, struct error *err)
     jw_bool(&json, "live", handle.profile->ending == PROFILE_GROWING);
     jw_bool(&json, "can_stop", can_stop(exchange, &handle));
     jw_int(&json, "bytes", (int64_t)handle.profile->ending_offset);
+    module_colors_write(&summary.colors, summary.profile, &json);
     if (!summary_write_members(&summary, &json))
         return error_no_memory(err);
     return reply_end_object(exchange, &json, err);
@@ -165,10 +166,16 @@ bool get_export(struct exchange *exchange, struct error *err)
 {
     SCOPED(profile_handle_close) struct profile_handle handle = { 0 };
     SCOPED(export_free) struct export_job job = { 0 };
+    bool nonempty = false;
     if (!read_profile(exchange, &handle, err) ||
+        !params_flag(&exchange->params, "nonempty", &nonempty, err) ||
         !export_parse(&job, exchange->captures[1], &exchange->params, err) ||
         !export_prepare(&job, handle.profile, err))
         return false;
+    if (nonempty && export_is_empty(&job))
+        return error_set(err, EINVAL,
+                         "nothing is selected, so the file would be empty; widen the selection, or "
+                         "undo a transform");
     struct sink *out =
         reply_begin_in_file(exchange, job.format->media_type, job.format->gzipped, err);
     if (!out)

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { FlameTree, NONE } from "../../web/static/model/flame_tree.js";
+import { trunksOf } from "../../web/static/model/flame_trunk.js";
 import { magnify, pan, windowIntoRun } from "../../web/static/model/flame_window.js";
 import { detailsOf } from "../../web/static/model/frame_details.js";
 import { Palette } from "../../web/static/model/palette.js";
@@ -136,14 +137,42 @@ test("a stack of 30,000 frames is laid out without recursion", () => {
   assert.equal(deep.pathTo(29_999).length, 30_000);
 });
 
-test("modules get different, stable colours, and the legend lists what is drawn", () => {
-  const palette = new Palette();
-  assert.deepEqual(
-    palette.legendOf(tree).map(({ label }) => label),
-    ["app", "libc.so.6", "kernel", "inlined", "too thin to draw"],
+test("the legend lists what is drawn, in the colours that the server chose", () => {
+  const palette = new Palette({ module_colors: { name: ["libc.so.6", "app"], color: [1, 4] } });
+  assert.equal(
+    String(palette.legendOf(tree).map(({ label, color }) => `${label} ${color}`)),
+    "app module-4,libc.so.6 module-1,kernel kernel,inlined module-0,too thin to draw plain",
   );
-  const modules = ["app", "libc.so.6", "libz.so.1", "libm.so.6", "cc1", "libssl.so", "libx.so"];
-  const colors = () => modules.map((module) => palette.colorOf({ kind: "user", module }));
-  assert.equal(new Set(colors()).size, modules.length);
-  assert.deepEqual(colors().slice(0, 2), ["module-0", "module-1"]);
+});
+
+/** A single stack whose frames have these weights, and these modules if not the program. */
+const chainOf = (weights, modules = {}, inverted = false) =>
+  new FlameTree(
+    replyOf([100, ...weights].map((w, at) => [`f${at}`, at - 1, 0, w, 0, 0, 0, modules[at]])),
+    inverted,
+  );
+
+test("the trunk ends before the frame where the graph branches, and is not short", () => {
+  const full = (count) => Array(count).fill(100);
+  assert.deepEqual(trunksOf(chainOf([...full(7), 60, 60])), [[1, 2, 3, 4, 5, 6]]);
+  assert.deepEqual(trunksOf(chainOf([...full(6), 60, 60])), []);
+  assert.deepEqual(trunksOf(chainOf([...full(7), 93, 93])), [[1, 2, 3, 4, 5, 6]]);
+  assert.deepEqual(trunksOf(chainOf([...full(5), 96, 92, 89, 89])), [[1, 2, 3, 4, 5, 6]]);
+  assert.deepEqual(trunksOf(chainOf(Array(9).fill(80))), []);
+  assert.deepEqual(trunksOf(chainOf(full(8), { 1: 0 })), [[2, 3, 4, 5, 6, 7]]);
+  assert.deepEqual(trunksOf(chainOf(full(8), {}, true)), []);
+});
+
+test("a fold takes the place of its frames, and their other children move up to it", () => {
+  const folded = new FlameTree(replyOf(ROWS));
+  const before = structuredClone([folded.rows, folded.key]);
+  folded.fold([[MAIN, COPY]]);
+  const [fold] = folded.rows[1];
+  assert.deepEqual(folded.rows[2], [FIRST_RUN, FAULT, 6, SORT, 7]);
+  assert.equal(folded.step(fold, "child", ALL), FAULT);
+  assert.equal(folded.step(SORT, "parent", ALL), fold);
+  assert.deepEqual(folded.matchesIn(ALL), [FAULT]);
+  assert.equal(detailsOf(folded, fold).amounts[1].share, "20.0%");
+  folded.fold([]);
+  assert.deepEqual([folded.rows, folded.key], before);
 });

@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { FlameTree } from "../../web/static/model/flame_tree.js";
 import { endOfHotPath, Outline } from "../../web/static/model/outline.js";
-import { relocate } from "../../web/static/model/relocate.js";
 
 const OPEN = 8;
 
@@ -61,30 +59,4 @@ test("rows that were not fetched keep their lines until they arrive", () => {
   assert.equal(linesOf(outline), "a ab ac ad e");
   assert.deepEqual(outline.openHashes(9), ["a"]);
   assert.deepEqual(endOfHotPath(FROM_ROOT), { selected: "ab", function: "b" });
-});
-
-test("a frame is found again when its path loses or regains frames", () => {
-  const tree = new FlameTree(
-    replyOf([
-      ["/", -1],
-      ["a", 0],
-      ["ab", 1],
-      ["abd", 2, 0, 0, 0, 5],
-      ["ad", 1, 0, 0, 0, 2],
-    ]),
-  );
-  const find = (path, isUndo) =>
-    tree.key[
-      relocate(
-        tree,
-        [...path].map((key) => ({ key })),
-        isUndo,
-      )
-    ];
-  assert.equal(find("axbxd", false), "abd");
-  assert.equal(find("axd", false), "ad");
-  assert.equal(find("abx", false), "ab");
-  assert.equal(find("xy", false), "/");
-  assert.equal(find("d", true), "abd");
-  assert.equal(find("ax", true), "/");
 });

@@ -43,6 +43,6 @@ export function paintChart(ruler, canvas, scene) {
     const across = [Math.max(left, -9), Math.min(Math.max(right, left + 2), width)];
     surface.fill("frame-match", across, [AXIS_HEIGHT, AXIS_HEIGHT + MARK_HEIGHT]);
   }
-  paintFlame(canvas, { ...scene, note: (box) => tree.durationOf(box) });
+  paintFlame(canvas, scene);
   paintNotches(canvas, scene);
 }

@@ -1,6 +1,7 @@
 // Paints the rows of a flame tree that are on screen, and maps points back to boxes.
 import { NONE } from "../model/flame_tree.js";
-import { formatShare } from "../model/format.js";
+import { formatCount, formatShare } from "../model/format.js";
+import { foldedNames, MAX_FOLDED_NAMES } from "../model/frame_details.js";
 import { fitName, shorterNames } from "../model/names.js";
 import { prepareCanvas, themeReader } from "./canvas.js";
 
@@ -105,6 +106,7 @@ class Painter {
   box(box) {
     const { tree, palette } = this.scene;
     const rect = rectOf(this.scene, box, this.scale);
+    if (tree.folds.has(box)) return this.fold(rect, box);
     if (tree.isRun(box)) {
       const hides = this.hiding.has(tree.parent[box]);
       const isWide = rect.w >= MIN_HATCH_WIDTH * this.scale;
@@ -150,6 +152,36 @@ class Painter {
     this.context.font = frame.inlined ? `italic ${this.font}` : this.font;
     const note = this.scene.note?.(box) ?? formatShare(tree.weight[box] / tree.reply.total.weight);
     this.label(rect, frame.name, note);
+  }
+
+  /** A box with a disclosure triangle, and as many of its names as fit. @param {Rect} rect */
+  fold(rect, /** @type {number} */ box) {
+    const { context, scale } = this;
+    const { tree, tint } = this.scene;
+    const chain = tree.folds.get(box) ?? [];
+    const matches = chain.filter((node) => tree.isMatch(node)).length;
+    this.fill(rect, this.theme(matches ? "frame-match" : "frame-plain"));
+    if (chain.some((node) => tint?.(node).lit)) this.outline(box, 1);
+    if (rect.w < MIN_LABEL_WIDTH * scale) return;
+    const [left, middle] = [rect.x + PADDING * scale, rect.y + rect.h / 2];
+    context.fillStyle = this.theme(matches ? "frame-match-text" : "frame-text");
+    context.beginPath();
+    context.moveTo(left, middle - 4 * scale);
+    context.lineTo(left + 6 * scale, middle);
+    context.lineTo(left, middle + 4 * scale);
+    context.fill();
+
+    const rest = { ...rect, x: rect.x + 11 * scale, w: rect.w - 11 * scale };
+    const share = tint ? "" : formatShare(tree.weight[box] / tree.reply.total.weight);
+    const note = matches ? `${formatCount(matches)} matching` : share;
+    const { name } = tree.frame(box);
+    context.font = this.font;
+    const room = rest.w - 5 * PADDING * scale - context.measureText(note).width;
+    for (let most = MAX_FOLDED_NAMES; most > 0; most--) {
+      const text = `${name}:  ${foldedNames(tree, box, most)}`;
+      if (context.measureText(text).width <= room) return this.label(rest, text, note);
+    }
+    this.label(rest, name, note);
   }
 
   /** A solid border for what appeared, and a dashed one for what vanished. @param {Rect} rect */

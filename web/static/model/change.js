@@ -140,6 +140,12 @@ export class DiffTree extends FlameTree {
     };
   }
 
+  /** A frame that has changed stays in sight. @override @param {number} node */
+  canFold(node) {
+    const hasChanged = presenceOf(this.change(node)) || isReal(this.change(node, "self"));
+    return !hasChanged && super.canFold(node);
+  }
+
   /**
    * The other views cannot use this graph's paths, or a function that only the base has.
    * @override @param {number} box

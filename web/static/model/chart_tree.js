@@ -119,10 +119,23 @@ export class ChartTree extends FlameTree {
     return `${this.depth[box]},${secondsText(Math.max(time, this.start[box]))}`;
   }
 
-  /** @param {string} place */
-  boxAtPlace(place) {
+  /**
+   * A transform or a wider view may put another function at a place. The box is then the nearest
+   * call of the same function at that time, if there is one.
+   * @param {string} place @param {string} ref the function's key or name, or "" for any
+   */
+  boxAtPlace(place, ref) {
     const [depth, seconds] = place.split(",").map(Number);
-    return place ? this.boxAt(depth, Math.round(seconds * 1e9)) : NONE;
+    const isFetched = this.rows[depth] || depth > this.chart.deepest;
+    if (!place || !isFetched) return NONE;
+    const time = Math.round(seconds * 1e9);
+    if (!ref) return this.boxAt(depth, time);
+    /** @param {number} box */
+    const distance = (box) => Math.abs(this.depth[box] - depth);
+    const calls = this.rows
+      .flatMap((_, row) => this.boxAt(row, time))
+      .filter((box) => box !== NONE && [this.frame(box).key, this.frame(box).name].includes(ref));
+    return calls.sort((a, b) => distance(a) - distance(b))[0] ?? NONE;
   }
 
   /** @override @type {FlameTree["step"]} */

@@ -1,4 +1,5 @@
 // A `flame` reply laid out in rows. Positions are weights, measured from the root's left edge.
+import { countOf } from "./format.js";
 import { isWallTime } from "./sample_word.js";
 import { subtreeOperand } from "./transforms.js";
 
@@ -19,7 +20,9 @@ import { subtreeOperand } from "./transforms.js";
  *
  * @typedef {"parent" | "function" | "start" | "weight" | "self" | "samples" | "flags" | "matched"
  *   } NodeColumn
- * @typedef {"root" | "group" | "run" | "user" | "kernel" | "jit" | "marker" | "unknown"} FrameKind
+ * @typedef {"root" | "group" | "run" | "fold" | "user" | "kernel" | "jit" | "marker" | "unknown"
+ *   } FrameKind
+ * @typedef {"parent" | "child" | "left" | "right"} Way
  */
 
 export const NONE = -1;
@@ -70,9 +73,19 @@ export function targetOf({ frame, hash }, top, inverted) {
 
 /**
  * A box is a node of the reply, under the same index, or a run: neighbouring children that the
- * server left out as too thin. Runs are numbered after the nodes.
+ * server left out as too thin. Runs are numbered after the nodes. After those come the folds, each
+ * of which is drawn in place of a chain of nodes.
  */
 export class FlameTree {
+  /** The nodes of each fold, outermost first. @type {Map<number, number[]>} */
+  folds = new Map();
+  /** The reverse. @type {Map<number, number>} */
+  #foldOf = new Map();
+  /** The row of each box. A folded node has that of its fold. */
+  depth = new Int32Array();
+  /** The boxes that are drawn at each depth, left to right. @type {number[][]} */
+  rows = [];
+
   /** @param {FlameReply} reply @param {boolean} inverted whether children are callers */
   constructor(reply, inverted = false) {
     const { nodes } = reply;
@@ -85,17 +98,56 @@ export class FlameTree {
     /** Identifies a box across replies. */
     this.key = [...nodes.hash];
     this.#addRuns();
+    this.#layOut();
+  }
 
+  #layOut() {
     this.depth = new Int32Array(this.parent.length);
-    /** The boxes at each depth, left to right. @type {number[][]} */
     this.rows = [];
     this.parent.forEach((parent, box) => {
-      const depth = parent === NONE ? 0 : this.depth[parent] + 1;
+      const isInner = this.#foldOf.has(box) && this.shownAs(box) === this.shownAs(parent);
+      const depth = parent === NONE ? 0 : this.depth[parent] + Number(!isInner);
       this.depth[box] = depth;
       this.rows[depth] ??= [];
-      this.rows[depth].push(box);
+      if (!this.#foldOf.has(box)) this.rows[depth].push(box);
     });
     for (const row of this.rows) row.sort((a, b) => this.start[a] - this.start[b]);
+  }
+
+  /**
+   * Draws each chain of nodes as one box, with all their other children below it. Returns whether
+   * the rows have changed.
+   * @param {number[][]} chains always the same ones for a tree, or none
+   */
+  fold(chains) {
+    if (chains.length === this.folds.size) return false;
+    for (const column of [this.parent, this.start, this.weight, this.key])
+      column.length -= this.folds.size;
+    this.folds.clear();
+    this.#foldOf.clear();
+    for (const chain of chains) {
+      const fold = this.key.push(this.foldKey(chain)) - 1;
+      for (const column of [this.parent, this.start, this.weight]) column.push(column[chain[0]]);
+      this.folds.set(fold, chain);
+      for (const node of chain) this.#foldOf.set(node, fold);
+    }
+    this.#layOut();
+    return true;
+  }
+
+  /** @param {number[]} chain */
+  foldKey([first]) {
+    return `${this.key[first]}-fold`;
+  }
+
+  /** A folded node's fold, or else the box itself. @param {number} box */
+  shownAs(box) {
+    return this.#foldOf.get(box) ?? box;
+  }
+
+  /** A marker warns of something, so it stays in sight. @param {number} node */
+  canFold(node) {
+    return this.frame(node).kind !== "marker";
   }
 
   /** Children fill their parent from the left, so any space among them is a run. */
@@ -129,7 +181,7 @@ export class FlameTree {
 
   /** @param {number} box */
   isRun(box) {
-    return box >= this.nodeCount;
+    return box >= this.nodeCount && !this.folds.has(box);
   }
 
   /** @param {number} box */
@@ -150,7 +202,7 @@ export class FlameTree {
 
   /** @param {number} box */
   isMatch(box) {
-    return !this.isRun(box) && (this.reply.nodes.flags[box] & NODE.matches) !== 0;
+    return box < this.nodeCount && (this.reply.nodes.flags[box] & NODE.matches) !== 0;
   }
 
   /** The value of `zoom` that leads to a node. @param {number} node */
@@ -161,6 +213,8 @@ export class FlameTree {
   /** Returns a box's frame. @param {number} box @returns {Frame} */
   frame(box) {
     if (box === 0) return { ...NO_CODE, kind: "root", name: "all" };
+    const chain = this.folds.get(box);
+    if (chain) return { ...NO_CODE, kind: "fold", name: countOf(chain.length, "shared frame") };
     if (this.isRun(box)) return { ...NO_CODE, kind: "run", name: "frames too thin to draw" };
     return frameOf(this.reply, box);
   }
@@ -200,13 +254,13 @@ export class FlameTree {
 
   /**
    * Returns the box that an arrow key moves to, or the same box if there is none.
-   * @param {number} box @param {"parent" | "child" | "left" | "right"} way @param {Span} span
+   * @param {number} box @param {Way} way @param {Span} span
    */
   step(box, way, span) {
-    if (way === "parent") return Math.max(this.parent[box], 0);
+    if (way === "parent") return this.shownAs(Math.max(this.parent[box], 0));
     if (way === "child") {
       const children = this.boxesIn(this.depth[box] + 1, span).filter(
-        (child) => this.parent[child] === box,
+        (child) => this.shownAs(this.parent[child]) === box,
       );
       return children.sort((a, b) => this.weight[b] - this.weight[a])[0] ?? box;
     }
@@ -230,12 +284,16 @@ export class FlameTree {
     return hiding;
   }
 
-  /** The matches in a span, heaviest first, then runs that may contain more. @param {Span} span */
+  /**
+   * The matches in a span, folded or not, heaviest first, then runs that may contain more.
+   * @param {Span} span
+   */
   matchesIn(span) {
     const hiding = this.nodesHidingMatches();
     const boxes = this.rows
       .flatMap((_, depth) => this.boxesIn(depth, span))
-      .sort((a, b) => this.weight[b] - this.weight[a]);
+      .flatMap((box) => this.folds.get(box) ?? [box])
+      .sort((a, b) => this.weight[b] - this.weight[a] || a - b);
     return [
       ...boxes.filter((box) => this.isMatch(box)),
       ...boxes.filter((box) => this.isRun(box) && hiding.has(this.parent[box])),

@@ -1,6 +1,7 @@
 // The details of one box of a flamegraph, for tooltips, the status line and screen readers.
 
 import { formatShare, formatWeight } from "./format.js";
+import { shortName } from "./names.js";
 import { languageOf } from "./runtimes.js";
 import { countOfSamples } from "./sample_word.js";
 import { WALL_MARKERS } from "./wall_markers.js";
@@ -14,6 +15,8 @@ import { WALL_MARKERS } from "./wall_markers.js";
  * @property {string} source "file:line", or ""
  * @property {string} hint
  */
+
+export const MAX_FOLDED_NAMES = 12;
 
 /** @param {import("./flame_tree.js").Frame} frame */
 const kindTag = ({ kind, module }) =>
@@ -38,9 +41,11 @@ export function detailsOf(tree, box) {
   // Inverted, a width is the self time of the function at the top of the path.
   const isLeaf = isFunction && ["root", "group"].includes(tree.frame(tree.parent[box]).kind);
   const label = !tree.inverted || !isFunction ? "Total" : isLeaf ? "Self" : "Via this caller";
-  const amounts = [amount(label, tree.weight[box], nodes.samples[box])];
-  amounts[0].samples ||= waitingText(tree, box);
-  if (isFunction && !tree.inverted) amounts.push(amount("Self", nodes.self[box]));
+  const chain = tree.folds.get(box) ?? [box];
+  const amounts = [amount(label, tree.weight[box], nodes.samples[chain[0]])];
+  amounts[0].samples ||= waitingText(tree, chain[0]);
+  const self = chain.reduce((sum, node) => sum + nodes.self[node], 0);
+  if (isFunction && !tree.inverted) amounts.push(amount("Self", self));
 
   const tags = [kindTag(frame), frame.inlined && "inlined", frame.unnamed && "no symbol"];
   return {
@@ -49,8 +54,22 @@ export function detailsOf(tree, box) {
     amounts,
     module: frame.kind === "marker" ? "" : frame.module,
     source: frame.file && frame.line ? `${frame.file}:${frame.line}` : frame.file,
-    hint: hintFor(frame),
+    hint: tree.folds.has(box)
+      ? `Click or press Enter to expand: ${foldedNames(tree, box)}`
+      : hintFor(frame),
   };
+}
+
+/**
+ * Lists a fold's frames. If there are too many, it keeps the first and the last few.
+ * @param {import("./flame_tree.js").FlameTree} tree @param {number} fold
+ */
+export function foldedNames(tree, fold, most = MAX_FOLDED_NAMES) {
+  const chain = tree.folds.get(fold) ?? [];
+  const nameOf = (/** @type {number} */ node) => shortName(tree.frame(node).name, 40);
+  if (chain.length <= most) return chain.map(nameOf).join(" › ");
+  const first = most > 1 ? [nameOf(chain[0])] : [];
+  return [...first, "…", ...chain.slice(first.length - most).map(nameOf)].join(" › ");
 }
 
 /** @param {import("./flame_tree.js").FlameTree} tree @param {number} box */

@@ -120,13 +120,6 @@ export class Outline {
     return this.#byHash.has(hash);
   }
 
-  /** The frames from below the root to a row; none if it was not fetched. @param {string} hash */
-  framesTo(hash) {
-    const frames = [];
-    for (let row = this.#byHash.get(hash); row?.parent; row = row.parent) frames.push(row.frame);
-    return frames.reverse();
-  }
-
   /** Opens a fetched row's ancestors. Returns its line, or -1. @param {string} hash */
   reveal(hash) {
     const row = this.#byHash.get(hash);

@@ -5,51 +5,31 @@ import { WALL_MARKERS } from "./wall_markers.js";
 
 /** @typedef {import("./flame_tree.js").Frame} Frame */
 
-const PROGRAM = 0;
-const C_LIBRARY = 1;
-const FIRST_LIBRARY = 2;
+/** The number of --frame-module-* properties. */
 const SLOTS = 7;
 
-/** @param {string} name */
-function preferredSlot(name) {
-  if (/^(libc[.-]|ld-)/.test(name)) return C_LIBRARY;
-  if (!/\.so\b|^\[/.test(name)) return PROGRAM;
-  let hash = 0;
-  for (const letter of name) hash = (hash * 31 + (letter.codePointAt(0) ?? 0)) >>> 0;
-  return FIRST_LIBRARY + (hash % (SLOTS - FIRST_LIBRARY));
-}
-
-/** A module keeps its colour while the page is open, and shares it only once all are taken. */
+/** The server chooses the modules' colours, so that they are those of an SVG export too. */
 export class Palette {
-  /** @type {Map<string, number>} */
-  #slots = new Map();
+  #summary;
 
-  /** @param {string} module */
-  #slotOf(module) {
-    let slot = this.#slots.get(module);
-    if (slot === undefined) {
-      const taken = new Set(this.#slots.values());
-      const preferred = preferredSlot(baseName(module));
-      const spare = Array.from({ length: SLOTS - FIRST_LIBRARY }, (_, i) => FIRST_LIBRARY + i);
-      slot =
-        [preferred, ...spare].find((candidate) => !taken.has(candidate)) ??
-        (preferred === PROGRAM ? spare[this.#slots.size % spare.length] : preferred);
-      this.#slots.set(module, slot);
-    }
-    return slot;
+  /** @param {Pick<import("./summary.js").Summary, "module_colors">} summary may change in place */
+  constructor(summary) {
+    this.#summary = summary;
   }
 
   /** @param {Pick<Frame, "kind" | "module"> & { name?: string, symbol?: string }} frame */
   colorOf({ kind, module, symbol = "", name = symbol }) {
     if (kind === "marker") return WALL_MARKERS.get(name)?.color ?? kind;
-    if (kind === "user") return `module-${this.#slotOf(module)}`;
+    const { name: modules, color } = this.#summary.module_colors;
+    if (kind === "user") return `module-${color[modules.indexOf(module)] ?? SLOTS - 1}`;
+    // A profile without modules, as of folded stacks, is all one program.
+    if (kind === "unknown" && modules.length === 0) return "module-0";
     if (kind === "jit") return languageOf(module).color;
     return kind === "kernel" ? kind : "plain";
   }
 
   /**
-   * The legend of a tree: modules by their share of its area, then the patterns in use. Call it
-   * before painting, so that the modules that matter most choose their colours first.
+   * The legend of a tree: modules by their share of its area, then the patterns in use.
    * @param {import("./flame_tree.js").FlameTree} tree
    * @returns {{ label: string, color: string, pattern?: string }[]}
    */

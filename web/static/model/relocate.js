@@ -1,50 +1,47 @@
-// Finds a frame again after a transform has removed frames from its path, or an undo has restored
-// them. Its hash cannot be used, because that depends on the whole path.
-import { NONE } from "./flame_tree.js";
+// Finds frames again after the transforms have changed. A frame's hash depends on its whole path,
+// so the server looks for it by its samples.
+import { selectionOf } from "./state.js";
+import { printTransform, transformParameters } from "./transforms.js";
 
 /**
- * @typedef {import("./flame_tree.js").FlameTree} FlameTree
- * @typedef {import("./flame_tree.js").Frame} Frame
+ * @typedef {import("./state.js").State} State
+ * @typedef {State["transforms"]} Transforms
+ * @typedef {{ json: (path: string, query: any, signal?: AbortSignal) => Promise<any> }} Api
+ * @typedef {{ hash: string, same_function: boolean, has_samples: boolean }} RelocateReply
  */
 
-/** A thread or a process has only its name. @param {Frame} frame */
-const identityOf = ({ key, name }) => key || name;
+/** @param {Transforms} a @param {Transforms} b */
+export const isSameList = (a, b) =>
+  a.length === b.length && a.every((each, at) => printTransform(each) === printTransform(b[at]));
 
 /**
- * Returns the deepest node whose path is a subsequence of the steps.
- * @param {FlameTree} tree @param {string[]} steps
+ * @param {Api} api @param {State} state
+ * @param {string} frame a hash @param {Transforms} old under which the frame had that hash
+ * @param {AbortSignal} [signal] @returns {Promise<RelocateReply>}
  */
-function findAfterTransform(tree, steps) {
-  const used = [0];
-  let best = 0;
-  for (let node = 1; node < tree.nodeCount; node++) {
-    const before = used[tree.parent[node]];
-    const at = before === NONE ? NONE : steps.indexOf(identityOf(tree.frame(node)), before);
-    used[node] = at === NONE ? NONE : at + 1;
-    if (at !== NONE && tree.depth[node] > tree.depth[best]) best = node;
-  }
-  return best;
-}
-
-/** The heaviest node whose path has all the steps. @param {FlameTree} tree @param {string[]} steps */
-function findAfterUndo(tree, steps) {
-  const met = [0];
-  let best = 0;
-  for (let node = 1; node < tree.nodeCount; node++) {
-    const before = met[tree.parent[node]];
-    met[node] = before + Number(identityOf(tree.frame(node)) === steps[before]);
-    const completes = met[node] === steps.length && before < steps.length;
-    if (completes && (best === 0 || tree.weight[node] > tree.weight[best])) best = node;
-  }
-  return best;
+export function relocate(api, state, frame, old, signal) {
+  const { inverted, split } = state;
+  const olds = transformParameters(old).map(([name, value]) => [`old-${name}`, value]);
+  return api.json("relocate", { ...selectionOf(state), inverted, split, frame, olds }, signal);
 }
 
 /**
- * Returns the frame's new node, or the caller that it was merged into, or 0 if there is none.
- * @param {FlameTree} tree @param {Frame[]} path from below the root
- * @param {boolean} isUndo whether frames came back
+ * Returns the changes that keep the zoom and the selection on their frames, or undefined if there
+ * are none. The zoom falls back to a caller. The selection never moves to another function: it
+ * keeps a hash that selects nothing, until an undo brings the frame back.
+ * @param {Api} api @param {State} state @param {State} shown that of the graph on screen
+ * @param {Partial<Record<"zoom" | "selected", string | false>>} lost hashes that only that graph has
+ * @param {AbortSignal} signal @returns {Promise<Partial<State> | undefined>}
  */
-export function relocate(tree, path, isUndo) {
-  const steps = path.map(identityOf);
-  return isUndo ? findAfterUndo(tree, steps) : findAfterTransform(tree, steps);
+export async function followFrames(api, state, shown, lost, signal) {
+  const isAlike = shown.inverted === state.inverted && shown.split === state.split;
+  if (!isAlike || isSameList(shown.transforms, state.transforms)) return undefined;
+  const [zoomed, chosen] = await Promise.all(
+    [lost.zoom, lost.selected].map((hash) =>
+      hash ? relocate(api, state, hash, shown.transforms, signal) : undefined,
+    ),
+  );
+  const zoom = zoomed?.has_samples ? zoomed.hash : state.zoom;
+  const selected = chosen?.same_function ? chosen.hash : state.selected;
+  return zoom === state.zoom && selected === state.selected ? undefined : { zoom, selected };
 }

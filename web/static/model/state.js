@@ -28,6 +28,7 @@ const FIELDS = {
   zoom: text(),
   window: fractions(),
   selected: text(),
+  trunk: oneOf("folded", "open"),
   search: text(),
   regex: flag(),
 
@@ -54,6 +55,7 @@ const FIELDS = {
   diff_zoom: text(),
   diff_window: fractions(),
   diff_selected: text(),
+  diff_trunk: oneOf("folded", "open"),
   lit: text(),
   change: oneOf("either", "self", "total"),
   change_sort: oneOf("rank", "symbol", "base", "new", "change"),
@@ -110,7 +112,11 @@ export const SANDWICH_UNZOOMED = {
  */
 export function withChanges(state, changes) {
   const isAnother = changes.function !== undefined && changes.function !== state.function;
-  return { ...state, ...(isAnother && { ...SANDWICH_UNZOOMED, at: "", selected: "" }), ...changes };
+  return {
+    ...state,
+    ...(isAnother && { ...SANDWICH_UNZOOMED, at: "", selected: "", call: "" }),
+    ...changes,
+  };
 }
 
 /**
@@ -172,14 +178,4 @@ export function transformed(state, transforms) {
   const rerootings = (list) => list.filter((each) => aboutTransform(each).reroots).length;
   const keepsRoot = rerootings(transforms) === rerootings(state.transforms);
   return { transforms, page: 1, ...(keepsRoot ? { window: WHOLE, diff_window: WHOLE } : UNZOOMED) };
-}
-
-/**
- * The same, to add a transform, or to remove those of its kind if there are any.
- * @param {State} state @param {State["transforms"][number]} transform
- */
-export function toggled(state, transform) {
-  const others = state.transforms.filter(({ kind }) => kind !== transform.kind);
-  const isOn = others.length < state.transforms.length;
-  return transformed(state, isOn ? others : [...others, transform]);
 }

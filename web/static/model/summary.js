@@ -42,6 +42,7 @@ import { baseName } from "./names.js";
  * @property {boolean} can_stop
  * @property {number} bytes of the file, so far
  * @property {{ code_bytes: number, source_bytes: number, source_files: string[] }} embedded
+ * @property {{ name: string[], color: number[] }} module_colors
  * @property {Finding[]} quality
  * @property {Finding[]} notices
  */

@@ -8,6 +8,7 @@ const KINDS = {
   focus: { label: "Focus on", operand: true, reroots: true },
   "focus-callers": { label: "Callers of", operand: true, reroots: true },
   subtree: { label: "Subtree of", operand: true, reroots: true },
+  "ends-with": { label: "Ending in", operand: true, reroots: false },
   drop: { label: "Without", operand: true, reroots: false },
   dso: { label: "Running in", operand: true, reroots: false },
   dsos: { label: "Only in", operand: true, reroots: false },
@@ -28,6 +29,15 @@ export const aboutTransform = ({ kind }) => KINDS[kind];
 /** @param {Transform} transform */
 export function printTransform({ kind, operand }) {
   return operand ? `${kind}:${operand.replace(/[%,]/g, encodeURIComponent)}` : kind;
+}
+
+/**
+ * Adds a transform, or removes those of its kind if there are any.
+ * @param {readonly Transform[]} transforms @param {Transform} transform
+ */
+export function toggled(transforms, transform) {
+  const others = transforms.filter(({ kind }) => kind !== transform.kind);
+  return others.length < transforms.length ? others : [...others, transform];
 }
 
 /** @param {string} text @returns {Transform | undefined} */
@@ -53,8 +63,9 @@ export const transformParameters = (transforms) =>
   transforms.map(({ kind, operand }) => [kind, operand || "1"]);
 
 /**
- * Returns the operand of `subtree` for a node. In a split graph, a node's hash is XORed with its
- * group's. This undoes that, because the transform applies to all groups.
+ * Returns the operand of `subtree`, or if inverted of `ends-with`, for a node. In a split graph, a
+ * node's hash is XORed with its group's. This undoes that, because the transform applies to all
+ * groups.
  * @param {string} hash @param {string} groupHash "" if the graph is not split
  */
 export function subtreeOperand(hash, groupHash) {

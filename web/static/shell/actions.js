@@ -3,7 +3,8 @@
 
 import { baseName, exactPattern, shortName } from "../model/names.js";
 import { samplesWord } from "../model/sample_word.js";
-import { selectionOf, toggled, transformed, UNZOOMED } from "../model/state.js";
+import { selectionOf, UNZOOMED } from "../model/state.js";
+import { printTransform, toggled } from "../model/transforms.js";
 import { errorText } from "../net/api.js";
 import { el } from "../ui/dom.js";
 import { openMenu } from "../ui/menu.js";
@@ -21,7 +22,9 @@ import { setStatus } from "./ready.js";
  * @property {(target: Target, state: State) => string} [label]
  * @property {(target: Target, state: State) => unknown} applies
  * @property {(target: Target, state: State, api: Api) => Partial<State> | Promise<Partial<State>>
- *   } changes
+ *   } [changes]
+ * @property {(target: Target, transforms: State["transforms"]) => State["transforms"]} [edit] in
+ *   place of `changes`, for a transform
  */
 
 /** @param {Target} target */
@@ -45,8 +48,16 @@ const transforming = (key, title, kind, field) => ({
   key,
   title,
   applies: (target) => target[field],
-  changes: (target, state) =>
-    transformed(state, [...state.transforms, { kind, operand: target[field] ?? "" }]),
+  edit(target, transforms) {
+    const added = { kind, operand: target[field] ?? "" };
+    const last = transforms.at(-1);
+    // A key that is pressed again before the reply still has the same target.
+    const isRepeat =
+      last &&
+      printTransform(last) === printTransform(added) &&
+      target.transforms?.length !== transforms.length;
+    return isRepeat ? transforms : [...transforms, added];
+  },
 });
 
 /** @param {Target} target @param {State} state @param {Api} api */
@@ -108,7 +119,7 @@ export const ACTIONS = [
           ? "All shared objects"
           : `Only ${samplesWord()} in ${moduleName(target)}`,
       applies: ({ module }, state) => module || hasDsoFilter(state),
-      changes: ({ module = "" }, state) => toggled(state, { kind: "dso", operand: module }),
+      edit: ({ module = "" }, transforms) => toggled(transforms, { kind: "dso", operand: module }),
     },
     {
       key: "t",
@@ -139,18 +150,19 @@ export const ACTIONS = [
  * @param {Pick<import("../views/index.js").ViewContext, "api" | "summary" | "update" | "warn">
  *   } context
  * @param {() => State} currentState
+ * @param {import("./transform_editor.js").EditTransforms} editTransforms
  */
-export function createActions({ api, summary, update, warn }, currentState) {
+export function createActions({ api, summary, update, warn }, currentState, editTransforms) {
   /** @param {Action} action @param {Target} target */
   const applies = (action, target) =>
     Boolean(action.applies(target, currentState())) && (action.key !== "t" || summary.threads > 0);
 
   /** @param {Action} action @param {Target} target */
-  function run(action, target) {
-    const state = currentState();
-    const changes = action.changes(target, state, api);
-    if (changes instanceof Promise) afterWaiting(changes, update);
-    else update(changes);
+  function run({ edit, changes: changesFor }, target) {
+    const changes = changesFor?.(target, currentState(), api);
+    if (edit) editTransforms((all) => edit(target, all), target.transforms);
+    else if (changes instanceof Promise) afterWaiting(changes, update);
+    else if (changes) update(changes);
   }
 
   /**

@@ -1,12 +1,15 @@
 // The Export menu.
 
+import { shortName } from "../model/names.js";
+import { isSome } from "../model/sample_word.js";
 import { selectionOf } from "../model/state.js";
 import { fileStemOf } from "../model/summary.js";
 import { errorText } from "../net/api.js";
 import { openInFirefoxProfiler } from "../net/firefox.js";
 import { dropdown } from "../ui/controls.js";
-import { el, saveFile } from "../ui/dom.js";
+import { el, fill, saveFile } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { whenLoaded } from "./ready.js";
 
 /**
  * @typedef {import("../model/state.js").State} State
@@ -43,11 +46,28 @@ const FORMATS = [
 /**
  * @param {import("../views/index.js").ViewContext} context
  * @param {() => State} currentState
+ * @param {() => import("../views/index.js").View<unknown> | undefined} shownView
  */
-export function exportMenu({ api, summary, warn }, currentState) {
-  /** @param {string} format @param {Query} [more] */
-  const fetchExport = (format, more) =>
-    api.blob(`export/${format}`, { ...selectionOf(currentState()), ...more });
+export function exportMenu({ api, summary, warn }, currentState, shownView) {
+  /** @param {string} format @param {(state: State) => Query} [more] */
+  async function fetchExport(format, more) {
+    // Until then the view may not know of a zoom that the user has asked for.
+    await whenLoaded();
+    const state = { ...currentState(), ...shownView()?.zoomed?.()?.changes };
+    // A profile that has only counters is still worth keeping.
+    const nonempty = format !== "hearth" || summary.events.some(isSome);
+    return api.blob(`export/${format}`, { ...selectionOf(state), nonempty, ...more?.(state) });
+  }
+
+  const scope = el("p", { class: "menu-note" });
+  async function describeScope() {
+    await whenLoaded();
+    const zoomed = shownView()?.zoomed?.();
+    const what = zoomed
+      ? ["Only the zoomed frame, ", el("b", {}, shortName(zoomed.name, 40)), ", with"]
+      : ["What the timeline and filters select, with"];
+    fill(scope, ...what, " the active transforms.");
+  }
 
   /**
    * @param {import("../ui/icons.js").IconName} symbol @param {string} text @param {string} note
@@ -66,12 +86,12 @@ export function exportMenu({ api, summary, warn }, currentState) {
   const menu = dropdown(
     "download",
     "Export",
-    el("p", { class: "menu-note" }, "What is selected, with the active transforms."),
+    scope,
     el("hr"),
     ...FORMATS.flatMap((group) => [
       ...group.map(({ id, title, ending, query }) =>
         item("download", `Download ${title}`, ending.replace(".export", ""), async () => {
-          saveFile(await fetchExport(id, query?.(currentState())), fileStemOf(summary) + ending);
+          saveFile(await fetchExport(id, query), fileStemOf(summary) + ending);
         }),
       ),
       el("hr"),
@@ -80,5 +100,6 @@ export function exportMenu({ api, summary, warn }, currentState) {
       openInFirefoxProfiler(() => fetchExport("firefox")),
     ),
   );
+  menu.addEventListener("open", describeScope);
   return menu;
 }

@@ -1,5 +1,5 @@
 // The keys that work in every view, and the list of all keys that "?" shows.
-import { toggled, transformed } from "../model/state.js";
+import { toggled } from "../model/transforms.js";
 import { openDialog } from "../ui/dialog.js";
 import { el, isTyping } from "../ui/dom.js";
 import { VIEWS } from "../views/index.js";
@@ -57,12 +57,12 @@ export const showKeys = (shown) =>
  * @param {object} page
  * @param {ReturnType<typeof import("./store.js").createStore>} page.store
  * @param {ReturnType<typeof import("./actions.js").createActions>} page.actions
+ * @param {import("./transform_editor.js").EditTransforms} page.editTransforms
  * @param {() => Shown[]} page.shown the main view, then the overviews
  */
-export function listenForKeys({ store, actions, shown }) {
+export function listenForKeys({ store, actions, editTransforms, shown }) {
   /** What a key does, if anything. @param {KeyboardEvent} event */
   function effectOf({ key, target }) {
-    const state = store.current();
     const { view } = shown()[0];
     const field = view?.element.querySelector("input[type=search]");
     const tab = /^\d$/.test(key) && VIEWS[(Number(key) || 10) - 1];
@@ -76,11 +76,9 @@ export function listenForKeys({ store, actions, shown }) {
       };
     }
     if (tab) return () => store.update({ view: tab.id });
-    if (flag) return () => store.update(toggled(state, { kind: flag.kind, operand: "" }));
-    if (key === "u" || key === "U") {
-      return () =>
-        store.update(transformed(state, state.transforms.slice(0, key === "u" ? -1 : 0)));
-    }
+    if (flag) return () => editTransforms((all) => toggled(all, { kind: flag.kind, operand: "" }));
+    if (key === "u") return () => editTransforms((all) => all.slice(0, -1));
+    if (key === "U") return () => editTransforms(() => []);
     const opensMenu = key === "." || (key === "Enter" && !isControl);
     const isAction = ACTIONS.flat().some((action) => action.key === key);
     return opensMenu || isAction ? () => actions.press(key, view) : undefined;

@@ -4,6 +4,7 @@ import { mayWrite } from "../model/account.js";
 import { Palette } from "../model/palette.js";
 import { isSome, setSampleWord } from "../model/sample_word.js";
 import { LINKED_BASE } from "../model/shares.js";
+import { CORRECTION } from "../model/state.js";
 import { eventOf, findingsOf, titleOf } from "../model/summary.js";
 import { iconButton, message } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
@@ -23,6 +24,7 @@ import { isLoading, setStatus } from "./ready.js";
 import { shareButton } from "./share_dialog.js";
 import { createStore } from "./store.js";
 import { createTransformBar } from "./transform_bar.js";
+import { createTransformEditor } from "./transform_editor.js";
 import { createViewHost } from "./view_host.js";
 
 /** @typedef {import("../model/state.js").State} State */
@@ -72,10 +74,11 @@ export function showProfilePage(address, api, summary, account) {
   const store = createStore(choices, { onChange, onSettle });
   const { update, linkTo } = store;
   const banner = createBanner();
-  const basics = { api, summary, update, linkTo, palette: new Palette(), warn: banner.set };
-  const actions = createActions(basics, store.current);
+  const basics = { api, summary, update, linkTo, palette: new Palette(summary), warn: banner.set };
+  const editTransforms = createTransformEditor(basics, store.current);
+  const actions = createActions(basics, store.current, editTransforms);
   const context = { ...basics, address, server: account?.server, openMenu: actions.openMenu };
-  const transformBar = createTransformBar(context, store.current);
+  const transformBar = createTransformBar(context, store.current, editTransforms);
   const labelFilters = createLabelFilters(context, store.current);
   const help = iconButton("keyboard", "Keyboard shortcuts", () => showKeys(shown()));
   help.classList.add("wide-only");
@@ -86,7 +89,7 @@ export function showProfilePage(address, api, summary, account) {
     labelFilters.menu,
     transformBar.menu,
     !account?.session.lasting && opener?.button,
-    exportMenu(context, store.current),
+    exportMenu(context, store.current, () => main.shown()),
     writer && shareButton(writer, summary, store.current),
     help,
     account && accountMenu(account, false),
@@ -113,12 +116,13 @@ export function showProfilePage(address, api, summary, account) {
     header.syncState(state);
   }
 
-  /** @param {State} state @param {string[]} rejected */
-  function onChange(state, rejected) {
+  /** @param {State} state @param {string[]} rejected @param {string} [gesture] */
+  function onChange(state, rejected, gesture) {
     loading.abort();
     setStatus("loading");
     const ignored = rejected.join(", ");
-    banner.set(ignored && `Part of this link was not understood, and was left out: ${ignored}`);
+    if (gesture !== CORRECTION)
+      banner.set(ignored && `Part of this link was not understood, and was left out: ${ignored}`);
     syncEvent(state);
     labelFilters.syncState(state);
     transformBar.syncState(state);
@@ -180,7 +184,7 @@ export function showProfilePage(address, api, summary, account) {
     return [{ title: entry.title, view: main.shown() }, ...strips];
   }
 
-  listenForKeys({ store, actions, shown });
+  listenForKeys({ store, actions, editTransforms, shown });
   document.title = `${titleOf(summary)} · hearth`;
   fill(
     document.body,

@@ -8,7 +8,8 @@ const GESTURE_PAUSE_MS = 100;
 /**
  * @template S
  * @typedef {object} Listeners
- * @property {(state: S, rejected: string[]) => void} onChange called immediately on each change
+ * @property {(state: S, rejected: string[], gesture?: string) => void} onChange called immediately
+ *   on each change
  * @property {(state: S) => void} onSettle called next, or when a gesture pauses
  */
 
@@ -45,7 +46,7 @@ export function createUrlStore(form, { onChange, onSettle }) {
   function update(changes, gesture) {
     clearTimeout(timer);
     state = form.change(state, changes);
-    onChange(state, []);
+    onChange(state, [], gesture);
     if (gesture && gesture !== CORRECTION) timer = setTimeout(settle, GESTURE_PAUSE_MS, gesture);
     else settle(gesture);
   }

@@ -10,8 +10,8 @@ import {
   isWallTime,
   samplesWord,
 } from "../model/sample_word.js";
-import { selectionOf, toggled, transformed } from "../model/state.js";
-import { aboutTransform, printTransform } from "../model/transforms.js";
+import { selectionOf } from "../model/state.js";
+import { aboutTransform, printTransform, toggled } from "../model/transforms.js";
 import { dropdown, iconButton, toggle } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 
@@ -44,17 +44,19 @@ function describeRemainder({ total, filtered, whole, event }, { label, comm }) {
   return [`Shares are of the ${kept} that remain: `, share, ` of ${before}.`];
 }
 
-/** @param {import("../views/index.js").ViewContext} context @param {() => State} currentState */
-export function createTransformBar({ api, update }, currentState) {
+/**
+ * @param {import("../views/index.js").ViewContext} context @param {() => State} currentState
+ * @param {import("./transform_editor.js").EditTransforms} editTransforms
+ */
+export function createTransformBar({ api }, currentState, editTransforms) {
   /**
    * Operands are keys and hashes, so their names come from the server.
    * @type {Map<string, string>}
    */
   const names = new Map();
   /** @param {(transform: Transform, index: number, all: readonly Transform[]) => boolean} keeps */
-  function keep(keeps) {
-    const state = currentState();
-    update(transformed(state, state.transforms.filter(keeps)));
+  async function keep(keeps) {
+    await editTransforms((all) => all.filter(keeps));
     if (!element.hidden) undo.focus();
   }
 
@@ -66,7 +68,7 @@ export function createTransformBar({ api, update }, currentState) {
   const element = el("div", { class: "transform-bar", hidden: true }, list, undo, clear, remainder);
 
   const switches = SWITCHES.map(({ key, title, kind }) => {
-    const flip = () => update(toggled(currentState(), { kind, operand: "" }));
+    const flip = () => editTransforms((all) => toggled(all, { kind, operand: "" }));
     const control = toggle(title, flip, { class: "menu-item checkbox" });
     control.element.append(el("kbd", { "aria-hidden": "true" }, key));
     return { kind, ...control };
@@ -86,9 +88,10 @@ export function createTransformBar({ api, update }, currentState) {
     const unknown = transform.operand.startsWith("@") ? "a frame" : transform.operand;
     const name = names.get(printTransform(transform)) ?? unknown;
     const short = shortName(transform.kind.endsWith("dso") ? baseName(name) : name, 32);
-    const remove = iconButton("close", `Remove: ${label} ${short}`.trim(), () =>
-      keep((_, index) => index !== place),
-    );
+    const remove = iconButton("close", `Remove: ${label} ${short}`.trim(), () => {
+      const unwanted = currentState().transforms[place];
+      keep((each) => each !== unwanted);
+    });
     return el("li", { title: name }, label, short && " ", short && el("b", {}, short), remove);
   }
 

@@ -2,6 +2,7 @@
 import { isLabelKey, keyOfLabel, labelKey, labelKeysOf } from "../model/labels.js";
 import { el } from "./dom.js";
 import { icon } from "./icons.js";
+import { moveInMenu } from "./menu.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./icons.js").IconName} IconName */
@@ -130,6 +131,7 @@ export function searchField(label, onInput, ...extras) {
 
 /**
  * A button that opens a panel. Escape, a click elsewhere or a button in the panel closes it.
+ * The arrow keys open it and move within it. The element gets an "open" event when it opens.
  * @param {IconName} name @param {string} label @param {Child[]} content
  */
 export function dropdown(name, label, ...content) {
@@ -146,15 +148,22 @@ export function dropdown(name, label, ...content) {
     if (!open && panel.contains(document.activeElement)) button.focus();
     panel.hidden = !open;
     button.setAttribute("aria-expanded", String(open));
+    if (!open) return;
+    // Not every browser focuses a button that is clicked.
+    button.focus();
+    element.dispatchEvent(new Event("open"));
   };
   button.addEventListener("click", () => setOpen(panel.hidden));
   panel.addEventListener("click", ({ target }) => {
     if (/** @type {Element} */ (target).closest("button")) setOpen(false);
   });
   element.addEventListener("keydown", (event) => {
-    if (event.key !== "Escape" || panel.hidden) return;
+    const opens = panel.hidden && (event.key === "ArrowDown" || event.key === "ArrowUp");
+    if (opens) button.click();
+    if (panel.hidden) return;
+    if (event.key === "Escape") setOpen(false);
+    else if (event.defaultPrevented || !(moveInMenu(panel, event) || opens)) return;
     event.preventDefault();
-    setOpen(false);
   });
   for (const type of ["pointerdown", "focusin"]) {
     document.addEventListener(type, ({ target }) => {

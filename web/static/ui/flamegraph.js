@@ -1,23 +1,24 @@
 // A flamegraph for any view. It fetches nothing and owns no state: it shows the tree it is given
-// and reports where the user wants to go. It needs ui/flamegraph.css.
+// and reports where the user wants to go.
 
-import { keepPainted } from "../draw/canvas.js";
-import { boxAtPoint, paintFlame, ROW_HEIGHT } from "../draw/flame_painter.js";
+import { paintFlame } from "../draw/flame_painter.js";
 import { NONE } from "../model/flame_tree.js";
+import { trunksOf } from "../model/flame_trunk.js";
 import { magnify, pan, windowIntoRun } from "../model/flame_window.js";
+import { formatCount } from "../model/format.js";
 import { detailsOf } from "../model/frame_details.js";
 import { isSome, nothingSelected } from "../model/sample_word.js";
 import { isPart, WHOLE } from "../model/state.js";
-import { actionsButton } from "./controls.js";
-import { el, fill, isTyping } from "./dom.js";
-import { breadcrumbs, detailsCard, detailsLine, legendItems } from "./flame_parts.js";
-import { selectedTarget } from "./flame_target.js";
-import { createTooltip } from "./tooltip.js";
+import { el, fill } from "./dom.js";
+import { FlameCanvas } from "./flame_canvas.js";
+import { breadcrumbs, detailsCard, detailsLine } from "./flame_parts.js";
 
 /**
  * @typedef {import("../model/flame_tree.js").FlameTree} FlameTree
  * @typedef {import("../model/state.js").Span} Span
- * @typedef {{ zoom: string, window: Span, selected: string }} Position boxes are identified by their keys
+ * @typedef {import("./flame_canvas.js").Look} Look
+ * @typedef {{ zoom: string, window: Span, selected: string, trunk: "folded" | "open" }} Position
+ *   boxes are identified by their keys
  *
  * @typedef {object} FlamegraphOptions
  * @property {string} label for screen readers
@@ -29,13 +30,6 @@ import { createTooltip } from "./tooltip.js";
  * @property {number} [rowsLeftOut] the number of rows to hide, starting at the root
  * @property {string} [hint] shown while nothing is selected
  * @property {Look} [look] by default, that of one profile
- *
- * @typedef {object} Look How the boxes of the shown tree are coloured and described.
- * @property {import("../draw/flame_painter.js").Scene["tint"]} [tint]
- * @property {(box: number) => string} [note]
- * @property {(box: number) => Node} card for the tooltip
- * @property {(box: number) => import("./dom.js").Child[]} line for the selected box
- * @property {() => Parameters<typeof legendItems>[0]} legend
  */
 
 const HINT = matchMedia("(hover: none)").matches
@@ -52,285 +46,227 @@ export const FLAME_KEYS = [
   ["Shift+← Shift+→", "Move along a magnified frame"],
 ];
 
-export class Flamegraph {
-  /** @type {FlameTree | undefined} */
-  #tree;
-  #window = WHOLE;
-  #upward = false;
-  #selected = NONE;
-  #hovered = NONE;
-  /** The scroll offset from the root, which the element loses when it is detached. */
-  #scrolled = 0;
-  #widthAsked = Number.POSITIVE_INFINITY;
+/** @type {import("../views/index.js").KeyList[number]} */
+export const TRUNK_KEY = ["e", "Expand or fold the frames that nearly all samples share"];
 
+export class Flamegraph {
+  /** Set by the first `show`. @type {FlameTree} */
+  #tree = /** @type {any} */ (undefined);
+  /** @type {Look | undefined} */
+  #look;
+  #window = WHOLE;
+  /** The zoomed node, which is ahead of the tree's while a reply is on its way. */
+  #zoom = 0;
+  #widthAsked = Number.POSITIVE_INFINITY;
+  /** @type {number[][]} */
+  #trunks = [];
+  #isTrunkOpen = false;
+  /** @type {HTMLButtonElement} */
+  #trunkButton = el("button", { class: "quiet", hidden: true, onclick: () => this.toggleTrunk() });
   #options;
-  #requestPaint;
-  #canvas = el("canvas");
-  #rows = el("div", { class: "flame-rows" }, this.#canvas);
-  #scroller = el("div", { class: "flame-scroller", tabindex: "0" }, this.#rows);
-  #crumbs = el("nav", { class: "flame-crumbs", "aria-label": "Zoom" });
-  #details = el("div", { class: "flame-details", role: "status", "aria-label": "Selected frame" });
-  #legend = el("ul", { class: "flame-legend", "aria-label": "Legend" });
-  #tooltip = createTooltip();
-  #empty = el("p", { class: "empty-note", hidden: true });
-  #actions = actionsButton((button) => this.#openMenu(button));
+  #canvas;
+  /** A view may move this and `footer` elsewhere. */
+  crumbs = el("nav", { class: "flame-crumbs", "aria-label": "Zoom" });
 
   /** @param {FlamegraphOptions} options */
   constructor(options) {
     this.#options = options;
-    /** A view may move these two elsewhere. */
-    this.crumbs = this.#crumbs;
-    this.footer = el("div", { class: "flame-footer" }, this.#details, this.#actions, this.#legend);
-    const parts = [this.#crumbs, this.#empty, this.#scroller, this.footer, this.#tooltip.element];
-    this.element = el("div", { class: "flamegraph" }, ...parts);
-    this.#requestPaint = keepPainted(this.#scroller, () => this.#paint());
-
-    this.#scroller.setAttribute("role", "application");
-    this.#scroller.setAttribute("aria-label", options.label);
-    this.#scroller.setAttribute("aria-description", HINT);
-    this.#scroller.addEventListener("scroll", () => {
-      this.#scrolled = Math.abs(this.#scroller.scrollTop);
-      this.#hover(undefined);
-    });
-    this.#scroller.addEventListener("keydown", (event) => this.#press(event));
-    this.#canvas.addEventListener("pointermove", (event) => {
-      if (event.pointerType !== "touch") this.#hover(event);
-    });
-    this.#canvas.addEventListener("pointerleave", () => this.#hover(undefined));
-    this.#canvas.addEventListener("click", (event) => {
-      this.#zoomTo(this.#boxUnder(event), event.offsetX / this.#rows.clientWidth);
-    });
-    this.#scroller.addEventListener("contextmenu", (event) => {
-      // The keyboard's menu key fires this on the focused element, and a pointer on the canvas.
-      const byPointer = event.target === this.#canvas;
-      const box = byPointer ? this.#boxUnder(event) : this.#selected;
-      if (box === NONE || !this.#tree?.target(box)) return;
-      event.preventDefault();
-      this.select(box);
-      this.#openMenu(byPointer ? event : undefined);
-    });
-    this.#canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    /** @type {import("./flame_canvas.js").Owner} */
+    const owner = {
+      ...options,
+      hint: options.hint ?? HINT,
+      firstRow: this.#firstRow(),
+      axis: {
+        window: () => this.#window,
+        span: () => this.#span(),
+        magnified: (factor, anchor) => magnify(this.#window, factor, anchor),
+        shifted: pan,
+        slide: (window) => {
+          this.#window = window;
+          this.#zoom = this.#tree.reply.zoom;
+          this.#move({ zoom: this.#tree.zoomKey(this.#zoom), window }, "slide");
+        },
+      },
+      paint: (canvas, scene) => {
+        paintFlame(canvas, scene);
+        if (scene.width > this.#widthAsked) options.onWiden();
+      },
+      select: (box) => this.select(box),
+      click: (box, anchor) => this.#zoomTo(box, anchor),
+      step: (from, way) => this.#step(from, way),
+      isZoomedTo: (box) => box === this.#zoom && !isPart(this.#window),
+      zoomTo: (box) => this.#zoomTo(box === NONE ? this.#zoom : box),
+      keys: { Backspace: () => this.#zoomOutOnce() },
+    };
+    const heading = el("div", { class: "flame-heading" }, this.crumbs, this.#trunkButton);
+    this.#canvas = new FlameCanvas(owner, heading);
+    this.element = this.#canvas.element;
+    this.footer = this.#canvas.footer;
   }
 
-  /** The width to request. It changes in steps, so that resizing rarely refetches. */
   requestWidth() {
-    this.#widthAsked = Math.max(Math.ceil(this.#rows.clientWidth / 128), 1) * 128;
+    this.#widthAsked = this.#canvas.roundedWidth();
     return this.#widthAsked;
   }
 
   /**
    * Paints synchronously.
-   * @param {FlameTree} tree @param {{ window: Span, selected: string, upward: boolean }} settings
+   * @param {FlameTree} tree
+   * @param {{ window: Span, selected: string, upward: boolean, trunk?: Position["trunk"] }} settings
+   *   without `trunk`, nothing is ever folded
    */
-  show(tree, { window, selected, upward }) {
+  show(tree, { window, selected, upward, trunk }) {
     const before = this.#tree;
-    const zoom = tree.reply.zoom;
+    const { zoom, total } = tree.reply;
     const sameZoom = before?.key[before.reply.zoom] === tree.key[zoom];
-    const sameSelection = (before?.key[this.#selected] ?? "") === selected;
+    const sameSelection = (before?.key[this.#canvas.selected()] ?? "") === selected;
     this.#tree = tree;
     this.#window = window;
-    this.#upward = upward;
-    this.#selected = tree.key.indexOf(selected);
-    if (tree.depth[this.#selected] < this.#firstRow()) this.#selected = NONE;
-    if (tree !== before) fill(this.#legend, ...legendItems(this.#look(tree).legend()));
-    const focused = [...this.#crumbs.children].findIndex((each) => each.matches(":focus"));
-    fill(this.#crumbs, ...breadcrumbs(tree, window, (box) => this.#zoomTo(box), this.#firstRow()));
-    this.#crumbs.scrollLeft = this.#crumbs.scrollWidth;
-    const crumb = sameZoom && this.#crumbs.children[focused];
-    if (crumb instanceof HTMLButtonElement) crumb.focus({ preventScroll: true });
-    else if (focused >= 0) this.focus();
-    if (!sameSelection || tree !== before) this.#describeSelection();
+    this.#zoom = zoom;
+    const isRefolded = this.#fold(trunk, selected);
+    if (!this.#look || tree !== before || isRefolded) this.#look = this.#lookOf(tree);
 
-    fill(this.#empty, nothingSelected()).hidden = isSome(tree.reply.total);
-    this.#rows.style.height = `${(tree.rows.length - this.#firstRow()) * ROW_HEIGHT}px`;
-    this.#scroller.classList.toggle("upward", upward);
-    this.#scrollTo(this.#scrolled);
-    if (!sameZoom) this.#reveal(zoom, 0.5);
-    if (!sameSelection && this.#selected !== NONE) this.#reveal(this.#selected, 0);
-    if (tree !== before) this.#hover(sameZoom ? this.#tooltip.resting() : undefined);
-    this.#paint();
+    const found = tree.key.indexOf(selected);
+    const box = tree.depth[found] >= this.#firstRow() ? found : NONE;
+    const ifEmpty = isSome(total) ? "" : nothingSelected();
+    this.#canvas.show({ tree, look: this.#look, rowCount: tree.rows.length, upward, ifEmpty }, box);
+    this.#showCrumbs(sameZoom);
+    if (!sameZoom) this.#canvas.reveal(tree.depth[zoom], 0.5);
+    if (box !== NONE && (!sameSelection || isRefolded)) this.#canvas.reveal(tree.depth[box]);
+    this.#canvas.paint();
   }
 
   focus() {
-    this.#scroller.focus();
+    this.#canvas.focus();
   }
 
   /** Selects a box of the shown tree, as if the user had. @param {number} box */
   select(box) {
     if (!this.#tree) return;
-    this.#selected = box;
-    this.#describeSelection();
-    this.#reveal(box, 0);
-    this.#requestPaint();
-    this.#options.onMove({ selected: this.#tree.key[box] }, "select");
+    this.#canvas.setSelected(box);
+    this.#canvas.reveal(this.#tree.depth[box]);
+    this.#move({ selected: this.#tree.key[box] }, "select");
   }
 
   /** Leaves the window if there is one, and else shows the whole tree. */
   zoomOut() {
-    this.#options.onMove(
-      isPart(this.#window) ? { window: WHOLE } : { zoom: "", window: WHOLE, selected: "" },
-    );
+    if (isPart(this.#window)) return this.#move({ window: WHOLE });
+    this.#zoom = 0;
+    this.#canvas.setSelected(NONE);
+    this.#move({ zoom: "", window: WHOLE, selected: "" });
   }
 
   /** The selected function, with the place of its frame on the screen. */
   target() {
-    return selectedTarget(this.#scene(), this.#canvas);
+    return this.#canvas.target();
   }
 
-  /** @param {import("./menu.js").Place} [place] by default, the selected frame */
-  #openMenu(place) {
-    const target = this.target();
-    this.#hover(undefined);
-    if (target) this.#options.onMenu(target, place ?? target.at);
+  /** Folds or expands the trunk. The zoom and the selection must not be hidden by that. */
+  toggleTrunk() {
+    if (this.#trunks.length === 0) return;
+    const tree = this.#tree;
+    const box = this.#canvas.selected();
+    if (!this.#isTrunkOpen) return this.#expand(box);
+    const holder = this.#trunks.find((trunk) => trunk.includes(box));
+    const hidesZoom = this.#trunks.some((trunk) => trunk.includes(this.#zoom));
+    this.#options.onMove({
+      trunk: "folded",
+      ...(holder && { selected: tree.foldKey(holder) }),
+      ...(hidesZoom && { zoom: "", window: WHOLE }),
+    });
+  }
+
+  /** @param {number} box if it is a fold, its first frame is selected */
+  #expand(box) {
+    const first = this.#tree.folds.get(box)?.[0];
+    this.#options.onMove({ trunk: "open", ...(first && { selected: this.#tree.key[first] }) });
+  }
+
+  /**
+   * Returns whether the tree's rows have changed.
+   * @param {Position["trunk"] | undefined} trunk @param {string} selected
+   */
+  #fold(trunk, selected) {
+    const tree = this.#tree;
+    this.#trunks = trunk ? trunksOf(tree) : [];
+    const frames = this.#trunks.flat();
+    const holdsPosition = frames.some((node) => node === this.#zoom || tree.key[node] === selected);
+    this.#isTrunkOpen = trunk === "open" || holdsPosition;
+    const count = this.#trunks.length > 1 ? "" : `${formatCount(frames.length)} `;
+    const text = `${this.#isTrunkOpen ? "Fold" : "Expand"} ${count}shared frames`;
+    fill(this.#trunkButton, text).hidden = frames.length === 0;
+    this.#trunkButton.setAttribute("aria-expanded", String(this.#isTrunkOpen));
+    return tree.fold(this.#isTrunkOpen ? [] : this.#trunks);
+  }
+
+  /** A trunk that a position opened stays open. @type {FlamegraphOptions["onMove"]} */
+  #move(change, gesture) {
+    this.#options.onMove(this.#isTrunkOpen ? { ...change, trunk: "open" } : change, gesture);
   }
 
   /** @param {FlameTree} tree @returns {Look} */
-  #look(tree) {
-    return (
-      this.#options.look ?? {
-        card: (box) => detailsCard(detailsOf(tree, box)),
-        line: (box) => detailsLine(detailsOf(tree, box)),
-        legend: () => this.#options.palette.legendOf(tree),
-      }
-    );
+  #lookOf(tree) {
+    const { look, palette } = this.#options;
+    // Under another look, the weights are only widths.
+    const details = (/** @type {number} */ box) => ({
+      ...detailsOf(tree, box),
+      ...(look && { amounts: [] }),
+    });
+    return {
+      legend: () => palette.legendOf(tree),
+      ...look,
+      card: (box) => (look && !tree.folds.has(box) ? look.card(box) : detailsCard(details(box))),
+      line: (box) => (look && !tree.folds.has(box) ? look.line(box) : detailsLine(details(box))),
+    };
   }
 
   #firstRow() {
     return this.#options.rowsLeftOut ?? 0;
   }
 
-  #describeSelection() {
-    this.#actions.disabled = !this.target();
-    if (!this.#tree || this.#selected === NONE) fill(this.#details, this.#options.hint ?? HINT);
-    else fill(this.#details, ...this.#look(this.#tree).line(this.#selected));
+  #span() {
+    return this.#tree.spanOf(this.#window);
   }
 
-  /** @param {number} scrolled */
-  #scrollTo(scrolled) {
-    this.#scroller.scrollTop = this.#upward ? -scrolled : scrolled;
-    this.#scrolled = Math.abs(this.#scroller.scrollTop);
-  }
-
-  /** @param {number} box @param {number} beyond the share of the height to keep for its children */
-  #reveal(box, beyond) {
-    const near = ((this.#tree?.depth[box] ?? 0) - this.#firstRow()) * ROW_HEIGHT;
-    const least = near + ROW_HEIGHT - this.#scroller.clientHeight * (1 - beyond);
-    this.#scrollTo(Math.min(Math.max(this.#scrolled, least), near));
-  }
-
-  /** @returns {import("../draw/flame_painter.js").Scene | undefined} */
-  #scene() {
-    return (
-      this.#tree && {
-        tree: this.#tree,
-        palette: this.#options.palette,
-        span: this.#tree.spanOf(this.#window),
-        width: this.#rows.clientWidth,
-        height: this.#scroller.clientHeight,
-        scrolled: this.#scrolled + this.#firstRow() * ROW_HEIGHT,
-        upward: this.#upward,
-        selected: this.#selected,
-        hovered: this.#hovered,
-        tint: this.#options.look?.tint,
-        note: this.#options.look?.note,
-      }
-    );
-  }
-
-  #paint() {
-    const scene = this.#scene();
-    if (!scene?.width) return;
-    paintFlame(this.#canvas, scene);
-    if (scene.width > this.#widthAsked) this.#options.onWiden();
-  }
-
-  /** @param {MouseEvent} event */
-  #boxUnder({ clientX, clientY }) {
-    const scene = this.#scene();
-    const { left, top } = this.#canvas.getBoundingClientRect();
-    return scene ? boxAtPoint(scene, clientX - left, clientY - top) : NONE;
-  }
-
-  /** @param {MouseEvent | undefined} event */
-  #hover(event) {
-    const box = event ? this.#boxUnder(event) : NONE;
-    if (box !== this.#hovered || !event) this.#requestPaint();
-    this.#hovered = box;
-    this.#canvas.classList.toggle("over-frame", box !== NONE);
-    if (!event || !this.#tree || box === NONE) this.#tooltip.hide();
-    else this.#tooltip.show(event, this.#look(this.#tree).card(box));
+  /** @param {boolean} sameZoom */
+  #showCrumbs(sameZoom) {
+    const { crumbs } = this;
+    const focused = [...crumbs.children].findIndex((each) => each.matches(":focus"));
+    const onPick = (/** @type {number} */ box) => this.#zoomTo(box);
+    fill(crumbs, ...breadcrumbs(this.#tree, this.#window, onPick, this.#firstRow()));
+    crumbs.scrollLeft = crumbs.scrollWidth;
+    const crumb = sameZoom && crumbs.children[focused];
+    if (crumb instanceof HTMLButtonElement) crumb.focus({ preventScroll: true });
+    else if (focused >= 0) this.focus();
   }
 
   /** @param {number} box @param {number} [anchor] where on the screen, as a fraction */
   #zoomTo(box, anchor) {
     const tree = this.#tree;
-    if (!tree || box === NONE) return;
+    if (box === NONE) return;
+    if (tree.folds.has(box)) return this.#expand(box);
     const isRun = tree.isRun(box);
     const node = isRun ? tree.parent[box] : box;
-    const window = isRun ? windowIntoRun(tree, box, tree.spanOf(this.#window), anchor) : WHOLE;
-    this.#options.onMove({ zoom: tree.zoomKey(node), window, selected: tree.key[node] });
+    const window = isRun ? windowIntoRun(tree, box, this.#span(), anchor) : WHOLE;
+    this.#zoom = node;
+    this.#canvas.setSelected(tree.depth[node] < this.#firstRow() ? NONE : node);
+    this.#move({ zoom: tree.zoomKey(node), window, selected: tree.key[node] });
   }
 
-  /** Stretches the current frames until more detailed ones arrive. @param {Span} window */
-  #slide(window) {
-    if (!this.#tree || String(window) === String(this.#window)) return;
-    this.#window = window;
-    this.#hover(undefined);
-    this.#options.onMove({ zoom: this.#tree.zoomKey(this.#tree.reply.zoom), window }, "slide");
-  }
-
-  /** Browsers report a pinch on a trackpad as Ctrl with the wheel. @param {WheelEvent} event */
-  #wheel(event) {
-    const width = this.#rows.clientWidth;
-    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : ROW_HEIGHT;
-    if (event.ctrlKey || event.metaKey) {
-      const factor = 2 ** Math.min(Math.max((-event.deltaY * unit) / 70, -1), 1);
-      this.#slide(magnify(this.#window, factor, event.offsetX / width));
-    } else if (isPart(this.#window) && Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-      this.#slide(pan(this.#window, (event.deltaX * unit) / width));
-    } else return;
-    event.preventDefault();
-  }
-
-  /**
-   * @param {FlameTree} tree @param {number} from
-   * @param {Parameters<FlameTree["step"]>[1]} way @param {Span} span
-   */
-  #step(tree, from, way, span) {
-    const first = this.#firstRow();
-    // From a hidden row, any key moves to the widest visible frame.
-    let to = tree.depth[from] < first ? from : tree.step(from, way, span);
-    for (let row = tree.depth[from]; row < first; row++) to = tree.step(to, "child", span);
-    if (tree.depth[to] >= first) this.select(to);
-  }
-
-  /** @param {KeyboardEvent} event */
-  #press(event) {
+  #zoomOutOnce() {
     const tree = this.#tree;
-    if (!tree || isTyping(event)) return;
-    const span = tree.spanOf(this.#window);
-    const from = this.#selected === NONE ? tree.reply.zoom : this.#selected;
-    const isZoomedTo = this.#selected === tree.reply.zoom && !isPart(this.#window);
-    /** @param {Parameters<FlameTree["step"]>[1]} way */
-    const step = (way) => this.#step(tree, from, way, span);
-    const middle = (tree.start[from] + tree.weight[from] / 2 - span[0]) / (span[1] - span[0]);
-    /** @param {number} factor */
-    const zoomBy = (factor) =>
-      this.#slide(magnify(this.#window, factor, middle >= 0 && middle <= 1 ? middle : 0.5));
-    /** @type {Record<string, () => void>} */
-    const actions = {
-      ArrowUp: () => step(this.#upward ? "child" : "parent"),
-      ArrowDown: () => step(this.#upward ? "parent" : "child"),
-      ArrowLeft: () => (event.shiftKey ? this.#slide(pan(this.#window, -0.5)) : step("left")),
-      ArrowRight: () => (event.shiftKey ? this.#slide(pan(this.#window, 0.5)) : step("right")),
-      Enter: () => (isZoomedTo ? this.#openMenu() : this.#zoomTo(from)),
-      Backspace: () => this.#zoomTo(tree.parent[tree.reply.zoom]),
-      "+": () => zoomBy(2),
-      "=": () => zoomBy(2),
-      "-": () => zoomBy(0.5),
-    };
-    if (!Object.hasOwn(actions, event.key)) return;
-    event.preventDefault();
-    actions[event.key]();
+    const above = tree.shownAs(tree.parent[this.#zoom]);
+    this.#zoomTo(tree.folds.has(above) ? tree.parent[above] : above);
+  }
+
+  /** @param {number} selected @param {import("../model/flame_tree.js").Way} way */
+  #step(selected, way) {
+    const tree = this.#tree;
+    const first = this.#firstRow();
+    const from = selected === NONE ? tree.reply.zoom : selected;
+    // From a hidden row, any key moves to the widest visible frame.
+    let to = tree.depth[from] < first ? from : tree.step(from, way, this.#span());
+    for (let row = tree.depth[from]; row < first; row++) to = tree.step(to, "child", this.#span());
+    return tree.depth[to] < first ? NONE : to;
   }
 }

@@ -1,4 +1,4 @@
-// A context menu. It takes the keyboard focus while it is open, and then restores it.
+// A context menu, which has the keyboard focus while it is open, and the keys that all menus share.
 import { el } from "./dom.js";
 
 /**
@@ -21,6 +21,23 @@ function position(menu, place) {
   const x = fitsAbove || fitsBelow ? left : right;
   menu.style.left = `${Math.max(Math.min(x, innerWidth - width - MARGIN), MARGIN)}px`;
   menu.style.top = `${Math.max(Math.min(y, innerHeight - height - MARGIN), MARGIN)}px`;
+}
+
+/**
+ * Moves the focus among a menu's controls for an arrow key, Home or End. Returns whether it did.
+ * @param {HTMLElement} menu @param {KeyboardEvent} event
+ */
+export function moveInMenu(menu, { key, target }) {
+  const stops = [...menu.querySelectorAll(":is(button, input):enabled, a[href]")].filter(
+    (each) => each.getClientRects().length > 0,
+  );
+  const at = stops.indexOf(/** @type {Element} */ (target));
+  const ends = target instanceof HTMLInputElement ? {} : { Home: 0, End: -1 };
+  const moves = { ArrowDown: at + 1, ArrowUp: Math.max(at, 0) - 1, ...ends };
+  const to = new Map(Object.entries(moves)).get(key);
+  const stop = to !== undefined && stops.at(to % stops.length);
+  if (stop instanceof HTMLElement) stop.focus();
+  return Boolean(stop);
 }
 
 /**
@@ -62,15 +79,10 @@ export function openMenu(label, heading, groups, place) {
   function onkeydown(event) {
     event.stopPropagation();
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const buttons = [...menu.querySelectorAll("button")];
-    const at = buttons.findIndex((button) => button.matches(":focus"));
-    const moves = new Map(Object.entries({ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: -1 }));
-    const to = moves.get(event.key);
     const item = groups.flat().find(({ key }) => key === event.key);
-    if (to !== undefined) buttons.at(to % buttons.length)?.focus();
-    else if (item) choose(item);
+    if (item) choose(item);
     else if (event.key === "Escape" || event.key === "Tab") close();
-    else return;
+    else if (!moveInMenu(menu, event)) return;
     event.preventDefault();
   }
 

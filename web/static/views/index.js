@@ -23,6 +23,7 @@ import * as tree from "./tree.js";
  * @property {string} [comm]
  * @property {number} [tid]
  * @property {string} [subtree] the operand that focuses on this one place in the call tree
+ * @property {State["transforms"]} [transforms] those of the graph that `subtree` comes from
  * @property {import("../ui/menu.js").Place} [at] where a key opens its menu
  *
  * @typedef {object} ViewContext What the page passes to a view.
@@ -52,6 +53,8 @@ import * as tree from "./tree.js";
  * @property {(event: KeyboardEvent) => void} [onKey] a key that no field or control has used;
  *   the page's own keys follow unless it prevents the default
  * @property {() => Target | undefined} [target] what is selected; by default, state.function
+ * @property {() => { name: string, changes: Partial<State> } | undefined} [zoomed] the frame that
+ *   fills the view, and the changes that select only its samples
  * @property {KeyList} [keys] the view's shortcuts, for the list that "?" shows
  */
 

@@ -1,10 +1,9 @@
 // The call tree tab: its toolbar, and the fetching of rows as they are opened or scrolled to.
 
-import { FlameTree } from "../model/flame_tree.js";
 import { formatShare } from "../model/format.js";
 import { endOfHotPath, Outline } from "../model/outline.js";
-import { relocate } from "../model/relocate.js";
-import { isSameAmount, isSome, nothingSelected } from "../model/sample_word.js";
+import { followFrames } from "../model/relocate.js";
+import { isSome, nothingSelected } from "../model/sample_word.js";
 import { CORRECTION, selectionOf, UNZOOMED } from "../model/state.js";
 import { eventOf } from "../model/summary.js";
 import { LIST_KEYS } from "../ui/cells.js";
@@ -23,7 +22,7 @@ import { OutlineList } from "../ui/outline_list.js";
  * @property {string} subject differs for any other samples or shape
  * @property {string} revealed the row that was asked for, found or not
  * @property {string} searchError
- * @property {number} transformCount
+ * @property {State} state
  * @property {boolean} isSameShape as the outline before it, so only its numbers may differ
  *
  * @typedef {{ fetched: Fetched, hotEnd?: Partial<State>, moved?: Partial<State> }} Data
@@ -45,6 +44,8 @@ export function createView(context) {
   let shown;
   /** The row whose hot path the next load opens. */
   let toFollow = "";
+  /** Those of the rows on screen. @type {State["transforms"]} */
+  let transforms = [];
 
   const list = new OutlineList({
     palette,
@@ -58,7 +59,7 @@ export function createView(context) {
       update({});
     },
     onMissing: (gesture) => update({}, gesture),
-    onMenu: openMenu,
+    onMenu: (target, at) => openMenu({ ...target, transforms }, at),
   });
   const direction = segmented("Direction", { down: "Top-down", up: "Bottom-up" }, (value) =>
     update({ inverted: value === "up", ...UNZOOMED }),
@@ -110,7 +111,7 @@ export function createView(context) {
       ...reply,
       searchError,
       isSameShape,
-      transformCount: state.transforms.length,
+      state,
       subject: subjectOf(state),
       revealed: state.selected,
     };
@@ -144,17 +145,10 @@ export function createView(context) {
    * The changes that keep the selection on its function, if a transform moved that.
    * @param {State} state @param {Outline} outline the new one @param {AbortSignal} signal
    */
-  async function followSelection(state, outline, signal) {
-    const added = state.transforms.length - (shown?.transformCount ?? 0);
-    const isReshaped = added !== 0 && shown && isSameAmount(shown.outline.total, outline.total);
-    const path = (isReshaped && shown?.outline.framesTo(state.selected)) || [];
-    if (path.length === 0 || outline.has(state.selected)) return undefined;
-    // The flamegraph has the same hashes, and unlike the outline it has every frame that is not
-    // very thin.
-    const reply = await api.json("flame", { ...shapeOf(state), width: 4000 }, signal);
-    const tree = new FlameTree(reply, state.inverted);
-    const node = relocate(tree, path, added < 0);
-    return { selected: tree.zoomKey(node), function: tree.frame(node).key || state.function };
+  function followSelection(state, outline, signal) {
+    const isLost = shown?.outline.has(state.selected) && !outline.has(state.selected);
+    const lost = { selected: isLost && state.selected };
+    return shown && followFrames(api, state, shown.state, lost, signal);
   }
 
   return {
@@ -183,6 +177,7 @@ export function createView(context) {
         return update(moved, CORRECTION);
       }
       toFollow = "";
+      transforms = state.transforms;
       const { outline, searchError } = fetched;
       const { search, total } = outline;
       field.input.setAttribute("aria-invalid", String(Boolean(searchError)));
@@ -197,7 +192,11 @@ export function createView(context) {
       if (hotEnd) update(hotEnd);
     },
 
-    target: () => list.target(),
+    target() {
+      const target = list.target();
+      return target && { ...target, transforms };
+    },
+
     keys: [
       ...LIST_KEYS,
       ["→ ←", "Open or close; then go to a child or the parent"],

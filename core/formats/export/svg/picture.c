@@ -154,23 +154,6 @@ static int compare_areas(const void *left, const void *right)
     return a->area != b->area ? COMPARE(b->area, a->area) : COMPARE(a, b);
 }
 
-/* As in the viewer, the program and the C library have colours of their own. */
-static const char *pick_color(const char *module, unsigned *taken, unsigned *shared)
-{
-    static const char *const colors[] = { "m0", "m1", "m2", "m3", "m4", "m5", "m6" };
-    enum { PROGRAM, C_LIBRARY, FIRST_LIBRARY };
-    bool is_c_library = !strncmp(module, "libc.", 5) || !strncmp(module, "libc-", 5);
-    unsigned slot = is_c_library                                             ? C_LIBRARY
-                    : strstr(module, ".so") || strcmp(module, "[vdso]") == 0 ? FIRST_LIBRARY
-                                                                             : PROGRAM;
-    while (slot < COUNT_OF(colors) && (*taken >> slot & 1))
-        slot = MAX(slot + 1, (unsigned)FIRST_LIBRARY);
-    if (slot == COUNT_OF(colors))
-        slot = FIRST_LIBRARY + (*shared)++ % (COUNT_OF(colors) - FIRST_LIBRARY);
-    *taken |= 1u << slot;
-    return colors[slot];
-}
-
 static struct legend_entry language_entry(const char *module)
 {
     static const char *const colors[LANGUAGE_SHADES] = { "jit", "jit-1", "jit-2" };
@@ -206,8 +189,11 @@ static bool color_markers(struct picture *p)
     return true;
 }
 
-bool picture_color(struct picture *p)
+bool picture_color(struct picture *p, const struct module_colors *colors)
 {
+    static const char *const classes[MODULE_COLORS] = { "m0", "m1", "m2", "m3", "m4", "m5", "m6" };
+    /* A profile without modules, as of folded stacks, is all one program. */
+    const char *without_module = colors->names.count ? "plain" : classes[0];
     const struct profile *profile = p->job->tree.profile;
     SCOPED(free_pointer) struct module_area *areas = calloc(profile->modules.count, sizeof *areas);
     SCOPED(vec_release) VEC(struct module_area *) ranked = { 0 };
@@ -226,10 +212,10 @@ bool picture_color(struct picture *p)
     vec_sort(&ranked, compare_areas);
     if (p->shows_waiting && !add_to_legend(p, (struct legend_entry){ "waiting", "waiting" }))
         return false;
-    unsigned taken = 0, shared = 0;
     vec_each(item, &ranked) {
         const struct subject *example = (*item)->example;
-        uint32_t kind = profile->modules.items[example->module_id].kind;
+        const struct module *module = &profile->modules.items[example->module_id];
+        uint32_t kind = module->kind;
         struct legend_entry entry = { example->module, module_kind_name(kind) };
         if (kind == MODULE_KERNEL)
             entry.label = "kernel";
@@ -237,17 +223,16 @@ bool picture_color(struct picture *p)
             entry = language_entry(example->module);
         else if (kind == MODULE_MARKER)
             entry.label = example->name;
+        else if (kind == MODULE_USER)
+            entry.color = classes[module_color(colors, module->name)];
         else
-            entry.color = pick_color(example->module, &taken, &shared);
+            entry = (struct legend_entry){ "", without_module };
         (*item)->color = entry.color;
         if (entry.label[0] && !add_to_legend(p, entry))
             return false;
     }
-    /* A profile without modules, as of folded stacks, is all one program. */
     vec_each(subject, &p->subjects)
         if (subject->is_function)
-            subject->color = subject->module_id ? areas[subject->module_id].color
-                             : ranked.count     ? "plain"
-                                                : "m0";
+            subject->color = subject->module_id ? areas[subject->module_id].color : without_module;
     return color_markers(p);
 }

@@ -4,6 +4,7 @@
 #include "core/base/markup.h"
 #include "core/formats/export/export.h"
 #include "core/query/states/wall_events.h"
+#include "core/query/views/flame/module_colors.h"
 
 enum { SVG_WIDTH = 1200, SVG_MARGIN = 14, SVG_ROW = 20 };
 enum { MAX_ROWS = 400, MAX_BOXES = 30000, LONGEST_NAME = 400 };
@@ -51,7 +52,7 @@ struct picture {
 
 /* These return false when memory runs out. */
 bool picture_choose(struct picture *picture) MUST_CHECK;
-bool picture_color(struct picture *picture) MUST_CHECK;
+bool picture_color(struct picture *picture, const struct module_colors *colors) MUST_CHECK;
 void picture_free(struct picture *picture);
 
 /* The boxes that show without a script, in a group whose top is 0. */

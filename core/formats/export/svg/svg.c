@@ -15,12 +15,14 @@ static const double FINEST_SHARE = 1e-5, SMALL_FONT = 12;
 struct page {
     const struct export_job *job;
     struct buffer subtitle, warnings; /* lines that end in a newline */
+    struct module_colors colors;
 };
 
 static void page_free(struct page *page)
 {
     buffer_free(&page->subtitle);
     buffer_free(&page->warnings);
+    module_colors_free(&page->colors);
 }
 
 static void describe_ids(struct buffer *text, const char *what, const id_ranges *ranges)
@@ -260,7 +262,7 @@ static bool try_with(const struct page *page, double min_share, struct buffer *f
         return false;
     if (picture.boxes.count > MAX_BOXES)
         return true;
-    if (!picture_color(&picture) || !write_page(page, &picture, &memory) ||
+    if (!picture_color(&picture, &page->colors) || !write_page(page, &picture, &memory) ||
         !sink_finish(&memory, &only_memory))
         return false;
     file->size = file->size > LARGEST_FILE ? 0 : file->size;
@@ -272,7 +274,7 @@ static bool write_svg(const struct export_job *job, struct sink *out)
     static const double steps[] = { 2, 2.5, 2 }; /* which go through 1, 2, 5 and 10 */
     SCOPED(page_free) struct page page = { job };
     SCOPED(buffer_free) struct buffer file = { 0 };
-    if (!describe_profile(&page))
+    if (!describe_profile(&page) || !module_colors_choose(&page.colors, job->tree.profile))
         return false;
     double min_share = FINEST_SHARE;
     for (size_t tries = 0; !file.size; min_share *= steps[tries++ % COUNT_OF(steps)])

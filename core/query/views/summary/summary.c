@@ -55,7 +55,8 @@ bool summary_build(struct summary *summary, const struct profile *profile, struc
     for (size_t i = 0; i < profile->events.count; i++)
         if (!event_total(profile, &profile->events.items[i], &summary->totals.items[i], err))
             return false;
-    if (!label_totals_build(&summary->labels, profile))
+    if (!label_totals_build(&summary->labels, profile) ||
+        !module_colors_choose(&summary->colors, profile))
         return error_no_memory(err);
     vec_each(counter, &profile->counters)
         if (!vec_push(&summary->counters,
@@ -103,6 +104,7 @@ void summary_free(struct summary *summary)
     vec_free(&summary->source_files);
     label_totals_free(&summary->labels);
     quality_free(&summary->quality);
+    module_colors_free(&summary->colors);
 }
 
 struct counts summary_counts(const struct summary *summary)

@@ -4,6 +4,7 @@
 #include "core/query/counts/counts.h"
 #include "core/query/memo.h"
 #include "core/query/select/selection.h"
+#include "core/query/views/flame/module_colors.h"
 #include "core/query/views/summary/label_totals.h"
 #include "core/query/views/summary/quality.h"
 #include "core/query/views/summary/wall_time.h"
@@ -20,6 +21,7 @@ struct summary {
     VEC(string_id) source_files;
     struct label_totals labels;
     struct quality quality;
+    struct module_colors colors;
     struct memo_claim kept; /* if it has an entry, that owns all of the above */
 };
 

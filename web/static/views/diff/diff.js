@@ -9,7 +9,7 @@ import { LIST_KEYS } from "../../ui/cells.js";
 import { message, segmented, toggle } from "../../ui/controls.js";
 import { el, fill, prose } from "../../ui/dom.js";
 import { createSearch, withSearch } from "../../ui/flame_search.js";
-import { FLAME_KEYS, Flamegraph } from "../../ui/flamegraph.js";
+import { FLAME_KEYS, Flamegraph, TRUNK_KEY } from "../../ui/flamegraph.js";
 import { createChangeTable } from "./change_table.js";
 import { createChangedSource } from "./changed_source.js";
 import { differentialLook, matchedOf } from "./look.js";
@@ -127,7 +127,7 @@ export function createView(context) {
     const place = { window: isLost ? WHOLE : state.diff_window, selected: state.diff_selected };
     lit = state.lit;
     search.show(tree, { ...state, ...place }, searchError, matchedOf(tree));
-    graph.show(tree, { ...place, upward: state.layout === "flame" });
+    graph.show(tree, { ...place, trunk: state.diff_trunk, upward: state.layout === "flame" });
   }
 
   return {
@@ -194,6 +194,7 @@ export function createView(context) {
     },
     keys: [
       ...FLAME_KEYS,
+      TRUNK_KEY,
       ["n N", "Next and previous match"],
       ...LIST_KEYS,
       ["v", "Go to the selected function's lines; Escape closes them"],
@@ -209,6 +210,7 @@ export function createView(context) {
         field?.select();
       }
       if (results.hidden) return;
+      if (key === "e") graph.toggleTrunk();
       if (key === "v") source.focus();
       if (key === "Escape") graph.zoomOut();
       if (key === "n" || key === "N") search.step(key === "n" ? 1 : -1);

@@ -125,7 +125,7 @@ export function matchedOf({ diff }) {
 export const differentialLook = (shown, lit) => ({
   card: (box) => card(shown(), box),
   line: (box) => line(shown(), box),
-  legend: () => (shown().parent.length > shown().nodeCount ? [...LEGEND, THIN] : LEGEND),
+  legend: () => (shown().key.some((_, box) => shown().isRun(box)) ? [...LEGEND, THIN] : LEGEND),
   note(box) {
     const change = shown().change(box);
     return isShown(change) ? formatChange(change, shown().diff) : "";

@@ -5,7 +5,7 @@ import { ChartTree } from "../../model/chart_tree.js";
 import { NONE } from "../../model/flame_tree.js";
 import { formatCount, formatShare } from "../../model/format.js";
 import { samplesWord } from "../../model/sample_word.js";
-import { selectionOf, WHOLE } from "../../model/state.js";
+import { CORRECTION, selectionOf, WHOLE } from "../../model/state.js";
 import { textFromSpan } from "../../model/time_span.js";
 import { selectingTime } from "../../model/time_state.js";
 import { el, fill } from "../../ui/dom.js";
@@ -16,7 +16,7 @@ import { untimedMessage } from "./untimed.js";
 /**
  * @typedef {import("../index.js").ViewContext} ViewContext
  * @typedef {import("../../model/chart_tree.js").ChartReply} ChartReply
- * @typedef {{ reply: ChartReply, searchError: string }} Data
+ * @typedef {{ reply: ChartReply, searchError: string, query: object }} Data
  */
 
 /** @param {ViewContext["update"]} update */
@@ -50,6 +50,8 @@ function createThreadPicker(update) {
 export function createView({ api, palette, update, warn, openMenu }) {
   /** @type {ChartTree | undefined} */
   let tree;
+  /** The reply that chose the thread, which need not be fetched again. @type {Data | undefined} */
+  let chosen;
   const chart = new FlameChart({ palette, onMove: update, onMenu: openMenu });
   const search = createSearch(update, chart);
   const picker = createThreadPicker(update);
@@ -77,39 +79,60 @@ export function createView({ api, palette, update, warn, openMenu }) {
   const toolbar = el("div", { class: "toolbar" }, picker.element, zoom, choose, search.element);
   const untimed = el("div", { hidden: true }, untimedMessage());
 
+  /** @param {import("../../model/state.js").State} state */
+  function syncChoose({ span }) {
+    const hasCall = chart.selected() !== NONE;
+    choose.hidden = !span && !hasCall;
+    fill(choose, hasCall ? "Select this call's time" : "Select this time");
+  }
+
   return {
-    element: el("div", { class: "view" }, toolbar, chart.element, untimed),
+    element: el("div", { class: "view graph-view" }, toolbar, chart.element, untimed),
 
     syncState(state) {
       search.syncState(state);
       chart.syncState(state);
       reset.disabled = !state.span;
-      choose.hidden = !state.span && !state.call;
-      fill(choose, state.call ? "Select this call's time" : "Select this time");
+      syncChoose(state);
     },
 
-    load(state, signal) {
+    async load(state, signal) {
       const query = {
         ...selectionOf(state),
         thread: state.thread,
         window: state.span,
         ...chart.requestSize(),
       };
-      return withSearch(state, (pattern) => api.json("chart", { ...query, ...pattern }, signal));
+      const known = chosen;
+      chosen = undefined;
+      const key = { ...query, search: state.search, regex: state.regex };
+      if (known && JSON.stringify(known.query) === JSON.stringify(key)) return known;
+      const data = await withSearch(state, (text) =>
+        api.json("chart", { ...query, ...text }, signal),
+      );
+      return { ...data, query: key };
     },
 
-    show(state, { reply, searchError }) {
+    show(state, data) {
+      const { reply, searchError } = data;
       toolbar.hidden = chart.element.hidden = reply.duration_ns === 0;
       untimed.hidden = !toolbar.hidden;
       if (toolbar.hidden) return;
-      if (state.thread && reply.thread && reply.thread.id !== Number(state.thread)) {
-        warn(
-          `Thread ${state.thread} has no ${samplesWord()} in this selection, so the busiest is shown.`,
-        );
+      const thread = String(reply.thread?.id ?? state.thread);
+      // Which thread is busiest changes with the selection and as a profile grows, so the URL names it.
+      if (thread !== state.thread) {
+        chosen = { ...data, query: { ...data.query, thread } };
+        if (state.thread) {
+          warn(
+            `Thread ${state.thread} has no ${samplesWord()} in this selection, so the busiest is shown.`,
+          );
+        }
+        return update(state.thread ? { thread, call: "" } : { thread }, CORRECTION);
       }
       if (tree?.chart !== reply) tree = new ChartTree(reply);
       picker.show(reply);
       chart.show(tree);
+      syncChoose(state);
       search.show(
         tree,
         { ...state, window: WHOLE, selected: tree.key[chart.selected()] },
