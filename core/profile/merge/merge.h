@@ -14,3 +14,7 @@ struct merge_input {
 
 /* The result borrows nothing. NULL on failure, which is ERANGE if weights do not fit. */
 struct profile *profiles_merge(const struct merge_input *inputs, size_t count, struct error *err);
+
+/* Whether two texts of one function are equal on the lines that both have. */
+bool sources_agree(const struct profile *a_profile, const struct source_text *a,
+                   const struct profile *b_profile, const struct source_text *b);

@@ -1,6 +1,7 @@
 /* One build is one module wherever it lay, and different builds of one name stay apart. Code and
  * source are kept only where they are true for every sample that would be shown on them. */
 #include "core/base/buffer.h"
+#include "core/profile/merge/merge.h"
 #include "core/profile/merge/parts.h"
 
 #include <string.h>
@@ -161,22 +162,25 @@ static void versions_free(struct versions *versions)
     map_free(&versions->by_place);
 }
 
-static const char *text_from_line(const struct version *version, uint32_t line)
+static const char *text_from_line(const struct profile *profile, const struct source_text *source,
+                                  uint32_t line)
 {
-    const char *text = profile_string(version->part->copier.from, version->row->text);
-    for (uint32_t at = version->row->first_line; at < line && *text; at++)
+    const char *text = profile_string(profile, source->text);
+    for (uint32_t at = source->first_line; at < line && *text; at++)
         text += strcspn(text, "\n"), text += *text == '\n';
     return text;
 }
 
-static bool agree(const struct version *a, const struct version *b)
+bool sources_agree(const struct profile *a_profile, const struct source_text *a,
+                   const struct profile *b_profile, const struct source_text *b)
 {
-    uint32_t line = MAX(a->row->first_line, b->row->first_line);
-    const char *left = text_from_line(a, line), *right = text_from_line(b, line);
+    uint32_t line = MAX(a->first_line, b->first_line);
+    const char *left = text_from_line(a_profile, a, line);
+    const char *right = text_from_line(b_profile, b, line);
     while (*left && *right) {
         size_t left_size = strcspn(left, "\n"), right_size = strcspn(right, "\n");
-        bool is_gap = (!left_size && a->row->flags & SOURCE_HAS_GAPS) ||
-                      (!right_size && b->row->flags & SOURCE_HAS_GAPS);
+        bool is_gap = (!left_size && a->flags & SOURCE_HAS_GAPS) ||
+                      (!right_size && b->flags & SOURCE_HAS_GAPS);
         left_size += left[left_size] == '\n';
         right_size += right[right_size] == '\n';
         if (!is_gap && memcmp(left, right, MIN(left_size, right_size)) != 0)
@@ -202,7 +206,9 @@ static bool offer_source(struct versions *versions, struct part *part,
         return vec_push(&versions->all, offered) &&
                map_put(&versions->by_place, place, (uint32_t)versions->all.count - 1);
     struct version *best = &versions->all.items[index];
-    offered.is_disputed = best->is_disputed || (best->part != part && !agree(best, &offered));
+    offered.is_disputed = best->is_disputed ||
+                          (best->part != part && !sources_agree(best->part->copier.from, best->row,
+                                                                part->copier.from, row));
     best->is_disputed = offered.is_disputed;
     if (size_of(&offered) > size_of(best))
         *best = offered;

@@ -1,0 +1,119 @@
+/* What the steps of a sum share. Each step notes a lack of memory in the builder. */
+#pragma once
+
+#include "core/history/sum/sum.h"
+#include "core/profile/copy.h"
+
+enum { ROWS_BETWEEN_CHECKS = 1 << 16 };
+
+/* The events that add up to one of the result's, which has the same index. */
+struct family {
+    uint32_t seen_columns, lacked_columns;
+    size_t inputs;           /* that had the event */
+    u32_vec snapshot_of_row; /* if it is a snapshot */
+    bool is_cpu_time, has_other_names;
+};
+
+struct snapshot {
+    uint64_t key; /* of its sender and event */
+    int64_t time;
+};
+
+struct host {
+    uint32_t first_cpu;
+    bool has_cpus;
+};
+
+struct shared_fact {
+    struct fact fact;
+    size_t inputs; /* that have it with this value */
+};
+
+struct sum {
+    struct sum_options options;
+    struct builder builder;
+    size_t inputs;    /* that gave rows */
+    size_t unchecked; /* rows of any table that were read since the memory was measured */
+
+    /* events.c */
+    struct interner family_keys;
+    VEC(struct family) families;
+
+    /* rows.c */
+    struct interner groups; /* all that rows share but their stack or bin */
+    struct map row_by_key;
+    int64_t unassigned_losses;
+
+    /* snapshots.c */
+    struct interner snapshots;
+    struct map latest_snapshots;
+
+    /* code.c */
+    struct map module_by_key, code_by_place, sources_by_hash;
+    u32_vec mixed_modules; /* by module: nonzero if it stands for several builds */
+
+    /* tasks.c */
+    struct interner host_names;
+    VEC(struct host) hosts;
+    struct map task_ids, latest_task_ids, process_by_key, last_state_by_tid;
+    uint32_t cpus, spare_task_ids;
+    bool is_renumbered;
+
+    /* facts.c */
+    VEC(struct shared_fact) facts;
+};
+
+/* One input, while it is added. */
+struct part {
+    struct sum *sum;
+    const struct profile *profile;
+    const struct label_pairs *sender;
+    int64_t start;
+    struct period period; /* in the profile's own time */
+    struct copier copier;
+    uint32_t host;
+    bool has_rows;
+};
+
+/* events.c */
+
+/* How an input's event goes into the result. */
+struct route {
+    uint32_t family;
+    double scale; /* to nanoseconds, or 1 */
+    uint32_t more_decimals;
+};
+
+bool is_loss_event(const struct profile *profile, const struct event *event, uint32_t *kind);
+bool route_event(struct part *part, const struct event *event, struct route *route,
+                 struct error *err) MUST_CHECK;
+bool route_weight(const struct route *route, int64_t *weight, struct error *err) MUST_CHECK;
+/* Returns the family in which a roll-up keeps losses of one kind. */
+uint32_t loss_family(struct sum *sum, uint32_t kind);
+void finish_events(struct sum *sum);
+
+/* rows.c */
+bool add_rows(struct part *part, struct error *err) MUST_CHECK;
+bool check_memory(struct sum *sum, struct error *err) MUST_CHECK;
+
+/* snapshots.c */
+#define SUPERSEDED MAP_ABSENT
+/* Returns a number for the snapshot, or SUPERSEDED. `name` is a value of SNAPSHOT_LABEL. */
+uint32_t note_snapshot(struct sum *sum, uint32_t family, const char *name);
+void name_snapshot(const struct part *part, char *name, size_t size);
+void finish_snapshots(struct sum *sum);
+
+/* code.c */
+stack_id map_stack(struct part *part, stack_id stack);
+void add_code_and_source(struct part *part);
+void finish_code(struct sum *sum);
+
+/* tasks.c */
+void find_host(struct part *part);
+thread_id map_thread(struct part *part, thread_id thread);
+void add_states(struct part *part);
+void add_wakeups(struct part *part);
+
+/* facts.c */
+void add_facts(struct part *part);
+void finish_facts(struct sum *sum);
