@@ -1,10 +1,12 @@
 #include "cli/input/perf_data_input.h"
 
+#include "cli/input/firefox_input.h"
 #include "cli/input/symbol_options.h"
 #include "collector/perf_data/file_header.h"
 #include "collector/perf_data/reader.h"
 #include "core/base/io.h"
 #include "core/base/oom.h"
+#include "core/base/text.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -79,15 +81,15 @@ static bool read_with_local_files(struct source *source, struct profile *profile
 static const struct importer perf_data_input = { "perf.data", perf_magic_matches,
                                                  read_with_local_files };
 
-const struct importer *const collector_importers[] = { &perf_data_input, NULL };
+const struct importer *const collector_importers[] = { &perf_data_input, &firefox_input, NULL };
 
 bool perf_data_embed(struct profile *profile, const struct args *args,
                      const struct embed_limits *limits, struct error *err)
 {
-    if (!profile->is_local_import ||
-        strncmp(profile_fact_text(profile, FACT_RECORDER), PERF_RECORDER, strlen(PERF_RECORDER)) !=
-            0 ||
-        profile_fact(profile, FACT_CODE_LIMIT_BYTES))
+    bool has_binaries =
+        starts_with(profile_fact_text(profile, FACT_RECORDER), PERF_RECORDER) ||
+        strcmp(profile_fact_text(profile, FACT_IMPORTED_FROM), firefox_input.name) == 0;
+    if (!profile->is_local_import || !has_binaries || profile_fact(profile, FACT_CODE_LIMIT_BYTES))
         return true;
     char cache[PATH_MAX];
     SCOPED(search_paths_free) struct search_paths paths = { .perf_cache = find_perf_cache(cache) };

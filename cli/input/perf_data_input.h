@@ -5,12 +5,12 @@
 #include "collector/embed/embed.h"
 #include "core/formats/import/importer.h"
 
-/* The importers that core lacks, for load_options: the one for perf.data, which also looks in
- * perf's own cache of binaries. Its context is a `const struct search_paths *`. If that is NULL, as
- * for an upload, it opens no file that the profile names. */
+/* The importers that use local binaries, for load_options. The one for perf.data also looks in
+ * perf's own cache. Their context is a `const struct search_paths *`. If that is NULL, as for an
+ * upload, they open no file that the profile names. */
 extern const struct importer *const collector_importers[];
 
-/* Adds the code and source of sampled functions to a profile that was just read from perf.data, and
+/* Adds the code and source of sampled functions to a profile that one of them has just read, and
  * leaves any other alone. NULL limits mean the defaults. The search_options come from the args. */
 bool perf_data_embed(struct profile *profile, const struct args *args,
                      const struct embed_limits *limits, struct error *err) MUST_CHECK;

@@ -35,7 +35,7 @@ static void open_by_build_id(struct module_cache *cache, module_id module,
 const struct module_files *module_cache_get(struct module_cache *cache, module_id module)
 {
     const struct module *row = &cache->profile->modules.items[module];
-    if (row->kind != MODULE_USER || row->flags & MODULE_FILE_OFFSETS ||
+    if (row->kind != MODULE_USER || row->flags & (MODULE_FILE_OFFSETS | MODULE_BASE_OFFSETS) ||
         (module >= cache->by_module.count && !vec_resize(&cache->by_module, (size_t)module + 1)))
         return NULL;
     struct cached_module *entry = cache->by_module.items[module];

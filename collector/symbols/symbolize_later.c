@@ -102,6 +102,23 @@ static const char *name_from_dwarf(struct builder *builder, struct line_batch *b
     return problem;
 }
 
+/* Turns offsets from the first segment into virtual addresses. Returns false if no file has one. */
+static bool add_base_address(struct builder *builder, module_id module,
+                             const struct binary_symbols *symbols)
+{
+    const struct elf_file *file = symbols->file.elf ? &symbols->file : &symbols->debug_file;
+    if (!file->segments.count)
+        return false;
+    vec_each(location, &builder->profile->locations)
+        if (location->module == module)
+            location->address += file->segments.items[0].address;
+    builder->profile->modules.items[module].flags &= ~(uint32_t)MODULE_BASE_OFFSETS;
+    bool failed = builder->failed;
+    builder_free(builder); /* its indexes know the rows by their old keys */
+    builder->failed = failed;
+    return true;
+}
+
 struct symbolize_result symbolize_module(struct builder *builder, module_id module,
                                          const struct search_paths *paths)
 {
@@ -116,6 +133,8 @@ struct symbolize_result symbolize_module(struct builder *builder, module_id modu
     if (!id.size || (has_offsets && !result.has_binary))
         return result;
     binary_symbols_load(&symbols, &search, &id);
+    if (row.flags & MODULE_BASE_OFFSETS && !add_base_address(builder, module, &symbols))
+        return result;
 
     SCOPED(line_batch_free) struct line_batch batch = { .module = module };
     SCOPED(free_pointer) bool *sampled = calloc(profile->locations.count, sizeof *sampled);

@@ -67,12 +67,13 @@ static enum event_measure measure_of(const char *name, const char *unit)
     return strstr(normal.text, "cycles") ? MEASURES_SOME_CYCLES : MEASURES_OTHER;
 }
 
-/* pprof's sample types, imported as TYPE/UNIT. Some heap profilers call the memory in use "space"
- * and "objects". */
+/* pprof's sample types are imported as TYPE/UNIT. Some heap profilers call the memory in use
+ * "space" and "objects". */
 static bool is_snapshot(const char *name)
 {
-    return starts_with(name, "inuse_") || starts_with(name, "space/") ||
-           starts_with(name, "objects/") || runtime_event_is_snapshot(name);
+    return starts_with(name, EVENT_LIVE_BYTES) || starts_with(name, "inuse_") ||
+           starts_with(name, "space/") || starts_with(name, "objects/") ||
+           runtime_event_is_snapshot(name);
 }
 
 static bool is_software(const char *name)

@@ -21,7 +21,10 @@ enum module_kind {
     MODULE_MARKER = 4, /* holds frames that are not code, such as [truncated] */
 };
 
-enum { MODULE_FILE_OFFSETS = 1 }; /* the file could not be read: addresses are offsets into it */
+enum {
+    MODULE_FILE_OFFSETS = 1, /* the file could not be read: addresses are offsets into it */
+    MODULE_BASE_OFFSETS = 2, /* addresses count from its first segment, until it is symbolized */
+};
 
 struct module {
     string_id name, path;
@@ -180,6 +183,12 @@ struct samples {
 #define UNSEEN_RUN_NAME "[running, stack not seen]"
 #define GAP_NAME "[state not recorded]"
 
+/* The events of heap profiles. */
+#define EVENT_ALLOC_BYTES "alloc-bytes"
+#define EVENT_ALLOC_COUNT "alloc-count"
+#define EVENT_LIVE_BYTES "live-bytes" /* a snapshot */
+
+#define UNIT_BYTES "bytes"
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNIT_COUNT "count"
 

@@ -3,7 +3,9 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { processedProfile, VERSIONS } from "../support/firefox_writer.js";
 import { check, compile, hearthOk, lacks, run, scratch } from "../support/hearth.js";
+import { asyncProfilerChunk, jdkChunk } from "../support/jfr_writer.js";
 import { SchedWriter } from "../support/sched_writer.js";
 
 const cwd = scratch();
@@ -41,6 +43,7 @@ function seedFromHearth(program) {
   const exported = (format) => hearthOk(["export", "--format", format, "-o", "-"], asBytes).stdout;
   seedFormat("folded", exported("folded").toString());
   seedFormat("speedscope", exported("speedscope").toString());
+  seedFormat("firefox", gunzipSync(exported("firefox")).toString());
   seedFormat("pprof", gunzipSync(exported("pprof")));
 }
 
@@ -93,11 +96,17 @@ function seedFromRuntimes() {
   rmSync(map);
   check(program, ["dump", "1"], { cwd });
   const script = "for (const end = Date.now() + 20; Date.now() < end; );";
-  check(process.execPath, ["--cpu-prof", "--cpu-prof-interval=5000", "-e", script], { cwd });
+  const flags = [
+    "--cpu-prof",
+    "--cpu-prof-interval=5000",
+    "--heap-prof",
+    "--heap-prof-interval=65536",
+  ];
+  check(process.execPath, [...flags, "-e", script], { cwd });
   for (const name of readdirSync(cwd)) {
     if (name.endsWith(".dump")) seed("jit_files", readFileSync(join(cwd, name)));
-    if (name.endsWith(".cpuprofile"))
-      seedFormat("cpuprofile", readFileSync(join(cwd, name), "utf8"));
+    if (/\.(cpu|heap)profile$/.test(name))
+      seedFormat(name.split(".").at(-1), readFileSync(join(cwd, name), "utf8"));
   }
 }
 
@@ -108,9 +117,17 @@ function seedDamage() {
     seed("runtime_readers", Buffer.concat([Buffer.of(index), randomBytes(9 * 40)]));
 }
 
+/** Real ones are too large. */
+function seedWritten() {
+  for (const version of VERSIONS) seedFormat("firefox", JSON.stringify(processedProfile(version)));
+  seedFormat("jfr", jdkChunk());
+  seedFormat("jfr", Buffer.concat([asyncProfilerChunk({ event: "cpu", wall: 0 }), jdkChunk()]));
+}
+
 const program = compile("inlined.cpp");
 seedFromHearth(program);
 if (!lacks("perf")) seedFromPerf(program);
 seedSchedules();
 seedFromRuntimes();
+seedWritten();
 seedDamage();

@@ -18,9 +18,12 @@ const PATTERNS = [
 
 const namesRuntime = (text) => PATTERNS.some((pattern) => pattern.test(text));
 
-// These name the program that writes a file format, which is how its users know the format.
+// These name the program that writes a file format, which is how its users know the format. Each
+// key is the start of a path.
 const EXCEPTIONS = {
-  "core/formats/import/cpuprofile.c": "reads V8's .cpuprofile",
+  "core/formats/import/importer.": "lists the importers",
+  "core/formats/import/jfr/": "reads Java Flight Recorder files",
+  "core/formats/import/v8/": "reads V8's profiles",
   "core/formats/import/other_formats.c": "says what wrote a file that hearth cannot read",
 };
 
@@ -32,12 +35,20 @@ const mentionsIn = (file) =>
 test("no file outside runtimes/ names a runtime", () => {
   const others = sources.filter((file) => !/^(core|collector)\/runtimes\//.test(file));
   assert.ok(others.length > 400);
-  assert.deepEqual(others.filter(namesRuntime), []);
-  assert.deepEqual(others.filter((file) => !EXCEPTIONS[file]).flatMap(mentionsIn), []);
+  const checked = others.filter(
+    (file) => !Object.keys(EXCEPTIONS).some((path) => file.startsWith(path)),
+  );
+  assert.deepEqual(checked.filter(namesRuntime), []);
+  assert.deepEqual(checked.flatMap(mentionsIn), []);
 });
 
 test("each exception is still needed", () => {
-  for (const file of Object.keys(EXCEPTIONS)) assert.notDeepEqual(mentionsIn(file), [], file);
+  for (const path of Object.keys(EXCEPTIONS))
+    assert.notDeepEqual(
+      sources.filter((file) => file.startsWith(path)).flatMap(mentionsIn),
+      [],
+      path,
+    );
 });
 
 test("names of runtimes are distinguished from ordinary words", () => {

@@ -49,6 +49,13 @@ export function stacksOf(path, ...flags) {
   return stacks;
 }
 
+/** Returns each sample as "NAME PID/TID SECONDS", in order of time. */
+export const samplesOf = (path, ...flags) =>
+  hearthOk(["script", "-i", path, "-F", "comm,pid,tid,time", ...flags])
+    .stdout.split("\n")
+    .map((line) => line.trim().replace(/:$/, "").replace(/\s+/g, " "))
+    .filter(Boolean);
+
 export function assertRefused(contents, message) {
   const { status, stdout, stderr } = hearth(["info", "-i", save(contents)]);
   assert.deepEqual([status, stdout], [1, ""], stderr);

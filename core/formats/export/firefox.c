@@ -3,6 +3,7 @@
 #include "core/formats/export/firefox_markers.h"
 #include "core/formats/export/firefox_spans.h"
 #include "core/formats/export/firefox_tables.h"
+#include "core/query/select/time_range.h"
 #include "core/query/states/wall_events.h"
 
 #include <math.h>
@@ -75,6 +76,31 @@ static void choose_weights(struct writer *w)
                                                         : "samples";
 }
 
+/* What the format cannot say, so that hearth reads the file back as the same event. */
+static void write_own_meta(struct writer *w)
+{
+    const struct call_tree *tree = w->tree;
+    const struct event *event = tree->event;
+    struct json_writer *json = &w->json;
+    bool is_time = event_weight_ns(tree->profile, event) > 0, has_weights = !w->job->counts_samples;
+    bool rows_are_samples = profile_counts_samples(tree->profile) && !tree->spans.states;
+    vec_each(row, &tree->rows)
+        rows_are_samples &= samples_count_at(&event->samples, *row) == 1;
+    jw_object(json, "hearth");
+    if (has_weights) {
+        jw_string(json, "event", profile_string(tree->profile, event->name));
+        jw_string(json, "unit",
+                  is_time ? UNIT_NANOSECONDS : profile_string(tree->profile, event->unit));
+    }
+    jw_bool(json, "hasTimes", event->columns & SAMPLE_TIME);
+    jw_bool(json, "hasThreads", event->columns & SAMPLE_THREAD);
+    jw_bool(json, "hasDurations", has_weights && is_time && event->kind == EVENT_INTERVAL);
+    jw_bool(json, "rowsAreSamples", rows_are_samples);
+    jw_int(json, "startTimestampNs", profile_clock_origin(tree->profile));
+    jw_int(json, "durationNs", profile_fact_number(tree->profile, FACT_DURATION_NS, 0));
+    jw_end_object(json);
+}
+
 static void write_meta(struct writer *w)
 {
     const struct profile *profile = w->tree->profile;
@@ -98,6 +124,7 @@ static void write_meta(struct writer *w)
     jw_end_array(json);
     firefox_write_categories(json, w->job->tracks.by_group.count > 0);
     firefox_write_marker_schema(w->job, json);
+    write_own_meta(w);
     jw_end_object(json);
 }
 

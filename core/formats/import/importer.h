@@ -13,8 +13,9 @@ struct importer {
     bool (*read)(struct source *source, struct profile *profile, void *context, struct error *err);
 };
 
-extern const struct importer hearth_importer, perf_script_importer, pprof_importer,
-    speedscope_importer, cpuprofile_importer, folded_importer;
+extern const struct importer hearth_importer, perf_script_importer, pprof_importer, jfr_importer,
+    firefox_importer, chrome_trace_importer, speedscope_importer, heapprofile_importer,
+    cpuprofile_importer, folded_importer;
 
 /* In the order in which they are tried. Ends in NULL. */
 extern const struct importer *const importers[];

@@ -15,8 +15,8 @@ static const char *skip_space(const char *at, const char *end)
     return at;
 }
 
-/* Returns the offset of the first line that starts an object, or `size` if there is none. */
-static size_t find_root(struct preamble *preamble, const char *text, size_t size)
+/* Returns the offset of the first line that starts the root, or `size` if there is none. */
+static size_t find_root(struct json_file *file, const char *text, size_t size)
 {
     const char *line = text, *end = text + size;
     for (uint64_t number = 1; line < end; number++) {
@@ -30,12 +30,12 @@ static size_t find_root(struct preamble *preamble, const char *text, size_t size
             return (size_t)(start - text);
         /* Objects further down would be the elements of an array. */
         if (second < end && *start == '[' && *second == '{')
-            break;
+            return file->may_be_array ? (size_t)(start - text) : size;
         char title[256];
         snprintf(title, sizeof title, "%.*s", (int)(line_end - start), start);
         title[strcspn(title, "\r")] = '\0';
         if (title[0] != '#' && !is_perf_message(title))
-            preamble_add(preamble, number, title);
+            preamble_add(&file->preamble, number, title);
     }
     return size;
 }
@@ -76,7 +76,7 @@ static bool feed_source(struct json_parser *parser, struct source *source, size_
 
 bool json_file_read(struct json_file *file, struct source *source, struct error *err)
 {
-    size_t start = find_root(&file->preamble, (const char *)source->data.data, source->data.size);
+    size_t start = find_root(file, (const char *)source->data.data, source->data.size);
     if (start == source->data.size)
         return error_set(err, EBADMSG, "line 1: expected a JSON object" SAVE_AGAIN);
     struct json_parser *parser = json_parser_new(&file->values);
@@ -90,7 +90,7 @@ bool json_file_read(struct json_file *file, struct source *source, struct error 
 
 const struct json *json_file_peek(struct json_file *file, const void *bytes, size_t size)
 {
-    size_t start = looks_like_text(bytes, size) ? find_root(&file->preamble, bytes, size) : size;
+    size_t start = looks_like_text(bytes, size) ? find_root(file, bytes, size) : size;
     struct json_parser *parser = start < size ? json_parser_new(&file->values) : NULL;
     if (!parser)
         return NULL;

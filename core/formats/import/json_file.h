@@ -7,6 +7,7 @@
 
 /* Zero-initialise it. */
 struct json_file {
+    bool may_be_array; /* of objects; the reader sets it */
     const struct json *root;
     struct buffer values;
     struct preamble preamble;
@@ -16,8 +17,8 @@ struct json_file {
 };
 
 bool json_file_read(struct json_file *file, struct source *source, struct error *err) MUST_CHECK;
-/* Parses the first bytes of a file, up to any syntax error. Returns NULL unless they start an
- * object. */
+/* Parses the first bytes of a file, up to any syntax error. Returns NULL unless they start a
+ * root. */
 const struct json *json_file_peek(struct json_file *file, const void *bytes, size_t size);
 void json_file_free(struct json_file *file);
 

@@ -14,16 +14,22 @@
 #define RECORD_INSTEAD "record the program with `hearth record` instead"
 #define OPEN_ORIGINAL "open the profile that it was made from"
 #define OTHER_JSON "JSON in no format that hearth reads: "
-#define CHROME_TRACE                                                                         \
-    OTHER_JSON "a Chrome trace; open it in ui.perfetto.dev, or convert it by opening it in " \
-               "speedscope.app and choosing Export"
+#define WITH_FIREFOX "convert it by opening it in profiler.firefox.com and downloading it"
+#define DTRACE "DTrace output" NOT_READ "convert its stacks with FlameGraph's stackcollapse.pl"
+#define STACKPROF                  \
+    "a stackprof profile" NOT_READ \
+    "if it was recorded with `raw: true`, convert it with `stackprof --stackcollapse FILE`"
+#define OTLP                             \
+    "OpenTelemetry (OTLP) data" NOT_READ \
+    "have the profiler write pprof or JFR, or send it to Pyroscope and download it as pprof"
+#define ART_TRACE "an Android method trace" NOT_READ WITH_FIREFOX
 #define GPERFTOOLS "a gperftools CPU profile" NOT_READ WITH_PPROF
 #define PSTATS \
     "a Python cProfile file, which has no complete stacks; open it with `python3 -m pstats`"
 #define MARKUP "HTML, SVG or XML, such as a finished flamegraph; " OPEN_ORIGINAL
-#define VALGRIND                                                                               \
-    "a callgrind or cachegrind file, which has no complete stacks; open it with KCachegrind, " \
-    "or " RECORD_INSTEAD
+#define VALGRIND                                                                                  \
+    "a callgrind or cachegrind file, which has no complete stacks; open it with KCachegrind, or " \
+    "estimate a callgrind file's stacks by opening it in speedscope.app and choosing Export"
 #define PERF_REPORT                                                                              \
     "the table of `perf report` or `hearth report`, which holds no samples; open the perf.data " \
     "or "                                                                                        \
@@ -50,8 +56,7 @@ static const char *describe_line(const char *line, bool is_first)
           "the listing of `perf annotate`; open the perf.data that it was made from" },
         { "Performance counter stats for *:", false,
           "the totals of `perf stat` or `hearth stat`, which hold no stacks; " RECORD_INSTEAD },
-        { "CPU  *ID  *FUNCTION:NAME", false,
-          "DTrace output" NOT_READ "convert its stacks with FlameGraph's stackcollapse.pl" },
+        { "CPU  *ID  *FUNCTION:NAME", false, DTRACE },
         { "Attaching [0-9]* probe*...", true,
           "bpftrace output" NOT_READ "convert its stacks with FlameGraph's "
           "stackcollapse-bpftrace.pl" },
@@ -85,6 +90,12 @@ static bool is_system_call(const char *line)
     line += strspn(line, "0123456789:. ]");
     size_t name = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_");
     return name && line[name] == '(' && fnmatch("*)* = [-?0-9]*", line + name, 0) == 0;
+}
+
+/* As in app`main+0x1f, alone on its line. */
+static bool is_dtrace_frame(const char *line)
+{
+    return fnmatch("*`*+0x*[0-9a-f]", line, 0) == 0 && !strpbrk(strrchr(line, '+'), " \t");
 }
 
 /* A header without digits, over rows that have as many cells. */
@@ -123,7 +134,7 @@ static const char *describe_text(const void *bytes, size_t size)
     SCOPED(text_close) struct text_reader text = { 0 };
     struct error ignored;
     struct table table = { 0 };
-    size_t lines = 0, system_calls = 0;
+    size_t lines = 0, system_calls = 0, dtrace_frames = 0;
     if (!text_peek(&text, bytes, MIN(size, (size_t)SURVEYED_BYTES)))
         return NULL;
     while (lines < SURVEYED_LINES && text_next_line(&text, &ignored)) {
@@ -135,10 +146,13 @@ static const char *describe_text(const void *bytes, size_t size)
         if (description)
             return description;
         system_calls += is_system_call(line);
+        dtrace_frames += is_blank(text.line[0]) && is_dtrace_frame(line);
         if (!text.unterminated || size <= SURVEYED_BYTES)
             add_row(&table, text.line, lines == 0);
         lines++;
     }
+    if (dtrace_frames > lines / 3)
+        return DTRACE;
     if (system_calls > lines / 2)
         return "an strace or ltrace log, which holds no samples; `hearth record --wall` shows "
                "where "
@@ -156,19 +170,13 @@ static const char *describe_json(const struct json *root)
         const char *proof; /* a key anywhere in the file, or NULL */
         const char *description;
     } signs[] = {
-        { "traceEvents", NULL, CHROME_TRACE },
-        { "meta", "interval",
-          OTHER_JSON
-          "a profile of the Firefox Profiler or samply; open it in profiler.firefox.com" },
-        { "head", "selfSize",
-          OTHER_JSON
-          "a V8 heap profile; open it in the Memory panel of Chrome's DevTools, or record "
-          "CPU time with --cpu-prof" },
         { "snapshot", "node_fields",
           OTHER_JSON "a V8 heap snapshot; open it in the Memory panel of Chrome's DevTools" },
-        { "gc_samples", NULL,
-          OTHER_JSON "a stackprof profile; if it was recorded with `raw: true`, convert it with "
-                     "`stackprof --stackcollapse`" },
+        { "gc_samples", NULL, STACKPROF },
+        { "resourceProfiles", NULL, OTLP },
+        { "resource_profiles", NULL, OTLP },
+        { "string_table", "debug_name",
+          "the names that samply saves beside a profile; open the profile itself" },
         { "dhatFileVersion", NULL,
           OTHER_JSON "a DHAT heap profile; open it in valgrind's dh_view.html" },
         { "linux-perf-json-version", NULL,
@@ -196,6 +204,28 @@ static bool is_other_protobuf(const void *bytes, size_t size)
             has_other_field |= field.number > LAST_FIELD_OF_TYPE;
     }
     return packets == CONVINCING && has_other_field;
+}
+
+/* OTLP begins with a message of resources, in which every field is a message or a string. pprof's
+ * first message holds numbers. The message may go on past the bytes given. */
+static bool is_otlp(const void *bytes, size_t size)
+{
+    enum { FIRST_TAG = 1 << 3 | WIRE_BYTES, SCOPES = 2, LAST_FIELD = 3 };
+    struct cursor in = cursor_over(bytes, size);
+    if (cursor_u8(&in) != FIRST_TAG)
+        return false;
+    uint64_t length = cursor_varint(&in);
+    struct cursor resources = cursor_slice(&in, MIN(length, cursor_left(&in)));
+    bool has_scopes = false;
+    while (cursor_left(&resources)) {
+        struct field field;
+        bool is_whole = protobuf_next(&resources, &field);
+        if (field.wire != WIRE_BYTES || field.number > LAST_FIELD || field.malformed ||
+            (!is_whole && length <= size))
+            return false;
+        has_scopes |= field.number == SCOPES;
+    }
+    return has_scopes;
 }
 
 /* Names the encoding if the first characters look like ASCII padded with zeros. This
@@ -229,15 +259,20 @@ static const char *describe_wide_text(const uint8_t *bytes, size_t size)
     return NULL;
 }
 
+static const char *describe_binary(const void *bytes, size_t size)
+{
+    if (is_other_protobuf(bytes, size))
+        return "a protocol buffer that is not pprof's; if it is a Perfetto trace, open it in "
+               "ui.perfetto.dev, or convert its CPU samples with `traceconv profile --perf`";
+    return is_otlp(bytes, size) ? OTLP : describe_wide_text(bytes, size);
+}
+
 const char *describe_lookalike(const void *bytes, size_t size)
 {
     if (size && ((const char *)bytes)[size - 1] == CTRL_Z && looks_like_text(bytes, size - 1))
         return TEXT_HAS_CTRL_Z;
     if (!looks_like_text(bytes, size))
-        return is_other_protobuf(bytes, size)
-                   ? "a protocol buffer that is not pprof's; if it is a Perfetto trace, open it in "
-                     "ui.perfetto.dev"
-                   : describe_wide_text(bytes, size);
+        return describe_binary(bytes, size);
     SCOPED(json_file_free) struct json_file json = { 0 };
     const struct json *root = json_file_peek(&json, bytes, MIN(size, (size_t)SURVEYED_BYTES));
     const char *description = describe_json(root);
@@ -272,8 +307,12 @@ static const char *describe_magic(const uint8_t *bytes, size_t size)
         { 0, MAGIC("PK\3\4"), "a zip archive; unpack it and name the profile inside" },
         { 0, MAGIC("7z\xbc\xaf"), "a 7z archive; unpack it and name the profile inside" },
         { 257, MAGIC("ustar"), "a tar archive; unpack it and name the profile inside" },
-        { 0, MAGIC("FLR"),
-          "a Java Flight Recorder file; convert it to folded stacks or pprof, as with jfrconv" },
+        { 0, MAGIC("SIMPLEPERF"), "a simpleperf trace" NOT_READ WITH_FIREFOX },
+        { 0, MAGIC("*version\n"), ART_TRACE },
+        { 0, MAGIC("SLOW\xf3\0"), ART_TRACE },
+        { 0, MAGIC("\xdc\xdfJSLB"),
+          "the Firefox Profiler's binary format" NOT_READ "save the profile as JSON" },
+        { 4, MAGIC(":\fversion"), STACKPROF },
         { 0, MAGIC("JAVA PROFILE "), "a Java heap dump" NOT_READ "open it in VisualVM" },
         { 0, MAGIC("Nettrace"),
           "a .NET trace" NOT_READ "convert it with `dotnet-trace convert --format Speedscope`" },
@@ -303,14 +342,13 @@ bool explain_unknown_format(const void *bytes, size_t size, struct error *err)
 {
     const char *description = describe_magic(bytes, size);
     bool is_array = *(const char *)bytes == '[';
-    if (!description && is_array && memmem(bytes, size, "\"ph\"", strlen("\"ph\"")))
-        description = CHROME_TRACE;
     if (description)
         return error_set(err, EBADMSG, "%s", description);
     SCOPED(json_file_free) struct json_file json = { 0 };
     const char *kind = looks_like_text(bytes, size) ? "text" : "data";
     return error_set(err, EBADMSG,
                      "%s in no format that hearth reads (.hearth, perf.data, perf script, folded "
-                     "stacks, speedscope, pprof, .cpuprofile); make a profile with `hearth record`",
+                     "stacks, speedscope, pprof, Firefox Profiler, Chrome trace, .cpuprofile, "
+                     ".heapprofile, JFR); make a profile with `hearth record`",
                      is_array || json_file_peek(&json, bytes, size) ? "JSON" : kind);
 }

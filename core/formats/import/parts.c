@@ -54,6 +54,16 @@ location_id import_location(struct builder *builder, frame_id frame)
     return builder_location(builder, (struct location){ 0, module, frame, frame });
 }
 
+location_id import_location_at_line(struct builder *builder, location_id location, int64_t line)
+{
+    const struct profile *profile = builder->profile;
+    struct frame frame = profile->frames.items[profile->locations.items[location].frame];
+    if (line <= 0 || !frame.file)
+        return location;
+    frame.line = (uint32_t)line;
+    return import_location(builder, builder_frame(builder, frame));
+}
+
 function_id import_function(struct builder *builder, module_id module, const char *name,
                             const char *identity)
 {
@@ -62,16 +72,20 @@ function_id import_function(struct builder *builder, module_id module, const cha
     return builder_function(builder, function);
 }
 
+location_id import_truncation(struct builder *builder)
+{
+    enum { REASON_NOT_GIVEN = 255 };
+    stack_id root = builder_truncated_root(builder, (enum truncation)REASON_NOT_GIVEN);
+    return builder->profile->stacks.items[root].location;
+}
+
 location_id import_named_location(struct builder *builder, module_id module, const char *name,
                                   const char *identity, struct frame place)
 {
     if (!name[0] || strcmp(name, "[unknown]") == 0)
         return 0;
-    if (strcmp(name, TRUNCATED_NAME) == 0) {
-        enum { REASON_NOT_GIVEN = 255 };
-        stack_id root = builder_truncated_root(builder, (enum truncation)REASON_NOT_GIVEN);
-        return builder->profile->stacks.items[root].location;
-    }
+    if (strcmp(name, TRUNCATED_NAME) == 0)
+        return import_truncation(builder);
     place.function = import_function(builder, module, name, identity);
     return import_location(builder, builder_frame(builder, place));
 }
@@ -107,6 +121,13 @@ thread_id import_thread(struct builder *builder, struct map *process_by_pid, uin
     return builder_thread(builder, thread);
 }
 
+void import_name_process(struct builder *builder, thread_id thread, string_id name)
+{
+    process_id process = builder->profile->threads.items[thread].process;
+    if (process && name)
+        builder->profile->processes.items[process].name = name;
+}
+
 static bool refuse_more(const char *what, int limit, struct error *err)
 {
     return error_set(err, EFBIG, "more than %s %s, which is the limit; make a smaller profile",
@@ -127,6 +148,44 @@ bool import_check_inlines(size_t depth, struct error *err)
 bool import_check_rows(size_t rows, struct error *err)
 {
     return rows <= IMPORT_MAX_ROWS || refuse_more("samples", IMPORT_MAX_ROWS, err);
+}
+
+bool import_check_stacks(const struct profile *profile, struct error *err)
+{
+    SCOPED(vec_release) u32_vec depths = { 0 };
+    size_t total = 0;
+    if (!vec_resize(&depths, profile->stacks.count))
+        return error_no_memory(err);
+    for (stack_id id = 1; id < profile->stacks.count; id++) {
+        const struct stack *stack = &profile->stacks.items[id];
+        frame_id frame = profile->locations.items[stack->location].frame;
+        depths.items[id] = depths.items[stack->caller] + 1;
+        for (; (frame = profile->frames.items[frame].inlined_into); total++)
+            depths.items[id]++;
+        if (!import_check_depth(depths.items[id], err))
+            return false;
+        if (total > IMPORT_MAX_ROWS)
+            return error_set(err, EFBIG,
+                             "its stacks hold more than %d inline frames, which is the limit; make "
+                             "a smaller profile",
+                             IMPORT_MAX_ROWS);
+    }
+    return true;
+}
+
+static bool refuse_total(struct error *err)
+{
+    return error_set(err, ERANGE,
+                     "the weights add up to more than 63 bits hold; use a larger unit");
+}
+
+bool import_check_total(const struct event *event, struct error *err)
+{
+    int64_t total = 0;
+    for (size_t row = 0; row < event->samples.rows; row++)
+        if (__builtin_add_overflow(total, event->samples.weight[row], &total))
+            return refuse_total(err);
+    return true;
 }
 
 bool import_event(struct builder *builder, const char *name, const char *unit, uint32_t columns,
@@ -161,21 +220,32 @@ void import_mark_truncated(struct profile *profile, uint64_t offset)
     profile->ending_offset = offset;
 }
 
+void import_widen_to_samples(const struct profile *profile, int64_t *first, int64_t *last)
+{
+    vec_each(event, &profile->events) {
+        const struct samples *samples = &event->samples;
+        for (size_t row = 0; samples->time && row < samples->rows; row++) {
+            *first = MIN(*first, samples->time[row]);
+            *last =
+                MAX(*last, samples->time[row] + (samples->duration ? samples->duration[row] : 0));
+        }
+    }
+}
+
+void import_shift_times(struct profile *profile, int64_t origin)
+{
+    vec_each(event, &profile->events)
+        for (size_t row = 0; event->samples.time && row < event->samples.rows; row++)
+            event->samples.time[row] -= origin;
+}
+
 void import_rebase_times(struct builder *builder)
 {
     int64_t first = INT64_MAX, last = INT64_MIN;
-    vec_each(event, &builder->profile->events) {
-        const struct samples *samples = &event->samples;
-        for (size_t row = 0; samples->time && row < samples->rows; row++) {
-            first = MIN(first, samples->time[row]);
-            last = MAX(last, samples->time[row] + (samples->duration ? samples->duration[row] : 0));
-        }
-    }
+    import_widen_to_samples(builder->profile, &first, &last);
     if (first > last)
         return;
-    vec_each(event, &builder->profile->events)
-        for (size_t row = 0; event->samples.time && row < event->samples.rows; row++)
-            event->samples.time[row] -= first;
+    import_shift_times(builder->profile, first);
     builder_fact_number(builder, FACT_DURATION_NS, last - first);
     if (first > 0)
         builder_fact_number(builder, FACT_START_TIMESTAMP_NS, first);
@@ -219,8 +289,7 @@ bool import_set_weights(struct event *event, const weight_list *weights, struct 
     vec_each(weight, weights)
         sum += fabsl(*weight);
     if (sum > largest_sum)
-        return error_set(err, ERANGE,
-                         "the weights add up to more than 63 bits hold; use a larger unit");
+        return refuse_total(err);
     vec_each(weight, weights)
         for (; scale < finest && sum * scale * 10 <= largest_sum && !is_fine_enough(*weight, scale);
              event->decimals++)

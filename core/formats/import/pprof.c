@@ -219,30 +219,6 @@ static bool fill_location(struct reader *r, location_id id, uint64_t pprof_id, s
     return true;
 }
 
-/* A few bytes can ask for a deep stack of locations that each have many inline frames. */
-static bool check_depths(const struct profile *profile, struct error *err)
-{
-    SCOPED(vec_release) u32_vec depths = { 0 };
-    size_t total = 0;
-    if (!vec_resize(&depths, profile->stacks.count))
-        return error_no_memory(err);
-    for (stack_id id = 1; id < profile->stacks.count; id++) {
-        const struct stack *stack = &profile->stacks.items[id];
-        frame_id frame = profile->locations.items[stack->location].frame;
-        depths.items[id] = depths.items[stack->caller] + 1;
-        for (; (frame = profile->frames.items[frame].inlined_into); total++)
-            depths.items[id]++;
-        if (!import_check_depth(depths.items[id], err))
-            return false;
-        if (total > IMPORT_MAX_ROWS)
-            return error_set(err, EFBIG,
-                             "its stacks hold more than %d inline frames, which is the limit; make "
-                             "a smaller profile",
-                             IMPORT_MAX_ROWS);
-    }
-    return true;
-}
-
 static bool is_among(const char *text, const char *const *texts)
 {
     while (*texts && strcasecmp(*texts, text) != 0)
@@ -456,7 +432,7 @@ static bool read_pprof(struct source *source, struct profile *profile, void *con
     for (size_t i = 0; i < r.file.location_ids.count; i++)
         if (!fill_location(&r, (location_id)i + 1, r.file.location_ids.items[i], err))
             return false;
-    if (!read_all_labels(&r, err) || !check_depths(profile, err) || !add_events(&r, err))
+    if (!read_all_labels(&r, err) || !import_check_stacks(profile, err) || !add_events(&r, err))
         return false;
     if (r.lacked && profile->ending == PROFILE_WHOLE)
         return error_set(err, EBADMSG,

@@ -149,7 +149,9 @@ TEST(loading_and_saving_every_format)
         "fixtures/version1.hearth",           "fixtures/version1-wall.hearth",
         "fuzz/inputs/cpuprofile/nested",      "fuzz/inputs/folded/two-columns",
         "fuzz/inputs/load/utf16-gzip",        "fuzz/inputs/pprof/inlines",
-        "fuzz/inputs/speedscope/mixed-units",
+        "fuzz/inputs/speedscope/mixed-units", "fuzz/inputs/firefox/processed",
+        "fuzz/inputs/firefox/gecko",          "fuzz/inputs/chrome_trace/two-threads",
+        "fuzz/inputs/heapprofile/nested",     "fuzz/inputs/jfr/async-profiler",
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         SCOPED(buffer_free) struct buffer input = file_in_tests(paths[i]);

@@ -12,7 +12,7 @@ import { setUnsaved } from "./unsaved.js";
 /** @typedef {import("../model/account.js").Session} Session */
 
 export const FORMATS_READ =
-  ".hearth, perf.data, perf script, folded stacks, speedscope, pprof or .cpuprofile";
+  ".hearth, perf.data, perf script, folded stacks, speedscope, pprof, Firefox Profiler, samply, Chrome trace, .cpuprofile, .heapprofile or JFR";
 
 /** @param {Session} session */
 export const aboutUploads = ({ lasting }) =>
