@@ -2,6 +2,7 @@
 //
 //   node tests/run.js [FILE...]            all of them, or the given ones
 //   node tests/run.js quick                only the deterministic ones
+//   node tests/run.js firefox              the main browser tests, in Firefox
 //   node tests/run.js --parallel FILE...   the given ones at the same time
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -72,7 +73,38 @@ const TOLERANT = [
   "cli/shares.test.js",
   "cli/merge.test.js",
   "cli/upload.test.js",
+  "browser/flame.test.js",
+  "browser/origins.test.js",
+  "browser/shapes.test.js",
+  "browser/counters.test.js",
+  "cli/export.test.js",
+  "cli/import_perf_script.test.js",
+  "cli/import_recordings.test.js",
+  "cli/names_",
+  "cli/kept_files.test.js",
+  "cli/perf_data.test.js",
+  "cli/record_commit.test.js",
+  "cli/report.test.js",
+  "cli/script.test.js",
+  "cli/serve.test.js",
+  "cli/output.test.js",
+  "cli/unwind_cgo.test.js",
+  "cli/unwind_roots.test.js",
 ];
+
+/** The main browser tests, which `./dev test firefox` runs. A full run has only the first ones. */
+const IN_FIREFOX = [
+  "graphs",
+  "labels",
+  "flame",
+  "analysis",
+  "time",
+  "source",
+  "diff",
+  "sched",
+  "list",
+].map((name) => `browser/${name}.test.js`);
+const ALWAYS_IN_FIREFOX = 2;
 
 /** With CI set, a test may skip only for these reasons, which no package of ./dev's can fix. */
 const MACHINE_LIMITS = [
@@ -92,6 +124,7 @@ const MACHINE_LIMITS = [
   "needs IPv6 on loopback",
   "needs a temporary folder that allows setuid",
   "needs micromamba",
+  "needs Chromium's remote control",
   "needs the corpus of public files",
 ];
 
@@ -113,6 +146,7 @@ function denyingPerfEvents() {
   return [program, String(constants.errno.EPERM)];
 }
 
+const WITH_FIREFOX = ["env", "TEST_BROWSER=firefox"];
 const results = [];
 let started = 0;
 
@@ -132,7 +166,7 @@ async function runFile(file, wrapper) {
   child.stdout.on("data", (bytes) => output.push(bytes));
   const [status] = await once(child, "close");
 
-  const name = relative(process.cwd(), file);
+  const name = relative(process.cwd(), file) + (wrapper === WITH_FIREFOX ? " in Firefox" : "");
   const report = Buffer.concat(output)
     .toString()
     .replaceAll(/^ℹ \w+ [\d.]+\n/gm, "");
@@ -153,6 +187,13 @@ async function runFiles(files, concurrency, wrapper = []) {
   }
   await Promise.all(Array.from({ length: concurrency }, work));
 }
+
+const runInFirefox = (names) =>
+  runFiles(
+    names.map((name) => join(root, name)),
+    availableParallelism(),
+    WITH_FIREFOX,
+  );
 
 /** Prints the totals, and returns whether the run passed. */
 function summarize() {
@@ -179,11 +220,16 @@ function summarize() {
 const words = process.argv.slice(2);
 if (words[0] === "--parallel") {
   await runFiles(words.slice(1), words.length - 1);
+} else if (words[0] === "firefox") {
+  await runInFirefox(IN_FIREFOX);
 } else {
   const isQuick = words[0] === "quick";
   const files = isQuick || words.length === 0 ? allFiles() : words;
-  const listedIn = (list) =>
-    list.flatMap((entry) => files.filter((file) => relative(root, file).startsWith(entry)));
+  const listedIn = (list) => [
+    ...new Set(
+      list.flatMap((entry) => files.filter((file) => relative(root, file).startsWith(entry))),
+    ),
+  ];
   const [deterministic, tolerant] = [DETERMINISTIC, TOLERANT].map(listedIn);
   // One more than the CPUs, because many of these tests wait for a server's timeouts.
   await runFiles(deterministic, availableParallelism() + 1, denyingPerfEvents());
@@ -192,5 +238,6 @@ if (words[0] === "--parallel") {
     await runFiles(tolerant, availableParallelism());
     await runFiles(alone, 1);
   }
+  if (words.length === 0) await runInFirefox(IN_FIREFOX.slice(0, ALWAYS_IN_FIREFOX));
 }
 process.exitCode = summarize() ? 0 : 1;

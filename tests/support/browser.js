@@ -1,5 +1,6 @@
-// Launches the machine's Chromium for tests and benchmarks, with no access to other hosts.
-import { chromium } from "playwright-core";
+// Launches the machine's browser for tests and benchmarks, with no access to other hosts. It is
+// Chromium, unless TEST_BROWSER is "firefox".
+import playwright, { chromium } from "playwright-core";
 import { which } from "./hearth.js";
 
 const candidates = process.env.CHROMIUM
@@ -9,8 +10,16 @@ const candidates = process.env.CHROMIUM
 /** The browser's path, or undefined. */
 export const chromiumPath = candidates.map(which).find(Boolean);
 
+const firefoxPath = ["firefox-esr", "firefox"].map(which).find(Boolean);
+export const isFirefox = process.env.TEST_BROWSER === "firefox";
+
 /** For a test's `skip`: false, or why no browser test can run here. */
-export const skip = !chromiumPath && "needs Chromium on PATH, or its path in $CHROMIUM";
+export const skip = isFirefox
+  ? !firefoxPath && "needs Firefox on PATH"
+  : !chromiumPath && "needs Chromium on PATH, or its path in $CHROMIUM";
+
+/** For a test that needs touch, a colour scheme, downloads or the like to be controlled. */
+export const onlyInChromium = { skip: isFirefox && "needs Chromium's remote control" };
 
 const offline = [
   "--disable-background-networking",
@@ -30,6 +39,11 @@ export const launchFullBrowser = (args = []) => launch(chromiumPath, args);
 
 /** The same, but as the headless shell where there is one, which takes a third less CPU time. */
 export function launchBrowser(args = []) {
+  // Playwright's usual Firefox is a patched build. A distribution's speaks WebDriver BiDi.
+  if (isFirefox) {
+    const firefoxUserPrefs = { "network.dns.disabled": true, "network.proxy.type": 0 };
+    return playwright._bidiFirefox.launch({ executablePath: firefoxPath, firefoxUserPrefs });
+  }
   const shell = !process.env.CHROMIUM && which("chromium-headless-shell");
   return launch(shell || chromiumPath, args);
 }
