@@ -163,6 +163,13 @@ test("the trunk ends before the frame where the graph branches, and is not short
   assert.deepEqual(trunksOf(chainOf(full(8), {}, true)), []);
 });
 
+test("truncated stacks do not count against the trunk", () => {
+  const rows = Array.from({ length: 7 }, (_, at) => [`f${at}`, at, 0, 80]);
+  const beside = (module) => [["all", -1, 0, 100], ...rows, ["other", 0, 80, 20, 20, 0, 0, module]];
+  const counts = [0, 1].map((module) => trunksOf(new FlameTree(replyOf(beside(module)))).length);
+  assert.deepEqual(counts, [1, 0]);
+});
+
 test("a fold takes the place of its frames, and their other children move up to it", () => {
   const folded = new FlameTree(replyOf(ROWS));
   const before = structuredClone([folded.rows, folded.key]);

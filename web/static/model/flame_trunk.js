@@ -25,20 +25,28 @@ export function trunksOf(tree) {
     if (!rival || weight[node] > weight[rival]) widestChild[parent[node]] = node;
     if (parent[node] === 0 && tree.frame(node).kind === "group") tops.push(node);
   }
+  const roots = new Set(tops.length > 0 ? tops : [0]);
+  /** @type {Map<number, number>} */
+  const underMarkers = new Map();
+  for (let node = 1; node < tree.nodeCount; node++) {
+    const top = parent[node];
+    if (roots.has(top) && node !== widestChild[top] && tree.frame(node).kind === "marker")
+      underMarkers.set(top, weight[node] + (underMarkers.get(top) ?? 0));
+  }
 
   /** @param {number} top */
   function trunkBelow(top) {
     const trunk = [];
+    // Truncated stacks have lost their outer frames, so they do not count against the trunk.
+    const whole = weight[top] - (underMarkers.get(top) ?? 0);
     let node = widestChild[top];
     while (node && !tree.canFold(node)) node = widestChild[node];
     for (; node && tree.canFold(node); node = widestChild[node]) {
-      const least = Math.max(MIN_SHARE_OF_ALL * weight[top], MIN_SHARE_OF_CALLER * weight[node]);
+      const least = Math.max(MIN_SHARE_OF_ALL * whole, MIN_SHARE_OF_CALLER * weight[node]);
       if (!widestChild[node] || weight[widestChild[node]] < least) break;
       trunk.push(node);
     }
     return trunk;
   }
-  return (tops.length > 0 ? tops : [0])
-    .map(trunkBelow)
-    .filter(({ length }) => length >= MIN_FRAMES);
+  return [...roots].map(trunkBelow).filter(({ length }) => length >= MIN_FRAMES);
 }

@@ -1,5 +1,5 @@
 // The canvas of a flamegraph or a flame chart, with its footer. It scrolls, paints, describes boxes
-// and reads the pointer and the keys. Its owner decides what they mean. It needs ui/flamegraph.css.
+// and reads the pointer and the keys. A subclass decides what they mean. It needs ui/flamegraph.css.
 
 import { keepPainted } from "../draw/canvas.js";
 import { boxAtPoint, ROW_HEIGHT, rectOf } from "../draw/flame_painter.js";
@@ -24,18 +24,16 @@ import { createTooltip } from "./tooltip.js";
  * @property {(box: number) => import("./dom.js").Child[]} line for the selected box
  * @property {() => Parameters<typeof legendItems>[0]} legend
  *
- * @typedef {object} Axis The owner's horizontal position is a window, in units of its choice.
- * @property {() => Span} window
- * @property {() => Span} span the same in the tree's units
- * @property {(factor: number, anchor: number) => Span} magnified
- * @property {(window: Span, screens: number) => Span} shifted
- * @property {(window: Span) => void} slide
- *
- * @typedef {object} Owner Its functions are called only once a tree is shown.
+ * @typedef {object} Behaviour Its functions are called only once a tree is shown.
  * @property {string} label for screen readers
  * @property {string} hint shown while nothing is selected
  * @property {import("../model/palette.js").Palette} palette
- * @property {Axis} axis
+ * @property {() => Look} look
+ * @property {() => Span} window the horizontal position, in any units
+ * @property {() => Span} [span] the same in the tree's units, if those differ
+ * @property {(factor: number, anchor: number) => Span} magnified
+ * @property {(window: Span, screens: number) => Span} shifted
+ * @property {(window: Span) => void} slide stretches the boxes until more detailed ones arrive
  * @property {boolean} [wheelZooms] otherwise the wheel scrolls, and zooms with Ctrl
  * @property {number} [firstRow] the rows before it are hidden
  * @property {(canvas: HTMLCanvasElement, scene: Scene) => void} paint
@@ -46,26 +44,24 @@ import { createTooltip } from "./tooltip.js";
  * @property {(box: number) => void} zoomTo
  * @property {Record<string, () => void>} [keys] more of them
  * @property {import("../views/index.js").ViewContext["openMenu"]} onMenu
- *
- * @typedef {object} Content
- * @property {import("../model/flame_tree.js").FlameTree} tree
- * @property {Look} look
- * @property {number} rowCount
- * @property {boolean} upward whether the root is at the bottom
- * @property {string} ifEmpty shown unless it is ""
  */
 
+/** @template {import("../model/flame_tree.js").FlameTree} Tree */
 export class FlameCanvas {
-  /** @type {Content | undefined} */
-  #content;
-  #selected = NONE;
+  /** Undefined until one is shown. @type {Tree} */
+  tree = /** @type {any} */ (undefined);
+  /** @type {Look | undefined} */
+  #look;
+  #upward = false;
+  selected = NONE;
   #hovered = NONE;
   /** The scroll offset from the root, which the element loses when it is detached. */
   scrolled = 0;
   /** A press that opened the menu is no click. */
   #isMenuPress = false;
 
-  #owner;
+  #behaviour;
+  #firstRow;
   canvas = el("canvas");
   #rows = el("div", { class: "flame-rows" }, this.canvas);
   #scroller = el("div", { class: "flame-scroller", tabindex: "0" }, this.#rows);
@@ -75,19 +71,20 @@ export class FlameCanvas {
   #empty = el("p", { class: "empty-note", hidden: true });
   #actions = actionsButton((button) => this.#openMenu(button));
 
-  /** @param {Owner} owner @param {HTMLElement} heading goes above the canvas */
-  constructor(owner, heading) {
-    this.#owner = owner;
+  /** @param {Behaviour} behaviour */
+  constructor(behaviour) {
+    this.#behaviour = behaviour;
+    this.#firstRow = behaviour.firstRow ?? 0;
     this.footer = el("div", { class: "flame-footer" }, this.#details, this.#actions, this.#legend);
-    const parts = [heading, this.#empty, this.#scroller, this.footer, this.#tooltip.element];
+    const parts = [this.#empty, this.#scroller, this.footer, this.#tooltip.element];
     this.element = el("div", { class: "flamegraph" }, ...parts);
     this.requestPaint = keepPainted(this.#scroller, () => this.paint());
 
     const { canvas } = this;
     const scroller = this.#scroller;
     scroller.setAttribute("role", "application");
-    scroller.setAttribute("aria-label", owner.label);
-    scroller.setAttribute("aria-description", owner.hint);
+    scroller.setAttribute("aria-label", behaviour.label);
+    scroller.setAttribute("aria-description", behaviour.hint);
     scroller.addEventListener("scroll", () => {
       this.scrolled = Math.abs(scroller.scrollTop);
       this.#hover(undefined);
@@ -102,7 +99,7 @@ export class FlameCanvas {
     watchGestures(canvas, {
       accepts: () => {
         this.#isMenuPress = false;
-        return this.#content !== undefined;
+        return Boolean(this.tree);
       },
       drag: (down) => this.#drag(down),
       click: (down) => this.#click(down),
@@ -115,16 +112,23 @@ export class FlameCanvas {
     return Math.max(Math.ceil(this.#rows.clientWidth / 128), 1) * 128;
   }
 
-  /** Call `paint` next. @param {Content} content @param {number} selected */
-  show(content, selected) {
-    const isNew = content.look !== this.#content?.look;
-    const isOther = isNew || selected !== this.#selected;
-    this.#content = content;
-    if (isNew) fill(this.#legend, ...legendItems(content.look.legend()));
-    if (isOther) this.setSelected(selected);
-    fill(this.#empty, content.ifEmpty).hidden = !content.ifEmpty;
-    this.#rows.style.height = `${(content.rowCount - this.#firstRow()) * ROW_HEIGHT}px`;
-    this.#scroller.classList.toggle("upward", content.upward);
+  /**
+   * Call `paint` next.
+   * @param {Tree} tree @param {number} selected
+   * @param {{ rowCount: number, ifEmpty: string, upward?: boolean, isNew?: boolean }} settings
+   *   `ifEmpty` is shown unless it is ""; `isNew` if the boxes are not those shown before
+   */
+  setTree(tree, selected, { rowCount, ifEmpty, upward = false, isNew = tree !== this.tree }) {
+    this.tree = tree;
+    this.#upward = upward;
+    if (isNew) {
+      this.#look = this.#behaviour.look();
+      fill(this.#legend, ...legendItems(this.#look.legend()));
+    }
+    if (isNew || selected !== this.selected) this.setSelected(selected);
+    fill(this.#empty, ifEmpty).hidden = !ifEmpty;
+    this.#rows.style.height = `${(rowCount - this.#firstRow) * ROW_HEIGHT}px`;
+    this.#scroller.classList.toggle("upward", upward);
     this.#scrollTo(this.scrolled);
     if (isNew) this.#hover(this.#tooltip.resting());
   }
@@ -133,22 +137,18 @@ export class FlameCanvas {
     this.#scroller.focus();
   }
 
-  selected() {
-    return this.#selected;
-  }
-
   /** It takes effect at once, so that the next key need not wait for a reply. @param {number} box */
   setSelected(box) {
-    this.#selected = box;
+    this.selected = box;
     this.#actions.disabled = !this.target();
-    const line = box !== NONE && this.#content?.look.line(box);
-    fill(this.#details, ...(line || [this.#owner.hint]));
+    const line = box !== NONE && this.#look?.line(box);
+    fill(this.#details, ...(line || [this.#behaviour.hint]));
     this.requestPaint();
   }
 
   /** @param {number} row @param {number} beyond the share of the height to keep for later rows */
   reveal(row, beyond = 0) {
-    const near = (row - this.#firstRow()) * ROW_HEIGHT;
+    const near = (row - this.#firstRow) * ROW_HEIGHT;
     const least = near + ROW_HEIGHT - this.#scroller.clientHeight * (1 - beyond);
     this.#scrollTo(Math.min(Math.max(this.scrolled, least), near));
   }
@@ -172,40 +172,36 @@ export class FlameCanvas {
 
   /** @param {number} factor @param {number} [anchor] by default the selected box, or the middle */
   magnify(factor, anchor = this.#selectedAnchor()) {
-    if (this.#content) this.#slide(this.#owner.axis.magnified(factor, anchor));
+    if (this.tree) this.#slide(this.#behaviour.magnified(factor, anchor));
   }
 
   paint() {
     const scene = this.#scene();
-    if (scene?.width) this.#owner.paint(this.canvas, scene);
-  }
-
-  #firstRow() {
-    return this.#owner.firstRow ?? 0;
+    if (scene?.width) this.#behaviour.paint(this.canvas, scene);
   }
 
   /** @returns {Scene | undefined} */
   #scene() {
     return (
-      this.#content && {
-        tree: this.#content.tree,
-        palette: this.#owner.palette,
-        span: this.#owner.axis.span(),
+      this.tree && {
+        tree: this.tree,
+        palette: this.#behaviour.palette,
+        span: (this.#behaviour.span ?? this.#behaviour.window)(),
         width: this.#rows.clientWidth,
         height: this.#scroller.clientHeight,
-        scrolled: this.scrolled + this.#firstRow() * ROW_HEIGHT,
-        upward: this.#content.upward,
-        selected: this.#selected,
+        scrolled: this.scrolled + this.#firstRow * ROW_HEIGHT,
+        upward: this.#upward,
+        selected: this.selected,
         hovered: this.#hovered,
-        tint: this.#content.look.tint,
-        note: this.#content.look.note,
+        tint: this.#look?.tint,
+        note: this.#look?.note,
       }
     );
   }
 
   /** @param {number} scrolled */
   #scrollTo(scrolled) {
-    const top = this.#content?.upward ? -Math.max(scrolled, 0) : scrolled;
+    const top = this.#upward ? -Math.max(scrolled, 0) : scrolled;
     if (this.#scroller.scrollTop !== top) this.#scroller.scrollTop = top;
     this.scrolled = Math.abs(this.#scroller.scrollTop);
     this.requestPaint();
@@ -227,17 +223,16 @@ export class FlameCanvas {
     return left < right ? (left + right) / 2 : 0.5;
   }
 
-  /** The owner stretches the current boxes until more detailed ones arrive. @param {Span} window */
+  /** @param {Span} window */
   #slide(window) {
-    const { axis } = this.#owner;
-    if (String(window) === String(axis.window())) return;
+    if (String(window) === String(this.#behaviour.window())) return;
     this.#hover(undefined);
-    axis.slide(window);
+    this.#behaviour.slide(window);
   }
 
   /** @param {number} screens @param {Span} from */
-  #pan(screens, from = this.#owner.axis.window()) {
-    this.#slide(this.#owner.axis.shifted(from, screens));
+  #pan(screens, from = this.#behaviour.window()) {
+    this.#slide(this.#behaviour.shifted(from, screens));
   }
 
   /** @param {MouseEvent | undefined} event */
@@ -246,15 +241,15 @@ export class FlameCanvas {
     if (box !== this.#hovered || !event) this.requestPaint();
     this.#hovered = box;
     this.canvas.classList.toggle("over-frame", box !== NONE);
-    if (!event || !this.#content || box === NONE) this.#tooltip.hide();
-    else this.#tooltip.show(event, this.#content.look.card(box));
+    if (!event || !this.#look || box === NONE) this.#tooltip.hide();
+    else this.#tooltip.show(event, this.#look.card(box));
   }
 
   /** @param {PointerEvent} down */
   #click(down) {
     if (this.#isMenuPress) return;
     this.#hover(undefined);
-    this.#owner.click(this.boxUnder(down), this.#anchor(down));
+    this.#behaviour.click(this.boxUnder(down), this.#anchor(down));
     // A finger has no tooltip, and in some views the footer is below the fold.
     if (down.pointerType === "touch") this.footer.scrollIntoView({ block: "nearest" });
   }
@@ -263,11 +258,11 @@ export class FlameCanvas {
   #askForMenu(event) {
     // The keyboard's menu key fires this on the focused element, and a pointer on the canvas.
     const byPointer = event.target === this.canvas;
-    const box = byPointer ? this.boxUnder(event) : this.#selected;
+    const box = byPointer ? this.boxUnder(event) : this.selected;
     this.#isMenuPress = true;
-    if (box === NONE || !this.#content?.tree.target(box)) return;
+    if (box === NONE || !this.tree.target(box)) return;
     event.preventDefault();
-    if (byPointer) this.#owner.select(box, this.#anchor(event));
+    if (byPointer) this.#behaviour.select(box, this.#anchor(event));
     this.#openMenu(byPointer ? event : undefined);
   }
 
@@ -275,18 +270,18 @@ export class FlameCanvas {
   #openMenu(place) {
     const target = this.target();
     this.#hover(undefined);
-    if (target) this.#owner.onMenu(target, place ?? target.at);
+    if (target) this.#behaviour.onMenu(target, place ?? target.at);
   }
 
   /** @param {PointerEvent} down @returns {import("./drag.js").Drag} */
   #drag(down) {
-    const window = this.#owner.axis.window();
+    const window = this.#behaviour.window();
     const { scrolled } = this;
     return {
       move: (event) => {
         const up = down.clientY - event.clientY;
         this.#pan(this.#anchor(down) - this.#anchor(event), window);
-        this.#scrollTo(scrolled + (this.#content?.upward ? -up : up));
+        this.#scrollTo(scrolled + (this.#upward ? -up : up));
       },
       end: (finished) => finished || this.#slide(window),
     };
@@ -294,27 +289,27 @@ export class FlameCanvas {
 
   /** Browsers report a pinch on a trackpad as Ctrl with the wheel. @param {WheelEvent} event */
   #wheel(event) {
-    if (!this.#content) return;
-    const { axis, wheelZooms } = this.#owner;
+    if (!this.tree) return;
+    const { window, wheelZooms } = this.#behaviour;
     const { x, y } = wheelDistance(event);
-    const before = String(axis.window());
+    const before = String(window());
     const zooms = wheelZooms || event.ctrlKey || event.metaKey;
     if (wheelZooms && event.shiftKey) this.#scrollTo(this.scrolled + x + y);
     else if (Math.abs(x) > Math.abs(y)) this.#pan(x / this.#rows.clientWidth);
     else if (zooms) this.magnify(wheelFactor(event), this.#anchor(event));
-    if (zooms || String(axis.window()) !== before) event.preventDefault();
+    if (zooms || String(window()) !== before) event.preventDefault();
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (!this.#content || isTyping(event)) return;
-    const owner = this.#owner;
-    const { upward } = this.#content;
-    const box = this.#selected;
+    if (!this.tree || isTyping(event)) return;
+    const behaviour = this.#behaviour;
+    const upward = this.#upward;
+    const box = this.selected;
     /** @param {Way} way */
     function step(way) {
-      const to = owner.step(box, way);
-      if (to !== NONE) owner.select(to);
+      const to = behaviour.step(box, way);
+      if (to !== NONE) behaviour.select(to);
     }
     /** @type {Record<string, () => void>} */
     const actions = {
@@ -322,11 +317,12 @@ export class FlameCanvas {
       ArrowDown: () => step(upward ? "parent" : "child"),
       ArrowLeft: () => (event.shiftKey ? this.#pan(-0.5) : step("left")),
       ArrowRight: () => (event.shiftKey ? this.#pan(0.5) : step("right")),
-      Enter: () => (box !== NONE && owner.isZoomedTo(box) ? this.#openMenu() : owner.zoomTo(box)),
+      Enter: () =>
+        box !== NONE && behaviour.isZoomedTo(box) ? this.#openMenu() : behaviour.zoomTo(box),
       "+": () => this.magnify(2),
       "=": () => this.magnify(2),
       "-": () => this.magnify(0.5),
-      ...owner.keys,
+      ...behaviour.keys,
     };
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();

@@ -71,65 +71,55 @@ function whyEmpty({ rows, chart }) {
     : `This thread has no ${samplesWord()} here.`;
 }
 
-export class FlameChart {
-  /** Set by the first `show`. @type {ChartTree} */
-  #tree = /** @type {any} */ (undefined);
-  /** @type {import("./flame_canvas.js").Look | undefined} */
-  #look;
+/** @extends {FlameCanvas<ChartTree>} */
+export class FlameChart extends FlameCanvas {
   /** @type {Position} */
   #position = { span: "", call: "", function: "" };
   /** The call that was last scrolled to. */
   #revealed = "";
   #asked = { width: 0, depth: 0, depths: 0 };
   #options;
-  #canvas;
   #ruler = el("canvas", { "aria-hidden": "true" });
 
   /** @param {FlameChartOptions} options */
   constructor(options) {
-    this.#options = options;
-    /** @type {import("./flame_canvas.js").Owner} */
-    const owner = {
+    super({
       ...options,
       label: "Flame chart",
       hint: HINT,
       wheelZooms: true,
-      axis: {
-        window: () => this.window(),
-        span: () => this.window(),
-        magnified: (factor, anchor) => {
-          const { limits, period_ns } = this.#tree.chart;
-          const shortest = MIN_SAMPLES_ACROSS * period_ns || 1000;
-          return magnified(this.window(), factor, anchor, limits, shortest);
-        },
-        shifted: (from, screens) =>
-          shifted(from, screens * lengthOf(from), this.#tree.chart.limits),
-        slide: (window) => options.onMove({ span: textFromSpan(window) }, "slide"),
+      look: () => lookOf(this.tree, options.palette),
+      window: () => this.window(),
+      magnified: (factor, anchor) => {
+        const { limits, period_ns } = this.tree.chart;
+        const shortest = MIN_SAMPLES_ACROSS * period_ns || 1000;
+        return magnified(this.window(), factor, anchor, limits, shortest);
       },
+      shifted: (from, screens) => shifted(from, screens * lengthOf(from), this.tree.chart.limits),
+      slide: (window) => options.onMove({ span: textFromSpan(window) }, "slide"),
       paint: (canvas, scene) => this.#paint(canvas, scene),
       select: (box, anchor) => this.#select(box, anchor),
       click: (box, anchor) => this.#select(box, anchor),
       step: (from, way) => {
-        if (from !== NONE) return this.#tree.step(from, way, this.window());
-        const topRow = Math.ceil(this.#canvas.scrolled / ROW_HEIGHT);
-        return this.#tree.boxesIn(topRow, this.window())[0] ?? NONE;
+        if (from !== NONE) return this.tree.step(from, way, this.window());
+        const topRow = Math.ceil(this.scrolled / ROW_HEIGHT);
+        return this.tree.boxesIn(topRow, this.window())[0] ?? NONE;
       },
-      isZoomedTo: (box) => String(this.#tree.timeOf(box)) === String(this.window()),
+      isZoomedTo: (box) => String(this.tree.timeOf(box)) === String(this.window()),
       zoomTo: (box) => this.#fit(box),
-    };
-    const canvas = new FlameCanvas(owner, el("div", { class: "chart-ruler" }, this.#ruler));
-    canvas.canvas.addEventListener("dblclick", (event) => this.#fit(canvas.boxUnder(event)));
-    this.#canvas = canvas;
-    this.element = canvas.element;
+    });
+    this.#options = options;
+    this.canvas.addEventListener("dblclick", (event) => this.#fit(this.boxUnder(event)));
+    this.element.prepend(el("div", { class: "chart-ruler" }, this.#ruler));
     this.element.classList.add("flame-chart");
   }
 
   /** The pixels and rows to request. They change in steps, to avoid frequent refetching. */
   requestSize() {
     const rows = Math.ceil(innerHeight / ROW_HEIGHT / DEPTH_STEP);
-    const stepsAbove = Math.floor(this.#canvas.scrolled / ROW_HEIGHT / DEPTH_STEP);
+    const stepsAbove = Math.floor(this.scrolled / ROW_HEIGHT / DEPTH_STEP);
     this.#asked = {
-      width: this.#canvas.roundedWidth(),
+      width: this.roundedWidth(),
       depth: Math.max(stepsAbove - 1, 0) * DEPTH_STEP,
       depths: Math.min((rows + 2) * DEPTH_STEP, 256),
     };
@@ -139,62 +129,44 @@ export class FlameChart {
   /** Stretches the current boxes until more detailed ones arrive. @param {Position} position */
   syncState(position) {
     this.#position = position;
-    this.#canvas.setSelected(this.selected());
+    if (this.tree) this.setSelected(this.tree.boxAtPlace(position.call, position.function));
   }
 
   /** Paints synchronously. @param {ChartTree} tree */
   show(tree) {
-    if (!this.#look || tree !== this.#tree) this.#look = lookOf(tree, this.#options.palette);
-    this.#tree = tree;
-    const box = this.selected();
-    const rowCount = tree.chart.deepest + 1;
-    const ifEmpty = whyEmpty(tree);
-    this.#canvas.show({ tree, look: this.#look, rowCount, upward: false, ifEmpty }, box);
-    // A link may name a call in a row that is not fetched yet.
     const { call } = this.#position;
-    if (call && call !== this.#revealed)
-      this.#canvas.reveal(tree.depth[box] ?? Number.parseInt(call, 10));
+    const box = tree.boxAtPlace(call, this.#position.function);
+    this.setTree(tree, box, { rowCount: tree.chart.deepest + 1, ifEmpty: whyEmpty(tree) });
+    // A link may name a call in a row that is not fetched yet.
+    if (call && call !== this.#revealed) this.reveal(tree.depth[box] ?? Number.parseInt(call, 10));
     this.#revealed = call;
-    this.#canvas.paint();
+    this.paint();
   }
 
   /** @returns {Span} */
   window() {
-    const { limits = [0, 1], window = limits } = this.#tree?.chart ?? {};
+    const { limits = [0, 1], window = limits } = this.tree?.chart ?? {};
     const asked = spanFromText(this.#position.span) ?? window;
     const [from, to] = asked.map((time) => clamp(time, limits));
     return from < to ? [from, to] : window;
   }
 
-  selected() {
-    return this.#tree?.boxAtPlace(this.#position.call, this.#position.function) ?? NONE;
-  }
-
   /** Selects a box, or zooms in on the start of a run. @param {number} box */
   select(box) {
-    if (!this.#tree.isRun(box)) return this.#select(box);
-    this.magnify(10, clamp(fractionAt(this.window(), this.#tree.start[box]), [0, 1]));
-  }
-
-  target() {
-    return this.#canvas.target();
-  }
-
-  /** @type {FlameCanvas["magnify"]} */
-  magnify(factor, anchor) {
-    this.#canvas.magnify(factor, anchor);
+    if (!this.tree.isRun(box)) return this.#select(box);
+    this.magnify(10, clamp(fractionAt(this.window(), this.tree.start[box]), [0, 1]));
   }
 
   /** @param {number} box @param {number} time one within it */
-  #selecting(box, time = this.#tree.start[box]) {
-    const call = this.#tree.placeOf(box, Math.min(time, this.#tree.end(box) - 1));
-    return { call, function: this.#tree.frame(box).key };
+  #selecting(box, time = this.tree.start[box]) {
+    const call = this.tree.placeOf(box, Math.min(time, this.tree.end(box) - 1));
+    return { call, function: this.tree.frame(box).key };
   }
 
   /** @param {number} box */
   #fit(box) {
     if (box === NONE) return;
-    this.#options.onMove({ span: textFromSpan(this.#tree.timeOf(box)), ...this.#selecting(box) });
+    this.#options.onMove({ span: textFromSpan(this.tree.timeOf(box)), ...this.#selecting(box) });
   }
 
   /** @param {number} box @param {number} anchor */
@@ -202,12 +174,12 @@ export class FlameChart {
     const window = this.window();
     const time = snap(timeAt(window, anchor), lengthOf(window));
     this.#options.onMove(box === NONE ? { call: "" } : this.#selecting(box, time), "select");
-    if (box !== NONE) this.#canvas.reveal(this.#tree.depth[box]);
+    if (box !== NONE) this.reveal(this.tree.depth[box]);
   }
 
-  /** @type {import("./flame_canvas.js").Owner["paint"]} */
+  /** @type {import("./flame_canvas.js").Behaviour["paint"]} */
   #paint(canvas, scene) {
-    paintChart(this.#ruler, canvas, { ...scene, tree: this.#tree });
+    paintChart(this.#ruler, canvas, { ...scene, tree: this.tree });
     const asked = this.#asked;
     const first = scene.scrolled / ROW_HEIGHT;
     const lacksRows =

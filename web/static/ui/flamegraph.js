@@ -3,15 +3,14 @@
 
 import { paintFlame } from "../draw/flame_painter.js";
 import { NONE } from "../model/flame_tree.js";
-import { trunksOf } from "../model/flame_trunk.js";
 import { magnify, pan, windowIntoRun } from "../model/flame_window.js";
-import { formatCount } from "../model/format.js";
 import { detailsOf } from "../model/frame_details.js";
 import { isSome, nothingSelected } from "../model/sample_word.js";
 import { isPart, WHOLE } from "../model/state.js";
 import { el, fill } from "./dom.js";
 import { FlameCanvas } from "./flame_canvas.js";
 import { breadcrumbs, detailsCard, detailsLine } from "./flame_parts.js";
+import { createTrunkControl } from "./flame_trunk.js";
 
 /**
  * @typedef {import("../model/flame_tree.js").FlameTree} FlameTree
@@ -46,46 +45,32 @@ export const FLAME_KEYS = [
   ["Shift+← Shift+→", "Move along a magnified frame"],
 ];
 
-/** @type {import("../views/index.js").KeyList[number]} */
-export const TRUNK_KEY = ["e", "Expand or fold the frames that nearly all samples share"];
-
-export class Flamegraph {
-  /** Set by the first `show`. @type {FlameTree} */
-  #tree = /** @type {any} */ (undefined);
-  /** @type {Look | undefined} */
-  #look;
+/** @extends {FlameCanvas<FlameTree>} */
+export class Flamegraph extends FlameCanvas {
   #window = WHOLE;
   /** The zoomed node, which is ahead of the tree's while a reply is on its way. */
   #zoom = 0;
   #widthAsked = Number.POSITIVE_INFINITY;
-  /** @type {number[][]} */
-  #trunks = [];
-  #isTrunkOpen = false;
-  /** @type {HTMLButtonElement} */
-  #trunkButton = el("button", { class: "quiet", hidden: true, onclick: () => this.toggleTrunk() });
+  #trunk = createTrunkControl(() => this.toggleTrunk());
   #options;
-  #canvas;
   /** A view may move this and `footer` elsewhere. */
   crumbs = el("nav", { class: "flame-crumbs", "aria-label": "Zoom" });
 
   /** @param {FlamegraphOptions} options */
   constructor(options) {
-    this.#options = options;
-    /** @type {import("./flame_canvas.js").Owner} */
-    const owner = {
+    super({
       ...options,
       hint: options.hint ?? HINT,
-      firstRow: this.#firstRow(),
-      axis: {
-        window: () => this.#window,
-        span: () => this.#span(),
-        magnified: (factor, anchor) => magnify(this.#window, factor, anchor),
-        shifted: pan,
-        slide: (window) => {
-          this.#window = window;
-          this.#zoom = this.#tree.reply.zoom;
-          this.#move({ zoom: this.#tree.zoomKey(this.#zoom), window }, "slide");
-        },
+      firstRow: options.rowsLeftOut,
+      look: () => this.#look(),
+      window: () => this.#window,
+      span: () => this.#span(),
+      magnified: (factor, anchor) => magnify(this.#window, factor, anchor),
+      shifted: pan,
+      slide: (window) => {
+        this.#window = window;
+        this.#zoom = this.tree.reply.zoom;
+        this.#move({ zoom: this.tree.zoomKey(this.#zoom), window }, "slide");
       },
       paint: (canvas, scene) => {
         paintFlame(canvas, scene);
@@ -97,15 +82,13 @@ export class Flamegraph {
       isZoomedTo: (box) => box === this.#zoom && !isPart(this.#window),
       zoomTo: (box) => this.#zoomTo(box === NONE ? this.#zoom : box),
       keys: { Backspace: () => this.#zoomOutOnce() },
-    };
-    const heading = el("div", { class: "flame-heading" }, this.crumbs, this.#trunkButton);
-    this.#canvas = new FlameCanvas(owner, heading);
-    this.element = this.#canvas.element;
-    this.footer = this.#canvas.footer;
+    });
+    this.#options = options;
+    this.element.prepend(el("div", { class: "flame-heading" }, this.crumbs, this.#trunk.element));
   }
 
   requestWidth() {
-    this.#widthAsked = this.#canvas.roundedWidth();
+    this.#widthAsked = this.roundedWidth();
     return this.#widthAsked;
   }
 
@@ -116,96 +99,54 @@ export class Flamegraph {
    *   without `trunk`, nothing is ever folded
    */
   show(tree, { window, selected, upward, trunk }) {
-    const before = this.#tree;
+    const before = this.tree;
     const { zoom, total } = tree.reply;
     const sameZoom = before?.key[before.reply.zoom] === tree.key[zoom];
-    const sameSelection = (before?.key[this.#canvas.selected()] ?? "") === selected;
-    this.#tree = tree;
+    const sameSelection = (before?.key[this.selected] ?? "") === selected;
+    const isRefolded = this.#trunk.show(tree, trunk, selected);
     this.#window = window;
     this.#zoom = zoom;
-    const isRefolded = this.#fold(trunk, selected);
-    if (!this.#look || tree !== before || isRefolded) this.#look = this.#lookOf(tree);
-
     const found = tree.key.indexOf(selected);
     const box = tree.depth[found] >= this.#firstRow() ? found : NONE;
     const ifEmpty = isSome(total) ? "" : nothingSelected();
-    this.#canvas.show({ tree, look: this.#look, rowCount: tree.rows.length, upward, ifEmpty }, box);
+    const isNew = tree !== before || isRefolded;
+    this.setTree(tree, box, { rowCount: tree.rows.length, ifEmpty, upward, isNew });
     this.#showCrumbs(sameZoom);
-    if (!sameZoom) this.#canvas.reveal(tree.depth[zoom], 0.5);
-    if (box !== NONE && (!sameSelection || isRefolded)) this.#canvas.reveal(tree.depth[box]);
-    this.#canvas.paint();
-  }
-
-  focus() {
-    this.#canvas.focus();
+    if (!sameZoom) this.reveal(tree.depth[zoom], 0.5);
+    if (box !== NONE && (!sameSelection || isRefolded)) this.reveal(tree.depth[box]);
+    this.paint();
   }
 
   /** Selects a box of the shown tree, as if the user had. @param {number} box */
   select(box) {
-    if (!this.#tree) return;
-    this.#canvas.setSelected(box);
-    this.#canvas.reveal(this.#tree.depth[box]);
-    this.#move({ selected: this.#tree.key[box] }, "select");
+    if (!this.tree) return;
+    this.setSelected(box);
+    this.reveal(this.tree.depth[box]);
+    this.#move({ selected: this.tree.key[box] }, "select");
   }
 
   /** Leaves the window if there is one, and else shows the whole tree. */
   zoomOut() {
     if (isPart(this.#window)) return this.#move({ window: WHOLE });
     this.#zoom = 0;
-    this.#canvas.setSelected(NONE);
+    this.setSelected(NONE);
     this.#move({ zoom: "", window: WHOLE, selected: "" });
   }
 
-  /** The selected function, with the place of its frame on the screen. */
-  target() {
-    return this.#canvas.target();
-  }
-
-  /** Folds or expands the trunk. The zoom and the selection must not be hidden by that. */
-  toggleTrunk() {
-    if (this.#trunks.length === 0) return;
-    const tree = this.#tree;
-    const box = this.#canvas.selected();
-    if (!this.#isTrunkOpen) return this.#expand(box);
-    const holder = this.#trunks.find((trunk) => trunk.includes(box));
-    const hidesZoom = this.#trunks.some((trunk) => trunk.includes(this.#zoom));
-    this.#options.onMove({
-      trunk: "folded",
-      ...(holder && { selected: tree.foldKey(holder) }),
-      ...(hidesZoom && { zoom: "", window: WHOLE }),
-    });
-  }
-
-  /** @param {number} box if it is a fold, its first frame is selected */
-  #expand(box) {
-    const first = this.#tree.folds.get(box)?.[0];
-    this.#options.onMove({ trunk: "open", ...(first && { selected: this.#tree.key[first] }) });
-  }
-
-  /**
-   * Returns whether the tree's rows have changed.
-   * @param {Position["trunk"] | undefined} trunk @param {string} selected
-   */
-  #fold(trunk, selected) {
-    const tree = this.#tree;
-    this.#trunks = trunk ? trunksOf(tree) : [];
-    const frames = this.#trunks.flat();
-    const holdsPosition = frames.some((node) => node === this.#zoom || tree.key[node] === selected);
-    this.#isTrunkOpen = trunk === "open" || holdsPosition;
-    const count = this.#trunks.length > 1 ? "" : `${formatCount(frames.length)} `;
-    const text = `${this.#isTrunkOpen ? "Fold" : "Expand"} ${count}shared frames`;
-    fill(this.#trunkButton, text).hidden = frames.length === 0;
-    this.#trunkButton.setAttribute("aria-expanded", String(this.#isTrunkOpen));
-    return tree.fold(this.#isTrunkOpen ? [] : this.#trunks);
+  /** @param {number} box @returns {void} */
+  toggleTrunk(box = this.selected) {
+    if (this.#trunk.element.hidden) return;
+    this.#options.onMove(this.#trunk.toggling(this.tree, box, this.#zoom));
   }
 
   /** A trunk that a position opened stays open. @type {FlamegraphOptions["onMove"]} */
   #move(change, gesture) {
-    this.#options.onMove(this.#isTrunkOpen ? { ...change, trunk: "open" } : change, gesture);
+    this.#options.onMove(this.#trunk.isOpen() ? { ...change, trunk: "open" } : change, gesture);
   }
 
-  /** @param {FlameTree} tree @returns {Look} */
-  #lookOf(tree) {
+  /** @returns {Look} */
+  #look() {
+    const { tree } = this;
     const { look, palette } = this.#options;
     // Under another look, the weights are only widths.
     const details = (/** @type {number} */ box) => ({
@@ -225,7 +166,7 @@ export class Flamegraph {
   }
 
   #span() {
-    return this.#tree.spanOf(this.#window);
+    return this.tree.spanOf(this.#window);
   }
 
   /** @param {boolean} sameZoom */
@@ -233,7 +174,7 @@ export class Flamegraph {
     const { crumbs } = this;
     const focused = [...crumbs.children].findIndex((each) => each.matches(":focus"));
     const onPick = (/** @type {number} */ box) => this.#zoomTo(box);
-    fill(crumbs, ...breadcrumbs(this.#tree, this.#window, onPick, this.#firstRow()));
+    fill(crumbs, ...breadcrumbs(this.tree, this.#window, onPick, this.#firstRow()));
     crumbs.scrollLeft = crumbs.scrollWidth;
     const crumb = sameZoom && crumbs.children[focused];
     if (crumb instanceof HTMLButtonElement) crumb.focus({ preventScroll: true });
@@ -242,26 +183,26 @@ export class Flamegraph {
 
   /** @param {number} box @param {number} [anchor] where on the screen, as a fraction */
   #zoomTo(box, anchor) {
-    const tree = this.#tree;
+    const tree = this.tree;
     if (box === NONE) return;
-    if (tree.folds.has(box)) return this.#expand(box);
+    if (tree.folds.has(box)) return this.toggleTrunk(box);
     const isRun = tree.isRun(box);
     const node = isRun ? tree.parent[box] : box;
     const window = isRun ? windowIntoRun(tree, box, this.#span(), anchor) : WHOLE;
     this.#zoom = node;
-    this.#canvas.setSelected(tree.depth[node] < this.#firstRow() ? NONE : node);
+    this.setSelected(tree.depth[node] < this.#firstRow() ? NONE : node);
     this.#move({ zoom: tree.zoomKey(node), window, selected: tree.key[node] });
   }
 
   #zoomOutOnce() {
-    const tree = this.#tree;
+    const tree = this.tree;
     const above = tree.shownAs(tree.parent[this.#zoom]);
     this.#zoomTo(tree.folds.has(above) ? tree.parent[above] : above);
   }
 
   /** @param {number} selected @param {import("../model/flame_tree.js").Way} way */
   #step(selected, way) {
-    const tree = this.#tree;
+    const tree = this.tree;
     const first = this.#firstRow();
     const from = selected === NONE ? tree.reply.zoom : selected;
     // From a hidden row, any key moves to the widest visible frame.

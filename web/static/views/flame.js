@@ -8,7 +8,8 @@ import { CORRECTION, isPart, selectionOf, UNZOOMED, WHOLE } from "../model/state
 import { iconButton, segmented, splitControl, toggle } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { createSearch, withSearch } from "../ui/flame_search.js";
-import { FLAME_KEYS, Flamegraph, TRUNK_KEY } from "../ui/flamegraph.js";
+import { TRUNK_KEY } from "../ui/flame_trunk.js";
+import { FLAME_KEYS, Flamegraph } from "../ui/flamegraph.js";
 
 /**
  * @typedef {import("./index.js").ViewContext} ViewContext

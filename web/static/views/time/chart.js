@@ -71,7 +71,7 @@ export function createView({ api, palette, update, warn, openMenu }) {
     reset,
   );
   function selectTime() {
-    const box = chart.selected();
+    const box = chart.selected;
     update(selectingTime(textFromSpan(box === NONE ? chart.window() : tree?.timeOf(box))));
   }
   const title = "Make this the time range of every view";
@@ -81,7 +81,7 @@ export function createView({ api, palette, update, warn, openMenu }) {
 
   /** @param {import("../../model/state.js").State} state */
   function syncChoose({ span }) {
-    const hasCall = chart.selected() !== NONE;
+    const hasCall = chart.selected !== NONE;
     choose.hidden = !span && !hasCall;
     fill(choose, hasCall ? "Select this call's time" : "Select this time");
   }
@@ -135,7 +135,7 @@ export function createView({ api, palette, update, warn, openMenu }) {
       syncChoose(state);
       search.show(
         tree,
-        { ...state, window: WHOLE, selected: tree.key[chart.selected()] },
+        { ...state, window: WHOLE, selected: tree.key[chart.selected] },
         searchError,
       );
     },
