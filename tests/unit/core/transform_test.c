@@ -74,22 +74,6 @@ TEST(a_subtree_is_named_by_its_path_or_its_hash)
     assert_stacks(&b, query, "peek 1");
 }
 
-TEST(the_end_of_a_stack_is_named_by_its_path_or_its_inverted_hash)
-{
-    FIXTURE(b, 0);
-    add_stacks(&b);
-    assert_stacks(&b, "ends-with=walk;parse", "main;walk;visit;walk;parse 4");
-    assert_stacks(&b, "ends-with=main;parse", "");
-    assert_stacks(&b, "ends-with=main;main", "");
-    assert_stacks(&b, "no-inline&ends-with=main;parse", "main;parse 1");
-    /* In preorder: all, main, parse, and its caller walk. */
-    json_auto_t *graph = ask(flame_reply, &b, "inverted=1");
-    char query[64];
-    snprintf(query, sizeof query, "ends-with=@%s",
-             json_string_value(json_array_get(member(graph, "nodes", "hash"), 3)));
-    assert_stacks(&b, query, "main;walk;visit;walk;parse 4");
-}
-
 /* Returns the hash of the first frame of this name and depth, or "" for depth 0. */
 static struct path_name hash_at(const struct builder *b, const char *query, const char *name,
                                 uint32_t depth)
@@ -107,6 +91,19 @@ static struct path_name hash_at(const struct builder *b, const char *query, cons
             found = call_path_name(path);
     }
     return found;
+}
+
+TEST(the_end_of_a_stack_is_named_by_its_path_or_its_inverted_hash)
+{
+    FIXTURE(b, 0);
+    add_stacks(&b);
+    assert_stacks(&b, "ends-with=walk;parse", "main;walk;visit;walk;parse 4");
+    assert_stacks(&b, "ends-with=main;parse", "");
+    assert_stacks(&b, "ends-with=main;main", "");
+    assert_stacks(&b, "no-inline&ends-with=main;parse", "main;parse 1");
+    char query[64];
+    snprintf(query, sizeof query, "ends-with=@%s", hash_at(&b, "inverted=1", "walk", 2).text);
+    assert_stacks(&b, query, "main;walk;visit;walk;parse 4");
 }
 
 TEST(a_frame_is_found_again_by_its_samples)
