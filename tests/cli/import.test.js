@@ -306,6 +306,7 @@ test("what cannot be read is refused, with its format and place", () => {
       Buffer.concat([message(pprofFields), Buffer.from([7, 7])]),
       /pprof: byte \d+: a malformed field/,
     ],
+    ['{"meta": {"version": NaN}}', /not valid: lexical error/],
     ['{"events": []}', /JSON in no format that hearth reads/],
     [Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0]), /compressed with zstd/],
   ])

@@ -159,6 +159,7 @@ test("wrong indexes and excess are refused", () => {
   const cases = [
     [(shared) => shared.stackTable.prefix.fill(4, 1, 2), /there is no earlier stack 4/],
     [(shared) => shared.frameTable.func.fill(9), /frameTable.func\[0\]: there is no function 9/],
+    [(shared) => shared.stackTable.prefix.fill("0"), /prefix\[0\]: expected a number/],
     [(shared) => shared.funcTable.name.fill(70), /there is no string 70/],
     [(shared) => shared.stackTable.prefix.pop(), /"prefix" has fewer rows than "frame"/],
     [(_, samples) => samples.stack.fill(5), /samples.stack\[0\]: there is no stack 5/],

@@ -345,10 +345,15 @@ bool explain_unknown_format(const void *bytes, size_t size, struct error *err)
     if (description)
         return error_set(err, EBADMSG, "%s", description);
     SCOPED(json_file_free) struct json_file json = { 0 };
+    bool is_object = json_file_peek(&json, bytes, size);
+    if (json.failed && json.failure.code == EBADMSG)
+        return error_set(err, EBADMSG,
+                         "JSON in no format that hearth reads, perhaps because it is not valid: %s",
+                         json.failure.text);
     const char *kind = looks_like_text(bytes, size) ? "text" : "data";
     return error_set(err, EBADMSG,
                      "%s in no format that hearth reads (.hearth, perf.data, perf script, folded "
                      "stacks, speedscope, pprof, Firefox Profiler, Chrome trace, .cpuprofile, "
                      ".heapprofile, JFR); make a profile with `hearth record`",
-                     is_array || json_file_peek(&json, bytes, size) ? "JSON" : kind);
+                     is_array || is_object ? "JSON" : kind);
 }

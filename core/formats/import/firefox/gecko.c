@@ -204,7 +204,7 @@ static void read_frames(struct process_reader *p, const struct json *thread)
             return;
         uint32_t string =
             row_named(&r->file, cell_at(&table, row, LOCATION), "string", p->strings.count);
-        const char *text = string == MAP_ABSENT ? "" : p->strings.items[string];
+        const char *text = string < p->strings.count ? p->strings.items[string] : "";
         struct frame_row frame = { 0 };
         if (firefox_is_address(text))
             frame.address = strtoull(text, NULL, 16);
@@ -227,9 +227,9 @@ static void read_stacks(struct process_reader *p, const struct json *thread)
         uint32_t prefix =
             row_named(file, cell_at(&table, row, PREFIX), "earlier stack", p->stacks.count);
         struct stack_row stack = { 0 };
-        if (frame != MAP_ABSENT)
+        if (frame < p->frames.count)
             stack.frame = p->frames.items[frame];
-        if (prefix != MAP_ABSENT)
+        if (prefix < p->stacks.count)
             stack.caller = stack_of(p, &p->stacks.items[prefix], true);
         p->r->builder.failed |= !vec_push(&p->stacks, stack);
     }
@@ -249,7 +249,7 @@ static void read_samples(struct process_reader *p, const struct json *thread)
         uint32_t stack = row_named(&r->file, cell_at(&table, row, STACK), "stack", p->stacks.count);
         const struct json *weight = cell_at(&table, row, WEIGHT);
         long double time = p->start_ms + json_expect_number(&r->file, cell_at(&table, row, TIME));
-        sample.stack = stack == MAP_ABSENT ? 0 : stack_of(p, &p->stacks.items[stack], false);
+        sample.stack = stack < p->stacks.count ? stack_of(p, &p->stacks.items[stack], false) : 0;
         if (firefox_failed(r) ||
             !firefox_add_sample(r, event, sample, time,
                                 weight ? json_expect_number(&r->file, weight) : 1))

@@ -67,11 +67,15 @@ struct rows {
     int64_t values[MAX_COLUMNS];
 };
 
-static size_t length_of(const struct json *array)
+/* Returns its length. */
+static size_t check_column(struct json_file *file, const struct json *column)
 {
     size_t length = 0;
-    json_each(item, array)
+    json_each(cell, json_expect_array(file, column)) {
+        if (json_kind(cell) > JSON_KIND_NUMBER)
+            json_fail(file, cell, "expected a number");
         length++;
+    }
     return length;
 }
 
@@ -85,11 +89,11 @@ static struct rows open_rows(struct job *job, const char *name, const char *cons
         json_fail_missing(file, job->owner, name);
     else if (!json_get(table, keys[0]))
         json_fail_missing(file, table, keys[0]);
-    size_t length = length_of(json_get(table, keys[0]));
+    size_t length = check_column(file, json_get(table, keys[0]));
     for (size_t i = 0; keys[i]; i++) {
         const struct json *column = json_expect_array(file, json_get(table, keys[i]));
         rows.next[i] = json_first(column);
-        if (rows.next[i] && length_of(column) < length)
+        if (rows.next[i] && check_column(file, column) < length)
             json_fail(file, table, "\"%s\" has fewer rows than \"%s\"", keys[i], keys[0]);
     }
     return rows;
