@@ -149,7 +149,9 @@ const struct command import_command = {
     .name = "import",
     .summary = "Make a self-contained profile from other tools' files, or merge several",
     .usage = "FILE... -o FILE [OPTIONS]",
-    .details = "Takes any format that hearth reads. A perf.data gets the names, code and source of "
+    .details = "Takes .hearth, perf.data, perf script, folded stacks, speedscope, pprof, Firefox "
+               "Profiler, samply, Chrome trace, .cpuprofile, .heapprofile and JFR files. A "
+               "perf.data or samply profile gets the names, code and source of "
                "this machine's binaries, so the result opens anywhere. With several files, events "
                "of one name and unit add up, and others stay apart. No input is written over.",
     .examples = "hearth import perf.data -o app.hearth\n"

@@ -21,6 +21,7 @@ const namesRuntime = (text) => PATTERNS.some((pattern) => pattern.test(text));
 // These name the program that writes a file format, which is how its users know the format. Each
 // key is the start of a path.
 const EXCEPTIONS = {
+  "cli/files/import.c": "lists the formats that hearth reads",
   "core/formats/import/importer.": "lists the importers",
   "core/formats/import/jfr/": "reads Java Flight Recorder files",
   "core/formats/import/v8/": "reads V8's profiles",
