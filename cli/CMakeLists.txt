@@ -4,13 +4,6 @@ list(FILTER sources EXCLUDE REGEX "/cli/(main\\.c|commands\\.c|manual/[^/]*)$")
 add_library(hearth_cli STATIC ${sources})
 target_link_libraries(hearth_cli PUBLIC hearth_core hearth_collector hearth_server)
 hearth_require(hearth_cli ncursesw inih)
-# Only its headers: the library is loaded when a server is to be reached.
-pkg_check_modules(libcurl QUIET libcurl>=7.66)
-if(NOT libcurl_FOUND)
-    message(FATAL_ERROR "The development files of libcurl 7.66 or later are missing. "
-                        "`./dev build` installs them or names the packages.")
-endif()
-target_include_directories(hearth_cli SYSTEM PRIVATE ${libcurl_INCLUDE_DIRS})
 
 add_library(hearth_main OBJECT main.c)
 add_library(hearth_commands OBJECT commands.c)

@@ -2,6 +2,13 @@ hearth_sources(sources)
 add_library(hearth_core STATIC ${sources})
 hearth_require(hearth_core zlib libzstd libpcre2-8 yajl)
 target_link_libraries(hearth_core PUBLIC m)
+# Only its headers: the library is loaded when a server is to be reached.
+pkg_check_modules(libcurl QUIET libcurl>=7.66)
+if(NOT libcurl_FOUND)
+    message(FATAL_ERROR "The development files of libcurl 7.66 or later are missing. "
+                        "`./dev build` installs them or names the packages.")
+endif()
+target_include_directories(hearth_core SYSTEM PUBLIC ${libcurl_INCLUDE_DIRS})
 
 find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
 find_library(IBERTY_LIBRARY iberty)

@@ -36,6 +36,7 @@ const DETERMINISTIC = [
   "cli/list.test.js",
   "cli/other_formats.test.js",
   "cli/perf_data_forms.test.js",
+  "cli/replicas.test.js",
   "cli/sched.test.js",
   "cli/screens.test.js",
   "cli/store.test.js",

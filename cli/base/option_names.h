@@ -123,6 +123,8 @@
     X(OPT_STDIO, "stdio") \
     X(OPT_STDIO2, "stdio2") \
     X(OPT_STORE, "store") \
+    X(OPT_OBJECTS, "objects") \
+    X(OPT_STORE_TIMEOUT, "store-timeout") \
     X(OPT_SUMMARY, "summary") \
     X(OPT_SWITCH_EVENTS, "switch-events") \
     X(OPT_SYMBOL, "symbol") \

@@ -1,24 +1,9 @@
 #include "cli/remote/libcurl.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-
 const struct libcurl *libcurl_load(struct error *err)
 {
     static struct libcurl curl;
     static bool ready;
-    if (ready)
-        return &curl;
-    /* Only Debian has a name for the build that shares hearth's TLS library. */
-    void *library = dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
-    library = library ? library : dlopen("libcurl.so.4", RTLD_LAZY);
-    bool whole = library != NULL;
-#define FIND(name) whole = whole && (curl.name = dlsym(library, "curl_" #name));
-    LIBCURL_FUNCTIONS(FIND)
-    ready = whole && curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
-    if (!ready)
-        error_set(err, ENOENT,
-                  "reaching a server needs libcurl 7.66 or later; install libcurl3-gnutls (Debian, "
-                  "Ubuntu), libcurl (Fedora) or curl (Arch)");
+    ready = ready || libcurl_open(&curl, err);
     return ready ? &curl : NULL;
 }

@@ -66,8 +66,8 @@ const struct command serve_command = {
                 "hearth serve --no-open --listen 127.0.0.1:0 profile.hearth\n"
                 "hearth serve --store /var/lib/hearth --listen 0.0.0.0:8642 --cert cert.pem --key "
                 "key.pem\n",
-    .options = { .tables = { serving_options, storage_options, service_options, input_options,
-                             search_options },
+    .options = { .tables = { serving_options, storage_options, shared_store_options,
+                             service_options, input_options, search_options },
                  .selects = SELECTS_SAMPLES },
     .run = run_serve,
 };

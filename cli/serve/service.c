@@ -177,6 +177,8 @@ bool service_drop_root(const struct service *service, const char *store, struct 
 {
     if (!service->has_user)
         return true;
+    if (is_database_url(store))
+        return account_become(&service->user, err);
     if (store)
         make_folder_for(&service->user, store);
     if (!account_become(&service->user, err))

@@ -17,8 +17,8 @@ struct service {
     const char *converter[12];
 };
 
-/* Sets the site's limits, and reads its key. `store` is a folder, or NULL. Wrong usage fails with
- * EINVAL. */
+/* Sets the site's limits, and reads its key. `store` is its location, or NULL. Wrong usage fails
+ * with EINVAL. */
 bool service_parse(struct service *service, struct site *site, const struct args *args,
                    const char *store, struct error *err) MUST_CHECK;
 /* Switches to the user, if there is one, after creating the store's folder for them if

@@ -36,7 +36,7 @@ static bool wants_browser(const struct serving *serving)
     if (args_has(serving->args, OPT_NO_OPEN) || serving->service.hides_token ||
         (serving->is_service && args_has(serving->args, OPT_USER)))
         return false;
-    return !serving->storage.options.location ||
+    return !serving->storage.where.options.location ||
            (isatty(STDOUT_FILENO) && site->listener.loopback && !site->public_url.origin[0]);
 }
 
@@ -64,7 +64,7 @@ bool serving_prepare(struct serving *serving, const struct args *args, struct er
            (!public_url || public_url_parse(&serving->site.public_url, public_url, err)) &&
            service_parse(&serving->service, &serving->site,
                          serving->is_service ? args : &(struct args){ 0 },
-                         serving->storage.options.location, err) &&
+                         serving->storage.where.options.location, err) &&
            listener_open(&serving->site.listener, args_value(args, OPT_LISTEN, NULL), err);
 }
 
@@ -73,6 +73,7 @@ void serving_free(struct serving *serving)
     server_stop(serving->server);
     retention_stop(serving->retention);
     recount_stop(serving->recount);
+    upkeep_stop(serving->upkeep);
     warm_up_finish(serving->warm_up);
     close_fd(&serving->signal_fd);
     listener_close(&serving->site.listener);
@@ -80,6 +81,7 @@ void serving_free(struct serving *serving)
     tls_free(&serving->site.tls);
     access_free(serving->site.access);
     catalogue_free(&serving->site.catalogue);
+    store_location_free(&serving->storage.where);
 }
 
 /* A server without a store opens on its profile, if it has only one. */
@@ -228,7 +230,7 @@ static bool load_file(struct serving *serving, const char *given, struct error *
 bool serving_open_store(struct serving *serving, struct error *err)
 {
     cache_set_limit(&serving->site.catalogue.cache, serving->storage.cache_bytes);
-    serving->site.catalogue.store = store_open(&serving->storage.options, err);
+    serving->site.catalogue.store = store_open(&serving->storage.where.options, err);
     return serving->site.catalogue.store != NULL;
 }
 
@@ -236,7 +238,7 @@ bool serving_load(struct serving *serving, const char *const *paths, size_t path
                   struct error *err)
 {
     /* A store's files must belong to the user who serves them. */
-    const char *store = serving->storage.options.location;
+    const char *store = serving->storage.where.options.location;
     if (store)
         return service_drop_root(&serving->service, store, err) &&
                serving_open_store(serving, err) &&
@@ -278,6 +280,11 @@ bool serving_start(struct serving *serving, FILE *url_out, struct error *err)
         if (!serving->retention)
             return false;
     }
+    const char *shown_token =
+        serving->service.hides_token ? NULL : access_owner_token(site->access);
+    serving->upkeep = upkeep_start(site->catalogue.store, shown_token, err);
+    if (!serving->upkeep)
+        return false;
     serving->recount = recount_start(&site->catalogue, err);
     if (!serving->recount)
         return false;

@@ -9,6 +9,7 @@
 #include "server/profiles/retention.h"
 #include "server/profiles/warm_up.h"
 #include "server/server.h"
+#include "server/store/upkeep.h"
 
 #include <stdio.h>
 
@@ -28,6 +29,7 @@ struct serving {
     struct storage storage;
     struct retention *retention;
     struct recount *recount;
+    struct upkeep *upkeep;
     struct warm_up *warm_up;
     struct server *server; /* once started */
     int signal_fd;

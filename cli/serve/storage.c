@@ -9,8 +9,9 @@
 #include <string.h>
 
 const struct option_spec storage_options[] = {
-    { OPT_STORE, 0, "DIR",
-      "Keep profiles, tokens and share links in this folder, which is created if necessary." },
+    { OPT_STORE, 0, "DIR|URL",
+      "Keep profiles, tokens and share links in this folder, which is created if necessary. With "
+      "postgres://USER@HOST/DATABASE and --objects, any number of servers share one store." },
     { OPT_QUOTA, 0, "SIZE",
       "Refuse uploads once the store's profiles would take more, as in 50G." },
     { OPT_RETENTION, 0, "TIME",
@@ -22,14 +23,15 @@ const struct option_spec storage_options[] = {
 
 bool storage_parse(struct storage *storage, const struct args *args, struct error *err)
 {
-    *storage = (struct storage){ .options = { args_value(args, OPT_STORE, NULL), .creates = true },
-                                 .cache_bytes = DEFAULT_CACHE_BYTES };
-    if (!args_size(args, OPT_QUOTA, &storage->options.quota_bytes, err) ||
+    *storage =
+        (struct storage){ .where.options.creates = true, .cache_bytes = DEFAULT_CACHE_BYTES };
+    if (!store_location_parse(&storage->where, args, NULL, err) ||
+        !args_size(args, OPT_QUOTA, &storage->where.options.quota_bytes, err) ||
         !args_size(args, OPT_CACHE, &storage->cache_bytes, err) ||
         !args_duration(args, OPT_RETENTION, &storage->retention_ns, err))
         return false;
     const char *retention = args_value(args, OPT_RETENTION, NULL);
-    if (retention && !storage->options.location)
+    if (retention && !storage->where.options.location)
         return error_set(err, EINVAL, "--retention needs --store DIR");
     /* Whoever types 30 means days, and would lose every profile within the minute. */
     if (retention &&

@@ -1,13 +1,13 @@
 /* The --store option of `hearth serve`, and the options that go with it. */
 #pragma once
 
-#include "cli/base/args.h"
+#include "cli/serve/store_location.h"
 #include "server/profiles/catalogue.h"
 
 extern const struct option_spec storage_options[];
 
 struct storage {
-    struct store_options options;
+    struct store_location where;
     int64_t retention_ns; /* 0 keeps profiles permanently */
     uint64_t cache_bytes;
 };

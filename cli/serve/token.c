@@ -1,6 +1,6 @@
-#include "cli/base/account.h"
 #include "cli/base/command.h"
 #include "cli/base/output.h"
+#include "cli/serve/store_location.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "server/access/access.h"
@@ -9,11 +9,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 static const struct option_spec store_option[] = {
-    { OPT_STORE, 0, "DIR", "The folder of `hearth serve --store`. The default is $HEARTH_STORE." },
+    { OPT_STORE, 0, "DIR|URL",
+      "The folder or the database of `hearth serve --store`. The default is $HEARTH_STORE." },
     { 0 },
 };
 
@@ -35,31 +35,22 @@ static const struct option_spec revoke_options[] = {
     { 0 },
 };
 
-/* The server's own user could not read files that root wrote in the store. */
-static bool become_owner(const char *folder, struct error *err)
-{
-    struct stat status;
-    struct account owner;
-    if (geteuid() != 0)
-        return true;
-    if (stat(folder, &status) != 0)
-        return !account_of_sudo_caller(&owner) || account_become(&owner, err);
-    owner = (struct account){ status.st_uid, status.st_gid };
-    return status.st_uid == 0 || account_become(&owner, err);
-}
-
 /* Returns an exit status. */
 static int open_store(struct store **store, const struct args *args, bool creates,
                       struct error *err)
 {
-    const char *folder = args_value(args, OPT_STORE, getenv("HEARTH_STORE"));
-    if (!folder || !folder[0]) {
-        error_set(err, EINVAL, "name the server's folder with --store DIR");
+    SCOPED(store_location_free)
+    struct store_location where = { .options = { .creates = creates, .only_tokens = true } };
+    if (!store_location_parse(&where, args, getenv("HEARTH_STORE"), err))
+        return EXIT_USAGE;
+    const char *location = where.options.location;
+    if (!location || !location[0]) {
+        error_set(err, EINVAL, "name the server's folder or database with --store");
         return EXIT_USAGE;
     }
-    struct store_options options = { folder, creates, .only_tokens = true };
-    return become_owner(folder, err) && (*store = store_open(&options, err)) ? EXIT_SUCCESS
-                                                                             : EXIT_FAILURE;
+    if (is_database_url(location) || become_store_owner(location, err))
+        *store = store_open(&where.options, err);
+    return *store ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static bool take_name(struct token *token, const struct args *args, struct error *err)
@@ -203,7 +194,7 @@ static const struct command create_command = {
     .summary = "Make a named token, and print it once",
     .usage = "[OPTIONS] NAME",
     .examples = "hearth token create --store /var/lib/hearth --role write ci\n",
-    .options = { .tables = { store_option, create_options } },
+    .options = { .tables = { store_option, create_options, shared_store_options } },
     .run = create_token,
 };
 
@@ -212,7 +203,7 @@ static const struct command list_command = {
     .summary = "List the tokens' names and roles",
     .usage = "[OPTIONS]",
     .examples = "hearth token list --store /var/lib/hearth\n",
-    .options = { .tables = { store_option, list_options } },
+    .options = { .tables = { store_option, list_options, shared_store_options } },
     .run = list_tokens,
 };
 
@@ -222,7 +213,7 @@ static const struct command revoke_command = {
     .usage = "[OPTIONS] NAME",
     .examples = "hearth token revoke --store /var/lib/hearth ci\n"
                 "hearth token revoke --store /var/lib/hearth --links leaked\n",
-    .options = { .tables = { store_option, revoke_options } },
+    .options = { .tables = { store_option, revoke_options, shared_store_options } },
     .run = revoke_token,
 };
 
@@ -230,8 +221,9 @@ const struct command token_command = {
     .name = "token",
     .summary = "Manage the tokens of a team server",
     .usage = "create|list|revoke [OPTIONS]",
-    .details = "Run it on the server's machine, as the store's owner or root. A server that is "
-               "running sees each change at once.",
+    .details =
+        "For a folder, run it on the server's machine, as the store's owner or root. A server "
+        "that is running sees each change at once.",
     .examples = "hearth token create --store /var/lib/hearth --role write ci\n"
                 "hearth token list --store /var/lib/hearth\n"
                 "hearth token revoke --store /var/lib/hearth ci\n",

@@ -45,15 +45,23 @@ bool digest_of_text(struct digest *digest, const char *text, struct error *err)
 
 bool digest_of_file(struct digest *digest, int fd, struct error *err)
 {
+    return digest_of_start(digest, fd, INT64_MAX, err);
+}
+
+bool digest_of_start(struct digest *digest, int fd, int64_t size, struct error *err)
+{
     uint8_t piece[READ_SIZE], bytes[SHA256_SIZE];
     gnutls_hash_hd_t hash;
     if (gnutls_hash_init(&hash, GNUTLS_DIG_SHA256) != 0)
         return error_no_memory(err);
-    ssize_t size;
-    for (off_t at = 0; (size = TEMP_FAILURE_RETRY(pread(fd, piece, sizeof piece, at))) > 0;
-         at += size)
-        gnutls_hash(hash, piece, (size_t)size);
-    bool whole = size == 0 || error_errno(err, "cannot read the file");
+    ssize_t got = 0;
+    for (off_t at = 0; at < size; at += got) {
+        got = TEMP_FAILURE_RETRY(pread(fd, piece, (size_t)MIN(size - at, READ_SIZE), at));
+        if (got <= 0)
+            break;
+        gnutls_hash(hash, piece, (size_t)got);
+    }
+    bool whole = got >= 0 || error_errno(err, "cannot read the file");
     gnutls_hash_deinit(hash, bytes);
     write_hex(digest->text, bytes, sizeof bytes);
     return whole;

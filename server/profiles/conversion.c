@@ -13,6 +13,20 @@
 
 enum { TICK_MS = 50, MESSAGE_TAIL = 4096 };
 
+/* Returns the environment without the store's credentials, for the caller to free, or NULL. */
+static char **child_environment(void)
+{
+    size_t count = 0, kept = 0;
+    while (environ[count])
+        count++;
+    char **variables = calloc(count + 1, sizeof *variables);
+    for (size_t i = 0; variables && i < count; i++)
+        if (!starts_with(environ[i], "AWS_") && !starts_with(environ[i], "PG") &&
+            !starts_with(environ[i], "HEARTH_STORE="))
+            variables[kept++] = environ[i];
+    return variables;
+}
+
 /* Returns an errno value. The server's threads block signals, which the child must not. */
 static int spawn(const char *const *command, const int streams[3], pid_t *pid)
 {
@@ -20,7 +34,8 @@ static int spawn(const char *const *command, const int streams[3], pid_t *pid)
     posix_spawnattr_t attributes;
     sigset_t none;
     sigemptyset(&none);
-    int failure = posix_spawn_file_actions_init(&actions);
+    SCOPED(free_pointer) char **variables = child_environment();
+    int failure = variables ? posix_spawn_file_actions_init(&actions) : ENOMEM;
     if (failure)
         return failure;
     posix_spawnattr_init(&attributes);
@@ -29,7 +44,7 @@ static int spawn(const char *const *command, const int streams[3], pid_t *pid)
     for (int fd = 0; fd < 3 && !failure; fd++)
         failure = posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
     if (!failure)
-        failure = posix_spawn(pid, command[0], &actions, &attributes, (char **)command, environ);
+        failure = posix_spawn(pid, command[0], &actions, &attributes, (char **)command, variables);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { WAIT_SECONDS = 3, PAUSE_MS = 10000 };
+enum { WAIT_SECONDS = 3, PAUSE_MS = 1000 };
 
 struct recount {
     struct catalogue *catalogue;

@@ -2,10 +2,12 @@
 
 #include "core/base/io.h"
 #include "core/base/text.h"
+#include "server/store/outage.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 struct exchange *exchange_new(struct site *site)
 {
@@ -69,27 +71,35 @@ static void download_release(struct exchange *exchange)
     exchange->reply.reserved = 0;
 }
 
-/* Reserves disk space for a body of this size, until the exchange ends. */
+static bool check_upload_size(struct exchange *exchange, uint64_t size)
+{
+    uint64_t max_bytes = exchange->site->uploads.max_bytes;
+    if (size <= max_bytes)
+        return true;
+    struct error why;
+    error_set(&why, 0,
+              "the file is larger than the %s that an upload may be; gzip it, convert it first "
+              "as `hearth push` does, or raise the server's --max-upload",
+              size_text(max_bytes).text);
+    reply_error(exchange, 413, why.text);
+    return false;
+}
+
+static bool refuse_for_upload_space(struct exchange *exchange)
+{
+    reply_error(exchange, 503, "the upload space is full with other uploads; try again shortly");
+    return false;
+}
+
+/* Reserves disk space for what has arrived, until the exchange ends. */
 static bool upload_reserve(struct exchange *exchange, uint64_t size)
 {
-    struct upload_space *space = &exchange->site->uploads;
-    struct error why;
-    if (size <= exchange->reserved)
-        return true;
-    if (size > space->max_bytes) {
-        error_set(&why, 0,
-                  "the file is larger than the %s that an upload may be; gzip it, convert it first "
-                  "as `hearth push` does, or raise the server's --max-upload",
-                  size_text(space->max_bytes).text);
-        reply_error(exchange, 413, why.text);
-    } else if (!space_reserve(&space->all, size - exchange->reserved)) {
-        reply_error(exchange, 503,
-                    "the upload space is full with other uploads; try again shortly");
-        reply_header(exchange, "Retry-After", "5");
-    } else {
-        exchange->reserved = size;
-    }
-    return exchange->reserved == size;
+    if (!check_upload_size(exchange, size))
+        return false;
+    if (!space_reserve(&exchange->site->uploads.all, size - exchange->reserved))
+        return refuse_for_upload_space(exchange);
+    exchange->reserved = size;
+    return true;
 }
 
 void exchange_drop_upload(struct exchange *exchange)
@@ -99,16 +109,20 @@ void exchange_drop_upload(struct exchange *exchange)
     exchange->reserved = 0;
 }
 
-/* The same for the size in the headers, which must also fit the quota. */
+/* The size in the headers must fit now, but reserves nothing: a client could declare all the space
+ * and then take days to send it. */
 static bool upload_admit(struct exchange *exchange, uint64_t size)
 {
+    const struct space *space = &exchange->site->uploads.all;
     struct error why;
-    if (!upload_reserve(exchange, size))
+    if (!check_upload_size(exchange, size))
         return false;
+    if (size > space->limit_bytes - space->used_bytes)
+        return refuse_for_upload_space(exchange);
     if (store_check_quota(exchange->site->catalogue.store, size, &why))
         return true;
-    exchange_drop_upload(exchange);
-    reply_error(exchange, why.code == EDQUOT ? 507 : 500, why.text);
+    unsigned status = why.code == EBUSY ? 503 : 500;
+    reply_error(exchange, why.code == EDQUOT ? 507 : status, why.text);
     return false;
 }
 
@@ -228,6 +242,15 @@ struct sink *reply_begin_in_file(struct exchange *exchange, const char *media_ty
     return encode_if(exchange, !packed);
 }
 
+bool reply_count_file(struct exchange *exchange, struct error *err)
+{
+    struct stat file;
+    if (fstat(exchange->reply.body_fd, &file) != 0)
+        return error_errno(err, "cannot read the file");
+    return download_grow(exchange, (size_t)file.st_size) ||
+           error_set(err, ENOSPC, "the download space is full");
+}
+
 void reply_header(struct exchange *exchange, const char *name, const char *format, ...)
 {
     struct reply *reply = &exchange->reply;
@@ -249,8 +272,14 @@ void reply_error(struct exchange *exchange, unsigned status, const char *text)
     reset_reply(exchange, status, MEDIA_JSON);
     struct json_writer json = { .sink = &exchange->sink };
     jw_object(&json, NULL);
-    jw_string(&json, "error", text);
     error_set(&exchange->reply.failure, 0, "%s", text);
+    struct error shown = exchange->reply.failure;
+    /* The cause of an outage names the store's hosts, so strangers get less than the log. */
+    if (status >= 500 && exchange->token.privilege == PRIVILEGE_NONE)
+        shown.text[length_without_detail(shown.text)] = '\0';
+    jw_string(&json, "error", shown.text);
+    if (status == 503)
+        reply_header(exchange, "Retry-After", "5");
     jw_end_object(&json);
     sink_char(json.sink, '\n');
     struct error err;
@@ -266,7 +295,6 @@ void reply_no_space(struct exchange *exchange)
     if (counted(exchange->reply.written) <= capacity) {
         reply_error(exchange, 503,
                     "the download space is full with other downloads; try again shortly");
-        reply_header(exchange, "Retry-After", "5");
         return;
     }
     struct error why;

@@ -75,11 +75,13 @@ bool reply_no_content(struct exchange *exchange); /* returns true */
  * already. */
 struct sink *reply_begin_in_file(struct exchange *exchange, const char *media_type, bool packed,
                                  struct error *err);
+/* Counts `body_fd`, a temporary file that was written otherwise, against the download space. */
+bool reply_count_file(struct exchange *exchange, struct error *err) MUST_CHECK;
 /* Sets a header, instead of any of that name, even one that every reply has. Beginning a reply
  * drops those set before. */
 void reply_header(struct exchange *exchange, const char *name, const char *format, ...)
     PRINTF_LIKE(3);
-/* Replaces whatever was begun with {"error": text}. */
+/* Replaces whatever was begun with {"error": text}. A 503 says when to retry. */
 void reply_error(struct exchange *exchange, unsigned status, const char *text);
 /* Replaces a reply that has `exceeds_space` set with an error. */
 void reply_no_space(struct exchange *exchange);

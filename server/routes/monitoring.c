@@ -78,7 +78,7 @@ static void write_clients(struct buffer *out, struct site *site)
     metric(out, "hearth_connections_displaced_total", counts.displaced,
            "Connections evicted for new ones.");
     metric(out, "hearth_upload_space_used_bytes", site->uploads.all.used_bytes,
-           "Disk space set aside for uploads in progress.");
+           "Disk space that uploads in progress take.");
     metric(out, "hearth_download_space_used_bytes", site->downloads.all.used_bytes,
            "What large replies hold while they wait for their clients.");
     metric(out, "hearth_access_log_lost_lines_total", site->log.lost_lines,

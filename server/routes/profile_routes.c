@@ -209,7 +209,9 @@ static bool reply_stored(struct exchange *exchange, const struct entry *entry, s
     reply_begin(exchange, MEDIA_BYTES);
     exchange->reply.body_fd =
         store_open_profile(exchange->site->catalogue.store, entry->id.text, err);
-    return exchange->reply.body_fd >= 0;
+    /* A file from S3 is a temporary copy. */
+    return exchange->reply.body_fd >= 0 &&
+           (!store_is_shared(exchange->site->catalogue.store) || reply_count_file(exchange, err));
 }
 
 /* A store's file goes out as it is, unless an older hearth wrote credentials into it. */

@@ -21,6 +21,8 @@ struct database;
 
 /* Each returns NULL on failure. A NULL path keeps the database in memory. */
 struct database *database_open_sqlite(const char *path, struct error *err);
+/* The URL begins with postgres:// or postgresql://. No call waits much longer than the timeout. */
+struct database *database_open_postgres(const char *url, int64_t timeout_ns, struct error *err);
 void database_close(struct database *database); /* accepts NULL */
 /* Whether other processes, the replicas, serve it too. */
 bool database_is_shared(const struct database *database);
@@ -111,10 +113,10 @@ struct migration {
 };
 
 /* Applies the steps that the database lacks, all or none, and once even if replicas start together.
- * It refuses a newer database, and another program's. */
+ * It refuses a newer database, another program's, and an empty one unless it `creates`. */
 bool database_migrate(struct database *database, const struct migration *steps, size_t count,
-                      struct error *err) MUST_CHECK;
-/* Whether it can be read, and has had no more than that many steps. The error names no path. */
+                      bool creates, struct error *err) MUST_CHECK;
+/* Whether it can be read, and has had exactly that many steps. The error names no path. */
 bool database_check_health(struct database *database, size_t step_count, struct error *err)
     MUST_CHECK;
 

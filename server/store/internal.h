@@ -5,13 +5,24 @@
 #include "server/store/entry.h"
 #include "server/store/objects.h"
 
+#include <stdatomic.h>
+
 struct store {
     struct database *database;
     struct objects *objects;
     int profiles_folder; /* which a folder store's server locks; otherwise -1 */
     bool is_persistent;
     uint64_t quota_bytes;
+    struct object_key marker; /* of a shared store */
+    atomic_bool cannot_put;   /* the last attempt found the objects unavailable */
 };
+
+struct store_options;
+
+/* These two are for a store in PostgreSQL and S3. */
+bool open_shared(struct store *store, const struct store_options *options, struct error *err)
+    MUST_CHECK;
+bool check_shared_objects(struct store *store, struct error *err) MUST_CHECK;
 
 /* The columns that a new entry supplies. */
 #define ENTRY_COLUMNS                                                                        \

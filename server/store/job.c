@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -12,7 +13,7 @@ struct job {
     struct database *database;
     struct job_plan plan;
     int stop_fd;
-    bool has_ended;
+    sem_t has_run;
     pthread_t thread;
 };
 
@@ -40,6 +41,7 @@ static void *repeat(void *context)
 {
     struct job *job = context;
     struct error last = { 0 };
+    bool is_first = true;
     do {
         struct error err = { 0 };
         bool is_done = false;
@@ -48,6 +50,9 @@ static void *repeat(void *context)
         else if (strcmp(err.text, last.text) != 0) /* an outage is printed once */
             fprintf(stderr, "hearth: cannot %s: %s\n", job->plan.name, err.text);
         last = err;
+        if (is_first)
+            sem_post(&job->has_run);
+        is_first = false;
         if (job->plan.runs_once && is_done && !err.code)
             break;
     } while (!is_stopped_within(job, job->plan.pause_ms));
@@ -62,6 +67,7 @@ struct job *job_start(struct database *database, const struct job_plan *plan, st
         return NULL;
     }
     *job = (struct job){ database, *plan, eventfd(0, EFD_CLOEXEC) };
+    sem_init(&job->has_run, false, 0);
     if (job->stop_fd >= 0)
         errno = pthread_create(&job->thread, NULL, repeat, job);
     if (job->stop_fd >= 0 && !errno)
@@ -75,7 +81,7 @@ struct job *job_start(struct database *database, const struct job_plan *plan, st
 void job_await(struct job *job, int seconds)
 {
     struct timespec deadline = { .tv_sec = time(NULL) + seconds };
-    job->has_ended = pthread_timedjoin_np(job->thread, NULL, &deadline) == 0;
+    sem_timedwait(&job->has_run, &deadline);
 }
 
 void job_stop(struct job *job)
@@ -83,8 +89,7 @@ void job_stop(struct job *job)
     if (!job)
         return;
     eventfd_write(job->stop_fd, 1);
-    if (!job->has_ended)
-        pthread_join(job->thread, NULL);
+    pthread_join(job->thread, NULL);
     close(job->stop_fd);
     free(job);
 }

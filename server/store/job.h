@@ -18,6 +18,6 @@ struct job;
 /* Without a database, it takes no lock. Start it after blocking signals. Returns NULL on failure.
  */
 struct job *job_start(struct database *database, const struct job_plan *plan, struct error *err);
-/* Waits up to that long for a job that runs once. */
+/* Waits up to that long for the first run to end, or to find that another replica has the job. */
 void job_await(struct job *job, int seconds);
 void job_stop(struct job *job); /* waits for the current step; accepts NULL */

@@ -34,7 +34,9 @@ bool store_put_object(struct store *store, const char *key, int fd, int64_t size
 {
     if (!reserve(store, key, size, err))
         return false;
-    if (objects_put(store->objects, key, fd, size, err))
+    bool is_put = objects_put(store->objects, key, fd, size, err);
+    store->cannot_put = !is_put && err->code == EBUSY;
+    if (is_put)
         return true;
     /* A request that timed out may still arrive, so its object is left to the sweep. */
     if (err->code == EBUSY)

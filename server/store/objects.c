@@ -8,12 +8,10 @@ const char *const object_folders[] = { "profiles", "history", "stores", NULL };
 
 bool is_object_key(const char *key)
 {
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     for (const char *const *folder = object_folders; *folder; folder++) {
         const char *rest = after_prefix(key, *folder);
         if (rest && *rest++ == '/')
-            return rest[0] && rest[0] != '.' && !rest[strspn(rest, allowed)] &&
+            return rest[0] && rest[0] != '.' && !rest[strspn(rest, OBJECT_NAME_CHARACTERS)] &&
                    strlen(key) < sizeof(struct object_key);
     }
     return false;

@@ -7,7 +7,9 @@
 #include "core/base/error.h"
 #include "core/base/vec.h"
 
-/* FOLDER/NAME. The name has only letters, digits and ._- and does not begin with a dot. */
+#define OBJECT_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+/* FOLDER/NAME. The name has only those characters, and does not begin with a dot. */
 struct object_key {
     char text[128];
 };
@@ -29,6 +31,8 @@ struct objects;
 /* Each returns NULL on failure. */
 struct objects *objects_in_folder(int folder, struct error *err); /* duplicates the descriptor */
 struct objects *objects_in_temporary_files(struct error *err);
+/* The URL is s3://BUCKET/PREFIX, and the rest comes from AWS's environment variables. */
+struct objects *objects_in_s3(const char *url, int64_t timeout_ns, struct error *err);
 void objects_close(struct objects *objects); /* accepts NULL */
 
 /* Stores the file's first `size` bytes, durably. A failure may leave all or part of them behind.

@@ -234,7 +234,7 @@ static bool read_version(struct session *session, size_t known, int64_t *version
         return false;
     return *version <= (int64_t)known ||
            error_set(err, EINVAL,
-                     "its catalogue is of version %lld, and this hearth knows up to %zu; upgrade "
+                     "the catalogue is of version %lld, and this hearth knows up to %zu; upgrade "
                      "hearth",
                      (long long)*version, known);
 }
@@ -249,11 +249,13 @@ static bool peek_version(struct database *database, size_t known, int64_t *versi
 bool database_check_health(struct database *database, size_t step_count, struct error *err)
 {
     int64_t version;
-    return peek_version(database, step_count, &version, err);
+    return peek_version(database, step_count, &version, err) &&
+           (version == (int64_t)step_count ||
+            error_set(err, EIO, "the store's catalogue was emptied or replaced; restart"));
 }
 
 bool database_migrate(struct database *database, const struct migration *steps, size_t count,
-                      struct error *err)
+                      bool creates, struct error *err)
 {
     int64_t version;
     /* Most starts find nothing to do, and need not hold up the other replicas. */
@@ -261,6 +263,8 @@ bool database_migrate(struct database *database, const struct migration *steps, 
         return false;
     if (version == (int64_t)count)
         return true;
+    if (!version && !creates)
+        return error_set(err, ENOENT, "the database holds no store; check its name");
     SCOPED(session_end) struct session session = session_to_maintain(database);
     if (!read_version(&session, count, &version, err))
         return false;

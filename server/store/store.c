@@ -1,7 +1,8 @@
-/* Opens a store, which is FOLDER/catalogue.db and FOLDER/profiles/, and checks its health. */
+/* Opens a store and checks its health. A folder store is catalogue.db and the object_folders. */
 #include "server/store/store.h"
 #include "core/base/buffer.h"
 #include "core/base/io.h"
+#include "core/base/text.h"
 #include "server/store/internal.h"
 #include "server/store/loose_objects.h"
 
@@ -67,7 +68,8 @@ static bool open_parts(struct store *store, const struct store_options *options,
     if (!store->objects)
         return false;
     store->database = database_open_sqlite(options->location ? buffer_text(&path) : NULL, err);
-    if (!store->database || !database_migrate(store->database, migrations, migration_count, err))
+    if (!store->database ||
+        !database_migrate(store->database, migrations, migration_count, true, err))
         return false;
     /* No other process is writing, so whatever is loose was left by a crash. A failure leaves it
      * for a later sweep. */
@@ -75,6 +77,12 @@ static bool open_parts(struct store *store, const struct store_options *options,
     while (!is_done && store_sweep(store, INT64_MAX, &is_done, &(struct error){ 0 }))
         continue;
     return true;
+}
+
+bool is_database_url(const char *location)
+{
+    return location &&
+           (starts_with(location, "postgres://") || starts_with(location, "postgresql://"));
 }
 
 struct store *store_open(const struct store_options *options, struct error *err)
@@ -87,9 +95,10 @@ struct store *store_open(const struct store_options *options, struct error *err)
     *store = (struct store){ .profiles_folder = -1,
                              .is_persistent = options->location != NULL,
                              .quota_bytes = options->quota_bytes };
-    if (open_parts(store, options, err))
+    bool is_shared = is_database_url(options->location);
+    if (is_shared ? open_shared(store, options, err) : open_parts(store, options, err))
         return store;
-    if (options->location)
+    if (options->location && !is_shared)
         error_prefix(err, "the store %s", options->location);
     store_close(store);
     return NULL;
@@ -125,6 +134,11 @@ bool store_is_persistent(const struct store *store)
     return store->is_persistent;
 }
 
+bool store_is_shared(const struct store *store)
+{
+    return database_is_shared(store->database);
+}
+
 struct database *store_database(struct store *store)
 {
     return store->database;
@@ -150,8 +164,11 @@ static bool check_folder(int folder, struct error *err)
 
 bool store_check_health(struct store *store, struct error *err)
 {
-    return database_check_health(store->database, migration_count, err) &&
-           (!store->is_persistent || check_folder(store->profiles_folder, err));
+    if (!database_check_health(store->database, migration_count, err))
+        return false;
+    if (store_is_shared(store))
+        return check_shared_objects(store, err);
+    return !store->is_persistent || check_folder(store->profiles_folder, err);
 }
 
 int64_t store_free_disk(const struct store *store)

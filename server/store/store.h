@@ -1,9 +1,10 @@
-/* What a server stores: profiles, their metadata, tokens and share links. With a folder, the
- * profiles are files and the rest is in SQLite, and a change is durable before its call returns.
- * Without one, nothing outlives the process. Any thread may call these, and times are Unix seconds.
+/* What a server stores: profiles, their metadata, tokens and share links. The profiles are objects
+ * and the rest is in a database: files and SQLite in a folder, or S3 and PostgreSQL, which replicas
+ * share. A change is durable before its call returns. Without a location, nothing outlives the
+ * process. Any thread may call these, and times are Unix seconds.
  *
- * An unknown ID or name fails with ENOENT, a full disk with ENOSPC, and a full quota with
- * EDQUOT. */
+ * An unknown ID or name fails with ENOENT, a full disk with ENOSPC, a full quota with EDQUOT, and
+ * an outage with EBUSY. */
 #pragma once
 
 #include "core/base/vec.h"
@@ -14,19 +15,26 @@
 
 struct store;
 
+#define DEFAULT_STORE_TIMEOUT_NS (10 * NS_PER_SECOND)
+
 struct store_options {
-    const char *location; /* a folder, or NULL */
-    bool creates;         /* the folder, if it is not there */
-    /* Only one process at a time may use the profiles. Others may change tokens while it runs. */
+    const char *location; /* a folder, a database's URL, or NULL */
+    bool creates;         /* the store, if it is not there */
+    /* Only one process at a time may use a folder's profiles, but others may change its tokens. */
     bool only_tokens;
     uint64_t quota_bytes; /* 0 for none */
+    const char *objects;  /* S3's URL, which goes with a database's unless `only_tokens` */
+    int64_t timeout_ns;   /* for those two; 0 for the default */
 };
+
+bool is_database_url(const char *location); /* accepts NULL */
 
 /* Brings an older store up to date, and clears away what a crash left. Returns NULL on failure. */
 struct store *store_open(const struct store_options *options, struct error *err);
 void store_close(struct store *store);    /* accepts NULL */
 void store_release(struct store **store); /* for SCOPED */
 bool store_is_persistent(const struct store *store);
+bool store_is_shared(const struct store *store); /* it is in PostgreSQL and S3 */
 /* For other tables and objects than those below. */
 struct database *store_database(struct store *store);
 struct objects *store_objects(struct store *store);
@@ -140,6 +148,9 @@ bool store_add_token(struct store *store, const struct token *token, const char 
                      struct error *err) MUST_CHECK;
 bool store_find_token(struct store *store, const char *secret, struct token *token,
                       struct error *err) MUST_CHECK;
+/* Has store_find_token take the secret for the owner's, on any replica, for so long from now. */
+bool store_lease_owner_token(struct store *store, const char *secret, int64_t seconds,
+                             struct error *err) MUST_CHECK;
 bool store_list_tokens(struct store *store, token_list *tokens, struct error *err) MUST_CHECK;
 
 struct revocation {

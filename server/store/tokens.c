@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <time.h>
 
 const char *const privilege_names[] = { "none", "read", "write", "admin", NULL };
 
@@ -40,13 +41,31 @@ bool store_find_token(struct store *store, const char *secret, struct token *tok
         return false;
     SCOPED(session_end) struct session session = session_to_read(store->database);
     SCOPED(statement_end)
-    struct statement row =
-        statement_begin(&session, "SELECT name, privilege, created FROM tokens WHERE digest = ?",
-                        VALUES(sql_text(digest.text)));
+    struct statement row = statement_begin(
+        &session,
+        "SELECT name, privilege, created FROM tokens WHERE digest = ?1 UNION ALL "
+        "SELECT '', ?2, 0 FROM owner_tokens WHERE digest = ?1 AND expires > ?3",
+        VALUES(sql_text(digest.text), sql_int(PRIVILEGE_ADMIN), sql_int(time(NULL))));
     bool found = statement_next(&row);
     if (found)
         *token = token_read(&row);
     return session_check(&session, err) && (found || error_set(err, ENOENT, "no such token"));
+}
+
+bool store_lease_owner_token(struct store *store, const char *secret, int64_t seconds,
+                             struct error *err)
+{
+    struct digest digest;
+    if (!digest_of_text(&digest, secret, err))
+        return false;
+    int64_t now = time(NULL);
+    SCOPED(session_end) struct session session = session_to_write(store->database);
+    session_run(&session, "DELETE FROM owner_tokens WHERE digest = ? OR expires <= ?",
+                VALUES(sql_text(digest.text), sql_int(now)));
+    if (seconds)
+        session_run(&session, "INSERT INTO owner_tokens VALUES (?, ?)",
+                    VALUES(sql_text(digest.text), sql_int(now + seconds)));
+    return session_commit(&session, err);
 }
 
 bool store_list_tokens(struct store *store, token_list *tokens, struct error *err)

@@ -29,13 +29,29 @@ test("an upload that is too large, or has no room, is refused before its body", 
   assert.match(await chunked.ended, /^\S+ 413 /);
 
   const first = announce(team, "Content-Length: 100000");
-  await reaches(team, "hearth_upload_space_used_bytes", (bytes) => bytes === 100000);
+  first.write(Buffer.alloc(99000));
+  await reaches(team, "hearth_upload_space_used_bytes", (bytes) => bytes === 99000);
   assert.match(
     await firstWords(announce(team, "Content-Length: 60000")),
     /^\S+ 503 .*Retry-After/s,
   );
   await team.add("a 1\n");
   first.destroy();
+  await reaches(team, "hearth_upload_space_used_bytes", (bytes) => bytes === 0);
+});
+
+test("slow uploads that declare a large size take only the space that they use", async (t) => {
+  const team = await serveStore(t, newStore(), ["--max-upload", "100K", "--upload-space", "150K"]);
+  const slow = [1, 2, 3].map(() => announce(team, "Content-Length: 102400"));
+  for (const socket of slow) socket.write("x");
+  await reaches(team, "hearth_upload_space_used_bytes", (bytes) => bytes === 3);
+  await team.add(stacks(1000, 80));
+
+  slow[0].write(Buffer.alloc(99999));
+  await reaches(team, "hearth_upload_space_used_bytes", (bytes) => bytes === 100002);
+  slow[1].write(Buffer.alloc(102399));
+  assert.match(await slow[1].ended, /^\S+ 503 .*Retry-After.*upload space/s);
+  for (const socket of slow) socket.destroy();
   await reaches(team, "hearth_upload_space_used_bytes", (bytes) => bytes === 0);
 });
 

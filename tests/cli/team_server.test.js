@@ -206,15 +206,18 @@ test("a log that nobody reads does not hold up the server", async (t) => {
 test("SIGTERM lets a request finish, and waits for no idle or endless one", async (t) => {
   const team = await serveStore(t, newStore(), ["--timeout", "1s"]);
   const begin = (size) => head(team, "POST /api/v1/profiles", `Content-Length: ${size}`);
-  const [idle, short, endless] = ["", begin(4), begin(1e6)].map((text) => dial(team.origin, text));
+  const [idle, short, endless] = ["", `${begin(5)}a`, begin(1e6)].map((text) =>
+    dial(team.origin, text),
+  );
   const feeding = setInterval(() => endless.write("x".repeat(1000)), 50);
   t.after(() => clearInterval(feeding));
-  const held = async () => (await metricsOf(team)).hearth_upload_space_used_bytes === 1e6 + 4;
-  await until(held, "the uploads to begin");
+  const held = async () => (await metricsOf(team)).hearth_upload_space_used_bytes;
+  const haveBegun = (bytes) => bytes > 1000 && bytes % 1000 === 1;
+  await until(async () => haveBegun(await held()), "the uploads to begin");
   const exited = team.server.stop("SIGTERM");
   const refused = () => dial(team.origin, "GET /healthz HTTP/1.0\r\n\r\n").ended;
   await until(async () => (await refused()) === "", "the port to close");
-  short.write("a 1\n");
+  short.write("b 1\n");
   assert.match(await short.ended, /^HTTP\/1.1 201 .*Connection: close/s);
   assert.deepEqual([await exited, await idle.ended, await endless.ended], [0, "", ""]);
   assert.match(team.server.stderr, /1 request unfinished/);

@@ -7,11 +7,16 @@ import { scratch } from "./hearth.js";
 export const newStore = () => join(scratch(), "store");
 
 /**
- * Serves until the test ends. `send(path, init)` returns the response from below /api/v1, `get(path)`
+ * Serves a folder, or a store from cluster.js, until the test ends.
+ * `send(path, init)` returns the response from below /api/v1, `get(path)`
  * the JSON of one that must succeed, and `add(body, query)` the ID of an upload that must.
  */
 export async function serveStore(t, store, flags = [], options = {}) {
-  const server = await serve(["--store", store, ...flags], options);
+  const env = { ...store.env, ...options.env };
+  const server = await serve([...(store.flags ?? ["--store", store]), ...flags], {
+    ...options,
+    env,
+  });
   t?.after(() => server.stop("SIGKILL"));
   const { origin, hash } = new URL(server.url);
   const token = hash.replace("#token=", "");

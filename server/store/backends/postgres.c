@@ -1,0 +1,321 @@
+/* The database that replicas share. Its tables are in the schema "hearth". Every setting and lock
+ * lasts for one transaction, so that a pooler may pass the connection on. */
+#include "core/base/map.h"
+#include "core/base/text.h"
+#include "server/store/backends/postgres_link.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+enum { ROWS_A_FETCH = 2000, IDLE_READER_MS = 60000, IDLE_LOCK_MS = 15 * 60000 };
+
+/* The first half of each advisory lock's key: "HRTH" and the next number. */
+#define WRITERS_LOCK "1213355080, 0"
+#define NAMED_LOCKS "1213355081"
+
+static void disconnect(void *link)
+{
+    postgres_disconnect(link);
+    free(link);
+}
+
+static void *connect_to(struct database *database, struct error *err)
+{
+    struct postgres_link *link = calloc(1, sizeof *link);
+    if (!link) {
+        error_no_memory(err);
+        return NULL;
+    }
+    link->database = database;
+    if (libpq_open(&link->pq, err) && postgres_connect(link, err))
+        return link;
+    disconnect(link);
+    return NULL;
+}
+
+static void run_script(struct session *session, const char *sql)
+{
+    struct postgres_link *link = session->connection;
+    link->pq.clear(postgres_run(link, sql, NULL, -1, &session->failure));
+}
+
+#define AS_WRITER "BEGIN ISOLATION LEVEL READ COMMITTED"
+/* What is acknowledged must be on disk, whatever the server's default. */
+#define DURABLY                                            \
+    "SELECT set_config('synchronous_commit', 'on', true) " \
+    "WHERE current_setting('synchronous_commit') = 'off';"
+
+static void begin(struct session *session)
+{
+    static const struct {
+        const char *first, *last;
+        int idle_ms; /* 0 for the timeout, so that a frozen replica cannot block the others */
+    } kinds[] = {
+        [SESSION_READ] = { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "", IDLE_READER_MS },
+        [SESSION_APPEND] = { AS_WRITER,
+                             DURABLY "SELECT pg_advisory_xact_lock_shared(" WRITERS_LOCK ")" },
+        [SESSION_WRITE] = { AS_WRITER, DURABLY "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")" },
+        [SESSION_MAINTAIN] = { AS_WRITER, DURABLY "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")",
+                               IDLE_READER_MS },
+        [SESSION_LOCK] = { AS_WRITER, "", IDLE_LOCK_MS },
+    };
+    struct postgres_link *link = session->connection;
+    link->timeout_ns = session->kind == SESSION_MAINTAIN ? 0 : session->database->timeout_ns;
+    int timeout_ms = (int)(link->timeout_ns / NS_PER_MS), idle_ms = kinds[session->kind].idle_ms;
+    char sql[512];
+    snprintf(sql, sizeof sql,
+             "%s; SET LOCAL search_path = hearth; SET LOCAL statement_timeout = %d; "
+             "SET LOCAL idle_in_transaction_session_timeout = %d; %s",
+             kinds[session->kind].first, timeout_ms, idle_ms ? idle_ms : timeout_ms,
+             kinds[session->kind].last);
+    run_script(session, sql);
+    /* An idle connection does not notice that the server has restarted. */
+    if (link->was_closed && postgres_connect(link, &session->failure)) {
+        session->failure.code = 0;
+        run_script(session, sql);
+    }
+}
+
+static bool reset(struct database *database, void *connection)
+{
+    struct postgres_link *link = connection;
+    link->timeout_ns = database->timeout_ns;
+    if (!link->is_broken && link->pq.transactionStatus(link->connection) != PQTRANS_IDLE)
+        link->pq.clear(postgres_run(link, "ROLLBACK", NULL, -1, &(struct error){ 0 }));
+    return !link->is_broken && link->pq.transactionStatus(link->connection) == PQTRANS_IDLE;
+}
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+/* Returns the length of the quoted text, the word or else the one character at the start. */
+static size_t token_length(const char *sql)
+{
+    if (*sql != '\'' && *sql != '"')
+        return MAX(word_length(sql), (size_t)1);
+    const char *end = strchr(sql + 1, *sql);
+    return end ? (size_t)(end + 1 - sql) : strlen(sql);
+}
+
+/* Appends the statement with $NUMBER for each parameter, and returns the highest number. */
+static int add_with_parameters(struct buffer *out, const char *sql)
+{
+    int count = 0;
+    while (*sql) {
+        size_t length = token_length(sql);
+        if (*sql == '?') {
+            size_t digits = strspn(sql + 1, "0123456789");
+            int number = digits ? (int)strtol(sql + 1, NULL, 10) : count + 1;
+            buffer_printf(out, "$%d", number);
+            count = MAX(count, number);
+            length += digits;
+        } else {
+            buffer_add(out, sql, length);
+        }
+        sql += length;
+    }
+    return count;
+}
+
+static void add_with_types(struct buffer *out, const char *sql)
+{
+    static const char *const spellings[][2] = {
+        { "INTEGER PRIMARY KEY", "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY" },
+        { "INTEGER", "BIGINT" },
+        { "TEXT", "TEXT COLLATE \"C\"" },
+        { "BLOB", "BYTEA" },
+        { "WITHOUT ROWID", "" },
+        { "AUTOINCREMENT", "" },
+    };
+    while (*sql) {
+        size_t i = 0;
+        while (i < COUNT_OF(spellings) &&
+               !(starts_with(sql, spellings[i][0]) && !word_length(sql + strlen(spellings[i][0]))))
+            i++;
+        size_t length = i < COUNT_OF(spellings) ? strlen(spellings[i][0]) : token_length(sql);
+        if (i < COUNT_OF(spellings))
+            buffer_add_text(out, spellings[i][1]);
+        else
+            buffer_add(out, sql, length);
+        sql += length;
+    }
+}
+
+struct rows {
+    PGresult *result;
+    int row, count;
+    unsigned cursor;   /* 0 unless more rows can be fetched */
+    VEC(void *) blobs; /* of the current row */
+};
+
+static const struct libpq *pq_of(const struct statement *statement)
+{
+    return &((struct postgres_link *)statement->session->connection)->pq;
+}
+
+static void take_result(struct statement *statement, const char *sql,
+                        const struct sql_value *values, int count)
+{
+    struct session *session = statement->session;
+    struct rows *rows = statement->rows;
+    pq_of(statement)->clear(rows->result);
+    rows->result = postgres_run(session->connection, sql, values, count, &session->failure);
+    rows->count = rows->result ? pq_of(statement)->ntuples(rows->result) : 0;
+    rows->row = -1;
+}
+
+static void start(struct statement *statement, const char *sql, const struct sql_value *values,
+                  bool scans)
+{
+    struct postgres_link *link = statement->session->connection;
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    unsigned cursor = scans ? ++link->cursors | 1U << 31 : 0;
+    if (scans)
+        buffer_printf(&text, "DECLARE scan%u NO SCROLL CURSOR FOR ", cursor);
+    int count = add_with_parameters(&text, sql);
+    struct rows *rows = statement->rows = calloc(1, sizeof *rows);
+    if (!rows || !buffer_text(&text)[0]) {
+        error_no_memory(&statement->session->failure);
+        return;
+    }
+    rows->cursor = cursor;
+    take_result(statement, buffer_text(&text), values, count);
+}
+
+static void free_blobs(const struct statement *statement)
+{
+    struct rows *rows = statement->rows;
+    while (rows->blobs.count)
+        pq_of(statement)->freemem(rows->blobs.items[--rows->blobs.count]);
+}
+
+static bool next(struct statement *statement)
+{
+    struct rows *rows = statement->rows;
+    free_blobs(statement);
+    if (rows->row + 1 >= rows->count && rows->cursor) {
+        char fetch[48];
+        snprintf(fetch, sizeof fetch, "FETCH %d FROM scan%u", ROWS_A_FETCH, rows->cursor);
+        take_result(statement, fetch, NULL, -1);
+        if (rows->count < ROWS_A_FETCH)
+            rows->cursor = 0;
+    }
+    return ++rows->row < rows->count;
+}
+
+static const char *read_text(const struct statement *statement, int column)
+{
+    const struct rows *rows = statement->rows;
+    const char *text = pq_of(statement)->getvalue(rows->result, rows->row, column);
+    return text ? text : "";
+}
+
+static int64_t read_number(const struct statement *statement, int column)
+{
+    const char *text = read_text(statement, column);
+    return strcmp(text, "t") == 0 ? 1 : strtoll(text, NULL, 10);
+}
+
+static const void *read_blob(const struct statement *statement, int column, size_t *size)
+{
+    struct rows *rows = statement->rows;
+    void *bytes =
+        pq_of(statement)->unescapeBytea((const unsigned char *)read_text(statement, column), size);
+    if (bytes && vec_push(&rows->blobs, bytes))
+        return bytes;
+    pq_of(statement)->freemem(bytes);
+    error_no_memory(&statement->session->failure);
+    *size = 0;
+    return "";
+}
+
+static int count_changes(const struct statement *statement)
+{
+    const struct rows *rows = statement->rows;
+    return (int)strtol(pq_of(statement)->cmdTuples(rows->result), NULL, 10);
+}
+
+static void finish(struct statement *statement)
+{
+    struct rows *rows = statement->rows;
+    free_blobs(statement);
+    vec_free(&rows->blobs);
+    pq_of(statement)->clear(rows->result);
+    free(rows);
+}
+
+/* This reads the system's tables, since to_regclass may miss what another replica just created. */
+static int64_t read_version(struct session *session)
+{
+    enum { NO_TABLES, OTHER_TABLES, OUR_TABLES };
+    int64_t found = session_number(session,
+                                   "SELECT max(CASE tablename WHEN 'schema_version' THEN 2 ELSE 1 "
+                                   "END) FROM pg_tables WHERE schemaname = 'hearth'",
+                                   NULL);
+    if (found == OTHER_TABLES)
+        error_set(&session->failure, EINVAL,
+                  "its schema \"hearth\" has another program's tables; choose another database");
+    return found == OUR_TABLES ? session_number(session, "SELECT version FROM schema_version", NULL)
+                               : 0;
+}
+
+static void migrate(struct session *session, const struct migration *step, int64_t new_version)
+{
+    /* Even with IF NOT EXISTS, creating it takes a right that its owner may lack. */
+    if (new_version == 1 &&
+        !session_number(session, "SELECT 1 FROM pg_namespace WHERE nspname = 'hearth'", NULL))
+        session_script(session, "CREATE SCHEMA hearth");
+    if (new_version == 1)
+        session_script(session, "CREATE TABLE schema_version AS SELECT 0 AS version");
+    SCOPED(buffer_free) struct buffer sql = { 0 };
+    add_with_types(&sql, step->sql);
+    if (!buffer_text(&sql)[0])
+        error_no_memory(&session->failure);
+    session_script(session, buffer_text(&sql));
+    session_run(session, "UPDATE schema_version SET version = ?", VALUES(sql_int(new_version)));
+}
+
+/* A statement without parameters leaves no snapshot behind, which would hold up VACUUM. */
+static bool try_lock(struct session *session, const char *name)
+{
+    struct postgres_link *link = session->connection;
+    char sql[96];
+    snprintf(sql, sizeof sql, "SELECT pg_try_advisory_xact_lock(" NAMED_LOCKS ", %u)",
+             (unsigned)(hash_bytes(name, strlen(name)) & INT32_MAX));
+    PGresult *result = postgres_run(link, sql, NULL, -1, &session->failure);
+    bool is_held = result && strcmp(link->pq.getvalue(result, 0, 0), "t") == 0;
+    link->pq.clear(result);
+    return is_held;
+}
+
+struct database *database_open_postgres(const char *url, int64_t timeout_ns, struct error *err)
+{
+    static const struct database_driver driver = {
+        .is_shared = true,
+        .connect = connect_to,
+        .disconnect = disconnect,
+        .begin = begin,
+        .reset = reset,
+        .script = run_script,
+        .start = start,
+        .next = next,
+        .text = read_text,
+        .number = read_number,
+        .blob = read_blob,
+        .changes = count_changes,
+        .finish = finish,
+        .read_version = read_version,
+        .migrate = migrate,
+        .try_lock = try_lock,
+    };
+    const struct database settings = { .driver = &driver,
+                                       .address = (char *)url,
+                                       .max_connections = MAX_DATABASE_CONNECTIONS,
+                                       .timeout_ns = timeout_ns };
+    return database_open(&settings, err);
+}
