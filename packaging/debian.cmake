@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps does not see what dlopen loads.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl3-gnutls (>= 7.66) | libcurl4 (>= 7.66)")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libbpf1, libdebuginfod1, libpfm4")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libbpf1, libdebuginfod1, libpfm4, libpq5")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libc6-dbg, xdg-utils")
 
 # dpkg-shlibdeps knows only this machine's libraries.

@@ -105,7 +105,7 @@ deb)
     prepare
     apt-get install -y -qq /given/hearth_*.deb
     as_user does_main_job hearth
-    for library in libbpf.so.1 libcurl-gnutls.so.4 libdebuginfod.so.1 libpfm.so.4; do ldconfig -p | grep -F "$library"; done
+    for library in libbpf.so.1 libcurl-gnutls.so.4 libdebuginfod.so.1 libpfm.so.4 libpq.so.5; do ldconfig -p | grep -F "$library"; done
     apt-get install -y -qq man-db
     man hearth record | grep -e --wall
     apt-get purge -y -qq hearth

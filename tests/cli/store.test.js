@@ -15,6 +15,7 @@ import {
   rootUser,
   until,
 } from "../support/hearth.js";
+import { bearer, newToken, share } from "../support/shares.js";
 import { newStore, serveStore } from "../support/team.js";
 
 const fixture = join(projectRoot, "tests/fixtures/version1.hearth");
@@ -147,6 +148,24 @@ function testStores(kind) {
     ]);
     assert.deepEqual([token("revoke", "ci").status, token("revoke", "ci").status], [0, 1]);
     assert.match(token("list").stdout, /^Role.*\nread +\d{4}-.* ann@example.org\n$/);
+  });
+
+  test("links are listed in order, and end with either of their profiles", async (t) => {
+    const store = kind.newStore();
+    const team = await serveStore(t, store);
+    const [base, next] = [await team.add("a 1\n"), await team.add("a 2\n")];
+    const asCi = { headers: bearer(newToken(store.location, "ci", "write")) };
+    const alone = await share(team.send, `profiles/${next}/shares`, { expires_in: 60 });
+    const pair = await share(team.send, `profiles/${next}/shares`, { base }, asCi);
+    const listed = async (path, init) =>
+      (await team.expect(200, path, init)).shares.map(({ id }) => id);
+    assert.deepEqual(await listed("shares"), [alone.id, pair.id]);
+    assert.deepEqual(await listed("shares", asCi), [pair.id]);
+    assert.deepEqual(await listed(`profiles/${base}/shares`), [pair.id]);
+    await team.send(`profiles/${base}`, { method: "DELETE" });
+    assert.deepEqual(await listed("shares"), [alone.id]);
+    assert.equal((await team.send(`shares/${alone.id}`, { method: "DELETE" })).status, 204);
+    assert.deepEqual(await listed("shares"), []);
   });
 
   test("any text is kept as it is, and is found and sorted by its bytes", async (t) => {

@@ -25,14 +25,12 @@ function postgresFolder() {
 
 const minio = () => fromCondaForge("minio-server", "minio");
 
-/** For a test's `skip`. */
-export function lacksCluster() {
-  if (!postgresFolder()) return "needs PostgreSQL";
-  return !minio() && whyNotInstalled();
-}
+/** These two are for a test's `skip`. */
+export const lacksPostgres = () => !postgresFolder() && "needs PostgreSQL";
+export const lacksCluster = () => lacksPostgres() || (!minio() && whyNotInstalled());
 
 /** It listens only on a socket in its own folder, and never runs as root, which it refuses. */
-async function startPostgres() {
+export async function startPostgres() {
   const program = (name) => join(postgresFolder(), name);
   const folder = scratch();
   const [data, passwordFile] = [join(folder, "data"), join(folder, "password")];

@@ -26,3 +26,11 @@ endforeach()
 target_link_options(allocation_test PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=strndup)
 target_link_libraries(captures_test PRIVATE capture)
+
+find_program(NODE node)
+if(NODE AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME database_on_postgres
+             COMMAND ${NODE} ${CMAKE_CURRENT_SOURCE_DIR}/server/with_postgres.js
+                     $<TARGET_FILE:database_test>)
+    set_tests_properties(database_on_postgres PROPERTIES SKIP_RETURN_CODE 77)
+endif()

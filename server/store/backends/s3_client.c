@@ -242,6 +242,7 @@ static bool explain_status(struct attempt *a, long status, struct error *err)
         { "InvalidAccessKeyId", "check AWS_ACCESS_KEY_ID" },
         { "SignatureDoesNotMatch", "check AWS_SECRET_ACCESS_KEY" },
         { "ExpiredToken", "restart with a new AWS_SESSION_TOKEN" },
+        { "InvalidTokenId", "check AWS_SESSION_TOKEN" },
         { "AccessDenied", "let the key get, put, delete and list objects" },
         { "AuthorizationHeaderMalformed", "check AWS_REGION" },
         { "PermanentRedirect", "check AWS_REGION" },
