@@ -53,7 +53,7 @@ bool store_location_parse(struct store_location *location, const struct args *ar
     options->location = location->copy = given ? strdup(given) : NULL;
     if (given && !location->copy)
         return error_no_memory(err);
-    if (args_has(args, OPT_STORE))
+    if (given && args_has(args, OPT_STORE))
         erase_password((char *)given);
     options->objects = args_value(args, OPT_OBJECTS, NULL);
     options->timeout_ns = DEFAULT_STORE_TIMEOUT_NS;
