@@ -149,7 +149,7 @@ const char *cell_text(struct buffer *out, const struct table_model *model,
                  column == KEY_PID ? p->processes.items[thread->process].name : thread->name);
         break;
     case KEY_CPU:
-        buffer_printf(out, "%03u", row->task->cpu);
+        buffer_printf(out, row->task->cpu == NO_CPU ? "off" : "%03u", row->task->cpu);
         break;
     case KEY_DSO:
         add_module_name(out, p, &p->modules.items[row->code->module]);

@@ -10,6 +10,8 @@
 
 /* The kernel lifts a throttle at its next tick, or when the task next runs. */
 static const uint64_t max_throttle_ns = 10 * NS_PER_MS;
+/* Throttles that follow each other closely share a row of losses, of up to this length. */
+static const uint64_t max_throttle_row_ns = 100 * NS_PER_MS;
 static const uint64_t exited_thread_kept_ns = NS_PER_SECOND;
 
 struct ingest {
@@ -26,7 +28,7 @@ struct ingest {
     uint64_t now; /* the time of the latest record */
     uint64_t last_rescan;
     u64_vec throttled_since; /* by CPU */
-    uint64_t throttled_ns;   /* not yet in the profile */
+    struct record throttled; /* nanoseconds that are not yet in the profile, as a loss */
     struct map event_by_thread_and_cpu;
     bool has_short_wait_stack;
 };
@@ -270,6 +272,32 @@ static void rescan_processes(struct ingest *ingest)
     }
 }
 
+static void add_loss(struct ingest *ingest, enum loss_kind kind, const struct record *record)
+{
+    int64_t end = profile_time(ingest, record->lost_since ? record->lost_until : ingest->now);
+    int64_t start = record->lost_since ? profile_time(ingest, record->lost_since) : end;
+    builder_loss(ingest->builder, (struct loss){ .time = end,
+                                                 .amount = (int64_t)record->lost,
+                                                 .kind = kind,
+                                                 .duration = MAX(end - start, 0) });
+}
+
+static void flush_throttled(struct ingest *ingest)
+{
+    if (ingest->throttled.lost)
+        add_loss(ingest, LOSS_THROTTLED_NS, &ingest->throttled);
+    ingest->throttled = (struct record){ 0 };
+}
+
+static void add_throttled(struct ingest *ingest, uint64_t since, uint64_t length)
+{
+    struct record *row = &ingest->throttled;
+    if (since > row->lost_until + max_throttle_ns || since > row->lost_since + max_throttle_row_ns)
+        flush_throttled(ingest);
+    row->lost += length;
+    record_widen_loss(row, since, since + length);
+}
+
 static void apply_throttle(struct ingest *ingest, const struct record *record)
 {
     u64_vec *all = &ingest->throttled_since;
@@ -279,14 +307,8 @@ static void apply_throttle(struct ingest *ingest, const struct record *record)
     }
     uint64_t *since = &all->items[record->cpu];
     if (*since)
-        ingest->throttled_ns += MIN(record->time - *since, max_throttle_ns);
+        add_throttled(ingest, *since, MIN(record->time - *since, max_throttle_ns));
     *since = record->kind == RECORD_THROTTLE ? record->time : 0;
-}
-
-static void add_loss(struct ingest *ingest, enum loss_kind kind, uint64_t amount)
-{
-    builder_loss(ingest->builder,
-                 (struct loss){ profile_time(ingest, ingest->now), (int64_t)amount, kind });
 }
 
 void ingest_record(struct ingest *ingest, const struct record *record)
@@ -316,11 +338,11 @@ void ingest_record(struct ingest *ingest, const struct record *record)
         jit_tracker_note_task(&ingest->jits, record);
         break;
     case RECORD_LOST_SAMPLES:
-        add_loss(ingest, LOSS_SAMPLES, record->lost);
+        add_loss(ingest, LOSS_SAMPLES, record);
         break;
     case RECORD_LOST_TASK_RECORDS:
         if (record->lost)
-            add_loss(ingest, LOSS_TASK_RECORDS, record->lost);
+            add_loss(ingest, LOSS_TASK_RECORDS, record);
         rescan_processes(ingest);
         break;
     case RECORD_THROTTLE:
@@ -350,9 +372,7 @@ void ingest_record(struct ingest *ingest, const struct record *record)
 
 bool ingest_poll(struct ingest *ingest, int wait_ms)
 {
-    if (ingest->throttled_ns)
-        add_loss(ingest, LOSS_THROTTLED_NS, ingest->throttled_ns);
-    ingest->throttled_ns = 0;
+    flush_throttled(ingest);
     tasks_forget_exited(&ingest->tasks, ingest->now - MIN(ingest->now, exited_thread_kept_ns));
     jit_tracker_poll(&ingest->jits);
     binaries_poll(&ingest->binaries);

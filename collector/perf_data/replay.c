@@ -103,6 +103,25 @@ static void note_time(struct replay *replay, uint64_t time)
     replay->last_time = MAX(replay->last_time, time);
 }
 
+/* The kernel reports a loss with the ring's next record, whose time is often just before the
+ * report's. So the loss is in the longer of the last two gaps between that ring's records. Without
+ * CPUs, the thread that was running stands in for the ring. */
+static void time_loss(struct replay *replay, struct record *record)
+{
+    const struct event_table *events = &replay->metadata->events;
+    bool has_cpu = events->all.count && events->all.items[0].attr.sample_type & PERF_SAMPLE_CPU;
+    uint64_t *last =
+        replay->sample_times[(has_cpu ? record->cpu : record->tid) % SAMPLE_TIME_BUCKETS];
+    if (record->kind == RECORD_LOST_SAMPLES && record->time) {
+        if (last[0] && last[1] - last[0] > record->time - last[1])
+            record_widen_loss(record, last[0], last[1]);
+        else
+            record_widen_loss(record, last[1] ? last[1] : replay->last_time, record->time);
+    }
+    last[0] = last[1];
+    last[1] = record->time;
+}
+
 /* A small file could fork a large process until memory ran out. */
 static bool check_forks(struct replay *replay, struct error *err)
 {
@@ -123,6 +142,8 @@ bool replay_record(struct replay *replay, struct record *record, struct error *e
         return false;
     add_new_events(metadata);
     bool is_sample = record->kind == RECORD_SAMPLE;
+    if (is_sample || record->kind == RECORD_LOST_SAMPLES)
+        time_loss(replay, record);
     if (is_sample || record->kind == RECORD_SWITCH)
         note_time(replay, record->time);
     replay->samples += is_sample;

@@ -5,6 +5,8 @@
 #include "collector/perf_data/switches.h"
 
 /* Set `metadata` in a zeroed one. Running out of memory is noted in the metadata's builder. */
+enum { SAMPLE_TIME_BUCKETS = 1024 };
+
 struct replay {
     struct perf_metadata *metadata;
 
@@ -12,7 +14,8 @@ struct replay {
     struct switches switches;
     atomic_bool skip_lines;
     uint64_t records, samples;
-    uint64_t first_time, last_time; /* of samples and switches */
+    uint64_t first_time, last_time;                /* of samples and switches */
+    uint64_t sample_times[SAMPLE_TIME_BUCKETS][2]; /* the last two, by CPU or else by tid */
     u64_vec last_counts;
     struct map count_by_counter;
     struct map described;        /* the tracepoints whose formats were looked for */

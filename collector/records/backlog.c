@@ -33,7 +33,8 @@ struct backlog {
 
     /* Only the draining thread uses these. */
     VEC(struct waiting) unordered;
-    uint64_t arrivals, latest_time, dropped_samples, dropped_wait_stacks;
+    uint64_t arrivals, latest_time, dropped_wait_stacks;
+    struct record dropped_samples;          /* only its members about the loss are set */
     VEC(struct cpu_loss) unreported_by_cpu; /* by CPU */
     uint64_t dropped_elsewhere;
     uint64_t
@@ -107,10 +108,10 @@ static void add_wait_stack(struct backlog *backlog, const struct record *record,
         backlog->dropped_wait_stacks++;
 }
 
-static bool enqueue_loss(struct backlog *backlog, enum record_kind kind, uint32_t cpu,
-                         uint64_t time, uint64_t count)
+static bool enqueue_task_loss(struct backlog *backlog, uint32_t cpu, uint64_t time, uint64_t count)
 {
-    return enqueue(backlog, &(struct record){ kind, .cpu = cpu, .time = time, .lost = count });
+    return enqueue(backlog, &(struct record){ RECORD_LOST_TASK_RECORDS, .cpu = cpu, .time = time,
+                                              .lost = count });
 }
 
 /* Once a CPU has lost a record, it loses all of them until the next release. Its loss is then one
@@ -129,10 +130,19 @@ static void add_task_record(struct backlog *backlog, const struct record *record
         return;
     }
     if (!is_losing)
-        enqueue_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu, record->time, 0);
+        enqueue_task_loss(backlog, cpu, record->time, 0);
     struct cpu_loss *unreported = &backlog->unreported_by_cpu.items[cpu];
     *unreported =
         (struct cpu_loss){ unreported->count + count, MAX(unreported->last_time, record->time) };
+}
+
+static void count_dropped_samples(struct backlog *backlog, uint64_t count, uint64_t since,
+                                  uint64_t until)
+{
+    if (!count)
+        return;
+    backlog->dropped_samples.lost += count;
+    record_widen_loss(&backlog->dropped_samples, since, until);
 }
 
 /* Half the limit is for complete samples, a quarter for shortened ones, and the rest for the
@@ -150,11 +160,11 @@ void backlog_add(struct backlog *backlog, const struct record *record)
             kept.sample.stack_shortened = true;
         }
         if (bytes > backlog->limit / 4 * 3 || !enqueue(backlog, &kept))
-            backlog->dropped_samples++;
+            count_dropped_samples(backlog, 1, record->time, record->time);
     } else if (record->kind == RECORD_WAIT_STACK) {
         add_wait_stack(backlog, &kept, bytes);
     } else if (record->kind == RECORD_LOST_SAMPLES) {
-        backlog->dropped_samples += record->lost;
+        count_dropped_samples(backlog, record->lost, record->lost_since, record->lost_until);
     } else if (record->kind == RECORD_PAUSE || record->kind == RECORD_RESUME ||
                record->kind == RECORD_END) {
         enqueue(backlog, record); /* These are rare, and a lost one could not be recovered. */
@@ -168,18 +178,25 @@ uint64_t backlog_dropped_wait_stacks(const struct backlog *backlog)
     return backlog->dropped_wait_stacks;
 }
 
-static void report_dropped(struct backlog *backlog, enum record_kind kind, uint64_t *count)
+static void report_dropped(struct backlog *backlog)
 {
-    if (*count && enqueue_loss(backlog, kind, UINT32_MAX, backlog->latest_time, *count))
-        *count = 0;
+    struct record samples = backlog->dropped_samples;
+    samples.kind = RECORD_LOST_SAMPLES;
+    samples.cpu = UINT32_MAX;
+    samples.time = backlog->latest_time;
+    if (samples.lost && enqueue(backlog, &samples))
+        backlog->dropped_samples = (struct record){ 0 };
+    if (backlog->dropped_elsewhere &&
+        enqueue_task_loss(backlog, UINT32_MAX, backlog->latest_time, backlog->dropped_elsewhere))
+        backlog->dropped_elsewhere = 0;
 }
 
 static void report_cpu_losses(struct backlog *backlog)
 {
     for (uint32_t cpu = 0; cpu < backlog->unreported_by_cpu.count; cpu++) {
         struct cpu_loss *unreported = &backlog->unreported_by_cpu.items[cpu];
-        if (unreported->last_time && enqueue_loss(backlog, RECORD_LOST_TASK_RECORDS, cpu,
-                                                  unreported->last_time, unreported->count))
+        if (unreported->last_time &&
+            enqueue_task_loss(backlog, cpu, unreported->last_time, unreported->count))
             *unreported = (struct cpu_loss){ 0 };
     }
 }
@@ -198,10 +215,8 @@ static size_t urgency_of(const struct record *record)
 
 static void release(struct backlog *backlog, uint64_t time, bool closing)
 {
-    if (closing || backlog->bytes <= backlog->limit) {
-        report_dropped(backlog, RECORD_LOST_SAMPLES, &backlog->dropped_samples);
-        report_dropped(backlog, RECORD_LOST_TASK_RECORDS, &backlog->dropped_elsewhere);
-    }
+    if (closing || backlog->bytes <= backlog->limit)
+        report_dropped(backlog);
     report_cpu_losses(backlog);
     vec_sort(&backlog->unordered, compare_waiting);
     struct waiting *waiting = backlog->unordered.items;

@@ -138,9 +138,21 @@ struct record {
         struct {
             uint32_t state; /* enum thread_state_kind */
         } found;
-        uint64_t lost;
+        struct {
+            uint64_t lost;
+            uint64_t lost_since, lost_until; /* when samples were lost; 0 if that is not known */
+        };
     };
 };
+
+/* Extends the time of a loss to cover another. A `since` of 0 changes nothing. */
+static inline void record_widen_loss(struct record *loss, uint64_t since, uint64_t until)
+{
+    if (!since)
+        return;
+    loss->lost_since = loss->lost_since ? MIN(loss->lost_since, since) : since;
+    loss->lost_until = MAX(loss->lost_until, until);
+}
 
 typedef VEC(struct record *) record_vec;
 typedef void record_sink(void *context, const struct record *record);

@@ -13,6 +13,12 @@ struct timer {
 
 struct timer profile_timer(const struct profile *profile);
 
+/* Returns the earliest time at which the loss may have happened. */
+static inline int64_t loss_start(const struct loss *loss)
+{
+    return loss->time - MIN(MAX(loss->duration, 0), MAX(loss->time, 0));
+}
+
 /* The one count that every command and view shows. */
 int64_t profile_lost_samples(const struct profile *profile);
 /* The timer's part of them, estimated from its share of the samples if the kernel did not say. */

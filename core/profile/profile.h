@@ -232,9 +232,12 @@ enum loss_kind {
     LOSS_THROTTLED_NS = 3, /* amount: CPU time for which the kernel paused sampling */
 };
 
+/* It happened within the `duration` that ends at `time`. If the duration is 0, it is only known to
+ * have happened by that time; if both are 0, nothing is known of when. */
 struct loss {
     int64_t time, amount;
     uint32_t kind;
+    int64_t duration;
 };
 
 enum thread_state_kind {

@@ -111,7 +111,8 @@ enum column_type {
 #define LOSS_COLUMNS(X)     \
     X(loss, time, TIME)     \
     X(loss, amount, NUMBER) \
-    X(loss, kind, NUMBER)
+    X(loss, kind, NUMBER)   \
+    X(loss, duration, NUMBER)
 
 #define THREAD_STATE_COLUMNS(X)           \
     X(thread_state, time, TIME)           \

@@ -146,6 +146,12 @@ static void add_unreported_losses(struct sampler *sampler, struct backlog *backl
             .time = (uint64_t)monotonic_ns(),
             .lost = sampler_unreported_loss(sampler, role),
         };
+        /* The kernel had no later record to report these with. */
+        for (size_t i = role; i < sampler->rings.all.count; i += sampler->rings.roles) {
+            const struct ring *ring = &sampler->rings.all.items[i];
+            if (ring->full_until > ring->last_time)
+                record_widen_loss(&loss, ring->last_time, ring->full_until);
+        }
         if (loss.lost)
             backlog_add(backlog, &loss);
     }

@@ -334,7 +334,13 @@ static size_t read_record(struct ring_reader *reader, uint64_t position)
         report_loss(reader, reader->last_time, 1);
         return header->size;
     }
-    reader->last_time = record.time;
+    if (record.kind == RECORD_LOST_SAMPLES) {
+        /* The kernel reports it with the next record, which may come long after there was room. */
+        bool was_emptied = ring->full_until > ring->last_time;
+        record_widen_loss(&record, ring->last_time,
+                          was_emptied ? MIN(ring->full_until, record.time) : record.time);
+    }
+    reader->ring->last_time = reader->last_time = record.time;
     uint64_t lost = record.kind == RECORD_LOST_SAMPLES ? record.lost : 0;
     reader->rings->lost[reader->role] += lost;
     reader->ring->samples += lost + (record.kind == RECORD_SAMPLE);
@@ -375,6 +381,8 @@ static bool drain_ring(struct ring_reader *reader, size_t index)
     if (head == reader->ring->control->data_tail)
         return false;
     bool was_full = read_until(reader, head);
+    if (was_full)
+        reader->ring->full_until = (uint64_t)monotonic_ns();
     reader->rings->may_have_lost_samples |= was_full && reader->role == RING_SAMPLES;
     if (was_full && reader->role == RING_SWITCHES) {
         read_until(reader, ring_head(reader->ring));

@@ -19,6 +19,8 @@ struct ring {
     uint32_t cpu;
     uint64_t samples;     /* the number read from it or reported lost */
     uint32_t last_switch; /* the tid and direction of the last switch, or 0 */
+    uint64_t last_time;   /* of the last record that was read */
+    uint64_t full_until;  /* when it was last emptied after being full, or 0 */
     uint64_t pass_end;    /* the ring's head when the current pass began */
     uint64_t piece_id;    /* of the event through which BPF writes its copies here, or 0 */
     struct copy_assembly copy;

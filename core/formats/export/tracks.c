@@ -2,6 +2,7 @@
 
 #include "core/query/states/idle.h"
 #include "core/query/states/intervals.h"
+#include "core/query/states/wall_events.h"
 
 #include <stdio.h>
 
@@ -37,8 +38,10 @@ static bool number_threads(struct gathering *g, u32_vec *numbers)
 static bool is_selected(const struct gathering *g, struct thread_state *interval)
 {
     const struct profile *profile = g->tree->profile;
+    bool needs_cpu = g->selection->cpus.count && !event_is_off_cpu(profile, g->tree->event);
     return selection_allows_id(&g->selection->cpus, interval->cpu) &&
-           state_clip(interval, g->selection) && interval->time >= 0 && interval->duration > 0 &&
+           (!needs_cpu || interval->kind == THREAD_RUNNING) && state_clip(interval, g->selection) &&
+           interval->time >= 0 && interval->duration > 0 &&
            !thread_is_idle_task(profile, interval->thread) &&
            selection_allows_thread(g->selection, profile,
                                    &profile->threads.items[interval->thread]);

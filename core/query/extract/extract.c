@@ -1,5 +1,6 @@
 #include "core/query/extract/extract.h"
 
+#include "core/profile/losses.h"
 #include "core/profile/runs.h"
 #include "core/query/extract/embedded.h"
 #include "core/query/extract/located_stacks.h"
@@ -190,6 +191,25 @@ static void copy_notices(struct extraction *x)
                        "");
 }
 
+/* A time range that cuts a loss gets its part of the amount, so that the parts add up. */
+static void copy_loss(struct extraction *x, struct loss loss)
+{
+    const struct selection *selection = x->selection;
+    int64_t start = loss_start(&loss), length = loss.time - start;
+    if (selection->timed && length) {
+        int64_t from = MAX(start, selection->from), to = MIN(loss.time, selection->to);
+        if (from >= to)
+            return;
+        __extension__ __int128 amount = MAX(loss.amount, 0);
+        loss.amount = (int64_t)(amount * (to - start) / length - amount * (from - start) / length);
+        loss.time = to;
+        loss.duration = to - from;
+    } else if (!selection_allows_time(selection, loss.time)) {
+        return;
+    }
+    copy_row(&x->copier, TABLE_LOSSES, &loss);
+}
+
 /* The switch has no default, so that the compiler asks how a selection limits each new table. */
 static void extract_table(struct extraction *x, enum table_id table)
 {
@@ -207,8 +227,7 @@ static void extract_table(struct extraction *x, enum table_id table)
         break;
     case TABLE_LOSSES:
         vec_each(loss, &copier->from->losses)
-            if (selection_allows_time(x->selection, loss->time))
-                copy_row(copier, table, loss);
+            copy_loss(x, *loss);
         break;
     case TABLE_THREAD_STATES:
         if (x->options.all_events)

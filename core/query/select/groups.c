@@ -52,20 +52,21 @@ static bool set_label_values(struct group_key *key, struct label_grouping *label
     return true;
 }
 
-bool group_rows(const struct profile *profile, const struct event *event, unsigned grouping,
+bool group_rows(const struct profile *profile, const struct spans *spans, unsigned grouping,
                 struct label_grouping *labels, const u32_vec *rows, call_groups *groups,
                 uint32_t *group_of_row)
 {
+    const struct event *event = spans->event;
     const thread_id *threads = grouping & ~GROUP_BY_CPU ? event->samples.thread : NULL;
-    const uint32_t *cpus = grouping & GROUP_BY_CPU ? event->samples.cpu : NULL;
+    bool by_cpu = grouping & GROUP_BY_CPU && event->samples.cpu;
     const label_set_id *sets = labels->columns.count ? event->samples.labels : NULL;
-    bool can_cache = !cpus || !sets; /* A key of the cache has room for two numbers. */
+    bool can_cache = !by_cpu || !sets; /* A key of the cache has room for two numbers. */
     SCOPED(interner_free) struct interner keys = { 0 };
     SCOPED(map_free) struct map cache = { 0 };
     SCOPED(buffer_free) struct buffer scratch = { 0 };
     vec_each(row, rows) {
         thread_id thread = threads ? threads[*row] : 0;
-        uint32_t cpu = cpus ? cpus[*row] : 0;
+        uint32_t cpu = by_cpu ? spans_cpu(spans, *row) : 0;
         label_set_id set = sets ? sets[*row] : 0;
         uint64_t cache_key = pair_key(thread, cpu | set);
         uint32_t group = can_cache ? map_get(&cache, cache_key) : MAP_ABSENT;

@@ -1,7 +1,7 @@
 /* Divides samples by who ran them, where, and with which labels. */
 #pragma once
 
-#include "core/query/select/selection.h"
+#include "core/query/select/spans.h"
 
 enum grouping {
     GROUP_BY_COMM = 1,
@@ -61,7 +61,7 @@ struct group_key group_key_of(const struct profile *profile, unsigned grouping, 
 
 /* Fills `groups` with their keys and latest threads, in the order first met, and sets
  * group_of_row[row] for each of the rows. False when memory runs out. */
-bool group_rows(const struct profile *profile, const struct event *event, unsigned grouping,
+bool group_rows(const struct profile *profile, const struct spans *spans, unsigned grouping,
                 struct label_grouping *labels, const u32_vec *rows, call_groups *groups,
                 uint32_t *group_of_row) MUST_CHECK;
 

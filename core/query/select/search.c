@@ -19,7 +19,7 @@ struct search {
     pcre2_match_context *limits;
     int64_t deadline; /* 0 until the first match is tried */
     uint32_t steps;
-    bool gave_up, lacked_memory;
+    bool gave_up, lacked_memory, has_slash;
 };
 
 /* In a regular expression, escapes such as \S are not capitals. */
@@ -52,6 +52,7 @@ static bool compile(struct search *search, const char *text, bool regex, struct 
                        (has_capital(text, regex) ? 0 : PCRE2_CASELESS);
     int code;
     PCRE2_SIZE offset;
+    search->has_slash = strchr(text, '/');
     search->code =
         pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, options, &code, &offset, NULL);
     if (!search->code && code == PCRE2_ERROR_HEAP_FAILED)
@@ -115,6 +116,11 @@ bool search_matches(struct search *search, const char *text)
     search->gave_up = result < 0 && result != PCRE2_ERROR_NOMATCH;
     search->lacked_memory = result == PCRE2_ERROR_NOMEMORY;
     return result >= 0;
+}
+
+bool search_has_slash(const struct search *search)
+{
+    return search->has_slash;
 }
 
 bool search_check(const struct search *search, struct error *err)

@@ -191,7 +191,8 @@ bool selection_rows_untransformed(const struct selection *selection, const struc
             continue;
         if (by_thread && !allowed[s->thread[row]])
             continue;
-        if (!selection->cpus.count || selection_allows_id(&selection->cpus, s->cpu[row]))
+        if (!selection->cpus.count ||
+            (s->cpu[row] != NO_CPU && selection_allows_id(&selection->cpus, s->cpu[row])))
             rows->items[rows->count++] = row;
     }
     return !selection->labels.count || keep_rows_with_labels(selection, profile, s, rows);

@@ -95,10 +95,7 @@ static bool find_states(struct spans *spans, const struct profile *profile)
 static bool clip_rows(struct spans *spans, int64_t from, int64_t to)
 {
     const struct samples *old = &spans->whole->samples;
-    spans->cut = malloc(sizeof *spans->cut);
-    if (!spans->cut)
-        return false;
-    *spans->cut = *spans->whole;
+    spans->is_clipped = true;
     spans->cut->columns |= SAMPLE_COUNT;
     struct samples *s = &spans->cut->samples;
     s->weight = calloc(s->rows, sizeof *s->weight);
@@ -118,8 +115,16 @@ static bool clip_rows(struct spans *spans, int64_t from, int64_t to)
         s->count[row] = (uint32_t)part.samples;
         s->duration[row] = MIN(end, to) - s->time[row];
     }
-    spans->event = spans->cut;
     return true;
+}
+
+static bool replace_cpus(struct spans *spans)
+{
+    struct samples *s = &spans->cut->samples;
+    s->cpu = spans->cpus = calloc(s->rows, sizeof *s->cpu);
+    for (size_t row = 0; s->cpu && row < s->rows; row++)
+        s->cpu[row] = spans_cpu(spans, row);
+    return s->cpu;
 }
 
 bool spans_clip(struct spans *spans, const struct profile *profile, const struct event *event,
@@ -130,8 +135,20 @@ bool spans_clip(struct spans *spans, const struct profile *profile, const struct
         return true;
     bool has_states =
         profile->thread_states.count && event->samples.thread && event_has_waits(profile, event);
-    return (!has_states || find_states(spans, profile)) &&
-           (!selection->timed || clip_rows(spans, selection->from, selection->to));
+    if (has_states && !find_states(spans, profile))
+        return false;
+    spans->is_wall_time = event_is_wall_time(profile, event);
+    bool replaces_cpus = spans->is_wall_time && selection->cpus.count;
+    if (!selection->timed && !replaces_cpus)
+        return true;
+    spans->cut = malloc(sizeof *spans->cut);
+    if (!spans->cut)
+        return false;
+    *spans->cut = *event;
+    if (selection->timed && !clip_rows(spans, selection->from, selection->to))
+        return false;
+    spans->event = spans->cut;
+    return !replaces_cpus || replace_cpus(spans);
 }
 
 bool spans_select(struct spans *spans, const struct profile *profile,
@@ -144,12 +161,13 @@ bool spans_select(struct spans *spans, const struct profile *profile,
 
 void spans_free(struct spans *spans)
 {
-    if (spans->cut) {
+    if (spans->is_clipped) {
         free(spans->cut->samples.weight);
         free(spans->cut->samples.count);
         free(spans->cut->samples.time);
         free(spans->cut->samples.duration);
     }
+    free(spans->cpus);
     free(spans->cut);
     free(spans->states);
 }

@@ -1,6 +1,7 @@
 /* An event, clipped to a selection's time range. Where rows are spans of time, the range keeps only
  * the part of each that is inside it. That is done here, on a copy of the columns, so code that
- * reads the rows afterwards need not know about it. */
+ * reads the rows afterwards need not know about it. Under a filter on CPUs, the copy's CPUs are
+ * those of spans_cpu. */
 #pragma once
 
 #include "core/query/select/selection.h"
@@ -12,7 +13,10 @@ struct spans {
     /* For the events of --wall, each row's enum thread_state_kind. NULL for other events, and where
      * the profile has no thread states. */
     uint8_t *states;
-    struct event *cut; /* owned, with the clipped columns; NULL if nothing was clipped */
+    bool is_wall_time;
+    struct event *cut; /* owned, with the changed columns; NULL if there are none */
+    bool is_clipped;   /* `cut` owns its weights, counts, times and durations */
+    uint32_t *cpus;    /* owned; NULL unless they replace the event's */
 };
 
 /* The event must have the columns that the selection filters by. Returns false if memory runs
@@ -31,6 +35,18 @@ bool event_has_spans(const struct profile *profile, const struct event *event);
 static inline bool is_waiting(uint32_t state)
 {
     return state == THREAD_RUNNABLE || state == THREAD_SLEEPING || state == THREAD_IO_WAIT;
+}
+
+/* Returns whether the row is wall time in which its thread was not seen to run. */
+static inline bool spans_is_wall_wait(const struct spans *spans, size_t row)
+{
+    return spans->is_wall_time && spans->states && spans->states[row] != THREAD_RUNNING;
+}
+
+/* Returns NO_CPU for such a row, whose stored CPU only says where the thread last ran. */
+static inline uint32_t spans_cpu(const struct spans *spans, size_t row)
+{
+    return spans_is_wall_wait(spans, row) ? NO_CPU : spans->whole->samples.cpu[row];
 }
 
 static inline struct amount spans_amount(const struct spans *spans, size_t row)

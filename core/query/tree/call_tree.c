@@ -74,8 +74,8 @@ static bool sum_rows(struct call_tree *tree, unsigned grouping)
     SCOPED(free_pointer) uint32_t *node_of = calloc(samples->rows + 1, sizeof *node_of);
     SCOPED(free_pointer) uint32_t *group_of = calloc(samples->rows + 1, sizeof *group_of);
     if (!node_of || !group_of ||
-        !group_rows(tree->profile, tree->event, grouping, &tree->labels, &tree->rows, &tree->groups,
-                    group_of))
+        !group_rows(tree->profile, &tree->spans, grouping, &tree->labels, &tree->rows,
+                    &tree->groups, group_of))
         return false;
     vec_each(row, &tree->rows) {
         node_of[*row] = call_tree_node_of_row(tree, *row);

@@ -51,6 +51,27 @@ TEST(records_come_out_in_time_order_and_only_once_released)
     backlog_free(backlog);
 }
 
+TEST(lost_samples_keep_the_time_in_which_they_were_lost)
+{
+    struct backlog *backlog = backlog_new(1 << 20, &no_roots);
+    struct record loss = { RECORD_LOST_SAMPLES, .time = 90, .lost = 3 };
+    backlog_add(backlog, &loss); /* at an unknown time */
+    record_widen_loss(&loss, 40, 60);
+    backlog_add(backlog, &loss);
+    loss.lost_since = 20;
+    loss.lost_until = 50;
+    backlog_add(backlog, &loss);
+    backlog_close(backlog);
+    SCOPED(vec_release) record_vec records = { 0 };
+    assert_true(backlog_take(backlog, &records, 0));
+    assert_int_equal(records.count, 1);
+    assert_int_equal(records.items[0]->lost, 9);
+    assert_int_equal(records.items[0]->lost_since, 20);
+    assert_int_equal(records.items[0]->lost_until, 60);
+    backlog_take(backlog, &records, 0);
+    backlog_free(backlog);
+}
+
 TEST(a_full_backlog_shortens_then_counts_and_keeps_task_records)
 {
     enum { LIMIT = 1 << 20, SAMPLES = 5000 };
@@ -159,6 +180,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_come_out_in_time_order_and_only_once_released),
+        cmocka_unit_test(lost_samples_keep_the_time_in_which_they_were_lost),
         cmocka_unit_test(a_full_backlog_shortens_then_counts_and_keeps_task_records),
         cmocka_unit_test(a_flood_of_wait_stacks_costs_neither_switches_nor_a_quiet_threads_stack),
         cmocka_unit_test(dropped_switches_are_reported_at_both_ends_with_their_cpu),

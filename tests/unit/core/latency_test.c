@@ -81,6 +81,19 @@ TEST(the_p99_is_a_delay_that_happened_and_merges_exactly)
     assert_column(&b, "search=2", "max_delay_ns", "200");
 }
 
+TEST(the_total_is_of_the_rows_that_match_and_merged_rows_sort_by_their_size)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    live(&b, thread_of(&b, 1, 1, "pool"), 0, "r1 w10 r1");
+    live(&b, thread_of(&b, 1, 2, "pool"), 0, "r1 w30 r1");
+    live(&b, thread_of(&b, 1, 3, "main"), 0, "r1 w500 r1");
+    json_auto_t *reply = ask(latency_reply, &b, "search=pool");
+    assert_int_equal(json_integer_value(member(reply, "total", "threads")), 2);
+    assert_int_equal(json_integer_value(member(reply, "total", "mean_delay_ns")), 20);
+    assert_int_equal(json_integer_value(member(reply, "total", "p99_delay_ns")), 30);
+    assert_column(&b, "group=comm&sort=pid", "threads", "1 2");
+}
+
 TEST(invalid_queries_are_rejected)
 {
     FIXTURE(b, USUAL_COLUMNS);
@@ -98,6 +111,7 @@ int main(void)
         cmocka_unit_test(only_a_delay_with_both_ends_recorded_is_measured),
         cmocka_unit_test(a_tid_that_is_used_again_is_another_task),
         cmocka_unit_test(the_p99_is_a_delay_that_happened_and_merges_exactly),
+        cmocka_unit_test(the_total_is_of_the_rows_that_match_and_merged_rows_sort_by_their_size),
         cmocka_unit_test(invalid_queries_are_rejected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

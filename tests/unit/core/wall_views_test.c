@@ -2,6 +2,7 @@
 
 #include "core/profile/merge/merge.h"
 #include "core/query/select/selection_params.h"
+#include "core/query/views/report/report.h"
 #include "core/query/views/summary/quality.h"
 #include "core/query/views/views.h"
 
@@ -214,6 +215,72 @@ TEST(the_views_of_time_spread_a_span)
         assert_int_equal(json_integer_value(json_array_get(cells, i)), 2 * S / 50);
 }
 
+TEST(wall_time_on_a_cpu_is_the_time_that_ran_there)
+{
+    WALL_FIXTURE(b);
+    REPLY(filtered, b, "report", "cpu=0");
+    assert_int_equal(number(json_object_get(filtered, "total"), "weight"), 2 * S);
+    REPLY(clipped, b, "flame", "cpu=0-4294967295&time=0.5,11");
+    assert_int_equal(number(json_object_get(clipped, "total"), "weight"), S / 2 + S);
+    REPLY(waits, b, "report", "cpu=0&event=off-cpu");
+    assert_int_equal(number(json_object_get(waits, "total"), "weight"), 11 * S);
+
+    REPLY(grouped, b, "report", "group=cpu&sort=cpu");
+    json_t *rows = json_object_get(grouped, "rows");
+    assert_int_equal(json_array_size(rows), 3);
+    assert_int_equal(number(json_array_get(rows, 1), "self_weight"), 2 * S);
+    assert_true(json_is_null(json_object_get(json_array_get(rows, 2), "cpu")));
+    assert_int_equal(number(json_array_get(rows, 2), "self_weight"), 22 * S);
+
+    REPLY(timeline, b, "timeline", "tracks=cpu");
+    json_t *tracks = json_object_get(timeline, "tracks");
+    assert_int_equal(json_array_size(tracks), 2);
+    assert_int_equal(number(json_array_get(tracks, 0), "weight"), 2 * S);
+    assert_json(json_object_get(json_array_get(tracks, 0), "sleeping"), "[]");
+}
+
+TEST(the_heatmap_of_wall_time_shows_when_threads_ran)
+{
+    WALL_FIXTURE(b);
+    REPLY(map, b, "heatmap", "");
+    double cell = (double)number(map, "cell_ns");
+    assert_true(sum_of(member(map, "cells", "level")) / 1000 * cell == (double)(4 * S));
+    assert_true(sum_of(member(map, "cells", "weight")) == (double)(26 * S));
+}
+
+TEST(the_csv_has_the_waiting_that_it_is_sorted_by)
+{
+    WALL_FIXTURE(b);
+    char query[] = "group=comm&sort=waiting";
+    SCOPED(params_free) struct params params = params_of(query);
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    struct sink out = sink_to_memory(&text);
+    struct error err;
+    assert_true(report_reply_csv(b.profile, &params, &out, &err) && sink_finish(&out, &err));
+    assert_contains(buffer_text(&text), "total_share,self_waiting,total_waiting,waiting_share\r\n");
+    assert_contains(buffer_text(&text), ",11000000000,11000000000,0.846153846\r\n\"worker\"");
+}
+
+TEST(a_cut_loss_keeps_its_part_and_close_losses_share_a_mark)
+{
+    WALL_FIXTURE(b);
+    builder_loss(&b, (struct loss){ 0, 5, LOSS_SAMPLES });
+    builder_loss(&b, (struct loss){ 6 * S, 7, LOSS_SAMPLES, S });
+    builder_loss(&b, (struct loss){ 5 * S, 40, LOSS_SAMPLES, 4 * S });
+    builder_loss(&b, (struct loss){ 2 * S, 9, LOSS_TASK_RECORDS });
+    builder_loss(&b, (struct loss){ INT64_MAX, 3, LOSS_SAMPLES, INT64_MIN });
+    REPLY(all, b, "timeline", "");
+    assert_json(json_object_get(all, "losses"),
+                "[{\"kind\":\"lost\",\"span_ns\":[1000000000,6000000000],\"amount\":47},"
+                "{\"kind\":\"lost\",\"span_ns\":[13000000000,13000000000],\"amount\":3}]");
+    REPLY(away, b, "timeline", "window=7,9");
+    assert_json(json_object_get(away, "losses"), "[]");
+    SCOPED(fixture_free) struct builder part = extracted(&b, "time=3,4");
+    REPLY(cut, part, "timeline", "");
+    assert_json(json_object_get(cut, "losses"),
+                "[{\"kind\":\"lost\",\"span_ns\":[0,1000000000],\"amount\":10}]");
+}
+
 TEST(a_long_wait_is_drawn_although_many_short_spans_share_its_pixel)
 {
     WALL_FIXTURE(b);
@@ -328,6 +395,10 @@ int main(void)
         cmocka_unit_test(a_wait_counts_once_wherever_the_range_begins),
         cmocka_unit_test(an_imported_span_is_clipped_but_counts_where_it_begins),
         cmocka_unit_test(the_views_of_time_spread_a_span),
+        cmocka_unit_test(wall_time_on_a_cpu_is_the_time_that_ran_there),
+        cmocka_unit_test(the_heatmap_of_wall_time_shows_when_threads_ran),
+        cmocka_unit_test(the_csv_has_the_waiting_that_it_is_sorted_by),
+        cmocka_unit_test(a_cut_loss_keeps_its_part_and_close_losses_share_a_mark),
         cmocka_unit_test(a_long_wait_is_drawn_although_many_short_spans_share_its_pixel),
         cmocka_unit_test(each_share_is_of_its_own_time_with_or_without_the_states),
         cmocka_unit_test(annotate_opens_on_the_caller_of_a_wait_that_has_source),

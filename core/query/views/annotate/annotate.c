@@ -1,5 +1,6 @@
 #include "core/query/views/annotate/annotate.h"
 
+#include "core/base/text.h"
 #include "core/query/select/function_ref.h"
 #include "core/query/select/selection_params.h"
 #include "core/query/tree/call_tree.h"
@@ -7,6 +8,7 @@
 #include "core/query/views/annotate/source_walk.h"
 #include "core/query/views/reply/function_table.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -178,6 +180,20 @@ bool annotation_write_json(const struct annotation *annotation, struct sink *out
     return !failed || error_no_memory(err);
 }
 
+static bool parse_line(struct file_line *line, struct params *params, struct error *err)
+{
+    const char *text = params_text(params, "line", NULL);
+    if (!text)
+        return true;
+    const char *colon = strrchr(text, ':'), *digits = colon ? colon + 1 : "";
+    if (!colon || !parse_u32(&digits, &line->line) || *digits || !line->line)
+        return error_set(err, EINVAL,
+                         "line takes a report's srcline, as in /src/app.c:12, not '%.100s'", text);
+    line->file = text;
+    line->file_length = (size_t)(colon - text);
+    return true;
+}
+
 bool annotate_reply(const struct profile *profile, struct params *params, struct sink *out,
                     struct error *err)
 {
@@ -187,6 +203,7 @@ bool annotate_reply(const struct profile *profile, struct params *params, struct
     const char *ref = params_text(params, "function", NULL);
     unsigned syntax = SYNTAX_ATT;
     if (!params_choice(params, "syntax", syntaxes, &syntax, err) ||
+        !parse_line(&annotation.wanted_line, params, err) ||
         !selection_take_rest(&selection, profile, params, err) ||
         !annotation_build(&annotation, profile, &selection, ref, syntax, err))
         return false;

@@ -325,6 +325,7 @@ bool annotation_build(struct annotation *annotation, const struct profile *profi
         .event = annotation->event,
         .code = &annotation->code,
         .no_inline = annotation->no_inline,
+        .line = annotation->wanted_line,
     };
     if (!subject_choose(&subject, &counter.sums, ref, err))
         return false;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "core/disasm/disasm.h"
-#include "core/profile/code_index.h"
 #include "core/query/select/selection.h"
+#include "core/query/views/annotate/subject.h"
 
 /* `total` counts a sample once, however often recursion passes through. */
 struct hits {
@@ -44,6 +44,7 @@ struct located_address {
 
 /* Zero-initialise it. It borrows from the profile. */
 struct annotation {
+    struct file_line wanted_line; /* set it beforehand to choose the function by a line */
     const struct profile *profile;
     const struct event *event;
     struct amount total; /* of the selection */

@@ -3,6 +3,8 @@
 #include "core/query/select/function_ref.h"
 #include "core/query/states/wall_events.h"
 
+#include <string.h>
+
 struct candidate {
     double weight; /* with recursion, this could overflow an integer */
     bool is_sampled, has_code;
@@ -13,6 +15,15 @@ static bool is_better(const struct candidate *a, const struct candidate *b, bool
     if (a->is_sampled != b->is_sampled)
         return a->is_sampled;
     return prefers_code && a->has_code != b->has_code ? a->has_code : a->weight > b->weight;
+}
+
+static bool is_on_line(const struct subject *subject, const struct frame *frame)
+{
+    const struct file_line *wanted = &subject->line;
+    if (!wanted->line || frame->line != wanted->line)
+        return !wanted->line;
+    const char *file = profile_string(subject->profile, frame->file);
+    return strncmp(file, wanted->file, wanted->file_length) == 0 && !file[wanted->file_length];
 }
 
 static void sum_candidates(struct candidate *candidates, const struct subject *subject,
@@ -26,7 +37,7 @@ static void sum_candidates(struct candidate *candidates, const struct subject *s
             const struct frame *frame = &profile->frames.items[at];
             struct candidate *candidate = &candidates[frame->function];
             at = frame->inlined_into;
-            if (at && subject->no_inline)
+            if ((at && subject->no_inline) || !is_on_line(subject, frame))
                 continue;
             candidate->weight += (double)by_stack[id].weight;
             candidate->is_sampled = true;
@@ -89,12 +100,13 @@ bool subject_choose(struct subject *subject, const struct stack_sums *sums, cons
     struct candidate *candidates = calloc(profile->functions.count, sizeof *candidates);
     if (!candidates)
         return error_no_memory(err);
-    bool moves_waits = !ref && event_has_waits(profile, subject->event);
+    bool is_asked_for = ref || subject->line.line;
+    bool moves_waits = !is_asked_for && event_has_waits(profile, subject->event);
     SCOPED(free_pointer)
     struct amount *moved = moves_waits ? move_waits_to_callers(subject, sums->own) : NULL;
     if (moves_waits && !moved)
         return error_no_memory(err);
-    if (ref)
+    if (is_asked_for)
         sum_candidates(candidates, subject, sums->total, false);
     else
         sum_candidates(candidates, subject, moves_waits ? moved : sums->own, true);
@@ -102,7 +114,7 @@ bool subject_choose(struct subject *subject, const struct stack_sums *sums, cons
     for (function_id id = 0; id < profile->functions.count; id++) {
         if (named && !named[id])
             continue;
-        if (!found || is_better(&candidates[id], &candidates[subject->function], !ref))
+        if (!found || is_better(&candidates[id], &candidates[subject->function], !is_asked_for))
             subject->function = id;
         subject->namesakes += named && candidates[id].is_sampled;
         found = true;

@@ -165,7 +165,7 @@ static bool sum_label_values(struct changes *changes, int index, struct error *e
     SCOPED(vec_release) call_groups groups = { 0 };
     SCOPED(vec_release) u32_vec value_of_row = { 0 };
     if (!vec_resize(&value_of_row, tree->event->samples.rows) ||
-        !group_rows(side->profile, tree->event, 0, &changes->labels, &tree->rows, &groups,
+        !group_rows(side->profile, &tree->spans, 0, &changes->labels, &tree->rows, &groups,
                     value_of_row.items))
         return error_no_memory(err);
     size_t count = changes->labels.values.entries.count;

@@ -107,8 +107,9 @@ static bool report_no_common_event(const struct profile *const *profiles, const 
                          name_of(profiles[side], &profiles[side]->events.items[i]));
         error_append(err, "%s", profiles[side]->events.count ? "" : " none");
     }
-    return error_append(err, "; record both with the same -e, or name one of each with base-event "
-                             "and event to compare their shares anyway");
+    return error_append(err,
+                        "; record both with the same -e, or choose the base event (base-event) "
+                        "to compare their shares anyway");
 }
 
 static void choose_unit(struct event_pair *pair, const struct event *const *events)

@@ -46,6 +46,8 @@ const char *report_row_text(const struct report_table *table, const struct repor
         return group_label_value(&table->tree.labels, row->task, key - KEY_LABEL);
     struct report_cell cell = report_row_cell(table, row, key);
     const char *text = profile_string(table->tree.profile, cell.text);
+    if (key == KEY_CPU && cell.number == NO_CPU)
+        return "";
     if (is_numeric_key(key))
         snprintf(scratch->text, sizeof scratch->text, "%u", cell.number);
     else if (cell.number)
@@ -53,6 +55,12 @@ const char *report_row_text(const struct report_table *table, const struct repor
     else
         return text;
     return scratch->text;
+}
+
+const char *report_text_as_shown(unsigned key, const char *text)
+{
+    const char *slash = key == KEY_SRCLINE || key == KEY_DSO ? strrchr(text, '/') : NULL;
+    return slash && slash[1] ? slash + 1 : text;
 }
 
 int report_rows_compare(const struct report_table *table, const struct report_row *left,
@@ -64,8 +72,12 @@ int report_rows_compare(const struct report_table *table, const struct report_ro
                           report_row_text(table, right, key, NULL));
     struct report_cell a = report_row_cell(table, left, key);
     struct report_cell b = report_row_cell(table, right, key);
-    int order = a.text == b.text ? 0 : strcmp(profile_string(p, a.text), profile_string(p, b.text));
-    return order ? order : COMPARE(a.number, b.number);
+    if (a.text == b.text)
+        return COMPARE(a.number, b.number);
+    const char *a_text = profile_string(p, a.text), *b_text = profile_string(p, b.text);
+    int order = strcmp(report_text_as_shown(key, a_text), report_text_as_shown(key, b_text));
+    order = order ? order : COMPARE(a.number, b.number);
+    return order ? order : strcmp(a_text, b_text);
 }
 
 void report_row_write_members(const struct report_table *table, const struct report_row *row,
@@ -76,7 +88,9 @@ void report_row_write_members(const struct report_table *table, const struct rep
     const bool *by = table->keys;
     struct cell_text scratch;
     for (unsigned key = 0; key < REPORT_KEYS; key++) {
-        if (by[key] && is_numeric_key(key))
+        if (by[key] && key == KEY_CPU && row->task->cpu == NO_CPU)
+            jw_literal(json, report_key_names[key], "null");
+        else if (by[key] && is_numeric_key(key))
             jw_int(json, report_key_names[key], report_row_cell(table, row, key).number);
         else if (by[key])
             jw_string(json, report_key_name(table, key),

@@ -28,10 +28,12 @@ const char *report_key_name(const struct report_table *table, unsigned key);
 struct report_cell report_row_cell(const struct report_table *table, const struct report_row *row,
                                    unsigned key);
 /* The result may point into `scratch`, which can be NULL for a label. A label that the row's
- * samples lack is "". */
+ * samples lack is "", and so is NO_CPU. */
 const char *report_row_text(const struct report_table *table, const struct report_row *row,
                             unsigned key, struct cell_text *scratch);
-/* Orders rows by one key, ascending. */
+/* Returns the end of that text that a table shows: a path is shown without its folders. */
+const char *report_text_as_shown(unsigned key, const char *text);
+/* Orders rows by one key as it is shown, ascending. */
 int report_rows_compare(const struct report_table *table, const struct report_row *left,
                         const struct report_row *right, unsigned key);
 

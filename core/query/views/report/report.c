@@ -91,6 +91,11 @@ static bool parse_report(struct report *r, struct params *params, uint32_t defau
            selection_take_rest(&r->selection, r->profile, params, err);
 }
 
+static double waiting_share(const struct report_row *row)
+{
+    return row->total.weight > 0 ? (double)row->total.waiting / (double)row->total.weight : 0;
+}
+
 static int64_t amount_of(const struct report_row *row, unsigned column)
 {
     if (column == SORT_SELF)
@@ -99,10 +104,7 @@ static int64_t amount_of(const struct report_row *row, unsigned column)
         return row->total.weight;
     if (column == SORT_SAMPLES)
         return row->self.samples;
-    if (row->total.weight <= 0)
-        return 0;
-    /* Waiting is the share of the total, in billionths. */
-    return (int64_t)(1e9 * (double)row->total.waiting / (double)row->total.weight);
+    return (int64_t)(1e9 * waiting_share(row));
 }
 
 /* `results` caches the outcome for each string, because the same names appear in many rows. */
@@ -117,6 +119,7 @@ static bool row_matches(const struct report *r, const struct report_row *row, ui
         uint8_t *result = cell.text && !cell.number ? &results[cell.text] : &uncached;
         if (*result == UNTESTED) {
             const char *text = report_row_text(&r->table, row, key, &scratch);
+            text = search_has_slash(r->search) ? text : report_text_as_shown(key, text);
             *result = search_matches(r->search, text) ? MATCHED : NOT_MATCHED;
         }
         if (*result == MATCHED)
@@ -236,6 +239,12 @@ static void write_csv_row(const struct report *r, struct sink *out, const struct
         csv_write_text(out,
                        profile_string(p, p->functions.items[row->code->function].linkage_name));
     }
+    if (tree->spans.states) {
+        snprintf(scratch.text, sizeof scratch.text, ",%s,%s,%.9g",
+                 decimal_text(row->self.waiting, 0).text, decimal_text(row->total.waiting, 0).text,
+                 waiting_share(row));
+        sink_text(out, scratch.text);
+    }
     sink_text(out, "\r\n");
 }
 
@@ -255,7 +264,9 @@ bool report_reply_csv(const struct profile *profile, struct params *params, stru
         sink_char(out, ',');
     }
     sink_text(out, "self_weight,total_weight,self_samples,total_samples,self_share,total_share");
-    sink_text(out, r.table.keys[KEY_SYMBOL] ? ",linkage_name\r\n" : "\r\n");
+    sink_text(out, r.table.keys[KEY_SYMBOL] ? ",linkage_name" : "");
+    sink_text(out, r.table.tree.spans.states ? ",self_waiting,total_waiting,waiting_share" : "");
+    sink_text(out, "\r\n");
     for (size_t i = r.paging.offset; i < paging_end(r.paging, r.table.rows.count); i++)
         write_csv_row(&r, out, &r.table.rows.items[i]);
     return true;

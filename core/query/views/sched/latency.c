@@ -120,6 +120,15 @@ static struct task_latency finish_task(struct task_sum *task_sum)
     return task;
 }
 
+static bool is_listed(const struct latency_table *table, const struct task_latency *task)
+{
+    if (!task->threads || !table->search)
+        return task->threads;
+    const struct thread *thread = &table->profile->threads.items[task->thread];
+    return search_matches(table->search, profile_string(table->profile, thread->name)) ||
+           (task->threads == 1 && search_matches(table->search, decimal_text(thread->tid, 0).text));
+}
+
 bool latency_table_build(struct latency_table *table, const struct selection *selection,
                          struct error *err)
 {
@@ -130,7 +139,7 @@ bool latency_table_build(struct latency_table *table, const struct selection *se
     if (table->by_name && !merge_by_name(&task_sums, table->profile))
         return error_no_memory(err);
     vec_each(task_sum, &task_sums.all)
-        if (task_sum->task.threads &&
+        if (is_listed(table, &task_sum->task) &&
             (!vec_push(&table->tasks, finish_task(task_sum)) || !merge_task_sum(&total, task_sum)))
             return error_no_memory(err);
     table->total = finish_task(&total);
@@ -175,6 +184,8 @@ static int compare_by(const struct profile *profile, const struct task_latency *
     if (key == LATENCY_NAME)
         return strcmp(profile_string(profile, profile->threads.items[a->thread].name),
                       profile_string(profile, profile->threads.items[b->thread].name));
+    if (key == LATENCY_TID && a->threads != b->threads) /* a merged row shows no tid, but this */
+        return COMPARE(a->threads, b->threads);
     int64_t left = value_of(profile, a, key), right = value_of(profile, b, key);
     return descends_by_default(key) ? COMPARE(right, left) : COMPARE(left, right);
 }

@@ -1,6 +1,7 @@
 /* For each task: how long it ran, and how long it had to wait for a CPU. */
 #pragma once
 
+#include "core/query/select/search.h"
 #include "core/query/views/reply/paging.h"
 #include "core/query/views/sched/time_slices.h"
 
@@ -29,12 +30,13 @@ enum latency_key {
     LATENCY_KEYS
 };
 
-/* Set the first two fields, and zero the rest. */
+/* Set the first three fields, and zero the rest. */
 struct latency_table {
     const struct profile *profile;
     bool by_name;
-    VEC(struct task_latency) tasks; /* those that ran */
-    struct task_latency total;
+    struct search *search;          /* for a task's name or tid; may be NULL */
+    VEC(struct task_latency) tasks; /* those that ran, and that match */
+    struct task_latency total;      /* of those tasks */
     struct sched_totals totals;
 };
 

@@ -1,9 +1,6 @@
 #include "core/query/views/sched/latency_view.h"
 
-#include "core/query/select/search.h"
 #include "core/query/select/selection_params.h"
-
-#include <stdio.h>
 
 void task_write_identity(struct json_writer *json, const struct profile *profile, thread_id id)
 {
@@ -76,20 +73,6 @@ void latency_write_members(struct json_writer *json, const struct latency_table 
     paging_write_rows(json, paging, table->tasks.count, write_row, table);
 }
 
-static void keep_matching_tasks(struct latency_table *table, struct search *search)
-{
-    size_t kept = 0;
-    vec_each(task, &table->tasks) {
-        const struct thread *thread = &table->profile->threads.items[task->thread];
-        char tid[16];
-        snprintf(tid, sizeof tid, "%u", thread->tid);
-        if (search_matches(search, profile_string(table->profile, thread->name)) ||
-            (task->threads == 1 && search_matches(search, tid)))
-            table->tasks.items[kept++] = *task;
-    }
-    table->tasks.count = kept;
-}
-
 bool latency_reply(const struct profile *profile, struct params *params, struct sink *out,
                    struct error *err)
 {
@@ -105,11 +88,9 @@ bool latency_reply(const struct profile *profile, struct params *params, struct 
         !search_parse(&search, params, err) ||
         !selection_take_rest(&selection, profile, params, err))
         return false;
-    SCOPED(latency_table_free) struct latency_table table = { profile, by_name };
+    SCOPED(latency_table_free) struct latency_table table = { profile, by_name, search };
     if (!latency_table_build(&table, &selection, err))
         return false;
-    if (search)
-        keep_matching_tasks(&table, search);
     if (!search_check(search, err) || !latency_table_sort(&table, keys, order, err))
         return false;
     struct json_writer json = json_reply_begin(out);

@@ -83,7 +83,8 @@ static bool fill_cells(struct heatmap *map, const struct timed_rows *timed, stru
     if (!vec_resize(&map->amounts, map->grid.count) || !vec_resize(&map->spread, map->grid.count))
         return false;
     vec_each(row, &timed->tree.rows) {
-        if (!row_is_idle(timed, *row))
+        /* With its waits, wall time would only count the threads that are alive. */
+        if (!spans_is_wall_wait(&timed->tree.spans, *row) && !row_is_idle(timed, *row))
             grid_spread(&map->grid, timed, *row, map->spread.items);
         add_to_cells(map, timed, *row, end);
     }

@@ -3,6 +3,7 @@
 #include "core/query/select/selection_params.h"
 #include "core/query/tree/interpreter_frames.h"
 #include "core/query/views/reply/paging.h"
+#include "core/query/views/time/loss_marks.h"
 #include "core/query/views/time/tracks.h"
 
 enum { DEFAULT_BINS = 500, MAX_BINS = 2000, DEFAULT_LIMIT = 20 };
@@ -48,6 +49,7 @@ struct timeline {
     u32_vec series_of_track;
     VEC(double) weights; /* by series, then layer, then bin */
     double unit;
+    loss_marks losses;
 };
 
 static void timeline_free(struct timeline *t)
@@ -56,6 +58,7 @@ static void timeline_free(struct timeline *t)
     vec_free(&t->layer_of_stack);
     vec_free(&t->series_of_track);
     vec_free(&t->weights);
+    vec_free(&t->losses);
 }
 
 static size_t layer_count(const struct timeline *t)
@@ -149,7 +152,7 @@ static bool fill_series(struct timeline *t)
         t->series_of_track.items[t->list.listed.items[t->paging.offset + series]] = series + 1;
     vec_each(row, &timed->tree.rows)
         spread_row(t, *row);
-    return true;
+    return loss_marks_find(&t->losses, timed, t->list.window, t->grid.step);
 }
 
 static void write_series(const struct timeline *t, struct json_writer *json, size_t series)
@@ -167,6 +170,7 @@ static void write_timeline(const struct timeline *t, struct sink *out)
     timed_rows_write_heading(list->timed, &json);
     jw_bool(&json, "has_threads", tree->event->columns & SAMPLE_THREAD);
     jw_bool(&json, "has_cpus", tree->event->columns & SAMPLE_CPU);
+    jw_int(&json, "start_unix_ns", profile_fact_number(tree->profile, FACT_START_UNIX_NS, 0));
     write_span(&json, "window", list->window);
     call_tree_write_amount(tree, &json, "in_window", list->in_window);
     jw_int(&json, "start_ns", t->grid.start);
@@ -175,6 +179,7 @@ static void write_timeline(const struct timeline *t, struct sink *out)
     jw_object(&json, "all");
     write_series(t, &json, 0);
     jw_end_object(&json);
+    loss_marks_write(&t->losses, &json);
     jw_int(&json, "track_count", (int64_t)list->listed.count);
     jw_int(&json, "offset", t->paging.offset);
     jw_array(&json, "tracks");

@@ -58,7 +58,9 @@ static bool gather_tracks(struct track_list *list)
         return false;
     vec_each(row, &timed->tree.rows) {
         uint32_t index = track_of_row(list, *row);
-        if (has_tracks && index == MAP_ABSENT) {
+        bool has_track = has_tracks &&
+                         (list->kind != TRACK_CPU || spans_cpu(&timed->tree.spans, *row) != NO_CPU);
+        if (has_track && index == MAP_ABSENT) {
             index = add_track(list, *row);
             if (index == MAP_ABSENT)
                 return false;
@@ -67,7 +69,7 @@ static bool gather_tracks(struct track_list *list)
         if (!amount_is_some(amount))
             continue;
         amount_add(&list->in_window, amount);
-        if (has_tracks)
+        if (has_track)
             add_to_track(&list->tracks.items[index], amount, row_start(timed, *row));
     }
     vec_each(track, &list->tracks) {

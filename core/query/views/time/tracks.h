@@ -47,7 +47,8 @@ static inline uint32_t track_of_row(const struct track_list *list, size_t row)
 {
     const struct samples *samples = list->timed->samples;
     if (list->kind == TRACK_CPU)
-        return samples->cpu ? map_get(&list->index, samples->cpu[row]) : MAP_ABSENT;
+        return samples->cpu ? map_get(&list->index, spans_cpu(&list->timed->tree.spans, row))
+                            : MAP_ABSENT;
     return samples->thread ? list->track_of_thread.items[samples->thread[row]] - 1 : MAP_ABSENT;
 }
 

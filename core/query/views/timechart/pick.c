@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <math.h>
 
-enum { MAX_FRAMES = 48, MAX_FUNCTION_NAME = 160 };
+enum { MAX_FRAMES = 256, MAX_FUNCTION_NAME = 160 };
 
 static bool parse_seconds(struct params *params, const char *key, int64_t *ns, bool *given,
                           struct error *err)
@@ -158,6 +158,29 @@ static void write_task(struct json_writer *json, const char *key, const struct s
     jw_end_object(json);
 }
 
+static bool is_installed_path(const char *path)
+{
+    static const char *const starts[] = { "/lib",           "/usr/lib",
+                                          "/usr/include/",  "/usr/share/",
+                                          "/usr/local/lib", "/usr/local/go/",
+                                          "/rustc/",        "<" };
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(path, starts[i]))
+            return true;
+    return strstr(path, "-packages/") || strstr(path, "_modules/");
+}
+
+/* A guess at what the user did not write, by which the viewer decides which frames to show first.
+ */
+static bool is_library(const struct profile *profile, const struct module *module,
+                       const struct frame *frame)
+{
+    return module->kind == MODULE_MARKER ||
+           starts_with(profile_string(profile, module->name), "libc.") ||
+           is_installed_path(profile_string(profile, module->path)) ||
+           is_installed_path(profile_string(profile, frame->file));
+}
+
 static void write_stack(const struct pick *pick, const struct profile *profile,
                         struct json_writer *json)
 {
@@ -170,9 +193,12 @@ static void write_stack(const struct pick *pick, const struct profile *profile,
             continue;
         jw_object(json, NULL);
         write_short_name(json, "name", profile_string(profile, function->name), MAX_FUNCTION_NAME);
-        if (profile->modules.items[function->module].kind == MODULE_KERNEL)
-            jw_bool(json, "kernel", true);
+        const struct module *module = &profile->modules.items[function->module];
         const struct frame *frame = &profile->frames.items[call->frame];
+        if (module->kind == MODULE_KERNEL)
+            jw_bool(json, "kernel", true);
+        else if (is_library(profile, module, frame))
+            jw_bool(json, "library", true);
         if (frame->line) {
             const char *path = profile_string(profile, frame->file), *slash = strrchr(path, '/');
             write_short_name(json, "file", slash ? slash + 1 : path, MAX_TASK_NAME);
