@@ -27,6 +27,7 @@ const DETERMINISTIC = [
   "browser/list.test.js",
   "browser/proxy.test.js",
   "browser/sched.test.js",
+  "browser/tables.test.js",
   "cli/access.test.js",
   "cli/corpus.test.js",
   "cli/hardware_samples.test.js",

@@ -105,7 +105,7 @@ export class SchedWriter {
 
   #isRecorded = (tid) => this.scope !== "tasks" || pidOf(tid) === 10;
   #task = (tid) => [
-    Buffer.concat([Buffer.from(NAMES[tid])], 16),
+    Buffer.concat([Buffer.from(NAMES[tid] ?? "pool")], 16),
     this.perf.u32(tid && tid + this.offset),
   ];
 

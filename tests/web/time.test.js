@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { formatLevel, fullLevelsOf } from "../../web/static/model/activity.js";
+import { HeatGrid } from "../../web/static/model/heat_grid.js";
 import { parseIds, toggleIds } from "../../web/static/model/id_list.js";
 import { queryFromState, stateFromQuery } from "../../web/static/model/state.js";
 import {
@@ -94,4 +95,23 @@ test("a full track is whole CPUs, or a round part of one if all is quiet", () =>
   assert.equal(formatLevel({ ...reply, event: { name: "time" } }, 4000, 1), "4 threads");
   const cycles = { clock: false, unit_weight: 6e6, event: { unit: "count" } };
   assert.equal(formatLevel(cycles, 500, 1e6), "3G events/s");
+});
+
+test("ticks fall on round times of day, and a time rounds into the next day", () => {
+  const start = new Date(2026, 2, 1, 23, 59, 58, 250).getTime() * 1e6;
+  assert.deepEqual(ticksOf([0, 3e9], 1e9, start), [
+    { time: 0.75e9, label: "23:59:59" },
+    { time: 1.75e9, label: "00:00:00" },
+    { time: 2.75e9, label: "00:00:01" },
+  ]);
+  assert.equal(formatSpan([1.749e9, 2.749e9], start), "00:00:00.00 to 00:00:01.00 (1.00 s)");
+});
+
+test("a heatmap of waits spreads its colours over the levels that occur", () => {
+  const level = [0, ...Array(18).fill(198000), 200000];
+  const gridOf = (measure) =>
+    new HeatGrid({ event: { measure }, rows: 5, cells: { samples: level, level } }, Infinity);
+  const heats = (grid) => [0, 1, 19].map((cell) => grid.heatOf(cell));
+  assert.deepEqual(heats(gridOf("off_cpu")), [undefined, 0, 1]);
+  assert.deepEqual(heats(gridOf("cpu_time")), [undefined, 0.99, 1]);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { columnShares, picking, STATES } from "../../web/static/model/timechart.js";
+import { columnShares, foldableFrames, picking, STATES } from "../../web/static/model/timechart.js";
 
 const reply = { window_ns: [1000, 2000], bins: 2, labels: [""] };
 
@@ -26,4 +26,10 @@ test("a reused tid is picked by a moment in its own lifetime", () => {
   const track = { kind: "thread", id: 7, life_ns: [2e9, 3e9] };
   assert.deepEqual(picking(track), { lane: "7", moment: "" });
   assert.deepEqual(picking({ ...track, reused: true }), { lane: "7", moment: "2" });
+});
+
+test("a stack folds up to the call that the program's own code made", () => {
+  const folded = (kinds) =>
+    foldableFrames([...kinds].map((kind) => ({ kernel: kind === "k", library: kind === "l" })));
+  assert.deepEqual(["kkllloll", "kko", "kkll", "ol", "kk", ""].map(folded), [4, 2, 2, 0, 0, 0]);
 });

@@ -23,10 +23,10 @@ const MIN_OPACITY = 0.22;
 /**
  * The colours to layer for a cell, each with its opacity. Lightness changes over the whole range,
  * so it can be read without colour vision.
- * @param {number} heat from 0 to 1 @returns {[string, number][]}
+ * @param {number | undefined} heat from 0 to 1 @returns {[string, number][]}
  */
 function colorLayersOf(heat) {
-  if (heat === 0) return [["surface-bar", 1]];
+  if (heat === undefined) return [["surface-bar", 1]];
   const warm = Math.min(MIN_OPACITY + (1 - MIN_OPACITY) * 2 * heat, 1);
   return [
     ["frame-module-0", warm],
@@ -70,12 +70,10 @@ export function paintHeat(canvas, { grid, width, height, range, cursor }) {
   /** @param {number} row */
   const yOf = (row) => TOP + row * cellHeight;
 
-  paintTimeAxis(
-    surface,
-    [reply.start_ns, reply.start_ns + columns * columnLength],
-    LEFT,
-    columnLength,
-  );
+  paintTimeAxis(surface, [reply.start_ns, reply.start_ns + columns * columnLength], {
+    left: LEFT,
+    column: columnLength,
+  });
   context.textAlign = "right";
   for (const { time } of ticksOf([0, columnLength], (columnLength * 36) / height)) {
     const y = yOf(time / reply.cell_ns);
@@ -86,9 +84,8 @@ export function paintHeat(canvas, { grid, width, height, range, cursor }) {
   const gap = Math.min(cellWidth, cellHeight) >= 7 ? 1 : 0;
   for (let cell = 0; cell < grid.count; cell++) {
     const [column, row] = [Math.floor(cell / rows), cell % rows];
-    const level = grid.levelOf(cell);
     const across = /** @type {Span} */ ([xOf(column), xOf(column + 1) - gap]);
-    for (const [color, alpha] of colorLayersOf(level / grid.peak)) {
+    for (const [color, alpha] of colorLayersOf(grid.heatOf(cell))) {
       context.globalAlpha = alpha;
       surface.fill(color, across, [yOf(row), yOf(row + 1) - gap]);
     }

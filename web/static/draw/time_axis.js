@@ -1,11 +1,13 @@
 // The ruler above anything that has time from left to right.
-import { fractionAt, lengthOf, ticksOf } from "../model/time_span.js";
+import { clockStart } from "../model/clock.js";
+import { formatTime, fractionAt, lengthOf, ticksOf } from "../model/time_span.js";
 import { prepareCanvas, themeReader } from "./canvas.js";
 
 /** @typedef {import("../model/fields.js").Span} Span */
 
 export const AXIS_HEIGHT = 18;
 const TICK_SPACING = 62;
+const DIGIT_WIDTH = 7;
 
 /** A cleared canvas, with the theme and with small labels set up. Lengths are in CSS pixels. */
 export function surfaceOf(
@@ -47,14 +49,25 @@ export function surfaceOf(
 /**
  * Paints along the top of a surface.
  * @param {Surface} surface @param {Span} axis
- * @param {number} left where the axis starts @param {number} finest the smallest step between ticks
+ * @param {object} [options]
+ * @param {number} [options.left] where the axis starts
+ * @param {number} [options.column] the length of a heatmap's columns, whose edges get the ticks
+ * @param {number} [options.start] from clockStart
  */
-export function paintTimeAxis(surface, axis, left = 0, finest = 1) {
+export function paintTimeAxis(surface, axis, { left = 0, column = 0, start = clockStart() } = {}) {
   const width = surface.width - left;
-  // Far into a long recording, labels have many digits.
-  const spacing = TICK_SPACING + 7 * Math.max(Math.log10(axis[1] / lengthOf(axis)) - 2, 0);
-  const least = Math.max((lengthOf(axis) * spacing) / width, finest);
-  for (const { time, label } of ticksOf(axis, least)) {
+  // Far into a long recording, labels have many digits, and so does the time of day.
+  const magnitude = Math.log10((start ? 1e12 : axis[1]) / lengthOf(axis));
+  const spacing = TICK_SPACING + DIGIT_WIDTH * (Math.max(magnitude - 2, 0) + (start ? 2 : 0));
+  const least = Math.max((lengthOf(axis) * spacing) / width, column, 1);
+  const ticks =
+    start && column
+      ? ticksOf(axis, least).map(({ time }) => ({
+          time,
+          label: formatTime(time, column / 10, time, start),
+        }))
+      : ticksOf(axis, least, start);
+  for (const { time, label } of ticks) {
     const x = left + fractionAt(axis, time) * width;
     surface.fill("line-strong", [x, x + 1], [4, AXIS_HEIGHT]);
     surface.label(label, x + 4, AXIS_HEIGHT / 2 + 1);

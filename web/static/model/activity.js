@@ -3,7 +3,7 @@
 import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
 import { countIds, hasId } from "./id_list.js";
 import { isSome, isWallTime, samplesWord, weightAndCount } from "./sample_word.js";
-import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
+import { clamp, formatSpan, lengthOf, roundStep, spanFromText } from "./time_span.js";
 
 /**
  * @typedef {import("./state.js").State} State
@@ -11,7 +11,7 @@ import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
  * @typedef {import("./sample_word.js").Amount} Amount
  *
  * @typedef {object} TimeReply What every reply with a time axis has.
- * @property {{ name: string, unit: string }} event
+ * @property {{ name: string, unit: string, measure?: string }} event
  * @property {Amount} total
  * @property {Amount} whole
  * @property {number} duration_ns 0 if the samples have no times
@@ -24,6 +24,7 @@ import { clamp, formatSpan, roundStep, spanFromText } from "./time_span.js";
  *   pid?: number, process?: string, nested?: boolean }} Track
  * @typedef {BinnedReply & { has_threads: boolean, has_cpus: boolean, window: Span,
  *   in_window: Amount, bin_ns: number, all: Activity, track_count: number, offset: number,
+ *   start_unix_ns: number, losses: import("./losses.js").Loss[],
  *   tracks: (Track & Activity)[] }} TimelineReply
  */
 
@@ -107,9 +108,9 @@ export const formatAmount = ({ event }, amount) =>
  * for wall time it is how much of the time each ran.
  * @param {TimelineReply} reply @param {Track} track
  */
-export function trackShare({ event, in_window }, { weight, waiting }) {
+export function trackShare({ event, in_window, window }, { kind, weight, waiting }) {
   if (!isWallTime(event) || waiting === undefined) return formatShare(weight / in_window.weight);
-  const share = 1 - waiting / weight;
+  const share = kind === "cpu" ? weight / lengthOf(window) : 1 - waiting / weight;
   return share > 0 ? `ran ${share < 0.01 ? "<1" : Math.floor(share * 100)}%` : "idle";
 }
 

@@ -8,6 +8,12 @@ import { clamp } from "./time_span.js";
  *   cells: Record<"weight" | "samples" | "level", number[]> }} HeatmapReply
  */
 
+/** The level that nine cells in ten reach, unless it is the peak. @param {number[]} levels @param {number} peak */
+function usualLow(levels, peak) {
+  const below = levels.toSorted((a, b) => a - b).slice(0, Math.ceil(levels.length / 10));
+  return below.findLast((level) => level < peak) ?? 0;
+}
+
 export class HeatGrid {
   /** @param {HeatmapReply} reply @param {number} cpus the cap on a clock's level, in CPUs */
   constructor(reply, cpus) {
@@ -19,6 +25,14 @@ export class HeatGrid {
     const peak = reply.cells.level.reduce((most, level) => Math.max(most, level), 1);
     /** The level of the strongest colour. */
     this.peak = Math.min(peak, cpus * FULL_LEVEL);
+    /** The level of the weakest. Most threads wait all the time, so only the changes tell anything. */
+    this.floor = reply.event.measure === "off_cpu" ? usualLow(reply.cells.level, this.peak) : 0;
+  }
+
+  /** From 0 to 1, or undefined for an empty cell. @param {number} cell */
+  heatOf(cell) {
+    const level = this.levelOf(cell);
+    return level ? Math.max(level - this.floor, 0) / (this.peak - this.floor) : undefined;
   }
 
   /** @param {number} cell */

@@ -51,6 +51,18 @@ export const identityOf = (row) =>
 export function targetOfRow(row) {
   const { key, module = row.dso, comm, tid } = row;
   const first = keysOfRow(row).find((each) => !isLabelKey(each)) ?? keysOfRow(row)[0] ?? "symbol";
-  const name = typeof row[first] === "number" ? `${first} ${row[first]}` : String(row[first]);
-  return { name, key, module, comm, tid };
+  const name =
+    typeof row[first] === "number" ? `${first} ${row[first]}` : String(row[first] ?? "off CPU");
+  const line = /:\d+$/.test(row.srcline ?? "") ? row.srcline : undefined;
+  return { name, key, module, comm, tid, ...(line && { line }) };
 }
+
+/**
+ * The changes that open the source view on a function, a line, or both.
+ * @param {{ key?: string, line?: string }} target
+ */
+export const showingSource = ({ key = "", line }) => ({
+  view: "source",
+  function: key,
+  ...(line && { at: line }),
+});

@@ -38,16 +38,22 @@ const FIELDS = {
   sort: orLabelKey(oneOf("self", "total", "samples", ...GROUP_KEYS)),
   order: oneOf("desc", "asc"),
   page: ordinal(),
+  /** The first row in sight, as in task_top. */
+  row_top: ordinal(),
 
   // Scheduler latency.
   tasks: oneOf("tid", "comm"),
   task_sort: oneOf("max", "avg", "p99", "when", "switch", "runtime", "comm", "pid"),
   task_order: oneOf("desc", "asc"),
   task_filter: text(),
+  /** The selected row's tid, or its name if the rows are by name. */
+  task: text(),
+  task_top: ordinal(),
 
   // Comparing. The base is a profile's ID, or "" for this one. The graph shares the flamegraph's.
   base: text(),
   base_time: TIME_FIELDS.time,
+  base_event: text(),
   /** "" leaves the choice to the server. */
   by: oneOf("", "share", "weight"),
   counts: flag(),
@@ -107,13 +113,15 @@ export const SANDWICH_UNZOOMED = {
 
 /**
  * Returns the state with the changes applied. Selecting another function resets the positions
- * within the previous one.
+ * within the previous one. Like another page, it also resets how far the report is scrolled.
  * @param {State} state @param {Partial<State>} changes @returns {State}
  */
 export function withChanges(state, changes) {
   const isAnother = changes.function !== undefined && changes.function !== state.function;
+  const rewound = (isAnother || "page" in changes) && { row_top: 1 };
   return {
     ...state,
+    ...rewound,
     ...(isAnother && { ...SANDWICH_UNZOOMED, at: "", selected: "", call: "" }),
     ...changes,
   };

@@ -1,4 +1,5 @@
 // Spans of time, in nanoseconds from the start of the recording: in URLs, on an axis and in words.
+import { clockStart, formatTimeOfDay, sinceMidnight } from "./clock.js";
 import { formatDuration } from "./format.js";
 
 /** @typedef {import("./fields.js").Span} Span */
@@ -68,11 +69,13 @@ export function magnified(span, factor, anchor, limits, shortest) {
 }
 
 /**
- * "1.25 s" or "2:05.5", with enough digits to distinguish times that are `grain` apart.
+ * "1.25 s", "2:05.5" or "14:03:07.25", with enough digits to distinguish times that are `grain` apart.
  * @param {number} time @param {number} grain @param {number} latest the largest time shown beside it
+ * @param {number} start from clockStart
  */
-export function formatTime(time, grain, latest = time) {
+export function formatTime(time, grain, latest = time, start = clockStart()) {
   const digits = clamp(Math.ceil(-Math.log10(grain / SECOND) - 1e-9), [0, 9]);
+  if (start) return formatTimeOfDay(start, time, digits);
   const text = (time / SECOND).toFixed(digits);
   const whole = Math.floor(Number(text));
   if (latest < 120 * SECOND) return `${text} s`;
@@ -83,10 +86,10 @@ export function formatTime(time, grain, latest = time) {
   return clock.join(":") + text.slice(String(whole).length);
 }
 
-/** "0.50 s to 1.20 s (700 ms)". @param {Span} span */
-export function formatSpan(span) {
+/** "0.50 s to 1.20 s (700 ms)". @param {Span} span @param {number} start from clockStart */
+export function formatSpan(span, start = clockStart()) {
   const [from, to] = span.map((time) =>
-    formatTime(time, Math.max(lengthOf(span) / 20, 1), span[1]),
+    formatTime(time, Math.max(lengthOf(span) / 20, 1), span[1], start),
   );
   return `${from} to ${to} (${formatDuration(lengthOf(span))})`;
 }
@@ -105,12 +108,17 @@ export function roundStep(min) {
   return clock || power * ([1, 2, 5].find((digit) => digit * power >= min) ?? 10);
 }
 
-/** Round times on an axis, at least `min` apart. @param {Span} axis @param {number} min */
-export function ticksOf([from, to], min) {
+/**
+ * Round times on an axis, at least `min` apart. With a `start` from clockStart, they are round times
+ * of day.
+ * @param {Span} axis @param {number} min
+ */
+export function ticksOf([from, to], min, start = 0) {
   const step = roundStep(min);
-  const first = Math.ceil(from / step);
-  return Array.from({ length: Math.ceil(to / step) - first }, (_, index) => {
-    const time = (first + index) * step;
-    return { time, label: time ? formatTime(time, step, to) : "0" };
+  const phase = start ? sinceMidnight(start) % step : 0;
+  const first = Math.ceil((from + phase) / step);
+  return Array.from({ length: Math.ceil((to + phase) / step) - first }, (_, index) => {
+    const time = (first + index) * step - phase;
+    return { time, label: time || start ? formatTime(time, step, to, start) : "0" };
   });
 }

@@ -15,6 +15,9 @@ export const TIME_FIELDS = {
   tid: checked(parseIds),
   cpu: checked(parseIds),
 
+  /** Whether times are shown as the time of day. */
+  clock: flag(),
+
   // The timeline. The heatmap shows the same `axis`.
   timeline: oneOf("compact", "tall", "closed"),
   tracks: oneOf("thread", "process", "cpu"),
@@ -33,7 +36,8 @@ export const TIME_FIELDS = {
   moment: textIf((value) => /^\d{1,9}(\.\d{1,9})?$/.test(value)),
   lane_order: oneOf("running", "runnable", "io", "start"),
   lane_filter: text(),
-  lane_top: ordinal(),
+  /** The first track in sight, or 0 for wherever the selected one is. */
+  lane_top: { ...ordinal(), initial: 0 },
   active: flag(),
   cpu_lanes: oneOf("auto", "open", "closed"),
 };

@@ -28,7 +28,7 @@ import { clamp, lengthOf, secondsText } from "./time_span.js";
  * @property {Span} span_ns
  * @property {number} [cpu]
  * @property {Task} [thread]
- * @property {{ name: string, kernel?: boolean, file?: string, line?: number }[]} stack
+ * @property {{ name: string, kernel?: boolean, library?: boolean, file?: string, line?: number }[]} stack
  * @property {number} depth
  * @property {number} [woken_ns]
  * @property {Task} [waker]
@@ -84,6 +84,17 @@ export function stateLabel(state, { all_switches }) {
 export function trackTitle({ kind, id, name, members = 0 }) {
   if (kind === "cpus") return countOf(members, "CPU");
   return kind === "cpu" ? `CPU ${id}` : name || "[unknown]";
+}
+
+/**
+ * How many of a stack's innermost frames can be folded, so that it starts with the call that the
+ * program's own code made. Without any own code, those are the kernel's.
+ * @param {Interval["stack"]} stack
+ */
+export function foldableFrames(stack) {
+  const inKernel = stack.findIndex(({ kernel }) => !kernel);
+  const own = stack.findIndex(({ kernel, library }) => !kernel && !library);
+  return Math.max(inKernel, own - 1, 0);
 }
 
 /** The value of `lane` in a URL, or "" for a heading. @param {TrackName} track */

@@ -2,6 +2,7 @@
 // help.
 
 import { baseName, exactPattern, shortName } from "../model/names.js";
+import { showingSource } from "../model/report.js";
 import { samplesWord } from "../model/sample_word.js";
 import { selectionOf, UNZOOMED } from "../model/state.js";
 import { printTransform, toggled } from "../model/transforms.js";
@@ -38,6 +39,14 @@ const opening = (key, title, changes) => ({
   title,
   applies: isFunction,
   changes: (target) => ({ ...changes, function: target.key }),
+});
+
+/** @param {string} key @param {string} title @param {State["code"]} code @returns {Action} */
+const annotating = (key, title, code) => ({
+  key,
+  title,
+  applies: (target) => target.key || target.line,
+  changes: (target) => ({ ...showingSource(target), code }),
 });
 
 /**
@@ -81,8 +90,8 @@ const hasDsoFilter = ({ transforms }) => transforms.some(({ kind }) => kind === 
 export const ACTIONS = [
   [
     opening("c", "Callers and callees", { view: "callers" }),
-    opening("s", "Source", { view: "source", code: "source" }),
-    opening("a", "Assembly", { view: "source", code: "asm" }),
+    annotating("s", "Source", "source"),
+    annotating("a", "Assembly", "asm"),
     {
       key: "g",
       title: "Find in the flamegraph",

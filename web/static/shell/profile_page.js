@@ -1,6 +1,7 @@
 // The page of one profile: header, overviews, tabs and the current view, all following the state.
 
 import { mayWrite } from "../model/account.js";
+import { setClock } from "../model/clock.js";
 import { Palette } from "../model/palette.js";
 import { isSome, setSampleWord } from "../model/sample_word.js";
 import { LINKED_BASE } from "../model/shares.js";
@@ -15,6 +16,7 @@ import { createActions } from "./actions.js";
 import { exportMenu } from "./exports.js";
 import { failureMessage } from "./failure.js";
 import { createHeader } from "./header.js";
+import { holdKeys } from "./held_keys.js";
 import { listenForKeys, showKeys } from "./keys.js";
 import { createLabelFilters } from "./label_filters.js";
 import { createLive } from "./live.js";
@@ -77,7 +79,13 @@ export function showProfilePage(address, api, summary, account) {
   const basics = { api, summary, update, linkTo, palette: new Palette(summary), warn: banner.set };
   const editTransforms = createTransformEditor(basics, store.current);
   const actions = createActions(basics, store.current, editTransforms);
-  const context = { ...basics, address, server: account?.server, openMenu: actions.openMenu };
+  const context = {
+    ...basics,
+    address,
+    remember: store.remember,
+    server: account?.server,
+    openMenu: actions.openMenu,
+  };
   const transformBar = createTransformBar(context, store.current, editTransforms);
   const labelFilters = createLabelFilters(context, store.current);
   const help = iconButton("keyboard", "Keyboard shortcuts", () => showKeys(shown()));
@@ -113,6 +121,7 @@ export function showProfilePage(address, api, summary, account) {
   /** @param {State} state */
   function syncEvent(state) {
     setSampleWord(eventOf(summary, state.event), summary.facts.sample_is);
+    setClock(state.clock, summary.facts.start_unix_ns);
     header.syncState(state);
   }
 
@@ -157,6 +166,7 @@ export function showProfilePage(address, api, summary, account) {
       if (signal.aborted) return;
       for (const paint of painters) paint();
       if (!signal.aborted) setStatus("ready");
+      releaseKeys(state);
     } catch (error) {
       if (signal.aborted) return;
       attempt.abort(); // the other replies are of no use now
@@ -184,6 +194,7 @@ export function showProfilePage(address, api, summary, account) {
     return [{ title: entry.title, view: main.shown() }, ...strips];
   }
 
+  const releaseKeys = holdKeys(store.current, () => shown().map(({ view }) => view));
   listenForKeys({ store, actions, editTransforms, shown });
   document.title = `${titleOf(summary)} · hearth`;
   fill(

@@ -26,12 +26,15 @@ export function createUrlStore(form, { onChange, onSettle }) {
   let timer = 0;
   /** The gesture that made the newest entry of the history. @type {string | undefined} */
   let lastGesture;
+  /** The timer is for a gesture to settle, or for `remember` to write the URL. */
+  let awaited = "";
 
   /** @param {Partial<S>} changes */
   const hrefOf = (changes) => location.pathname + form.print(form.change(state, changes));
 
   /** @param {string} [gesture] */
   function settle(gesture) {
+    awaited = "";
     const href = hrefOf({});
     if (href !== location.pathname + location.search) {
       const amends = gesture === CORRECTION || (gesture && gesture === lastGesture);
@@ -45,14 +48,31 @@ export function createUrlStore(form, { onChange, onSettle }) {
   /** @param {Partial<S>} changes @param {string} [gesture] */
   function update(changes, gesture) {
     clearTimeout(timer);
+    if (awaited === "url") amendUrl();
+    awaited = "gesture";
     state = form.change(state, changes);
     onChange(state, [], gesture);
     if (gesture && gesture !== CORRECTION) timer = setTimeout(settle, GESTURE_PAUSE_MS, gesture);
     else settle(gesture);
   }
 
+  function amendUrl() {
+    awaited = "";
+    history.replaceState(null, "", hrefOf({}));
+  }
+
+  /** Browsers limit how often the URL may change, so it waits for a pause. @param {Partial<S>} changes */
+  function remember(changes) {
+    state = form.change(state, changes);
+    if (awaited === "gesture") return;
+    clearTimeout(timer);
+    awaited = "url";
+    timer = setTimeout(amendUrl, GESTURE_PAUSE_MS);
+  }
+
   function readUrl() {
     clearTimeout(timer);
+    awaited = "";
     lastGesture = undefined;
     const read = form.read(location.search);
     state = read.state;
@@ -64,6 +84,7 @@ export function createUrlStore(form, { onChange, onSettle }) {
   return {
     current: () => state,
     update,
+    remember,
     start() {
       addEventListener("popstate", readUrl);
       readUrl();

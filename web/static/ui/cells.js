@@ -60,6 +60,9 @@ export function lineAfter(key, line, count, page) {
   return Math.min(Math.max(line + step, 0), count - 1);
 }
 
+/** @param {string} key */
+export const isListKey = (key) => lineAfter(key, 0, 1, 1) !== undefined;
+
 /** @type {import("../views/index.js").KeyList} */
 export const LIST_KEYS = [
   ["↑ ↓", "Select a row"],

@@ -4,7 +4,7 @@ import { formatCount, formatShare } from "../model/format.js";
 import { shortName } from "../model/names.js";
 import { targetOfRow } from "../model/report.js";
 import { selectionOf } from "../model/state.js";
-import { swatch } from "./cells.js";
+import { isListKey, swatch } from "./cells.js";
 import { searchField } from "./controls.js";
 import { el, fill } from "./dom.js";
 import { createRowTable } from "./row_table.js";
@@ -16,6 +16,15 @@ import { createRowTable } from "./row_table.js";
  */
 
 const LISTED = 200;
+
+/** @param {State} state */
+const queryOf = (state) => ({
+  ...selectionOf(state),
+  group: "symbol",
+  sort: state.list_sort,
+  search: state.list,
+  limit: LISTED,
+});
 
 /** @param {import("../views/index.js").ViewContext} context */
 export function createFunctionPicker({ api, palette, update, openMenu }) {
@@ -40,6 +49,7 @@ export function createFunctionPicker({ api, palette, update, openMenu }) {
   let shown;
   /** @type {string | undefined} */
   let shownKey;
+  let shownSearch = "";
   /** @param {Row} row */
   const pick = ({ key }) => update({ function: key }, "select");
   const table = createRowTable({
@@ -63,23 +73,27 @@ export function createFunctionPicker({ api, palette, update, openMenu }) {
     if (isRow && covers && document.activeElement instanceof HTMLElement)
       document.activeElement.blur();
   });
+  const toolbar = el("div", { class: "toolbar" }, field.element);
+  const element = el("aside", { class: "function-picker" }, toolbar, table.element);
 
   return {
-    element: el(
-      "aside",
-      { class: "function-picker" },
-      el("div", { class: "toolbar" }, field.element),
-      table.element,
-    ),
+    element,
     target: table.target,
 
     /** @param {State} state */
     syncState: (state) => field.set(state.list),
 
     /** @param {State} state @param {AbortSignal} signal @returns {Promise<Report>} */
-    load(state, signal) {
-      const query = { group: "symbol", sort: state.list_sort, search: state.list, limit: LISTED };
-      return api.json("report", { ...selectionOf(state), ...query }, signal);
+    load: (state, signal) => api.json("report", queryOf(state), signal),
+
+    /**
+     * As for a view. Moving through the list does not wait for each function on the way.
+     * @param {State} state @param {string} key @param {Element} target
+     * @param {unknown} subject what the rest of the view depends on
+     */
+    keysDependOn(state, key, target, subject) {
+      const isOwn = target === field.input || (element.contains(target) && isListKey(key));
+      return [queryOf(state), isOwn || subject];
     },
 
     /** @param {State} state @param {Report} list @param {string | undefined} key */
@@ -87,11 +101,14 @@ export function createFunctionPicker({ api, palette, update, openMenu }) {
       if (list !== shown) {
         const ifEmpty = state.list && `No function matches “${state.list}”.`;
         table.show(columns, list.rows, { sort: state.list_sort, order: "desc", ifEmpty });
+        if (state.list !== shownSearch) table.setTop(1);
+        shownSearch = state.list;
         const rest = list.row_count - list.rows.length;
         fill(more, `Search to find the other ${formatCount(rest)}.`).hidden = rest === 0;
       }
       shown = list;
       table.markWhere((row) => row.key === key);
+      table.restoreScroll();
       if (key !== shownKey) table.reveal();
       shownKey = key;
     },

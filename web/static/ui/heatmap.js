@@ -3,7 +3,7 @@
 import { keepPainted } from "../draw/canvas.js";
 import { cellAtPoint, isOnMap, paintHeat } from "../draw/heat_painter.js";
 import { formatAmount, formatLevel } from "../model/activity.js";
-import { isSome, samplesWord } from "../model/sample_word.js";
+import { isSome, isWallTime, samplesWord } from "../model/sample_word.js";
 
 import { clamp, formatSpan, formatStep } from "../model/time_span.js";
 import { el, fill, isTyping } from "./dom.js";
@@ -25,6 +25,10 @@ export const HEAT_KEYS = [
   ["↑ ↓ ← →", "In the map: go from cell to cell, starting at the hottest. With Shift, select"],
   ["Enter Escape", "In the map: select the cell; clear the range"],
 ];
+
+/** Of wall time, the map shows only the part that ran. @param {HeatGrid} grid @param {number} level */
+const levelText = ({ reply }, level) =>
+  formatLevel(reply, level, reply.cell_ns) + (isWallTime(reply.event) ? " running" : "");
 
 export class Heatmap {
   /** @type {HeatGrid | undefined} */
@@ -91,15 +95,23 @@ export class Heatmap {
       fill(this.#details, HINT);
     }
     this.#grid = grid;
-    const peak = isSome(reply.total) && formatLevel(reply, grid.peak, reply.cell_ns);
+    if (this.#cursor !== undefined && this.#cursor < grid.count)
+      fill(this.#details, ...this.#textFor(grid, this.#cursor));
+    const hasHeat = isSome(reply.total) && reply.cells.level.length > 0;
+    const floor = grid.floor ? `≤ ${levelText(grid, grid.floor)}` : "0";
+    const nothing =
+      isWallTime(reply.event) && isSome(reply.total)
+        ? "The selection only waited. Choose the off-cpu event to map its waits."
+        : `No ${samplesWord()} in the selected tracks.`;
     const sizes = `${formatStep(grid.columnLength)} a column, ${formatStep(reply.cell_ns)} a cell`;
-    const scale = el("span", {}, "0", el("span", { class: "heat-ramp" }), peak);
-    fill(
-      this.#legend,
-      peak ? scale : `No ${samplesWord()} in the selected tracks.`,
-      " ",
-      el("span", {}, sizes),
+    const scale = el(
+      "span",
+      {},
+      floor,
+      el("span", { class: "heat-ramp" }),
+      levelText(grid, grid.peak),
     );
+    fill(this.#legend, hasHeat ? scale : nothing, " ", el("span", {}, sizes));
     this.#paint();
   }
 
@@ -126,7 +138,7 @@ export class Heatmap {
   #textFor(grid, cell) {
     const { reply } = grid;
     const amount = { weight: reply.cells.weight[cell], samples: reply.cells.samples[cell] };
-    const level = el("b", {}, formatLevel(reply, grid.levelOf(cell), reply.cell_ns));
+    const level = el("b", {}, levelText(grid, grid.levelOf(cell)));
     return [
       el("span", {}, formatSpan(grid.timeOf(cell))),
       " ",

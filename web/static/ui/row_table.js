@@ -21,13 +21,17 @@ import { icon } from "./icons.js";
  * @param {(id: string) => void} options.onSort
  * @param {(row: Row) => void} options.onSelect
  * @param {(row: Row) => void} [options.onOpen] for a double click
+ * @param {(top: number) => void} [options.onScroll] `top` is the first row in sight, from 1
  * @param {(row: Row) => import("../views/index.js").Target} options.targetOf
  * @param {import("../views/index.js").ViewContext["openMenu"]} options.openMenu
  */
-export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf, openMenu }) {
+export function createRowTable(options) {
+  const { name, label, onSort, onSelect, onOpen, onScroll, targetOf, openMenu } = options;
   /** @type {Row[]} */
   let rows = [];
   let selected = -1;
+  /** The first row in sight, which the element forgets when it is detached. */
+  let firstInSight = 1;
   /** @type {Map<string, HTMLElement>} */
   const headings = new Map();
   const head = el("tr");
@@ -51,11 +55,24 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
     table.setAttribute("aria-activedescendant", line.id);
   }
 
+  const rowHeight = () => body.getBoundingClientRect().height / rows.length;
+  const scrolledTo = () => Math.round(element.scrollTop / rowHeight()) + 1;
+
+  function noteScroll() {
+    if (!rowHeight() || scrolledTo() === firstInSight) return;
+    firstInSight = scrolledTo();
+    onScroll?.(firstInSight);
+  }
+  element.addEventListener("scroll", noteScroll);
+  // The scroll event waits for the next frame, and a click may leave the view before that.
+  element.addEventListener("click", noteScroll, true);
+
   function reveal() {
     const line = body.rows[selected];
     if (!line) return;
     const top = Math.min(element.scrollTop, line.offsetTop - head.offsetHeight);
     element.scrollTop = Math.max(top, line.offsetTop + line.offsetHeight - element.clientHeight);
+    noteScroll();
   }
 
   /** @param {number} index */
@@ -109,7 +126,8 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
     const attributes = {
       id: `${name}-row-${index}`,
       "aria-selected": "false",
-      onclick: () => select(index),
+      // A link has left the view by now.
+      onclick: () => element.isConnected && select(index),
       ondblclick: () => onOpen?.(row),
       oncontextmenu: menuAt,
     };
@@ -122,6 +140,16 @@ export function createRowTable({ name, label, onSort, onSelect, onOpen, targetOf
     target,
     /** Scrolls to the selected row. */
     reveal,
+    top: () => firstInSight,
+
+    /** Takes effect with the next `restoreScroll`. @param {number} top */
+    setTop(top) {
+      firstInSight = top;
+    },
+
+    restoreScroll() {
+      if (scrolledTo() !== firstInSight) element.scrollTop = (firstInSight - 1) * rowHeight();
+    },
 
     /**
      * @param {Column<Row>[]} columns @param {Row[]} newRows

@@ -1,6 +1,7 @@
 // A time range drawn over any picture with a time axis. It is dimmed outside, and has a handle at
 // each end and a grip for moving it. The handles are sliders, so they work with the keyboard. It
 // needs ui/time_range.css.
+import { clockStart } from "../model/clock.js";
 import {
   clamp,
   formatTime,
@@ -26,6 +27,8 @@ export class TimeRange {
   #range;
   /** What a drag would choose if it ended now. @type {Span | undefined} */
   #draft;
+  /** From clockStart. */
+  #start = 0;
 
   #options;
   #shades = [0, 1].map(() => el("div", { class: "range-shade" }));
@@ -53,7 +56,8 @@ export class TimeRange {
   }
 
   /** @param {Span} axis @param {Span} limits @param {Span | undefined} range */
-  set(axis, limits, range) {
+  set(axis, limits, range, start = clockStart()) {
+    this.#start = start;
     this.#axis = axis;
     this.#limits = limits;
     this.#range = range && [clamp(range[0], limits), clamp(range[1], limits)];
@@ -127,7 +131,8 @@ export class TimeRange {
       handle.ariaValueMin = String(this.#limits[0] / 1e9);
       handle.ariaValueMax = String(this.#limits[1] / 1e9);
       handle.ariaValueNow = String(ends[end] / 1e9);
-      handle.ariaValueText = formatTime(ends[end], lengthOf(this.#axis) / STEPS_IN_AXIS);
+      const grain = lengthOf(this.#axis) / STEPS_IN_AXIS;
+      handle.ariaValueText = formatTime(ends[end], grain, ends[end], this.#start);
     });
   }
 

@@ -33,6 +33,12 @@ function createHalf(side, { api, palette, update, openMenu }) {
   const title = isCallers ? "Callers" : "Callees";
   /** @type {FlameTree | undefined} */
   let tree;
+  /**
+   * The function under the first click of a double click. That click zooms, so the second may come
+   * before or after the graph has changed.
+   * @type {string | undefined}
+   */
+  let clicked;
   const graph = new Flamegraph({
     label: title,
     palette,
@@ -40,15 +46,19 @@ function createHalf(side, { api, palette, update, openMenu }) {
     rowsLeftOut: 2,
     hint: "Click a frame to zoom, or double-click to put its function in the middle.",
     onMove(position, gesture) {
+      const box = tree?.key.indexOf(position.selected ?? "") ?? -1;
+      if (box >= 0) clicked ??= tree?.target(box)?.key;
       const own = Object.entries(position).map(([name, value]) => [`${side}_${name}`, value]);
       update({ callers_selected: "", callees_selected: "", ...Object.fromEntries(own) }, gesture);
     },
     onWiden: () => update({}, "resize"),
     onMenu: (target, at) => openMenu({ ...target, subtree: undefined }, at),
   });
-  graph.element.addEventListener("dblclick", ({ target }) => {
-    const key = target instanceof HTMLCanvasElement && graph.target()?.key;
-    if (key) update({ function: key });
+  graph.element.addEventListener("mousedown", ({ detail }) => {
+    if (detail < 2) clicked = undefined;
+  });
+  graph.element.addEventListener("dblclick", () => {
+    if (clicked) update({ function: clicked, ...SANDWICH_UNZOOMED });
   });
   graph.footer.remove();
   const none = el("p", { class: "soft", hidden: true });
@@ -151,6 +161,7 @@ export function createView(context) {
     element: el("div", { class: "view with-picker callers-view" }, picker.element, graphs),
 
     syncState: picker.syncState,
+    keysDependOn: (state, key, target) => picker.keysDependOn(state, key, target, state.function),
 
     async load(state, signal) {
       const list = await picker.load(state, signal);

@@ -116,6 +116,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
       return { name: tree.frame(tree.reply.zoom).name, changes: selectingZoomed(tree, state) };
     },
 
+    keysDependOn: ({ search, regex }) => [search, regex],
     keys: [...FLAME_KEYS, TRUNK_KEY, ["n N", "Next and previous match"]],
 
     onKey({ key }) {

@@ -22,6 +22,7 @@ import * as tree from "./tree.js";
  * @property {string} [module]
  * @property {string} [comm]
  * @property {number} [tid]
+ * @property {string} [line] FILE:LINE, which the source view then opens at
  * @property {string} [subtree] the operand that focuses on this one place in the call tree
  * @property {State["transforms"]} [transforms] those of the graph that `subtree` comes from
  * @property {import("../ui/menu.js").Place} [at] where a key opens its menu
@@ -38,6 +39,8 @@ import * as tree from "./tree.js";
  *   one load and one history entry.
  * @property {(changes: Partial<State>) => Record<string, string | ((event: MouseEvent) => void)>
  *   } linkTo the attributes of a link that does the same, or opens the result in a new tab
+ * @property {(changes: Partial<State>) => void} remember notes in the URL what the view already
+ *   shows, such as how far it is scrolled. It loads nothing, and adds no history entry.
  * @property {(text: string) => void} warn shows a line until the state next changes
  * @property {(target: Target, at: import("../ui/menu.js").Place) => void} openMenu `at` may be a
  *   contextmenu event, which then has no other effect
@@ -55,6 +58,8 @@ import * as tree from "./tree.js";
  * @property {() => Target | undefined} [target] what is selected; by default, state.function
  * @property {() => { name: string, changes: Partial<State> } | undefined} [zoomed] the frame that
  *   fills the view, and the changes that select only its samples
+ * @property {(state: State, key: string, target: Element) => unknown} [keysDependOn] the part of
+ *   the state that decides what a key acts on. Until that part is painted, the key waits.
  * @property {KeyList} [keys] the view's shortcuts, for the list that "?" shows
  */
 

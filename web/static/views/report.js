@@ -3,7 +3,13 @@
 import { formatCount } from "../model/format.js";
 import { isLabelKey, keyOfLabel, togglingLabel } from "../model/labels.js";
 import { baseName, shortName } from "../model/names.js";
-import { GROUP_KEYS, identityOf, inColumnOrder, targetOfRow } from "../model/report.js";
+import {
+  GROUP_KEYS,
+  identityOf,
+  inColumnOrder,
+  showingSource,
+  targetOfRow,
+} from "../model/report.js";
 import { isWallTime, nothingSelected, samplesCell, samplesHeading } from "../model/sample_word.js";
 import { selectionOf } from "../model/state.js";
 import { eventOf, fileStemOf } from "../model/summary.js";
@@ -54,21 +60,25 @@ function labelCell(row, key, onFilter) {
   return el("span", { class: "label-cell" }, text, button);
 }
 
-/** @param {Row} row @param {GroupKey} key @param {ViewContext["palette"]} palette */
-function keyCell(row, key, palette) {
+/** @param {Row} row @param {GroupKey} key @param {ViewContext} context */
+function keyCell(row, key, { palette, linkTo }) {
+  if (key === "cpu" && typeof row.cpu !== "number") return el("span", { class: "soft" }, "off CPU");
   const text = String(row[key]);
   if (key === "dso")
     return moduleLabel({ kind: row.kind, module: text, symbol: row.symbol }, palette);
   if (key === "symbol") return el("span", { title: `${text}\n${row.module}` }, shortName(text, 80));
   if (!text) return el("span", { class: "soft" }, "unknown");
-  return el("span", { title: text }, key === "srcline" ? baseName(text) : text);
+  if (key !== "srcline") return el("span", { title: text }, text);
+  const target = targetOfRow(row);
+  const link = target.line && { ...linkTo(showingSource(target)), tabindex: "-1" };
+  return el(link ? "a" : "span", { ...link, title: text }, baseName(text));
 }
 
 /**
- * @param {State["group"]} group @param {Report["event"]} event @param {ViewContext["palette"]} palette
+ * @param {State["group"]} group @param {Report["event"]} event @param {ViewContext} context
  * @param {(filter: string) => void} onFilter @returns {Column[]}
  */
-const columnsFor = (group, event, palette, onFilter) => [
+const columnsFor = (group, event, context, onFilter) => [
   {
     id: "self",
     title: "Self",
@@ -98,9 +108,12 @@ const columnsFor = (group, event, palette, onFilter) => [
     id,
     ...aboutKey(id),
     cell: (/** @type {Row} */ row) =>
-      isLabelKey(id) ? labelCell(row, id, onFilter) : keyCell(row, id, palette),
+      isLabelKey(id) ? labelCell(row, id, onFilter) : keyCell(row, id, context),
   })),
 ];
+
+/** @param {Report} report */
+const lastPageOf = ({ row_count }) => Math.max(Math.ceil(row_count / PAGE_SIZE), 1);
 
 /** A key that is no longer grouped by cannot be sorted by. @param {State} state */
 const sortingOf = ({ group, sort, order }) =>
@@ -118,15 +131,15 @@ const queryOf = (state, summary) => ({
 });
 
 /** @param {ViewContext} context @returns {import("./index.js").View<Data>} */
-export function createView({ api, summary, palette, update, warn, openMenu }) {
+export function createView(context) {
+  const { api, summary, update, remember, warn, openMenu } = context;
   /** @type {State} */
   let current;
-  let shownPage = 1;
-  let shownRows = "";
+  let lastPage = 1;
   /** @type {Report | undefined} */
   let shown;
   let chosen = "";
-  /** A table loses its scroll offset when it is detached. */
+  /** Whether the user has just come from another view. */
   let arrives = true;
 
   /** Without threads, those keys would only add a column of unknowns. @param {State} state */
@@ -135,6 +148,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     return group.length > 0 ? { ...state, group } : state;
   }
 
+  /** @type {ReturnType<typeof createRowTable<Row>>} */
   const table = createRowTable({
     name: "report",
     label: "Report",
@@ -151,9 +165,14 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     },
     onSelect(row) {
       chosen = identityOf(row);
-      if (row.key) update({ function: row.key }, "select");
+      if (row.key) update({ function: row.key, row_top: table.top() }, "select");
     },
-    onOpen: ({ key }) => key && update({ view: "callers", function: key }),
+    onOpen(row) {
+      const target = targetOfRow(row);
+      if (target.line) update(showingSource(target));
+      else if (row.key) update({ view: "callers", function: row.key });
+    },
+    onScroll: (row_top) => remember({ row_top }),
   });
 
   /** @param {string[]} keys */
@@ -202,8 +221,10 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
   );
   const filter = searchField("Filter rows", (text) => update({ filter: text, page: 1 }, "filter"));
   const range = el("span", { class: "soft", role: "status", "aria-label": "Rows" });
-  const previous = iconButton("left", "Previous page", () => update({ page: shownPage - 1 }));
-  const next = iconButton("right", "Next page", () => update({ page: shownPage + 1 }));
+  /** From the page in the state, which may not have arrived yet. @param {number} by */
+  const turn = (by) => update({ page: Math.max(Math.min(current.page, lastPage) + by, 1) });
+  const previous = iconButton("left", "Previous page", () => turn(-1));
+  const next = iconButton("right", "Next page", () => turn(1));
   const pager = el("div", { class: "report-pager" }, range, previous, next, csv);
   const label = el("span", { class: "soft wide-only", "aria-hidden": "true" }, "Group by");
   const toolbar = el(
@@ -221,7 +242,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     const least = state.group.reduce((sum, key) => sum + aboutKey(key).width, 0);
     table.element.style.setProperty("--least", `${least}px`);
     table.show(
-      columnsFor(state.group, report.event, palette, (label) =>
+      columnsFor(state.group, report.event, context, (label) =>
         update(togglingLabel(current, label)),
       ),
       report.rows,
@@ -244,6 +265,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     syncState(state) {
       current = fitted(state);
       arrives ||= state.view !== "report";
+      table.setTop(state.row_top);
       filter.set(state.filter);
       byLabel.set(current.group[0]);
       for (const { key, set } of groups) set(current.group.includes(key));
@@ -260,27 +282,27 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
         };
       };
       const asked = await fetchPage(state.page);
-      const lastPage = Math.max(Math.ceil(asked.report.row_count / PAGE_SIZE), 1);
-      return state.page > lastPage ? fetchPage(lastPage) : asked;
+      const last = lastPageOf(asked.report);
+      return state.page > last ? fetchPage(last) : asked;
     },
 
     show(given, data) {
       const state = fitted(given);
-      const { report, page } = data;
+      const { report } = data;
       if (report !== shown) showRows(state, data);
-      const rowsAsked = JSON.stringify([queryOf(state, summary), page]);
-      if (rowsAsked !== shownRows) table.element.scrollTop = 0;
-      [shown, shownPage, shownRows] = [report, page, rowsAsked];
+      [shown, lastPage] = [report, lastPageOf(report)];
+      table.restoreScroll();
 
       // A function may have a row for each thread, and the one that the user chose wins.
       const fitting = report.rows.filter(({ key }) => key === undefined || key === state.function);
       const row =
         fitting.find((each) => identityOf(each) === chosen) ?? fitting.find((each) => each.key);
       table.markWhere((each) => each === row);
-      if (arrives) table.reveal();
+      if (arrives && table.top() === 1) table.reveal();
       arrives = false;
     },
 
+    keysDependOn: (state) => [queryOf(state, summary), state.page],
     target: table.target,
     keys: [...LIST_KEYS, ["← →", "Previous and next page"]],
 

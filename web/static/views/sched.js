@@ -4,6 +4,7 @@ import { countOf, formatCount, formatDuration } from "../model/format.js";
 import { formatTime, secondsText, textFromSpan } from "../model/time_span.js";
 import { timeSelectionOf } from "../model/time_state.js";
 import { LIST_KEYS } from "../ui/cells.js";
+import { createClockSwitch } from "../ui/clock_switch.js";
 import { searchField, segmented } from "../ui/controls.js";
 import { el, fill, prose } from "../ui/dom.js";
 import { noSwitchesMessage } from "../ui/no_switches.js";
@@ -36,6 +37,7 @@ function showing({ tid, start_ns, end_ns }) {
     lane: String(tid),
     moment: secondsText(Math.floor((start_ns + end_ns) / 2)),
     lane_filter: "",
+    lane_top: 0,
   });
 }
 
@@ -100,11 +102,25 @@ const columnsFor = ({ total }, linkTo) => [
     about: "When the longest delay began",
     cell({ worst }) {
       if (!worst) return notMeasured();
-      const link = { ...linkTo(showing(worst)), tabindex: "-1", title: "Show in the timechart" };
+      // A plain click on it is one on its row.
+      const link = {
+        href: linkTo(showing(worst)).href,
+        tabindex: "-1",
+        title: "Show in the timechart",
+      };
       return el("a", link, formatTime(worst.start_ns, 1000));
     },
   },
 ];
+
+/** @param {State} state */
+const queryOf = (state) => ({
+  ...timeSelectionOf(state),
+  group: state.tasks,
+  sort: state.task_sort,
+  order: state.task_order,
+  search: state.task_filter,
+});
 
 /** @param {Figures} total */
 function overall({ threads, switches, mean_delay_ns, p99_delay_ns }) {
@@ -114,7 +130,8 @@ function overall({ threads, switches, mean_delay_ns, p99_delay_ns }) {
 }
 
 /** @param {ViewContext} context @returns {import("./index.js").View<Latencies | undefined>} */
-export function createView({ api, summary, update, linkTo, warn, openMenu }) {
+export function createView(context) {
+  const { api, summary, update, remember, linkTo, warn, openMenu } = context;
   /** @type {State} */
   let current;
   /** @type {Row | undefined} */
@@ -122,6 +139,9 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
   /** @type {Latencies | undefined} */
   let shown;
   let limit = ROWS_PER_STEP;
+  let showsClock = false;
+  /** The value of `task` for a row. @param {Row} row */
+  const idOf = ({ comm, tid }) => (current.tasks === "comm" ? comm : String(tid));
 
   /** @param {Row | undefined} row */
   function jump(row) {
@@ -129,6 +149,7 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
     else if (row) warn(`No delay of ${row.comm} was measured, so there is no moment to show.`);
   }
 
+  /** @type {ReturnType<typeof createRowTable<Row>>} */
   const table = createRowTable({
     name: "latencies",
     label: "Scheduler latency",
@@ -140,23 +161,32 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
       update({
         task_sort: /** @type {State["task_sort"]} */ (id),
         task_order: ascends ? "asc" : "desc",
+        task_top: 1,
       });
     },
     onSelect(row) {
       chosen = row;
+      remember({ task: idOf(row), task_top: table.top() });
     },
+    onScroll: (task_top) => remember({ task_top }),
   });
   // By now the row has selected itself.
-  table.element.addEventListener("click", ({ target }) => {
-    if (target instanceof Element && target.closest("td") && !target.closest("a, .row-actions"))
-      jump(chosen);
+  table.element.addEventListener("click", (event) => {
+    const { target, ctrlKey, metaKey, shiftKey } = event;
+    if (!(target instanceof Element && target.closest("td:not(.row-actions)"))) return;
+    if (target.closest("a") && (ctrlKey || metaKey || shiftKey)) return;
+    event.preventDefault();
+    jump(chosen);
   });
 
   const grouping = segmented("A row for each", { tid: "By thread", comm: "By name" }, (tasks) =>
-    update({ tasks }),
+    update({ tasks, task: "", task_top: 1 }),
   );
-  const filter = searchField("Filter tasks", (text) => update({ task_filter: text }, "filter"));
+  const filter = searchField("Filter tasks", (text) =>
+    update({ task_filter: text, task_top: 1 }, "filter"),
+  );
   const chips = createSelectionChips(update);
+  const clock = createClockSwitch(context);
   const totals = el("span", {
     class: "soft latency-totals",
     role: "status",
@@ -174,10 +204,26 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
     { class: "toolbar" },
     grouping.element,
     filter.element,
+    clock.element,
     chips.element,
     totals,
   );
   const element = el("div", { class: "view" });
+
+  /** @param {State} state @param {Latencies} latencies */
+  function showRows(state, latencies) {
+    const { rows, row_count } = latencies;
+    table.show(columnsFor(latencies, linkTo), rows, {
+      sort: state.task_sort,
+      order: state.task_order,
+      ifEmpty: state.task_filter
+        ? `No task matches “${state.task_filter}”.`
+        : "No thread ran in the selection.",
+    });
+    fill(totals, overall(latencies.total));
+    fill(notes, ...latencies.notes.flatMap((note) => prose(`${note} `)));
+    fill(more, `Show more of ${countOf(row_count, "task")}`).hidden = rows.length === row_count;
+  }
 
   return {
     element,
@@ -187,35 +233,31 @@ export function createView({ api, summary, update, linkTo, warn, openMenu }) {
       grouping.set(state.tasks);
       filter.set(state.task_filter);
       chips.syncState(state);
+      clock.syncState(state);
+      table.setTop(state.task_top);
     },
 
     async load(state, signal) {
       if (!summary.has_thread_states) return undefined;
-      const { tasks: group, task_sort: sort, task_order: order, task_filter: search } = state;
-      const query = { ...timeSelectionOf(state), group, sort, order, search, limit };
-      return api.json("sched", query, signal);
+      // A link may be to a place that is further down than the first rows.
+      const steps = Math.ceil((state.task_top + ROWS_PER_STEP / 4) / ROWS_PER_STEP);
+      limit = Math.max(limit, steps * ROWS_PER_STEP);
+      return api.json("sched", { ...queryOf(state), limit }, signal);
     },
 
     show(state, latencies) {
       if (!latencies) return void fill(element, noSwitchesMessage());
       if (!toolbar.parentNode) fill(element, toolbar, notes, table.element);
-      if (latencies === shown) return;
-      shown = latencies;
-      const { rows, row_count } = latencies;
-      table.show(columnsFor(latencies, linkTo), rows, {
-        sort: state.task_sort,
-        order: state.task_order,
-        ifEmpty: state.task_filter
-          ? `No task matches “${state.task_filter}”.`
-          : "No thread ran in the selection.",
-      });
-      chosen = rows.find(({ comm, tid }) => comm === chosen?.comm && tid === chosen.tid);
+      if (latencies !== shown || state.clock !== showsClock) showRows(state, latencies);
+      [shown, showsClock] = [latencies, state.clock];
+      // Two rows may have one tid, and then the one that the user chose wins.
+      const fitting = latencies.rows.filter((row) => idOf(row) === state.task);
+      chosen = fitting.find((row) => row === chosen) ?? fitting[0];
       table.markWhere((row) => row === chosen);
-      fill(totals, overall(latencies.total));
-      fill(notes, ...latencies.notes.flatMap((note) => prose(`${note} `)));
-      fill(more, `Show more of ${countOf(row_count, "task")}`).hidden = rows.length === row_count;
+      table.restoreScroll();
     },
 
+    keysDependOn: queryOf,
     target: table.target,
     keys: [...LIST_KEYS, ["Enter", "Show its worst delay in the timechart"]],
 

@@ -197,6 +197,7 @@ export function createView(context) {
       return target && { ...target, transforms };
     },
 
+    keysDependOn: ({ search, regex }) => [search, regex],
     keys: [
       ...LIST_KEYS,
       ["→ ←", "Open or close; then go to a child or the parent"],

@@ -162,8 +162,11 @@ export function createChangeTable({ update, openMenu }) {
   const outcome = el("p", { role: "status", "aria-label": "Outcome" });
   const notes = el("ul", { class: "soft", "aria-label": "Notes" });
   const range = el("span", { class: "soft", role: "status", "aria-label": "Rows" });
-  /** @param {number} by */
-  const turn = (by) => update({ change_page: (shown?.page ?? 1) + by });
+  /** From the page in the state, which may not have arrived yet. @param {number} by */
+  function turn(by) {
+    const last = Math.ceil((shown?.reply.row_count ?? 0) / PAGE_SIZE);
+    update({ change_page: Math.max(Math.min(current.change_page, last) + by, 1) });
+  }
   const previous = iconButton("left", "Previous page", () => turn(-1));
   const next = iconButton("right", "Next page", () => turn(1));
   const pager = el("div", { class: "changes-pager" }, range, previous, next);
@@ -205,6 +208,8 @@ export function createChangeTable({ update, openMenu }) {
       pager,
     ),
     target: table.target,
+    /** @param {State} state */
+    rowsOf: (state) => [queryOf(state), state.change_page],
     focus: () => table.element.querySelector("table")?.focus(),
 
     /** @param {State} state */

@@ -2,10 +2,11 @@
 // the selected function's source.
 
 import { DiffTree } from "../../model/change.js";
-import { isPart, UNZOOMED, WHOLE } from "../../model/state.js";
+import { DIFF_UNZOOMED, isPart, selectionOf, UNZOOMED, WHOLE } from "../../model/state.js";
 import { spanFromText } from "../../model/time_span.js";
 import { COUNTS_TITLE } from "../../model/verdict.js";
 import { LIST_KEYS } from "../../ui/cells.js";
+import { createClockSwitch } from "../../ui/clock_switch.js";
 import { message, segmented, toggle } from "../../ui/controls.js";
 import { el, fill, prose } from "../../ui/dom.js";
 import { createSearch, withSearch } from "../../ui/flame_search.js";
@@ -42,6 +43,34 @@ const labelled = (label, { element }) =>
     el("span", { class: "soft", "aria-hidden": "true" }, label),
     element,
   );
+
+/** Chooses an event for the base that is not the new side's. @param {import("../index.js").ViewContext["update"]} update */
+function createBaseEventPicker(update) {
+  /** @type {HTMLSelectElement} */
+  const select = el("select", {
+    "aria-label": "Base event",
+    // Two events seldom have one unit, so only their shares compare.
+    onchange: () =>
+      update({
+        base_event: select.value,
+        by: select.value ? "share" : "",
+        change_page: 1,
+        ...DIFF_UNZOOMED,
+      }),
+  });
+  const element = labelled("Base event", { element: select });
+  return {
+    element,
+    /** @param {State} state @param {string[]} events the base's @param {boolean} isRejected */
+    show({ base_event }, events, isRejected) {
+      const names = [...new Set(["", ...events, base_event])];
+      if (String(names) !== String([...select.options].map(({ value }) => value)))
+        fill(select, ...names.map((value) => el("option", { value }, value || "Same as new")));
+      select.value = base_event;
+      element.hidden = !base_event && events.length < (isRejected ? 1 : 2);
+    },
+  };
+}
 
 /** @param {import("../index.js").ViewContext} context @returns {import("../index.js").View<Data>} */
 export function createView(context) {
@@ -92,12 +121,16 @@ export function createView(context) {
     class: "checkbox",
     title: "Start from the innermost functions, and show their callers",
   });
+  const baseEvent = createBaseEventPicker(update);
+  const clock = createClockSwitch(context);
   const controls = [
+    baseEvent.element,
     by.element,
     counts.element,
     labelled("Widths", widths),
     layout.element,
     inverted.element,
+    clock.element,
   ];
   const toolbar = el("div", { class: "toolbar" }, ...controls, search.element);
   const results = el(
@@ -135,7 +168,7 @@ export function createView(context) {
     element,
 
     syncState(state) {
-      for (const part of [sides, search, table, source]) part.syncState(state);
+      for (const part of [sides, search, table, source, clock]) part.syncState(state);
       if (state.by) by.set(state.by);
       counts.set(state.counts);
       widths.set(state.widths);
@@ -172,6 +205,7 @@ export function createView(context) {
     show(state, { sides: chosen, flame, rows, lines, rejection }) {
       verdict.show(rows?.reply);
       sides.show(chosen);
+      baseEvent.show(state, chosen.baseEvents, Boolean(rejection));
       const standIn = rejection
         ? message("These sides cannot be compared", el("p", {}, ...prose(rejection)))
         : !flame && sides.placeholder(state);
@@ -186,6 +220,13 @@ export function createView(context) {
       by.set(rows.reply.by);
       table.show(state, rows);
     },
+
+    keysDependOn: (state) => [
+      selectionOf(state),
+      table.rowsOf(state),
+      [state.base, state.base_time, state.base_event, state.by, state.counts, state.inverted],
+      [state.search, state.regex],
+    ],
 
     target() {
       if (results.hidden) return undefined;

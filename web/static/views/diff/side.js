@@ -1,9 +1,10 @@
 // One side of a comparison: its profile, and a timeline for selecting its range.
 
-import { paintActivity } from "../../draw/activity_painter.js";
+import { paintActivity, paintLosses } from "../../draw/activity_painter.js";
 import { keepPainted } from "../../draw/canvas.js";
 import { AXIS_HEIGHT, paintTimeAxis, surfaceOf } from "../../draw/time_axis.js";
 import { fullLevelsOf } from "../../model/activity.js";
+import { clockStart } from "../../model/clock.js";
 import { formatSpan, spanFromText, textFromSpan } from "../../model/time_span.js";
 import { iconButton } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -36,11 +37,14 @@ export function createSide(title, source, onRange) {
   const strip = el("div", { class: "side-strip" }, canvas, range.element);
   const isDragging = watchGestures(strip, { drag: (down) => range.drag(down), click() {} });
 
+  /** The base may be another profile, which began at another time. */
+  const start = () => clockStart(reply?.start_unix_ns ?? 0);
+
   /** @param {Span} [draft] */
   function describe(draft) {
     const span = draft ?? spanFromText(time);
     const end = span && reply && span[0] < reply.duration_ns ? reply.duration_ns : Infinity;
-    fill(words, span ? formatSpan([span[0], Math.min(span[1], end)]) : ifNone);
+    fill(words, span ? formatSpan([span[0], Math.min(span[1], end)], start()) : ifNone);
     drop.hidden = !time;
   }
 
@@ -49,17 +53,13 @@ export function createSide(title, source, onRange) {
     if (!reply?.duration_ns || !width || isDragging()) return;
     /** @type {Span} */
     const axis = [0, reply.duration_ns];
-    range.set(axis, axis, spanFromText(time));
+    range.set(axis, axis, spanFromText(time), start());
     const surface = surfaceOf(canvas, width, HEIGHT);
     const full = fullLevelsOf(reply, Infinity).sum;
-    paintTimeAxis(surface, axis);
-    paintActivity(surface, {
-      reply,
-      activity: reply.all,
-      axis,
-      down: [AXIS_HEIGHT + 2, HEIGHT],
-      full,
-    });
+    const down = /** @type {Span} */ ([AXIS_HEIGHT + 2, HEIGHT]);
+    paintTimeAxis(surface, axis, { start: start() });
+    paintLosses(surface, { reply, axis, down }, true);
+    paintActivity(surface, { reply, activity: reply.all, axis, down, full });
   }
   keepPainted(strip, paint);
 

@@ -23,6 +23,7 @@ import { createSide } from "./side.js";
  * @typedef {object} SidesData
  * @property {string} baseName
  * @property {ReturnType<typeof compareAges>} [age] the base's, if it is another profile
+ * @property {string[]} baseEvents
  * @property {TimelineReply} [base]
  * @property {TimelineReply} [own]
  * @property {string[]} names the thread names that replace the selected pids and tids
@@ -68,7 +69,7 @@ export function createSides({ api, server, address, summary, update }) {
   }
 
   /** @param {string} base */
-  const pickBase = (base) => update({ base, base_time: "", ...ANOTHER });
+  const pickBase = (base) => update({ base, base_time: "", base_event: "", ...ANOTHER });
   const [inMenu, atStart] = [0, 1].map(
     () => server && createProfilePicker(server, summary, pickBase),
   );
@@ -95,8 +96,9 @@ export function createSides({ api, server, address, summary, update }) {
   }
 
   function swap() {
-    const { time, base_time } = current;
-    const swapped = { ...selectingTime(base_time), base_time: time, ...ANOTHER };
+    const { time, base_time, event, base_event } = current;
+    const events = base_event && { event: base_event, base_event: event || summary.default_event };
+    const swapped = { ...selectingTime(base_time), base_time: time, ...events, ...ANOTHER };
     const other = otherOf(current);
     if (!other) return update(swapped);
     // These fields refer to this profile, and the page is about to show the other one.
@@ -206,12 +208,23 @@ export function createSides({ api, server, address, summary, update }) {
       const [mine, about, theirs] = await Promise.all([
         unlessInvalid(api.json("timeline", query, signal)),
         other && unlessInvalid(askOther(other, "", {}, signal)),
-        other && unlessInvalid(askOther(other, "timeline", query, signal)),
+        other &&
+          unlessInvalid(
+            askOther(
+              other,
+              "timeline",
+              { ...query, event: state.base_event || state.event },
+              signal,
+            ),
+          ),
         !other && !(state.time && state.base_time) && !start.isConnected && atStart?.refresh(),
       ]);
       const name = other ? (about?.name ?? "Unknown profile") : "This profile";
       const age = about ? compareAges(datesOf(about), datesOf(summary)) : undefined;
-      return { baseName: name, age, base: other ? theirs : mine, own: mine, names };
+      /** @type {import("../../model/summary.js").ProfileEvent[]} */
+      const events = (other ? about : summary)?.events ?? [];
+      const baseEvents = events.map((each) => each.name);
+      return { baseName: name, baseEvents, age, base: other ? theirs : mine, own: mine, names };
     },
 
     /**
@@ -229,6 +242,7 @@ export function createSides({ api, server, address, summary, update }) {
         counts: state.counts,
         // Without a range of its own, the base would take that of the new side.
         "base-time": state.base_time || (state.time && "0,"),
+        "base-event": state.base_event,
       };
       /** @param {import("../../net/api.js").Api} from @param {string} path @param {string} joint */
       const requester =

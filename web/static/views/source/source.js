@@ -27,6 +27,15 @@ const AS_RECORDED =
   "No frame is merged, folded or cut here, so other views may show different shares";
 const PREFIXES = /^(?:(?:lock|rep\w*|notrack|bnd) )*\S*/;
 
+/** `at` as FILE:LINE, which is how a report's row names a line. @param {State} state */
+const lineOf = ({ at }) => (/:[1-9]\d{0,8}$/.test(at) ? at : undefined);
+
+/** A line chooses the function if nothing else does. @param {State} state */
+const subjectOf = (state) => ({
+  function: state.function,
+  line: (!state.function && lineOf(state)) || "",
+});
+
 /** @param {Row} row */
 const lineContent = ({ text }) =>
   tokensOf(text).map(({ text, kind }) => (kind ? el("span", { class: kind }, text) : text));
@@ -120,6 +129,11 @@ export function createView(context) {
   let shown;
   /** What the panes were last scrolled for, so that a growing profile does not move them. */
   let revealed = "";
+  /** What `shown` was asked for by, which need not be its key. */
+  let shownSubject = "";
+  /** @param {State} state */
+  const isShown = (state) =>
+    state.function === shown?.function.key || JSON.stringify(subjectOf(state)) === shownSubject;
 
   /** @param {Row} row @param {string} [gesture] */
   const onSelect = (row, gesture) => update({ function: shown?.function.key, at: row.id }, gesture);
@@ -193,7 +207,7 @@ export function createView(context) {
   function select(state) {
     const visible = [lines, code].filter((pane) => !pane.element.hidden);
     const holds = (/** @type {Pane} */ pane) =>
-      pane.rows.findIndex(({ id }) => id && id === state.at);
+      pane.rows.findIndex(({ id, place }) => id && (id === state.at || place === lineOf(state)));
     const hasLines = Boolean(lines.rows[lines.hottest()]?.place);
     const owner = [lines, code].find((pane) => holds(pane) >= 0) ?? (hasLines ? visible[0] : code);
     const index = holds(owner) >= 0 ? holds(owner) : owner.hottest();
@@ -226,6 +240,10 @@ export function createView(context) {
       ["Enter", "Follow a call or a jump"],
     ],
 
+    keysDependOn(state, key, target) {
+      return picker.keysDependOn(state, key, target, isShown(state));
+    },
+
     syncState(state) {
       if (state.view !== "source") revealed = ""; // a detached pane loses its scroll offset
       if (state.list && !shown) showList(true);
@@ -235,16 +253,11 @@ export function createView(context) {
       lines.element.hidden = state.code === "asm";
       code.element.hidden = state.code === "source";
       syntax.element.hidden = code.element.hidden || !context.summary.facts.arch?.includes("86");
-      if (
-        state.view === "source" &&
-        shown &&
-        (state.function || shown.function.key) === shown.function.key
-      )
-        select(state);
+      if (state.view === "source" && isShown(state)) select(state);
     },
 
     async load(state, signal) {
-      const query = { ...selectionOf(state), function: state.function, syntax: state.syntax };
+      const query = { ...selectionOf(state), ...subjectOf(state), syntax: state.syntax };
       const [reply, list] = await Promise.all([
         api.json("annotate", query, signal),
         !picker.element.hidden && picker.load(state, signal),
@@ -257,6 +270,7 @@ export function createView(context) {
       unsampled.hidden = !listings.hidden;
       if (reply !== shown) showListings(reply, lines, code, context.summary.share);
       shown = reply;
+      shownSubject = JSON.stringify(subjectOf(state));
       if (list) picker.show(state, list, reply.function.key);
       fill(name, shortName(reply.function.symbol, NAME_LETTERS)).title = reply.function.symbol;
       fill(figures, ...figuresOf(reply, state));

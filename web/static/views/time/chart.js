@@ -141,6 +141,7 @@ export function createView({ api, palette, update, warn, openMenu }) {
     },
 
     target: () => chart.target(),
+    keysDependOn: ({ search, regex }) => [search, regex],
     keys: [...CHART_KEYS, ["n N", "Next and previous match"], ["Escape", "Undo all zooming"]],
 
     onKey({ key }) {

@@ -1,11 +1,12 @@
 // The timeline under the header. It shows every track whatever is selected, and sets the selection
 // that the other views follow.
 
-import { paintActivity } from "../../draw/activity_painter.js";
+import { paintActivity, paintLosses } from "../../draw/activity_painter.js";
 import { keepPainted } from "../../draw/canvas.js";
 import { AXIS_HEIGHT, paintTimeAxis, surfaceOf } from "../../draw/time_axis.js";
 import { formatLevel, fullLevelsOf, LAYERS, maxCpus } from "../../model/activity.js";
 import { formatCount } from "../../model/format.js";
+import { isWallTime } from "../../model/sample_word.js";
 import { selectionOf } from "../../model/state.js";
 import {
   lengthOf,
@@ -83,7 +84,7 @@ class Timeline {
   constructor(context) {
     const { update } = context;
     this.#context = context;
-    this.#bar = createBar(update, () => this.#state);
+    this.#bar = createBar(context, () => this.#state);
     this.#list = new TrackList(() => update({}, "scroll"));
     this.#pick = createPicker(context, this.#list, () => this.#state);
     this.#range = new TimeRange({
@@ -113,6 +114,10 @@ class Timeline {
     body.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     body.addEventListener("keydown", (event) => this.#press(event));
   }
+
+  /** @param {State} state @param {string} _key @param {Element} target */
+  keysDependOn = (state, _key, target) =>
+    target === this.#list.element && { ...tracksQuery(state), window: "" };
 
   /** @param {State} state */
   syncState(state) {
@@ -161,7 +166,9 @@ class Timeline {
     const isAlone = all.track_count <= 1 && !state.track_filter;
     const lone = isAlone && state.tracks !== "cpu" ? all.tracks.at(0) : undefined;
     const hasTracks = state.tracks === "cpu" ? all.has_cpus : all.has_threads;
-    const name = lone?.name ?? `All ${hasTracks ? PLURALS[state.tracks] : "samples"}`;
+    // The sum of wall time includes the waits, which are on no CPU.
+    const summed = state.tracks === "cpu" && isWallTime(all.event) ? "thread" : state.tracks;
+    const name = lone?.name ?? `All ${hasTracks ? PLURALS[summed] : "samples"}`;
     const layers = LAYERS.toReversed().filter(({ id }) => all.all[id]?.length);
     const key = el("div", { class: "timeline-key" }, ...layers.map(layerKey));
     const isLong = layers.some(({ id }) => !CODE_LAYERS.includes(id));
@@ -207,6 +214,7 @@ class Timeline {
     const { pid, tid, cpu } = this.#state;
     const faded = Boolean(pid || tid || cpu) && selected !== all;
     const full = this.#fullLevels.sum;
+    paintLosses(surface, { reply: all, axis, down }, true);
     paintActivity(surface, { reply: all, activity: all.all, axis, down, full, faded });
     if (faded) {
       const ratio = all.unit_weight / all.bin_ns / (selected.unit_weight / selected.bin_ns);

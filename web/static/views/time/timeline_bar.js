@@ -1,9 +1,12 @@
 // The line above the timeline's tracks: what they show, and what is selected.
 import { formatAmount, selectedShare, selectionPhrases } from "../../model/activity.js";
+import { lossTotals } from "../../model/losses.js";
 import { formatSpan } from "../../model/time_span.js";
 import { NOTHING_SELECTED, timeSelectionOf } from "../../model/time_state.js";
+import { createClockSwitch } from "../../ui/clock_switch.js";
 import { el, fill } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
+import { lossKey } from "./track_card.js";
 
 /**
  * @typedef {import("../../model/state.js").State} State
@@ -30,10 +33,11 @@ function picker(label, texts, onPick) {
 export const hasSelection = (state) => Object.values(timeSelectionOf(state)).some(Boolean);
 
 /**
- * @param {import("../index.js").ViewContext["update"]} update
+ * @param {import("../index.js").ViewContext} context
  * @param {() => State} current
  */
-export function createBar(update, current) {
+export function createBar(context, current) {
+  const { update } = context;
   /** @param {string} text @param {string} title @param {() => Partial<State>} changes */
   const action = (text, title, changes) =>
     el("button", { class: "quiet", title, onclick: () => update(changes()) }, text);
@@ -70,9 +74,24 @@ export function createBar(update, current) {
   const settings = el("div", { class: "timeline-settings" }, kind, order, filter, more);
   const selection = el("div", { class: "timeline-selection" }, status, zoom, unzoom, clear);
   const longKey = el("div", { class: "timeline-long-key wide-only" });
+  const losses = el("div", {
+    class: "timeline-losses",
+    role: "status",
+    "aria-label": "Not sampled",
+  });
+  const clock = createClockSwitch(context);
 
   return {
-    element: el("div", { class: "timeline-bar" }, opener, settings, longKey, selection),
+    element: el(
+      "div",
+      { class: "timeline-bar" },
+      opener,
+      settings,
+      clock.element,
+      longKey,
+      losses,
+      selection,
+    ),
     /** A place for a legend that does not fit beside the axis. */
     longKey,
 
@@ -81,6 +100,7 @@ export function createBar(update, current) {
       const isOpen = state.timeline !== "closed";
       const focused = document.activeElement;
       opener.ariaExpanded = String(isOpen);
+      clock.syncState(state);
       kind.value = state.tracks;
       order.value = state.track_order;
       if (filter.value !== state.track_filter) filter.value = state.track_filter;
@@ -103,6 +123,7 @@ export function createBar(update, current) {
       order.hidden = state.tracks === "cpu" || all.track_count < 2;
       filter.hidden = !overflows && !state.track_filter && document.activeElement !== filter;
       more.hidden = !overflows && state.timeline !== "tall";
+      fill(losses, ...lossTotals(all.losses).map(lossKey));
       status.classList.toggle("hint", !hasSelection(state));
       if (!hasSelection(state)) {
         status.title = "";

@@ -2,6 +2,7 @@
 
 import { formatAmount, formatLevel, LAYERS, levelAt, trackTitle } from "../../model/activity.js";
 import { countOf, formatShare } from "../../model/format.js";
+import { formatLossAmount, formatLossTime, LOSS_KINDS } from "../../model/losses.js";
 import { samplesWord } from "../../model/sample_word.js";
 import { formatSpan } from "../../model/time_span.js";
 import { el } from "../../ui/dom.js";
@@ -14,11 +15,19 @@ function about(track) {
   return track?.kind === "process" && `Process with ${countOf(track.threads ?? 0, "thread")}`;
 }
 
-/** @param {(typeof LAYERS)[number]} layer */
+/** @param {{ label: string, color: string }} layer */
 export function layerKey({ label, color }) {
   const swatch = el("span", { class: "swatch" });
   swatch.style.setProperty("--swatch", `var(--${color})`);
   return el("span", {}, swatch, label);
+}
+
+/** @param {Pick<import("../../model/losses.js").Loss, "kind" | "amount">} loss */
+export function lossKey(loss) {
+  const key = layerKey(LOSS_KINDS[loss.kind]);
+  key.className = "loss-key";
+  key.append(el("span", {}, `: ${formatLossAmount(loss)}`));
+  return key;
 }
 
 /**
@@ -53,6 +62,13 @@ export function trackCard(reply, track, full, time) {
         ? rows
         : [el("div", {}, samplesWord() === "samples" ? "Not sampled" : `No ${samplesWord()}`)]),
     );
+    for (const loss of reply.losses) {
+      // A mark is wider than the shortest of them.
+      const [from, to] = loss.span_ns;
+      if (time < from - 2 * reply.bin_ns || time > to + 2 * reply.bin_ns) continue;
+      const when = el("div", { class: "soft" }, `In all tracks, ${formatLossTime(loss)}`);
+      parts.push(el("hr"), el("div", {}, lossKey(loss)), when);
+    }
   }
   return el("div", { class: "track-card" }, ...parts);
 }

@@ -1,5 +1,5 @@
 // The timeline's scrolling list. It is as tall as all the tracks, but contains only a page of them.
-import { paintActivity } from "../../draw/activity_painter.js";
+import { paintActivity, paintLosses } from "../../draw/activity_painter.js";
 import { surfaceOf } from "../../draw/time_axis.js";
 import { FULL_LEVEL, formatLevel, isChosen, trackShare } from "../../model/activity.js";
 import { clamp } from "../../model/time_span.js";
@@ -154,7 +154,9 @@ export class TrackList {
   paint(state, fullLevels, axis, width) {
     const reply = this.#reply;
     if (!reply) return;
-    const surface = surfaceOf(this.#canvas, width, reply.tracks.length * TRACK_HEIGHT);
+    const height = reply.tracks.length * TRACK_HEIGHT;
+    const surface = surfaceOf(this.#canvas, width, height);
+    paintLosses(surface, { reply, axis, down: [0, height] }, false);
     reply.tracks.forEach((activity, row) => {
       const bottom = (row + 1) * TRACK_HEIGHT - 1;
       const faded = isChosen(state, activity) === false;

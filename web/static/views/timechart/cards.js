@@ -1,7 +1,8 @@
 // The timechart's text: track names, tooltips, the line about the selection, and the legend.
 import { countOf, formatCount, formatDuration, formatShare } from "../../model/format.js";
 import { formatTime, lengthOf } from "../../model/time_span.js";
-import { colorOf, STATES, stateLabel, trackTitle } from "../../model/timechart.js";
+import { colorOf, foldableFrames, STATES, stateLabel, trackTitle } from "../../model/timechart.js";
+import { openDialog } from "../../ui/dialog.js";
 import { el } from "../../ui/dom.js";
 
 /**
@@ -12,7 +13,7 @@ import { el } from "../../ui/dom.js";
  * @typedef {import("../../model/timechart.js").TimechartReply} Reply
  */
 
-const MAX_KERNEL_FRAMES = 6;
+const MAX_INNER_FRAMES = 6;
 const MAX_FRAMES = 22;
 /** From one thread's last record to the next one's first, a switch takes a few microseconds. */
 const MAX_SWITCH_NS = 10_000;
@@ -95,15 +96,18 @@ function facts(track, interval, /** @type {Reply} */ reply) {
   ];
 }
 
-/** Innermost first. @param {Interval} interval @param {number} maxInKernel frames */
-function stackList({ stack, depth }, maxInKernel) {
-  const inKernel = Math.max(
-    stack.findIndex(({ kernel }) => !kernel),
-    0,
-  );
-  const kept = inKernel > maxInKernel + 1 ? maxInKernel : inKernel;
-  const outer = stack.slice(inKernel, inKernel + MAX_FRAMES - kept);
-  const rest = depth - inKernel - outer.length;
+/**
+ * Innermost first.
+ * @param {Interval} interval @param {number} maxInner frames to keep of those that can be folded
+ * @param {number} maxFrames
+ */
+function stackList({ stack, depth }, maxInner, maxFrames = MAX_FRAMES) {
+  const inner = foldableFrames(stack);
+  const kept = inner > maxInner + 1 ? maxInner : inner;
+  const outer = stack.slice(inner, inner + maxFrames - kept);
+  const rest = depth - inner - outer.length;
+  const folded = stack.slice(kept, inner);
+  const owners = new Set(folded.map(({ kernel }) => (kernel ? "kernel" : "library")));
   /** @param {Interval["stack"][number]} frame */
   const item = ({ name, kernel, file, line }) =>
     el(
@@ -116,7 +120,8 @@ function stackList({ stack, depth }, maxInKernel) {
     "ol",
     { class: "timechart-stack", "aria-label": "Stack" },
     ...stack.slice(0, kept).map(item),
-    kept < inKernel && el("li", { class: "soft" }, countOf(inKernel - kept, "kernel frame")),
+    kept < inner &&
+      el("li", { class: "soft" }, countOf(inner - kept, `${[...owners].join(" and ")} frame`)),
     ...outer.map(item),
     rest > 0 && el("li", { class: "soft" }, `${formatCount(rest)} more`),
   );
@@ -141,9 +146,7 @@ export function intervalCard(picked, reply, reach) {
           el("p", { class: "soft" }, "The longest of those that fit:"),
         ]
       : []),
-    ...(interval
-      ? [...facts(picked, interval, reply), stackList(interval, MAX_KERNEL_FRAMES)]
-      : []),
+    ...(interval ? [...facts(picked, interval, reply), stackList(interval, MAX_INNER_FRAMES)] : []),
   );
 }
 
@@ -155,6 +158,15 @@ export function pickedLines(picked, reply) {
     el("div", {}, heading(picked), hidden, ...(interval ? facts(picked, interval, reply) : [])),
     interval && stackList(interval, 0),
   ];
+}
+
+/** The footer has one line for a stack, and this shows all of it. @param {Picked} picked */
+export function stackButton(picked) {
+  const { interval } = picked;
+  if (!interval?.depth) return undefined;
+  const title = `Stack of ${trackTitle(picked)}`;
+  const onclick = () => openDialog(title, "whole-stack", stackList(interval, Infinity, Infinity));
+  return el("button", { onclick }, "Whole stack");
 }
 
 /** @param {Reply} reply @param {boolean} allArrows */

@@ -7,11 +7,12 @@ import { CORRECTION, selectionOf, UNZOOMED } from "../../model/state.js";
 import { clamp, fractionAt, secondsText, spanFromText } from "../../model/time_span.js";
 import { NO_TRACKS, selectingTime, selectingTracks } from "../../model/time_state.js";
 import { picking, trackKey, trackTitle } from "../../model/timechart.js";
+import { createClockSwitch } from "../../ui/clock_switch.js";
 import { searchField, toggle } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 import { noSwitchesMessage } from "../../ui/no_switches.js";
 import { createSelectionChips } from "../../ui/selection_chips.js";
-import { legendItems, pickedLines, taskLabel } from "./cards.js";
+import { legendItems, pickedLines, stackButton, taskLabel } from "./cards.js";
 import { Tracks } from "./tracks.js";
 
 /**
@@ -56,10 +57,14 @@ const listingOf = (state) => ({
   cpus: state.cpu_lanes,
 });
 
-/** @param {ViewContext["update"]} update @param {Tracks} tracks */
-function createToolbar(update, tracks) {
+/** @param {State} state */
+const pickOf = ({ lane, moment }) => `${lane} ${moment}`;
+
+/** @param {ViewContext} context @param {Tracks} tracks */
+function createToolbar(context, tracks) {
+  const { update } = context;
   /** @param {Partial<State>} changes @param {string} [gesture] */
-  const relist = (changes, gesture) => update({ ...changes, lane_top: 1 }, gesture);
+  const relist = (changes, gesture) => update({ ...changes, lane_top: 0 }, gesture);
   /** @param {string} text @param {string} label @param {number} factor */
   const sign = (text, label, factor) =>
     el(
@@ -82,6 +87,7 @@ function createToolbar(update, tracks) {
   });
   const search = searchField("Filter threads", (text) => relist({ lane_filter: text }, "filter"));
   const chips = createSelectionChips(update);
+  const clock = createClockSwitch(context);
   const zoom = el(
     "div",
     { class: "timechart-zoom" },
@@ -97,6 +103,7 @@ function createToolbar(update, tracks) {
       zoom,
       order,
       active.element,
+      clock.element,
       chips.element,
       search.element,
     ),
@@ -107,19 +114,21 @@ function createToolbar(update, tracks) {
       active.set(state.active);
       search.set(state.lane_filter);
       chips.syncState(state);
+      clock.syncState(state);
     },
   };
 }
 
 /**
  * The link to the flamegraph of the range, or else of the time on screen, and of the selected track.
- * @param {ViewContext} context @param {State} state @param {Reply} reply
+ * @param {ViewContext} context @param {State} state
+ * @param {import("../../model/timechart.js").TrackName | undefined} picked
  */
-function flameLink({ summary, linkTo }, state, { picked }) {
+function flameLink({ summary, linkTo }, state, picked) {
   const sampled = summary.events.filter(({ samples }) => samples);
   if (sampled.length === 0) return undefined;
   const track = picked && { [picked.kind === "cpu" ? "cpu" : "tid"]: String(picked.id) };
-  const wallTime = picked?.kind !== "cpu" && sampled.find(isWallTime);
+  const wallTime = sampled.find(isWallTime);
   const changes = {
     view: "flame",
     ...UNZOOMED,
@@ -139,7 +148,7 @@ export function createView(context) {
   let state;
   /** @type {Reply | undefined} */
   let reply;
-  let shown = { pick: " ", top: 1 };
+  let shownPick = "";
 
   const tracks = new Tracks({
     update,
@@ -154,7 +163,7 @@ export function createView(context) {
       return (await api.json("timechart", query)).picked;
     },
   });
-  const toolbar = createToolbar(update, tracks);
+  const toolbar = createToolbar(context, tracks);
   const details = el("div", {
     class: "timechart-details",
     role: "status",
@@ -166,9 +175,12 @@ export function createView(context) {
   const chart = el("div", { class: "timechart" }, toolbar.element, tracks.element, footer);
   const lacking = el("div", { hidden: true }, noSwitchesMessage());
 
+  /** The selection's details, unless they are those of an earlier one. */
+  const picked = () => (pickOf(state) === shownPick ? reply?.picked : undefined);
+
   /** Where the selection leads: to its waker, or from a CPU to its thread. */
   function lead() {
-    const { kind, interval } = reply?.picked ?? {};
+    const { kind, interval } = picked() ?? {};
     const task = kind === "cpu" ? interval?.thread : interval?.waker;
     if (!interval || !task?.has_lane) return undefined;
     return { task, time: interval.woken_ns ?? Math.round(Number(state.moment) * 1e9) };
@@ -183,6 +195,7 @@ export function createView(context) {
       moment: secondsText(time),
       ...tracks.revealing(time),
       ...unhidden,
+      ...(!tracks.isInSight(task.row) && { lane_top: 0 }),
     });
   }
 
@@ -192,27 +205,27 @@ export function createView(context) {
     const isPicked = (/** @type {Reply["lanes"][number]} */ track) =>
       trackKey(track) === state.lane && (!track.reused || track.row === reply?.picked?.row);
     const at = choices.findIndex(isPicked);
-    const first = choices.findIndex(({ row }) => row >= state.lane_top - 1);
+    const first = choices.findIndex(({ row }) => row >= tracks.topRow());
     const track = choices[at < 0 ? first : clamp(at + by, [0, choices.length - 1])];
     if (!track) return;
-    const top = clamp(state.lane_top, [
+    const top = clamp(tracks.topRow() + 1, [
       track.row + 2 - tracks.visibleRows(),
       Math.max(track.row, 1),
     ]);
     const time = state.moment ? Math.round(Number(state.moment) * 1e9) : undefined;
-    update({ ...picking(track, time), lane_top: top }, "track");
+    const scrolled = top !== tracks.topRow() + 1 && { lane_top: top };
+    update({ ...picking(track, time), ...scrolled }, "track");
   }
 
   /** @param {number} direction */
   function stepInterval(direction) {
-    const picked = reply?.picked;
-    if (!reply || !picked) return tracks.pan(direction / 4);
-    if (trackKey(picked) !== state.lane) return;
-    const [from, to] = picked.life_ns ?? [0, reply.duration_ns];
-    const span = picked.interval?.span_ns;
+    const track = picked();
+    if (!reply || !track) return tracks.pan(direction / 4);
+    const [from, to] = track.life_ns ?? [0, reply.duration_ns];
+    const span = track.interval?.span_ns;
     const next = span ? (direction < 0 ? span[0] - 1 : span[1]) : tracks.window()[0];
     const time = clamp(next, [from, to - 1]);
-    update({ ...picking(picked, time), ...tracks.revealing(time) });
+    update({ ...picking(track, time), ...tracks.revealing(time) });
   }
 
   /** Around the selected moment, if that is on screen. @param {number} factor */
@@ -235,33 +248,42 @@ export function createView(context) {
     "+": () => magnify(2),
     "=": () => magnify(2),
     "-": () => magnify(0.5),
-    Enter: () => zoomTo(reply?.picked?.interval?.span_ns),
+    Enter: () => zoomTo(picked()?.interval?.span_ns),
     z: () => zoomTo(spanFromText(state.time)),
     w: follow,
-    C: () => update({ cpu_lanes: reply?.cpus_open ? "closed" : "open" }),
+    C: () => tracks.toggleCpus(),
     Escape: () =>
       update(
         state.lane ? { lane: "", moment: "" } : state.time ? selectingTime("") : { during: "" },
       ),
   };
 
-  /** The top track that shows a new selection, unless the same change chose where to look. */
-  function topToShow(/** @type {Reply} */ { picked, rows }) {
-    const pick = `${state.lane} ${state.moment}`;
-    const isNew = pick !== shown.pick && state.lane_top === shown.top;
-    const below = (picked?.row ?? Number.NaN) - (state.lane_top - 1);
+  /** The value of `lane_top` that shows the selection if none is given, and leaves no empty space. */
+  function topToShow(/** @type {Reply} */ page) {
     const inSight = tracks.visibleRows();
-    const isAway = isNew && (below < 0 || below >= inSight);
-    shown = { pick, top: state.lane_top };
-    const top = isAway ? state.lane_top + below - (inSight >> 1) : state.lane_top;
-    return clamp(top, [1, Math.max(rows - inSight + 1, 1)]);
+    const row = page.picked?.row;
+    const isAway = state.lane_top === 0 && row !== undefined && !tracks.isInSight(row);
+    const top = isAway ? row + 1 - (inSight >> 1) : state.lane_top;
+    return Math.min(top, Math.max(page.rows - inSight + 1, 1));
+  }
+
+  /** These follow the state at once, so that a quick click does not act on the last selection. */
+  function showActions() {
+    const known = picked();
+    const track = known ?? reply?.lanes.find((each) => state.lane && trackKey(each) === state.lane);
+    const { task } = lead() ?? {};
+    const verb = track?.kind === "cpu" ? "Go to" : "Go to the waker,";
+    fill(
+      actions,
+      known && stackButton(known),
+      task && el("button", { onclick: follow }, `${verb} ${taskLabel(task)}`),
+      flameLink(context, state, track),
+    );
   }
 
   /** @param {Reply} page */
   function showDetails(page) {
-    const { picked, threads, listed_threads } = page;
-    const { task } = lead() ?? {};
-    const verb = picked?.kind === "cpu" ? "Go to" : "Go to the waker,";
+    const { threads, listed_threads } = page;
     const part = listed_threads < threads ? `${formatCount(listed_threads)} of ` : "";
     fill(
       tracks.corner,
@@ -272,12 +294,11 @@ export function createView(context) {
         { runnable: "runnable", io: "I/O wait" }[String(state.lane_order)] ?? "running",
       ),
     );
-    fill(details, ...(picked ? pickedLines(picked, page) : [el("div", { class: "soft" }, HINT)]));
     fill(
-      actions,
-      task && el("button", { onclick: follow }, `${verb} ${taskLabel(task)}`),
-      flameLink(context, state, page),
+      details,
+      ...(page.picked ? pickedLines(page.picked, page) : [el("div", { class: "soft" }, HINT)]),
     );
+    showActions();
     fill(legend, ...legendItems(page, showsAllArrows(page, tracks.width())));
   }
 
@@ -299,12 +320,19 @@ export function createView(context) {
     keys: KEYS,
     onKey,
 
+    keysDependOn(asked, key) {
+      if (key === "ArrowUp" || key === "ArrowDown")
+        return { ...listingOf(asked), window: asked.active && asked.during };
+      return ["ArrowLeft", "ArrowRight", "Enter", "w"].includes(key) && pickOf(asked);
+    },
+
     syncState(latest) {
       state = latest;
       chart.hidden = !summary.has_thread_states;
       lacking.hidden = summary.has_thread_states;
       toolbar.syncState(state);
       tracks.syncState(state);
+      if (reply) showActions();
     },
 
     async load({ lane, moment }, signal) {
@@ -318,6 +346,7 @@ export function createView(context) {
 
     show(_, page) {
       reply = page;
+      shownPick = pickOf(state);
       if (!page) return;
       if (state.lane && !page.picked) warn(`This profile has no track ${state.lane}.`);
       showDetails(page);

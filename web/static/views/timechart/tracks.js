@@ -49,6 +49,9 @@ const ARROW_REACH = 5;
  */
 const SORTED_STATES = { runnable: "runnable", io: "io" };
 
+/** @param {State | undefined} state */
+const topRowOf = (state) => Math.max((state?.lane_top ?? 0) - 1, 0);
+
 export class Tracks {
   /** @type {Reply | undefined} */
   #reply;
@@ -58,6 +61,8 @@ export class Tracks {
   #state;
   /** The scroll offset, which the element loses when it is detached. */
   #scrolled = 0;
+  /** The offset that the last paint gave the element. Its scroll event is not the user's. */
+  #placed = 0;
   #asked = "";
 
   #options;
@@ -111,7 +116,10 @@ export class Tracks {
     });
     this.element.addEventListener("dblclick", (event) => this.#zoomUnder(event));
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
-    this.#scroller.addEventListener("scroll", () => this.#scrollTo(this.#scroller.scrollTop));
+    this.#scroller.addEventListener("scroll", () => {
+      const { scrollTop, isConnected } = this.#scroller;
+      if (isConnected && scrollTop !== this.#placed) this.#scrollTo(scrollTop);
+    });
     this.#rows.addEventListener("pointermove", (event) => this.#point(event));
     this.#rows.addEventListener("pointerleave", () => this.#hover.hide());
     this.#names.addEventListener("click", (event) => this.#clickName(this.#trackUnder(event)));
@@ -131,13 +139,18 @@ export class Tracks {
 
   width = () => Math.floor(this.#plot.getBoundingClientRect().width);
   visibleRows = () => Math.max(Math.floor(this.#scroller.clientHeight / TRACK_HEIGHT), 1);
-  #topRow = () => Math.round(this.#scrolled / TRACK_HEIGHT);
+  topRow = () => Math.round(this.#scrolled / TRACK_HEIGHT);
+
+  /** @param {number | undefined} row */
+  isInSight(row) {
+    return row !== undefined && row >= this.topRow() && row < this.topRow() + this.visibleRows();
+  }
 
   #size() {
     const steps = Math.ceil(this.visibleRows() / ROW_STEP) + 3;
     return {
       width: clamp(this.width(), [1, MAX_WIDTH]),
-      offset: Math.max(Math.floor(this.#topRow() / ROW_STEP) - 1, 0) * ROW_STEP,
+      offset: Math.max(Math.floor(this.topRow() / ROW_STEP) - 1, 0) * ROW_STEP,
       limit: Math.min(steps * ROW_STEP, MAX_ROWS),
     };
   }
@@ -152,7 +165,7 @@ export class Tracks {
   syncState(state) {
     if (state.during !== this.#state?.during) this.#hover.hide();
     this.#state = state;
-    if (state.lane_top - 1 !== this.#topRow()) this.#scrolled = (state.lane_top - 1) * TRACK_HEIGHT;
+    if (topRowOf(state) !== this.topRow()) this.#scrolled = topRowOf(state) * TRACK_HEIGHT;
     this.#requestPaint();
   }
 
@@ -196,11 +209,12 @@ export class Tracks {
     const spare = this.#scroller.clientHeight % TRACK_HEIGHT;
     this.#rows.style.height = `${reply.rows * TRACK_HEIGHT + spare}px`;
     this.#scroller.scrollTop = this.#scrolled;
+    this.#placed = this.#scroller.scrollTop;
     const scene = {
       reply,
       backdrop,
       window,
-      scrolled: this.#scroller.scrollTop,
+      scrolled: this.#placed,
       hovered: this.#hover.found(),
     };
     paintTimechart(this.#canvas, width, this.#scroller.clientHeight, scene);
@@ -220,9 +234,10 @@ export class Tracks {
   #scrollTo(pixels) {
     const most = this.#scroller.scrollHeight - this.#scroller.clientHeight;
     this.#scrolled = clamp(pixels, [0, most]);
+    this.#placed = Number.NaN;
     this.#requestPaint();
-    const lane_top = this.#topRow() + 1;
-    if (lane_top !== this.#state?.lane_top) this.#options.update({ lane_top }, "move");
+    if (this.topRow() !== topRowOf(this.#state))
+      this.#options.update({ lane_top: this.topRow() + 1 }, "move");
   }
 
   /** The changes that put a span on screen. @param {Span} span */
@@ -316,20 +331,32 @@ export class Tracks {
     const [reply, track] = [this.#reply, this.#trackUnder(event)];
     const time = Number(this.#state?.moment) * 1e9;
     if (!reply || !track || !trackKey(track) || this.#fractionAt(event.clientX) === 0) return;
+    const place = () => String([this.#state?.view, this.#state?.during, this.#state?.moment]);
+    const before = place();
     const picked = await this.#options
       .ask({ event, reply, track, time: Math.round(time), reach: 0 })
       .catch(() => undefined);
-    if (picked?.interval) this.zoomTo(picked.interval.span_ns);
+    if (picked?.interval && place() === before) this.zoomTo(picked.interval.span_ns);
+  }
+
+  toggleCpus() {
+    const wanted = this.#state?.cpu_lanes;
+    const isOpen = wanted === "auto" ? this.#reply?.cpus_open : wanted === "open";
+    this.#options.update({ cpu_lanes: isOpen ? "closed" : "open" });
   }
 
   /** @param {Track | undefined} track */
   #clickName(track) {
     const { update } = this.#options;
     if (!track) return;
-    if (track.kind === "cpus") update({ cpu_lanes: this.#reply?.cpus_open ? "closed" : "open" });
+    if (track.kind === "cpus") this.toggleCpus();
     else if (track.kind === "process")
-      update({ pid: this.#state?.pid ? "" : String(track.id), lane_top: 1 });
-    else if (track.row === this.#reply?.picked?.row) update({ lane: "", moment: "" });
+      update({ pid: this.#state?.pid ? "" : String(track.id), lane_top: 0 });
+    else if (
+      trackKey(track) === this.#state?.lane &&
+      (!track.reused || track.row === this.#reply?.picked?.row)
+    )
+      update({ lane: "", moment: "" });
     else update(picking(track));
   }
 
