@@ -24,6 +24,7 @@ function(hearth_add_bpf)
                 -fdebug-compilation-dir=. -c ${folder}/program/copier.bpf.c -o ${object}
         DEPENDS ${folder}/program/copier.bpf.c ${headers} ${folder}/protocol.h
                 ${PROJECT_SOURCE_DIR}/collector/records/frame_chain.h
+                ${PROJECT_SOURCE_DIR}/collector/records/process_reading.h
                 ${PROJECT_SOURCE_DIR}/collector/records/stack_hints.h
         COMMAND_EXPAND_LISTS VERBATIM)
     # Link-time optimisation does not see symbols that only the assembler defines.

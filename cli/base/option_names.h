@@ -30,6 +30,7 @@
     X(OPT_DEBUGINFOD, "debuginfod") \
     X(OPT_DEBUGINFOD_TIMEOUT, "debuginfod-timeout") \
     X(OPT_DELAY, "delay") \
+    X(OPT_DEPTH, "depth") \
     X(OPT_DETAILED, "detailed") \
     X(OPT_DISASSEMBLER_STYLE, "disassembler-style") \
     X(OPT_DOWNLOAD_SPACE, "download-space") \
@@ -39,9 +40,11 @@
     X(OPT_FAIL_ABOVE, "fail-above") \
     X(OPT_FIELD_SEPARATOR, "field-separator") \
     X(OPT_FIELDS, "fields") \
+    X(OPT_FLAT, "flat") \
     X(OPT_FORCE, "force") \
     X(OPT_FORMAT, "format") \
     X(OPT_FREQ, "freq") \
+    X(OPT_FULL, "full") \
     X(OPT_FULL_SOURCE_PATH, "full-source-path") \
     X(OPT_HEADER, "header") \
     X(OPT_HEADER_ONLY, "header-only") \
@@ -72,6 +75,7 @@
     X(OPT_NEED_STACKS, "need-stacks") \
     X(OPT_NEW_TIME, "new-time") \
     X(OPT_NO_BIG_NUM, "no-big-num") \
+    X(OPT_NO_ARGUMENTS, "no-arguments") \
     X(OPT_NO_BPF, "no-bpf") \
     X(OPT_NO_CALL_GRAPH, "no-call-graph") \
     X(OPT_NO_CHILDREN, "no-children") \

@@ -2,8 +2,10 @@
 #include "cli/input/input.h"
 #include "cli/input/selection_flags.h"
 #include "core/base/text.h"
+#include "core/profile/process_tree.h"
 #include "core/query/extract/extract.h"
 #include "core/query/states/wall_events.h"
+#include "core/query/views/summary/memory.h"
 #include "core/query/views/summary/summary.h"
 #include "core/runtimes/runtime_info.h"
 
@@ -155,6 +157,21 @@ static void print_thread_time(const struct summary *summary)
         puts("  Wake-ups were not recorded, so a sleep lasts until its thread runs again.");
 }
 
+static void print_peaks(const struct profile *profile)
+{
+    struct largest_processes largest = largest_processes_of(profile);
+    for (size_t i = 0; i < largest.count; i++) {
+        const struct process_node *node = largest.nodes[i];
+        print_line(stdout, LABEL "%s%s  %s:%s", i ? "" : "Peak RSS",
+                   node->peak_is_exact ? "" : "at least ", size_text((uint64_t)node->peak_rss).text,
+                   process_id_text(node->pid, node->reuse).text,
+                   process_label(profile, node->last_row));
+    }
+    if (largest.measured > largest.count)
+        print_line(stdout, LABEL "and %s more, which `hearth processes --flat --sort peak` lists",
+                   "", count_text((int64_t)(largest.measured - largest.count)).text);
+}
+
 static void print_counters(const struct summary *summary)
 {
     struct counts counts = summary_counts(summary);
@@ -199,6 +216,7 @@ static void print_summary(const struct summary *summary)
     print_line(stdout, LABEL "%zu", "Processes", summary->processes);
     print_line(stdout, LABEL "%zu", "Threads", summary->threads);
     print_line(stdout, LABEL "%zu", "Modules", summary->modules);
+    print_peaks(profile);
     print_jit_files(profile);
     print_embedded(summary);
     print_sample_labels(summary);

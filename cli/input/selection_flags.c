@@ -1,6 +1,7 @@
 #include "cli/input/selection_flags.h"
 
 #include "core/base/suggest.h"
+#include "core/profile/process_tree.h"
 #include "core/query/select/name_list.h"
 #include "core/query/select/time_range.h"
 
@@ -86,6 +87,11 @@ bool selection_fit(struct selection *selection, const struct profile *profile, s
     vec_each(list, &selection->comms)
         if (profile->threads.count > 1 && !check_comms(*list, profile, err))
             return false;
+    vec_each(id, &selection->processes)
+        if (!process_tree_find(profile, id->pid, id->reuse))
+            return error_set(err, EINVAL,
+                             "the profile has no process %s; `hearth processes` lists them",
+                             process_id_text(id->pid, id->reuse).text);
     return selection_resolve(selection, profile, err) &&
            (!selection->timed || check_time(selection, profile, err));
 }

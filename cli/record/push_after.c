@@ -3,6 +3,7 @@
 #include "cli/base/command.h"
 #include "cli/record/destination.h"
 #include "cli/team/upload.h"
+#include "core/commands/command_line.h"
 
 #include <errno.h>
 #include <stdio.h>

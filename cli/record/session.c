@@ -171,6 +171,8 @@ static void add_run(struct session *session, bool was_stopped)
         run.wall_ns = launch->ended_at - launch->released_at;
         run.cpu_ns = launch->user_time_ns + launch->system_time_ns;
         run.peak_rss = launch->peak_rss;
+        if (launch_knows_peak(launch))
+            recorder_set_target_peak(session->recorder, launch->peak_rss);
     }
     builder_row(recorder_builder(session->recorder), TABLE_RUNS, &run);
 }

@@ -3,6 +3,7 @@
 #include "collector/permissions/perf_access.h"
 #include "collector/sources/perf/stack_budget.h"
 #include "core/base/io.h"
+#include "core/commands/command_line.h"
 #include "core/commands/credentials.h"
 
 #include <errno.h>
@@ -50,6 +51,7 @@ const struct option_spec sampling_options[] = {
     { OPT_NO_BPF, 0, NULL,
       "As root, let the kernel copy at most 64 KB of each stack, as for an ordinary user, and load "
       "no BPF program" },
+    { OPT_NO_ARGUMENTS, 0, NULL, "Do not record the arguments and titles of processes" },
     { OPT_STACKS, 'g', NULL, "Accepted as in perf; stacks are always recorded" },
     { OPT_PERIOD, 'P', NULL, "Accepted as in perf; periods are always recorded" },
     { 0 },
@@ -115,17 +117,6 @@ static bool parse_target(struct record_settings *settings, const struct args *ar
     return true;
 }
 
-void add_shell_word(struct buffer *out, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789_-+=/.,:@%";
-    bool quoted = !word[0] || word[strspn(word, plain)];
-    buffer_printf(out, "%s%s", out->size ? " " : "", quoted ? "'" : "");
-    for (; *word; word++)
-        buffer_printf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
-    buffer_add_text(out, quoted ? "'" : "");
-}
-
 static void add_masked_command(struct buffer *out, char **command)
 {
     SCOPED(buffer_free) struct buffer line = { 0 };
@@ -185,6 +176,7 @@ bool record_settings_parse_sampling(struct record_settings *settings, const stru
 {
     struct recorder_options *recorder = &settings->recorder;
     recorder->sampling.without_bpf = args_has(args, OPT_NO_BPF);
+    recorder->sampling.without_arguments = args_has(args, OPT_NO_ARGUMENTS);
     if (!parse_events_and_rate(&recorder->sampling, args, err) ||
         !parse_call_graph(call_graph, &recorder->sampling.stack_bytes, err) ||
         !symbol_options_parse(&recorder->paths, &settings->downloads, args, err) ||

@@ -45,6 +45,3 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
 bool record_settings_parse_sampling(struct record_settings *settings, const struct args *args,
                                     const char *call_graph, struct error *err) MUST_CHECK;
 void record_settings_free(struct record_settings *settings);
-
-/* Adds a word to a command line, so that it can be pasted into a shell. */
-void add_shell_word(struct buffer *out, const char *word);

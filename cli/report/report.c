@@ -94,7 +94,7 @@ static bool fit_to_profile(struct report *r, struct error *err)
         has_graphs = has_graphs || event_has_callers(r->profile, event);
         for (size_t i = 0; i < r->layout.key_count; i++) {
             enum report_key key = r->layout.keys[i];
-            if ((key == KEY_PID || key == KEY_TID || key == KEY_CPU) &&
+            if ((key == KEY_PID || key == KEY_TID || key == KEY_CPU || key == KEY_CMDLINE) &&
                 !event_require(event, key == KEY_CPU ? SAMPLE_CPU : SAMPLE_THREAD,
                                report_key_names[key], err))
                 return false;

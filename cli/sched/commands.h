@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/query/views/sched/latency_view.h"
 
-extern const struct command sched_latency_command, sched_timehist_command;
+extern const struct command sched_latency_command, sched_timehist_command, sched_wakers_command;
 extern const struct option_spec sched_reading_options[];
 
 /* Prints to stdout, as text, or if `json` is not NULL as members of its open object. It must fail

@@ -2,6 +2,7 @@
 
 #include "cli/base/url_text.h"
 #include "core/base/text.h"
+#include "core/profile/process_tree.h"
 #include "core/query/select/time_range.h"
 
 static void add_ids(struct buffer *query, enum selector selector, const id_ranges *ranges)
@@ -37,6 +38,18 @@ void link_add_text(struct buffer *query, const char *key, const char *text)
     add_url_escaped(query, text);
 }
 
+static void add_processes(struct buffer *query, enum selector key,
+                          const struct selection *selection)
+{
+    SCOPED(buffer_free) struct buffer ids = { 0 };
+    vec_each(filter, &selection->processes)
+        if (filter->with_descendants == (key == SELECT_PROCESS_TREE))
+            buffer_printf(&ids, "%s%s", ids.size ? "," : "",
+                          process_id_text(filter->pid, filter->reuse).text);
+    link_add_text(query, selectors[key].name, buffer_text(&ids));
+    query->failed |= ids.failed;
+}
+
 void link_add_selection(struct buffer *query, const struct selection *selection)
 {
     SCOPED(buffer_free) struct buffer comms = { 0 };
@@ -47,6 +60,8 @@ void link_add_selection(struct buffer *query, const struct selection *selection)
         add_transform_to_list(&transforms, *transform);
     link_add_text(query, selectors[SELECT_EVENT].name, selection->event);
     add_ids(query, SELECT_PID, &selection->pids);
+    add_processes(query, SELECT_PROCESS_ID, selection);
+    add_processes(query, SELECT_PROCESS_TREE, selection);
     add_ids(query, SELECT_TID, &selection->tids);
     add_ids(query, SELECT_CPU, &selection->cpus);
     link_add_text(query, selectors[SELECT_COMM].name, buffer_text(&comms));

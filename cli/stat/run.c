@@ -6,6 +6,7 @@
 #include "cli/target/timer.h"
 #include "collector/permissions/perf_access.h"
 #include "collector/proc/proc.h"
+#include "collector/proc/process_state.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
 
@@ -216,6 +217,17 @@ static void warn_of_missed_processes(struct run *run)
     warn_if_children_remain(&run->children);
 }
 
+static void read_peaks_of_target(struct totals *totals)
+{
+    const struct target *target = &totals->settings->target;
+    SCOPED(buffer_free) struct buffer scratch = { 0 };
+    for (size_t i = 0; target->kind == TARGET_PROCESSES && i < target->ids.count; i++) {
+        struct process_reading reading = { 0 };
+        proc_read_memory_use(target->ids.items[i], &reading, &scratch);
+        totals->peak_rss = MAX(totals->peak_rss, reading.peak_rss);
+    }
+}
+
 struct run_result count_one_run(struct totals *totals, const struct signals *signals, FILE *out,
                                 struct error *err)
 {
@@ -234,6 +246,7 @@ struct run_result count_one_run(struct totals *totals, const struct signals *sig
     struct interruption interruption = wait_for_end(&run);
     event_set_control(&run.events, EVENTS_STOP);
     note_counted_time(&run, false);
+    read_peaks_of_target(totals);
     /* The resource usage covers a command's whole life, so it applies only if all of that was
      * counted. */
     bool is_complete = settings->target.kind == TARGET_COMMAND && !run.has_paused &&

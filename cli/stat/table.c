@@ -119,6 +119,15 @@ static void print_times(FILE *out, const struct totals *totals)
                 totals->system_ns.mean / 1e9);
 }
 
+static void print_peak(FILE *out, const struct totals *totals)
+{
+    bool is_attached = totals->settings->target.kind == TARGET_PROCESSES;
+    if (totals->peak_rss)
+        fprintf(out, "\n%18.1f MiB peak RSS%s, of the largest process%s\n",
+                (double)totals->peak_rss / (1 << 20), totals->peak_is_bound ? " at most" : "",
+                is_attached ? " given, since it began" : "");
+}
+
 /* Adds a line for each reason why a row is missing or inexact. */
 static void gather_notes(struct buffer *notes, const struct totals *totals)
 {
@@ -203,6 +212,10 @@ static void print_json(FILE *out, const struct totals *totals, int64_t time_ns)
         jw_int(&json, "user_ns", llround(totals->user_ns.mean));
         jw_int(&json, "system_ns", llround(totals->system_ns.mean));
     }
+    if (totals->peak_rss && time_ns == no_interval) {
+        jw_int(&json, "peak_rss", totals->peak_rss);
+        jw_bool(&json, "peak_is_exact", !totals->peak_is_bound);
+    }
     write_counters(&json, totals);
     jw_end_object(&json);
     struct error err;
@@ -227,6 +240,7 @@ void print_totals(FILE *out, const struct totals *totals)
         fputc('\n', out);
         print_rows(out, totals, no_interval);
         print_times(out, totals);
+        print_peak(out, totals);
         fputc('\n', out);
         print_remarks(out, totals);
     }

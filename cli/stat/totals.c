@@ -84,6 +84,10 @@ void totals_add(struct totals *totals, const struct reading *readings, int64_t e
     if (ended) {
         spread_add(&totals->user_ns, (double)ended->user_time_ns);
         spread_add(&totals->system_ns, (double)ended->system_time_ns);
+        if (ended->peak_rss > totals->peak_rss) {
+            totals->peak_rss = ended->peak_rss;
+            totals->peak_is_bound = !launch_knows_peak(ended);
+        }
     }
     for (size_t i = 0; i < totals->rows.count; i++) {
         const struct totals_row *row = &totals->rows.items[i];

@@ -20,6 +20,8 @@ struct totals {
     VEC(struct totals_row) rows;
     VEC(struct count) means;
     struct spread elapsed_ns, user_ns, system_ns; /* the last two only for TARGET_COMMAND */
+    int64_t peak_rss;   /* of the largest process in any run; 0 if unknown */
+    bool peak_is_bound; /* the true one may be lower */
 };
 
 /* Fails if this user may not count anything, or may not count an event that they named. */

@@ -2,6 +2,7 @@
 
 #include "core/base/io.h"
 #include "core/base/text.h"
+#include "core/profile/process_tree.h"
 #include "core/query/states/wall_events.h"
 
 #include <inttypes.h>
@@ -39,11 +40,12 @@ struct short_text amount_text(const struct profile *profile, const struct event 
 const char *column_title(const struct table_model *model, unsigned column)
 {
     static const char *const titles[COLUMN_KINDS] = {
-        [KEY_COMM] = "Command",        [KEY_PID] = "    Pid:Command",
-        [KEY_TID] = "    Tid:Command", [KEY_CPU] = "CPU",
-        [KEY_DSO] = "Shared Object",   [KEY_SYMBOL] = "Symbol",
-        [KEY_SRCLINE] = "Source:Line", [COLUMN_CHILDREN] = "Children",
-        [COLUMN_SELF] = "Overhead",    [COLUMN_PERIOD] = "Period",
+        [KEY_COMM] = "Command",         [KEY_PID] = "    Pid:Command",
+        [KEY_TID] = "    Tid:Command",  [KEY_CPU] = "CPU",
+        [KEY_DSO] = "Shared Object",    [KEY_SYMBOL] = "Symbol",
+        [KEY_SRCLINE] = "Source:Line",  [COLUMN_CHILDREN] = "Children",
+        [COLUMN_SELF] = "Overhead",     [COLUMN_PERIOD] = "Period",
+        [KEY_CMDLINE] = "Command Line",
     };
     if (is_label_key(column))
         return label_column_key(&model->layout.labels, column - KEY_LABEL);
@@ -131,7 +133,8 @@ const char *cell_text(struct buffer *out, const struct table_model *model,
                       const struct report_row *row, unsigned column)
 {
     const struct profile *p = model->profile;
-    const struct thread *thread = &p->threads.items[report_row_group(row)->latest_thread];
+    thread_id thread = report_row_group(row)->latest_thread;
+    process_id process = p->threads.items[thread].process;
     out->size = 0;
     if (is_label_key(column)) {
         const char *value = report_row_text(&model->table, row, column, NULL);
@@ -145,8 +148,12 @@ const char *cell_text(struct buffer *out, const struct table_model *model,
     case KEY_PID:
     case KEY_TID:
         buffer_printf(out, "%7d:", (int)(column == KEY_PID ? row->task->pid : row->task->tid));
-        add_name(out, p,
-                 column == KEY_PID ? p->processes.items[thread->process].name : thread->name);
+        add_printable(
+            out, column == KEY_PID ? process_label(p, process) : labelled_thread_name(p, thread),
+            SIZE_MAX);
+        break;
+    case KEY_CMDLINE:
+        add_printable(out, process_command(p, process), SIZE_MAX);
         break;
     case KEY_CPU:
         buffer_printf(out, row->task->cpu == NO_CPU ? "off" : "%03u", row->task->cpu);

@@ -106,9 +106,9 @@ static bool total_of_all_threads(struct table_model *model, const struct selecti
 {
     const struct event *event = model->table.tree.event;
     struct selection wider = *selection;
-    if (!wider.pids.count && !wider.tids.count && !wider.comms.count)
+    if (!selection_filters_threads(selection))
         return true;
-    wider.pids.count = wider.tids.count = wider.comms.count = 0;
+    wider.pids.count = wider.processes.count = wider.tids.count = wider.comms.count = 0;
     SCOPED(vec_release) u32_vec rows = { 0 };
     if (!selection_rows(&wider, model->profile, event, &rows))
         return error_no_memory(err);

@@ -2,6 +2,7 @@
 
 #include "cli/base/command.h"
 #include "cli/base/process_setup.h"
+#include "collector/proc/process_state.h"
 #include "core/base/io.h"
 
 #include <errno.h>
@@ -106,6 +107,10 @@ static void collect(struct launch *launch, int flags)
 
 bool launch_release(struct launch *launch, struct error *err)
 {
+    SCOPED(buffer_free) struct buffer scratch = { 0 };
+    struct process_reading waiting = { 0 };
+    proc_read_memory_use((uint32_t)launch->pid, &waiting, &scratch);
+    launch->rss_before_exec = waiting.peak_rss;
     launch->released_at = monotonic_ns();
     send(launch->socket, "", 1, MSG_NOSIGNAL);
     struct error failure;
@@ -124,6 +129,12 @@ bool launch_running(struct launch *launch)
     if (launch->pid)
         collect(launch, WNOHANG);
     return launch->pid != 0;
+}
+
+bool launch_knows_peak(const struct launch *launch)
+{
+    enum { TOUCHED_BY_EXEC = 1 << 20 }; /* of hearth's and libc's code, after the release */
+    return !launch->pid && launch->peak_rss > launch->rss_before_exec + TOUCHED_BY_EXEC;
 }
 
 void launch_cancel(struct launch *launch)

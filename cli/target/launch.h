@@ -33,6 +33,7 @@ struct launch {
     int64_t user_time_ns, system_time_ns;
     uint64_t context_switches;
     int64_t peak_rss;              /* in bytes, of the largest of those processes */
+    int64_t rss_before_exec;       /* which that peak includes */
     int64_t released_at, ended_at; /* monotonic_ns */
 };
 
@@ -45,6 +46,8 @@ void launch_cancel(struct launch *launch);
 
 /* Returns true if the command is still running. Collects its status if it has just exited. */
 bool launch_running(struct launch *launch);
+/* Returns true if the command has ended, and its peak RSS is not just hearth's from the fork. */
+bool launch_knows_peak(const struct launch *launch);
 /* Waits until the command exits, the timeout passes or the user interrupts. */
 struct interruption launch_wait(struct launch *launch, const struct signals *signals,
                                 int64_t timeout_ns);

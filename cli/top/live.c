@@ -89,7 +89,8 @@ static size_t rows_remembered(const struct profile *p)
 {
     enum { ROWS_PER_TASK = 4, ROWS_PER_FACT = 16 };
     return p->stacks.count + p->locations.count + p->strings.entries.count +
-           ROWS_PER_TASK * (p->threads.count + p->processes.count) + ROWS_PER_FACT * p->facts.count;
+           p->process_facts.count + ROWS_PER_TASK * (p->threads.count + p->processes.count) +
+           ROWS_PER_FACT * p->facts.count;
 }
 
 bool live_advance(struct live *live, struct error *err)

@@ -60,6 +60,7 @@ static bool parse_recording(struct top_settings *settings, const struct args *ar
                             struct error *err)
 {
     struct recorder_options *recorder = &settings->recording.recorder;
+    recorder->sampling.only_sampled_processes = true;
     recorder->sampling.without_fields = recorder->sampling.without_counters = true;
     if (!target_options_parse(&recorder->target, args, err))
         return false;

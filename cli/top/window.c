@@ -1,6 +1,7 @@
 #include "cli/top/window.h"
 
 #include "core/profile/display_names.h"
+#include "core/profile/process_tree.h"
 
 #include <math.h>
 
@@ -64,6 +65,7 @@ static thread_id share_thread(struct step *s, struct copier *copier, thread_id i
     *copied = known == MAP_ABSENT ? 0 : known;
     thread_id thread = copy_id(copier, TABLE_THREADS, id);
     s->builder.failed |= !map_put(&s->processes, key, *copied);
+    copy_process_command(copier, process, process_image_of(copier->from, process));
     return thread;
 }
 
@@ -166,7 +168,8 @@ bool window_step(struct window *window, struct profile *fresh, double kept, stru
     SCOPED(step_free) struct step s = { { profile_new() } };
     s.old = (struct copier){ window->profile, &s.builder };
     s.fresh = (struct copier){ fresh, &s.builder };
-    if (!s.builder.profile || !copier_begin(&s.fresh) ||
+    fresh->gauges.count = 0;
+    if (!s.builder.profile || !process_tree_build(fresh) || !copier_begin(&s.fresh) ||
         (window->profile && !copier_begin(&s.old)) ||
         !vec_resize(&window->rows, fresh->events.count))
         return error_no_memory(err);

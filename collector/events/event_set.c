@@ -35,6 +35,7 @@ static void apply_command(const struct event_set *set, enum event_command comman
 {
     switch_events(set, command, command == EVENTS_STOP ? USE_SAMPLES : USE_TASK_RECORDS);
     switch_events(set, command, USE_WAIT_STACKS);
+    switch_events(set, command, USE_WAKER_STACKS);
     switch_events(set, command, USE_COUNTS);
     switch_events(set, command, command == EVENTS_STOP ? USE_TASK_RECORDS : USE_SAMPLES);
 }
@@ -135,10 +136,10 @@ void event_set_control(struct event_set *set, enum event_command command)
 }
 
 /* If this races with a pause, some stacks are taken during the pause, and are ignored. */
-void event_set_allow_wait_stacks(struct event_set *set, int cpu, bool allowed)
+void event_set_allow(struct event_set *set, enum event_use use, int cpu, bool allowed)
 {
     vec_each(event, &set->own)
-        if (event->use == USE_WAIT_STACKS && event->cpu == cpu && !(allowed && set->is_paused))
+        if (event->use == use && event->cpu == cpu && !(allowed && set->is_paused))
             ioctl(event->fd, allowed ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 

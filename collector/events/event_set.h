@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-enum event_use { USE_TASK_RECORDS, USE_SAMPLES, USE_WAIT_STACKS, USE_COUNTS };
+enum event_use { USE_TASK_RECORDS, USE_SAMPLES, USE_WAIT_STACKS, USE_WAKER_STACKS, USE_COUNTS };
 
 /* Every event's read_format has these, and may also have the count of lost records. */
 enum { READ_FORMAT_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING };
@@ -55,9 +55,9 @@ enum event_command {
 /* Takes ownership of the descriptor, even on failure. Call it while the process has one thread. */
 bool event_set_add(struct event_set *set, struct open_event event, struct error *err) MUST_CHECK;
 void event_set_control(struct event_set *set, enum event_command command);
-/* Turns one CPU's USE_WAIT_STACKS events off or on, except those held by helpers. Another thread
+/* Turns one CPU's events of one use off or on, except those held by helpers. Another thread
  * may call it between the start and the stop. */
-void event_set_allow_wait_stacks(struct event_set *set, int cpu, bool allowed);
+void event_set_allow(struct event_set *set, enum event_use use, int cpu, bool allowed);
 /* Fills a reading for each slot. */
 void event_set_read(struct event_set *set, struct reading *readings, size_t slots);
 void event_set_close(struct event_set *set);

@@ -14,8 +14,10 @@ struct sampling_request {
     uint64_t wait_stack_rate; /* the maximum per second on each CPU; 0 for no limit */
     bool starts_paused;
     bool without_bpf;
-    bool without_fields;   /* omit tracepoint fields, whose memory is never freed */
-    bool without_counters; /* omit the totals, including the target's CPU time */
+    bool without_arguments;      /* of processes, and their titles */
+    bool only_sampled_processes; /* the others get no place in the process tree */
+    bool without_fields;         /* omit tracepoint fields, whose memory is never freed */
+    bool without_counters;       /* omit the totals, including the target's CPU time */
 };
 
 /* It points into the request. */

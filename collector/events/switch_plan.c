@@ -48,6 +48,9 @@ bool switch_plan_make(struct switch_plan *plan, enum sched_level level,
     sampled.sample_period = 1;
     plan->stacks = event_plan(&plan->specs.items[1], sampled);
     plan->has_tracepoints = plan_tracepoints(plan, plain, &catalog, &plan->tracepoint_error);
+    sampled.sample_type |= PERF_SAMPLE_RAW;
+    if (plan->has_tracepoints)
+        plan->waker_stacks = event_plan(&plan->tracepoints[TRACE_WAKING].spec, sampled);
     return true;
 }
 

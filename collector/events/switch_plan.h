@@ -19,6 +19,7 @@ struct switch_plan {
     /* These are opened on whole CPUs, since a wake-up fires in the waker. All have the same sample
      * type. */
     struct planned_event tracepoints[SCHED_TRACEPOINTS];
+    struct planned_event waker_stacks; /* sched_waking again, on the target alone */
     bool has_tracepoints;
     struct error tracepoint_error;
     /* In a PID namespace, a tracepoint's fields and its sample header use different ids for a
@@ -37,4 +38,9 @@ void switch_plan_free(struct switch_plan *plan);
 static inline bool switch_plan_has_stacks(const struct switch_plan *plan)
 {
     return plan->level == SCHED_LEVEL_WALL && !plan->stacks.refusal;
+}
+
+static inline bool switch_plan_has_waker_stacks(const struct switch_plan *plan)
+{
+    return switch_plan_has_stacks(plan) && plan->has_tracepoints && !plan->waker_stacks.refusal;
 }

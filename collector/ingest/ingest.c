@@ -24,8 +24,7 @@ struct ingest {
     struct stack_maker *stacks;
     struct sched_events sched;
     struct trace_fields *fields; /* NULL until a tracepoint is described */
-    uint64_t time_origin;
-    uint64_t now; /* the time of the latest record */
+    uint64_t now;                /* the time of the latest record */
     uint64_t last_rescan;
     u64_vec throttled_since; /* by CPU */
     struct record throttled; /* nanoseconds that are not yet in the profile, as a loss */
@@ -51,7 +50,9 @@ struct ingest *ingest_new(struct builder *builder, const struct ingest_options *
     ingest->builder = ingest->tasks.builder = builder;
     ingest->tasks.host = options->host;
     ingest->options = *options;
-    ingest->time_origin = UINT64_MAX;
+    ingest->tasks.log = (struct history_log){ .builder = builder,
+                                              .time_origin = UINT64_MAX,
+                                              .only_sampled = options->only_sampled_processes };
     ingest->sched = (struct sched_events){
         .tasks = &ingest->tasks,
         .drop_foreign_tasks = options->drop_foreign_tasks,
@@ -98,7 +99,7 @@ void ingest_load_kernel_symbols(struct ingest *ingest)
 
 void ingest_set_time_origin(struct ingest *ingest, uint64_t time)
 {
-    ingest->time_origin = time;
+    ingest->tasks.log.time_origin = time;
 }
 
 static const char *name_kernel_function(void *context, uint64_t *address)
@@ -119,7 +120,7 @@ void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_
 
 static int64_t profile_time(const struct ingest *ingest, uint64_t time)
 {
-    return (int64_t)MIN(time - MIN(time, ingest->time_origin), (uint64_t)INT64_MAX);
+    return history_time(&ingest->tasks.log, time);
 }
 
 void ingest_follow_schedule(struct ingest *ingest, const struct sched_options *options)
@@ -140,6 +141,15 @@ void ingest_flush_schedule(struct ingest *ingest, uint64_t time)
 void ingest_scan_process(struct ingest *ingest, uint32_t pid)
 {
     host_scan_process(ingest->options.host, pid, ingest->builder, apply_scanned, ingest);
+}
+
+bool ingest_list_processes(struct ingest *ingest, uint64_t *version, watched_processes *list)
+{
+    if (*version == ingest->tasks.log.changes)
+        return false;
+    *version = ingest->tasks.log.changes;
+    tasks_list_processes(&ingest->tasks, list);
+    return true;
 }
 
 static bool is_file(const char *path)
@@ -250,6 +260,20 @@ static void apply_wait_stack(struct ingest *ingest, const struct record *record)
         !record->sample.while_blocked && stack_maker_needed_longer_copy(ingest->stacks, record);
 }
 
+static void apply_wakeup(struct ingest *ingest, const struct record *record)
+{
+    const struct record *sample = record->woken.waker_stack;
+    struct tracked_thread *waker = record->tid && tasks_find_tid(&ingest->tasks, record->woken.tid)
+                                       ? tasks_find(&ingest->tasks, record->pid, record->tid)
+                                       : NULL;
+    stack_id stack = 0;
+    if (waker && waker->exit_time) /* It has lost its events, and its stack. */
+        stack = builder_marker(ingest->builder, 0, EXITING_NAME);
+    else if (waker && sample)
+        stack = find_stack(ingest, waker, sample);
+    sched_events_take_wakeup(&ingest->sched, record, profile_time(ingest, record->time), stack);
+}
+
 bool ingest_take_short_wait_stack(struct ingest *ingest)
 {
     bool had = ingest->has_short_wait_stack;
@@ -356,8 +380,14 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     case RECORD_WAIT_STACK:
         apply_wait_stack(ingest, record);
         break;
-    case RECORD_SWITCH:
+    case RECORD_PROCESS:
+        tasks_apply_reading(&ingest->tasks, record);
+        break;
     case RECORD_WAKEUP:
+        apply_wakeup(ingest, record);
+        break;
+    case RECORD_SWITCH:
+    case RECORD_WAKER_STACK:
     case RECORD_THREAD_FOUND:
     case RECORD_SCHED_TRACEPOINT:
     case RECORD_PAUSE:

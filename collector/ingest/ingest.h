@@ -10,6 +10,7 @@
 #include "collector/sched/state_tracker.h"
 #include "collector/sched/tracepoints.h"
 #include "collector/symbols/search/debug_files.h"
+#include "collector/tasks/tasks.h"
 #include "collector/unwind/arch.h"
 #include "core/profile/builder.h"
 
@@ -24,9 +25,10 @@ struct ingest_options {
     /* A thread that started during the attach may have two events on a CPU. One's samples are kept.
      */
     bool drop_second_samples;
-    struct stack_roots *roots; /* unless NULL, it learns where stacks end */
-    struct stack_hints *hints; /* unless NULL, it learns how far copies must reach */
-    struct chain_sink chains;  /* may be empty */
+    bool only_sampled_processes; /* see struct history_log */
+    struct stack_roots *roots;   /* unless NULL, it learns where stacks end */
+    struct stack_hints *hints;   /* unless NULL, it learns how far copies must reach */
+    struct chain_sink chains;    /* may be empty */
 };
 
 struct ingest;
@@ -57,6 +59,9 @@ bool ingest_take_short_wait_stack(struct ingest *ingest);
 
 /* Learns the threads and mappings of a process that is already running. */
 void ingest_scan_process(struct ingest *ingest, uint32_t pid);
+/* If the running processes have changed since `version`, which starts at 0, replaces the list's
+ * contents, updates the version and returns true. */
+bool ingest_list_processes(struct ingest *ingest, uint64_t *version, watched_processes *list);
 void ingest_record(struct ingest *ingest, const struct record *record);
 
 /* Requests the inline frames and lines of new locations, applies those found within `wait_ms`, and

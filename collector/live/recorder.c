@@ -134,6 +134,7 @@ static void *run_ingest_thread(void *context)
     priority_raise();
     scan_existing_tasks(recorder);
     SCOPED(vec_release) record_vec records = { 0 };
+    ingest_batch(recorder, &records); /* The sources learn what the scan found. */
     int64_t next_poll = recorder->start_time + POLL_INTERVAL_MS * NS_PER_MS;
     int64_t next_flush = recorder->start_time + FLUSH_INTERVAL_MS * NS_PER_MS;
     for (bool has_more = true; has_more;) {
@@ -203,6 +204,9 @@ static bool begin_profile(struct recorder *recorder, struct error *err)
         .skip_lines = &recorder->skip_lines,
         .drop_foreign_tasks = recording->drop_foreign_tasks,
         .drop_second_samples = recording->drop_second_samples,
+        .only_sampled_processes =
+            options->sampling.only_sampled_processes || recording->target.cgroup ||
+            (recording->target.kind == TARGET_CPUS && recording->target.cpus.count),
         .roots = &recorder->roots,
         .hints = recording->hints,
         .chains = { follow_chains, recorder },
@@ -252,7 +256,8 @@ void recorder_set_paused(struct recorder *recorder, bool paused)
     if (paused == recorder_is_paused(recorder))
         return;
     vec_each(source, &recorder->sources)
-        source->type->set_paused(source->state, paused);
+        if (source->type->set_paused)
+            source->type->set_paused(source->state, paused);
     int64_t now = monotonic_ns();
     if (!paused)
         recorder->paused_ns += now - recorder->paused_since;
@@ -333,6 +338,22 @@ void recorder_set_target_time(struct recorder *recorder, struct cpu_times used)
     builder_fact_number(&recorder->builder, FACT_SYSTEM_TIME_NS, used.system_ns);
     if (unrecorded_has_any(&recorder->unrecorded))
         builder_fact_number(&recorder->builder, FACT_CPU_TIME_NS, used.user_ns + used.system_ns);
+}
+
+void recorder_set_target_peak(struct recorder *recorder, int64_t bytes)
+{
+    const struct profile *profile = recorder->builder.profile;
+    process_id last = (process_id)profile->processes.count - 1;
+    bool is_alone = last && !recorder->recording.target.no_inherit &&
+                    !unrecorded_has_any(&recorder->unrecorded);
+    for (process_id row = 1; row < last; row++)
+        is_alone &= profile->processes.items[row].pid == profile->processes.items[last].pid;
+    struct process_fact peak = { .time = recorder->written_duration,
+                                 .number = bytes,
+                                 .process = last,
+                                 .kind = PROCESS_PEAK_RSS };
+    if (is_alone)
+        builder_row(&recorder->builder, TABLE_PROCESS_FACTS, &peak);
 }
 
 bool recorder_finish(struct recorder *recorder, struct error *err)

@@ -64,5 +64,7 @@ void recorder_embed(struct recorder *recorder, struct embed_limits limits,
 struct builder *recorder_builder(struct recorder *recorder);
 /* After that wait, stores the CPU time that the scheduler charged to the target while recording. */
 void recorder_set_target_time(struct recorder *recorder, struct cpu_times used);
+/* The same for the peak RSS that wait4 reported, which is the command's own if it had no child. */
+void recorder_set_target_peak(struct recorder *recorder, int64_t bytes);
 bool recorder_finish(struct recorder *recorder, struct error *err) MUST_CHECK;
 uint64_t recorder_bytes_written(const struct recorder *recorder);

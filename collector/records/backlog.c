@@ -152,7 +152,8 @@ void backlog_add(struct backlog *backlog, const struct record *record)
     size_t bytes = backlog->bytes;
     backlog->latest_time = MAX(backlog->latest_time, record->time);
     struct record kept = *record;
-    if (record->kind == RECORD_SAMPLE || record->kind == RECORD_WAIT_STACK)
+    if (record->kind == RECORD_SAMPLE || record->kind == RECORD_WAIT_STACK ||
+        record->kind == RECORD_WAKER_STACK)
         stack_roots_trim(backlog->roots, kept.tid, &kept.sample);
     if (record->kind == RECORD_SAMPLE) {
         if (bytes > backlog->limit / 2 && kept.sample.stack_size > SHORT_STACK_BYTES) {
@@ -163,6 +164,12 @@ void backlog_add(struct backlog *backlog, const struct record *record)
             count_dropped_samples(backlog, 1, record->time, record->time);
     } else if (record->kind == RECORD_WAIT_STACK) {
         add_wait_stack(backlog, &kept, bytes);
+    } else if (record->kind == RECORD_WAKER_STACK) {
+        if (bytes <= backlog->limit / 4) /* The wake-up itself has a record of its own. */
+            enqueue(backlog, &kept);
+    } else if (record->kind == RECORD_PROCESS) {
+        if (bytes <= backlog->limit) /* No later record depends on it. */
+            enqueue(backlog, record);
     } else if (record->kind == RECORD_LOST_SAMPLES) {
         count_dropped_samples(backlog, record->lost, record->lost_since, record->lost_until);
     } else if (record->kind == RECORD_PAUSE || record->kind == RECORD_RESUME ||
@@ -209,8 +216,9 @@ static int compare_waiting(const void *left, const void *right)
 
 static size_t urgency_of(const struct record *record)
 {
-    return record->kind == RECORD_SAMPLE && record->sample.stack_trimmed ? record->footprint
-                                                                         : WAKE_THRESHOLD;
+    bool can_wait = record->kind == RECORD_PROCESS ||
+                    (record->kind == RECORD_SAMPLE && record->sample.stack_trimmed);
+    return can_wait ? record->footprint : WAKE_THRESHOLD;
 }
 
 static void release(struct backlog *backlog, uint64_t time, bool closing)

@@ -23,8 +23,11 @@ static struct parts parts_of(const struct record *record)
     if (record->kind == RECORD_MAPPING || record->kind == RECORD_KERNEL_MAPPING ||
         record->kind == RECORD_KERNEL_SYMBOL)
         return (struct parts){ .has_path = true, .tail = strlen(record->mapping.path) + 1 };
+    if (record->kind == RECORD_PROCESS)
+        return (struct parts){ .tail = record->reading.argument_bytes };
     if (record->kind != RECORD_SAMPLE && record->kind != RECORD_WAIT_STACK &&
-        record->kind != RECORD_SCHED_TRACEPOINT && record->kind != RECORD_DEFERRED_CHAIN)
+        record->kind != RECORD_WAKER_STACK && record->kind != RECORD_SCHED_TRACEPOINT &&
+        record->kind != RECORD_DEFERRED_CHAIN)
         return (struct parts){ 0 };
     return (struct parts){
         .has_sample = true,
@@ -65,6 +68,8 @@ struct record *record_clone_into(void *memory, const struct record *record)
         sample->stack = append(&next, sample->stack, parts.tail);
     } else if (parts.has_path) {
         clone->mapping.path = append(&next, record->mapping.path, parts.tail);
+    } else if (record->kind == RECORD_PROCESS) {
+        clone->reading.arguments = append(&next, record->reading.arguments, parts.tail);
     }
     clone->footprint = (size_t)(next - (char *)clone);
     return clone;

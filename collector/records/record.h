@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/records/frame_chain.h"
+#include "collector/records/process_reading.h"
 #include "core/base/vec.h"
 
 #include <linux/perf_event.h>
@@ -28,6 +29,8 @@ enum record_kind {
     RECORD_KERNEL_MAPPING, /* the kernel proper or a module, as perf describes them */
     RECORD_KERNEL_SYMBOL,  /* JIT code such as BPF: a mapping whose path is its name */
     RECORD_DEFERRED_CHAIN, /* the user chain of the earlier samples that have its cookie */
+    RECORD_PROCESS,        /* a reading of a process's arguments or memory */
+    RECORD_WAKER_STACK,    /* a sample of the tracepoint sched_waking, with a stack */
 };
 
 /* A call chain, with the leaf first. */
@@ -106,7 +109,6 @@ struct mapping_record {
     const char *path;
 };
 
-enum { TASK_NAME_SIZE = 16 };
 #define PID_UNKNOWN (UINT32_MAX - 1) /* in a switch: a tracepoint names only the thread */
 
 struct record {
@@ -118,6 +120,7 @@ struct record {
     union {
         struct sample_record sample;
         struct mapping_record mapping;
+        struct process_reading reading;
         struct {
             char text[TASK_NAME_SIZE];
             bool by_exec;
@@ -134,6 +137,7 @@ struct record {
         } switched;
         struct {
             uint32_t tid;
+            const struct record *waker_stack; /* or NULL; a clone must have none */
         } woken;
         struct {
             uint32_t state; /* enum thread_state_kind */

@@ -81,9 +81,12 @@ static bool is_outside_target(const struct sched_events *sched, uint32_t tid)
     return sched->options.some_tasks && !tracker_follows(sched->tracker, tid);
 }
 
-static void take_wakeup(struct sched_events *sched, const struct record *record, int64_t time)
+void sched_events_take_wakeup(struct sched_events *sched, const struct record *record, int64_t time,
+                              stack_id stack)
 {
     struct tasks *tasks = sched->tasks;
+    if (!sched->tracker)
+        return;
     /* Wake-ups come from the whole system, whichever threads are followed. */
     if (!sched->options.all_switches && !tasks_find_tid(tasks, record->woken.tid))
         return;
@@ -95,7 +98,7 @@ static void take_wakeup(struct sched_events *sched, const struct record *record,
     thread_id waker = thread && thread->tid ? tasks_thread_row(tasks, thread) : 0;
     thread = sched_events_thread(sched, PID_UNKNOWN, record->woken.tid);
     if (thread)
-        tracker_wake(sched->tracker, event_of(sched, thread, record, time), waker);
+        tracker_wake(sched->tracker, event_of(sched, thread, record, time), waker, stack);
 }
 
 static void take_task_record(struct sched_events *sched, const struct record *record, int64_t time)
@@ -134,9 +137,6 @@ void sched_events_take(struct sched_events *sched, const struct record *record, 
     switch (record->kind) {
     case RECORD_SWITCH:
         take_switch(sched, record, time);
-        break;
-    case RECORD_WAKEUP:
-        take_wakeup(sched, record, time);
         break;
     case RECORD_FORK:
     case RECORD_NAME:

@@ -31,3 +31,6 @@ void sched_events_take_stack(struct sched_events *sched, const struct record *re
                              struct tracked_thread *thread, stack_id stack);
 /* See tracker_flush. */
 void sched_events_flush(struct sched_events *sched, int64_t time);
+/* Takes a RECORD_WAKEUP, with the waker's stack or 0. */
+void sched_events_take_wakeup(struct sched_events *sched, const struct record *record, int64_t time,
+                              stack_id stack);

@@ -15,6 +15,7 @@ struct sched_thread {
     bool is_new_child, is_exiting;
     bool was_woken_early; /* by `early_waker`, while it was still on its CPU */
     thread_id early_waker;
+    stack_id early_waker_stack;
     stack_id next_wait_stack;
     stack_id sampled_stack; /* the latest sample since it last blocked, or 0 */
     int64_t sampled_at, sample_period, left_at;
@@ -289,7 +290,8 @@ void tracker_switch_in(struct state_tracker *tracker, struct thread_event event)
         current->kind = THREAD_RUNNABLE;
         tracker->builder->failed |=
             !vec_push(&tracker->builder->profile->wakeups,
-                      (struct wakeup){ current->time, thread->early_waker, event.row });
+                      (struct wakeup){ current->time, thread->early_waker, event.row,
+                                       thread->early_waker_stack });
     }
     /* /proc shows a thread that waits for a CPU as running. */
     if (thread->current.state.kind == THREAD_RUNNING && thread->is_presumed)
@@ -354,7 +356,22 @@ void tracker_switch_out(struct state_tracker *tracker, struct thread_event event
     thread->left_at = event.time;
 }
 
-void tracker_wake(struct state_tracker *tracker, struct thread_event event, thread_id waker)
+/* A wake-up comes with and without its stack, in either order. Few others can come between. */
+static void add_stack_to_wakeup(struct state_tracker *tracker, struct wakeup whole)
+{
+    enum { MAX_BETWEEN = 16 };
+    const struct profile *profile = tracker->builder->profile;
+    size_t count = profile->wakeups.count;
+    for (size_t row = count - MIN(count, (size_t)MAX_BETWEEN); row < count; row++) {
+        struct wakeup *wakeup = &profile->wakeups.items[row];
+        if (wakeup->time == whole.time && wakeup->waker == whole.waker &&
+            wakeup->woken == whole.woken)
+            wakeup->stack = whole.stack;
+    }
+}
+
+void tracker_wake(struct state_tracker *tracker, struct thread_event event, thread_id waker,
+                  stack_id stack)
 {
     bool is_known = find_thread(tracker, event.tid);
     struct sched_thread *thread = tracker->options.some_cpus ? NULL : get_thread(tracker, event);
@@ -364,8 +381,13 @@ void tracker_wake(struct state_tracker *tracker, struct thread_event event, thre
         thread->current.state.kind = THREAD_SLEEPING;
     /* The kernel also wakes threads that have not left their CPU yet, to no effect. */
     uint32_t kind = thread->current.state.kind;
+    if (stack || !thread->was_woken_early || thread->early_waker != waker)
+        thread->early_waker_stack = stack;
     thread->was_woken_early = kind == THREAD_RUNNING;
     thread->early_waker = waker;
+    if (stack && kind == THREAD_RUNNABLE)
+        add_stack_to_wakeup(tracker,
+                            (struct wakeup){ thread->current.state.time, waker, event.row, stack });
     if (!is_asleep(kind) && kind != THREAD_UNKNOWN)
         return;
     enter_state(tracker, thread, event.time, THREAD_RUNNABLE);
@@ -374,7 +396,7 @@ void tracker_wake(struct state_tracker *tracker, struct thread_event event, thre
         thread->current.begins_wait = !is_known;
     }
     tracker->builder->failed |= !vec_push(&tracker->builder->profile->wakeups,
-                                          (struct wakeup){ event.time, waker, event.row });
+                                          (struct wakeup){ event.time, waker, event.row, stack });
 }
 
 void tracker_wait_stack(struct state_tracker *tracker, struct thread_event event, stack_id stack,

@@ -43,7 +43,8 @@ void tracker_switch_in(struct state_tracker *tracker, struct thread_event event)
  * the CPU. */
 void tracker_switch_out(struct state_tracker *tracker, struct thread_event event,
                         enum thread_state_kind next);
-void tracker_wake(struct state_tracker *tracker, struct thread_event event, thread_id waker);
+void tracker_wake(struct state_tracker *tracker, struct thread_event event, thread_id waker,
+                  stack_id stack);
 
 /* Reports the stack of the thread's wait. Unless it was read `while_blocked`, the wait may be about
  * to begin. */

@@ -17,6 +17,7 @@ struct sched_layout {
 struct pending_event {
     uint64_t time; /* 0 if there is none */
     uint32_t cpu, waker_pid, waker_tid;
+    const struct record *waker_stack; /* only while that record is being translated */
 };
 
 struct traced_task {
@@ -146,12 +147,13 @@ static void emit_pending(struct sched_tracepoints *points, struct traced_task *t
         return;
     const struct pending_event *wakeup = &task->wakeup, *switch_in = &task->switch_in;
     if (wakeup->time && task->tid)
-        points->sink(points->context, &(struct record){ .kind = RECORD_WAKEUP,
-                                                        .pid = wakeup->waker_pid,
-                                                        .tid = wakeup->waker_tid,
-                                                        .cpu = wakeup->cpu,
-                                                        .time = wakeup->time,
-                                                        .woken.tid = task->tid });
+        points->sink(points->context,
+                     &(struct record){ .kind = RECORD_WAKEUP,
+                                       .pid = wakeup->waker_pid,
+                                       .tid = wakeup->waker_tid,
+                                       .cpu = wakeup->cpu,
+                                       .time = wakeup->time,
+                                       .woken = { task->tid, wakeup->waker_stack } });
     /* The ingest looks up the process, which stays right when a tid is reused. */
     if (switch_in->time)
         points->sink(points->context, &(struct record){ .kind = RECORD_SWITCH,
@@ -274,6 +276,7 @@ static void take_sample(struct sched_tracepoints *points, const struct sched_lay
     if (own_tid && !(flags & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT | IN_NMI))) {
         event.waker_pid = task->pid;
         event.waker_tid = own_tid;
+        event.waker_stack = has_callers(&sample->sample) ? sample : NULL;
     }
     if (is_switch)
         emit_switch_out(points, sample, task, out_state_of(layout, state));
@@ -293,6 +296,7 @@ static void take_sample(struct sched_tracepoints *points, const struct sched_lay
     else
         task->wakeup = event;
     emit_pending(points, task);
+    task->wakeup.waker_stack = NULL;
 }
 
 void sched_tracepoints_amend_switch(struct sched_tracepoints *points, struct record *record)
@@ -313,7 +317,8 @@ static void drop_pending(struct sched_tracepoints *points)
 void sched_tracepoints_translate(struct sched_tracepoints *points, const struct record *record)
 {
     enum record_kind kind = points->uses_profile_samples ? RECORD_SAMPLE : RECORD_SCHED_TRACEPOINT;
-    if (record->kind == kind && record->event < points->layouts.count) {
+    if ((record->kind == kind || record->kind == RECORD_WAKER_STACK) &&
+        record->event < points->layouts.count) {
         const struct sched_layout *layout = &points->layouts.items[record->event];
         if (layout->point && !(layout->point == POINT_WAKEUP && points->has_waking))
             take_sample(points, layout, record);

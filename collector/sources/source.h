@@ -54,7 +54,7 @@ struct source_type {
     /* Moves records to the backlog. It runs on the drain thread, from just before `start` until
      * just before `stop`, and must never wait for a file, the target or a slow thread. */
     void (*drain)(void *source, struct drain_pass *pass);
-    /* Pauses or resumes. */
+    /* Optional. Pauses or resumes. */
     void (*set_paused)(void *source, bool paused);
     /* Optional. From now on, the source should copy this process's chains of interpreter frames, or
      * stop if the layout is NULL. It runs on the ingest thread, and may be called after `stop`. */

@@ -5,12 +5,19 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The kernel reports tid -1 for a thread that has nearly exited. */
+static bool is_live(const struct tracked_thread *thread)
+{
+    return !thread->exit_time && thread->tid != UINT32_MAX;
+}
+
 static void leave_process(struct tasks *tasks, struct tracked_thread *thread)
 {
     struct tracked_process *process = thread->process;
     if (process && --process->threads == 0) {
         tasks->inherited_mappings -= process->inherited_mappings;
         address_space_clear(&process->mappings);
+        process_history_free(&process->history);
         free(process);
     }
     thread->process = NULL;
@@ -43,8 +50,7 @@ struct tracked_process *tasks_find_process(const struct tasks *tasks, uint32_t p
     return thread ? thread->process : NULL;
 }
 
-/* The kernel reports tid -1 for a thread that has nearly exited, and a map cannot store that
- * value. */
+/* A map cannot store the tid -1. */
 static bool index_by_pid(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
     return tid == MAP_ABSENT || map_put(&tasks->any_tid_by_pid, pid, tid);
@@ -67,16 +73,20 @@ static struct tracked_thread *put_thread(struct tasks *tasks, uint32_t pid, uint
     if (!process) {
         process = created;
         process->pid = pid;
+        process->history = process_history_new(&tasks->log, pid);
         created = NULL;
     }
     process->threads++;
     struct tracked_thread *thread = &tasks->threads.items[index];
-    if (is_new)
+    if (is_new) {
         tasks->threads.count++;
-    else
+    } else {
+        thread->process->live_threads -= is_live(thread);
         leave_process(tasks, thread);
+    }
     *thread = (struct tracked_thread){ .tid = tid, .process = process };
-    memcpy(thread->name, process->name, sizeof thread->name);
+    process->live_threads += is_live(thread);
+    memcpy(thread->name, process->history.name, sizeof thread->name);
     return thread;
 }
 
@@ -91,8 +101,14 @@ static void rename_thread(struct tracked_thread *thread, const char name[TASK_NA
     memcpy(thread->name, name, sizeof thread->name);
     thread->row = 0;
     struct tracked_process *process = thread->process;
-    if (thread->tid == process->pid || !process->name[0])
-        memcpy(process->name, name, sizeof process->name);
+    if (thread->tid == process->pid || !process->history.name[0])
+        memcpy(process->history.name, name, sizeof process->history.name);
+}
+
+static void end_thread(struct tracked_thread *thread, uint64_t time)
+{
+    thread->process->live_threads -= is_live(thread);
+    thread->exit_time = time;
 }
 
 /* A thread that calls exec takes the main thread's id, and no exit is reported for its own. */
@@ -100,23 +116,43 @@ static void end_threads(struct tasks *tasks, const struct tracked_process *proce
 {
     vec_each(thread, &tasks->threads)
         if (thread->process == process && !thread->exit_time)
-            thread->exit_time = time;
+            end_thread(thread, time);
+}
+
+/* Keeps a process, which may be NULL, until leave_process, even if it loses its last thread. */
+static struct tracked_thread hold_process(struct tracked_process *process)
+{
+    if (process)
+        process->threads++;
+    return (struct tracked_thread){ .process = process };
+}
+
+static struct process_history *history_of(struct tracked_process *process)
+{
+    return process ? &process->history : NULL;
+}
+
+static struct tracked_thread *apply_exec(struct tasks *tasks, const struct record *record)
+{
+    struct tracked_process *before = tasks_find_process(tasks, record->pid);
+    if (before && (before->threads > 1 || !tasks_find(tasks, record->pid, record->tid)))
+        end_threads(tasks, before, record->time);
+    struct tracked_thread reference = hold_process(before);
+    struct tracked_thread *thread = put_thread(tasks, record->pid, record->tid, NULL);
+    if (thread) {
+        thread->process->view = before ? before->view : NULL;
+        process_history_exec(&tasks->log, &thread->process->history, history_of(before),
+                             record->time);
+    }
+    leave_process(tasks, &reference);
+    return thread;
 }
 
 void tasks_apply_name(struct tasks *tasks, const struct record *record)
 {
-    struct tracked_thread *thread;
-    if (record->name.by_exec) {
-        const struct tracked_process *before = tasks_find_process(tasks, record->pid);
-        const struct file_view *view = before ? before->view : NULL;
-        if (before && (before->threads > 1 || !tasks_find(tasks, record->pid, record->tid)))
-            end_threads(tasks, before, record->time);
-        thread = put_thread(tasks, record->pid, record->tid, NULL);
-        if (thread)
-            thread->process->view = view;
-    } else {
-        thread = tasks_get(tasks, record->pid, record->tid);
-    }
+    struct tracked_thread *thread = record->name.by_exec
+                                        ? apply_exec(tasks, record)
+                                        : tasks_get(tasks, record->pid, record->tid);
     if (thread)
         rename_thread(thread, record->name.text);
 }
@@ -128,20 +164,23 @@ void tasks_apply_fork(struct tasks *tasks, const struct record *record)
         parent ? parent->process : tasks_find_process(tasks, record->parent.pid);
     char name[TASK_NAME_SIZE] = "";
     if (forker)
-        memcpy(name, parent ? parent->name : forker->name, sizeof name);
+        memcpy(name, parent ? parent->name : forker->history.name, sizeof name);
     if (parent)
         tasks_view(tasks, parent); /* the child may be gone before its own is needed */
 
     bool is_thread = record->pid == record->parent.pid;
-    /* The child may replace the last thread of the forking process, which would free that
-     * process. */
-    struct tracked_thread reference = { .process = forker };
-    if (forker)
-        forker->threads++;
+    struct tracked_process *earlier = is_thread ? NULL : tasks_find_process(tasks, record->pid);
+    if (earlier && earlier->history.row && !earlier->history.ending) /* Its exit was lost. */
+        process_history_end(&tasks->log, &earlier->history, PROCESS_LEFT, record->time);
+    /* The child may replace the last thread of the forking process. */
+    struct tracked_thread reference = hold_process(forker);
     struct tracked_thread *child =
         put_thread(tasks, record->pid, record->tid, is_thread ? forker : NULL);
     if (child)
         rename_thread(child, name);
+    if (child && !is_thread)
+        process_history_fork(&tasks->log, &child->process->history, history_of(forker),
+                             record->parent.is_synthesized ? 0 : record->time);
     if (child && forker && !is_thread && !record->parent.is_synthesized) {
         child->process->view = forker->view;
         child->process->layout = forker->layout;
@@ -155,8 +194,36 @@ void tasks_apply_fork(struct tasks *tasks, const struct record *record)
 void tasks_apply_exit(struct tasks *tasks, const struct record *record)
 {
     struct tracked_thread *thread = tasks_find(tasks, record->pid, record->tid);
-    if (thread)
-        thread->exit_time = record->time;
+    if (!thread)
+        return;
+    end_thread(thread, record->time);
+    struct tracked_process *process = thread->process;
+    /* The kernel reports an exit, before any mapping, when it stops following a setuid program. */
+    bool is_hidden = process->history.by_exec && !process->mappings.count;
+    if (!process->live_threads)
+        process_history_end(&tasks->log, &process->history,
+                            is_hidden ? PROCESS_LEFT : PROCESS_EXITED, record->time);
+}
+
+void tasks_apply_reading(struct tasks *tasks, const struct record *record)
+{
+    struct tracked_process *process = tasks_find_process(tasks, record->pid);
+    if (process)
+        process_history_take_reading(&tasks->log, &process->history,
+                                     history_of(tasks_find_process(tasks, record->reading.parent)),
+                                     record);
+}
+
+void tasks_list_processes(struct tasks *tasks, watched_processes *list)
+{
+    list->count = 0;
+    vec_each(thread, &tasks->threads) {
+        const struct process_history *history = &thread->process->history;
+        if (process_history_is_watched(&tasks->log, history) &&
+            map_get(&tasks->any_tid_by_pid, history->pid) == thread->tid)
+            tasks->builder->failed |=
+                !vec_push(list, (struct watched_process){ history->pid, history->since });
+    }
 }
 
 void tasks_forget_exited(struct tasks *tasks, uint64_t before_time)
@@ -216,10 +283,8 @@ thread_id tasks_thread_row(struct tasks *tasks, struct tracked_thread *thread)
         snprintf(name, sizeof name, process->pid ? ":%d" : "swapper", (int)thread->tid);
         rename_thread(thread, name);
     }
-    if (!process->row)
-        process->row = builder_process(
-            builder, (struct process){ process->pid, builder_string(builder, process->name) });
-    struct thread row = { process->row, thread->tid, thread->runtime_name };
+    struct thread row = { process_history_row(&tasks->log, &process->history), thread->tid,
+                          thread->runtime_name };
     if (!row.name)
         row.name = builder_string(builder, thread->name);
     thread->row = builder_thread(builder, row);

@@ -5,18 +5,18 @@
 #include "collector/host/host.h"
 #include "collector/records/record.h"
 #include "collector/tasks/address_space.h"
+#include "collector/tasks/process_history.h"
 #include "core/profile/builder.h"
 
 /* A process between execs. An exec creates a new one. */
 struct tracked_process {
     uint32_t pid;
-    char name[TASK_NAME_SIZE];
+    struct process_history history; /* with its name */
     address_space mappings;
     uint64_t layout;              /* a hash of all that was mapped, so equal for equal mappings */
     const struct file_view *view; /* its parent's until `view_is_own` */
     bool view_is_own;
-    size_t threads, inherited_mappings;
-    process_id row; /* 0 until it is sampled */
+    size_t threads, live_threads, inherited_mappings;
 };
 
 struct tracked_thread {
@@ -28,11 +28,20 @@ struct tracked_thread {
     thread_id row;      /* 0 until it is sampled under this name */
 };
 
-/* Zero-initialise it, and set the first two members. Running out of memory is noted in the
- * builder. */
+/* A process that is worth reading, and the record time of its fork or exec, or 0. */
+struct watched_process {
+    uint32_t pid;
+    uint64_t since;
+};
+
+typedef VEC(struct watched_process) watched_processes;
+
+/* Zero-initialise it, and set the first two members and the log's builder. Running out of memory is
+ * noted in the builder. */
 struct tasks {
     struct builder *builder;
     struct host *host;
+    struct history_log log;
     VEC(struct tracked_thread) threads;
     struct map thread_by_tid;
     struct map any_tid_by_pid; /* the newest, since the main thread may be gone */
@@ -52,6 +61,9 @@ struct tracked_thread *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid
 void tasks_apply_name(struct tasks *tasks, const struct record *record);
 void tasks_apply_fork(struct tasks *tasks, const struct record *record);
 void tasks_apply_exit(struct tasks *tasks, const struct record *record);
+void tasks_apply_reading(struct tasks *tasks, const struct record *record);
+/* Replaces the list's contents. */
+void tasks_list_processes(struct tasks *tasks, watched_processes *list);
 /* A thread can still be sampled, in the kernel, for a while after its exit is reported. */
 void tasks_forget_exited(struct tasks *tasks, uint64_t before_time);
 

@@ -139,6 +139,15 @@ location_id copy_location_as(struct copier *c, location_id id, frame_id frame)
     return add_location(c, copy.location);
 }
 
+void copy_process_command(struct copier *c, process_id id, const struct process_image *image)
+{
+    struct process_fact fact = { .process = id,
+                                 .kind = image->title ? PROCESS_TITLE : PROCESS_ARGUMENTS,
+                                 .text = image->title ? image->title : image->arguments };
+    if (fact.text)
+        copy_row(c, TABLE_PROCESS_FACTS, &fact);
+}
+
 void copy_table(struct copier *c, enum table_id table)
 {
     size_t reserved = profile_tables[table].reserved_rows;

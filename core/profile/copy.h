@@ -37,6 +37,9 @@ frame_id copy_frame_into(struct copier *copier, frame_id id, frame_id inlined_in
  * another frame, the copy gets another generation, so that neither name is lost. */
 location_id copy_location_as(struct copier *copier, location_id id, frame_id frame);
 
+/* Copies the title, or else the arguments, of a process with this image, and no other fact. */
+void copy_process_command(struct copier *copier, process_id id, const struct process_image *image);
+
 /* Copies every row of a table. */
 void copy_table(struct copier *copier, enum table_id table);
 /* Returns the sample as the target would store it. To replace or drop a column, pass a copy of

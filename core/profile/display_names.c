@@ -4,6 +4,7 @@
 #include "core/base/io.h"
 #include "core/base/text.h"
 #include "core/names/demangle.h"
+#include "core/profile/process_tree.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -546,6 +547,8 @@ void profile_clear_display_names(struct profile *p)
 bool profile_set_display_names(struct profile *p)
 {
     profile_clear_display_names(p);
+    if (!process_tree_build(p))
+        return false;
     SCOPED(namer_free) struct namer n = { .profile = p };
     SCOPED(free_pointer) uint32_t *member_of = find_members(&n);
     if (!member_of || n.failed || !number_same_named_modules(p))

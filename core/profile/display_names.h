@@ -8,7 +8,8 @@
 #include "core/profile/profile.h"
 
 /* Call it once a profile has been loaded or put together, and again after adding functions. Copies
- * keep the names of their source. False when memory runs out; the profile is then still valid. */
+ * keep the names of their source. It also builds the process tree. False when memory runs out; the
+ * profile is then still valid. */
 bool profile_set_display_names(struct profile *profile) MUST_CHECK;
 
 /* Goes back to plain names, and removes the display names from the end of the strings, whose ids a

@@ -84,6 +84,8 @@ static bool mask_cell(struct masker *masker, void *row, const struct column *col
         return mask_name(masker, id);
     case COLUMN_LABEL_VALUE:
         return mask_label(masker, row);
+    case COLUMN_COMMAND_LINE:
+        return mask_command(masker, id);
     case COLUMN_FACT_TEXT:
         return strcmp(profile_string(profile, fact->key), FACT_COMMAND) != 0 ||
                mask_command(masker, id);

@@ -31,6 +31,14 @@ struct profile *profile_new(void)
     return p;
 }
 
+void process_tree_free(struct process_tree *tree)
+{
+    vec_free(&tree->nodes);
+    vec_free(&tree->images);
+    map_free(&tree->node_by_id);
+    interner_free(&tree->texts);
+}
+
 void profile_free(struct profile *profile)
 {
     if (!profile)
@@ -43,6 +51,7 @@ void profile_free(struct profile *profile)
     PROFILE_TABLES(FREE_TABLE)
     interner_free(&profile->strings);
     interner_free(&profile->display_texts);
+    process_tree_free(&profile->process_tree);
     vec_free(&profile->renamed);
     free(profile);
 }
@@ -52,6 +61,8 @@ size_t profile_memory(const struct profile *p)
     size_t bytes = sizeof *p + interner_memory(&p->strings) + vec_bytes(&p->renamed);
 #define ADD_VECTOR(id, vector, ...) bytes += vec_bytes(&p->vector);
     PROFILE_TABLES(ADD_VECTOR)
+    bytes += vec_bytes(&p->process_tree.nodes) + vec_bytes(&p->process_tree.images) +
+             interner_memory(&p->process_tree.texts);
 #define ADD_COLUMN(member, ...) bytes += s->member ? s->capacity * sizeof *s->member : 0;
     vec_each(event, &p->events) {
         const struct samples *s = &event->samples;

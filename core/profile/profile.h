@@ -112,6 +112,43 @@ struct process {
     string_id name;
 };
 
+enum process_fact_kind {
+    PROCESS_FORKED = 1,   /* `parent` is the image that forked it, or 0 */
+    PROCESS_FOUND = 2,    /* it was already running; `parent` is its parent then, or 0 */
+    PROCESS_EXECUTED = 3, /* this image began with an exec */
+    PROCESS_EXITED = 4,
+    PROCESS_LEFT = 5, /* it was not followed after this, and may have gone on */
+    /* These three have a text, in which credentials are masked. It is 0 if it was left out. */
+    PROCESS_ARGUMENTS = 6,         /* as a shell would read them, with the program first */
+    PROCESS_INHERITED_COMMAND = 7, /* its parent's arguments or title, at the fork */
+    PROCESS_TITLE = 8,             /* what it had written over its arguments by then */
+    /* These two have a number of bytes. */
+    PROCESS_PEAK_RSS = 9,        /* up to its exit or the end of the recording */
+    PROCESS_LEAST_PEAK_RSS = 10, /* so far, so the true one may be higher */
+};
+
+/* Something that was learnt about a process image. Of each kind but titles, the last row wins. A
+ * forked child that calls exec before it is sampled has one row, with the facts of both. Read these
+ * through process_tree.h. */
+struct process_fact {
+    int64_t time, number;
+    process_id process, parent;
+    uint32_t kind;
+    string_id text;
+};
+
+enum gauge_kind {
+    GAUGE_RSS = 1, /* resident bytes, including those that other processes share */
+};
+
+/* A level, which holds until the next row of that process and kind. Those rows are in the order of
+ * time, and an image that ends gets a last one of 0. Levels at different times are never added. */
+struct gauge {
+    int64_t time, value;
+    process_id process;
+    uint32_t kind;
+};
+
 /* A thread under one name: a rename begins a new row with the same process and tid. */
 struct thread {
     process_id process;
@@ -182,6 +219,9 @@ struct samples {
 #define UNSEEN_WAIT_NAME "[blocked, stack not seen]"
 #define UNSEEN_RUN_NAME "[running, stack not seen]"
 #define GAP_NAME "[state not recorded]"
+
+/* The whole stack of a waker that was exiting. */
+#define EXITING_NAME "[exiting]"
 
 /* The events of heap profiles. */
 #define EVENT_ALLOC_BYTES "alloc-bytes"
@@ -260,10 +300,11 @@ struct thread_state {
     stack_id stack;
 };
 
-/* A waker of 0 is an interrupt, or a task that was not recorded. */
+/* A waker of 0 is an interrupt, or a task that was not recorded. The stack is the waker's, or 0. */
 struct wakeup {
     int64_t time;
     thread_id waker, woken;
+    stack_id stack;
 };
 
 /* What a counter read at the end, with the times that scale a multiplexed one. */
@@ -363,8 +404,10 @@ struct fact {
     "stack_copier" /* "bpf", or "kernel" if any event used the kernel's copy */
 #define FACT_NO_BPF_REASON "no_bpf_reason" /* with "kernel": a clause such as "it needs root" */
 #define FACT_CHAINS_AT_SAMPLE "chains_at_sample" /* 1: BPF copied interpreters' frames */
-#define FACT_AS_ROOT "as_root"                   /* 1 or 0: whether root made the recording */
-#define FACT_KERNEL_SAMPLED "kernel_sampled"     /* 1 or 0 */
+/* How processes' arguments were recorded: "bpf" at each exec, "proc" just after it, or "none". */
+#define FACT_ARGUMENTS_FROM "arguments_from"
+#define FACT_AS_ROOT "as_root"               /* 1 or 0: whether root made the recording */
+#define FACT_KERNEL_SAMPLED "kernel_sampled" /* 1 or 0 */
 /* Where whole CPUs were denied, how to be allowed them: a clause such as "record as root (sudo)".
  */
 #define FACT_RIGHTS_REMEDY "rights_remedy"
@@ -392,6 +435,37 @@ enum profile_ending {
     PROFILE_GROWING,    /* unfinished, but being written and followed */
 };
 
+/* A process from its fork to its exit, through all its execs. */
+struct process_node {
+    uint32_t pid, reuse; /* how many earlier processes had the pid */
+    uint32_t parent, subtree_end;
+    process_id first_row, last_row;
+    /* Each is an enum process_fact_kind. It is 0, and so is its time, if none was recorded. */
+    uint32_t origin, ending;
+    int64_t start, end;
+    int64_t peak_rss; /* 0 if unknown */
+    bool peak_is_exact;
+};
+
+struct process_image {
+    uint32_t node;
+    process_id next; /* of the same node, or 0 */
+    int64_t start;
+    string_id arguments, title; /* the title is the one that it had longest */
+    uint32_t command, label;    /* among the tree's `texts` */
+    bool by_exec, is_inherited, is_hidden;
+};
+
+/* Derived after loading; see process_tree.h. */
+struct process_tree {
+    VEC(struct process_node) nodes;   /* in preorder; node 0 is the parent of the roots */
+    VEC(struct process_image) images; /* by process_id */
+    struct map node_by_id;
+    struct interner texts;
+};
+
+void process_tree_free(struct process_tree *tree); /* leaves it empty */
+
 struct profile {
     struct interner strings; /* 0 is "" */
 
@@ -411,6 +485,8 @@ struct profile {
     VEC(struct loss) losses;
     VEC(struct thread_state) thread_states;
     VEC(struct wakeup) wakeups;
+    VEC(struct process_fact) process_facts;
+    VEC(struct gauge) gauges;
     VEC(struct counter) counters;
     VEC(struct code) code;
     VEC(struct source_text) sources;
@@ -420,6 +496,8 @@ struct profile {
     /* Display names are the strings in this range, whose text is kept here. */
     struct interner display_texts;
     string_id display_strings_start, display_strings_end;
+
+    struct process_tree process_tree;
 
     u32_vec renamed; /* locations in the order they were named again; may repeat */
     /* It was converted just now from a file of the user's, so the paths in it may be opened. */

@@ -82,8 +82,9 @@ static void copy_code(struct redaction *r)
 /* A text counts as a command line unless it is known not to be one, and so does a path in a key. */
 static bool may_quote_command(const struct profile *profile, const struct fact *fact)
 {
-    static const char *const harmless[] = { FACT_HOST,     FACT_KERNEL,        FACT_ARCH,
-                                            FACT_RECORDER, FACT_IMPORTED_FROM, FACT_SAMPLE_IS };
+    static const char *const harmless[] = { FACT_HOST,          FACT_KERNEL,        FACT_ARCH,
+                                            FACT_RECORDER,      FACT_IMPORTED_FROM, FACT_SAMPLE_IS,
+                                            FACT_ARGUMENTS_FROM };
     const char *key = profile_string(profile, fact->key);
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (strcmp(key, harmless[i]) == 0)
@@ -153,6 +154,16 @@ static void copy_notices(struct redaction *r)
     }
 }
 
+static void copy_process_facts(struct redaction *r)
+{
+    vec_each(row, &r->copier.from->process_facts) {
+        struct process_fact fact = *row;
+        if (r->omissions & (OMIT_COMMANDS | OMIT_ARGUMENTS))
+            fact.text = 0;
+        copy_row(&r->copier, TABLE_PROCESS_FACTS, &fact);
+    }
+}
+
 /* The switch has no default, so that the compiler asks what each new table may reveal. */
 static void redact_table(struct redaction *r, enum table_id table)
 {
@@ -179,7 +190,12 @@ static void redact_table(struct redaction *r, enum table_id table)
     case TABLE_FACTS:
         copy_facts(r);
         break;
+    case TABLE_PROCESS_FACTS:
+        copy_process_facts(r);
+        break;
     case TABLE_MODULES:
+    case TABLE_PROCESSES:
+    case TABLE_GAUGES:
     case TABLE_STACKS:
     case TABLE_THREADS:
     case TABLE_RUNS:
@@ -191,7 +207,6 @@ static void redact_table(struct redaction *r, enum table_id table)
         break;
     case TABLE_FUNCTIONS:
     case TABLE_FRAMES:
-    case TABLE_PROCESSES:
     case TABLE_LABELS:
         break; /* These rows are copied when another row refers to them. */
     }

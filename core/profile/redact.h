@@ -15,7 +15,7 @@ enum omission {
      * the words that a notice took from an input. The names of threads and binaries stay. */
     OMIT_COMMANDS = 4,
     OMIT_KERNEL_POINTERS = 8, /* in fields, names and addresses; each gets a number in its place */
-    OMIT_ARGUMENTS = 16,      /* of the command, whose program stays */
+    OMIT_ARGUMENTS = 16,      /* of the command, whose program stays, and of processes */
     OMIT_FIELDS = 32,         /* of tracepoints */
     OMIT_EVERYTHING = 63,
 };

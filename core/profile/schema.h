@@ -26,6 +26,7 @@ enum column_type {
     COLUMN_NOTICE_TEXT,
     COLUMN_FACT_TEXT,
     COLUMN_LABEL_VALUE,
+    COLUMN_COMMAND_LINE,
 };
 
 /* Initializes the `type` and `table` of a struct column from a type in the lists below. */
@@ -125,7 +126,22 @@ enum column_type {
 #define WAKEUP_COLUMNS(X)          \
     X(wakeup, time, TIME)          \
     X(wakeup, waker, ROW(THREADS)) \
-    X(wakeup, woken, ROW(THREADS))
+    X(wakeup, woken, ROW(THREADS)) \
+    X(wakeup, stack, ROW(STACKS))
+
+#define PROCESS_FACT_COLUMNS(X)              \
+    X(process_fact, time, TIME)              \
+    X(process_fact, number, NUMBER)          \
+    X(process_fact, process, ROW(PROCESSES)) \
+    X(process_fact, parent, ROW(PROCESSES))  \
+    X(process_fact, kind, NUMBER)            \
+    X(process_fact, text, COMMAND_LINE)
+
+#define GAUGE_COLUMNS(X)              \
+    X(gauge, time, TIME)              \
+    X(gauge, value, NUMBER)           \
+    X(gauge, process, ROW(PROCESSES)) \
+    X(gauge, kind, NUMBER)
 
 #define COUNTER_COLUMNS(X)         \
     X(counter, name, TEXT)         \
@@ -177,6 +193,8 @@ enum column_type {
     X(LOSSES, losses, loss, "LOSS", LOSS_COLUMNS, 0, 0)                                          \
     X(THREAD_STATES, thread_states, thread_state, "STAT", THREAD_STATE_COLUMNS, 0, 0)            \
     X(WAKEUPS, wakeups, wakeup, "WAKE", WAKEUP_COLUMNS, 0, 0)                                    \
+    X(PROCESS_FACTS, process_facts, process_fact, "PFCT", PROCESS_FACT_COLUMNS, 0, 0)            \
+    X(GAUGES, gauges, gauge, "GAUG", GAUGE_COLUMNS, 0, 0)                                        \
     X(COUNTERS, counters, counter, "CNTR", COUNTER_COLUMNS, 0, 0)                                \
     X(CODE, code, code, "CODE", CODE_COLUMNS, 0, 0)                                              \
     X(SOURCES, sources, source_text, "SRCE", SOURCE_COLUMNS, 0, 0)                               \

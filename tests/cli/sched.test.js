@@ -224,7 +224,7 @@ test("a thread that waits after its exit record stays one thread", () => {
 
 test("wrong usage is named", () => {
   const cases = [
-    [[], /needs one of record, latency and timehist/],
+    [[], /needs one of record, latency, timehist and wakers/],
     [["map"], /and no 'map'/],
     [["timehist", "-V"], /--cpu-visual is a flag of perf that `hearth sched timehist` does not/],
     [["record", "--off-cpu", "true"], /flag of perf that `hearth sched record` does not/],

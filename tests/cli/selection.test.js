@@ -73,6 +73,8 @@ const CASES = [
   ["time=25%/2", [3, 4]],
   ["time=55%-100%", [6, 7, 8, 9, 10]],
   ["pid=20", [5, 7]],
+  ["process-id=20", [5, 7]],
+  ["process-tree=10", without(5, 6, 7)],
   ["tid=11,20-21", [3, 4, 5, 7, 8]],
   ["cpu=1&cpu=3", [2, 3, 4, 6]],
   ["comm=worker", [3, 4, 8]],
@@ -230,6 +232,8 @@ test("thread states are selected alike by sched, timechart and their routes", as
     assert.deepEqual(selectorsOf(...command.split(" ")), [
       "time",
       "pid",
+      "process-id",
+      "process-tree",
       "tid",
       "cpu",
       "comm",

@@ -67,6 +67,7 @@ test("the layout is perf's, with and without -x", { skip: rootUser.skip || lacks
   const options = { env: { LC_ALL: "C" } };
   const shape = ({ stderr }) =>
     stderr
+      .replace(/.*MiB peak RSS.*/, "") // hearth adds this after perf's lines
       .trim()
       .replace(/ *\d[\d.]*/g, (number) => (stderr.includes(";") ? "N" : "N".repeat(number.length)))
       .replace(/ +$/gm, "")

@@ -12,6 +12,7 @@ import {
   textFromSpan,
   ticksOf,
 } from "../../web/static/model/time_span.js";
+import { NO_TRACKS } from "../../web/static/model/time_state.js";
 import { pickTracks } from "../../web/static/model/track_picks.js";
 
 test("the state of the time views survives the URL, and wrong values are rejected", () => {
@@ -72,8 +73,8 @@ test("a selection goes by pid until it mixes processes and threads", async () =>
     pid: "",
     tid: "11,20,22",
   });
-  assert.deepEqual(await pick({ tid: "11" }, "cpu", 0, "only"), { pid: "", tid: "", cpu: "0" });
-  assert.deepEqual(await pick({ tid: "11" }, "thread", 11, "only"), { pid: "", tid: "", cpu: "" });
+  assert.deepEqual(await pick({ tid: "11" }, "cpu", 0, "only"), { ...NO_TRACKS, cpu: "0" });
+  assert.deepEqual(await pick({ tid: "11" }, "thread", 11, "only"), NO_TRACKS);
 });
 
 test("a full track is whole CPUs, or a round part of one if all is quiet", () => {

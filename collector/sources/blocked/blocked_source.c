@@ -7,10 +7,10 @@
  * one wait. */
 #include "collector/sources/blocked/poll_rate.h"
 #include "collector/sources/blocked/ptrace_notices.h"
-#include "collector/sources/blocked/ring_peek.h"
 #include "collector/sources/blocked/thread_list.h"
 #include "collector/sources/late/chain_reader.h"
 #include "collector/sources/outbox.h"
+#include "collector/sources/perf/ring_peek.h"
 #include "collector/sources/perf/sampler.h"
 #include "collector/sources/priority.h"
 #include "collector/sources/source.h"
@@ -317,7 +317,7 @@ static bool kernel_misses_stacks(struct watcher *watcher)
     bool misses = lost != watcher->lost_wait_stacks;
     watcher->lost_wait_stacks = lost;
     vec_each(budget, &sampler->budgets)
-        misses |= budget->is_spent;
+        misses |= budget->waits.is_spent;
     return misses;
 }
 

@@ -2,7 +2,6 @@
 
 #include "collector/permissions/perf_access.h"
 #include "collector/sources/bpf/assembly.h"
-#include "collector/sources/bpf/loader.h"
 
 #include <linux/bpf.h>
 #include <string.h>
@@ -44,6 +43,11 @@ void bpf_copier_close(struct bpf_copier *copier)
         munmap(copier->memory, sizeof *copier->memory);
     program_close(&copier->loaded);
     free(copier);
+}
+
+const struct loaded_program *bpf_copier_programs(const struct bpf_copier *copier)
+{
+    return &copier->loaded;
 }
 
 struct copier_memory *bpf_copier_memory(const struct bpf_copier *copier)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "collector/events/planned_event.h"
+#include "collector/sources/bpf/loader.h"
 #include "collector/sources/bpf/protocol.h"
 
 struct bpf_copier;
@@ -12,6 +13,7 @@ struct bpf_copier;
 struct bpf_copier *bpf_copier_open(struct error *err);
 void bpf_copier_close(struct bpf_copier *copier); /* accepts NULL */
 
+const struct loaded_program *bpf_copier_programs(const struct bpf_copier *copier);
 /* The memory that the program sees. Set the limits before the events start. */
 struct copier_memory *bpf_copier_memory(const struct bpf_copier *copier);
 

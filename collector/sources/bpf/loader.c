@@ -29,9 +29,14 @@ bool kernel_may_deadlock(const char *release, const char *version)
     return number >= VERSION(5, 19, 0) && number < VERSION(6, 4, 0) && !is_fixed_6_1;
 }
 
+static const struct loaded_program nothing_loaded = { -1, -1, -1, -1, -1, -1, -1 };
+
 void program_close(struct loaded_program *loaded)
 {
     close_fd(&loaded->program);
+    close_fd(&loaded->exec_probe);
+    close_fd(&loaded->exit_probe);
+    close_fd(&loaded->messages);
     close_fd(&loaded->memory);
     close_fd(&loaded->outputs);
     close_fd(&loaded->processes);
@@ -98,17 +103,27 @@ static bool keep_fd(int *kept, int fd)
     return *kept >= 0;
 }
 
+static bool keep_program(int *kept, const struct libbpf *libbpf, struct bpf_object *object,
+                         const char *name)
+{
+    struct bpf_program *program = libbpf->bpf_object__find_program_by_name(object, name);
+    return program && keep_fd(kept, libbpf->bpf_program__fd(program));
+}
+
 /* Sets errno on failure. */
 static bool load_object(struct loaded_program *loaded, const struct libbpf *libbpf,
                         struct bpf_object *object)
 {
     struct bpf_map *outputs = libbpf->bpf_object__find_map_by_name(object, "outputs");
-    struct bpf_program *program = libbpf->bpf_object__find_program_by_name(object, "hearth_copier");
     int cpus = libbpf->libbpf_num_possible_cpus();
-    return outputs && program && cpus > 0 &&
+    return outputs && cpus > 0 &&
            libbpf->bpf_map__set_max_entries(outputs, (uint32_t)cpus * COPY_USES) == 0 &&
            libbpf->bpf_object__load(object) == 0 &&
-           keep_fd(&loaded->program, libbpf->bpf_program__fd(program)) &&
+           keep_program(&loaded->program, libbpf, object, "hearth_copier") &&
+           keep_program(&loaded->exec_probe, libbpf, object, "hearth_exec") &&
+           keep_program(&loaded->exit_probe, libbpf, object, "hearth_exit") &&
+           keep_fd(&loaded->messages,
+                   libbpf->bpf_object__find_map_fd_by_name(object, "messages")) &&
            keep_fd(&loaded->memory, libbpf->bpf_object__find_map_fd_by_name(object, "memory")) &&
            keep_fd(&loaded->outputs, libbpf->bpf_object__find_map_fd_by_name(object, "outputs")) &&
            keep_fd(&loaded->processes,
@@ -117,7 +132,7 @@ static bool load_object(struct loaded_program *loaded, const struct libbpf *libb
 
 bool program_load(struct loaded_program *loaded, struct error *err)
 {
-    *loaded = (struct loaded_program){ -1, -1, -1, -1 };
+    *loaded = nothing_loaded;
     struct libbpf libbpf;
     if (!check_machine(err))
         return false;
@@ -142,7 +157,7 @@ bool program_load(struct loaded_program *loaded, struct error *err)
 
 bool program_load(struct loaded_program *loaded, struct error *err)
 {
-    *loaded = (struct loaded_program){ -1, -1, -1, -1 };
+    *loaded = nothing_loaded;
     return error_set(err, ENOTSUP, "this hearth was built without libbpf or clang");
 }
 

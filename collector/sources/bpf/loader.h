@@ -6,8 +6,8 @@
 
 /* These are descriptors, or -1. */
 struct loaded_program {
-    int program;
-    int memory, outputs, processes; /* the program's maps of these names */
+    int program, exec_probe, exit_probe;
+    int memory, outputs, processes, messages; /* the program's maps of these names */
 };
 
 /* On failure, the error is a clause that says why BPF cannot be used. Its code is EPERM if this

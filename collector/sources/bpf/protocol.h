@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/records/frame_chain.h"
+#include "collector/records/process_reading.h"
 #include "collector/records/stack_hints.h"
 
 enum copy_use { COPY_FOR_SAMPLES, COPY_FOR_WAITS, COPY_USES };
@@ -32,6 +33,21 @@ static inline uint32_t output_index(uint32_t cpu, uint32_t use)
     return (cpu * COPY_USES + use) % MAX_OUTPUTS;
 }
 
+struct probe_settings {
+    uint32_t pid_namespace; /* the inode of the recorder's */
+    bool copies_arguments, covers_all_tasks;
+};
+
+enum { PROCESS_RING_BYTES = 1 << 20 };
+
+/* From an exec or an exit. The arguments follow it. */
+struct process_message {
+    uint64_t time;
+    int64_t max_rss_pages, peak_pages; /* of all its images, and of this one or 0 */
+    uint32_t pid, argument_bytes;
+    uint32_t occasion, arguments_are_cut;
+};
+
 /* Both sides have this mapped. */
 struct copier_memory {
     struct copy_limits limits[COPY_USES];
@@ -40,6 +56,7 @@ struct copier_memory {
     volatile uint32_t
         read_bytes[MAX_OUTPUTS]; /* the last `sent_bytes` that the recorder has read */
     struct stack_hints hints;
+    struct probe_settings probes;
 };
 
 struct followed_process {

@@ -48,12 +48,6 @@ static bool late_start(void *source, struct error *err)
     return true;
 }
 
-static void late_set_paused(void *source, bool paused)
-{
-    (void)source;
-    (void)paused;
-}
-
 /* poll() skips a negative descriptor. */
 static void toggle_sample_rings(struct recording *recording)
 {
@@ -152,7 +146,6 @@ const struct source_type late_source = {
     .open = late_open,
     .start = late_start,
     .drain = late_drain,
-    .set_paused = late_set_paused,
     .follow_chains = late_follow_chains,
     .complete_sample = late_complete_sample,
     .stop = late_stop,

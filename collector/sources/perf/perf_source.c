@@ -5,6 +5,7 @@
 #include "core/base/io.h"
 
 enum { CROWDED_THREADS_PER_CPU = 24 };
+enum { WAITS_PER_WAKER = 5 }; /* the ratio of the limits on their stacks */
 
 struct perf_source {
     struct recording *recording;
@@ -111,10 +112,14 @@ static void enforce_stack_budgets(struct sampler *sampler, int64_t now)
 {
     for (size_t i = 0; i < sampler->budgets.count; i++) {
         const struct ring *ring = rings_get(&sampler->rings, i, RING_WAIT_STACKS);
-        struct stack_budget *budget = &sampler->budgets.items[i];
-        if (!stack_budget_update(budget, ring->samples, sampler->wait_stack_rate, now))
+        struct stack_budget *waits = &sampler->budgets.items[i].waits;
+        struct stack_budget *wakers = &sampler->budgets.items[i].wakers;
+        uint64_t rate = sampler->wait_stack_rate;
+        if (stack_budget_update(wakers, ring->waker_stacks, MAX(rate / WAITS_PER_WAKER, 1), now))
+            event_set_allow(&sampler->events, USE_WAKER_STACKS, (int)ring->cpu, !wakers->is_spent);
+        if (!stack_budget_update(waits, ring->samples, rate, now))
             continue;
-        event_set_allow_wait_stacks(&sampler->events, (int)ring->cpu, !budget->is_spent);
+        event_set_allow(&sampler->events, USE_WAIT_STACKS, (int)ring->cpu, !waits->is_spent);
         sampler->skipped_wait_stacks = true;
     }
 }

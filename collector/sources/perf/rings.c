@@ -152,7 +152,8 @@ static bool open_ring_events(struct rings *rings, const u32_vec *cpus,
     };
     for (size_t i = 0; i < cpus->count * rings->roles; i++) {
         size_t role = i % rings->roles;
-        attr.wakeup_watermark = role == RING_TASKS ? 0 : (uint32_t)sizes[role] / 4;
+        attr.wakeup_watermark =
+            role == RING_TASKS ? rings->signals_each_task_record : (uint32_t)sizes[role] / 4;
         struct ring ring = { .cpu = cpus->items[i / rings->roles] };
         ring.fd = perf_open(&attr, 0, (int)ring.cpu, 0);
         if (ring.fd < 0)
@@ -240,6 +241,17 @@ static uint64_t id_of_sample(const struct perf_event_header *header)
     return *(const uint64_t *)(header + 1);
 }
 
+static bool decode_waker_stack(const struct ring_reader *reader, struct record *record,
+                               const struct perf_event_header *header)
+{
+    if (!record_decode(record, &reader->rings->switches->waker_stacks.attr, header, header->size))
+        return false;
+    record->kind = RECORD_WAKER_STACK;
+    record->event = TRACE_WAKING;
+    reader->ring->waker_stacks++;
+    return true;
+}
+
 /* Only samples differ from event to event, and each begins with the id of its event. */
 static bool decode(const struct ring_reader *reader, struct record *record,
                    const struct perf_event_header *header)
@@ -248,6 +260,9 @@ static bool decode(const struct ring_reader *reader, struct record *record,
     bool is_sample = header->type == PERF_RECORD_SAMPLE;
     if (is_sample && reader->role == RING_SWITCHES)
         return decode_tracepoint(plan, record, header);
+    if (is_sample && reader->role == RING_WAIT_STACKS &&
+        map_get(&reader->rings->event_by_id, id_of_sample(header)) == WAKER_STACK_EVENT)
+        return decode_waker_stack(reader, record, header);
     uint32_t index = 0;
     if (is_sample && reader->role == RING_SAMPLES && reader->events->count > 1)
         index = map_get(&reader->rings->event_by_id, id_of_sample(header));
@@ -277,7 +292,7 @@ static bool is_repeat(struct ring *ring, const struct record *record)
 
 static enum record_kind kind_in_ring(struct ring_reader *reader, const struct record *record)
 {
-    if (reader->role == RING_SAMPLES)
+    if (reader->role == RING_SAMPLES || record->kind == RECORD_WAKER_STACK)
         return record->kind;
     if (reader->role == RING_WAIT_STACKS) /* the idle task waits for nothing */
         return record->kind == RECORD_SAMPLE && record->tid ? RECORD_WAIT_STACK : RECORD_IGNORED;

@@ -17,12 +17,13 @@ struct ring {
     struct perf_event_mmap_page *control;
     size_t size;
     uint32_t cpu;
-    uint64_t samples;     /* the number read from it or reported lost */
-    uint32_t last_switch; /* the tid and direction of the last switch, or 0 */
-    uint64_t last_time;   /* of the last record that was read */
-    uint64_t full_until;  /* when it was last emptied after being full, or 0 */
-    uint64_t pass_end;    /* the ring's head when the current pass began */
-    uint64_t piece_id;    /* of the event through which BPF writes its copies here, or 0 */
+    uint64_t samples;      /* the number read from it or reported lost */
+    uint64_t waker_stacks; /* the number read from it, which are not among those */
+    uint32_t last_switch;  /* the tid and direction of the last switch, or 0 */
+    uint64_t last_time;    /* of the last record that was read */
+    uint64_t full_until;   /* when it was last emptied after being full, or 0 */
+    uint64_t pass_end;     /* the ring's head when the current pass began */
+    uint64_t piece_id;     /* of the event through which BPF writes its copies here, or 0 */
     struct copy_assembly copy;
 };
 
@@ -33,10 +34,12 @@ static inline uint64_t ring_head(const struct ring *ring)
 }
 
 enum { PID_FILTER_WORDS = 1024 };
+enum { WAKER_STACK_EVENT = INT32_MAX }; /* in `event_by_id` */
 
 struct rings {
     const struct switch_plan *switches; /* set it before opening, or leave it NULL */
     bool has_deep_copies;               /* the same */
+    bool signals_each_task_record;      /* the same */
     size_t roles;                       /* the number of roles in use, counting from the first */
     VEC(struct ring) all;               /* the first CPU's rings, then the second's, and so on */
     uint64_t *unwrapped;                /* space for a record that wraps around a ring's end */

@@ -15,6 +15,7 @@ struct ring_joiner {
     struct sampler *sampler;
     const struct ring *ring;
     const char *filter;
+    bool is_for_wakers;
 };
 
 static uint32_t slot_of(const struct sampler *sampler, enum ring_role role)
@@ -37,11 +38,15 @@ static bool join_ring(void *context, int fd, uint32_t slot, struct error *err)
     if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, joiner->ring->fd) != 0 ||
         ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
         return error_errno(err, "cannot attach an event to its ring buffer");
-    if (has_copier(joiner->sampler, slot) && !bpf_copier_attach(joiner->sampler->copies.bpf, fd))
+    if (!joiner->is_for_wakers && has_copier(joiner->sampler, slot) &&
+        !bpf_copier_attach(joiner->sampler->copies.bpf, fd))
         return error_errno(err, "cannot attach the BPF program to an event; try --no-bpf");
     /* The filter is only an optimisation, since the reader checks the same field. */
     if (joiner->filter)
         ioctl(fd, PERF_EVENT_IOC_SET_FILTER, joiner->filter);
+    if (joiner->is_for_wakers)
+        return map_put(&joiner->sampler->rings.event_by_id, id, WAKER_STACK_EVENT) ||
+               error_no_memory(err);
     return slot >= joiner->sampler->plan.events.count ||
            map_put(&joiner->sampler->rings.event_by_id, id, slot) || error_no_memory(err);
 }
@@ -54,6 +59,8 @@ static bool place_on_each_cpu(struct ring_joiner joiner, enum ring_role role, st
     what.use = role == RING_TASKS         ? USE_TASK_RECORDS
                : role == RING_WAIT_STACKS ? USE_WAIT_STACKS
                                           : USE_SAMPLES;
+    if (joiner.is_for_wakers)
+        what.use = USE_WAKER_STACKS;
     what.on_open = join_ring;
     what.context = &joiner;
     bool has_stacks = role == RING_SAMPLES || role == RING_WAIT_STACKS;
@@ -88,8 +95,13 @@ static bool place_switches(struct sampler *sampler, struct place where, struct e
 {
     const struct switch_plan *plan = &sampler->plan.switches;
     struct ring_joiner joiner = { sampler };
+    /* The flags are those of interrupts, whose stack is not the waker's. */
+    struct ring_joiner wakers = { sampler, .filter = "!(common_flags & 88)",
+                                  .is_for_wakers = true };
     return place_helper(joiner, RING_SWITCHES, &plan->switches, where, err) &&
-           place_helper(joiner, RING_WAIT_STACKS, &plan->stacks, where, err);
+           place_helper(joiner, RING_WAIT_STACKS, &plan->stacks, where, err) &&
+           (!switch_plan_has_waker_stacks(plan) ||
+            place_helper(wakers, RING_WAIT_STACKS, &plan->waker_stacks, where, err));
 }
 
 /* All that sched_switch adds to a switch record is whether the wait is uninterruptible. In a PID
@@ -281,6 +293,7 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
         return false;
     stack_copies_open(&sampler->copies, plan, request);
     sampler->rings.has_deep_copies = sampler->copies.bpf && !request->stack_bytes;
+    sampler->rings.signals_each_task_record = !sampler->copies.bpf && !request->without_arguments;
     if (!rings_open(&sampler->rings, &sampler->cpus, plan->samples_per_second, err))
         return false;
     stack_copies_plan(&sampler->copies, plan, &sampler->rings, request->stack_bytes);

@@ -6,6 +6,10 @@
 #include "collector/sources/perf/stack_budget.h"
 #include "collector/sources/perf/stack_copies.h"
 
+struct cpu_budgets {
+    struct stack_budget waits, wakers;
+};
+
 struct sampler {
     struct sampling_plan plan;
     /* A thread that leaves the sampled CPUs may be running on another. So if switches are recorded,
@@ -24,7 +28,7 @@ struct sampler {
     struct event_set events;
     /* One reading for each sampled event, then for each counter, then for each ring role. */
     VEC(struct reading) readings;
-    VEC(struct stack_budget) budgets; /* one for each CPU, if wait stacks are rate-limited */
+    VEC(struct cpu_budgets) budgets; /* one for each CPU, if wait stacks are rate-limited */
     uint64_t wait_stack_rate;
     bool skipped_wait_stacks;
 };

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+/* BPF cannot copy for a tracepoint, and a waker's innermost frames matter most. */
+enum { WAKER_STACK_BYTES = 16 << 10 };
+
 static void note_refusal(struct stack_copies *copies, const struct planned_event *event)
 {
     error_set(&copies->why_not_bpf, ENOTSUP, "the event %s cannot run it", event->spec.name);
@@ -75,6 +78,7 @@ void stack_copies_plan(struct stack_copies *copies, struct sampling_plan *plan, 
         plan_event(copies, &plan->switches.stacks, 0, COPY_FOR_WAITS,
                    limits_for(size, ring_wait_stack_copy(size), wanted));
     }
+    plan->switches.waker_stacks.attr.sample_stack_user = WAKER_STACK_BYTES;
     size_t size = rings_get(rings, 0, RING_SAMPLES)->size;
     uint32_t fitting = plan->rate_is_guessed ? ring_burst_stack_copy(size, plan->samples_per_second)
                                              : ring_stack_copy(size, plan->samples_per_second);

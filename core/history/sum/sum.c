@@ -110,6 +110,7 @@ static void add_table(struct part *part, enum table_id table)
         add_facts(part);
         break;
     case TABLE_RUNS:
+    case TABLE_GAUGES:
     case TABLE_COUNTERS: /* These describe a whole recording, of which a sum may hold a part. */
     case TABLE_EVENTS:
     case TABLE_LOSSES:
@@ -120,6 +121,7 @@ static void add_table(struct part *part, enum table_id table)
     case TABLE_LOCATIONS:
     case TABLE_STACKS:
     case TABLE_PROCESSES:
+    case TABLE_PROCESS_FACTS:
     case TABLE_THREADS:
     case TABLE_LABELS: /* These come with the rows or the source. */
         break;

@@ -1,6 +1,7 @@
 /* Copies processes and threads. With samples, a task stays one task from segment to segment, and
  * those of different hosts stay apart. Otherwise only the names of programs are kept. */
 #include "core/history/sum/parts.h"
+#include "core/profile/process_tree.h"
 #include "core/query/select/spans.h"
 
 #include <string.h>
@@ -49,11 +50,17 @@ static process_id map_process(struct part *part, process_id id)
     struct process process = part->profile->processes.items[id];
     process.pid = sum->options.form == SUM_SAMPLES ? map_task_id(part, process.pid) : 0;
     process.name = copy_string(&part->copier, process.name);
-    uint64_t key = pair_key(process.pid, process.name);
+    /* The arguments tell apart two processes that had one pid. */
+    struct process_image image = { 0 };
+    if (sum->options.form == SUM_SAMPLES)
+        image = *process_image_of(part->profile, id);
+    string_id arguments = image.title ? 0 : copy_string(&part->copier, image.arguments);
+    uint64_t key = hash_mix(pair_key(process.pid, process.name), arguments);
     *mapped = map_get(&sum->process_by_key, key);
     if (*mapped == MAP_ABSENT) {
         *mapped = builder_process(&sum->builder, process);
         sum->builder.failed |= !map_put(&sum->process_by_key, key, *mapped);
+        copy_process_command(&part->copier, id, &image);
     }
     return *mapped;
 }
@@ -148,6 +155,7 @@ void add_wakeups(struct part *part)
             wakeup.time >= part->period.to)
             continue;
         wakeup.waker = threads[wakeup.waker] ? wakeup.waker : 0;
+        wakeup.stack = wakeup.waker ? map_stack(part, wakeup.stack) : 0;
         copy_row(&part->copier, TABLE_WAKEUPS, &wakeup);
     }
 }

@@ -71,6 +71,26 @@ static void merge_states(struct merge *merge)
                             "the files before it.");
 }
 
+/* A level is known only until its own file ends. */
+static void merge_gauges(struct merge *merge)
+{
+    vec_each(part, &merge->parts) {
+        const struct profile *from = part->copier.from;
+        SCOPED(map_free) struct map seen = { 0 };
+        copy_table(&part->copier, TABLE_GAUGES);
+        for (size_t row = from->gauges.count; row-- > 0;) {
+            struct gauge last = from->gauges.items[row];
+            uint64_t key = pair_key(last.process, last.kind);
+            if (last.value && map_get(&seen, key) == MAP_ABSENT) {
+                last.time = MAX(last.time, part->length);
+                last.value = 0;
+                copy_row(&part->copier, TABLE_GAUGES, &last);
+            }
+            merge->builder.failed |= !map_put(&seen, key, 0);
+        }
+    }
+}
+
 /* Returns false, and adds nothing, unless both counted the same things. */
 static bool add_counters(struct profile *sum, const struct profile *more)
 {
@@ -114,6 +134,9 @@ static bool merge_table(struct merge *merge, enum table_id table, struct error *
     case TABLE_THREAD_STATES:
         merge_states(merge);
         break;
+    case TABLE_GAUGES:
+        merge_gauges(merge);
+        break;
     case TABLE_CODE:
         merge_code(merge);
         break;
@@ -128,6 +151,7 @@ static bool merge_table(struct merge *merge, enum table_id table, struct error *
         break;
     case TABLE_LOSSES:
     case TABLE_WAKEUPS:
+    case TABLE_PROCESS_FACTS:
     case TABLE_NOTICES:
         vec_each(part, &merge->parts)
             copy_table(&part->copier, table);

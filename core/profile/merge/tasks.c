@@ -79,16 +79,21 @@ static bool number_part(struct numbering *n, struct part *part)
     bool fine = true;
     map_free(&n->own_ids);
     vec_each(thread, &from->threads)
-        fine = fine && map_put(&n->own_ids, thread->tid, 0) &&
-               map_put(&n->own_ids, from->processes.items[thread->process].pid, 0);
+        fine = fine && map_put(&n->own_ids, thread->tid, 0);
+    vec_each(process, &from->processes)
+        fine = fine && map_put(&n->own_ids, process->pid, 0);
     vec_each(thread, &from->threads) {
         const struct process *process = &from->processes.items[thread->process];
         fine = fine && claim(n, part, process->pid, process->name) &&
                claim(n, part, thread->tid, thread->name);
     }
-    if (fine)
-        copy_table(&part->copier, TABLE_THREADS);
-    return fine;
+    vec_each(process, &from->processes) /* Some were never sampled, and so have no thread. */
+        fine = fine && claim(n, part, process->pid, process->name);
+    if (!fine)
+        return false;
+    copy_table(&part->copier, TABLE_PROCESSES);
+    copy_table(&part->copier, TABLE_THREADS);
+    return true;
 }
 
 void merge_tasks(struct merge *merge)

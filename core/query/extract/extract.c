@@ -1,9 +1,11 @@
 #include "core/query/extract/extract.h"
 
 #include "core/profile/losses.h"
+#include "core/profile/process_tree.h"
 #include "core/profile/runs.h"
 #include "core/query/extract/embedded.h"
 #include "core/query/extract/located_stacks.h"
+#include "core/query/extract/processes.h"
 #include "core/query/extract/states.h"
 #include "core/query/select/spans.h"
 
@@ -39,9 +41,8 @@ static void extraction_free(struct extraction *x)
 
 static uint32_t columns_needed(const struct selection *selection)
 {
-    bool by_thread = selection->pids.count || selection->tids.count || selection->comms.count;
     return (selection->timed ? SAMPLE_TIME : 0) | (selection->cpus.count ? SAMPLE_CPU : 0) |
-           (by_thread ? SAMPLE_THREAD : 0);
+           (selection_filters_threads(selection) ? SAMPLE_THREAD : 0);
 }
 
 static bool choose_events(struct extraction *x, const struct event *first, struct error *err)
@@ -86,8 +87,12 @@ static bool copy_threads(struct extraction *x)
         x->is_part |= left_out.threads || left_out.time;
         x->lacks_threads = left_out.threads;
     }
+    for (thread_id id = 1; !x->is_part && id < count; id++)
+        sampled[id] = true;
+    if (!copy_selected_processes(&x->copier, x->selection, sampled, x->options.all_events))
+        return false;
     for (thread_id id = 1; id < count; id++)
-        if (sampled[id] || !x->is_part)
+        if (sampled[id])
             copy_id(&x->copier, TABLE_THREADS, id);
     return true;
 }
@@ -237,6 +242,14 @@ static void extract_table(struct extraction *x, enum table_id table)
         if (x->options.all_events)
             copy_selected_wakeups(copier, x->selection);
         break;
+    case TABLE_PROCESS_FACTS:
+        if (x->options.all_events)
+            copy_selected_process_facts(copier, x->selection);
+        break;
+    case TABLE_GAUGES:
+        if (x->options.all_events)
+            copy_selected_gauges(copier, x->selection);
+        break;
     case TABLE_COUNTERS:
         if (!x->is_part)
             copy_table(copier, table);
@@ -279,6 +292,7 @@ struct profile *profile_extract(const struct profile *profile, const struct sele
         return NULL;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         extract_table(&x, table);
+    x.builder.failed = x.builder.failed || !process_tree_build(x.builder.profile);
     if (!builder_check(&x.builder, err))
         return NULL;
     struct profile *result = x.builder.profile;

@@ -61,9 +61,13 @@ void copy_selected_states(struct copier *copier, const struct selection *selecti
 void copy_selected_wakeups(struct copier *copier, const struct selection *selection)
 {
     const uint32_t *threads = copier->ids[TABLE_THREADS].items;
-    vec_each(row, &copier->from->wakeups)
-        if (threads[row->woken] && selection_allows_time(selection, row->time))
-            copy_row(
-                copier, TABLE_WAKEUPS,
-                &(struct wakeup){ row->time, threads[row->waker] ? row->waker : 0, row->woken });
+    vec_each(row, &copier->from->wakeups) {
+        struct wakeup wakeup = *row;
+        if (!threads[wakeup.waker])
+            wakeup.waker = 0;
+        if (!wakeup.waker || selection->transforms.count)
+            wakeup.stack = 0;
+        if (threads[wakeup.woken] && selection_allows_time(selection, wakeup.time))
+            copy_row(copier, TABLE_WAKEUPS, &wakeup);
+    }
 }

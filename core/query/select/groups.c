@@ -1,6 +1,7 @@
 #include "core/query/select/groups.h"
 
 #include "core/profile/labels.h"
+#include "core/profile/process_tree.h"
 
 #include <errno.h>
 #include <string.h>
@@ -35,6 +36,9 @@ struct group_key group_key_of(const struct profile *profile, unsigned grouping, 
         .pid = grouping & GROUP_BY_PID ? process->pid : 0,
         .tid = grouping & GROUP_BY_TID ? thread->tid : 0,
         .cpu = cpu,
+        .pid_reuse = grouping & GROUP_BY_PID ? process_pid_reuse(profile, thread->process) : 0,
+        .command =
+            grouping & GROUP_BY_COMMAND ? process_image_of(profile, thread->process)->command : 0,
     };
 }
 

@@ -9,6 +9,7 @@ enum grouping {
     GROUP_BY_TID = 4,
     GROUP_BY_CPU = 8,
     GROUP_BY_PROGRAM = 16, /* tells apart what a process ran before and after an exec */
+    GROUP_BY_COMMAND = 32, /* the command line or title */
 
     GROUP_BY_PROCESS = GROUP_BY_PID | GROUP_BY_PROGRAM,
     GROUP_BY_THREAD = GROUP_BY_PROCESS | GROUP_BY_TID,
@@ -44,6 +45,8 @@ struct label_grouping {
 struct group_key {
     string_id comm, program;
     uint32_t pid, tid, cpu;
+    uint32_t pid_reuse;                 /* with `pid`; see struct process_node */
+    uint32_t command;                   /* see struct process_image */
     uint32_t labels[MAX_LABEL_COLUMNS]; /* ids in the label grouping's `values` */
 };
 
@@ -70,6 +73,13 @@ static inline const char *group_label_value(const struct label_grouping *labels,
                                             const struct group_key *key, size_t column)
 {
     return labels->values.entries.items[key->labels[column]].bytes;
+}
+
+/* Returns the process image of the group's latest thread. */
+static inline process_id group_process(const struct profile *profile,
+                                       const struct call_group *group)
+{
+    return profile->threads.items[group->latest_thread].process;
 }
 
 /* These return "[unknown]" in place of an empty name. */

@@ -3,6 +3,7 @@
 #include "core/base/suggest.h"
 #include "core/base/text.h"
 #include "core/profile/labels.h"
+#include "core/profile/process_tree.h"
 #include "core/profile/runs.h"
 #include "core/query/select/name_list.h"
 #include "core/query/select/operand.h"
@@ -14,6 +15,7 @@
 void selection_free(struct selection *selection)
 {
     vec_free(&selection->pids);
+    vec_free(&selection->processes);
     vec_free(&selection->tids);
     vec_free(&selection->cpus);
     vec_free(&selection->comms);
@@ -69,9 +71,10 @@ static const struct event *find_event(const struct profile *profile, const char 
     return NULL;
 }
 
-static bool filters_threads(const struct selection *selection)
+bool selection_filters_threads(const struct selection *selection)
 {
-    return selection->pids.count || selection->tids.count || selection->comms.count;
+    return selection->pids.count || selection->processes.count || selection->tids.count ||
+           selection->comms.count;
 }
 
 bool require_label_key(const struct profile *profile, const char *key, struct error *err)
@@ -95,7 +98,7 @@ const struct event *selection_event(const struct selection *selection,
     bool usable = event &&
                   (!selection->timed || event_require(event, SAMPLE_TIME, "the time range", err)) &&
                   (!selection->cpus.count || event_require(event, SAMPLE_CPU, "cpu", err)) &&
-                  (!filters_threads(selection) ||
+                  (!selection_filters_threads(selection) ||
                    event_require(event, SAMPLE_THREAD, "pid, tid and comm", err));
     if (event && !usable && profile->events.count > 1)
         error_append(err, ", or choose an event other than %.100s",
@@ -110,6 +113,12 @@ const struct event *selection_event(const struct selection *selection,
 bool selection_judges_samples(const struct selection *selection)
 {
     return selection->labels.count || transforms_drop_samples(&selection->transforms);
+}
+
+bool selection_keeps_unsampled_processes(const struct selection *selection)
+{
+    return !selection_judges_samples(selection) && !selection->tids.count &&
+           !selection->comms.count && !selection->cpus.count;
 }
 
 bool selection_allows_id(const id_ranges *ranges, uint32_t id)
@@ -133,6 +142,22 @@ bool selection_allows_run(const struct selection *selection, uint32_t number)
     return !is_filtered;
 }
 
+bool selection_allows_process(const struct selection *selection, const struct profile *profile,
+                              process_id row)
+{
+    uint32_t node = process_image_of(profile, row)->node;
+    bool is_named = selection->processes.count == 0;
+    vec_each(filter, &selection->processes) {
+        uint32_t named = process_tree_find(profile, filter->pid, filter->reuse);
+        if (named && filter->with_descendants)
+            is_named |=
+                node >= named && node < profile->process_tree.nodes.items[named].subtree_end;
+        else if (named)
+            is_named |= node == named;
+    }
+    return is_named && selection_allows_id(&selection->pids, profile->processes.items[row].pid);
+}
+
 bool selection_allows_thread(const struct selection *selection, const struct profile *profile,
                              const struct thread *thread)
 {
@@ -140,7 +165,7 @@ bool selection_allows_thread(const struct selection *selection, const struct pro
     vec_each(list, &selection->comms)
         named = named || name_list_has(*list, profile_string(profile, thread->name));
     return named && selection_allows_id(&selection->tids, thread->tid) &&
-           selection_allows_id(&selection->pids, profile->processes.items[thread->process].pid);
+           selection_allows_process(selection, profile, thread->process);
 }
 
 static bool allows_labels(const struct selection *selection, const struct profile *profile,
@@ -183,7 +208,7 @@ bool selection_rows_untransformed(const struct selection *selection, const struc
     SCOPED(free_pointer) bool *allowed = calloc(profile->threads.count, sizeof *allowed);
     if (!allowed || !vec_reserve(rows, rows->count + s->rows))
         return false;
-    bool by_thread = filters_threads(selection);
+    bool by_thread = selection_filters_threads(selection);
     for (size_t id = 0; by_thread && id < profile->threads.count; id++)
         allowed[id] = selection_allows_thread(selection, profile, &profile->threads.items[id]);
     for (uint32_t row = 0; row < s->rows; row++) {

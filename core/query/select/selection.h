@@ -13,6 +13,12 @@ struct id_range {
 
 typedef VEC(struct id_range) id_ranges;
 
+/* A node of the process tree. */
+struct process_filter {
+    uint32_t pid, reuse;
+    bool with_descendants;
+};
+
 struct label_filter {
     char *key;         /* owned */
     const char *value; /* "" matches a sample that lacks the key */
@@ -29,6 +35,7 @@ struct selection {
     bool timed;
     int64_t from, to; /* if timed: from <= time < to */
     id_ranges pids, tids, cpus;
+    VEC(struct process_filter) processes;
     VEC(const char *) comms;         /* each a thread's name, or several with commas between */
     VEC(struct label_filter) labels; /* a sample must match one filter for each of their keys */
     transform_list transforms;
@@ -78,7 +85,14 @@ bool selection_judges_samples(const struct selection *selection);
 bool selection_allows_id(const id_ranges *ranges, uint32_t id);
 /* Applies the filters on the label RUN_LABEL. */
 bool selection_allows_run(const struct selection *selection, uint32_t number);
-/* Applies the pid, tid and comm filters. */
+/* Whether there is a filter on processes, tids or names. */
+bool selection_filters_threads(const struct selection *selection);
+/* Whether it judges only by time and process, which a process without samples has too. */
+bool selection_keeps_unsampled_processes(const struct selection *selection);
+/* Applies the filters on processes. */
+bool selection_allows_process(const struct selection *selection, const struct profile *profile,
+                              process_id row);
+/* Applies those, and the filters on tids and names. */
 bool selection_allows_thread(const struct selection *selection, const struct profile *profile,
                              const struct thread *thread);
 

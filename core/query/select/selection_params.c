@@ -7,7 +7,7 @@
 
 /* Each is a pass over the whole tree. */
 enum { MAX_TRANSFORMS = 64 };
-enum { MAX_LABEL_FILTERS = 32 };
+enum { MAX_LABEL_FILTERS = 32, MAX_PROCESS_FILTERS = 64 };
 
 static bool parse_id_range(const char **text, struct id_range *range)
 {
@@ -29,6 +29,34 @@ static bool add_ids(id_ranges *ranges, const char *key, const char *text, struct
             return error_set(err, EINVAL, "%s takes numbers, as in 7 or 2,4-6, not '%.100s'", key,
                              text);
         if (!vec_push(ranges, range))
+            return error_no_memory(err);
+    } while (*rest++);
+    return true;
+}
+
+bool parse_process_id(const char **text, struct process_filter *filter)
+{
+    if (!parse_u32(text, &filter->pid))
+        return false;
+    if (**text != '.')
+        return true;
+    ++*text;
+    return parse_u32(text, &filter->reuse) && filter->reuse-- > 0;
+}
+
+static bool add_processes(struct selection *selection, enum selector selector, const char *text,
+                          struct error *err)
+{
+    const char *rest = text, *key = selectors[selector].name;
+    do {
+        struct process_filter filter = { .with_descendants = selector == SELECT_PROCESS_TREE };
+        if (!parse_process_id(&rest, &filter) || (*rest && *rest != ','))
+            return error_set(err, EINVAL, "%s takes IDs, as in 120 or 120.2,135, not '%.100s'", key,
+                             text);
+        if (selection->processes.count == MAX_PROCESS_FILTERS)
+            return error_set(err, EINVAL, "%s takes at most %d IDs; use pid for more", key,
+                             MAX_PROCESS_FILTERS);
+        if (!vec_push(&selection->processes, filter))
             return error_no_memory(err);
     } while (*rest++);
     return true;
@@ -82,6 +110,9 @@ static bool add_selector(struct selection *selection, enum selector selector, co
         return true;
     case SELECT_PID:
         return add_ids(&selection->pids, key, value, err);
+    case SELECT_PROCESS_ID:
+    case SELECT_PROCESS_TREE:
+        return add_processes(selection, selector, value, err);
     case SELECT_TID:
         return add_ids(&selection->tids, key, value, err);
     case SELECT_CPU:

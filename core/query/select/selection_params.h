@@ -13,3 +13,6 @@ bool selection_resolve(struct selection *selection, const struct profile *profil
 /* Does both for a view that has taken its own parameters, and rejects any that are left. */
 bool selection_take_rest(struct selection *selection, const struct profile *profile,
                          struct params *params, struct error *err) MUST_CHECK;
+
+/* Reads an ID such as 120 or 120.2 into a zeroed filter, and moves *text past it. */
+bool parse_process_id(const char **text, struct process_filter *filter) MUST_CHECK;

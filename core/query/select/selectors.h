@@ -30,6 +30,10 @@ enum operand_kind {
       "prints them, 10%/2 or 20%-35%, or 03:12,03:14:30 as the time of day.") \
     X(PID, "pid", "PIDS", FILTERS_THREADS, OPERAND_TEXT, \
       "Only these processes, as in 120,130-135.") \
+    X(PROCESS_ID, "process-id", "IDS", FILTERS_THREADS, OPERAND_TEXT, \
+      "Only these processes of `hearth processes`, where 120.2 is the second with pid 120.") \
+    X(PROCESS_TREE, "process-tree", "IDS", FILTERS_THREADS, OPERAND_TEXT, \
+      "Only these processes and their descendants.") \
     X(TID, "tid", "TIDS", FILTERS_THREADS, OPERAND_TEXT, "Only these threads.") \
     X(CPU, "cpu", "CPUS", FILTERS_THREADS, OPERAND_TEXT, "Only these CPUs.") \
     X(COMM, "comm", "NAMES", FILTERS_THREADS, OPERAND_TEXT, "Only threads with these names.") \

@@ -7,6 +7,8 @@
 #include "core/query/views/flame/flame.h"
 #include "core/query/views/flame/outline.h"
 #include "core/query/views/flame/relocate.h"
+#include "core/query/views/processes/gauges.h"
+#include "core/query/views/processes/processes.h"
 #include "core/query/views/report/callers.h"
 #include "core/query/views/report/report.h"
 #include "core/query/views/sched/latency_view.h"
@@ -15,6 +17,7 @@
 #include "core/query/views/time/heatmap.h"
 #include "core/query/views/time/timeline.h"
 #include "core/query/views/timechart/timechart.h"
+#include "core/query/views/wakers/wakers.h"
 
 #include <errno.h>
 #include <string.h>
@@ -36,6 +39,9 @@ static const struct view views[] = {
     { "timeline", timeline_reply },
     { "chart", chart_reply },
     { "heatmap", heatmap_reply },
+    { "processes", processes_reply },
+    { "gauges", gauges_reply },
+    { "wakers", wakers_reply },
 };
 
 const struct view *view_at(size_t index)

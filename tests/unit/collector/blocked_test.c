@@ -2,8 +2,8 @@
 
 #include "collector/sources/blocked/poll_rate.h"
 #include "collector/sources/blocked/ptrace_notices.h"
-#include "collector/sources/blocked/ring_peek.h"
 #include "collector/sources/blocked/wait_queue.h"
+#include "collector/sources/perf/ring_peek.h"
 #include "collector/unwind/frame_size.h"
 
 #include <sys/syscall.h>

@@ -76,13 +76,13 @@ TEST(a_wait_has_its_stack_and_a_separate_scheduling_delay)
     SCENE(s, .wakeups = true);
     stack_id lock = stack_named(&s, "lock"), work = stack_named(&s, "work");
     tracker_fork(s.tracker, at(0, 1, 0));
-    tracker_wake(s.tracker, at(1, 1, 0), 2);
+    tracker_wake(s.tracker, at(1, 1, 0), 2, 0);
     tracker_switch_in(s.tracker, at(2, 1, 0));
     tracker_sample(s.tracker, at(6, 1, 0), work, 4 * NS_PER_MS);
     tracker_wait_stack(s.tracker, at(7, 1, 0), lock, false);
-    tracker_wake(s.tracker, at(7, 1, 1), 2);
+    tracker_wake(s.tracker, at(7, 1, 1), 2, 0);
     tracker_switch_out(s.tracker, at(7, 1, 0), THREAD_IO_WAIT);
-    tracker_wake(s.tracker, at(20, 1, 1), 2);
+    tracker_wake(s.tracker, at(20, 1, 1), 2, 0);
     tracker_switch_in(s.tracker, at(23, 1, 0));
     tracker_sample(s.tracker, at(26, 1, 0), work, 4 * NS_PER_MS);
     tracker_exit(s.tracker, at(27, 1, 0));
@@ -102,7 +102,7 @@ TEST(a_wake_up_just_before_the_switch_makes_the_wait_a_delay)
 {
     SCENE(s, .wakeups = true);
     tracker_switch_in(s.tracker, at(0, 1, 0));
-    tracker_wake(s.tracker, at(2, 1, 1), 2);
+    tracker_wake(s.tracker, at(2, 1, 1), 2, 0);
     tracker_switch_out(s.tracker, at(2, 1, 0), THREAD_SLEEPING);
     tracker_switch_in(s.tracker, at(5, 1, 0));
     tracker_end(s.tracker, 6 * NS_PER_MS);
@@ -243,7 +243,7 @@ static void take_any_step(struct scene *s, struct thread_event thread, uint64_t 
     else if (step < 30)
         tracker_sample(s->tracker, thread, stack, NS_PER_MS);
     else if (step < 34)
-        tracker_wake(s->tracker, thread, 0);
+        tracker_wake(s->tracker, thread, 0, 0);
     else if (step < 37)
         tracker_wait_stack(s->tracker, thread, stack, draw(seed, 2));
     else if (step < 38)

@@ -60,7 +60,7 @@ static int set_up(void **state)
     scene->builder.profile = profile_new();
     static const struct host_ops no_processes;
     scene->host.ops = &no_processes;
-    tasks->builder = &scene->builder;
+    tasks->builder = tasks->log.builder = &scene->builder;
     tasks->host = &scene->host;
     name(tasks, SHELL, SHELL, "shell", true);
     map_code(tasks, SHELL, SHELL_CODE);
@@ -113,7 +113,7 @@ TEST(a_process_outlives_its_main_thread)
     tasks_forget_exited(tasks, UINT64_MAX);
     sample_in(tasks, CHILD, WORKER, "worker");
     assert_true(has_code(tasks, CHILD, WORKER, CHILD_CODE));
-    assert_string_equal(tasks_find_process(tasks, CHILD)->name, "child");
+    assert_string_equal(tasks_find_process(tasks, CHILD)->history.name, "child");
 }
 
 TEST(an_exec_from_another_thread_leaves_nothing_behind)

@@ -60,6 +60,9 @@ static void grow(struct builder *b, unsigned *seed, size_t samples)
     assert_true(
         vec_push(&p->thread_states, (struct thread_state){ 1, 2, thread, THREAD_SLEEPING, 1, 1 }));
     assert_true(vec_push(&p->wakeups, (struct wakeup){ 9, thread, thread }));
+    assert_true(
+        vec_push(&p->process_facts, (struct process_fact){ 9, 5, 1, 1, PROCESS_TITLE, text }));
+    assert_true(vec_push(&p->gauges, (struct gauge){ 9, INT64_MAX, 1, GAUGE_RSS }));
     assert_true(vec_push(&p->counters, (struct counter){ text, 1, 2, 3 }));
     assert_true(vec_push(&p->runs, (struct run){ .number = 1, .status = 139, .peak_rss = 4096 }));
     assert_false(b->failed);

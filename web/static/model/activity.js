@@ -2,6 +2,7 @@
 
 import { countOf, formatCount, formatShare, formatWeight } from "./format.js";
 import { countIds, hasId } from "./id_list.js";
+import { processPhrases } from "./processes.js";
 import { isSome, isWallTime, samplesWord, weightAndCount } from "./sample_word.js";
 import { clamp, formatSpan, lengthOf, roundStep, spanFromText } from "./time_span.js";
 
@@ -132,7 +133,7 @@ export function isChosen({ pid, tid, cpu }, track) {
 
 /**
  * When and where the selection is, as phrases.
- * @param {Pick<State, "time" | "pid" | "tid" | "cpu">} state
+ * @param {Pick<State, "time" | "pid" | "tid" | "cpu" | "process-id" | "process-tree">} state
  * @param {number} duration @param {Track[]} known tracks in which to look up an id's name
  */
 export function selectionPhrases(state, duration, known) {
@@ -148,7 +149,7 @@ export function selectionPhrases(state, duration, known) {
     const track = known.find((each) => each.kind === kind && String(each.id) === list);
     return kind === "cpu" ? `CPU ${list}` : `${kind} ${track ? trackTitle(track) : list}`;
   });
-  return [when ?? "", ...places].filter(Boolean);
+  return [when ?? "", ...processPhrases(state), ...places].filter(Boolean);
 }
 
 /** The selection's share of the whole event. @param {TimeReply} reply */

@@ -7,6 +7,7 @@ export const GROUP_KEYS = /** @type {const} */ ([
   "srcline",
   "dso",
   "comm",
+  "cmdline",
   "pid",
   "tid",
   "cpu",
@@ -17,7 +18,7 @@ export const GROUP_KEYS = /** @type {const} */ ([
  * @typedef {(typeof GROUP_KEYS)[number] | LabelKey} GroupKey
  * @typedef {Record<`${"self" | "total"}_${"weight" | "samples" | "share"}`, number>} Amounts
  * @typedef {Amounts
- *   & Partial<Record<"comm" | "dso" | "symbol" | "srcline" | "key" | "module" | LabelKey, string>
+ *   & Partial<Record<"comm" | "dso" | "symbol" | "srcline" | "cmdline" | "process" | "thread" | "key" | "module" | LabelKey, string>
  *   & Record<"pid" | "tid" | "cpu" | "total_waiting", number>>
  *   & { kind: import("./flame_tree.js").FrameKind }} ReportRow
  * @typedef {{ event: { name: string, unit: string }, row_count: number, rows: ReportRow[] }} Report

@@ -2,6 +2,7 @@
 
 import { flag, fractions, listOf, oneOf, ordinal, text, WHOLE } from "./fields.js";
 import { isLabelFilter, orLabelKey } from "./labels.js";
+import { PROCESS_FIELDS } from "./processes.js";
 import { GROUP_KEYS, groupField } from "./report.js";
 import { TIME_FIELDS, timeSelectionOf } from "./time_state.js";
 import { aboutTransform, transformParameters, transformsField } from "./transforms.js";
@@ -49,6 +50,8 @@ const FIELDS = {
   /** The selected row's tid, or its name if the rows are by name. */
   task: text(),
   task_top: ordinal(),
+
+  ...PROCESS_FIELDS,
 
   // Comparing. The base is a profile's ID, or "" for this one. The graph shares the flamegraph's.
   base: text(),

@@ -30,6 +30,7 @@ import { baseName } from "./names.js";
  * @property {string} default_event
  * @property {boolean} has_thread_states
  * @property {boolean} has_wakeups
+ * @property {boolean} has_rss
  * @property {Record<`${"running" | "runnable" | "sleeping" | "io_wait" | "unknown"}_ns`, number>}
  *   [thread_time] of all threads together
  * @property {import("./counters.js").Counter[]} counters

@@ -1,6 +1,7 @@
 // The part of the state that the views of time set: when, and on which threads or CPUs.
 import { flag, oneOf, ordinal, text } from "./fields.js";
 import { parseIds } from "./id_list.js";
+import { processIds, processSelectionOf } from "./processes.js";
 import { spanFromText } from "./time_span.js";
 
 /** @param {(value: string) => string | undefined} parse */
@@ -14,6 +15,8 @@ export const TIME_FIELDS = {
   pid: checked(parseIds),
   tid: checked(parseIds),
   cpu: checked(parseIds),
+  "process-id": processIds(),
+  "process-tree": processIds(),
 
   /** Whether times are shown as the time of day. */
   clock: flag(),
@@ -43,9 +46,15 @@ export const TIME_FIELDS = {
 };
 
 /** @param {import("./state.js").State} state */
-export const timeSelectionOf = ({ time, pid, tid, cpu }) => ({ time, pid, tid, cpu });
+export const timeSelectionOf = ({ time, pid, tid, cpu, ...rest }) => ({
+  time,
+  pid,
+  tid,
+  cpu,
+  ...processSelectionOf(rest),
+});
 
-export const NO_TRACKS = { pid: "", tid: "", cpu: "" };
+export const NO_TRACKS = { pid: "", tid: "", cpu: "", "process-id": "", "process-tree": "" };
 
 /** The changes that choose a time range, or none for "". @param {string} time */
 export const selectingTime = (time) => ({ time, span: "", call: "", page: 1 });

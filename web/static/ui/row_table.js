@@ -158,8 +158,8 @@ export function createRowTable(options) {
     show(columns, newRows, { sort, order, ifEmpty }) {
       const wanted = [...columns.map(headingOf), lastHeading];
       if (wanted.some((heading, index) => head.children[index] !== heading)) fill(head, ...wanted);
-      for (const [id, heading] of headings) {
-        if (id === sort) heading.setAttribute("aria-sort", `${order}ending`);
+      for (const heading of headings.values()) {
+        if (heading.className === sort) heading.setAttribute("aria-sort", `${order}ending`);
         else heading.removeAttribute("aria-sort");
       }
       rows = newRows;

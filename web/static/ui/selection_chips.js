@@ -1,5 +1,6 @@
 // The selected time and threads, each with a button to drop it, for a view that hides the timeline.
 // It needs ui/selection_chips.css.
+import { processPhrases } from "../model/processes.js";
 import { formatSpan, spanFromText } from "../model/time_span.js";
 import { NO_TRACKS, selectingTime, selectingTracks } from "../model/time_state.js";
 import { iconButton } from "./controls.js";
@@ -20,11 +21,12 @@ export function createSelectionChips(update) {
     );
   return {
     element,
-    /** @param {Pick<State, "time" | "pid" | "tid" | "cpu">} state */
+    /** @param {Pick<State, "time" | "pid" | "tid" | "cpu" | "process-id" | "process-tree">} state */
     syncState(state) {
       const range = spanFromText(state.time);
       const only = Object.entries({ process: state.pid, thread: state.tid, CPU: state.cpu })
         .flatMap(([noun, ids]) => (ids ? `${noun} ${ids}` : []))
+        .concat(processPhrases(state))
         .join(", ");
       fill(
         element,

@@ -2,6 +2,8 @@
 import * as callers from "./callers.js";
 import * as diff from "./diff/diff.js";
 import * as flame from "./flame.js";
+import * as processes from "./processes/processes.js";
+import * as wakers from "./processes/wakers.js";
 import * as report from "./report.js";
 import * as sched from "./sched.js";
 import * as source from "./source/source.js";
@@ -132,6 +134,19 @@ export const VIEWS = [
     short: "Diff",
     sampleless: true,
     module: diff,
+  },
+  {
+    id: "processes",
+    title: "Processes",
+    short: "Procs",
+    sampleless: true,
+    module: processes,
+  },
+  {
+    id: "wakers",
+    title: "Wakers",
+    sampleless: true,
+    module: wakers,
   },
 ];
 

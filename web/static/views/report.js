@@ -31,7 +31,7 @@ import { createRowTable } from "../ui/row_table.js";
  */
 
 const PAGE_SIZE = 100;
-const THREAD_KEYS = ["comm", "pid", "tid", "cpu"];
+const THREAD_KEYS = ["comm", "cmdline", "pid", "tid", "cpu"];
 const AMOUNTS = ["self", "total", "samples"];
 
 /** `width` is the column's minimum width. */
@@ -40,8 +40,9 @@ const KEYS = {
   srcline: { title: "Source line", about: "The file and line", width: 200 },
   dso: { title: "Shared object", about: "The program or library", width: 180 },
   comm: { title: "Command", about: "The name of the thread", width: 130 },
-  pid: { title: "Process", about: "Its pid", width: 92 },
-  tid: { title: "Thread", about: "Its tid", width: 92 },
+  cmdline: { title: "Command line", about: "The arguments or title of the process", width: 260 },
+  pid: { title: "Process", about: "Its pid and name", width: 220 },
+  tid: { title: "Thread", about: "Its tid and name", width: 220 },
   cpu: { title: "CPU", about: "The CPU that it ran on", width: 92 },
 };
 
@@ -68,6 +69,11 @@ function keyCell(row, key, { palette, linkTo }) {
     return moduleLabel({ kind: row.kind, module: text, symbol: row.symbol }, palette);
   if (key === "symbol") return el("span", { title: `${text}\n${row.module}` }, shortName(text, 80));
   if (!text) return el("span", { class: "soft" }, "unknown");
+  const name = { pid: row.process, tid: row.thread, cmdline: row.process }[String(key)] ?? "";
+  if (key === "pid" || key === "tid") return el("span", { title: name }, `${text} ${name}`);
+  // What tells one long command line from another is often far into it.
+  if (name.includes(" … "))
+    return el("span", { title: text }, name, " ", el("span", { class: "soft" }, text));
   if (key !== "srcline") return el("span", { title: text }, text);
   const target = targetOfRow(row);
   const link = target.line && { ...linkTo(showingSource(target)), tabindex: "-1" };

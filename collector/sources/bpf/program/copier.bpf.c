@@ -1,6 +1,7 @@
-/* The BPF program, which runs at each sample of the events that it is attached to. It only copies:
- * see protocol.h for what it sends. */
+/* The BPF programs. The copier runs at each sample of the events that it is attached to, and the
+ * others at each exec and exit. They only copy: see protocol.h for what they send. */
 #include "collector/sources/bpf/program/chain.h"
+#include "collector/sources/bpf/program/processes.h"
 #include "collector/sources/bpf/program/stack.h"
 
 /* The kernel reserves the helpers that read memory for programs that the GPL could cover. */
@@ -87,4 +88,24 @@ int hearth_copier(void *sample)
         return KEEP_SAMPLE;
     __sync_fetch_and_add(&shared->lost[bounded(tag, EVENT_TAGS)], 1);
     return DROP_SAMPLE;
+}
+
+SEC("raw_tp")
+int hearth_exec(void)
+{
+    uint32_t zero = 0;
+    struct copier_memory *shared = bpf_map_lookup_elem(&memory, &zero);
+    if (shared)
+        report_exec(&shared->probes);
+    return 0;
+}
+
+SEC("raw_tp")
+int hearth_exit(void)
+{
+    uint32_t zero = 0;
+    struct copier_memory *shared = bpf_map_lookup_elem(&memory, &zero);
+    if (shared)
+        report_exit(&shared->probes);
+    return 0;
 }

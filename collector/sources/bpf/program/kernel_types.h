@@ -49,18 +49,38 @@ struct pid {
     struct upid numbers[];
 } RELOCATED;
 
+struct ns_common {
+    unsigned inum;
+} RELOCATED;
+
 struct pid_namespace {
     unsigned level;
+    struct ns_common ns;
+} RELOCATED;
+
+struct percpu_counter {
+    int64_t count;
 } RELOCATED;
 
 struct mm_struct {
-    unsigned long start_stack;
+    unsigned long start_stack, arg_start, arg_end, hiwater_rss;
+    struct percpu_counter rss_stat[4];
+} RELOCATED;
+
+typedef struct {
+    int counter;
+} RELOCATED atomic_t;
+
+struct signal_struct {
+    atomic_t live; /* the threads that have not begun to exit */
+    unsigned long maxrss;
 } RELOCATED;
 
 struct task_struct {
     unsigned flags;
     int pid, tgid;
     struct mm_struct *mm;
+    struct signal_struct *signal;
     struct task_struct *real_parent, *group_leader;
     struct pid *thread_pid;
     struct perf_event_context *perf_event_ctxp;

@@ -1,6 +1,7 @@
 /* A flamegraph as one SVG file, which needs nothing else and stays small enough to attach. */
 #include "core/base/text.h"
 #include "core/formats/export/svg/picture.h"
+#include "core/profile/process_tree.h"
 #include "core/query/select/function_ref.h"
 #include "core/query/views/summary/notices.h"
 #include "core/query/views/summary/quality.h"
@@ -62,6 +63,9 @@ static void describe_selection(struct buffer *text, const struct export_job *job
             buffer_printf(text, " to %s s", decimal_text(selection->to, 9).text);
     }
     describe_ids(text, "pid", &selection->pids);
+    vec_each(filter, &selection->processes)
+        buffer_printf(text, " · process %s%s", process_id_text(filter->pid, filter->reuse).text,
+                      filter->with_descendants ? " and its descendants" : "");
     describe_ids(text, "tid", &selection->tids);
     describe_ids(text, "CPU", &selection->cpus);
     vec_each(names, &selection->comms)

@@ -1,6 +1,7 @@
 #include "core/query/views/flame/branches.h"
 
 #include "core/base/text.h"
+#include "core/profile/process_tree.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -37,8 +38,8 @@ static const char *group_name(const struct lazy_tree *lazy, const struct call_gr
     if (lazy->split == SPLIT_LABEL)
         return group_label_value(&lazy->tree->labels, &group->key, 0);
     if (lazy->split == SPLIT_PROCESS)
-        return group_program_name(lazy->tree->profile, group);
-    return group_thread_name(lazy->tree->profile, group);
+        return process_label(lazy->tree->profile, group_process(lazy->tree->profile, group));
+    return labelled_thread_name(lazy->tree->profile, group->latest_thread);
 }
 
 struct group_label group_label(const struct lazy_tree *lazy, uint32_t group)
@@ -65,7 +66,9 @@ uint64_t hash_of_group(const struct lazy_tree *lazy, uint32_t group)
         const char *value = group_label_value(&lazy->tree->labels, key, 0);
         return hash_mix(hash_bytes(value, strlen(value)), SPLIT_LABEL);
     }
-    return hash_with_string(lazy->tree->profile, pair_key(key->pid, key->tid), key->program);
+    return hash_with_string(lazy->tree->profile,
+                            pair_key(key->pid, key->tid) ^ (uint64_t)key->pid_reuse << 56,
+                            key->program);
 }
 
 uint64_t hash_with_call(struct lazy_tree *lazy, uint64_t path_hash, function_id id)

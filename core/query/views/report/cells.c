@@ -1,12 +1,15 @@
 #include "core/query/views/report/cells.h"
 
+#include "core/profile/process_tree.h"
 #include "core/query/select/function_ref.h"
+#include "core/query/views/report/row_graph.h"
 
 #include <stdio.h>
 
 const char *const report_key_names[KEY_LABEL] = {
-    [KEY_COMM] = "comm", [KEY_PID] = "pid",       [KEY_TID] = "tid",         [KEY_CPU] = "cpu",
-    [KEY_DSO] = "dso",   [KEY_SYMBOL] = "symbol", [KEY_SRCLINE] = "srcline",
+    [KEY_COMM] = "comm",       [KEY_PID] = "pid",         [KEY_TID] = "tid",
+    [KEY_CPU] = "cpu",         [KEY_DSO] = "dso",         [KEY_SYMBOL] = "symbol",
+    [KEY_SRCLINE] = "srcline", [KEY_CMDLINE] = "cmdline",
 };
 
 const char *report_key_name(const struct report_table *table, unsigned key)
@@ -39,11 +42,18 @@ struct report_cell report_row_cell(const struct report_table *table, const struc
     }
 }
 
+static process_id process_of(const struct report_table *table, const struct report_row *row)
+{
+    return group_process(table->tree.profile, report_row_group(row));
+}
+
 const char *report_row_text(const struct report_table *table, const struct report_row *row,
                             unsigned key, struct cell_text *scratch)
 {
     if (is_label_key(key))
         return group_label_value(&table->tree.labels, row->task, key - KEY_LABEL);
+    if (key == KEY_CMDLINE)
+        return process_command(table->tree.profile, process_of(table, row));
     struct report_cell cell = report_row_cell(table, row, key);
     const char *text = profile_string(table->tree.profile, cell.text);
     if (key == KEY_CPU && cell.number == NO_CPU)
@@ -67,7 +77,8 @@ int report_rows_compare(const struct report_table *table, const struct report_ro
                         const struct report_row *right, unsigned key)
 {
     const struct profile *p = table->tree.profile;
-    if (is_label_key(key) && table->keys[key]) /* Numbers are sorted by value. */
+    if ((is_label_key(key) || key == KEY_CMDLINE) &&
+        table->keys[key]) /* Numbers are sorted by value. */
         return strverscmp(report_row_text(table, left, key, NULL),
                           report_row_text(table, right, key, NULL));
     struct report_cell a = report_row_cell(table, left, key);
@@ -96,6 +107,10 @@ void report_row_write_members(const struct report_table *table, const struct rep
             jw_string(json, report_key_name(table, key),
                       report_row_text(table, row, key, &scratch));
     }
+    if (by[KEY_PID] || by[KEY_CMDLINE])
+        jw_string(json, "process", process_label(p, process_of(table, row)));
+    if (by[KEY_TID])
+        jw_string(json, "thread", labelled_thread_name(p, report_row_group(row)->latest_thread));
     if (by[KEY_SYMBOL]) {
         jw_string(json, "key", function_key(p, row->code->function).text);
         jw_string(json, "linkage_name",

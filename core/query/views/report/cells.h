@@ -27,8 +27,8 @@ const char *report_key_name(const struct report_table *table, unsigned key);
 
 struct report_cell report_row_cell(const struct report_table *table, const struct report_row *row,
                                    unsigned key);
-/* The result may point into `scratch`, which can be NULL for a label. A label that the row's
- * samples lack is "", and so is NO_CPU. */
+/* The result may point into `scratch`, which can be NULL for a label or a command line. A label
+ * that the row's samples lack is "", and so is NO_CPU. */
 const char *report_row_text(const struct report_table *table, const struct report_row *row,
                             unsigned key, struct cell_text *scratch);
 /* Returns the end of that text that a table shows: a path is shown without its folders. */

@@ -58,11 +58,11 @@ static bool parse_keys(struct report *r, const char *list, struct error *err)
             return false;
         unsigned key = find_column(r, list, length);
         if (key >= REPORT_KEYS)
-            return error_set(
-                err, EINVAL,
-                "group takes any of comm, pid, tid, cpu, dso, symbol, srcline and label:KEY, "
-                "with commas between, not '%.*s'",
-                (int)MIN(length, (size_t)100), list);
+            return error_set(err, EINVAL,
+                             "group takes any of comm, pid, tid, cpu, dso, symbol, srcline, "
+                             "cmdline and label:KEY, "
+                             "with commas between, not '%.*s'",
+                             (int)MIN(length, (size_t)100), list);
         r->table.keys[key] = true;
         list += length;
     } while (*list++);
@@ -160,6 +160,7 @@ static int compare_rows(const void *left, const void *right, void *report)
     order = order ? order : COMPARE(b->total.weight, a->total.weight);
     for (unsigned key = 0; !order && key < REPORT_KEYS; key++)
         order = compare_cells(r, a, b, key);
+    order = order ? order : COMPARE(a->task->pid_reuse, b->task->pid_reuse);
     return order ? order : memcmp(a->code, b->code, sizeof *a->code);
 }
 

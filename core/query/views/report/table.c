@@ -114,7 +114,7 @@ bool report_table_build(struct report_table *table, const struct profile *profil
 {
     const bool *by = table->keys;
     unsigned tasks = (by[KEY_COMM] ? GROUP_BY_COMM : 0) | (by[KEY_PID] ? GROUP_BY_PID : 0) |
-                     (by[KEY_TID] ? GROUP_BY_TID : 0);
+                     (by[KEY_TID] ? GROUP_BY_TID : 0) | (by[KEY_CMDLINE] ? GROUP_BY_COMMAND : 0);
     if (!call_tree_recall(&table->tree, profile, selection,
                           by[KEY_SRCLINE] ? CALLS_BY_LINE : CALLS_BY_FUNCTION,
                           tasks | (by[KEY_CPU] ? GROUP_BY_CPU : 0), err))
@@ -122,6 +122,7 @@ bool report_table_build(struct report_table *table, const struct profile *profil
     const struct event *event = table->tree.event;
     if (((by[KEY_PID] || by[KEY_TID]) &&
          !event_require(event, SAMPLE_THREAD, "pid and tid", err)) ||
+        (by[KEY_CMDLINE] && !event_require(event, SAMPLE_THREAD, "cmdline", err)) ||
         (by[KEY_CPU] && !event_require(event, SAMPLE_CPU, "cpu", err)))
         return false;
     SCOPED(row_sums_free) struct row_sums row_sums = { table };

@@ -12,6 +12,7 @@ enum report_key {
     KEY_DSO,
     KEY_SYMBOL,
     KEY_SRCLINE,
+    KEY_CMDLINE,
     KEY_LABEL, /* one key for each of the tree's label columns */
     REPORT_KEYS = KEY_LABEL + MAX_LABEL_COLUMNS,
 };

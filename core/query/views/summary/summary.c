@@ -1,7 +1,9 @@
 #include "core/query/views/summary/summary.h"
 
+#include "core/profile/process_tree.h"
 #include "core/query/states/wall_events.h"
 #include "core/query/tree/call_tree.h"
+#include "core/query/views/summary/memory.h"
 #include "core/query/views/summary/stack_findings.h"
 
 #include <math.h>
@@ -23,7 +25,8 @@ static bool count_tasks(struct summary *summary)
         const struct thread *thread = &profile->threads.items[id];
         uint32_t pid = profile->processes.items[thread->process].pid;
         if (sampled[id] &&
-            (!map_put(&pids, pid, 0) || !map_put(&tids, pair_key(pid, thread->tid), 0)))
+            (!map_put(&pids, pair_key(pid, process_pid_reuse(profile, thread->process)), 0) ||
+             !map_put(&tids, pair_key(pid, thread->tid), 0)))
             return false;
     }
     summary->processes = pids.count;
@@ -269,5 +272,6 @@ bool summary_write_members(const struct summary *summary, struct json_writer *js
     const struct event *shown = default_event(summary->profile);
     jw_string(json, "default_event", profile_string(summary->profile, shown ? shown->name : 0));
     write_schedule(json, summary);
+    memory_write_members(summary->profile, json);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "core/query/views/time/tracks.h"
 
+#include "core/profile/process_tree.h"
+
 #include <stdio.h>
 
 /* No thread has this tid, so the pair can be the key of a process. */
@@ -21,10 +23,11 @@ static uint32_t add_thread(struct track_list *list, thread_id id)
     const struct profile *profile = list->timed->tree.profile;
     uint32_t tid = MIN(profile->threads.items[id].tid, WHOLE_PROCESS - 1);
     uint32_t pid = profile->processes.items[profile->threads.items[id].process].pid;
-    uint32_t process =
-        find_or_add(list, pair_key(pid, WHOLE_PROCESS), (struct track){ TRACK_PROCESS, pid, pid });
+    uint32_t reuse = process_pid_reuse(profile, profile->threads.items[id].process);
+    uint32_t process = find_or_add(list, hash_mix(pair_key(pid, WHOLE_PROCESS), reuse),
+                                   (struct track){ TRACK_PROCESS, pid, pid });
     uint32_t thread = find_or_add(
-        list, pair_key(pid, tid),
+        list, hash_mix(pair_key(pid, tid), reuse),
         (struct track){ .kind = TRACK_THREAD, .id = tid, .pid = pid, .process = process });
     if (process == MAP_ABSENT || thread == MAP_ABSENT)
         return MAP_ABSENT;
@@ -84,10 +87,10 @@ static bool gather_tracks(struct track_list *list)
 const char *track_name(const struct track_list *list, const struct track *track)
 {
     const struct profile *profile = list->timed->tree.profile;
-    const struct thread *thread = &profile->threads.items[track->latest_thread];
-    string_id name =
-        track->kind == TRACK_THREAD ? thread->name : profile->processes.items[thread->process].name;
-    return track->kind == TRACK_CPU ? "" : name ? profile_string(profile, name) : "[unknown]";
+    if (track->kind == TRACK_THREAD)
+        return labelled_thread_name(profile, track->latest_thread);
+    process_id process = profile->threads.items[track->latest_thread].process;
+    return track->kind == TRACK_CPU ? "" : process_label(profile, process);
 }
 
 static bool track_matches(const struct track_list *list, const struct track *track)

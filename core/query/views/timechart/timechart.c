@@ -1,5 +1,6 @@
 #include "core/query/views/timechart/timechart.h"
 
+#include "core/profile/process_tree.h"
 #include "core/query/select/selection_params.h"
 #include "core/query/views/reply/paging.h"
 #include "core/query/views/timechart/pick.h"
@@ -173,7 +174,7 @@ static void write_track_members(const struct sched_tracks *tracks, const struct 
     if (track->reused)
         jw_bool(json, "reused", true);
     jw_int(json, "pid", process->pid);
-    write_short_name(json, "process", profile_string(tracks->profile, process->name),
+    write_short_name(json, "process", process_label(tracks->profile, track->process),
                      MAX_TASK_NAME);
     write_span(json, "life_ns", track->lifetime);
 }

@@ -190,7 +190,13 @@ export function createSides({ api, server, address, summary, update }) {
       base.syncState(state.base_time, otherwise);
       own.syncState(state.time, otherwise);
       chips.syncState({ ...state, time: "" });
-      filters.hidden = !(state.pid || state.tid || state.cpu);
+      filters.hidden = !(
+        state.pid ||
+        state.tid ||
+        state.cpu ||
+        state["process-id"] ||
+        state["process-tree"]
+      );
       swapButton.disabled = otherOf(state) ? !(server || linked) : !(state.time || state.base_time);
     },
 

@@ -26,6 +26,7 @@ import { el, fill, isTyping } from "../../ui/dom.js";
 import { watchGestures, wheelDistance, wheelFactor } from "../../ui/drag.js";
 import { TimeRange } from "../../ui/time_range.js";
 import { createTooltip } from "../../ui/tooltip.js";
+import { createMemoryTrack } from "./memory_track.js";
 import { createBar, hasSelection } from "./timeline_bar.js";
 import { layerKey, trackCard } from "./track_card.js";
 import { COMPACT_TRACKS, TrackList, trackLabel } from "./track_list.js";
@@ -35,7 +36,8 @@ import { createPicker, tracksQuery } from "./track_picker.js";
  * @typedef {import("../../model/state.js").State} State
  * @typedef {import("../../model/fields.js").Span} Span
  * @typedef {import("../../model/activity.js").TimelineReply} TimelineReply
- * @typedef {{ all: TimelineReply, selected: TimelineReply }} Data
+ * @typedef {{ all: TimelineReply, selected: TimelineReply,
+ *   memory?: import("./memory_track.js").Levels }} Data
  */
 
 const SUM_HEIGHT = 26;
@@ -73,6 +75,7 @@ class Timeline {
   #context;
   #bar;
   #list;
+  #memory;
   #range;
   #pick;
   #isDragging;
@@ -86,6 +89,7 @@ class Timeline {
     this.#context = context;
     this.#bar = createBar(context, () => this.#state);
     this.#list = new TrackList(() => update({}, "scroll"));
+    this.#memory = createMemoryTrack(context);
     this.#pick = createPicker(context, this.#list, () => this.#state);
     this.#range = new TimeRange({
       onDraft: (draft) => (draft ? this.#bar.showDraft(draft) : this.#showHeld()),
@@ -96,6 +100,7 @@ class Timeline {
       "div",
       { class: "timeline-body" },
       head,
+      this.#memory.element,
       this.#list.element,
       this.#range.element,
     );
@@ -141,12 +146,13 @@ class Timeline {
     const page = isOpen ? this.#list.requestPage(state.timeline) : { limit: 0 };
     // One track is enough to look up the name of a single pid or tid.
     const named = { window: state.axis, tracks: state.tid ? "thread" : "process", limit: 1 };
-    const [all, selected] = await Promise.all([
+    const [all, selected, memory] = await Promise.all([
       api.json("timeline", { ...tracksQuery(state), ...page, bins }, signal),
       hasSelection(state) &&
         api.json("timeline", { ...selectionOf(state), ...named, bins }, signal),
+      this.#memory.load(state, bins, signal),
     ]);
-    return { all, selected: selected || all };
+    return { all, selected: selected || all, memory };
   }
 
   /** @param {State} _state the same as in the last syncState @param {Data} data */
@@ -185,6 +191,7 @@ class Timeline {
         el("span", { class: "track-scale" }, formatLevel(all, this.#fullLevels.sum, all.bin_ns)),
     );
     this.#list.element.hidden = isAlone && (lone !== undefined || all.track_count === 0);
+    this.#memory.show(this.#data.memory);
     this.#list.show(all, state, this.#fullLevels.tracks);
     this.#bar.show(state, all, selected, all.track_count > COMPACT_TRACKS);
     this.#paint();
@@ -211,8 +218,8 @@ class Timeline {
     const bottom = AXIS_HEIGHT + SUM_HEIGHT - 1;
     surface.fill("line-strong", [0, width], [bottom, bottom + 1]);
     const down = /** @type {Span} */ ([AXIS_HEIGHT + 2, bottom]);
-    const { pid, tid, cpu } = this.#state;
-    const faded = Boolean(pid || tid || cpu) && selected !== all;
+    const { pid, tid, cpu, "process-id": ids, "process-tree": roots } = this.#state;
+    const faded = Boolean(pid || tid || cpu || ids || roots) && selected !== all;
     const full = this.#fullLevels.sum;
     paintLosses(surface, { reply: all, axis, down }, true);
     paintActivity(surface, { reply: all, activity: all.all, axis, down, full, faded });
@@ -226,6 +233,7 @@ class Timeline {
         full: full * ratio,
       });
     }
+    this.#memory.paint(axis, width);
     this.#list.paint(this.#state, this.#fullLevels.tracks, axis, width);
   }
 
@@ -240,7 +248,10 @@ class Timeline {
     if (!all?.bin_ns || isQuiet) return this.#tooltip.hide();
     const full = track ? this.#fullLevels.tracks[index - all.offset] : this.#fullLevels.sum;
     const time = fraction >= 0 ? timeAt(this.#axis(), fraction) : undefined;
-    this.#tooltip.show(event, trackCard(all, track, full, time));
+    this.#tooltip.show(
+      event,
+      this.#memory.cardAt(event, time) ?? trackCard(all, track, full, time),
+    );
   }
 
   /** @param {PointerEvent} down */

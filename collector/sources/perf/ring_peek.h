@@ -1,6 +1,6 @@
-/* A second reader of the rings, which sees switches, forks and exits sooner than the drain thread
- * does. It writes nothing to the rings, so it never blocks that thread or the kernel. In return,
- * records that it has not yet seen may be overwritten. */
+/* A second reader of the rings, which sees switches, forks, execs and exits sooner than the drain
+ * thread does. It writes nothing to the rings, so it never blocks that thread or the kernel. In
+ * return, records that it has not yet seen may be overwritten. */
 #pragma once
 
 #include "collector/records/record.h"
@@ -13,7 +13,7 @@ struct ring_peek {
     u64_vec copy;
 };
 
-enum peek_scope { PEEK_TASKS, PEEK_SWITCHES_TOO };
+enum peek_scope { PEEK_EXECS, PEEK_TASKS, PEEK_SWITCHES_TOO };
 
 /* Starts at the rings' current heads. Returns false if memory runs out. */
 bool ring_peek_open(struct ring_peek *peek, const struct rings *rings,

@@ -1,4 +1,4 @@
-#include "collector/sources/blocked/ring_peek.h"
+#include "collector/sources/perf/ring_peek.h"
 
 #include <string.h>
 
@@ -35,13 +35,16 @@ static bool copy_out(struct ring_peek *peek, const struct ring *ring, uint64_t f
            ring_head(ring) - from <= ring->size / 2;
 }
 
-static bool is_wanted(uint32_t type)
+static bool is_wanted(uint32_t type, enum peek_scope scope)
 {
+    if (scope == PEEK_EXECS)
+        return type == PERF_RECORD_COMM;
     return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE ||
            type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
 }
 
-static bool decode_copy(const struct ring_peek *peek, size_t size, record_sink *sink, void *context)
+static bool decode_copy(const struct ring_peek *peek, size_t size, enum peek_scope scope,
+                        record_sink *sink, void *context)
 {
     bool complete = true;
     const struct perf_event_header *header;
@@ -50,7 +53,8 @@ static bool decode_copy(const struct ring_peek *peek, size_t size, record_sink *
         if (header->size < sizeof *header || header->size > size - at)
             return false;
         struct record record;
-        if (is_wanted(header->type) && record_decode(&record, peek->attr, header, header->size))
+        if (is_wanted(header->type, scope) &&
+            record_decode(&record, peek->attr, header, header->size))
             sink(context, &record);
         complete &= header->type != PERF_RECORD_LOST;
     }
@@ -69,13 +73,13 @@ bool ring_peek_follow(struct ring_peek *peek, enum peek_scope scope, record_sink
         uint64_t tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
         uint64_t from = peek->positions.items[i], head = ring_head(ring);
         peek->positions.items[i] = head;
-        if (scope == PEEK_TASKS && role != RING_TASKS)
+        if (scope != PEEK_SWITCHES_TOO && role != RING_TASKS)
             continue;
         /* A full ring reports its loss only with the next record that fits. */
         complete &= head - tail + SWITCH_RECORD_BYTES <= ring->size;
         if (from != head)
             complete &= copy_out(peek, ring, from, head - from) &&
-                        decode_copy(peek, head - from, sink, context);
+                        decode_copy(peek, head - from, scope, sink, context);
     }
     return complete;
 }

@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { skip } from "../support/browser.js";
+import { BUILD, manyCompilers } from "../support/process_tree.js";
+import { useProfile } from "./viewer.js";
+
+const labels = (viewer) => viewer.page.locator(".process-label").allTextContents();
+
+describe("the processes of a build", { skip }, () => {
+  const { visit } = useProfile(() => BUILD);
+
+  test("the tree folds and searches in the URL, and leads to a flamegraph", async (t) => {
+    const viewer = await visit(t, { query: "?view=processes" });
+    const { page } = viewer;
+    assert.equal((await labels(viewer)).length, 15);
+    await page.getByRole("grid").focus();
+    await viewer.press("ArrowDown", "ArrowDown", "ArrowLeft");
+    await page.reload();
+    await viewer.ready();
+    assert.equal((await labels(viewer)).length, 13);
+    assert.equal(await page.locator(".process-count").textContent(), "+2");
+
+    await viewer.search("twice.c");
+    assert.equal((await labels(viewer)).at(-1), "cc1 … twice.c");
+    await page.locator(".process-label").nth(1).click();
+    await viewer.ready();
+    assert.match(await page.locator(".row-details").textContent(), /cc -c -o twice\.o twice\.c/);
+    const id = viewer.param("proc");
+    await viewer.click("Flamegraph with descendants", "link");
+    assert.equal(viewer.param("process-tree"), id);
+    assert.match(await viewer.status("Selection"), new RegExp(`process ${id} and its descendants`));
+    assert.match(await page.locator(".memory-track").textContent(), /^RSS \d process/);
+  });
+
+  test("the wakers name the holder of the lock, with its stack", async (t) => {
+    const viewer = await visit(t, { query: "?view=wakers" });
+    await viewer.page.locator(".wakers td.function", { hasText: "rebuild_index" }).click();
+    await viewer.ready();
+    assert.match(await viewer.page.locator(".row-details").textContent(), /rebuild_indexmain/);
+  });
+});
+
+describe("thousands of processes", { skip }, () => {
+  const { visit } = useProfile(() => manyCompilers(3000, 2000));
+
+  test("they are paged and ranked, and a reused pid opens its own flamegraph", async (t) => {
+    const viewer = await visit(t, { query: "?view=processes" });
+    const first = () => viewer.page.locator(".processes td.pid").first().textContent();
+    await viewer.click("Next page");
+    assert.equal(await first(), "399");
+    await viewer.click("List");
+    await viewer.click("Self");
+    assert.equal(await first(), "1199.2");
+    await viewer.page.getByRole("grid").focus();
+    await viewer.press("Home", "Enter");
+    assert.equal(viewer.param("process-id"), "1199.2");
+    await viewer.click("Wakers", "link");
+    assert.match(await viewer.page.getByRole("alert").textContent(), /sudo hearth record --wall/);
+  });
+});
