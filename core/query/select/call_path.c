@@ -50,15 +50,17 @@ uint64_t hash_with_string(const struct profile *profile, uint64_t hash, string_i
 uint64_t call_path_extend(const struct profile *profile, uint64_t *known, uint64_t path_hash,
                           function_id id)
 {
-    if (!known[id]) {
+    uint64_t own = __atomic_load_n(&known[id], __ATOMIC_RELAXED);
+    if (!own) {
         const struct function *function = &profile->functions.items[id];
         const struct module *module = &profile->modules.items[function->module];
         string_id identity[] = { module->name, module->path, module->build_id,
                                  function->linkage_name };
         for (size_t i = 0; i < COUNT_OF(identity); i++)
-            known[id] = hash_with_string(profile, known[id], identity[i]);
+            own = hash_with_string(profile, own, identity[i]);
         if (function->defined_at || function->folded_with)
-            known[id] = hash_mix(known[id], function_key_value(profile, id));
+            own = hash_mix(own, function_key_value(profile, id));
+        __atomic_store_n(&known[id], own, __ATOMIC_RELAXED);
     }
-    return hash_mix(path_hash, known[id]);
+    return hash_mix(path_hash, own);
 }

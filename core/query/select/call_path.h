@@ -21,7 +21,7 @@ bool call_path_parse(const char *name, struct call_path *path) MUST_CHECK;
 uint64_t call_path_kept_bits(uint64_t hash);
 
 /* Returns the hash of a path with one more call. `known` is a cache with an item for each function,
- * which starts as 0. */
+ * which starts as 0. Threads may share it. */
 uint64_t call_path_extend(const struct profile *profile, uint64_t *known, uint64_t path_hash,
                           function_id id);
 uint64_t hash_with_string(const struct profile *profile, uint64_t hash, string_id id);

@@ -24,7 +24,9 @@ bool call_tree_renumber(struct call_tree *tree)
     struct call_node *nodes = tree->nodes.items;
     size_t count = tree->nodes.count;
     SCOPED(free_pointer) uint32_t *place = calloc(count, sizeof *place);
-    struct call_node *ordered = place ? calloc(count, sizeof *ordered) : NULL;
+    tree->function_hashes = calloc(tree->profile->functions.count, sizeof *tree->function_hashes);
+    struct call_node *ordered =
+        place && tree->function_hashes ? calloc(count, sizeof *ordered) : NULL;
     if (!ordered)
         return false;
     for (size_t id = count; id-- > 1;)
@@ -145,8 +147,8 @@ static size_t tree_memory(const struct call_tree *tree)
     size_t span_bytes =
         (tree->spans.states ? 1 : 0) + (tree->spans.cut ? sizeof(struct sample) : 0);
     return vec_bytes(&tree->nodes) + vec_bytes(&tree->node_of_stack) + vec_bytes(&tree->groups) +
-           vec_bytes(&tree->node_sums) + span_bytes * tree->event->samples.rows +
-           interner_memory(&tree->labels.values);
+           vec_bytes(&tree->node_sums) + tree->profile->functions.count * sizeof(uint64_t) +
+           span_bytes * tree->event->samples.rows + interner_memory(&tree->labels.values);
 }
 
 static void release_kept(void *tree)
@@ -190,6 +192,7 @@ void call_tree_free(struct call_tree *tree)
     vec_free(&tree->groups);
     vec_free(&tree->rows);
     vec_free(&tree->node_sums);
+    free(tree->function_hashes);
     spans_free(&tree->spans);
     interner_free(&tree->labels.values);
 }

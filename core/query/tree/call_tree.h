@@ -28,6 +28,7 @@ struct call_tree {
     call_groups groups;    /* those with selected samples */
     u32_vec rows;          /* the selected rows of the event, by group */
     VEC(struct node_sum) node_sums; /* by group, then by node */
+    uint64_t *function_hashes;      /* the cache for call_path_extend */
     struct spans spans;
     struct label_grouping labels; /* To group by labels, set its columns before building. */
     struct memo_claim kept;       /* if it has an entry, that owns all of the above */

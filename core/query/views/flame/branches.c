@@ -73,7 +73,7 @@ uint64_t hash_of_group(const struct lazy_tree *lazy, uint32_t group)
 
 uint64_t hash_with_call(struct lazy_tree *lazy, uint64_t path_hash, function_id id)
 {
-    return call_path_extend(lazy->tree->profile, lazy->function_hashes, path_hash, id);
+    return call_path_extend(lazy->tree->profile, lazy->tree->function_hashes, path_hash, id);
 }
 
 static bool function_matches(struct lazy_tree *lazy, function_id id)
@@ -92,10 +92,9 @@ bool lazy_tree_begin(struct lazy_tree *lazy, struct flame_branch *root)
     size_t functions = tree->profile->functions.count;
     lazy->last_match = calloc(tree->nodes.count, sizeof *lazy->last_match);
     lazy->search_results = calloc(functions, sizeof *lazy->search_results);
-    lazy->function_hashes = calloc(functions, sizeof *lazy->function_hashes);
     lazy->child_slots = calloc(functions, sizeof *lazy->child_slots);
-    if (!lazy->last_match || !lazy->search_results || !lazy->function_hashes ||
-        !lazy->child_slots || !vec_reserve(&lazy->walkers, tree->node_sums.count) ||
+    if (!lazy->last_match || !lazy->search_results || !lazy->child_slots ||
+        !vec_reserve(&lazy->walkers, tree->node_sums.count) ||
         !vec_reserve(&lazy->spare_walkers, lazy->inverted ? tree->node_sums.count : 0))
         return false;
     for (size_t id = 1; lazy->search && id < tree->nodes.count; id++) {
@@ -103,10 +102,14 @@ bool lazy_tree_begin(struct lazy_tree *lazy, struct flame_branch *root)
         lazy->last_match[id] =
             function_matches(lazy, node->function) ? node->depth : lazy->last_match[node->parent];
     }
+    struct amount so_far = { 0 };
     vec_each(sum, &tree->node_sums) {
-        lazy->walkers.items[lazy->walkers.count++] = (struct walker){ sum->node, 0, sum->amount };
-        if (lazy->last_match[sum->node])
+        amount_add(&so_far, sum->amount);
+        if (lazy->search && lazy->last_match[sum->node])
             amount_add(&lazy->matched, sum->amount);
+        lazy->walkers.items[lazy->walkers.count++] =
+            (struct walker){ sum->node, 0, lazy->inverted ? sum->amount : so_far,
+                             lazy->matched.weight };
     }
     *root =
         (struct flame_branch){ .end_walker = (uint32_t)lazy->walkers.count, .total = tree->total };
@@ -120,8 +123,48 @@ void lazy_tree_free(struct lazy_tree *lazy)
     vec_free(&lazy->spare_walkers);
     free(lazy->last_match);
     free(lazy->search_results);
-    free(lazy->function_hashes);
     free(lazy->child_slots);
+}
+
+/* The weight of a range of walkers that has a match, while they are in their first order. */
+static int64_t matched_between(const struct lazy_tree *lazy, uint32_t first, uint32_t end)
+{
+    const struct walker *walkers = lazy->walkers.items;
+    return first == end ? 0 : walkers[end - 1].matched - (first ? walkers[first - 1].matched : 0);
+}
+
+static struct amount amount_between(const struct lazy_tree *lazy, uint32_t first, uint32_t end)
+{
+    struct amount all = lazy->walkers.items[end - 1].amount;
+    struct amount before = first ? lazy->walkers.items[first - 1].amount : (struct amount){ 0 };
+    return (struct amount){ all.weight - before.weight, all.samples - before.samples,
+                            all.waiting - before.waiting };
+}
+
+/* Returns the first walker after `first` whose leaf is at or past a node, or else `end`. */
+static uint32_t walker_past(const struct walker *walkers, uint32_t first, uint32_t end,
+                            uint32_t node)
+{
+    uint32_t step = 1;
+    for (; step < end - first && walkers[first + step].leaf < node; step *= 2)
+        first += step;
+    while ((step /= 2))
+        first += step < end - first && walkers[first + step].leaf < node ? step : 0;
+    return first + 1;
+}
+
+/* A match above the child does not count for it. */
+static int64_t matched_in_child(const struct lazy_tree *lazy, const struct flame_branch *child)
+{
+    if (child->matches)
+        return child->total.weight;
+    if (!lazy->search || !lazy->last_match[child->node])
+        return matched_between(lazy, child->first_walker, child->end_walker);
+    int64_t matched = 0;
+    for (uint32_t i = child->first_walker; i < child->end_walker; i++)
+        if (lazy->last_match[lazy->walkers.items[i].leaf] >= child->steps)
+            matched += walker_amount(lazy, i).weight;
+    return matched;
 }
 
 static bool list_groups(struct lazy_tree *lazy, branch_list *children)
@@ -131,9 +174,7 @@ static bool list_groups(struct lazy_tree *lazy, branch_list *children)
         struct flame_branch child = { BRANCH_GROUP, index, .first_walker = group->first_sum,
                                       .end_walker = group->end_sum, .total = group->total };
         child.group_hash = hash_of_group(lazy, index);
-        for (uint32_t i = child.first_walker; i < child.end_walker; i++)
-            if (lazy->last_match[lazy->walkers.items[i].leaf])
-                child.matched += lazy->walkers.items[i].amount.weight;
+        child.matched = matched_between(lazy, child.first_walker, child.end_walker);
         if (!vec_push(children, child))
             return false;
     }
@@ -171,7 +212,7 @@ static bool step_down(struct lazy_tree *lazy, struct flame_branch *branch, branc
     const struct walker *walkers = lazy->walkers.items;
     uint32_t i = branch->first_walker;
     if (i < branch->end_walker && walkers[i].leaf == branch->node)
-        branch->self = walkers[i++].amount.weight;
+        branch->self = walker_amount(lazy, i++).weight;
     while (i < branch->end_walker) {
         /* Without a split, every child has walkers, and the next child is found by skipping
          * subtrees. In one thread among thousands, climbing from the leaf may be faster, so this
@@ -184,17 +225,10 @@ static bool step_down(struct lazy_tree *lazy, struct flame_branch *branch, branc
         struct flame_branch *child = child_for(lazy, branch, node, children);
         if (!child)
             return false;
-        struct amount total = { 0 };
-        int64_t matched = 0;
         child->first_walker = i;
-        for (; i < branch->end_walker && walkers[i].leaf < nodes[node].end; i++) {
-            amount_add(&total, walkers[i].amount);
-            if (lazy->search && lazy->last_match[walkers[i].leaf] >= child->steps)
-                matched += walkers[i].amount.weight;
-        }
-        child->end_walker = i;
-        child->total = total;
-        child->matched = matched;
+        child->end_walker = i = walker_past(walkers, i, branch->end_walker, nodes[node].end);
+        child->total = amount_between(lazy, child->first_walker, child->end_walker);
+        child->matched = matched_in_child(lazy, child);
         child->inlined = nodes[node].inlined;
     }
     return true;

@@ -33,7 +33,10 @@ typedef VEC(struct flame_branch) branch_list;
 
 struct walker {
     uint32_t leaf, at; /* call nodes; `at` is 0 before the first step */
+    /* When inverted, its own amount. Otherwise walkers keep their order, and these two are the sums
+     * of all up to this one. */
     struct amount amount;
+    int64_t matched;
 };
 
 /* Set the first four fields, and zero the rest. */
@@ -45,12 +48,17 @@ struct lazy_tree {
 
     VEC(struct walker) walkers, spare_walkers;
     struct amount matched;
-    uint32_t *last_match;      /* by node: the depth of the innermost match on its path, or 0 */
-    uint8_t *search_results;   /* by function */
-    uint64_t *function_hashes; /* by function; 0 until needed */
-    uint32_t *child_slots;     /* by function; all 0 between expansions */
+    uint32_t *last_match;    /* by node: the depth of the innermost match on its path, or 0 */
+    uint8_t *search_results; /* by function */
+    uint32_t *child_slots;   /* by function; all 0 between expansions */
     size_t steps_taken;
 };
+
+static inline struct amount walker_amount(const struct lazy_tree *lazy_tree, uint32_t walker)
+{
+    return lazy_tree->inverted ? lazy_tree->walkers.items[walker].amount
+                               : lazy_tree->tree->node_sums.items[walker].amount;
+}
 
 /* These return false if memory runs out. */
 bool lazy_tree_begin(struct lazy_tree *lazy_tree, struct flame_branch *root) MUST_CHECK;

@@ -60,9 +60,9 @@ static bool divide_params(struct relocation *r, const struct params *params)
     return true;
 }
 
-static double weight_of(const struct walker *walker)
+static double weight_of(const struct lazy_tree *lazy, uint32_t walker)
 {
-    return fmax(fabs((double)walker->amount.weight), 1);
+    return fmax(fabs((double)walker_amount(lazy, walker).weight), 1);
 }
 
 /* Sets group_hash, frame_weight and is_shared. */
@@ -86,7 +86,7 @@ static bool mark_stacks(struct relocation *r, struct flame_branch root)
     r->group_hash = branch.group_hash;
     for (uint32_t i = branch.first_walker; i < branch.end_walker; i++) {
         is_leaf[lazy->walkers.items[i].leaf] = true;
-        r->frame_weight += weight_of(&lazy->walkers.items[i]);
+        r->frame_weight += weight_of(lazy, i);
     }
     for (size_t stack = 0; stack < old_nodes->count && stack < new_nodes->count; stack++)
         r->is_shared[new_nodes->items[stack]] |= is_leaf[old_nodes->items[stack]];
@@ -106,11 +106,10 @@ static bool follow_samples(struct relocation *r)
         vec_each(child, &r->children) {
             double shared = 0, others = 0;
             for (uint32_t i = child->first_walker; i < child->end_walker; i++) {
-                const struct walker *walker = &lazy->walkers.items[i];
-                if (r->is_shared[walker->leaf])
-                    shared += weight_of(walker);
+                if (r->is_shared[lazy->walkers.items[i].leaf])
+                    shared += weight_of(lazy, i);
                 else
-                    others += weight_of(walker);
+                    others += weight_of(lazy, i);
             }
             if (child->group_hash == r->group_hash && shared > most) {
                 most = shared;
