@@ -6,6 +6,10 @@ add_executable(many_switches bench/many_switches.c)
 set_target_properties(many_switches PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(many_switches PRIVATE hearth_core)
 
+add_executable(simulated_fleet bench/simulated_fleet.c)
+set_target_properties(simulated_fleet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(simulated_fleet PRIVATE hearth_core)
+
 add_library(capture STATIC capture/describe.c capture/replay.c)
 target_link_libraries(capture PUBLIC hearth_collector)
 hearth_require(capture zlib)

@@ -61,16 +61,23 @@
     X(OPT_INTERVAL_PRINT, "interval-print") \
     X(OPT_INVERTED, "inverted") \
     X(OPT_JSON, "json") \
+    X(OPT_KEEP_DAYS, "keep-days") \
+    X(OPT_KEEP_HOURS, "keep-hours") \
+    X(OPT_KEEP_MERGES, "keep-merges") \
+    X(OPT_KEEP_MINUTES, "keep-minutes") \
+    X(OPT_KEEP_SEGMENTS, "keep-segments") \
     X(OPT_KEY, "key") \
     X(OPT_LIMIT, "limit") \
     X(OPT_LINKS, "links") \
     X(OPT_LISTEN, "listen") \
     X(OPT_MARKDOWN, "markdown") \
+    X(OPT_MAX_LABEL_VALUES, "max-label-values") \
     X(OPT_MAX_MEMORY, "max-memory") \
     X(OPT_MAX_STACK, "max-stack") \
     X(OPT_MAX_STACKS, "max-stacks") \
     X(OPT_MAX_TIME, "max-time") \
     X(OPT_MAX_UPLOAD, "max-upload") \
+    X(OPT_MERGE_MEMORY, "merge-memory") \
     X(OPT_NAME, "name") \
     X(OPT_NEED_STACKS, "need-stacks") \
     X(OPT_NEW_TIME, "new-time") \
@@ -106,6 +113,7 @@
     X(OPT_QUOTA, "quota") \
     X(OPT_RELTIME, "reltime") \
     X(OPT_REPEAT, "repeat") \
+    X(OPT_RESIDENT, "resident") \
     X(OPT_RETENTION, "retention") \
     X(OPT_RETRIES, "retries") \
     X(OPT_ROLE, "role") \

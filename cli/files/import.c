@@ -132,7 +132,7 @@ static bool convert(struct import *import, const char *output, struct error *err
            write_and_report(import->result, import->args->operand_count > 1, output, err);
 }
 
-static int run_import(const struct args *args, struct error *err)
+static int import_once(const struct args *args, struct error *err)
 {
     SCOPED(import_free)
     struct import import = { args, { DEFAULT_CODE_LIMIT, DEFAULT_SOURCE_LIMIT } };
@@ -143,6 +143,16 @@ static int run_import(const struct args *args, struct error *err)
     if (!convert(&import, output, err))
         return untrusted_exit_status(&import.untrusted, err);
     return EXIT_SUCCESS;
+}
+
+static int run_import(const struct args *args, struct error *err)
+{
+    if (!args_has(args, OPT_RESIDENT) || !args_has(args, OPT_UNTRUSTED))
+        return import_once(args, err);
+    int status = EXIT_SUCCESS;
+    for (bool has_run = false; !status && untrusted_await_file(has_run); has_run = true)
+        status = import_once(args, err);
+    return status;
 }
 
 const struct command import_command = {

@@ -2,6 +2,7 @@
 
 #include "cli/base/progress_line.h"
 #include "cli/input/fetch.h"
+#include "cli/input/folder_input.h"
 #include "cli/input/perf_data_input.h"
 #include "core/base/io.h"
 #include "core/base/text.h"
@@ -15,8 +16,8 @@
 
 const struct option_spec input_options[] = {
     { OPT_INPUT, 'i', "FILE",
-      "The profile to read, in any format, gzipped or not, a URL, or - for standard input. The "
-      "default is the newer of profile.hearth and perf.data." },
+      "The profile to read, in any format, gzipped or not, an agent's folder, a URL, or - for "
+      "standard input. The default is the newer of profile.hearth and perf.data." },
     { OPT_FORCE, 'f', NULL, "Accepted as in perf; a file's owner is never checked." },
     { 0 },
 };
@@ -99,6 +100,8 @@ struct profile *input_open(const struct args *args, const char *path, struct err
         return NULL;
     SCOPED(progress_line_end) struct progress_line line = progress_line_begin("reading");
     struct load_options options = { collector_importers, &paths, { progress_line_show, &line } };
+    if (is_folder(path))
+        return folder_input_load(args, path, &options.progress, err);
     SCOPED(perf_pipe_release) bool guarded = perf_pipe_guard(path);
     return profile_load(path, &options, err);
 }

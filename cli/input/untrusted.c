@@ -30,6 +30,8 @@ const struct option_spec untrusted_options[] = {
     { OPT_MAX_TIME, 0, "TIME", "With --untrusted, the limit on CPU time (default 2m)." },
     { OPT_NEED_STACKS, 0, NULL,
       "With --untrusted, refuse a perf.data whose stacks only its binaries can unwind." },
+    { OPT_RESIDENT, 0, NULL,
+      "With --untrusted, stay to convert one file after another for a server." },
     { 0 },
 };
 
@@ -128,6 +130,13 @@ struct profile *untrusted_load(const struct untrusted *untrusted, const char *pa
         return NULL;
     }
     return profile;
+}
+
+bool untrusted_await_file(bool has_converted)
+{
+    char signal_byte = CONVERSION_DONE;
+    return (!has_converted || write_all(STDERR_FILENO, &signal_byte, 1)) &&
+           TEMP_FAILURE_RETRY(read(STDERR_FILENO, &signal_byte, 1)) == 1;
 }
 
 int untrusted_exit_status(const struct untrusted *untrusted, struct error *err)

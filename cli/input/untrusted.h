@@ -21,6 +21,9 @@ bool untrusted_parse(struct untrusted *untrusted, const struct args *args, struc
  * opening any path in it. Returns NULL on failure; an error about "-" does not name it. */
 struct profile *untrusted_load(const struct untrusted *untrusted, const char *path,
                                struct error *err);
+/* For --resident: tells the server that the last file is done, and waits for the next. Returns
+ * false once the server has gone. */
+bool untrusted_await_file(bool has_converted);
 /* Returns the exit status for a failure, which tells a server its cause
  * (server/profiles/conversion.h). If a limit was the cause, it rewords the error. */
 int untrusted_exit_status(const struct untrusted *untrusted, struct error *err);

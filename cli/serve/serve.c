@@ -55,19 +55,21 @@ static int run_serve(const struct args *args, struct error *err)
 const struct command serve_command = {
     .name = "serve",
     .summary = "Explore profiles in the browser",
-    .usage = "[OPTIONS] [FILE...]",
+    .usage = "[OPTIONS] [FILE... | DIR]",
     .details = "Serves the viewer and the REST API until Ctrl-C. The first line on standard output "
                "is the URL to open, with the token that signs you in. That token is random. "
                "One in HEARTH_TOKEN signs you in too, and is never printed. A file "
-               "that is still being recorded is followed. Filters and transforms set what the "
+               "that is still being recorded is followed, and so is an agent's folder, which "
+               "opens as one history. Filters and transforms set what the "
                "viewer shows first, and hide nothing from it.",
     .examples = "hearth serve\n"
                 "hearth serve before.hearth after.hearth\n"
+                "hearth serve /var/lib/hearth-agent\n"
                 "hearth serve --no-open --listen 127.0.0.1:0 profile.hearth\n"
                 "hearth serve --store /var/lib/hearth --listen 0.0.0.0:8642 --cert cert.pem --key "
                 "key.pem\n",
     .options = { .tables = { serving_options, storage_options, shared_store_options,
-                             service_options, input_options, search_options },
+                             history_options, service_options, input_options, search_options },
                  .selects = SELECTS_SAMPLES },
     .run = run_serve,
 };

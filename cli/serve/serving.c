@@ -1,12 +1,15 @@
 #include "cli/serve/serving.h"
 
+#include "cli/input/folder_input.h"
 #include "cli/input/input.h"
 #include "cli/input/perf_data_input.h"
 #include "cli/remote/remote.h"
 #include "cli/serve/browser.h"
 #include "core/base/io.h"
+#include "core/history/folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <pwd.h>
@@ -61,6 +64,7 @@ bool serving_prepare(struct serving *serving, const struct args *args, struct er
     serving->args = args;
     const char *public_url = args_value(args, OPT_PUBLIC_URL, NULL);
     return open_access(serving, err) && storage_parse(&serving->storage, args, err) &&
+           history_options_parse(&serving->history_options, args, err) &&
            (!public_url || public_url_parse(&serving->site.public_url, public_url, err)) &&
            service_parse(&serving->service, &serving->site,
                          serving->is_service ? args : &(struct args){ 0 },
@@ -71,6 +75,9 @@ bool serving_prepare(struct serving *serving, const struct args *args, struct er
 void serving_free(struct serving *serving)
 {
     server_stop(serving->server);
+    converter_free(&serving->site.converter);
+    history_close(serving->site.history);
+    close_fd(&serving->agent_folder);
     retention_stop(serving->retention);
     recount_stop(serving->recount);
     upkeep_stop(serving->upkeep);
@@ -103,7 +110,9 @@ static const char *make_url(struct buffer *url, struct serving *serving, const c
 {
     struct short_id id;
     buffer_add_text(url, site_base_url(&serving->site, NULL).text);
-    if (find_only_profile(serving, &id))
+    if (serving->opens_history)
+        buffer_add_text(url, "explore");
+    else if (find_only_profile(serving, &id))
         buffer_printf(url, "p/%s/", id.text);
     buffer_add_text(url, serving->page_query ? serving->page_query : "");
     if (secret) {
@@ -227,6 +236,26 @@ static bool load_file(struct serving *serving, const char *given, struct error *
            error_prefix(err, "%s", path);
 }
 
+/* An empty folder may be one in which an agent has yet to write. With a filter, a folder is read
+ * once, like a file. */
+static bool follow_folder(struct serving *serving, const char *path, struct error *err)
+{
+    SCOPED(vec_release) segment_file_list files = { 0 };
+    serving->agent_folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (serving->agent_folder < 0)
+        return error_errno(err, "cannot open %s", path);
+    serving->opens_history = true;
+    if (!service_drop_root(&serving->service, NULL, err))
+        return false;
+    if (!segment_folder_list(serving->agent_folder, &files, err))
+        return error_prefix(err, "%s, as uid %u", path, geteuid());
+    if (!files.count)
+        say("%s has no segments yet; `hearth agent --dir` writes them, and a store is served with "
+            "--store",
+            path);
+    return true;
+}
+
 bool serving_open_store(struct serving *serving, struct error *err)
 {
     cache_set_limit(&serving->site.catalogue.cache, serving->storage.cache_bytes);
@@ -245,6 +274,9 @@ bool serving_load(struct serving *serving, const char *const *paths, size_t path
                store_given_files(&serving->site.catalogue, serving->args, err);
     if (!serving_open_store(serving, err))
         return false;
+    const char *first = path_count ? paths[0] : input_path(serving->args);
+    if (path_count <= 1 && serving->is_service && !serving->on_load && is_folder(first))
+        return follow_folder(serving, first, err);
     for (size_t i = 0; i < MAX(path_count, (size_t)1); i++)
         if (!load_file(serving, path_count ? paths[i] : NULL, err))
             return false;
@@ -284,6 +316,10 @@ bool serving_start(struct serving *serving, FILE *url_out, struct error *err)
         serving->service.hides_token ? NULL : access_owner_token(site->access);
     serving->upkeep = upkeep_start(site->catalogue.store, shown_token, err);
     if (!serving->upkeep)
+        return false;
+    site->history = history_open(site->catalogue.store, take_fd(&serving->agent_folder),
+                                 &serving->history_options, err);
+    if (!site->history || !history_start(site->history, err))
         return false;
     serving->recount = recount_start(&site->catalogue, err);
     if (!serving->recount)

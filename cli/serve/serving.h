@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/base/args.h"
+#include "cli/serve/history_options.h"
 #include "cli/serve/service.h"
 #include "cli/serve/storage.h"
 #include "core/base/buffer.h"
@@ -25,8 +26,11 @@ struct serving {
     bool (*on_load)(struct serving *serving, const struct profile *profile, struct error *err);
     void *context;   /* for on_load */
     bool is_service; /* the command has service_options; another may mean its own by --user */
+    bool opens_history;
     struct service service;
     struct storage storage;
+    struct history_options history_options;
+    int agent_folder; /* until the history has it */
     struct retention *retention;
     struct recount *recount;
     struct upkeep *upkeep;
@@ -39,7 +43,8 @@ struct serving {
 #define SERVING_EMPTY                                                                  \
     {                                                                                  \
         .site.listener.fd = -1, .site.catalogue = CATALOGUE_EMPTY, .site.stop_fd = -1, \
-        .site.log = ACCESS_LOG_OFF, .signal_fd = -1                                    \
+        .site.log = ACCESS_LOG_OFF, .signal_fd = -1, .agent_folder = -1,               \
+        .site.converter.lock = PTHREAD_MUTEX_INITIALIZER                               \
     }
 
 /* Opens the socket, which no started program inherits, so that a busy port fails before any work

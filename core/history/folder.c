@@ -36,9 +36,9 @@ bool segment_file_parse(struct segment_file *file, const char *name)
     return is_segment_id(file->id.text) && strcmp(name, segment_file_name(file).text) == 0;
 }
 
-int64_t segment_file_end(const struct segment_file *file)
+struct period segment_file_period(const struct segment_file *file)
 {
-    return file->start + (file->duration_ms + 1) * NS_PER_MS;
+    return (struct period){ file->start, file->start + (file->duration_ms + 1) * NS_PER_MS };
 }
 
 static int compare_files(const void *left, const void *right)

@@ -19,8 +19,8 @@ struct segment_file_name {
 struct segment_file_name segment_file_name(const struct segment_file *file);
 /* Returns false for any other name. */
 bool segment_file_parse(struct segment_file *file, const char *name);
-/* A time that none of its samples reaches, although the name's duration is rounded. */
-int64_t segment_file_end(const struct segment_file *file);
+/* It holds all the file's samples, although the name's duration is rounded. */
+struct period segment_file_period(const struct segment_file *file);
 
 typedef VEC(struct segment_file) segment_file_list;
 

@@ -8,7 +8,7 @@
 #define HOST_LABEL "host"
 #define SERVICE_LABEL "service"
 
-enum { MAX_SENDER_LABELS = 64, MAX_LABEL_KEY_BYTES = 200, MAX_LABEL_VALUE_BYTES = 1024 };
+enum { MAX_SENDER_LABELS = 64, MAX_LABEL_KEY_BYTES = 200 };
 
 struct label_pair {
     const char *key, *value;

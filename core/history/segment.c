@@ -28,7 +28,8 @@ static struct period relative_extent(const struct profile *profile)
     return extent;
 }
 
-bool segment_describe(struct segment *segment, const struct profile *profile, struct error *err)
+bool segment_describe(struct segment_info *segment, const struct profile *profile,
+                      struct error *err)
 {
     const char *id = profile_fact_text(profile, FACT_SEGMENT_ID);
     if (!is_segment_id(id))
@@ -52,7 +53,7 @@ bool segment_describe(struct segment *segment, const struct profile *profile, st
                              err);
 }
 
-void segment_free(struct segment *segment)
+void segment_free(struct segment_info *segment)
 {
     label_pairs_free(&segment->labels);
 }
@@ -70,6 +71,11 @@ struct profile *history_decode(const struct buffer *bytes, struct error *err)
         error_set(err, EBADMSG, "it is cut short or damaged");
     profile_free(profile);
     return NULL;
+}
+
+bool is_damage(const struct error *err)
+{
+    return err->code == EBADMSG || err->code == EINVAL || err->code == ERANGE;
 }
 
 struct time_text time_text(int64_t unix_ns)

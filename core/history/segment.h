@@ -44,7 +44,7 @@ static inline struct period period_around(struct period a, struct period b)
 }
 
 /* Zero-initialise it. */
-struct segment {
+struct segment_info {
     struct segment_id id;
     int64_t start;
     struct period extent; /* of its duration and all of its samples; never empty */
@@ -52,13 +52,16 @@ struct segment {
 };
 
 /* Fails with EINVAL unless the profile is a valid segment. */
-bool segment_describe(struct segment *segment, const struct profile *profile, struct error *err)
-    MUST_CHECK;
-void segment_free(struct segment *segment);
+bool segment_describe(struct segment_info *segment, const struct profile *profile,
+                      struct error *err) MUST_CHECK;
+void segment_free(struct segment_info *segment);
 
 /* Decodes a segment or a roll-up, without display names. Returns NULL on failure, which is EBADMSG
  * unless the file is whole. */
 struct profile *history_decode(const struct buffer *bytes, struct error *err);
+
+/* Whether that or segment_describe failed because of the file, so that trying again is no use. */
+bool is_damage(const struct error *err);
 
 struct time_text {
     char text[40];

@@ -7,7 +7,8 @@
 
 static const int64_t TICK_NS = NS_PER_SECOND / 5;
 
-const char *const queue_names[] = { "small", "medium", "large", "huge", "regex", "upload" };
+const char *const queue_names[] = { "small", "medium", "large",   "huge",
+                                    "regex", "upload", "segment", "history" };
 
 struct waiter {
     TAILQ_ENTRY(waiter) link;
@@ -29,8 +30,14 @@ void work_queues_init(struct work_queues *queues, unsigned cpus)
      * connections. */
     uint64_t base = MAX(2U, MIN(cpus, 8U));
     const uint64_t slot_counts[QUEUE_COUNT] = {
-        [QUEUE_SMALL] = 2 * base, [QUEUE_MEDIUM] = base, [QUEUE_LARGE] = MIN(base, UINT64_C(4)),
-        [QUEUE_HUGE] = 2,         [QUEUE_REGEX] = 2,     [QUEUE_UPLOAD] = 2,
+        [QUEUE_SMALL] = 2 * base,
+        [QUEUE_MEDIUM] = base,
+        [QUEUE_LARGE] = MIN(base, UINT64_C(4)),
+        [QUEUE_HUGE] = 2,
+        [QUEUE_REGEX] = 2,
+        [QUEUE_UPLOAD] = 2,
+        [QUEUE_SEGMENT] = base,
+        [QUEUE_HISTORY] = MIN(base, UINT64_C(4)),
     };
     *queues = (struct work_queues){ PTHREAD_MUTEX_INITIALIZER };
     for (size_t queue = 0; queue < QUEUE_COUNT; queue++) {

@@ -15,6 +15,8 @@ enum work_queue {
     QUEUE_HUGE,
     QUEUE_REGEX, /* a query that is small but has a regular expression, which may be slow */
     QUEUE_UPLOAD,
+    QUEUE_SEGMENT, /* an agent's, which must not wait for a large upload */
+    QUEUE_HISTORY, /* a merge or a chart */
     QUEUE_COUNT,
     QUEUE_NONE = QUEUE_COUNT,
 };

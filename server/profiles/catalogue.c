@@ -149,6 +149,16 @@ bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int 
            store_add(catalogue->store, entry, hearth_fd, digest, existed, err);
 }
 
+bool catalogue_add_merge(struct catalogue *catalogue, struct entry *entry,
+                         const struct profile *profile, int hearth_fd, const struct digest *digest,
+                         struct error *err)
+{
+    bool existed;
+    entry->is_merge = entry->is_masked = true;
+    return describe(entry, profile, err) &&
+           store_add(catalogue->store, entry, hearth_fd, digest, &existed, err);
+}
+
 bool catalogue_recount(struct catalogue *catalogue, const char *id, struct error *err)
 {
     SCOPED(close_fd) int fd = store_open_profile(catalogue->store, id, err);

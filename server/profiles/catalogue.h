@@ -30,6 +30,10 @@ bool catalogue_swap(struct catalogue *catalogue, const char *id, struct profile 
 /* Fills in the entry from the profile, and calls store_add. */
 bool catalogue_add_upload(struct catalogue *catalogue, struct entry *entry, int hearth_fd,
                           const struct digest *digest, bool *existed, struct error *err) MUST_CHECK;
+/* The same for a merge, of which the caller has both the profile and its file. */
+bool catalogue_add_merge(struct catalogue *catalogue, struct entry *entry,
+                         const struct profile *profile, int hearth_fd, const struct digest *digest,
+                         struct error *err) MUST_CHECK;
 /* Counts a stored profile's samples again, without displacing anything from the cache. */
 bool catalogue_recount(struct catalogue *catalogue, const char *id, struct error *err) MUST_CHECK;
 /* Calls store_remove_if. Files that were named on the command line are not deleted. Requests in

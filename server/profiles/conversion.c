@@ -9,9 +9,13 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { TICK_MS = 50, MESSAGE_TAIL = 4096 };
+enum { TICK_MS = 50, MESSAGE_TAIL = 4096, SMALL_FILE = 1 << 20, MAX_WORDS = 32 };
 
 /* Returns the environment without the store's credentials, for the caller to free, or NULL. */
 static char **child_environment(void)
@@ -50,6 +54,11 @@ static int spawn(const char *const *command, const int streams[3], pid_t *pid)
     return failure;
 }
 
+static bool is_done(const struct buffer *message)
+{
+    return message->size && message->data[message->size - 1] == CONVERSION_DONE;
+}
+
 /* Collects the end of the child's standard error. Returns false if the child was still running at
  * the deadline. */
 static bool wait_for_child(const struct converter *converter, int pipe, struct buffer *message)
@@ -58,7 +67,7 @@ static bool wait_for_child(const struct converter *converter, int pipe, struct b
     while (!converter->stopping && monotonic_ns() < deadline) {
         if (poll(&(struct pollfd){ pipe, POLLIN }, 1, TICK_MS) <= 0)
             continue;
-        if (read_some(pipe, message, MESSAGE_TAIL) <= 0)
+        if (read_some(pipe, message, MESSAGE_TAIL) <= 0 || is_done(message))
             return !message->failed;
         if (message->size > MESSAGE_TAIL)
             buffer_consume(message, message->size - MESSAGE_TAIL);
@@ -104,11 +113,29 @@ static bool explain_ending(const struct converter *converter, bool in_time, int 
     }
 }
 
+static bool refuse_to_start(int failure, struct error *err)
+{
+    return error_set(err, EAGAIN, "cannot start a process to read the file: %s", strerror(failure));
+}
+
+/* Kills the child unless it has `ended`. */
+static bool reap(const struct converter *converter, pid_t pid, bool ended, struct buffer *message,
+                 struct error *err)
+{
+    int status = 0;
+    if (!ended)
+        kill(pid, SIGKILL);
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid)
+        return error_errno(err, "lost the process that read the file");
+    return (ended && status == 0) ||
+           explain_ending(converter, ended, status, last_line(message), err);
+}
+
 bool convert_upload(const struct converter *converter, int input_fd, int output_fd,
                     struct error *err)
 {
     SCOPED(buffer_free) struct buffer message = { 0 };
-    int ends[2], status = 0;
+    int ends[2];
     pid_t pid;
     if (lseek(input_fd, 0, SEEK_SET) != 0 || pipe2(ends, O_CLOEXEC) != 0)
         return error_errno(err, "cannot start reading the file");
@@ -116,13 +143,122 @@ bool convert_upload(const struct converter *converter, int input_fd, int output_
     int failure = spawn(converter->command, (int[]){ input_fd, output_fd, ends[1] }, &pid);
     close(ends[1]);
     if (failure)
-        return error_set(err, EAGAIN, "cannot start a process to read the file: %s",
-                         strerror(failure));
-    bool ended = wait_for_child(converter, messages, &message);
-    if (!ended)
-        kill(pid, SIGKILL);
-    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) != pid)
-        return error_errno(err, "lost the process that read the file");
-    return (ended && status == 0) ||
-           explain_ending(converter, ended, status, last_line(&message), err);
+        return refuse_to_start(failure, err);
+    bool ended = wait_for_child(converter, messages, &message) && !is_done(&message);
+    return reap(converter, pid, ended, &message, err);
+}
+
+/* A child whose standard input and output are files in memory, which are filled for each turn. */
+struct resident {
+    pid_t pid;
+    int input, output, socket;
+    int64_t busy_ns;
+};
+
+#define NO_RESIDENT ((struct resident){ .input = -1, .output = -1, .socket = -1 })
+
+static void resident_end(struct resident *child)
+{
+    if (child->pid) {
+        kill(child->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
+    }
+    close_fd(&child->input);
+    close_fd(&child->output);
+    close_fd(&child->socket);
+}
+
+void converter_free(struct converter *converter)
+{
+    vec_each(child, &converter->idle)
+        resident_end(child);
+    vec_free(&converter->idle);
+}
+
+static bool resident_start(const struct converter *converter, struct resident *child,
+                           struct error *err)
+{
+    const char *command[MAX_WORDS] = { 0 };
+    size_t words = 0;
+    for (; converter->command[words] && words < MAX_WORDS - 2; words++)
+        command[words] = converter->command[words];
+    command[words] = "--resident";
+    int ends[2];
+    child->input = memfd_create("upload", MFD_CLOEXEC);
+    child->output = memfd_create("converted", MFD_CLOEXEC);
+    if (child->input < 0 || child->output < 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return refuse_to_start(errno, err);
+    child->socket = ends[0];
+    int failure = spawn(command, (int[]){ child->input, child->output, ends[1] }, &child->pid);
+    close(ends[1]);
+    child->pid = failure ? 0 : child->pid;
+    return !failure || refuse_to_start(failure, err);
+}
+
+/* An idle child has nothing to say, unless something has killed it. */
+static bool resident_take(struct converter *converter, struct resident *child, struct error *err)
+{
+    pthread_mutex_lock(&converter->lock);
+    if (converter->idle.count)
+        *child = converter->idle.items[--converter->idle.count];
+    pthread_mutex_unlock(&converter->lock);
+    if (child->pid && poll(&(struct pollfd){ child->socket, POLLIN }, 1, 0) == 0)
+        return true;
+    resident_end(child);
+    *child = NO_RESIDENT;
+    return resident_start(converter, child, err);
+}
+
+/* Its limit on CPU time is for its whole life, so it retires long before that. */
+static void resident_return(struct converter *converter, struct resident *child)
+{
+    pthread_mutex_lock(&converter->lock);
+    if (child->busy_ns < converter->timeout_ns / 10 && vec_push(&converter->idle, *child))
+        *child = NO_RESIDENT;
+    pthread_mutex_unlock(&converter->lock);
+}
+
+static bool empty_file(int fd)
+{
+    return ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0;
+}
+
+static bool read_result(int fd, struct buffer *output, struct error *err)
+{
+    return (lseek(fd, 0, SEEK_SET) == 0 && read_all(fd, output)) ||
+           error_errno(err, "cannot read the converted file");
+}
+
+bool convert_to_memory(struct converter *converter, int input_fd, struct buffer *output,
+                       struct error *err)
+{
+    struct stat file;
+    if (fstat(input_fd, &file) != 0 || file.st_size > SMALL_FILE) {
+        SCOPED(close_fd) int converted = temp_file_open(TEMP_ON_DISK_OR_IN_MEMORY);
+        return (converted >= 0 || error_errno(err, "cannot create a temporary file")) &&
+               convert_upload(converter, input_fd, converted, err) &&
+               read_result(converted, output, err);
+    }
+    SCOPED(resident_end) struct resident child = NO_RESIDENT;
+    SCOPED(buffer_free) struct buffer message = { 0 };
+    if (!resident_take(converter, &child, err))
+        return false;
+    int64_t begun = monotonic_ns();
+    if (!empty_file(child.input) || !empty_file(child.output) ||
+        sendfile(child.input, input_fd, &(off_t){ 0 }, (size_t)file.st_size) != file.st_size ||
+        lseek(child.input, 0, SEEK_SET) != 0 || send(child.socket, "", 1, MSG_NOSIGNAL) != 1)
+        return error_errno(err, "cannot start reading the file");
+    bool ended = wait_for_child(converter, child.socket, &message);
+    if (!ended || !is_done(&message)) {
+        pid_t pid = child.pid;
+        child.pid = 0;
+        return reap(converter, pid, ended, &message, err) &&
+               error_set(err, EIO, "the process that read the file ended early");
+    }
+    child.busy_ns += monotonic_ns() - begun;
+    if (!read_result(child.output, output, err))
+        return false;
+    resident_return(converter, &child);
+    return true;
 }

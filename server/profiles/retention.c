@@ -15,7 +15,7 @@ struct retention {
 
 int64_t retention_deadline(const struct entry *entry, int64_t kept_seconds)
 {
-    if (!kept_seconds || entry_has_label(entry, KEEP_LABEL))
+    if (!kept_seconds || entry->is_merge || entry_has_label(entry, KEEP_LABEL))
         return 0;
     return MAX(entry->added, entry->renewed) + kept_seconds;
 }

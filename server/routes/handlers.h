@@ -20,6 +20,9 @@ handler post_share, get_shares, get_shares_of_profile, delete_share;
 handler get_diff, get_diff_flame, get_diff_source;
 /* list_routes.c */
 handler get_profiles, patch_profile;
+/* history_routes.c */
+handler post_segment, post_merge, post_roll_up;
+handler get_history, get_history_series, get_history_labels;
 /* monitoring.c */
 handler get_health, get_metrics;
 /* upload_routes.c */

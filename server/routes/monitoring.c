@@ -107,6 +107,17 @@ static void write_catalogue(struct buffer *out, struct catalogue *catalogue)
     metric(out, "hearth_cache_misses_total", cache.misses, "Uses of one that had to be loaded.");
 }
 
+static void write_history(struct buffer *out, struct history *history)
+{
+    struct history_counts counts = history_count(history);
+    metric(out, "hearth_segments_stored_total", counts.stored, "Segments that this server stored.");
+    metric(out, "hearth_segments_repeated_total", counts.duplicates,
+           "Segments that were sent to it again.");
+    metric(out, "hearth_segments_dropped_total", counts.dropped,
+           "Segments that agents say they dropped unsent.");
+    metric(out, "hearth_segments_pending", counts.pending, "Segments not rolled up yet.");
+}
+
 static void write_process(struct buffer *out)
 {
     SCOPED(buffer_free) struct buffer sizes = { 0 };
@@ -133,6 +144,7 @@ bool get_metrics(struct exchange *exchange, struct error *err)
     write_queues(&text, &site->queues);
     write_clients(&text, site);
     write_catalogue(&text, &site->catalogue);
+    write_history(&text, site->history);
     write_process(&text);
     if (text.failed)
         return error_no_memory(err);

@@ -13,6 +13,7 @@ enum route_trait {
     ONLY_OWN = 2,   /* a write token must have added the profile */
     BY_LINK = 4,    /* the path's secret must belong to a valid share link; tokens are ignored */
     ANY_ORIGIN = 8, /* other sites may read it */
+    UPLOAD = 16,    /* its body is a file of any size */
 };
 
 struct route { // NOLINT(clang-analyzer-optin.performance.Padding): rows read best in this order
@@ -34,7 +35,7 @@ static const struct route routes[] = {
     { "POST", "/api/v1/login", PRIVILEGE_NONE, post_login },
     { "GET", "/api/v1/session", PRIVILEGE_READ, get_session },
     { "GET", "/api/v1/profiles", PRIVILEGE_READ, get_profiles },
-    { "POST", "/api/v1/profiles", PRIVILEGE_WRITE, post_profile },
+    { "POST", "/api/v1/profiles", PRIVILEGE_WRITE, post_profile, UPLOAD },
     { "GET", "/api/v1/profiles/{id}", PRIVILEGE_READ, get_summary },
     { "PATCH", "/api/v1/profiles/{id}", PRIVILEGE_WRITE, patch_profile, ONLY_OWN },
     { "DELETE", "/api/v1/profiles/{id}", PRIVILEGE_WRITE, delete_profile, ONLY_OWN },
@@ -47,6 +48,12 @@ static const struct route routes[] = {
     { "GET", "/api/v1/diff", PRIVILEGE_READ, get_diff },
     { "GET", "/api/v1/diff/flame", PRIVILEGE_READ, get_diff_flame },
     { "GET", "/api/v1/diff/source", PRIVILEGE_READ, get_diff_source },
+    { "POST", "/api/v1/segments", PRIVILEGE_WRITE, post_segment, UPLOAD },
+    { "POST", "/api/v1/merges", PRIVILEGE_READ, post_merge },
+    { "GET", "/api/v1/history", PRIVILEGE_READ, get_history },
+    { "GET", "/api/v1/history/series", PRIVILEGE_READ, get_history_series },
+    { "GET", "/api/v1/history/labels", PRIVILEGE_READ, get_history_labels },
+    { "POST", "/api/v1/history/roll-up", PRIVILEGE_ADMIN, post_roll_up },
     { "GET", "/api/v1/shares", PRIVILEGE_WRITE, get_shares },
     { "DELETE", "/api/v1/shares/{share}", PRIVILEGE_WRITE, delete_share },
 
@@ -91,7 +98,7 @@ static bool find_route(struct exchange *exchange)
             continue;
         if (strcmp(route->method, method) == 0) {
             exchange->route = route;
-            exchange->takes_upload = route->answer == post_profile;
+            exchange->takes_upload = route->traits & UPLOAD;
             return true;
         }
         if (!strstr(buffer_text(&allowed), route->method))

@@ -4,6 +4,7 @@
 #include "server/access/access.h"
 #include "server/access/access_log.h"
 #include "server/base/work_queue.h"
+#include "server/history/history.h"
 #include "server/net/connections.h"
 #include "server/net/listener.h"
 #include "server/net/public_url.h"
@@ -53,6 +54,7 @@ struct site {
     struct tls tls;
     struct access *access;
     struct catalogue catalogue;
+    struct history *history;
     int64_t retention_seconds; /* 0 keeps profiles for ever */
     struct converter converter;
     int stop_fd; /* unless negative, a byte sent here ends the recording of the one profile */

@@ -26,6 +26,7 @@ struct entry {
     int64_t revision;     /* set by the store: 1 at first, and one more after each store_change */
     bool is_temporary;    /* it is not saved in a persistent file */
     bool is_masked;       /* its file was written with credentials masked */
+    bool is_merge;        /* of a history; it is not listed, and has a retention of its own */
 };
 
 typedef VEC(struct entry) entry_list;

@@ -27,15 +27,22 @@ bool check_shared_objects(struct store *store, struct error *err) MUST_CHECK;
 /* The columns that a new entry supplies. */
 #define ENTRY_COLUMNS                                                                        \
     "id, name, notes, command, host, added_by, start_unix_ns, duration_ns, samples, bytes, " \
-    "added, memory_bytes, upload_bytes, renewed, temporary, masked"
+    "added, memory_bytes, upload_bytes, renewed, temporary, masked, merged"
 
 /* A condition on `shares`, whose parameter is the time now. */
 #define SHARE_IS_VALID "(expires = 0 OR expires > ?)"
+
+/* A condition on `profiles`, whose two parameters are the time now. */
+#define IS_UNSHARED                                                                             \
+    "NOT EXISTS (SELECT 1 FROM shares WHERE profile = profiles.id AND " SHARE_IS_VALID ") AND " \
+    "NOT EXISTS (SELECT 1 FROM shares WHERE base = profiles.id AND " SHARE_IS_VALID ")"
 
 /* Adds to an empty list the entries that the clauses select, which follow FROM profiles. A failure
  * is noted in the session. */
 void entries_read(struct session *session, const char *clauses, const struct sql_value *values,
                   entry_list *entries);
+
+int64_t count_listed(struct session *session); /* the profiles that are no merges */
 
 struct list_query;
 

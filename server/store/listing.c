@@ -5,6 +5,7 @@
 #include "server/store/store.h"
 
 #include <stdio.h>
+#include <time.h>
 
 static const struct {
     const char *name;
@@ -33,6 +34,7 @@ static void entry_read(struct entry *entry, const struct statement *row)
         *numbers[i] = statement_int(row, column++);
     entry->is_temporary = statement_int(row, column++);
     entry->is_masked = statement_int(row, column++);
+    entry->is_merge = statement_int(row, column++);
     entry->added_order = statement_int(row, column++);
     entry->revision = statement_int(row, column);
 }
@@ -109,6 +111,9 @@ static void supply(struct condition *condition, struct sql_value value)
 
 static void describe(struct condition *condition, const struct list_query *query)
 {
+    require(condition, query->unshared_merges ? "merged = 1 AND " IS_UNSHARED : "merged = 0");
+    for (int i = 0; query->unshared_merges && i < 2; i++)
+        supply(condition, sql_int(time(NULL)));
     vec_each(label, &query->labels) {
         require(condition, label->value[0]
                                ? "id IN (SELECT profile FROM labels WHERE key = ? AND value = ?)"
@@ -142,6 +147,15 @@ static int64_t count_where(struct session *session, struct condition *condition)
     SCOPED(statement_end)
     struct statement count = select_where(session, "SELECT count(*) FROM profiles", condition, "");
     return statement_next(&count) ? statement_int(&count, 0) : 0;
+}
+
+/* Both counts come from an index, unlike one with a condition. */
+int64_t count_listed(struct session *session)
+{
+    return session_number(session,
+                          "SELECT (SELECT count(*) FROM profiles) - "
+                          "(SELECT count(*) FROM profiles WHERE merged = 1)",
+                          NULL);
 }
 
 bool query_selects(struct session *session, const struct list_query *query, const char *id)
@@ -226,7 +240,8 @@ bool store_list(struct store *store, const struct list_query *query, struct entr
         page->total = search_profiles(&session, query, &condition, order.sql, &clauses);
         buffer_printf(&clauses, " %s", order.sql);
     } else {
-        page->total = count_where(&session, &condition);
+        page->total =
+            condition.values.count ? count_where(&session, &condition) : count_listed(&session);
         buffer_printf(&clauses, "%s %s LIMIT %u OFFSET %u", buffer_text(&condition.sql), order.sql,
                       query->limit, query->offset);
     }

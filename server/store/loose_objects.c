@@ -10,12 +10,13 @@
 
 enum { WRITING_SECONDS = 3600, BATCH = 100 };
 
-static bool reserve(struct store *store, const char *key, int64_t size, struct error *err)
+static bool reserve(struct store *store, const char *key, int64_t size, bool has_quota,
+                    struct error *err)
 {
     SCOPED(session_end)
     struct session session =
-        store->quota_bytes ? session_to_write(store->database) : session_to_append(store->database);
-    if (!check_quota(store, &session, (uint64_t)size, err))
+        has_quota ? session_to_write(store->database) : session_to_append(store->database);
+    if (has_quota && !check_quota(store, &session, (uint64_t)size, err))
         return false;
     session_run(&session, "INSERT INTO loose_objects VALUES (?, ?, ?, 0)",
                 VALUES(sql_text(key), sql_int(size), sql_int(time(NULL) + WRITING_SECONDS)));
@@ -30,10 +31,8 @@ static int change(struct store *store, const char *sql, const char *key)
     return session_commit(&session, &(struct error){ 0 }) ? changed : 0;
 }
 
-bool store_put_object(struct store *store, const char *key, int fd, int64_t size, struct error *err)
+static bool put(struct store *store, const char *key, int fd, int64_t size, struct error *err)
 {
-    if (!reserve(store, key, size, err))
-        return false;
     bool is_put = objects_put(store->objects, key, fd, size, err);
     store->cannot_put = !is_put && err->code == EBUSY;
     if (is_put)
@@ -44,6 +43,17 @@ bool store_put_object(struct store *store, const char *key, int fd, int64_t size
     else
         store_discard_object(store, key);
     return false;
+}
+
+bool store_put_object(struct store *store, const char *key, int fd, int64_t size, struct error *err)
+{
+    return reserve(store, key, size, store->quota_bytes, err) && put(store, key, fd, size, err);
+}
+
+bool store_put_derived_object(struct store *store, const char *key, int fd, int64_t size,
+                              struct error *err)
+{
+    return reserve(store, key, size, false, err) && put(store, key, fd, size, err);
 }
 
 void session_keep_object(struct session *session, const char *key)

@@ -13,6 +13,9 @@ struct store;
 /* Stores the file's first `size` bytes as a loose object. Fails with EDQUOT past the quota. */
 bool store_put_object(struct store *store, const char *key, int fd, int64_t size, struct error *err)
     MUST_CHECK;
+/* The same whatever the quota, for what is made from stored data. Roll-ups are what frees space. */
+bool store_put_derived_object(struct store *store, const char *key, int fd, int64_t size,
+                              struct error *err) MUST_CHECK;
 /* Fails the session with EBUSY if the object was loose for so long that it was given up. */
 void session_keep_object(struct session *session, const char *key);
 /* Makes a kept object loose, to be deleted once the delay has given its readers time to finish. */

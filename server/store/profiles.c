@@ -30,13 +30,13 @@ static void insert(struct session *session, const struct entry *e, const char *d
 {
     session_run(session,
                 "INSERT INTO profiles (" ENTRY_COLUMNS ", digest) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(sql_text(e->id.text), sql_text(e->name), sql_text(e->notes),
                        sql_text(e->command), sql_text(e->host), sql_text(e->added_by),
                        sql_int(e->start_unix_ns), sql_int(e->duration_ns), sql_int(e->samples),
                        sql_int(e->bytes), sql_int(e->added), sql_int(e->memory_bytes),
                        sql_int(e->upload_bytes), sql_int(e->renewed), sql_int(e->is_temporary),
-                       sql_int(e->is_masked), sql_text(digest)));
+                       sql_int(e->is_masked), sql_int(e->is_merge), sql_text(digest)));
     put_labels(session, e->id.text, e);
 }
 
@@ -90,11 +90,13 @@ bool store_add(struct store *store, struct entry *entry, int hearth_fd, const st
     entry->bytes = file.st_size;
     entry->added = time(NULL);
     entry->is_temporary = !store->is_persistent;
-    if (!store_put_object(store, key_of(id.text).text, hearth_fd, entry->bytes, err))
+    struct object_key key = key_of(id.text);
+    if (entry->is_merge ? !store_put_derived_object(store, key.text, hearth_fd, entry->bytes, err)
+                        : !store_put_object(store, key.text, hearth_fd, entry->bytes, err))
         return false;
     bool added = publish(store, entry, digest, existed, err);
     if (!added || *existed)
-        store_discard_object(store, key_of(id.text).text);
+        store_discard_object(store, key.text);
     return added;
 }
 

@@ -76,6 +76,44 @@ const struct migration migrations[] = {
       "CREATE INDEX shares_by_number ON shares (number);",
 
       "UPDATE shares SET number = rowid;" },
+
+    /* The history, which docs/internals/history.md describes. */
+    { "ALTER TABLE profiles ADD COLUMN merged INTEGER NOT NULL DEFAULT 0;"
+      "CREATE INDEX profiles_merged ON profiles (number) WHERE merged = 1;"
+
+      "CREATE TABLE history_segments ("
+      "  id TEXT PRIMARY KEY, name TEXT NOT NULL, from_ns INTEGER NOT NULL, to_ns INTEGER NOT NULL,"
+      "  rolled_ns INTEGER NOT NULL, shard INTEGER NOT NULL, sender INTEGER NOT NULL,"
+      "  labels BLOB NOT NULL, bytes INTEGER NOT NULL, cost INTEGER NOT NULL,"
+      "  added_ns INTEGER NOT NULL);"
+      "CREATE INDEX history_segments_by_start ON history_segments (from_ns);"
+      "CREATE INDEX history_segments_by_shard ON history_segments (shard, from_ns);"
+      "CREATE INDEX history_segments_long ON history_segments (to_ns)"
+      "  WHERE to_ns - from_ns > 60000000000;"
+      "CREATE INDEX history_segments_pending ON history_segments (rolled_ns, shard)"
+      "  WHERE rolled_ns < to_ns;"
+
+      "CREATE TABLE history_rollups ("
+      "  name TEXT PRIMARY KEY, kind INTEGER NOT NULL, level INTEGER NOT NULL,"
+      "  start_ns INTEGER NOT NULL, shard INTEGER NOT NULL, from_ns INTEGER NOT NULL,"
+      "  to_ns INTEGER NOT NULL, rolled INTEGER NOT NULL, has_siblings INTEGER NOT NULL,"
+      "  labels BLOB NOT NULL, bytes INTEGER NOT NULL, cost INTEGER NOT NULL,"
+      "  added_ns INTEGER NOT NULL, made_ns INTEGER NOT NULL);"
+      "CREATE INDEX history_rollups_by_window ON history_rollups (kind, level, start_ns, shard);"
+      "CREATE INDEX history_rollups_pending ON history_rollups (kind, level, start_ns)"
+      "  WHERE rolled = 0;"
+      "CREATE INDEX history_rollups_with_siblings ON history_rollups (kind, level, start_ns, shard)"
+      "  WHERE has_siblings = 1;"
+
+      "CREATE TABLE history_ids ("
+      "  hour_ns INTEGER NOT NULL, sender INTEGER NOT NULL, ids TEXT NOT NULL,"
+      "  changed_ns INTEGER NOT NULL, PRIMARY KEY (hour_ns, sender));"
+      "CREATE TABLE history_state (name TEXT PRIMARY KEY, value INTEGER NOT NULL);"
+      "CREATE TABLE history_label_values ("
+      "  day INTEGER NOT NULL, hash INTEGER NOT NULL, PRIMARY KEY (day, hash)) WITHOUT ROWID;"
+      "CREATE TABLE history_label_keys ("
+      "  day INTEGER NOT NULL, key TEXT NOT NULL, value_count INTEGER NOT NULL,"
+      "  PRIMARY KEY (day, key)) WITHOUT ROWID;" },
 };
 
 const size_t migration_count = COUNT_OF(migrations);

@@ -94,6 +94,7 @@ struct list_query {
     label_list labels;         /* borrowed; all must match, and an empty value matches any */
     const char *without_label; /* a key, or NULL */
     int64_t added_before;      /* and not renewed since; unless 0 */
+    bool unshared_merges;      /* in place of the profiles that are no merges */
     enum list_order order;
     bool descending;
     uint32_t offset, limit;
@@ -112,6 +113,15 @@ void entry_page_free(struct entry_page *page);
  * be NULL, and its search and paging are ignored. */
 bool store_remove_if(struct store *store, const char *id, const struct list_query *query,
                      struct error *err) MUST_CHECK;
+
+/* For the merges that no valid link holds. */
+struct merge_limits {
+    int64_t made_before;
+    int64_t count, bytes; /* past these, the oldest go */
+};
+
+bool store_expire_merges(struct store *store, const struct merge_limits *limits, struct error *err)
+    MUST_CHECK;
 
 struct store_usage {
     int64_t profiles, bytes, quota_bytes;

@@ -7,10 +7,14 @@
 
 static int64_t bytes_in_use(struct session *session)
 {
-    return session_number(session,
-                          "SELECT (SELECT coalesce(sum(bytes), 0) FROM profiles) + "
-                          "(SELECT coalesce(sum(bytes), 0) FROM loose_objects)",
-                          NULL);
+    return session_number(
+        session,
+        "SELECT (SELECT coalesce(sum(bytes), 0) FROM profiles) + "
+        "(SELECT coalesce(sum(value), 0) FROM history_state WHERE name = 'bytes') + "
+        "(SELECT coalesce(sum(bytes), 0) FROM history_segments "
+        "WHERE rolled_ns < to_ns) + "
+        "(SELECT coalesce(sum(bytes), 0) FROM loose_objects)",
+        NULL);
 }
 
 bool check_quota(const struct store *store, struct session *session, uint64_t bytes,
@@ -41,7 +45,7 @@ bool store_check_quota(struct store *store, uint64_t upload_bytes, struct error 
 bool store_usage(struct store *store, struct store_usage *usage, struct error *err)
 {
     SCOPED(session_end) struct session session = session_to_read(store->database);
-    usage->profiles = session_number(&session, "SELECT count(*) FROM profiles", NULL);
+    usage->profiles = count_listed(&session);
     usage->bytes = bytes_in_use(&session);
     usage->quota_bytes = (int64_t)store->quota_bytes;
     return session_check(&session, err);

@@ -3,6 +3,7 @@ import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
 import { busy } from "./busy.js";
 import { comparing } from "./comparing.js";
+import { history } from "./history.js";
 import { importing } from "./importing.js";
 import { compiler, recording, startup } from "./recording.js";
 import { report } from "./report.js";
@@ -28,6 +29,7 @@ const benchmarks = {
   waiting,
   timechart,
   team,
+  history,
   comparing,
 };
 

@@ -18,6 +18,11 @@ export async function serveStore(t, store, flags = [], options = {}) {
     env,
   });
   t?.after(() => server.stop("SIGKILL"));
+  return clientOf(server);
+}
+
+/** The same for any running server. */
+export function clientOf(server) {
   const { origin, hash } = new URL(server.url);
   const token = hash.replace("#token=", "");
   const send = (path, init) =>

@@ -84,7 +84,7 @@ static location_id map_location(struct part *part, location_id id)
     return *mapped;
 }
 
-stack_id map_stack(struct part *part, stack_id id)
+stack_id part_map_stack(struct part *part, stack_id id)
 {
     const struct stack *stacks = part->profile->stacks.items;
     stack_id *mapped = part->copier.ids[TABLE_STACKS].items;
@@ -122,7 +122,7 @@ static void add_code(struct part *part)
             map_location(part, id);
 }
 
-void add_code_and_source(struct part *part)
+void part_add_code_and_source(struct part *part)
 {
     struct sum *sum = part->sum;
     const struct profile *from = part->profile;
@@ -200,7 +200,7 @@ static void forget_mixed_builds(struct sum *sum)
                        "Choose one build_id, or a shorter range, to see those.");
 }
 
-void finish_code(struct sum *sum)
+void sum_finish_code(struct sum *sum)
 {
     struct profile *profile = sum->builder.profile;
     size_t kept = 0;

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <math.h>
 
-#define CPU_TIME_NAME "cpu-clock"
 #define LOSS_EVENT_PREFIX "@lost:"
 
 /* No value of these can stand for "unknown". */
@@ -19,7 +18,7 @@ bool is_loss_event(const struct profile *profile, const struct event *event, uin
     return number;
 }
 
-static bool is_cpu_time(const struct profile *profile, const struct event *event)
+bool is_cpu_time(const struct profile *profile, const struct event *event)
 {
     return event->measure == MEASURES_CPU_TIME && event->kind == EVENT_SAMPLED &&
            event_weight_ns(profile, event) > 0;
@@ -100,7 +99,7 @@ static uint32_t find_family(struct sum *sum, struct candidate *c)
     return index;
 }
 
-uint32_t loss_family(struct sum *sum, uint32_t kind)
+uint32_t sum_loss_family(struct sum *sum, uint32_t kind)
 {
     SCOPED(candidate_free) struct candidate c = { .event.kind = EVENT_SAMPLED, .unit = UNIT_COUNT };
     buffer_printf(&c.name, LOSS_EVENT_PREFIX "%u", kind);
@@ -217,7 +216,7 @@ static void put_cpu_time_first(struct sum *sum)
     }
 }
 
-void finish_events(struct sum *sum)
+void sum_finish_events(struct sum *sum)
 {
     struct builder *builder = &sum->builder;
     for (size_t i = 0; i < sum->families.count; i++) {

@@ -41,7 +41,7 @@ static struct shared_fact *find_fact(struct part *part, const char *key)
     return NULL;
 }
 
-void add_facts(struct part *part)
+void part_add_facts(struct part *part)
 {
     struct sum *sum = part->sum;
     const struct profile *from = part->profile;
@@ -63,7 +63,7 @@ void add_facts(struct part *part)
     }
 }
 
-void finish_facts(struct sum *sum)
+void sum_finish_facts(struct sum *sum)
 {
     struct builder *builder = &sum->builder;
     vec_each(shared, &sum->facts) {

@@ -1,7 +1,7 @@
 /* What the steps of a sum share. Each step notes a lack of memory in the builder. */
 #pragma once
 
-#include "core/history/sum/sum.h"
+#include "core/history/sum/options.h"
 #include "core/profile/copy.h"
 
 enum { ROWS_BETWEEN_CHECKS = 1 << 16 };
@@ -89,31 +89,31 @@ bool route_event(struct part *part, const struct event *event, struct route *rou
                  struct error *err) MUST_CHECK;
 bool route_weight(const struct route *route, int64_t *weight, struct error *err) MUST_CHECK;
 /* Returns the family in which a roll-up keeps losses of one kind. */
-uint32_t loss_family(struct sum *sum, uint32_t kind);
-void finish_events(struct sum *sum);
+uint32_t sum_loss_family(struct sum *sum, uint32_t kind);
+void sum_finish_events(struct sum *sum);
 
 /* rows.c */
-bool add_rows(struct part *part, struct error *err) MUST_CHECK;
-bool check_memory(struct sum *sum, struct error *err) MUST_CHECK;
+bool part_add_rows(struct part *part, struct error *err) MUST_CHECK;
+bool sum_check_memory(struct sum *sum, struct error *err) MUST_CHECK;
 
 /* snapshots.c */
 #define SUPERSEDED MAP_ABSENT
 /* Returns a number for the snapshot, or SUPERSEDED. `name` is a value of SNAPSHOT_LABEL. */
-uint32_t note_snapshot(struct sum *sum, uint32_t family, const char *name);
-void name_snapshot(const struct part *part, char *name, size_t size);
-void finish_snapshots(struct sum *sum);
+uint32_t sum_note_snapshot(struct sum *sum, uint32_t family, const char *name);
+void part_name_snapshot(const struct part *part, char *name, size_t size);
+void sum_finish_snapshots(struct sum *sum);
 
 /* code.c */
-stack_id map_stack(struct part *part, stack_id stack);
-void add_code_and_source(struct part *part);
-void finish_code(struct sum *sum);
+stack_id part_map_stack(struct part *part, stack_id stack);
+void part_add_code_and_source(struct part *part);
+void sum_finish_code(struct sum *sum);
 
 /* tasks.c */
-void find_host(struct part *part);
-thread_id map_thread(struct part *part, thread_id thread);
-void add_states(struct part *part);
-void add_wakeups(struct part *part);
+void part_find_host(struct part *part);
+thread_id part_map_thread(struct part *part, thread_id thread);
+void part_add_states(struct part *part);
+void part_add_wakeups(struct part *part);
 
 /* facts.c */
-void add_facts(struct part *part);
-void finish_facts(struct sum *sum);
+void part_add_facts(struct part *part);
+void sum_finish_facts(struct sum *sum);

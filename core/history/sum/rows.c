@@ -15,6 +15,7 @@ enum { OWN_VALUE_SIZE = 48 };
 struct labeling {
     label_set_id set;
     uint32_t snapshot;
+    int64_t untimed_weight; /* which is spread over the bins once, at the end */
     bool is_judged, is_kept, is_copied;
 };
 
@@ -87,7 +88,7 @@ static label_set_id label_for_result(const struct adder *adder, label_set_id set
         name_sender(part, own);
         found.lasting[found.count++] = (struct label_pair){ SENDER_LABEL, own };
     } else if (part->sender && adder->event && adder->event->kind == EVENT_SNAPSHOT) {
-        name_snapshot(part, own, sizeof own);
+        part_name_snapshot(part, own, sizeof own);
         found.lasting[found.count++] = (struct label_pair){ SNAPSHOT_LABEL, own };
     }
     if (mark)
@@ -129,11 +130,11 @@ static bool judge(struct adder *adder, label_set_id set, struct error *err)
         return true;
     char own[OWN_VALUE_SIZE];
     if (part->sender)
-        name_snapshot(part, own, sizeof own);
+        part_name_snapshot(part, own, sizeof own);
     const char *name = part->sender ? own : sample_labels_get(&found, SNAPSHOT_LABEL);
     if (!ensure_route(adder, err))
         return false;
-    labeling->snapshot = note_snapshot(part->sum, adder->route.family, name ? name : "");
+    labeling->snapshot = sum_note_snapshot(part->sum, adder->route.family, name ? name : "");
     labeling->is_kept &= labeling->snapshot != SUPERSEDED;
     return true;
 }
@@ -206,6 +207,7 @@ static void spread_over_bins(struct adder *adder, label_set_id labels, int64_t w
         if (from != span.from || to != span.to)
             sample.weight = weight_within(weight, span, (struct period){ from, to });
         accumulate(adder, &group, (uint32_t)index, &sample);
+        part->sum->unchecked++;
     }
 }
 
@@ -237,12 +239,12 @@ static void add_sample(struct adder *adder, size_t row, const struct labeling *l
     struct family *family = &sum->families.items[adder->route.family];
     struct period kept = period_within(span, part->period);
     struct sample sample = {
-        .stack = map_stack(part, s->stack[row]),
+        .stack = part_map_stack(part, s->stack[row]),
         .weight = span.to - 1 > span.from ? weight_within(weight, span, kept) : weight,
         .count = kept.from == span.from ? samples_count_at(s, row) : 0,
         .labels = labeling->set,
     };
-    sample.thread = s->thread ? map_thread(part, s->thread[row]) : 0;
+    sample.thread = s->thread ? part_map_thread(part, s->thread[row]) : 0;
     struct group group = { .family = adder->route.family,
                            .snapshot = labeling->snapshot,
                            .labels = sample.labels,
@@ -279,12 +281,15 @@ static bool add_row(struct adder *adder, size_t row, struct period span, struct 
         labeling->set = label_for_result(adder, set, NULL);
     labeling->is_copied = true;
     if (!part->has_rows)
-        find_host(part);
+        part_find_host(part);
     part->has_rows = true;
-    if (part->sum->options.form == SUM_TOTALS)
+    int64_t total;
+    if (part->sum->options.form != SUM_TOTALS)
+        add_sample(adder, row, labeling, weight, span);
+    else if (s->time || __builtin_add_overflow(labeling->untimed_weight, weight, &total))
         spread_over_bins(adder, labeling->set, weight, span);
     else
-        add_sample(adder, row, labeling, weight, span);
+        labeling->untimed_weight = total;
     return true;
 }
 
@@ -326,7 +331,13 @@ static bool add_event(struct part *part, const struct event *event, const bool *
         struct period span = span_of_row(&adder, row, untimed);
         if (periods_overlap(span, part->period) && !add_row(&adder, row, span, err))
             return false;
-        if (++part->sum->unchecked >= ROWS_BETWEEN_CHECKS && !check_memory(part->sum, err))
+        if (++part->sum->unchecked >= ROWS_BETWEEN_CHECKS && !sum_check_memory(part->sum, err))
+            return false;
+    }
+    vec_each(labeling, &adder.labelings) {
+        if (labeling->untimed_weight)
+            spread_over_bins(&adder, labeling->set, labeling->untimed_weight, untimed);
+        if (part->sum->unchecked >= ROWS_BETWEEN_CHECKS && !sum_check_memory(part->sum, err))
             return false;
     }
     return builder_check(&part->sum->builder, err);
@@ -342,7 +353,7 @@ static void add_loss(struct part *part, label_set_id set, struct loss loss)
         if (!passes_filters(&sum->options, &found))
             return;
         struct adder adder = { .part = part };
-        struct group group = { .family = loss_family(sum, loss.kind) };
+        struct group group = { .family = sum_loss_family(sum, loss.kind) };
         group.labels = label_for_result(&adder, set, NULL);
         accumulate(&adder, &group, 0,
                    &(struct sample){ .weight = loss.amount, .labels = group.labels });
@@ -407,12 +418,12 @@ static bool is_wanted(const struct part *part, const struct event *event)
     uint32_t kind;
     if (!part->sender && is_loss_event(part->profile, event, &kind))
         return false;
-    if (!options->is_rollup || options->form == SUM_TOTALS)
+    if (!options->is_rollup || options->keeps_snapshots || options->form == SUM_TOTALS)
         return true;
     return (options->form == SUM_SNAPSHOTS) == (event->kind == EVENT_SNAPSHOT);
 }
 
-bool add_rows(struct part *part, struct error *err)
+bool part_add_rows(struct part *part, struct error *err)
 {
     const struct sum_options *options = &part->sum->options;
     SCOPED(free_pointer) bool *counted_stacks = NULL;

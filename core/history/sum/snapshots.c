@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* Labels such as a version change while the sender stays the same, so they do not name it. */
-void name_snapshot(const struct part *part, char *name, size_t size)
+void part_name_snapshot(const struct part *part, char *name, size_t size)
 {
     const char *host = profile_fact_text(part->profile, FACT_HOST);
     uint64_t hash = label_pairs_get(part->sender, HOST_LABEL) ? 0 : hash_bytes(host, strlen(host));
@@ -20,7 +20,7 @@ static const struct snapshot *snapshot_at(const struct sum *sum, uint32_t number
     return (const struct snapshot *)sum->snapshots.entries.items[number].bytes;
 }
 
-uint32_t note_snapshot(struct sum *sum, uint32_t family, const char *name)
+uint32_t sum_note_snapshot(struct sum *sum, uint32_t family, const char *name)
 {
     char *rest;
     struct snapshot snapshot = { .key = hash_mix(strtoull(name, &rest, 16), family) };
@@ -68,7 +68,7 @@ static void tell_moment(struct sum *sum, const struct event *event, int64_t newe
 }
 
 /* A sender that has stopped, such as a replaced pod, must not be added to its successor. */
-void finish_snapshots(struct sum *sum)
+void sum_finish_snapshots(struct sum *sum)
 {
     for (size_t i = 0; i < sum->families.count; i++) {
         const struct family *family = &sum->families.items[i];

@@ -52,7 +52,7 @@ struct builder *sum_builder(struct sum *sum)
     return &sum->builder;
 }
 
-size_t sum_memory(const struct sum *sum)
+static size_t sum_memory(const struct sum *sum)
 {
     size_t slots = sum->row_by_key.capacity + sum->groups.index.capacity;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
@@ -61,15 +61,7 @@ size_t sum_memory(const struct sum *sum)
            slots * sizeof(struct map_slot);
 }
 
-size_t sum_rows(const struct sum *sum)
-{
-    size_t rows = 0;
-    vec_each(event, &sum->builder.profile->events)
-        rows += event->samples.rows;
-    return rows;
-}
-
-bool check_memory(struct sum *sum, struct error *err)
+bool sum_check_memory(struct sum *sum, struct error *err)
 {
     sum->unchecked = 0;
     uint64_t limit = sum->options.memory_limit;
@@ -93,21 +85,21 @@ static void add_table(struct part *part, enum table_id table)
     switch (table) {
     case TABLE_THREAD_STATES:
         if (has_samples)
-            add_states(part);
+            part_add_states(part);
         break;
     case TABLE_WAKEUPS:
         if (has_samples)
-            add_wakeups(part);
+            part_add_wakeups(part);
         break;
     case TABLE_NOTICES: /* They are about one recording, and have no labels to be chosen by. */
         if (has_samples)
             add_notices(part);
         break;
     case TABLE_SOURCES:
-        add_code_and_source(part);
+        part_add_code_and_source(part);
         break;
     case TABLE_FACTS:
-        add_facts(part);
+        part_add_facts(part);
         break;
     case TABLE_RUNS:
     case TABLE_GAUGES:
@@ -149,7 +141,7 @@ bool sum_add(struct sum *sum, const struct sum_input *input, struct error *err)
         return true;
     if (!copier_begin(&part.copier))
         return error_no_memory(err);
-    if (!add_rows(&part, err))
+    if (!part_add_rows(&part, err))
         return false;
     if (part.has_rows && sum->options.form != SUM_TOTALS) {
         sum->inputs++;
@@ -158,7 +150,7 @@ bool sum_add(struct sum *sum, const struct sum_input *input, struct error *err)
     }
     sum->unchecked += input->profile->stacks.count + input->profile->thread_states.count;
     return sum->unchecked < ROWS_BETWEEN_CHECKS ? builder_check(&sum->builder, err)
-                                                : check_memory(sum, err);
+                                                : sum_check_memory(sum, err);
 }
 
 static void tell_about_tasks_and_losses(struct sum *sum)
@@ -181,17 +173,17 @@ struct profile *sum_finish(struct sum *sum, struct error *err)
 {
     struct builder *builder = &sum->builder;
     struct period period = sum->options.period;
-    if (!check_memory(sum, err))
+    if (!sum_check_memory(sum, err))
         return NULL;
-    finish_snapshots(sum);
-    finish_events(sum);
-    finish_facts(sum);
+    sum_finish_snapshots(sum);
+    sum_finish_events(sum);
+    sum_finish_facts(sum);
     builder_fact_number(builder, FACT_START_UNIX_NS, period.from);
     builder_fact_number(builder, FACT_DURATION_NS, period.to - period.from);
     if (!sum->options.is_rollup) {
         builder_fact_number(builder, FACT_START_TIMESTAMP_NS, period.from);
         tell_about_tasks_and_losses(sum);
-        finish_code(sum);
+        sum_finish_code(sum);
         builder->failed = builder->failed || !profile_set_display_names(builder->profile);
     }
     if (!builder_check(builder, err))

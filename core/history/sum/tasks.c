@@ -8,7 +8,7 @@
 
 enum { ID_STEP = 10000000 }; /* above any of Linux's, so the last digits stay the true number */
 
-void find_host(struct part *part)
+void part_find_host(struct part *part)
 {
     struct sum *sum = part->sum;
     if (sum->options.form != SUM_SAMPLES)
@@ -65,7 +65,7 @@ static process_id map_process(struct part *part, process_id id)
     return *mapped;
 }
 
-thread_id map_thread(struct part *part, thread_id id)
+thread_id part_map_thread(struct part *part, thread_id id)
 {
     struct builder *builder = &part->sum->builder;
     thread_id *mapped = &part->copier.ids[TABLE_THREADS].items[id];
@@ -124,7 +124,7 @@ static void append_state(struct sum *sum, struct thread_state state)
 }
 
 /* States have no labels, so they follow the samples of their thread. */
-void add_states(struct part *part)
+void part_add_states(struct part *part)
 {
     const thread_id *threads = part->copier.ids[TABLE_THREADS].items;
     const struct label_pairs *filter = part->sum->options.filter;
@@ -139,14 +139,14 @@ void add_states(struct part *part)
         if (!(keeps_all || threads[state.thread]) || !state_clip(&state, &range))
             continue;
         state.time += part->copier.time_shift;
-        state.thread = map_thread(part, state.thread);
+        state.thread = part_map_thread(part, state.thread);
         state.cpu += first_cpu_of_host(part);
-        state.stack = map_stack(part, state.stack);
+        state.stack = part_map_stack(part, state.stack);
         append_state(part->sum, state);
     }
 }
 
-void add_wakeups(struct part *part)
+void part_add_wakeups(struct part *part)
 {
     const thread_id *threads = part->copier.ids[TABLE_THREADS].items;
     vec_each(row, &part->profile->wakeups) {

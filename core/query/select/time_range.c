@@ -262,6 +262,21 @@ static int64_t time_fact(const struct profile *profile, const char *key)
     return MIN(MAX(profile_fact_number(profile, key, 0), 0), LATEST_NS);
 }
 
+/* The range may begin or end before the extent. */
+static bool place_range(struct time_range *range, struct parsed_range *parsed, struct extent extent,
+                        const char *key, const char *text, struct error *err)
+{
+    detect_bare_timestamps(&parsed->from, &parsed->to, extent);
+    *range = (struct time_range){ -LATEST_NS, LATEST_NS };
+    if (!place_bound(&range->from, parsed->from, extent, err) ||
+        !place_bound(&range->to, parsed->to, extent, err))
+        return error_prefix(err, "%s", key);
+    /* As in perf, a range of timestamps includes its end. */
+    if (parsed->to.form == TIMESTAMP)
+        range->to++;
+    return range->from < range->to || reject_order(key, text, err);
+}
+
 bool time_range_resolve(struct time_range *range, const char *key, const char *text,
                         const struct profile *profile, struct error *err)
 {
@@ -278,17 +293,59 @@ bool time_range_resolve(struct time_range *range, const char *key, const char *t
     struct extent extent = { .length = MAX(last, time_fact(profile, FACT_DURATION_NS)),
                              .origin = MIN(profile_clock_origin(profile), LATEST_NS),
                              .unix_start = time_fact(profile, FACT_START_UNIX_NS) };
-    detect_bare_timestamps(&parsed.from, &parsed.to, extent);
-    *range = (struct time_range){ -LATEST_NS, LATEST_NS };
-    if (!place_bound(&range->from, parsed.from, extent, err) ||
-        !place_bound(&range->to, parsed.to, extent, err))
-        return error_prefix(err, "%s", key);
-    /* As in perf, a range of timestamps includes its end. */
-    if (parsed.to.form == TIMESTAMP)
-        range->to++;
-    if (range->from >= range->to)
-        return reject_order(key, text, err);
+    if (!place_range(range, &parsed, extent, key, text, err))
+        return false;
     range->from = MAX(range->from, 0);
     range->to = MAX(range->to, 0);
+    return true;
+}
+
+bool unix_time_parse(const char *text, int64_t *unix_ns)
+{
+    struct bound bound;
+    if (!parse_bound(&bound, text, strlen(text)) ||
+        (bound.form != SECONDS && bound.form != DATE_AND_TIME))
+        return false;
+    *unix_ns = bound.ns;
+    return true;
+}
+
+/* Gives a time of day the last date on which it is before `end`, or else the first after it. */
+static void add_date(struct bound *bound, int64_t end, bool is_after)
+{
+    if (bound->form != TIME_OF_DAY)
+        return;
+    time_t seconds = end / NS_PER_SECOND;
+    struct tm date;
+    localtime_r(&seconds, &date);
+    int64_t time = unix_ns_on(date, bound->ns, false);
+    if (is_after ? time <= end : time >= end) {
+        date.tm_mday += is_after ? 1 : -1;
+        time = unix_ns_on(date, bound->ns, false);
+    }
+    *bound = (struct bound){ DATE_AND_TIME, time };
+}
+
+bool history_range_resolve(struct history_range *range, const char *key, const char *text,
+                           int64_t from, int64_t to, struct error *err)
+{
+    struct parsed_range parsed = { 0 };
+    if (!parse_range(&parsed, key, text, err))
+        return false;
+    *range = (struct history_range){ .needs_all = parsed.is_slice, .from = from, .to = to };
+    if (parsed.is_slice)
+        return true;
+    struct extent extent = { .length = to - from, .origin = from, .unix_start = from };
+    add_date(&parsed.from, to, false);
+    if (parsed.from.form == DATE_AND_TIME)
+        add_date(&parsed.to, parsed.from.ns, true);
+    else
+        add_date(&parsed.to, from, true);
+    struct time_range placed;
+    if (!place_range(&placed, &parsed, extent, key, text, err))
+        return false;
+    range->is_by_calendar = parsed.from.form != SECONDS && parsed.to.form != SECONDS;
+    range->from = from + MAX(placed.from, -from);
+    range->to = from + MIN(placed.to, LATEST_NS - from);
     return true;
 }
