@@ -1,6 +1,6 @@
 /* Series, labels and the extent of a history, which come from its roll-ups of totals. */
-#include "core/history/label_index.h"
-#include "core/history/series.h"
+#include "core/history/charts/label_index.h"
+#include "core/history/charts/series.h"
 #include "server/history/reading.h"
 #include "server/history/uploads.h"
 #include "server/history/view.h"

@@ -1,4 +1,4 @@
-#include "core/history/series.h"
+#include "core/history/charts/series.h"
 
 #include "core/base/oom.h"
 #include "core/base/text.h"

@@ -1,6 +1,6 @@
-#include "core/history/label_index.h"
+#include "core/history/charts/label_index.h"
 
-#include "core/history/series.h"
+#include "core/history/charts/series.h"
 #include "core/profile/labels.h"
 
 #include <string.h>
