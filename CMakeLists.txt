@@ -31,6 +31,7 @@ if(HEARTH_FUZZ)
 endif()
 
 include(cmake/bpf.cmake)
+include(cmake/heap_library.cmake)
 include(cmake/helpers.cmake)
 find_package(Threads REQUIRED)
 

@@ -1,7 +1,8 @@
 hearth_sources(sources)
-list(FILTER sources EXCLUDE REGEX "\\.bpf\\.c$")
+list(FILTER sources EXCLUDE REGEX "\\.bpf\\.c$|/heap/preload/")
 add_library(hearth_collector STATIC ${sources})
 hearth_add_bpf()
+hearth_add_heap_library()
 hearth_require(hearth_collector libelf libdw liblzma libtraceevent)
 
 target_link_libraries(hearth_collector PUBLIC hearth_core Threads::Threads ${CMAKE_DL_LIBS})

@@ -61,6 +61,9 @@ const DETERMINISTIC = [
 const TOLERANT = [
   "cli/runtime_java.test.js",
   "cli/runtime_node.test.js",
+  "cli/heap.test.js",
+  "cli/heap_safety.test.js",
+  "browser/heap.test.js",
   "browser/analysis.test.js",
   "browser/team.test.js",
   "browser/page.test.js",

@@ -48,6 +48,7 @@ static void add_selectors(struct option_list *list, const struct option_set *opt
 {
     for (enum selector selector = 0; selector < SELECTOR_COUNT; selector++) {
         struct option_spec spec = { .id = OPT_NONE + 1 + selector,
+                                    .letter = selector == SELECT_EVENT ? 'e' : 0,
                                     .value = selectors[selector].placeholder,
                                     .help = selectors[selector].help,
                                     .is_selector = true };

@@ -48,6 +48,8 @@
     X(OPT_FULL_SOURCE_PATH, "full-source-path") \
     X(OPT_HEADER, "header") \
     X(OPT_HEADER_ONLY, "header-only") \
+    X(OPT_HEAP, "heap") \
+    X(OPT_HEAP_RATE, "heap-rate") \
     X(OPT_HELP, "help") \
     X(OPT_HIDE_CALL_GRAPH, "hide-call-graph") \
     X(OPT_HIDE_TOKEN, "hide-token") \

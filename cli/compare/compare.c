@@ -12,6 +12,7 @@
 #include "core/base/text.h"
 #include "core/commands/credentials.h"
 #include "core/profile/file/writer.h"
+#include "core/profile/heap.h"
 
 #include <errno.h>
 
@@ -110,6 +111,17 @@ static bool parse_commands(struct compare *c, struct error *err)
     return true;
 }
 
+/* "" is the profiles' default. */
+static const char *compared_event(const struct args *args)
+{
+    const char *named = args_value(args, OPT_EVENT, "");
+    if (heap_measure_of_name(named))
+        return named;
+    if (asks_for_heap(args) && !named[0])
+        return EVENT_PEAK_BYTES;
+    return args_has(args, OPT_WALL) ? EVENT_WALL_TIME : "";
+}
+
 /* Leaves a table that is parsed, but not built. */
 static bool reset_table(struct compare *c, struct error *err)
 {
@@ -117,7 +129,7 @@ static bool reset_table(struct compare *c, struct error *err)
     diff_table_free(&c->table);
     c->table = (struct diff_table){ 0 };
     if (!params_add(&params, "by", "weight") ||
-        (args_has(c->args, OPT_WALL) && !params_add(&params, "event", EVENT_WALL_TIME)))
+        !params_add(&params, "event", compared_event(c->args)))
         return error_no_memory(err);
     if (!params_add_option(&params, "limit", c->args, OPT_LIMIT, err) ||
         !diff_table_parse(&c->table, &params, err))
@@ -351,7 +363,8 @@ const struct command compare_command = {
                 "hearth compare --runs 20 --open './app --cache off' './app --cache on'\n"
                 "hearth compare --markdown --fail-above 2 main/bench branch/bench\n"
                 "hearth compare --wall --push --share './client --old' './client --new'\n",
-    .options = { .tables = { compare_options, report_options, sampling_options, embed_options,
-                             symbol_options, push_options, remote_options, serving_options } },
+    .options = { .tables = { compare_options, report_options, sampling_options, heap_options,
+                             embed_options, symbol_options, push_options, remote_options,
+                             serving_options } },
     .run = run_compare,
 };

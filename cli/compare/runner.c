@@ -42,8 +42,8 @@ static void add_recorder_options(struct buffer *words, const struct runner *runn
     buffer_printf(words, "--duration=%s%c", decimal_text(runner->timeout_ns, 9).text, 0);
     vec_each(given, &args->given) {
         const struct option_spec *spec = given->spec;
-        if (option_table_has(sampling_options, spec) || option_table_has(embed_options, spec) ||
-            option_table_has(symbol_options, spec))
+        if (option_table_has(sampling_options, spec) || option_table_has(heap_options, spec) ||
+            option_table_has(embed_options, spec) || option_table_has(symbol_options, spec))
             buffer_printf(words, "--%s%s%s%c", option_name(spec->id), spec->value ? "=" : "",
                           spec->value ? given->value : "", 0);
     }
@@ -221,7 +221,7 @@ static bool check_run(struct runner *runner, const struct profile *profile, stru
     runner->has_status = true;
     runner->status = run.status;
     int64_t samples = count_samples(profile);
-    if (samples >= MIN_SAMPLES)
+    if (samples >= MIN_SAMPLES || asks_for_heap(runner->args))
         return true;
     return error_set(err, ERANGE,
                      "is too short to sample: it used %s of CPU time in %s, which gave %d sample%s "

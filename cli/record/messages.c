@@ -4,6 +4,7 @@
 #include "cli/table/quality_text.h"
 #include "collector/permissions/perf_access.h"
 #include "core/base/text.h"
+#include "core/profile/heap.h"
 #include "core/query/states/wall_events.h"
 #include "core/query/views/summary/wall_time.h"
 
@@ -83,7 +84,7 @@ static void describe_samples(struct buffer *out, const struct profile *profile)
     uint64_t total = 0;
     size_t sampled = 0, events = 0;
     vec_each(event, &profile->events) {
-        if (event_has_waits(profile, event))
+        if (event_has_waits(profile, event) || event_is_of_heap(event))
             continue;
         events++;
         uint64_t count = 0;
@@ -164,4 +165,15 @@ void say_recording_ended(struct recorder *recorder, const struct destination *de
     print_quality_warnings(stderr, profile, kernel_denied);
     if (recorder_plan(recorder)->switches.level != SCHED_LEVEL_WALL)
         suggest_wall_if_idle(profile, recorded_ns);
+}
+
+void say_heap_totals(const struct heap_setup *heap, const char *file)
+{
+    const struct heap_totals *totals = &heap->totals;
+    const char *about = heap->rate > 1 ? "about " : "";
+    note("heap: %s%s in %s allocations, %s at the peak, and %s never freed", about,
+         size_text((uint64_t)totals->allocated).text, count_text(totals->allocations).text,
+         size_text((uint64_t)totals->peak).text, size_text((uint64_t)totals->never_freed).text);
+    if (totals->never_freed && strcmp(file, "-") != 0)
+        note("`hearth report -i %s -e " EVENT_LIVE_BYTES "` shows what allocated that", file);
 }

@@ -6,6 +6,7 @@
 #include "cli/record/messages.h"
 #include "cli/record/target_time.h"
 #include "cli/target/timer.h"
+#include "collector/sources/heap/preload_setup.h"
 #include "core/base/io.h"
 
 #include <errno.h>
@@ -20,6 +21,7 @@ struct session {
     const struct signals *signals;
     const struct session_watcher *watcher;
     struct launch launch;
+    struct heap_setup heap;
     struct recorder *recorder;
     int late_signal; /* the first signal after the recording that asked hearth to exit */
     struct target_time time;
@@ -30,7 +32,20 @@ static void end_session(struct session *session)
 {
     recorder_free(session->recorder);
     launch_cancel(&session->launch);
+    heap_setup_close(&session->heap);
     target_time_free(&session->time);
+}
+
+static bool prepare_heap(struct session *session, struct launch_options *launch, struct error *err)
+{
+    struct heap_setup *heap = &session->heap;
+    uid_t user = launch->account ? launch->account->uid : geteuid();
+    if (!heap_setup_open(heap, session->settings->heap_rate, user, err))
+        return false;
+    launch->variables[0] = (char *)buffer_text(&heap->preload);
+    launch->variables[1] = (char *)buffer_text(&heap->address);
+    session->settings->recorder.sampling.heap = heap;
+    return true;
 }
 
 static bool open_recorder(struct session *session, struct error *err)
@@ -40,8 +55,10 @@ static bool open_recorder(struct session *session, struct error *err)
     struct launch_options launch = { settings->command,
                                      settings->has_account ? &settings->account : NULL,
                                      strcmp(settings->output, "-") == 0 };
-    if (settings->command && !launch_prepare(&session->launch, &launch, err))
+    if ((settings->heap_rate && !prepare_heap(session, &launch, err)) ||
+        (settings->command && !launch_prepare(&session->launch, &launch, err)))
         return false;
+    session->heap.command_pid = (uint32_t)session->launch.pid;
     prepare_process_for_recording();
     session->time.target = target;
     if (target->kind == TARGET_COMMAND && !vec_push(&target->ids, (uint32_t)session->launch.pid))
@@ -257,6 +274,8 @@ struct session_result record_session(struct record_settings *settings,
     if (!is_quiet)
         say_recording_ended(session.recorder, &destination,
                             command_ended_itself ? &session.launch : NULL);
+    if (!is_quiet && session.heap.totals.samples)
+        say_heap_totals(&session.heap, destination.name);
     destination_report(&destination);
     struct session_result result = { status, true,
                                      session.late_signal ? session.late_signal

@@ -1,10 +1,12 @@
 #include "cli/record/settings.h"
 
 #include "collector/permissions/perf_access.h"
+#include "collector/sources/heap/preload_setup.h"
 #include "collector/sources/perf/stack_budget.h"
 #include "core/base/io.h"
 #include "core/commands/command_line.h"
 #include "core/commands/credentials.h"
+#include "core/profile/heap.h"
 
 #include <errno.h>
 #include <string.h>
@@ -57,6 +59,38 @@ const struct option_spec sampling_options[] = {
     { 0 },
 };
 
+const struct option_spec heap_options[] = {
+    { OPT_HEAP, 0, NULL,
+      "Also sample allocations, as the events alloc-bytes, alloc-count, live-bytes, live-count and "
+      "peak-bytes. It preloads a small library into the command and its children" },
+    { OPT_HEAP_RATE, 0, "SIZE",
+      "With --heap, the bytes allocated for each sample (default 512K). Larger allocations are "
+      "always taken, and 1 takes every one" },
+    { 0 },
+};
+
+bool asks_for_heap(const struct args *args)
+{
+    return args_has(args, OPT_HEAP) || args_has(args, OPT_HEAP_RATE);
+}
+
+static bool parse_heap(struct record_settings *settings, const struct args *args, struct error *err)
+{
+    if (!asks_for_heap(args))
+        return true;
+    if (!settings->command || settings->recorder.target.ids.count)
+        return error_set(
+            err, EINVAL,
+            "--heap cannot see the allocations of a process that is already running; "
+            "start it with `hearth record --heap COMMAND`, or record it without --heap "
+            "for its RSS over time, and with -e page-faults for where it grows");
+    settings->heap_rate = DEFAULT_HEAP_RATE;
+    if (!args_size(args, OPT_HEAP_RATE, &settings->heap_rate, err))
+        return false;
+    return settings->heap_rate <= MAX_HEAP_RATE ||
+           error_set(err, EINVAL, "--heap-rate takes a size from 1 to 1G, as in 64K");
+}
+
 static bool parse_call_graph(const char *text, uint32_t *stack_bytes, struct error *err)
 {
     size_t length = strcspn(text, ",");
@@ -79,12 +113,17 @@ static bool parse_events_and_rate(struct sampling_request *sampling, const struc
 {
     if (args_has(args, OPT_FREQ) && args_has(args, OPT_COUNT))
         return error_set(err, EINVAL, "-F and -c both set the rate; give one");
+    bool names_heap_event = heap_measure_of_name(args_value(args, OPT_EVENT, ""));
+    if (names_heap_event && !asks_for_heap(args))
+        return error_set(err, EINVAL,
+                         "%s is one of the events that `hearth record --heap` adds; use that",
+                         args_value(args, OPT_EVENT, ""));
     if (strcmp(args_value(args, OPT_FREQ, ""), "max") == 0)
         sampling->frequency = UINT64_MAX;
     else if (!args_integer(args, OPT_FREQ, 1, INT32_MAX, &sampling->frequency, err))
         return false;
     return args_integer(args, OPT_COUNT, 1, INT64_MAX, &sampling->period, err) &&
-           event_options_parse(&sampling->events, args,
+           event_options_parse(&sampling->events, names_heap_event ? &(struct args){ 0 } : args,
                                sampling->sched_level == SCHED_LEVEL_WALL ? "cpu-clock" : "cycles",
                                err);
 }
@@ -193,13 +232,14 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
 {
     settings->command = args->operand_count ? args->operands : NULL;
     settings->output = args_value(args, OPT_OUTPUT, "profile.hearth");
-    settings->names_events = args_has(args, OPT_EVENT);
+    settings->names_events =
+        args_has(args, OPT_EVENT) && !heap_measure_of_name(args_value(args, OPT_EVENT, ""));
     settings->has_account = args_has(args, OPT_USER);
     settings->embedding = (struct embed_limits){ DEFAULT_CODE_LIMIT, DEFAULT_SOURCE_LIMIT };
     const char *call_graph = args_value(args, OPT_CALL_GRAPH, "dwarf");
     if (!embed_options_parse(&settings->embedding, args, err) ||
         !parse_sched_level(&settings->recorder.sampling, settings->for_sched, args, err) ||
-        !parse_target(settings, args, err) ||
+        !parse_target(settings, args, err) || !parse_heap(settings, args, err) ||
         !record_settings_parse_sampling(settings, args, call_graph, err) ||
         !delay_option_parse(&settings->delay_ns, args, err))
         return false;

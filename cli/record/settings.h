@@ -11,10 +11,11 @@
 #include "core/base/buffer.h"
 
 /* What to record and where to, and how to sample it. */
-extern const struct option_spec record_options[], sampling_options[], push_after_options[];
-#define RECORD_OPTION_TABLES                                                             \
-    record_options, sampling_options, embed_options, symbol_options, push_after_options, \
-        push_options, remote_options
+extern const struct option_spec record_options[], sampling_options[], heap_options[],
+    push_after_options[];
+#define RECORD_OPTION_TABLES                                                       \
+    record_options, sampling_options, heap_options, embed_options, symbol_options, \
+        push_after_options, push_options, remote_options
 #define RECORD_OPTION_SET                                         \
     {                                                             \
         .tables = { RECORD_OPTION_TABLES }, .takes_command = true \
@@ -30,7 +31,8 @@ struct record_settings {
     int64_t delay_ns;    /* -1 to wait for a signal */
     struct download_settings downloads;
     struct embed_limits embedding;
-    bool names_events; /* -e was given */
+    uint64_t heap_rate; /* 0 without --heap */
+    bool names_events;  /* -e was given */
     bool has_account;
     struct account account; /* the user to run the command as */
     struct buffer description;
@@ -45,3 +47,5 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
 bool record_settings_parse_sampling(struct record_settings *settings, const struct args *args,
                                     const char *call_graph, struct error *err) MUST_CHECK;
 void record_settings_free(struct record_settings *settings);
+
+bool asks_for_heap(const struct args *args);

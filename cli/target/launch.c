@@ -58,6 +58,9 @@ static _Noreturn void run_child(int socket, const struct launch_options *options
         _exit(EXIT_CANNOT_RECORD);
     struct error err = { 0 };
     unsetenv("HEARTH_TOKEN");
+    for (size_t i = 0; i < COUNT_OF(options->variables); i++)
+        if (options->variables[i])
+            putenv(options->variables[i]);
     if (options->output_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     restore_inherited_state();

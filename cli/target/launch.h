@@ -20,6 +20,7 @@ struct launch_options {
     char **argv;
     const struct account *account; /* the user to run it as, or NULL */
     bool output_to_stderr;
+    char *variables[2]; /* each is NULL, or a NAME=VALUE to put in its environment */
 };
 
 /* A zeroed struct means that there is no command. */

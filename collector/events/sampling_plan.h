@@ -12,6 +12,7 @@ struct sampling_request {
     uint32_t stack_bytes;       /* 0 for the most that the rings can sustain */
     enum sched_level sched_level;
     uint64_t wait_stack_rate; /* the maximum per second on each CPU; 0 for no limit */
+    struct heap_setup *heap;  /* NULL without --heap */
     bool starts_paused;
     bool without_bpf;
     bool without_arguments;      /* of processes, and their titles */

@@ -30,6 +30,7 @@ struct ingest {
     struct record throttled; /* nanoseconds that are not yet in the profile, as a loss */
     struct map event_by_thread_and_cpu;
     bool has_short_wait_stack;
+    int64_t hidden_ns;
 };
 
 static void apply_scanned(void *ingest, const struct record *record)
@@ -118,7 +119,7 @@ void ingest_describe_fields(struct ingest *ingest, uint32_t event, struct trace_
         ingest->builder->failed = true;
 }
 
-static int64_t profile_time(const struct ingest *ingest, uint64_t time)
+int64_t ingest_profile_time(const struct ingest *ingest, uint64_t time)
 {
     return history_time(&ingest->tasks.log, time);
 }
@@ -135,7 +136,7 @@ struct sched_tracepoints *ingest_tracepoints(struct ingest *ingest)
 
 void ingest_flush_schedule(struct ingest *ingest, uint64_t time)
 {
-    sched_events_flush(&ingest->sched, profile_time(ingest, time));
+    sched_events_flush(&ingest->sched, ingest_profile_time(ingest, time));
 }
 
 void ingest_scan_process(struct ingest *ingest, uint32_t pid)
@@ -220,6 +221,15 @@ static stack_id find_stack(struct ingest *ingest, struct tracked_thread *thread,
     return stack;
 }
 
+static void count_hidden_sample(struct ingest *ingest, const struct record *record)
+{
+    const struct event *event = &ingest->builder->profile->events.items[record->event];
+    if (record->event == 0 && event->measure == MEASURES_CPU_TIME)
+        ingest->hidden_ns += (int64_t)record->sample.period;
+    else if (record->event == 0 && event->measure == MEASURES_CYCLES && event->frequency)
+        ingest->hidden_ns += NS_PER_SECOND / event->frequency;
+}
+
 static void apply_sample(struct ingest *ingest, const struct record *record)
 {
     struct tracked_thread *thread = tasks_find(&ingest->tasks, record->pid, record->tid);
@@ -236,9 +246,13 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
     struct sample sample = {
         .stack = find_stack(ingest, thread, record),
         .weight = (int64_t)record->sample.period,
-        .time = profile_time(ingest, record->time),
+        .time = ingest_profile_time(ingest, record->time),
         .cpu = record->cpu,
     };
+    if (stack_maker_saw_hidden_work(ingest->stacks)) {
+        count_hidden_sample(ingest, record);
+        return;
+    }
     sample.thread = tasks_thread_row(&ingest->tasks, thread);
     if (ingest->fields && record->sample.raw_size)
         sample.fields = builder_string(
@@ -248,14 +262,47 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
     sched_events_take_stack(&ingest->sched, record, sample.time, thread, sample.stack);
 }
 
+void ingest_hide_library(struct ingest *ingest, const char *path, const char *own_work_prefix)
+{
+    stack_maker_hide(ingest->stacks, (struct hidden_library){ path, own_work_prefix });
+}
+
+int64_t ingest_hidden_time(const struct ingest *ingest)
+{
+    return ingest->hidden_ns;
+}
+
+bool ingest_locate_allocation(struct ingest *ingest, const struct record *record,
+                              struct sample *sample)
+{
+    struct tracked_thread *thread = tasks_find(&ingest->tasks, record->pid, record->tid);
+    if (!thread)
+        return false;
+    *sample = (struct sample){ .stack = find_stack(ingest, thread, record),
+                               .time = ingest_profile_time(ingest, record->time),
+                               .cpu = record->cpu };
+    sample->thread = tasks_thread_row(&ingest->tasks, thread);
+    return true;
+}
+
+const struct elf_file *ingest_file_at(const struct ingest *ingest, uint32_t pid, uint64_t address)
+{
+    const struct tracked_process *process = tasks_find_process(&ingest->tasks, pid);
+    const struct mapping *mapping =
+        process ? address_space_find(&process->mappings, address) : NULL;
+    const struct elf_file *file =
+        mapping && mapping->binary ? &mapping->binary->symbols.file : NULL;
+    return file && file->elf ? file : NULL;
+}
+
 static void apply_wait_stack(struct ingest *ingest, const struct record *record)
 {
     struct tracked_thread *thread = sched_events_thread(&ingest->sched, record->pid, record->tid);
     if (!thread)
         return;
     stack_id stack = find_stack(ingest, thread, record);
-    sched_events_take_stack(&ingest->sched, record, profile_time(ingest, record->time), thread,
-                            stack);
+    sched_events_take_stack(&ingest->sched, record, ingest_profile_time(ingest, record->time),
+                            thread, stack);
     ingest->has_short_wait_stack |=
         !record->sample.while_blocked && stack_maker_needed_longer_copy(ingest->stacks, record);
 }
@@ -271,7 +318,8 @@ static void apply_wakeup(struct ingest *ingest, const struct record *record)
         stack = builder_marker(ingest->builder, 0, EXITING_NAME);
     else if (waker && sample)
         stack = find_stack(ingest, waker, sample);
-    sched_events_take_wakeup(&ingest->sched, record, profile_time(ingest, record->time), stack);
+    sched_events_take_wakeup(&ingest->sched, record, ingest_profile_time(ingest, record->time),
+                             stack);
 }
 
 bool ingest_take_short_wait_stack(struct ingest *ingest)
@@ -298,8 +346,9 @@ static void rescan_processes(struct ingest *ingest)
 
 static void add_loss(struct ingest *ingest, enum loss_kind kind, const struct record *record)
 {
-    int64_t end = profile_time(ingest, record->lost_since ? record->lost_until : ingest->now);
-    int64_t start = record->lost_since ? profile_time(ingest, record->lost_since) : end;
+    int64_t end =
+        ingest_profile_time(ingest, record->lost_since ? record->lost_until : ingest->now);
+    int64_t start = record->lost_since ? ingest_profile_time(ingest, record->lost_since) : end;
     builder_loss(ingest->builder, (struct loss){ .time = end,
                                                  .amount = (int64_t)record->lost,
                                                  .kind = kind,
@@ -397,7 +446,7 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     case RECORD_IGNORED:
         break;
     }
-    sched_events_take(&ingest->sched, record, profile_time(ingest, record->time));
+    sched_events_take(&ingest->sched, record, ingest_profile_time(ingest, record->time));
 }
 
 bool ingest_poll(struct ingest *ingest, int wait_ms)

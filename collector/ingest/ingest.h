@@ -64,6 +64,20 @@ void ingest_scan_process(struct ingest *ingest, uint32_t pid);
 bool ingest_list_processes(struct ingest *ingest, uint64_t *version, watched_processes *list);
 void ingest_record(struct ingest *ingest, const struct record *record);
 
+/* Returns the profile's time for a record's. */
+int64_t ingest_profile_time(const struct ingest *ingest, uint64_t time);
+/* Returns the file whose code a process has at an address, or NULL. */
+const struct elf_file *ingest_file_at(const struct ingest *ingest, uint32_t pid, uint64_t address);
+
+/* See hidden_library.h. The texts must outlive the ingest. */
+void ingest_hide_library(struct ingest *ingest, const char *path, const char *own_work_prefix);
+/* Returns about how much CPU time the samples of that library's own work stood for. */
+int64_t ingest_hidden_time(const struct ingest *ingest);
+/* Fills in the stack, time, thread and CPU of a sample that the library took, and adds no row.
+ * Returns false if its thread is not known. */
+bool ingest_locate_allocation(struct ingest *ingest, const struct record *record,
+                              struct sample *sample);
+
 /* Requests the inline frames and lines of new locations, applies those found within `wait_ms`, and
  * releases what has exited. Returns true if no names are pending. Call it a few times a second, and
  * at the end until it returns true. */

@@ -28,6 +28,8 @@ struct stack_maker {
     struct unwound_stack unwound;
     struct native_frame native_frames[UNWIND_MAX_FRAMES];
     u32_vec named; /* the same stack as a runtime's reader shows it */
+    struct hidden_library hidden;
+    bool saw_hidden_work;
 };
 
 struct stack_maker *stack_maker_new(struct code_context *context, struct kernel_code *kernel,
@@ -348,7 +350,7 @@ static void extend_by_unwinding(struct growing_stack *stack, struct stack_maker 
 {
     const struct unwound_stack *unwound = &maker->unwound;
     enum truncation reason = walk_user_stack(maker, sample);
-    const location_id *frames = unwound->locations;
+    location_id *frames = maker->unwound.locations, sampled = frames[0];
     size_t count = unwound->count;
     if (count && reader_of(maker)) {
         if (!name_script_frames(maker, sample, !reason) && !reason)
@@ -356,11 +358,15 @@ static void extend_by_unwinding(struct growing_stack *stack, struct stack_maker 
         frames = maker->named.items;
         count = maker->named.count;
     }
-    if (!count)
+    enum hidden_use use = sample->is_allocation ? HIDE_IN_ALLOCATION : HIDE_IN_SAMPLE;
+    if (maker->hidden.path)
+        maker->saw_hidden_work =
+            !hidden_library_strip(&maker->hidden, stack->builder->profile, use, frames, &count);
+    if (!count || maker->saw_hidden_work)
         return;
     location_id leaf = frames[0];
     struct leaf_position place = { true, 1 };
-    bool has_native_leaf = leaf == unwound->locations[0];
+    bool has_native_leaf = leaf == sampled;
     if (has_native_leaf && !sample->in_kernel && sample->ip && (sample->ip_is_precise || !leaf))
         leaf = user_location(maker, sample->ip);
     if (has_native_leaf && has_precise_user_leaf(sample) && frames[0])
@@ -504,6 +510,7 @@ stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *threa
                          struct jit_code *jit, const struct record *record)
 {
     const struct sample_record *sample = &record->sample;
+    maker->saw_hidden_work = false;
     if (sample->domain != DOMAIN_HOST)
         return stack_outside_host(maker->context->builder, sample->domain);
     code_lookup_begin(&maker->lookup, thread, jit, sample);
@@ -514,11 +521,23 @@ stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *threa
         extend_by_chain(&stack, maker, sample);
     else
         extend_by_unwinding(&stack, maker, sample);
+    if (maker->saw_hidden_work)
+        return 0;
     if (sample->in_kernel)
         extend_into_kernel(&stack, maker, sample);
     else if (sample->raw_is_kernel_stack)
         extend_by_kernel_text(&stack, maker, sample);
     return stack.id;
+}
+
+void stack_maker_hide(struct stack_maker *maker, struct hidden_library library)
+{
+    maker->hidden = library;
+}
+
+bool stack_maker_saw_hidden_work(const struct stack_maker *maker)
+{
+    return maker->saw_hidden_work;
 }
 
 bool stack_maker_needed_longer_copy(const struct stack_maker *maker, const struct record *record)

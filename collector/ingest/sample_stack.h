@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/ingest/code_lookup.h"
+#include "collector/ingest/hidden_library.h"
 #include "collector/modules/binaries.h"
 #include "collector/modules/kernel_code.h"
 #include "collector/records/stack_hints.h"
@@ -20,5 +21,8 @@ void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
 /* `jit` is the JIT code of the thread's process, or NULL. */
 stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *thread,
                          struct jit_code *jit, const struct record *record);
+void stack_maker_hide(struct stack_maker *maker, struct hidden_library library);
+/* Whether the last sample was of that library's own work. */
+bool stack_maker_saw_hidden_work(const struct stack_maker *maker);
 /* Whether a longer stack copy was possible, and would have let the last sample unwind further. */
 bool stack_maker_needed_longer_copy(const struct stack_maker *maker, const struct record *record);

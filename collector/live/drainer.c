@@ -48,7 +48,8 @@ static void try_drain(struct drainer *drainer, bool has_polled)
     struct drain_pass pass = { .time = monotonic_ns() };
     drainer->drained_at = pass.time;
     vec_each(source, drainer->sources)
-        source->type->drain(source->state, &pass);
+        if (source->type->drain)
+            source->type->drain(source->state, &pass);
     backlog_release(drainer->recording->backlog, (uint64_t)pass.time);
 
     if (pass.saw_task_changes)

@@ -42,7 +42,7 @@ static bool fold_written(struct profile_stream *stream)
     vec_each(state, &profile->thread_states)
         stream->state_ns[MIN(state->kind, THREAD_UNKNOWN)] += state->duration;
     profile->thread_states.count = profile->wakeups.count = 0;
-    profile->process_facts.count = profile->gauges.count = 0;
+    profile->process_facts.count = profile->gauges.count = profile->frees.count = 0;
     file_writer_forget_timed_rows(stream->writer);
     return true;
 }

@@ -103,11 +103,14 @@ static void flush(struct recorder *recorder)
         recorder->failed = true;
 }
 
-static void complete_sample(struct recorder *recorder, struct record *record)
+static void show_to_sources(struct recorder *recorder, struct record *record)
 {
-    vec_each(source, &recorder->sources)
-        if (source->type->complete_sample)
+    vec_each(source, &recorder->sources) {
+        if (source->type->before_record)
+            source->type->before_record(source->state, record);
+        if (source->type->complete_sample && record->kind == RECORD_SAMPLE)
             source->type->complete_sample(source->state, record);
+    }
 }
 
 static void ingest_batch(struct recorder *recorder, const record_vec *records)
@@ -116,8 +119,7 @@ static void ingest_batch(struct recorder *recorder, const record_vec *records)
     vec_each(record, records) {
         if (record != &vec_last(records))
             record_prefetch(record[1]);
-        if ((*record)->kind == RECORD_SAMPLE)
-            complete_sample(recorder, *record);
+        show_to_sources(recorder, *record);
         if (!recorder->failed && (covers_all || unrecorded_take(&recorder->unrecorded, *record)))
             ingest_record(recorder->ingest, *record);
     }

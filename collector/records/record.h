@@ -58,6 +58,7 @@ struct sample_record {
     bool chain_only;      /* the event copies no stack, so the chains are all there is */
     bool chain_truncated; /* the chains reached the kernel's limit */
     bool ip_is_precise;   /* the processor saved it before the stack was copied */
+    bool is_allocation;   /* the library of --heap took it */
     bool while_blocked;   /* the stack was read during the wait, not at its start */
     struct chain kernel_chain;
     struct chain user_chain;  /* from following frame pointers, so it may be wrong */

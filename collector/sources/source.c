@@ -1,14 +1,12 @@
 #include "collector/sources/source.h"
 
 /* Each is defined in its own folder. */
-extern const struct source_type perf_source, late_source, blocked_source, process_source;
+extern const struct source_type perf_source, late_source, blocked_source, process_source,
+    heap_source;
 
 /* A source may rely on those above it. */
 static const struct source_type *const source_types[] = {
-    &perf_source,
-    &late_source,
-    &blocked_source,
-    &process_source,
+    &perf_source, &late_source, &blocked_source, &process_source, &heap_source,
 };
 
 bool sources_open(source_vec *sources, struct recording *recording, struct error *err)

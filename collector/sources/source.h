@@ -51,14 +51,17 @@ struct source_type {
     void (*describe)(void *source);
     /* Starts producing records, or waits for a resume if the request starts paused. */
     bool (*start)(void *source, struct error *err);
-    /* Moves records to the backlog. It runs on the drain thread, from just before `start` until
-     * just before `stop`, and must never wait for a file, the target or a slow thread. */
+    /* Optional. Moves records to the backlog. It runs on the drain thread, from just before `start`
+     * until just before `stop`, and must never wait for a file, the target or a slow thread. */
     void (*drain)(void *source, struct drain_pass *pass);
     /* Optional. Pauses or resumes. */
     void (*set_paused)(void *source, bool paused);
     /* Optional. From now on, the source should copy this process's chains of interpreter frames, or
      * stop if the layout is NULL. It runs on the ingest thread, and may be called after `stop`. */
     void (*follow_chains)(void *source, uint32_t pid, const struct chain_layout *layout);
+    /* Optional. Runs on the ingest thread before it takes any record, for a source that has a queue
+     * of its own and gives the ingest what is older. */
+    void (*before_record)(void *source, const struct record *record);
     /* Optional. Runs on the ingest thread just before it takes a RECORD_SAMPLE, to add what was
      * read after the sample had been drained. That must last until the next call. */
     void (*complete_sample)(void *source, struct record *record);

@@ -1,6 +1,7 @@
 #include "core/profile/event_names.h"
 
 #include "core/base/text.h"
+#include "core/profile/heap.h"
 #include "core/runtimes/runtime_info.h"
 
 #include <stdio.h>
@@ -58,6 +59,8 @@ static enum event_measure measure_of(const char *name, const char *unit)
         return MEASURES_WALL_TIME;
     if (is_ns && strcmp(name, EVENT_OFF_CPU) == 0)
         return MEASURES_OFF_CPU;
+    if (heap_measure_of_name(name))
+        return heap_measure_of_name(name);
     if (!normal.text[0])
         return MEASURES_UNKNOWN;
     if (strcmp(normal.text, CPU_TIME) == 0)

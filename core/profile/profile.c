@@ -39,14 +39,18 @@ void process_tree_free(struct process_tree *tree)
     interner_free(&tree->texts);
 }
 
+void event_free_samples(struct event *event)
+{
+#define FREE_COLUMN(member, ...) free(event->samples.member);
+    SAMPLE_COLUMNS(FREE_COLUMN)
+}
+
 void profile_free(struct profile *profile)
 {
     if (!profile)
         return;
-#define FREE_COLUMN(member, ...) free(event->samples.member);
-    vec_each(event, &profile->events) {
-        SAMPLE_COLUMNS(FREE_COLUMN)
-    }
+    vec_each(event, &profile->events)
+        event_free_samples(event);
 #define FREE_TABLE(id, vector, ...) vec_free(&profile->vector);
     PROFILE_TABLES(FREE_TABLE)
     interner_free(&profile->strings);

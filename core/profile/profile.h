@@ -138,7 +138,8 @@ struct process_fact {
 };
 
 enum gauge_kind {
-    GAUGE_RSS = 1, /* resident bytes, including those that other processes share */
+    GAUGE_RSS = 1,  /* resident bytes, including those that other processes share */
+    GAUGE_HEAP = 2, /* bytes that are allocated and not yet freed, as --heap estimates them */
 };
 
 /* A level, which holds until the next row of that process and kind. Those rows are in the order of
@@ -231,12 +232,22 @@ struct samples {
 #define UNIT_BYTES "bytes"
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNIT_COUNT "count"
+#define UNIT_BYTES "bytes"
+
+/* The events of --heap: see heap.h. A row is one sampled allocation, at its time. Its weight
+ * includes those that it stands for. */
+#define EVENT_ALLOC_BYTES "alloc-bytes"
+#define EVENT_ALLOC_COUNT "alloc-count"
+#define EVENT_LIVE_BYTES "live-bytes"
+#define EVENT_LIVE_COUNT "live-count"
+#define EVENT_PEAK_BYTES "peak-bytes"
 
 enum event_kind {
     EVENT_SAMPLED = 1,  /* a row is a sample, or the sum of several */
     EVENT_INTERVAL = 2, /* a row is a span of time, and its weight is the span's length */
-    /* The rows together describe one moment, as live memory does, and have no times. Snapshots of
-     * different moments must never be added up. */
+    /* The rows together describe one moment, as live memory does. Only those of --heap have times,
+     * which are when each block was allocated. Snapshots of different moments must never be added
+     * up. */
     EVENT_SNAPSHOT = 3,
 };
 
@@ -246,9 +257,14 @@ enum event_measure {
     MEASURES_UNKNOWN = 1, /* the format does not say, as folded stacks do not */
     MEASURES_CPU_TIME = 2,
     MEASURES_CYCLES = 3,
-    MEASURES_SOME_CYCLES = 4, /* such as stalled cycles, or those of one type of core */
-    MEASURES_WALL_TIME = 5,   /* EVENT_WALL_TIME */
-    MEASURES_OFF_CPU = 6,     /* EVENT_OFF_CPU */
+    MEASURES_SOME_CYCLES = 4,     /* such as stalled cycles, or those of one type of core */
+    MEASURES_WALL_TIME = 5,       /* EVENT_WALL_TIME */
+    MEASURES_OFF_CPU = 6,         /* EVENT_OFF_CPU */
+    MEASURES_ALLOCATED_BYTES = 7, /* these five are the events of --heap, in their order */
+    MEASURES_ALLOCATIONS = 8,
+    MEASURES_LIVE_BYTES = 9,
+    MEASURES_LIVE_ALLOCATIONS = 10,
+    MEASURES_PEAK_BYTES = 11,
 };
 
 enum {
@@ -264,6 +280,13 @@ struct event {
     uint64_t period;    /* the fixed period that was asked for, or 0 */
     uint32_t kind, measure, flags;
     struct samples samples;
+};
+
+/* The release of the row of EVENT_ALLOC_BYTES that has this time and thread. It takes `bytes` off
+ * that row's weight, since a mapping may go in parts. */
+struct heap_free {
+    int64_t allocated_at, lifetime, bytes;
+    thread_id thread;
 };
 
 enum loss_kind {
@@ -368,6 +391,10 @@ struct source_text {
 #define SELECTION_NOTICE "selection"
 /* The beginning of the kinds that name processes which the recording did not cover. */
 #define NOTICE_UNRECORDED "unrecorded_"
+/* The beginning of the kinds that name programs whose allocations --heap could not see. */
+#define NOTICE_HEAP_UNSEEN "heap_unseen_"
+#define NOTICE_HEAP_EMPTY \
+    "heap_empty" /* why an empty live heap does not prove that nothing leaks */
 /* Why a runtime's functions were not read from its process. */
 #define NOTICE_UNKNOWN_RUNTIME "unknown_runtime"
 #define NOTICE_UNREADABLE_RUNTIME "unreadable_runtime"
@@ -415,6 +442,9 @@ struct fact {
 #define FACT_TASKS "tasks"                   /* the threads that had such a timer, sampled or not */
 #define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */
 #define FACT_SYSTEM_TIME_NS "system_time_ns" /* the part of that spent in the kernel */
+#define FACT_HEAP_OWN_NS                                                    \
+    "heap_own_ns" /* the part that --heap itself took, which has no samples \
+                   */
 #define FACT_ALL_SWITCHES                                                              \
     "all_switches"             /* 1: of every task, so a CPU with none running is idle \
                                 */
@@ -487,6 +517,7 @@ struct profile {
     VEC(struct wakeup) wakeups;
     VEC(struct process_fact) process_facts;
     VEC(struct gauge) gauges;
+    VEC(struct heap_free) frees;
     VEC(struct counter) counters;
     VEC(struct code) code;
     VEC(struct source_text) sources;
@@ -502,6 +533,7 @@ struct profile {
     u32_vec renamed; /* locations in the order they were named again; may repeat */
     /* It was converted just now from a file of the user's, so the paths in it may be opened. */
     bool is_local_import;
+    bool heap_is_derived; /* see heap.h */
     bool had_credentials; /* the file that it was read from holds some, which are masked here */
     enum profile_ending ending;
     uint64_t ending_offset; /* unless whole: the bytes of the file that were used */
@@ -534,6 +566,7 @@ static inline uint32_t samples_count_at(const struct samples *samples, size_t ro
 
 /* Makes room in the event's columns. False when memory runs out. */
 bool event_reserve(struct event *event, size_t rows) MUST_CHECK;
+void event_free_samples(struct event *event); /* for an event that is in no profile */
 
 /* The nanoseconds that a stored weight of 1 stands for; 0 unless the unit is one of time. */
 double event_weight_ns(const struct profile *profile, const struct event *event);

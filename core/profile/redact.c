@@ -196,6 +196,7 @@ static void redact_table(struct redaction *r, enum table_id table)
     case TABLE_MODULES:
     case TABLE_PROCESSES:
     case TABLE_GAUGES:
+    case TABLE_FREES:
     case TABLE_STACKS:
     case TABLE_THREADS:
     case TABLE_RUNS:

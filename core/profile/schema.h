@@ -137,6 +137,12 @@ enum column_type {
     X(process_fact, kind, NUMBER)            \
     X(process_fact, text, COMMAND_LINE)
 
+#define FREE_COLUMNS(X)              \
+    X(heap_free, allocated_at, TIME) \
+    X(heap_free, lifetime, NUMBER)   \
+    X(heap_free, bytes, NUMBER)      \
+    X(heap_free, thread, ROW(THREADS))
+
 #define GAUGE_COLUMNS(X)              \
     X(gauge, time, TIME)              \
     X(gauge, value, NUMBER)           \
@@ -195,6 +201,7 @@ enum column_type {
     X(WAKEUPS, wakeups, wakeup, "WAKE", WAKEUP_COLUMNS, 0, 0)                                    \
     X(PROCESS_FACTS, process_facts, process_fact, "PFCT", PROCESS_FACT_COLUMNS, 0, 0)            \
     X(GAUGES, gauges, gauge, "GAUG", GAUGE_COLUMNS, 0, 0)                                        \
+    X(FREES, frees, heap_free, "FREE", FREE_COLUMNS, 0, 0)                                       \
     X(COUNTERS, counters, counter, "CNTR", COUNTER_COLUMNS, 0, 0)                                \
     X(CODE, code, code, "CODE", CODE_COLUMNS, 0, 0)                                              \
     X(SOURCES, sources, source_text, "SRCE", SOURCE_COLUMNS, 0, 0)                               \

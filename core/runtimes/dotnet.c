@@ -23,4 +23,6 @@ const struct runtime_info dotnet_info = {
     .parse_jit_name = parse_jit_name,
     .for_names = { "PerfMapEnabled=1",
                    "Start .NET with DOTNET_PerfMapEnabled=1 in its environment." },
+    .own_heap = ".NET has a heap of its own, so --heap sees native memory and not managed objects.",
+    .own_heap_advice = "Use dotnet-gcdump for those.",
 };

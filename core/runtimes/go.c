@@ -28,4 +28,7 @@ const struct runtime_info go_info = {
     .plain_symbols_section = ".note.go.buildid",
     .is_snapshot = is_snapshot,
     .switches_stacks = switches_stacks,
+    .own_heap = "Go has an allocator of its own, so --heap sees none of its objects, and at most "
+                "what C code allocates.",
+    .own_heap_advice = "Write a heap profile with runtime/pprof; hearth opens that file.",
 };

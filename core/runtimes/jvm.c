@@ -119,4 +119,8 @@ const struct runtime_info jvm_info = {
     .for_frame_pointers = { "-XX:+PreserveFramePointer",
                             "Start Java with -XX:+PreserveFramePointer." },
     .switches_stacks = switches_stacks,
+    .own_heap = "The JVM maps its heap in large pieces, so --heap sees its native memory and not "
+                "Java's objects.",
+    .own_heap_advice =
+        "Flight Recorder samples those (-XX:StartFlightRecording); hearth opens that file.",
 };

@@ -205,4 +205,7 @@ const struct runtime_info node_info = {
     .is_launcher = is_launcher,
     .for_names = { "--perf-basic-prof",
                    "Start Node with --perf-basic-prof --interpreted-frames-native-stack." },
+    .own_heap = "V8 has a heap of its own, so --heap sees buffers and native memory, and not "
+                "JavaScript's objects.",
+    .own_heap_advice = "`node --heap-prof` samples those; hearth opens that file.",
 };

@@ -70,4 +70,7 @@ const struct runtime_info python_info = {
     .interpreter_notice = "jit",
     .interpreter_advice = "`hearth record` reads them from CPython 3.9 to 3.15. Where it cannot, "
                           "and for perf, start Python 3.12 or later with -X perf.",
+    .own_heap = "Python keeps objects of up to 512 bytes in arenas, and each arena is charged to "
+                "the line that made Python map it.",
+    .own_heap_advice = "With PYTHONMALLOC=malloc, every object is seen.",
 };

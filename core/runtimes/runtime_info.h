@@ -70,6 +70,7 @@ struct runtime_info {
     const char *interpreter_notice; /* the kind of the notice that only the interpreter is seen */
     const char *interpreter_advice;
     struct flag_advice for_names, for_frame_pointers;
+    const char *own_heap, *own_heap_advice; /* what --heap cannot see of it, and what to use */
     bool (*switches_stacks)(const char *function, const char **advice);
 };
 

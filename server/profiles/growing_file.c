@@ -3,6 +3,7 @@
 #include "core/base/io.h"
 #include "core/profile/display_names.h"
 #include "core/profile/file/reader.h"
+#include "core/profile/heap.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -95,7 +96,10 @@ static bool read_new_chunks(struct growing_file *file)
 bool growing_file_catch_up(struct growing_file *file)
 {
     profile_clear_display_names(file->profile);
+    profile_clear_derived_heap(file->profile);
     bool may_grow = read_new_chunks(file);
+    if (!profile_derive_heap(file->profile))
+        profile_clear_derived_heap(file->profile);
     if (!profile_set_display_names(file->profile))
         profile_clear_display_names(file->profile);
     return may_grow;

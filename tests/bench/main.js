@@ -3,6 +3,7 @@ import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
 import { busy } from "./busy.js";
 import { comparing } from "./comparing.js";
+import { heap } from "./heap.js";
 import { history } from "./history.js";
 import { importing } from "./importing.js";
 import { compiler, recording, startup } from "./recording.js";
@@ -22,6 +23,7 @@ const benchmarks = {
   busy,
   stacks,
   runtimes,
+  heap,
   startup,
   viewer,
   importing,

@@ -40,7 +40,10 @@ test("only proc/ and the hosts open other tasks' files or read their memory", ()
   const found = sources.filter((file) => touchesTask.test(read(file)));
   assert.ok(found.includes("collector/proc/proc.c"));
   assert.deepEqual(
-    found.filter((file) => !isIn(file, ["collector/proc/", "collector/host/"])),
+    found.filter(
+      (file) =>
+        !isIn(file, ["collector/proc/", "collector/host/", "collector/sources/heap/preload/"]),
+    ),
     [],
   );
 });

@@ -1,5 +1,6 @@
 #include "core/formats/export/export.h"
 
+#include "core/profile/heap.h"
 #include "core/query/select/selection_params.h"
 #include "core/query/states/wall_events.h"
 
@@ -37,11 +38,20 @@ bool export_parse(struct export_job *job, const char *format, struct params *par
 
 static bool make_extract(struct export_job *job, const struct profile *profile, struct error *err)
 {
+    const struct event *chosen = selection_event(&job->selection, profile, err);
+    if (!chosen)
+        return false;
+    job->keeping.with_heap =
+        job->format->joins_heap_events && !job->counts_samples &&
+        heap_event(profile, MEASURES_LIVE_ALLOCATIONS) &&
+        (event_is_of_heap(chosen) ? chosen->measure != MEASURES_PEAK_BYTES : !job->selection.event);
     job->extract = profile_extract(profile, &job->selection, job->keeping, err);
-    if (job->extract)
-        job->tree = (struct call_tree){ job->extract, job->extract->events.items,
-                                        .spans.event = job->extract->events.items };
-    return job->extract;
+    if (!job->extract)
+        return false;
+    const struct event *event = job->keeping.with_heap ? heap_event(job->extract, chosen->measure)
+                                                       : job->extract->events.items;
+    job->tree = (struct call_tree){ job->extract, event, .spans.event = event };
+    return true;
 }
 
 static bool make_tree(struct export_job *job, const struct profile *profile, struct error *err)

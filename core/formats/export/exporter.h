@@ -15,7 +15,8 @@ struct exporter {
     bool (*write)(const struct export_job *job, struct sink *out);
     const char *suffix, *media_type;
     bool gzipped;
-    bool packed;        /* compressed in its own way */
+    bool packed;            /* compressed in its own way */
+    bool joins_heap_events; /* its extract has those too, unless another event is named */
     bool needs_extract; /* in place of a tree, since it writes addresses or whole inline chains */
     enum call_detail detail; /* of the tree that `write` is given */
     unsigned grouping;

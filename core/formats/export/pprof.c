@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/commands/credentials.h"
 #include "core/formats/export/export.h"
+#include "core/profile/heap.h"
 #include "core/profile/labels.h"
 #include "core/query/states/wall_events.h"
 
@@ -19,6 +20,7 @@ enum {
     PROFILE_PERIOD_TYPE = 11,
     PROFILE_PERIOD = 12,
     PROFILE_COMMENT = 13,
+    PROFILE_DEFAULT_TYPE = 14,
 };
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
@@ -30,11 +32,23 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
+/* In the order that pprof's heap profiles have. */
+static const struct {
+    enum event_measure measure;
+    const char *name, *unit;
+} heap_types[] = {
+    { MEASURES_ALLOCATIONS, "alloc_objects", UNIT_COUNT },
+    { MEASURES_ALLOCATED_BYTES, "alloc_space", UNIT_BYTES },
+    { MEASURES_LIVE_ALLOCATIONS, "inuse_objects", UNIT_COUNT },
+    { MEASURES_LIVE_BYTES, "inuse_space", UNIT_BYTES },
+};
+
 struct sum {
     stack_id stack;
     thread_id thread;
     label_set_id labels;
-    struct amount amount;
+    struct amount amount; /* of the chosen event */
+    int64_t heap[COUNT_OF(heap_types)];
 };
 
 struct writer {
@@ -44,7 +58,8 @@ struct writer {
     struct buffer top, message, inner;
     size_t string_count;
     VEC(struct sum) sums;
-    struct map functions; /* by function and file, since one of pprof's has one file */
+    struct map functions;            /* by function and file, since one of pprof's has one file */
+    struct map sum_by_key, contexts; /* the latter numbers each pair of a thread and a label set */
     bool has_counts, has_weights;
     int64_t divisor; /* takes the decimals that no weight uses */
     bool failed;
@@ -57,6 +72,8 @@ static void writer_free(struct writer *w)
     buffer_free(&w->inner);
     vec_free(&w->sums);
     map_free(&w->functions);
+    map_free(&w->sum_by_key);
+    map_free(&w->contexts);
 }
 
 static void put_number(struct buffer *into, unsigned field, uint64_t value)
@@ -99,30 +116,44 @@ static uint64_t send_string(struct writer *w, const char *text)
     return w->string_count++;
 }
 
-/* Samples with the same stack, thread and labels become one. */
+/* Samples with the same stack, thread and labels become one. Returns NULL if memory runs out. */
+static struct sum *sum_for(struct writer *w, const struct samples *samples, size_t row)
+{
+    struct sum sum = { samples->stack[row], samples->thread ? samples->thread[row] : 0,
+                       samples_labels_at(samples, row) };
+    uint32_t context = sum.thread;
+    if (w->profile->labels.count > 1) {
+        uint64_t pair = pair_key(sum.thread, sum.labels);
+        context = MIN(map_get(&w->contexts, pair), (uint32_t)w->contexts.count);
+        if (!map_put(&w->contexts, pair, context))
+            return NULL;
+    }
+    uint32_t at = map_get(&w->sum_by_key, pair_key(sum.stack, context));
+    if (at == MAP_ABSENT) {
+        at = (uint32_t)w->sums.count;
+        if (!map_put(&w->sum_by_key, pair_key(sum.stack, context), at) || !vec_push(&w->sums, sum))
+            return NULL;
+    }
+    return &w->sums.items[at];
+}
+
 static bool add_up(struct writer *w)
 {
     const struct samples *samples = &w->job->tree.event->samples;
-    SCOPED(map_free) struct map index = { 0 };
-    SCOPED(map_free)
-    struct map contexts = { 0 }; /* numbers each pair of a thread and a label set */
     for (size_t row = 0; row < samples->rows; row++) {
-        struct sum sum = { samples->stack[row], samples->thread ? samples->thread[row] : 0,
-                           samples_labels_at(samples, row) };
-        uint32_t context = sum.thread;
-        if (samples->labels) {
-            uint64_t pair = pair_key(sum.thread, sum.labels);
-            context = MIN(map_get(&contexts, pair), (uint32_t)contexts.count);
-            if (!map_put(&contexts, pair, context))
+        struct sum *sum = sum_for(w, samples, row);
+        if (!sum)
+            return false;
+        amount_add(&sum->amount, spans_amount(&w->job->tree.spans, row));
+    }
+    for (size_t type = 0; w->job->keeping.with_heap && type < COUNT_OF(heap_types); type++) {
+        const struct event *event = heap_event(w->profile, heap_types[type].measure);
+        for (size_t row = 0; event && row < event->samples.rows; row++) {
+            struct sum *sum = sum_for(w, &event->samples, row);
+            if (!sum)
                 return false;
+            sum->heap[type] += event->samples.weight[row];
         }
-        uint32_t at = map_get(&index, pair_key(sum.stack, context));
-        if (at == MAP_ABSENT) {
-            at = (uint32_t)w->sums.count;
-            if (!map_put(&index, pair_key(sum.stack, context), at) || !vec_push(&w->sums, sum))
-                return false;
-        }
-        amount_add(&w->sums.items[at].amount, spans_amount(&w->job->tree.spans, row));
     }
     return true;
 }
@@ -162,7 +193,7 @@ static bool weights_are_counts(const struct writer *w)
 }
 
 /* Values are integers, so fractions of a unit become a unit such as count/1000. */
-static void send_types(struct writer *w)
+static void send_event_types(struct writer *w)
 {
     const struct event *event = w->job->tree.event;
     const char *whole_name = profile_string(w->profile, event->name);
@@ -193,8 +224,25 @@ static void send_types(struct writer *w)
                   UNIT_COUNT);
     if (w->has_weights)
         send_type(w, PROFILE_SAMPLE_TYPE, buffer_text(&name), buffer_text(&unit));
+    if (w->job->keeping.with_heap)
+        put_number(&w->top, PROFILE_DEFAULT_TYPE, send_string(w, buffer_text(&name)));
     send_period(w, buffer_text(&name), whole_unit);
     w->failed |= name.failed || unit.failed;
+}
+
+static void send_types(struct writer *w)
+{
+    const struct event *event = w->job->tree.event;
+    bool with_heap = w->job->keeping.with_heap;
+    if (with_heap && event_is_of_heap(event))
+        send_period(w, "space", UNIT_BYTES);
+    else
+        send_event_types(w);
+    for (size_t type = 0; with_heap && type < COUNT_OF(heap_types); type++) {
+        send_type(w, PROFILE_SAMPLE_TYPE, heap_types[type].name, heap_types[type].unit);
+        if (heap_types[type].measure == event->measure)
+            put_number(&w->top, PROFILE_DEFAULT_TYPE, send_string(w, heap_types[type].name));
+    }
 }
 
 static void put_label(struct writer *w, uint64_t key, unsigned field, uint64_t value)
@@ -242,6 +290,8 @@ static void send_samples(struct writer *w)
             buffer_add_varint(&w->inner, (uint64_t)sum->amount.samples);
         if (w->has_weights)
             buffer_add_varint(&w->inner, (uint64_t)(sum->amount.weight / w->divisor));
+        for (size_t type = 0; w->job->keeping.with_heap && type < COUNT_OF(heap_types); type++)
+            buffer_add_varint(&w->inner, (uint64_t)sum->heap[type]);
         put_bytes(&w->message, SAMPLE_VALUES, &w->inner);
         const struct thread *thread = &profile->threads.items[sum->thread];
         if (!put_sample_labels(w, sum->labels, mask_string)) {
@@ -367,4 +417,5 @@ const struct exporter pprof_exporter = {
     .media_type = "application/gzip",
     .gzipped = true,
     .needs_extract = true,
+    .joins_heap_events = true,
 };

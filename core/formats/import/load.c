@@ -4,6 +4,7 @@
 #include "core/formats/import/other_formats.h"
 #include "core/formats/import/parts.h"
 #include "core/profile/display_names.h"
+#include "core/profile/heap.h"
 #include "core/profile/masking.h"
 
 #include <errno.h>
@@ -47,7 +48,7 @@ static bool read_source(struct source *source, struct profile *profile,
     if (importer != &hearth_importer)
         builder_fact_text(&builder, FACT_IMPORTED_FROM, importer->name);
     builder.failed |= !profile_mask_credentials(profile);
-    builder.failed |= !profile_set_display_names(profile);
+    builder.failed |= !profile_derive_heap(profile) || !profile_set_display_names(profile);
     return builder_check(&builder, err);
 }
 

@@ -103,6 +103,7 @@ static void add_table(struct part *part, enum table_id table)
         break;
     case TABLE_RUNS:
     case TABLE_GAUGES:
+    case TABLE_FREES:
     case TABLE_COUNTERS: /* These describe a whole recording, of which a sum may hold a part. */
     case TABLE_EVENTS:
     case TABLE_LOSSES:

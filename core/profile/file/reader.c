@@ -3,6 +3,7 @@
 #include "core/profile/display_names.h"
 #include "core/profile/event_names.h"
 #include "core/profile/file/stack_coding.h"
+#include "core/profile/heap.h"
 #include "core/profile/labels.h"
 #include "core/profile/losses.h"
 #include "core/profile/masking.h"
@@ -116,7 +117,8 @@ static bool complete_event(const struct profile *profile, struct event *event)
 {
     if (!event->kind) /* The first release stored no kind, measure or flags. */
         event_classify_by_name(profile, event);
-    bool is_timed_snapshot = event->kind == EVENT_SNAPSHOT && (event->columns & SAMPLE_TIME);
+    bool is_timed_snapshot =
+        event->kind == EVENT_SNAPSHOT && (event->columns & SAMPLE_TIME) && !event_is_of_heap(event);
     return event->decimals <= MAX_DECIMALS && event->kind <= EVENT_SNAPSHOT && !is_timed_snapshot;
 }
 
@@ -297,7 +299,8 @@ struct profile *profile_decode(const void *bytes, size_t size, struct error *err
                        ? file_reader_feed(reader, bytes, size, err) && file_reader_end(reader, err)
                        : error_no_memory(err);
     file_reader_free(reader);
-    if (decoded && (profile_set_display_names(profile) || error_no_memory(err)))
+    if (decoded && ((profile_derive_heap(profile) && profile_set_display_names(profile)) ||
+                    error_no_memory(err)))
         return profile;
     profile_free(profile);
     return NULL;

@@ -1,6 +1,7 @@
 /* Events with the same name and unit are added up, and all others stay separate. Snapshots are
  * added up across hosts, but never over time. */
 #include "core/base/buffer.h"
+#include "core/profile/heap.h"
 #include "core/profile/labels.h"
 #include "core/profile/merge/parts.h"
 
@@ -167,7 +168,9 @@ static void keep_latest_snapshots(struct merge *merge, struct family *family)
 
 static bool add_family(struct merge *merge, struct family *family, struct error *err)
 {
-    if (family->members.items[0].event->kind == EVENT_SNAPSHOT)
+    /* Each run of a comparison has a heap of its own, under its label. */
+    const struct event *first = family->members.items[0].event;
+    if (first->kind == EVENT_SNAPSHOT && !(merge->labels_runs && event_is_of_heap(first)))
         keep_latest_snapshots(merge, family);
     struct event event = describe(merge, family);
     uint32_t index = builder_event(&merge->builder, event);

@@ -152,6 +152,7 @@ static bool merge_table(struct merge *merge, enum table_id table, struct error *
     case TABLE_LOSSES:
     case TABLE_WAKEUPS:
     case TABLE_PROCESS_FACTS:
+    case TABLE_FREES:
     case TABLE_NOTICES:
         vec_each(part, &merge->parts)
             copy_table(&part->copier, table);

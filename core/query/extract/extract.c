@@ -1,5 +1,6 @@
 #include "core/query/extract/extract.h"
 
+#include "core/profile/heap.h"
 #include "core/profile/losses.h"
 #include "core/profile/process_tree.h"
 #include "core/profile/runs.h"
@@ -48,8 +49,10 @@ static uint32_t columns_needed(const struct selection *selection)
 static bool choose_events(struct extraction *x, const struct event *first, struct error *err)
 {
     const struct profile *from = x->copier.from;
-    bool takes_others = x->options.all_events && !x->selection->event;
     vec_each(event, &from->events) {
+        bool takes_others = (x->options.all_events && !x->selection->event) ||
+                            (x->options.with_heap && event_is_of_heap(event) &&
+                             event->measure != MEASURES_PEAK_BYTES);
         if (event != first && (!takes_others || (columns_needed(x->selection) & ~event->columns))) {
             x->is_part |= event->samples.rows > 0;
             continue;
@@ -122,9 +125,22 @@ static void copy_runs(struct extraction *x)
     }
 }
 
+static void copy_frees(struct extraction *x)
+{
+    const struct profile *from = x->copier.from;
+    if (!heap_event(x->builder.profile, MEASURES_ALLOCATED_BYTES))
+        return;
+    vec_each(row, &from->frees)
+        if (x->copier.ids[TABLE_THREADS].items[row->thread] &&
+            selection_allows_time(x->selection, row->allocated_at) &&
+            selection_allows_time(x->selection, span_end(row->allocated_at, row->lifetime)))
+            copy_row(&x->copier, TABLE_FREES, row);
+}
+
 static bool is_about_whole(const char *key)
 {
     return strcmp(key, FACT_CPU_TIME_NS) == 0 || strcmp(key, FACT_SYSTEM_TIME_NS) == 0 ||
+           strcmp(key, FACT_HEAP_OWN_NS) == 0 ||
            strchr(key, ':'); /* which names runtimes and their files */
 }
 
@@ -249,6 +265,9 @@ static void extract_table(struct extraction *x, enum table_id table)
     case TABLE_GAUGES:
         if (x->options.all_events)
             copy_selected_gauges(copier, x->selection);
+        break;
+    case TABLE_FREES:
+        copy_frees(x);
         break;
     case TABLE_COUNTERS:
         if (!x->is_part)

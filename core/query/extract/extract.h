@@ -8,6 +8,7 @@ struct extract_options {
     /* Unless the selection names an event, also the others whose samples its filters can judge.
      * Thread states and wake-ups come only with this. */
     bool all_events;
+    bool with_heap; /* also the heap's events, other than its peak */
     bool no_code, no_source;
     /* For readers that cannot hide an interpreter's frames themselves. Transforms work on the
      * stacks as the views show them, so any transform implies this. */

@@ -1,5 +1,6 @@
 #include "core/query/select/spans.h"
 
+#include "core/query/select/heap_selection.h"
 #include "core/query/states/intervals.h"
 #include "core/query/states/wall_events.h"
 
@@ -131,6 +132,10 @@ bool spans_clip(struct spans *spans, const struct profile *profile, const struct
                 const struct selection *selection)
 {
     spans->event = spans->whole = event;
+    if (!heap_select(&spans->derived, profile, event, selection))
+        return false;
+    if (spans->derived)
+        spans->event = spans->derived;
     if (!event->samples.rows || !event_has_spans(profile, event))
         return true;
     bool has_states =
@@ -170,4 +175,5 @@ void spans_free(struct spans *spans)
     free(spans->cpus);
     free(spans->cut);
     free(spans->states);
+    heap_selection_free(spans->derived);
 }

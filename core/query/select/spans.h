@@ -8,15 +8,17 @@
 
 /* Zero-initialise it. It borrows from the profile, and may be moved. */
 struct spans {
-    const struct event *event; /* the one to read; its rows are numbered as the profile's */
+    const struct event
+        *event; /* the one to read; unless `derived`, its rows are numbered as the profile's */
     const struct event *whole; /* the profile's own */
     /* For the events of --wall, each row's enum thread_state_kind. NULL for other events, and where
      * the profile has no thread states. */
     uint8_t *states;
     bool is_wall_time;
-    struct event *cut; /* owned, with the changed columns; NULL if there are none */
-    bool is_clipped;   /* `cut` owns its weights, counts, times and durations */
-    uint32_t *cpus;    /* owned; NULL unless they replace the event's */
+    struct event *cut;     /* owned, with the changed columns; NULL if there are none */
+    bool is_clipped;       /* `cut` owns its weights, counts, times and durations */
+    uint32_t *cpus;        /* owned; NULL unless they replace the event's */
+    struct event *derived; /* owned; see heap_selection.h */
 };
 
 /* The event must have the columns that the selection filters by. Returns false if memory runs

@@ -144,8 +144,8 @@ bool call_tree_build(struct call_tree *tree, const struct profile *profile,
 
 static size_t tree_memory(const struct call_tree *tree)
 {
-    size_t span_bytes =
-        (tree->spans.states ? 1 : 0) + (tree->spans.cut ? sizeof(struct sample) : 0);
+    size_t span_bytes = (tree->spans.states ? 1 : 0) +
+                        (tree->event != tree->spans.whole ? sizeof(struct sample) : 0);
     return vec_bytes(&tree->nodes) + vec_bytes(&tree->node_of_stack) + vec_bytes(&tree->groups) +
            vec_bytes(&tree->node_sums) + tree->profile->functions.count * sizeof(uint64_t) +
            span_bytes * tree->event->samples.rows + interner_memory(&tree->labels.values);

@@ -48,14 +48,15 @@ const NANOSECONDS_IN = new Map([
 
 /** "1.20 s", "3.4G cycles". @param {number} weight @param {string} unit */
 export function formatWeight(weight, unit) {
-  if (NANOSECONDS_IN.has(unit)) return formatBareWeight(weight, unit);
+  if (NANOSECONDS_IN.has(unit) || unit === "bytes") return formatBareWeight(weight, unit);
   const noun = unit === "count" ? `event${weight === 1 ? "" : "s"}` : unit;
   return `${formatBareWeight(weight, unit)} ${noun}`;
 }
 
-/** The same for a column, where only a time keeps its unit. @param {number} weight */
+/** The same for a column, where only a time or a size keeps its unit. @param {number} weight */
 export function formatBareWeight(weight, /** @type {string} */ unit) {
   const scale = NANOSECONDS_IN.get(unit);
+  if (unit === "bytes") return (weight < 0 ? "-" : "") + formatBytes(Math.round(Math.abs(weight)));
   return scale ? formatDuration(weight * scale) : compact.format(weight).replace("B", "G");
 }
 

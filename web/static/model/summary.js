@@ -31,6 +31,7 @@ import { baseName } from "./names.js";
  * @property {boolean} has_thread_states
  * @property {boolean} has_wakeups
  * @property {boolean} has_rss
+ * @property {boolean} has_heap
  * @property {Record<`${"running" | "runnable" | "sleeping" | "io_wait" | "unknown"}_ns`, number>}
  *   [thread_time] of all threads together
  * @property {import("./counters.js").Counter[]} counters
@@ -125,7 +126,10 @@ export function threadTimeOf(summary) {
 export function findingsOf({ quality, notices }) {
   const emptiness = notices.find(({ kind }) => kind === "no_samples");
   const all = [
-    ...notices.map((notice) => ({ ...notice, significant: notice !== emptiness })),
+    ...notices.map((notice) => ({
+      ...notice,
+      significant: notice !== emptiness && notice.kind !== "heap_of_runtime",
+    })),
     ...quality,
   ];
   return {

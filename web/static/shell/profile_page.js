@@ -50,6 +50,23 @@ function createBanner() {
   return { element, set };
 }
 
+/** Even where nothing leaks, a range of time has a live heap. @param {import("../model/summary.js").Summary} summary */
+const canShow = (summary, /** @type {State} */ state) =>
+  isSome(eventOf(summary, state.event)) ||
+  (summary.has_heap && /^live-/.test(state.event ?? "") && Boolean(state.time));
+
+/** @param {import("../model/summary.js").Summary} summary */
+function noHeapMessage(summary) {
+  const notices = summary.notices.filter(({ kind }) => /^heap_(empty|unseen|dropped)/.test(kind));
+  const lines = notices.map(({ text, remedy }) => el("p", {}, ...prose(`${text} ${remedy}`)));
+  if (summary.live)
+    return message("Waiting for allocations", el("p", {}, "No sampled block is live now."));
+  return message(
+    "No blocks to show",
+    ...(lines.length ? lines : [el("p", {}, "Every allocation that was recorded was freed.")]),
+  );
+}
+
 /** @param {import("../model/summary.js").Summary} summary */
 function noSamplesMessage(summary) {
   const { text, remedy = "" } = findingsOf(summary).emptiness ?? {
@@ -152,8 +169,9 @@ export function showProfilePage(address, api, summary, account) {
     loading = attempt;
     const entry = entryOf(state);
     for (const { element } of overviews) element.hidden = Boolean(entry.sampleless);
-    if (!entry.sampleless && !isSome(eventOf(summary, state.event))) {
-      fill(main.element, noSamplesMessage(summary));
+    if (!entry.sampleless && !canShow(summary, state)) {
+      const isOfHeap = /^(alloc|live|peak)-/.test(eventOf(summary, state.event)?.name ?? "");
+      fill(main.element, (isOfHeap ? noHeapMessage : noSamplesMessage)(summary));
       return setStatus("ready");
     }
     try {

@@ -1,6 +1,7 @@
 #include "core/query/views/diff/events.h"
 
 #include "core/profile/event_names.h"
+#include "core/profile/heap.h"
 #include "core/query/states/wall_events.h"
 
 #include <errno.h>
@@ -14,7 +15,8 @@ static const char *name_of(const struct profile *profile, const struct event *ev
 
 bool event_depends_on_speed(const struct profile *profile, const struct event *event)
 {
-    return event_weight_ns(profile, event) > 0 || event->measure != MEASURES_OTHER;
+    return event_weight_ns(profile, event) > 0 ||
+           (event->measure != MEASURES_OTHER && !event_is_of_heap(event));
 }
 
 static bool measures_cpu_use(const struct event *event)

@@ -1,5 +1,6 @@
 #include "core/query/views/diff/side.h"
 
+#include "core/profile/heap.h"
 #include "core/profile/labels.h"
 #include "core/query/states/wall_events.h"
 #include "core/query/views/diff/events.h"
@@ -184,6 +185,9 @@ static void sum_rows(const struct side *side, const uint32_t *index_of_node,
         if (has_waits && state != THREAD_RUNNABLE)
             sample_weight =
                 state == THREAD_RUNNING ? period : MIN(sample_weight, WAIT_SAMPLE_NS / runs);
+        /* A block that is larger than the rate was certain to be seen. */
+        if (heap_rate_of_bytes(tree->event))
+            sample_weight = MIN(sample_weight, (double)tree->event->period / runs);
         sum->weight += weight;
         sum->squares += weight * sample_weight;
         sum->samples += amount.samples;

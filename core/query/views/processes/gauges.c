@@ -105,7 +105,7 @@ static void write_series(const struct series *s, struct time_span window, struct
 bool gauges_reply(const struct profile *profile, struct params *params, struct sink *out,
                   struct error *err)
 {
-    static const char *const kinds[] = { [GAUGE_RSS - 1] = "rss", NULL };
+    static const char *const kinds[] = { [GAUGE_RSS - 1] = "rss", [GAUGE_HEAP - 1] = "heap", NULL };
     SCOPED(selection_free) struct selection selection = { 0 };
     SCOPED(series_free) struct series series = { profile };
     unsigned kind = 0;

@@ -37,7 +37,7 @@ struct assessment {
     const struct profile *profile;
     struct quality *quality;
     double samples; /* the total over all sampled events */
-    bool has_waits;
+    bool has_waits, has_allocations;
     double cpu_time;
     struct timer timer;
     double lost_samples, lost_task_records, throttled_time;

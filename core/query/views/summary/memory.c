@@ -23,10 +23,13 @@ struct largest_processes largest_processes_of(const struct profile *profile)
 void memory_write_members(const struct profile *profile, struct json_writer *json)
 {
     struct largest_processes largest = largest_processes_of(profile);
-    bool has_rss = false;
-    for (size_t row = 0; !has_rss && row < profile->gauges.count; row++)
-        has_rss = profile->gauges.items[row].kind == GAUGE_RSS;
+    bool has_rss = false, has_heap = false;
+    vec_each(gauge, &profile->gauges) {
+        has_rss |= gauge->kind == GAUGE_RSS;
+        has_heap |= gauge->kind == GAUGE_HEAP;
+    }
     jw_bool(json, "has_rss", has_rss);
+    jw_bool(json, "has_heap", has_heap);
     jw_array(json, "peak_rss");
     for (size_t i = 0; i < largest.count; i++) {
         const struct process_node *node = largest.nodes[i];

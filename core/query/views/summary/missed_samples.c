@@ -141,7 +141,8 @@ void assess_unsampled(struct assessment *a)
 {
     if (a->cpu_time <= 0 || !a->timer.name || sampleable_time(a) < 0)
         return;
-    double missing = fmax(a->cpu_time - fmin(accounted_time(a), sampleable_time(a)), 0);
+    double left_out = (double)profile_fact_number(a->profile, FACT_HEAP_OWN_NS, 0);
+    double missing = fmax(a->cpu_time - fmin(accounted_time(a) + left_out, sampleable_time(a)), 0);
     double threads = fmin(fmax((double)a->profile->threads.count - 1, 1), MAX_ROUNDING_THREADS);
     struct finding *f = add_finding(a, "unsampled", missing / a->cpu_time);
     f->significant = f->share >= SIGNIFICANT_UNSAMPLED_SHARE &&

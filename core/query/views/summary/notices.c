@@ -106,7 +106,7 @@ bool gather_notices(const struct assessment *a)
     struct finding f = { 0 };
     if (describe_ending(p, &f) && !add_notice(a->quality, f.kind, f.text, f.remedy))
         return false;
-    if (a->samples == 0 && !a->has_waits) {
+    if (a->samples == 0 && !a->has_waits && !a->has_allocations) {
         explain_no_samples(a, &f);
         if (!add_notice(a->quality, f.kind, f.text, f.remedy))
             return false;

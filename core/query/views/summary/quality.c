@@ -1,7 +1,9 @@
 #include "core/query/views/summary/quality.h"
 
+#include "core/profile/heap.h"
 #include "core/query/select/selection.h"
 #include "core/query/states/wall_events.h"
+#include "core/query/views/summary/heap_findings.h"
 #include "core/query/views/summary/missed_samples.h"
 #include "core/query/views/summary/notices.h"
 #include "core/query/views/summary/stack_findings.h"
@@ -38,6 +40,17 @@ static bool measure_waits(struct assessment *a)
     return !waits || measure_stacks(a, waits, a->samples == 0);
 }
 
+static bool measure_allocations(struct assessment *a)
+{
+    vec_each(event, &a->profile->events) {
+        if (!event->samples.rows || !event_is_of_heap(event))
+            continue;
+        a->has_allocations = true;
+        return measure_stacks(a, event, a->samples == 0 && !a->has_waits);
+    }
+    return true;
+}
+
 bool quality_assess(struct quality *quality, const struct profile *profile, struct error *err)
 {
     struct assessment a = { profile, quality, .timer = profile_timer(profile) };
@@ -46,7 +59,7 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
         struct amount total;
         if (!event_total(profile, event, &total, err))
             return false;
-        if (event_has_waits(profile, event))
+        if (event_has_waits(profile, event) || event_is_of_heap(event))
             continue;
         if (a.samples == 0 && total.samples && !measure_stacks(&a, event, true))
             return error_no_memory(err);
@@ -54,7 +67,7 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
         if (!notice_rough_weights(&a, event, total))
             return error_no_memory(err);
     }
-    if (!measure_waits(&a))
+    if (!measure_waits(&a) || !measure_allocations(&a))
         return error_no_memory(err);
     vec_each(loss, &profile->losses) {
         double amount = fmax((double)loss->amount, 0);
@@ -73,7 +86,7 @@ bool quality_assess(struct quality *quality, const struct profile *profile, stru
     assess_unnamed(&a);
     assess_scripts(&a);
     assess_unsampled(&a);
-    if (!assess_wall_time(&a) || !gather_notices(&a))
+    if (!assess_wall_time(&a) || !gather_notices(&a) || !notice_unexplained_rss(&a))
         return error_no_memory(err);
     return true;
 }

@@ -1,4 +1,4 @@
-// The timeline's track of the resident memory of the selected processes.
+// The timeline's tracks of the selected processes' resident memory and live heap.
 
 import { surfaceOf } from "../../draw/time_axis.js";
 import { formatBytes, formatCount } from "../../model/format.js";
@@ -14,8 +14,13 @@ import { trackLabel } from "./track_list.js";
 
 const HEIGHT = 24;
 
-/** @param {import("../index.js").ViewContext} context */
-export function createMemoryTrack({ api, summary }) {
+const GAUGES = /** @type {const} */ ([
+  { kind: "rss", name: "RSS", title: "Resident memory", color: "frame-module-3" },
+  { kind: "heap", name: "Live heap", title: "Live heap", color: "frame-module-1" },
+]);
+
+/** @param {import("../index.js").ViewContext} context @param {(typeof GAUGES)[number]} gauge */
+function createTrack({ api, summary }, { kind, name, title, color }) {
   /** @type {Levels | undefined} */
   let shown;
   const label = el("div");
@@ -32,28 +37,29 @@ export function createMemoryTrack({ api, summary }) {
      * @param {AbortSignal} signal @returns {Promise<Levels | undefined>}
      */
     async load(state, bins, signal) {
-      if (!summary.has_rss || !bins) return undefined;
+      if (!summary[`has_${kind}`] || !bins) return undefined;
       const whom = {
         pid: state.pid,
         tid: state.tid,
         comm: state.comm,
         ...processSelectionOf(state),
       };
-      return api.json("gauges", { ...whom, window: state.axis, bins }, signal);
+      return api.json("gauges", { ...whom, kind, window: state.axis, bins }, signal);
     },
 
     /** @param {Levels | undefined} levels */
     show(levels) {
       shown = levels;
       element.hidden = !levels;
-      const scale = levels?.highest ? formatBytes(levels.highest) : "not read";
-      fill(label, trackLabel("RSS", whose()), el("span", { class: "track-scale" }, scale));
+      const scale =
+        levels?.highest || kind === "heap" ? formatBytes(levels?.highest ?? 0) : "not read";
+      fill(label, trackLabel(name, whose()), el("span", { class: "track-scale" }, scale));
     },
 
-    /** @param {Span} axis @param {number} width */
-    paint(axis, width) {
+    /** @param {Span} axis @param {number} width @param {number} highest the level at the top */
+    paint(axis, width, highest) {
       if (!shown) return;
-      const { start_ns, bin_ns, bytes, highest } = shown;
+      const { start_ns, bin_ns, bytes } = shown;
       const surface = surfaceOf(canvas, width, HEIGHT);
       /** @param {number} bin */
       const xOf = (bin) => fractionAt(axis, start_ns + bin * bin_ns) * width;
@@ -61,7 +67,7 @@ export function createMemoryTrack({ api, summary }) {
       for (const [bin, level] of bytes.entries()) {
         if (level <= 0) continue;
         const top = HEIGHT - 1 - Math.max((level / highest) * (HEIGHT - 4), 1);
-        surface.fill("frame-module-3", [xOf(bin), xOf(bin + 1)], [top, HEIGHT - 1]);
+        surface.fill(color, [xOf(bin), xOf(bin + 1)], [top, HEIGHT - 1]);
       }
     },
 
@@ -76,10 +82,38 @@ export function createMemoryTrack({ api, summary }) {
       return el(
         "div",
         { class: "track-card" },
-        el("b", {}, `Resident memory of ${whose()}`),
+        el("b", {}, `${title} of ${whose()}`),
         el("div", {}, el("b", {}, formatBytes(level)), " ", el("span", { class: "soft" }, when)),
-        shown.processes > 1 && el("div", { class: "soft" }, "Shared pages count once for each."),
+        kind === "rss" &&
+          shown.processes > 1 &&
+          el("div", { class: "soft" }, "Shared pages count once for each."),
       );
     },
+  };
+}
+
+/** @param {import("../index.js").ViewContext} context */
+export function createMemoryTracks(context) {
+  const tracks = GAUGES.map((gauge) => createTrack(context, gauge));
+  let highest = 0;
+  return {
+    elements: tracks.map(({ element }) => element),
+
+    /** @param {Parameters<(typeof tracks)[number]["load"]>} request */
+    load: (...request) => Promise.all(tracks.map((track) => track.load(...request))),
+
+    /** They share one scale, so that the gap between them shows. @param {(Levels | undefined)[]} all */
+    show(all = []) {
+      highest = Math.max(0, ...all.map((levels) => levels?.highest ?? 0));
+      for (const [index, track] of tracks.entries()) track.show(all[index]);
+    },
+
+    /** @param {Span} axis @param {number} width */
+    paint(axis, width) {
+      for (const track of tracks) track.paint(axis, width, highest);
+    },
+
+    /** @param {PointerEvent} event @param {number | undefined} time */
+    cardAt: (event, time) => tracks.map((track) => track.cardAt(event, time)).find(Boolean),
   };
 }

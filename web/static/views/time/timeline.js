@@ -26,7 +26,7 @@ import { el, fill, isTyping } from "../../ui/dom.js";
 import { watchGestures, wheelDistance, wheelFactor } from "../../ui/drag.js";
 import { TimeRange } from "../../ui/time_range.js";
 import { createTooltip } from "../../ui/tooltip.js";
-import { createMemoryTrack } from "./memory_track.js";
+import { createMemoryTracks } from "./memory_track.js";
 import { createBar, hasSelection } from "./timeline_bar.js";
 import { layerKey, trackCard } from "./track_card.js";
 import { COMPACT_TRACKS, TrackList, trackLabel } from "./track_list.js";
@@ -37,7 +37,7 @@ import { createPicker, tracksQuery } from "./track_picker.js";
  * @typedef {import("../../model/fields.js").Span} Span
  * @typedef {import("../../model/activity.js").TimelineReply} TimelineReply
  * @typedef {{ all: TimelineReply, selected: TimelineReply,
- *   memory?: import("./memory_track.js").Levels }} Data
+ *   memory?: (import("./memory_track.js").Levels | undefined)[] }} Data
  */
 
 const SUM_HEIGHT = 26;
@@ -89,7 +89,7 @@ class Timeline {
     this.#context = context;
     this.#bar = createBar(context, () => this.#state);
     this.#list = new TrackList(() => update({}, "scroll"));
-    this.#memory = createMemoryTrack(context);
+    this.#memory = createMemoryTracks(context);
     this.#pick = createPicker(context, this.#list, () => this.#state);
     this.#range = new TimeRange({
       onDraft: (draft) => (draft ? this.#bar.showDraft(draft) : this.#showHeld()),
@@ -100,7 +100,7 @@ class Timeline {
       "div",
       { class: "timeline-body" },
       head,
-      this.#memory.element,
+      ...this.#memory.elements,
       this.#list.element,
       this.#range.element,
     );

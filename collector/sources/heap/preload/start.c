@@ -1,0 +1,260 @@
+#include "collector/sources/heap/preload/start.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <string.h>
+
+struct code_range {
+    uintptr_t start, size;
+};
+
+static struct code_range allocator, own_code;
+static bool is_starting, has_started;
+
+static void *no_block(size_t size)
+{
+    (void)size;
+    return NULL;
+}
+
+static void *no_array(size_t count, size_t size)
+{
+    return no_block(count * size);
+}
+
+static void no_free(void *block)
+{
+    (void)block;
+}
+
+static void *kernel_mmap(void *address, size_t size, int access, int flags, int fd, off_t offset)
+{
+    return (void *)syscall(SYS_mmap, address, size, access, flags, fd, offset);
+}
+
+static int kernel_munmap(void *address, size_t size)
+{
+    return (int)syscall(SYS_munmap, address, size);
+}
+
+static void *kernel_mremap(void *address, size_t size, size_t new_size, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *target = va_arg(rest, void *);
+    va_end(rest);
+    return (void *)syscall(SYS_mremap, address, size, new_size, flags, target);
+}
+
+struct next_functions next = { .malloc = no_block,
+                               .free = no_free,
+                               .calloc = no_array,
+                               .mmap = kernel_mmap,
+                               .munmap = kernel_munmap,
+                               .mremap = kernel_mremap };
+
+/* The range starts as an address with no size, and becomes the segment that has that address. */
+static int widen_to_segment(struct dl_phdr_info *file, size_t size, void *code_range)
+{
+    (void)size;
+    struct code_range *range = code_range;
+    for (size_t i = 0; i < file->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
+        uintptr_t start = file->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && range->start - start < segment->p_memsz) {
+            *range = (struct code_range){ start, segment->p_memsz };
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static struct code_range segment_at(uintptr_t address)
+{
+    struct code_range range = { address };
+    dl_iterate_phdr(widen_to_segment, &range);
+    return range;
+}
+
+static bool range_has(struct code_range range, const void *code)
+{
+    return (uintptr_t)code - range.start < range.size;
+}
+
+bool is_in_allocator(const void *code)
+{
+    return range_has(allocator, code);
+}
+
+bool is_plain_operator(const void *function, const char *basis)
+{
+    struct code_range file = segment_at((uintptr_t)function);
+    return range_has(file, find_next("_ZSt15get_new_handlerv")) &&
+           range_has(file, find_next(basis)) && range_has(own_code, dlsym(RTLD_DEFAULT, basis)) &&
+           range_has(own_code, dlsym(RTLD_DEFAULT, "malloc")) &&
+           range_has(own_code, dlsym(RTLD_DEFAULT, "free"));
+}
+
+struct numbered_file {
+    size_t number;
+    const char *path;
+};
+
+static int find_numbered_file(struct dl_phdr_info *file, size_t size, void *numbered_file)
+{
+    (void)size;
+    struct numbered_file *wanted = numbered_file;
+    wanted->path = file->dlpi_name;
+    return wanted->number-- == 0;
+}
+
+void *find_next(const char *name)
+{
+    void *found = dlsym(RTLD_NEXT, name);
+    /* dlopen takes the loader's locks in another order, so it is not called during the walk. */
+    for (size_t number = 1; !found; number++) {
+        struct numbered_file file = { number };
+        if (!dl_iterate_phdr(find_numbered_file, &file))
+            break;
+        void *handle = dlopen(file.path, RTLD_LAZY | RTLD_NOLOAD);
+        void *symbol = handle ? dlsym(handle, name) : NULL;
+        if (symbol && !range_has(own_code, symbol))
+            found = symbol;
+        else if (handle)
+            dlclose(handle);
+    }
+    return found;
+}
+
+static void find_functions(void)
+{
+#define FIND(name) next.name = dlsym(RTLD_NEXT, #name)
+    void *(*next_malloc)(size_t) = dlsym(RTLD_NEXT, "malloc");
+    FIND(free);
+    FIND(realloc);
+    FIND(calloc);
+    next.malloc = next_malloc;
+    FIND(posix_memalign);
+    FIND(aligned_alloc);
+    FIND(memalign);
+    FIND(valloc);
+    FIND(mmap);
+    FIND(munmap);
+    FIND(mremap);
+    FIND(pvalloc);
+    if (!next.pvalloc) /* musl has none, and would keep the message for the program to find */
+        dlerror();
+}
+
+static void find_code(void)
+{
+    own_code = segment_at((uintptr_t)find_next);
+    allocator = segment_at((uintptr_t)next.malloc);
+    if (range_has(allocator, dlsym(RTLD_NEXT, "getauxval")))
+        allocator.size = 0;
+}
+
+static int lower_to_variables(struct dl_phdr_info *file, size_t size, void *address)
+{
+    (void)size;
+    uintptr_t *lowest = address;
+    if (file->dlpi_tls_data)
+        *lowest = MIN(*lowest, (uintptr_t)file->dlpi_tls_data);
+    return 0;
+}
+
+/* Every thread has the layout of the first, for the libraries that are there at the start. */
+static size_t measure_thread_variables(void)
+{
+    uintptr_t lowest = (uintptr_t)pthread_self();
+    dl_iterate_phdr(lower_to_variables, &lowest);
+    return (uintptr_t)pthread_self() - lowest;
+}
+
+static uint64_t take_number(const char **text)
+{
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    *text += **text == ':';
+    return number;
+}
+
+/* Once a recorder has gone, its segment's ID may be another's, so the key is checked. */
+static struct heap_area *attach(const char *text)
+{
+    uint64_t id = take_number(&text), key = take_number(&text);
+    long address = syscall(SYS_shmat, (int)id, NULL, 0);
+    if (address == -1)
+        return NULL;
+    struct heap_area *area = (struct heap_area *)address;
+    if (area->key != key) {
+        syscall(SYS_shmdt, area);
+        return NULL;
+    }
+    syscall(SYS_madvise, area, ((size_t)area->chunk_count + 1) * HEAP_CHUNK_BYTES, MADV_DONTDUMP);
+    return area;
+}
+
+/* Some shells replace getenv, with one that does not work yet. */
+static struct heap_area *find_recorder(void)
+{
+    static const char prefix[] = HEAP_VARIABLE "=";
+    for (char **variable = environ; *variable; variable++) {
+        size_t same = 0;
+        while (prefix[same] && prefix[same] == (*variable)[same])
+            same++;
+        if (!prefix[same])
+            return attach(*variable + same);
+    }
+    return NULL;
+}
+
+void need_start(void)
+{
+    if (LIKELY(has_started) || is_starting)
+        return;
+    int error = errno;
+    is_starting = true;
+    if (!next.realloc)
+        find_functions();
+    /* The loader and the sanitizers allocate before the C library has started, and little works. */
+    if (environ) {
+        find_code();
+        sampler_start(find_recorder(), measure_thread_variables());
+        has_started = true;
+    }
+    is_starting = false;
+    errno = error;
+}
+
+/* A program that has its own malloc comes before this library. Its address cannot show that, since
+ * it may be a stub in the program that leads here. */
+static bool sees_malloc(void)
+{
+    void *(*volatile first_malloc)(size_t) = malloc;
+    uint64_t credit = sampler_credit;
+    sampler_credit = 1;
+    free(first_malloc(0));
+    bool was_called = sampler_credit != 1;
+    sampler_credit = credit;
+    return was_called;
+}
+
+__attribute__((constructor)) static void announce(void)
+{
+    int error = errno;
+    need_start();
+    note_start(sees_malloc());
+    errno = error;
+}
+
+/* ASan's shared runtime otherwise ends a program in which it is not the first library. */
+EXPORTED const char *__asan_default_options(void); // NOLINT
+EXPORTED const char *__asan_default_options(void)  // NOLINT
+{
+    return "verify_asan_link_order=0";
+}
