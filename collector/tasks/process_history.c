@@ -90,7 +90,7 @@ void process_history_free(struct process_history *h)
 void process_history_fork(struct history_log *log, struct process_history *child,
                           struct process_history *parent, uint64_t time)
 {
-    child->parent = parent ? row_if_allowed(log, parent) : 0;
+    child->parent = parent && is_real(parent) ? row_if_allowed(log, parent) : 0;
     if (!time)
         return;
     child->origin = PROCESS_FORKED;
@@ -115,6 +115,12 @@ static void set_rss(struct history_log *log, struct process_history *h, uint64_t
     h->known_peak = MAX(h->known_peak, rss);
 }
 
+/* A reading may yet supply it. */
+static bool lacks_parent(const struct process_history *h)
+{
+    return h->origin == PROCESS_FOUND && !h->parent;
+}
+
 void process_history_exec(struct history_log *log, struct process_history *image,
                           struct process_history *before, uint64_t time)
 {
@@ -128,7 +134,7 @@ void process_history_exec(struct history_log *log, struct process_history *image
         image->earlier_peak = before->earlier_peak;
     }
     set_rss(log, before, time, 0);
-    if (!before->row) {
+    if (!before->row || lacks_parent(before)) {
         image->origin = before->origin;
         image->origin_time = before->origin_time;
         image->parent = before->parent;
@@ -249,7 +255,7 @@ void process_history_take_reading(struct history_log *log, struct process_histor
             process_history_end(log, h, PROCESS_EXITED, record->time);
         return;
     }
-    if (h->origin == PROCESS_FOUND && !h->parent && parent && parent != h && !parent->ending) {
+    if (lacks_parent(h) && parent && parent != h && is_real(parent) && !parent->ending) {
         h->parent = row_if_allowed(log, parent);
         if (h->parent)
             write_origin(log, h);

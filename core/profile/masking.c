@@ -100,9 +100,10 @@ static bool mask_cell(struct masker *masker, void *row, const struct column *col
 
 bool masker_catch_up(struct masker *masker)
 {
-    const struct profile *profile = masker->profile;
+    struct profile *profile = masker->profile;
     if (!vec_resize(&masker->flags, profile->strings.entries.count))
         return false;
+    masker->rows_done[TABLE_PROCESS_FACTS] = profile->masked_process_facts;
     for (enum table_id table = 0; table < TABLE_COUNT; table++) {
         size_t count = table_vector(profile, table)->count;
         columns_each(column, &profile_tables[table])
@@ -112,6 +113,7 @@ bool masker_catch_up(struct masker *masker)
                     return false;
         masker->rows_done[table] = count;
     }
+    profile->masked_process_facts = profile->process_facts.count;
     return true;
 }
 
@@ -127,7 +129,7 @@ bool profile_mask_credentials(struct profile *profile)
 {
     enum {
         ALREADY_DECIDED = 1 << COLUMN_CONTENT | 1 << COLUMN_TRACE_FIELDS | 1 << COLUMN_NOTICE_TEXT |
-                          1 << COLUMN_CODE_NAME | 1 << COLUMN_LABEL_VALUE
+                          1 << COLUMN_CODE_NAME | 1 << COLUMN_LABEL_VALUE | 1 << COLUMN_COMMAND_LINE
     };
     SCOPED(masker_free) struct masker masker = { profile };
     SCOPED(vec_release) u32_vec uses = { 0 };

@@ -19,7 +19,7 @@ struct title {
 struct variant {
     string_id name;
     uint32_t command, label;
-    bool is_title;
+    bool is_title, needs_label;
 };
 
 struct namer {
@@ -277,9 +277,15 @@ static uint32_t label_of(struct namer *n, const struct variant *variant)
     return keep_text(n);
 }
 
-static bool has_rivals(const struct namer *n, const struct variant *variant)
+/* A small file could give one long command to any number of names. */
+static void choose_variants_to_label(struct namer *n)
 {
-    return map_get(&n->variants_of_name, variant->name) > 1;
+    size_t budget = 4 * interner_memory(&n->tree->texts);
+    vec_each(variant, &n->variants) {
+        size_t size = n->tree->texts.entries.items[variant->command].size;
+        variant->needs_label = map_get(&n->variants_of_name, variant->name) > 1 && size <= budget;
+        budget -= variant->needs_label ? size : 0;
+    }
 }
 
 static void count_words(struct namer *n, const struct variant *variant)
@@ -305,11 +311,13 @@ bool name_processes(struct profile *profile)
         n.tree->images.items[row].command = command_of(&n, row);
         add_variant(&n, row);
     }
+    if (!n.failed)
+        choose_variants_to_label(&n);
     vec_each(variant, &n.variants)
-        if (!n.failed && has_rivals(&n, variant))
+        if (!n.failed && variant->needs_label)
             count_words(&n, variant);
     vec_each(variant, &n.variants)
-        if (!n.failed && has_rivals(&n, variant))
+        if (!n.failed && variant->needs_label)
             variant->label = label_of(&n, variant);
     for (process_id row = 1; row < rows && !n.failed; row++) {
         uint32_t variant = map_get(&n.variant_by_key, variant_key(&n, row));

@@ -535,6 +535,7 @@ struct profile {
     bool is_local_import;
     bool heap_is_derived; /* see heap.h */
     bool had_credentials; /* the file that it was read from holds some, which are masked here */
+    size_t masked_process_facts; /* the first rows; a build has too many to scan them twice */
     enum profile_ending ending;
     uint64_t ending_offset; /* unless whole: the bytes of the file that were used */
     struct memo *memo;      /* unless NULL, queries keep their work there: see query/memo.h */

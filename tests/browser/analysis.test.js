@@ -82,7 +82,7 @@ describe("analysing a recording", { skip }, () => {
     }
     assert.equal(sum(await counts(viewer)), samples());
     await viewer.click("Thread");
-    const tids = (await viewer.column("tid")).map(Number);
+    const tids = (await viewer.column("tid")).map((text) => Number.parseInt(text, 10));
     assert.deepEqual(
       tids,
       [...tids].sort((a, b) => a - b),

@@ -176,6 +176,20 @@ static void outside_the_target_nothing_reaches_the_strings(void **state)
     assert_int_equal(s->builder.profile->strings.entries.count, strings);
 }
 
+static void a_running_process_gets_its_parent_after_an_exec_but_never_the_idle_task(void **state)
+{
+    struct scene *s = *state;
+    tasks_thread_row(&s->tasks, tasks_get(&s->tasks, 0, 0));
+    tasks_thread_row(&s->tasks, tasks_get(&s->tasks, OTHER, OTHER));
+    take(s, OTHER, READING(READ_IN_TURN, 5, "", .parent = 0));
+    assert_int_equal(node_of(s, OTHER, 0)->parent, 0);
+    execute(s, OTHER, 20, "sleep");
+    take(s, OTHER, READING(READ_IN_TURN, 21, "", .parent = MAKE, .peak_rss = 1));
+    uint32_t parent = node_of(s, OTHER, 0)->parent;
+    assert_int_equal(s->builder.profile->process_tree.nodes.items[parent].pid, MAKE);
+    assert_int_equal(node_of(s, OTHER, 0)->origin, PROCESS_FOUND);
+}
+
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -188,6 +202,7 @@ int main(void)
         SCENE(a_cut_command_loses_its_partial_word),
         SCENE(a_peak_leaves_out_the_pages_of_the_parent),
         SCENE(outside_the_target_nothing_reaches_the_strings),
+        SCENE(a_running_process_gets_its_parent_after_an_exec_but_never_the_idle_task),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
