@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/profile/file/reader.h"
+#include "core/profile/process_tree.h"
 #include "core/query/select/spans.h"
 
 #include <errno.h>
@@ -65,6 +66,8 @@ struct profile *history_decode(const struct buffer *bytes, struct error *err)
     bool is_read =
         reader ? file_reader_feed(reader, bytes->data, bytes->size, err) : error_no_memory(err);
     file_reader_free(reader);
+    if (is_read && profile->process_facts.count)
+        is_read = process_tree_build(profile) || error_no_memory(err);
     if (is_read && profile->ending == PROFILE_WHOLE)
         return profile;
     if (is_read)

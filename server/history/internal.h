@@ -56,11 +56,12 @@ bool count_label_values(struct history *history, const struct profile *profile,
 int64_t label_value_count(struct session *session, const char *key);
 void forget_old_label_values(struct session *session);
 
-/* Each of these does a part of what is due, and sets *has_worked if there was any. With `is_eager`
- * it does not wait for late segments. The caller must hold the upkeep's lock. */
-bool roll_up_segments(struct history *history, bool is_eager, bool *has_worked, struct error *err)
+/* Each of these does a part of what is due, and sets *has_worked if there was any. Unless `hurry`
+ * is 0, what arrived up to that time does not wait for late segments. The caller must hold the
+ * upkeep's lock. */
+bool roll_up_segments(struct history *history, int64_t hurry, bool *has_worked, struct error *err)
     MUST_CHECK;
-bool roll_up_windows(struct history *history, bool is_eager, bool *has_worked, struct error *err)
+bool roll_up_windows(struct history *history, int64_t hurry, bool *has_worked, struct error *err)
     MUST_CHECK;
 bool expire_history(struct history *history, bool *has_worked, struct error *err) MUST_CHECK;
 

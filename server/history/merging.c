@@ -145,7 +145,7 @@ static void fit_to_data(struct plan *plan)
     struct period data = { 0 };
     vec_each(piece, &plan->pieces)
         data = period_around(data, piece->extent);
-    if (data.to && plan->period.to - plan->period.from > NS_PER_HOUR)
+    if (periods_overlap(data, plan->period) && plan->period.to - plan->period.from > NS_PER_HOUR)
         plan->period = period_within(plan->period, round_out(data, NS_PER_SECOND));
 }
 
@@ -251,7 +251,6 @@ bool history_merge(struct history *history, const struct history_query *query,
     if (!make_plan(&plan, err))
         return false;
     *merge = (struct history_merge){ .period = plan.period, .detail = plan.detail };
-    if (plan.detail == DETAIL_SAMPLES)
-        fit_to_data(&plan);
+    fit_to_data(&plan);
     return add_up(&plan, merge, err) || explain_query_failure(err);
 }

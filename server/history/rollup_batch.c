@@ -92,41 +92,53 @@ static bool store_service_shard(struct batch *batch, const struct draft *draft, 
 }
 
 /* Large stacks of the fleet are split, so that a query for one service reads few of the others'. */
-static bool finish_draft(struct batch *batch, struct draft *draft, struct error *err)
+static bool finish_fleet(struct batch *batch, struct error *err)
 {
-    SCOPED(sum_release) struct sum *sum = draft->sum;
-    draft->sum = NULL;
-    if (!sum)
-        return true;
-    SCOPED(profile_release) struct profile *profile = sum_finish(sum, err);
+    const struct draft *draft = &batch->fleet;
+    SCOPED(profile_release) struct profile *profile = sum_finish(draft->sum, err);
     if (!profile)
         return false;
     unsigned depth = 0;
-    while (draft->kind == FLEET_STACKS && batch->splits_services && depth < MAX_SERVICE_DEPTH &&
-           cost_of(profile) >> depth > SERVICE_SHARD_COST)
+    while (depth < MAX_SERVICE_DEPTH && cost_of(profile) >> depth > SERVICE_SHARD_COST)
         depth++;
     if (!depth)
-        return store_rollup(batch, draft, draft->shard, profile, err);
+        return store_rollup(batch, draft, ROOT_SHARD, profile, err);
     for (uint32_t shard = 1U << depth; shard < 2U << depth; shard++)
         if (!store_service_shard(batch, draft, shard, profile, err))
             return false;
     return true;
 }
 
-static bool add_to_draft(struct batch *batch, struct draft *draft, uint32_t shard,
-                         const struct piece *piece, const struct sum_input *input,
-                         struct error *err)
+static bool add_to_draft(const struct batch *batch, struct draft *draft, struct period extent,
+                         int64_t added, const struct sum_input *input, struct error *err)
 {
     struct sum_options options = rollup_options(draft->kind, batch->level, batch->start);
-    if (draft->shard != shard && !finish_draft(batch, draft, err))
-        return false;
     if (!draft->sum)
-        *draft = (struct draft){ draft->kind, shard, sum_new(&options) };
+        draft->sum = sum_new(&options);
     if (!draft->sum)
         return error_no_memory(err);
-    draft->extent = period_around(draft->extent, period_within(piece->extent, options.period));
-    draft->added = MAX(draft->added, piece->added);
+    draft->extent = period_around(draft->extent, period_within(extent, options.period));
+    draft->added = MAX(draft->added, added);
     return sum_add(draft->sum, input, err);
+}
+
+/* Leaves the draft empty. The hosts' stacks are far fewer than their segments', so the fleet's are
+ * made from them. */
+static bool finish_draft(struct batch *batch, struct draft *draft, struct error *err)
+{
+    const struct draft done = *draft;
+    SCOPED(sum_release) struct sum *sum = done.sum;
+    *draft = (struct draft){ done.kind };
+    if (!sum)
+        return true;
+    SCOPED(profile_release) struct profile *profile = sum_finish(sum, err);
+    if (!profile || !store_rollup(batch, &done, done.shard, profile, err))
+        return false;
+    struct sum_input input = { .profile = profile,
+                               .start = batch->start,
+                               .period = { 0, INT64_MAX } };
+    return done.kind != HOST_STACKS || batch->fleet.kind != FLEET_STACKS ||
+           add_to_draft(batch, &batch->fleet, done.extent, done.added, &input, err);
 }
 
 struct making {
@@ -142,10 +154,15 @@ static bool take_piece(void *context, const struct piece *piece, const struct su
     const struct making *m = context;
     if (!input)
         return pass_over(m->batch->history, piece, err);
-    for (size_t i = 0; i < m->count; i++)
-        if (!add_to_draft(m->batch, &m->drafts[i], shard_above(piece->shard, m->depths[i]), piece,
-                          input, err))
+    for (size_t i = 0; i < m->count; i++) {
+        struct draft *draft = &m->drafts[i];
+        uint32_t shard = shard_above(piece->shard, m->depths[i]);
+        if (draft->shard != shard && !finish_draft(m->batch, draft, err))
             return false;
+        draft->shard = shard;
+        if (!add_to_draft(m->batch, draft, piece->extent, piece->added, input, err))
+            return false;
+    }
     return vec_push(&m->batch->used, *piece) || error_no_memory(err);
 }
 
@@ -159,6 +176,8 @@ bool batch_make(struct batch *batch, struct draft *drafts, const unsigned *depth
         is_made = is_made && finish_draft(batch, &drafts[i], err);
         sum_release(&drafts[i].sum);
     }
+    is_made = is_made && (!batch->fleet.sum || finish_fleet(batch, err));
+    sum_release(&batch->fleet.sum);
     return is_made;
 }
 

@@ -22,12 +22,13 @@ struct made_rollup {
     struct bloom bloom;
 };
 
-/* Set the fields up to `splits_services`, and zero the rest. */
+/* Set the fields up to `fleet`, and zero the rest. */
 struct batch {
     struct history *history;
     unsigned level; /* these three are of what it makes */
     int64_t start;
-    bool is_rolled, splits_services;
+    bool is_rolled;
+    struct draft fleet; /* if its kind is FLEET_STACKS, it gets what is made of HOST_STACKS */
 
     piece_list inputs, used;
     int64_t cost;

@@ -19,7 +19,8 @@ enum { HOSTS_IN_A_SHARD = 16, TOTALS_SHARD_BITS = 4, MAX_LANE_BITS = 3, MANY_SIB
 /* The work that one lock covers. */
 struct lane {
     struct history *history;
-    bool is_eager, has_worked;
+    int64_t hurry;
+    bool has_worked;
     int64_t deadline;
     char name[48];
     struct named_lock lock;
@@ -46,7 +47,8 @@ static bool lane_goes_on(const struct lane *lane)
 static bool is_due(const struct lane *lane, unsigned level, int64_t start, int64_t waiting_since)
 {
     int64_t now = unix_ns_now(), wait = levels[level].length + PATIENCE * level;
-    return lane->is_eager || waiting_since + wait <= now ||
+    bool is_hurried = level == MINUTE_LEVEL ? waiting_since <= lane->hurry : lane->hurry > 0;
+    return is_hurried || waiting_since + wait <= now ||
            (start + wait <= now && waiting_since + PATIENCE <= now);
 }
 
@@ -84,7 +86,7 @@ static bool roll_up_minute(struct lane *lane, const char *in_lane, int64_t start
                            struct error *err)
 {
     SCOPED(batch_free)
-    struct batch batch = { lane->history, MINUTE_LEVEL, start, .splits_services = true };
+    struct batch batch = { lane->history, MINUTE_LEVEL, start, .fleet.kind = FLEET_STACKS };
     SCOPED(buffer_free) struct buffer update = { 0 };
     char select[512];
     snprintf(select, sizeof select,
@@ -92,7 +94,7 @@ static bool roll_up_minute(struct lane *lane, const char *in_lane, int64_t start
              "rolled_ns = %" PRId64 " AND %s ORDER BY shard",
              start, in_lane);
     struct draft drafts[] = {
-        { HOST_STACKS }, { HOST_SNAPSHOTS }, { HOST_TOTALS }, { FLEET_STACKS }, { FLEET_TOTALS }
+        { HOST_STACKS }, { HOST_SNAPSHOTS }, { HOST_TOTALS }, { FLEET_TOTALS }
     };
     const unsigned depths[COUNT_OF(drafts)] = { depth, depth,
                                                 depth - MIN(depth, (unsigned)TOTALS_SHARD_BITS) };
@@ -145,13 +147,13 @@ static unsigned host_shard_depth(struct history *history)
 }
 
 /* A large fleet's segments are divided into lanes, so that several replicas can work at once. */
-bool roll_up_segments(struct history *history, bool is_eager, bool *has_worked, struct error *err)
+bool roll_up_segments(struct history *history, int64_t hurry, bool *has_worked, struct error *err)
 {
     unsigned depth = host_shard_depth(history);
     unsigned lane_bits =
         MIN(depth - MIN(depth, (unsigned)TOTALS_SHARD_BITS), (unsigned)MAX_LANE_BITS);
     for (unsigned number = 0; number < 1U << lane_bits; number++) {
-        SCOPED(lane_free) struct lane lane = { history, is_eager };
+        SCOPED(lane_free) struct lane lane = { history, hurry };
         if (!run_segment_lane(&lane, number, lane_bits, depth, err))
             return false;
         *has_worked |= lane.has_worked;
@@ -271,7 +273,7 @@ static bool find_siblings(const struct lane *lane, enum rollup_kind kind, siblin
                                      .is_rolled = statement_int(&rows, ROLLED) };
         int64_t wait = MIN(levels[siblings.level].length, NS_PER_HOUR);
         bool is_quiet = statement_int(&rows, NEWEST) + wait <= unix_ns_now();
-        if ((lane->is_eager || is_quiet || statement_int(&rows, COUNT) >= MANY_SIBLINGS) &&
+        if ((lane->hurry || is_quiet || statement_int(&rows, COUNT) >= MANY_SIBLINGS) &&
             !vec_push(due, siblings))
             return error_no_memory(err);
     }
@@ -295,10 +297,10 @@ static bool run_kind_lane(struct lane *lane, enum rollup_kind kind, struct error
     return true;
 }
 
-bool roll_up_windows(struct history *history, bool is_eager, bool *has_worked, struct error *err)
+bool roll_up_windows(struct history *history, int64_t hurry, bool *has_worked, struct error *err)
 {
     for (enum rollup_kind kind = 0; kind < KIND_COUNT; kind++) {
-        SCOPED(lane_free) struct lane lane = { history, is_eager };
+        SCOPED(lane_free) struct lane lane = { history, hurry };
         if (!run_kind_lane(&lane, kind, err))
             return false;
         *has_worked |= lane.has_worked;

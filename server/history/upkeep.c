@@ -44,7 +44,7 @@ void history_close(struct history *history)
 }
 
 /* Deleting comes first and does not depend on the rest, since a full disk stops roll-ups. */
-static bool run_upkeep(struct history *history, bool is_eager, bool *has_worked, struct error *err)
+static bool run_upkeep(struct history *history, int64_t hurry, bool *has_worked, struct error *err)
 {
     *has_worked = false;
     if (!history_expire_merges(history, err))
@@ -53,8 +53,8 @@ static bool run_upkeep(struct history *history, bool is_eager, bool *has_worked,
         return true;
     pthread_mutex_lock(&history->upkeep_lock);
     bool is_sound = expire_history(history, has_worked, err) &&
-                    roll_up_segments(history, is_eager, has_worked, err) &&
-                    roll_up_windows(history, is_eager, has_worked, err);
+                    roll_up_segments(history, hurry, has_worked, err) &&
+                    roll_up_windows(history, hurry, has_worked, err);
     pthread_mutex_unlock(&history->upkeep_lock);
     return is_sound;
 }
@@ -62,7 +62,7 @@ static bool run_upkeep(struct history *history, bool is_eager, bool *has_worked,
 static bool step_upkeep(void *context, bool *is_done, struct error *err)
 {
     bool has_worked;
-    bool is_sound = run_upkeep(context, false, &has_worked, err);
+    bool is_sound = run_upkeep(context, 0, &has_worked, err);
     *is_done = !has_worked;
     return is_sound;
 }
@@ -79,8 +79,9 @@ bool history_start(struct history *history, struct error *err)
 
 bool history_catch_up(struct history *history, struct error *err)
 {
+    int64_t now = unix_ns_now();
     for (bool has_worked = true; has_worked;)
-        if (!run_upkeep(history, true, &has_worked, err))
+        if (!run_upkeep(history, now, &has_worked, err))
             return false;
     return true;
 }

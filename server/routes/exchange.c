@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 struct exchange *exchange_new(struct site *site)
@@ -164,15 +165,35 @@ bool exchange_allows_body(struct exchange *exchange, uint64_t size)
     return size <= MAX_BODY;
 }
 
+/* Making and deleting a file on disk takes longer than all else that a small upload needs. */
+static bool choose_upload_file(struct exchange *exchange, struct error *err)
+{
+    enum { LARGEST_IN_MEMORY = 256 << 10 };
+    if (exchange->upload_is_in_memory && exchange->received <= LARGEST_IN_MEMORY) {
+        if (exchange->upload_fd < 0)
+            exchange->upload_fd = memfd_create("upload", MFD_CLOEXEC);
+        return exchange->upload_fd >= 0 || error_errno(err, "cannot create a temporary file");
+    }
+    if (!exchange->upload_is_in_memory && exchange->upload_fd >= 0)
+        return true;
+    SCOPED(close_fd) int memory = take_fd(&exchange->upload_fd);
+    SCOPED(buffer_free) struct buffer start = { 0 };
+    exchange->upload_is_in_memory = false;
+    exchange->upload_fd = store_temp_file(exchange->site->catalogue.store, err);
+    if (exchange->upload_fd < 0 || memory < 0)
+        return exchange->upload_fd >= 0;
+    return (lseek(memory, 0, SEEK_SET) == 0 && read_all(memory, &start) &&
+            write_all(exchange->upload_fd, start.data, start.size)) ||
+           error_errno(err, "the server cannot write the file to its disk");
+}
+
 static bool keep_piece(struct exchange *exchange, const void *piece, size_t size, struct error *err)
 {
     if (!exchange->takes_upload) {
         buffer_add(&exchange->body, piece, size);
         return !exchange->body.failed || error_no_memory(err);
     }
-    if (exchange->upload_fd < 0)
-        exchange->upload_fd = store_temp_file(exchange->site->catalogue.store, err);
-    if (exchange->upload_fd < 0)
+    if (!choose_upload_file(exchange, err))
         return false;
     return write_all(exchange->upload_fd, piece, size) ||
            error_errno(err, "the server cannot write the file to its disk");

@@ -36,6 +36,7 @@ struct exchange {
     struct params params;
     struct buffer body;
     bool takes_upload;           /* the body goes to upload_fd instead */
+    bool upload_is_in_memory;    /* for as long as it is small */
     int upload_fd;               /* a temporary file; negative while the body is empty */
     uint64_t received, reserved; /* `reserved` counts against the upload space */
 

@@ -14,6 +14,7 @@ enum route_trait {
     BY_LINK = 4,    /* the path's secret must belong to a valid share link; tokens are ignored */
     ANY_ORIGIN = 8, /* other sites may read it */
     UPLOAD = 16,    /* its body is a file of any size */
+    FREQUENT = 32,  /* such a file is usually small, and many come each second */
 };
 
 struct route { // NOLINT(clang-analyzer-optin.performance.Padding): rows read best in this order
@@ -48,7 +49,7 @@ static const struct route routes[] = {
     { "GET", "/api/v1/diff", PRIVILEGE_READ, get_diff },
     { "GET", "/api/v1/diff/flame", PRIVILEGE_READ, get_diff_flame },
     { "GET", "/api/v1/diff/source", PRIVILEGE_READ, get_diff_source },
-    { "POST", "/api/v1/segments", PRIVILEGE_WRITE, post_segment, UPLOAD },
+    { "POST", "/api/v1/segments", PRIVILEGE_WRITE, post_segment, UPLOAD | FREQUENT },
     { "POST", "/api/v1/merges", PRIVILEGE_READ, post_merge },
     { "GET", "/api/v1/history", PRIVILEGE_READ, get_history },
     { "GET", "/api/v1/history/series", PRIVILEGE_READ, get_history_series },
@@ -99,6 +100,7 @@ static bool find_route(struct exchange *exchange)
         if (strcmp(route->method, method) == 0) {
             exchange->route = route;
             exchange->takes_upload = route->traits & UPLOAD;
+            exchange->upload_is_in_memory = route->traits & FREQUENT;
             return true;
         }
         if (!strstr(buffer_text(&allowed), route->method))

@@ -13,6 +13,7 @@ const HOSTS = Math.ceil(100 * Number(process.env.BENCH_SCALE ?? 1));
 const LAST_HOUR = Date.parse("2024-03-01T14:00:00Z");
 const END = LAST_HOUR + HOUR - 3 * MINUTE; // so that no range is just one roll-up
 const FIRST = END - 10 * HOUR;
+const PPROF_MINUTES = Number(process.env.BENCH_PPROF_MINUTES ?? 2);
 const TICKS_PER_SECOND = 100;
 
 const fleet = (from, to) => ({ hosts: HOSTS, from, to });
@@ -101,13 +102,19 @@ const timeFlamegraph = (team, from, to) =>
     await team.get(`profiles/${id}/flame`);
   });
 
+/**
+ * The whole hour takes pprof far longer than the rest of this benchmark. Its time for a part is scaled
+ * up, which favours it, since each further file costs it more than the one before.
+ */
 function timePprof() {
   const folder = scratch();
-  writePprofs(folder, fleet(LAST_HOUR, LAST_HOUR + HOUR));
+  writePprofs(folder, fleet(LAST_HOUR, LAST_HOUR + PPROF_MINUTES * MINUTE));
   const options = { cwd: folder, env: { HOME: scratch() } };
   const tool = check("go", ["tool", "-n", "pprof"], options).stdout.trim();
   const flags = ["-symbolize=none", "-proto", "-output=/dev/null"];
-  return measure([tool, ...flags, ...readdirSync(folder)], options).wall;
+  const { wall } = measure([tool, ...flags, ...readdirSync(folder)], options);
+  console.log(`\npprof took ${wall.toFixed(1)} s for ${PPROF_MINUTES} of the 60 minutes.`);
+  return (wall * 60) / PPROF_MINUTES;
 }
 
 async function compareSpans(team) {

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { fleetOf, SAMPLE_NS, sendSegments } from "../support/fleet.js";
-import { hearth } from "../support/hearth.js";
+import { fleetOf, SAMPLE_NS, sendSegments, simulate } from "../support/fleet.js";
+import { hearth, until } from "../support/hearth.js";
 import {
   getSeries,
   HOUR,
@@ -160,6 +160,16 @@ test("wrong segments and queries are refused, and the next segment is taken", as
   assert.match((await team.expect(400, "history/series?label=host")).error, /KEY=VALUE/);
 });
 
+test("a segment of megabytes is stored whole", async () => {
+  const from = START + 5 * HOUR;
+  const large = { from, to: from + 1, every: HOUR, load: 500, stacks: 10 };
+  const { value: segment } = await simulate(large).next();
+  assert.ok(segment.length > 1 << 20);
+  await postSegment(team, segment, 201);
+  const { total } = await getSeries(team, from, from + HOUR, "bins=6");
+  assert.deepEqual(total, Array(6).fill(3e12));
+});
+
 test("too many label values, too large a merge and a full quota are refused", async (t) => {
   const limits = ["--max-label-values", "3", "--merge-memory", "4K", "--quota", "40K"];
   const small = await serveStore(t, newStore(), [...QUIET, ...limits]);
@@ -200,6 +210,16 @@ test("a clock that is years ahead lands in its own roll-up, and damage is report
   const rest = selectSamples(samples, ahead + 10 * SECOND, ahead + HOUR);
   assert.equal(rest.length * SAMPLE_NS, 10e9);
   assert.deepEqual(await weightsOfMerge(own, merge.id), weightsOfSamples(rest));
+});
+
+test("past the last retention everything goes, and a merge says so", async (t) => {
+  const own = await serveStore(t, newStore(), [...QUIET, "--keep-days", "1ms"]);
+  await postSegment(own, fleet.segments[0], 201);
+  await until(async () => (await rollUp(own)).levels.every(({ files }) => !files), "retention");
+  await postSegment(own, fleet.segments[0], 200);
+  const merge = await postMerge(own, START, END);
+  assert.deepEqual([merge.empty, (await own.get("history")).from], [true, null]);
+  assert.match(merge.notices.join(), /history before 2024-03-07T00:00:00Z has been deleted/);
 });
 
 test("retention needs units, and levels in order", () => {
