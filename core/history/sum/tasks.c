@@ -155,7 +155,8 @@ void part_add_wakeups(struct part *part)
             wakeup.time >= part->period.to)
             continue;
         wakeup.waker = threads[wakeup.waker] ? wakeup.waker : 0;
-        wakeup.stack = wakeup.waker ? part_map_stack(part, wakeup.stack) : 0;
+        wakeup.stack = wakeup.waker ? wakeup.stack : 0;
+        part_map_stack(part, wakeup.stack); /* so that the copy finds it */
         copy_row(&part->copier, TABLE_WAKEUPS, &wakeup);
     }
 }

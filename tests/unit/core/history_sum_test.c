@@ -124,6 +124,8 @@ TEST(a_wait_is_cut_at_the_edges_and_its_parts_add_up)
     FIXTURE(b, SAMPLE_TIME | SAMPLE_DURATION | SAMPLE_THREAD);
     name_event(&b, EVENT_OFF_CPU, UNIT_NANOSECONDS);
     thread_id thread = thread_of(&b, 10, 10, "app");
+    stack_of(&b, "in no sample");
+    builder_row(&b, TABLE_WAKEUPS, &(struct wakeup){ 9, thread, thread, stack_of(&b, "unlock") });
     builder_sample(&b, 0,
                    &(struct sample){ stack_of(&b, "main"), 1000, 5, 1000, .thread = thread });
     builder_row(&b, TABLE_THREAD_STATES,
@@ -137,6 +139,9 @@ TEST(a_wait_is_cut_at_the_edges_and_its_parts_add_up)
     assert_int_equal(s->count[0] + s->count[1], 1);
     assert_int_equal(s->time[1], 405);
     assert_int_equal(s->duration[1], 600);
+    location_id waker = merge->stacks.items[merge->wakeups.items[0].stack].location;
+    assert_true(
+        profile_function_has_name(merge, profile_physical_function(merge, waker), "unlock"));
     assert_int_equal(merge->thread_states.count, 3);
     assert_int_equal(merge->thread_states.items[1].kind, THREAD_UNKNOWN);
     assert_int_equal(merge->thread_states.items[1].duration, 100);
