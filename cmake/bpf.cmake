@@ -30,7 +30,8 @@ function(hearth_add_bpf)
     # Link-time optimisation does not see symbols that only the assembler defines.
     set_source_files_properties(${folder}/loader.c PROPERTIES OBJECT_DEPENDS ${object}
                                 COMPILE_OPTIONS -fno-lto)
-    set_source_files_properties(${folder}/loader.c ${folder}/copier.c PROPERTIES
+    set_source_files_properties(${folder}/loader.c ${folder}/copier.c
+                                ${folder}/kernel_types_cache.c PROPERTIES
                                 COMPILE_DEFINITIONS HEARTH_BPF_OBJECT="${object}"
                                 INCLUDE_DIRECTORIES "${libbpf_INCLUDE_DIRS}")
 endfunction()

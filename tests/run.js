@@ -62,6 +62,7 @@ const TOLERANT = [
   "cli/runtime_java.test.js",
   "cli/runtime_node.test.js",
   "cli/heap.test.js",
+  "cli/cache.test.js",
   "cli/heap_safety.test.js",
   "browser/heap.test.js",
   "browser/analysis.test.js",

@@ -5,6 +5,7 @@
 #include "collector/permissions/privileges.h"
 #include "collector/permissions/yama.h"
 #include "collector/proc/proc.h"
+#include "collector/symbols/kernel_cache.h"
 #include "core/base/io.h"
 #include "core/base/oom.h"
 #include "core/base/text.h"
@@ -253,6 +254,7 @@ static struct binary_result open_binary(struct host *host, const struct mapped_b
     return result;
 }
 
+/* Given a cached table, it reads the whole one in its place. */
 static void load_kernel_symbols(struct host *host, struct kernel_symbols *symbols,
                                 struct builder *builder)
 {
@@ -261,8 +263,15 @@ static void load_kernel_symbols(struct host *host, struct kernel_symbols *symbol
     SCOPED(close_fd) int kallsyms = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
     if (!read_file(&modules, "/proc/modules"))
         modules.size = 0;
+    uint64_t key = symbols->is_cached ? 0 : kernel_cache_key(kallsyms, buffer_text(&modules));
+    kernel_symbols_free(symbols);
+    *symbols = (struct kernel_symbols){ 0 };
+    if (key && kernel_cache_load(symbols, key))
+        return;
     if (!kernel_symbols_read(symbols, kallsyms, buffer_text(&modules))) {
         builder->failed = true;
+    } else if (symbols->symbols.count && key) {
+        kernel_cache_store(symbols, key);
     } else if (symbols->symbols.count == 0) {
         char advice[sizeof(struct remedy)];
         snprintf(advice, sizeof advice, "To name them, %s.", remedy_for_kernel_names().text);

@@ -65,6 +65,8 @@ location_id kernel_code_location(struct kernel_code *kernel, struct builder *bui
     if (location != MAP_ABSENT)
         return location;
     kernel_code_load(kernel, builder);
+    if (kernel->symbols.is_cached && !kernel_symbols_find(&kernel->symbols, address))
+        host_load_kernel_symbols(kernel->host, &kernel->symbols, builder);
     if (builder->failed)
         return 0;
     location = symbolize_address(kernel, builder, address);

@@ -21,6 +21,7 @@ struct kernel_symbols {
     VEC(struct kernel_symbol) symbols;
     VEC(struct kernel_module) modules;
     struct interner names;
+    bool is_cached; /* see kernel_cache.h */
     /* A chained hash table of symbols by name, built at the first lookup. Each entry is a symbol's
      * index plus one, and 0 ends a chain. */
     u32_vec first_in_bucket, next_in_bucket;

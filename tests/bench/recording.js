@@ -1,7 +1,15 @@
 // What a recording costs, beside `perf record --call-graph dwarf` on the same work.
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { check, hearthPath, projectRoot, workloadPath } from "../support/hearth.js";
+import {
+  check,
+  hearthPath,
+  projectRoot,
+  rootUser,
+  scratch,
+  users,
+  workloadPath,
+} from "../support/hearth.js";
 import { measure, printRatios, ROUNDS } from "./measure.js";
 import { env, folder, hearthAt, info, ourFile, perfAt, perfFile } from "./recorders.js";
 
@@ -29,7 +37,7 @@ function cost(recorder, command, file, reader) {
   return figures;
 }
 
-function programRows(program, script, { format = "folded", aim = 1 / 5 } = {}) {
+function programRows(program, script, { format = "folded", aim = 1 / 10 } = {}) {
   const reader = [hearthPath, "export", "-i", ourFile, "--format", format, "-o", "-"];
   const command = tenSecondsOf(script);
   const bareSize = cost(bareRecord, command, ourFile, reader).size;
@@ -94,12 +102,22 @@ export function recording() {
 }
 
 export function startup() {
-  const pairs = Array.from({ length: ROUNDS * 3 }, () =>
-    [hearthRecord, perfRecord].map(
-      (recorder) => measure([...recorder, "true"], { env }).wall * 1000,
-    ),
-  );
-  printRatios("Recording `true`", "perf", [
-    { name: "start and stop", unit: "ms", aim: 1 / 8, pairs },
-  ]);
+  const rows = users
+    .filter(({ skip }) => !skip)
+    .map((user) => {
+      const own = scratch();
+      const options = { ...user.options, env: { HOME: own } };
+      const recorders = [hearthRecord, perfRecord].map((words) =>
+        words.map((word) => word.replace(folder, own)),
+      );
+      const timeOf = (recorder) => measure([...recorder, "true"], options).wall * 1000;
+      const pairs = Array.from({ length: ROUNDS * 3 }, () => recorders.map(timeOf));
+      return {
+        name: `start and stop, as ${user.name}`,
+        unit: "ms",
+        aim: user === rootUser ? 1 / 25 : 1 / 5,
+        pairs,
+      };
+    });
+  printRatios("Recording `true`", "perf", rows);
 }

@@ -45,6 +45,7 @@ void program_close(struct loaded_program *loaded)
 #ifdef HEARTH_BPF_OBJECT
 
 #include "collector/permissions/privileges.h"
+#include "collector/sources/bpf/kernel_types_cache.h"
 #include "collector/sources/bpf/protocol.h"
 #include "core/base/embed.h"
 
@@ -59,6 +60,8 @@ EMBED(copier_object, HEARTH_BPF_OBJECT);
 #define LOAD(name) (libbpf->name = dlsym(library, #name))
 
 struct libbpf {
+    void *library;
+    FUNCTION(bpf_object__btf);
     FUNCTION(libbpf_set_print);
     FUNCTION(libbpf_num_possible_cpus);
     FUNCTION(bpf_object__open_mem);
@@ -73,12 +76,12 @@ struct libbpf {
 
 static bool open_libbpf(struct libbpf *libbpf)
 {
-    void *library = dlopen("libbpf.so.1", RTLD_LAZY);
+    void *library = libbpf->library = dlopen("libbpf.so.1", RTLD_LAZY);
     return library && LOAD(libbpf_set_print) && LOAD(libbpf_num_possible_cpus) &&
            LOAD(bpf_object__open_mem) && LOAD(bpf_object__load) && LOAD(bpf_object__close) &&
            LOAD(bpf_object__find_map_by_name) && LOAD(bpf_object__find_map_fd_by_name) &&
            LOAD(bpf_object__find_program_by_name) && LOAD(bpf_map__set_max_entries) &&
-           LOAD(bpf_program__fd);
+           LOAD(bpf_program__fd) && LOAD(bpf_object__btf);
 }
 
 static bool check_machine(struct error *err)
@@ -141,10 +144,16 @@ bool program_load(struct loaded_program *loaded, struct error *err)
     /* The verifier's log of a refusal is for hearth's developers. */
     if (!secure_getenv("HEARTH_DEBUG_BPF"))
         libbpf.libbpf_set_print(NULL);
-    struct bpf_object *object =
-        libbpf.bpf_object__open_mem(copier_object, copier_object_end - copier_object, NULL);
+    size_t size = (size_t)(copier_object_end - copier_object);
+    SCOPED(buffer_free) struct buffer types = { 0 };
+    bool is_cached = kernel_types_find(&types, copier_object, size);
+    LIBBPF_OPTS(bpf_object_open_opts, options,
+                .btf_custom_path = is_cached ? buffer_text(&types) : NULL);
+    struct bpf_object *object = libbpf.bpf_object__open_mem(copier_object, size, &options);
     bool is_loaded = object && load_object(loaded, &libbpf, object);
     int code = errno;
+    if (is_loaded && !is_cached && types.size && !types.failed)
+        kernel_types_store(buffer_text(&types), libbpf.library, libbpf.bpf_object__btf(object));
     libbpf.bpf_object__close(object);
     return is_loaded ||
            error_set(err, ENOTSUP,

@@ -1,6 +1,6 @@
 #include "collector/sources/heap/preload_setup.h"
 
-#include "collector/host/cache_folder.h"
+#include "collector/cache/cache_folder.h"
 #include "collector/sources/heap/protocol.h"
 #include "core/base/embed.h"
 #include "core/base/io.h"
@@ -31,7 +31,7 @@ static bool holds_library(int folder, const char *name, size_t size)
 static bool install_library(struct buffer *path, struct error *err)
 {
     size_t size = (size_t)(heap_library_end - heap_library);
-    SCOPED(close_fd) int folder = cache_folder_open(path, err);
+    SCOPED(close_fd) int folder = cache_folder_open(path, CACHE_REQUIRED, err);
     if (folder < 0)
         return error_prefix(err, "--heap needs a folder for its library");
     struct statvfs mount;

@@ -1,10 +1,15 @@
 #include "collector/symbols/dwarf/dwarf_sections.h"
 
+#include "collector/cache/cache_folder.h"
+#include "core/base/map.h"
 #include "core/base/oom.h"
 
 #include <gelf.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <zstd.h>
 
 #ifdef HEARTH_HAVE_LIBDEFLATE
@@ -17,6 +22,7 @@ enum {
     COMPRESSED_WITH_ZSTD = 2,
     MAX_RATIO = 2048, /* twice what deflate can reach; a larger claim is corruption */
     HUGE_PAGE = 2 << 20,
+    MIN_CACHED_SIZE = 128 << 10,
 };
 
 static bool inflate_exactly(void *out, size_t size, const void *in, size_t in_size)
@@ -53,7 +59,31 @@ static void *allocate_section(struct dwarf_sections *sections, size_t size)
     return section.bytes;
 }
 
-static bool decompress(struct dwarf_sections *sections, Elf_Scn *section)
+/* Only the system's files are cached, which every recording reads again. They are known by their
+ * inodes, since any file can claim a build ID. Returns 0 for another. */
+static uint64_t cache_key_of(int fd)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0 || file.st_uid != 0 || !file.st_nlink || (file.st_mode & S_IXUSR) ||
+        !(file.st_mode & S_IROTH))
+        return 0;
+    const uint64_t identity[] = { file.st_dev, file.st_ino, (uint64_t)file.st_size,
+                                  (uint64_t)file.st_ctim.tv_sec, (uint64_t)file.st_ctim.tv_nsec };
+    return hash_bytes(identity, sizeof identity);
+}
+
+/* From the cache, only the pages that are used cost anything. */
+static void *take_cached(struct dwarf_sections *sections, const char *name, size_t size)
+{
+    SCOPED(cached_file_close) struct cached_file file = cache_get(name);
+    if (file.size != size + sizeof(uint64_t) ||
+        !vec_push(&sections->decompressed, (struct decompressed_section){ file.bytes, file.size }))
+        return NULL;
+    file.bytes = NULL;
+    return vec_last(&sections->decompressed).bytes;
+}
+
+static bool decompress(struct dwarf_sections *sections, Elf_Scn *section, uint64_t cache_key)
 {
     GElf_Chdr compression;
     size_t skipped = gelf_fsize(sections->elf, ELF_T_CHDR, 1, EV_CURRENT);
@@ -64,11 +94,19 @@ static bool decompress(struct dwarf_sections *sections, Elf_Scn *section)
         return false;
     const char *in = (const char *)raw->d_buf + skipped;
     size_t in_size = raw->d_size - skipped, size = compression.ch_size;
-    void *out = allocate_section(sections, size);
-    if (!out || !(compression.ch_type == COMPRESSED_WITH_ZSTD
-                      ? ZSTD_decompress(out, size, in, in_size) == size
-                      : inflate_exactly(out, size, in, in_size)))
-        return false;
+    char name[48];
+    snprintf(name, sizeof name, "dwarf-%016" PRIx64 "-%zu", cache_key, elf_ndxscn(section));
+    bool is_kept = cache_key && size >= MIN_CACHED_SIZE;
+    void *out = is_kept ? take_cached(sections, name, size) : NULL;
+    if (!out) {
+        out = allocate_section(sections, size);
+        if (!out || !(compression.ch_type == COMPRESSED_WITH_ZSTD
+                          ? ZSTD_decompress(out, size, in, in_size) == size
+                          : inflate_exactly(out, size, in, in_size)))
+            return false;
+        if (is_kept)
+            cache_put(name, out, size + sizeof(uint64_t));
+    }
     raw->d_buf = translated->d_buf = out;
     raw->d_size = translated->d_size = size;
     raw->d_type = translated->d_type = ELF_T_BYTE;
@@ -96,7 +134,7 @@ static bool is_needed(const char *part)
 }
 
 /* Edits the headers in the private mapping, so that libdw sees plain sections and empty ones. */
-static bool prepare(struct dwarf_sections *sections)
+static bool prepare(struct dwarf_sections *sections, uint64_t cache_key)
 {
     size_t names;
     if (elf_getshdrstrndx(sections->elf, &names) != 0)
@@ -110,7 +148,7 @@ static bool prepare(struct dwarf_sections *sections)
             continue;
         if (!is_needed(part))
             header.sh_type = SHT_NOBITS;
-        else if ((header.sh_flags & SHF_COMPRESSED) && !decompress(sections, section))
+        else if ((header.sh_flags & SHF_COMPRESSED) && !decompress(sections, section, cache_key))
             return false;
         header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
         if (!gelf_update_shdr(section, &header))
@@ -122,7 +160,7 @@ static bool prepare(struct dwarf_sections *sections)
 bool dwarf_sections_open(struct dwarf_sections *sections, int fd)
 {
     sections->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-    if (sections->elf && prepare(sections))
+    if (sections->elf && prepare(sections, cache_key_of(fd)))
         sections->dwarf = dwarf_begin_elf(sections->elf, DWARF_C_READ, NULL);
     if (sections->dwarf)
         return true;

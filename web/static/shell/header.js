@@ -1,7 +1,7 @@
 // The header of every page, with a profile's facts and data quality.
 
 import { counterText } from "../model/counters.js";
-import { countOf, formatDuration } from "../model/format.js";
+import { countOf, formatBytes, formatDuration } from "../model/format.js";
 import { countOfSamples, isWallTime } from "../model/sample_word.js";
 import { UNZOOMED } from "../model/state.js";
 import {
@@ -167,7 +167,11 @@ export function createHeader(address, { summary, update }, live, ...actions) {
     syncState(state) {
       const event = eventOf(summary, state.event);
       picker.value = event?.name ?? "";
-      fill(samples, isWallTime(event) ? runningOf(summary) : countOfSamples(event?.samples ?? 0));
+      const size = event?.unit === "bytes" ? `${formatBytes(event.weight)} in ` : "";
+      fill(
+        samples,
+        isWallTime(event) ? runningOf(summary) : size + countOfSamples(event?.samples ?? 0),
+      );
       samples.hidden = !samples.textContent;
     },
   };

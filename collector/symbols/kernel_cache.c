@@ -1,0 +1,117 @@
+#include "collector/symbols/kernel_cache.h"
+
+#include "collector/cache/cache_folder.h"
+#include "core/base/io.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define CACHE_NAME "kallsyms-1"
+
+/* The symbols, the modules and the names follow, each name with its zero byte. */
+struct header {
+    uint64_t key;
+    uint32_t symbols, modules;
+};
+
+uint64_t kernel_cache_key(int kallsyms_fd, const char *modules)
+{
+    SCOPED(buffer_free) struct buffer boot = { 0 };
+    char first_lines[1024];
+    ssize_t size = pread(kallsyms_fd, first_lines, sizeof first_lines, 0);
+    if (size <= 0 || !read_file(&boot, "/proc/sys/kernel/random/boot_id"))
+        return 0;
+    uint64_t key =
+        hash_mix(hash_bytes(boot.data, boot.size), hash_bytes(first_lines, (size_t)size));
+    /* A module that is loaded again may have its old size and address, but has a new folder. */
+    for (const char *line = modules, *end; (end = strchr(line, '\n')); line = end + 1) {
+        char path[128];
+        struct stat folder;
+        snprintf(path, sizeof path, "/sys/module/%.*s", (int)MIN(strcspn(line, " "), (size_t)99),
+                 line);
+        if (stat(path, &folder) != 0)
+            return 0;
+        key = hash_mix(key, folder.st_ino);
+    }
+    return key;
+}
+
+static bool is_lasting(const struct kernel_symbols *table, const struct kernel_symbol *symbol)
+{
+    return symbol->module == 0 || table->modules.items[symbol->module].end != UINT64_MAX;
+}
+
+void kernel_cache_store(const struct kernel_symbols *table, uint64_t key)
+{
+    SCOPED(buffer_free) struct buffer bytes = { 0 };
+    struct header header = { key, (uint32_t)table->symbols.count, (uint32_t)table->modules.count };
+    buffer_add(&bytes, &header, sizeof header);
+    vec_each(symbol, &table->symbols) {
+        struct kernel_symbol kept = *symbol;
+        kept.name = is_lasting(table, symbol) ? kept.name : MAP_ABSENT;
+        buffer_add(&bytes, &kept, sizeof kept);
+    }
+    vec_each(module, &table->modules) {
+        uint64_t words[] = { module->name, module->start, module->end };
+        buffer_add(&bytes, words, sizeof words);
+    }
+    vec_each(name, &table->names.entries)
+        buffer_add(&bytes, name->bytes, name->size + 1);
+    if (!bytes.failed)
+        cache_put(CACHE_NAME, bytes.data, bytes.size);
+}
+
+static bool is_consistent(const struct kernel_symbols *table)
+{
+    size_t names = table->names.entries.count;
+    vec_each(module, &table->modules)
+        if (module->name >= names)
+            return false;
+    vec_each(symbol, &table->symbols)
+        if ((symbol->name >= names && symbol->name != MAP_ABSENT) ||
+            symbol->module >= table->modules.count)
+            return false;
+    return table->symbols.count > 0;
+}
+
+static bool decode(struct kernel_symbols *table, const struct cached_file *file, uint64_t key)
+{
+    struct header header;
+    uint64_t words[3];
+    if (file->size < sizeof header)
+        return false;
+    memcpy(&header, file->bytes, sizeof header);
+    size_t symbol_bytes = header.symbols * sizeof *table->symbols.items;
+    const char *at = file->bytes + sizeof header, *end = file->bytes + file->size;
+    if (header.key != key || !header.symbols ||
+        symbol_bytes + header.modules * sizeof words >= (size_t)(end - at) || end[-1] ||
+        !vec_resize(&table->symbols, header.symbols) ||
+        !vec_resize(&table->modules, header.modules))
+        return false;
+    memcpy(table->symbols.items, at, symbol_bytes);
+    at += symbol_bytes;
+    vec_each(module, &table->modules) {
+        memcpy(words, at, sizeof words);
+        *module = (struct kernel_module){ (uint32_t)words[0], words[1], words[2] };
+        at += sizeof words;
+    }
+    for (size_t length; at < end; at += length + 1) {
+        length = strlen(at);
+        if (!interner_append(&table->names, at, length))
+            return false;
+    }
+    return is_consistent(table);
+}
+
+bool kernel_cache_load(struct kernel_symbols *table, uint64_t key)
+{
+    SCOPED(cached_file_close) struct cached_file file = cache_get(CACHE_NAME);
+    if (decode(table, &file, key)) {
+        table->is_cached = true;
+        return true;
+    }
+    kernel_symbols_free(table);
+    *table = (struct kernel_symbols){ 0 };
+    return false;
+}
