@@ -102,10 +102,11 @@ test("links outlast a restart and a small cache, but not their profile", async (
   const terms = { arguments: false, ends_with_profile: false };
   assert.deepEqual(await team.get("shares"), {
     shares: [{ ...listed, ...terms, created_unix: expires_unix - 60, expires_unix }],
+    total: 1,
   });
   await team.send(`profiles/${id}`, { method: "DELETE" });
   assert.deepEqual(await sendRaw(`${url}report`), await sendRaw(`${team.origin}/s/0/report`));
-  assert.deepEqual(await team.get("shares"), { shares: [] });
+  assert.deepEqual(await team.get("shares"), { shares: [], total: 0 });
 });
 
 test("terms that are not understood make no link", async (t) => {
@@ -126,7 +127,7 @@ test("terms that are not understood make no link", async (t) => {
     assert.equal((await api.send("shares", { method: "POST", body })).status, 400, body);
   }
   assert.equal((await api.send("shares?omit=source", { method: "POST" })).status, 400);
-  assert.deepEqual(await api.get("shares"), { shares: [] });
+  assert.deepEqual(await api.get("shares"), { shares: [], total: 0 });
 });
 
 test("a preflight lets a public page reach a private address", async (t) => {
