@@ -7,7 +7,7 @@ function(hearth_add_heap_library)
     target_compile_options(hearth-heap PRIVATE -O2 -g0 -fvisibility=hidden -fno-plt -fno-builtin-malloc
                            -fno-builtin-free -fno-lto -fno-sanitize=all -U_FORTIFY_SOURCE
                            -fasynchronous-unwind-tables)
-    target_link_options(hearth-heap PRIVATE -fno-sanitize=all LINKER:-z,nodelete)
+    target_link_options(hearth-heap PRIVATE -fno-sanitize=all LINKER:-z,nodelete,--hash-style=both)
     target_link_libraries(hearth-heap PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
     # A sample in these is known to be the library's own by their frames.
     set_source_files_properties(${folder}/preload/sampler.c PROPERTIES

@@ -113,9 +113,9 @@ static bool apply_transforms(struct script *script, struct error *err)
         return true;
     struct selection transforms = { .event = selection->event,
                                     .transforms = selection->transforms };
-    struct extract_options keeping = { .all_events = true,
-                                       .no_source = true,
-                                       .hides_interpreter = true };
+    struct extract_options keeping = {
+        .all_events = true, .heap_filters = selection, .no_source = true, .hides_interpreter = true
+    };
     script->transformed = profile_extract(script->printer.profile, &transforms, keeping, err);
     script->printer.profile = script->transformed;
     selection->transforms.count = 0;

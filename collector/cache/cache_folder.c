@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -46,13 +47,35 @@ static int open_usual_folder(char path[PATH_MAX], enum cache_need need)
     return open_own_folder(path);
 }
 
+/* Root's programs load a library by this path, so no one else may be able to change where it leads.
+ */
+static bool has_safe_parents(const char *path)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s", path);
+    for (char *slash; geteuid() == 0 && (slash = strrchr(parent, '/'));) {
+        struct stat info;
+        *slash = '\0';
+        errno = EPERM;
+        if (stat(parent[0] ? parent : "/", &info) != 0 || info.st_uid != 0 ||
+            ((info.st_mode & (S_IWGRP | S_IWOTH)) && !(info.st_mode & S_ISVTX)))
+            return false;
+    }
+    return true;
+}
+
 int cache_folder_open(struct buffer *path, enum cache_need need, struct error *err)
 {
+    /* With file capabilities, hearth knows more than its user may read or change. */
+    if (need == CACHE_IF_CONVENIENT && getauxval(AT_SECURE)) {
+        error_set(err, EPERM, "a privileged executable keeps no cache");
+        return -1;
+    }
     const char *chosen = getenv(CACHE_VARIABLE);
     char given[PATH_MAX], real[PATH_MAX];
     snprintf(given, sizeof given, "%s", chosen ? chosen : "");
     SCOPED(close_fd) int fd = given[0] ? open_own_folder(given) : open_usual_folder(given, need);
-    if (fd < 0 || !realpath(given, real)) {
+    if (fd < 0 || !realpath(given, real) || !has_safe_parents(real)) {
         error_errno(err,
                     "cannot use %s; set " CACHE_VARIABLE " to a folder that only you can write",
                     given);

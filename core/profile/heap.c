@@ -244,6 +244,8 @@ bool heap_snapshot(struct event *into, const struct profile *profile, struct hea
 
 bool profile_derive_heap(struct profile *profile)
 {
+    if (profile_fact(profile, FACT_HEAP_IS_PARTIAL))
+        return true;
     vec_each(event, &profile->events)
         if (heap_can_derive(profile, event) && event->samples.rows)
             return true;

@@ -27,6 +27,13 @@ uint32_t heap_measure_of_name(const char *name);
 /* Returns the first event with this enum event_measure, or NULL. */
 const struct event *heap_event(const struct profile *profile, uint32_t measure);
 
+/* Whether it is a peak that was found in a larger profile, and holds only for the whole of this
+ * one. */
+static inline bool heap_peak_is_fixed(const struct profile *profile, const struct event *event)
+{
+    return event->measure == MEASURES_PEAK_BYTES && profile_fact(profile, FACT_HEAP_IS_PARTIAL);
+}
+
 /* Whether heap_snapshot can give this event's rows. */
 bool heap_can_derive(const struct profile *profile, const struct event *event);
 

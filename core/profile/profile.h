@@ -445,6 +445,8 @@ struct fact {
 #define FACT_HEAP_OWN_NS                                                    \
     "heap_own_ns" /* the part that --heap itself took, which has no samples \
                    */
+/* 1: it lacks some allocations, so the heap's peak cannot be derived again. */
+#define FACT_HEAP_IS_PARTIAL "heap_is_partial"
 #define FACT_ALL_SWITCHES                                                              \
     "all_switches"             /* 1: of every task, so a CPU with none running is idle \
                                 */

@@ -3,13 +3,14 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { newCache } from "../support/heap.js";
 import { check, compile, hearthOk, isRoot, scratch, workloadPath } from "../support/hearth.js";
 import { foldedStacks } from "../support/odd_profile.js";
 
 const skip = !isRoot && "needs root";
 
 function recorderWithCache() {
-  const cache = join(scratch(), "cache");
+  const cache = newCache();
   const file = join(scratch(), "profile.hearth");
   const record = (...args) => {
     hearthOk(["record", "-o", file, ...args], { env: { HEARTH_CACHE: cache } });

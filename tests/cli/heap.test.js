@@ -4,7 +4,15 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { serveFile } from "../support/api.js";
-import { assertSites, EXACT, heapOf, heapUser, KNOWN_FLAGS, recordHeap } from "../support/heap.js";
+import {
+  assertSites,
+  EXACT,
+  heapOf,
+  heapUser,
+  KNOWN_FLAGS,
+  newCache,
+  recordHeap,
+} from "../support/heap.js";
 import {
   check,
   compile,
@@ -122,6 +130,15 @@ test("a program that uses musl", { skip: lacks("musl-gcc") }, () => {
   assertSites(heap.sites("live-bytes"), LEFT_BY_FUNCTIONS);
 });
 
+test("a calloc that is built on malloc is sampled once", { skip: lacks("musl-gcc") }, () => {
+  const program = join(scratch(), "zeroed");
+  const input = `#include <stdlib.h>
+    int main(void) { for (int i = 0; i < 200000; i++) free(calloc(1, 1000)); }`;
+  check("musl-gcc", ["-xc", "-", "-fno-builtin", "-o", program], { input });
+  const count = valueOfAll(recordHeap([program], ["--heap-rate", "64K"]).stacks("alloc-count"));
+  assert.ok(Math.abs(count / 200_000 - 1) < 0.1, String(count));
+});
+
 test("sampled figures are within their error, and large blocks are exact", () => {
   const [rounds, rate] = [100_000, 64 << 10];
   const heap = recordHeap([known, "mixture", String(rounds)], ["--heap-rate", "64K"]);
@@ -202,6 +219,29 @@ describe("time", () => {
     assert.deepEqual(heapOf(part).sites("peak-bytes"), { early: 30 * MB, late: 10 * MB });
     writeFileSync(cut, readFileSync(heap.file).subarray(0, -4));
     assert.deepEqual(heapOf(cut).sites("live-bytes"), { late: 10 * MB });
+  });
+
+  test("a part never has a peak of its own making", () => {
+    const part = join(scratch(), "part.hearth");
+    hearthOk(["export", "-i", heap.file, "--format", "hearth", "--focus", "late", "-o", part]);
+    assert.deepEqual(heapOf(part).sites("peak-bytes"), {});
+    const ranged = hearth(["report", "-i", part, "-e", "peak-bytes", "--time", "0,9", "--stdio"]);
+    assert.match(ranged.stderr, /part of a larger one.*use the original/);
+    const flags = [
+      "-e",
+      "peak-bytes",
+      "--time",
+      `${beforeLate},`,
+      "--focus",
+      "early",
+      "-F",
+      "period",
+      "-G",
+    ];
+    assert.match(
+      hearthOk(["script", "-i", heap.file, ...flags]).stdout,
+      new RegExp(`^ *${30 * MB}\\b`, "m"),
+    );
   });
 
   test("every view and export has the same total", async (t) => {
@@ -305,7 +345,7 @@ test("the library's own time is not in the CPU profile", () => {
 });
 
 test("as root, and for a command that runs as another user", { skip: rootUser.skip }, () => {
-  const env = { HEARTH_CACHE: join(scratch(), "cache") };
+  const env = { HEARTH_CACHE: newCache() };
   for (const flags of [[], ["--user", "nobody"]])
     assertSites(
       recordHeap([known, "functions"], [...EXACT, ...flags], { env }).sites("live-bytes"),

@@ -44,6 +44,30 @@ test("fork, vfork, exec with closed descriptors, and dlopen", () => {
   assert.doesNotMatch(heap.stderr, /not seen|dropped|left out/);
 });
 
+test("C++ plugins keep their own operators, their errors and their unloading", () => {
+  const plugins = [[], ["-DOWN_OPERATORS"]].map((flags) =>
+    compile("heap_plugin.cpp", ["-O1", "-shared", "-fPIC", "-fno-gnu-unique", ...flags]),
+  );
+  const host = join(scratch(), "host");
+  const input = `#include <dlfcn.h>
+    int main(int count, char **paths) {
+      for (int i = 1; i < count; i++) {
+        void *plugin = dlopen(paths[i], RTLD_LAZY);
+        if (dlerror() || !((int (*)(void))dlsym(plugin, "works"))() || dlclose(plugin)) return 1;
+        if (dlopen(paths[i], RTLD_LAZY | RTLD_NOLOAD)) return 2;
+      }
+    }`;
+  check("gcc", ["-xc", "-", "-o", host], { input });
+  check(host, plugins);
+  recordHeap([host, ...plugins], EXACT);
+  check("g++", ["-xc", "-", "-o", host, "-Wl,--no-as-needed", "-lstdc++"], { input });
+  recordHeap([host, plugins[0]], EXACT);
+});
+
+test("a thread without a guard page may unmap the stacks beside its own", () => {
+  assert.equal(recordHeap([known, "adjoining"], EXACT).sites("alloc-count").on_other_stack, 2);
+});
+
 test("signal handlers that map memory, and a coroutine", () => {
   const heap = recordHeap([known, "signals"], EXACT);
   assert.equal(heap.sites("alloc-count").churn, 50_000);
@@ -229,4 +253,8 @@ test("the library is not loaded from a folder that others can write", () => {
   });
   assert.equal(status, 125);
   assert.match(stderr, /set HEARTH_CACHE to a folder that only you can write/);
+  const below = hearth(["record", "--heap", "-o", join(scratch(), "p"), "true"], {
+    env: { HEARTH_CACHE: join(folder, "own") },
+  });
+  assert.equal(below.status, rootUser.skip ? 0 : 125);
 });

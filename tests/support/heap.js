@@ -1,5 +1,6 @@
 // Records with --heap, and reads the result by function.
 import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { hearthOk, ordinaryUser, scratch } from "./hearth.js";
 import { foldedStacks } from "./odd_profile.js";
@@ -15,10 +16,17 @@ export const KNOWN_FLAGS = [
 ];
 export const EXACT = ["--heap-rate", "1"];
 
+/** A cache folder that root accepts, since no one else can replace it. */
+export function newCache() {
+  const parent = scratch();
+  chmodSync(parent, 0o1777);
+  return join(parent, "cache");
+}
+
 /** An ordinary user's options, with a cache folder that goes with the test. */
 export const heapUser = (env = {}) => ({
   ...ordinaryUser.options,
-  env: { HEARTH_CACHE: join(scratch(), "cache"), ...env },
+  env: { HEARTH_CACHE: newCache(), ...env },
 });
 
 /**

@@ -190,17 +190,41 @@ SITE void in_handler(int signal)
     errno = error;
 }
 
-static void signals(void)
+static void run_on(void *stack, size_t size)
 {
 #ifdef __GLIBC__
     static ucontext_t outside, inside;
-    static char stack[64 * KB];
     getcontext(&inside);
-    inside.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
+    inside.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
     inside.uc_link = &outside;
     makecontext(&inside, on_other_stack, 0);
     swapcontext(&outside, &inside);
 #endif
+}
+
+static void *leave_own_stack(void *below)
+{
+    run_on(below, 64 * KB);
+    munmap((char *)below + 64 * KB, 64 * KB);
+    run_on((char *)below + KB, 62 * KB);
+    return NULL;
+}
+
+static void adjoining_stacks(void)
+{
+    char *stacks = map(MB, PROT_READ | PROT_WRITE);
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stacks + 128 * KB, MB - 128 * KB);
+    REQUIRE(pthread_create(&thread, &attributes, leave_own_stack, stacks) == 0);
+    pthread_join(thread, NULL);
+}
+
+static void signals(void)
+{
+    static char stack[64 * KB];
+    run_on(stack, sizeof stack);
     signal(SIGALRM, in_handler);
     setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, NULL);
     for (int i = 0; i < 50000; i++)
@@ -241,6 +265,8 @@ int main(int argc, char **argv)
         after_exec();
     else if (strcmp(mode, "signals") == 0)
         signals();
+    else if (strcmp(mode, "adjoining") == 0)
+        adjoining_stacks();
     else if (strcmp(mode, "request") == 0)
         on_request(rounds);
     else if (strcmp(mode, "rss") == 0)

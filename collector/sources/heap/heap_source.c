@@ -313,6 +313,7 @@ static void take_events(struct heap_source *source, uint64_t until)
     struct builder *builder = source->recording->builder;
     struct heap_event event;
     until = MIN(until, source->stop_time);
+    source->setup->area->read_at = (uint64_t)monotonic_ns();
     while (!builder->failed && message_reader_next(&source->reader, until, &event)) {
         struct heap_process *process = find_process(source, event.pid);
         if (process)

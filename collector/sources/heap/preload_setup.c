@@ -74,7 +74,7 @@ static bool create_area(struct heap_setup *setup, uid_t user, struct error *err)
     setup->area->key = key;
     setup->area->rate = setup->rate;
     setup->area->chunk_count = setup->chunk_count;
-    setup->area->recorder_pid = (uint32_t)getpid();
+    setup->area->read_at = (uint64_t)monotonic_ns();
     buffer_printf(&setup->address, HEAP_VARIABLE "=%d:%" PRIu64, id, key);
     return true;
 }

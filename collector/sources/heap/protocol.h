@@ -87,7 +87,8 @@ struct heap_layout_slot {
 
 struct heap_area {
     uint64_t key, rate;
-    uint32_t chunk_count, recorder_pid;
+    uint32_t chunk_count;
+    _Atomic uint64_t read_at; /* when the recorder last showed that it is there */
     _Atomic uint32_t state;
     _Atomic uint64_t dropped_allocations, dropped_frees;
     _Atomic uint64_t taken[HEAP_MAX_CHUNKS / 64]; /* threads set bits; the recorder clears them */

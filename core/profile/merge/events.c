@@ -172,6 +172,10 @@ static bool add_family(struct merge *merge, struct family *family, struct error 
     const struct event *first = family->members.items[0].event;
     if (first->kind == EVENT_SNAPSHOT && !(merge->labels_runs && event_is_of_heap(first)))
         keep_latest_snapshots(merge, family);
+    if (first->measure == MEASURES_PEAK_BYTES && family->members.count > 1)
+        merge_notice(merge, EVENT_PEAK_BYTES
+                     " adds up the peak of each recording. A comparison shows their mean, and a "
+                     "filter on the label run or on a process shows one.");
     struct event event = describe(merge, family);
     uint32_t index = builder_event(&merge->builder, event);
     int64_t sums[2] = { 0, 0 };

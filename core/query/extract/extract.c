@@ -53,6 +53,10 @@ static bool choose_events(struct extraction *x, const struct event *first, struc
         bool takes_others = (x->options.all_events && !x->selection->event) ||
                             (x->options.with_heap && event_is_of_heap(event) &&
                              event->measure != MEASURES_PEAK_BYTES);
+        takes_others &= !(x->selection->timed && heap_peak_is_fixed(from, event));
+        const struct selection *clipping = x->options.heap_filters && event_is_of_heap(event)
+                                               ? x->options.heap_filters
+                                               : x->selection;
         if (event != first && (!takes_others || (columns_needed(x->selection) & ~event->columns))) {
             x->is_part |= event->samples.rows > 0;
             continue;
@@ -62,7 +66,7 @@ static bool choose_events(struct extraction *x, const struct event *first, struc
         struct chosen_event *chosen = &vec_last(&x->events);
         struct amount total;
         if (!event_total(from, event, &total, err) ||
-            !(spans_clip(&chosen->spans, from, event, x->selection) || error_no_memory(err)) ||
+            !(spans_clip(&chosen->spans, from, event, clipping) || error_no_memory(err)) ||
             !copy_selected_stacks(&x->copier, x->selection, chosen->spans.event,
                                   x->options.hides_interpreter, &chosen->rows, &chosen->stacks,
                                   err))
@@ -161,6 +165,8 @@ static void copy_facts(struct extraction *x)
             continue;
         copy_row(&x->copier, TABLE_FACTS, &fact);
     }
+    if (x->is_part && heap_event(x->builder.profile, MEASURES_PEAK_BYTES))
+        builder_fact_number(&x->builder, FACT_HEAP_IS_PARTIAL, 1);
     /* `hearth symbolize` keeps to these, so it does not put back what was taken out. */
     if (x->options.no_code)
         builder_fact_number(&x->builder, FACT_CODE_LIMIT_BYTES, 0);

@@ -9,6 +9,8 @@ struct extract_options {
      * Thread states and wake-ups come only with this. */
     bool all_events;
     bool with_heap; /* also the heap's events, other than its peak */
+    /* Unless NULL, its filters choose the moment of the heap's snapshots. */
+    const struct selection *heap_filters;
     bool no_code, no_source;
     /* For readers that cannot hide an interpreter's frames themselves. Transforms work on the
      * stacks as the views show them, so any transform implies this. */

@@ -6,7 +6,7 @@
 bool heap_select(struct event **derived, const struct profile *profile, const struct event *event,
                  const struct selection *selection)
 {
-    if (!heap_can_derive(profile, event))
+    if (!heap_can_derive(profile, event) || heap_peak_is_fixed(profile, event))
         return true;
     SCOPED(free_pointer) bool *processes = calloc(profile->processes.count, sizeof *processes);
     if (!processes)

@@ -2,6 +2,7 @@
 
 #include "core/base/suggest.h"
 #include "core/base/text.h"
+#include "core/profile/heap.h"
 #include "core/profile/labels.h"
 #include "core/profile/process_tree.h"
 #include "core/profile/runs.h"
@@ -103,6 +104,11 @@ const struct event *selection_event(const struct selection *selection,
     if (event && !usable && profile->events.count > 1)
         error_append(err, ", or choose an event other than %.100s",
                      profile_string(profile, event->name));
+    if (usable && selection->timed && heap_peak_is_fixed(profile, event))
+        usable =
+            error_set(err, EINVAL,
+                      "this profile is a part of a larger one, and lacks the allocations to find "
+                      "the peak of another time range; leave the range out, or use the original");
     vec_each(filter, &selection->labels)
         usable = usable && (!filter->value[0] || require_label_key(profile, filter->key, err));
     vec_each(transform, &selection->transforms)

@@ -28,8 +28,7 @@ static int start_library(void **state)
     (void)state;
     area = mmap(NULL, (size_t)(CHUNKS + 1) * HEAP_CHUNK_BYTES, PROT_READ | PROT_WRITE,
                 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    *area =
-        (struct heap_area){ .rate = 1, .chunk_count = CHUNKS, .recorder_pid = (uint32_t)getpid() };
+    *area = (struct heap_area){ .rate = 1, .chunk_count = CHUNKS };
     reader = (struct message_reader){ area, CHUNKS };
     sampler_start(area, 0);
     return 0;

@@ -1,8 +1,11 @@
 #include "collector/sources/heap/preload/channel.h"
 
-#include <errno.h>
 #include <string.h>
 #include <time.h>
+
+/* After that long the recorder has probably died, and no more memory is filled for it. */
+static const int64_t patience_ns = 30 * NS_PER_SECOND;
+enum { ABANDONED_CHUNKS = 256 };
 
 uint64_t channel_tick(struct channel *channel)
 {
@@ -45,7 +48,9 @@ static bool take_free_chunk(struct heap_area *area, uint32_t limit, uint32_t *in
 static bool take_chunk(struct channel *channel, bool may_use_reserve)
 {
     struct heap_area *area = channel->area;
-    uint32_t count = MIN(area->chunk_count, (uint32_t)HEAP_MAX_CHUNKS), ordinary = count / 4 * 3;
+    bool is_abandoned = (int64_t)(channel->time - area->read_at) > patience_ns;
+    uint32_t count = MIN(area->chunk_count, is_abandoned ? ABANDONED_CHUNKS : HEAP_MAX_CHUNKS);
+    uint32_t ordinary = count / 4 * 3;
     uint32_t index;
     if (!take_free_chunk(area, may_use_reserve ? count : ordinary, &index))
         return false;
@@ -55,7 +60,6 @@ static bool take_chunk(struct channel *channel, bool may_use_reserve)
     channel->chunk->tid = channel->tid;
     channel->used = 0;
     channel->is_in_reserve = index >= ordinary;
-    channel->has_no_reader = syscall(SYS_kill, area->recorder_pid, 0) != 0 && errno == ESRCH;
     /* The recorder relies on a chunk's times being later than the end of the one before. */
     channel_tick(channel);
     return true;

@@ -12,7 +12,6 @@ struct channel {
     struct heap_chunk *chunk; /* or NULL */
     uint32_t used;
     bool is_in_reserve; /* the chunk is one of those that are kept for frees */
-    bool has_no_reader; /* the recorder has gone */
     uint64_t time;      /* of the latest message */
 };
 

@@ -53,15 +53,18 @@ void free_aligned_sized(void *block, size_t alignment, size_t size)
     free(block);
 }
 
-static inline void enter(void)
+/* Returns the credit, which a call of malloc within the allocator must not use up. */
+static inline uint64_t enter(void)
 {
     if (!LIKELY(sampler_credit))
         need_start();
     depth_in_allocator++;
+    return sampler_credit;
 }
 
-static inline __attribute__((always_inline)) void *leave(void *block, size_t size)
+static inline __attribute__((always_inline)) void *leave(uint64_t credit, void *block, size_t size)
 {
+    sampler_credit = credit;
     if (!--depth_in_allocator && !sampler_skips(size) &&
         !is_in_allocator(__builtin_return_address(0)))
         note_allocation(block, size);
@@ -70,19 +73,19 @@ static inline __attribute__((always_inline)) void *leave(void *block, size_t siz
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    enter();
-    return leave(next.calloc(count, size), count * size);
+    uint64_t credit = enter();
+    return leave(credit, next.calloc(count, size), count * size);
 }
 
 /* It counts as a free and an allocation, whether or not the block moves. */
 EXPORTED void *realloc(void *block, size_t size)
 {
-    enter();
+    uint64_t credit = enter();
     uint64_t time = sampler_may_have(block) ? note_resizing(block) : 0;
     void *resized = next.realloc(block, size);
     if (time)
         note_resized(block, time, resized || !size); // NOLINT(clang-analyzer-unix.Malloc)
-    return leave(resized, size);
+    return leave(credit, resized, size);
 }
 
 EXPORTED void *reallocarray(void *block, size_t count, size_t size)
@@ -96,32 +99,32 @@ EXPORTED void *reallocarray(void *block, size_t count, size_t size)
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    enter();
+    uint64_t credit = enter();
     int error = next.posix_memalign(block, alignment, size);
-    leave(error ? NULL : *block, size);
+    leave(credit, error ? NULL : *block, size);
     return error;
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    enter();
-    return leave(next.aligned_alloc(alignment, size), size);
+    uint64_t credit = enter();
+    return leave(credit, next.aligned_alloc(alignment, size), size);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    enter();
-    return leave(next.memalign(alignment, size), size);
+    uint64_t credit = enter();
+    return leave(credit, next.memalign(alignment, size), size);
 }
 
 EXPORTED void *valloc(size_t size)
 {
-    enter();
-    return leave(next.valloc(size), size);
+    uint64_t credit = enter();
+    return leave(credit, next.valloc(size), size);
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
-    enter();
-    return leave(next.pvalloc(size), size);
+    uint64_t credit = enter();
+    return leave(credit, next.pvalloc(size), size);
 }

@@ -33,7 +33,6 @@ static struct {
     uintptr_t main_stack_end;
     size_t variables_size;
     pthread_key_t exit_key;
-    atomic_bool has_no_reader;
 } process;
 
 /* glibc's. pthread_atfork would need it outright, and musl could then not load the library. */
@@ -73,7 +72,7 @@ void sampler_start(struct heap_area *area, size_t variables_size)
 
 static bool is_recorded(void)
 {
-    return process.area && process.area->state != HEAP_STOPPED && !process.has_no_reader;
+    return process.area && process.area->state != HEAP_STOPPED;
 }
 
 /* Connects a new thread, or the thread of a new child. A child of vfork shares its parent's memory,
@@ -86,9 +85,11 @@ static bool connect_thread(void)
     self.channel =
         (struct channel){ .area = process.area, .pid = pid, .tid = tid, .time = self.channel.time };
     self.stack.sent_size = 0;
-    if (!self.stack.end)
+    if (!self.stack.end) {
+        self.stack.has_gap_below = tid == pid;
         self.stack.end = tid == pid ? process.main_stack_end
                                     : (uintptr_t)pthread_self() - process.variables_size;
+    }
     pthread_setspecific(process.exit_key, &self);
     return true;
 }
@@ -113,8 +114,6 @@ static struct turn turn_begin(void)
 
 static void turn_end(struct turn *turn)
 {
-    if (turn->can_send && self.channel.has_no_reader)
-        process.has_no_reader = true;
     atomic_signal_fence(memory_order_seq_cst);
     if (turn->is_own)
         self.is_busy = false;

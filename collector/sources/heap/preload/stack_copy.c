@@ -39,7 +39,9 @@ static bool is_own_stack(struct stack_copy *copy, uintptr_t sp)
             return false;
         }
     }
-    copy->readable = copy->end - first_page;
+    /* Other threads may have no guard page, and what adjoins their stacks may be unmapped later. */
+    if (copy->has_gap_below)
+        copy->readable = copy->end - first_page;
     return true;
 }
 

@@ -4,13 +4,14 @@
 
 #include "collector/sources/heap/preload/channel.h"
 
-/* Set `end` to an address just above the thread's outermost frame, and zero the rest. */
+/* Set the first two members, and zero the rest. `end` is just above the outermost frame. */
 struct stack_copy {
     uintptr_t end;
-    size_t readable;   /* this much below `end` is known to be the thread's stack */
-    size_t unreadable; /* this far below it is a gap; 0 if none was found */
-    uint64_t *sent;    /* NULL until it is needed */
-    size_t sent_size;  /* how much below `end` it has */
+    bool has_gap_below; /* it is the main thread's, so nothing else can adjoin it */
+    size_t readable;    /* this much below `end` is known to be the thread's stack */
+    size_t unreadable;  /* this far below it is a gap; 0 if none was found */
+    uint64_t *sent;     /* NULL until it is needed */
+    size_t sent_size;   /* how much below `end` it has */
     bool keeps_nothing;
 };
 

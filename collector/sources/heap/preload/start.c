@@ -1,5 +1,7 @@
 #include "collector/sources/heap/preload/start.h"
 
+#include "collector/sources/heap/preload/own_symbols.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -89,44 +91,50 @@ bool is_in_allocator(const void *code)
     return range_has(allocator, code);
 }
 
-bool is_plain_operator(const void *function, const char *basis)
+#define OPERATOR_NAME(symbol, way) #symbol,
+static const char *const operator_names[] = { OPERATORS(OPERATOR_NAME) };
+
+static bool is_missing_operator(const char *name)
 {
-    struct code_range file = segment_at((uintptr_t)function);
-    return range_has(file, find_next("_ZSt15get_new_handlerv")) &&
-           range_has(file, find_next(basis)) && range_has(own_code, dlsym(RTLD_DEFAULT, basis)) &&
-           range_has(own_code, dlsym(RTLD_DEFAULT, "malloc")) &&
-           range_has(own_code, dlsym(RTLD_DEFAULT, "free"));
+    for (size_t id = 0; id < OPERATOR_COUNT; id++)
+        if (!next.operators[id].function && strcmp(name, operator_names[id]) == 0)
+            return true;
+    return false;
 }
 
-struct numbered_file {
-    size_t number;
-    const char *path;
-};
-
-static int find_numbered_file(struct dl_phdr_info *file, size_t size, void *numbered_file)
+static bool is_first(const char *name)
 {
-    (void)size;
-    struct numbered_file *wanted = numbered_file;
-    wanted->path = file->dlpi_name;
-    return wanted->number-- == 0;
+    return range_has(own_code, dlsym(RTLD_DEFAULT, name));
 }
 
-void *find_next(const char *name)
+/* `basis` is the form that it calls in turn, which a program may have replaced. */
+static void find_if_plain(enum operator_id id, enum operator_id basis, struct code_range standard)
 {
-    void *found = dlsym(RTLD_NEXT, name);
-    /* dlopen takes the loader's locks in another order, so it is not called during the walk. */
-    for (size_t number = 1; !found; number++) {
-        struct numbered_file file = { number };
-        if (!dl_iterate_phdr(find_numbered_file, &file))
-            break;
-        void *handle = dlopen(file.path, RTLD_LAZY | RTLD_NOLOAD);
-        void *symbol = handle ? dlsym(handle, name) : NULL;
-        if (symbol && !range_has(own_code, symbol))
-            found = symbol;
-        else if (handle)
-            dlclose(handle);
+    next.operators[id].is_plain = range_has(standard, (void *)next.operators[id].function) &&
+                                  range_has(standard, (void *)next.operators[basis].function) &&
+                                  !next.operators[id].is_counted &&
+                                  is_first(operator_names[basis]) && is_first("malloc") &&
+                                  is_first("free");
+}
+
+/* All are found now: later, dlsym could deadlock, or clear the program's own error. A program that
+ * starts without C++ may load plugins with operators of their own, which these must not replace. */
+static void find_operators(void)
+{
+    bool has_all = true;
+    for (size_t id = 0; id < OPERATOR_COUNT; id++) {
+        void *function = dlsym(RTLD_NEXT, operator_names[id]);
+        next.operators[id] = (struct next_operator){ function, is_in_allocator(function) };
+        has_all &= function != NULL;
     }
-    return found;
+    struct code_range standard = segment_at((uintptr_t)dlsym(RTLD_NEXT, "_ZSt15get_new_handlerv"));
+    find_if_plain(OPERATOR_Znwm, OPERATOR_Znwm, standard);
+    find_if_plain(OPERATOR_ZdlPv, OPERATOR_ZdlPv, standard);
+    find_if_plain(OPERATOR_ZdlPvm, OPERATOR_ZdlPv, standard);
+    if (!has_all)
+        withdraw_exports(is_missing_operator);
+    while (dlerror()) /* the last call frees the message */
+        continue;
 }
 
 static void find_functions(void)
@@ -151,7 +159,7 @@ static void find_functions(void)
 
 static void find_code(void)
 {
-    own_code = segment_at((uintptr_t)find_next);
+    own_code = segment_at((uintptr_t)find_operators);
     allocator = segment_at((uintptr_t)next.malloc);
     if (range_has(allocator, dlsym(RTLD_NEXT, "getauxval")))
         allocator.size = 0;
@@ -224,6 +232,7 @@ void need_start(void)
     /* The loader and the sanitizers allocate before the C library has started, and little works. */
     if (environ) {
         find_code();
+        find_operators();
         sampler_start(find_recorder(), measure_thread_variables());
         has_started = true;
     }

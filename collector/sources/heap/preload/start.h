@@ -1,6 +1,7 @@
 /* Finds the functions that the library stands in front of, and the recorder. */
 #pragma once
 
+#include "collector/sources/heap/preload/operators.h"
 #include "collector/sources/heap/preload/sampler.h"
 
 /* Until the start, these fail, or call the kernel directly. The C library's dlsym copes with that.
@@ -18,6 +19,7 @@ extern struct next_functions {
     void *(*mmap)(void *, size_t, int, int, int, off_t);
     int (*munmap)(void *, size_t);
     void *(*mremap)(void *, size_t, size_t, int, ...);
+    struct next_operator operators[OPERATOR_COUNT];
 } next;
 
 /* Other libraries' constructors allocate before this one's runs, so each slow path calls this. */
@@ -25,9 +27,3 @@ void need_start(void);
 
 /* Whether this code is in the file that has the next malloc, unless that is the C library. */
 bool is_in_allocator(const void *code);
-/* Returns the definition that a program would get without this library, or NULL. It may be in a
- * library that was opened privately, which then stays loaded. */
-void *find_next(const char *name);
-/* Whether a C++ operator is the standard library's, and leads to this library's malloc or free,
- * through the operator `basis` that no one has replaced. */
-bool is_plain_operator(const void *function, const char *basis);
