@@ -38,6 +38,7 @@ const DETERMINISTIC = [
   "cli/import.test.js",
   "cli/import_meaning.test.js",
   "cli/labels.test.js",
+  "cli/limits.test.js",
   "cli/list.test.js",
   "cli/other_formats.test.js",
   "cli/perf_data_forms.test.js",

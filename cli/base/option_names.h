@@ -75,6 +75,7 @@
     X(OPT_MARKDOWN, "markdown") \
     X(OPT_MAX_LABEL_VALUES, "max-label-values") \
     X(OPT_MAX_MEMORY, "max-memory") \
+    X(OPT_MAX_SIZE, "max-size") \
     X(OPT_MAX_STACK, "max-stack") \
     X(OPT_MAX_STACKS, "max-stacks") \
     X(OPT_MAX_TIME, "max-time") \

@@ -12,6 +12,9 @@ static const struct option_spec output_options[] = {
       "folded, speedscope, firefox, pprof, svg, trace, llvm or hearth. The default follows from "
       "the output's name." },
     { OPT_OUTPUT, 'o', "FILE", "Where to write, or - for standard output." },
+    { OPT_MAX_SIZE, 0, "SIZE",
+      "Refuse a larger trace or speedscope file, or more than this of very deep frames in folded "
+      "or pprof (default 500M)." },
     { 0 },
 };
 
@@ -111,7 +114,8 @@ static bool parse_request(struct export_job *job, const struct args *args, struc
     if (!format)
         format = format_of_name(output, err);
     if (!format || !check_format_options(args, format, err) ||
-        !export_parse(job, format, &params, err))
+        !export_parse(job, format, &params, err) ||
+        !args_size(args, OPT_MAX_SIZE, &job->max_bytes, err))
         return false;
     if (!args_has(args, OPT_FORMAT) && job->format == &llvm_exporter)
         note("%s will be an LLVM sample profile; for pprof, end its name in .pb.gz", output);

@@ -5,6 +5,7 @@
 #include "core/base/io.h"
 #include "core/base/oom.h"
 #include "core/base/text.h"
+#include "core/profile/file/expansion.h"
 #include "server/profiles/conversion.h"
 
 #include <errno.h>
@@ -20,8 +21,6 @@
 #endif
 
 enum { DEFAULT_CPU_SECONDS = 120 };
-/* A recording takes some tens of times its file's size in memory. */
-enum { SUSPECT_MEMORY = 128 << 20, SUSPECT_RATIO = 1000 };
 
 const struct option_spec untrusted_options[] = {
     { OPT_UNTRUSTED, 0, NULL,
@@ -97,11 +96,12 @@ static bool check_size(const struct untrusted *untrusted, const struct profile *
     bool has_size =
         (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(path, &file)) == 0 &&
         S_ISREG(file.st_mode);
-    if (has_size && memory > SUSPECT_MEMORY && memory / SUSPECT_RATIO > (uint64_t)file.st_size)
+    if (has_size && memory > EXPANSION_ALLOWED_BYTES &&
+        memory / EXPANSION_RATIO > (uint64_t)file.st_size)
         return error_set(err, EFBIG,
                          "it unpacks to more than %d times its size; if you trust it, open it with "
                          "`hearth serve FILE`",
-                         SUSPECT_RATIO);
+                         EXPANSION_RATIO);
     return true;
 }
 

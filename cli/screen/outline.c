@@ -44,7 +44,7 @@ static bool add_graph(struct table_outline *outline, struct table_model *model,
 {
     SCOPED(vec_release) row_graph graph = { 0 };
     SCOPED(vec_release) VEC(struct level) levels = { 0 };
-    if (!table_model_graph(model, row, &graph) || !vec_push(&levels, top))
+    if (!table_model_graph(model, row, 0, &graph) || !vec_push(&levels, top))
         return false;
     bool descends = true;
     for (uint32_t id = 0, depth = 0; (id = row_graph_next(&graph, id, descends, &depth));) {

@@ -3,6 +3,7 @@
 #include "cli/input/selection_flags.h"
 #include "cli/script/printer.h"
 #include "core/base/text.h"
+#include "core/formats/export/size_limit.h"
 #include "core/formats/import/perf_script/perf_script.h"
 #include "core/query/extract/extract.h"
 #include "core/query/select/spans.h"
@@ -122,6 +123,27 @@ static bool apply_transforms(struct script *script, struct error *err)
     return script->transformed != NULL;
 }
 
+/* Every sample repeats its stack, so a small profile of deep recursion could fill a disk. */
+static bool check_depth(const struct script *script, struct error *err)
+{
+    enum { MAX_DEEP_FRAMES = 10000000 };
+    SCOPED(vec_release) u32_vec depths = { 0 };
+    if (!stack_depths(script->printer.profile, &depths))
+        return error_no_memory(err);
+    int64_t frames = 0;
+    vec_each(entry, &script->entries) {
+        const struct layout *layout = &script->layouts.items[entry->event];
+        uint32_t depth = depths.items[layout->spans.event->samples.stack[entry->row]];
+        if (layout->with_stack && (layout->fields & FIELD_IP) && depth > USUAL_STACK_DEPTH)
+            frames += depth - USUAL_STACK_DEPTH;
+    }
+    return frames <= MAX_DEEP_FRAMES ||
+           error_set(err, EFBIG,
+                     "its samples have %s frames below a depth of %s; fold them with "
+                     "--no-recursion, or say how many to print of each stack with --max-stack",
+                     count_text(frames).text, count_text(USUAL_STACK_DEPTH).text);
+}
+
 static bool prepare(struct script *script, const struct args *args, struct error *err)
 {
     struct script_printer *printer = &script->printer;
@@ -150,7 +172,7 @@ static bool prepare(struct script *script, const struct args *args, struct error
             !add_event(script, args, index, err))
             return false;
     vec_sort(&script->entries, compare_entries);
-    return true;
+    return args_has(args, OPT_MAX_STACK) || check_depth(script, err);
 }
 
 static bool has_unusual_unit(const struct profile *profile, const struct event *event)

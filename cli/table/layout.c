@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+enum { DEFAULT_GRAPH_DEPTH = 256 };
+
 const struct option_spec layout_options[] = {
     { OPT_SORT, 's', "KEYS",
       "The columns that make a row: any of comm, pid, tid, dso, symbol, cpu, srcline and cmdline, "
@@ -19,6 +21,7 @@ const struct option_spec layout_options[] = {
       "Also count what a function called, and sort by that. The default with call graphs." },
     { OPT_NO_CHILDREN, 0, NULL, "Count only the samples that ran in a function." },
     { OPT_PERCENT_LIMIT, 0, "PERCENT", "Leave out rows and branches under this share." },
+    { OPT_MAX_STACK, 0, "N", "Print call graphs to this depth (default 256)." },
     { OPT_PERCENTAGE, 0, "relative|absolute",
       "Whether shares are of what the filters leave, or of all samples, which is the default." },
     { OPT_FULL_SOURCE_PATH, 0, NULL, "Show whole paths in the srcline column." },
@@ -165,6 +168,10 @@ bool layout_parse(struct report_layout *layout, const struct args *args, const c
                        &layout->min_share, err) ||
         !parse_keys(layout, args_value(args, OPT_SORT, keys), err))
         return false;
+    uint64_t depth = DEFAULT_GRAPH_DEPTH;
+    if (!args_integer(args, OPT_MAX_STACK, 1, UINT32_MAX, &depth, err))
+        return false;
+    layout->graph.max_depth = (uint32_t)depth;
     layout->graph.threshold_given = args_has(args, OPT_PERCENT_LIMIT);
     if (layout->graph.threshold_given)
         layout->graph.min_share = layout->min_share;

@@ -17,6 +17,7 @@ struct graph_layout {
     enum graph_value value;
     double min_share;
     uint32_t max_branches; /* under one node; 0 is no limit */
+    uint32_t max_depth;    /* of a printed graph */
     bool order_given, threshold_given;
 };
 

@@ -200,9 +200,11 @@ bool table_model_build(struct table_model *model, const struct profile *profile,
     return true;
 }
 
-bool table_model_graph(struct table_model *model, const struct report_row *row, row_graph *graph)
+bool table_model_graph(struct table_model *model, const struct report_row *row, uint32_t max_depth,
+                       row_graph *graph)
 {
     const struct graph_layout *layout = &model->layout.graph;
+    model->graphs.max_depth = max_depth;
     if (!row_graph_build(graph, &model->graphs, row, layout->order, model->layout.children))
         return false;
     vec_each(node, graph) {

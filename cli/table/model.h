@@ -39,10 +39,10 @@ static inline double table_model_share(const struct table_model *model, struct a
     return call_tree_share(&model->table.tree, part);
 }
 
-/* Replaces the graph with the row's, less the branches that the layout hides. False when memory
- * runs out. */
-bool table_model_graph(struct table_model *model, const struct report_row *row, row_graph *graph)
-    MUST_CHECK;
+/* Replaces the graph with the row's, less the branches that the layout hides. A `max_depth` of 0
+ * is no limit. False when memory runs out. */
+bool table_model_graph(struct table_model *model, const struct report_row *row, uint32_t max_depth,
+                       row_graph *graph) MUST_CHECK;
 /* The share to show for a graph's node, which in a fractal is of its parent's branches. */
 double table_model_branch_share(const struct table_model *model, const row_graph *graph,
                                 uint32_t node);

@@ -2,10 +2,14 @@
 #include "cli/table/print.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define MARGIN "            "
 #define WITH_BAR "|          "
 #define WITHOUT_BAR "           "
+
+/* Past twice this many columns of bars, a line leaves out a multiple of them. */
+enum { SHIFT_COLUMNS = 10 * (sizeof WITH_BAR - 1) };
 
 struct drawing {
     struct sink *out;
@@ -26,11 +30,29 @@ static void add_node_name(struct drawing *d, uint32_t id)
 {
     const struct graph_node *node = &d->graph.items[id];
     add_function_name(&d->line, d->model->profile, node->function, node->inlined);
+    if (node->is_cut)
+        buffer_add_text(&d->line, " [deeper frames need --max-stack]");
 }
 
 static void print_line_so_far(struct drawing *d)
 {
     sink_write(d->out, d->line.data, d->line.size);
+    sink_char(d->out, '\n');
+}
+
+/* A recursion with a branch at each level would otherwise print mostly blanks. */
+static void print_indented(struct drawing *d, size_t bars)
+{
+    size_t shifts = (bars - strlen(MARGIN)) / SHIFT_COLUMNS;
+    if (shifts < 2 || d->line.failed) {
+        print_line_so_far(d);
+        return;
+    }
+    size_t hidden = (shifts - 1) * SHIFT_COLUMNS, start = strlen(MARGIN) + hidden;
+    char margin[32];
+    snprintf(margin, sizeof margin, "  <<%-7zu ", hidden);
+    sink_text(d->out, margin);
+    sink_write(d->out, d->line.data + start, d->line.size - start);
     sink_char(d->out, '\n');
 }
 
@@ -47,7 +69,7 @@ static bool draw_tree(struct drawing *d)
         const char *more_bars = "";
         if (!row_graph_continues(&d->graph, id)) {
             buffer_add_text(line, WITH_BAR);
-            print_line_so_far(d);
+            print_indented(d, bars);
             line->size = bars;
             buffer_add_text(line, node->next_sibling ? "|--" : " --");
             add_branch_value(line, d->model, node->total,
@@ -59,7 +81,7 @@ static bool draw_tree(struct drawing *d)
             more_bars = "   ";
         }
         add_node_name(d, id);
-        print_line_so_far(d);
+        print_indented(d, bars);
         line->size = bars;
         buffer_add_text(line, more_bars);
         if (line->failed || !vec_resize(&d->list, depth + 1))
@@ -128,7 +150,7 @@ bool print_graph(struct sink *out, struct table_model *model, const struct repor
          fabs(table_model_share(model, table_model_amount(model, row))) < layout->min_share))
         return true;
     SCOPED(drawing_free) struct drawing d = { out, model };
-    if (!table_model_graph(model, row, &d.graph))
+    if (!table_model_graph(model, row, layout->max_depth, &d.graph))
         return false;
     if (layout->style == GRAPH_FLAT || layout->style == GRAPH_FOLDED)
         return draw_paths(&d);

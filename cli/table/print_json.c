@@ -6,7 +6,7 @@ static bool write_graph(struct json_writer *json, struct table_model *model,
 {
     const struct profile *p = model->profile;
     SCOPED(vec_release) row_graph graph = { 0 };
-    if (!table_model_graph(model, row, &graph))
+    if (!table_model_graph(model, row, model->layout.graph.max_depth, &graph))
         return false;
     jw_array(json, "call_graph");
     for (uint32_t id = 0, depth = 0; (id = row_graph_next(&graph, id, true, &depth));) {
@@ -15,6 +15,8 @@ static bool write_graph(struct json_writer *json, struct table_model *model,
         jw_int(json, "depth", depth - 1);
         jw_string(json, "symbol", profile_string(p, p->functions.items[node->function].name));
         jw_bool(json, "inlined", node->inlined);
+        if (node->is_cut)
+            jw_bool(json, "cut", true);
         jw_decimal(json, "weight", node->total.weight, model->table.tree.event->decimals);
         jw_int(json, "samples", node->total.samples);
         jw_double(json, "share", table_model_branch_share(model, &graph, id));

@@ -30,6 +30,7 @@ bool export_parse(struct export_job *job, const char *format, struct params *par
         return false;
     job->counts_samples = value == 1;
     job->grouping = job->format->grouping;
+    job->max_bytes = EXPORT_DEFAULT_MAX_BYTES;
     job->keeping =
         (struct extract_options){ .no_code = true, .no_source = true, .hides_interpreter = true };
     return (!job->format->take_options || job->format->take_options(job, params, err)) &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/formats/export/exporter.h"
+#include "core/formats/export/size_limit.h"
 #include "core/formats/export/tracks.h"
 #include "core/query/extract/extract.h"
 #include "core/query/views/flame/branches.h"
@@ -17,6 +18,7 @@ struct export_job {
     struct extract_options keeping;
     bool inverted; /* of a flamegraph */
     enum flame_split split;
+    uint64_t max_bytes; /* export_parse sets the default */
 
     /* It has at least one group, since viewers refuse a file with no thread. With an extract, it
      * has only `profile` and `event`, which are the extract's. */

@@ -77,8 +77,30 @@ static bool write_folded(const struct export_job *job, struct sink *out)
     return true;
 }
 
+static bool check_depth(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    const struct call_tree *tree = &job->tree;
+    SCOPED(vec_release) u64_vec deep_bytes = { 0 }; /* by node, if any is that deep */
+    for (uint32_t id = 1; id < tree->nodes.count; id++) {
+        const struct call_node *node = &tree->nodes.items[id];
+        if (node->depth <= USUAL_STACK_DEPTH)
+            continue;
+        if (!deep_bytes.count && !vec_resize(&deep_bytes, tree->nodes.count))
+            return error_no_memory(err);
+        deep_bytes.items[id] =
+            deep_bytes.items[node->parent] + 1 +
+            profile_string_size(profile, profile->functions.items[node->function].name);
+    }
+    uint64_t bytes = 0;
+    for (size_t i = 0; deep_bytes.count && i < tree->node_sums.count && bytes <= job->max_bytes;
+         i++)
+        bytes += deep_bytes.items[tree->node_sums.items[i].node];
+    return check_deep_frames(bytes, job->max_bytes, err);
+}
+
 const struct exporter folded_exporter = {
     .name = "folded",
+    .prepare = check_depth,
     .write = write_folded,
     .suffix = ".folded",
     .media_type = "text/plain; charset=utf-8",

@@ -410,8 +410,26 @@ static bool write_pprof(const struct export_job *job, struct sink *out)
     return !w.failed && !w.top.failed;
 }
 
+/* Each distinct stack is written at least once, with at least a byte for each location. */
+static bool check_depth(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    (void)profile;
+    const struct samples *samples = &job->tree.event->samples;
+    SCOPED(vec_release) u32_vec depths = { 0 };
+    if (!stack_depths(job->extract, &depths))
+        return error_no_memory(err);
+    uint64_t bytes = 0;
+    for (size_t row = 0; row < samples->rows; row++) {
+        uint32_t *depth = &depths.items[samples->stack[row]];
+        bytes += MAX(*depth, USUAL_STACK_DEPTH) - USUAL_STACK_DEPTH;
+        *depth = 0;
+    }
+    return check_deep_frames(bytes, job->max_bytes, err);
+}
+
 const struct exporter pprof_exporter = {
     .name = "pprof",
+    .prepare = check_depth,
     .write = write_pprof,
     .suffix = ".pb.gz",
     .media_type = "application/gzip",

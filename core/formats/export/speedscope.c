@@ -1,4 +1,5 @@
 /* speedscope's own format: one sampled profile for each thread, in the order of time. */
+#include "core/base/text.h"
 #include "core/formats/export/export.h"
 
 #include <stdio.h>
@@ -121,8 +122,30 @@ static bool write_speedscope(const struct export_job *job, struct sink *out)
     return true;
 }
 
+static bool check_size(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    enum { RUN_BYTES = 16, THREAD_BYTES = 300 };
+    const struct call_tree *tree = &job->tree;
+    const int64_t *times = tree->event->samples.time;
+    SCOPED(size_by_time_free) struct size_by_time size = { 0 };
+    if (!size_by_time_begin(&size, tree, &job->selection, job->max_bytes))
+        return error_no_memory(err);
+    uint64_t frame_bytes = strlen(decimal_text((int64_t)profile->functions.count, 0).text) + 1;
+    vec_each(group, &tree->groups) {
+        uint64_t heading = THREAD_BYTES;
+        for (uint32_t next = group->first_row; next < group->end_row; heading = 0) {
+            int64_t time = times ? times[tree->rows.items[next]] : 0;
+            uint32_t depth = tree->nodes.items[take_run(tree, &next, group->end_row).node].depth;
+            if (!size_by_time_add(&size, time, heading + RUN_BYTES + depth * frame_bytes))
+                break;
+        }
+    }
+    return size_by_time_check(&size, "speedscope", err);
+}
+
 const struct exporter speedscope_exporter = {
     .name = "speedscope",
+    .prepare = check_size,
     .write = write_speedscope,
     .suffix = ".speedscope.json",
     .media_type = "application/json",

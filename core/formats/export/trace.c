@@ -9,6 +9,8 @@
 #include <stdio.h>
 
 enum { UNTIMED_SAMPLE_NS = 1000000 };
+/* What the two events of a slice take beside their names, at most in all but odd profiles. */
+enum { SLICE_BYTES = 220, STATE_SLICE_BYTES = 260, THREAD_BYTES = 700 };
 
 struct slice {
     uint32_t node;
@@ -29,6 +31,10 @@ struct writer {
     u32_vec fresh;
     struct chart chart;
     struct map named_pids;
+    /* To measure the trace instead of writing it: */
+    struct size_by_time *size;
+    u64_vec slice_bytes; /* by function; 0 until it is known */
+    bool is_stopped;     /* the rest of the thread does not fit, or cannot be written */
 };
 
 static void writer_free(struct writer *w)
@@ -38,6 +44,7 @@ static void writer_free(struct writer *w)
     vec_free(&w->fresh);
     chart_free(&w->chart);
     map_free(&w->named_pids);
+    vec_free(&w->slice_bytes);
 }
 
 static struct trace_track own_track(const struct writer *w)
@@ -61,20 +68,40 @@ static bool write_names(struct writer *w)
     return map_put(&w->named_pids, w->group->key.pid, 0);
 }
 
+static const char *category_of(const struct profile *profile, const struct function *function)
+{
+    string_id module = profile->modules.items[function->module].name;
+    return module ? profile_string(profile, module) : "hearth";
+}
+
 static void write_slice_edge(struct writer *w, const char *phase, uint32_t node, int64_t time)
 {
     const struct profile *profile = w->tree->profile;
     const struct function *function =
         &profile->functions.items[w->tree->nodes.items[node].function];
-    string_id module = profile->modules.items[function->module].name;
     trace_begin_timed(&w->json, phase, own_track(w), time, profile_string(profile, function->name),
-                      module ? profile_string(profile, module) : "hearth");
+                      category_of(profile, function));
+    w->is_stopped = w->json.sink->failure != 0;
+}
+
+static void measure_slice(struct writer *w, uint32_t node, int64_t time)
+{
+    const struct profile *profile = w->tree->profile;
+    function_id id = w->tree->nodes.items[node].function;
+    const struct function *function = &profile->functions.items[id];
+    uint64_t *bytes = &w->slice_bytes.items[id];
+    if (!*bytes)
+        *bytes = SLICE_BYTES + 2 * (json_size_bound(profile_string(profile, function->name)) +
+                                    json_size_bound(category_of(profile, function)));
+    w->is_stopped = !size_by_time_add(w->size, time, *bytes);
 }
 
 static bool begin_slice(struct writer *w, uint32_t node, int64_t time)
 {
     if (!vec_push(&w->open, (struct slice){ node, w->begun++ }))
         return false;
+    if (w->size)
+        measure_slice(w, node, time);
     if (w->is_counting)
         return vec_push(&w->amounts, (struct amount){ 0 });
     struct amount held = w->amounts.items[w->begun - 1];
@@ -138,7 +165,7 @@ static bool sweep_timed(struct writer *w)
     }
     chart_sort_samples(chart);
     int64_t end = 0;
-    for (size_t i = 0; i < chart->samples.count && !w->json.sink->failure; i++) {
+    for (size_t i = 0; i < chart->samples.count && !w->is_stopped; i++) {
         const struct chart_sample *sample = &chart->samples.items[i];
         if (sample->start != end)
             end_slices(w, 0, end);
@@ -159,7 +186,7 @@ static bool sweep_untimed(struct writer *w)
                        ? w->job->timed.unit_ns
                        : (double)MAX(tree->total.samples, 1) * UNTIMED_SAMPLE_NS / MAX(whole, 1);
     int64_t time = 0;
-    for (uint32_t i = w->group->first_row; i < w->group->end_row && !w->json.sink->failure; i++) {
+    for (uint32_t i = w->group->first_row; i < w->group->end_row && !w->is_stopped; i++) {
         uint32_t row = tree->rows.items[i];
         if (!take_sample(w, row, time))
             return false;
@@ -173,6 +200,7 @@ static bool sweep_untimed(struct writer *w)
 static bool sweep(struct writer *w, bool is_counting)
 {
     w->is_counting = is_counting;
+    w->is_stopped = !w->size && w->json.sink->failure;
     w->begun = 0;
     w->amounts.count = is_counting ? 0 : w->amounts.count;
     return (w->tree->event->samples.time ? sweep_timed : sweep_untimed)(w);
@@ -207,15 +235,47 @@ static bool write_trace(const struct export_job *job, struct sink *out)
     return true;
 }
 
-static bool measure_samples(struct export_job *job, const struct profile *profile,
-                            struct error *err)
+/* A running thread has a second slice on its CPU's track, and a wake-up is about as long. */
+static void measure_states(struct size_by_time *size, struct state_track track)
 {
-    return timed_rows_select(&job->timed, profile, &job->selection, "a trace", err);
+    vec_each(interval, &track.intervals)
+        size_by_time_add(size, interval->time,
+                         interval->kind == THREAD_RUNNING ? 2 * STATE_SLICE_BYTES
+                                                          : STATE_SLICE_BYTES);
+    vec_each(wakeup, &track.wakeups)
+        size_by_time_add(size, wakeup->time, STATE_SLICE_BYTES);
+}
+
+static bool check_size(const struct export_job *job, struct error *err)
+{
+    const struct call_tree *tree = &job->tree;
+    SCOPED(size_by_time_free) struct size_by_time size = { 0 };
+    SCOPED(writer_free) struct writer w = { job, tree, .chart.timed = &job->timed, .size = &size };
+    if (!size_by_time_begin(&size, tree, &job->selection, job->max_bytes) ||
+        !vec_resize(&w.slice_bytes, tree->profile->functions.count))
+        return error_no_memory(err);
+    for (size_t i = 0; i < tree->groups.count; i++) {
+        w.group = &tree->groups.items[i];
+        const int64_t *times = tree->event->samples.time;
+        bool has_time = times && w.group->first_row < w.group->end_row;
+        size_by_time_add(&size, has_time ? times[tree->rows.items[w.group->first_row]] : 0,
+                         THREAD_BYTES);
+        if (!sweep(&w, true))
+            return error_no_memory(err);
+        measure_states(&size, state_track_of(&job->tracks, i));
+    }
+    return size_by_time_check(&size, "Perfetto and Chrome", err);
+}
+
+static bool prepare_trace(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    return timed_rows_select(&job->timed, profile, &job->selection, "a trace", err) &&
+           check_size(job, err);
 }
 
 const struct exporter trace_exporter = {
     .name = "trace",
-    .prepare = measure_samples,
+    .prepare = prepare_trace,
     .write = write_trace,
     .suffix = ".trace.json",
     .media_type = "application/json",

@@ -5,6 +5,8 @@
 static bool feed_all(struct file_reader *reader, struct source *source, struct error *err)
 {
     while (source->data.size) {
+        if (source->gzip)
+            file_reader_set_packed_size(reader, source->taken);
         if (!file_reader_feed(reader, source->data.data, source->data.size, err))
             return false;
         source->data.size = 0;

@@ -4,6 +4,7 @@
 #include "core/formats/import/other_formats.h"
 #include "core/formats/import/parts.h"
 #include "core/profile/display_names.h"
+#include "core/profile/file/expansion.h"
 #include "core/profile/heap.h"
 #include "core/profile/masking.h"
 
@@ -41,6 +42,8 @@ static bool read_source(struct source *source, struct profile *profile,
             error_prefix(err, "%s", importer->name);
         return false;
     }
+    if (!check_inline_expansion(profile, MAX(source->taken, source->size), err))
+        return false;
     if (source->truncated && profile->ending == PROFILE_WHOLE)
         import_mark_truncated(profile, source->delivered);
     profile->is_local_import = options->context && importer != &hearth_importer;

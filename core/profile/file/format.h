@@ -15,12 +15,14 @@ enum {
     CHUNK_HEADER_SIZE = 12,
     CHUNK_MAX_BYTES = 256 << 20, /* stored or unpacked */
     CHUNK_MAX_ROWS = 1 << 18,
+    FILE_MAX_EVENTS = 1 << 14,
 };
 
 /* The kinds of chunk that are not tables of the schema. */
 #define CHUNK_STRINGS "STRS"
 #define CHUNK_RENAMES "NAME"
 #define CHUNK_SAMPLES "SMPL"
+#define CHUNK_PADDING "PADS" /* keeps a very regular file within the limit of expansion.h */
 #define CHUNK_END "DONE"
 
 /* A later frame for a location that was already written. */

@@ -2,6 +2,7 @@
 
 #include "core/profile/display_names.h"
 #include "core/profile/event_names.h"
+#include "core/profile/file/expansion.h"
 #include "core/profile/file/stack_coding.h"
 #include "core/profile/heap.h"
 #include "core/profile/labels.h"
@@ -15,7 +16,7 @@
 
 enum { MAX_DECIMALS = 18 };
 
-enum outcome { DECODED, MALFORMED, NO_MEMORY };
+enum outcome { DECODED, MALFORMED, NO_MEMORY, REFUSED /* with the error set */ };
 
 struct file_reader {
     struct profile *profile;
@@ -25,6 +26,7 @@ struct file_reader {
     struct buffer pending; /* the start of a chunk whose end has not come */
     struct buffer unpacked;
     uint64_t offset; /* of the first byte not yet decoded */
+    uint64_t expanded, packed_size;
 };
 
 bool is_hearth_file(const void *bytes, size_t size)
@@ -40,8 +42,14 @@ struct file_reader *file_reader_new(struct profile *profile)
         return NULL;
     }
     reader->profile = reader->masker.profile = profile;
+    reader->packed_size = UINT64_MAX;
     profile->ending = PROFILE_UNFINISHED;
     return reader;
+}
+
+void file_reader_set_packed_size(struct file_reader *reader, uint64_t size)
+{
+    reader->packed_size = size;
 }
 
 void file_reader_free(struct file_reader *reader)
@@ -154,7 +162,8 @@ static enum outcome read_table(struct profile *profile, enum table_id id, size_t
     return DECODED;
 }
 
-static enum outcome unpack(struct file_reader *reader, const uint8_t *stored, size_t size)
+static enum outcome unpack(struct file_reader *reader, const uint8_t *stored, size_t size,
+                           uint64_t input_size, struct error *err)
 {
     ZSTD_inBuffer input = { stored, size, 0 };
     reader->unpacked.size = 0;
@@ -172,6 +181,8 @@ static enum outcome unpack(struct file_reader *reader, const uint8_t *stored, si
             return DECODED;
         if (reader->unpacked.size > CHUNK_MAX_BYTES || (input.pos == size && output.pos < room))
             return MALFORMED;
+        if (!check_expansion(reader->unpacked.size, input_size, err))
+            return REFUSED;
     }
 }
 
@@ -184,7 +195,9 @@ static const struct special_chunk {
     { CHUNK_SAMPLES, read_samples },
 };
 
-static enum outcome read_chunk(struct file_reader *reader, const uint8_t *chunk, size_t stored_size)
+/* `end` is the offset in the file at which the chunk ends. */
+static enum outcome read_chunk(struct file_reader *reader, const uint8_t *chunk, size_t stored_size,
+                               uint64_t end, struct error *err)
 {
     const struct special_chunk *special = NULL;
     enum table_id table = 0;
@@ -200,13 +213,22 @@ static enum outcome read_chunk(struct file_reader *reader, const uint8_t *chunk,
         return DECODED;
 
     reader->profile->ending = PROFILE_UNFINISHED;
-    enum outcome outcome = unpack(reader, chunk + CHUNK_HEADER_SIZE, stored_size);
+    uint64_t input_size = MIN(end, reader->packed_size);
+    if (!check_expansion(reader->expanded, input_size, err))
+        return REFUSED;
+    enum outcome outcome = unpack(reader, chunk + CHUNK_HEADER_SIZE, stored_size, input_size, err);
     if (outcome != DECODED)
         return outcome;
     struct cursor in = cursor_over(reader->unpacked.data, reader->unpacked.size);
     uint64_t rows = cursor_varint(&in);
     if (rows == 0 || rows > CHUNK_MAX_ROWS)
         return MALFORMED;
+    reader->expanded += reader->unpacked.size + rows * EXPANSION_ROW_BYTES;
+    if (table == TABLE_EVENTS && reader->profile->events.count + rows > FILE_MAX_EVENTS) {
+        error_set(err, EFBIG, "it has more than %d events, which is the limit; record fewer",
+                  FILE_MAX_EVENTS);
+        return REFUSED;
+    }
     if (special)
         return special->read(reader, rows, &in);
     if (table == TABLE_STACKS)
@@ -242,7 +264,10 @@ static bool read_chunks(struct file_reader *reader, struct cursor *in, struct er
             reader->profile->ending = PROFILE_DAMAGED;
             break;
         }
-        enum outcome outcome = read_chunk(reader, chunk, stored_size);
+        enum outcome outcome =
+            read_chunk(reader, chunk, stored_size, reader->offset + ahead.pos, err);
+        if (outcome == REFUSED)
+            return false;
         if (outcome == NO_MEMORY)
             return error_no_memory(err);
         if (outcome == MALFORMED)

@@ -16,9 +16,12 @@ bool is_hearth_file(const void *bytes, size_t size);
 struct file_reader *file_reader_new(struct profile *profile);
 void file_reader_free(struct file_reader *reader); /* accepts NULL */
 
+/* For a file that was itself compressed: that limit then follows from this size, so far. */
+void file_reader_set_packed_size(struct file_reader *reader, uint64_t size);
+
 /* Fails on a foreign file, a newer version, a chunk whose checksum holds but whose contents are
- * wrong, and lack of memory. A failed checksum is no failure: the profile ends there, as
- * PROFILE_DAMAGED, and later bytes are ignored. */
+ * wrong, a file past the limit of expansion.h, and lack of memory. A failed checksum is no failure:
+ * the profile ends there, as PROFILE_DAMAGED, and later bytes are ignored. */
 bool file_reader_feed(struct file_reader *reader, const void *bytes, size_t size, struct error *err)
     MUST_CHECK;
 /* Call when no more bytes will come. Fails if the file ended before its first event. */

@@ -1,5 +1,6 @@
 #include "core/profile/file/writer.h"
 
+#include "core/profile/file/expansion.h"
 #include "core/profile/file/stack_coding.h"
 
 #include <zstd.h>
@@ -22,6 +23,7 @@ struct file_writer {
     struct buffer *out;
     size_t chunk_start;
     bool begun, failed;
+    uint64_t written, expanded; /* by the chunks so far, as a reader counts */
 
     /* Rows already written. */
     size_t strings, locations, renamed, tables[TABLE_COUNT];
@@ -61,6 +63,7 @@ static void add_bytes(struct file_writer *writer, const void *bytes, size_t size
                       ZSTD_EndDirective directive)
 {
     ZSTD_inBuffer input = { bytes, size, 0 };
+    writer->expanded += size;
     while (!writer->failed) {
         size_t room = ZSTD_compressBound(size - input.pos) + 4096;
         ZSTD_outBuffer output = { buffer_room(writer->out, room), room, 0 };
@@ -88,18 +91,17 @@ static void add_number(struct file_writer *writer, uint64_t number)
     add_column(writer, &writer->scratch);
 }
 
-static void begin_chunk(struct file_writer *writer, const char *kind, size_t rows)
+static void begin_header(struct file_writer *writer, const char *kind)
 {
     writer->chunk_start = writer->out->size;
     buffer_add(writer->out, kind, CHUNK_KIND_SIZE);
     buffer_add_u32(writer->out, 0);
     buffer_add_u32(writer->out, 0);
-    add_number(writer, rows);
 }
 
-static void end_chunk(struct file_writer *writer)
+static void finish_header(struct file_writer *writer)
 {
-    add_bytes(writer, NULL, 0, ZSTD_e_end);
+    writer->failed |= writer->out->failed;
     if (writer->failed)
         return;
     uint8_t *chunk = writer->out->data + writer->chunk_start;
@@ -108,6 +110,33 @@ static void end_chunk(struct file_writer *writer)
     memcpy(chunk + CHUNK_KIND_SIZE, &field, sizeof field);
     field = htole32(chunk_checksum(chunk, stored_size));
     memcpy(chunk + CHUNK_KIND_SIZE + sizeof field, &field, sizeof field);
+    writer->written += CHUNK_HEADER_SIZE + stored_size;
+}
+
+/* Millions of identical samples compress so well that a reader would refuse them. */
+static void pad_to_limit(struct file_writer *writer)
+{
+    uint64_t needed = size_for_expansion(writer->expanded);
+    if (needed <= writer->written)
+        return;
+    begin_header(writer, CHUNK_PADDING);
+    for (uint64_t size = writer->written; size < needed; size += sizeof(uint32_t))
+        buffer_add_u32(writer->out, 0);
+    finish_header(writer);
+}
+
+static void begin_chunk(struct file_writer *writer, const char *kind, size_t rows)
+{
+    pad_to_limit(writer);
+    writer->expanded += rows * EXPANSION_ROW_BYTES;
+    begin_header(writer, kind);
+    add_number(writer, rows);
+}
+
+static void end_chunk(struct file_writer *writer)
+{
+    add_bytes(writer, NULL, 0, ZSTD_e_end);
+    finish_header(writer);
 }
 
 static size_t next_rows(size_t written, size_t count)

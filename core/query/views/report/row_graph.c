@@ -10,6 +10,10 @@ struct graph_builder {
     const struct report_row *row;
     enum graph_order order;
     bool with_children;
+    uint32_t max_depth;
+    uint32_t last_cut;             /* the tree's node at which a path was last cut */
+    uint32_t last_leaf, last_call; /* of the last path up: its node, and the row's call above it */
+    u32_vec cuts;                  /* the graph's nodes */
     struct stack_tree paths;
     VEC(struct amount) endings;
     VEC(struct step) last_path; /* by depth; the next path mostly starts the same way */
@@ -22,6 +26,7 @@ static void graph_builder_free(struct graph_builder *g)
     vec_free(&g->endings);
     vec_free(&g->last_path);
     vec_free(&g->pending);
+    vec_free(&g->cuts);
 }
 
 void row_graph_index_free(struct row_graph_index *index)
@@ -64,15 +69,38 @@ static uint32_t extend(struct graph_builder *g, uint32_t graph_node_id, uint32_t
     return stack_tree_child(&g->paths, graph_node_id, call->frame, call->inlined);
 }
 
-static uint32_t add_path_up(struct graph_builder *g, uint32_t node)
+static uint32_t mark_cut(struct graph_builder *g, uint32_t graph_node_id)
+{
+    bool is_marked = g->cuts.count && vec_last(&g->cuts) == graph_node_id;
+    return is_marked || vec_push(&g->cuts, graph_node_id) ? graph_node_id : NO_NODE;
+}
+
+static uint32_t add_path_up(struct graph_builder *g, uint32_t leaf)
 {
     const struct call_node *nodes = g->table->tree.nodes.items;
-    uint32_t graph_node_id = 0;
+    uint32_t graph_node_id = 0, node = leaf;
     while (!is_in_row(g, node))
-        node = nodes[node].parent;
-    for (; node && graph_node_id != NO_NODE; node = nodes[node].parent)
+        node = node == g->last_leaf ? g->last_call : nodes[node].parent;
+    g->last_leaf = leaf;
+    g->last_call = node;
+    for (uint32_t depth = 0; node && graph_node_id != NO_NODE; node = nodes[node].parent) {
+        if (depth++ == g->max_depth)
+            return mark_cut(g, graph_node_id);
         graph_node_id = extend(g, graph_node_id, node);
+    }
     return graph_node_id;
+}
+
+/* Returns the caller of `node` at this depth. Nodes come in preorder, so it is often the last. */
+static uint32_t caller_at(struct graph_builder *g, uint32_t node, uint32_t depth)
+{
+    const struct call_node *nodes = g->table->tree.nodes.items, *last = &nodes[g->last_cut];
+    if (last->depth == depth && g->last_cut <= node && node < last->end)
+        return g->last_cut;
+    while (nodes[node].depth > depth)
+        node = nodes[node].parent;
+    g->last_cut = node;
+    return node;
 }
 
 /* Adds the path from just below `above` down to `node`. Only paths that begin at the row can reuse
@@ -81,6 +109,9 @@ static uint32_t add_path_down(struct graph_builder *g, uint32_t above, uint32_t 
                               bool reuses_last_path)
 {
     const struct call_node *nodes = g->table->tree.nodes.items;
+    bool is_cut = nodes[node].depth - nodes[above].depth > g->max_depth;
+    if (is_cut)
+        node = caller_at(g, node, nodes[above].depth + g->max_depth);
     if (g->last_path.count <= nodes[node].depth &&
         !vec_resize(&g->last_path, nodes[node].depth + 1))
         return NO_NODE;
@@ -96,7 +127,7 @@ static uint32_t add_path_down(struct graph_builder *g, uint32_t above, uint32_t 
         if (reuses_last_path)
             last_path[nodes[node].depth] = (struct step){ node, graph_node_id };
     }
-    return graph_node_id;
+    return is_cut ? mark_cut(g, graph_node_id) : graph_node_id;
 }
 
 /* `top` is an outermost call of the row. */
@@ -176,6 +207,8 @@ static bool link_nodes(row_graph *graph, struct graph_builder *g)
         amount_add(&nodes[call->parent].total, nodes[id].total);
         g->pending.items[id] = id;
     }
+    vec_each(id, &g->cuts)
+        nodes[*id].is_cut = true;
     qsort_r(g->pending.items + 1, count - 1, sizeof(uint32_t), compare_lightest_first, nodes);
     for (size_t i = 1; i < count; i++) {
         struct graph_node *node = &nodes[g->pending.items[i]];
@@ -194,6 +227,7 @@ bool row_graph_build(row_graph *graph, struct row_graph_index *index, const stru
         .row = row,
         .order = order,
         .with_children = with_children,
+        .max_depth = index->max_depth ? index->max_depth : UINT32_MAX,
         .paths = { index->table->tree.profile, CALLS_BY_FUNCTION },
     };
     return stack_tree_add_root(&g.paths) && add_samples(&g, index) && link_nodes(graph, &g);

@@ -14,6 +14,7 @@ enum graph_order {
 struct graph_node {
     function_id function;
     bool inlined;
+    bool is_cut; /* some of the paths that end at it go deeper than `max_depth` */
     uint32_t parent, first_child, next_sibling;
     struct amount total, ending; /* the paths through it, and those that end at it */
 };
@@ -23,6 +24,7 @@ typedef VEC(struct graph_node) row_graph;
 /* An index that all the graphs of one table share. Set `table`, and zero the rest. */
 struct row_graph_index {
     const struct report_table *table;
+    uint32_t max_depth;                          /* of the next graph; 0 is no limit */
     u32_vec first_of_function, next_of_function; /* each function's nodes, in preorder */
 };
 
