@@ -3,7 +3,8 @@ list(FILTER sources EXCLUDE REGEX "\\.bpf\\.c$|/heap/preload/")
 add_library(hearth_collector STATIC ${sources})
 hearth_add_bpf()
 hearth_add_heap_library()
-hearth_require(hearth_collector libelf libdw liblzma libtraceevent)
+# These versions brought dwarf_get_units and tep_set_loglevel.
+hearth_require(hearth_collector libelf libdw>=0.171 liblzma libtraceevent>=1.3)
 
 target_link_libraries(hearth_collector PUBLIC hearth_core Threads::Threads ${CMAKE_DL_LIBS})
 

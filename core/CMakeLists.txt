@@ -1,19 +1,20 @@
 hearth_sources(sources)
 add_library(hearth_core STATIC ${sources})
-hearth_require(hearth_core zlib libzstd libpcre2-8 yajl)
+# These versions brought ZSTD_compressStream2, PCRE2_MATCH_INVALID_UTF and yajl_config.
+hearth_require(hearth_core zlib libzstd>=1.4.0 libpcre2-8>=10.34 yajl>=2.0)
 target_link_libraries(hearth_core PUBLIC m)
 # Only its headers: the library is loaded when a server is to be reached.
-pkg_check_modules(libcurl QUIET libcurl>=7.66)
-if(NOT libcurl_FOUND)
-    message(FATAL_ERROR "The development files of libcurl 7.66 or later are missing. "
-                        "`./dev build` installs them or names the packages.")
-endif()
+hearth_find(name libcurl>=7.66)
 target_include_directories(hearth_core SYSTEM PUBLIC ${libcurl_INCLUDE_DIRS})
 
 find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
 find_library(IBERTY_LIBRARY iberty)
 if(NOT IBERTY_INCLUDE_DIR OR NOT IBERTY_LIBRARY)
     message(FATAL_ERROR "libiberty is missing. `./dev build` installs it or names the package.")
+endif()
+file(STRINGS ${IBERTY_INCLUDE_DIR}/demangle.h rust_demangler REGEX rust_demangle_callback)
+if(NOT rust_demangler)
+    message(FATAL_ERROR "hearth needs the libiberty of binutils 2.34 or later, for Rust's names.")
 endif()
 target_include_directories(hearth_core SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
 target_link_libraries(hearth_core PUBLIC ${IBERTY_LIBRARY})

@@ -9,7 +9,7 @@ add_custom_target(installable ALL)
 add_dependencies(installable hearth hearth-recorder)
 
 install(TARGETS hearth)
-install(FILES ../README.md ../SECURITY.md ../LICENSE copyright TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md ../SECURITY.md ../LICENSE copyright TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES nginx.conf hearth.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 # The LGPL asks that its text go with the program. The .deb refers to Debian's own copies instead.
@@ -26,15 +26,16 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
 else()
     set(bash ${CMAKE_CURRENT_SOURCE_DIR}/completion/bash.sh)
     set(zsh ${CMAKE_CURRENT_SOURCE_DIR}/completion/zsh.zsh)
+    set(names ${CMAKE_CURRENT_SOURCE_DIR}/completion/names.sh)
     add_custom_command(OUTPUT man1/hearth.1 hearth.bash _hearth
         COMMAND ${CMAKE_COMMAND} -E rm -rf man1
         COMMAND ${CMAKE_COMMAND} -E make_directory man1
-        COMMAND ${CMAKE_COMMAND} -E copy ${bash} hearth.bash
+        COMMAND ${CMAKE_COMMAND} -E cat ${bash} ${names} > hearth.bash
         COMMAND write_manual bash >> hearth.bash
-        COMMAND ${CMAKE_COMMAND} -E copy ${zsh} _hearth
+        COMMAND ${CMAKE_COMMAND} -E cat ${zsh} ${names} > _hearth
         COMMAND write_manual zsh >> _hearth
         COMMAND write_manual man man1
-        DEPENDS write_manual ${bash} ${zsh}
+        DEPENDS write_manual ${bash} ${zsh} ${names}
         COMMENT "Writing the man pages and completions" VERBATIM)
     add_custom_target(manual DEPENDS man1/hearth.1)
     add_dependencies(installable manual)

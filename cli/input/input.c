@@ -102,7 +102,7 @@ struct profile *input_open(const struct args *args, const char *path, struct err
     struct load_options options = { collector_importers, &paths, { progress_line_show, &line } };
     if (is_folder(path))
         return folder_input_load(args, path, &options.progress, err);
-    SCOPED(perf_pipe_release) bool guarded = perf_pipe_guard(path);
+    SCOPED(perf_pipe_release) __attribute__((unused)) bool guarded = perf_pipe_guard(path);
     return profile_load(path, &options, err);
 }
 

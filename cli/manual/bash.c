@@ -2,8 +2,17 @@
 #include "cli/manual/walk.h"
 
 static const char *const kind_names[] = {
-    [WORD_ANY] = "any", [WORD_FILE] = "file",      [WORD_FOLDER] = "folder",   [WORD_USER] = "user",
-    [WORD_PID] = "pid", [WORD_CHOICE] = "choice ", [WORD_COMMAND] = "command",
+    [WORD_ANY] = "any",
+    [WORD_FILE] = "file",
+    [WORD_FOLDER] = "folder",
+    [WORD_USER] = "user",
+    [WORD_PID] = "pid",
+    [WORD_CHOICE] = "choice ",
+    [WORD_COMMAND] = "command",
+    [WORD_EVENT] = "event",
+    [WORD_RECORDED_EVENT] = "recorded_event",
+    [WORD_FUNCTION] = "function",
+    [WORD_FUNCTION_OR_FILE] = "function_or_file",
 };
 
 static void write_subcommands(FILE *out, const struct command *const *commands)

@@ -39,12 +39,17 @@ struct expected_word expected_value(const struct option_spec *spec)
         const char *placeholder;
         enum word_kind kind;
     } kinds[] = {
-        { "FILE", WORD_FILE }, { "DIR", WORD_FOLDER }, { "USER", WORD_USER }, { "PIDS", WORD_PID }
+        { "FILE", WORD_FILE }, { "DIR", WORD_FOLDER },   { "USER", WORD_USER },
+        { "PIDS", WORD_PID },  { "EVENTS", WORD_EVENT }, { "FUNCTION", WORD_FUNCTION },
     };
     struct expected_word word = { WORD_ANY };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(spec->value, kinds[i].placeholder) == 0)
             word.kind = kinds[i].kind;
+    if (spec->id == OPT_EVENT && word.kind == WORD_ANY)
+        word.kind = WORD_RECORDED_EVENT;
+    if (spec->id == OPT_SYMBOL || spec->id == OPT_SYMBOLS)
+        word.kind = WORD_FUNCTION;
     /* A command that reads a profile means the processes in it, not those of this machine. */
     if (word.kind == WORD_PID && !spec->letter)
         word.kind = WORD_ANY;
@@ -66,6 +71,8 @@ enum word_kind expected_operand(const struct command *command)
     if (command->options.takes_command)
         return WORD_COMMAND;
     const char *usage = command->usage;
+    if (strstr(usage, "[--symbol] NAME"))
+        return WORD_FUNCTION_OR_FILE;
     for (const char *at = usage; (at = strstr(at, "FILE")); at++) {
         bool follows_option = at - usage >= 3 && at[-3] == '-';
         if (!follows_option)

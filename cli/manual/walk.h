@@ -8,7 +8,19 @@ const struct command *command_at(size_t index);
 /* "latency" of "sched latency". */
 const char *last_word(const struct command *command);
 
-enum word_kind { WORD_ANY, WORD_FILE, WORD_FOLDER, WORD_USER, WORD_PID, WORD_CHOICE, WORD_COMMAND };
+enum word_kind {
+    WORD_ANY,
+    WORD_FILE,
+    WORD_FOLDER,
+    WORD_USER,
+    WORD_PID,
+    WORD_CHOICE,
+    WORD_COMMAND,
+    WORD_EVENT,          /* of this machine */
+    WORD_RECORDED_EVENT, /* of the profile, as the next two are */
+    WORD_FUNCTION,
+    WORD_FUNCTION_OR_FILE,
+};
 
 struct expected_word {
     enum word_kind kind;

@@ -4,8 +4,14 @@
 #include <string.h>
 
 static const char *const actions[] = {
-    [WORD_ANY] = " ",       [WORD_FILE] = "_files",         [WORD_FOLDER] = "_files -/",
-    [WORD_USER] = "_users", [WORD_PID] = "_sequence _pids",
+    [WORD_ANY] = " ",
+    [WORD_FILE] = "_files",
+    [WORD_FOLDER] = "_files -/",
+    [WORD_USER] = "_users",
+    [WORD_PID] = "_sequence _pids",
+    [WORD_EVENT] = "{_hearth_name event}",
+    [WORD_RECORDED_EVENT] = "{_hearth_name recorded_event}",
+    [WORD_FUNCTION] = "{_hearth_name function}",
 };
 
 /* Inside single quotes, and as a field of a specification for _arguments. */
@@ -77,6 +83,8 @@ static void write_command(FILE *out, const struct command *command)
         fputs("            '(-)*:::command:_hearth_command'\n", out);
     else if (expected_operand(command) == WORD_FILE)
         fputs("            '*:file:_files'\n", out);
+    else if (expected_operand(command) == WORD_FUNCTION_OR_FILE)
+        fputs("            '*:function or file:{_hearth_name function || _files}'\n", out);
     fputs("        )\n        ;;\n", out);
 }
 

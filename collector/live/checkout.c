@@ -161,7 +161,7 @@ struct commit commit_of_task(uint32_t tid)
     struct file_view view;
     if (!proc_file_view(tid, &view))
         return (struct commit){ 0 };
-    SCOPED(close_fd) int root = view.root;
+    SCOPED(close_fd) __attribute__((unused)) int root = view.root;
     SCOPED(buffer_free) struct buffer words = { 0 };
     path_text executable, folder;
     if (!proc_read_link(tid, "exe", executable, sizeof executable) ||

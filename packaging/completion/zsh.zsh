@@ -1,5 +1,6 @@
 #compdef hearth
-# The build appends _hearth_describe, which sets `subcommands` and `specs` for a command's name.
+# The build appends names.sh, and _hearth_describe, which sets `subcommands` and `specs` for a
+# command's name.
 
 # The program that is profiled, and then its own arguments.
 _hearth_command() {
@@ -10,9 +11,15 @@ _hearth_command() {
     fi
 }
 
+# Takes a kind of name. In a list, the last one is completed.
+_hearth_name() {
+    local -a names=(${(f)"$(_hearth_names $1 "${(@)typed_words}")"})
+    compadd -a names || { compset -P '*,' && compadd -a names }
+}
+
 _hearth() {
     local name wants_help
-    local -a subcommands specs
+    local -a subcommands specs typed_words=("${(@)words[1,CURRENT-1]}" "${(@)words[CURRENT+1,-1]}")
     if ((CURRENT > 2)) && [[ $words[2] = help ]]; then
         wants_help=yes
         shift words

@@ -65,7 +65,7 @@ check_package() {
 
 check_aarch64() {
     local folder=$work/aarch64 sysroot=$root/build/sysroot
-    [ -e "$sysroot/.complete" ] || "$root/scripts/aarch64_sysroot.sh"
+    "$root/scripts/aarch64_sysroot.sh"
     rm -rf "$folder"
     git clone --quiet "file://$root" "$folder"
     cmake -S "$folder" -B "$folder/build" --toolchain "$folder/cmake/aarch64.cmake" \

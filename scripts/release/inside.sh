@@ -48,6 +48,8 @@ records() {
     "$1" info -i busy.hearth | grep sha256sum
     "$1" record --wall -o wall.hearth sleep 0.3
     "$1" info -i wall.hearth | grep off-cpu
+    "$1" record --heap --heap-rate 1 -o heap.hearth -- sort /etc/passwd
+    "$1" info -i heap.hearth | grep 'alloc-bytes: [1-9]'
 }
 
 does_main_job() {
@@ -81,6 +83,9 @@ prepare() {
     mount -t sysfs -o ro sysfs /sys
     mount -t devpts -o newinstance,ptmxmode=666 devpts /dev/pts
     mount -t tmpfs tmpfs /dev/shm
+    # This system shares the machine's network, so packages must not start their servers.
+    printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
+    chmod +x /usr/sbin/policy-rc.d
     useradd --create-home user
     export DEBIAN_FRONTEND=noninteractive
 }
@@ -108,6 +113,7 @@ deb)
     for library in libbpf.so.1 libcurl-gnutls.so.4 libdebuginfod.so.1 libpfm.so.4 libpq.so.5; do ldconfig -p | grep -F "$library"; done
     apt-get install -y -qq man-db
     man hearth record | grep -e --wall
+    zgrep '^hearth (' /usr/share/doc/hearth/changelog.gz
     apt-get purge -y -qq hearth
     [ -z "$(find /usr /etc -name '*hearth*')" ]
     ;;

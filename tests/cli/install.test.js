@@ -3,15 +3,18 @@ import assert from "node:assert/strict";
 import {
   accessSync,
   constants,
+  copyFileSync,
   existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { apiOf, FREE_PORT } from "../support/api.js";
 import {
   check,
@@ -23,6 +26,7 @@ import {
   run,
   scratch,
   start,
+  which,
 } from "../support/hearth.js";
 import { commandOnly } from "../support/own_processes.js";
 import { fromStart, Profile } from "../support/profile.js";
@@ -169,6 +173,16 @@ const COMPLETIONS = [
   ["record -- ./ser", "ver"],
   ["record ./server --wal", ""],
   ["record ./server app", ".hearth"],
+  ["record -e task-cl", "ock"],
+  ["stat -e task-clock,context-sw", "itches"],
+  ["report --event cpu-clock:", "u"],
+  ["report stacks --focus par", "se"],
+  ["export -i stacks --drop=ns::wa", "lk\\<int\\>"],
+  ["report --input=stacks -S parse,mai", "n"],
+  ["annotate folded_", "in"],
+  ["annotate stacks ns::", "walk\\<int\\>"],
+  ["annotate sta", "cks"],
+  ["report stacks --focus odd", "\\$\\(id\\)"],
 ];
 
 const completionPackage = "/usr/share/bash-completion/bash_completion";
@@ -197,7 +211,13 @@ for (const shell of shells) {
       writeFileSync(join(terminal.folder, name), "");
     writeFileSync(join(terminal.folder, "server"), "", { mode: 0o755 });
     mkdirSync(join(terminal.folder, "symbols"));
-    writeFileSync(join(terminal.folder, "setup"), `${shell.setup}; PS1='ready> '\n`);
+    writeFileSync(join(terminal.folder, "stacks"), "main;parse;ns::walk<int>;odd$(id) 1\n");
+    const recording = join(projectRoot, "tests/fixtures/version1.hearth");
+    copyFileSync(recording, join(terminal.folder, "profile.hearth"));
+    writeFileSync(
+      join(terminal.folder, "setup"),
+      `${shell.setup}; PATH='${prefix}/bin':$PATH; PS1='ready> '\n`,
+    );
     terminal.press(`exec ${shell.start}`, "Enter", ". ./setup", "Enter");
     await terminal.shows(/ready>/);
     for (const [at, [typed, added]] of COMPLETIONS.entries()) {
@@ -240,8 +260,35 @@ test("the .deb names what it needs, and works unpacked", {
   ]) {
     assert.ok(existsSync(join(usr, "share", file)), file);
   }
+  const unpacked = (name) => gunzipSync(readFileSync(join(usr, "share/doc/hearth", name)));
+  const entry = check("dpkg-parsechangelog", ["-l-"], { input: unpacked("changelog.gz") });
+  assert.deepEqual([/^Version: (.*)/m.exec(entry.stdout)[1], entry.stderr], [version, ""]);
+  assert.equal(unpacked("NEWS.gz").toString(), read(projectRoot, "CHANGELOG.md"));
   assert.match(read(usr, "lib/systemd/system/hearth.service"), /^ExecStart=\/usr\/bin\/hearth /m);
   await assertDoesMainJob(t, join(usr, "bin/hearth"));
+});
+
+test("without apt, ./dev names each system's packages, and what the optional ones add", () => {
+  const tools = scratch();
+  for (const name of ["awk", "dirname", "nproc"]) symlinkSync(which(name), join(tools, name));
+  const env = { PATH: tools };
+  const { status, stderr } = run(which("bash"), [join(projectRoot, "dev"), "build"], { env });
+  assert.equal(status, 1);
+  const [optional, required] = stderr.split("some required packages are missing");
+  assert.match(optional, /^ {2}AArch64 disassembly \(libcapstone-dev\)$/m);
+  assert.match(optional, /dnf install libpfm-devel zydis-devel .*\n.*pacman -S libpfm zydis /);
+  assert.match(required, /dnf install gcc glibc-devel .*\n.*pacman -S gcc glibc make /);
+});
+
+test("CMake refuses a library that is too old, and says which version it needs", () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "old.pc"), "Name: old\nDescription: old\nVersion: 1.9\n");
+  const lists = `cmake_minimum_required(VERSION 3.21)\nproject(p NONE)
+    include("${projectRoot}/cmake/helpers.cmake")
+    hearth_find(name old>=1.9)\nhearth_find(name old>=1.10)`;
+  writeFileSync(join(folder, "CMakeLists.txt"), lists);
+  const { stderr } = run("cmake", ["."], { cwd: folder, env: { PKG_CONFIG_PATH: folder } });
+  assert.match(stderr, /hearth needs old 1\.10 or later, and this system has 1\.9\./);
 });
 
 test("the recorder-only archive", async (t) => {
@@ -278,6 +325,12 @@ test("the recorder-only archive", async (t) => {
       check(recorder, [...words, ...commandOnly(ordinaryUser), "sleep", "0.05"], options);
       assert.match(check(recorder, ["info"], options).stdout, /off-cpu/);
     }
+  });
+
+  await t.test("records the heap, with the library that it embeds", () => {
+    const options = asUser({ HEARTH_CACHE: join(scratch(), "cache") });
+    check(recorder, ["record", "--heap", "--heap-rate", "1", "sort", "/etc/passwd"], options);
+    assert.match(check(recorder, ["info"], options).stdout, /alloc-bytes: [1-9]/);
   });
 
   await t.test("says where the other commands are", () => {

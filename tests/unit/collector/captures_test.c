@@ -44,7 +44,7 @@ static void each_capture_gives_its_exact_stacks(void **state)
         snprintf(text_path, sizeof text_path, "%.*s.txt", (int)(strlen(*path) - strlen(SUFFIX)),
                  *path);
         assert_true(capture_load(&bytes, *path));
-        assert_true(read_file(&expected, text_path));
+        assert_true(read_file(&expected, "%s", text_path));
         assert_non_null(strstr(buffer_text(&expected), "\n  * "));
         capture_replay(bytes.data, bytes.size, &actual);
         assert_same_lines(text_path, buffer_text(&expected), buffer_text(&actual));
