@@ -4,7 +4,15 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
+import { heapOf } from "../support/heap.js";
 import { hearthOk, projectRoot } from "../support/hearth.js";
+import {
+  getSeries,
+  MINUTE,
+  postMerge,
+  weightsOfFolded,
+  weightsOfMerge,
+} from "../support/history.js";
 import { Profile } from "../support/profile.js";
 import { share } from "../support/shares.js";
 import { newStore, serveStore } from "../support/team.js";
@@ -56,6 +64,17 @@ test("a version 1 file of --wall has its states, waits and wake-ups", () => {
     ],
   );
   assert.equal(ask("sched", "timehist", "-w").wakeups.length, 7);
+});
+
+test("a version 1 file of --heap has its allocations, and the frees that its snapshots need", () => {
+  const { sites } = heapOf(join(projectRoot, "tests/fixtures/version1-heap.hearth"));
+  const [early, spike, late] = [30 << 20, 50 << 20, 10 << 20];
+  assert.deepEqual(sites("alloc-bytes"), { early, spike, late });
+  assert.deepEqual(sites("alloc-count"), { early: 1, spike: 1, late: 1 });
+  assert.deepEqual(sites("live-bytes"), { late });
+  assert.deepEqual(sites("peak-bytes"), { early, spike });
+  assert.deepEqual(sites("live-bytes", "--time", "0,0.1"), { early });
+  assert.deepEqual(sites("peak-bytes", "--time", "0.1,"), { early, late });
 });
 
 test("a version 1 store has its profiles, remarks, tokens and links", async (t) => {
@@ -140,4 +159,41 @@ test("a version 3 store has its link to a comparison, and its samples counted ag
   assert.ok(first.added_order < second.added_order);
   const link = await fetch(`${team.origin}/s/f7eb0061b19581db52f8c08762d22445-base/summary`);
   assert.equal((await link.json()).events[0].samples, 607);
+});
+
+test("a version 6 store has its segments, their roll-ups, and a shared merge", async (t) => {
+  const store = newStore();
+  cpSync(join(projectRoot, "tests/fixtures/store6"), store, { recursive: true });
+  const kept = ["segments", "minutes", "hours", "days", "merges"];
+  const team = await serveStore(
+    t,
+    store,
+    kept.flatMap((kind) => [`--keep-${kind}`, "10000d"]),
+  );
+  const from = Date.parse("2024-03-01T03:10:00Z");
+  const to = from + 2 * MINUTE;
+  const msByLeaf = (weights) =>
+    Object.fromEntries(
+      Object.entries(weights).map(([stack, ns]) => [stack.split(";").at(-1), ns / 1e6]),
+    );
+  const db = { db_leaf_0: 3050, db_leaf_1: 1600 };
+  const all = {
+    ...db,
+    api_leaf_0: 4750,
+    api_leaf_1: 3200,
+    worker_leaf_0: 7600,
+    worker_leaf_1: 4500,
+  };
+  for (const detail of ["samples", "hosts", "stacks"]) {
+    const { id } = await postMerge(team, from, to, {}, { detail });
+    assert.deepEqual(msByLeaf(await weightsOfMerge(team, id)), all, detail);
+  }
+  const { lines } = await getSeries(team, from, to, "split=host&bins=2");
+  assert.deepEqual(Object.fromEntries(lines.map(({ value, weights }) => [value, weights])), {
+    "host-0": [5.7e9, 6.6e9],
+    "host-1": [5.75e9, 6.65e9],
+  });
+  const link = await fetch(`${team.origin}/s/c1020d0ec1a5724089d3b02e7dd4e21d/export/folded`);
+  const ofHost1 = { ...db, worker_leaf_0: 4800, worker_leaf_1: 2950 };
+  assert.deepEqual(msByLeaf(weightsOfFolded(await link.text())), ofHost1);
 });

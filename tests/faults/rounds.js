@@ -6,13 +6,17 @@ import { faulty, sanitizerSpoke, sweep } from "./sweep.js";
 
 const EARLIER = "an earlier file";
 export const cwd = scratch();
+const cache = join(scratch(), "cache");
 const settings = Object.entries(faulty).map((pair) => pair.join("="));
 
 /** Runs a command in a folder that holds only an earlier file named "out". */
-export function round(args) {
+export function round(args, env = {}) {
   for (const name of readdirSync(cwd)) rmSync(join(cwd, name));
   writeFileSync(join(cwd, "out"), EARLIER);
-  const result = run("timeout", ["-sKILL", "30", "env", ...settings, hearthPath, ...args], { cwd });
+  const result = run("timeout", ["-sKILL", "30", "env", ...settings, hearthPath, ...args], {
+    cwd,
+    env: { HEARTH_CACHE: cache, ...env },
+  });
   const files = readdirSync(cwd).map((name) => [name, readFileSync(join(cwd, name), "latin1")]);
   return { ...result, files: Object.fromEntries(files) };
 }

@@ -4,7 +4,17 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { fleetOf, sendSegments } from "../support/fleet.js";
 import { projectRoot } from "../support/hearth.js";
+import {
+  iso,
+  MINUTE,
+  postMerge,
+  rollUp,
+  selectSamples,
+  weightsOfMerge,
+  weightsOfSamples,
+} from "../support/history.js";
 import { sendRaw } from "../support/shares.js";
 import { newStore, serveStore } from "../support/team.js";
 import { faulty, sanitizerSpoke, sweep } from "./sweep.js";
@@ -19,11 +29,11 @@ const differs = (found, right) => (found === right ? "" : `${found}\nand not\n${
  * `ask(path, options)` gives { status, text }. `sweepRequest` takes the request, and a judge that
  * gets whether it succeeded, checks the store and puts it back as it was.
  */
-function serverTest(name, body) {
+function serverTest(name, body, flags = ["--cache", "1K"]) {
   test(name, async (t) => {
     const store = newStore();
     const env = { ...faulty, FAULT_INHERITED: "1" };
-    const team = await serveStore(t, store, ["--cache", "1K"], { env });
+    const team = await serveStore(t, store, flags, { env });
     const headers = { authorization: `Bearer ${team.token}` };
     const ask = (path, options) =>
       sendRaw(new URL(path, `${team.origin}/api/v1/`), { headers, ...options }).catch((error) => ({
@@ -137,3 +147,101 @@ serverTest("a delete", async ({ add, ask, get, sweepRequest }) => {
     },
   );
 });
+
+serverTest(
+  "a call tree that the memo keeps",
+  async ({ add, ask, sweepRequest }) => {
+    const id = await add(recording);
+    let end = 10; // past the last sample, so each range is a new key for the same tree
+    const query = () => ask(`profiles/${id}/report?time=0,${end}`);
+    await query();
+    end++;
+    await sweepRequest(query, async (done, reply, right) => {
+      const wrong = differs((await query()).text, right.text);
+      end++;
+      return wrong || (done ? differs(reply.text, right.text) : "");
+    });
+  },
+  [],
+);
+
+const START = Date.parse("2024-03-01T03:10:00Z");
+const fleetAt = (from) =>
+  fleetOf({ from, to: from + MINUTE, every: MINUTE / 2, aligned: 1, hosts: 1, stacks: 5, load: 5 });
+const text = (weights) => JSON.stringify(Object.entries(weights).sort());
+
+/** Compares a merge with the samples that it should have, and removes it. */
+async function judgeMerge(team, { id }, samples) {
+  const wrong = differs(text(await weightsOfMerge(team, id)), text(weightsOfSamples(samples)));
+  assert.equal((await team.send(`profiles/${id}`, { method: "DELETE" })).status, 204);
+  return wrong;
+}
+
+/** Each round gets a minute of its own, which `prepare` may send. */
+async function sweepMinutes(team, prepare, request, finish) {
+  let [from, fleet] = [START, null];
+  async function nextMinute() {
+    from += MINUTE;
+    fleet = await fleetAt(from);
+    await prepare(fleet);
+  }
+  await nextMinute();
+  await team.sweepRequest(
+    () => request(fleet),
+    async (done) => {
+      const wrong = await finish(fleet, done);
+      const merge = await postMerge(team, from, from + MINUTE, {}, { detail: "stacks" });
+      const sums = await judgeMerge(team, merge, selectSamples(fleet.samples, from, from + MINUTE));
+      await nextMinute();
+      return wrong || sums;
+    },
+  );
+}
+
+serverTest("a segment, which is then sent again", (team) =>
+  sweepMinutes(
+    team,
+    () => {},
+    ({ segments }) => team.ask("segments", { method: "POST", body: segments[0] }),
+    async ({ segments }, done) => {
+      const { 200: repeats = 0, 201: added = 0 } = await sendSegments(team, segments);
+      return differs(repeats + added, segments.length) || (done ? differs(repeats, 1) : "");
+    },
+  ),
+);
+
+serverTest("a roll-up", (team) =>
+  sweepMinutes(
+    team,
+    ({ segments }) => sendSegments(team, segments),
+    () => team.ask("history/roll-up", { method: "POST" }),
+    async () => (await rollUp(team)) && "",
+  ),
+);
+
+serverTest("a merge", async (team) => {
+  const { segments, samples } = await fleetAt(START);
+  await sendSegments(team, segments);
+  await rollUp(team);
+  const body = JSON.stringify({ from: iso(START), to: iso(START + MINUTE) });
+  await team.sweepRequest(
+    () => team.ask("merges", { method: "POST", body }),
+    async (done, reply) => {
+      const merge = done ? JSON.parse(reply.text) : await postMerge(team, START, START + MINUTE);
+      return judgeMerge(team, merge, samples);
+    },
+  );
+});
+
+for (const path of ["series?split=host", "series?function=main", "labels?"]) {
+  serverTest(`GET history/${path}`, async (team) => {
+    await sendSegments(team, (await fleetAt(START)).segments);
+    await rollUp(team);
+    const query = () => team.ask(`history/${path}&from=${iso(START)}&to=${iso(START + MINUTE)}`);
+    await query();
+    await team.sweepRequest(query, async (done, reply, right) => {
+      const wrong = differs((await query()).text, right.text);
+      return wrong || (done ? differs(reply.text, right.text) : "");
+    });
+  });
+}

@@ -54,6 +54,16 @@ function* faultsFromLog(repeats) {
   }
 }
 
+/** At most ROUNDS of them, evenly spread. */
+function sampleOf(faults) {
+  const count = Math.min(Number(process.env.ROUNDS ?? faults.length), faults.length);
+  const offset = Math.random();
+  return Array.from(
+    { length: count },
+    (_, i) => faults[Math.floor(((i + offset) * faults.length) / count)],
+  );
+}
+
 const sourceOf = (site) =>
   check("addr2line", ["-fsp", "-e", hearthPath, ...site.split(" ")], { input: "" }).stdout;
 
@@ -73,7 +83,7 @@ export async function sweep(t, work, judge, repeats = Number.POSITIVE_INFINITY) 
     assert.equal(await judge(right, right, null), "");
     let [rounds, hits] = [0, 0];
     const reported = new Set();
-    for (const fault of faultsFromLog(Number(process.env.REPEATS ?? repeats))) {
+    for (const fault of sampleOf([...faultsFromLog(Number(process.env.REPEATS ?? repeats))])) {
       const { result, fired } = await underPlan({ kind, ...fault }, work);
       rounds++;
       hits += fired;

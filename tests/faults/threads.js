@@ -4,8 +4,27 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { startRun } from "../support/api.js";
-import { compile, hearthOk, projectRoot, scratch, until, users } from "../support/hearth.js";
+import { apiOf, FREE_PORT, startRun } from "../support/api.js";
+import { fleetOf, sendSegments } from "../support/fleet.js";
+import { KNOWN_FLAGS, recordHeap } from "../support/heap.js";
+import {
+  compile,
+  hearthOk,
+  hearthPath,
+  projectRoot,
+  scratch,
+  start,
+  until,
+  users,
+} from "../support/hearth.js";
+import {
+  getSeries,
+  MINUTE,
+  postMerge,
+  rollUp,
+  weightsOfMerge,
+  weightsOfSamples,
+} from "../support/history.js";
 import { newStore, serveStore } from "../support/team.js";
 
 const program = compile("hot_lines.c");
@@ -97,4 +116,67 @@ test("a server that is stopped in the midst of requests", async (t) => {
   assertNoRace(team.server);
   const again = await serveStore(t, store);
   for (const id of acknowledged) assert.equal((await again.get(`profiles/${id}`)).finished, true);
+});
+
+test("record --heap of threads that free each other's blocks", () => {
+  assertNoRace(recordHeap([compile("heap_known.c", KNOWN_FLAGS), "threads"], ["--heap-rate", "1"]));
+});
+
+test("record of a JIT", { skip: process.arch !== "x64" && "needs x86-64" }, () => {
+  assertNoRace(hearthOk(["record", compile("tiny_jit.c"), "dump"], { cwd: scratch() }));
+});
+
+test("stat at intervals", () => {
+  assertNoRace(hearthOk(["stat", "-I", "10", ...workloads["200 threads"]]));
+});
+
+test("queries while top refreshes and replaces its recorder", async (t) => {
+  const busy = start(compile("many_stacks.c"), ["60000"]);
+  t.after(() => busy.stop("SIGKILL"));
+  const flags = ["-e", "cpu-clock", "-d", "0.5", "--max-stacks", "100", "--web", ...FREE_PORT];
+  const top = start(hearthPath, ["top", "-p", `${busy.child.pid}`, ...flags]);
+  t.after(() => top.stop("SIGKILL"));
+  const api = apiOf((await top.waitFor("stdout", /^(http\S+)\n/))[1]);
+  const refreshes = new Set();
+  await until(async () => {
+    await together(3, (i) => expectStatus(api.send(VIEWS[i]), 200));
+    return refreshes.add((await api.get()).bytes).size > 3;
+  }, "refreshes");
+  assert.equal(await top.stop(), 0, top.stderr);
+  assertNoRace(top);
+});
+
+test("queries that share call trees, the process tree and a heap's snapshots", async (t) => {
+  const team = await serveStore(t, newStore());
+  const fixture = (name) => team.add(readFileSync(join(projectRoot, "tests/fixtures", name)));
+  const heap = await fixture("version1-heap.hearth");
+  const build = await fixture("version1-processes.hearth");
+  await together(24, async (turn) => {
+    const range = `time=0,${1 + (turn % 3)}`;
+    await team.get(`profiles/${heap}/${VIEWS[turn % 4]}?event=peak-bytes&${range}`);
+    await team.get(`profiles/${build}/${turn % 2 ? "processes" : "flame"}?${range}`);
+  });
+  assert.equal(await team.server.stop(), 0, team.server.stderr);
+  assertNoRace(team.server);
+});
+
+test("segments, roll-ups, merges and charts at once", async (t) => {
+  const team = await serveStore(t, newStore());
+  const from = Date.parse("2024-03-01T03:10:00Z");
+  const to = from + 3 * MINUTE;
+  const { segments, samples } = await fleetOf({ from, to, hosts: 3, aligned: 1, stacks: 10 });
+  await sendSegments(team, segments.slice(0, 1));
+  const repeat = async (work) => {
+    for (let turn = 0; turn < 4; turn++) await work();
+  };
+  await Promise.all([
+    sendSegments(team, segments),
+    repeat(() => rollUp(team)),
+    repeat(() => getSeries(team, from, to, "split=host")),
+    repeat(async () => weightsOfMerge(team, (await postMerge(team, from, to, {}, {})).id)),
+  ]);
+  const { id } = await postMerge(team, from, to + MINUTE);
+  assert.deepEqual(await weightsOfMerge(team, id), weightsOfSamples(samples));
+  assert.equal(await team.server.stop(), 0, team.server.stderr);
+  assertNoRace(team.server);
 });

@@ -1,7 +1,8 @@
 # Each NAME.c here is a libFuzzer target. Without HEARTH_FUZZ it is linked with a main that replays
 # what inputs/NAME holds, as a unit test.
 file(GLOB targets CONFIGURE_DEPENDS *.c)
-add_library(fuzz_support OBJECT support/check.c $<$<NOT:$<BOOL:${HEARTH_FUZZ}>>:support/main.c>)
+add_library(fuzz_support OBJECT support/check.c support/chunks.c
+            $<$<NOT:$<BOOL:${HEARTH_FUZZ}>>:support/main.c>)
 target_link_libraries(fuzz_support PUBLIC hearth_collector)
 foreach(source IN LISTS targets)
     get_filename_component(name ${source} NAME_WE)

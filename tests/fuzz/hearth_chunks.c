@@ -1,34 +1,33 @@
-/* The contents of a .hearth file's chunks. Checksums and zstd would stop nearly every mutation, so
- * an input is a run of kind, 16-bit size and unpacked bytes, which this frames. */
-#include "core/base/cursor.h"
-#include "core/profile/file/format.h"
+/* The contents of a .hearth file's chunks, and every view of what they make. */
+#include "core/query/views/views.h"
 #include "tests/fuzz/fuzz.h"
 
-#include <zstd.h>
-
-static void add_chunk(struct buffer *file, const uint8_t *kind, struct cursor contents)
+/* A view may refuse, as most do for lack of a parameter, but must then say why. */
+static void ask_views(const struct profile *profile, const char *event, const char *time)
 {
-    size_t start = file->size, bound = ZSTD_compressBound(contents.size);
-    uint8_t *chunk = buffer_room(file, CHUNK_HEADER_SIZE + bound);
-    if (!chunk)
-        abort();
-    size_t stored =
-        ZSTD_compress(chunk + CHUNK_HEADER_SIZE, bound, contents.data, contents.size, 1);
-    buffer_add(file, kind, CHUNK_KIND_SIZE);
-    buffer_add_u32(file, (uint32_t)stored);
-    buffer_add_u32(file, chunk_checksum(file->data + start, stored));
-    file->size += stored;
+    const struct view *view;
+    for (size_t i = 0; (view = view_at(i)); i++) {
+        struct error err = { 0 };
+        SCOPED(params_free) struct params params = { 0 };
+        SCOPED(buffer_free) struct buffer reply = { 0 };
+        SCOPED(sink_free) struct sink out = sink_to_memory(&reply);
+        if (event && !(params_add(&params, "event", event) && params_add(&params, "time", time)))
+            abort();
+        if (!view->reply(profile, &params, &out, &err) && !err.text[0])
+            abort();
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    SCOPED(buffer_free) struct buffer file = { 0 };
-    buffer_add(&file, FILE_MAGIC, FILE_MAGIC_SIZE);
-    buffer_add_u32(&file, FILE_VERSION);
-    for (struct cursor in = cursor_over(data, size); cursor_left(&in) > CHUNK_KIND_SIZE;) {
-        const uint8_t *kind = cursor_bytes(&in, CHUNK_KIND_SIZE);
-        size_t wanted = cursor_u16(&in);
-        add_chunk(&file, kind, cursor_slice(&in, MIN(wanted, cursor_left(&in))));
+    struct error err;
+    SCOPED(buffer_free) struct buffer file = fuzz_frame_chunks(data, size);
+    SCOPED(profile_release)
+    struct profile *profile = profile_load_memory(file.data, file.size, NULL, &err);
+    if (profile) {
+        ask_views(profile, NULL, NULL);
+        /* With --heap, this is derived again for the range. */
+        ask_views(profile, profile_string(profile, vec_last(&profile->events).name), "20%-80%");
     }
     return fuzz_load(NULL, file.data, file.size);
 }

@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { processedProfile, VERSIONS } from "../support/firefox_writer.js";
+import { fleetOf } from "../support/fleet.js";
 import { check, compile, hearthOk, lacks, run, scratch } from "../support/hearth.js";
 import { asyncProfilerChunk, jdkChunk } from "../support/jfr_writer.js";
 import { SchedWriter } from "../support/sched_writer.js";
@@ -124,6 +125,16 @@ function seedWritten() {
   seedFormat("jfr", Buffer.concat([asyncProfilerChunk({ event: "cpu", wall: 0 }), jdkChunk()]));
 }
 
+async function seedFromStored() {
+  for (const name of ["heap", "processes", "wall"]) {
+    const file = readFileSync(new URL(`../fixtures/version1-${name}.hearth`, import.meta.url));
+    seed("hearth_chunks", unpackedChunks(file));
+  }
+  const from = Date.parse("2024-03-01T03:10:00Z");
+  const { segments } = await fleetOf({ from, to: from + 10_000, hosts: 2, stacks: 5, load: 10 });
+  for (const segment of segments) seed("segment", unpackedChunks(segment));
+}
+
 const program = compile("inlined.cpp");
 seedFromHearth(program);
 if (!lacks("perf")) seedFromPerf(program);
@@ -131,3 +142,4 @@ seedSchedules();
 seedFromRuntimes();
 seedWritten();
 seedDamage();
+await seedFromStored();

@@ -143,6 +143,19 @@ TEST(every_view_and_export)
     }
 }
 
+TEST(heap_snapshots_and_the_process_tree)
+{
+    SCOPED(profile_release) struct profile *heap = fixture_profile("fixtures/version1-heap.hearth");
+    SCOPED(profile_release)
+    struct profile *build = fixture_profile("fixtures/version1-processes.hearth");
+    assert_true(sweep((struct work){ query, "flame", "event=peak-bytes&time=50%-100%", heap }));
+    assert_true(sweep((struct work){ query, "report", "event=live-bytes&time=0%-50%", heap }));
+    assert_true(sweep((struct work){ query, "export/pprof", "", heap }));
+    assert_true(sweep((struct work){ query, "gauges", "", heap }));
+    assert_true(sweep((struct work){ query, "processes", "", build }));
+    assert_true(sweep((struct work){ merge, "merge of heaps", NULL, heap, heap }));
+}
+
 TEST(loading_and_saving_every_format)
 {
     static const char *const paths[] = {
@@ -152,6 +165,7 @@ TEST(loading_and_saving_every_format)
         "fuzz/inputs/speedscope/mixed-units", "fuzz/inputs/firefox/processed",
         "fuzz/inputs/firefox/gecko",          "fuzz/inputs/chrome_trace/two-threads",
         "fuzz/inputs/heapprofile/nested",     "fuzz/inputs/jfr/async-profiler",
+        "fixtures/version1-heap.hearth",
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         SCOPED(buffer_free) struct buffer input = file_in_tests(paths[i]);
@@ -182,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_view_and_export),
+        cmocka_unit_test(heap_snapshots_and_the_process_tree),
         cmocka_unit_test(loading_and_saving_every_format),
         cmocka_unit_test(json_tokens_that_outgrow_their_buffer),
         cmocka_unit_test(merging_and_redacting),
