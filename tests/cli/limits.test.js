@@ -136,7 +136,8 @@ test("a report's call graphs end at a depth, and shift left", () => {
   assert.deepEqual(paths("caller", "b"), [`60.00% b;c ${CUT}`, "20.00% a;b"]);
   assert.deepEqual(paths("callee", "c"), [`60.00% c;b ${CUT}`]);
   assert.deepEqual(paths("callee", "b"), ["80.00% b;a"]);
-  const [{ call_graph }] = JSON.parse(report(deep, "--json", "--max-stack", "2")).tables[0].rows;
+  const [{ call_graph }] = JSON.parse(report(deep, "--json", "-g", "--max-stack", "2")).tables[0]
+    .rows;
   assert.deepEqual(
     call_graph.map(({ samples, cut }) => [samples, cut]),
     [
