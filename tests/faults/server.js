@@ -185,6 +185,9 @@ async function sweepMinutes(team, prepare, request, finish) {
     fleet = await fleetAt(from);
     await prepare(fleet);
   }
+  // A sender's first segment takes paths that no later one does.
+  await sendSegments(team, (await fleetAt(from)).segments);
+  await rollUp(team);
   await nextMinute();
   await team.sweepRequest(
     () => request(fleet),
