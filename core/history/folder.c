@@ -75,6 +75,16 @@ bool segment_folder_list(int folder, segment_file_list *files, struct error *err
     return true;
 }
 
+/* A file is chosen by its name, so a sample that strayed outside that time would be missed. */
+static void keep_samples_within(struct profile *profile, struct period period)
+{
+    vec_each(event, &profile->events) {
+        struct samples *s = &event->samples;
+        for (size_t row = 0; s->time && !s->duration && row < s->rows; row++)
+            s->time[row] = MIN(MAX(s->time[row], 0), period.to - period.from - 1);
+    }
+}
+
 struct profile *segment_folder_load(int folder, const struct segment_file *file, struct error *err)
 {
     struct segment_file_name name = segment_file_name(file);
@@ -85,7 +95,9 @@ struct profile *segment_folder_load(int folder, const struct segment_file *file,
         return NULL;
     }
     struct profile *profile = history_decode(&bytes, err);
-    if (!profile)
+    if (profile)
+        keep_samples_within(profile, segment_file_period(file));
+    else
         error_prefix(err, "%s", name.text);
     return profile;
 }

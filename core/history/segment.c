@@ -63,8 +63,12 @@ struct profile *history_decode(const struct buffer *bytes, struct error *err)
 {
     struct profile *profile = profile_new();
     struct file_reader *reader = profile ? file_reader_new(profile) : NULL;
-    bool is_read =
-        reader ? file_reader_feed(reader, bytes->data, bytes->size, err) : error_no_memory(err);
+    if (!reader) {
+        profile_free(profile);
+        error_no_memory(err);
+        return NULL;
+    }
+    bool is_read = file_reader_feed(reader, bytes->data, bytes->size, err);
     file_reader_free(reader);
     if (is_read && profile->process_facts.count)
         is_read = process_tree_build(profile) || error_no_memory(err);

@@ -98,7 +98,8 @@ static bool expire_level(struct history *history, unsigned level, bool *has_work
     find_expired(history, &session, level, window, &list);
     if (!list.count)
         return session_check(&session, err);
-    vec_each(row, &list) {
+    for (size_t i = 0; i < list.count; i++) {
+        const struct expired *row = &list.items[i];
         if (level ? !session_run(&session, "DELETE FROM history_rollups WHERE name = ?",
                                  VALUES(sql_text(row->name)))
                   : !delete_segment(&session, row))

@@ -1,3 +1,4 @@
+/* In the SQL here, "+ 0" keeps a database from choosing that column's index over a smaller one. */
 #include "server/history/view.h"
 
 #include "core/base/text.h"
@@ -62,7 +63,7 @@ struct period view_extent(struct view *view)
 {
     struct period extent = folder_extent(&view->listing), uploads = uploads_extent(&view->session);
     widen(&extent, &view->session,
-          "SELECT min(from_ns), max(to_ns) FROM history_segments WHERE rolled_ns < to_ns");
+          "SELECT min(from_ns + 0), max(to_ns + 0) FROM history_segments WHERE rolled_ns < to_ns");
     widen(&extent, &view->session,
           "SELECT min(from_ns), max(to_ns) FROM history_rollups WHERE rolled = 0 AND kind = 4");
     _Static_assert(FLEET_TOTALS == 4, "the query names it");
@@ -120,15 +121,15 @@ struct piece rollup_of_row(const struct statement *row)
 }
 
 /* Only numbers go into the text. */
-static void add_shard_condition(struct buffer *sql, const struct label_pairs *filter,
-                                const char *key, bool only_leaves)
+static void add_shard_condition(struct buffer *sql, const char *column,
+                                const struct label_pairs *filter, const char *key, bool only_leaves)
 {
     size_t values = 0;
     vec_each(label, &filter->all)
         values += strcmp(label->key, key) == 0;
     if (!values || values > MAX_SHARDED_VALUES)
         return;
-    buffer_printf(sql, " AND shard IN (%d", ROOT_SHARD);
+    buffer_printf(sql, " AND %s IN (%d", column, ROOT_SHARD);
     vec_each(label, &filter->all) {
         uint32_t shard = strcmp(label->key, key) == 0 ? leaf_shard_of(label->value) : ROOT_SHARD;
         for (; shard > ROOT_SHARD; shard = only_leaves ? ROOT_SHARD : shard / 2)
@@ -171,13 +172,13 @@ static void list_folder(struct view *view, enum rollup_kind kind, unsigned level
 }
 
 /* Rows that the filter rejects cost little, but a fleet has very many. */
-static void list_segments_where(struct view *view, const char *condition, struct period span,
-                                struct listing *listing)
+static void list_segments_where(struct view *view, const char *condition, const char *shard,
+                                struct period span, struct listing *listing)
 {
     SCOPED(buffer_free) struct buffer sql = { 0 };
     buffer_printf(&sql, "SELECT " SEGMENT_COLUMNS ", labels FROM history_segments WHERE %s",
                   condition);
-    add_shard_condition(&sql, listing->filter, HOST_LABEL, true);
+    add_shard_condition(&sql, shard, listing->filter, HOST_LABEL, true);
     SCOPED(statement_end) struct statement rows = select_in_span(view, &sql, span);
     for (size_t rejected = 0; listing_fits(listing) && statement_next(&rows);) {
         struct piece piece = segment_of_row(&rows);
@@ -207,9 +208,9 @@ void view_list_segments(struct view *view, struct period span, struct listing *l
     list_segments_where(view,
                         "to_ns > ?1 AND from_ns < ?2 AND from_ns >= ?1 - 60000000000 "
                         "AND to_ns - from_ns <= 60000000000",
-                        span, listing);
+                        "shard", span, listing);
     list_segments_where(view, "to_ns > ?1 AND from_ns + 0 < ?2 AND to_ns - from_ns > 60000000000",
-                        span, listing);
+                        "shard + 0", span, listing);
     if (listing->pieces->count > known)
         qsort(listing->pieces->items + known, listing->pieces->count - known, sizeof(struct piece),
               compare_starts);
@@ -225,8 +226,8 @@ static void list_rollups(struct view *view, enum rollup_kind kind, unsigned leve
                   ", labels FROM history_rollups WHERE kind = %d AND %s %u "
                   "AND start_ns >= ? AND start_ns < ?",
                   kind, is_lower ? "rolled = 0 AND level <" : "level =", level);
-    add_shard_condition(&sql, listing->filter, is_of_fleet(kind) ? SERVICE_LABEL : HOST_LABEL,
-                        false);
+    add_shard_condition(&sql, "shard", listing->filter,
+                        is_of_fleet(kind) ? SERVICE_LABEL : HOST_LABEL, false);
     SCOPED(statement_end) struct statement rows = select_in_span(view, &sql, span);
     while (listing_fits(listing) && statement_next(&rows)) {
         struct piece piece = rollup_of_row(&rows);
@@ -241,7 +242,7 @@ static void list_pending_segments(struct view *view, enum rollup_kind kind, stru
     SCOPED(buffer_free) struct buffer sql = { 0 };
     buffer_add_text(&sql, "SELECT " SEGMENT_COLUMNS ", labels FROM history_segments "
                           "WHERE rolled_ns < to_ns AND to_ns + 0 > ? AND rolled_ns < ?");
-    add_shard_condition(&sql, listing->filter, HOST_LABEL, true);
+    add_shard_condition(&sql, "shard + 0", listing->filter, HOST_LABEL, true);
     SCOPED(statement_end) struct statement rows = select_in_span(view, &sql, span);
     while (statement_next(&rows)) {
         struct piece piece = segment_of_row(&rows);

@@ -96,7 +96,9 @@ static bool take_query(struct history_query *query, struct params *params, struc
         if (!equals)
             return error_set(err, EINVAL, "label takes KEY=VALUE, not '%.100s'", text);
         SCOPED(free_pointer) char *key = strndup(text, (size_t)(equals - text));
-        if (!(key || error_no_memory(err)) || !add_filter(&query->filter, key, equals + 1, err))
+        if (!key)
+            return error_no_memory(err);
+        if (!add_filter(&query->filter, key, equals + 1, err))
             return false;
     }
     const char *from = params_text(params, "from", NULL);

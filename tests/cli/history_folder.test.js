@@ -1,6 +1,6 @@
 // An agent's folder as one history, for commands and for `hearth serve`.
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { serve } from "../support/api.js";
@@ -64,6 +64,15 @@ test("a command reads the segments that its range needs, and no others", () => {
     /nothing was recorded then; .* from 2024-03-01T03:10:05 to 2024-03-03T03:14:05/,
   );
   assert.match(hearth(["report", "-i", scratch()]).stderr, /a directory without segments/);
+});
+
+test("a sample after the end that its file's name gives still counts", () => {
+  const folder = scratch();
+  const samples = writeAgentFolder(folder, { ...SMALL, from: START, to: START + 1 });
+  const [name] = readdirSync(folder);
+  renameSync(join(folder, name), join(folder, name.replace("-10000-", "-9000-")));
+  const { stdout } = hearthOk(["export", "-i", folder, "--format", "folded", "-o", "-"]);
+  assert.deepEqual(weightsOfFolded(stdout), weightsOfSamples(samples));
 });
 
 test("serve follows a folder as files come and go", async (t) => {

@@ -23,7 +23,7 @@ struct time_series;
 
 struct time_series *
 time_series_new(const struct time_series_options *options); /* NULL if memory runs out */
-void time_series_release(struct time_series **series);      /* for SCOPED; accepts NULL */
+void time_series_release(struct time_series **variable);    /* for SCOPED; accepts NULL */
 
 enum time_series_role {
     SERIES_WEIGHTS = 1,

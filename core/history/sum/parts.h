@@ -104,13 +104,13 @@ void part_name_snapshot(const struct part *part, char *name, size_t size);
 void sum_finish_snapshots(struct sum *sum);
 
 /* code.c */
-stack_id part_map_stack(struct part *part, stack_id stack);
+stack_id part_map_stack(struct part *part, stack_id id);
 void part_add_code_and_source(struct part *part);
 void sum_finish_code(struct sum *sum);
 
 /* tasks.c */
 void part_find_host(struct part *part);
-thread_id part_map_thread(struct part *part, thread_id thread);
+thread_id part_map_thread(struct part *part, thread_id id);
 void part_add_states(struct part *part);
 void part_add_wakeups(struct part *part);
 

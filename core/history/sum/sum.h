@@ -20,7 +20,7 @@ struct sum_input {
 struct sum;
 
 struct sum *sum_new(const struct sum_options *options); /* returns NULL if memory runs out */
-void sum_release(struct sum **sum);                     /* for SCOPED; accepts NULL */
+void sum_release(struct sum **variable);                /* for SCOPED; accepts NULL */
 
 /* Add a host's samples in the order of time. Fails with E2BIG past the memory limit, with a text to
  * which the caller adds the fix. After a failure the sum can only be released. */
