@@ -160,6 +160,18 @@ test("wrong segments and queries are refused, and the next segment is taken", as
   assert.match((await team.expect(400, "history/series?label=host")).error, /KEY=VALUE/);
 });
 
+test("roll-ups that are sharded by host find each host", async () => {
+  const from = START + 9 * HOUR;
+  const wide = await fleetOf({ ...SMALL, from, to: from + 1, hosts: 40, load: 10 });
+  await sendSegments(team, wide.segments);
+  await rollUp(team);
+  for (const labels of [{}, { host: "host-7" }, { host: ["host-0", "host-39"], service: "api" }]) {
+    const { id } = await postMerge(team, from, from + HOUR, labels, { detail: "hosts" });
+    const expected = weightsOfSamples(selectSamples(wide.samples, from, from + HOUR, labels));
+    assert.deepEqual(await weightsOfMerge(team, id), expected);
+  }
+});
+
 test("a segment of megabytes is stored whole", async () => {
   const from = START + 5 * HOUR;
   const large = { from, to: from + 1, every: HOUR, load: 500, stacks: 10 };

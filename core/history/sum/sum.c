@@ -159,7 +159,7 @@ static void tell_about_tasks_and_losses(struct sum *sum)
     if (sum->is_renumbered)
         builder_notice(&sum->builder, HISTORY_NOTICE,
                        "Processes or threads of different hosts had one ID, so all but the first "
-                       "have a multiple of 10,000,000 added to theirs.",
+                       "have another, usually with a multiple of 10,000,000 added.",
                        "");
     if (!sum->unassigned_losses)
         return;
