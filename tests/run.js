@@ -95,6 +95,7 @@ const TOLERANT = [
   "cli/names_",
   "cli/kept_files.test.js",
   "cli/perf_data.test.js",
+  "cli/perf_data_threads.test.js",
   "cli/record_commit.test.js",
   "cli/report.test.js",
   "cli/script.test.js",

@@ -85,7 +85,8 @@ static struct profile *open_url(const struct args *args, const char *url, struct
     return remote_of_url(&remote, args, url, err) ? fetch_profile(&remote, url, &bytes, err) : NULL;
 }
 
-struct profile *input_open(const struct args *args, const char *path, struct error *err)
+static struct profile *open_input(const struct args *args, const char *path, bool only_states,
+                                  struct error *err)
 {
     const char *passed_over = NULL;
     if (!path && !(path = args_value(args, OPT_INPUT, NULL)))
@@ -99,11 +100,18 @@ struct profile *input_open(const struct args *args, const char *path, struct err
     if (!search_options_parse(&paths, args, err))
         return NULL;
     SCOPED(progress_line_end) struct progress_line line = progress_line_begin("reading");
-    struct load_options options = { collector_importers, &paths, { progress_line_show, &line } };
+    struct load_options options = {
+        collector_importers, &paths, { progress_line_show, &line }, .only_states = only_states
+    };
     if (is_folder(path))
         return folder_input_load(args, path, &options.progress, err);
     SCOPED(perf_pipe_release) __attribute__((unused)) bool guarded = perf_pipe_guard(path);
     return profile_load(path, &options, err);
+}
+
+struct profile *input_open(const struct args *args, const char *path, struct error *err)
+{
+    return open_input(args, path, false, err);
 }
 
 void input_warn(const char *path, const struct profile *profile)
@@ -123,5 +131,13 @@ struct profile *input_load(const struct args *args, const char *path, struct err
     struct profile *profile = input_open(args, path, err);
     if (profile)
         input_warn(path ? path : input_path(args), profile);
+    return profile;
+}
+
+struct profile *input_load_states(const struct args *args, struct error *err)
+{
+    struct profile *profile = open_input(args, NULL, true, err);
+    if (profile)
+        input_warn(input_path(args), profile);
     return profile;
 }

@@ -32,3 +32,5 @@ struct profile *input_open(const struct args *args, const char *path, struct err
 void input_warn(const char *path, const struct profile *profile);
 /* Calls input_open and input_warn. */
 struct profile *input_load(const struct args *args, const char *path, struct error *err);
+/* As input_load, for a command that reads only thread states and wake-ups, without their stacks. */
+struct profile *input_load_states(const struct args *args, struct error *err);

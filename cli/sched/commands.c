@@ -12,12 +12,15 @@ const struct option_spec sched_reading_options[] = {
     { 0 },
 };
 
-int run_sched_printer(const struct args *args, sched_printer *print, struct error *err)
+int run_sched_printer(const struct args *args, sched_printer *print, bool needs_stacks,
+                      struct error *err)
 {
     SCOPED(selection_free) struct selection selection = { 0 };
     if (!input_refuse_operands(args, err) || !selection_from_flags(&selection, args, err))
         return EXIT_USAGE;
-    SCOPED(profile_release) struct profile *profile = input_load(args, NULL, err);
+    SCOPED(profile_release)
+    struct profile *profile =
+        needs_stacks ? input_load(args, NULL, err) : input_load_states(args, err);
     if (!profile || !schedule_require(profile, err))
         return EXIT_FAILURE;
     SCOPED(sink_free) struct sink out = sink_to_fd(STDOUT_FILENO);

@@ -14,7 +14,8 @@ typedef bool sched_printer(const struct args *args, const struct profile *profil
                            const struct selection *selection, struct json_writer *json,
                            struct error *err);
 /* Loads the profile, parses the selection and prints. Returns the exit status. */
-int run_sched_printer(const struct args *args, sched_printer *print, struct error *err);
+int run_sched_printer(const struct args *args, sched_printer *print, bool needs_stacks,
+                      struct error *err);
 
 struct short_text milliseconds_text(int64_t ns); /* "-" for NOT_MEASURED */
 /* In seconds, as perf and `hearth script` print a time of the profile. */

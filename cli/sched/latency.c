@@ -56,7 +56,7 @@ static bool print_latency(const struct args *args, const struct profile *profile
 
 static int run_latency(const struct args *args, struct error *err)
 {
-    return run_sched_printer(args, print_latency, err);
+    return run_sched_printer(args, print_latency, false, err);
 }
 
 const struct command sched_latency_command = {

@@ -116,7 +116,7 @@ static bool print_timehist(const struct args *args, const struct profile *profil
 
 static int run_timehist(const struct args *args, struct error *err)
 {
-    return run_sched_printer(args, print_timehist, err);
+    return run_sched_printer(args, print_timehist, true, err);
 }
 
 const struct command sched_timehist_command = {

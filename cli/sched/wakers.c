@@ -72,7 +72,7 @@ static bool print_wakers(const struct args *args, const struct profile *profile,
 
 static int run_wakers(const struct args *args, struct error *err)
 {
-    return run_sched_printer(args, print_wakers, err);
+    return run_sched_printer(args, print_wakers, true, err);
 }
 
 const struct command sched_wakers_command = {

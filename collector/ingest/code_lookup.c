@@ -127,15 +127,33 @@ static bool find_code(void *context, uint64_t pc, bool is_return_address, struct
     return true;
 }
 
+static size_t recent_index(uint64_t layout, uint64_t key)
+{
+    return (key ^ layout) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_SITES_BITS);
+}
+
+const struct code_site *code_lookup_known_site(const struct code_lookup *lookup,
+                                               const struct tracked_process *process, uint64_t pc,
+                                               bool is_return_address)
+{
+    uint64_t key = site_key(pc, is_return_address);
+    const struct recent_site *recent = &lookup->recent_sites[recent_index(process->layout, key)];
+    if (recent->key == key && recent->layout == process->layout && recent->site.rule)
+        return &recent->site;
+    const struct mapping *mapping = address_space_find(&process->mappings, pc - is_return_address);
+    if (!mapping || !mapping->binary || mapping->may_be_copy)
+        return NULL;
+    return binary_known_site(mapping->binary, pc - mapping->start + mapping->file_offset,
+                             is_return_address);
+}
+
 /* The cached form of find_code, for a process without JIT code, whose sites never change. */
 static bool find_recent_code(void *context, uint64_t pc, bool is_return_address,
                              struct code_site *site)
 {
     struct code_lookup *lookup = context;
     uint64_t layout = lookup->process->layout, key = site_key(pc, is_return_address);
-    struct recent_site *recent =
-        &lookup->recent_sites[(key ^ layout) * UINT64_C(0x9e3779b97f4a7c15) >>
-                              (64 - RECENT_SITES_BITS)];
+    struct recent_site *recent = &lookup->recent_sites[recent_index(layout, key)];
     if (recent->key == key && recent->layout == layout && recent->site.rule) {
         *site = recent->site;
         return true;

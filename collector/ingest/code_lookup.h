@@ -42,6 +42,11 @@ void code_lookup_begin(struct code_lookup *lookup, const struct tracked_thread *
                        struct jit_code *jit, const struct sample_record *sample);
 
 struct code_finder code_lookup_finder(struct code_lookup *lookup);
+/* Returns what the finder has already found for a process without JIT code, or NULL. It changes
+ * nothing, and needs no selected sample. */
+const struct code_site *code_lookup_known_site(const struct code_lookup *lookup,
+                                               const struct tracked_process *process, uint64_t pc,
+                                               bool is_return_address);
 /* Returns the location of an address that needs no rule, or 0 if no code is mapped there. */
 location_id code_lookup_location(struct code_lookup *lookup, uint64_t address);
 /* Returns the marker for frames that are missing from the middle of a stack. */

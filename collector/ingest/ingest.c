@@ -1,10 +1,13 @@
 #include "collector/ingest/ingest.h"
 
+#include "collector/ingest/early_walks.h"
 #include "collector/ingest/jit_tracker.h"
 #include "collector/ingest/sample_stack.h"
+#include "collector/ingest/work_pool.h"
 #include "collector/runtimes/jit/code_files.h"
 #include "collector/sched/sched_events.h"
 #include "core/base/io.h"
+#include "core/base/oom.h"
 
 #include <stdio.h>
 
@@ -22,6 +25,7 @@ struct ingest {
     struct kernel_code kernel;
     struct jit_tracker jits;
     struct stack_maker *stacks;
+    struct early_walks *early_walks; /* NULL until they are needed */
     struct sched_events sched;
     struct trace_fields *fields; /* NULL until a tracepoint is described */
     uint64_t now;                /* the time of the latest record */
@@ -85,6 +89,7 @@ void ingest_free(struct ingest *ingest)
     jit_tracker_free(&ingest->jits);
     tasks_free(&ingest->tasks);
     binaries_free(&ingest->binaries);
+    early_walks_free(ingest->early_walks);
     stack_maker_free(ingest->stacks);
     kernel_code_free(&ingest->kernel);
     trace_fields_free(ingest->fields);
@@ -215,7 +220,8 @@ static stack_id find_stack(struct ingest *ingest, struct tracked_thread *thread,
                            const struct record *record)
 {
     struct jit_code *jit = jit_tracker_note_sample(&ingest->jits, record);
-    stack_id stack = stack_of_sample(ingest->stacks, thread, jit, record);
+    stack_id stack =
+        ingest->options.only_states ? 0 : stack_of_sample(ingest->stacks, thread, jit, record);
     if (jit)
         tasks_set_runtime_name(thread, attachment_thread_name(&jit->attachment, thread->tid));
     return stack;
@@ -258,7 +264,8 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
         sample.fields = builder_string(
             ingest->builder, trace_fields_text(ingest->fields, record->event, record->sample.raw,
                                                record->sample.raw_size));
-    builder_sample(ingest->builder, record->event, &sample);
+    if (!ingest->options.only_states)
+        builder_sample(ingest->builder, record->event, &sample);
     sched_events_take_stack(&ingest->sched, record, sample.time, thread, sample.stack);
 }
 
@@ -447,6 +454,33 @@ void ingest_record(struct ingest *ingest, const struct record *record)
         break;
     }
     sched_events_take(&ingest->sched, record, ingest_profile_time(ingest, record->time));
+}
+
+void ingest_prefetch(const struct ingest *ingest, struct record *record)
+{
+    if (record->kind != RECORD_SAMPLE || !record->sample.chain_only ||
+        !record->sample.user_chain.count || ingest->options.only_states)
+        return;
+    const struct tracked_thread *thread = tasks_find(&ingest->tasks, record->pid, record->tid);
+    if (thread)
+        stack_maker_prefetch(ingest->stacks, thread->process, &record->sample);
+}
+
+void ingest_unwind_early(struct ingest *ingest, struct record *const *records, size_t count)
+{
+    /* With more helpers, the work that remains in order is what limits the rate. */
+    enum { LOOKED_AT = 128, MIN_COPIES = 16, MAX_HELPERS = 7 };
+    size_t copies = 0;
+    for (size_t i = 0; i < MIN(count, (size_t)LOOKED_AT); i++)
+        copies += records[i]->kind == RECORD_SAMPLE && records[i]->sample.stack_size;
+    if (copies < MIN_COPIES || !ingest->options.arch || ingest->options.only_states)
+        return;
+    size_t helpers = ingest->early_walks ? 0 : MIN(usable_cpus() - 1, (size_t)MAX_HELPERS);
+    if (helpers)
+        ingest->early_walks = oom_check(early_walks_new(
+            &ingest->jits, stack_maker_lookup(ingest->stacks), ingest->options.arch, helpers));
+    if (ingest->early_walks)
+        early_walks_run(ingest->early_walks, records, count);
 }
 
 bool ingest_poll(struct ingest *ingest, int wait_ms)

@@ -25,6 +25,7 @@ struct ingest_options {
     /* A thread that started during the attach may have two events on a CPU. One's samples are kept.
      */
     bool drop_second_samples;
+    bool only_states;            /* samples get no stacks and no rows */
     bool only_sampled_processes; /* see struct history_log */
     struct stack_roots *roots;   /* unless NULL, it learns where stacks end */
     struct stack_hints *hints;   /* unless NULL, it learns how far copies must reach */
@@ -63,6 +64,11 @@ void ingest_scan_process(struct ingest *ingest, uint32_t pid);
  * contents, updates the version and returns true. */
 bool ingest_list_processes(struct ingest *ingest, uint64_t *version, watched_processes *list);
 void ingest_record(struct ingest *ingest, const struct record *record);
+/* Loads into the CPU's cache what a record will need. Call it a few records before its turn. */
+void ingest_prefetch(const struct ingest *ingest, struct record *record);
+/* Does on several threads what it can of the work for these clones, which are to be ingested next.
+ * That takes more CPU time, so it is for a caller that has fallen behind. */
+void ingest_unwind_early(struct ingest *ingest, struct record *const *records, size_t count);
 
 /* Returns the profile's time for a record's. */
 int64_t ingest_profile_time(const struct ingest *ingest, uint64_t time);

@@ -35,6 +35,11 @@ static struct jit_code *find(const struct jit_tracker *tracker, uint32_t pid)
     return index == MAP_ABSENT ? NULL : tracker->all.items[index];
 }
 
+bool jit_tracker_follows(const struct jit_tracker *tracker, uint32_t pid)
+{
+    return find(tracker, pid) != NULL;
+}
+
 static void refresh(struct jit_code *jit)
 {
     jit->refreshed_at = (uint64_t)monotonic_ns();

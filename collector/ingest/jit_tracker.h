@@ -19,6 +19,8 @@ void jit_tracker_init(struct jit_tracker *tracker, struct tasks *tasks, struct c
                       const struct arch *arch, struct chain_sink chains);
 void jit_tracker_free(struct jit_tracker *tracker);
 
+bool jit_tracker_follows(const struct jit_tracker *tracker, uint32_t pid);
+
 /* Each is called with the current record. */
 void jit_tracker_note_mapping(struct jit_tracker *tracker, const struct tracked_thread *thread,
                               const struct record *record, bool is_jit_code);

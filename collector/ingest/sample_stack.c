@@ -1,5 +1,6 @@
 #include "collector/ingest/sample_stack.h"
 
+#include "collector/ingest/early_walks.h"
 #include "core/base/io.h"
 #include "core/profile/naming.h"
 
@@ -121,24 +122,6 @@ static void share_hint(struct stack_maker *maker, const struct sample_record *sa
         stack_hints_note_end(maker->hints, pid, sp, sample->hinted_bytes, used);
 }
 
-/* The kernel puts a precise event's address into the interrupt's registers, and only the call chain
- * keeps the interrupt's own. Some processors save the other registers with the event too, so those
- * are tried second. Returns whether the pc and the stack may be from different moments. */
-static bool walk_precise_sample(struct stack_maker *maker, const struct sample_record *sample,
-                                const struct code_finder *finder)
-{
-    struct unwound_stack *unwound = &maker->unwound;
-    const struct arch *arch = maker->lookup.arch;
-    uint64_t pc = unwind_sampled_register(arch, sample, arch->pc);
-    uint64_t interrupted_at = sample->user_chain.count ? sample->user_chain.addresses[0] : 0;
-    bool may_disagree = interrupted_at ? interrupted_at != pc : pc == sample->ip;
-    unwind_stack(unwound, arch, sample, (struct unwind_start){ interrupted_at, may_disagree },
-                 finder);
-    if (unwound->end == UNWIND_BAD_RETURN && interrupted_at && may_disagree)
-        unwind_stack(unwound, arch, sample, (struct unwind_start){ pc, may_disagree }, finder);
-    return may_disagree;
-}
-
 /* The kernel's copy of a stack ends at the first page that is not in memory, as in a large buffer
  * that was never written. Reading such pages maps them to the shared zero page, which costs the
  * target no memory and lets the copies of later samples go further. */
@@ -192,9 +175,10 @@ static enum truncation truncation_of(const struct unwound_stack *unwound,
     return TRUNCATED_NO_RULE;
 }
 
-static bool has_precise_user_leaf(const struct sample_record *sample)
+static const struct early_walk *early_walk_of(const struct code_lookup *lookup)
 {
-    return sample->ip_is_precise && !sample->in_kernel && sample->ip;
+    const struct early_walk *walk = lookup->sample->early_walk;
+    return walk && !lookup->jit && walk->layout == lookup->process->layout ? walk : NULL;
 }
 
 /* Fills the maker's unwound stack, and returns why it was truncated, or 0. */
@@ -205,14 +189,15 @@ static enum truncation walk_user_stack(struct stack_maker *maker,
     const struct arch *arch = arch_for_sample(maker->arch, sample->register_abi);
     maker->lookup.arch = arch;
     struct code_finder finder = code_lookup_finder(&maker->lookup);
-    bool may_have_skidded = false;
+    bool may_have_skidded = arch && unwind_may_have_skidded(arch, sample);
+    const struct early_walk *early = early_walk_of(&maker->lookup);
     unwound->frames = reader_of(maker) ? maker->native_frames : NULL;
     unwound->count = unwound->root_sp = 0;
     unwound->end = UNWIND_NO_RULE;
-    if (arch && has_precise_user_leaf(sample))
-        may_have_skidded = walk_precise_sample(maker, sample, &finder);
+    if (early)
+        early_walk_restore(early, unwound);
     else if (arch)
-        unwind_stack(unwound, arch, sample, (struct unwind_start){ 0 }, &finder);
+        unwind_sample(unwound, arch, sample, &finder);
     if (maker->roots)
         share_root(maker, sample);
     if (maker->hints && sample->hinted_bytes)
@@ -296,6 +281,15 @@ static void extend_by_recent_callers(struct growing_stack *stack, struct stack_m
     *recent = (struct recent_callers){ key, stack->id };
 }
 
+static void extend_from_known(struct growing_stack *stack, const struct early_walk *walk,
+                              size_t dropped)
+{
+    stack->id = walk->known;
+    stack->depth = MIN((size_t)walk->known_depth, (size_t)CACHED_DEPTH);
+    for (size_t i = walk->count - walk->known_depth; i-- > dropped;)
+        extend(stack, walk->locations[i]);
+}
+
 /* With a precise event (PEBS, IBS), the processor saves the address at which the event happened,
  * but the stack is taken at the interrupt that follows. By then the thread may have called or
  * returned, so the event's function is looked for in this many of the interrupt's frames. */
@@ -377,10 +371,23 @@ static void extend_by_unwinding(struct growing_stack *stack, struct stack_maker 
     }
     if (reason)
         stack->id = builder_truncated_root(stack->builder, reason);
-    extend_by_recent_callers(stack, maker, frames + place.dropped, count - place.dropped);
+    const struct early_walk *early =
+        reason || maker->hidden.path ? NULL : early_walk_of(&maker->lookup);
+    if (early && early->known && early->known_depth <= count - place.dropped)
+        extend_from_known(stack, early, place.dropped);
+    else
+        extend_by_recent_callers(stack, maker, frames + place.dropped, count - place.dropped);
     if (place.call_site)
         extend(stack, place.call_site);
     extend(stack, leaf);
+}
+
+static uint64_t hash_chain(uint64_t hash, struct chain chain)
+{
+    for (size_t i = 0; i < chain.count; i += 2)
+        hash =
+            hash_mix(hash ^ chain.addresses[i], i + 1 < chain.count ? chain.addresses[i + 1] : 0);
+    return hash;
 }
 
 /* The key is equal for equal return addresses, wherever they refer to the same code. */
@@ -393,10 +400,7 @@ static uint64_t key_of_callers(const struct code_lookup *lookup, struct chain ca
     /* Only its reader knows when a runtime replaces code, so the key lasts for a moment. */
     if (lookup->jit && lookup->jit->attachment.reader)
         key = hash_mix(key, lookup->jit->now / (100 * NS_PER_MS));
-    for (size_t i = 0; i < callers.count; i += 2)
-        key = hash_mix(key ^ callers.addresses[i],
-                       i + 1 < callers.count ? callers.addresses[i + 1] : 0);
-    return key;
+    return hash_chain(key, callers);
 }
 
 /* Each frame costs two lookups that miss the CPU's cache, so recurring callers are looked up at
@@ -472,6 +476,31 @@ static void extend_by_chain(struct growing_stack *stack, struct stack_maker *mak
     extend(stack, user_location(maker, leaf));
 }
 
+void stack_maker_prefetch(const struct stack_maker *maker, const struct tracked_process *process,
+                          struct sample_record *sample)
+{
+    if (sample->in_kernel || sample->calls.count || sample->deferred_cookie)
+        return;
+    uint64_t shape =
+        sample->user_chain.count * 4 + sample->ip_is_precise * 2 + sample->chain_truncated;
+    sample->chain_hash = hash_chain(hash_mix(sample->ip, shape), sample->user_chain);
+    map_prefetch(&maker->stack_by_callers, hash_mix(process->layout, sample->chain_hash));
+}
+
+/* With its leaf in the key, a stack that recurs takes only the lookup that was prefetched. */
+static void extend_by_hashed_chain(struct growing_stack *stack, struct stack_maker *maker,
+                                   const struct sample_record *sample)
+{
+    uint64_t key = hash_mix(maker->lookup.process->layout, sample->chain_hash);
+    stack_id known = map_get(&maker->stack_by_callers, key);
+    if (known != MAP_ABSENT) {
+        stack->id = known;
+        return;
+    }
+    extend_by_chain(stack, maker, sample);
+    stack->builder->failed |= !map_put(&maker->stack_by_callers, key, stack->id);
+}
+
 /* A chain begins with the sampled address, except on older Arm kernels and with a precise event. */
 static void extend_into_kernel(struct growing_stack *stack, struct stack_maker *maker,
                                const struct sample_record *sample)
@@ -517,7 +546,9 @@ stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *threa
 
     struct growing_stack stack = { .builder = maker->context->builder,
                                    .cached = maker->cached[record->cpu % CACHED_STACKS] };
-    if (sample->chain_only)
+    if (sample->chain_hash && !jit)
+        extend_by_hashed_chain(&stack, maker, sample);
+    else if (sample->chain_only)
         extend_by_chain(&stack, maker, sample);
     else
         extend_by_unwinding(&stack, maker, sample);
@@ -528,6 +559,11 @@ stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *threa
     else if (sample->raw_is_kernel_stack)
         extend_by_kernel_text(&stack, maker, sample);
     return stack.id;
+}
+
+const struct code_lookup *stack_maker_lookup(const struct stack_maker *maker)
+{
+    return &maker->lookup;
 }
 
 void stack_maker_hide(struct stack_maker *maker, struct hidden_library library)

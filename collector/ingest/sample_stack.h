@@ -22,6 +22,10 @@ void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
 stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *thread,
                          struct jit_code *jit, const struct record *record);
 void stack_maker_hide(struct stack_maker *maker, struct hidden_library library);
+/* For a sample with only chains, a few before its turn. */
+void stack_maker_prefetch(const struct stack_maker *maker, const struct tracked_process *process,
+                          struct sample_record *sample);
+const struct code_lookup *stack_maker_lookup(const struct stack_maker *maker);
 /* Whether the last sample was of that library's own work. */
 bool stack_maker_saw_hidden_work(const struct stack_maker *maker);
 /* Whether a longer stack copy was possible, and would have let the last sample unwind further. */

@@ -116,6 +116,8 @@ static void show_to_sources(struct recorder *recorder, struct record *record)
 static void ingest_batch(struct recorder *recorder, const record_vec *records)
 {
     bool covers_all = recorder->recording.target.kind == TARGET_CPUS;
+    if (backlog_is_filling(recorder->recording.backlog))
+        ingest_unwind_early(recorder->ingest, records->items, records->count);
     vec_each(record, records) {
         if (record != &vec_last(records))
             record_prefetch(record[1]);

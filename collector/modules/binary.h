@@ -58,10 +58,16 @@ static inline uint64_t site_key(uint64_t place, bool is_return_address)
     return place << 1 | is_return_address;
 }
 
+static inline const struct code_site *
+binary_known_site(const struct binary *binary, uint64_t file_offset, bool is_return_address)
+{
+    uint32_t known = map_get(&binary->site_by_key, site_key(file_offset, is_return_address));
+    return known != MAP_ABSENT ? &binary->sites.items[known] : NULL;
+}
+
 static inline struct code_site binary_site(struct binary *binary, struct code_context *context,
                                            uint64_t file_offset, bool is_return_address)
 {
-    uint32_t known = map_get(&binary->site_by_key, site_key(file_offset, is_return_address));
-    return known != MAP_ABSENT ? binary->sites.items[known]
-                               : binary_new_site(binary, context, file_offset, is_return_address);
+    const struct code_site *known = binary_known_site(binary, file_offset, is_return_address);
+    return known ? *known : binary_new_site(binary, context, file_offset, is_return_address);
 }

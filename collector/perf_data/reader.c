@@ -1,33 +1,42 @@
 #include "collector/perf_data/reader.h"
 
+#include "collector/ingest/work_pool.h"
 #include "collector/perf_data/deferred_chains.h"
 #include "collector/perf_data/record_stream.h"
-#include "collector/perf_data/replay.h"
-#include "collector/perf_data/time_order.h"
+#include "collector/perf_data/replay_queue.h"
 #include "core/base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdalign.h>
 #include <sys/stat.h>
 
 /* Old perf marks no rounds, and its records are out of order by far less than this. */
 enum { MAX_WAITING_BYTES = 128 << 20 };
 enum { MAX_PERF_CPUS = 1 << 16 };
 
+/* The replay may be on another thread: see replay_queue_drain. Each thread writes to cache lines of
+ * its own. */
 struct reader {
     struct builder builder;
-    struct perf_metadata metadata;
-    struct record_stream stream;
+    struct replay replay;
+    alignas(64) struct perf_metadata metadata;
+    alignas(64) struct record_stream stream;
     struct time_order order;
     uint64_t settled_time; /* no earlier record follows the next end of a round */
     struct deferred_chains chains;
+    bool defers_chains;
     struct record *held; /* taken from the order, but its deferred chain has not been read yet */
-    struct replay replay;
+    uint64_t unknown_samples;
+    struct replay_queue queue;
 };
 
 static void reader_free(struct reader *reader)
 {
+    replay_queue_free(&reader->queue);
     replay_free(&reader->replay);
+    if (reader->held)
+        time_order_leave(&reader->order, time_order_block_of(reader->held));
     time_order_free(&reader->order);
     deferred_chains_free(&reader->chains);
     record_stream_free(&reader->stream);
@@ -35,23 +44,40 @@ static void reader_free(struct reader *reader)
     builder_free(&reader->builder);
 }
 
-/* Replays the records up to a time, until at most `kept_bytes` remain queued. A sample whose
+static bool queue_clone(struct reader *reader, const struct record *record, struct error *err)
+{
+    struct record *clone = time_order_keep(&reader->order, record);
+    return clone ? replay_queue_add(&reader->queue, clone, err) : error_no_memory(err);
+}
+
+/* A completed sample points into its chain, which may be freed before the sample is replayed. */
+static bool queue_completed(struct reader *reader, struct record *record, struct error *err)
+{
+    bool queued = queue_clone(reader, record, err);
+    time_order_leave(&reader->order, time_order_block_of(record));
+    return queued;
+}
+
+/* Queues the records up to a time for the replay, until at most `kept_bytes` remain. A sample whose
  * deferred chain has not arrived blocks the rest, unless the time is UINT64_MAX. */
 static bool release(struct reader *reader, uint64_t time, size_t kept_bytes, struct error *err)
 {
-    while (reader->order.bytes > kept_bytes || (reader->held && !kept_bytes)) {
-        struct record *record = reader->held ? reader->held : time_order_take(&reader->order, time);
-        reader->held = NULL;
+    while (!kept_bytes || reader->order.bytes > kept_bytes + reader->queue.bytes) {
+        if (!reader->held)
+            reader->held = time_order_take(&reader->order, time);
+        struct record *record = reader->held;
         if (!record)
             break;
-        if (!deferred_chains_complete(&reader->chains, record) && time != UINT64_MAX) {
-            reader->held = record;
+        bool is_deferred = reader->defers_chains && record->kind == RECORD_SAMPLE &&
+                           record->sample.deferred_cookie;
+        if (is_deferred && !deferred_chains_complete(&reader->chains, record) && time != UINT64_MAX)
             break;
-        }
         if (record->kind == RECORD_DEFERRED_CHAIN &&
             !deferred_chains_remove(&reader->chains, record))
             return error_no_memory(err);
-        if (!replay_record(&reader->replay, record, err))
+        reader->held = NULL;
+        if (!(is_deferred ? queue_completed(reader, record, err)
+                          : replay_queue_add(&reader->queue, record, err)))
             return false;
     }
     return true;
@@ -120,7 +146,7 @@ static enum stream_result take_kernel_record(struct reader *reader, const struct
     uint32_t event =
         event_table_find(events, raw->type, wire_over(raw->bytes, raw->size, big_endian));
     if (event == MAP_ABSENT && raw->type == PERF_RECORD_SAMPLE) {
-        reader->replay.unknown_samples++;
+        reader->unknown_samples++;
         return STREAM_RECORD;
     }
     static const struct perf_event_attr no_event;
@@ -139,9 +165,10 @@ static enum stream_result take_kernel_record(struct reader *reader, const struct
         return STREAM_RECORD;
     /* If only samples have times, other records are ordered by their position in the file. */
     if (!record.time || !attr->sample_id_all)
-        return outcome(replay_record(&reader->replay, &record, err));
+        return outcome(queue_clone(reader, &record, err));
     if (record.kind == RECORD_DEFERRED_CHAIN && !deferred_chains_add(&reader->chains, &record))
         return outcome(error_no_memory(err));
+    reader->defers_chains |= record.kind == RECORD_SAMPLE && record.sample.deferred_cookie;
     if (!time_order_add(&reader->order, &record))
         return outcome(error_no_memory(err));
     return outcome(release(reader, UINT64_MAX, MAX_WAITING_BYTES, err));
@@ -163,9 +190,11 @@ static enum stream_result take_own_record(struct reader *reader, const struct ra
     struct perf_metadata *metadata = &reader->metadata;
     struct wire body = wire_over(raw->bytes, raw->size, reader->stream.layout.big_endian);
     cursor_bytes(&body.in, sizeof(struct perf_event_header));
-    switch (raw->type) {
-    case PERF_OWN_FINISHED_ROUND:
+    if (raw->type == PERF_OWN_FINISHED_ROUND)
         return outcome(end_round(reader, err));
+    if (raw->type >= PERF_OWN_ATTR && !replay_queue_drain(&reader->queue, err))
+        return STREAM_FAILED;
+    switch (raw->type) {
     case PERF_OWN_ATTR: {
         /* The wall-time events already occupy the next indexes in the profile. */
         if (reader->replay.switches.options.wall)
@@ -237,10 +266,11 @@ static bool note_ending(struct reader *reader, enum stream_result result, struct
                  stream->problem);
         builder_notice(&reader->builder, IMPORT_WARNING "damage", text, "");
     }
-    if (reader->replay.unknown_samples) {
+    uint64_t unknown_samples = reader->unknown_samples + reader->replay.unknown_samples;
+    if (unknown_samples) {
         snprintf(text, sizeof text,
                  "Samples of no event that the perf.data describes were left out: %s.",
-                 count_text((int64_t)reader->replay.unknown_samples).text);
+                 count_text((int64_t)unknown_samples).text);
         builder_notice(&reader->builder, IMPORT_WARNING "unknown_event", text, "Record it again.");
     }
     return true;
@@ -265,11 +295,16 @@ static bool read_perf_data(struct source *source, struct profile *profile, void 
     saved_host_init(&reader.metadata.saved, paths);
     note_file_status(&reader.metadata.saved, source);
     reader.replay.metadata = &reader.metadata;
+    reader.replay.only_states = source->only_states;
+    reader.queue.replay = &reader.replay;
+    reader.queue.order = &reader.order;
+    /* An upload has no paths, and a limit on its address space that threads would use up. */
+    reader.queue.may_use_thread = paths && usable_cpus() > 1;
     if (!read_file_header(source, &reader.stream.layout, &reader.metadata, err))
         return false;
     enum stream_result result = take_records(&reader, err);
     if (result == STREAM_FAILED || !release(&reader, UINT64_MAX, 0, err) ||
-        !note_ending(&reader, result, err))
+        !replay_queue_drain(&reader.queue, err) || !note_ending(&reader, result, err))
         return false;
     replay_finish(&reader.replay);
     return builder_check(&reader.builder, err);

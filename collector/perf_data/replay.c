@@ -18,7 +18,8 @@ static bool begin(struct replay *replay, struct error *err)
 {
     struct ingest_options options = { .arch = recording_arch(replay->metadata),
                                       .host = &replay->metadata->saved.host,
-                                      .skip_lines = &replay->skip_lines };
+                                      .skip_lines = &replay->skip_lines,
+                                      .only_states = replay->only_states };
     replay->ingest = ingest_new(replay->metadata->builder, &options, err);
     return replay->ingest != NULL;
 }
@@ -135,19 +136,16 @@ static bool check_forks(struct replay *replay, struct error *err)
                      MAX_INHERITED_MAPPINGS);
 }
 
-bool replay_record(struct replay *replay, struct record *record, struct error *err)
+static bool replay_record(struct replay *replay, struct record *record, struct error *err)
 {
     struct perf_metadata *metadata = replay->metadata;
-    if (!replay->ingest && !begin(replay, err))
-        return false;
-    add_new_events(metadata);
     bool is_sample = record->kind == RECORD_SAMPLE;
     if (is_sample || record->kind == RECORD_LOST_SAMPLES)
         time_loss(replay, record);
     if (is_sample || record->kind == RECORD_SWITCH)
         note_time(replay, record->time);
     replay->samples += is_sample;
-    if (is_sample)
+    if (is_sample && !replay->only_states)
         describe_fields(replay, record->event);
     bool is_new = switches_take(&replay->switches, metadata, replay->ingest, record);
     if (is_sample && record->sample.counts.count &&
@@ -160,8 +158,32 @@ bool replay_record(struct replay *replay, struct record *record, struct error *e
         ingest_flush_schedule(replay->ingest,
                               replay->last_time - MIN(replay->last_time, max_loss_ns));
     }
-    return builder_check(metadata->builder, err) &&
-           (record->kind != RECORD_FORK || check_forks(replay, err));
+    return record->kind != RECORD_FORK || check_forks(replay, err);
+}
+
+bool replay_records(struct replay *replay, struct record *const *records, size_t count,
+                    bool is_behind, struct error *err)
+{
+    const size_t ahead = 3; /* Each step of prefetching needs the one before. */
+    struct builder *builder = replay->metadata->builder;
+    if (!count)
+        return true;
+    if (!replay->ingest && !begin(replay, err))
+        return false;
+    add_new_events(replay->metadata);
+    if (is_behind && !builder->failed)
+        ingest_unwind_early(replay->ingest, records, count);
+    for (size_t i = 0; i < count && !builder->failed; i++) {
+        if (i + 3 * ahead < count)
+            __builtin_prefetch(&records[i + 3 * ahead]->footprint);
+        if (i + 2 * ahead < count)
+            record_prefetch(records[i + 2 * ahead]);
+        if (i + ahead < count)
+            ingest_prefetch(replay->ingest, records[i + ahead]);
+        if (!replay_record(replay, records[i], err))
+            return false;
+    }
+    return builder_check(builder, err);
 }
 
 /* The last loss has no record of its own. As with a truncated file, it may have been any CPU's

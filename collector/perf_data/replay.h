@@ -9,6 +9,7 @@ enum { SAMPLE_TIME_BUCKETS = 1024 };
 
 struct replay {
     struct perf_metadata *metadata;
+    bool only_states; /* see struct ingest_options */
 
     struct ingest *ingest; /* made for the first record, when the header is known */
     struct switches switches;
@@ -24,7 +25,9 @@ struct replay {
     uint64_t unknown_samples;    /* of no event that the file describes */
 };
 
-bool replay_record(struct replay *replay, struct record *record, struct error *err) MUST_CHECK;
+/* Takes clones. `is_behind` says that more of them already wait. */
+bool replay_records(struct replay *replay, struct record *const *records, size_t count,
+                    bool is_behind, struct error *err) MUST_CHECK;
 /* Waits for the names, and adds the events' descriptions, the duration and the notices. */
 void replay_finish(struct replay *replay);
 void replay_free(struct replay *replay);

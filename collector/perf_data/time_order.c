@@ -13,7 +13,9 @@ struct record_block {
 struct waiting_record {
     struct record_block *block;
     struct waiting_record *next; /* in its run */
-    struct record record;        /* what it points to follows */
+    uint64_t next_time;
+    struct waiting_record *later; /* only to prefetch, since records leave the cache as they wait */
+    struct record record;         /* what it points to follows */
 };
 
 static struct record_block *new_block(struct time_order *order, size_t size)
@@ -26,7 +28,7 @@ static struct record_block *new_block(struct time_order *order, size_t size)
     return block;
 }
 
-static void leave_block(struct time_order *order, struct record_block *block)
+void time_order_leave(struct time_order *order, struct record_block *block)
 {
     if (!block || --block->users)
         return;
@@ -40,7 +42,7 @@ static struct record_block *block_with_space(struct time_order *order, size_t si
         return new_block(order, size);
     if (order->filling && order->filling->size - order->filling->used >= size)
         return order->filling;
-    leave_block(order, order->filling);
+    time_order_leave(order, order->filling);
     order->filling = new_block(order, BLOCK_BYTES);
     if (order->filling)
         order->filling->users++;
@@ -57,7 +59,7 @@ static struct waiting_record *keep(struct time_order *order, const struct record
     block->used += size;
     block->users++;
     kept->block = block;
-    kept->next = NULL;
+    kept->next = kept->later = NULL;
     record_clone_into(&kept->record, record);
     return kept;
 }
@@ -87,11 +89,15 @@ bool time_order_add(struct time_order *order, const struct record *record)
         return false;
     if (order->last && order->last->record.time <= record->time) {
         order->last->next = kept;
+        order->last->next_time = record->time;
     } else if (!begin_run(order, kept)) {
-        leave_block(order, kept->block);
+        time_order_leave(order, kept->block);
         return false;
     }
-    order->last = kept;
+    struct waiting_record **earlier = &order->recent[order->recent_count % COUNT_OF(order->recent)];
+    if (order->recent_count++ >= COUNT_OF(order->recent))
+        (*earlier)->later = kept;
+    order->last = *earlier = kept;
     order->latest_time = MAX(order->latest_time, record->time);
     return true;
 }
@@ -111,24 +117,39 @@ static void replace_top(struct time_order *order, struct record_run run)
 
 struct record *time_order_take(struct time_order *order, uint64_t time)
 {
-    leave_block(order, order->returned);
-    order->returned = NULL;
     if (!order->heap.count || order->heap.items[0].time > time)
         return NULL;
     struct record_run top = order->heap.items[0];
     struct waiting_record *next = top.first->next;
-    replace_top(order, next ? (struct record_run){ next->record.time, top.arrival, next }
+    if (top.first->later) {
+        __builtin_prefetch(top.first->later);
+        __builtin_prefetch((char *)top.first->later +
+                           offsetof(struct waiting_record, record.footprint));
+    }
+    order->recent_count = 0;
+    replace_top(order, next ? (struct record_run){ top.first->next_time, top.arrival, next }
                             : order->heap.items[--order->heap.count]);
     order->last = order->last == top.first ? NULL : order->last;
-    order->returned = top.first->block;
     return &top.first->record;
+}
+
+struct record *time_order_keep(struct time_order *order, const struct record *record)
+{
+    struct waiting_record *kept = keep(order, record);
+    return kept ? &kept->record : NULL;
+}
+
+struct record_block *time_order_block_of(const struct record *record)
+{
+    const char *start = (const char *)record - offsetof(struct waiting_record, record);
+    return ((const struct waiting_record *)start)->block;
 }
 
 void time_order_free(struct time_order *order)
 {
-    while (time_order_take(order, UINT64_MAX))
-        continue;
-    leave_block(order, order->filling);
+    for (struct record *record; (record = time_order_take(order, UINT64_MAX));)
+        time_order_leave(order, time_order_block_of(record));
+    time_order_leave(order, order->filling);
     order->filling = NULL;
     vec_free(&order->heap);
 }

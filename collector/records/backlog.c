@@ -294,6 +294,11 @@ bool backlog_take(struct backlog *backlog, record_vec *records, int64_t deadline
     return more;
 }
 
+bool backlog_is_filling(const struct backlog *backlog)
+{
+    return backlog->bytes > backlog->limit / 8;
+}
+
 uint64_t backlog_taken_until(const struct backlog *backlog)
 {
     return backlog->taken_until;

@@ -28,5 +28,7 @@ void backlog_close(struct backlog *backlog);
  * more from their process, and waking costs more than unwinding them. Returns false once the
  * backlog is closed and empty. */
 bool backlog_take(struct backlog *backlog, record_vec *records, int64_t deadline);
+/* Whether the consumer is so far behind that stacks may soon be shortened. */
+bool backlog_is_filling(const struct backlog *backlog);
 /* Returns the time before which every record has been taken. */
 uint64_t backlog_taken_until(const struct backlog *backlog);

@@ -33,7 +33,9 @@ static struct parts parts_of(const struct record *record)
         .has_sample = true,
         .kernel = sample->kernel_chain.count * sizeof(uint64_t),
         .user = sample->user_chain.count * sizeof(uint64_t),
-        .registers = (size_t)__builtin_popcountll(sample->register_mask) * sizeof(uint64_t),
+        .registers = sample->register_mask
+                         ? (size_t)__builtin_popcountll(sample->register_mask) * sizeof(uint64_t)
+                         : 0,
         .frames = sample->interpreter.count * sizeof(struct chain_frame),
         .counts = sample->counts.count * sizeof(uint64_t),
         .calls = sample->calls.count * sizeof(uint64_t),

@@ -64,11 +64,13 @@ static void read_chains(struct sample_record *sample, uint16_t max_stack, struct
     struct chain *current = sample->in_kernel ? &sample->kernel_chain : &sample->user_chain;
     current->addresses = entries;
     for (size_t i = 0; entries && i < count; i++) {
-        if (entries[i] < (uint64_t)PERF_CONTEXT_MAX) {
-            if (current)
-                current->count++;
-            continue;
-        }
+        size_t first = i;
+        while (i < count && entries[i] < (uint64_t)PERF_CONTEXT_MAX)
+            i++;
+        if (current)
+            current->count += i - first;
+        if (i == count)
+            break;
         if (entries[i] == CONTEXT_USER_DEFERRED && i + 1 < count) {
             sample->deferred_cookie = entries[i + 1];
             break;

@@ -78,6 +78,8 @@ struct sample_record {
     uint32_t hinted_bytes;     /* how much it set out to copy, which stack_hints.h can change */
 
     struct frame_chain interpreter;
+    uint64_t chain_hash;                 /* or 0; see ingest_prefetch */
+    const struct early_walk *early_walk; /* or NULL; see ingest_unwind_early */
 
     struct words counts; /* the counters read with it, laid out as the attr's read_format says */
     struct words calls;  /* the processor's own call stack: from, to and flags, innermost first */
@@ -112,6 +114,13 @@ struct mapping_record {
 
 #define PID_UNKNOWN (UINT32_MAX - 1) /* in a switch: a tracepoint names only the thread */
 
+struct switch_record {
+    bool out, preempted;
+    bool in_io_wait, exited; /* only a tracepoint reports these */
+    bool knows_other;        /* only a system-wide event reports the other task */
+    uint32_t other_pid, other_tid;
+};
+
 struct record {
     enum record_kind kind;
     uint32_t pid, tid, cpu;
@@ -130,12 +139,7 @@ struct record {
             uint32_t pid, tid;
             bool is_synthesized; /* perf made the record for a task that already existed */
         } parent;
-        struct {
-            bool out, preempted;
-            bool in_io_wait, exited; /* only a tracepoint reports these */
-            bool knows_other;        /* only a system-wide event reports the other task */
-            uint32_t other_pid, other_tid;
-        } switched;
+        struct switch_record switched;
         struct {
             uint32_t tid;
             const struct record *waker_stack; /* or NULL; a clone must have none */

@@ -1,5 +1,7 @@
 #include "collector/records/trace_layout.h"
 
+#include "collector/records/wire.h"
+
 enum { MAX_LINE_LENGTH = 256 };
 
 /* Copies what follows the next `label`, at most to the end of its line. Returns false if there is
@@ -67,6 +69,10 @@ uint64_t trace_field_number(struct trace_field field, struct cursor *raw)
     raw->overrun |= field.size > sizeof(uint64_t);
     cursor_seek(raw, field.offset);
     const uint8_t *bytes = cursor_bytes(raw, field.size);
+    if (bytes && !raw->overrun && field.size == sizeof(uint32_t)) {
+        struct wire word = wire_over(bytes, field.size, field.big_endian);
+        return wire_u32(&word);
+    }
     uint64_t value = 0;
     for (uint32_t i = 0; bytes && !raw->overrun && i < field.size; i++)
         value = value << 8 | bytes[field.big_endian ? i : field.size - 1 - i];

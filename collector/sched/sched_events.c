@@ -51,21 +51,21 @@ static struct thread_event event_of(struct sched_events *sched, struct tracked_t
                                   .time = time };
 }
 
-static enum thread_state_kind state_after(const struct record *record)
+static enum thread_state_kind state_after(const struct switch_record *switched)
 {
-    if (record->switched.exited)
+    if (switched->exited)
         return 0;
-    if (record->switched.preempted)
+    if (switched->preempted)
         return THREAD_RUNNABLE;
-    return record->switched.in_io_wait ? THREAD_IO_WAIT : THREAD_SLEEPING;
+    return switched->in_io_wait ? THREAD_IO_WAIT : THREAD_SLEEPING;
 }
 
 static void take_switch(struct sched_events *sched, const struct record *record, int64_t time)
 {
     struct state_tracker *tracker = sched->tracker;
     struct tracked_thread *thread = sched_events_thread(sched, record->pid, record->tid);
-    struct record amended = *record;
-    sched_tracepoints_amend_switch(&sched->tracepoints, &amended);
+    struct switch_record amended = record->switched;
+    sched_tracepoints_amend_switch(&sched->tracepoints, record->tid, &amended);
     if (thread && record->switched.out)
         tracker_switch_out(tracker, event_of(sched, thread, record, time), state_after(&amended));
     else if (thread)

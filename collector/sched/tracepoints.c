@@ -23,6 +23,7 @@ struct pending_event {
 struct traced_task {
     uint32_t kernel_id, pid, tid;
     bool is_matched; /* the tid is known; it is 0 for a task outside the namespace */
+    bool is_named;   /* the tid needs no name record */
     char name[TASK_NAME_SIZE];
     struct pending_event wakeup, switch_in;
 };
@@ -125,9 +126,12 @@ static struct traced_task *get_task(struct sched_tracepoints *points, uint32_t k
 
 /* Produces a name record for the task if it needs one. Returns false if that must wait because its
  * process is not known yet. */
-static bool ensure_named(struct sched_tracepoints *points, const struct traced_task *task)
+static bool ensure_named(struct sched_tracepoints *points, struct traced_task *task)
 {
-    if (!points->makes_names || !task->tid || map_get(&points->named_tids, task->tid) != MAP_ABSENT)
+    if (!points->makes_names || !task->tid || task->is_named)
+        return true;
+    task->is_named = map_get(&points->named_tids, task->tid) != MAP_ABSENT;
+    if (task->is_named)
         return true;
     if (task->pid == PID_UNKNOWN)
         return false;
@@ -186,6 +190,7 @@ static struct traced_task *task_of_sample(struct sched_tracepoints *points,
     struct traced_task *task = get_task(points, kernel_id);
     if (task && has_tid) {
         task->pid = sample->pid == reaped ? PID_UNKNOWN : sample->pid;
+        task->is_named &= task->tid == sample->tid;
         task->tid = sample->tid;
         task->is_matched = true;
         points->saw_outsiders |= !task->tid;
@@ -205,11 +210,11 @@ static enum out_state out_state_of(const struct sched_layout *layout, uint64_t s
                                                                                  : LEFT_ASLEEP;
 }
 
-static void set_out_state(struct record *record, enum out_state out_state)
+static void set_out_state(struct switch_record *switched, enum out_state out_state)
 {
-    record->switched.preempted = out_state == LEFT_PREEMPTED;
-    record->switched.in_io_wait = out_state == LEFT_IN_IO_WAIT;
-    record->switched.exited = out_state == LEFT_DEAD;
+    switched->preempted = out_state == LEFT_PREEMPTED;
+    switched->in_io_wait = out_state == LEFT_IN_IO_WAIT;
+    switched->exited = out_state == LEFT_DEAD;
 }
 
 static bool has_callers(const struct sample_record *sample)
@@ -234,7 +239,7 @@ static void emit_switch_out(struct sched_tracepoints *points, const struct recor
                               .cpu = sample->cpu,
                               .time = sample->time,
                               .switched.out = true };
-        set_out_state(&out, out_state);
+        set_out_state(&out.switched, out_state);
         points->sink(points->context, &out);
     } else if (task->tid) {
         put(points, &points->out_state_by_tid, task->tid, out_state);
@@ -268,7 +273,7 @@ static void take_sample(struct sched_tracepoints *points, const struct sched_lay
     if (!task)
         return;
     bool is_switch = layout->point == POINT_SWITCH;
-    if (is_switch)
+    if (is_switch && !task->is_named)
         trace_field_text(layout->own_name, &raw, task->name, sizeof task->name);
     emit_pending(points, task);
     uint32_t own_tid = task->tid;
@@ -290,7 +295,8 @@ static void take_sample(struct sched_tracepoints *points, const struct sched_lay
     /* If other records provide the switches, a wake-up that is reported late is useless. */
     if (!task->is_matched && !points->makes_switches)
         return;
-    trace_field_text(layout->subject_name, &raw, task->name, sizeof task->name);
+    if (!task->is_named)
+        trace_field_text(layout->subject_name, &raw, task->name, sizeof task->name);
     if (is_switch)
         task->switch_in = event;
     else
@@ -299,12 +305,15 @@ static void take_sample(struct sched_tracepoints *points, const struct sched_lay
     task->wakeup.waker_stack = NULL;
 }
 
-void sched_tracepoints_amend_switch(struct sched_tracepoints *points, struct record *record)
+void sched_tracepoints_amend_switch(struct sched_tracepoints *points, uint32_t tid,
+                                    struct switch_record *switched)
 {
-    uint32_t out_state = map_get(&points->out_state_by_tid, record->tid);
-    if (out_state != MAP_ABSENT && record->switched.out)
-        set_out_state(record, out_state);
-    map_remove(&points->out_state_by_tid, record->tid);
+    uint32_t out_state = map_get(&points->out_state_by_tid, tid);
+    if (out_state == MAP_ABSENT)
+        return;
+    if (switched->out)
+        set_out_state(switched, out_state);
+    map_remove(&points->out_state_by_tid, tid);
 }
 
 static void drop_pending(struct sched_tracepoints *points)

@@ -52,5 +52,6 @@ void sched_tracepoints_describe(struct sched_tracepoints *points, uint32_t event
 void sched_tracepoints_translate(struct sched_tracepoints *points, const struct record *record);
 /* sched_switch fires just before the kernel's record of the same switch, and has the state in which
  * the thread left. This copies that state into the record. */
-void sched_tracepoints_amend_switch(struct sched_tracepoints *points, struct record *record);
+void sched_tracepoints_amend_switch(struct sched_tracepoints *points, uint32_t tid,
+                                    struct switch_record *switched);
 void sched_tracepoints_free(struct sched_tracepoints *points);

@@ -394,9 +394,14 @@ static bool begin_pass(struct pass *pass, const struct arch *arch,
     return true;
 }
 
-void unwind_stack(struct unwound_stack *unwound, const struct arch *arch,
-                  const struct sample_record *sample, struct unwind_start start,
-                  const struct code_finder *finder)
+struct unwind_start {
+    uint64_t pc;       /* to use instead of the sample's, unless it is 0 */
+    bool may_disagree; /* the pc may be from another moment than the other registers */
+};
+
+static void unwind_from(struct unwound_stack *unwound, const struct arch *arch,
+                        const struct sample_record *sample, struct unwind_start start,
+                        const struct code_finder *finder)
 {
     struct pass pass = { .unwound = unwound, .finder = finder, .chain = &sample->user_chain };
     unwound->count = unwound->root_sp = 0;
@@ -412,4 +417,33 @@ void unwind_stack(struct unwound_stack *unwound, const struct arch *arch,
     pass.is_checking = true;
     begin_pass(&pass, arch, sample, start.pc);
     unwound->end = unwind_frames(&pass);
+}
+
+static uint64_t interrupted_pc(const struct sample_record *sample)
+{
+    return has_precise_user_leaf(sample) && sample->user_chain.count
+               ? sample->user_chain.addresses[0]
+               : 0;
+}
+
+bool unwind_may_have_skidded(const struct arch *arch, const struct sample_record *sample)
+{
+    if (!has_precise_user_leaf(sample))
+        return false;
+    uint64_t pc = unwind_sampled_register(arch, sample, arch->pc);
+    return interrupted_pc(sample) ? interrupted_pc(sample) != pc : pc == sample->ip;
+}
+
+/* The kernel puts a precise event's address into the interrupt's registers, and only the call chain
+ * keeps the interrupt's own. Some processors save the other registers with the event too, so those
+ * are tried second. */
+void unwind_sample(struct unwound_stack *unwound, const struct arch *arch,
+                   const struct sample_record *sample, const struct code_finder *finder)
+{
+    struct unwind_start start = { interrupted_pc(sample), unwind_may_have_skidded(arch, sample) };
+    unwind_from(unwound, arch, sample, start, finder);
+    if (unwound->end != UNWIND_BAD_RETURN || !start.pc || !start.may_disagree)
+        return;
+    start.pc = unwind_sampled_register(arch, sample, arch->pc);
+    unwind_from(unwound, arch, sample, start, finder);
 }

@@ -68,12 +68,14 @@ struct unwound_stack {
 uint64_t unwind_sampled_register(const struct arch *arch, const struct sample_record *sample,
                                  unsigned number);
 
-struct unwind_start {
-    uint64_t pc;       /* to use instead of the sample's, unless it is 0 */
-    bool may_disagree; /* the pc may be from another moment than the other registers */
-};
+static inline bool has_precise_user_leaf(const struct sample_record *sample)
+{
+    return sample->ip_is_precise && !sample->in_kernel && sample->ip;
+}
+
+/* Returns whether the sample's pc and its stack may be from different moments. */
+bool unwind_may_have_skidded(const struct arch *arch, const struct sample_record *sample);
 
 /* The sample must have registers. */
-void unwind_stack(struct unwound_stack *unwound, const struct arch *arch,
-                  const struct sample_record *sample, struct unwind_start start,
-                  const struct code_finder *finder);
+void unwind_sample(struct unwound_stack *unwound, const struct arch *arch,
+                   const struct sample_record *sample, const struct code_finder *finder);

@@ -10,6 +10,8 @@
 /* Calls release(&variable) when the variable leaves scope. Initialise where you declare. */
 #define SCOPED(release) __attribute__((cleanup(release)))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* GCC drops a call to a function that only prefetches, unless it inlines it first. */
+#define PREFETCHER static inline __attribute__((always_inline))
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

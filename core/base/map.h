@@ -43,6 +43,12 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
     return map->capacity ? map_probe(map, key)->value_plus_one - 1 : MAP_ABSENT;
 }
 
+PREFETCHER void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->capacity)
+        __builtin_prefetch(&map->slots[hash_mix(key, 0) & (map->capacity - 1)]);
+}
+
 /* Adds or replaces. The value must not be MAP_ABSENT. Returns false if memory runs out. */
 bool map_put(struct map *map, uint64_t key, uint32_t value) MUST_CHECK;
 void map_remove(struct map *map, uint64_t key);

@@ -187,6 +187,17 @@ stack_id builder_stack(struct builder *builder, stack_id caller, location_id loc
                : fail(builder);
 }
 
+stack_id builder_known_stack(const struct builder *builder, stack_id caller, location_id location)
+{
+    const struct profile *profile = builder->profile;
+    stack_id next = caller + 1;
+    if (next < profile->stacks.count && profile->stacks.items[next].caller == caller &&
+        profile->stacks.items[next].location == location)
+        return next;
+    stack_id id = map_get(&builder->indexes[TABLE_STACKS].rows_by_hash, pair_key(caller, location));
+    return id == MAP_ABSENT ? 0 : id;
+}
+
 static location_id marker_location(struct builder *builder, const char *text, uint64_t address)
 {
     string_id name = builder_string(builder, text);

@@ -39,6 +39,8 @@ frame_id builder_frame(struct builder *builder, struct frame frame);
 location_id builder_location(struct builder *builder, struct location location);
 void builder_rename(struct builder *builder, location_id location, frame_id frame);
 stack_id builder_stack(struct builder *builder, stack_id caller, location_id location);
+/* Changes nothing. Returns 0 if there is no such stack, and perhaps for one of the newest. */
+stack_id builder_known_stack(const struct builder *builder, stack_id caller, location_id location);
 /* The root for stacks that were cut for this reason. */
 stack_id builder_truncated_root(struct builder *builder, enum truncation reason);
 /* Adds a frame that is not code, such as RUNNABLE_NAME, to a stack, which may be 0. */

@@ -5,11 +5,12 @@ import { busy } from "./busy.js";
 import { comparing } from "./comparing.js";
 import { heap } from "./heap.js";
 import { history } from "./history.js";
-import { importing } from "./importing.js";
+import { importing, latency, replaying } from "./importing.js";
 import { compiler, recording, startup } from "./recording.js";
 import { report } from "./report.js";
 import { runtimes } from "./runtimes.js";
 import { sampling } from "./sampling.js";
+import { scaling } from "./scaling.js";
 import { stacks } from "./stacks.js";
 import { team } from "./team.js";
 import { timechart } from "./timechart.js";
@@ -26,7 +27,10 @@ const benchmarks = {
   heap,
   startup,
   viewer,
+  scaling,
   importing,
+  latency,
+  replaying,
   report,
   waiting,
   timechart,

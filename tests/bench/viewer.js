@@ -10,7 +10,7 @@ import { median, printRatios, printTable, ROUNDS } from "./measure.js";
 const STACKS = 150_000;
 const LATENCY_MS = 100;
 const SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
-const QUERIES = [
+export const QUERIES = [
   "flame",
   "flame?inverted=1",
   "tree",
@@ -21,7 +21,7 @@ const QUERIES = [
   "annotate",
 ];
 
-function makeProfiles(...sampleCounts) {
+export function makeProfiles(...sampleCounts) {
   const folder = scratch();
   const maker = join(projectRoot, "build/tests/large_profile");
   return sampleCounts.map((samples) => {
@@ -64,7 +64,7 @@ function roundTrips(requests) {
 }
 
 /** The time runs from the start of `hearth serve`, so that it reads the file as speedscope must. */
-const openInHearth = (file, latency = 0) =>
+export const openInHearth = (file, latency = 0) =>
   inNewBrowser([], async (page) => {
     const devTools = await page.context().newCDPSession(page);
     await devTools.send("Network.enable");
@@ -99,7 +99,7 @@ const openInSpeedscope = (file) =>
   });
 
 /** Gives `ask` a function that times a query, on a new server that has only loaded the file. */
-async function withColdServer(file, ask) {
+export async function withColdServer(file, ask) {
   // With one profile, a server would build its tree before it is asked.
   const server = await serve([file, join(projectRoot, "tests/fixtures/version1.hearth")]);
   const url = new URL(server.url);
@@ -112,7 +112,7 @@ async function withColdServer(file, ask) {
     const began = performance.now();
     const reply = await get(query);
     return { reply, ms: performance.now() - began };
-  });
+  }, server);
   await server.stop();
   return result;
 }

@@ -1,7 +1,14 @@
 // Writes what `perf sched record` would for given events. Times are in ms, and tid 0 is idle.
 import { FEATURE, FIELD, FLAG, PerfWriter, USUAL_FIELDS } from "./perf_writer.js";
 
-const POINTS = ["sched_switch", "sched_waking", "sched_wakeup", "sched_wakeup_new"];
+const POINTS = [
+  "sched_switch",
+  "sched_waking",
+  "sched_wakeup",
+  "sched_wakeup_new",
+  "sched_stat_runtime",
+];
+const PAGE_FORMAT = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n";
 const NAMES = { 0: "swapper", 10: "app", 11: "worker", 12: "worker", 20: "other", 30: "child" };
 const pidOf = (tid) => (tid > 10 && tid < 20 ? 10 : tid);
 
@@ -29,6 +36,7 @@ function formatOf(name, id, letters) {
           "int next_pid": 4,
         }
       : { "char comm[16]": 16, "int pid": 4 };
+  if (name === "sched_stat_runtime") own["int runtime"] = 4;
   const common = {
     "short common_type": 2,
     "char common_flags": 1,
@@ -78,11 +86,13 @@ export class SchedWriter {
       FEATURE.TRACING_DATA,
       Buffer.from(`\x17\x08\x44tracing0.6\0${this.bigEndian ? "\x01" : "\0"}\x08`),
       u32(4096),
-      ["header_page\0", "header_event\0"].map((name) => [Buffer.from(name), u64(0)]),
+      [Buffer.from("header_page\0"), u64(PAGE_FORMAT.length), Buffer.from(PAGE_FORMAT)],
+      [Buffer.from("header_event\0"), u64(0)],
       u32(0, 1),
       Buffer.from("sched\0"),
       u32(formats.length),
       formats.map((format) => [u64(format.length), format]),
+      [u32(0, 0), u64(0)], // no kernel symbols, printk formats or command lines
     );
     if (this.cpus) this.perf.feature(FEATURE.CPUS, u32(this.cpus, this.cpus));
     if (this.command)
@@ -142,6 +152,10 @@ export class SchedWriter {
   wake(ms, cpu, waker, woken, { interrupt = false } = {}) {
     this.#sample("sched_waking", ms, cpu, waker, this.#task(woken), interrupt ? 8 : 0);
     this.#sample("sched_wakeup", ms + 0.1, cpu, waker, this.#task(woken), interrupt ? 8 : 0);
+  }
+
+  ran(ms, cpu, tid, ns) {
+    this.#sample("sched_stat_runtime", ms, cpu, tid, [this.#task(tid), this.perf.u32(ns)]);
   }
 
   fork(ms, cpu, parent, child) {

@@ -64,6 +64,7 @@ static struct profile *load(struct source input, const struct load_options *opti
     source.inflation_limit =
         options->inflation_limit ? options->inflation_limit : SOURCE_DEFAULT_LIMIT;
     source.progress = options->progress;
+    source.only_states = options->only_states;
     struct profile *profile = profile_new();
     unsigned oom_before = oom_thread_count();
     bool loaded = profile && read_source(&source, profile, options, err);

@@ -11,6 +11,7 @@ struct load_options {
     void *context;                                 /* for their `read` */
     struct progress progress;
     uint64_t inflation_limit; /* the most bytes that gzip may produce */
+    bool only_states; /* only thread states are needed, so samples and stacks may be left out */
 };
 
 /* Each returns NULL on failure. The path "-" is standard input, and errors name the file. */

@@ -214,6 +214,7 @@ bool source_make_seekable(struct source *source, struct error *err)
             struct source plain = { .fd = take_fd(&copy),
                                     .inflation_limit = source->inflation_limit,
                                     .progress = source->progress,
+                                    .only_states = source->only_states,
                                     .truncated = source->truncated,
                                     .owns_fd = true };
             source_free(source);

@@ -27,6 +27,7 @@ struct source {
     const uint8_t *memory;
     uint64_t size; /* of a file or memory, as stored; 0 for a pipe */
     struct progress progress;
+    bool only_states; /* see struct load_options */
 
     struct buffer data; /* read and not yet used: a reader removes what it has used */
     uint64_t delivered; /* all that was ever added to `data` */

@@ -92,12 +92,16 @@ static bool decode_column(const struct cells *cells, size_t rows, uint64_t codin
 {
     uint64_t highest = highest_allowed(profile, &cells->column), state = 0;
     bool grows = cells->column.type == COLUMN_PARENT;
+    /* Copies stay in registers, since no store can change them. */
+    const struct cells into = *cells;
+    struct cursor codes = *in;
     for (size_t row = 0; row < rows; row++, highest += grows) {
-        uint64_t value = decode_value(coding, cursor_varint(in), &state);
+        uint64_t value = decode_value(coding, cursor_varint(&codes), &state);
         if (value > highest)
             return false;
-        store_cell(cells, row, value);
+        store_cell(&into, row, value);
     }
+    *in = codes;
     return !in->overrun;
 }
 

@@ -76,6 +76,7 @@ bool state_sequence_next(struct state_sequence *rest, const struct profile *prof
 {
     if (!rest->count)
         return false;
+    state_sequence_prefetch(rest, 0, profile);
     *interval = profile->thread_states.items[*rest->rows];
     for (rest->rows++; --rest->count; rest->rows++) {
         const struct thread_state *piece = &profile->thread_states.items[*rest->rows];

@@ -35,3 +35,12 @@ static inline int64_t interval_end(const struct thread_state *interval)
 {
     return interval->time + interval->duration;
 }
+
+/* A thread's rows are far apart, so a loop that is at `index` asks for a later one. */
+PREFETCHER void state_sequence_prefetch(const struct state_sequence *sequence, size_t index,
+                                        const struct profile *profile)
+{
+    enum { AHEAD = 24 };
+    if (index + AHEAD < sequence->count)
+        __builtin_prefetch(&profile->thread_states.items[sequence->rows[index + AHEAD]]);
+}

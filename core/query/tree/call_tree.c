@@ -70,14 +70,11 @@ static bool sort_rows_by(u32_vec *rows, const uint32_t *keys, size_t key_count)
     return true;
 }
 
-static bool sum_rows(struct call_tree *tree, unsigned grouping)
+static bool sum_sorted_rows(struct call_tree *tree, const uint32_t *group_of)
 {
     const struct samples *samples = &tree->event->samples;
     SCOPED(free_pointer) uint32_t *node_of = calloc(samples->rows + 1, sizeof *node_of);
-    SCOPED(free_pointer) uint32_t *group_of = calloc(samples->rows + 1, sizeof *group_of);
-    if (!node_of || !group_of ||
-        !group_rows(tree->profile, &tree->spans, grouping, &tree->labels, &tree->rows,
-                    &tree->groups, group_of))
+    if (!node_of)
         return false;
     vec_each(row, &tree->rows) {
         node_of[*row] = call_tree_node_of_row(tree, *row);
@@ -109,6 +106,48 @@ static bool sum_rows(struct call_tree *tree, unsigned grouping)
     return true;
 }
 
+/* One pass in the rows' own order, where sorting them would miss the cache on each. */
+static bool sum_rows_in_table(struct call_tree *tree, const uint32_t *group_of)
+{
+    size_t nodes = tree->nodes.count, cells = tree->groups.count * nodes;
+    SCOPED(free_pointer) struct amount *sums = calloc(cells, sizeof *sums);
+    SCOPED(free_pointer) bool *has_rows = calloc(cells, sizeof *has_rows);
+    if (!sums || !has_rows)
+        return false;
+    vec_each(row, &tree->rows) {
+        size_t cell = group_of[*row] * nodes + call_tree_node_of_row(tree, *row);
+        amount_add(&sums[cell], spans_amount(&tree->spans, *row));
+        has_rows[cell] = true;
+        tree->has_negative_weight |= tree->event->samples.weight[*row] < 0;
+    }
+    size_t cell = 0;
+    vec_each(group, &tree->groups) {
+        group->first_sum = (uint32_t)tree->node_sums.count;
+        for (uint32_t node = 0; node < nodes; node++, cell++) {
+            if (!has_rows[cell])
+                continue;
+            if (!vec_push(&tree->node_sums, (struct node_sum){ node, sums[cell] }))
+                return false;
+            amount_add(&group->total, sums[cell]);
+        }
+        group->end_sum = (uint32_t)tree->node_sums.count;
+        amount_add(&tree->total, group->total);
+    }
+    return true;
+}
+
+static bool sum_rows(struct call_tree *tree, unsigned grouping, bool needs_rows)
+{
+    SCOPED(free_pointer)
+    uint32_t *group_of = calloc(tree->event->samples.rows + 1, sizeof *group_of);
+    if (!group_of || !group_rows(tree->profile, &tree->spans, grouping, &tree->labels, &tree->rows,
+                                 &tree->groups, group_of))
+        return false;
+    size_t cells = tree->groups.count * tree->nodes.count;
+    return !needs_rows && cells && cells <= tree->rows.count ? sum_rows_in_table(tree, group_of)
+                                                             : sum_sorted_rows(tree, group_of);
+}
+
 bool call_tree_select(struct call_tree *tree, const struct profile *profile,
                       const struct selection *selection, struct amount *whole, struct error *err)
 {
@@ -131,15 +170,22 @@ bool call_tree_expand(struct call_tree *tree, const struct profile *profile,
            (call_tree_renumber(tree) || error_no_memory(err));
 }
 
-bool call_tree_build(struct call_tree *tree, const struct profile *profile,
-                     const struct selection *selection, enum call_detail detail, unsigned grouping,
-                     struct error *err)
+static bool build(struct call_tree *tree, const struct profile *profile,
+                  const struct selection *selection, enum call_detail detail, unsigned grouping,
+                  bool needs_rows, struct error *err)
 {
     for (size_t i = 0; i < tree->labels.columns.count; i++)
         if (!require_label_key(profile, label_column_key(&tree->labels.columns, i), err))
             return false;
     return call_tree_expand(tree, profile, selection, detail, err) &&
-           (sum_rows(tree, grouping) || error_no_memory(err));
+           (sum_rows(tree, grouping, needs_rows) || error_no_memory(err));
+}
+
+bool call_tree_build(struct call_tree *tree, const struct profile *profile,
+                     const struct selection *selection, enum call_detail detail, unsigned grouping,
+                     struct error *err)
+{
+    return build(tree, profile, selection, detail, grouping, true, err);
 }
 
 static size_t tree_memory(const struct call_tree *tree)
@@ -169,7 +215,7 @@ bool call_tree_recall(struct call_tree *tree, const struct profile *profile,
     const struct call_tree *kept = memo_claim(&claim, profile, &key);
     if (kept) {
         *tree = *kept;
-    } else if (call_tree_build(tree, profile, selection, detail, grouping, err)) {
+    } else if (build(tree, profile, selection, detail, grouping, false, err)) {
         vec_free(
             &tree->rows); /* only exports read them, and they are most of a long profile's tree */
         memo_keep(&claim, tree, sizeof *tree, tree_memory(tree), release_kept);

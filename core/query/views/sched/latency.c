@@ -103,9 +103,33 @@ static bool merge_by_name(struct task_sums *task_sums, const struct profile *pro
     return true;
 }
 
-static int compare_delays(const void *left, const void *right)
+static void sift_down(int64_t *heap, size_t count, size_t place)
 {
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+    int64_t value = heap[place];
+    for (size_t child; (child = place * 2 + 1) < count; place = child) {
+        child += child + 1 < count && heap[child + 1] < heap[child];
+        if (heap[child] >= value)
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = value;
+}
+
+/* The rank counts from 1. It reorders the delays, so that the longest form a heap at the start. */
+static int64_t nth_longest(i64_vec *delays, size_t rank)
+{
+    int64_t *items = delays->items;
+    for (size_t place = rank / 2; place-- > 0;)
+        sift_down(items, rank, place);
+    for (size_t i = rank; i < delays->count; i++) {
+        int64_t shortest = items[0];
+        if (items[i] <= shortest)
+            continue;
+        items[0] = items[i];
+        items[i] = shortest;
+        sift_down(items, rank, 0);
+    }
+    return items[0];
 }
 
 /* The p99 uses the nearest rank, so it is a real delay. With fewer than 100 delays, it is the
@@ -114,9 +138,9 @@ static struct task_latency finish_task(struct task_sum *task_sum)
 {
     struct task_latency task = task_sum->task;
     int64_t count = task.delays = (int64_t)task_sum->delays.count;
-    vec_sort(&task_sum->delays, compare_delays);
     task.mean_delay_ns = count ? task.delay_ns / count : NOT_MEASURED;
-    task.p99_delay_ns = count ? task_sum->delays.items[count - 1 - count / 100] : NOT_MEASURED;
+    task.p99_delay_ns =
+        count ? nth_longest(&task_sum->delays, 1 + (size_t)count / 100) : NOT_MEASURED;
     return task;
 }
 

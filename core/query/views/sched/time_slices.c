@@ -66,6 +66,7 @@ static bool find_runnable_starts(struct walk *walk, const struct state_sequences
         const struct thread_state *last = NULL;
         for (size_t i = 0; i < thread_rows->count; i++) {
             const struct thread_state *state = &profile->thread_states.items[thread_rows->rows[i]];
+            state_sequence_prefetch(thread_rows, i, profile);
             if ((!last || interval_end(last) != state->time) && state->kind == THREAD_RUNNABLE &&
                 !map_put(&walk->runnable_starts, start_key(profile, state->thread, state->time), 0))
                 return false;
