@@ -16,6 +16,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { apiOf, FREE_PORT } from "../support/api.js";
+import { newCache } from "../support/heap.js";
 import {
   check,
   compile,
@@ -328,7 +329,7 @@ test("the recorder-only archive", async (t) => {
   });
 
   await t.test("records the heap, with the library that it embeds", () => {
-    const options = asUser({ HEARTH_CACHE: join(scratch(), "cache") });
+    const options = asUser({ HEARTH_CACHE: newCache() });
     check(recorder, ["record", "--heap", "--heap-rate", "1", "sort", "/etc/passwd"], options);
     assert.match(check(recorder, ["info"], options).stdout, /alloc-bytes: [1-9]/);
   });

@@ -1,17 +1,19 @@
 // Runs and judges one round of a sweep of a command.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { newCache } from "../support/heap.js";
 import { hearthPath, run, scratch } from "../support/hearth.js";
 import { faulty, sanitizerSpoke, sweep } from "./sweep.js";
 
 const EARLIER = "an earlier file";
 export const cwd = scratch();
-const cache = join(scratch(), "cache");
+const cache = newCache();
 const settings = Object.entries(faulty).map((pair) => pair.join("="));
 
 /** Runs a command in a folder that holds only an earlier file named "out". */
 export function round(args, env = {}) {
   for (const name of readdirSync(cwd)) rmSync(join(cwd, name));
+  rmSync(cache, { recursive: true, force: true }); // so that each round makes the same calls
   writeFileSync(join(cwd, "out"), EARLIER);
   const result = run("timeout", ["-sKILL", "30", "env", ...settings, hearthPath, ...args], {
     cwd,
