@@ -198,6 +198,7 @@ static struct request *request_new(struct site *site, struct MHD_Connection *con
     *request = (struct request){ exchange, client, .began = monotonic_ns() };
     exchange->socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    exchange->connection = connection;
     exchange->method = method;
     exchange->path = public_url_strip(&site->public_url, path);
     log_record_set_request(&request->log_record, method, path, site->access);

@@ -7,6 +7,7 @@
 
 enum { MAX_CAPTURES = 2, MAX_HEADERS = 8, MAX_CAPTURE = 255, MAX_BODY = 65536 };
 
+struct MHD_Connection;
 struct route;
 
 struct reply {
@@ -28,8 +29,9 @@ struct reply {
 /* Start from exchange_new. */
 struct exchange {
     struct site *site;
-    int socket;                /* only to see whether the client is still there */
-    const char *method, *path; /* the path is without the public URL's prefix */
+    int socket;                        /* only to see whether the client is still there */
+    struct MHD_Connection *connection; /* only for form_read */
+    const char *method, *path;         /* the path is without the public URL's prefix */
     const char *host, *authorization, *origin, *fetch_site; /* headers, or NULL */
     char user[MAX_TOKEN_NAME + 1]; /* who was authenticated, for the access log; never a secret */
     bool accepts_gzip;

@@ -23,6 +23,8 @@ handler get_profiles, patch_profile;
 /* history_routes.c */
 handler post_segment, post_merge, post_roll_up;
 handler get_history, get_history_series, get_history_labels;
+/* ingest_route.c */
+handler post_ingest;
 /* monitoring.c */
 handler get_health, get_metrics;
 /* upload_routes.c */

@@ -1,6 +1,7 @@
 #include "server/routes/routes.h"
 
 #include "core/base/oom.h"
+#include "server/access/basic_auth.h"
 #include "server/access/origins.h"
 #include "server/routes/handlers.h"
 #include "server/routes/links.h"
@@ -15,6 +16,7 @@ enum route_trait {
     ANY_ORIGIN = 8, /* other sites may read it */
     UPLOAD = 16,    /* its body is a file of any size */
     FREQUENT = 32,  /* such a file is usually small, and many come each second */
+    BASIC = 64, /* its token may be a password, which a browser would send by itself elsewhere */
 };
 
 struct route { // NOLINT(clang-analyzer-optin.performance.Padding): rows read best in this order
@@ -28,6 +30,7 @@ struct route { // NOLINT(clang-analyzer-optin.performance.Padding): rows read be
 /* The first that matches wins. Each needs a row in tests/cli/access.test.js. */
 static const struct route routes[] = {
     { "GET", "/", PRIVILEGE_NONE, get_page, PAGE },
+    { "GET", "/explore", PRIVILEGE_NONE, get_page, PAGE },
     { "GET", "/p/{id}/", PRIVILEGE_NONE, get_profile_page, PAGE },
     { "GET", "/p/{id}", PRIVILEGE_NONE, get_page_without_slash, PAGE },
     { "GET", "/static/{...}", PRIVILEGE_NONE, get_static_file, PAGE },
@@ -55,6 +58,7 @@ static const struct route routes[] = {
     { "GET", "/api/v1/history/series", PRIVILEGE_READ, get_history_series },
     { "GET", "/api/v1/history/labels", PRIVILEGE_READ, get_history_labels },
     { "POST", "/api/v1/history/roll-up", PRIVILEGE_ADMIN, post_roll_up },
+    { "POST", "/ingest", PRIVILEGE_WRITE, post_ingest, UPLOAD | FREQUENT | BASIC },
     { "GET", "/api/v1/shares", PRIVILEGE_WRITE, get_shares },
     { "DELETE", "/api/v1/shares/{share}", PRIVILEGE_WRITE, delete_share },
 
@@ -162,7 +166,11 @@ static bool check_token(struct exchange *exchange, struct error *err)
     const struct route *route = exchange->route;
     struct store *store = exchange->site->catalogue.store;
     struct token *token = &exchange->token;
-    if (!access_find_token(exchange->site->access, store, exchange->authorization, token, err))
+    SCOPED(buffer_free) struct buffer bearer = { 0 };
+    const char *authorization = exchange->authorization;
+    if (route->traits & BASIC)
+        authorization = basic_as_bearer(authorization, &bearer);
+    if (!access_find_token(exchange->site->access, store, authorization, token, err))
         return false;
     snprintf(exchange->user, sizeof exchange->user, "%s", token->name[0] ? token->name : "(owner)");
     if (token->privilege < route->needs)

@@ -23,6 +23,7 @@ const MARKER = "marker_of_the_profile";
 // Who gets through, and to what status. With `shows`, the reply has the profile's marker.
 const ROUTES = {
   "GET /": { who: ANYONE },
+  "GET /explore": { who: ANYONE },
   "GET /p/{id}/": { who: ANYONE },
   "GET /p/{id}": { who: ANYONE, status: 308 },
   "GET /static/{...}": { who: ANYONE },
@@ -54,6 +55,7 @@ const ROUTES = {
   "GET /api/v1/history/series": { who: READERS },
   "GET /api/v1/history/labels": { who: READERS },
   "POST /api/v1/history/roll-up": { who: ADMINS },
+  "POST /ingest": { who: WRITERS, query: "?name=app", body: "ingested 1\n" },
   "GET /api/v1/shares": { who: WRITERS },
   "DELETE /api/v1/shares/{share}": { who: AUTHOR, status: 204, usesUp: "share" },
   "GET /s/{secret}/": { who: LINKS },

@@ -26,6 +26,7 @@ const EXCEPTIONS = {
   "core/formats/import/jfr/": "reads Java Flight Recorder files",
   "core/formats/import/v8/": "reads V8's profiles",
   "core/formats/import/other_formats.c": "says what wrote a file that hearth cannot read",
+  "server/pyroscope/": "reads what Pyroscope's SDKs send",
 };
 
 const mentionsIn = (file) =>

@@ -15,6 +15,7 @@ enum { JFR_HEADER_SIZE = 68 };
 /* The fields that hearth reads, of whichever type. */
 #define JFR_KEYS(X)                      \
     X(ALLOCATION_SIZE, "allocationSize") \
+    X(CONTEXT_ID, "contextId")           \
     X(DESCRIPTOR, "descriptor")          \
     X(EVENT_THREAD, "eventThread")       \
     X(FRAMES, "frames")                  \

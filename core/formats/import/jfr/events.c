@@ -139,8 +139,8 @@ static void survey(struct pass *p)
     }
 }
 
-static bool find_event(struct jfr_events *events, enum jfr_measure measure, uint32_t *event,
-                       struct error *err)
+static bool find_event(struct jfr_events *events, enum jfr_measure measure, uint32_t more_columns,
+                       uint32_t *event, struct error *err)
 {
     struct builder *builder = events->maker.builder;
     string_id name = measure == JFR_COUNTER ? events->settings.event
@@ -150,22 +150,37 @@ static bool find_event(struct jfr_events *events, enum jfr_measure measure, uint
     if (*event != MAP_ABSENT)
         return true;
     if (!import_event(builder, profile_string(builder->profile, name), measures[measure].unit,
-                      measures[measure].columns, event, err))
+                      measures[measure].columns | more_columns, event, err))
         return false;
     return (map_put(&events->event_by_name, key, *event) && vec_push(&events->measures, measure)) ||
            error_no_memory(err);
+}
+
+/* Pyroscope's async-profiler numbers the labels of a sample. `set` has one label at most. */
+static label_set_id add_context(struct pass *p, label_set_id set)
+{
+    int64_t context = number(p, JFR_CONTEXT_ID);
+    if (!context)
+        return set;
+    struct sample_label labels[] = { { .flags = LABEL_IS_NUMBER },
+                                     p->builder->profile->labels.items[set] };
+    labels[0].key = builder_string(p->builder, "context_id");
+    labels[0].value = builder_string(p->builder, decimal_text(context, 0).text);
+    return builder_labels(p->builder, labels, set ? 2 : 1);
 }
 
 static bool add(struct pass *p, enum jfr_measure measure, struct sample sample, long double weight)
 {
     if (!p->event_of[measure]) {
         uint32_t event;
-        if (!find_event(p->events, measure, &event, p->err))
+        uint32_t columns = p->event.fields[JFR_CONTEXT_ID].type ? SAMPLE_LABELS : 0;
+        if (!find_event(p->events, measure, columns, &event, p->err))
             return false;
         p->event_of[measure] = event + 1;
         if (measure == JFR_LIVE_BYTES) /* a later snapshot replaces an earlier one */
             p->builder->profile->events.items[event].samples.rows = 0;
     }
+    sample.labels = add_context(p, sample.labels);
     sample.weight = sample.duration = import_time(MAX(weight, 0));
     return import_sample(p->builder, p->event_of[measure] - 1, &sample, p->err);
 }
@@ -324,7 +339,7 @@ bool jfr_finish_events(struct jfr_events *events, struct error *err)
         builder_notice(builder, IMPORT_WARNING "empty",
                        "The recording has no execution or allocation samples.",
                        "Record with settings=profile while the program is busy.");
-        if (!find_event(events, JFR_EXECUTION, &empty, err))
+        if (!find_event(events, JFR_EXECUTION, 0, &empty, err))
             return false;
     }
     struct event *sorted = builder->profile->events.items;
