@@ -21,6 +21,7 @@ const DETERMINISTIC = [
   "cli/team_limits.test.js",
   "cli/selection.test.js",
   "cli/unwind_aarch64.test.js",
+  "browser/explore.test.js",
   "browser/extremes.test.js",
   "browser/graphs.test.js",
   "browser/labels.test.js",
@@ -43,6 +44,7 @@ const DETERMINISTIC = [
   "cli/other_formats.test.js",
   "cli/perf_data_forms.test.js",
   "cli/processes.test.js",
+  "cli/pyroscope.test.js",
   "cli/replicas.test.js",
   "cli/sched.test.js",
   "cli/screens.test.js",
@@ -116,6 +118,7 @@ const IN_FIREFOX = [
   "diff",
   "sched",
   "list",
+  "explore",
 ].map((name) => `browser/${name}.test.js`);
 const ALWAYS_IN_FIREFOX = 2;
 

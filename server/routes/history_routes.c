@@ -171,6 +171,14 @@ static bool name_merge(struct entry *entry, const struct label_pairs *filter, st
                                         : entry_set(&entry->name, buffer_text(&name), err);
 }
 
+/* The name may be cut short, so the viewer finds its way back to the history by these lines. */
+static bool note_filter(struct entry *entry, const struct label_pairs *filter, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer lines = { 0 };
+    label_pairs_print(filter, &lines);
+    return lines.failed ? error_no_memory(err) : entry_set(&entry->notes, buffer_text(&lines), err);
+}
+
 /* The digest is not the file's own, so that an upload of that file is no duplicate of it. */
 static bool keep_merge(struct site *site, const struct profile *profile, struct entry *entry,
                        struct error *err)
@@ -238,6 +246,7 @@ bool post_merge(struct exchange *exchange, struct error *err)
            wait_for_slot(exchange, &slot, QUEUE_HISTORY, err) &&
            history_merge(site->history, &query, detail, &merge, err) &&
            name_merge(&entry, &query.filter, merge.period, err) &&
+           note_filter(&entry, &query.filter, err) &&
            entry_set(&entry.added_by, exchange->token.name, err) &&
            keep_merge(site, merge.profile, &entry, err) &&
            history_expire_merges(site->history, err) &&

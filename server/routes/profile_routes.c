@@ -126,6 +126,7 @@ bool get_summary(struct exchange *exchange, struct error *err)
     } else {
         int64_t deletion = retention_deadline(&handle.entry, exchange->site->retention_seconds);
         jw_string(&json, "id", handle.entry.id.text);
+        jw_bool(&json, "merge", handle.entry.is_merge);
         entry_write_metadata(&handle.entry, deletion, &json);
     }
     jw_string(&json, "name", handle.entry.name);

@@ -1,8 +1,10 @@
-// Signs in, then shows the page that the address names: the list of profiles, or one of them.
-import { addressOf, profileUrl, summaryPath } from "./model/address.js";
+// Signs in, then shows the page that the address names: the list of profiles, one of them, or
+// Explore.
+import { addressOf, isExploreUrl, profileUrl, summaryPath } from "./model/address.js";
 import { ApiError, createApi } from "./net/api.js";
 import { signIn } from "./net/session.js";
 import { openAccount } from "./shell/account.js";
+import { showExplorePage } from "./shell/explore/page.js";
 import { showFailurePage } from "./shell/failure.js";
 import { showListPage } from "./shell/list/page.js";
 import { showProfilePage } from "./shell/profile_page.js";
@@ -49,6 +51,7 @@ async function askFirst(token) {
 
 async function openWithToken() {
   const { account, summary } = await signIn(address, askFirst);
+  if (isExploreUrl(address, location.href)) return showExplorePage(account);
   if (!address.profileApi) await skipList(account);
   const shown = addressOf(location.href);
   if (!shown.profileApi) return showListPage(account);

@@ -21,6 +21,12 @@ export function addressOf(href) {
 /** @param {Address} address @param {string} id */
 export const profileUrl = (address, id) => `${address.root}p/${encodeURIComponent(id)}/`;
 
+/** @param {Address} address @param {string} query "" or with its "?" */
+export const exploreUrl = (address, query = "") => `${address.root}explore${query}`;
+
+/** @param {Address} address @param {string} href */
+export const isExploreUrl = (address, href) => href.split(/[?#]/)[0] === exploreUrl(address);
+
 /** @param {Address} address @param {string} base @param {string} id the profile that came after */
 export const comparisonUrl = (address, base, id) =>
   `${profileUrl(address, id)}?${new URLSearchParams({ view: "diff", base })}`;

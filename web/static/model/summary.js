@@ -24,6 +24,7 @@ import { baseName } from "./names.js";
  * @property {string} added_by
  * @property {number} [kept_until_unix] when the server's --retention deletes it
  * @property {import("./shares.js").Terms} [share] only on a shared link
+ * @property {boolean} [merge] it is a part of a history, and its notes list the labels that chose it
  * @property {boolean} temporary it is not saved in a file
  * @property {Facts} facts
  * @property {ProfileEvent[]} events

@@ -9,6 +9,7 @@ import { printTransform, toggled } from "../model/transforms.js";
 import { errorText } from "../net/api.js";
 import { el } from "../ui/dom.js";
 import { openMenu } from "../ui/menu.js";
+import { showOverTime } from "./explore/merge_bar.js";
 import { setStatus } from "./ready.js";
 
 /**
@@ -26,6 +27,7 @@ import { setStatus } from "./ready.js";
  *   } [changes]
  * @property {(target: Target, transforms: State["transforms"]) => State["transforms"]} [edit] in
  *   place of `changes`, for a transform
+ * @property {typeof showOverTime} [explore] in place of `changes`, for an action that only a merge has
  */
 
 /** @param {Target} target */
@@ -104,6 +106,13 @@ export const ACTIONS = [
         regex: true,
       }),
     },
+    {
+      key: "h",
+      title: "Cost over time, in a merge",
+      label: () => "Cost over time",
+      applies: isFunction,
+      explore: showOverTime,
+    },
   ],
   [
     transforming("f", "Focus on function", "focus", "key"),
@@ -164,10 +173,13 @@ export const ACTIONS = [
 export function createActions({ api, summary, update, warn }, currentState, editTransforms) {
   /** @param {Action} action @param {Target} target */
   const applies = (action, target) =>
-    Boolean(action.applies(target, currentState())) && (action.key !== "t" || summary.threads > 0);
+    Boolean(action.applies(target, currentState())) &&
+    (!action.explore || summary.merge) &&
+    (action.key !== "t" || summary.threads > 0);
 
   /** @param {Action} action @param {Target} target */
-  function run({ edit, changes: changesFor }, target) {
+  function run({ edit, explore, changes: changesFor }, target) {
+    explore?.(summary, currentState(), target);
     const changes = changesFor?.(target, currentState(), api);
     if (edit) editTransforms((all) => edit(target, all), target.transforms);
     else if (changes instanceof Promise) afterWaiting(changes, update);

@@ -13,6 +13,7 @@ import { icon } from "../ui/icons.js";
 import { OVERVIEWS, VIEWS } from "../views/index.js";
 import { accountMenu } from "./account.js";
 import { createActions } from "./actions.js";
+import { mergeBar } from "./explore/merge_bar.js";
 import { exportMenu } from "./exports.js";
 import { failureMessage } from "./failure.js";
 import { createHeader } from "./header.js";
@@ -212,13 +213,19 @@ export function showProfilePage(address, api, summary, account) {
     return [{ title: entry.title, view: main.shown() }, ...strips];
   }
 
+  function originBar() {
+    if (!account) return linkBar(summary);
+    if (summary.merge) return mergeBar(address, summary);
+    return catalogueBar(account, summary, header.showSummary);
+  }
+
   const releaseKeys = holdKeys(store.current, () => shown().map(({ view }) => view));
   listenForKeys({ store, actions, editTransforms, shown });
   document.title = `${titleOf(summary)} · hearth`;
   fill(
     document.body,
     header.element,
-    account ? catalogueBar(account, summary, header.showSummary) : linkBar(summary),
+    originBar(),
     header.warnings,
     banner.element,
     ...overviews.map((host) => host.element),

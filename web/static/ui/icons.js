@@ -1,7 +1,9 @@
 // Line icons on a 16 by 16 grid, drawn in the colour of the text.
 
 const CIRCLE = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5";
+const LENS = "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.5 10.5L14 14";
 const PATHS = {
+  chart: "M2 2.5v11h12M4.5 10.5l3-4l2.5 2.5l3.5-5",
   close: "M4 4l8 8M12 4l-8 8",
   copy: "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3",
   down: "M4 6l4 4l4-4",
@@ -15,7 +17,7 @@ const PATHS = {
   left: "M10 4L6 8l4 4",
   more: "M3 7.5v1M8 7.5v1M13 7.5v1M2.5 8h1M7.5 8h1M12.5 8h1",
   right: "M6 4l4 4l-4 4",
-  search: "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.5 10.5L14 14",
+  search: LENS,
   settings: "M2 5h7M12 5h2M2 11h2M7 11h7M9 3h3v4H9zM4 9h3v4H4z",
   share:
     "M6.7 9.3l2.6-2.6M7.2 4.4l1.1-1.1a3.1 3.1 0 0 1 4.4 4.4l-1.1 1.1M8.8 11.6l-1.1 1.1a3.1 3.1 0 0 1-4.4-4.4l1.1-1.1",
@@ -27,6 +29,8 @@ const PATHS = {
   upload: "M8 10.5v-8M4.5 5.5L8 2l3.5 3.5M2.5 13.5h11",
   user: "M8 2.5a2.6 2.6 0 1 0 0 5.2a2.6 2.6 0 0 0 0-5.2M2.8 13.5c.6-4.4 9.8-4.4 10.4 0",
   warning: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1",
+  zoomIn: `${LENS}M5 7h4M7 5v4`,
+  zoomOut: `${LENS}M5 7h4`,
 };
 
 /** @typedef {keyof typeof PATHS} IconName */

@@ -15,6 +15,7 @@ import { hasOpenDialog } from "../../ui/dialog.js";
 import { el, fill, isTyping } from "../../ui/dom.js";
 import { createKeyQueue } from "../../ui/key_queue.js";
 import { accountMenu } from "../account.js";
+import { exploreLink } from "../explore/link.js";
 import { pageHeader } from "../header.js";
 import { keySection, showKeyLists } from "../keys.js";
 import { createOpener } from "../opener.js";
@@ -194,7 +195,11 @@ export function showListPage(account) {
   document.title = "Profiles · hearth";
   fill(
     document.body,
-    pageHeader(account.address, [], [opener?.button, help, accountMenu(account, true)]),
+    pageHeader(
+      account.address,
+      [],
+      [exploreLink(account), opener?.button, help, accountMenu(account, true)],
+    ),
     writes && el("nav", { class: "tabs", "aria-label": "Lists" }, ...links),
     problem,
     main,
