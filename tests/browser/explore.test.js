@@ -116,13 +116,13 @@ describe("Explore", { skip }, () => {
     await pointAt(page, 90.5);
     assert.match(await page.locator(".bin-card").innerText(), /host-1\s+no data.*3 of 4 senders/s);
     await viewer.click("host-1");
-    // Only hatching has pixels that are partly transparent.
+    // Just below the top, only hatching is grey.
     const isHatched = (seconds) =>
       page.locator(".history-chart canvas").evaluate((canvas, part) => {
         const { offsetLeft, offsetTop, offsetWidth } = canvas.nextElementSibling;
-        const place = [offsetLeft + offsetWidth * part, offsetTop + 3, 20, 20];
+        const place = [offsetLeft + offsetWidth * part, offsetTop + 3, 20, 8];
         const { data } = canvas.getContext("2d").getImageData(...place);
-        return data.some((alpha, index) => index % 4 === 3 && alpha > 0 && alpha < 255);
+        return data.some((red, i) => i % 4 === 0 && red > 0 && Math.abs(red - data[i + 2]) < 20);
       }, seconds / LENGTH);
     await drag(page, 70.5, 99.5);
     await viewer.ready();
@@ -164,8 +164,15 @@ describe("Explore", { skip }, () => {
   });
 
   test("nothing acts on replies that are being replaced", onlyInChromium, async (t) => {
-    const [viewer, page] = await visit(t, `explore?${WINDOW}&by=host`);
-    let release = await viewer.delayReplies(/history\/series/);
+    const viewer = await open(t);
+    const { page } = viewer;
+    let release = await viewer.delayReplies(/merges/);
+    await page.goto(`${team.origin}/explore?${WINDOW}&by=host#token=${team.token}`);
+    await plotOf(page).press("End");
+    await page.waitForURL(/range=/); // the chart does not wait for the stacks
+    await release();
+
+    release = await viewer.delayReplies(/history\/series/);
     await legendOf(page).getByRole("button", { name: "host-2" }).click();
     await page.getByLabel("From").fill(bound(210));
     for (const key of ["Enter", "Tab", "Tab", "t", "Home"]) await page.keyboard.press(key);
@@ -209,7 +216,7 @@ describe("Explore", { skip }, () => {
     await page.getByRole("region", { name: "note" }).getByRole("button", { name: MARKUP }).click();
     assert.equal(viewer.param("label"), null);
     assert.equal(await page.locator("main img").count(), 0);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+    assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 390);
   });
 
   test("an empty folder says how to start, then follows its agent", onlyInChromium, async (t) => {

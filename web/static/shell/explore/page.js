@@ -157,6 +157,7 @@ function showHistory(account, extent, now) {
       if (reply.unreadable)
         warn(`The chart is too low: ${countOf(reply.unreadable, "file")} could not be read.`);
       paintChart(data);
+      notePainted({ ...state, search: painted.search, list: painted.list });
       return true;
     } catch (error) {
       if (signal.aborted) return true;
@@ -183,7 +184,7 @@ function showHistory(account, extent, now) {
     ]);
     if (signal.aborted) return;
     setStatus(isCharted ? "ready" : "failed");
-    releaseKeys(/** @type {any} */ (state));
+    notePainted(state);
   }
 
   /** The page stays ready meanwhile, because what it shows still matches the state. */
@@ -225,6 +226,14 @@ function showHistory(account, extent, now) {
     /** @type {any} */ (store.current),
     () => /** @type {any} */ (keyed),
   );
+
+  let painted = store.current();
+  /** @param {ExploreState} state */
+  function notePainted(state) {
+    painted = state;
+    releaseKeys(/** @type {any} */ (state));
+  }
+  notePainted(painted);
 
   /** @type {[key: string, title: string, effect: () => unknown][]} */
   const pageKeys = [
