@@ -63,6 +63,7 @@ static void grow(struct builder *b, unsigned *seed, size_t samples)
     assert_true(
         vec_push(&p->process_facts, (struct process_fact){ 9, 5, 1, 1, PROCESS_TITLE, text }));
     assert_true(vec_push(&p->gauges, (struct gauge){ 9, INT64_MAX, 1, GAUGE_RSS }));
+    assert_true(vec_push(&p->frees, (struct heap_free){ 9, 3, INT64_MAX, 1 }));
     assert_true(vec_push(&p->counters, (struct counter){ text, 1, 2, 3 }));
     assert_true(vec_push(&p->runs, (struct run){ .number = 1, .status = 139, .peak_rss = 4096 }));
     assert_false(b->failed);
