@@ -32,10 +32,12 @@
     X(OPT_DELAY, "delay") \
     X(OPT_DEPTH, "depth") \
     X(OPT_DETAILED, "detailed") \
+    X(OPT_DIR, "dir") \
     X(OPT_DISASSEMBLER_STYLE, "disassembler-style") \
     X(OPT_DOWNLOAD_SPACE, "download-space") \
     X(OPT_DURATION, "duration") \
     X(OPT_ENTRIES, "entries") \
+    X(OPT_EVERY, "every") \
     X(OPT_EXPIRES, "expires") \
     X(OPT_FAIL_ABOVE, "fail-above") \
     X(OPT_FIELD_SEPARATOR, "field-separator") \
@@ -63,6 +65,7 @@
     X(OPT_INTERVAL_PRINT, "interval-print") \
     X(OPT_INVERTED, "inverted") \
     X(OPT_JSON, "json") \
+    X(OPT_KEEP, "keep") \
     X(OPT_KEEP_DAYS, "keep-days") \
     X(OPT_KEEP_HOURS, "keep-hours") \
     X(OPT_KEEP_MERGES, "keep-merges") \

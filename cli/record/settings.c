@@ -124,21 +124,24 @@ static bool parse_events_and_rate(struct sampling_request *sampling, const struc
         return false;
     return args_integer(args, OPT_COUNT, 1, INT64_MAX, &sampling->period, err) &&
            event_options_parse(&sampling->events, names_heap_event ? &(struct args){ 0 } : args,
-                               sampling->sched_level == SCHED_LEVEL_WALL ? "cpu-clock" : "cycles",
+                               sampling->sched_level == SCHED_LEVEL_WALL || sampling->is_frugal ? "cpu-clock" : "cycles",
                                err);
 }
 
-static bool parse_sched_level(struct sampling_request *sampling, bool is_implied,
+bool record_settings_parse_waits(struct sampling_request *sampling, bool implies_wall,
                               const struct args *args, struct error *err)
 {
-    sampling->sched_level = is_implied || args_has(args, OPT_WALL) ? SCHED_LEVEL_WALL
+    sampling->sched_level = implies_wall || args_has(args, OPT_WALL) ? SCHED_LEVEL_WALL
                             : args_has(args, OPT_SWITCH_EVENTS)    ? SCHED_LEVEL_SWITCHES
                                                                    : SCHED_LEVEL_NONE;
     if (args_has(args, OPT_WAIT_FREQ) && sampling->sched_level != SCHED_LEVEL_WALL)
         return error_set(err, EINVAL, "--wait-freq applies only to wait stacks; add --wall");
-    if (strcmp(args_value(args, OPT_WAIT_FREQ, ""), "max") == 0)
+    if (strcmp(args_value(args, OPT_WAIT_FREQ, ""), "max") == 0) {
+        sampling->wait_stack_rate = 0;
         return true;
-    sampling->wait_stack_rate = DEFAULT_WAIT_STACK_RATE;
+    }
+    if (!sampling->wait_stack_rate)
+        sampling->wait_stack_rate = DEFAULT_WAIT_STACK_RATE;
     return args_integer(args, OPT_WAIT_FREQ, 1, INT32_MAX, &sampling->wait_stack_rate, err);
 }
 
@@ -238,7 +241,7 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->embedding = (struct embed_limits){ DEFAULT_CODE_LIMIT, DEFAULT_SOURCE_LIMIT };
     const char *call_graph = args_value(args, OPT_CALL_GRAPH, "dwarf");
     if (!embed_options_parse(&settings->embedding, args, err) ||
-        !parse_sched_level(&settings->recorder.sampling, settings->for_sched, args, err) ||
+        !record_settings_parse_waits(&settings->recorder.sampling, settings->for_sched, args, err) ||
         !parse_target(settings, args, err) || !parse_heap(settings, args, err) ||
         !record_settings_parse_sampling(settings, args, call_graph, err) ||
         !delay_option_parse(&settings->delay_ns, args, err))

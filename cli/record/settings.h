@@ -42,6 +42,10 @@ struct record_settings {
 /* After a failure, status_of_bad_options returns the exit status. */
 bool record_settings_parse(struct record_settings *settings, const struct args *args,
                            struct error *err) MUST_CHECK;
+/* Reads --wall, --switch-events and --wait-freq. A rate of wait stacks that is set is the default.
+ */
+bool record_settings_parse_waits(struct sampling_request *sampling, bool implies_wall,
+                                 const struct args *args, struct error *err) MUST_CHECK;
 /* The part that `top` shares: the events, their rate, the search paths and --duration. The target
  * must be set already. `call_graph` is fp or dwarf[,SIZE]. */
 bool record_settings_parse_sampling(struct record_settings *settings, const struct args *args,

@@ -194,6 +194,9 @@ static bool try_once(struct attempt *a, struct error *err)
     CURLcode code = a->curl->easy_perform(a->handle);
     progress_line_end(&a->progress);
     a->curl->easy_getinfo(a->handle, CURLINFO_RESPONSE_CODE, &a->reply->status);
+    curl_off_t asked = 0;
+    a->curl->easy_getinfo(a->handle, CURLINFO_RETRY_AFTER, &asked);
+    a->reply->retry_after_ms = MIN(MAX(asked, 0), MAX_PAUSE_MS / 1000) * 1000;
     /* A server that rejects an upload may disconnect before the rest is sent. */
     if (code != CURLE_OK && a->reply->status < 400)
         return explain_curl_error(a, code, err);
@@ -203,11 +206,9 @@ static bool try_once(struct attempt *a, struct error *err)
 /* The delay doubles, with jitter so that clients that failed together do not retry together. */
 static int64_t pause_ms(const struct attempt *a)
 {
-    curl_off_t asked = 0;
-    a->curl->easy_getinfo(a->handle, CURLINFO_RETRY_AFTER, &asked);
     int64_t ms = (int64_t)FIRST_PAUSE_MS << MIN(a->reply->tries - 1, 10);
     ms += monotonic_ns() / 1000 % (ms / 4);
-    return MIN(MAX(ms, MIN(MAX(asked, 0), MAX_PAUSE_MS) * 1000), MAX_PAUSE_MS);
+    return MIN(MAX(ms, a->reply->retry_after_ms), MAX_PAUSE_MS);
 }
 
 static bool wait_ms(int64_t ms, struct error *err)

@@ -19,6 +19,7 @@ struct http_reply {
     long status; /* 0 if none came */
     struct buffer body, json_values;
     unsigned tries;
+    int64_t retry_after_ms; /* what the server asked for, or 0 */
 };
 
 /* Fails unless the status is one of success. A request with a token follows no redirect. If the

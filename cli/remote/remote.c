@@ -106,6 +106,14 @@ static bool take_token_options(struct remote *remote, const struct args *args, s
                      : error_set(err, EBADMSG, "--token-file: %s is empty", file);
 }
 
+void remote_reread_token(struct remote *remote, const struct args *args)
+{
+    struct remote fresh = { 0 };
+    struct error ignored;
+    if (args_has(args, OPT_TOKEN_FILE) && take_token_options(&fresh, args, &ignored))
+        memcpy(remote->token, fresh.token, sizeof remote->token);
+}
+
 static bool choose_ca_file(struct remote *remote, const struct args *args, const char *configured,
                            struct error *err)
 {

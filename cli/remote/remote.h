@@ -30,5 +30,8 @@ bool remote_of_team(struct remote *remote, const struct args *args, struct error
 bool remote_of_url(struct remote *remote, const struct args *args, const char *url,
                    struct error *err) MUST_CHECK;
 
+/* Reads --token-file again, if it was given. The token stays if that fails. */
+void remote_reread_token(struct remote *remote, const struct args *args);
+
 /* Ends the error's text with what to do about a missing or refused token. */
 bool remote_advise_on_token(const struct remote *remote, struct error *err);

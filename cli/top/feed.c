@@ -1,206 +1,181 @@
 #include "cli/top/feed.h"
 
 #include "cli/base/process_setup.h"
-#include "cli/top/followed.h"
 #include "core/base/io.h"
+#include "core/history/segment.h"
+#include "core/profile/file/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { PIPE_BYTES = 1 << 20, CHECK_MS = 100, OPEN_ATTEMPTS = 8 };
+enum { READ_BYTES = 1 << 18, CHECK_MS = 100, OPEN_ATTEMPTS = 8 };
 
-/* Sent by the recorder's process. In the other direction, one byte asks for a new recorder, and
- * another says that the pipe has been emptied. */
-struct status_message {
+/* Sent by the recorder's process. Unless the feed has ended, a segment follows it. */
+struct message {
     enum feed_state state;
     bool failed, narrowed;
     struct error error;
+    size_t segment_size;
 };
 
-struct feeder {
-    const struct feed_request *request;
-    int socket, pipe;
-    int64_t began;
-    struct followed followed;
-    struct status_message status_message;
-};
-
-/* A process that was listed may be gone before its events are open. Returns NULL without an error
- * if there is nothing left to sample. */
-static struct recorder *open_recorder(struct feeder *f, bool is_first)
+/* The kernel makes the same permission check for reading this link as for sampling. */
+static bool may_sample(uint32_t pid)
 {
-    struct recorder_options *options = f->request->recorder;
-    struct error *err = &f->status_message.error;
-    for (int attempt = 0; attempt < OPEN_ATTEMPTS; attempt++) {
-        if ((!is_first || f->status_message.narrowed) &&
-            !followed_list(&f->followed, &options->target))
-            return NULL;
-        struct recorder *recorder = recorder_open(options, err);
-        if (recorder)
-            return recorder;
-        bool is_refused = err->code == EACCES || err->code == EPERM;
-        if (is_refused && f->request->may_narrow && !f->status_message.narrowed) {
-            f->status_message.narrowed = f->followed.all_own = true;
-            options->target.kind = TARGET_PROCESSES;
-            options->description = "your own processes";
-        } else if (is_first && !f->status_message.narrowed) {
-            break;
-        }
+    char program[PATH_MAX];
+    return pid != (uint32_t)getpid() && proc_read_link(pid, "exe", program, sizeof program);
+}
+
+static bool list_own_processes(u32_vec *pids)
+{
+    size_t kept = 0;
+    pids->count = 0;
+    if (!proc_list_processes(pids))
+        return false;
+    vec_each(pid, pids)
+        if (may_sample(*pid))
+            pids->items[kept++] = *pid;
+    pids->count = kept;
+    return kept > 0;
+}
+
+/* A process that was listed may be gone before its events are open. */
+static struct recorder *open_recorder(const struct feed_request *request, struct message *message)
+{
+    struct recorder_options *options = request->recorder;
+    struct error *err = &message->error;
+    struct recorder *recorder = recorder_open(options, err);
+    if (recorder || !request->may_narrow || (err->code != EACCES && err->code != EPERM))
+        return recorder;
+    message->narrowed = true;
+    options->target.kind = TARGET_PROCESSES;
+    options->description = "your own processes";
+    for (int attempt = 0; !recorder && attempt < OPEN_ATTEMPTS; attempt++) {
+        if (list_own_processes(&options->target.ids))
+            recorder = recorder_open(options, err);
+        else
+            error_set(err, ESRCH, "there is no process to sample");
     }
-    f->status_message.failed = true;
-    return NULL;
+    return recorder;
 }
 
-static bool tell(struct feeder *f, enum feed_state state)
+static bool send_segment(int socket, struct message *message, const struct profile *segment)
 {
-    f->status_message.state = state;
-    return send(f->socket, &f->status_message, sizeof f->status_message, MSG_NOSIGNAL) > 0;
+    SCOPED(buffer_free) struct buffer bytes = { 0 };
+    if (!profile_encode(segment, &bytes, &message->error))
+        return false;
+    message->segment_size = bytes.size;
+    return write_all(socket, message, sizeof *message) && write_all(socket, bytes.data, bytes.size);
 }
 
-static bool receive_byte(int socket)
-{
-    char byte;
-    return TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0)) > 0;
-}
-
-static enum feed_state record_until_asked(struct feeder *f, struct recorder *recorder)
+/* Returns false on failure, and once the other side has closed the socket. */
+static bool send_segments(const struct feed_request *request, struct recorder *recorder, int socket,
+                          struct message *message)
 {
     /* --duration counts from here, since starting a recorder can take a good part of a second. */
-    if (!f->began)
-        f->began = monotonic_ns();
-    for (int64_t limit = f->request->duration_ns; !limit || monotonic_ns() - f->began < limit;) {
-        if (poll(&(struct pollfd){ f->socket, POLLIN }, 1, CHECK_MS) > 0)
-            return receive_byte(f->socket) ? FEED_BETWEEN : FEED_ENDED;
-        if (recorder_failed(recorder)) {
+    int64_t end = request->duration_ns ? monotonic_ns() + request->duration_ns : INT64_MAX;
+    while (poll(&(struct pollfd){ socket, POLLIN }, 1, 0) <= 0) {
+        SCOPED(profile_release) struct profile *segment = NULL;
+        enum segment_wait result =
+            recorder_take_segment(recorder, CHECK_MS, &segment, &message->error);
+        if (result == SEGMENTS_ENDED || result == SEGMENTS_FAILED)
+            return result == SEGMENTS_ENDED;
+        if (segment && !send_segment(socket, message, segment))
+            return false;
+        if (monotonic_ns() >= end ||
+            (!message->narrowed && !target_is_running(&request->recorder->target))) {
             recorder_stop(recorder);
-            recorder_settle(recorder, 0);
-            f->status_message.failed = !recorder_finish(recorder, &f->status_message.error);
-            break;
+            message->state = FEED_STOPPING;
         }
-        if (!target_is_running(&f->followed.asked))
-            break;
     }
-    return FEED_ENDED;
+    return false;
 }
 
-static void run_feeder(struct feeder *f)
+static void run_feeder(const struct feed_request *request, int socket)
 {
     signal(SIGINT, SIG_IGN); /* it ends when the socket closes */
     prepare_process_for_recording();
-    if (!followed_begin(&f->followed, &f->request->recorder->target))
-        return;
-    for (bool is_first = true;; is_first = false) {
-        enum feed_state next = FEED_ENDED;
-        struct recorder *recorder = open_recorder(f, is_first);
-        if (recorder && !recorder_start(recorder, f->pipe, &f->status_message.error))
-            f->status_message.failed = true;
-        else if (recorder && tell(f, FEED_RUNNING))
-            next = record_until_asked(f, recorder);
-        recorder_free(recorder);
-        malloc_trim(0);
-        if (!tell(f, next) || next == FEED_ENDED || !receive_byte(f->socket))
-            return;
-    }
+    struct message message = { FEED_RUNNING };
+    struct recorder *recorder = open_recorder(request, &message);
+    message.failed = !recorder ||
+                     !recorder_start_rotating(recorder, &request->rotation, &message.error) ||
+                     !send_segments(request, recorder, socket, &message);
+    message.state = FEED_ENDED;
+    message.segment_size = 0;
+    (void)!write_all(socket, &message, sizeof message);
+    recorder_free(recorder);
 }
 
-static bool read_pipe(struct feed *feed, struct error *err)
+static bool has_message(const struct feed *feed, struct message *message)
 {
-    SCOPED(buffer_free) struct buffer bytes = { 0 };
-    for (; read_some(feed->pipe, &bytes, PIPE_BYTES) > 0; bytes.size = 0)
-        if (!file_reader_feed(feed->reader, bytes.data, bytes.size, err))
-            return false;
-    return !bytes.failed || error_no_memory(err);
-}
-
-/* Whatever was written to the pipe before a status message is read after it. */
-static bool read_status(struct feed *feed, bool waits, struct error *err)
-{
-    struct status_message status_message;
-    ssize_t got = TEMP_FAILURE_RETRY(
-        recv(feed->socket, &status_message, sizeof status_message, waits ? 0 : MSG_DONTWAIT));
-    /* A request that the ending recorder never read shows as a reset, before its last status
-     * message. */
-    if (got < 0 && (errno == EAGAIN || errno == ECONNRESET))
-        return true;
-    if (got != sizeof status_message)
-        return error_set(err, ECHILD, "the recorder's process has died; `dmesg` may say why");
-    if (status_message.failed)
-        *err = status_message.error;
-    feed->state = status_message.state;
-    feed->narrowed = status_message.narrowed;
-    return !status_message.failed;
-}
-
-bool feed_read(struct feed *feed, struct error *err)
-{
-    return (feed->state != FEED_RUNNING || read_status(feed, false, err)) && read_pipe(feed, err);
-}
-
-/* The profile stays as it is if no new recorder has started. */
-static bool begin_profile(struct feed *feed, struct error *err)
-{
-    if (!read_status(feed, true, err))
+    if (feed->received.size < sizeof *message)
         return false;
-    if (feed->state != FEED_RUNNING)
-        return feed->profile || error_set(err, ESRCH, "there is no process to sample");
-    file_reader_free(feed->reader);
-    profile_free(feed->profile);
-    feed->profile = profile_new();
-    feed->reader = feed->profile ? file_reader_new(feed->profile) : NULL;
-    feed->renewal_asked = false;
-    return (feed->reader || error_no_memory(err)) && read_pipe(feed, err);
+    memcpy(message, feed->received.data, sizeof *message);
+    return feed->received.size - sizeof *message >= message->segment_size;
+}
+
+static bool receive(struct feed *feed, int wait_ms, struct error *err)
+{
+    struct message message;
+    while (!has_message(feed, &message) &&
+           TEMP_FAILURE_RETRY(poll(&(struct pollfd){ feed->socket, POLLIN }, 1, wait_ms)) > 0) {
+        if (read_some(feed->socket, &feed->received, READ_BYTES) > 0)
+            continue;
+        return feed->received.failed
+                   ? error_no_memory(err)
+                   : error_set(err, ECHILD, "the recorder's process has died; `dmesg` may say why");
+    }
+    return true;
+}
+
+bool feed_read(struct feed *feed, struct profile **segment, struct error *err)
+{
+    struct message message;
+    *segment = NULL;
+    if (feed->state != FEED_ENDED && !receive(feed, 0, err))
+        return false;
+    if (!has_message(feed, &message))
+        return true;
+    feed->state = message.state;
+    feed->narrowed = message.narrowed;
+    if (message.failed) {
+        *err = message.error;
+        return false;
+    }
+    struct buffer bytes = { feed->received.data + sizeof message, message.segment_size };
+    if (bytes.size)
+        *segment = history_decode(&bytes, err);
+    buffer_consume(&feed->received, sizeof message + bytes.size);
+    return *segment || !bytes.size;
 }
 
 bool feed_start(struct feed *feed, const struct feed_request *request, struct error *err)
 {
-    int sockets[2], pipes[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return error_errno(err, "cannot make a socket for the recorder; check `ulimit -n`");
     feed->socket = sockets[0];
     SCOPED(close_fd) int far_socket = sockets[1];
-    if (pipe2(pipes, O_CLOEXEC) != 0)
-        return error_errno(err, "cannot make a pipe for the recorder; check `ulimit -n`");
-    feed->pipe = pipes[0];
-    SCOPED(close_fd) int far_pipe = pipes[1];
-    fcntl(feed->pipe, F_SETPIPE_SZ, PIPE_BYTES);
-    fcntl(feed->pipe, F_SETFL, O_NONBLOCK);
     pid_t pid = fork();
     if (pid < 0)
         return error_errno(err, "cannot start the recorder; check `ulimit -u`");
     if (pid == 0) {
         close_fd(&feed->socket);
-        close_fd(&feed->pipe);
-        run_feeder(&(struct feeder){ request, far_socket, far_pipe });
+        run_feeder(request, far_socket);
         _exit(EXIT_SUCCESS);
     }
     feed->pid = pid;
     close_fd(&far_socket);
-    return begin_profile(feed, err);
-}
-
-void feed_ask_renewal(struct feed *feed)
-{
-    if (feed->state == FEED_RUNNING && !feed->renewal_asked)
-        feed->renewal_asked = send(feed->socket, "", 1, MSG_NOSIGNAL) > 0;
-}
-
-bool feed_continue(struct feed *feed, struct error *err)
-{
-    send(feed->socket, "", 1, MSG_NOSIGNAL);
-    return begin_profile(feed, err);
+    return receive(feed, -1, err);
 }
 
 void feed_stop(struct feed *feed)
 {
     close_fd(&feed->socket);
-    close_fd(&feed->pipe);
     if (feed->pid)
         TEMP_FAILURE_RETRY(waitpid(feed->pid, NULL, 0));
-    file_reader_free(feed->reader);
-    profile_free(feed->profile);
+    buffer_free(&feed->received);
 }

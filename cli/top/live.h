@@ -25,13 +25,13 @@ struct live {
 
     struct profile *published;
     struct interval current, last;
-    int64_t lost_samples, feed_duration_ns;
+    int64_t lost_samples;
     int64_t began, stepped_at, next_refresh;
     bool forgets; /* at the next step */
 };
 
-/* Publishes an empty profile. */
-bool live_start(struct live *live, const struct feed_request *request, struct error *err)
+/* Publishes an empty profile. It sets the request's rotation. */
+bool live_start(struct live *live, struct feed_request request, struct error *err)
     MUST_CHECK;
 /* Call it several times a second. A new version frees the profile of the one before. */
 bool live_advance(struct live *live, struct error *err) MUST_CHECK;

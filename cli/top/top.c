@@ -182,9 +182,10 @@ static int run_top(const struct args *args, struct error *err)
                                               .advance = advance,
                                               .add_heading = add_heading,
                                               .zeroing = args_has(args, OPT_ZERO) };
-    struct feed_request request = { &settings->recording.recorder, !settings->has_target,
-                                    settings->recording.duration_ns };
-    if (!live_start(&top.live, &request, err))
+    struct feed_request request = { .recorder = &settings->recording.recorder,
+                                    .may_narrow = !settings->has_target,
+                                    .duration_ns = settings->recording.duration_ns };
+    if (!live_start(&top.live, request, err))
         return EXIT_FAILURE;
     if (top.live.feed.narrowed)
         note("sampling only your own processes; for the whole machine, %s",

@@ -120,14 +120,13 @@ static void add_faded_rows(struct step *s, const struct window *window, const fa
     }
 }
 
-static void add_fresh_rows(struct step *s, struct samples *fresh)
+static void add_fresh_rows(struct step *s, const struct samples *fresh)
 {
     for (size_t i = 0; i < fresh->rows; i++)
         add_row(s, &s->fresh,
                 (struct fading_row){ fresh->stack[i], fresh->thread ? fresh->thread[i] : 0,
                                      fresh->cpu ? fresh->cpu[i] : 0, (double)fresh->weight[i],
                                      samples_count_at(fresh, i) });
-    fresh->rows = 0;
 }
 
 /* What rounding takes from one row goes to the next, so that sums stay true. */
@@ -150,7 +149,7 @@ static void store_rows(struct step *s, uint32_t event)
     }
 }
 
-static void add_losses(struct step *s, struct window *window, struct profile *fresh, double kept)
+static void add_losses(struct step *s, struct window *window, const struct profile *fresh, double kept)
 {
     for (uint32_t kind = LOSS_SAMPLES; kind < COUNT_OF(window->losses); kind++) {
         double *amount = &window->losses[kind];
@@ -160,7 +159,6 @@ static void add_losses(struct step *s, struct window *window, struct profile *fr
         if (*amount >= 0.5)
             builder_loss(&s->builder, (struct loss){ 0, llround(*amount), kind });
     }
-    fresh->losses.count = 0;
 }
 
 bool window_step(struct window *window, struct profile *fresh, double kept, struct error *err)
@@ -168,7 +166,6 @@ bool window_step(struct window *window, struct profile *fresh, double kept, stru
     SCOPED(step_free) struct step s = { { profile_new() } };
     s.old = (struct copier){ window->profile, &s.builder };
     s.fresh = (struct copier){ fresh, &s.builder };
-    fresh->gauges.count = 0;
     if (!s.builder.profile || !process_tree_build(fresh) || !copier_begin(&s.fresh) ||
         (window->profile && !copier_begin(&s.old)) ||
         !vec_resize(&window->rows, fresh->events.count))

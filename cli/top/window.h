@@ -30,7 +30,7 @@ struct window {
     uint64_t steps;
 };
 
-/* Multiplies its weights by `kept`, and takes the samples and losses out of `fresh`, whose events
+/* Multiplies its weights by `kept`, and adds the samples and losses of `fresh`, whose events
  * must be the same each time. The caller frees the earlier profile. */
 bool window_step(struct window *window, struct profile *fresh, double kept, struct error *err)
     MUST_CHECK;

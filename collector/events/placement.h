@@ -8,6 +8,7 @@
 
 /* Flags of an attr that are newer than the oldest kernel headers that hearth builds with. */
 enum attr_flag {
+    ATTR_CGROUP = 32,         /* Linux 5.7 */
     ATTR_BUILD_ID = 34,       /* Linux 5.12 */
     ATTR_INHERIT_THREAD = 35, /* Linux 5.13 */
 };

@@ -58,6 +58,16 @@ static bool plan_task_records(struct sampling_plan *plan, struct error *err)
     return true;
 }
 
+static void plan_cgroups(struct sampling_plan *plan)
+{
+    struct perf_event_attr probe = plan->tasks.attr;
+    probe.sample_type |= SAMPLE_TYPE_CGROUP;
+    attr_set_flag(&probe, ATTR_CGROUP);
+    plan->has_cgroups = perf_probe(&probe, 0, -1) == 0;
+    if (plan->has_cgroups)
+        attr_set_flag(&plan->tasks.attr, ATTR_CGROUP);
+}
+
 static void set_rate(struct perf_event_attr *attr, const struct event_spec *spec,
                      const struct sampling_request *request)
 {
@@ -93,6 +103,7 @@ static struct perf_event_attr attr_with_stacks(const struct sampling_plan *plan)
     struct perf_event_attr base = attr_without_stacks(plan);
     base.sample_type |=
         PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    base.sample_type |= plan->has_cgroups ? SAMPLE_TYPE_CGROUP : 0;
     base.sample_regs_user = arch_sample_mask(arch_native());
     base.sample_stack_user = PROBE_STACK_BYTES;
     return base;
@@ -188,6 +199,8 @@ bool sampling_plan_make(struct sampling_plan *plan, const struct sampling_reques
 {
     if (!plan_task_records(plan, err))
         return false;
+    if (request->with_cgroups)
+        plan_cgroups(plan);
     plan->inherit = choose_inheritance(target);
     vec_each(spec, &request->events)
         if (!add_event(plan, spec, request, err))

@@ -19,6 +19,8 @@ struct sampling_request {
     bool only_sampled_processes; /* the others get no place in the process tree */
     bool without_fields;         /* omit tracepoint fields, whose memory is never freed */
     bool without_counters;       /* omit the totals, including the target's CPU time */
+    bool with_cgroups;           /* samples name their cgroup, if the kernel can */
+    bool is_frugal; /* for a recorder that is always on: smaller rings, and rarer looks at things */
 };
 
 /* It points into the request. */
@@ -34,6 +36,7 @@ struct sampling_plan {
     uint64_t samples_per_second; /* on a busy CPU */
     bool rate_is_guessed;        /* because some event's period is not a time */
     uint32_t stack_bytes;        /* the most that every sampled event can copy */
+    bool has_cgroups;
     enum inheritance inherit;    /* for a command and for processes */
 };
 

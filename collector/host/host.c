@@ -42,6 +42,12 @@ const struct file_view *host_file_view(struct host *host, uint32_t tid)
     return host->ops->file_view ? host->ops->file_view(host, tid) : NULL;
 }
 
+void host_release_views(struct host *host, const struct map *used)
+{
+    if (host->ops->release_views)
+        host->ops->release_views(host, used);
+}
+
 int host_open_file(struct host *host, const struct file_view *view, const char *path)
 {
     if (host->ops->open_file)

@@ -48,14 +48,16 @@ size_t host_read_memory(struct host *host, uint32_t tid, uint64_t address, void 
 /* If hearth may not read the thread's memory, appends a sentence that says how to be allowed. */
 void host_explain_denied_memory(struct host *host, uint32_t tid, struct buffer *advice);
 /* Passes on the thread names and code mappings of a process, as the records that the kernel would
- * have sent. Adds a notice if the user could make an unreadable process readable. */
+ * have sent, with those of its program first. Adds a notice if the user could make an unreadable process readable. */
 void host_scan_process(struct host *host, uint32_t pid, struct builder *builder, record_sink *sink,
                        void *context);
 
 /* Files as a process sees them */
 
-/* Returns the thread's root folder and rights, which last as long as the host, or NULL. */
+/* Returns the thread's root folder and rights, which last until they are released, or NULL. */
 const struct file_view *host_file_view(struct host *host, uint32_t tid);
+/* Releases each view whose address is not a key of the map. A view keeps its root mounted. */
+void host_release_views(struct host *host, const struct map *used);
 /* Opens a regular file with the view's root and rights. Returns a descriptor, or -1 with errno
  * set. That is ENOTSUP if the host has none of its processes' files. */
 int host_open_file(struct host *host, const struct file_view *view, const char *path);
@@ -117,6 +119,7 @@ struct host_ops {
     void (*scan_process)(struct host *, uint32_t pid, struct builder *, record_sink *, void *);
 
     const struct file_view *(*file_view)(struct host *, uint32_t tid);
+    void (*release_views)(struct host *, const struct map *used);
     int (*open_file)(struct host *, const struct file_view *, const char *path);
     struct perf_map_file (*open_perf_map)(struct host *, const struct file_view *, const char *path,
                                           uid_t first_uid);

@@ -17,7 +17,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { MAX_VIEWS = 256 };
+enum { MAX_VIEWS = 1024 };
 
 struct live_host {
     struct host host;
@@ -108,6 +108,21 @@ static void notice_maps_denied(struct builder *builder)
                    advice);
 }
 
+static void pass_on_code(const struct maps *maps, struct record record, record_sink *sink,
+                         void *context)
+{
+    char program[PATH_MAX];
+    if (!proc_read_link(record.tid, "exe", program, sizeof program))
+        program[0] = '\0';
+    for (int wants_program = 1; wants_program >= 0; wants_program--) {
+        vec_each(entry, &maps->entries) {
+            record.mapping = entry->mapping;
+            if (entry->executable && (strcmp(entry->mapping.path, program) == 0) == wants_program)
+                sink(context, &record);
+        }
+    }
+}
+
 static void scan_process(struct host *host, uint32_t pid, struct builder *builder,
                          record_sink *sink, void *context)
 {
@@ -124,12 +139,7 @@ static void scan_process(struct host *host, uint32_t pid, struct builder *builde
     vec_each(tid, &tids) {
         errno = 0;
         if (host_read_maps(host, *tid, &maps)) {
-            struct record record = { .kind = RECORD_MAPPING, .pid = pid, .tid = *tid };
-            vec_each(entry, &maps.entries) {
-                record.mapping = entry->mapping;
-                if (entry->executable)
-                    sink(context, &record);
-            }
+            pass_on_code(&maps, (struct record){ RECORD_MAPPING, pid, *tid }, sink, context);
             return;
         }
         if (errno == EACCES) {
@@ -165,6 +175,21 @@ static const struct file_view *file_view(struct host *host, uint32_t tid)
     *view = found;
     view->root = take_fd(&root);
     return view;
+}
+
+static void release_views(struct host *host, const struct map *used)
+{
+    struct live_host *live = (struct live_host *)host;
+    size_t kept = 0;
+    vec_each(view, &live->views) {
+        if (map_get(used, (uintptr_t)*view) != MAP_ABSENT) {
+            live->views.items[kept++] = *view;
+            continue;
+        }
+        close_fd(&(*view)->root);
+        free(*view);
+    }
+    live->views.count = kept;
 }
 
 static int open_file(struct host *host, const struct file_view *view, const char *path)
@@ -288,6 +313,7 @@ static const struct host_ops live_ops = {
     .explain_denied_memory = explain_denied_memory,
     .scan_process = scan_process,
     .file_view = file_view,
+    .release_views = release_views,
     .open_file = open_file,
     .open_perf_map = open_perf_map,
     .pin_binary = pin_binary,
@@ -310,10 +336,7 @@ void live_host_free(struct host *host)
     struct live_host *live = (struct live_host *)host;
     if (!live)
         return;
-    vec_each(view, &live->views) {
-        close_fd(&(*view)->root);
-        free(*view);
-    }
+    release_views(host, &(struct map){ 0 });
     vec_free(&live->views);
     free(live);
 }

@@ -167,7 +167,7 @@ static bool find_recent_code(void *context, uint64_t pc, bool is_return_address,
 static struct binary *binary_at(struct code_lookup *lookup, uint64_t pc, uint64_t *address)
 {
     const struct mapping *mapping = mapping_at(lookup, pc);
-    if (!mapping || !mapping->binary || !mapping->binary->module)
+    if (!mapping || !mapping->binary || !mapping->binary->is_loaded)
         return NULL;
     uint64_t offset = pc - mapping->start + mapping->file_offset;
     return elf_file_address(&mapping->binary->symbols.file, offset, address) ? mapping->binary

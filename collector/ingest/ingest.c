@@ -16,6 +16,7 @@ static const uint64_t max_throttle_ns = 10 * NS_PER_MS;
 /* Throttles that follow each other closely share a row of losses, of up to this length. */
 static const uint64_t max_throttle_row_ns = 100 * NS_PER_MS;
 static const uint64_t exited_thread_kept_ns = NS_PER_SECOND;
+static const uint64_t kernel_refresh_interval_ns = 300 * NS_PER_SECOND;
 
 struct ingest {
     struct builder *builder;
@@ -29,7 +30,8 @@ struct ingest {
     struct sched_events sched;
     struct trace_fields *fields; /* NULL until a tracepoint is described */
     uint64_t now;                /* the time of the latest record */
-    uint64_t last_rescan;
+    uint64_t last_rescan, last_kernel_refresh;
+    bool may_have_lost_exits;
     u64_vec throttled_since; /* by CPU */
     struct record throttled; /* nanoseconds that are not yet in the profile, as a loss */
     struct map event_by_thread_and_cpu;
@@ -105,7 +107,7 @@ void ingest_load_kernel_symbols(struct ingest *ingest)
 
 void ingest_set_time_origin(struct ingest *ingest, uint64_t time)
 {
-    ingest->tasks.log.time_origin = time;
+    ingest->tasks.log.time_origin = ingest->last_kernel_refresh = time;
 }
 
 static const char *name_kernel_function(void *context, uint64_t *address)
@@ -189,6 +191,11 @@ static void apply_mapping(struct ingest *ingest, const struct record *record)
                                        tasks_view(&ingest->tasks, thread));
         ingest->builder->failed |= !mapping.binary;
     }
+    if (mapping.binary && !thread->process->knows_program) { /* The kernel maps that first. */
+        const struct elf_file *file = &mapping.binary->symbols.file;
+        thread->process->program = file->elf ? file->build_id : mapped->build_id;
+        thread->process->knows_program = true;
+    }
     /* Some runtimes map their code twice, to write and to run, through a file in memory. */
     bool in_memory = strncmp(mapped->path, "/memfd:", 7) == 0 && mapping.binary &&
                      !mapping.binary->symbols.file.elf && !mapped->build_id.size;
@@ -236,6 +243,15 @@ static void count_hidden_sample(struct ingest *ingest, const struct record *reco
         ingest->hidden_ns += NS_PER_SECOND / event->frequency;
 }
 
+static label_set_id find_labels(struct ingest *ingest, const struct tracked_thread *thread,
+                                uint64_t cgroup)
+{
+    const struct label_source *labels = &ingest->options.labels;
+    if (!labels->find || !thread || !thread->process->history.row)
+        return 0;
+    return labels->find(labels->context, &ingest->tasks, thread->process, cgroup);
+}
+
 static void apply_sample(struct ingest *ingest, const struct record *record)
 {
     struct tracked_thread *thread = tasks_find(&ingest->tasks, record->pid, record->tid);
@@ -260,6 +276,7 @@ static void apply_sample(struct ingest *ingest, const struct record *record)
         return;
     }
     sample.thread = tasks_thread_row(&ingest->tasks, thread);
+    sample.labels = find_labels(ingest, thread, record->sample.cgroup);
     if (ingest->fields && record->sample.raw_size)
         sample.fields = builder_string(
             ingest->builder, trace_fields_text(ingest->fields, record->event, record->sample.raw,
@@ -310,6 +327,7 @@ static void apply_wait_stack(struct ingest *ingest, const struct record *record)
     stack_id stack = find_stack(ingest, thread, record);
     sched_events_take_stack(&ingest->sched, record, ingest_profile_time(ingest, record->time),
                             thread, stack);
+    find_labels(ingest, thread, record->sample.cgroup);
     ingest->has_short_wait_stack |=
         !record->sample.while_blocked && stack_maker_needed_longer_copy(ingest->stacks, record);
 }
@@ -398,6 +416,10 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     if (ingest->sched.tracepoints.is_enabled)
         sched_tracepoints_translate(&ingest->sched.tracepoints, record);
     ingest->now = MAX(ingest->now, record->time);
+    bool may_end_image =
+        record->kind == RECORD_EXIT || (record->kind == RECORD_NAME && record->name.by_exec);
+    if (may_end_image && ingest->sched.tracker) /* for its states, if it was never sampled */
+        find_labels(ingest, tasks_find(&ingest->tasks, record->pid, record->tid), 0);
     switch (record->kind) {
     case RECORD_SAMPLE:
         apply_sample(ingest, record);
@@ -423,6 +445,7 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     case RECORD_LOST_TASK_RECORDS:
         if (record->lost)
             add_loss(ingest, LOSS_TASK_RECORDS, record);
+        ingest->may_have_lost_exits = true;
         rescan_processes(ingest);
         break;
     case RECORD_THROTTLE:
@@ -450,6 +473,7 @@ void ingest_record(struct ingest *ingest, const struct record *record)
     case RECORD_RESUME:
     case RECORD_END:
     case RECORD_DEFERRED_CHAIN:
+    case RECORD_CGROUP:
     case RECORD_IGNORED:
         break;
     }
@@ -488,8 +512,72 @@ bool ingest_poll(struct ingest *ingest, int wait_ms)
     flush_throttled(ingest);
     tasks_forget_exited(&ingest->tasks, ingest->now - MIN(ingest->now, exited_thread_kept_ns));
     jit_tracker_poll(&ingest->jits);
-    binaries_poll(&ingest->binaries);
+    binaries_poll(&ingest->binaries, ingest->now);
     return line_thread_collect(ingest->binaries.lines, ingest->builder, wait_ms);
+}
+
+void ingest_end_segment(struct ingest *ingest, uint64_t since, uint64_t time)
+{
+    flush_throttled(ingest);
+    if (ingest->sched.tracker)
+        tracker_cut(ingest->sched.tracker, ingest_profile_time(ingest, time));
+    vec_each(thread, &ingest->tasks.threads)
+        find_labels(ingest, thread, 0);
+    jit_tracker_report(&ingest->jits, since);
+}
+
+void ingest_carry_over(struct ingest *ingest, enum forgetting scope, struct copier *copier)
+{
+    if (scope == FORGET_NAMES) {
+        stack_maker_forget_names(ingest->stacks);
+        vec_each(binary, &ingest->binaries.all)
+            binary_forget_names(*binary);
+        map_free(&ingest->kernel.location_by_address);
+        jit_tracker_forget_names(&ingest->jits, ingest->now);
+        ingest->may_have_lost_exits = true; /* A thread may also be sampled long after its exit. */
+    }
+    stack_maker_forget_stacks(ingest->stacks);
+    if (ingest->sched.tracker)
+        tracker_carry_stacks(ingest->sched.tracker, copier);
+    if (scope == FORGET_STACKS)
+        return;
+    tasks_begin_segment(&ingest->tasks, copier);
+    sched_events_begin_segment(&ingest->sched, copier->from);
+    map_free(&ingest->event_by_thread_and_cpu);
+}
+
+static void release_unused_views(struct ingest *ingest)
+{
+    SCOPED(map_free) struct map used = { 0 };
+    bool has_all = true;
+    vec_each(thread, &ingest->tasks.threads)
+        has_all &= map_put(&used, (uintptr_t)thread->process->view, 0);
+    vec_each(binary, &ingest->binaries.all)
+        has_all &= map_put(&used, (uintptr_t)(*binary)->first.view, 0);
+    vec_each(jit, &ingest->jits.all)
+        has_all &= map_put(&used, (uintptr_t)(*jit)->process.view, 0);
+    vec_each(origins, &ingest_script_files(ingest)->origins)
+        vec_each(origin, origins)
+            has_all &= map_put(&used, (uintptr_t)origin->view, 0);
+    if (has_all)
+        host_release_views(ingest->options.host, &used);
+}
+
+void ingest_release_unused(struct ingest *ingest, bool keeps_scripts)
+{
+    if (ingest->may_have_lost_exits)
+        tasks_end_vanished(&ingest->tasks, ingest->now);
+    ingest->may_have_lost_exits = false;
+    if (ingest->kernel.saw_unknown_code &&
+        ingest->now - ingest->last_kernel_refresh > kernel_refresh_interval_ns) {
+        kernel_code_refresh(&ingest->kernel);
+        ingest->last_kernel_refresh = ingest->now;
+    }
+    if (!keeps_scripts)
+        script_files_free(&ingest->jits.context.readers.files);
+    binaries_release_idle_dwarf(&ingest->binaries, ingest->now);
+    vec_free(&ingest->binaries.closed_views);
+    release_unused_views(ingest);
 }
 
 size_t ingest_inherited_mappings(const struct ingest *ingest)

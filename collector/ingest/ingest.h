@@ -12,9 +12,17 @@
 #include "collector/symbols/search/debug_files.h"
 #include "collector/tasks/tasks.h"
 #include "collector/unwind/arch.h"
-#include "core/profile/builder.h"
+#include "core/profile/copy.h"
 
 #include <stdatomic.h>
+
+/* Gives samples their labels. It is also asked about threads that have only states. */
+struct label_source {
+    /* `cgroup` is a sample's, or 0. */
+    label_set_id (*find)(void *context, const struct tasks *tasks,
+                         const struct tracked_process *process, uint64_t cgroup);
+    void *context;
+};
 
 struct ingest_options {
     const struct arch *arch; /* of the machine that took the samples; NULL if it is unsupported */
@@ -30,6 +38,7 @@ struct ingest_options {
     struct stack_roots *roots;   /* unless NULL, it learns where stacks end */
     struct stack_hints *hints;   /* unless NULL, it learns how far copies must reach */
     struct chain_sink chains;    /* may be empty */
+    struct label_source labels;  /* the same */
 };
 
 struct ingest;
@@ -88,6 +97,24 @@ bool ingest_locate_allocation(struct ingest *ingest, const struct record *record
  * releases what has exited. Returns true if no names are pending. Call it a few times a second, and
  * at the end until it returns true. */
 bool ingest_poll(struct ingest *ingest, int wait_ms);
+
+/* Adds all that is still open at the record time `time`, up to which every record has been
+ * ingested, to the segment that began at `since`. */
+void ingest_end_segment(struct ingest *ingest, uint64_t since, uint64_t time);
+
+/* What was emptied in the profile. Each includes those before it. */
+enum forgetting {
+    FORGET_STACKS,
+    FORGET_SEGMENT, /* everything but the names; only after ingest_end_segment */
+    FORGET_NAMES,   /* strings, modules, functions, frames and locations; none may be pending */
+};
+
+/* Goes on after that. The copier leads from the old rows to the emptied profile. */
+void ingest_carry_over(struct ingest *ingest, enum forgetting scope, struct copier *copier);
+/* Between segments, while no names are pending, lets go of the roots of processes that are gone,
+ * of idle DWARF, and of tasks whose exit was lost. Unless it `keeps_scripts`, their source can no longer be
+ * embedded. */
+void ingest_release_unused(struct ingest *ingest, bool keeps_scripts);
 
 /* Returns how many of the mappings in memory were copied by forks. */
 size_t ingest_inherited_mappings(const struct ingest *ingest);

@@ -192,6 +192,28 @@ bool jit_tracker_awaits_exit(const struct jit_tracker *tracker)
     return false;
 }
 
+void jit_tracker_report(struct jit_tracker *tracker, uint64_t since)
+{
+    vec_each(jit, &tracker->all)
+        if (!(*jit)->ended && (*jit)->now > since)
+            jit_code_report(*jit);
+}
+
+void jit_tracker_forget_names(struct jit_tracker *tracker, uint64_t now)
+{
+    map_free(&tracker->context.generation_by_address);
+    script_files_free(&tracker->context.readers.files);
+    vec_each(each, &tracker->all) {
+        struct jit_code *jit = *each;
+        bool was_attached = jit->attachment.reader;
+        vec_free(&jit->addresses);
+        map_free(&jit->newest_by_address);
+        attachment_restart(&jit->attachment);
+        if (was_attached)
+            try_to_attach(tracker, jit, now);
+    }
+}
+
 void jit_tracker_finish(struct jit_tracker *tracker)
 {
     vec_each(jit, &tracker->all)

@@ -32,5 +32,9 @@ struct jit_code *jit_tracker_note_sample(struct jit_tracker *tracker, const stru
 void jit_tracker_poll(struct jit_tracker *tracker);
 /* Whether a runtime that was asked to write its names at exit is still running. */
 bool jit_tracker_awaits_exit(const struct jit_tracker *tracker);
+/* Adds the facts and notices of the running processes that were sampled after the time. */
+void jit_tracker_report(struct jit_tracker *tracker, uint64_t since);
+/* Drops all ids of the profile's rows, and attaches the readers again. */
+void jit_tracker_forget_names(struct jit_tracker *tracker, uint64_t now);
 /* Reads every file for the last time, and adds the notices. */
 void jit_tracker_finish(struct jit_tracker *tracker);

@@ -58,6 +58,19 @@ void stack_maker_free(struct stack_maker *maker)
     free(maker);
 }
 
+void stack_maker_forget_stacks(struct stack_maker *maker)
+{
+    memset(maker->cached, 0, sizeof maker->cached);
+    memset(maker->recent_callers, 0, sizeof maker->recent_callers);
+    map_free(&maker->stack_by_callers);
+}
+
+void stack_maker_forget_names(struct stack_maker *maker)
+{
+    memset(maker->lookup.recent_sites, 0, sizeof maker->lookup.recent_sites);
+    maker->lookup.gap = 0;
+}
+
 static location_id user_location(struct stack_maker *maker, uint64_t address)
 {
     return code_lookup_location(&maker->lookup, address);

@@ -21,6 +21,10 @@ void stack_maker_free(struct stack_maker *maker); /* accepts NULL */
 /* `jit` is the JIT code of the thread's process, or NULL. */
 stack_id stack_of_sample(struct stack_maker *maker, struct tracked_thread *thread,
                          struct jit_code *jit, const struct record *record);
+/* Call these after the profile's stacks were emptied, and after its names were. */
+void stack_maker_forget_stacks(struct stack_maker *maker);
+void stack_maker_forget_names(struct stack_maker *maker);
+
 void stack_maker_hide(struct stack_maker *maker, struct hidden_library library);
 /* For a sample with only chains, a few before its turn. */
 void stack_maker_prefetch(const struct stack_maker *maker, const struct tracked_process *process,

@@ -15,6 +15,7 @@ enum {
     BUSY_INTERVAL_MS = 10,
     IDLE_INTERVAL_MS = 25,
     BUSY_FOR_MS = 100,
+    FRUGAL_INTERVAL_MS = 50,
 
     MAX_STANDBYS = 8,
     STANDBY_INTERVAL_MS = 15,
@@ -84,7 +85,9 @@ static void add_standbys(struct drainer *drainer)
 static bool wait_for_records(struct drainer *drainer)
 {
     size_t count = drainer->recording->wake_fds.count;
-    poll(drainer->polled, count, drainer->is_idle ? IDLE_INTERVAL_MS : BUSY_INTERVAL_MS);
+    int interval = drainer->is_idle ? IDLE_INTERVAL_MS : BUSY_INTERVAL_MS;
+    poll(drainer->polled, count,
+         drainer->recording->request->is_frugal ? FRUGAL_INTERVAL_MS : interval);
     return drainer->polled[count - 1].revents != 0;
 }
 
@@ -92,12 +95,12 @@ static void *run_drain_thread(void *context)
 {
     struct drainer *drainer = context;
     pthread_setname_np(pthread_self(), "hearth-drain");
-    bool is_realtime = priority_try_realtime();
+    bool may_need_standbys = !priority_try_realtime() && !drainer->recording->request->is_frugal;
     for (bool stops = false; !stops;) {
         stops = wait_for_records(drainer);
         bool was_starved = monotonic_ns() - drainer->drained_at > STARVED_MS * NS_PER_MS;
         try_drain(drainer, true);
-        if (!is_realtime && !stops && (was_starved || drainer->is_crowded))
+        if (may_need_standbys && !stops && (was_starved || drainer->is_crowded))
             add_standbys(drainer);
     }
     for (size_t i = 0; i < drainer->standby_count; i++)

@@ -5,6 +5,8 @@
 
 #include <errno.h>
 
+enum { MAX_NEW_STACKS = 1 << 21, CARRIED_TOTALS = 1024 };
+
 bool profile_stream_open(struct profile_stream *stream, struct builder *builder, int fd,
                          struct error *err)
 {
@@ -65,6 +67,88 @@ static bool write_new(struct profile_stream *stream, bool last, struct error *er
 bool profile_stream_flush(struct profile_stream *stream, struct error *err)
 {
     return write_new(stream, false, err);
+}
+
+bool profile_stream_has_many_stacks(const struct profile_stream *stream)
+{
+    return stream->builder->profile->stacks.count > MAX_NEW_STACKS + stream->carried_stacks;
+}
+
+static void carry_total(struct profile_stream *stream, struct copier *copier,
+                        struct stack_total total)
+{
+    total.stack = copy_id(copier, TABLE_STACKS, total.stack);
+    stream->builder->failed |=
+        !map_put(&stream->total_by_event_and_stack, pair_key(total.event, total.stack),
+                 (uint32_t)stream->totals.count) ||
+        !vec_push(&stream->totals, total);
+}
+
+/* Systematic sampling: light totals add up, and the one that completes a quantum takes them all. */
+static void carry_totals(struct profile_stream *stream, struct copier *copier)
+{
+    SCOPED(vec_release) __auto_type old = stream->totals;
+    stream->totals = (__typeof__(old)){ 0 };
+    map_free(&stream->total_by_event_and_stack);
+    for (uint32_t event = 0; event < stream->builder->profile->events.count; event++) {
+        int64_t quantum = 1;
+        vec_each(total, &old)
+            quantum += total->event == event ? total->weight : 0;
+        quantum = MAX(quantum / CARRIED_TOTALS, 1);
+        struct stack_total light = { event };
+        vec_each(total, &old) {
+            if (total->event == event && total->weight >= quantum) {
+                carry_total(stream, copier, *total);
+            } else if (total->event == event) {
+                light.stack = total->stack;
+                light.weight += total->weight;
+                light.count += total->count;
+            }
+            if (light.weight >= quantum) {
+                carry_total(stream, copier, light);
+                light = (struct stack_total){ event };
+            }
+        }
+        if (light.weight || light.count)
+            carry_total(stream, copier, light);
+    }
+}
+
+/* Code is embedded and symbolized at the end only for locations that are in a stack, so each gets a
+ * stack of its own. Samples in callees count for less, as in embed.c. */
+static bool carry_counts(struct profile_stream *stream, const struct profile *old)
+{
+    enum { CALLEE_DISCOUNT = 8 };
+    struct builder *builder = stream->builder;
+    SCOPED(vec_release) u64_vec own = stream->counts, by_location = { 0 };
+    stream->counts = (u64_vec){ 0 };
+    if (!vec_resize(&by_location, builder->profile->locations.count))
+        return false;
+    for (size_t id = 1; id < own.count; id++)
+        by_location.items[old->stacks.items[id].location] += own.items[id] * CALLEE_DISCOUNT;
+    for (size_t id = own.count; id-- > 1;) {
+        struct stack stack = old->stacks.items[id];
+        own.items[stack.caller] += own.items[id];
+        by_location.items[old->stacks.items[stack.caller].location] += own.items[id];
+    }
+    for (location_id location = 1; location < by_location.count; location++) {
+        if (!by_location.items[location])
+            continue;
+        stack_id stack = builder_stack(builder, 0, location);
+        if (!vec_resize(&stream->counts, builder->profile->stacks.count))
+            return false;
+        stream->counts.items[stack] = MAX(by_location.items[location] / CALLEE_DISCOUNT, 1);
+    }
+    return true;
+}
+
+void profile_stream_carry_over(struct profile_stream *stream, struct copier *copier)
+{
+    file_writer_forget_stacks(stream->writer);
+    carry_totals(stream, copier);
+    if (!carry_counts(stream, copier->from))
+        stream->builder->failed = true;
+    stream->carried_stacks = stream->builder->profile->stacks.count;
 }
 
 bool profile_stream_finish(struct profile_stream *stream, struct error *err)

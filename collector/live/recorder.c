@@ -2,9 +2,12 @@
 
 #include "collector/host/live_host.h"
 #include "collector/live/drainer.h"
+#include "collector/live/forgetting.h"
 #include "collector/live/profile_stream.h"
+#include "collector/live/rotation.h"
 #include "collector/live/unrecorded.h"
 #include "collector/proc/proc.h"
+#include "collector/services/labeller.h"
 #include "collector/sources/priority.h"
 #include "collector/sources/source.h"
 #include "core/base/io.h"
@@ -40,7 +43,9 @@ struct recorder {
     struct host *host;
     struct ingest *ingest;
     struct unrecorded unrecorded; /* unused for whole CPUs, which cover every process */
-    struct profile_stream stream;
+    struct profile_stream stream; /* unused with a rotation */
+    struct rotation *rotation;    /* NULL for a recording to a file */
+    struct labeller *labeller;    /* NULL unless samples get labels */
     struct error failure;
     int64_t written_duration;
 };
@@ -103,6 +108,16 @@ static void flush(struct recorder *recorder)
         recorder->failed = true;
 }
 
+static void forget_stacks_if_many(struct recorder *recorder)
+{
+    SCOPED(old_rows_free) struct old_rows old = { 0 };
+    if (recorder->failed || !profile_stream_has_many_stacks(&recorder->stream) ||
+        !old_rows_take(&old, &recorder->builder, FORGET_STACKS))
+        return;
+    profile_stream_carry_over(&recorder->stream, &old.copier);
+    ingest_carry_over(recorder->ingest, FORGET_STACKS, &old.copier);
+}
+
 static void show_to_sources(struct recorder *recorder, struct record *record)
 {
     vec_each(source, &recorder->sources) {
@@ -122,6 +137,8 @@ static void ingest_batch(struct recorder *recorder, const record_vec *records)
         if (record != &vec_last(records))
             record_prefetch(record[1]);
         show_to_sources(recorder, *record);
+        if ((*record)->kind == RECORD_CGROUP && recorder->labeller)
+            labeller_note_cgroup(recorder->labeller, *record);
         if (!recorder->failed && (covers_all || unrecorded_take(&recorder->unrecorded, *record)))
             ingest_record(recorder->ingest, *record);
     }
@@ -145,16 +162,25 @@ static void *run_ingest_thread(void *context)
         has_more = backlog_take(backlog, &records, MIN(next_poll, next_flush));
         ingest_batch(recorder, &records);
         int64_t now = monotonic_ns();
+        uint64_t ingested_until = MIN(backlog_taken_until(backlog), (uint64_t)now);
         if (now >= next_poll) {
             ingest_poll(recorder->ingest, 0);
+            if (recorder->rotation && !recorder->stop_time)
+                rotation_poll(recorder->rotation, (int64_t)ingested_until);
             next_poll = now + POLL_INTERVAL_MS * NS_PER_MS;
         }
         if (now >= next_flush) {
-            ingest_flush_schedule(recorder->ingest,
-                                  MIN(backlog_taken_until(backlog), (uint64_t)now));
-            flush(recorder);
+            ingest_flush_schedule(recorder->ingest, ingested_until);
+            if (!recorder->rotation) {
+                flush(recorder);
+                forget_stacks_if_many(recorder);
+            }
             next_flush = now + FLUSH_INTERVAL_MS * NS_PER_MS;
         }
+    }
+    if (recorder->rotation) {
+        rotation_finish(recorder->rotation, recorder->stop_time);
+        return NULL;
     }
     unrecorded_notice_hidden(&recorder->unrecorded);
     ingest_poll(recorder->ingest, 0);
@@ -214,6 +240,7 @@ static bool begin_profile(struct recorder *recorder, struct error *err)
         .roots = &recorder->roots,
         .hints = recording->hints,
         .chains = { follow_chains, recorder },
+        .labels = { recorder->labeller ? labeller_find : NULL, recorder->labeller },
     };
     recorder->ingest = recording->ingest = ingest_new(&recorder->builder, &ingest_options, err);
     if (!recorder->ingest)
@@ -231,12 +258,8 @@ static bool begin_profile(struct recorder *recorder, struct error *err)
     return true;
 }
 
-bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
+static bool start_threads(struct recorder *recorder, struct error *err)
 {
-    if (!begin_profile(recorder, err) ||
-        !profile_stream_open(&recorder->stream, &recorder->builder, output_fd, err) ||
-        !profile_stream_flush(&recorder->stream, err))
-        return false;
     recorder->drainer = drainer_start(&recorder->sources, &recorder->recording, err);
     if (!recorder->drainer)
         return false;
@@ -248,6 +271,43 @@ bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
         return error_errno(err, "cannot start a thread; check `ulimit -u`");
     recorder->ingesting = true;
     return true;
+}
+
+bool recorder_start(struct recorder *recorder, int output_fd, struct error *err)
+{
+    return begin_profile(recorder, err) &&
+           profile_stream_open(&recorder->stream, &recorder->builder, output_fd, err) &&
+           profile_stream_flush(&recorder->stream, err) && start_threads(recorder, err);
+}
+
+bool recorder_start_rotating(struct recorder *recorder, const struct rotation_options *options,
+                             struct error *err)
+{
+    recorder->labeller = options->labels ? labeller_new(&recorder->builder, options->labels) : NULL;
+    if (options->labels && !recorder->labeller)
+        return error_no_memory(err);
+    if (!begin_profile(recorder, err))
+        return false;
+    struct rotation_parts parts = { .builder = &recorder->builder,
+                                    .ingest = recorder->ingest,
+                                    .unrecorded = &recorder->unrecorded,
+                                    .labeller = recorder->labeller,
+                                    .origin = recorder->start_time };
+    recorder->rotation = rotation_new(options, parts);
+    return recorder->rotation ? start_threads(recorder, err) : error_no_memory(err);
+}
+
+enum segment_wait recorder_take_segment(struct recorder *recorder, int wait_ms,
+                                        struct profile **segment, struct error *err)
+{
+    enum mailbox_state state;
+    *segment = mailbox_take(rotation_mailbox(recorder->rotation), wait_ms, &state);
+    if (*segment)
+        return SEGMENT_TAKEN;
+    if (state != MAILBOX_FAILED)
+        return state == MAILBOX_OPEN ? SEGMENT_NOT_YET : SEGMENTS_ENDED;
+    error_no_memory(err);
+    return SEGMENTS_FAILED;
 }
 
 bool recorder_is_paused(const struct recorder *recorder)
@@ -372,10 +432,7 @@ bool recorder_finish(struct recorder *recorder, struct error *err)
     if (recorder->paused_ns)
         builder_fact_number(&recorder->builder, FACT_PAUSED_NS, recorder->paused_ns);
     if (oom_process_count())
-        builder_notice(&recorder->builder, "out_of_memory",
-                       "hearth ran out of memory while it recorded, so samples, frames or names "
-                       "may be missing.",
-                       "Free some memory or raise its limit, and record again.");
+        notice_out_of_memory(&recorder->builder);
     return profile_stream_finish(&recorder->stream, err);
 }
 
@@ -389,7 +446,11 @@ void recorder_free(struct recorder *recorder)
     if (!recorder)
         return;
     recorder_skip_lines(recorder);
+    if (recorder->rotation)
+        mailbox_close(rotation_mailbox(recorder->rotation), MAILBOX_CLOSED);
     join_ingest(recorder);
+    rotation_free(recorder->rotation);
+    labeller_free(recorder->labeller);
     sources_close(&recorder->sources);
     vec_free(&recorder->recording.wake_fds);
     ingest_free(recorder->ingest);

@@ -1,7 +1,7 @@
 /* The recorder. A record travels this way:
  *
  * source (sources/source.h) -> drain thread (drainer.h) -> backlog -> ingest thread ->
- * ingest_record -> profile -> profile_stream.h -> file
+ * ingest_record -> profile -> a file (profile_stream.h) or segments (rotation.h)
  *
  * A third thread reads DWARF, so that neither a slow disk nor large debug files cost samples. Call
  * the functions in this order: open, start, stop, wait_for_lines until it returns true, finish,
@@ -11,6 +11,7 @@
 #include "collector/embed/embed.h"
 #include "collector/events/sampling_plan.h"
 #include "collector/events/target.h"
+#include "collector/live/rotation_options.h"
 #include "collector/proc/proc.h"
 #include "collector/symbols/search/debug_files.h"
 #include "core/profile/builder.h"
@@ -34,6 +35,19 @@ const struct sampling_plan *recorder_plan(const struct recorder *recorder);
 
 /* On success, a valid empty profile has already been written to the descriptor. */
 bool recorder_start(struct recorder *recorder, int output_fd, struct error *err) MUST_CHECK;
+/* Starts a recorder that makes segments in place of a file: see rotation.h. Of the functions that
+ * follow recorder_stop below, only recorder_skip_lines applies to it. The options must outlive the
+ * recorder. */
+bool recorder_start_rotating(struct recorder *recorder, const struct rotation_options *options,
+                             struct error *err) MUST_CHECK;
+
+enum segment_wait { SEGMENT_TAKEN, SEGMENT_NOT_YET, SEGMENTS_ENDED, SEGMENTS_FAILED };
+
+/* Waits up to `wait_ms` for the next segment, which the caller frees. The last one comes after
+ * recorder_stop. While one is not taken, the next cannot end. */
+enum segment_wait recorder_take_segment(struct recorder *recorder, int wait_ms,
+                                        struct profile **segment, struct error *err);
+
 /* Call it between the start and the stop. A paused recorder takes no samples and counts no time,
  * but still tracks tasks and their mappings. */
 void recorder_set_paused(struct recorder *recorder, bool paused);

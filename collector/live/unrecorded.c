@@ -104,6 +104,17 @@ bool unrecorded_take(struct unrecorded *unrecorded, const struct record *record)
     return true;
 }
 
+void unrecorded_carry_over(struct unrecorded *unrecorded, struct copier *copier)
+{
+    vec_each(name, &unrecorded->hidden_names)
+        *name = copy_string(copier, *name);
+    const struct map *names = &unrecorded->name_by_pid;
+    for (size_t i = 0; i < names->capacity; i++)
+        if (names->slots[i].value_plus_one)
+            names->slots[i].value_plus_one =
+                copy_string(copier, names->slots[i].value_plus_one - 1) + 1;
+}
+
 void unrecorded_notice_hidden(const struct unrecorded *unrecorded)
 {
     const u32_vec *names = &unrecorded->hidden_names;
@@ -153,4 +164,12 @@ void unrecorded_notice_survivors(const struct unrecorded *unrecorded, u32_vec *p
     builder_notice(unrecorded->builder, NOTICE_UNRECORDED "survivors", buffer_text(&text),
                    "Attach to them with -p, or keep the program in the foreground until its work "
                    "is done.");
+}
+
+void notice_out_of_memory(struct builder *builder)
+{
+    builder_notice(builder, "out_of_memory",
+                   "hearth ran out of memory while it recorded, so samples, frames or names may be "
+                   "missing.",
+                   "Free some memory or raise its limit, and record again.");
 }

@@ -4,7 +4,7 @@
 
 #include "collector/records/record.h"
 #include "core/base/map.h"
-#include "core/profile/builder.h"
+#include "core/profile/copy.h"
 
 /* Start with a zeroed struct and set `builder`, which is marked as failed if memory runs out. */
 struct unrecorded {
@@ -25,6 +25,8 @@ void unrecorded_begin(struct unrecorded *unrecorded, const u32_vec *attached,
 /* Call it with each record, in time order. Returns false for a sample of a hidden process. Per-CPU
  * events still deliver those, but they cannot be symbolized. */
 bool unrecorded_take(struct unrecorded *unrecorded, const struct record *record);
+/* Keeps its strings when the profile's are emptied. */
+void unrecorded_carry_over(struct unrecorded *unrecorded, struct copier *copier);
 
 /* Returns true if the target's counters missed any of its processes. */
 static inline bool unrecorded_has_any(const struct unrecorded *unrecorded)
@@ -35,3 +37,6 @@ static inline bool unrecorded_has_any(const struct unrecorded *unrecorded)
 /* Each adds a notice if there are such processes. The second also lists them in `pids`. */
 void unrecorded_notice_hidden(const struct unrecorded *unrecorded);
 void unrecorded_notice_survivors(const struct unrecorded *unrecorded, u32_vec *pids);
+
+/* Adds the notice for allocations that failed without ending the recording. */
+void notice_out_of_memory(struct builder *builder);

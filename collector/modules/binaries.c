@@ -3,6 +3,8 @@
 #include "core/base/oom.h"
 
 enum { IDLE_BINARIES_KEPT = 64 };
+/* An open file keeps its disk space after it is deleted, as a container's image is. */
+static const uint64_t max_idle_ns = 150 * NS_PER_SECOND;
 
 static uint64_t key_of(const struct mapping_record *mapping)
 {
@@ -59,15 +61,20 @@ static void close_binary(struct binaries *binaries, struct binary *binary)
     binary_free(binary);
 }
 
-void binaries_poll(struct binaries *binaries)
+void binaries_poll(struct binaries *binaries, uint64_t now)
 {
     size_t idle = 0, kept = 0;
     vec_each(binary, &binaries->all)
         idle += (*binary)->users == 0;
     for (size_t i = 0; i < binaries->all.count; i++) {
         struct binary *binary = binaries->all.items[i];
-        bool closing = binary->users == 0 && idle > IDLE_BINARIES_KEPT;
+        if (binary->users || !binary->idle_since)
+            binary->idle_since = binary->users ? 0 : now;
+        bool closing = binary->users == 0 &&
+                       (idle > IDLE_BINARIES_KEPT || now - binary->idle_since > max_idle_ns);
         bool indexed = map_get(&binaries->index_by_key, binary->key) == i;
+        if (binary->unresolved.lookups.count)
+            binary->last_lookup = now;
         send_lookups(binaries, binary, closing);
         if (indexed && (closing || !map_put(&binaries->index_by_key, binary->key, (uint32_t)kept)))
             map_remove(&binaries->index_by_key, binary->key);
@@ -79,6 +86,18 @@ void binaries_poll(struct binaries *binaries)
         }
     }
     binaries->all.count = kept;
+}
+
+void binaries_release_idle_dwarf(struct binaries *binaries, uint64_t now)
+{
+    vec_each(each, &binaries->all) {
+        struct binary *binary = *each;
+        if (!binary->last_lookup || now - binary->last_lookup <= max_idle_ns)
+            continue;
+        debug_info_free(binary->debug_info);
+        binary->debug_info = binary_open_debug_info(binary, binaries->context.host);
+        binary->last_lookup = 0;
+    }
 }
 
 struct module_files binaries_module_files(void *context, module_id module)

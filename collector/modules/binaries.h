@@ -23,8 +23,12 @@ struct binary *binaries_open(struct binaries *binaries, const struct mapping_rec
                              uint32_t tid, const struct file_view *view);
 
 /* Sends new locations to the line thread, and closes the oldest binaries that nothing maps, so that
- * a run of many programs keeps neither their descriptors nor their memory. */
-void binaries_poll(struct binaries *binaries);
+ * a run of many programs keeps neither their descriptors nor their memory. `now` is a record's
+ * time. */
+void binaries_poll(struct binaries *binaries, uint64_t now);
+/* Frees what was read of DWARF that has not been needed for minutes. The line thread must be idle.
+ */
+void binaries_release_idle_dwarf(struct binaries *binaries, uint64_t now);
 /* This is the `get` of a module_provider. The line thread must be idle. */
 struct module_files binaries_module_files(void *context, module_id module);
 void binaries_free(struct binaries *binaries);

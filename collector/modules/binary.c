@@ -24,45 +24,65 @@ bool binary_is_pe(const struct binary *binary)
     return extension && (strcmp(extension, ".dll") == 0 || strcmp(extension, ".exe") == 0);
 }
 
-static module_id add_module(const struct binary *binary, const struct build_id *build_id,
-                            struct builder *builder)
+void binary_forget_names(struct binary *binary)
 {
-    char id[BUILD_ID_TEXT_SIZE];
-    struct module module = { .kind = MODULE_USER };
-    module.name = builder_string(builder, path_basename(binary->path));
-    module.path = builder_string(builder, binary->path);
-    module.build_id = builder_string(builder, build_id_text(build_id, id));
-    module.flags = binary->symbols.file.elf ? 0 : MODULE_FILE_OFFSETS;
-    return builder_module(builder, module);
+    if (!binary->module)
+        return;
+    binary->module = 0;
+    map_free(&binary->site_by_key);
+    vec_free(&binary->sites);
+    map_free(&binary->location_by_offset);
+    vec_each(symbol, &binary->symbols.table)
+        symbol->frame = 0;
+    vec_each(stub, &binary->symbols.plt.stubs)
+        stub->frame = 0;
+}
+
+struct debug_info *binary_open_debug_info(const struct binary *binary, const struct host *host)
+{
+    const struct elf_file *file = binary_symbols_dwarf_file(&binary->symbols, "info");
+    struct debug_search search = { host->paths, binary->first.view, binary->path };
+    return file ? debug_info_new(file, &search) : NULL;
 }
 
 static void load(struct binary *binary, struct code_context *context)
 {
     struct elf_file *file = &binary->symbols.file;
     binary->is_loaded = true;
-    struct binary_result opened =
-        host_open_binary(context->host, &binary->first, file, context->builder);
-    binary->module = add_module(binary, &opened.build_id, context->builder);
-    if (opened.problem && binary_is_pe(binary))
-        builder_notice(
-            context->builder, "module",
-            "Some precompiled code in .dll files has no names, because hearth reads only "
-            "ELF and the program's runtime did not name it.",
-            runtime_pe_advice());
-    else if (opened.problem)
-        notice_module_fault(context->builder, binary->module, opened.problem, opened.advice);
+    binary->opened = host_open_binary(context->host, &binary->first, file, context->builder);
     if (!file->elf)
         return;
     struct debug_search search = { context->host->paths, binary->first.view, binary->path };
-    binary_symbols_load(&binary->symbols, &search, &opened.build_id);
+    binary_symbols_load(&binary->symbols, &search, &binary->opened.build_id);
     binary->runtime = runtime_binary_load(&binary->symbols);
-    if (binary->symbols.problem)
-        notice_module_fault(context->builder, binary->module, binary->symbols.problem,
-                            "Rebuild or reinstall it.");
     binary_rules_load(&binary->rules, &binary->symbols, &binary->runtime, &context->rules);
-    const struct elf_file *dwarf_file = binary_symbols_dwarf_file(&binary->symbols, "info");
-    if (dwarf_file)
-        binary->debug_info = debug_info_new(dwarf_file, &search);
+    binary->debug_info = binary_open_debug_info(binary, context->host);
+}
+
+static void add_module(struct binary *binary, struct code_context *context)
+{
+    if (!binary->is_loaded)
+        load(binary, context);
+    struct builder *builder = context->builder;
+    const struct binary_result *opened = &binary->opened;
+    char id[BUILD_ID_TEXT_SIZE];
+    struct module module = { .kind = MODULE_USER };
+    module.name = builder_string(builder, path_basename(binary->path));
+    module.path = builder_string(builder, binary->path);
+    module.build_id = builder_string(builder, build_id_text(&opened->build_id, id));
+    module.flags = binary->symbols.file.elf ? 0 : MODULE_FILE_OFFSETS;
+    binary->module = builder_module(builder, module);
+    if (opened->problem && binary_is_pe(binary))
+        builder_notice(
+            builder, "module",
+            "Some precompiled code in .dll files has no names, because hearth reads only "
+            "ELF and the program's runtime did not name it.",
+            runtime_pe_advice());
+    else if (opened->problem)
+        notice_module_fault(builder, binary->module, opened->problem, opened->advice);
+    if (binary->symbols.problem)
+        notice_module_fault(builder, binary->module, binary->symbols.problem,
+                            "Rebuild or reinstall it.");
 }
 
 static frame_id runtime_frame(struct binary *binary, struct builder *builder,
@@ -108,8 +128,8 @@ static location_id location_at(struct binary *binary, struct builder *builder, u
 location_id binary_new_location(struct binary *binary, struct code_context *context,
                                 uint64_t file_offset)
 {
-    if (!binary->is_loaded)
-        load(binary, context);
+    if (!binary->module)
+        add_module(binary, context);
     uint64_t address = file_offset;
     elf_file_address(&binary->symbols.file, file_offset, &address);
     location_id location = location_at(binary, context->builder, address);
@@ -120,8 +140,8 @@ location_id binary_new_location(struct binary *binary, struct code_context *cont
 struct code_site binary_new_site(struct binary *binary, struct code_context *context,
                                  uint64_t file_offset, bool is_return_address)
 {
-    if (!binary->is_loaded)
-        load(binary, context);
+    if (!binary->module)
+        add_module(binary, context);
     uint64_t pc = file_offset - is_return_address;
     struct chosen_rule chosen = { &rule_none, pc };
     if (elf_file_address(&binary->symbols.file, pc, &pc))

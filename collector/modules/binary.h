@@ -21,10 +21,12 @@ struct binary {
     size_t users;               /* mappings that refer to it */
     uint64_t key;               /* in the registry */
     uint64_t serial;            /* from 1: a file that was overwritten in place keeps its key */
+    uint64_t idle_since;        /* when it was first seen without users, or 0 */
 
     struct binary_symbols symbols; /* its `file` is closed if the binary could not be read */
     bool is_loaded;
-    module_id module; /* 0 until it is sampled */
+    struct binary_result opened; /* once it is loaded */
+    module_id module;            /* 0 until it is sampled */
     struct runtime_binary runtime;
     struct binary_rules rules;
 
@@ -32,10 +34,16 @@ struct binary {
     VEC(struct code_site) sites;
     struct map location_by_offset; /* for addresses that need no rule */
     struct debug_info *debug_info; /* NULL without DWARF; the line thread uses and frees it */
+    uint64_t last_lookup;          /* its record time, or 0 if the DWARF has not been read */
     struct line_batch unresolved;
 };
 
 void binary_free(struct binary *binary); /* accepts NULL */
+
+/* Returns NULL if it has no DWARF. */
+struct debug_info *binary_open_debug_info(const struct binary *binary, const struct host *host);
+/* Drops its ids of the profile's rows, and keeps its symbols, unwind tables and DWARF open. */
+void binary_forget_names(struct binary *binary);
 
 /* Whether it is in Windows's PE format, to judge by its name. */
 bool binary_is_pe(const struct binary *binary);

@@ -50,6 +50,7 @@ static location_id symbolize_address(struct kernel_code *kernel, struct builder 
     const char *module = place.module ? place.module : "[kernel]";
     struct location location = { place.offset, module_named(builder, module) };
     struct function function = { .module = location.module };
+    kernel->saw_unknown_code |= !place.function && kernel->symbols.symbols.count;
     if (place.function)
         function.defined_at = definition_of(&kernel->symbols, builder, &place);
     location.frame = frame_of_function(
@@ -132,6 +133,14 @@ const char *kernel_code_function(struct kernel_code *kernel, struct builder *bui
     uint64_t module_start = kernel->symbols.modules.items[place.symbol->module].start;
     *address -= place.offset - (place.symbol->start - module_start);
     return place.function;
+}
+
+void kernel_code_refresh(struct kernel_code *kernel)
+{
+    if (!kernel->saw_unknown_code)
+        return;
+    kernel_code_free(kernel);
+    *kernel = (struct kernel_code){ kernel->host };
 }
 
 void kernel_code_add_record(struct kernel_code *kernel, const struct record *record)

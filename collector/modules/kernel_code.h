@@ -9,6 +9,7 @@
 struct kernel_code {
     struct host *host;
     bool loaded;
+    bool saw_unknown_code; /* since they were loaded */
     struct kernel_symbols symbols;
     struct map location_by_address;
 };
@@ -25,6 +26,9 @@ location_id kernel_code_printed_location(struct kernel_code *kernel, struct buil
  * Returns NULL if there is none. */
 const char *kernel_code_function(struct kernel_code *kernel, struct builder *builder,
                                  uint64_t *address);
+/* If code was sampled that the symbols lack, such as a new module's, the next lookup loads them
+ * again. */
+void kernel_code_refresh(struct kernel_code *kernel);
 /* Takes a RECORD_KERNEL_MAPPING or a RECORD_KERNEL_SYMBOL. */
 void kernel_code_add_record(struct kernel_code *kernel, const struct record *record);
 void kernel_code_free(struct kernel_code *kernel);

@@ -265,6 +265,12 @@ bool proc_file_view(uint32_t tid, struct file_view *view)
     return view->root >= 0;
 }
 
+int proc_open_machine_root(void)
+{
+    int root = open(path_of(1, "root").text, O_PATH | O_CLOEXEC);
+    return root >= 0 ? root : open("/", O_PATH | O_CLOEXEC);
+}
+
 size_t proc_read_ranges(uint32_t tid, const struct iovec *ranges, size_t count, void *bytes)
 {
     struct iovec local = { bytes, 0 };

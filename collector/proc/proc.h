@@ -54,6 +54,10 @@ bool proc_task_name(uint32_t tid, char name[TASK_NAME_SIZE]);
 /* Appends a list such as "nginx (pid 12), nginx (pid 13), sh (pid 20) and 4 more". */
 void proc_describe_processes(struct buffer *out, const u32_vec *pids);
 
+/* Opens the root folder of the first process, which is the machine's own even if hearth is in a
+ * container that shares its pids. Where that is denied, it is hearth's root. Returns -1 on failure.
+ */
+int proc_open_machine_root(void);
 /* Gets the task's root folder and rights. Close `root` afterwards. Returns false if the task is
  * gone or off limits. */
 bool proc_file_view(uint32_t tid, struct file_view *view) MUST_CHECK;

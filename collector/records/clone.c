@@ -21,7 +21,7 @@ static struct parts parts_of(const struct record *record)
 {
     const struct sample_record *sample = &record->sample;
     if (record->kind == RECORD_MAPPING || record->kind == RECORD_KERNEL_MAPPING ||
-        record->kind == RECORD_KERNEL_SYMBOL)
+        record->kind == RECORD_KERNEL_SYMBOL || record->kind == RECORD_CGROUP)
         return (struct parts){ .has_path = true, .tail = strlen(record->mapping.path) + 1 };
     if (record->kind == RECORD_PROCESS)
         return (struct parts){ .tail = record->reading.argument_bytes };

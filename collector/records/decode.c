@@ -171,6 +171,9 @@ static void read_sample(struct record *record, const struct perf_event_attr *att
     }
     if (fields & PERF_SAMPLE_STACK_USER)
         read_stack(sample, in);
+    /* The fields that would come between are never asked for together with this one. */
+    if (fields & SAMPLE_TYPE_CGROUP && cursor_left(&in->in) == sizeof sample->cgroup)
+        sample->cgroup = wire_u64(in);
     if (sample->in_kernel && attr->exclude_kernel)
         undo_skid_into_kernel(sample);
 }
@@ -266,6 +269,11 @@ static void read_other(struct record *record, uint32_t type, uint16_t misc, stru
         break;
     case PERF_RECORD_KSYMBOL:
         read_kernel_symbol(record, in);
+        break;
+    case RECORD_TYPE_CGROUP:
+        record->kind = RECORD_CGROUP;
+        record->mapping.inode = wire_u64(in);
+        record->mapping.path = cursor_string(&in->in);
         break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:

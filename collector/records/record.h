@@ -30,6 +30,7 @@ enum record_kind {
     RECORD_KERNEL_SYMBOL,  /* JIT code such as BPF: a mapping whose path is its name */
     RECORD_DEFERRED_CHAIN, /* the user chain of the earlier samples that have its cookie */
     RECORD_PROCESS,        /* a reading of a process's arguments or memory */
+    RECORD_CGROUP,         /* a new cgroup: a mapping whose inode is its id, with its path */
     RECORD_WAKER_STACK,    /* a sample of the tracepoint sched_waking, with a stack */
 };
 
@@ -42,7 +43,7 @@ struct chain {
 enum { MAX_STACK_COPY = 65528 }; /* the kernel's limit */
 
 /* These are newer than the oldest kernel headers that hearth builds with. */
-enum { READ_FORMAT_LOST = 1 << 4, RECORD_TYPE_DEFERRED_CHAIN = 22 };
+enum { READ_FORMAT_LOST = 1 << 4, SAMPLE_TYPE_CGROUP = 1 << 21, RECORD_TYPE_CGROUP = 19, RECORD_TYPE_DEFERRED_CHAIN = 22 };
 
 struct words {
     const uint64_t *items;
@@ -53,6 +54,7 @@ enum cpu_domain { DOMAIN_HOST, DOMAIN_HYPERVISOR, DOMAIN_GUEST_KERNEL, DOMAIN_GU
 
 struct sample_record {
     uint64_t ip, period;
+    uint64_t cgroup; /* its id in the hierarchy that perf events use, or 0 if it is not known */
     enum cpu_domain domain;
     bool in_kernel;       /* in the host's kernel */
     bool chain_only;      /* the event copies no stack, so the chains are all there is */

@@ -22,6 +22,26 @@ void sched_events_flush(struct sched_events *sched, int64_t time)
         tracker_flush(sched->tracker, time);
 }
 
+struct old_threads {
+    struct tasks *tasks;
+    const struct profile *profile;
+};
+
+static thread_id new_row(void *context, thread_id row)
+{
+    const struct old_threads *old = context;
+    struct tracked_thread *thread =
+        row ? tasks_find_tid(old->tasks, old->profile->threads.items[row].tid) : NULL;
+    return thread ? tasks_thread_row(old->tasks, thread) : 0;
+}
+
+void sched_events_begin_segment(struct sched_events *sched, const struct profile *old)
+{
+    sched_tracepoints_forget(&sched->tracepoints, &sched->tasks->thread_by_tid);
+    if (sched->tracker)
+        tracker_carry_threads(sched->tracker, new_row, &(struct old_threads){ sched->tasks, old });
+}
+
 static bool is_followed(const struct sched_events *sched, const struct tracked_thread *thread)
 {
     return thread->tid && thread->tid != reaped_tid &&

@@ -31,6 +31,8 @@ void sched_events_take_stack(struct sched_events *sched, const struct record *re
                              struct tracked_thread *thread, stack_id stack);
 /* See tracker_flush. */
 void sched_events_flush(struct sched_events *sched, int64_t time);
+/* Call it after tasks_begin_segment. `old` has the rows of the last segment's threads. */
+void sched_events_begin_segment(struct sched_events *sched, const struct profile *old);
 /* Takes a RECORD_WAKEUP, with the waker's stack or 0. */
 void sched_events_take_wakeup(struct sched_events *sched, const struct record *record, int64_t time,
                               stack_id stack);

@@ -528,9 +528,8 @@ static void write_pending_until(struct state_tracker *tracker, int64_t time)
     tracker->pending.count = kept;
 }
 
-void tracker_flush(struct state_tracker *tracker, int64_t time)
+static void write_until(struct state_tracker *tracker, int64_t horizon)
 {
-    int64_t horizon = time - pending_ns;
     write_pending_until(tracker, horizon);
     vec_each(thread, &tracker->threads) {
         if (thread->current.state.kind && thread->current.state.time < horizon) {
@@ -538,6 +537,50 @@ void tracker_flush(struct state_tracker *tracker, int64_t time)
             state_writer_add(&tracker->writer, &thread->output, &part);
         }
         state_writer_flush(&tracker->writer, &thread->output);
+    }
+}
+
+void tracker_flush(struct state_tracker *tracker, int64_t time)
+{
+    write_until(tracker, time - pending_ns);
+}
+
+void tracker_cut(struct state_tracker *tracker, int64_t time)
+{
+    write_pending_until(tracker, INT64_MAX);
+    write_until(tracker, time);
+    vec_each(thread, &tracker->threads)
+        state_writer_cut(&tracker->writer, &thread->output);
+}
+
+void tracker_carry_stacks(struct state_tracker *tracker, struct copier *copier)
+{
+    state_writer_forget_stacks(&tracker->writer);
+    vec_each(pending, &tracker->pending) {
+        struct thread_state *state = &pending->interval.state;
+        state->stack = copy_id(copier, TABLE_STACKS, state->stack);
+    }
+    vec_each(thread, &tracker->threads) {
+        stack_id *stacks[] = { &thread->current.state.stack, &thread->early_waker_stack,
+                               &thread->next_wait_stack, &thread->sampled_stack };
+        for (size_t i = 0; i < COUNT_OF(stacks); i++)
+            *stacks[i] = thread->current.state.kind ? copy_id(copier, TABLE_STACKS, *stacks[i]) : 0;
+        thread_output_carry_stacks(&thread->output, copier);
+    }
+}
+
+void tracker_carry_threads(struct state_tracker *tracker,
+                           thread_id (*new_row)(void *context, thread_id old), void *context)
+{
+    vec_each(thread, &tracker->threads) {
+        if (!thread->current.state.kind)
+            continue;
+        thread->current.state.thread = new_row(context, thread->current.state.thread);
+        thread->early_waker = thread->was_woken_early ? new_row(context, thread->early_waker) : 0;
+        if (thread->current.state.thread)
+            continue;
+        mark_unknown(thread);
+        end_thread(tracker, thread, thread->current.state.time);
     }
 }
 

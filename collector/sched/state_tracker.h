@@ -3,7 +3,7 @@
  * in which the state is unknown. If memory runs out, the builder is marked as failed. */
 #pragma once
 
-#include "core/profile/builder.h"
+#include "core/profile/copy.h"
 
 struct sched_options {
     bool all_switches, wakeups; /* stored as FACT_ALL_SWITCHES and FACT_WAKEUPS */
@@ -66,3 +66,12 @@ void tracker_resume(struct state_tracker *tracker);
  * the kernel reports a loss only when it is over. */
 void tracker_flush(struct state_tracker *tracker, int64_t time);
 void tracker_end(struct state_tracker *tracker, int64_t time);
+
+/* Adds all that happened until `time`. The states that are open go on from there. */
+void tracker_cut(struct state_tracker *tracker, int64_t time);
+/* After the profile's stacks were emptied, adds those that the tracker still needs. */
+void tracker_carry_stacks(struct state_tracker *tracker, struct copier *copier);
+/* After a cut, and after the profile's threads were emptied, gives each thread a new row. `new_row`
+ * takes an old one, and returns 0 for a thread that is gone. */
+void tracker_carry_threads(struct state_tracker *tracker,
+                           thread_id (*new_row)(void *context, thread_id old), void *context);

@@ -127,6 +127,7 @@ static void add_run(struct state_writer *writer, struct thread_output *output,
     limit_unsampled(writer, output, max);
     output->credit = MIN(output->credit + writer->period - output->unsampled_ns, tolerance);
     charge(writer, output, output->unsampled_ns, run->state.stack, true);
+    output->last_stack = run->state.stack;
 }
 
 static void add_wall_time(struct state_writer *writer, struct thread_output *output,
@@ -172,6 +173,15 @@ void state_writer_add(struct state_writer *writer, struct thread_output *output,
     }
 }
 
+void state_writer_cut(struct state_writer *writer, struct thread_output *output)
+{
+    state_writer_flush(writer, output);
+    int64_t max = output->credit + (writer->tolerance_periods + 1) * writer->period;
+    limit_unsampled(writer, output, output->last_stack ? MAX(max, 0) : 0);
+    output->credit -= output->unsampled_ns;
+    charge(writer, output, output->unsampled_ns, output->last_stack, false);
+}
+
 void state_writer_close(struct state_writer *writer, struct thread_output *output)
 {
     state_writer_flush(writer, output);
@@ -183,4 +193,18 @@ void thread_output_free(struct thread_output *output)
 {
     vec_free(&output->unsampled);
     *output = (struct thread_output){ 0 };
+}
+
+void state_writer_forget_stacks(struct state_writer *writer)
+{
+    map_free(&writer->runnable_by_stack);
+    writer->unseen_wait = writer->unseen_run = writer->gap = 0;
+}
+
+/* An unsampled run's own stack is never used. */
+void thread_output_carry_stacks(struct thread_output *output, struct copier *copier)
+{
+    output->last_stack = copy_id(copier, TABLE_STACKS, output->last_stack);
+    output->unwritten.stack =
+        output->unwritten.kind ? copy_id(copier, TABLE_STACKS, output->unwritten.stack) : 0;
 }

@@ -2,7 +2,7 @@
  * wall-time. */
 #pragma once
 
-#include "core/profile/builder.h"
+#include "core/profile/copy.h"
 
 /* All or part of a state. If the thread was running and a sample ends the interval, the stack is
  * that sample's, and it represents `period` nanoseconds. Otherwise `period` is 0. */
@@ -19,6 +19,7 @@ struct thread_output {
     size_t oldest;
     int64_t unsampled_ns;
     int64_t credit; /* the time that its samples represent, minus what they were charged */
+    stack_id last_stack; /* of its latest sample, or 0 */
 };
 
 struct state_writer {
@@ -40,6 +41,12 @@ void state_writer_add(struct state_writer *writer, struct thread_output *output,
                       const struct interval *interval);
 /* Writes the state so far. Unsampled running time keeps waiting for the next sample. */
 void state_writer_flush(struct state_writer *writer, struct thread_output *output);
+/* Writes the unsampled running time too, which goes to the previous sample in place of the next. */
+void state_writer_cut(struct state_writer *writer, struct thread_output *output);
 /* Writes everything that is left, and empties the output. */
 void state_writer_close(struct state_writer *writer, struct thread_output *output);
 void thread_output_free(struct thread_output *output);
+
+/* After the profile's stacks were emptied, call the first once, and the second for each thread. */
+void state_writer_forget_stacks(struct state_writer *writer);
+void thread_output_carry_stacks(struct thread_output *output, struct copier *copier);

@@ -99,6 +99,21 @@ static void put(struct sched_tracepoints *points, struct map *map, uint32_t key,
     points->builder->failed |= value != MAP_ABSENT && !map_put(map, key, value);
 }
 
+void sched_tracepoints_forget(struct sched_tracepoints *points, const struct map *kept_tids)
+{
+    size_t kept = 0;
+    map_free(&points->task_by_kernel_id);
+    vec_each(task, &points->tasks) {
+        if (map_get(kept_tids, task->tid) == MAP_ABSENT)
+            continue;
+        put(points, &points->task_by_kernel_id, task->kernel_id, (uint32_t)kept);
+        points->tasks.items[kept++] = *task;
+    }
+    points->tasks.count = kept;
+    map_free(&points->child_by_parent);
+    map_free(&points->out_state_by_tid);
+}
+
 static void forget_task(const struct sched_tracepoints *points, struct traced_task *task)
 {
     uint32_t id = task->kernel_id;

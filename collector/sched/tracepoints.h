@@ -54,4 +54,6 @@ void sched_tracepoints_translate(struct sched_tracepoints *points, const struct 
  * the thread left. This copies that state into the record. */
 void sched_tracepoints_amend_switch(struct sched_tracepoints *points, uint32_t tid,
                                     struct switch_record *switched);
+/* Forgets each task whose tid is not a key of the map. */
+void sched_tracepoints_forget(struct sched_tracepoints *points, const struct map *kept_tids);
 void sched_tracepoints_free(struct sched_tracepoints *points);

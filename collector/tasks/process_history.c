@@ -30,8 +30,19 @@ static void write_origin(struct history_log *log, const struct process_history *
                  (struct process_fact){ .kind = h->origin, .parent = h->parent });
 }
 
-static void write_command(struct history_log *log, const struct process_history *h, uint64_t time)
+static void finish_masking(struct process_history *h)
 {
+    if (!h->unmasked_size)
+        return;
+    SCOPED(free_pointer) char *raw = h->command;
+    h->command = oom_check(masked_command_line((struct raw_arguments){ raw, h->unmasked_size }));
+    h->unmasked_size = 0;
+}
+
+static void write_command(struct history_log *log, struct process_history *h, uint64_t time)
+{
+    if (h->row)
+        finish_masking(h);
     if (h->row && h->command)
         add_fact(log, h->row, time,
                  (struct process_fact){ .kind = h->command_kind,
@@ -61,7 +72,7 @@ process_id process_history_row(struct history_log *log, struct process_history *
     if (!is_real(h))
         return h->row;
     write_origin(log, h);
-    if (h->by_exec)
+    if (h->by_exec && !h->is_from_earlier_segment)
         add_fact(log, h->row, h->since, (struct process_fact){ .kind = PROCESS_EXECUTED });
     write_command(log, h, h->since);
     write_ending(log, h);
@@ -81,10 +92,26 @@ struct process_history process_history_new(struct history_log *log, uint32_t pid
     return (struct process_history){ .pid = pid, .origin = PROCESS_FOUND, .earlier_peak = -1 };
 }
 
+void process_history_begin_segment(struct history_log *log, struct process_history *h)
+{
+    h->row = h->previous_row = h->parent = 0;
+    h->is_from_earlier_segment = true;
+    h->origin = PROCESS_FOUND;
+    h->origin_time = 0;
+    h->rss = h->known_peak = 0;
+    log->changes++;
+}
+
 void process_history_free(struct process_history *h)
 {
     free(h->command);
     h->command = NULL;
+}
+
+static char *copy_bytes(const char *bytes, size_t size)
+{
+    char *copy = oom_check(calloc(1, size + 1));
+    return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
 void process_history_fork(struct history_log *log, struct process_history *child,
@@ -98,7 +125,9 @@ void process_history_fork(struct history_log *log, struct process_history *child
     child->earlier_peak = 0;
     if (!parent || !parent->command)
         return;
-    child->command = oom_check(strdup(parent->command));
+    size_t size = parent->unmasked_size ? parent->unmasked_size : strlen(parent->command);
+    child->command = copy_bytes(parent->command, size);
+    child->unmasked_size = child->command ? parent->unmasked_size : 0;
     child->command_kind = PROCESS_INHERITED_COMMAND;
     child->program_hash = parent->program_hash;
 }
@@ -195,7 +224,11 @@ static void take_arguments(struct history_log *log, struct process_history *h,
     if (h->command && (program_hash == h->program_hash || is_shortened_program(h, raw)))
         return;
     bool is_title = h->command || (reading->occasion != READ_AT_EXEC && looks_like_title(raw));
-    char *command = oom_check(is_title ? masked_title(raw) : masked_command_line(raw));
+    /* Masking takes time, and most short processes are never sampled. */
+    bool masks_later = log->only_sampled && !is_title && !raw.is_cut;
+    char *command = masks_later
+                        ? copy_bytes(raw.bytes, raw.size)
+                        : oom_check(is_title ? masked_title(raw) : masked_command_line(raw));
     if (!command || !command[0]) {
         free(command);
         return;
@@ -204,6 +237,7 @@ static void take_arguments(struct history_log *log, struct process_history *h,
         row_if_allowed(log, h);
     free(h->command);
     h->command = command;
+    h->unmasked_size = masks_later ? (uint32_t)raw.size : 0;
     h->command_kind = is_title ? PROCESS_TITLE : PROCESS_ARGUMENTS;
     h->program_hash = program_hash;
     write_command(log, h, record->time);

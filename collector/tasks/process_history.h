@@ -23,6 +23,7 @@ struct process_history {
     process_id row, previous_row; /* the second is that of the image before the exec */
     uint64_t since;               /* its fork or exec, or 0 if it was already running */
     bool by_exec;
+    bool is_from_earlier_segment;
 
     uint32_t origin, ending; /* each an enum process_fact_kind, or 0 */
     uint64_t origin_time, end_time;
@@ -30,6 +31,7 @@ struct process_history {
 
     char *command; /* masked; it enters the profile's strings only with the row */
     uint32_t command_kind;
+    uint32_t unmasked_size; /* unless it is 0, `command` still has the raw arguments */
     uint64_t program_hash; /* of the first string that was last read */
 
     int64_t rss, known_peak;
@@ -48,6 +50,8 @@ void process_history_exec(struct history_log *log, struct process_history *image
 /* `ending` is PROCESS_EXITED or PROCESS_LEFT. */
 void process_history_end(struct history_log *log, struct process_history *history,
                          enum process_fact_kind ending, uint64_t time);
+/* Drops its rows. In the next segment it is a process that was already running. */
+void process_history_begin_segment(struct history_log *log, struct process_history *history);
 void process_history_free(struct process_history *history);
 
 /* Ignores a reading that may be of another image or process. `parent` is the one that the reading

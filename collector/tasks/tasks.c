@@ -141,6 +141,7 @@ static struct tracked_thread *apply_exec(struct tasks *tasks, const struct recor
     struct tracked_thread *thread = put_thread(tasks, record->pid, record->tid, NULL);
     if (thread) {
         thread->process->view = before ? before->view : NULL;
+        thread->process->parent_pid = before ? before->parent_pid : 0;
         process_history_exec(&tasks->log, &thread->process->history, history_of(before),
                              record->time);
     }
@@ -182,6 +183,9 @@ void tasks_apply_fork(struct tasks *tasks, const struct record *record)
         process_history_fork(&tasks->log, &child->process->history, history_of(forker),
                              record->parent.is_synthesized ? 0 : record->time);
     if (child && forker && !is_thread && !record->parent.is_synthesized) {
+        child->process->parent_pid = forker->pid;
+        child->process->knows_program = forker->knows_program;
+        child->process->program = forker->program;
         child->process->view = forker->view;
         child->process->layout = forker->layout;
         child->process->inherited_mappings = forker->mappings.count;
@@ -251,6 +255,24 @@ void tasks_forget_exited(struct tasks *tasks, uint64_t before_time)
         if (!thread->exit_time &&
             map_get(&tasks->any_tid_by_pid, thread->process->pid) == MAP_ABSENT)
             tasks->builder->failed |= !index_by_pid(tasks, thread->process->pid, thread->tid);
+}
+
+void tasks_end_vanished(struct tasks *tasks, uint64_t time)
+{
+    vec_each(thread, &tasks->threads) {
+        struct process_info info;
+        if (is_live(thread) && thread->tid && !host_process_info(tasks->host, thread->tid, &info))
+            end_thread(thread, time);
+    }
+}
+
+void tasks_begin_segment(struct tasks *tasks, struct copier *copier)
+{
+    vec_each(thread, &tasks->threads) {
+        thread->row = 0;
+        thread->runtime_name = copy_string(copier, thread->runtime_name);
+        process_history_begin_segment(&tasks->log, &thread->process->history);
+    }
 }
 
 const struct file_view *tasks_view(struct tasks *tasks, const struct tracked_thread *thread)

@@ -6,11 +6,14 @@
 #include "collector/records/record.h"
 #include "collector/tasks/address_space.h"
 #include "collector/tasks/process_history.h"
-#include "core/profile/builder.h"
+#include "core/profile/copy.h"
 
 /* A process between execs. An exec creates a new one. */
 struct tracked_process {
     uint32_t pid;
+    uint32_t parent_pid; /* 0 unless its fork was seen */
+    bool knows_program;
+    struct build_id program; /* that of its main executable */
     struct process_history history; /* with its name */
     address_space mappings;
     uint64_t layout;              /* a hash of all that was mapped, so equal for equal mappings */
@@ -66,6 +69,10 @@ void tasks_apply_reading(struct tasks *tasks, const struct record *record);
 void tasks_list_processes(struct tasks *tasks, watched_processes *list);
 /* A thread can still be sampled, in the kernel, for a while after its exit is reported. */
 void tasks_forget_exited(struct tasks *tasks, uint64_t before_time);
+/* Ends the threads that the host no longer has, whose exit was lost. */
+void tasks_end_vanished(struct tasks *tasks, uint64_t time);
+/* Drops all rows of threads and processes. Their strings are carried over by the copier. */
+void tasks_begin_segment(struct tasks *tasks, struct copier *copier);
 
 /* Returns the process's own view if that can be read, or else the one that it inherited, or
  * NULL. */

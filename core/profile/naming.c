@@ -136,6 +136,12 @@ void notice_module_fault(struct builder *builder, module_id module, const char *
     builder_notice(builder, "module", text, remedy);
 }
 
+const struct notice *find_module_fault(const struct profile *profile, module_id module)
+{
+    char text[NOTICE_SIZE];
+    return find_fault(profile, module, text);
+}
+
 void forget_module_fault(struct builder *builder, module_id module)
 {
     struct profile *profile = builder->profile;

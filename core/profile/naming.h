@@ -37,5 +37,7 @@ static inline frame_id frame_of_function(struct builder *builder, function_id fu
  * Only a module's first fault is kept. */
 void notice_module_fault(struct builder *builder, module_id module, const char *fault,
                          const char *remedy);
+const struct notice *find_module_fault(const struct profile *profile,
+                                       module_id module); /* or NULL */
 /* Removes that notice. Not for a profile that has been partly written. */
 void forget_module_fault(struct builder *builder, module_id module);

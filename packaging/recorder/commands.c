@@ -8,7 +8,7 @@
     "Copy the profile to a machine with the full build of hearth, which comes from its .deb " \
     "or from `./dev build` in its source"
 
-extern const struct command info_command, list_command, push_command, doctor_command;
+extern const struct command agent_command, info_command, list_command, push_command, doctor_command;
 
 static const struct command sched_command = {
     .name = "sched",
@@ -40,7 +40,7 @@ const struct program program = {
     .version = "hearth " HEARTH_VERSION " (recorder only)",
     .summary = "the recorder-only build of a sampling profiler for Linux",
     .advice = "Start with `hearth record ./your-program`. " WHERE_THE_REST_IS ".",
-    .commands = (const struct command *const[]){ &record_command, &info_command, &sched_command,
+    .commands = (const struct command *const[]){ &record_command, &agent_command, &info_command, &sched_command,
                                                  &timechart_command, &list_command, &push_command,
                                                  &doctor_command, NULL },
     .refuse_unknown = refuse_unknown,

@@ -1,6 +1,7 @@
 // Runs the benchmarks named on the command line, or all of them. docs/internals/performance.md has the method.
 import { availableParallelism, cpus, release } from "node:os";
 import { check, isRoot, lacks } from "../support/hearth.js";
+import { agent } from "./agent.js";
 import { busy } from "./busy.js";
 import { comparing } from "./comparing.js";
 import { heap } from "./heap.js";
@@ -36,6 +37,7 @@ const benchmarks = {
   timechart,
   team,
   history,
+  agent,
   comparing,
 };
 

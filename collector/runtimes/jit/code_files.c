@@ -114,7 +114,7 @@ static enum jit_coverage coverage_of(const struct jit_code *jit)
     return lacks_many_names(jit) ? JIT_PARTLY_NAMED : JIT_NAMED;
 }
 
-static void report(struct jit_code *jit)
+void jit_code_report(struct jit_code *jit)
 {
     struct builder *builder = jit->context->builder;
     const struct runtime *runtime = jit->process.runtime;
@@ -150,6 +150,6 @@ void jit_code_end(struct jit_code *jit)
     jit_file_close(&jit->map, writer_ended);
     jit_file_close(&jit->dump, writer_ended);
     jit->ended = true;
-    report(jit);
+    jit_code_report(jit);
     attachment_end(&jit->attachment, &jit->context->readers);
 }

@@ -11,6 +11,8 @@ void jit_code_open_announced(struct jit_code *jit, const struct mapping_record *
 
 /* Reads what has been written since the last call. */
 void jit_code_read_files(struct jit_code *jit);
+/* Adds facts and notices about what has been named so far. */
+void jit_code_report(struct jit_code *jit);
 /* After an exit or an exec, or at the end of the recording: reads the files for the last time,
- * closes them, and adds facts and notices to the profile. */
+ * closes them, and reports. */
 void jit_code_end(struct jit_code *jit);

@@ -124,15 +124,29 @@ bool attachment_report(struct attachment *attachment)
     return result->status == ATTACH_DONE;
 }
 
-void attachment_end(struct attachment *attachment, struct readers *readers)
+static void detach(struct attachment *attachment)
 {
-    if (attachment->reader) {
-        follow_chains(attachment, readers, NULL);
-        attachment->context.sample = NULL;
+    attachment->context.sample = NULL;
+    if (attachment->reader)
         attachment->reader->detach(attachment->state);
-    }
     attachment->reader = NULL;
     attachment->state = NULL;
+}
+
+void attachment_restart(struct attachment *attachment)
+{
+    if (!attachment->reader)
+        return;
+    detach(attachment);
+    attachment->result = (struct attach_result){ ATTACH_LATER };
+    attachment->attempts = 0;
+    attachment->next_attempt = 0;
+}
+
+void attachment_end(struct attachment *attachment, struct readers *readers)
+{
+    follow_chains(attachment, readers, NULL);
+    detach(attachment);
     exports_free(&attachment->exports);
     buffer_free(&attachment->denial);
 }

@@ -64,4 +64,7 @@ string_id attachment_thread_name(struct attachment *attachment, uint32_t tid);
 /* Adds a notice if the process's functions could not be read, for a reason that the user may be
  * able to change. Returns whether they were read. */
 bool attachment_report(struct attachment *attachment);
+/* Drops all that the reader has learnt. The next attachment_try attaches again, and until then the
+ * process's chains are still copied. */
+void attachment_restart(struct attachment *attachment);
 void attachment_end(struct attachment *attachment, struct readers *readers); /* may be repeated */

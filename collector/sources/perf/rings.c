@@ -25,6 +25,8 @@ enum {
     LARGEST_RING = 32 << 20,
     LARGEST_TASK_RING = 512 << 10,
     ALL_RINGS = 256 << 20,
+    SMALLEST_FRUGAL_RING = 512 << 10,
+    ALL_FRUGAL_RINGS = 16 << 20,
     LARGEST_SWITCH_RING = 4 << 20, /* some 25,000 switches with their wake-ups */
     LARGEST_SWITCH_RECORD = 256,   /* including a preceding loss record */
     WAIT_STACK_SLOTS = 512,
@@ -40,7 +42,11 @@ static size_t wanted_size(const struct rings *rings, size_t cpus, uint64_t sampl
 {
     uint64_t needed = samples_per_second * WANTED_SLACK_MS / 1000 * LARGEST_RECORD;
     size_t size = DEFAULT_RING;
-    if (rings->has_deep_copies) {
+    if (rings->is_frugal) {
+        size = 2 * (size_t)MAX_DEEP_COPY;
+        while (size > SMALLEST_FRUGAL_RING && size * cpus > ALL_FRUGAL_RINGS)
+            size /= 2;
+    } else if (rings->has_deep_copies) {
         needed = MAX(needed, (uint64_t)MIN_SLOTS * MAX_DEEP_COPY);
         size = MAX_DEEP_COPY;
     }
@@ -303,21 +309,29 @@ static enum record_kind kind_in_ring(struct ring_reader *reader, const struct re
                                                : record->kind;
 }
 
+void rings_admit_process(struct rings *rings, uint32_t pid)
+{
+    rings->pid_filter[pid / 64 % PID_FILTER_WORDS] |= UINT64_C(1) << pid % 64;
+}
+
+static bool may_be_admitted(const struct rings *rings, uint32_t pid)
+{
+    return rings->pid_filter[pid / 64 % PID_FILTER_WORDS] >> pid % 64 & 1;
+}
+
 static void forward_record(struct ring_reader *reader, struct record *record)
 {
     record->kind = kind_in_ring(reader, record);
     if (reader->rings->skips_children && record->kind == RECORD_FORK &&
         record->pid != record->parent.pid)
         return;
-    uint64_t *word = &reader->rings->pid_filter[record->pid / 64 % PID_FILTER_WORDS];
-    uint64_t bit = UINT64_C(1) << record->pid % 64;
     if (record->kind == RECORD_FORK)
         reader->rings->tasks++;
     else if (record->kind == RECORD_EXIT)
         reader->rings->exits++;
     if (reader->role == RING_TASKS)
-        *word |= bit;
-    else if (record->kind == RECORD_SAMPLE && reader->rings->skips_foreign && !(*word & bit))
+        rings_admit_process(reader->rings, record->pid);
+    else if (record->kind == RECORD_SAMPLE && reader->rings->skips_foreign && !may_be_admitted(reader->rings, record->pid))
         return;
     backlog_add(reader->backlog, record);
 }

@@ -39,6 +39,7 @@ enum { WAKER_STACK_EVENT = INT32_MAX }; /* in `event_by_id` */
 struct rings {
     const struct switch_plan *switches; /* set it before opening, or leave it NULL */
     bool has_deep_copies;               /* the same */
+    bool is_frugal;                     /* the same */
     bool signals_each_task_record;      /* the same */
     size_t roles;                       /* the number of roles in use, counting from the first */
     VEC(struct ring) all;               /* the first CPU's rings, then the second's, and so on */
@@ -58,6 +59,8 @@ struct rings {
  * rings may differ in size, and the first CPU's is then the smallest. */
 bool rings_open(struct rings *rings, const u32_vec *cpus, uint64_t samples_per_second,
                 struct error *err) MUST_CHECK;
+/* With `skips_foreign`, keeps the samples of a process that has had no task record. */
+void rings_admit_process(struct rings *rings, uint32_t pid);
 void rings_close(struct rings *rings);
 
 static inline const struct ring *rings_get(const struct rings *rings, size_t cpu_index,

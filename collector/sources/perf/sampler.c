@@ -131,7 +131,8 @@ static bool place_on_task(struct sampler *sampler, struct place where, struct er
 {
     sampler->rings.tasks++;
     return place_task_records(sampler, where, err) && place_switches(sampler, where, err) &&
-           place_samples(sampler, 0, sampler->plan.events.count, where, err);
+           (sampler->sees_foreign_tasks ||
+            place_samples(sampler, 0, sampler->plan.events.count, where, err));
 }
 
 /* Threads may start during the attach, so the list is read again until it has no new one. A late
@@ -217,6 +218,14 @@ bool sampler_counts_foreign(const struct sampler *sampler, size_t event)
     return sampler->sees_foreign_tasks && is_timer(&sampler->plan.events, event);
 }
 
+static void prepare_for_foreign_tasks(struct sampler *sampler)
+{
+    sampler->per_task = false;
+    sampler->sees_foreign_tasks = sampler->rings.skips_foreign = true;
+    if (sampler->copies.bpf)
+        bpf_copier_memory(sampler->copies.bpf)->skips_foreign = true;
+}
+
 /* A per-task timer restarts with each task, so a task that lives for less than a period is never
  * sampled. If this user may, a command is therefore sampled by per-CPU timers. */
 static bool place_on_command(struct sampler *sampler, const struct target *target,
@@ -239,15 +248,28 @@ static bool place_on_command(struct sampler *sampler, const struct target *targe
         if (whole_cpus && is_timer(events, first)) {
             where = (struct place){ -1 };
             events->items[first].attr.exclude_idle |= event_is_clock(&events->items[first].spec);
-            sampler->per_task = false;
-            sampler->sees_foreign_tasks = sampler->rings.skips_foreign = true;
-            if (sampler->copies.bpf)
-                bpf_copier_memory(sampler->copies.bpf)->skips_foreign = true;
+            prepare_for_foreign_tasks(sampler);
         }
         if (!place_samples(sampler, first, end - first, where, err))
             return false;
     }
     return true;
+}
+
+/* At a low rate that is true of most child processes, so running ones get the same. */
+static bool place_on_processes(struct sampler *sampler, const struct target *target,
+                               struct error *err)
+{
+    if (!sampler->rings.is_frugal || probe_access(ACCESS_WHOLE_CPUS) != 0)
+        return attach_process_trees(sampler, target, err);
+    prepare_for_foreign_tasks(sampler);
+    if (!attach_process_trees(sampler, target, err))
+        return false;
+    vec_each(id, &sampler->attached) {
+        struct task_status status;
+        rings_admit_process(&sampler->rings, proc_task_status(*id, &status) ? status.pid : *id);
+    }
+    return place_samples(sampler, 0, sampler->plan.events.count, (struct place){ -1 }, err);
 }
 
 /* A task may enter a cgroup with mappings that it made outside, so task records come from all
@@ -274,7 +296,7 @@ static bool place_on_target(struct sampler *sampler, const struct target *target
     if (target->kind == TARGET_COMMAND)
         return place_on_command(sampler, target, starts_paused, err);
     if (target->kind == TARGET_PROCESSES)
-        return attach_process_trees(sampler, target, err);
+        return place_on_processes(sampler, target, err);
     vec_each(tid, &target->ids)
         if (!attach_thread(sampler, *tid, err))
             return false;
@@ -293,6 +315,7 @@ bool sampler_open(struct sampler *sampler, const struct target *target,
         return false;
     stack_copies_open(&sampler->copies, plan, request);
     sampler->rings.has_deep_copies = sampler->copies.bpf && !request->stack_bytes;
+    sampler->rings.is_frugal = request->is_frugal;
     sampler->rings.signals_each_task_record = !sampler->copies.bpf && !request->without_arguments;
     if (!rings_open(&sampler->rings, &sampler->cpus, plan->samples_per_second, err))
         return false;

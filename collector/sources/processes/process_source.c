@@ -68,6 +68,7 @@ static bool process_source_start(void *source, struct error *err)
     struct process_watcher_options options = {
         .outbox = &processes->readings,
         .reads_arguments = !recording->request->without_arguments,
+        .is_frugal = recording->request->is_frugal,
         .sampler = processes->drain_fd >= 0 ? recording->sampler : NULL,
         .drain_fd = processes->drain_fd,
     };

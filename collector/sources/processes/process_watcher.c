@@ -21,7 +21,7 @@ static const int64_t retry_ns = NS_PER_MS / 5;
 static const int64_t give_up_ns = 50 * NS_PER_MS;
 static const int64_t last_sweep_ns = 5 * NS_PER_MS;
 /* A sweep is followed by this many times its CPU time of rest. */
-enum { REST_FACTOR = 100 };
+enum { REST_FACTOR = 100, FRUGAL_SLOWDOWN = 10 };
 
 struct process_watcher {
     struct process_watcher_options options;
@@ -146,7 +146,8 @@ static int64_t sweep(struct process_watcher *w, int64_t now, int64_t least_inter
             read_process(w, process->pid, READ_IN_TURN);
         follow_execs(w);
     }
-    return now + MAX(least_interval_ns, (thread_cpu_ns() - used_before) * REST_FACTOR);
+    int64_t rest = MAX(least_interval_ns, (thread_cpu_ns() - used_before) * REST_FACTOR);
+    return now + rest * (w->options.is_frugal ? FRUGAL_SLOWDOWN : 1);
 }
 
 static void sweep_if_due(struct process_watcher *w)
@@ -158,7 +159,10 @@ static void sweep_if_due(struct process_watcher *w)
         if (w->swept.count)
             w->all_due = sweep(w, now, interval_ns);
     }
-    if (now >= w->young_due) {
+    if (w->options.is_frugal) {
+        w->is_idle = w->all_due <= now;
+        w->recent.count = 0;
+    } else if (now >= w->young_due) {
         w->is_idle = true;
         take_list(w, now - young_for_ns);
         add_unlisted(w, now);

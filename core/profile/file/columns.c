@@ -60,8 +60,8 @@ static bool all_zero(const struct cells *cells, size_t rows)
     return true;
 }
 
-void columns_encode(const struct cell_block *block, struct buffer *scratch, column_sink *sink,
-                    void *context)
+void columns_encode(const struct cell_block *block, uint64_t stack_base, struct buffer *scratch,
+                    column_sink *sink, void *context)
 {
     for (size_t number = 0; number < MAX_COLUMNS; number++) {
         const struct cells *cells = &block->columns[number];
@@ -71,9 +71,12 @@ void columns_encode(const struct cell_block *block, struct buffer *scratch, colu
         scratch->size = 0;
         buffer_add_varint(scratch, number);
         buffer_add_varint(scratch, coding);
-        uint64_t state = 0;
-        for (size_t row = 0; row < block->rows; row++)
-            buffer_add_varint(scratch, encode_value(coding, load_cell(cells, row), &state));
+        bool has_stacks = cells->column.type == COLUMN_ROW && cells->column.table == TABLE_STACKS;
+        uint64_t state = 0, base = has_stacks ? stack_base : 0;
+        for (size_t row = 0; row < block->rows; row++) {
+            uint64_t value = load_cell(cells, row);
+            buffer_add_varint(scratch, encode_value(coding, value ? value + base : 0, &state));
+        }
         sink(context, scratch);
     }
 }

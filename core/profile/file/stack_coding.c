@@ -39,9 +39,10 @@ bool stacks_encode(struct stack_coder *coder, const struct profile *profile, siz
             code = CODE_SPELLED_OUT;
             buffer_add_varint(&locations, stack.location);
         }
-        bool branches = stack.caller != row - 1;
+        uint64_t caller = stack.caller ? stack.caller + coder->base : 0;
+        bool branches = caller != row + coder->base - 1;
         if (branches)
-            buffer_add_varint(&callers, stack.caller);
+            buffer_add_varint(&callers, caller);
         buffer_add_varint(&steps, code * 2 + branches);
         remember(coder, recent, code, stack.location);
     }

@@ -15,6 +15,7 @@ struct recent_callees {
 struct stack_coder {
     VEC(struct recent_callees) recent; /* by the caller's location */
     location_id highest;
+    uint64_t base; /* for encoding: the file's rows that precede the profile's row 1 */
 };
 
 /* Both return false when memory runs out, and decoding also when the input is malformed. */

@@ -3,6 +3,7 @@
 #include "core/profile/file/expansion.h"
 #include "core/profile/file/stack_coding.h"
 
+#include <errno.h>
 #include <zstd.h>
 
 enum {
@@ -170,7 +171,7 @@ static void write_rows(struct file_writer *writer, const struct table *table, ch
     for (size_t rows; (rows = next_rows(first, count)); first += rows) {
         struct cell_block block = cells_of_rows(table, items + first * table->row_size, rows);
         begin_chunk(writer, table->chunk_kind, rows);
-        columns_encode(&block, &writer->scratch, add_column, writer);
+        columns_encode(&block, writer->stack_coder.base, &writer->scratch, add_column, writer);
         end_chunk(writer);
     }
 }
@@ -214,7 +215,7 @@ static void write_samples(struct file_writer *writer, size_t event)
             block.columns[WEIGHT_COLUMN].column.type = COLUMN_NUMBER;
         begin_chunk(writer, CHUNK_SAMPLES, rows);
         add_number(writer, event);
-        columns_encode(&block, &writer->scratch, add_column, writer);
+        columns_encode(&block, writer->stack_coder.base, &writer->scratch, add_column, writer);
         end_chunk(writer);
     }
 }
@@ -223,6 +224,10 @@ bool file_writer_flush(struct file_writer *writer, struct buffer *out, struct er
 {
     if (!vec_resize(&writer->samples, writer->profile->events.count))
         return error_no_memory(err);
+    if (writer->stack_coder.base + writer->profile->stacks.count >= MAP_ABSENT)
+        return error_set(err, EOVERFLOW,
+                         "the profile has as many stacks as a file can hold; `hearth agent` "
+                         "records without a limit");
     writer->out = out;
     if (!writer->begun) {
         buffer_add(out, FILE_MAGIC, FILE_MAGIC_SIZE);
@@ -259,6 +264,12 @@ void file_writer_forget_timed_rows(struct file_writer *writer)
     writer->samples.count = 0;
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         writer->tables[id] = MIN(writer->tables[id], table_vector(writer->profile, id)->count);
+}
+
+void file_writer_forget_stacks(struct file_writer *writer)
+{
+    writer->stack_coder.base += writer->tables[TABLE_STACKS] - 1;
+    writer->tables[TABLE_STACKS] = 1;
 }
 
 bool profile_encode(const struct profile *profile, struct buffer *out, struct error *err)

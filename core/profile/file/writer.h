@@ -21,6 +21,9 @@ bool file_writer_finish(struct file_writer *writer, struct buffer *out, struct e
 /* Call after emptying the flushed samples, thread states and wake-ups, as a recorder does to keep
  * its memory level. */
 void file_writer_forget_timed_rows(struct file_writer *writer);
+/* Call after emptying the flushed stacks too. Those that are added from now on follow them in the
+ * file, which may then have one stack in several rows. */
+void file_writer_forget_stacks(struct file_writer *writer);
 
 /* The whole profile as one finished file. */
 bool profile_encode(const struct profile *profile, struct buffer *out, struct error *err)
