@@ -9,12 +9,11 @@ extern const struct command run_command, record_command, serve_command, info_com
 
 /* In the order of --help. */
 static const struct command *const commands[] = {
-    &run_command,    &record_command,    &serve_command,     &info_command,
-    &report_command, &annotate_command,  &processes_command, &compare_command,
-    &diff_command,   &script_command,    &top_command, &agent_command,       &stat_command,
-    &sched_command,  &timechart_command, &list_command,      &export_command,
-    &import_command, &symbolize_command, &push_command,      &pull_command,
-    &token_command,  &store_command,     &doctor_command,    NULL,
+    &run_command,      &record_command,    &serve_command,   &info_command,      &report_command,
+    &annotate_command, &processes_command, &compare_command, &diff_command,      &script_command,
+    &top_command,      &agent_command,     &stat_command,    &sched_command,     &timechart_command,
+    &list_command,     &export_command,    &import_command,  &symbolize_command, &push_command,
+    &pull_command,     &token_command,     &store_command,   &doctor_command,    NULL,
 };
 
 static void refuse_unknown(const char *name)

@@ -11,7 +11,8 @@ add_dependencies(installable hearth hearth-recorder)
 install(TARGETS hearth)
 install(FILES ../README.md ../CHANGELOG.md ../SECURITY.md ../LICENSE copyright TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
-install(FILES nginx.conf hearth.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
+install(FILES nginx.conf hearth.service hearth-agent.service hearth-agent.yaml agent.Dockerfile
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 # The LGPL asks that its text go with the program. The .deb refers to Debian's own copies instead.
 set(licences GPL-2 GPL-3 LGPL-2.1 LGPL-3)
 list(TRANSFORM licences PREPEND licences/)

@@ -23,6 +23,7 @@ if libbpf=$(pkg-config --variable=libdir libbpf 2>/dev/null) && grep -qF libbpf.
     shared+=("$libbpf/libbpf.so.1")
 fi
 install -Dt "$top/lib/hearth-recorder" -m 644 "${shared[@]}"
+install -Dt "$top/lib/systemd/system" -m 644 "$root/packaging/hearth-agent.service"
 
 # Debian has each library's own notice in the package that contains it.
 mapfile -t archives < <(sed -nE '/NOTFOUND$/d; s/^[^/]*(_ARCHIVE|IBERTY_LIBRARY):FILEPATH=//p' \

@@ -62,6 +62,8 @@ const DETERMINISTIC = [
  * CPU. Any other live file runs alone.
  */
 const TOLERANT = [
+  "cli/agent.test.js",
+  "cli/agent_spool.test.js",
   "cli/runtime_java.test.js",
   "cli/runtime_node.test.js",
   "cli/heap.test.js",

@@ -44,7 +44,8 @@ static bool name_segment(struct segment_file *file, const struct profile *segmen
     uint64_t random[2];
     if (TEMP_FAILURE_RETRY(getrandom(random, sizeof random, 0)) != sizeof random)
         return error_errno(err, "cannot get random bytes");
-    snprintf(file->id.text, sizeof file->id.text, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+    snprintf(file->id.text, sizeof file->id.text, "%016" PRIx64 "%016" PRIx64, random[0],
+             random[1]);
     file->start = profile_fact_number(segment, FACT_START_UNIX_NS, 0);
     file->duration_ms = profile_fact_number(segment, FACT_DURATION_NS, 0) / NS_PER_MS;
     return true;
@@ -204,9 +205,10 @@ const struct command agent_command = {
                "seconds. Samples are labelled with their host, service and build ID. With both "
                "--dir and --server, the folder also keeps what could not be sent yet. SIGTERM or "
                "Ctrl-C finishes and sends the last segment.",
-    .examples = "sudo hearth agent --dir history --keep 2G\n"
-                "hearth agent -p 1234 --dir history --label version=1.4\n"
-                "sudo hearth agent --dir spool --server https://hearth.example.com --token-file token\n",
+    .examples =
+        "sudo hearth agent --dir history --keep 2G\n"
+        "hearth agent -p 1234 --dir history --label version=1.4\n"
+        "sudo hearth agent --dir spool --server https://hearth.example.com --token-file token\n",
     .options = { .tables = { agent_options, search_options } },
     .run = run_agent,
 };

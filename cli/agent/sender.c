@@ -6,8 +6,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <sys/eventfd.h>
 
 enum { FIRST_PAUSE_MS = 250, MAX_PAUSE_MS = 30000, LAST_TRIES = 3 };
@@ -53,7 +51,8 @@ static enum delivery deliver(struct sender *sender, const struct segment_file *f
     struct http_request request = { .method = "POST",
                                     .path = "/api/v1/segments",
                                     .body = bytes,
-                                    .body_type = "application/octet-stream" };
+                                    .body_type = "application/octet-stream",
+                                    .is_cancelled = &sender->is_cancelled };
     SCOPED(http_reply_free) struct http_reply reply = { 0 };
     struct error err;
     if (http_send(sender->remote, &request, &reply, &err)) {
@@ -167,8 +166,6 @@ void sender_free(struct sender *sender)
         return;
     sender->is_cancelled = true;
     sender_finish(sender);
-    /* The signal stays pending for that thread, which is how http_send is cancelled. */
-    pthread_kill(sender->thread, SIGTERM); // NOLINT(bugprone-bad-signal-to-kill-thread,cert-pos44-c)
     pthread_join(sender->thread, NULL);
     release(sender);
 }

@@ -8,7 +8,7 @@
 
 struct sender;
 
-/* The thread takes over the remote. SIGTERM must be blocked. Returns NULL on failure. */
+/* The thread takes over the remote. Returns NULL on failure. */
 struct sender *sender_start(struct spool *spool, struct remote *remote, const struct args *args,
                             struct error *err);
 /* Call it after adding a segment. */

@@ -126,7 +126,8 @@ static bool parse_destinations(struct agent_settings *settings, const struct arg
     if (!settings->folder && !settings->has_server)
         return error_set(err, EINVAL,
                          "say where the segments go, with --dir DIR, --server URL or both");
-    if (settings->has_server && (!remote_of_team(&settings->remote, args, err) || !libcurl_load(err)))
+    if (settings->has_server &&
+        (!remote_of_team(&settings->remote, args, err) || !libcurl_load(err)))
         return false;
     hide_tokens(args);
     settings->remote.retries = 0; /* The sender has its own pauses. */

@@ -132,7 +132,8 @@ static void shrink(struct spool *spool, bool in_memory, uint64_t room)
     int64_t drops_before = spool->drops;
     size_t kept = 0;
     vec_each(segment, &spool->segments) {
-        if (*used <= room || (segment->bytes != NULL) != in_memory || is_in_flight(spool, segment)) {
+        if (*used <= room || (segment->bytes != NULL) != in_memory ||
+            is_in_flight(spool, segment)) {
             spool->segments.items[kept++] = *segment;
             continue;
         }
@@ -250,7 +251,8 @@ void spool_end_delivery(struct spool *spool, enum delivery result)
         return;
     }
     discard(spool, segment);
-    memmove(segment, segment + 1, (size_t)(&vec_last(&spool->segments) - segment) * sizeof *segment);
+    memmove(segment, segment + 1,
+            (size_t)(&vec_last(&spool->segments) - segment) * sizeof *segment);
     spool->segments.count--;
 }
 

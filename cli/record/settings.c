@@ -124,16 +124,18 @@ static bool parse_events_and_rate(struct sampling_request *sampling, const struc
         return false;
     return args_integer(args, OPT_COUNT, 1, INT64_MAX, &sampling->period, err) &&
            event_options_parse(&sampling->events, names_heap_event ? &(struct args){ 0 } : args,
-                               sampling->sched_level == SCHED_LEVEL_WALL || sampling->is_frugal ? "cpu-clock" : "cycles",
+                               sampling->sched_level == SCHED_LEVEL_WALL || sampling->is_frugal
+                                   ? "cpu-clock"
+                                   : "cycles",
                                err);
 }
 
 bool record_settings_parse_waits(struct sampling_request *sampling, bool implies_wall,
-                              const struct args *args, struct error *err)
+                                 const struct args *args, struct error *err)
 {
     sampling->sched_level = implies_wall || args_has(args, OPT_WALL) ? SCHED_LEVEL_WALL
-                            : args_has(args, OPT_SWITCH_EVENTS)    ? SCHED_LEVEL_SWITCHES
-                                                                   : SCHED_LEVEL_NONE;
+                            : args_has(args, OPT_SWITCH_EVENTS)      ? SCHED_LEVEL_SWITCHES
+                                                                     : SCHED_LEVEL_NONE;
     if (args_has(args, OPT_WAIT_FREQ) && sampling->sched_level != SCHED_LEVEL_WALL)
         return error_set(err, EINVAL, "--wait-freq applies only to wait stacks; add --wall");
     if (strcmp(args_value(args, OPT_WAIT_FREQ, ""), "max") == 0) {
@@ -241,7 +243,8 @@ bool record_settings_parse(struct record_settings *settings, const struct args *
     settings->embedding = (struct embed_limits){ DEFAULT_CODE_LIMIT, DEFAULT_SOURCE_LIMIT };
     const char *call_graph = args_value(args, OPT_CALL_GRAPH, "dwarf");
     if (!embed_options_parse(&settings->embedding, args, err) ||
-        !record_settings_parse_waits(&settings->recorder.sampling, settings->for_sched, args, err) ||
+        !record_settings_parse_waits(&settings->recorder.sampling, settings->for_sched, args,
+                                     err) ||
         !parse_target(settings, args, err) || !parse_heap(settings, args, err) ||
         !record_settings_parse_sampling(settings, args, call_graph, err) ||
         !delay_option_parse(&settings->delay_ns, args, err))

@@ -54,7 +54,7 @@ static int on_progress(void *attempt, curl_off_t to_receive, curl_off_t received
     if (a->request->activity && !is_quiet)
         progress_line_show(&a->progress, (uint64_t)(a->request->body ? sent : received),
                            (uint64_t)(a->request->body ? to_send : to_receive));
-    return is_cancelled();
+    return a->request->is_cancelled ? *a->request->is_cancelled : is_cancelled();
 }
 
 static size_t on_bytes(char *bytes, size_t one, size_t size, void *attempt)

@@ -4,6 +4,8 @@
 #include "cli/remote/remote.h"
 #include "core/base/json_reader.h"
 
+#include <stdatomic.h>
+
 /* The request must be idempotent. */
 struct http_request {
     const char *method;
@@ -12,6 +14,7 @@ struct http_request {
     const char *body_type;
     /* The verb for the progress line. A request with one may be large and slow. */
     const char *activity;
+    const atomic_bool *is_cancelled; /* unless it is NULL, it cancels a try in place of a signal */
 };
 
 /* Zero-initialise it. */

@@ -31,8 +31,7 @@ struct live {
 };
 
 /* Publishes an empty profile. It sets the request's rotation. */
-bool live_start(struct live *live, struct feed_request request, struct error *err)
-    MUST_CHECK;
+bool live_start(struct live *live, struct feed_request request, struct error *err) MUST_CHECK;
 /* Call it several times a second. A new version frees the profile of the one before. */
 bool live_advance(struct live *live, struct error *err) MUST_CHECK;
 void live_free(struct live *live);

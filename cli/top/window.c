@@ -149,7 +149,8 @@ static void store_rows(struct step *s, uint32_t event)
     }
 }
 
-static void add_losses(struct step *s, struct window *window, const struct profile *fresh, double kept)
+static void add_losses(struct step *s, struct window *window, const struct profile *fresh,
+                       double kept)
 {
     for (uint32_t kind = LOSS_SAMPLES; kind < COUNT_OF(window->losses); kind++) {
         double *amount = &window->losses[kind];

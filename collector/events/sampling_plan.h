@@ -37,7 +37,7 @@ struct sampling_plan {
     bool rate_is_guessed;        /* because some event's period is not a time */
     uint32_t stack_bytes;        /* the most that every sampled event can copy */
     bool has_cgroups;
-    enum inheritance inherit;    /* for a command and for processes */
+    enum inheritance inherit; /* for a command and for processes */
 };
 
 /* The plan must be zeroed, and must be freed after a failure too. */

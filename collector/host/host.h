@@ -48,7 +48,8 @@ size_t host_read_memory(struct host *host, uint32_t tid, uint64_t address, void 
 /* If hearth may not read the thread's memory, appends a sentence that says how to be allowed. */
 void host_explain_denied_memory(struct host *host, uint32_t tid, struct buffer *advice);
 /* Passes on the thread names and code mappings of a process, as the records that the kernel would
- * have sent, with those of its program first. Adds a notice if the user could make an unreadable process readable. */
+ * have sent, with those of its program first. Adds a notice if the user could make an unreadable
+ * process readable. */
 void host_scan_process(struct host *host, uint32_t pid, struct builder *builder, record_sink *sink,
                        void *context);
 

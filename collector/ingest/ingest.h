@@ -112,8 +112,8 @@ enum forgetting {
 /* Goes on after that. The copier leads from the old rows to the emptied profile. */
 void ingest_carry_over(struct ingest *ingest, enum forgetting scope, struct copier *copier);
 /* Between segments, while no names are pending, lets go of the roots of processes that are gone,
- * of idle DWARF, and of tasks whose exit was lost. Unless it `keeps_scripts`, their source can no longer be
- * embedded. */
+ * of idle DWARF, and of tasks whose exit was lost. Unless it `keeps_scripts`, their source can no
+ * longer be embedded. */
 void ingest_release_unused(struct ingest *ingest, bool keeps_scripts);
 
 /* Returns how many of the mappings in memory were copied by forks. */

@@ -43,7 +43,12 @@ struct chain {
 enum { MAX_STACK_COPY = 65528 }; /* the kernel's limit */
 
 /* These are newer than the oldest kernel headers that hearth builds with. */
-enum { READ_FORMAT_LOST = 1 << 4, SAMPLE_TYPE_CGROUP = 1 << 21, RECORD_TYPE_CGROUP = 19, RECORD_TYPE_DEFERRED_CHAIN = 22 };
+enum {
+    READ_FORMAT_LOST = 1 << 4,
+    SAMPLE_TYPE_CGROUP = 1 << 21,
+    RECORD_TYPE_CGROUP = 19,
+    RECORD_TYPE_DEFERRED_CHAIN = 22
+};
 
 struct words {
     const uint64_t *items;

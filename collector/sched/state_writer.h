@@ -18,7 +18,7 @@ struct thread_output {
     VEC(struct thread_state) unsampled; /* running since the last sample, from `oldest` on */
     size_t oldest;
     int64_t unsampled_ns;
-    int64_t credit; /* the time that its samples represent, minus what they were charged */
+    int64_t credit;      /* the time that its samples represent, minus what they were charged */
     stack_id last_stack; /* of its latest sample, or 0 */
 };
 

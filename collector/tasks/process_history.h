@@ -32,7 +32,7 @@ struct process_history {
     char *command; /* masked; it enters the profile's strings only with the row */
     uint32_t command_kind;
     uint32_t unmasked_size; /* unless it is 0, `command` still has the raw arguments */
-    uint64_t program_hash; /* of the first string that was last read */
+    uint64_t program_hash;  /* of the first string that was last read */
 
     int64_t rss, known_peak;
     int64_t earlier_peak; /* of the images before this one; negative if unknown */

@@ -13,7 +13,7 @@ struct tracked_process {
     uint32_t pid;
     uint32_t parent_pid; /* 0 unless its fork was seen */
     bool knows_program;
-    struct build_id program; /* that of its main executable */
+    struct build_id program;        /* that of its main executable */
     struct process_history history; /* with its name */
     address_space mappings;
     uint64_t layout;              /* a hash of all that was mapped, so equal for equal mappings */

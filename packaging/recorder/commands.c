@@ -40,8 +40,8 @@ const struct program program = {
     .version = "hearth " HEARTH_VERSION " (recorder only)",
     .summary = "the recorder-only build of a sampling profiler for Linux",
     .advice = "Start with `hearth record ./your-program`. " WHERE_THE_REST_IS ".",
-    .commands = (const struct command *const[]){ &record_command, &agent_command, &info_command, &sched_command,
-                                                 &timechart_command, &list_command, &push_command,
-                                                 &doctor_command, NULL },
+    .commands = (const struct command *const[]){ &record_command, &agent_command, &info_command,
+                                                 &sched_command, &timechart_command, &list_command,
+                                                 &push_command, &doctor_command, NULL },
     .refuse_unknown = refuse_unknown,
 };

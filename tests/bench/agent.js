@@ -1,7 +1,7 @@
 // What the agent costs, and whether its memory stays level, while processes and stacks never repeat.
 // BENCH_AGENT_SECONDS sets the length, and BENCH_AGENT_EVERY that of a segment.
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { availableParallelism } from "node:os";
+import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { check, compile, hearthPath, scratch, sleep, start } from "../support/hearth.js";
 import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
@@ -13,7 +13,8 @@ const CHILD_MS = "20";
 
 function cpuSeconds(pid) {
   const tasks = readdirSync(`/proc/${pid}/task`);
-  const ns = (tid) => Number(readFileSync(`/proc/${pid}/task/${tid}/schedstat`, "utf8").split(" ")[0]);
+  const ns = (tid) =>
+    Number(readFileSync(`/proc/${pid}/task/${tid}/schedstat`, "utf8").split(" ")[0]);
   return tasks.reduce((sum, tid) => sum + ns(tid), 0) / 1e9;
 }
 
@@ -24,11 +25,16 @@ function treeCpuSeconds(pid) {
 }
 
 const megabytes = (pid, key) =>
-  Number(new RegExp(`${key}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+  Number(new RegExp(`${key}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) /
+  1024;
+
+/** The agent also follows the execs and exits of programs outside its cgroup. */
+const machineCpuSeconds = () =>
+  cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0) / 1000;
 
 async function watch(pid, spawners) {
   const observed = () => spawners.reduce((sum, { child }) => sum + treeCpuSeconds(child.pid), 0);
-  const before = { own: cpuSeconds(pid), observed: observed() };
+  const before = { own: cpuSeconds(pid), observed: observed(), all: machineCpuSeconds() };
   const readings = [];
   for (const end = Date.now() + SECONDS * 1000; Date.now() < end; await sleep(500)) {
     readings.push({ rss: megabytes(pid, "VmRSS"), fds: readdirSync(`/proc/${pid}/fd`).length });
@@ -36,12 +42,13 @@ async function watch(pid, spawners) {
   return {
     own: cpuSeconds(pid) - before.own,
     observed: observed() - before.observed,
+    all: machineCpuSeconds() - before.all,
     peak: megabytes(pid, "VmHWM"),
     readings,
   };
 }
 
-function printResults({ own, observed, peak, readings }, folder) {
+function printResults({ own, observed, all, peak, readings }, folder) {
   const quarter = (key, n) =>
     median(
       readings
@@ -60,7 +67,7 @@ function printResults({ own, observed, peak, readings }, folder) {
     `The agent over ${SECONDS} s, with a new process for each ${CHILD_MS} ms of CPU`,
     ["Figure", "Measured", "Aim"],
     [
-      ["CPU observed", `${observed.toFixed(1)} s`, ""],
+      ["CPU observed", `${observed.toFixed(1)} s of the machine's ${all.toFixed(1)} s`, ""],
       ["The agent's CPU", `${(100 * share).toFixed(2)}% of that`, verdict("1%", share < 0.01)],
       ["Peak memory", `${peak.toFixed(1)} MB`, verdict("100 MB", peak < 100)],
       [

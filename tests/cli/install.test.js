@@ -265,7 +265,8 @@ test("the .deb names what it needs, and works unpacked", {
   const entry = check("dpkg-parsechangelog", ["-l-"], { input: unpacked("changelog.gz") });
   assert.deepEqual([/^Version: (.*)/m.exec(entry.stdout)[1], entry.stderr], [version, ""]);
   assert.equal(unpacked("NEWS.gz").toString(), read(projectRoot, "CHANGELOG.md"));
-  assert.match(read(usr, "lib/systemd/system/hearth.service"), /^ExecStart=\/usr\/bin\/hearth /m);
+  for (const unit of ["hearth.service", "hearth-agent.service"])
+    assert.match(read(usr, `lib/systemd/system/${unit}`), /^ExecStart=\/usr\/bin\/hearth /m);
   await assertDoesMainJob(t, join(usr, "bin/hearth"));
 });
 
@@ -314,6 +315,11 @@ test("the recorder-only archive", async (t) => {
     const [, id] = /\/p\/(\w+)/.exec(link);
     assert.equal((await team.get(`profiles/${id}`)).labels.env, "prod");
     assert.match(check(recorder, ["doctor"], options).stdout, /^ok /);
+  });
+
+  await t.test("has the agent, and its unit", () => {
+    assert.match(check(recorder, ["agent", "--help"]).stdout, /--every/);
+    assert.match(read(folder, "hearth-recorder/lib/systemd/system/hearth-agent.service"), /agent/);
   });
 
   await t.test("records waits", () => {

@@ -62,7 +62,7 @@ static void spawn(char *program, char *ms, size_t bytes, const char *folder)
     char *padding = calloc(1, bytes + 32), copy[4096];
     for (unsigned round = 0;; round++) {
         for (size_t size = 0; size < bytes;)
-            size += (size_t)sprintf(padding + size, "%u,", round);
+            size += (size_t)sprintf(padding + size, "%ux", round);
         int is_copy = folder && round % 10 == 0;
         if (is_copy) {
             snprintf(copy, sizeof copy, "%s/copy%d-%u", folder, getpid(), round);

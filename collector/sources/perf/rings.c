@@ -331,7 +331,8 @@ static void forward_record(struct ring_reader *reader, struct record *record)
         reader->rings->exits++;
     if (reader->role == RING_TASKS)
         rings_admit_process(reader->rings, record->pid);
-    else if (record->kind == RECORD_SAMPLE && reader->rings->skips_foreign && !may_be_admitted(reader->rings, record->pid))
+    else if (record->kind == RECORD_SAMPLE && reader->rings->skips_foreign &&
+             !may_be_admitted(reader->rings, record->pid))
         return;
     backlog_add(reader->backlog, record);
 }

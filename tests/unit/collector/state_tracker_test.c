@@ -98,6 +98,27 @@ TEST(a_wait_has_its_stack_and_a_separate_scheduling_delay)
     expect_total(&s, WALL_TIME, stack_named(&s, UNSEEN_RUN_NAME), 1, 0);
 }
 
+TEST(a_cut_writes_everything_before_it_and_nothing_twice)
+{
+    SCENE(s, .wakeups = true);
+    stack_id lock = stack_named(&s, "lock"), work = stack_named(&s, "work");
+    tracker_switch_in(s.tracker, at(0, 1, 0));
+    tracker_switch_in(s.tracker, at(0, 2, 1));
+    tracker_wait_stack(s.tracker, at(1, 2, 1), lock, false);
+    tracker_switch_out(s.tracker, at(1, 2, 1), THREAD_SLEEPING);
+    tracker_sample(s.tracker, at(4, 1, 0), work, 4 * NS_PER_MS);
+    tracker_cut(s.tracker, 7 * NS_PER_MS);
+    assert_string_equal(states_of(&s, 2), "run 0-1, sleep 1-7");
+    expect_total(&s, WALL_TIME, work, 7, 1);
+    expect_total(&s, WALL_TIME, lock, 6, 1);
+
+    tracker_sample(s.tracker, at(8, 1, 0), work, 4 * NS_PER_MS);
+    tracker_end(s.tracker, 8 * NS_PER_MS);
+    assert_string_equal(states_of(&s, 1), "run 0-7, run 7-8");
+    expect_total(&s, WALL_TIME, work, 8, 2);
+    expect_total(&s, WALL_TIME, lock, 7, 1);
+}
+
 TEST(a_wake_up_just_before_the_switch_makes_the_wait_a_delay)
 {
     SCENE(s, .wakeups = true);
@@ -286,6 +307,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wait_has_its_stack_and_a_separate_scheduling_delay),
+        cmocka_unit_test(a_cut_writes_everything_before_it_and_nothing_twice),
         cmocka_unit_test(a_wake_up_just_before_the_switch_makes_the_wait_a_delay),
         cmocka_unit_test(a_sample_is_reused_for_preemptions_until_its_thread_progresses_or_blocks),
         cmocka_unit_test(a_stack_that_was_read_counts_only_for_the_wait_that_was_open),
