@@ -23,6 +23,16 @@ static void move_table(struct builder *builder, struct profile *old, enum table_
     builder->indexes[table].indexed = 0;
 }
 
+/* A runtime numbers its locations afresh, so one that is carried over must not keep its key. */
+static void retire_generations(struct profile *old)
+{
+    for (location_id id = 1; id < old->locations.count; id++) {
+        struct location *location = &old->locations.items[id];
+        if (location->generation || old->modules.items[location->module].kind == MODULE_JIT)
+            location->generation = id | UINT32_C(1) << 31;
+    }
+}
+
 bool old_rows_take(struct old_rows *old, struct builder *builder, enum forgetting scope)
 {
     struct profile *live = builder->profile;
@@ -49,6 +59,7 @@ bool old_rows_take(struct old_rows *old, struct builder *builder, enum forgettin
     old->profile->strings = live->strings;
     live->strings = empty;
     vec_free(&builder->function_keys);
+    retire_generations(old->profile);
     return true;
 }
 

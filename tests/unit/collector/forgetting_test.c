@@ -1,10 +1,10 @@
-/* A file that is written while its stacks are forgotten has every sample on its own stack. */
 #include "tests/unit/unit.h"
 
 #include "collector/live/forgetting.h"
 #include "collector/live/profile_stream.h"
 #include "core/base/io.h"
 #include "core/profile/file/reader.h"
+#include "core/profile/naming.h"
 
 enum { ROUNDS = 4, SAMPLES = 3000, DEPTH = 20 };
 
@@ -76,8 +76,40 @@ TEST(stacks_survive_and_totals_stay_exact)
         assert_int_equal(number_of_stack(read, wakeup->stack), wakeup->time);
 }
 
+static location_id script_at(struct builder *builder, uint32_t generation, const char *name)
+{
+    struct location location = { .generation = generation };
+    location.module = builder_module(builder, (struct module){ .kind = MODULE_JIT });
+    location.frame =
+        frame_of_function(builder, function_of_text(builder, location.module, name, name));
+    return builder_location(builder, location);
+}
+
+static const char *name_at(const struct profile *p, location_id location)
+{
+    return profile_string(p, p->functions.items[profile_physical_function(p, location)].name);
+}
+
+TEST(a_carried_stack_lends_its_names_to_no_new_code)
+{
+    SCOPED(profile_release) struct profile *live = profile_new();
+    SCOPED(builder_free) struct builder builder = { live };
+    builder_string(&builder, "forgotten");
+    stack_id wait = builder_stack(&builder, 0, script_at(&builder, 1, "waiting"));
+    size_t strings = live->strings.entries.count;
+    SCOPED(old_rows_free) struct old_rows old = { 0 };
+    assert_true(old_rows_take(&old, &builder, FORGET_NAMES));
+    wait = copy_id(&old.copier, TABLE_STACKS, wait);
+    assert_int_equal(live->strings.entries.count, strings - 1);
+    assert_string_equal(name_at(live, script_at(&builder, 1, "new")), "new");
+    assert_string_equal(name_at(live, live->stacks.items[wait].location), "waiting");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(stacks_survive_and_totals_stay_exact) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stacks_survive_and_totals_stay_exact),
+        cmocka_unit_test(a_carried_stack_lends_its_names_to_no_new_code),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
