@@ -16,6 +16,7 @@
 #include <sys/random.h>
 
 enum { CHECK_MS = 100 };
+static const int64_t target_check_ns = 500 * NS_PER_MS;
 /* Both count from the stop. Docker kills a container ten seconds after SIGTERM. */
 static const int64_t lines_grace_ns = 3 * NS_PER_SECOND, sending_grace_ns = 8 * NS_PER_SECOND;
 
@@ -27,7 +28,7 @@ struct agent {
     struct sender *sender; /* or NULL */
     int64_t stopped_at;    /* 0 while it samples */
     bool is_hurried;       /* by a signal after the stop */
-    int64_t segments;
+    int64_t next_target_check, segments;
 };
 
 static void agent_free(struct agent *agent)
@@ -132,7 +133,11 @@ static void stop_if_due(struct agent *agent, int64_t end)
             recorder_skip_lines(agent->recorder);
         return;
     }
-    bool has_target = target_is_running(&recording->recorder.target);
+    bool has_target = true;
+    if (now >= agent->next_target_check) {
+        has_target = target_is_running(&recording->recorder.target);
+        agent->next_target_check = now + target_check_ns;
+    }
     if (!is_signalled && now < end && has_target)
         return;
     recorder_stop(agent->recorder);

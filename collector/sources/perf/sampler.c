@@ -256,7 +256,8 @@ static bool place_on_command(struct sampler *sampler, const struct target *targe
     return true;
 }
 
-/* At a low rate that is true of most child processes, so running ones get the same. */
+/* At a low rate most child processes live for less than a period, so they get per-CPU timers too.
+ */
 static bool place_on_processes(struct sampler *sampler, const struct target *target,
                                struct error *err)
 {

@@ -174,7 +174,8 @@ static void sweep_if_due(struct process_watcher *w)
 /* A sweep that found nothing to read stays due, and waits for a new list. */
 static void wait_for_work(struct process_watcher *w, int64_t last_wake)
 {
-    int64_t now = monotonic_ns(), until = now + interval_ns;
+    int64_t now = monotonic_ns();
+    int64_t until = now + (w->options.is_frugal ? NS_PER_SECOND - 1 : interval_ns);
     if (w->all_due > last_wake)
         until = MIN(until, w->all_due);
     if (w->young_due > last_wake) {
