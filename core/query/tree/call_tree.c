@@ -114,11 +114,20 @@ static bool sum_rows_in_table(struct call_tree *tree, const uint32_t *group_of)
     SCOPED(free_pointer) bool *has_rows = calloc(cells, sizeof *has_rows);
     if (!sums || !has_rows)
         return false;
-    vec_each(row, &tree->rows) {
-        size_t cell = group_of[*row] * nodes + call_tree_node_of_row(tree, *row);
-        amount_add(&sums[cell], spans_amount(&tree->spans, *row));
-        has_rows[cell] = true;
-        tree->has_negative_weight |= tree->event->samples.weight[*row] < 0;
+    /* Finding a block's cells first lets their cache misses overlap. */
+    size_t block[256];
+    for (size_t first = 0; first < tree->rows.count; first += COUNT_OF(block)) {
+        const uint32_t *rows = tree->rows.items + first;
+        size_t count = MIN(COUNT_OF(block), tree->rows.count - first);
+        for (size_t i = 0; i < count; i++) {
+            block[i] = group_of[rows[i]] * nodes + call_tree_node_of_row(tree, rows[i]);
+            __builtin_prefetch(&sums[block[i]]);
+            has_rows[block[i]] = true;
+        }
+        for (size_t i = 0; i < count; i++) {
+            amount_add(&sums[block[i]], spans_amount(&tree->spans, rows[i]));
+            tree->has_negative_weight |= tree->event->samples.weight[rows[i]] < 0;
+        }
     }
     size_t cell = 0;
     vec_each(group, &tree->groups) {
