@@ -8,20 +8,17 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdalign.h>
 #include <sys/stat.h>
 
 /* Old perf marks no rounds, and its records are out of order by far less than this. */
 enum { MAX_WAITING_BYTES = 128 << 20 };
 enum { MAX_PERF_CPUS = 1 << 16 };
 
-/* The replay may be on another thread: see replay_queue_drain. Each thread writes to cache lines of
- * its own. */
+/* The replay may be on another thread, so this file changes the last three only after
+ * replay_queue_drain. The counts of losses are an exception, since the replay reads them only at
+ * the end. */
 struct reader {
-    struct builder builder;
-    struct replay replay;
-    alignas(64) struct perf_metadata metadata;
-    alignas(64) struct record_stream stream;
+    struct record_stream stream;
     struct time_order order;
     uint64_t settled_time; /* no earlier record follows the next end of a round */
     struct deferred_chains chains;
@@ -29,6 +26,10 @@ struct reader {
     struct record *held; /* taken from the order, but its deferred chain has not been read yet */
     uint64_t unknown_samples;
     struct replay_queue queue;
+
+    struct perf_metadata metadata;
+    struct builder builder;
+    struct replay replay;
 };
 
 static void reader_free(struct reader *reader)
