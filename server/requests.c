@@ -156,6 +156,8 @@ static void read_headers(struct request *request, struct MHD_Connection *connect
         &request->log_record,
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
         exchange->site->public_url.origin[0] ? header(connection, "X-Forwarded-For") : NULL);
+    const struct log_record *logged = &request->log_record;
+    exchange->client = logged->forwarded_for[0] ? logged->forwarded_for : logged->peer;
 }
 
 /* The page's relative URLs need the slash. */

@@ -35,7 +35,6 @@ static bool take_tags(const char *name, char *tags, struct label_pairs *labels, 
         else if (tag && !starts_with(key, "__") && !label_pairs_set(labels, key, trim(tag), err))
             return false;
     }
-    /* Without this, the snapshots of an app's copies would replace each other. */
     return has_instance_key(labels) || label_pairs_get(labels, "host.name") ||
            label_pairs_set(labels, "instance", session, err);
 }

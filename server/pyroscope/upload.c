@@ -141,6 +141,9 @@ bool pyroscope_interpret(struct pyroscope_upload *upload, struct profile *profil
     if (!parse_name(upload->name, labels, is_folded ? &type : NULL, err) ||
         !label_pairs_set(labels, "pyroscope_spy", upload->spy, err))
         return false;
+    /* Without this, the snapshots of an app's copies would replace each other. */
+    if (!has_instance_key(labels) && !label_pairs_set(labels, "instance", upload->client, err))
+        return false;
     if (is_pprof)
         return adapt_pprof(&builder, &upload->type_config, upload->sample_rate, err);
     if (!is_folded)

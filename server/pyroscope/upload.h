@@ -6,10 +6,11 @@
 #include "core/query/select/params.h"
 #include "server/net/form.h"
 
-/* Start from { .profile_fd = -1 }. It borrows the strings of the parameters. */
+/* Start with the client's address, and a `profile_fd` of -1. It borrows the strings of the
+ * parameters. */
 struct pyroscope_upload {
     const char *units, *aggregation, *spy;
-    const char *name;
+    const char *name, *client;
     struct period period; /* a bound that was not given is 0 */
     uint32_t sample_rate;
 

@@ -29,6 +29,7 @@ struct reply {
 /* Start from exchange_new. */
 struct exchange {
     struct site *site;
+    const char *client;                /* its address, or the one that a proxy forwarded */
     int socket;                        /* only to see whether the client is still there */
     struct MHD_Connection *connection; /* only for form_read */
     const char *method, *path;         /* the path is without the public URL's prefix */

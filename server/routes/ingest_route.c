@@ -50,7 +50,8 @@ static bool store_upload(struct exchange *exchange, struct pyroscope_upload *upl
 /* An idle program sends an empty profile. Some SDKs take any status but 200 for a failure. */
 bool post_ingest(struct exchange *exchange, struct error *err)
 {
-    SCOPED(pyroscope_upload_free) struct pyroscope_upload upload = { .profile_fd = -1 };
+    SCOPED(pyroscope_upload_free)
+    struct pyroscope_upload upload = { .client = exchange->client, .profile_fd = -1 };
     bool existed = false;
     if (!history_check_writable(exchange->site->history, err) ||
         !pyroscope_take_params(&upload, &exchange->params, err) ||
