@@ -106,7 +106,7 @@ static void end_segment(struct rotation *rotation, int64_t time)
 /* The others are added again to each segment that they are true of. */
 static bool is_lasting_notice(const char *kind, enum forgetting scope)
 {
-    static const char *const passing[] = { "jit", "out_of_memory", NOTICE_UNRECORDED "programs",
+    static const char *const passing[] = { "jit", "out_of_memory", (NOTICE_UNRECORDED "programs"),
                                            NOTICE_UNKNOWN_RUNTIME, NOTICE_UNREADABLE_RUNTIME };
     for (size_t i = 0; i < COUNT_OF(passing); i++)
         if (strcmp(kind, passing[i]) == 0)

@@ -19,7 +19,7 @@ void labeller_free(struct labeller *labeller); /* accepts NULL */
 /* Takes a RECORD_CGROUP. */
 void labeller_note_cgroup(struct labeller *labeller, const struct record *record);
 /* This is the `find` of a label_source. The process must have a row. */
-label_set_id labeller_find(void *labeller, const struct tasks *tasks,
+label_set_id labeller_find(void *context, const struct tasks *tasks,
                            const struct tracked_process *process, uint64_t cgroup);
 /* Returns what was last found for the process, or else the common labels. */
 label_set_id labeller_recall(struct labeller *labeller, process_id process);
