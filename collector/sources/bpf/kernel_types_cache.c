@@ -26,11 +26,12 @@ bool kernel_types_find(struct buffer *path, const void *object, size_t object_si
 #include <bpf/btf.h>
 #include <dlfcn.h>
 
-#define BTF_FUNCTIONS(X)                                                                \
-    X(btf__load_vmlinux_btf)                                                            \
-    X(btf__new_empty) X(btf__free) X(btf__raw_data) X(btf__type_cnt) X(btf__type_by_id) \
-        X(btf__name_by_offset) X(btf__resolve_type) X(btf__add_int) X(btf__add_ptr)     \
-            X(btf__add_array) X(btf__add_struct) X(btf__add_union) X(btf__add_field)
+// clang-format off
+#define BTF_FUNCTIONS(X)                                                                           \
+    X(btf__load_vmlinux_btf) X(btf__new_empty) X(btf__free) X(btf__raw_data) X(btf__type_cnt)      \
+    X(btf__type_by_id) X(btf__name_by_offset) X(btf__resolve_type) X(btf__add_int) X(btf__add_ptr) \
+    X(btf__add_array) X(btf__add_struct) X(btf__add_union) X(btf__add_field)
+// clang-format on
 
 struct reduction {
 #define DECLARE(name) __typeof__(name) *name;

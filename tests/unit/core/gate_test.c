@@ -284,7 +284,7 @@ static double normal(struct machine *m)
 /* Four functions of 1,000 samples a run, of which `b` is multiplied by the factor. */
 static struct profile *simulate_runs(struct machine *m, size_t count, double factor)
 {
-    struct merge_input inputs[40] = {0};
+    struct merge_input inputs[40] = { 0 };
     for (size_t i = 0; i < count; i++) {
         SCOPED(builder_free) struct builder b = fixture_new(SAMPLE_COUNT);
         double speed = exp(m->speed_spread * normal(m));
