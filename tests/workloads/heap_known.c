@@ -225,7 +225,7 @@ static void signals(void)
 {
     static char stack[64 * KB];
     run_on(stack, sizeof stack);
-    signal(SIGALRM, in_handler);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = in_handler }, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, NULL);
     for (int i = 0; i < 50000; i++)
         churn();

@@ -246,9 +246,9 @@ static bool sees_malloc(void)
 {
     void *(*volatile first_malloc)(size_t) = malloc;
     uint64_t credit = sampler_credit;
-    sampler_credit = 1;
-    free(first_malloc(0));
-    bool was_called = sampler_credit != 1;
+    sampler_credit = 2;
+    free(first_malloc(1));
+    bool was_called = sampler_credit != 2;
     sampler_credit = credit;
     return was_called;
 }
