@@ -161,6 +161,7 @@ enum {
     LABEL_IS_NUMBER = 1,    /* the value is a 64-bit integer in decimal */
     LABEL_IS_MASKED = 2,    /* the value was a credential, and is shown as *** */
     LABEL_NAMES_THREAD = 4, /* an importer also derived the sample's thread from it */
+    LABEL_IS_PRIVATE = 8,   /* a merge took it from an upload's labels on the server */
 };
 enum { MAX_LABELS = 128 }; /* in one set */
 

@@ -4,6 +4,7 @@
 #include "core/commands/program_name.h"
 #include "core/profile/copy.h"
 #include "core/profile/display_names.h"
+#include "core/profile/labels.h"
 #include "core/profile/redact_names.h"
 #include "core/profile/runs.h"
 
@@ -16,11 +17,13 @@ struct redaction {
     struct builder builder;
     struct copier copier;
     struct rewritten_profile rewritten;
+    u32_vec public_sets; /* by label set: its copy plus 1, or 0; empty if no label is hidden */
 };
 
 static void redaction_free(struct redaction *r)
 {
     rewritten_profile_free(&r->rewritten);
+    vec_free(&r->public_sets);
     copier_free(&r->copier);
     profile_free(r->builder.profile);
     builder_free(&r->builder);
@@ -47,6 +50,33 @@ static label_set_id copy_run_label(struct redaction *r, label_set_id set)
     return builder_labels(&r->builder, &label, 1);
 }
 
+static bool has_private_labels(const struct profile *profile)
+{
+    vec_each(label, &profile->labels)
+        if (label->flags & LABEL_IS_PRIVATE)
+            return true;
+    return false;
+}
+
+static label_set_id copy_public_labels(struct redaction *r, label_set_id set)
+{
+    if (r->public_sets.items[set])
+        return r->public_sets.items[set] - 1;
+    struct sample_label kept[MAX_LABELS];
+    size_t count = 0;
+    labels_each(label, r->copier.from, set) {
+        if (label->flags & LABEL_IS_PRIVATE)
+            continue;
+        kept[count] = *label;
+        kept[count].key = copy_string(&r->copier, label->key);
+        kept[count].value = copy_string(&r->copier, label->value);
+        kept[count++].unit = copy_string(&r->copier, label->unit);
+    }
+    label_set_id copy = builder_labels(&r->builder, kept, count);
+    r->public_sets.items[set] = copy + 1;
+    return copy;
+}
+
 static void copy_event(struct redaction *r, const struct event *from)
 {
     struct event event = *from;
@@ -63,11 +93,16 @@ static void copy_event(struct redaction *r, const struct event *from)
             event.columns &= ~(uint32_t)SAMPLE_LABELS;
         samples.labels = NULL;
     }
+    bool keeps_only_public = samples.labels && r->public_sets.count;
+    if (keeps_only_public)
+        samples.labels = NULL;
     uint32_t index = copy_row(&r->copier, TABLE_EVENTS, &event);
     for (size_t row = 0; row < samples.rows; row++) {
         struct sample sample = copy_sample(&r->copier, &samples, row);
         if (keeps_only_runs)
             sample.labels = copy_run_label(r, from->samples.labels[row]);
+        else if (keeps_only_public)
+            sample.labels = copy_public_labels(r, from->samples.labels[row]);
         builder_sample(&r->builder, index, &sample);
     }
 }
@@ -229,6 +264,8 @@ struct profile *profile_redact(const struct profile *profile, uint32_t omissions
     r.builder.failed = !r.builder.profile ||
                        !profile_rewrite(&r.rewritten, profile, rewrites_for(omissions)) ||
                        !copier_begin(&r.copier);
+    if ((omissions & OMIT_PRIVATE_LABELS) && has_private_labels(profile))
+        r.builder.failed |= !vec_resize(&r.public_sets, profile->labels.count);
     if (!builder_check(&r.builder, err))
         return NULL;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)

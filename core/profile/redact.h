@@ -17,7 +17,8 @@ enum omission {
     OMIT_KERNEL_POINTERS = 8, /* in fields, names and addresses; each gets a number in its place */
     OMIT_ARGUMENTS = 16,      /* of the command, whose program stays, and of processes */
     OMIT_FIELDS = 32,         /* of tracepoints */
-    OMIT_EVERYTHING = 63,
+    OMIT_PRIVATE_LABELS = 64,
+    OMIT_EVERYTHING = 127,
 };
 
 /* The words for the first three, by the number of the bit, and then NULL. */

@@ -151,7 +151,8 @@ static bool deliver(struct reading *reading, const struct piece *piece, struct s
     struct sum_input input = { .profile = loaded.profile,
                                .start = loaded.segment.start,
                                .sender = piece_is_rollup(piece) ? NULL : &loaded.segment.labels,
-                               .period = piece->part };
+                               .period = piece->part,
+                               .is_sender_private = piece->type == PIECE_UPLOAD };
     if (piece->type == PIECE_WINDOW)
         reading->unreadable += profile_fact_number(loaded.profile, FACT_UNREADABLE, 0);
     return reading->take(reading->context, piece, &input, err);

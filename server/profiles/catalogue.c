@@ -283,7 +283,8 @@ static bool renew_copy(struct catalogue *catalogue, struct open_profile *copy, c
     if (profile_fact_number(original.profile, FACT_SOURCE_LIMIT_BYTES, -1) == 0 &&
         !original.profile->sources.count)
         omissions |= OMIT_SOURCE;
-    struct profile *fresh = profile_redact(original.profile, omissions | OMIT_KERNEL_POINTERS, err);
+    omissions |= OMIT_KERNEL_POINTERS | OMIT_PRIVATE_LABELS;
+    struct profile *fresh = profile_redact(original.profile, omissions, err);
     if (!fresh)
         return false;
     profile_handle_close(&original);

@@ -72,7 +72,7 @@ struct part {
     struct period period; /* in the profile's own time */
     struct copier copier;
     uint32_t host;
-    bool has_rows;
+    bool is_sender_private, has_rows;
 };
 
 /* events.c */

@@ -52,6 +52,13 @@ static void name_sender(const struct part *part, char name[OWN_VALUE_SIZE])
     snprintf(name, OWN_VALUE_SIZE, "%" PRIx64, hash);
 }
 
+static bool is_private(const struct part *part, const char *key)
+{
+    const struct label_pairs *filter = part->sum->options.filter;
+    return part->is_sender_private && label_pairs_get(part->sender, key) &&
+           !(filter && label_pairs_get(filter, key));
+}
+
 static label_set_id copy_labels(struct part *part, const struct sample_labels *found)
 {
     const struct sum_options *options = &part->sum->options;
@@ -63,7 +70,9 @@ static label_set_id copy_labels(struct part *part, const struct sample_labels *f
         if ((options->drops_instances && is_instance_key(pair->key)) ||
             (!options->is_rollup && pair->key[0] == '@'))
             continue;
-        labels[count] = (struct sample_label){ .key = builder_string(builder, pair->key) };
+        labels[count] =
+            (struct sample_label){ .key = builder_string(builder, pair->key),
+                                   .flags = is_private(part, pair->key) ? LABEL_IS_PRIVATE : 0 };
         labels[count++].value = builder_string(builder, pair->value);
     }
     for (size_t i = 0;

@@ -134,6 +134,7 @@ bool sum_add(struct sum *sum, const struct sum_input *input, struct error *err)
         .sum = sum,
         .profile = input->profile,
         .sender = input->sender,
+        .is_sender_private = input->is_sender_private,
         .start = input->start,
         .period = { period.from - input->start, period.to - input->start },
         .copier = { input->profile, &sum->builder, input->start - sum->options.period.from },
