@@ -63,13 +63,15 @@ static void fit_step(struct chart_plan *plan, struct period asked, uint32_t max_
     }
 }
 
-static void list_uploads(struct chart_plan *plan, piece_list *pieces, unsigned totals_level)
+static void list_uploads(struct chart_plan *plan, piece_list *pieces, bool as_totals)
 {
     size_t known = pieces->count;
     uploads_list(&plan->view.session, plan->period, plan->filter, pieces);
-    for (size_t i = known; totals_level && i < pieces->count; i++) {
-        pieces->items[i].type = PIECE_UPLOAD_TOTALS;
-        pieces->items[i].level = totals_level;
+    for (size_t i = known; as_totals && i < pieces->count; i++) {
+        struct piece *piece = &pieces->items[i];
+        piece->type = PIECE_UPLOAD_TOTALS;
+        piece->bin = plan->step;
+        piece->part = round_out(period_within(piece->extent, plan->period), plan->step);
     }
 }
 
@@ -94,7 +96,7 @@ static void list_totals(struct chart_plan *plan)
         listing = listing_of_all(plan->filter, &plan->totals);
         view_list_windows(&plan->view, FLEET_TOTALS, level, span, &listing);
     }
-    list_uploads(plan, &plan->totals, level);
+    list_uploads(plan, &plan->totals, true);
 }
 
 /* Stacks have no times within a roll-up, so a function's bins are whole windows. */
@@ -120,7 +122,7 @@ static void list_stacks(struct chart_plan *plan, struct period asked, uint32_t m
         view_list_windows(&plan->view, plan->needs_hosts ? HOST_STACKS : FLEET_STACKS, level,
                           plan->period, &listing);
     }
-    list_uploads(plan, &plan->stacks, 0);
+    list_uploads(plan, &plan->stacks, false);
 }
 
 typedef bool totals_fn(void *context, const struct profile *totals, struct error *err);

@@ -20,6 +20,7 @@ struct piece {
     struct period part;                 /* which is to be added; a roll-up's window */
     enum rollup_kind kind;              /* these two are of a roll-up */
     unsigned level;
+    int64_t bin; /* of PIECE_UPLOAD_TOTALS */
     uint32_t shard;
     int64_t bytes, cost, added;
 };

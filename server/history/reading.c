@@ -50,9 +50,11 @@ static bool encode_sum(struct sum *sum, struct buffer *bytes, struct error *err)
 static bool make_upload_totals(struct history *history, const struct piece *piece,
                                struct buffer *bytes, struct error *err)
 {
-    struct sum_options options = rollup_options(HOST_TOTALS, piece->level, 0);
-    options.period = round_out(piece->extent, options.bin);
-    options.memory_limit = history->options.merge_memory;
+    struct sum_options options = { .form = SUM_TOTALS,
+                                   .is_rollup = true,
+                                   .period = piece->part,
+                                   .bin = piece->bin,
+                                   .memory_limit = history->options.merge_memory };
     SCOPED(sum_release) struct sum *sum = sum_new(&options);
     SCOPED(loaded_piece_free) struct loaded_piece upload = { 0 };
     if (!(sum || error_no_memory(err)) || !upload_load(history, piece, &upload, err))
@@ -96,6 +98,9 @@ static bool make_or_recall(const struct reading *reading, const struct piece *pi
     struct history *history = reading->history;
     uint64_t key = hash_mix(hash_mix(key_of_name(piece), (uint64_t)piece->added),
                             pair_key(piece->kind, piece->level));
+    if (piece->type == PIECE_UPLOAD_TOTALS)
+        key = hash_mix(hash_mix(hash_mix(key, (uint64_t)piece->bin), (uint64_t)piece->part.from),
+                       (uint64_t)piece->part.to);
     if (file_cache_get(&history->cache, key, bytes))
         return !bytes->failed || error_no_memory(err);
     if (piece->type == PIECE_WINDOW ? !make_window(reading, piece, bytes, err)

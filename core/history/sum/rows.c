@@ -202,8 +202,13 @@ static int64_t weight_within(int64_t weight, struct period span, struct period p
     return weight_before(weight, span, part.to) - weight_before(weight, span, part.from);
 }
 
-static void spread_over_bins(struct adder *adder, label_set_id labels, int64_t weight,
-                             struct period span)
+static bool count_step(struct sum *sum, struct error *err)
+{
+    return ++sum->unchecked < ROWS_BETWEEN_CHECKS || sum_check_memory(sum, err);
+}
+
+static bool spread_over_bins(struct adder *adder, label_set_id labels, int64_t weight,
+                             struct period span, struct error *err)
 {
     const struct part *part = adder->part;
     int64_t bin = part->sum->options.bin, shift = part->copier.time_shift;
@@ -216,8 +221,10 @@ static void spread_over_bins(struct adder *adder, label_set_id labels, int64_t w
         if (from != span.from || to != span.to)
             sample.weight = weight_within(weight, span, (struct period){ from, to });
         accumulate(adder, &group, (uint32_t)index, &sample);
-        part->sum->unchecked++;
+        if (!count_step(part->sum, err))
+            return false;
     }
+    return true;
 }
 
 /* The time for which the input was recorded. A snapshot is of one moment. */
@@ -296,7 +303,7 @@ static bool add_row(struct adder *adder, size_t row, struct period span, struct 
     if (part->sum->options.form != SUM_TOTALS)
         add_sample(adder, row, labeling, weight, span);
     else if (s->time || __builtin_add_overflow(labeling->untimed_weight, weight, &total))
-        spread_over_bins(adder, labeling->set, weight, span);
+        return spread_over_bins(adder, labeling->set, weight, span, err);
     else
         labeling->untimed_weight = total;
     return true;
@@ -311,10 +318,11 @@ static bool add_presence(struct adder *adder, struct error *err)
     if (!part->sender || options->function || !periods_overlap(span, part->period))
         return true;
     if (options->form == SUM_TOTALS) {
-        if (!ensure_route(adder, err))
-            return false;
-        spread_over_bins(adder, label_for_result(adder, 0, COVERAGE_LABEL), span.to, span);
-    } else if (keeps_latest_only(adder) && !adder->event->samples.rows) {
+        return ensure_route(adder, err) &&
+               spread_over_bins(adder, label_for_result(adder, 0, COVERAGE_LABEL), span.to, span,
+                                err);
+    }
+    if (keeps_latest_only(adder) && !adder->event->samples.rows) {
         if (!judge(adder, 0, err))
             return false;
         struct group group = { adder->route.family, adder->labelings.items[0].snapshot };
@@ -340,15 +348,13 @@ static bool add_event(struct part *part, const struct event *event, const bool *
         struct period span = span_of_row(&adder, row, untimed);
         if (periods_overlap(span, part->period) && !add_row(&adder, row, span, err))
             return false;
-        if (++part->sum->unchecked >= ROWS_BETWEEN_CHECKS && !sum_check_memory(part->sum, err))
+        if (!count_step(part->sum, err))
             return false;
     }
-    vec_each(labeling, &adder.labelings) {
-        if (labeling->untimed_weight)
-            spread_over_bins(&adder, labeling->set, labeling->untimed_weight, untimed);
-        if (part->sum->unchecked >= ROWS_BETWEEN_CHECKS && !sum_check_memory(part->sum, err))
+    vec_each(labeling, &adder.labelings)
+        if (labeling->untimed_weight &&
+            !spread_over_bins(&adder, labeling->set, labeling->untimed_weight, untimed, err))
             return false;
-    }
     return builder_check(&part->sum->builder, err);
 }
 
