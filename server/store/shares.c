@@ -28,6 +28,18 @@ static bool refuse_unknown_share(struct error *err)
         "there is no such link: it may have expired or been revoked; ask for a new one");
 }
 
+/* A merge counts towards the quota from its first link on. */
+static bool check_room_for_merges(const struct store *store, struct session *session,
+                                  const struct share *share, struct error *err)
+{
+    int64_t bytes = session_number(session,
+                                   "SELECT coalesce(sum(bytes), 0) FROM profiles WHERE id IN (?, "
+                                   "?) AND merged = 1 AND " IS_UNSHARED,
+                                   VALUES(sql_text(share->profile.text), sql_text(share->base.text),
+                                          sql_int(share->created), sql_int(share->created)));
+    return !bytes || check_quota(store, session, (uint64_t)bytes, err);
+}
+
 bool store_add_share(struct store *store, struct share *share, const char *secret,
                      struct error *err)
 {
@@ -39,6 +51,8 @@ bool store_add_share(struct store *store, struct share *share, const char *secre
                                                 VALUES(sql_text(share->created_by))))
         return session_check(&session, err) &&
                error_set(err, EACCES, "the token has been revoked; ask for a new one");
+    if (!check_room_for_merges(store, &session, share, err))
+        return false;
     session_run(&session, "DELETE FROM shares WHERE expires BETWEEN 1 AND ?",
                 VALUES(sql_int(share->created)));
     if (!session_run(

@@ -4,17 +4,20 @@
 #include "server/store/store.h"
 
 #include <errno.h>
+#include <time.h>
 
+/* Any reader can make merges, so those without a link have a limit of their own instead. */
 static int64_t bytes_in_use(struct session *session)
 {
     return session_number(
         session,
-        "SELECT (SELECT coalesce(sum(bytes), 0) FROM profiles) + "
+        "SELECT (SELECT coalesce(sum(bytes), 0) FROM profiles WHERE merged = 0 OR NOT (" IS_UNSHARED
+        ")) + "
         "(SELECT coalesce(sum(value), 0) FROM history_state WHERE name = 'bytes') + "
         "(SELECT coalesce(sum(bytes), 0) FROM history_segments "
         "WHERE rolled_ns < to_ns) + "
         "(SELECT coalesce(sum(bytes), 0) FROM loose_objects)",
-        NULL);
+        VALUES(sql_int(time(NULL)), sql_int(time(NULL))));
 }
 
 bool check_quota(const struct store *store, struct session *session, uint64_t bytes,
