@@ -185,6 +185,11 @@ enum label_verdict filter_judge(const struct label_pairs *filter, const struct l
     return verdict;
 }
 
+uint64_t hash_of_label(const char *key, const char *value)
+{
+    return hash_mix(hash_bytes(key, strlen(key)), hash_bytes(value, strlen(value)));
+}
+
 uint32_t leaf_shard_of(const char *value)
 {
     return (uint32_t)(hash_bytes(value, strlen(value)) >> (64 - SHARD_DEPTH)) | 1U << SHARD_DEPTH;

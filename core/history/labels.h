@@ -35,6 +35,8 @@ void label_pairs_print(const struct label_pairs *labels, struct buffer *out);
 /* Returns the key's first value, or NULL. */
 const char *label_pairs_get(const struct label_pairs *pairs, const char *key);
 
+uint64_t hash_of_label(const char *key, const char *value); /* it is stored */
+
 /* Whether the key tells one machine or one running copy of a program from the next, so that its
  * values grow with a fleet. */
 bool is_instance_key(const char *key);

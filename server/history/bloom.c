@@ -6,11 +6,6 @@
 
 enum { PROBES = 4, PROBE_SHIFT = 16, BYTES_FOR_A_LABEL = 2, MIN_BYTES = 8 };
 
-uint64_t hash_of_label(const char *key, const char *value)
-{
-    return hash_mix(hash_bytes(key, strlen(key)), hash_bytes(value, strlen(value)));
-}
-
 static size_t bit_of(uint64_t hash, unsigned probe, size_t size)
 {
     return (hash >> probe * PROBE_SHIFT) % (size * 8);

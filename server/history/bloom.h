@@ -16,5 +16,3 @@ void bloom_make(struct bloom *bloom, const struct profile *profile,
                 const struct label_pairs *sender);
 /* Returns false only if no sample can pass the filter. */
 bool bloom_may_match(const uint8_t *bits, size_t size, const struct label_pairs *filter);
-
-uint64_t hash_of_label(const char *key, const char *value); /* it is stored */

@@ -20,7 +20,8 @@ struct piece {
     struct period part;                 /* which is to be added; a roll-up's window */
     enum rollup_kind kind;              /* these two are of a roll-up */
     unsigned level;
-    int64_t bin; /* of PIECE_UPLOAD_TOTALS */
+    int64_t start, order; /* of an upload: its time 0, and its place in the catalogue */
+    int64_t bin;          /* of PIECE_UPLOAD_TOTALS */
     uint32_t shard;
     int64_t bytes, cost, added;
 };

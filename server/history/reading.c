@@ -157,6 +157,7 @@ static bool deliver(struct reading *reading, const struct piece *piece, struct s
                                .start = loaded.segment.start,
                                .sender = piece_is_rollup(piece) ? NULL : &loaded.segment.labels,
                                .period = piece->part,
+                               .order = piece->order,
                                .is_sender_private = piece->type == PIECE_UPLOAD };
     if (piece->type == PIECE_WINDOW)
         reading->unreadable += profile_fact_number(loaded.profile, FACT_UNREADABLE, 0);

@@ -20,7 +20,8 @@ enum sum_form {
     SUM_SAMPLES,
     /* A row for each stack, program and set of lasting labels. */
     SUM_STACKS,
-    /* The same for each sender's latest snapshots alone. It is only for roll-ups. */
+    /* The same for snapshots alone: the latest for each sender and set of labels. It is only for
+       roll-ups. */
     SUM_SNAPSHOTS,
     /* A row for each bin of time and set of lasting labels, without stacks, and rows that have
      * COVERAGE_LABEL. The weight of those is the nanoseconds for which their sender recorded the

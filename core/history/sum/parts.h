@@ -5,6 +5,7 @@
 #include "core/profile/copy.h"
 
 enum { ROWS_BETWEEN_CHECKS = 1 << 16 };
+enum { OWN_VALUE_SIZE = 48 }; /* of a label that only roll-ups have */
 
 /* The events that add up to one of the result's, which has the same index. */
 struct family {
@@ -15,8 +16,8 @@ struct family {
 };
 
 struct snapshot {
-    uint64_t key; /* of its sender and event */
-    int64_t time;
+    uint64_t key; /* of its sender and event, and in a roll-up of its labels */
+    int64_t time, order;
 };
 
 struct host {
@@ -68,7 +69,7 @@ struct part {
     struct sum *sum;
     const struct profile *profile;
     const struct label_pairs *sender;
-    int64_t start;
+    int64_t start, order;
     struct period period; /* in the profile's own time */
     struct copier copier;
     uint32_t host;
@@ -98,8 +99,8 @@ bool sum_check_memory(struct sum *sum, struct error *err) MUST_CHECK;
 
 /* snapshots.c */
 #define SUPERSEDED MAP_ABSENT
-/* Returns a number for the snapshot, or SUPERSEDED. `name` is a value of SNAPSHOT_LABEL. */
-uint32_t sum_note_snapshot(struct sum *sum, uint32_t family, const char *name);
+/* Returns a number for the snapshot that has rows with these labels, or SUPERSEDED. */
+uint32_t part_note_snapshot(struct part *part, uint32_t family, const struct sample_labels *labels);
 void part_name_snapshot(const struct part *part, char *name, size_t size);
 void sum_finish_snapshots(struct sum *sum);
 

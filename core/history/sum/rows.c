@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { OWN_VALUE_SIZE = 48 };
-
 /* What becomes of the rows that have one label set. */
 struct labeling {
     label_set_id set;
@@ -126,7 +124,8 @@ static bool keeps_latest_only(const struct adder *adder)
     return adder->event->kind == EVENT_SNAPSHOT && adder->part->sum->options.form != SUM_TOTALS;
 }
 
-/* A snapshot supersedes its sender's earlier ones even if the filter leaves nothing of it. */
+/* Only a snapshot that passes the filter supersedes others, since a query skips most that do not.
+ */
 static bool judge(struct adder *adder, label_set_id set, struct error *err)
 {
     struct part *part = adder->part;
@@ -135,15 +134,11 @@ static bool judge(struct adder *adder, label_set_id set, struct error *err)
     sample_labels_find(&found, part->profile, set, part->sender);
     labeling->is_judged = true;
     labeling->is_kept = passes_filters(&part->sum->options, &found);
-    if (!keeps_latest_only(adder))
+    if (!labeling->is_kept || !keeps_latest_only(adder))
         return true;
-    char own[OWN_VALUE_SIZE];
-    if (part->sender)
-        part_name_snapshot(part, own, sizeof own);
-    const char *name = part->sender ? own : sample_labels_get(&found, SNAPSHOT_LABEL);
     if (!ensure_route(adder, err))
         return false;
-    labeling->snapshot = sum_note_snapshot(part->sum, adder->route.family, name ? name : "");
+    labeling->snapshot = part_note_snapshot(part, adder->route.family, &found);
     labeling->is_kept &= labeling->snapshot != SUPERSEDED;
     return true;
 }
@@ -326,7 +321,7 @@ static bool add_presence(struct adder *adder, struct error *err)
         if (!judge(adder, 0, err))
             return false;
         struct group group = { adder->route.family, adder->labelings.items[0].snapshot };
-        if (options->is_rollup && group.snapshot != SUPERSEDED)
+        if (options->is_rollup && adder->labelings.items[0].is_kept)
             append_row(part->sum, &group,
                        &(struct sample){ .labels = label_for_result(adder, 0, NULL) });
     }

@@ -1,4 +1,6 @@
-/* Snapshots are added up across senders, but never over time: only each sender's latest stays. */
+/* Snapshots are added up across senders, but never over time: only each sender's latest stays.
+ * A merge takes the latest of those that match its filter. A roll-up cannot know the filter, so it
+ * keeps the latest for each sender and set of labels. */
 #include "core/base/text.h"
 #include "core/history/sum/parts.h"
 
@@ -20,13 +22,35 @@ static const struct snapshot *snapshot_at(const struct sum *sum, uint32_t number
     return (const struct snapshot *)sum->snapshots.entries.items[number].bytes;
 }
 
-uint32_t sum_note_snapshot(struct sum *sum, uint32_t family, const char *name)
+static uint64_t hash_of_set(const struct sample_labels *labels)
 {
-    char *rest;
-    struct snapshot snapshot = { .key = hash_mix(strtoull(name, &rest, 16), family) };
+    uint64_t hash = 0;
+    for (const struct label_pair *pair = labels->lasting; pair < labels->lasting + labels->count;
+         pair++)
+        if (strcmp(pair->key, SNAPSHOT_LABEL) != 0)
+            hash += hash_of_label(pair->key, pair->value);
+    return hash;
+}
+
+static bool is_later(const struct snapshot *a, const struct snapshot *b)
+{
+    return a->time != b->time ? a->time > b->time : a->order > b->order;
+}
+
+uint32_t part_note_snapshot(struct part *part, uint32_t family, const struct sample_labels *labels)
+{
+    struct sum *sum = part->sum;
+    char own[OWN_VALUE_SIZE] = "", *rest;
+    const char *name = sample_labels_get(labels, SNAPSHOT_LABEL);
+    if (part->sender)
+        part_name_snapshot(part, own, sizeof own);
+    struct snapshot snapshot = { .key = hash_mix(strtoull(name ? name : own, &rest, 16), family),
+                                 .order = part->order };
     snapshot.time = *rest ? strtoll(rest + 1, NULL, 10) : 0;
+    if (sum->options.is_rollup)
+        snapshot.key = hash_mix(snapshot.key, hash_of_set(labels));
     uint32_t latest = map_get(&sum->latest_snapshots, snapshot.key);
-    if (latest != MAP_ABSENT && snapshot_at(sum, latest)->time > snapshot.time)
+    if (latest != MAP_ABSENT && is_later(snapshot_at(sum, latest), &snapshot))
         return SUPERSEDED;
     uint32_t number = interner_add(&sum->snapshots, &snapshot, sizeof snapshot);
     if (number != MAP_ABSENT && map_put(&sum->latest_snapshots, snapshot.key, number))

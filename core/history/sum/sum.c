@@ -136,6 +136,7 @@ bool sum_add(struct sum *sum, const struct sum_input *input, struct error *err)
         .sender = input->sender,
         .is_sender_private = input->is_sender_private,
         .start = input->start,
+        .order = input->order,
         .period = { period.from - input->start, period.to - input->start },
         .copier = { input->profile, &sum->builder, input->start - sum->options.period.from },
     };

@@ -15,6 +15,7 @@ struct sum_input {
     /* The part to add, within the sum's own period. What has no times counts if `start` is in it.
      */
     struct period period;
+    int64_t order;          /* of two snapshots with one start, the higher is the later */
     bool is_sender_private; /* its labels get LABEL_IS_PRIVATE, but for the filter's keys */
 };
 

@@ -61,9 +61,8 @@ static struct history_query seconds(int64_t from, int64_t to)
         struct history_query){ { DAY_ONE + from * NS_PER_SECOND, DAY_ONE + to * NS_PER_SECOND } };
 }
 
-static int64_t merged_total(struct bench *b, int64_t from, int64_t to, enum merge_detail detail)
+static int64_t total_of(struct bench *b, struct history_query query, enum merge_detail detail)
 {
-    struct history_query query = seconds(from, to);
     struct history_merge merge;
     assert_true(history_merge(b->history, &query, detail, &merge, &b->err));
     SCOPED(profile_release) struct profile *profile = merge.profile;
@@ -71,6 +70,11 @@ static int64_t merged_total(struct bench *b, int64_t from, int64_t to, enum merg
     for (size_t row = 0; row < profile->events.items[0].samples.rows; row++)
         total += profile->events.items[0].samples.weight[row];
     return total;
+}
+
+static int64_t merged_total(struct bench *b, int64_t from, int64_t to, enum merge_detail detail)
+{
+    return total_of(b, seconds(from, to), detail);
 }
 
 static void assert_chart(struct bench *b, const char *event, uint32_t bins, const char *total)
@@ -119,12 +123,33 @@ static void snapshots_add_up_across_senders_and_not_over_time(void **state)
     }
 }
 
+static void a_version_keeps_its_last_snapshot_through_roll_ups(void **state)
+{
+    struct bench *b = *state;
+    add(b, "inuse_space/bytes", 100, 0, "pod=a\nversion=v1");
+    add(b, "inuse_space/bytes", 200, 70, "pod=a\nversion=v1");
+    add(b, "inuse_space/bytes", 900, 90, "pod=a\nversion=v2");
+    SCOPED(label_pairs_free) struct label_pairs v1 = { 0 };
+    assert_true(label_pairs_add(&v1, "version", "v1"));
+    struct history_query query = seconds(0, 86400);
+    query.filter = v1;
+    for (int pass = 0; pass < 2; pass++) {
+        for (enum merge_detail detail = DETAIL_SAMPLES; detail <= DETAIL_STACKS; detail++) {
+            assert_int_equal(total_of(b, query, detail), 200);
+            assert_int_equal(merged_total(b, 0, 86400, detail), 900);
+        }
+        assert_true(history_catch_up(b->history, &b->err));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_profile_without_times_counts_once_where_it_starts,
                                         open_bench, close_bench),
         cmocka_unit_test_setup_teardown(snapshots_add_up_across_senders_and_not_over_time,
+                                        open_bench, close_bench),
+        cmocka_unit_test_setup_teardown(a_version_keeps_its_last_snapshot_through_roll_ups,
                                         open_bench, close_bench),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
