@@ -14,8 +14,7 @@ bool is_segment_id(const char *text)
     return strspn(text, "0123456789abcdef") == digits && !text[digits];
 }
 
-/* From the profile's own start. */
-static struct period relative_extent(const struct profile *profile)
+struct period profile_extent(const struct profile *profile)
 {
     struct period extent = { 0, MAX(profile_fact_number(profile, FACT_DURATION_NS, 0), 1) };
     vec_each(event, &profile->events) {
@@ -39,7 +38,7 @@ bool segment_describe(struct segment_info *segment, const struct profile *profil
                          "digits; `hearth agent` makes segments, and `hearth push` sends profiles");
     snprintf(segment->id.text, sizeof segment->id.text, "%s", id);
     segment->start = profile_fact_number(profile, FACT_START_UNIX_NS, 0);
-    struct period extent = relative_extent(profile);
+    struct period extent = profile_extent(profile);
     if (extent.from < -LONGEST_SEGMENT || extent.to > extent.from + LONGEST_SEGMENT)
         return error_set(err, EINVAL, "a segment may last a day at most; send shorter ones");
     if (segment->start <= -extent.from || segment->start > LATEST_SEGMENT_START)

@@ -15,6 +15,7 @@
 
 #define LATEST_SEGMENT_START INT64_C(4102444800000000000) /* in 2100 */
 #define LONGEST_SEGMENT NS_PER_DAY
+#define LONGEST_UPLOAD (10000 * NS_PER_DAY) /* so that sums of times cannot overflow */
 
 struct segment_id {
     char text[33];
@@ -42,6 +43,9 @@ static inline struct period period_around(struct period a, struct period b)
 {
     return a.to ? (struct period){ MIN(a.from, b.from), MAX(a.to, b.to) } : b;
 }
+
+/* Of its duration and all of its samples, from its own start. It is never empty. */
+struct period profile_extent(const struct profile *profile);
 
 /* Zero-initialise it. */
 struct segment_info {

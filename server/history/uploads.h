@@ -9,6 +9,6 @@
 void uploads_list(struct session *session, struct period span, const struct label_pairs *filter,
                   piece_list *pieces);
 struct period uploads_extent(struct session *session);
-/* Fails with ENOENT if it has been deleted. */
+/* Fails with ENOENT if it has been deleted, and with EBADMSG if its file is lost or damaged. */
 bool upload_load(struct history *history, const struct piece *piece, struct loaded_piece *loaded,
                  struct error *err) MUST_CHECK;

@@ -2,6 +2,7 @@
 
 #include "core/base/io.h"
 #include "core/formats/import/load.h"
+#include "core/history/segment.h"
 #include "core/query/states/wall_events.h"
 
 #include <errno.h>
@@ -34,6 +35,10 @@ static bool describe(struct entry *entry, const struct profile *profile, struct 
 {
     entry->start_unix_ns = profile_fact_number(profile, FACT_START_UNIX_NS, 0);
     entry->duration_ns = profile_fact_number(profile, FACT_DURATION_NS, 0);
+    struct period extent =
+        period_within(profile_extent(profile), (struct period){ -LONGEST_UPLOAD, LONGEST_UPLOAD });
+    entry->from_ns = extent.from;
+    entry->to_ns = extent.to;
     entry->bytes = (int64_t)profile->ending_offset;
     entry->memory_bytes = (int64_t)profile_memory(profile);
     entry->samples = count_samples(profile);
@@ -53,8 +58,11 @@ static bool label_from_facts(struct entry *entry, const struct profile *profile,
             length--;
         char value[MAX_ENTRY_LABEL_VALUE + 1];
         snprintf(value, sizeof value, "%.*s", (int)length, text);
-        if (length && !entry_has_label(entry, keys[i]) && !entry_label(entry, keys[i], value, err))
+        if (!length || entry_has_label(entry, keys[i]))
+            continue;
+        if (!entry_label(entry, keys[i], value, err))
             return false;
+        vec_last(&entry->labels).is_automatic = true;
     }
     return true;
 }

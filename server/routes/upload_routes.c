@@ -4,10 +4,39 @@
 #include "server/routes/handlers.h"
 
 #include <errno.h>
+#include <string.h>
 
-static bool reply_created(struct exchange *exchange, struct short_id id, bool existed,
+static bool has_own_label(const struct entry *entry, const struct label *wanted)
+{
+    vec_each(label, &entry->labels)
+        if (strcmp(label->key, wanted->key) == 0)
+            return !label->is_automatic && strcmp(label->value, wanted->value) == 0;
+    return false;
+}
+
+/* A repeated upload keeps its first labels, so a merge by the new ones would not find it. */
+static void write_ignored_labels(const struct entry *sent, const struct entry *stored,
+                                 struct json_writer *json)
+{
+    size_t count = 0;
+    vec_each(label, &sent->labels) {
+        if (label->is_automatic || has_own_label(stored, label))
+            continue;
+        if (!count++)
+            jw_array(json, "ignored_labels");
+        jw_string(json, NULL, label->key);
+    }
+    if (count)
+        jw_end_array(json);
+}
+
+static bool reply_created(struct exchange *exchange, const struct entry *entry, bool existed,
                           struct error *err)
 {
+    struct short_id id = entry->id;
+    SCOPED(entry_free) struct entry stored = { 0 };
+    if (existed && !store_get(exchange->site->catalogue.store, id.text, &stored, err))
+        return false;
     SCOPED(buffer_free) struct buffer url = { 0 };
     buffer_printf(&url, "%sp/%s/", site_base_url(exchange->site, exchange->host).text, id.text);
     struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
@@ -17,6 +46,8 @@ static bool reply_created(struct exchange *exchange, struct short_id id, bool ex
     jw_string(&json, "id", id.text);
     jw_string(&json, "url", buffer_text(&url));
     jw_bool(&json, "existed", existed);
+    if (existed)
+        write_ignored_labels(entry, &stored, &json);
     return reply_end_object(exchange, &json, err);
 }
 
@@ -79,7 +110,7 @@ bool post_profile(struct exchange *exchange, struct error *err)
     if (exchange->upload_fd < 0)
         return error_set(err, EINVAL, "the file is empty; send a profile as the request's body");
     return keep_upload(exchange, &entry, &existed, err) &&
-           reply_created(exchange, entry.id, existed, err);
+           reply_created(exchange, &entry, existed, err);
 }
 
 bool delete_profile(struct exchange *exchange, struct error *err)

@@ -8,6 +8,7 @@ enum { MAX_ENTRY_LABELS = 64, MAX_ENTRY_LABEL_VALUE = 1024 };
 
 struct label {
     char *key, *value;
+    bool is_automatic; /* the server took it from the profile, and nobody has set it since */
 };
 
 typedef VEC(struct label) label_list;
@@ -18,6 +19,7 @@ struct entry {
     char *name, *notes, *command, *host, *added_by;
     label_list labels;                  /* by key */
     int64_t start_unix_ns, duration_ns; /* 0 if unknown */
+    int64_t from_ns, to_ns; /* from its start: a period with its duration and all its samples */
     int64_t samples, bytes, added;
     int64_t memory_bytes; /* once loaded */
     int64_t upload_bytes; /* of the file as it was sent */

@@ -27,7 +27,7 @@ bool check_shared_objects(struct store *store, struct error *err) MUST_CHECK;
 /* The columns that a new entry supplies. */
 #define ENTRY_COLUMNS                                                                        \
     "id, name, notes, command, host, added_by, start_unix_ns, duration_ns, samples, bytes, " \
-    "added, memory_bytes, upload_bytes, renewed, temporary, masked, merged"
+    "added, memory_bytes, upload_bytes, renewed, from_ns, to_ns, temporary, masked, merged"
 
 /* A condition on `shares`, whose parameter is the time now. */
 #define SHARE_IS_VALID "(expires = 0 OR expires > ?)"

@@ -24,7 +24,8 @@ static void entry_read(struct entry *entry, const struct statement *row)
                        &entry->added_by };
     int64_t *numbers[] = { &entry->start_unix_ns, &entry->duration_ns, &entry->samples,
                            &entry->bytes,         &entry->added,       &entry->memory_bytes,
-                           &entry->upload_bytes,  &entry->renewed };
+                           &entry->upload_bytes,  &entry->renewed,     &entry->from_ns,
+                           &entry->to_ns };
     int column = 0;
     snprintf(entry->id.text, sizeof entry->id.text, "%s", statement_text(row, column++));
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -53,8 +54,9 @@ static void labels_read(struct session *session, entry_list *entries)
 {
     SCOPED(map_free) struct map index_by_number = { 0 };
     SCOPED(buffer_free) struct buffer sql = { 0 };
-    buffer_add_text(&sql, "SELECT number, key, value FROM profiles JOIN labels ON profile = id "
-                          "WHERE number IN (NULL");
+    buffer_add_text(
+        &sql, "SELECT number, key, value, automatic FROM profiles JOIN labels ON profile = id "
+              "WHERE number IN (NULL");
     for (uint32_t i = 0; i < entries->count; i++) {
         int64_t number = entries->items[i].added_order;
         buffer_printf(&sql, ", %lld", (long long)number);
@@ -68,6 +70,7 @@ static void labels_read(struct session *session, entry_list *entries)
         if (!entry_label(&entries->items[index], statement_text(&rows, 1), statement_text(&rows, 2),
                          &session->failure))
             return;
+        vec_last(&entries->items[index].labels).is_automatic = statement_int(&rows, 3);
     }
 }
 

@@ -20,23 +20,25 @@ static void put_labels(struct session *session, const char *id, const struct ent
     vec_each(label, &entry->labels)
         session_run(session,
                     label->value[0]
-                        ? "INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT (profile, key) "
-                          "DO UPDATE SET value = excluded.value"
+                        ? "INSERT INTO labels VALUES (?, ?, ?, ?) ON CONFLICT (profile, key) "
+                          "DO UPDATE SET value = excluded.value, automatic = excluded.automatic"
                         : "DELETE FROM labels WHERE profile = ? AND key = ?",
-                    VALUES(sql_text(id), sql_text(label->key), sql_text(label->value)));
+                    VALUES(sql_text(id), sql_text(label->key), sql_text(label->value),
+                           sql_int(label->is_automatic)));
 }
 
 static void insert(struct session *session, const struct entry *e, const char *digest)
 {
     session_run(session,
                 "INSERT INTO profiles (" ENTRY_COLUMNS ", digest) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 VALUES(sql_text(e->id.text), sql_text(e->name), sql_text(e->notes),
                        sql_text(e->command), sql_text(e->host), sql_text(e->added_by),
                        sql_int(e->start_unix_ns), sql_int(e->duration_ns), sql_int(e->samples),
                        sql_int(e->bytes), sql_int(e->added), sql_int(e->memory_bytes),
-                       sql_int(e->upload_bytes), sql_int(e->renewed), sql_int(e->is_temporary),
-                       sql_int(e->is_masked), sql_int(e->is_merge), sql_text(digest)));
+                       sql_int(e->upload_bytes), sql_int(e->renewed), sql_int(e->from_ns),
+                       sql_int(e->to_ns), sql_int(e->is_temporary), sql_int(e->is_masked),
+                       sql_int(e->is_merge), sql_text(digest)));
     put_labels(session, e->id.text, e);
 }
 
@@ -170,8 +172,9 @@ int store_open_profile(struct store *store, const char *id, struct error *err)
     if (!store_get(store, id, &listed, err))
         return -1;
     int fd = objects_open(store->objects, key_of(listed.id.text).text, err);
+    bool is_missing = fd < 0 && err->code == ENOENT;
     if (fd < 0 && err->code != EBUSY && store_get(store, id, &still_listed, err)) {
-        err->code = EIO;
+        err->code = is_missing ? ENODATA : EIO;
         error_append(err, "; restore it from a backup, or delete the profile");
     }
     return fd;

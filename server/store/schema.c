@@ -114,6 +114,15 @@ const struct migration migrations[] = {
       "CREATE TABLE history_label_keys ("
       "  day INTEGER NOT NULL, key TEXT NOT NULL, value_count INTEGER NOT NULL,"
       "  PRIMARY KEY (day, key)) WITHOUT ROWID;" },
+
+    /* What a history needs to know of an upload. For those stored already, these are guesses. */
+    { "ALTER TABLE profiles ADD COLUMN from_ns INTEGER NOT NULL DEFAULT 0;"
+      "ALTER TABLE profiles ADD COLUMN to_ns INTEGER NOT NULL DEFAULT 1;"
+      "UPDATE profiles SET to_ns = duration_ns + 1"
+      "  WHERE duration_ns BETWEEN 1 AND 1000000000000000000;"
+      "ALTER TABLE labels ADD COLUMN automatic INTEGER NOT NULL DEFAULT 0;"
+      "UPDATE labels SET automatic = 1 WHERE EXISTS (SELECT 1 FROM profiles WHERE id = profile AND"
+      "  ((key = 'host' AND value = host) OR (key IN ('command', 'commit') AND command <> '')));" },
 };
 
 const size_t migration_count = COUNT_OF(migrations);

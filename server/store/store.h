@@ -60,7 +60,7 @@ bool store_renew_duplicate(struct store *store, const struct digest *digest, str
 /* Fills an empty entry. */
 bool store_get(struct store *store, const char *id, struct entry *entry, struct error *err)
     MUST_CHECK;
-/* Returns a new descriptor for the profile's file, or -1. */
+/* Returns a new descriptor for the profile's file, or -1. A lost file fails with ENODATA. */
 int store_open_profile(struct store *store, const char *id, struct error *err);
 /* Changes the name and notes that are not NULL, and the labels given; an empty value removes one.
  * Unless the revision in `changes` is 0, it fails with EALREADY if the profile is at another. */

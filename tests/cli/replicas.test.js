@@ -291,7 +291,7 @@ describe("replicas", { skip: lacksCluster() }, () => {
     writeFileSync(join(folder, "history/other"), "any object");
     // More rows than one INSERT takes, and than one FETCH returns.
     const many = `WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 4000)
-      INSERT INTO labels SELECT '${id}', 'k' || i, 'v' || i FROM n`;
+      INSERT INTO labels (profile, key, value) SELECT '${id}', 'k' || i, 'v' || i FROM n`;
     check("sqlite3", [join(folder, "catalogue.db"), many]);
 
     s3.fault = ({ url }) => url.endsWith("history/other") && 403;
