@@ -9,6 +9,7 @@
 /* What is cheap enough to read without being asked for, in files and in rows. */
 enum { CHEAP_SEGMENTS = 1000, CHEAP_SEGMENT_COST = 4000000 };
 enum { CHEAP_EDGE_SEGMENTS = 2000, CHEAP_ROLLUPS = 300, CHEAP_ROLLUP_COST = 500000 };
+enum { MAX_SAMPLED_SEGMENTS = 100000 };
 
 struct plan {
     struct view view;
@@ -32,11 +33,9 @@ static struct listing cheap_listing(struct plan *plan, piece_list *pieces, int64
     };
 }
 
-static bool plan_samples(struct plan *plan, bool at_any_cost)
+static bool plan_samples(struct plan *plan, int64_t files, int64_t cost)
 {
-    struct listing listing =
-        at_any_cost ? listing_of_all(plan->filter, &plan->pieces)
-                    : cheap_listing(plan, &plan->pieces, CHEAP_SEGMENTS, CHEAP_SEGMENT_COST);
+    struct listing listing = cheap_listing(plan, &plan->pieces, files, cost);
     if (view_finest_level(&plan->view, plan->asked.from) > 0)
         return false;
     view_list_segments(&plan->view, plan->asked, &listing);
@@ -149,17 +148,30 @@ static void fit_to_data(struct plan *plan)
         plan->period = period_within(plan->period, round_out(data, NS_PER_SECOND));
 }
 
-static bool make_plan(struct plan *plan, struct error *err)
+/* The list is made before any sum checks its memory, so it has a limit of its own. */
+static bool insist_on_samples(struct plan *plan, struct error *err)
 {
-    bool wants_samples = plan->detail == DETAIL_SAMPLES;
-    if ((wants_samples || plan->detail == DETAIL_ANY) && plan_samples(plan, wants_samples))
-        plan->detail = DETAIL_SAMPLES;
-    else if (wants_samples)
+    int64_t files = (int64_t)MIN(plan->view.history->options.merge_memory / sizeof(struct piece),
+                                 (uint64_t)MAX_SAMPLED_SEGMENTS);
+    if (view_finest_level(&plan->view, plan->asked.from) > 0)
         return error_set(err, ERANGE,
                          "single samples are kept only from %s on; choose a later range, or leave "
                          "out \"detail\"",
                          time_text(plan->view.horizons[0]).text);
-    else
+    return plan_samples(plan, files, INT64_MAX) ||
+           error_set(err, ERANGE,
+                     "a merge with single samples takes at most %s segments; choose a shorter "
+                     "range or a host, or leave out \"detail\"",
+                     count_text(files).text);
+}
+
+static bool make_plan(struct plan *plan, struct error *err)
+{
+    if (plan->detail == DETAIL_SAMPLES && !insist_on_samples(plan, err))
+        return false;
+    if (plan->detail == DETAIL_ANY && plan_samples(plan, CHEAP_SEGMENTS, CHEAP_SEGMENT_COST))
+        plan->detail = DETAIL_SAMPLES;
+    if (plan->detail != DETAIL_SAMPLES)
         plan_rollups(plan);
     uploads_list(&plan->view.session, plan->period, plan->filter, &plan->pieces);
     return view_finish(&plan->view, err);
