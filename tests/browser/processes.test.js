@@ -29,7 +29,7 @@ describe("the processes of a build", { skip }, () => {
     await viewer.click("Flamegraph with descendants", "link");
     assert.equal(viewer.param("process-tree"), id);
     assert.match(await viewer.status("Selection"), new RegExp(`process ${id} and its descendants`));
-    assert.match(await page.locator(".memory-track").textContent(), /^RSS \d process/);
+    assert.match(await page.locator(".memory-track:visible").textContent(), /^RSS \d process/);
   });
 
   test("the wakers name the holder of the lock, with its stack", async (t) => {

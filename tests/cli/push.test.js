@@ -114,7 +114,13 @@ test("push prints a link, names the source, fills in labels, and stores a file o
   ]);
   assert.equal(again.stdout, first.stdout);
   assert.match(again.stderr, /has this profile already/);
-  const renamed = { ...entry, name: "slow", notes, labels: { ...entry.labels, n: "2" } };
+  const renamed = {
+    ...entry,
+    revision: entry.revision + 1,
+    name: "slow",
+    notes,
+    labels: { ...entry.labels, n: "2" },
+  };
   assert.deepEqual(await entryOf(id), renamed);
 
   const others = await pushed([recording, "--name", "mine"], {

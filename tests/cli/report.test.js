@@ -130,7 +130,10 @@ test("a closed pipe ends it quietly, and a very deep stack is drawn", () => {
   const { status, stdout, stderr } = run("bash", ["-c", script, hearthPath, deep]);
   assert.deepEqual([status, stderr], [0, ""]);
   assert.match(stdout, /100\.00% .* f0\n$/);
-  assert.equal(rowsOf(deep, "--no-children", "--max-stack", "30000")[0].graph.length, names.length + 1);
+  assert.equal(
+    rowsOf(deep, "--no-children", "--max-stack", "30000")[0].graph.length,
+    names.length + 1,
+  );
 });
 
 test("a recording's report has the export's numbers, and no control characters", () => {

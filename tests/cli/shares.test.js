@@ -25,7 +25,17 @@ test("a link gives the same answers as the API, and nothing of the catalogue", a
   assert.deepEqual([link.expires_unix, link.omit, link.local_only], [null, [], true]);
 
   const whole = await team.get(`profiles/${id}`);
-  const { id: _, notes, labels, revision, added_by, added_unix, added_order, ...rest } = whole;
+  const {
+    id: _,
+    notes,
+    labels,
+    revision,
+    added_by,
+    added_unix,
+    added_order,
+    merge,
+    ...rest
+  } = whole;
   const terms = { omit: [], arguments: true, expires_unix: null, ends_with_profile: false };
   assert.deepEqual(await json(`${link.url}summary`), { ...rest, share: terms });
   assert.doesNotMatch(await everythingBelow(link.url), new RegExp(`own_notes|own_label|${id}`));
