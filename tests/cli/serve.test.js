@@ -58,7 +58,7 @@ function fakeBrowser() {
 test("summary, flame, report and exports agree with the commands", async (t) => {
   const { send, api, id, url } = await serve(t);
   assert.match(url.href, /^http:\/\/127\.0\.0\.1:\d+\/p\/\w+\/#token=\w{32}$/);
-  const { added_unix, added_order, revision, ...served } = (await send(api)).json();
+  const { added_unix, added_order, revision, module_colors, ...served } = (await send(api)).json();
   assert.ok(Math.abs(added_unix - Date.now() / 1000) < 120);
   assert.deepEqual(served, {
     id,
@@ -70,6 +70,7 @@ test("summary, flame, report and exports agree with the commands", async (t) => 
     live: false,
     can_stop: false,
     bytes: statSync(path).size,
+    merge: false,
     ...summary,
   });
 

@@ -48,7 +48,7 @@ test("hearth compare --push", async (t) => {
   await t.test("without --share, it prints the comparison's page and makes no link", async () => {
     assert.match((await team.get(`profiles/${base}`)).facts.command, /marker_of_base/);
     assert.match((await team.get(`profiles/${id}`)).facts.command, /marker_of_new/);
-    assert.deepEqual(await team.get("shares"), { shares: [] });
+    assert.deepEqual(await team.get("shares"), { shares: [], total: 0 });
   });
 
   await t.test("a link compares as the API does, either way round", async () => {
@@ -142,7 +142,7 @@ test("a link to a comparison", async (t) => {
     const [listed] = (await team.get("shares")).shares;
     assert.deepEqual([listed.profile, listed.base, listed.base_name], [id, base, "old"]);
     for (const each of [id, base])
-      assert.deepEqual(await team.get(`profiles/${each}/shares`), { shares: [listed] });
+      assert.deepEqual(await team.get(`profiles/${each}/shares`), { shares: [listed], total: 1 });
     for (const terms of [made, listed, (await json(`${url}summary`)).share])
       assert.deepEqual([terms.expires_unix, terms.ends_with_profile], [end, true]);
   });
@@ -153,6 +153,6 @@ test("a link to a comparison", async (t) => {
     const links = [await link(id, { base }), await link(base, { base: id })];
     await team.send(`profiles/${base}`, { method: "DELETE" });
     for (const each of links) await assertDead(each.url);
-    assert.deepEqual(await team.get(`profiles/${id}/shares`), { shares: [] });
+    assert.deepEqual(await team.get(`profiles/${id}/shares`), { shares: [], total: 0 });
   });
 });
