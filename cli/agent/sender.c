@@ -3,12 +3,13 @@
 #include "cli/base/command.h"
 #include "cli/remote/http.h"
 #include "core/base/io.h"
+#include "core/base/text.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
-enum { FIRST_PAUSE_MS = 250, MAX_PAUSE_MS = 30000, LAST_TRIES = 3 };
+enum { FIRST_PAUSE_MS = 250, MAX_PAUSE_MS = 30000, LAST_TRIES = 3, MAX_TITLE = 80 };
 
 struct sender {
     struct spool *spool;
@@ -23,18 +24,46 @@ struct sender {
     unsigned failures; /* in a row */
 };
 
-/* The other statuses from 400 to 499 are about the token, the URL or the moment. */
-static bool is_about_segment(long status)
+static bool is_hearth_error(const struct json *answer)
 {
-    static const long others[] = { 401, 403, 404, 405, 407, 408, 421, 425, 429 };
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (status == others[i])
-            return false;
-    return status / 100 == 4;
+    return json_text(answer, "error")[0] &&
+           json_has_only(answer, (const char *const[]){ "error", NULL });
 }
 
-static void explain_failure(struct sender *sender, long status, struct error *err)
+/* A web server or a proxy may answer anything, so only hearth's own words settle a segment. */
+static enum delivery judge_reply(struct http_reply *reply, const struct segment_file *file)
 {
+    const struct json *answer = http_reply_json(reply);
+    long status = reply->status;
+    if ((status == 200 || status == 201) && strcmp(json_text(answer, "id"), file->id.text) == 0)
+        return DELIVERED;
+    bool is_final = status == 400 || status == 413 || status == 422;
+    return is_final && is_hearth_error(answer) ? DELIVERY_REFUSED : DELIVERY_FAILED;
+}
+
+/* The rest of a body stays out of the log, since it may echo the token. */
+static void describe_stranger(struct http_reply *reply, struct error *err)
+{
+    SCOPED(buffer_free) struct buffer shown = { 0 };
+    const char *kind = http_reply_json(reply) ? "other JSON"
+                       : reply->body.size     ? "text"
+                                              : "no text";
+    const char *title = strcasestr(buffer_text(&reply->body), "<title>");
+    if (title) {
+        title += strlen("<title>");
+        add_printable(&shown, title, MIN(strcspn(title, "<"), (size_t)MAX_TITLE));
+        error_append(err, " (a page titled '%s')", buffer_text(&shown));
+    } else {
+        error_append(err, " (%s)", kind);
+    }
+    error_append(err, ", which is not hearth's reply; check --server and any proxy on the way");
+}
+
+static void explain_failure(struct sender *sender, struct http_reply *reply, struct error *err)
+{
+    long status = reply->status;
+    if (status && err->code == EPROTO && !is_hearth_error(http_reply_json(reply)))
+        describe_stranger(reply, err);
     if (status == 401 || status == 403)
         remote_reread_token(sender->remote, sender->args);
     if (status == 403)
@@ -55,18 +84,21 @@ static enum delivery deliver(struct sender *sender, const struct segment_file *f
                                     .is_cancelled = &sender->is_cancelled };
     SCOPED(http_reply_free) struct http_reply reply = { 0 };
     struct error err;
-    if (http_send(sender->remote, &request, &reply, &err)) {
+    if (http_send(sender->remote, &request, &reply, &err))
+        error_set(&err, EPROTO, "%s answers %ld", sender->remote->address.base, reply.status);
+    enum delivery result = judge_reply(&reply, file);
+    if (result == DELIVERED) {
         if (complaint_end(&sender->about_outage))
             say("sending to %s again", sender->remote->address.base);
         return DELIVERED;
     }
-    if (is_about_segment(reply.status)) {
+    if (result == DELIVERY_REFUSED) {
         if (complaint_is_due(&sender->about_refusals, reply.status))
             say("the segment of %s is refused for good, and counts as dropped: %s",
                 time_text(file->start / NS_PER_SECOND * NS_PER_SECOND).text, err.text);
         return DELIVERY_REFUSED;
     }
-    explain_failure(sender, reply.status, &err);
+    explain_failure(sender, &reply, &err);
     *retry_after_ms = reply.retry_after_ms;
     return DELIVERY_FAILED;
 }

@@ -15,8 +15,8 @@ const QUICK = ["-p", `${target.child.pid}`, "--every", "100ms", "--no-bpf"];
 const env = { HEARTH_TOKEN: team.token };
 
 /**
- * Stands before the server. Its `mode` is "open", "mute" to lose the server's reply, "stall" or a
- * status to answer with. `stored` has the bodies that the server took as new, and `repeats` counts
+ * Stands before the server. Its `mode` is "open", "mute" to lose the server's reply, "stall", or a
+ * status or [status, body] to answer with. `stored` has the bodies that the server took as new, and `repeats` counts
  * those that it already had.
  */
 async function startProxy(t, mode = "open") {
@@ -31,6 +31,7 @@ async function startProxy(t, mode = "open") {
     }
     proxy.requests++;
     if (mode === "stall") return;
+    if (Array.isArray(mode)) return response.writeHead(mode[0]).end(mode[1]);
     if (typeof mode === "number") return response.writeHead(mode).end('{"error":"as planned"}');
     const body = Buffer.concat(chunks);
     const headers = { authorization: request.headers.authorization };
@@ -119,6 +120,24 @@ describe("the spool", { concurrency: true }, () => {
     await agent.stop();
     assert.equal(segmentsIn(agent.folder).length, madeBy(agent), "the folder keeps it");
   });
+
+  for (const [status, body, said] of [
+    [200, "<html><title>Welcome</title>", /answers 200 \(a page titled 'Welcome'\)/],
+    [201, `{"id":"${"0".repeat(32)}"}`, /answers 201 \(other JSON\)/],
+    [204, "", /answers 204 \(no text\)/],
+    [400, '{"status":400,"error":"Bad Request"}', /answers 400: Bad Request \(other JSON\)/],
+    [413, "too large", /answers 413: .*proxy.*not hearth's reply/],
+    [410, '{"error":"gone"}', /answers 410: gone\. Segments wait/],
+  ]) {
+    test(`a stranger's ${status} settles no segment`, async (t) => {
+      const proxy = await startProxy(t, [status, body]);
+      const agent = await startAgent(t, proxy.flags, { env });
+      await agent.waitFor("stderr", said);
+      proxy.mode = "open";
+      assert.equal(await agent.stop(), 0);
+      assert.deepEqual(proxy.stored, bodiesIn(agent.folder));
+    });
+  }
 
   test("a wrong token is explained once, never shown, and read again", async (t) => {
     const proxy = await startProxy(t);
