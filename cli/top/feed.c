@@ -2,6 +2,7 @@
 
 #include "cli/base/process_setup.h"
 #include "core/base/io.h"
+#include "core/base/oom.h"
 #include "core/history/segment.h"
 #include "core/profile/file/writer.h"
 
@@ -81,8 +82,11 @@ static bool send_segments(const struct feed_request *request, struct recorder *r
         SCOPED(profile_release) struct profile *segment = NULL;
         enum segment_wait result =
             recorder_take_segment(recorder, CHECK_MS, &segment, &message->error);
-        if (result == SEGMENTS_ENDED || result == SEGMENTS_FAILED)
-            return result == SEGMENTS_ENDED;
+        if (result == SEGMENTS_FAILED)
+            return false;
+        /* A recorder goes on without what it had no memory for, so the last table may lack it. */
+        if (result == SEGMENTS_ENDED)
+            return !oom_process_count() || error_no_memory(&message->error);
         if (segment && !send_segment(socket, message, segment))
             return false;
         if (monotonic_ns() >= end ||

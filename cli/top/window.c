@@ -162,6 +162,14 @@ static void add_losses(struct step *s, struct window *window, const struct profi
     }
 }
 
+/* Only one segment has it, but what that one lacks stays missing. */
+static void keep_memory_notice(struct copier *old)
+{
+    vec_each(notice, &old->from->notices)
+        if (strcmp(profile_string(old->from, notice->kind), "out_of_memory") == 0)
+            copy_row(old, TABLE_NOTICES, notice);
+}
+
 bool window_step(struct window *window, struct profile *fresh, double kept, struct error *err)
 {
     SCOPED(step_free) struct step s = { { profile_new() } };
@@ -185,6 +193,8 @@ bool window_step(struct window *window, struct profile *fresh, double kept, stru
     }
     add_losses(&s, window, fresh, kept);
     copy_table(&s.fresh, TABLE_NOTICES);
+    if (window->profile)
+        keep_memory_notice(&s.old);
     s.builder.failed = s.builder.failed || !profile_set_display_names(s.builder.profile);
     if (!builder_check(&s.builder, err))
         return false;
