@@ -188,7 +188,9 @@ static void describe(struct record_settings *settings, const struct args *args)
     vec_each(id, &target->ids) {
         char name[TASK_NAME_SIZE];
         proc_task_name(*id, name);
-        buffer_printf(out, "%s%s (%s %u)", out->size ? ", " : "", name,
+        SCOPED(free_pointer) char *masked = mask_task_name(name);
+        out->failed |= !masked;
+        buffer_printf(out, "%s%s (%s %u)", out->size ? ", " : "", masked ? masked : "",
                       target->kind == TARGET_THREADS ? "tid" : "pid", *id);
     }
     settings->recorder.description = buffer_text(out);

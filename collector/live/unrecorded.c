@@ -2,6 +2,7 @@
 
 #include "collector/permissions/perf_access.h"
 #include "collector/proc/proc.h"
+#include "core/profile/masking.h"
 
 #include <linux/capability.h>
 #include <string.h>
@@ -88,7 +89,7 @@ bool unrecorded_take(struct unrecorded *unrecorded, const struct record *record)
         set_state(unrecorded, record->pid, RUNNING);
         unrecorded->builder->failed |=
             !map_put(&unrecorded->name_by_pid, record->pid,
-                     builder_string(unrecorded->builder, record->name.text));
+                     masked_task_name(unrecorded->builder, record->name.text));
     } else if (record->kind == RECORD_MAPPING) {
         map_remove(&unrecorded->name_by_pid, record->pid);
     } else if (record->kind == RECORD_FORK && record->pid != record->parent.pid) {

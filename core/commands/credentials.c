@@ -3,9 +3,10 @@
 
 #include "core/commands/scanner.h"
 
+#include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_TEXT = 4 << 20, DEEPEST_QUOTING = 6 };
+enum { LONGEST_TEXT = 4 << 20, DEEPEST_QUOTING = 6, LONGEST_KERNEL_NAME = 15 };
 
 /* As in `sh -c`, `bash -lc` and `su --command`. */
 static bool announces_script(const char *word)
@@ -105,6 +106,18 @@ char *mask_credentials(const char *text)
     if (text[size])
         buffer_add_text(&out, CREDENTIAL_MASK);
     return copy_of_result(&out, &scanner);
+}
+
+/* The kernel may have cut a URL before the @ that marks its password. */
+char *mask_task_name(const char *name)
+{
+    const char *url = strlen(name) == LONGEST_KERNEL_NAME ? strstr(name, "://") : NULL;
+    const char *colon = url && !strpbrk(url + 3, "/@ ") ? strchr(url + 3, ':') : NULL;
+    if (!colon || !colon[1])
+        return mask_credentials(name);
+    char start[LONGEST_KERNEL_NAME + sizeof CREDENTIAL_MASK];
+    snprintf(start, sizeof start, "%.*s" CREDENTIAL_MASK, (int)(colon + 1 - name), name);
+    return mask_credentials(start);
 }
 
 char *mask_url_credentials(const char *name)

@@ -8,11 +8,13 @@
 
 #define CREDENTIAL_MASK "***"
 
-/* These two return a string for the caller to free, or NULL when memory runs out. */
+/* These three return a string for the caller to free, or NULL when memory runs out. */
 
 /* For a command line as a shell would read it, or a text that may quote one. Whatever follows the
  * first 4 MiB is masked unread. */
 char *mask_credentials(const char *text);
+/* For the name of a process or thread, which may be the start of a title. */
+char *mask_task_name(const char *name);
 /* Only for the URLs in the name of a file or a function, which is no command line. */
 char *mask_url_credentials(const char *name);
 

@@ -183,9 +183,24 @@ static void scan_sql(struct scanner *scanner, const struct shell_words *words, s
         scanner_hide(scanner, value, value.bytes, end_of(value.bytes));
 }
 
+/* set NAME VALUE, as in `aws configure set` and `npm config set`. The index is that of the name. */
+static void scan_setting(struct scanner *scanner, const struct shell_words *words, size_t index)
+{
+    const char *word = shell_word(words, index).bytes, *name = end_of(word);
+    struct shell_text value = word_or_none(words, index + 1);
+    if (strchr(word, '=') || is_option(value.bytes) ||
+        is_one_of(value.bytes, strlen(value.bytes), OPERATORS " = < >"))
+        return;
+    while (name > word && strchr(NAME_BYTES, name[-1])) /* //registry/:_authToken */
+        name--;
+    scanner_hide_value(scanner, value, secrecy_of_name(name, strlen(name)), value.bytes,
+                       end_of(value.bytes));
+}
+
 void scan_options(struct scanner *scanner, const struct shell_words *words)
 {
     const struct program *program = NULL;
+    bool follows_set = false; /* with only options and their values between */
     for (size_t i = 0; i < words->starts.count; i++) {
         struct shell_text word = shell_word(words, i), next = word_or_none(words, i + 1);
         if (program)
@@ -194,6 +209,11 @@ void scan_options(struct scanner *scanner, const struct shell_words *words)
         scan_header(scanner, words, i);
         scan_spaced_assignment(scanner, words, i);
         scan_sql(scanner, words, i);
-        program = program_after(i ? shell_word(words, i - 1).bytes : "", word.bytes, program);
+        const char *previous = i ? shell_word(words, i - 1).bytes : "";
+        if (follows_set && word.bytes[0] != '-')
+            scan_setting(scanner, words, i);
+        follows_set = strcasecmp(word.bytes, "set") == 0 ||
+                      (follows_set && (word.bytes[0] == '-' || previous[0] == '-'));
+        program = program_after(previous, word.bytes, program);
     }
 }

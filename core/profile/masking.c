@@ -5,7 +5,7 @@
 #include "core/commands/credentials.h"
 #include "core/profile/tables.h"
 
-enum { MASKED_AS_COMMAND = 1, MASKED_AS_NAME = 2 };
+enum { MASKED_AS_COMMAND = 1, MASKED_AS_NAME = 2, MASKED_AS_TASK = 4 };
 
 const char *command_in_frame_name(const char *name)
 {
@@ -73,12 +73,15 @@ static bool mask_label(struct masker *masker, struct sample_label *label)
     return is_id || mask_command(masker, label->value);
 }
 
-static bool mask_cell(struct masker *masker, void *row, const struct column *column)
+static bool mask_cell(struct masker *masker, enum table_id table, void *row,
+                      const struct column *column)
 {
     const struct profile *profile = masker->profile;
     string_id id = (string_id)cell_get((char *)row + column->offset, column);
     const struct fact *fact = row;
     const struct notice *notice = row;
+    if (table == TABLE_PROCESSES || table == TABLE_THREADS)
+        return !set_flag(masker, id, MASKED_AS_TASK) || mask_string(masker, id, mask_task_name);
     switch (column->type) {
     case COLUMN_CODE_NAME:
         return mask_name(masker, id);
@@ -109,12 +112,19 @@ bool masker_catch_up(struct masker *masker)
         columns_each(column, &profile_tables[table])
             for (size_t row = masker->rows_done[table]; column_is_string(column) && row < count;
                  row++)
-                if (!mask_cell(masker, table_row(profile, table, row), column))
+                if (!mask_cell(masker, table, table_row(profile, table, row), column))
                     return false;
         masker->rows_done[table] = count;
     }
     profile->masked_process_facts = profile->process_facts.count;
     return true;
+}
+
+string_id masked_task_name(struct builder *builder, const char *name)
+{
+    SCOPED(free_pointer) char *masked = mask_task_name(name);
+    builder->failed |= !masked;
+    return builder_string(builder, masked);
 }
 
 void masker_free(struct masker *masker)

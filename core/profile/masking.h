@@ -3,7 +3,7 @@
  * profile holds them either. */
 #pragma once
 
-#include "core/profile/profile.h"
+#include "core/profile/builder.h"
 
 /* For one that is read to its end. Sets the profile's `had_credentials` if it finds any. False when
  * memory runs out. */
@@ -20,6 +20,9 @@ struct masker {
  * says what it is. */
 bool masker_catch_up(struct masker *masker) MUST_CHECK;
 void masker_free(struct masker *masker);
+
+/* For a recorder: adds a process's or thread's name to the strings, without its credentials. */
+string_id masked_task_name(struct builder *builder, const char *name);
 
 /* Returns the command line, from its opening quote, in a frame such as `process 12:"app --flag"`.
  * Some profilers put one at the root of each process's stacks. Returns NULL for any other name. */

@@ -2,6 +2,7 @@
 
 #include "collector/runtimes/jvm/frame_rules.h"
 #include "core/base/io.h"
+#include "core/profile/masking.h"
 
 #include <string.h>
 
@@ -229,7 +230,7 @@ static string_id read_name(struct java_threads *threads, uint64_t thread)
     if (!append_name(threads, thread, &second) ||
         strcmp(buffer_text(&first), buffer_text(&second)) != 0)
         return 0;
-    return builder_string(context->builder, buffer_text(&first));
+    return masked_task_name(context->builder, buffer_text(&first));
 }
 
 string_id java_threads_find(struct java_threads *threads, uint32_t tid)

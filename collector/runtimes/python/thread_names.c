@@ -1,6 +1,7 @@
 #include "collector/runtimes/python/thread_names.h"
 
 #include "core/base/io.h"
+#include "core/profile/masking.h"
 
 enum { MAX_THREADS = 1 << 14, MAX_READ_INTERVAL_NS = NS_PER_SECOND };
 
@@ -37,7 +38,7 @@ static string_id read_name(struct thread_names *names, const struct python_heap 
         if (object_read_number(heap, thread->key, &ident) && ident == pthread &&
             object_read_string(heap, object_attribute(heap, thread->value, "_name"), &name) &&
             strcmp(buffer_text(&name), "MainThread") != 0)
-            return builder_string(context->builder, buffer_text(&name));
+            return masked_task_name(context->builder, buffer_text(&name));
     }
     return 0;
 }

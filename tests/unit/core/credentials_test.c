@@ -36,6 +36,12 @@ TEST(credentials_are_masked_in_the_forms_that_people_type)
 {
     static const char *const cases[] = {
         "app --password=<x> -v",
+        "aws configure set aws_secret_access_key <X> --profile ci",
+        "aws configure set --profile ci aws_session_token <X>",
+        "aws configure set profile.ci.aws_secret_access_key <X>",
+        "aws configure set region eu-west-1",
+        "npm config set //example.com/:_authToken <X>",
+        "gh secret set API_TOKEN --repo app",
         "app --password <hunter2> -v",
         "app -password <-x1y> --db-passwd=<a=b,c&d> --PASSWORD=<1>",
         "app --api-key <k> --apiKey=<k> --client_secret <s> --authtoken=<t> --token2=<t>",
