@@ -2,6 +2,7 @@
 
 #include "core/base/oom.h"
 #include "core/commands/command_line.h"
+#include "core/profile/masking.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,7 +28,9 @@ static void write_origin(struct history_log *log, const struct process_history *
 {
     if (h->origin)
         add_fact(log, h->row, h->origin_time,
-                 (struct process_fact){ .kind = h->origin, .parent = h->parent });
+                 (struct process_fact){ .kind = h->origin,
+                                        .parent = h->parent,
+                                        .number = log->only_sampled ? (int64_t)h->forked_at : 0 });
 }
 
 static void finish_masking(struct process_history *h)
@@ -61,6 +64,12 @@ static bool is_real(const struct process_history *h)
     return h->pid && h->pid <= INT32_MAX;
 }
 
+void process_history_ask_for_reading(struct history_log *log, struct process_history *h)
+{
+    if (log->only_sampled && h->row)
+        h->request = ++log->changes;
+}
+
 process_id process_history_row(struct history_log *log, struct process_history *h)
 {
     if (h->row)
@@ -68,15 +77,17 @@ process_id process_history_row(struct history_log *log, struct process_history *
     if (!h->name[0])
         snprintf(h->name, sizeof h->name, ":%d", (int)h->pid);
     h->row = builder_process(log->builder,
-                             (struct process){ h->pid, builder_string(log->builder, h->name) });
+                             (struct process){ h->pid, masked_task_name(log->builder, h->name) });
     if (!is_real(h))
         return h->row;
     write_origin(log, h);
     if (h->by_exec && !h->is_from_earlier_segment)
         add_fact(log, h->row, h->since, (struct process_fact){ .kind = PROCESS_EXECUTED });
     write_command(log, h, h->since);
+    if (h->is_from_earlier_segment && h->command && h->command_kind == PROCESS_TITLE)
+        h->carried_title = (uint32_t)log->builder->profile->process_facts.count;
     write_ending(log, h);
-    log->changes += log->only_sampled;
+    process_history_ask_for_reading(log, h);
     return h->row;
 }
 
@@ -94,7 +105,7 @@ struct process_history process_history_new(struct history_log *log, uint32_t pid
 
 void process_history_begin_segment(struct history_log *log, struct process_history *h)
 {
-    h->row = h->previous_row = h->parent = 0;
+    h->row = h->previous_row = h->parent = h->carried_title = 0;
     h->is_from_earlier_segment = true;
     h->origin = PROCESS_FOUND;
     h->origin_time = 0;
@@ -121,7 +132,7 @@ void process_history_fork(struct history_log *log, struct process_history *child
     if (!time)
         return;
     child->origin = PROCESS_FORKED;
-    child->since = child->origin_time = time;
+    child->since = child->forked_at = child->origin_time = time;
     child->earlier_peak = 0;
     if (!parent || !parent->command)
         return;
@@ -158,6 +169,7 @@ void process_history_exec(struct history_log *log, struct process_history *image
     image->origin = 0;
     if (!before || before->ending == PROCESS_EXITED)
         return;
+    image->forked_at = before->forked_at;
     if (before->by_exec) { /* as in `env NAME=VALUE program` */
         image->previous_row = row_if_allowed(log, before);
         image->earlier_peak = before->earlier_peak;
@@ -220,6 +232,8 @@ static void take_arguments(struct history_log *log, struct process_history *h,
     bool is_only_first_string = reading->occasion == READ_AT_EXIT;
     if (!raw.size || !raw.bytes[0] || (is_only_first_string && !h->command))
         return;
+    uint32_t carried_title = h->carried_title;
+    h->carried_title = 0;
     uint64_t program_hash = hash_bytes(raw.bytes, strnlen(raw.bytes, raw.size));
     if (h->command && (program_hash == h->program_hash || is_shortened_program(h, raw)))
         return;
@@ -240,7 +254,12 @@ static void take_arguments(struct history_log *log, struct process_history *h,
     h->unmasked_size = masks_later ? (uint32_t)raw.size : 0;
     h->command_kind = is_title ? PROCESS_TITLE : PROCESS_ARGUMENTS;
     h->program_hash = program_hash;
-    write_command(log, h, record->time);
+    /* The carried title may have been replaced at any time since it was read. */
+    if (carried_title && !log->builder->failed)
+        log->builder->profile->process_facts.items[carried_title - 1].text =
+            builder_string(log->builder, command);
+    else
+        write_command(log, h, record->time);
 }
 
 static void add_peak(struct history_log *log, process_id row, uint64_t time, int64_t bytes,

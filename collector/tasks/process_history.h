@@ -22,6 +22,8 @@ struct process_history {
     char name[TASK_NAME_SIZE];
     process_id row, previous_row; /* the second is that of the image before the exec */
     uint64_t since;               /* its fork or exec, or 0 if it was already running */
+    uint64_t forked_at;           /* also after an exec; 0 if the fork was not seen */
+    uint64_t request;             /* the log's `changes` when it last needed a reading at once */
     bool by_exec;
     bool is_from_earlier_segment;
 
@@ -32,6 +34,7 @@ struct process_history {
     char *command; /* masked; it enters the profile's strings only with the row */
     uint32_t command_kind;
     uint32_t unmasked_size; /* unless it is 0, `command` still has the raw arguments */
+    uint32_t carried_title; /* 1 + the fact with an earlier segment's title, until a reading */
     uint64_t program_hash;  /* of the first string that was last read */
 
     int64_t rss, known_peak;
@@ -59,6 +62,8 @@ void process_history_free(struct process_history *history);
 void process_history_take_reading(struct history_log *log, struct process_history *history,
                                   struct process_history *parent, const struct record *record);
 
+/* For when its title may have changed. */
+void process_history_ask_for_reading(struct history_log *log, struct process_history *history);
 /* Whether readings of it are wanted. */
 bool process_history_is_watched(const struct history_log *log,
                                 const struct process_history *history);

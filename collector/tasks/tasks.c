@@ -1,6 +1,7 @@
 #include "collector/tasks/tasks.h"
 
 #include "core/base/oom.h"
+#include "core/profile/masking.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -154,8 +155,11 @@ void tasks_apply_name(struct tasks *tasks, const struct record *record)
     struct tracked_thread *thread = record->name.by_exec
                                         ? apply_exec(tasks, record)
                                         : tasks_get(tasks, record->pid, record->tid);
-    if (thread)
-        rename_thread(thread, record->name.text);
+    if (!thread)
+        return;
+    rename_thread(thread, record->name.text);
+    if (thread->tid == record->pid)
+        process_history_ask_for_reading(&tasks->log, &thread->process->history);
 }
 
 void tasks_apply_fork(struct tasks *tasks, const struct record *record)
@@ -225,8 +229,8 @@ void tasks_list_processes(struct tasks *tasks, watched_processes *list)
         const struct process_history *history = &thread->process->history;
         if (process_history_is_watched(&tasks->log, history) &&
             map_get(&tasks->any_tid_by_pid, history->pid) == thread->tid)
-            tasks->builder->failed |=
-                !vec_push(list, (struct watched_process){ history->pid, history->since });
+            tasks->builder->failed |= !vec_push(
+                list, (struct watched_process){ history->pid, history->since, history->request });
     }
 }
 
@@ -308,7 +312,7 @@ thread_id tasks_thread_row(struct tasks *tasks, struct tracked_thread *thread)
     struct thread row = { process_history_row(&tasks->log, &process->history), thread->tid,
                           thread->runtime_name };
     if (!row.name)
-        row.name = builder_string(builder, thread->name);
+        row.name = masked_task_name(builder, thread->name);
     thread->row = builder_thread(builder, row);
     return thread->row;
 }

@@ -35,6 +35,7 @@ struct tracked_thread {
 struct watched_process {
     uint32_t pid;
     uint64_t since;
+    uint64_t request; /* as in its history */
 };
 
 typedef VEC(struct watched_process) watched_processes;

@@ -113,12 +113,15 @@ struct process {
 };
 
 enum process_fact_kind {
+    /* In a segment, the number of these two is the monotonic time of the fork, or 0 if it is
+     * unknown. It tells apart the processes that had one pid. */
     PROCESS_FORKED = 1,   /* `parent` is the image that forked it, or 0 */
     PROCESS_FOUND = 2,    /* it was already running; `parent` is its parent then, or 0 */
     PROCESS_EXECUTED = 3, /* this image began with an exec */
     PROCESS_EXITED = 4,
     PROCESS_LEFT = 5, /* it was not followed after this, and may have gone on */
-    /* These three have a text, in which credentials are masked. It is 0 if it was left out. */
+    /* These three have a text, in which credentials are masked. It is 0 if it was left out,
+     * or for a title that is unknown from then on. */
     PROCESS_ARGUMENTS = 6,         /* as a shell would read them, with the program first */
     PROCESS_INHERITED_COMMAND = 7, /* its parent's arguments or title, at the fork */
     PROCESS_TITLE = 8,             /* what it had written over its arguments by then */

@@ -16,6 +16,7 @@ import {
   rootUser,
   run,
   scratch,
+  start,
   until,
   users,
 } from "../support/hearth.js";
@@ -40,6 +41,28 @@ function labelRows(input, keys, flags = []) {
       .map((cell) => cell.trim()),
   );
 }
+
+test("a title is fresh in each segment, and its secret is nowhere", {
+  skip: lacks("perl"),
+}, async (t) => {
+  const script = `$0 = "w token=hunter2"; $| = 1; $SIG{USR1} = sub { $0 = "second title" };
+    print "ready"; 1 while 1`;
+  const perl = start("perl", ["-e", script]);
+  t.after(() => perl.stop("SIGKILL"));
+  await perl.waitFor("stdout", /ready/);
+  const agent = await startAgent(t, ["-p", `${perl.child.pid}`, "-F", "199", "--every", "400ms"]);
+  await agent.waitForSegments(1);
+  perl.child.kill("SIGUSR1");
+  await agent.waitForSegments(2);
+  assert.equal(await agent.stop(), 0);
+  assert.match(agent.stderr, /recording w token=\*\*\* \(pid/);
+  const { rows } = JSON.parse(
+    hearthOk(["processes", "--json", "-i", segmentsIn(agent.folder)[2].file]).stdout,
+  );
+  assert.deepEqual(rows[0].titles, ["second title"]);
+  const first = hearthOk(["report", "-i", agent.folder, "--stdio", "-g", "none", "--sort", "comm"]);
+  assert.doesNotMatch(first.stdout, /hunter/);
+});
 
 for (const user of users) {
   test(`segments touch, stand alone and share out the time, as ${user.name}`, {

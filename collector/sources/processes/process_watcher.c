@@ -21,7 +21,7 @@ static const int64_t retry_ns = NS_PER_MS / 5;
 static const int64_t give_up_ns = 50 * NS_PER_MS;
 static const int64_t last_sweep_ns = 5 * NS_PER_MS;
 /* A sweep is followed by this many times its CPU time of rest. */
-enum { REST_FACTOR = 100, FRUGAL_SLOWDOWN = 10 };
+enum { REST_FACTOR = 100, FRUGAL_SLOWDOWN = 10, REQUEST_SLOWDOWN = 2 };
 
 struct process_watcher {
     struct process_watcher_options options;
@@ -31,7 +31,8 @@ struct process_watcher {
     atomic_bool stops, is_idle;
 
     pthread_mutex_t lock;
-    watched_processes given; /* guarded by the lock */
+    watched_processes given;         /* guarded by the lock */
+    _Atomic uint64_t latest_request; /* in any list so far */
 
     /* Only the thread uses these. */
     watched_processes swept;
@@ -40,7 +41,8 @@ struct process_watcher {
     VEC(struct pollfd) polled;
     struct ring_peek peek;
     struct buffer status, arguments;
-    int64_t all_due, young_due;
+    int64_t all_due, young_due; /* A frugal watcher serves requests in place of the young. */
+    uint64_t served_request;
 };
 
 static void post(struct process_watcher *w, uint32_t pid, const struct process_reading *reading)
@@ -138,7 +140,8 @@ static int64_t thread_cpu_ns(void)
 }
 
 /* Returns when the same sweep is next due. */
-static int64_t sweep(struct process_watcher *w, int64_t now, int64_t least_interval_ns)
+static int64_t sweep(struct process_watcher *w, int64_t now, int64_t least_interval_ns,
+                     int slowdown)
 {
     int64_t used_before = thread_cpu_ns();
     vec_each(process, &w->swept) {
@@ -147,7 +150,22 @@ static int64_t sweep(struct process_watcher *w, int64_t now, int64_t least_inter
         follow_execs(w);
     }
     int64_t rest = MAX(least_interval_ns, (thread_cpu_ns() - used_before) * REST_FACTOR);
-    return now + rest * (w->options.is_frugal ? FRUGAL_SLOWDOWN : 1);
+    return now + rest * slowdown;
+}
+
+static void serve_requests(struct process_watcher *w, int64_t now)
+{
+    uint64_t latest = w->latest_request;
+    if (now < w->young_due || latest == w->served_request)
+        return;
+    take_list(w, 0);
+    size_t kept = 0;
+    vec_each(process, &w->swept)
+        if (process->request > w->served_request)
+            w->swept.items[kept++] = *process;
+    w->swept.count = kept;
+    w->served_request = latest;
+    w->young_due = sweep(w, now, young_interval_ns, REQUEST_SLOWDOWN);
 }
 
 static void sweep_if_due(struct process_watcher *w)
@@ -157,17 +175,18 @@ static void sweep_if_due(struct process_watcher *w)
         w->is_idle = true;
         take_list(w, 0);
         if (w->swept.count)
-            w->all_due = sweep(w, now, interval_ns);
+            w->all_due = sweep(w, now, interval_ns, w->options.is_frugal ? FRUGAL_SLOWDOWN : 1);
     }
     if (w->options.is_frugal) {
         w->is_idle = w->all_due <= now;
         w->recent.count = 0;
+        serve_requests(w, now);
     } else if (now >= w->young_due) {
         w->is_idle = true;
         take_list(w, now - young_for_ns);
         add_unlisted(w, now);
         if (w->swept.count)
-            w->young_due = sweep(w, now, young_interval_ns);
+            w->young_due = sweep(w, now, young_interval_ns, 1);
     }
 }
 
@@ -246,12 +265,17 @@ struct process_watcher *process_watcher_start(const struct process_watcher_optio
 
 void process_watcher_set_list(struct process_watcher *w, watched_processes *list)
 {
+    uint64_t latest = w->latest_request;
+    vec_each(process, list)
+        latest = MAX(latest, process->request);
+    bool has_request = w->options.is_frugal && latest > w->latest_request;
     pthread_mutex_lock(&w->lock);
     watched_processes earlier = w->given;
     w->given = *list;
     pthread_mutex_unlock(&w->lock);
     *list = earlier;
-    if (w->is_idle)
+    w->latest_request = latest;
+    if (w->is_idle || has_request)
         eventfd_write(w->wake_fd, 1);
 }
 

@@ -8,7 +8,8 @@
 struct process_watcher_options {
     struct outbox *outbox; /* for the readings */
     bool reads_arguments;
-    bool is_frugal; /* it reads each process once a second at most, however young */
+    bool is_frugal; /* it reads each process once a second at most, and when it has a new `request`
+                     */
     /* If it is not NULL, the watcher takes over waiting on this sampler's task rings, and reads the
      * arguments after each exec. It writes to `drain_fd` when a ring is filling. */
     const struct sampler *sampler;

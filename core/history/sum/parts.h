@@ -56,12 +56,21 @@ struct sum {
     /* tasks.c */
     struct interner host_names;
     VEC(struct host) hosts;
-    struct map task_ids, latest_task_ids, process_by_key, last_state_by_tid;
+    struct map task_ids, latest_task_ids, last_state_by_tid;
     uint32_t cpus, spare_task_ids;
     bool is_renumbered;
 
+    /* processes.c */
+    struct map process_by_key, life_by_pid, life_by_fork, copied_lives;
+    uint32_t lives;
+
     /* facts.c */
     VEC(struct shared_fact) facts;
+};
+
+struct part_process {
+    int64_t forked_at;
+    uint32_t life, first_title; /* A title is the row of its fact, plus one. */
 };
 
 /* One input, while it is added. */
@@ -74,6 +83,8 @@ struct part {
     struct copier copier;
     uint32_t host;
     bool is_sender_private, has_rows;
+    VEC(struct part_process) processes; /* by row, once one is copied */
+    u32_vec next_titles;                /* by process fact */
 };
 
 /* events.c */
@@ -111,9 +122,13 @@ void sum_finish_code(struct sum *sum);
 
 /* tasks.c */
 void part_find_host(struct part *part);
+uint32_t part_map_task_id(struct part *part, uint32_t id);
 thread_id part_map_thread(struct part *part, thread_id id);
 void part_add_states(struct part *part);
 void part_add_wakeups(struct part *part);
+
+/* processes.c */
+process_id part_map_process(struct part *part, process_id id);
 
 /* facts.c */
 void part_add_facts(struct part *part);

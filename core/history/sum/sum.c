@@ -30,7 +30,8 @@ void sum_release(struct sum **variable)
                                      &sum->host_names };
     struct map *maps[] = { &sum->row_by_key,      &sum->latest_snapshots, &sum->module_by_key,
                            &sum->code_by_place,   &sum->sources_by_hash,  &sum->task_ids,
-                           &sum->latest_task_ids, &sum->process_by_key,   &sum->last_state_by_tid };
+                           &sum->latest_task_ids, &sum->process_by_key,   &sum->last_state_by_tid,
+                           &sum->life_by_pid,     &sum->life_by_fork,     &sum->copied_lives };
     for (size_t i = 0; i < COUNT_OF(interners); i++)
         interner_free(interners[i]);
     for (size_t i = 0; i < COUNT_OF(maps); i++)
@@ -124,6 +125,8 @@ static void add_table(struct part *part, enum table_id table)
 static void part_free(struct part *part)
 {
     copier_free(&part->copier);
+    vec_free(&part->processes);
+    vec_free(&part->next_titles);
 }
 
 bool sum_add(struct sum *sum, const struct sum_input *input, struct error *err)

@@ -1,7 +1,6 @@
-/* Copies processes and threads. With samples, a task stays one task from segment to segment, and
+/* Copies threads and their states. With samples, a task stays one task from segment to segment, and
  * those of different hosts stay apart. Otherwise only the names of programs are kept. */
 #include "core/history/sum/parts.h"
-#include "core/profile/process_tree.h"
 #include "core/query/select/spans.h"
 
 #include <string.h>
@@ -21,7 +20,7 @@ void part_find_host(struct part *part)
 }
 
 /* Queries know a task by its number alone. */
-static uint32_t map_task_id(struct part *part, uint32_t id)
+uint32_t part_map_task_id(struct part *part, uint32_t id)
 {
     struct sum *sum = part->sum;
     uint64_t key = pair_key(part->host, id);
@@ -41,30 +40,6 @@ static uint32_t map_task_id(struct part *part, uint32_t id)
     return number;
 }
 
-static process_id map_process(struct part *part, process_id id)
-{
-    struct sum *sum = part->sum;
-    process_id *mapped = &part->copier.ids[TABLE_PROCESSES].items[id];
-    if (!id || *mapped)
-        return *mapped;
-    struct process process = part->profile->processes.items[id];
-    process.pid = sum->options.form == SUM_SAMPLES ? map_task_id(part, process.pid) : 0;
-    process.name = copy_string(&part->copier, process.name);
-    /* The arguments tell apart two processes that had one pid. */
-    struct process_image image = { 0 };
-    if (sum->options.form == SUM_SAMPLES)
-        image = *process_image_of(part->profile, id);
-    string_id arguments = image.title ? 0 : copy_string(&part->copier, image.arguments);
-    uint64_t key = hash_mix(pair_key(process.pid, process.name), arguments);
-    *mapped = map_get(&sum->process_by_key, key);
-    if (*mapped == MAP_ABSENT) {
-        *mapped = builder_process(&sum->builder, process);
-        sum->builder.failed |= !map_put(&sum->process_by_key, key, *mapped);
-        copy_process_command(&part->copier, id, &image);
-    }
-    return *mapped;
-}
-
 thread_id part_map_thread(struct part *part, thread_id id)
 {
     struct builder *builder = &part->sum->builder;
@@ -72,9 +47,9 @@ thread_id part_map_thread(struct part *part, thread_id id)
     if (!id || *mapped)
         return *mapped;
     const struct thread *own = &part->profile->threads.items[id];
-    struct thread thread = { .process = map_process(part, own->process) };
+    struct thread thread = { .process = part_map_process(part, own->process) };
     if (part->sum->options.form == SUM_SAMPLES) {
-        thread.tid = map_task_id(part, own->tid);
+        thread.tid = part_map_task_id(part, own->tid);
         thread.name = copy_string(&part->copier, own->name);
     } else {
         thread.name = builder->profile->processes.items[thread.process].name;

@@ -190,6 +190,42 @@ static void a_running_process_gets_its_parent_after_an_exec_but_never_the_idle_t
     assert_int_equal(node_of(s, OTHER, 0)->origin, PROCESS_FOUND);
 }
 
+static void the_first_reading_of_a_segment_replaces_the_carried_title(void **state)
+{
+    struct scene *s = *state;
+    struct history_log *log = &s->tasks.log;
+    struct process_history *h = &tasks_find_process(&s->tasks, CHILD)->history;
+    log->only_sampled = true;
+    take(s, CHILD, READING(READ_IN_TURN, 20, "job one"));
+    process_history_begin_segment(log, h);
+    process_history_row(log, h);
+    uint64_t request = h->request;
+    assert_true(request > 0);
+    size_t facts = s->builder.profile->process_facts.count;
+    take(s, CHILD, READING(READ_IN_TURN, 9000000, "job two"));
+    assert_int_equal(s->builder.profile->process_facts.count, facts);
+    assert_string_equal(command_of(s, CHILD, 0), "job two");
+    tasks_apply_name(&s->tasks, &(struct record){ RECORD_NAME, CHILD, CHILD, .name.text = "job" });
+    assert_true(h->request > request);
+    take(s, CHILD, READING(READ_IN_TURN, 9000002, "job three"));
+    assert_int_equal(s->builder.profile->process_facts.count, facts + 1);
+}
+
+static void a_secret_in_a_name_reaches_no_string(void **state)
+{
+    struct scene *s = *state;
+    const struct profile *profile = s->builder.profile;
+    static const char *const names[][2] = { { "w token=hunter2", "w token=***" },
+                                            { "db://me:hunter2", "db://me:***" } };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        execute(s, CHILD, 20 + i, names[i][0]);
+        thread_id id = tasks_thread_row(&s->tasks, tasks_find_tid(&s->tasks, CHILD));
+        assert_string_equal(profile_string(profile, profile->threads.items[id].name), names[i][1]);
+    }
+    for (string_id id = 0; id < profile->strings.entries.count; id++)
+        assert_null(strstr(profile_string(profile, id), "hunter"));
+}
+
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -199,6 +235,8 @@ int main(void)
         SCENE(a_reading_that_began_before_the_exec_is_not_used),
         SCENE(a_reading_of_another_process_or_name_is_not_used),
         SCENE(only_a_new_first_string_is_a_title),
+        SCENE(the_first_reading_of_a_segment_replaces_the_carried_title),
+        SCENE(a_secret_in_a_name_reaches_no_string),
         SCENE(a_cut_command_loses_its_partial_word),
         SCENE(a_peak_leaves_out_the_pages_of_the_parent),
         SCENE(outside_the_target_nothing_reaches_the_strings),

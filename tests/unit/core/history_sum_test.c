@@ -1,7 +1,10 @@
 #include "tests/unit/core/fixture.h"
 
+#include "core/history/segment.h"
 #include "core/history/sum/sum.h"
+#include "core/profile/file/writer.h"
 #include "core/profile/labels.h"
+#include "core/profile/process_tree.h"
 
 #define DAY_ONE (20000 * NS_PER_DAY)
 #define SECONDS(count) ((count)*NS_PER_SECOND)
@@ -164,6 +167,59 @@ TEST(a_task_is_one_task_on_its_host_and_another_on_the_next)
     assert_true(labels_match(merge, s->labels[0], "password", "***"));
 }
 
+/* A segment of 10 seconds with one sample of pid 10, as it is read back. */
+static void add_titled(struct sum *sum, int64_t second, const char *name, const char *title,
+                       struct process_fact origin)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    add_sample(&b, thread_of(&b, 10, 10, name), stack_of(&b, "main"), 1);
+    builder_fact_number(&b, FACT_DURATION_NS, SECONDS(10));
+    origin.process = 1;
+    builder_row(&b, TABLE_PROCESS_FACTS, &origin);
+    builder_row(&b, TABLE_PROCESS_FACTS,
+                &(struct process_fact){
+                    .process = 1, .kind = PROCESS_TITLE, .text = builder_string(&b, title) });
+    SCOPED(buffer_free) struct buffer bytes = { 0 };
+    struct error err;
+    assert_true(profile_encode(b.profile, &bytes, &err));
+    SCOPED(profile_release) struct profile *segment = history_decode(&bytes, &err);
+    assert_non_null(segment);
+    add(sum, segment, second, "");
+}
+
+TEST(a_process_has_its_longest_title_and_a_masked_name)
+{
+    SUM(sum, .form = SUM_SAMPLES);
+    const char *titles[] = { "first", "longest", "longest", "last" };
+    for (int64_t i = 0; i < 4; i++)
+        add_titled(sum, 10 * i, "w token=hunter2", titles[i],
+                   (struct process_fact){ .kind = PROCESS_FOUND });
+    RESULT(merge, sum);
+    assert_int_equal(merge->processes.count, 2);
+    assert_string_equal(process_command(merge, 1), "longest");
+    assert_string_equal(profile_string(merge, merge->processes.items[1].name), "w token=***");
+    assert_string_equal(profile_string(merge, merge->threads.items[1].name), "w token=***");
+}
+
+TEST(a_reused_pid_has_its_own_title)
+{
+    const struct process_fact origins[] = { { .kind = PROCESS_FOUND },
+                                            { .kind = PROCESS_FORKED },
+                                            { .kind = PROCESS_FOUND, .number = 77 } };
+    const char *titles[] = { "first", "second", "third" };
+    SUM(sum, .form = SUM_SAMPLES);
+    for (int64_t i = 0; i < 3; i++) {
+        add_titled(sum, 20 * i, "w", titles[i], origins[i]);
+        add_titled(sum, 20 * i + 10, "w", titles[i], origins[i == 2 ? 2 : 0]);
+    }
+    RESULT(merge, sum);
+    assert_int_equal(merge->processes.count, 4);
+    for (uint32_t i = 0; i < 3; i++) {
+        assert_string_equal(process_command(merge, i + 1), titles[i]);
+        assert_int_equal(process_pid_reuse(merge, i + 1), i);
+    }
+}
+
 static void add_build(struct sum *sum, const char *build_id)
 {
     FIXTURE(b, 0);
@@ -231,6 +287,8 @@ int main(void)
         cmocka_unit_test(only_the_latest_snapshots_count_also_through_rollups),
         cmocka_unit_test(a_wait_is_cut_at_the_edges_and_its_parts_add_up),
         cmocka_unit_test(a_task_is_one_task_on_its_host_and_another_on_the_next),
+        cmocka_unit_test(a_process_has_its_longest_title_and_a_masked_name),
+        cmocka_unit_test(a_reused_pid_has_its_own_title),
         cmocka_unit_test(builds_join_by_name_without_their_code_and_source),
         cmocka_unit_test(losses_follow_their_host_through_a_rollup),
         cmocka_unit_test(a_count_that_outgrows_its_row_gets_another),
