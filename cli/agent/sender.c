@@ -44,15 +44,16 @@ static enum delivery judge_reply(struct http_reply *reply, const struct segment_
 /* The rest of a body stays out of the log, since it may echo the token. */
 static void describe_stranger(struct http_reply *reply, struct error *err)
 {
-    SCOPED(buffer_free) struct buffer shown = { 0 };
     const char *kind = http_reply_json(reply) ? "other JSON"
                        : reply->body.size     ? "text"
                                               : "no text";
     const char *title = strcasestr(buffer_text(&reply->body), "<title>");
     if (title) {
         title += strlen("<title>");
-        add_printable(&shown, title, MIN(strcspn(title, "<"), (size_t)MAX_TITLE));
-        error_append(err, " (a page titled '%s')", buffer_text(&shown));
+        char shown[MAX_TITLE];
+        snprintf(shown, sizeof shown, "%.*s", (int)strcspn(title, "<"), title);
+        make_printable(shown);
+        error_append(err, " (a page titled '%s')", shown);
     } else {
         error_append(err, " (%s)", kind);
     }
