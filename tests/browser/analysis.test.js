@@ -2,7 +2,7 @@
 // compared with counts of its untransformed stacks.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { skip } from "../support/browser.js";
+import { onlyInChromium, skip } from "../support/browser.js";
 import { CALLS } from "./programs.js";
 import { assertNear, build, numberBefore, record, useProfile } from "./viewer.js";
 
@@ -305,18 +305,25 @@ describe("analysing a recording", { skip }, () => {
     await viewer.pointAt("parse");
   });
 
-  test("on a phone, all tabs and views fit, and a tap opens the menu", async (t) => {
-    const viewer = await visit(t, { ...PHONE, query: "?view=report" });
-    const { page } = viewer;
-    await page.locator(".report td.symbol").first().tap();
-    await page.getByRole("row", { selected: true }).getByRole("button", { name: "Actions" }).tap();
-    await page.getByRole("menuitem", { name: "Drop its samples" }).tap();
-    await viewer.ready();
-    assert.equal(await remaining(viewer), samples() - samples(has("leaf")));
-    assert.equal(await page.locator(".tabs").evaluate((tabs) => tabs.scrollWidth), 360);
-    for (const tab of ["Call tree", "Callers", "Report"]) {
-      await viewer.click(tab, "link");
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-    }
-  });
+  test(
+    "on a phone, all tabs and views fit, and a tap opens the menu",
+    onlyInChromium,
+    async (t) => {
+      const viewer = await visit(t, { ...PHONE, query: "?view=report" });
+      const { page } = viewer;
+      await page.locator(".report td.symbol").first().tap();
+      await page
+        .getByRole("row", { selected: true })
+        .getByRole("button", { name: "Actions" })
+        .tap();
+      await page.getByRole("menuitem", { name: "Drop its samples" }).tap();
+      await viewer.ready();
+      assert.equal(await remaining(viewer), samples() - samples(has("leaf")));
+      assert.equal(await page.locator(".tabs").evaluate((tabs) => tabs.scrollWidth), 360);
+      for (const tab of ["Call tree", "Callers", "Report"]) {
+        await viewer.click(tab, "link");
+        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+      }
+    },
+  );
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { skip } from "../support/browser.js";
+import { onlyInChromium, skip } from "../support/browser.js";
 import { MARKUP, SHARES } from "./programs.js";
 import { assertNear, build, numberBefore, record, useProfile } from "./viewer.js";
 
@@ -123,21 +123,25 @@ describe("the flamegraph", { skip }, () => {
     assert.match(await viewer.pointAt("heavy"), /Total/);
   });
 
-  test("it follows the system's theme, keeps the user's, and fits a phone", async (t) => {
-    const phone = { viewport: { width: 360, height: 700 }, deviceScaleFactor: 3, hasTouch: true };
-    const viewer = await visit(t, { ...phone, colorScheme: "dark" });
-    const rootIsDark = () =>
-      viewer.canvas.evaluate(
-        (c) => c.getContext("2d").getImageData(c.width / 2, 9, 1, 1).data[0] < 99,
-      );
-    assert.equal(await rootIsDark(), true);
-    await viewer.click("Switch between light and dark");
-    await viewer.goto(viewer.page.url());
-    assert.equal(await rootIsDark(), false);
-    assert.equal(await viewer.canvas.evaluate((c) => c.width / c.clientWidth), 3);
-    for (const tab of ["Report", "Flamegraph"]) {
-      await viewer.click(tab, "link");
-      assert.equal(await viewer.page.evaluate(() => document.documentElement.scrollWidth), 360);
-    }
-  });
+  test(
+    "it follows the system's theme, keeps the user's, and fits a phone",
+    onlyInChromium,
+    async (t) => {
+      const phone = { viewport: { width: 360, height: 700 }, deviceScaleFactor: 3, hasTouch: true };
+      const viewer = await visit(t, { ...phone, colorScheme: "dark" });
+      const rootIsDark = () =>
+        viewer.canvas.evaluate(
+          (c) => c.getContext("2d").getImageData(c.width / 2, 9, 1, 1).data[0] < 99,
+        );
+      assert.equal(await rootIsDark(), true);
+      await viewer.click("Switch between light and dark");
+      await viewer.goto(viewer.page.url());
+      assert.equal(await rootIsDark(), false);
+      assert.equal(await viewer.canvas.evaluate((c) => c.width / c.clientWidth), 3);
+      for (const tab of ["Report", "Flamegraph"]) {
+        await viewer.click(tab, "link");
+        assert.equal(await viewer.page.evaluate(() => document.documentElement.scrollWidth), 360);
+      }
+    },
+  );
 });

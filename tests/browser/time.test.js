@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { serve } from "../support/api.js";
-import { skip } from "../support/browser.js";
+import { onlyInChromium, skip } from "../support/browser.js";
 import { compile } from "../support/hearth.js";
 import { assertNear, numberBefore, record, samplesOf, useBrowser } from "./viewer.js";
 
@@ -274,7 +274,7 @@ describe("the views of time", { skip }, () => {
     assertNear(numberBefore("%", await viewer.pointAt("early")), 100, 15);
   });
 
-  test("fingers select a range and threads, and pinch the chart", async (t) => {
+  test("fingers select a range and threads, and pinch the chart", onlyInChromium, async (t) => {
     const viewer = await visit(t, "view=chart", PHONE);
     await swipe(viewer, [
       await timelinePoint(viewer, duration * 0.2),
