@@ -104,3 +104,17 @@ void event_classify_by_name(const struct profile *profile, struct event *event)
     if (strchr(modifiers, 'u') && !strchr(modifiers, 'k'))
         event->flags |= EVENT_IS_USER_ONLY;
 }
+
+/* For these types, only a file with the difference between two readings has a duration. */
+bool event_is_running_total(const struct profile *profile, const struct event *event)
+{
+    static const char *const names[] = { "alloc_space/", "alloc_objects/", "contentions/",
+                                         "delay/" };
+    if (strcmp(profile_fact_text(profile, FACT_IMPORTED_FROM), "pprof") != 0 ||
+        profile_fact_number(profile, FACT_DURATION_NS, 0) || event->samples.time)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (starts_with(profile_string(profile, event->name), names[i]))
+            return true;
+    return false;
+}

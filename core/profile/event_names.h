@@ -17,3 +17,7 @@ struct event_name event_name_normalize(const char *name);
 /* Sets the kind, measure and flags of an event whose source has only a name and a unit for it: an
  * imported format, or a .hearth file that predates those columns. */
 void event_classify_by_name(const struct profile *profile, struct event *event);
+
+/* Whether the event of a pprof file counts from the start of its process, so that two such files
+ * must not be added up. */
+bool event_is_running_total(const struct profile *profile, const struct event *event);

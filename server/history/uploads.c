@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/import/load.h"
+#include "core/profile/event_names.h"
 
 #include <errno.h>
 
@@ -73,21 +74,6 @@ static bool take_labels(struct label_pairs *labels, const struct entry *entry, s
     return true;
 }
 
-/* Go counts these from the start of the process. It gives a duration only to the difference between
- * two such profiles. */
-static void mark_running_totals(struct profile *profile)
-{
-    static const char *const names[] = { "alloc_space/", "alloc_objects/", "contentions/",
-                                         "delay/" };
-    if (strcmp(profile_fact_text(profile, FACT_IMPORTED_FROM), "pprof") != 0 ||
-        profile_fact_number(profile, FACT_DURATION_NS, 0))
-        return;
-    vec_each(event, &profile->events)
-        for (size_t i = 0; i < COUNT_OF(names) && !event->samples.time; i++)
-            if (starts_with(profile_string(profile, event->name), names[i]))
-                event->kind = EVENT_SNAPSHOT;
-}
-
 /* A file that is lost or no longer whole fails with EBADMSG, as a segment's does. */
 static struct profile *load_file(struct store *store, const struct entry *entry, struct error *err)
 {
@@ -115,7 +101,10 @@ bool upload_load(struct history *history, const struct piece *piece, struct load
                          size_text((uint64_t)entry.memory_bytes).text);
     loaded->segment.start = piece->start;
     loaded->profile = load_file(history->store, &entry, err);
-    if (loaded->profile)
-        mark_running_totals(loaded->profile);
-    return loaded->profile;
+    if (!loaded->profile)
+        return false;
+    vec_each(event, &loaded->profile->events)
+        if (event_is_running_total(loaded->profile, event))
+            event->kind = EVENT_SNAPSHOT;
+    return true;
 }

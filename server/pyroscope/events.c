@@ -146,7 +146,9 @@ static bool configure(struct builder *builder, struct event *event, const struct
     const struct json *own = json_get(config, name);
     if (json_kind(json_get(own, "cumulative")) == JSON_KIND_TRUE)
         return refuse_cumulative(err);
-    if (is_average(json_text(own, "aggregation")))
+    /* The SDK for Go sends differences without a duration, but always configures their types. */
+    if (own ? is_average(json_text(own, "aggregation"))
+            : event_is_running_total(builder->profile, event))
         event->kind = EVENT_SNAPSHOT;
     const char *display_name = json_text(own, "display-name");
     if (event->measure == MEASURES_CPU_TIME) {

@@ -138,6 +138,20 @@ test("pprof comes raw or in a form, whose configuration names its types", async 
   assert.equal((await merged({ service: "go", route: "/b" })).totals["mutex_count/count"], 4);
 });
 
+test("Go's totals since its start do not add up, unless an SDK made differences of them", async () => {
+  for (const [second, labelSets] of [
+    [0, [{}]],
+    [10, [{}, {}]],
+  ]) {
+    const profile = pprofWith(labelSets, "alloc_objects");
+    await ingest({ name: "scraped", ...at(second) }, profile);
+    const parts = { profile, sample_type_config: '{"alloc_objects": {"units": "objects"}}' };
+    await ingest({ name: "differences", ...at(second) }, formOf(parts));
+  }
+  assert.deepEqual((await merged({ service: "scraped" })).totals, { "alloc_objects/count": 3 });
+  assert.deepEqual((await merged({ service: "differences" })).totals, { "alloc_objects/count": 4 });
+});
+
 test("a large part of a form arrives whole", async () => {
   const lines = Array.from({ length: 30_000 }, (_, index) => `main;f${index}-- 1\r\n`);
   await ingest({ name: "large", ...at(0) }, formOf({ other: "x", profile: lines.join("") }));
