@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { skip } from "../support/browser.js";
+import { nextDownload, onlyInChromium, skip } from "../support/browser.js";
 import { hearthOk, scratch } from "../support/hearth.js";
 import { numberBefore, useProfile } from "./viewer.js";
 
@@ -82,7 +82,7 @@ describe("the graphs of a made-up profile", { skip }, () => {
     await viewer.hover(1, 0.5);
     await viewer.clickHere();
     await viewer.goto(viewer.page.url());
-    assert.deepEqual([await nameAt(viewer, 1), await nameAt(viewer, 7)], ["_start", "main"]);
+    assert.deepEqual([await nameAt(viewer, 7), await nameAt(viewer, 1)], ["main", "_start"]);
     await viewer.click("Fold 6 shared frames");
     assert.equal(await viewer.selected(), "6 shared frames");
 
@@ -205,12 +205,11 @@ describe("the graphs of a made-up profile", { skip }, () => {
     await viewer.find("emit");
     const release = await viewer.delayReplies(/\/flame\?/);
     await typeKeys(viewer, "Enter");
-    const saved = page.waitForEvent("download");
+    const saved = nextDownload(page);
     for (const name of ["Export", "Download folded stacks"])
       await page.getByRole("button", { name }).click();
     await release();
-    const chunks = await (await (await saved).createReadStream()).toArray();
-    assert.deepEqual(stacksIn(Buffer.concat(chunks)), ["emit;copy;peek 50"]);
+    assert.deepEqual(stacksIn((await saved)[1]), ["emit;copy;peek 50"]);
 
     await viewer.click("Inverted");
     await viewer.find("parse");
@@ -247,23 +246,27 @@ describe("the graphs of a made-up profile", { skip }, () => {
     assert.equal(viewer.param("transforms"), "no-kernel");
   });
 
-  test("on a phone, the graph and a tapped frame's figures are on the first screen", async (t) => {
-    const phone = { viewport: { width: 390, height: 844 }, hasTouch: true };
-    const viewer = await visit(t, { ...phone, query: "?transforms=no-kernel" });
-    const { page } = viewer;
-    for (const tab of ["Flamegraph", "Flame chart"]) {
-      await viewer.click(tab, "link");
-      const { y, height } = await page.getByRole("application").boundingBox();
-      assert.ok(height > 300, `${tab} is ${height} pixels high`);
-      await page.touchscreen.tap(200, y + 65);
-      await viewer.ready();
-      assert.match(await viewer.status("Selected frame"), /^(main|boot|init) .*%/);
-      const bottom = (footer) => footer.getBoundingClientRect().bottom + scrollY;
-      assert.ok((await page.locator(".flame-footer").evaluate(bottom)) <= 844);
-    }
-    await viewer.click("Flamegraph", "link");
-    await viewer.click("Graph options");
-    await viewer.click("Inverted");
-    assert.equal(viewer.param("inverted"), "1");
-  });
+  test(
+    "on a phone, the graph and a tapped frame's figures are on the first screen",
+    onlyInChromium,
+    async (t) => {
+      const phone = { viewport: { width: 390, height: 844 }, hasTouch: true };
+      const viewer = await visit(t, { ...phone, query: "?transforms=no-kernel" });
+      const { page } = viewer;
+      for (const tab of ["Flamegraph", "Flame chart"]) {
+        await viewer.click(tab, "link");
+        const { y, height } = await page.getByRole("application").boundingBox();
+        assert.ok(height > 300, `${tab} is ${height} pixels high`);
+        await page.touchscreen.tap(200, y + 65);
+        await viewer.ready();
+        assert.match(await viewer.status("Selected frame"), /^(main|boot|init) .*%/);
+        const bottom = (footer) => footer.getBoundingClientRect().bottom + scrollY;
+        assert.ok((await page.locator(".flame-footer").evaluate(bottom)) <= 844);
+      }
+      await viewer.click("Flamegraph", "link");
+      await viewer.click("Graph options");
+      await viewer.click("Inverted");
+      assert.equal(viewer.param("inverted"), "1");
+    },
+  );
 });

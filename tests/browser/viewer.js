@@ -1,10 +1,10 @@
 // Records and serves profiles, and operates the viewer as a user would.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before } from "node:test";
 import { serve } from "../support/api.js";
-import { launchBrowser, openPage } from "../support/browser.js";
+import { launchBrowser, nextDownload, openPage } from "../support/browser.js";
 import { check, hearthOk, scratch } from "../support/hearth.js";
 import { foldedStacks, valueOfAll } from "../support/odd_profile.js";
 
@@ -99,10 +99,9 @@ class Viewer {
 
   /** Returns the name and the bytes of the file that a button saves. */
   async download(label) {
-    const started = this.page.waitForEvent("download");
+    const started = nextDownload(this.page);
     await this.click(label);
-    const saved = await started;
-    return [saved.suggestedFilename(), readFileSync(await saved.path())];
+    return started;
   }
 
   /** Hovers over a row of the screen, counted from the top, and returns the tooltip's text. */

@@ -1,7 +1,9 @@
 // Launches the machine's browser for tests and benchmarks, with no access to other hosts. It is
 // Chromium, unless TEST_BROWSER is "firefox".
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import playwright, { chromium } from "playwright-core";
-import { which } from "./hearth.js";
+import { scratch, until, which } from "./hearth.js";
 
 const candidates = process.env.CHROMIUM
   ? [process.env.CHROMIUM]
@@ -18,7 +20,7 @@ export const skip = isFirefox
   ? !firefoxPath && "needs Firefox on PATH"
   : !chromiumPath && "needs Chromium on PATH, or its path in $CHROMIUM";
 
-/** For a test that needs touch, a colour scheme, downloads or the like to be controlled. */
+/** For a test that needs touch, a colour scheme or the like to be controlled. */
 export const onlyInChromium = { skip: isFirefox && "needs Chromium's remote control" };
 
 const offline = [
@@ -27,6 +29,16 @@ const offline = [
   "--no-proxy-server",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ];
+
+const firefoxDownloads = isFirefox && scratch();
+const firefoxUserPrefs = {
+  "network.dns.disabled": true,
+  "network.proxy.type": 0,
+  "browser.download.folderList": 2,
+  "browser.download.dir": firefoxDownloads,
+  "browser.download.alwaysOpenPanel": false,
+  "browser.download.viewableInternally.enabledTypes": "",
+};
 
 const launch = (executablePath, args) =>
   chromium.launch({ executablePath, args: [...offline, ...args] });
@@ -41,7 +53,6 @@ export const launchFullBrowser = (args = []) => launch(chromiumPath, args);
 export function launchBrowser(args = []) {
   // Playwright's usual Firefox is a patched build. A distribution's speaks WebDriver BiDi.
   if (isFirefox) {
-    const firefoxUserPrefs = { "network.dns.disabled": true, "network.proxy.type": 0 };
     return playwright._bidiFirefox.launch({ executablePath: firefoxPath, firefoxUserPrefs });
   }
   const shell = !process.env.CHROMIUM && which("chromium-headless-shell");
@@ -61,4 +72,19 @@ export async function openPage(browser, options = {}) {
   });
   page.on("pageerror", (error) => errors.push(String(error)));
   return { page, errors };
+}
+
+/** Gives the name and the bytes of the next file that the page saves. */
+export async function nextDownload(page) {
+  if (!isFirefox) {
+    const saved = await page.waitForEvent("download");
+    return [saved.suggestedFilename(), readFileSync(await saved.path())];
+  }
+  // Firefox reports no downloads to Playwright. The file is empty until its .part replaces it.
+  const pathOf = (name) => join(firefoxDownloads, name);
+  const isWhole = (name) => !name.endsWith(".part") && statSync(pathOf(name)).size > 0;
+  const name = await until(() => readdirSync(firefoxDownloads).find(isWhole), "a download");
+  const bytes = readFileSync(pathOf(name));
+  rmSync(pathOf(name));
+  return [name, bytes];
 }

@@ -78,7 +78,7 @@ static bool find_states(struct spans *spans, const struct profile *profile)
         const struct state_sequence *sequence;
         size_t hint;
     } *by_thread = calloc(profile->threads.count, sizeof *by_thread);
-    spans->states = malloc(s->rows + 1);
+    spans->states = calloc(s->rows + 1, 1);
     if (!by_thread || !spans->states || !state_sequences_build(&sequences, profile))
         return false;
     vec_each(sequence, &sequences.all)

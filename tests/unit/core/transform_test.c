@@ -110,9 +110,9 @@ TEST(a_frame_is_found_again_by_its_samples)
 {
     static const struct {
         const char *old, *name;
-        uint32_t depth;
+        size_t depth;
         const char *new, *new_name;
-        uint32_t new_depth;
+        size_t new_depth;
     } cases[] = {
         /* main;peek was not the heavier main;zip;zap;peek. */
         { "merge=parse", "peek", 2, "", "peek", 3 },
