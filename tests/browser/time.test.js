@@ -203,7 +203,8 @@ describe("the views of time", { skip }, () => {
   test("the flame chart keeps a gap, finds calls, zooms to one sample and takes transforms", async (t) => {
     const viewer = await visit(t, `view=chart&span=0,${duration.toFixed(9)}`);
     const { page } = viewer;
-    assert.match(await page.getByLabel("Thread", { exact: true }).innerText(), /^phases \d+/);
+    const chosen = page.getByLabel("Thread", { exact: true }).locator("option:checked");
+    assert.match(await chosen.textContent(), /^phases \d+/);
     assert.equal(await viewer.hover(0, (sleep[0] + sleep[1]) / 2 / duration), "");
     await viewer.click("Regular expression");
     await viewer.search("^late$");
