@@ -107,7 +107,8 @@ export function startup() {
     .map((user) => {
       const own = scratch();
       const options = { ...user.options, env: { HOME: own } };
-      const recorders = [hearthRecord, perfRecord].map((words) =>
+      const allowed = user === rootUser ? [] : ["--user-callchains"];
+      const recorders = [hearthRecord, [...perfAt(999), ...allowed, "--"]].map((words) =>
         words.map((word) => word.replace(folder, own)),
       );
       const timeOf = (recorder) => measure([...recorder, "true"], options).wall * 1000;
