@@ -16,7 +16,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 enum {
     BACKLOG_BYTES = 96 << 20,
@@ -202,14 +201,12 @@ static void describe_machine(struct builder *builder)
 
 static void start_clock(struct recorder *recorder)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t start_unix_ns = unix_ns_now();
     recorder->start_time = monotonic_ns();
     if (recorder->options->sampling.starts_paused)
         recorder->paused_since = recorder->start_time;
     ingest_set_time_origin(recorder->ingest, (uint64_t)recorder->start_time);
-    builder_fact_number(&recorder->builder, FACT_START_UNIX_NS,
-                        now.tv_sec * NS_PER_SECOND + now.tv_nsec);
+    builder_fact_number(&recorder->builder, FACT_START_UNIX_NS, start_unix_ns);
     builder_fact_number(&recorder->builder, FACT_START_MONOTONIC_NS, recorder->start_time);
 }
 

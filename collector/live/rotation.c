@@ -7,7 +7,6 @@
 #include "core/base/oom.h"
 
 #include <string.h>
-#include <time.h>
 
 enum { LINES_WAIT_MS = 20, SPARE_NAME_BYTES = 2 << 20 };
 /* After this long the ingest waits for the lines, which new samples could otherwise keep busy. */
@@ -29,10 +28,7 @@ struct rotation {
  * offset, so that segments otherwise touch exactly. */
 static void follow_wall_clock(struct rotation *rotation)
 {
-    struct timespec now;
-    int64_t before = monotonic_ns();
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t unix_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec, after = monotonic_ns();
+    int64_t before = monotonic_ns(), unix_ns = unix_ns_now(), after = monotonic_ns();
     if (rotation->unix_offset < unix_ns - after - least_clock_step_ns ||
         rotation->unix_offset > unix_ns - before + least_clock_step_ns)
         rotation->unix_offset = unix_ns - after;

@@ -91,9 +91,24 @@ const char *path_basename(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now = { 0 };
+    clock_gettime(clock, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
 int64_t monotonic_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    return clock_ns(CLOCK_MONOTONIC);
+}
+
+int64_t unix_ns_now(void)
+{
+    return clock_ns(CLOCK_REALTIME);
+}
+
+int64_t thread_cpu_ns(void)
+{
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -31,3 +31,6 @@ enum writers file_writers(int fd);
 const char *path_basename(const char *path);
 /* CLOCK_MONOTONIC, in nanoseconds. */
 int64_t monotonic_ns(void);
+int64_t unix_ns_now(void);
+/* The CPU time that the calling thread has used. */
+int64_t thread_cpu_ns(void);

@@ -1,4 +1,5 @@
 /* Stores a segment once, however often it is sent. */
+#include "core/base/io.h"
 #include "core/profile/display_names.h"
 #include "core/profile/file/writer.h"
 #include "server/history/bloom.h"

@@ -1,4 +1,5 @@
 /* Series, labels and the extent of a history, which come from its roll-ups of totals. */
+#include "core/base/io.h"
 #include "core/history/charts/label_index.h"
 #include "core/history/charts/series.h"
 #include "server/history/reading.h"

@@ -1,6 +1,7 @@
 /* Deletes what the next level holds, once it is past its time. That time counts from the end of its
  * data or from its arrival, whichever is later, so that nothing is acknowledged and gone at once.
  * The commit that deletes something also moves its level's horizon past it. */
+#include "core/base/io.h"
 #include "server/history/internal.h"
 #include "server/store/loose_objects.h"
 

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <time.h>
 
 void state_add_bytes(struct session *session, int64_t bytes)
 {
@@ -36,13 +35,6 @@ int64_t cost_of(const struct profile *profile)
     vec_each(event, &profile->events)
         rows += event->samples.rows;
     return (int64_t)rows;
-}
-
-int64_t unix_ns_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
 bool explain_query_failure(struct error *err)

@@ -45,7 +45,6 @@ struct object_key history_key(const char *name);
 int memory_file_with(const struct buffer *bytes, struct error *err);
 /* A measure of the time that it takes to add a profile to a sum. */
 int64_t cost_of(const struct profile *profile);
-int64_t unix_ns_now(void);
 
 /* label_limits.c */
 

@@ -1,5 +1,6 @@
 /* A label with a new value on every request would make roll-ups as large as their segments. So the
  * values of each key are counted, by the day of their arrival. */
+#include "core/base/io.h"
 #include "core/base/text.h"
 #include "core/profile/labels.h"
 #include "server/history/bloom.h"

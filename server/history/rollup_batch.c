@@ -1,5 +1,6 @@
 #include "server/history/rollup_batch.h"
 
+#include "core/base/io.h"
 #include "core/profile/file/writer.h"
 #include "server/store/loose_objects.h"
 

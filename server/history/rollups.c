@@ -12,9 +12,8 @@ enum { HOSTS_IN_A_SHARD = 16, TOTALS_SHARD_BITS = 4, MAX_LANE_BITS = 3, MANY_SIB
 
 /* A level waits this long for the one below it, and what came late waits as long for more. */
 #define PATIENCE (20 * NS_PER_SECOND)
-#define ROUND_NS                                                                    \
-    (20 * NS_PER_SECOND) /* so that a backlog in one place does not starve the rest \
-                          */
+/* A lane stops after this long, so that a backlog in one place does not starve the rest. */
+#define ROUND_NS (20 * NS_PER_SECOND)
 
 /* The work that one lock covers. */
 struct lane {

@@ -1,4 +1,5 @@
 /* Opens a history, runs its upkeep, and measures it. */
+#include "core/base/io.h"
 #include "server/history/internal.h"
 #include "server/store/job.h"
 

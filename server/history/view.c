@@ -1,6 +1,7 @@
 /* In the SQL here, "+ 0" keeps a database from choosing that column's index over a smaller one. */
 #include "server/history/view.h"
 
+#include "core/base/io.h"
 #include "core/base/text.h"
 #include "server/history/agent_folder.h"
 #include "server/history/bloom.h"

@@ -9,7 +9,6 @@
 #include "server/pyroscope/name.h"
 
 #include <errno.h>
-#include <time.h>
 
 enum { DEFAULT_SAMPLE_RATE = 100, MAX_SAMPLE_RATE = 1000000000, MAX_SMALL_PART = 4 << 20 };
 
@@ -119,9 +118,7 @@ static struct period period_of(struct period given, const struct profile *profil
     if (given.from)
         return (struct period){ given.from,
                                 given.to > given.from ? given.to : given.from + length };
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t end = given.to ? given.to : now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    int64_t end = given.to ? given.to : unix_ns_now();
     return (struct period){ end - length, end };
 }
 

@@ -129,13 +129,6 @@ static bool check_chain(struct cpu_reader *reader, const struct chain_process *p
     return is_steady && !was_blocked && chain->delay_ns < DELAYED_NS;
 }
 
-static int64_t thread_cpu_ns(void)
-{
-    struct timespec used = { 0 };
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
-}
-
 static void read_chain(struct cpu_reader *reader, struct record *record)
 {
     struct chain_process process;

@@ -132,13 +132,6 @@ static void take_list(struct process_watcher *w, int64_t began_after)
     pthread_mutex_unlock(&w->lock);
 }
 
-static int64_t thread_cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
-}
-
 /* Returns when the same sweep is next due. */
 static int64_t sweep(struct process_watcher *w, int64_t now, int64_t least_interval_ns,
                      int slowdown)
