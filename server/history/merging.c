@@ -25,36 +25,25 @@ static void plan_free(struct plan *plan)
     vec_free(&plan->pieces);
 }
 
-static struct listing cheap_listing(struct plan *plan, piece_list *pieces, int64_t files,
-                                    int64_t cost)
-{
-    return (struct listing){
-        .filter = plan->filter, .pieces = pieces, .files_left = files, .cost_left = cost
-    };
-}
-
-static bool plan_samples(struct plan *plan, int64_t files, int64_t cost)
-{
-    struct listing listing = cheap_listing(plan, &plan->pieces, files, cost);
-    if (view_finest_level(&plan->view, plan->asked.from) > 0)
-        return false;
-    view_list_segments(&plan->view, plan->asked, &listing);
-    if (!listing_fits(&listing))
-        plan->pieces.count = 0;
-    return listing_fits(&listing);
-}
-
-/* Lists the segments for a part of a minute, unless they are gone or too many. */
-static bool plan_edge(struct plan *plan, struct period edge)
+/* Lists the period's segments, unless they are gone or too many. */
+static bool plan_segments(struct plan *plan, struct period period, int64_t files, int64_t cost)
 {
     size_t known = plan->pieces.count;
-    struct listing listing = cheap_listing(plan, &plan->pieces, CHEAP_EDGE_SEGMENTS, INT64_MAX);
-    if (view_finest_level(&plan->view, edge.from) > 0)
+    struct listing listing = {
+        .filter = plan->filter, .pieces = &plan->pieces, .files_left = files, .cost_left = cost
+    };
+    if (view_finest_level(&plan->view, period.from) > 0)
         return false;
-    view_list_segments(&plan->view, edge, &listing);
+    view_list_segments(&plan->view, period, &listing);
     if (!listing_fits(&listing))
         plan->pieces.count = known;
     return listing_fits(&listing);
+}
+
+/* An edge is a part of a minute. */
+static bool plan_edge(struct plan *plan, struct period edge)
+{
+    return plan_segments(plan, edge, CHEAP_EDGE_SEGMENTS, INT64_MAX);
 }
 
 static int64_t finest_window(const struct plan *plan, int64_t time)
@@ -158,7 +147,7 @@ static bool insist_on_samples(struct plan *plan, struct error *err)
                          "single samples are kept only from %s on; choose a later range, or leave "
                          "out \"detail\"",
                          time_text(plan->view.horizons[0]).text);
-    return plan_samples(plan, files, INT64_MAX) ||
+    return plan_segments(plan, plan->asked, files, INT64_MAX) ||
            error_set(err, ERANGE,
                      "a merge with single samples takes at most %s segments; choose a shorter "
                      "range or a host, or leave out \"detail\"",
@@ -169,7 +158,8 @@ static bool make_plan(struct plan *plan, struct error *err)
 {
     if (plan->detail == DETAIL_SAMPLES && !insist_on_samples(plan, err))
         return false;
-    if (plan->detail == DETAIL_ANY && plan_samples(plan, CHEAP_SEGMENTS, CHEAP_SEGMENT_COST))
+    if (plan->detail == DETAIL_ANY &&
+        plan_segments(plan, plan->asked, CHEAP_SEGMENTS, CHEAP_SEGMENT_COST))
         plan->detail = DETAIL_SAMPLES;
     if (plan->detail != DETAIL_SAMPLES)
         plan_rollups(plan);
