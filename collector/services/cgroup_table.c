@@ -18,7 +18,7 @@ void cgroup_table_add(struct cgroup_table *table, uint64_t id, const char *path)
 }
 
 /* A cgroup's id is the inode of its folder. */
-static void list_hierarchy(struct cgroup_table *table)
+void cgroup_table_list(struct cgroup_table *table)
 {
     struct error ignored;
     SCOPED(close_fd) int root = cgroup_open("/", &ignored);
@@ -42,7 +42,7 @@ static void list_hierarchy(struct cgroup_table *table)
 const char *cgroup_table_find(struct cgroup_table *table, uint64_t id)
 {
     if (map_get(&table->path_by_id, id) == MAP_ABSENT && !table->is_fresh) {
-        list_hierarchy(table);
+        cgroup_table_list(table);
         table->is_fresh = true;
     }
     uint32_t index = map_get(&table->path_by_id, id);
@@ -51,8 +51,10 @@ const char *cgroup_table_find(struct cgroup_table *table, uint64_t id)
 
 void cgroup_table_begin_segment(struct cgroup_table *table)
 {
-    if (table->path_by_id.count > 2 * table->listed + SPARE_CGROUPS)
+    if (table->path_by_id.count > 2 * table->listed + SPARE_CGROUPS) {
         cgroup_table_free(table);
+        cgroup_table_list(table);
+    }
     table->is_fresh = false;
 }
 

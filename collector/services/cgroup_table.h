@@ -15,6 +15,8 @@ struct cgroup_table {
 void cgroup_table_add(struct cgroup_table *table, uint64_t id, const char *path);
 /* Returns NULL if there is no such cgroup. */
 const char *cgroup_table_find(struct cgroup_table *table, uint64_t id);
-/* Forgets everything once most of it is likely to be gone. */
+/* Starts again from the hierarchy once most of the table is likely to be gone. */
 void cgroup_table_begin_segment(struct cgroup_table *table);
+/* Adds every cgroup that exists now. */
+void cgroup_table_list(struct cgroup_table *table);
 void cgroup_table_free(struct cgroup_table *table);

@@ -27,8 +27,11 @@ struct labeller {
 struct labeller *labeller_new(struct builder *builder, const struct label_pairs *common)
 {
     struct labeller *labeller = malloc(sizeof *labeller);
-    if (labeller)
-        *labeller = (struct labeller){ builder, common, .root = proc_open_machine_root() };
+    if (!labeller)
+        return NULL;
+    *labeller = (struct labeller){ builder, common, .root = proc_open_machine_root() };
+    /* The kernel reports only new cgroups, and an old one may be gone when its samples are read. */
+    cgroup_table_list(&labeller->cgroups);
     return labeller;
 }
 
