@@ -122,6 +122,12 @@ static void pair_from_leaf(struct merge *merge)
     pair_in_order(merge, first);
 }
 
+/* Two calls of a loop may run the same function, and differ only in their place on the stack. */
+static bool ran_elsewhere(const struct merge *merge, const struct frame_run *run, uint32_t loop)
+{
+    return run->anchor && frame_containing(merge->stack, 0, run->anchor) != loop;
+}
+
 /* For a chain of another moment, of which only the outer part may still be the same. */
 static void pair_from_root(struct merge *merge)
 {
@@ -131,6 +137,9 @@ static void pair_from_root(struct merge *merge)
         pair_in_order(merge, spare_loops(merge));
     else
         pair_in_order(merge, (ptrdiff_t)merge->merger->loops.frames.count);
+    struct frame_run *innermost = merge->merger->runs.items;
+    if (ran_elsewhere(merge, innermost, innermost->loop))
+        innermost->loop = NO_LOOP;
 }
 
 /* Checking a late chain against the sample */
@@ -182,7 +191,8 @@ static bool has_not_moved(struct merge *merge)
     uint32_t loop = merge->merger->loops.frames.items[0];
     uint64_t end = native_frame_end(merge->stack, loop);
     if (merge->chain->origin != CHAIN_UNMOVED || !end ||
-        end - merge->stack->copy.start > CHAIN_COMPARED_BYTES)
+        end - merge->stack->copy.start > CHAIN_COMPARED_BYTES ||
+        ran_elsewhere(merge, merge->merger->runs.items, loop))
         return false;
     struct code_place sampled = place_of_loop(merge, loop);
     return !sampled.code || sampled.code == merge->merger->frames.items[0].code;
@@ -194,6 +204,7 @@ static bool fits_whole_stack(struct merge *merge)
     const struct stack_merger *merger = merge->merger;
     pair_from_leaf(merge);
     if (merger->runs.items[0].loop != merger->loops.frames.items[0] ||
+        ran_elsewhere(merge, merger->runs.items, merger->loops.frames.items[0]) ||
         !confirm_run(merge, &merger->runs.items[0]))
         return false;
     for (size_t i = 1; i < merger->runs.count; i++) {
