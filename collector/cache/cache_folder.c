@@ -35,7 +35,7 @@ static int open_usual_folder(char path[PATH_MAX], enum cache_need need)
     else if (geteuid() != 0)
         snprintf(parent, sizeof parent, "%s/.cache",
                  home && home[0] == '/' ? home : "/nonexistent");
-    mkdir(parent, 0700);
+    mkdir(parent, geteuid() == 0 ? 0755 : 0700);
     snprintf(path, PATH_MAX, "%s/hearth", parent);
     int fd = open_own_folder(path);
     if (fd >= 0 && faccessat(fd, ".", W_OK, AT_EACCESS) == 0)

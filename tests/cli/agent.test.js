@@ -238,6 +238,7 @@ test("wrong options are explained before anything is recorded", () => {
 test("the systemd unit's command runs with the unit's rights", async (t) => {
   const text = readFileSync(join(projectRoot, "packaging/hearth-agent.service"), "utf8");
   assert.match(text, /^ExecStart=\S+ agent --dir \S+ \$OPTIONS$/m);
+  assert.match(text, /^CacheDirectoryMode=0755$/m, "other users load --heap's library from there");
   await t.test("with its capabilities", { skip: lacksCgroups || lacks("setpriv") }, async (t) => {
     const group = makeCgroup(t);
     await group.start(
