@@ -1,6 +1,8 @@
 #include "collector/cache/cache_folder.h"
 
 #include "core/base/io.h"
+#include "core/base/map.h"
+#include "core/base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -88,7 +90,8 @@ int cache_folder_open(struct buffer *path, enum cache_need need, struct error *e
 bool cache_file_write(int folder, const char *name, mode_t mode, const void *bytes, size_t size)
 {
     char partial[NAME_MAX + 1];
-    snprintf(partial, sizeof partial, ".%d-%" PRId64, gettid(), monotonic_ns());
+    snprintf(partial, sizeof partial, ".partial-%016" PRIx64,
+             hash_mix((uint64_t)gettid(), (uint64_t)monotonic_ns()));
     SCOPED(close_fd)
     int fd = openat(folder, partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd >= 0 && fchmod(fd, mode) == 0 && write_all(fd, bytes, size) && fdatasync(fd) == 0 &&
@@ -107,10 +110,17 @@ static int open_if_convenient(void)
     return cache_folder_open(&path, CACHE_IF_CONVENIENT, &ignored);
 }
 
-/* $HEARTH_CACHE may have the user's own files too, so cached ones are known by their names. */
+/* $HEARTH_CACHE may have the user's own files too, so ours are known by a prefix and a key. A
+ * partial one is left by a writer that is killed. */
 static bool may_delete(const char *name)
 {
-    return strncmp(name, "dwarf-", 6) == 0 || strncmp(name, "btf-", 4) == 0;
+    static const char *const prefixes[] = { "dwarf-", "btf-", ".partial-" };
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        const char *key = after_prefix(name, prefixes[i]);
+        if (key && strspn(key, "0123456789abcdef") == 16)
+            return true;
+    }
+    return false;
 }
 
 /* Returns whether it made room, which may not be enough yet. */

@@ -1,6 +1,13 @@
 // What is kept between recordings saves time, and changes no result.
 import assert from "node:assert/strict";
-import { readdirSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { newCache } from "../support/heap.js";
@@ -72,14 +79,16 @@ test("compressed DWARF is kept until its file changes, within a limit", { skip }
   const first = files("dwarf-");
   assert.ok(first.length > 0 && hottest());
 
-  const [old, own] = [join(cache, "dwarf-old"), join(cache, "notes")];
-  for (const file of [old, own]) {
+  const inCache = (...names) => names.map((name) => join(cache, name));
+  const old = inCache("dwarf-0123456789abcdef-30", ".partial-0123456789abcdef");
+  const own = inCache("notes", "dwarf-5.pdf", "btf-dump.txt");
+  for (const file of [...old, ...own]) {
     writeFileSync(file, "");
     truncateSync(file, 600 << 20);
     utimesSync(file, 1, 1);
   }
   utimesSync(`${program}.debug`, 2, 2);
   assert.ok(hottest());
-  assert.ok(files("dwarf-").length > first.length && !files("dwarf-").includes(old));
-  assert.deepEqual(files("notes"), [own]);
+  assert.ok(files("dwarf-").filter((file) => !own.includes(file)).length > first.length);
+  assert.deepEqual([...old, ...own].filter(existsSync), own);
 });
