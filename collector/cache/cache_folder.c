@@ -103,6 +103,12 @@ bool cache_file_write(int folder, const char *name, mode_t mode, const void *byt
     return false;
 }
 
+uint64_t cache_key_of_boot(void)
+{
+    SCOPED(buffer_free) struct buffer id = { 0 };
+    return read_file(&id, "/proc/sys/kernel/random/boot_id") ? hash_bytes(id.data, id.size) : 0;
+}
+
 static int open_if_convenient(void)
 {
     SCOPED(buffer_free) struct buffer path = { 0 };

@@ -21,6 +21,9 @@ int cache_folder_open(struct buffer *path, enum cache_need need, struct error *e
 bool cache_file_write(int folder, const char *name, mode_t mode, const void *bytes, size_t size)
     MUST_CHECK;
 
+/* For the key of what lasts only until the next boot. It is 0 if the boot cannot be identified. */
+uint64_t cache_key_of_boot(void);
+
 /* Keeps bytes that only save time, for this user alone, and deletes the oldest such files beyond
  * MAX_CACHE_BYTES. A failure is ignored. */
 enum { MAX_CACHE_BYTES = 512 << 20 };

@@ -1,7 +1,6 @@
 #include "collector/symbols/kernel_cache.h"
 
 #include "collector/cache/cache_folder.h"
-#include "core/base/io.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,13 +16,12 @@ struct header {
 
 uint64_t kernel_cache_key(int kallsyms_fd, const char *modules)
 {
-    SCOPED(buffer_free) struct buffer boot = { 0 };
+    uint64_t boot = cache_key_of_boot();
     char first_lines[1024];
     ssize_t size = pread(kallsyms_fd, first_lines, sizeof first_lines, 0);
-    if (size <= 0 || !read_file(&boot, "/proc/sys/kernel/random/boot_id"))
+    if (size <= 0 || !boot)
         return 0;
-    uint64_t key =
-        hash_mix(hash_bytes(boot.data, boot.size), hash_bytes(first_lines, (size_t)size));
+    uint64_t key = hash_mix(boot, hash_bytes(first_lines, (size_t)size));
     /* A module that is loaded again may have its old size and address, but has a new folder. */
     for (const char *line = modules, *end; (end = strchr(line, '\n')); line = end + 1) {
         char path[128];

@@ -9,15 +9,14 @@
 
 bool kernel_types_find(struct buffer *path, const void *object, size_t object_size)
 {
-    SCOPED(buffer_free) struct buffer boot = { 0 };
+    uint64_t boot = cache_key_of_boot();
     struct error ignored;
     SCOPED(close_fd) int folder = cache_folder_open(path, CACHE_IF_CONVENIENT, &ignored);
-    if (folder < 0 || !read_file(&boot, "/proc/sys/kernel/random/boot_id")) {
+    if (folder < 0 || !boot) {
         path->size = 0;
         return false;
     }
-    buffer_printf(path, "/btf-%016" PRIx64,
-                  hash_mix(hash_bytes(boot.data, boot.size), hash_bytes(object, object_size)));
+    buffer_printf(path, "/btf-%016" PRIx64, hash_mix(boot, hash_bytes(object, object_size)));
     return !path->failed && access(buffer_text(path), R_OK) == 0;
 }
 
