@@ -290,7 +290,6 @@ static void load_kernel_symbols(struct host *host, struct kernel_symbols *symbol
         modules.size = 0;
     uint64_t key = symbols->is_cached ? 0 : kernel_cache_key(kallsyms, buffer_text(&modules));
     kernel_symbols_free(symbols);
-    *symbols = (struct kernel_symbols){ 0 };
     if (key && kernel_cache_load(symbols, key))
         return;
     if (!kernel_symbols_read(symbols, kallsyms, buffer_text(&modules))) {

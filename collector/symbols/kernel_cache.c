@@ -1,6 +1,7 @@
 #include "collector/symbols/kernel_cache.h"
 
 #include "collector/cache/cache_folder.h"
+#include "core/base/cursor.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -75,28 +76,26 @@ static bool is_consistent(const struct kernel_symbols *table)
 
 static bool decode(struct kernel_symbols *table, const struct cached_file *file, uint64_t key)
 {
-    struct header header;
-    uint64_t words[3];
-    if (file->size < sizeof header)
+    struct cursor in = cursor_over(file->bytes, file->size);
+    const struct header *header = (const void *)cursor_bytes(&in, sizeof *header);
+    if (!header || header->key != key || !header->symbols)
         return false;
-    memcpy(&header, file->bytes, sizeof header);
-    size_t symbol_bytes = header.symbols * sizeof *table->symbols.items;
-    const char *at = file->bytes + sizeof header, *end = file->bytes + file->size;
-    if (header.key != key || !header.symbols ||
-        symbol_bytes + header.modules * sizeof words >= (size_t)(end - at) || end[-1] ||
-        !vec_resize(&table->symbols, header.symbols) ||
-        !vec_resize(&table->modules, header.modules))
+    size_t symbol_bytes = header->symbols * sizeof *table->symbols.items;
+    const uint8_t *symbols = cursor_bytes(&in, symbol_bytes);
+    struct cursor modules = cursor_slice(&in, 3 * sizeof(uint64_t) * header->modules);
+    if (in.overrun || !vec_resize(&table->symbols, header->symbols) ||
+        !vec_resize(&table->modules, header->modules))
         return false;
-    memcpy(table->symbols.items, at, symbol_bytes);
-    at += symbol_bytes;
+    memcpy(table->symbols.items, symbols, symbol_bytes);
     vec_each(module, &table->modules) {
-        memcpy(words, at, sizeof words);
-        *module = (struct kernel_module){ (uint32_t)words[0], words[1], words[2] };
-        at += sizeof words;
+        module->name = (uint32_t)cursor_u64(&modules);
+        module->start = cursor_u64(&modules);
+        module->end = cursor_u64(&modules);
     }
-    for (size_t length; at < end; at += length + 1) {
-        length = strlen(at);
-        if (!interner_append(&table->names, at, length))
+    while (cursor_left(&in)) {
+        size_t start = in.pos;
+        const char *name = cursor_string(&in);
+        if (in.overrun || !interner_append(&table->names, name, in.pos - start - 1))
             return false;
     }
     return is_consistent(table);
@@ -110,6 +109,5 @@ bool kernel_cache_load(struct kernel_symbols *table, uint64_t key)
         return true;
     }
     kernel_symbols_free(table);
-    *table = (struct kernel_symbols){ 0 };
     return false;
 }

@@ -173,6 +173,7 @@ void kernel_symbols_free(struct kernel_symbols *table)
     interner_free(&table->names);
     vec_free(&table->first_in_bucket);
     vec_free(&table->next_in_bucket);
+    table->is_cached = false;
 }
 
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,

@@ -34,7 +34,7 @@ bool kernel_symbols_parse(struct kernel_symbols *table, const char *kallsyms, co
  * end, the table has no symbols. */
 bool kernel_symbols_read(struct kernel_symbols *table, int kallsyms_fd, const char *modules)
     MUST_CHECK;
-void kernel_symbols_free(struct kernel_symbols *table);
+void kernel_symbols_free(struct kernel_symbols *table); /* leaves it empty */
 /* Returns NULL for an address outside the known code. */
 const struct kernel_symbol *kernel_symbols_find(const struct kernel_symbols *table,
                                                 uint64_t address);
