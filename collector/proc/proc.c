@@ -3,6 +3,8 @@
 #include "collector/proc/id_list.h"
 #include "core/base/io.h"
 #include "core/base/map.h"
+#include "core/base/oom.h"
+#include "core/commands/credentials.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -218,7 +220,8 @@ void proc_describe_processes(struct buffer *out, const u32_vec *pids)
     for (size_t i = 0; i < MIN(pids->count, (size_t)MAX_NAMED); i++) {
         char name[TASK_NAME_SIZE];
         proc_task_name(pids->items[i], name);
-        buffer_printf(out, "%s%s (pid %u)", i ? ", " : "", name, pids->items[i]);
+        SCOPED(free_pointer) char *masked = oom_check(mask_task_name(name));
+        buffer_printf(out, "%s%s (pid %u)", i ? ", " : "", masked ? masked : "", pids->items[i]);
     }
     if (pids->count > MAX_NAMED)
         buffer_printf(out, " and %zu more", pids->count - MAX_NAMED);

@@ -51,7 +51,8 @@ char proc_thread_state(uint32_t pid, uint32_t tid);
 
 /* Returns false, and an empty name, if the task is gone. */
 bool proc_task_name(uint32_t tid, char name[TASK_NAME_SIZE]);
-/* Appends a list such as "nginx (pid 12), nginx (pid 13), sh (pid 20) and 4 more". */
+/* Appends a list such as "nginx (pid 12), nginx (pid 13), sh (pid 20) and 4 more", with
+ * the credentials in the names masked. */
 void proc_describe_processes(struct buffer *out, const u32_vec *pids);
 
 /* Opens the root folder of the first process, which is the machine's own even if hearth is in a

@@ -47,6 +47,14 @@ TEST(a_name_that_imitates_the_fields_of_stat_is_only_a_name)
     assert_string_equal(found, name);
 }
 
+TEST(a_list_of_processes_has_no_credentials)
+{
+    assert_int_equal(prctl(PR_SET_NAME, "w token=hunter2"), 0);
+    SCOPED(buffer_free) struct buffer text = { 0 };
+    proc_describe_processes(&text, &(u32_vec){ &(uint32_t){ (uint32_t)getpid() }, 1 });
+    assert_contains(buffer_text(&text), "w token=*** (pid ");
+}
+
 TEST(a_zombie_is_listed_but_not_running)
 {
     pid_t child = fork();
@@ -70,6 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(maps_keep_spaces_in_paths_and_skip_malformed_lines),
         cmocka_unit_test(a_name_that_imitates_the_fields_of_stat_is_only_a_name),
+        cmocka_unit_test(a_list_of_processes_has_no_credentials),
         cmocka_unit_test(a_zombie_is_listed_but_not_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
