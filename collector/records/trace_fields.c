@@ -1,8 +1,11 @@
 #include "collector/records/trace_fields.h"
 
+#include "collector/records/process_reading.h"
 #include "core/base/map.h"
 #include "core/base/oom.h"
+#include "core/base/text.h"
 #include "core/base/vec.h"
+#include "core/commands/credentials.h"
 
 #include <ctype.h>
 #include <endian.h>
@@ -193,11 +196,31 @@ static const char *as_one_line(char *text)
     return text + strspn(text, " ");
 }
 
+/* The kernel calls such fields comm, prev_comm, newcomm and so on. Only here is it known where a
+ * name ends, since it may have spaces. A mask that does not fit its field is cut. */
+static void mask_task_names(struct tep_event *event, struct tep_record *record)
+{
+    const char *end = (char *)record->data + record->size;
+    for (const struct tep_format_field *field = event->format.fields; field; field = field->next) {
+        if (!(field->flags & TEP_FIELD_IS_STRING) || !ends_with(field->name, "comm"))
+            continue;
+        int size = 0;
+        char *bytes = tep_get_field_raw(NULL, event, field->name, record, &size, 0);
+        if (!bytes || bytes >= end || size <= 0)
+            continue;
+        size_t room = (size_t)MIN(size, end - bytes);
+        char name[TASK_NAME_SIZE] = "";
+        memcpy(name, bytes, MIN(room, sizeof name - 1));
+        SCOPED(free_pointer) char *masked = oom_check(mask_task_name(name));
+        if (!masked || strcmp(masked, name) != 0)
+            snprintf(bytes, room, "%s", masked ? masked : "");
+    }
+}
+
 const char *trace_fields_text(struct trace_fields *fields, uint32_t event, const uint8_t *raw,
                               size_t size)
 {
-    const struct tep_event *described =
-        event < fields->events.count ? fields->events.items[event] : NULL;
+    struct tep_event *described = event < fields->events.count ? fields->events.items[event] : NULL;
     if (!described || size == 0 || size > MAX_RAW_SIZE)
         return "";
     struct recent_text *recent = &fields->recent[hash_bytes(raw, size) % RECENT_COUNT];
@@ -205,6 +228,7 @@ const char *trace_fields_text(struct trace_fields *fields, uint32_t event, const
         return recent->text;
     memcpy(fields->padded, raw, size);
     struct tep_record record = { .data = fields->padded, .size = (int)size };
+    mask_task_names(described, &record);
     trace_seq_reset(&fields->text);
     if (tep_data_type(fields->tep, &record) == described->id)
         print(fields, size);

@@ -23,6 +23,7 @@ void trace_fields_free(struct trace_fields *fields); /* accepts NULL */
 
 /* Sets the format of an event's samples. A format that cannot be used is ignored. */
 void trace_fields_describe(struct trace_fields *fields, uint32_t event, struct trace_format format);
-/* Returns one line, valid until the next call, or "" for an event that was not described. */
+/* Returns one line, valid until the next call, or "" for an event that was not described. The
+ * credentials in task names are masked. */
 const char *trace_fields_text(struct trace_fields *fields, uint32_t event, const uint8_t *raw,
                               size_t size);
