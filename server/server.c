@@ -1,10 +1,10 @@
 #include "server/server.h"
 
+#include "core/base/io.h"
 #include "server/requests.h"
 
 #include <errno.h>
 #include <malloc.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -48,13 +48,6 @@ static unsigned connection_limit(void)
     return (unsigned)MIN(spare / FILES_PER_CONNECTION, (rlim_t)MAX_CONNECTIONS);
 }
 
-static unsigned cpu_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
-                                                               : CPU_SETSIZE;
-}
-
 /* By default malloc spreads threads over eight arenas per CPU, and each arena keeps its peak
  * size. */
 static void limit_malloc_arenas(unsigned cpus)
@@ -85,7 +78,7 @@ static struct MHD_Daemon *start_daemon(struct site *site, unsigned max_connectio
 static bool start(struct server *server, struct error *err)
 {
     struct site *site = server->site;
-    unsigned cpus = cpu_count(), max = connection_limit();
+    unsigned cpus = usable_cpus(), max = connection_limit();
     if (site->has_tls && MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
         return error_set(err, ENOTSUP,
                          "this libmicrohttpd was built without TLS; serve behind a proxy with "

@@ -3,7 +3,6 @@
 #include "collector/ingest/early_walks.h"
 #include "collector/ingest/jit_tracker.h"
 #include "collector/ingest/sample_stack.h"
-#include "collector/ingest/work_pool.h"
 #include "collector/runtimes/jit/code_files.h"
 #include "collector/sched/sched_events.h"
 #include "core/base/io.h"

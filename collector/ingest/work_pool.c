@@ -1,7 +1,6 @@
 #include "collector/ingest/work_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -20,13 +19,6 @@ struct work_pool {
     size_t started;
     pthread_t helpers[];
 };
-
-size_t usable_cpus(void)
-{
-    cpu_set_t allowed; /* too small only on a machine with over a thousand */
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
-                                                               : CPU_SETSIZE;
-}
 
 static void take_ranges(struct work_pool *pool, size_t thread, size_t count)
 {

@@ -8,9 +8,6 @@ struct work_pool;
 /* `thread` is 0 for the caller, and counts from 1 for the others. */
 typedef void work_fn(void *context, size_t thread, size_t first, size_t end);
 
-/* Returns how many CPUs this process may run on. */
-size_t usable_cpus(void);
-
 /* Starts as many of the helpers as the system allows. Returns NULL if memory runs out. */
 struct work_pool *work_pool_new(size_t helpers, work_fn *work, void *context);
 /* Calls `work` for ranges that cover `count` items, and returns once all those calls have. */

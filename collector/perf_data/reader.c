@@ -1,9 +1,9 @@
 #include "collector/perf_data/reader.h"
 
-#include "collector/ingest/work_pool.h"
 #include "collector/perf_data/deferred_chains.h"
 #include "collector/perf_data/record_stream.h"
 #include "collector/perf_data/replay_queue.h"
+#include "core/base/io.h"
 #include "core/base/text.h"
 
 #include <errno.h>

@@ -34,3 +34,5 @@ int64_t monotonic_ns(void);
 int64_t unix_ns_now(void);
 /* The CPU time that the calling thread has used. */
 int64_t thread_cpu_ns(void);
+/* How many CPUs the calling thread may run on. */
+unsigned usable_cpus(void);
