@@ -16,8 +16,6 @@ struct hot_location {
 
 typedef VEC(struct hot_location) hot_locations;
 
-enum { OWN_SAMPLE_HEAT = 8 };
-
 static int compare_hot_locations(const void *left, const void *right)
 {
     const struct hot_location *a = left, *b = right;

@@ -7,6 +7,7 @@
 #include "collector/runtimes/reader/script_files.h"
 
 enum { DEFAULT_CODE_LIMIT = 1 << 20, DEFAULT_SOURCE_LIMIT = 1 << 20 };
+enum { OWN_SAMPLE_HEAT = 8 }; /* A sample in a callee adds 1 to the heat. */
 
 /* Sizes in bytes before compression, including what the profile already has. 0 leaves that kind
  * out. */

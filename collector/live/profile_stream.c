@@ -1,5 +1,6 @@
 #include "collector/live/profile_stream.h"
 
+#include "collector/embed/embed.h"
 #include "core/base/io.h"
 #include "core/profile/losses.h"
 
@@ -115,17 +116,16 @@ static void carry_totals(struct profile_stream *stream, struct copier *copier)
 }
 
 /* Code is embedded and symbolized at the end only for locations that are in a stack, so each gets a
- * stack of its own. Samples in callees count for less, as in embed.c. */
+ * stack of its own. Its count gives it the same heat as before. */
 static bool carry_counts(struct profile_stream *stream, const struct profile *old)
 {
-    enum { CALLEE_DISCOUNT = 8 };
     struct builder *builder = stream->builder;
     SCOPED(vec_release) u64_vec own = stream->counts, by_location = { 0 };
     stream->counts = (u64_vec){ 0 };
     if (!vec_resize(&by_location, builder->profile->locations.count))
         return false;
     for (size_t id = 1; id < own.count; id++)
-        by_location.items[old->stacks.items[id].location] += own.items[id] * CALLEE_DISCOUNT;
+        by_location.items[old->stacks.items[id].location] += own.items[id] * OWN_SAMPLE_HEAT;
     for (size_t id = own.count; id-- > 1;) {
         struct stack stack = old->stacks.items[id];
         own.items[stack.caller] += own.items[id];
@@ -137,7 +137,7 @@ static bool carry_counts(struct profile_stream *stream, const struct profile *ol
         stack_id stack = builder_stack(builder, 0, location);
         if (!vec_resize(&stream->counts, builder->profile->stacks.count))
             return false;
-        stream->counts.items[stack] = MAX(by_location.items[location] / CALLEE_DISCOUNT, 1);
+        stream->counts.items[stack] = MAX(by_location.items[location] / OWN_SAMPLE_HEAT, 1);
     }
     return true;
 }

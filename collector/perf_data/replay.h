@@ -4,9 +4,9 @@
 
 #include "collector/perf_data/switches.h"
 
-/* Set `metadata` in a zeroed one. Running out of memory is noted in the metadata's builder. */
 enum { SAMPLE_TIME_BUCKETS = 1024 };
 
+/* Set `metadata` in a zeroed one. Running out of memory is noted in the metadata's builder. */
 struct replay {
     struct perf_metadata *metadata;
     bool only_states; /* see struct ingest_options */
