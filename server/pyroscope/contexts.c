@@ -5,13 +5,13 @@
 #include "core/base/text.h"
 #include "core/formats/import/protobuf.h"
 #include "core/profile/labels.h"
+#include "server/base/gunzip.h"
 
 #include <errno.h>
-#include <zlib.h>
 
 enum { CONTEXTS = 1, STRINGS = 2 };
 enum { ENTRY_KEY = 1, ENTRY_VALUE = 2, ENTRY_FIELDS };
-enum { MAX_UNPACKED = 16 << 20, GZIP_WRAPPER = 16 };
+enum { MAX_UNPACKED = 16 << 20 };
 
 struct contexts {
     struct buffer unpacked;
@@ -34,26 +34,15 @@ static bool refuse_part(struct error *err)
     return error_set(err, EINVAL, "the form's part labels is cut short, or is no LabelsSnapshot");
 }
 
-static bool gunzip(const struct buffer *packed, struct buffer *plain, struct error *err)
+static bool unpack(const struct buffer *packed, struct buffer *plain, struct error *err)
 {
-    enum { STEP = 64 << 10 };
-    z_stream stream = { .next_in = packed->data, .avail_in = (uInt)packed->size };
-    if (inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
+    int failure = gunzip(packed->data, packed->size, MAX_UNPACKED, plain);
+    if (failure == ENOMEM)
         return error_no_memory(err);
-    int status = Z_OK;
-    while (status == Z_OK && plain->size <= MAX_UNPACKED) {
-        stream.next_out = buffer_room(plain, STEP);
-        stream.avail_out = STEP;
-        status = stream.next_out ? inflate(&stream, Z_NO_FLUSH) : Z_MEM_ERROR;
-        plain->size += STEP - stream.avail_out;
-    }
-    inflateEnd(&stream);
-    if (status == Z_MEM_ERROR)
-        return error_no_memory(err);
-    if (plain->size > MAX_UNPACKED)
+    if (failure == EFBIG)
         return error_set(err, EFBIG, "the form's part labels unpacks to more than the limit of %s",
                          size_text(MAX_UNPACKED).text);
-    return status == Z_STREAM_END || refuse_part(err);
+    return !failure || refuse_part(err);
 }
 
 static bool index_entries(struct contexts *c, struct cursor message, struct error *err)
@@ -126,7 +115,7 @@ bool apply_contexts(struct builder *builder, const struct buffer *part, struct e
     if (!part->size)
         return true;
     if (part->size >= 2 && part->data[0] == 0x1f && part->data[1] == 0x8b) {
-        if (!gunzip(part, &c.unpacked, err))
+        if (!unpack(part, &c.unpacked, err))
             return false;
         part = &c.unpacked;
     }

@@ -1,11 +1,11 @@
 /* The viewer's files. They hold nothing of any profile, so they need no token. */
+#include "server/base/gunzip.h"
 #include "server/routes/handlers.h"
 #include "server/routes/links.h"
 #include "web/files.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <zlib.h>
 
 static const char *media_type_of(const char *path)
 {
@@ -24,23 +24,6 @@ static const char *media_type_of(const char *path)
     return "application/octet-stream";
 }
 
-static bool inflate_file(const struct web_file *file, struct buffer *plain)
-{
-    enum { GZIP_WRAPPER = 16 };
-    z_stream stream = {
-        .next_in = (Bytef *)file->start,
-        .avail_in = (uInt)(file->end - file->start),
-        .next_out = buffer_room(plain, file->plain_size),
-        .avail_out = (uInt)file->plain_size,
-    };
-    if (!stream.next_out || inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
-        return false;
-    int status = inflate(&stream, Z_FINISH);
-    plain->size += stream.total_out;
-    inflateEnd(&stream);
-    return status == Z_STREAM_END;
-}
-
 static bool send_file(struct exchange *exchange, const char *path, struct error *err)
 {
     const struct web_file *file = web_files;
@@ -49,9 +32,10 @@ static bool send_file(struct exchange *exchange, const char *path, struct error 
     if (!file->path)
         return error_set(err, ENOENT, "the viewer has no such file");
     struct buffer *body = reply_begin_encoded(exchange, media_type_of(path));
+    size_t size = (size_t)(file->end - file->start);
     if (!exchange->reply.gzip_encoded)
-        return inflate_file(file, body) || error_no_memory(err);
-    buffer_add(body, file->start, (size_t)(file->end - file->start));
+        return gunzip(file->start, size, file->plain_size, body) == 0 || error_no_memory(err);
+    buffer_add(body, file->start, size);
     return !body->failed || error_no_memory(err);
 }
 
