@@ -20,6 +20,14 @@ struct exchange *exchange_new(struct site *site)
     return exchange;
 }
 
+bool exchange_wait_for_slot(struct exchange *exchange, struct work_slot *slot,
+                            enum work_queue queue, struct error *err)
+{
+    return slot_acquire(slot, &exchange->site->queues, queue, exchange->socket) ||
+           error_set(err, EBUSY, "the client disconnected while its %s was queued",
+                     exchange->takes_upload ? "upload" : "request");
+}
+
 /* The start of each reply is not counted, so that pages, ordinary views and errors still work when
  * the download space is full. */
 enum { UNCOUNTED_BYTES = 1 << 20 };
@@ -222,6 +230,26 @@ struct sink *reply_begin(struct exchange *exchange, const char *media_type)
 {
     reset_reply(exchange, 200, media_type);
     return encode_if(exchange, true);
+}
+
+struct json_writer reply_begin_object(struct exchange *exchange)
+{
+    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    jw_object(&json, NULL);
+    return json;
+}
+
+struct json_writer reply_begin_created(struct exchange *exchange, struct short_id id)
+{
+    struct base_url base = site_base_url(exchange->site, exchange->host);
+    char url[sizeof base.text + sizeof "p//" + sizeof id.text];
+    snprintf(url, sizeof url, "%sp/%s/", base.text, id.text);
+    struct json_writer json = reply_begin_object(exchange);
+    exchange->reply.status = 201;
+    reply_header(exchange, "Location", "profiles/%s", id.text);
+    jw_string(&json, "id", id.text);
+    jw_string(&json, "url", url);
+    return json;
 }
 
 struct buffer *reply_begin_encoded(struct exchange *exchange, const char *media_type)

@@ -61,6 +61,9 @@ bool exchange_allows_body(struct exchange *exchange, uint64_t size);
 void exchange_receive(struct exchange *exchange, const void *piece, size_t size);
 /* Closes the uploaded file, and releases its part of the upload space. */
 void exchange_drop_upload(struct exchange *exchange);
+/* Fails with EBUSY if the client disconnects first. */
+bool exchange_wait_for_slot(struct exchange *exchange, struct work_slot *slot,
+                            enum work_queue queue, struct error *err) MUST_CHECK;
 
 #define MEDIA_JSON "application/json"
 
@@ -70,6 +73,10 @@ struct sink *reply_begin(struct exchange *exchange, const char *media_type);
  * no finishing. */
 struct buffer *reply_begin_encoded(struct exchange *exchange, const char *media_type);
 bool reply_finish(struct exchange *exchange, struct error *err) MUST_CHECK;
+/* Begins a reply that is a JSON object, to be ended with reply_end_object. */
+struct json_writer reply_begin_object(struct exchange *exchange);
+/* The same with status 201, and the `id` and `url` of a new profile. */
+struct json_writer reply_begin_created(struct exchange *exchange, struct short_id id);
 /* Ends the reply's outermost JSON object, and finishes. */
 bool reply_end_object(struct exchange *exchange, struct json_writer *json, struct error *err)
     MUST_CHECK;

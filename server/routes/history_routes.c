@@ -14,17 +14,10 @@ enum { DEFAULT_LINES = 10, MAX_LINES = 200, DEFAULT_VALUES = 100, MAX_VALUES = 1
 
 static const char *const detail_names[] = { "any", "samples", "hosts", "stacks", NULL };
 
-static bool wait_for_slot(struct exchange *exchange, struct work_slot *slot, enum work_queue queue,
-                          struct error *err)
-{
-    return slot_acquire(slot, &exchange->site->queues, queue, exchange->socket) ||
-           error_set(err, EBUSY, "the client disconnected while its request was queued");
-}
-
 static bool convert_segment(struct exchange *exchange, struct buffer *bytes, struct error *err)
 {
     SCOPED(slot_release) struct work_slot slot = { 0 };
-    return wait_for_slot(exchange, &slot, QUEUE_SEGMENT, err) &&
+    return exchange_wait_for_slot(exchange, &slot, QUEUE_SEGMENT, err) &&
            convert_to_memory(&exchange->site->converter, exchange->upload_fd, bytes, err);
 }
 
@@ -43,9 +36,8 @@ bool post_segment(struct exchange *exchange, struct error *err)
     exchange_drop_upload(exchange);
     if (!history_add_segment(history, &bytes, &id, &existed, err))
         return false;
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    struct json_writer json = reply_begin_object(exchange);
     exchange->reply.status = existed ? 200 : 201;
-    jw_object(&json, NULL);
     jw_string(&json, "id", id.text);
     jw_bool(&json, "existed", existed);
     return reply_end_object(exchange, &json, err);
@@ -208,15 +200,7 @@ static void merge_free(struct history_merge *merge)
 static bool reply_merge(struct exchange *exchange, const struct history_merge *merge,
                         struct short_id id, struct error *err)
 {
-    struct base_url base = site_base_url(exchange->site, exchange->host);
-    char url[sizeof base.text + sizeof "p//" + sizeof id.text];
-    snprintf(url, sizeof url, "%sp/%s/", base.text, id.text);
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    exchange->reply.status = 201;
-    reply_header(exchange, "Location", "profiles/%s", id.text);
-    jw_object(&json, NULL);
-    jw_string(&json, "id", id.text);
-    jw_string(&json, "url", url);
+    struct json_writer json = reply_begin_created(exchange, id);
     jw_string(&json, "from", time_text(merge->period.from).text);
     jw_string(&json, "to", time_text(merge->period.to).text);
     jw_bool(&json, "exact", merge->is_exact);
@@ -243,7 +227,7 @@ bool post_merge(struct exchange *exchange, struct error *err)
     enum merge_detail detail = DETAIL_ANY;
     return params_refuse_rest(&exchange->params, err) &&
            parse_merge(&query, &detail, &exchange->body, err) &&
-           wait_for_slot(exchange, &slot, QUEUE_HISTORY, err) &&
+           exchange_wait_for_slot(exchange, &slot, QUEUE_HISTORY, err) &&
            history_merge(site->history, &query, detail, &merge, err) &&
            name_merge(&entry, &query.filter, merge.period, err) &&
            note_filter(&entry, &query.filter, err) &&
@@ -253,18 +237,11 @@ bool post_merge(struct exchange *exchange, struct error *err)
            reply_merge(exchange, &merge, entry.id, err);
 }
 
-static struct json_writer begin_object(struct exchange *exchange)
-{
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
-    return json;
-}
-
 bool get_history(struct exchange *exchange, struct error *err)
 {
     if (!params_refuse_rest(&exchange->params, err))
         return false;
-    struct json_writer json = begin_object(exchange);
+    struct json_writer json = reply_begin_object(exchange);
     return history_write_extent(exchange->site->history, &json, err) &&
            reply_end_object(exchange, &json, err);
 }
@@ -282,9 +259,10 @@ bool get_history_series(struct exchange *exchange, struct error *err)
     if (!take_query(&query, params, err) || !params_flag(params, "self", &options.only_self, err) ||
         !params_integer(params, "bins", 2, MAX_BINS, &options.max_bins, err) ||
         !params_integer(params, "lines", 1, MAX_LINES, &options.max_lines, err) ||
-        !params_refuse_rest(params, err) || !wait_for_slot(exchange, &slot, QUEUE_HISTORY, err))
+        !params_refuse_rest(params, err) ||
+        !exchange_wait_for_slot(exchange, &slot, QUEUE_HISTORY, err))
         return false;
-    struct json_writer json = begin_object(exchange);
+    struct json_writer json = reply_begin_object(exchange);
     return history_write_series(exchange->site->history, &query, &options, &json, err) &&
            reply_end_object(exchange, &json, err);
 }
@@ -299,9 +277,10 @@ bool get_history_labels(struct exchange *exchange, struct error *err)
     search.text = params_text(params, "contains", NULL);
     if (!take_query(&query, params, err) ||
         !params_integer(params, "limit", 0, MAX_VALUES, &search.max_values, err) ||
-        !params_refuse_rest(params, err) || !wait_for_slot(exchange, &slot, QUEUE_HISTORY, err))
+        !params_refuse_rest(params, err) ||
+        !exchange_wait_for_slot(exchange, &slot, QUEUE_HISTORY, err))
         return false;
-    struct json_writer json = begin_object(exchange);
+    struct json_writer json = reply_begin_object(exchange);
     return history_write_labels(exchange->site->history, &query, &search, &json, err) &&
            reply_end_object(exchange, &json, err);
 }
@@ -311,7 +290,7 @@ bool post_roll_up(struct exchange *exchange, struct error *err)
     if (!params_refuse_rest(&exchange->params, err) ||
         !history_catch_up(exchange->site->history, err))
         return false;
-    struct json_writer json = begin_object(exchange);
+    struct json_writer json = reply_begin_object(exchange);
     return history_write_sizes(exchange->site->history, &json, err) &&
            reply_end_object(exchange, &json, err);
 }

@@ -29,8 +29,8 @@ static bool store_upload(struct exchange *exchange, struct pyroscope_upload *upl
     SCOPED(buffer_free) struct buffer bytes = { 0 };
     SCOPED(label_pairs_free) struct label_pairs labels = { 0 };
     struct period period;
-    if (!slot_acquire(&slot, &site->queues, QUEUE_SEGMENT, exchange->socket))
-        return error_set(err, EBUSY, "the client disconnected while its upload was queued");
+    if (!exchange_wait_for_slot(exchange, &slot, QUEUE_SEGMENT, err))
+        return false;
     int fd = find_profile(exchange, upload, err);
     if (fd < 0)
         return false;
@@ -57,8 +57,7 @@ bool post_ingest(struct exchange *exchange, struct error *err)
         !pyroscope_take_params(&upload, &exchange->params, err) ||
         (exchange->upload_fd >= 0 && !store_upload(exchange, &upload, &existed, err)))
         return false;
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     jw_bool(&json, "existed", existed);
     return reply_end_object(exchange, &json, err);
 }

@@ -63,8 +63,7 @@ bool get_profiles(struct exchange *exchange, struct error *err)
     query.labels = wanted.labels;
     if (!catalogue_list(&exchange->site->catalogue, &query, &page, err))
         return false;
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     jw_array(&json, "profiles");
     vec_each(entry, &page.entries)
         write_entry(&json, entry, exchange->site);

@@ -12,8 +12,7 @@ bool get_health(struct exchange *exchange, struct error *err)
         reply_error(exchange, 503, err->text);
         return true;
     }
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     jw_string(&json, "status", "ok");
     return reply_end_object(exchange, &json, err);
 }

@@ -34,8 +34,7 @@ bool post_login(struct exchange *exchange, struct error *err)
         return error_set(err, EACCES,
                          "this sign-in code is used up or has expired; open the URL that hearth "
                          "printed");
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     jw_string(&json, "token", access_owner_token(access));
     return reply_end_object(exchange, &json, err);
 }
@@ -44,8 +43,7 @@ bool get_session(struct exchange *exchange, struct error *err)
 {
     if (!params_refuse_rest(&exchange->params, err))
         return false;
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     jw_string(&json, "name", exchange->token.name);
     jw_string(&json, "role", privilege_names[exchange->token.privilege]);
     jw_bool(&json, "lasting", store_is_persistent(exchange->site->catalogue.store));
@@ -88,8 +86,7 @@ bool post_stop(struct exchange *exchange, struct error *err)
         return error_set(err, EALREADY,
                          "this server only follows the file; press Ctrl-C where it is recorded");
     send(exchange->site->stop_fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     jw_bool(&json, "stopping", true);
     return reply_end_object(exchange, &json, err);
 }
@@ -118,8 +115,7 @@ bool get_summary(struct exchange *exchange, struct error *err)
         !profile_extract_if_partial(&part, handle.profile, &selection, err) ||
         !summary_recall(&summary, part ? part : handle.profile, err))
         return false;
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     if (is_shared(exchange)) {
         if (!write_link(exchange, &json, err))
             return false;

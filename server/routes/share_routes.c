@@ -99,9 +99,8 @@ bool post_share(struct exchange *exchange, struct error *err)
     struct base_url base = site_base_url(exchange->site, exchange->host);
     char url[sizeof base.text + sizeof "s//" + sizeof secret.text];
     snprintf(url, sizeof url, "%ss/%s/", base.text, secret.text);
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
+    struct json_writer json = reply_begin_object(exchange);
     exchange->reply.status = 201;
-    jw_object(&json, NULL);
     jw_string(&json, "id", share.id.text);
     jw_string(&json, "url", url);
     if (share.base.text[0])
@@ -152,8 +151,7 @@ static bool reply_shares(struct exchange *exchange, const char *profile, struct 
     SCOPED(share_page_free) struct share_page page = { 0 };
     if (!store_list_shares(exchange->site->catalogue.store, &query, &page, err))
         return false;
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    jw_object(&json, NULL);
+    struct json_writer json = reply_begin_object(exchange);
     jw_array(&json, "shares");
     vec_each(share, &page.shares)
         if (!write_share(exchange->site, share, &json, err))

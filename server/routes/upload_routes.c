@@ -33,18 +33,10 @@ static void write_ignored_labels(const struct entry *sent, const struct entry *s
 static bool reply_created(struct exchange *exchange, const struct entry *entry, bool existed,
                           struct error *err)
 {
-    struct short_id id = entry->id;
     SCOPED(entry_free) struct entry stored = { 0 };
-    if (existed && !store_get(exchange->site->catalogue.store, id.text, &stored, err))
+    if (existed && !store_get(exchange->site->catalogue.store, entry->id.text, &stored, err))
         return false;
-    SCOPED(buffer_free) struct buffer url = { 0 };
-    buffer_printf(&url, "%sp/%s/", site_base_url(exchange->site, exchange->host).text, id.text);
-    struct json_writer json = { .sink = reply_begin(exchange, MEDIA_JSON) };
-    exchange->reply.status = 201;
-    reply_header(exchange, "Location", "profiles/%s", id.text);
-    jw_object(&json, NULL);
-    jw_string(&json, "id", id.text);
-    jw_string(&json, "url", buffer_text(&url));
+    struct json_writer json = reply_begin_created(exchange, entry->id);
     jw_bool(&json, "existed", existed);
     if (existed)
         write_ignored_labels(entry, &stored, &json);
@@ -71,8 +63,8 @@ static bool keep_upload(struct exchange *exchange, struct entry *entry, bool *ex
     if (*existed)
         return true;
     SCOPED(slot_release) struct work_slot slot = { 0 };
-    if (!slot_acquire(&slot, &site->queues, QUEUE_UPLOAD, exchange->socket))
-        return error_set(err, EBUSY, "the client disconnected while its upload was queued");
+    if (!exchange_wait_for_slot(exchange, &slot, QUEUE_UPLOAD, err))
+        return false;
     SCOPED(close_fd) int converted = store_temp_file(store, err);
     if (converted < 0 || !convert_upload(&site->converter, exchange->upload_fd, converted, err))
         return false;
