@@ -174,20 +174,27 @@ bool exchange_allows_body(struct exchange *exchange, uint64_t size)
 }
 
 /* Making and deleting a file on disk takes longer than all else that a small upload needs. */
+int exchange_temp_file(const struct exchange *exchange, struct error *err)
+{
+    if (!exchange->upload_is_in_memory)
+        return store_temp_file(exchange->site->catalogue.store, err);
+    int fd = memfd_create("upload", MFD_CLOEXEC);
+    if (fd < 0)
+        error_errno(err, "cannot create a temporary file");
+    return fd;
+}
+
 static bool choose_upload_file(struct exchange *exchange, struct error *err)
 {
     enum { LARGEST_IN_MEMORY = 256 << 10 };
-    if (exchange->upload_is_in_memory && exchange->received <= LARGEST_IN_MEMORY) {
-        if (exchange->upload_fd < 0)
-            exchange->upload_fd = memfd_create("upload", MFD_CLOEXEC);
-        return exchange->upload_fd >= 0 || error_errno(err, "cannot create a temporary file");
-    }
-    if (!exchange->upload_is_in_memory && exchange->upload_fd >= 0)
-        return true;
-    SCOPED(close_fd) int memory = take_fd(&exchange->upload_fd);
+    SCOPED(close_fd) int memory = -1;
     SCOPED(buffer_free) struct buffer start = { 0 };
-    exchange->upload_is_in_memory = false;
-    exchange->upload_fd = store_temp_file(exchange->site->catalogue.store, err);
+    if (exchange->upload_is_in_memory && exchange->received > LARGEST_IN_MEMORY) {
+        exchange->upload_is_in_memory = false;
+        memory = take_fd(&exchange->upload_fd);
+    }
+    if (exchange->upload_fd < 0)
+        exchange->upload_fd = exchange_temp_file(exchange, err);
     if (exchange->upload_fd < 0 || memory < 0)
         return exchange->upload_fd >= 0;
     return (lseek(memory, 0, SEEK_SET) == 0 && read_all(memory, &start) &&

@@ -61,6 +61,8 @@ bool exchange_allows_body(struct exchange *exchange, uint64_t size);
 void exchange_receive(struct exchange *exchange, const void *piece, size_t size);
 /* Closes the uploaded file, and releases its part of the upload space. */
 void exchange_drop_upload(struct exchange *exchange);
+/* Opens a temporary file where the upload is, in memory or on disk. Returns -1 on failure. */
+int exchange_temp_file(const struct exchange *exchange, struct error *err);
 /* Fails with EBUSY if the client disconnects first. */
 bool exchange_wait_for_slot(struct exchange *exchange, struct work_slot *slot,
                             enum work_queue queue, struct error *err) MUST_CHECK;

@@ -11,7 +11,7 @@ static int find_profile(struct exchange *exchange, struct pyroscope_upload *uplo
 {
     if (!request_has_form(exchange->connection))
         return exchange->upload_fd;
-    upload->profile_fd = store_temp_file(exchange->site->catalogue.store, err);
+    upload->profile_fd = exchange_temp_file(exchange, err);
     if (upload->profile_fd < 0 ||
         !form_read(exchange->connection, exchange->upload_fd, pyroscope_take_part, upload, err))
         return -1;
