@@ -84,9 +84,7 @@ static size_t run_for_keys(struct copying *c, struct session *to, const char *st
             buffer_add_text(&sql, i ? ", (?)" : " (?)");
         }
         buffer_add_text(&sql, end);
-        if (!buffer_text(&sql)[0])
-            error_no_memory(&to->failure);
-        changed += (size_t)session_run(to, buffer_text(&sql), keys);
+        changed += (size_t)session_run(to, session_sql(to, &sql), keys);
     }
     return changed;
 }
@@ -154,8 +152,7 @@ static bool send_missing(struct copying *c, struct error *err)
 {
     if (!list_objects(c->to, &c->present, err))
         return false;
-    if (c->present.count)
-        qsort(c->present.items, c->present.count, sizeof *c->present.items, compare_keys);
+    vec_sort(&c->present, compare_keys);
     pthread_t helpers[SENDERS - 1];
     size_t started = 0;
     while (started < COUNT_OF(helpers) &&

@@ -98,9 +98,8 @@ static struct table_reader read_table(struct session *from, const char *table)
                       name, name);
     }
     buffer_printf(&select, " FROM \"%s\"", table);
-    if (!buffer_text(&select)[0] || reader.names.failed)
-        error_no_memory(&from->failure);
-    reader.rows = statement_scan(from, buffer_text(&select), NULL);
+    select.failed |= reader.names.failed;
+    reader.rows = statement_scan(from, session_sql(from, &select), NULL);
     return reader;
 }
 

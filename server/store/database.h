@@ -15,6 +15,7 @@
  * PostgreSQL ends a transaction that stays idle. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/base/error.h"
 
 struct database;
@@ -105,6 +106,8 @@ int session_run(struct session *session, const char *sql, const struct sql_value
 int64_t session_number(struct session *session, const char *sql, const struct sql_value *values);
 /* Runs any number of statements that have no parameters. */
 void session_script(struct session *session, const char *sql);
+/* Returns the text of a statement that was built, and fails the session if memory ran out. */
+const char *session_sql(struct session *session, struct buffer *sql);
 
 /* One step of the schema. A step that was released never changes. */
 struct migration {

@@ -40,15 +40,6 @@ static void entry_read(struct entry *entry, const struct statement *row)
     entry->revision = statement_int(row, column);
 }
 
-/* Fails the session if there was no memory for the text. */
-static const char *sql_of(struct session *session, struct buffer *sql)
-{
-    const char *text = buffer_text(sql);
-    if (!text[0])
-        error_no_memory(&session->failure);
-    return text;
-}
-
 /* One statement for all, since each is a round trip to PostgreSQL. */
 static void labels_read(struct session *session, entry_list *entries)
 {
@@ -64,7 +55,7 @@ static void labels_read(struct session *session, entry_list *entries)
     }
     buffer_add_text(&sql, ") ORDER BY key");
     SCOPED(statement_end)
-    struct statement rows = statement_begin(session, sql_of(session, &sql), NULL);
+    struct statement rows = statement_begin(session, session_sql(session, &sql), NULL);
     while (statement_next(&rows)) {
         uint32_t index = map_get(&index_by_number, (uint64_t)statement_int(&rows, 0));
         if (!entry_label(&entries->items[index], statement_text(&rows, 1), statement_text(&rows, 2),
@@ -80,7 +71,7 @@ void entries_read(struct session *session, const char *clauses, const struct sql
     SCOPED(buffer_free) struct buffer sql = { 0 };
     buffer_printf(&sql, "SELECT " ENTRY_COLUMNS ", number, revision FROM profiles %s", clauses);
     SCOPED(statement_end)
-    struct statement rows = statement_begin(session, sql_of(session, &sql), values);
+    struct statement rows = statement_begin(session, session_sql(session, &sql), values);
     while (statement_next(&rows)) {
         if (vec_push(entries, (struct entry){ 0 }))
             entry_read(&vec_last(entries), &rows);
@@ -142,7 +133,7 @@ static struct statement select_where(struct session *session, const char *start,
     SCOPED(buffer_free) struct buffer sql = { 0 };
     buffer_printf(&sql, "%s%s %s", start, buffer_text(&condition->sql), rest);
     sql.failed |= condition->sql.failed;
-    return statement_scan(session, sql_of(session, &sql), condition->values.items);
+    return statement_scan(session, session_sql(session, &sql), condition->values.items);
 }
 
 static int64_t count_where(struct session *session, struct condition *condition)
@@ -248,7 +239,7 @@ bool store_list(struct store *store, const struct list_query *query, struct entr
         buffer_printf(&clauses, "%s %s LIMIT %u OFFSET %u", buffer_text(&condition.sql), order.sql,
                       query->limit, query->offset);
     }
-    entries_read(&session, sql_of(&session, &clauses), condition.values.items, &page->entries);
+    entries_read(&session, session_sql(&session, &clauses), condition.values.items, &page->entries);
     return session_check(&session, err) && search_check(query->search, err);
 }
 

@@ -160,6 +160,14 @@ void session_script(struct session *session, const char *sql)
         session->database->driver->script(session, sql);
 }
 
+const char *session_sql(struct session *session, struct buffer *sql)
+{
+    const char *text = buffer_text(sql);
+    if (!text[0])
+        error_no_memory(&session->failure);
+    return text;
+}
+
 static const struct database_driver *driver_of(const struct statement *statement)
 {
     return statement->session->database->driver;

@@ -274,9 +274,7 @@ static void migrate(struct session *session, const struct migration *step, int64
         session_script(session, "CREATE TABLE schema_version AS SELECT 0 AS version");
     SCOPED(buffer_free) struct buffer sql = { 0 };
     add_with_types(&sql, step->sql);
-    if (!buffer_text(&sql)[0])
-        error_no_memory(&session->failure);
-    session_script(session, buffer_text(&sql));
+    session_script(session, session_sql(session, &sql));
     session_run(session, "UPDATE schema_version SET version = ?", VALUES(sql_int(new_version)));
 }
 
