@@ -230,8 +230,3 @@ bool store_remove_if(struct store *store, const char *id, const struct list_quer
     store_discard_object(store, key_of(id).text);
     return true;
 }
-
-bool store_remove(struct store *store, const char *id, struct error *err)
-{
-    return store_remove_if(store, id, NULL, err);
-}

@@ -66,8 +66,6 @@ int store_open_profile(struct store *store, const char *id, struct error *err);
  * Unless the revision in `changes` is 0, it fails with EALREADY if the profile is at another. */
 bool store_change(struct store *store, const char *id, const struct entry *changes,
                   struct error *err) MUST_CHECK;
-/* Removes the profile and its share links. */
-bool store_remove(struct store *store, const char *id, struct error *err) MUST_CHECK;
 
 typedef VEC(struct short_id) short_id_list;
 
@@ -109,8 +107,8 @@ struct entry_page {
 bool store_list(struct store *store, const struct list_query *query, struct entry_page *page,
                 struct error *err) MUST_CHECK;
 void entry_page_free(struct entry_page *page);
-/* As store_remove, but a profile that the query no longer selects counts as unknown. The query may
- * be NULL, and its search and paging are ignored. */
+/* Removes the profile and its share links. One that the query no longer selects counts as unknown.
+ * The query may be NULL, and its search and paging are ignored. */
 bool store_remove_if(struct store *store, const char *id, const struct list_query *query,
                      struct error *err) MUST_CHECK;
 

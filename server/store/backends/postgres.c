@@ -130,7 +130,6 @@ static void add_with_types(struct buffer *out, const char *sql)
         { "TEXT", "TEXT COLLATE \"C\"" },
         { "BLOB", "BYTEA" },
         { "WITHOUT ROWID", "" },
-        { "AUTOINCREMENT", "" },
     };
     while (*sql) {
         size_t i = 0;

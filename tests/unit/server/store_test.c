@@ -109,7 +109,7 @@ TEST(the_quota_counts_what_is_kept)
     struct short_id first = add(&b, "123456", "");
     assert_string_equal(add(&b, "abcde", "").text, "");
     assert_int_equal(b.err.code, EDQUOT);
-    assert_true(store_remove(b.store, first.text, &b.err));
+    assert_true(store_remove_if(b.store, first.text, NULL, &b.err));
     add(&b, "abcdefghij", "");
     expect_list(&b, (struct list_query){ 0 }, "abcdefghij", 1);
 }
@@ -139,7 +139,7 @@ TEST(a_link_ends_with_its_time_and_with_its_profile)
     assert_string_equal(found.id.text, share.id.text);
     assert_false(store_find_share(b.store, "secret", 200, &found, &b.err));
     assert_false(store_find_share(b.store, "secre", 199, &found, &b.err));
-    assert_true(store_remove(b.store, share.profile.text, &b.err));
+    assert_true(store_remove_if(b.store, share.profile.text, NULL, &b.err));
     assert_false(store_find_share(b.store, "secret", 199, &found, &b.err));
 }
 
