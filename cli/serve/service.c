@@ -3,7 +3,7 @@
 #include "cli/base/command.h"
 #include "cli/base/existing_file.h"
 #include "cli/input/untrusted.h"
-#include "server/access/origins.h"
+#include "server/net/host_name.h"
 
 #include <errno.h>
 #include <fcntl.h>

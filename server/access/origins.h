@@ -13,6 +13,3 @@ bool host_is_own(const struct listener *listener, const struct public_url *url, 
  * all. */
 bool origin_is_own(const struct public_url *url, const char *origin, const char *host,
                    const char *fetch_site);
-
-/* Whether an absolute URL points to the machine that opens it. */
-bool url_is_local(const char *url);

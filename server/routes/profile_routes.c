@@ -11,7 +11,7 @@
 #include "core/query/select/selection_params.h"
 #include "core/query/views/summary/summary.h"
 #include "core/query/views/views.h"
-#include "server/access/origins.h"
+#include "server/net/host_name.h"
 #include "server/profiles/entries.h"
 #include "server/profiles/retention.h"
 #include "server/routes/links.h"

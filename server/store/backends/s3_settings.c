@@ -1,6 +1,7 @@
 #include "server/store/backends/s3_settings.h"
 
 #include "core/base/text.h"
+#include "server/net/host_name.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -49,8 +50,7 @@ static bool use_endpoint(struct s3_settings *settings, const char *endpoint, con
         return error_set(err, EINVAL,
                          "AWS_ENDPOINT_URL must begin with http:// or https://, and have no user "
                          "or query");
-    settings->is_loopback =
-        starts_with(host, "127.") || starts_with(host, "localhost") || starts_with(host, "[::1]");
+    settings->is_loopback = url_is_local(url);
     settings->base = formatted("%s%s%s/", url, ends_with(url, "/") ? "" : "/", bucket);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "server/access/origins.h"
+#include "server/net/host_name.h"
 #include "server/routes/exchange.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/base/io.h"
+#include "server/store/backends/s3_settings.h"
 #include "server/store/store.h"
 
 #include <errno.h>
@@ -169,6 +170,24 @@ TEST(a_second_server_and_a_newer_store_are_refused)
     assert_contains(b.err.text, "version 99");
 }
 
+static bool bypasses_proxy(const char *endpoint)
+{
+    SCOPED(s3_settings_free) struct s3_settings settings = { 0 };
+    setenv("AWS_ACCESS_KEY_ID", "id", true);
+    setenv("AWS_SECRET_ACCESS_KEY", "secret", true);
+    setenv("AWS_ENDPOINT_URL_S3", endpoint, true);
+    assert_true(s3_settings_read(&settings, "bucket", &(struct error){ 0 }));
+    return settings.is_loopback;
+}
+
+TEST(only_an_endpoint_on_this_machine_bypasses_the_proxy)
+{
+    assert_true(bypasses_proxy("http://127.0.0.1:9000"));
+    assert_true(bypasses_proxy("http://s3.localhost:9000"));
+    assert_false(bypasses_proxy("https://localhost-s3.example"));
+    assert_false(bypasses_proxy("https://127.s3.example"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +197,7 @@ int main(void)
         cmocka_unit_test(a_link_ends_with_its_time_and_with_its_profile),
         cmocka_unit_test(a_revocation_counts_living_links_and_admits_no_more),
         cmocka_unit_test(a_second_server_and_a_newer_store_are_refused),
+        cmocka_unit_test(only_an_endpoint_on_this_machine_bypasses_the_proxy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
