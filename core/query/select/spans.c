@@ -134,8 +134,10 @@ bool spans_clip(struct spans *spans, const struct profile *profile, const struct
     spans->event = spans->whole = event;
     if (!heap_select(&spans->derived, profile, event, selection))
         return false;
-    if (spans->derived)
+    if (spans->derived) {
         spans->event = spans->derived;
+        return true;
+    }
     if (!event->samples.rows || !event_has_spans(profile, event))
         return true;
     bool has_states =

@@ -8,8 +8,8 @@
 
 /* Zero-initialise it. It borrows from the profile, and may be moved. */
 struct spans {
-    const struct event
-        *event; /* the one to read; unless `derived`, its rows are numbered as the profile's */
+    /* The one to read. Unless it is `derived`, its rows are numbered as the profile's. */
+    const struct event *event;
     const struct event *whole; /* the profile's own */
     /* For the events of --wall, each row's enum thread_state_kind. NULL for other events, and where
      * the profile has no thread states. */
@@ -48,7 +48,8 @@ static inline bool spans_is_wall_wait(const struct spans *spans, size_t row)
 /* Returns NO_CPU for such a row, whose stored CPU only says where the thread last ran. */
 static inline uint32_t spans_cpu(const struct spans *spans, size_t row)
 {
-    return spans_is_wall_wait(spans, row) ? NO_CPU : spans->whole->samples.cpu[row];
+    const struct event *event = spans->derived ? spans->derived : spans->whole;
+    return spans_is_wall_wait(spans, row) ? NO_CPU : event->samples.cpu[row];
 }
 
 static inline struct amount spans_amount(const struct spans *spans, size_t row)

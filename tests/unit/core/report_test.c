@@ -1,5 +1,6 @@
 #include "tests/unit/core/fixture.h"
 
+#include "core/profile/heap.h"
 #include "core/query/views/report/report.h"
 
 /* Each row as its keys, then "SELF/TOTAL". */
@@ -142,6 +143,21 @@ TEST(a_recursion_sampled_at_30000_depths)
     assert_rows(&b, "group=symbol", "even 15000/30000; odd 15000/29999");
 }
 
+TEST(a_time_range_of_the_live_heap_has_its_own_cpus)
+{
+    FIXTURE(b, 0);
+    uint32_t bytes = heap_events_add(&b, 1);
+    struct sample block = { stack_of(&b, "main"), .thread = thread_of(&b, 10, 10, "app") };
+    for (block.cpu = 0; block.cpu < 3; block.cpu++) {
+        block.time = block.cpu * NS_PER_SECOND;
+        block.weight = 1 << block.cpu;
+        builder_sample(&b, bytes, &block);
+        builder_sample(&b, bytes + 1, &block);
+    }
+    assert_true(profile_derive_heap(b.profile));
+    assert_rows(&b, "event=live-bytes&group=cpu&time=1,3", "2 4/4; 1 2/2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +168,7 @@ int main(void)
         cmocka_unit_test(csv_has_every_row_and_names_stay_text),
         cmocka_unit_test(totals_equal_a_plain_count_on_random_stacks),
         cmocka_unit_test(a_recursion_sampled_at_30000_depths),
+        cmocka_unit_test(a_time_range_of_the_live_heap_has_its_own_cpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
