@@ -2,6 +2,7 @@
  * unit of time they use. Any other adds up with those of the same name, unit and kind. */
 #include "core/base/text.h"
 #include "core/history/sum/parts.h"
+#include "core/profile/heap.h"
 
 #include <errno.h>
 #include <math.h>
@@ -68,8 +69,12 @@ static void describe(struct candidate *c, const struct part *part, const struct 
     }
 }
 
-static uint32_t columns_for(const struct sum *sum, uint32_t own)
+/* A heap's snapshot that had times would be derived again, from allocations without their frees. */
+static uint32_t columns_for(const struct sum *sum, const struct event *event)
 {
+    uint32_t own = event->columns;
+    if (event->kind == EVENT_SNAPSHOT && event_is_of_heap(event))
+        own &= ~(uint32_t)SAMPLE_TIME;
     if (sum->options.form == SUM_TOTALS)
         return SAMPLE_LABELS | SAMPLE_TIME;
     uint32_t columns = SAMPLE_LABELS | SAMPLE_COUNT | SAMPLE_THREAD;
@@ -91,7 +96,7 @@ static uint32_t find_family(struct sum *sum, struct candidate *c)
     struct event event = c->event;
     event.name = builder_string(&sum->builder, buffer_text(&c->name));
     event.unit = builder_string(&sum->builder, c->unit);
-    event.columns = columns_for(sum, event.columns);
+    event.columns = columns_for(sum, &event);
     event.samples = (struct samples){ 0 };
     builder_event(&sum->builder, event);
     sum->builder.failed |=

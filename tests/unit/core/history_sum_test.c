@@ -3,6 +3,7 @@
 #include "core/history/segment.h"
 #include "core/history/sum/sum.h"
 #include "core/profile/file/writer.h"
+#include "core/profile/heap.h"
 #include "core/profile/labels.h"
 #include "core/profile/process_tree.h"
 
@@ -280,6 +281,22 @@ TEST(a_count_that_outgrows_its_row_gets_another)
     assert_int_equal((uint64_t)s->count[0] + s->count[1], UINT64_C(3) * (UINT32_MAX / 2));
 }
 
+TEST(what_was_freed_is_no_leak_in_a_merge)
+{
+    FIXTURE(b, 0);
+    uint32_t bytes = heap_events_add(&b, 1);
+    struct sample block = { stack_of(&b, "main"), 64, .thread = thread_of(&b, 10, 10, "app") };
+    builder_sample(&b, bytes, &block);
+    builder_sample(&b, bytes + 1, &block);
+    builder_row(&b, TABLE_FREES, &(struct heap_free){ .lifetime = 5, .thread = block.thread });
+    SUM(sum, .form = SUM_SAMPLES);
+    add(sum, b.profile, 0, "");
+    RESULT(merge, sum);
+    assert_true(profile_derive_heap(merge)); /* as opening it does */
+    assert_int_equal(total_of(merge, EVENT_ALLOC_BYTES), 64);
+    assert_int_equal(total_of(merge, EVENT_LIVE_BYTES), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -292,6 +309,7 @@ int main(void)
         cmocka_unit_test(builds_join_by_name_without_their_code_and_source),
         cmocka_unit_test(losses_follow_their_host_through_a_rollup),
         cmocka_unit_test(a_count_that_outgrows_its_row_gets_another),
+        cmocka_unit_test(what_was_freed_is_no_leak_in_a_merge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
