@@ -1,6 +1,7 @@
 /* Chooses an input's rows by time and labels, and adds each to the result's row for it. */
 #include "core/history/sum/parts.h"
 #include "core/profile/labels.h"
+#include "core/profile/losses.h"
 #include "core/query/select/function_ref.h"
 #include "core/query/select/spans.h"
 
@@ -383,8 +384,11 @@ static void add_losses(struct part *part)
     int64_t last = MAX(profile_fact_number(profile, FACT_DURATION_NS, 0), 1) - 1;
     vec_each(row, &profile->losses) {
         struct loss loss = { MIN(MAX(row->time, 0), last), row->amount, row->kind };
-        if (loss.time >= part->period.from && loss.time < part->period.to)
-            add_loss(part, 0, loss);
+        if (loss.time < part->period.from || loss.time >= part->period.to)
+            continue;
+        int64_t start = MAX(loss_start(row), MAX(part->period.from, 0));
+        loss.duration = MAX(loss.time - start, 0);
+        add_loss(part, 0, loss);
     }
     vec_each(event, &profile->events) {
         const struct samples *s = &event->samples;

@@ -297,6 +297,19 @@ TEST(what_was_freed_is_no_leak_in_a_merge)
     assert_int_equal(total_of(merge, EVENT_LIVE_BYTES), 0);
 }
 
+TEST(a_loss_keeps_the_part_of_its_duration_that_is_in_range)
+{
+    FIXTURE(b, USUAL_COLUMNS);
+    builder_fact_number(&b, FACT_DURATION_NS, 1000);
+    builder_loss(&b, (struct loss){ .time = 300, .amount = 1, .duration = 250 });
+    builder_loss(&b, (struct loss){ .time = 900, .amount = 1, .duration = 400 });
+    SUM(sum, .form = SUM_SAMPLES);
+    add_part(sum, b.profile, 0, "", (struct period){ 100, 1000 });
+    RESULT(merge, sum);
+    assert_int_equal(merge->losses.items[0].duration, 200);
+    assert_int_equal(merge->losses.items[1].duration, 400);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -310,6 +323,7 @@ int main(void)
         cmocka_unit_test(losses_follow_their_host_through_a_rollup),
         cmocka_unit_test(a_count_that_outgrows_its_row_gets_another),
         cmocka_unit_test(what_was_freed_is_no_leak_in_a_merge),
+        cmocka_unit_test(a_loss_keeps_the_part_of_its_duration_that_is_in_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
