@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { MAX_NOTICES = 50 };
+enum { MAX_NOTICES = 50, TEXT_BYTES_AS_A_ROW = 64 };
 
 struct sum *sum_new(const struct sum_options *options)
 {
@@ -154,7 +154,8 @@ bool sum_add(struct sum *sum, const struct sum_input *input, struct error *err)
         for (enum table_id table = 0; table < TABLE_COUNT; table++)
             add_table(&part, table);
     }
-    sum->unchecked += input->profile->stacks.count + input->profile->thread_states.count;
+    sum->unchecked += input->profile->stacks.count + input->profile->thread_states.count +
+                      interner_memory(&input->profile->strings) / TEXT_BYTES_AS_A_ROW;
     return sum->unchecked < ROWS_BETWEEN_CHECKS ? builder_check(&sum->builder, err)
                                                 : sum_check_memory(sum, err);
 }

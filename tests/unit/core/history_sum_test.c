@@ -7,6 +7,8 @@
 #include "core/profile/labels.h"
 #include "core/profile/process_tree.h"
 
+#include <errno.h>
+
 #define DAY_ONE (20000 * NS_PER_DAY)
 #define SECONDS(count) ((count)*NS_PER_SECOND)
 #define SUM(name, ...)          \
@@ -310,6 +312,22 @@ TEST(a_loss_keeps_the_part_of_its_duration_that_is_in_range)
     assert_int_equal(merge->losses.items[1].duration, 400);
 }
 
+TEST(long_names_count_towards_the_memory_limit)
+{
+    enum { LIMIT = 8 << 20, NAME_SIZE = 1 << 20 };
+    SUM(sum, .form = SUM_STACKS, .memory_limit = LIMIT);
+    SCOPED(free_pointer) char *name = calloc(NAME_SIZE + 1, 1);
+    struct error err = { 0 };
+    for (int i = 0; i < 2 * LIMIT / NAME_SIZE; i++) {
+        FIXTURE(b, 0);
+        add_sample(&b, 0, call(&b, 0, memset(name, 'a' + i, NAME_SIZE)), 1);
+        struct sum_input input = { b.profile, DAY_ONE, .period = { 0, INT64_MAX } };
+        if (!sum_add(sum, &input, &err))
+            break;
+    }
+    assert_int_equal(err.code, E2BIG);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -324,6 +342,7 @@ int main(void)
         cmocka_unit_test(a_count_that_outgrows_its_row_gets_another),
         cmocka_unit_test(what_was_freed_is_no_leak_in_a_merge),
         cmocka_unit_test(a_loss_keeps_the_part_of_its_duration_that_is_in_range),
+        cmocka_unit_test(long_names_count_towards_the_memory_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
