@@ -12,7 +12,8 @@ const struct option_spec history_options[] = {
     { OPT_KEEP_MERGES, 0, "TIME", "Keep a merge that has no share link this long (default 7d)." },
     { OPT_MAX_LABEL_VALUES, 0, "N",
       "Refuse segments that give one label more distinct values in a day (default 100000)." },
-    { OPT_MERGE_MEMORY, 0, "SIZE", "Refuse a merge or a chart that needs more (default 1G)." },
+    { OPT_MERGE_MEMORY, 0, "SIZE",
+      "Refuse a merge or a chart that needs more, and divide such a roll-up (default 1G)." },
     { 0 },
 };
 

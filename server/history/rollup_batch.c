@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { SERVICE_SHARD_COST = 200000, MAX_SERVICE_DEPTH = 5 };
+enum { LEAST_DRAFT_MEMORY = 1 << 20 }; /* or each segment would be a file at every level */
 #define RETRY_DAMAGED (10 * NS_PER_MINUTE)
 
 void batch_free(struct batch *batch)
@@ -72,6 +73,8 @@ static bool store_rollup(struct batch *batch, const struct draft *draft, uint32_
                                   .bytes = (int64_t)bytes.size,
                                   .cost = cost_of(profile),
                                   .added = draft->added };
+    if (draft->is_full) /* Joining it would only divide it again, without end. */
+        made->piece.cost = MAX(made->piece.cost, (int64_t)UNJOINABLE_COST);
     memcpy(made->piece.name, name.text, sizeof name.text);
     made->bloom.size = 0;
     if (!is_totals(draft->kind))
@@ -92,22 +95,31 @@ static bool store_service_shard(struct batch *batch, const struct draft *draft, 
     return part && store_rollup(batch, draft, shard, part, err);
 }
 
-/* Large stacks of the fleet are split, so that a query for one service reads few of the others'. */
+/* Leaves the draft empty. Large stacks of the fleet are split, so that a query for one service
+ * reads few of the others'. */
 static bool finish_fleet(struct batch *batch, struct error *err)
 {
-    const struct draft *draft = &batch->fleet;
-    SCOPED(profile_release) struct profile *profile = sum_finish(draft->sum, err);
+    struct draft done = batch->fleet;
+    batch->fleet = (struct draft){ done.kind };
+    SCOPED(profile_release) struct profile *profile = sum_finish(done.sum, err);
+    sum_release(&done.sum);
     if (!profile)
         return false;
     unsigned depth = 0;
     while (depth < MAX_SERVICE_DEPTH && cost_of(profile) >> depth > SERVICE_SHARD_COST)
         depth++;
     if (!depth)
-        return store_rollup(batch, draft, ROOT_SHARD, profile, err);
+        return store_rollup(batch, &done, ROOT_SHARD, profile, err);
     for (uint32_t shard = 1U << depth; shard < 2U << depth; shard++)
-        if (!store_service_shard(batch, draft, shard, profile, err))
+        if (!store_service_shard(batch, &done, shard, profile, err))
             return false;
     return true;
+}
+
+static bool lacks_room(const struct batch *batch, const struct draft *draft,
+                       const struct profile *more)
+{
+    return draft->sum && sum_memory(draft->sum) + profile_memory(more) > batch->draft_memory;
 }
 
 static bool add_to_draft(const struct batch *batch, struct draft *draft, struct period extent,
@@ -135,11 +147,15 @@ static bool finish_draft(struct batch *batch, struct draft *draft, struct error 
     SCOPED(profile_release) struct profile *profile = sum_finish(sum, err);
     if (!profile || !store_rollup(batch, &done, done.shard, profile, err))
         return false;
+    if (done.kind != HOST_STACKS || batch->fleet.kind != FLEET_STACKS)
+        return true;
+    batch->fleet.is_full = lacks_room(batch, &batch->fleet, profile);
+    if (batch->fleet.is_full && !finish_fleet(batch, err))
+        return false;
     struct sum_input input = { .profile = profile,
                                .start = batch->start,
                                .period = { 0, INT64_MAX } };
-    return done.kind != HOST_STACKS || batch->fleet.kind != FLEET_STACKS ||
-           add_to_draft(batch, &batch->fleet, done.extent, done.added, &input, err);
+    return add_to_draft(batch, &batch->fleet, done.extent, done.added, &input, err);
 }
 
 struct making {
@@ -158,7 +174,8 @@ static bool take_piece(void *context, const struct piece *piece, const struct su
     for (size_t i = 0; i < m->count; i++) {
         struct draft *draft = &m->drafts[i];
         uint32_t shard = shard_above(piece->shard, m->depths[i]);
-        if (draft->shard != shard && !finish_draft(m->batch, draft, err))
+        draft->is_full = draft->shard == shard && lacks_room(m->batch, draft, input->profile);
+        if ((draft->shard != shard || draft->is_full) && !finish_draft(m->batch, draft, err))
             return false;
         draft->shard = shard;
         if (!add_to_draft(m->batch, draft, piece->extent, piece->added, input, err))
@@ -170,6 +187,9 @@ static bool take_piece(void *context, const struct piece *piece, const struct su
 bool batch_make(struct batch *batch, struct draft *drafts, const unsigned *depths, size_t count,
                 struct error *err)
 {
+    uint64_t share =
+        batch->history->options.merge_memory / (count + (batch->fleet.kind == FLEET_STACKS));
+    batch->draft_memory = MAX(share, (uint64_t)LEAST_DRAFT_MEMORY);
     struct making making = { .batch = batch, .drafts = drafts, .depths = depths, .count = count };
     struct reading reading = { .history = batch->history, .take = take_piece, .context = &making };
     bool is_made = read_pieces(&reading, &batch->inputs, err);

@@ -15,6 +15,7 @@ struct draft {
     struct sum *sum;
     struct period extent;
     int64_t added;
+    bool is_full; /* it ends for lack of memory, and a sibling follows */
 };
 
 struct made_rollup {
@@ -32,6 +33,7 @@ struct batch {
 
     piece_list inputs, used;
     int64_t cost;
+    uint64_t draft_memory;
     VEC(struct made_rollup) made;
     bool is_committed;
 };
@@ -43,7 +45,10 @@ void batch_free(struct batch *batch); /* deletes what was made, unless it was co
 bool batch_offer(struct batch *batch, const struct piece *piece, struct session *session);
 
 /* Reads the inputs, and adds each to all the drafts. An input goes to the shard at that depth
- * above its own, so they must come in the order of their shards. */
+ * above its own, so they must come in the order of their shards.
+ *
+ * The drafts share the memory of a merge. One that has no room for the next input is stored as it
+ * is, and that input begins a sibling. */
 bool batch_make(struct batch *batch, struct draft *drafts, const unsigned *depths, size_t count,
                 struct error *err) MUST_CHECK;
 
@@ -57,4 +62,5 @@ bool batch_commit(struct batch *batch, struct session *session, struct buffer *s
                   int64_t more_bytes, struct error *err) MUST_CHECK;
 
 /* Siblings are roll-ups of one kind, window and shard. Those below this cost are joined. */
+enum { UNJOINABLE_COST = 2000000 };
 #define JOINABLE "cost < 2000000"

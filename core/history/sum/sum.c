@@ -53,7 +53,7 @@ struct builder *sum_builder(struct sum *sum)
     return &sum->builder;
 }
 
-static size_t sum_memory(const struct sum *sum)
+size_t sum_memory(const struct sum *sum)
 {
     size_t slots = sum->row_by_key.capacity + sum->groups.index.capacity;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)

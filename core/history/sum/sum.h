@@ -28,6 +28,8 @@ void sum_release(struct sum **variable);                /* for SCOPED; accepts N
  * which the caller adds the fix. After a failure the sum can only be released. */
 bool sum_add(struct sum *sum, const struct sum_input *input, struct error *err) MUST_CHECK;
 
+size_t sum_memory(const struct sum *sum); /* about how many bytes it takes */
+
 /* For the caller's own facts and notices. */
 struct builder *sum_builder(struct sum *sum);
 

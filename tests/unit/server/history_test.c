@@ -1,8 +1,10 @@
 #include "tests/unit/core/fixture.h"
 
+#include "core/base/io.h"
 #include "server/history/history.h"
 
 #include <ftw.h>
+#include <glob.h>
 
 #define DAY_ONE (20000 * NS_PER_DAY)
 
@@ -142,6 +144,66 @@ static void a_version_keeps_its_last_snapshot_through_roll_ups(void **state)
     }
 }
 
+static void reopen(struct bench *b, uint64_t merge_memory)
+{
+    struct history_options options = default_history_options;
+    options.merge_memory = merge_memory;
+    history_close(b->history);
+    b->history = history_open(b->store, -1, &options, &b->err);
+    assert_non_null(b->history);
+}
+
+/* It has 1,000 samples of weight 1, in functions that no other second's has. */
+static void add_new_functions(struct bench *b, int second)
+{
+    FIXTURE(profile, 0);
+    for (int i = 0; i < 1000; i++) {
+        char name[256];
+        snprintf(name, sizeof name, "f%d_%0200d", second, i);
+        add_sample(&profile, 0, stack_of(&profile, name), 1);
+    }
+    int64_t start = DAY_ONE + second * NS_PER_SECOND;
+    bool existed;
+    assert_true(history_add_profile(b->history, profile.profile, &(struct label_pairs){ 0 },
+                                    (struct period){ start, start + NS_PER_SECOND }, &existed,
+                                    &b->err));
+}
+
+static void assert_files_fit(struct bench *b, size_t memory)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "%s/history/*.hearth", b->folder);
+    SCOPED(globfree) glob_t files = { 0 };
+    SCOPED(buffer_free) struct buffer bytes = { 0 };
+    assert_int_equal(glob(pattern, 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        assert_true(read_file(&bytes, "%s", files.gl_pathv[i]));
+        SCOPED(profile_release) struct profile *profile = history_decode(&bytes, &b->err);
+        assert_non_null(profile);
+        assert_in_range(profile_memory(profile), 0, memory);
+    }
+}
+
+static void a_roll_up_too_large_for_memory_is_divided_and_still_adds_up(void **state)
+{
+    enum { MEMORY = 3 << 19, SEGMENTS = 8, LATE = 3 };
+    struct bench *b = *state;
+    reopen(b, MEMORY);
+    for (int second = 0; second < SEGMENTS; second++) {
+        add_new_functions(b, second);
+        if (second == SEGMENTS - LATE - 1 || second == SEGMENTS - 1)
+            assert_true(history_catch_up(b->history, &b->err));
+    }
+    assert_int_equal(history_count(b->history).pending, 0);
+    assert_files_fit(b, MEMORY);
+    reopen(b, default_history_options.merge_memory);
+    for (enum merge_detail detail = DETAIL_HOSTS; detail <= DETAIL_STACKS; detail++) {
+        assert_int_equal(merged_total(b, 0, 60, detail), SEGMENTS * 1000);
+        assert_int_equal(merged_total(b, -14 * 86400, 14 * 86400, detail), SEGMENTS * 1000);
+    }
+    assert_chart(b, NULL, 3, "\"total\":[8000,null,null]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +212,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(snapshots_add_up_across_senders_and_not_over_time,
                                         open_bench, close_bench),
         cmocka_unit_test_setup_teardown(a_version_keeps_its_last_snapshot_through_roll_ups,
+                                        open_bench, close_bench),
+        cmocka_unit_test_setup_teardown(a_roll_up_too_large_for_memory_is_divided_and_still_adds_up,
                                         open_bench, close_bench),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
