@@ -34,6 +34,11 @@ static inline bool piece_is_rollup(const struct piece *piece)
            piece->type == PIECE_WINDOW;
 }
 
+static inline uint64_t piece_key(const struct piece *piece)
+{
+    return hash_bytes(piece->name, strlen(piece->name));
+}
+
 /* The segments of an agent's folder at one moment. */
 struct folder_listing {
     segment_file_list files;

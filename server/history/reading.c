@@ -12,23 +12,18 @@ enum { LOCAL_THREADS = 2, REMOTE_THREADS = 16, AHEAD = 32, AHEAD_BYTES = 8 << 20
 
 #define FACT_UNREADABLE "unreadable_segments" /* that a roll-up of a folder lacks */
 
-bool add_piece_to_sum(void *sum, const struct piece *piece, const struct sum_input *input,
-                      struct error *err)
+static bool add_piece_to_sum(void *sum, const struct piece *piece, const struct sum_input *input,
+                             struct error *err)
 {
     (void)piece;
     return !input || sum_add(sum, input, err);
-}
-
-static uint64_t key_of_name(const struct piece *piece)
-{
-    return hash_bytes(piece->name, strlen(piece->name));
 }
 
 static bool fetch(struct history *history, const struct piece *piece, struct buffer *bytes,
                   struct error *err)
 {
     bool is_cached = piece->type == PIECE_ROLLUP && database_is_shared(history->database);
-    if (is_cached && file_cache_get(&history->cache, key_of_name(piece), bytes))
+    if (is_cached && file_cache_get(&history->cache, piece_key(piece), bytes))
         return !bytes->failed || error_no_memory(err);
     SCOPED(close_fd)
     int fd = objects_open(store_objects(history->store), history_key(piece->name).text, err);
@@ -37,7 +32,7 @@ static bool fetch(struct history *history, const struct piece *piece, struct buf
     if (fd < 0 || !(read_all(fd, bytes) || error_errno(err, "cannot read the store's file")))
         return false;
     if (is_cached)
-        file_cache_put(&history->cache, key_of_name(piece), bytes);
+        file_cache_put(&history->cache, piece_key(piece), bytes);
     return true;
 }
 
@@ -96,7 +91,7 @@ static bool make_or_recall(const struct reading *reading, const struct piece *pi
                            struct buffer *bytes, struct error *err)
 {
     struct history *history = reading->history;
-    uint64_t key = hash_mix(hash_mix(key_of_name(piece), (uint64_t)piece->added),
+    uint64_t key = hash_mix(hash_mix(piece_key(piece), (uint64_t)piece->added),
                             pair_key(piece->kind, piece->level));
     if (piece->type == PIECE_UPLOAD_TOTALS)
         key = hash_mix(hash_mix(hash_mix(key, (uint64_t)piece->bin), (uint64_t)piece->part.from),

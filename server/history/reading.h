@@ -19,7 +19,3 @@ struct reading {
 /* Fetches and decodes on several threads, a little ahead. A piece that its owner has deleted is
  * passed over. */
 bool read_pieces(struct reading *reading, const piece_list *pieces, struct error *err) MUST_CHECK;
-
-/* A `take` for a struct sum. */
-bool add_piece_to_sum(void *sum, const struct piece *piece, const struct sum_input *input,
-                      struct error *err);

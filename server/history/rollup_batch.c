@@ -21,17 +21,12 @@ void batch_free(struct batch *batch)
     vec_free(&batch->made);
 }
 
-static uint64_t key_of(const struct piece *piece)
-{
-    return hash_bytes(piece->name, strlen(piece->name));
-}
-
 bool batch_offer(struct batch *batch, const struct piece *piece, struct session *session)
 {
     struct history *history = batch->history;
     if (history->damaged.count && unix_ns_now() > history->damaged_since + RETRY_DAMAGED)
         map_free(&history->damaged);
-    if (map_get(&history->damaged, key_of(piece)) != MAP_ABSENT)
+    if (map_get(&history->damaged, piece_key(piece)) != MAP_ABSENT)
         return true;
     if (!vec_push(&batch->inputs, *piece))
         return error_no_memory(&session->failure);
@@ -45,7 +40,7 @@ static bool pass_over(struct history *history, const struct piece *piece, struct
     fprintf(stderr, "hearth: cannot roll up %s: %s\n", history_key(piece->name).text, err->text);
     if (!history->damaged.count)
         history->damaged_since = unix_ns_now();
-    return map_put(&history->damaged, key_of(piece), 0) || error_no_memory(err);
+    return map_put(&history->damaged, piece_key(piece), 0) || error_no_memory(err);
 }
 
 static bool store_rollup(struct batch *batch, const struct draft *draft, uint32_t shard,
