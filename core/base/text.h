@@ -39,6 +39,14 @@ static inline bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* The list ends in NULL. */
+static inline bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !starts_with(text, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
 static inline bool ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), size = strlen(suffix);

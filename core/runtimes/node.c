@@ -122,14 +122,6 @@ static bool is_regexp(const char *name, bool is_jit_code)
     return is_jit_code || !may_be_cpp;
 }
 
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (after_prefix(name, *prefixes))
-            return true;
-    return false;
-}
-
 /* Most builtins are operators, inline caches, handlers of bytecode and ways to call. Those of the
  * standard library are named after its classes. */
 static bool is_library_builtin(const char *name)

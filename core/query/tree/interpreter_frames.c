@@ -44,11 +44,8 @@ bool location_is_script(const struct profile *profile, location_id location)
 
 static bool is_c_library(const char *name)
 {
-    static const char *const prefixes[] = { "libc.so", "libc-", "libpthread", "ld-musl" };
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (after_prefix(name, prefixes[i]))
-            return true;
-    return false;
+    static const char *const prefixes[] = { "libc.so", "libc-", "libpthread", "ld-musl", NULL };
+    return starts_with_any(name, prefixes);
 }
 
 static struct module_class classify_module(const char *name)

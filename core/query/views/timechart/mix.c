@@ -137,11 +137,9 @@ void mix_free(struct mix *mix)
 static bool is_system_module(const struct profile *profile, const struct module *module)
 {
     static const char *const prefixes[] = { "libc.so", "libc-", "libpthread", "libstdc++",
-                                            "libc++",  "ld-",   "[vdso]" };
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(profile_string(profile, module->name), prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return module->kind != MODULE_USER && module->kind != MODULE_JIT;
+                                            "libc++",  "ld-",   "[vdso]",     NULL };
+    return starts_with_any(profile_string(profile, module->name), prefixes) ||
+           (module->kind != MODULE_USER && module->kind != MODULE_JIT);
 }
 
 /* Every wait ends in the scheduler, so waits are labelled by the program's own innermost function,

@@ -160,14 +160,16 @@ static void write_task(struct json_writer *json, const char *key, const struct s
 
 static bool is_installed_path(const char *path)
 {
-    static const char *const starts[] = { "/lib",           "/usr/lib",
-                                          "/usr/include/",  "/usr/share/",
-                                          "/usr/local/lib", "/usr/local/go/",
-                                          "/rustc/",        "<" };
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with(path, starts[i]))
-            return true;
-    return strstr(path, "-packages/") || strstr(path, "_modules/");
+    static const char *const starts[] = { "/lib",
+                                          "/usr/lib",
+                                          "/usr/include/",
+                                          "/usr/share/",
+                                          "/usr/local/lib",
+                                          "/usr/local/go/",
+                                          "/rustc/",
+                                          "<",
+                                          NULL };
+    return starts_with_any(path, starts) || strstr(path, "-packages/") || strstr(path, "_modules/");
 }
 
 /* A guess at what the user did not write, by which the viewer decides which frames to show first.

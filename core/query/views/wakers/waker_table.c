@@ -53,13 +53,6 @@ static int64_t tally_add(struct ranking *r, struct tally *tally, uint64_t key, i
     return more;
 }
 
-static bool has_prefix_in(const char *text, const char *const *prefixes)
-{
-    while (*prefixes && !starts_with(text, *prefixes))
-        prefixes++;
-    return *prefixes != NULL;
-}
-
 /* Locks and queues are built from these, so the caller is what tells one use from another. The
  * names cover what is inlined or linked statically. */
 static bool is_plumbing(const struct profile *profile, function_id id)
@@ -71,8 +64,8 @@ static bool is_plumbing(const struct profile *profile, function_id id)
     const struct function *function = &profile->functions.items[id];
     const struct module *module = &profile->modules.items[function->module];
     return module->kind == MODULE_KERNEL || module->kind == MODULE_MARKER ||
-           has_prefix_in(profile_string(profile, module->name), libraries) ||
-           has_prefix_in(profile_string(profile, function->plain_name), names);
+           starts_with_any(profile_string(profile, module->name), libraries) ||
+           starts_with_any(profile_string(profile, function->plain_name), names);
 }
 
 /* Finds each stack's innermost function that is not plumbing, or 0. Callers and the frames that
