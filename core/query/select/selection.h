@@ -24,11 +24,11 @@ struct label_filter {
     const char *value; /* "" matches a sample that lacks the key */
 };
 
-/* Zero-initialised means every sample of the default event. An empty list allows
- * anything. */
 /* The CPU of time that was spent on none. No filter on CPUs keeps it. */
 #define NO_CPU UINT32_MAX
 
+/* Zero-initialised means every sample of the default event. An empty list allows
+ * anything. */
 struct selection {
     const char *event;
     const char *time; /* as it was typed; selection_resolve sets the next three from it */

@@ -225,8 +225,8 @@ bool call_tree_recall(struct call_tree *tree, const struct profile *profile,
     if (kept) {
         *tree = *kept;
     } else if (build(tree, profile, selection, detail, grouping, false, err)) {
-        vec_free(
-            &tree->rows); /* only exports read them, and they are most of a long profile's tree */
+        /* Only exports read the rows, and they are most of a long profile's tree. */
+        vec_free(&tree->rows);
         memo_keep(&claim, tree, sizeof *tree, tree_memory(tree), release_kept);
     } else {
         memo_release(&claim);

@@ -13,5 +13,5 @@ struct largest_processes {
 };
 
 struct largest_processes largest_processes_of(const struct profile *profile);
-/* Writes the members `has_rss` and `peak_rss`. */
+/* Writes the members `has_rss`, `has_heap` and `peak_rss`. */
 void memory_write_members(const struct profile *profile, struct json_writer *json);
