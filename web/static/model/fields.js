@@ -20,6 +20,12 @@ export const isPart = ([from, to]) => from > 0 || to < 1;
 /** @param {string} initial @returns {Field<string>} */
 export const text = (initial = "") => ({ initial, parse: (value) => value, print: String });
 
+/** @param {(value: string) => unknown} isValid @param {string} initial @returns {Field<string>} */
+export const textIf = (isValid, initial = "") => ({
+  ...text(initial),
+  parse: (value) => (isValid(value) ? value : undefined),
+});
+
 /** @returns {Field<boolean>} */
 export const flag = () => ({
   initial: false,
@@ -58,3 +64,46 @@ export const listOf = (isValid) => ({
   parse: (item) => (isValid(item) ? [item] : undefined),
   print: String,
 });
+
+/**
+ * Parses a query string. An invalid field gets its default and is listed in `rejected`.
+ * @param {Record<string, Field<any>>} fields @param {string} query
+ * @param {Record<string, string[] | undefined>} choices values known only at run time
+ * @returns {{ state: any, rejected: string[] }}
+ */
+export function parseFields(fields, query, choices = {}) {
+  const given = new URLSearchParams(query);
+  /** @type {string[]} */
+  const rejected = [];
+  const entries = Object.entries(fields).map(([name, field]) => {
+    const written = given.get(name);
+    if (written === null) return [name, field.initial];
+    if (field.repeats) {
+      const items = given.getAll(name);
+      rejected.push(...items.filter((item) => !field.parse(item)).map((item) => `${name}=${item}`));
+      return [name, items.flatMap((item) => field.parse(item) ?? [])];
+    }
+    const value = choices[name]?.includes(written) === false ? undefined : field.parse(written);
+    if (value === undefined) rejected.push(`${name}=${written}`);
+    return [name, value ?? field.initial];
+  });
+  return { state: Object.fromEntries(entries), rejected };
+}
+
+/**
+ * Returns "" or a query string with its "?".
+ * @param {Record<string, Field<any>>} fields @param {Record<string, any>} state
+ */
+export function printFields(fields, state) {
+  const query = new URLSearchParams();
+  for (const [name, field] of Object.entries(fields)) {
+    if (field.repeats) {
+      for (const item of state[name]) query.append(name, item);
+      continue;
+    }
+    const written = field.print(state[name]);
+    if (written !== field.print(field.initial)) query.set(name, written);
+  }
+  const written = query.toString().replace(/%2C|%3A|%40/g, decodeURIComponent);
+  return written && `?${written}`;
+}

@@ -1,5 +1,5 @@
 // The process tree's rows, its part of the state, and the text that the page makes from them.
-import { flag, oneOf, ordinal, text } from "./fields.js";
+import { flag, oneOf, ordinal, text, textIf } from "./fields.js";
 import { formatBareWeight, formatBytes, formatDuration } from "./format.js";
 
 /**
@@ -19,11 +19,8 @@ import { formatBareWeight, formatBytes, formatDuration } from "./format.js";
 
 const ID = /^\d{1,10}(\.[1-9]\d{0,8})?$/;
 
-/** IDs with commas between. @returns {import("./fields.js").Field<string>} */
-export const processIds = () => ({
-  ...text(),
-  parse: (value) => (value.split(",").every((id) => ID.test(id)) ? value : undefined),
-});
+/** IDs with commas between. */
+export const processIds = () => textIf((value) => value.split(",").every((id) => ID.test(id)));
 
 export const PROCESS_FIELDS = {
   proc: processIds(),

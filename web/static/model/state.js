@@ -1,6 +1,16 @@
 // The state of a profile's page, as one plain object that is also the URL's query string.
 
-import { flag, fractions, listOf, oneOf, ordinal, text, WHOLE } from "./fields.js";
+import {
+  flag,
+  fractions,
+  listOf,
+  oneOf,
+  ordinal,
+  parseFields,
+  printFields,
+  text,
+  WHOLE,
+} from "./fields.js";
 import { isLabelFilter, orLabelKey } from "./labels.js";
 import { PROCESS_FIELDS } from "./processes.js";
 import { GROUP_KEYS, groupField } from "./report.js";
@@ -12,7 +22,7 @@ export { isPart, WHOLE } from "./fields.js";
 /** @typedef {import("./fields.js").Span} Span */
 
 /** These names must not change, because they appear in links that people keep. */
-const FIELDS = {
+export const FIELDS = {
   view: text("flame"),
   event: text(),
   ...TIME_FIELDS,
@@ -92,9 +102,6 @@ const FIELDS = {
 
 /** @typedef {{ readonly [Name in keyof typeof FIELDS]: (typeof FIELDS)[Name]["initial"] }} State */
 
-/** @type {[keyof State, import("./fields.js").Field<any>][]} */
-const fields = /** @type {any} */ (Object.entries(FIELDS));
-
 /** The gesture for a view's own correction of the state, which adds no history entry. */
 export const CORRECTION = "correction";
 
@@ -131,44 +138,13 @@ export function withChanges(state, changes) {
 }
 
 /**
- * Parses a query string. An invalid field gets its default and is listed in `rejected`.
- * @param {string} query
- * @param {Partial<Record<keyof State, string[]>>} choices values known only at run time
+ * @param {string} query @param {Partial<Record<keyof State, string[]>>} choices as for parseFields
  * @returns {{ state: State, rejected: string[] }}
  */
-export function stateFromQuery(query, choices = {}) {
-  const given = new URLSearchParams(query);
-  /** @type {string[]} */
-  const rejected = [];
-  const entries = fields.map(([name, field]) => {
-    const written = given.get(name);
-    if (written === null) return [name, field.initial];
-    if (field.repeats) {
-      const items = given.getAll(name);
-      rejected.push(...items.filter((item) => !field.parse(item)).map((item) => `${name}=${item}`));
-      return [name, items.flatMap((item) => field.parse(item) ?? [])];
-    }
-    const value = choices[name]?.includes(written) === false ? undefined : field.parse(written);
-    if (value === undefined) rejected.push(`${name}=${written}`);
-    return [name, value ?? field.initial];
-  });
-  return { state: Object.fromEntries(entries), rejected };
-}
+export const stateFromQuery = (query, choices = {}) => parseFields(FIELDS, query, choices);
 
 /** Returns "" or a query string with its "?". @param {State} state */
-export function queryFromState(state) {
-  const query = new URLSearchParams();
-  for (const [name, field] of fields) {
-    if (field.repeats) {
-      for (const item of /** @type {string[]} */ (state[name])) query.append(name, item);
-      continue;
-    }
-    const written = field.print(state[name]);
-    if (written !== field.print(field.initial)) query.set(name, written);
-  }
-  const written = query.toString().replace(/%2C|%3A|%40/g, decodeURIComponent);
-  return written && `?${written}`;
-}
+export const queryFromState = (state) => printFields(FIELDS, state);
 
 /**
  * The API parameters that choose samples. Every view and every export sends them.

@@ -1,13 +1,11 @@
 // The part of the state that the views of time set: when, and on which threads or CPUs.
-import { flag, oneOf, ordinal, text } from "./fields.js";
+import { flag, oneOf, ordinal, text, textIf } from "./fields.js";
 import { parseIds } from "./id_list.js";
 import { processIds, processSelectionOf } from "./processes.js";
 import { spanFromText } from "./time_span.js";
 
 /** @param {(value: string) => string | undefined} parse */
 const checked = (parse) => ({ ...text(), parse });
-/** @param {(value: string) => unknown} isValid */
-const textIf = (isValid) => checked((value) => (isValid(value) ? value : undefined));
 
 export const TIME_FIELDS = {
   // The selection.

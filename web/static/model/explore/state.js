@@ -1,7 +1,7 @@
 // The state of the Explore page, which is also its URL's query string.
-import { flag, oneOf, text, WHOLE } from "../fields.js";
+import { flag, listOf, oneOf, parseFields, printFields, text, textIf, WHOLE } from "../fields.js";
 import { isLabelFilter } from "../labels.js";
-import { queryFromState, stateFromQuery } from "../state.js";
+import { FIELDS as PROFILE_FIELDS, stateFromQuery } from "../state.js";
 import { boundsOf, rangeOf, timeOf } from "./times.js";
 
 /**
@@ -9,20 +9,14 @@ import { boundsOf, rangeOf, timeOf } from "./times.js";
  * @typedef {import("../state.js").State} ProfileState
  */
 
-/** @param {string} initial @param {(text: string) => unknown} isValid @returns {import("../fields.js").Field<string>} */
-const checked = (initial, isValid) => ({
-  ...text(initial),
-  parse: (value) => (isValid(value) ? value : undefined),
-});
-
 /** @param {string} bound */
 const isBound = (bound) => timeOf(bound, 1) > 0;
 
 /** These names must not change, because they appear in links that people keep. */
 const FIELDS = {
   /** "" until the page has chosen the latest data. */
-  from: checked("", isBound),
-  to: checked("now", isBound),
+  from: textIf(isBound),
+  to: textIf(isBound, "now"),
   /** The key of the label that splits the chart, or "". */
   by: text("service"),
   chart: oneOf("stacked", "lines"),
@@ -30,9 +24,10 @@ const FIELDS = {
   name: text(),
   self: flag(),
   /** The selected range. */
-  range: checked("", rangeOf),
+  range: textIf(rangeOf),
   /** The range to compare with. Its labels are `base_label`. */
-  base: checked("", rangeOf),
+  base: textIf(rangeOf),
+  base_label: listOf(isLabelFilter),
 };
 
 /** The fields of the flamegraph. */
@@ -58,36 +53,20 @@ const SHARED = /** @type {const} */ ([
 
 /**
  * @typedef {{ readonly [Name in keyof typeof FIELDS]: (typeof FIELDS)[Name]["initial"] }
- *   & Pick<ProfileState, (typeof SHARED)[number]>
- *   & { readonly base_label: readonly string[] }} ExploreState
+ *   & Pick<ProfileState, (typeof SHARED)[number]>} ExploreState
  * @typedef {Partial<ExploreState>} Changes
  */
 
 const PROFILE_DEFAULTS = stateFromQuery("").state;
-const names = /** @type {(keyof typeof FIELDS)[]} */ (Object.keys(FIELDS));
 
-/** @param {object} object @param {readonly string[]} wanted @returns {object} */
+/** @param {object} object @param {readonly string[]} wanted @returns {{}} */
 const pick = (object, wanted) =>
   Object.fromEntries(Object.entries(object).filter(([name]) => wanted.includes(name)));
 
-/**
- * An invalid field gets its default and is listed in `rejected`.
- * @param {string} query @returns {{ state: ExploreState, rejected: string[] }}
- */
-export function exploreStateFromQuery(query) {
-  const given = new URLSearchParams(query);
-  const shared = [...given].filter(([name]) => SHARED.some((each) => each === name));
-  const { state, rejected } = stateFromQuery(String(new URLSearchParams(shared)));
-  const own = names.map((name) => {
-    const value = given.has(name)
-      ? FIELDS[name].parse(given.get(name) ?? "")
-      : FIELDS[name].initial;
-    if (value === undefined) rejected.push(`${name}=${given.get(name)}`);
-    return [name, value ?? FIELDS[name].initial];
-  });
-  const base_label = given.getAll("base_label").filter(isLabelFilter);
-  return { state: { ...pick(state, SHARED), ...Object.fromEntries(own), base_label }, rejected };
-}
+const SHARED_FIELDS = pick(PROFILE_FIELDS, SHARED);
+
+/** @param {string} query @returns {{ state: ExploreState, rejected: string[] }} */
+export const exploreStateFromQuery = (query) => parseFields({ ...SHARED_FIELDS, ...FIELDS }, query);
 
 /** The state of the views of the merge. @param {ExploreState} state @returns {ProfileState} */
 export const viewStateOf = (state) =>
@@ -97,17 +76,7 @@ export const viewStateOf = (state) =>
 export const graphChanges = (changes) => /** @type {Changes} */ (pick(changes, OF_GRAPH));
 
 /** Returns "" or a query string with its "?". @param {ExploreState} state */
-export function queryFromExploreState(state) {
-  const own = new URLSearchParams([
-    ...names
-      .filter((name) => state[name] !== FIELDS[name].initial)
-      .map((name) => [name, state[name] === true ? "1" : String(state[name])]),
-    ...state.base_label.map((label) => ["base_label", label]),
-  ]);
-  const shared = queryFromState({ ...viewStateOf(state), label: state.label }).slice(1);
-  const parts = [String(own).replace(/%2C|%3A/g, decodeURIComponent), shared].filter(Boolean);
-  return parts.length > 0 ? `?${parts.join("&")}` : "";
-}
+export const queryFromExploreState = (state) => printFields({ ...FIELDS, ...SHARED_FIELDS }, state);
 
 /** Is equal for two states that merge the same samples. @param {ExploreState} state */
 export const mergeKeyOf = ({ from, to, range, label }) =>
