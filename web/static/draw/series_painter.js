@@ -1,5 +1,6 @@
 // Paints a history's series. A bin is flat, since nothing is known of what happened within it.
 import { ticksIn } from "../model/explore/times.js";
+import { clamp, fractionAt, lengthOf } from "../model/time_span.js";
 import { surfaceOf } from "./time_axis.js";
 
 /**
@@ -85,9 +86,8 @@ export function paintSeries(canvas, size, box, scene) {
   const { context } = surface;
   const { series, span, stacked } = scene;
   const levels = series.levels(stacked, Math.max(Math.floor(box.height / LEVEL_SPACING), 2));
-  const length = span[1] - span[0];
   /** @param {number} time */
-  const xOf = (time) => box.left + Math.min(Math.max((time - span[0]) / length, 0), 1) * box.width;
+  const xOf = (time) => box.left + clamp(fractionAt(span, time), [0, 1]) * box.width;
   /** @param {number} rate */
   const yOf = (rate) => box.bottom - (rate / levels[levels.length - 1]) * box.height;
   /** @param {number} bin */
@@ -95,7 +95,7 @@ export function paintSeries(canvas, size, box, scene) {
   const plot = { ...scene, surface, box, across, yOf };
 
   paintGaps(plot);
-  for (const { time, label } of ticksIn(span, (length * TICK_SPACING) / box.width)) {
+  for (const { time, label } of ticksIn(span, (lengthOf(span) * TICK_SPACING) / box.width)) {
     surface.fill("line-strong", [xOf(time), xOf(time) + 1], [box.bottom, box.bottom + 18]);
     surface.label(label, xOf(time) + 4, box.bottom + 14);
   }

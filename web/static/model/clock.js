@@ -30,6 +30,13 @@ export function sinceMidnight(start) {
   return (date.getHours() * 3600 + date.getMinutes() * 60 + date.getSeconds()) * 1e9 + rest;
 }
 
+/** @param {number} number */
+export const twoDigits = (number) => String(number).padStart(2, "0");
+
+/** "14:03:07". @param {Date} date */
+export const clockOf = (date) =>
+  [date.getHours(), date.getMinutes(), date.getSeconds()].map(twoDigits).join(":");
+
 /**
  * "14:03:07.25", with this many decimals.
  * @param {number} start @param {number} time from the start @param {number} digits
@@ -39,7 +46,6 @@ export function formatTimeOfDay(start, time, digits) {
   const perSecond = 10 ** digits;
   const units = Math.round((rest + time) / (1e9 / perSecond));
   const date = new Date((seconds + Math.floor(units / perSecond)) * 1000);
-  const parts = [date.getHours(), date.getMinutes(), date.getSeconds()];
   const fraction = digits ? `.${String(units % perSecond).padStart(digits, "0")}` : "";
-  return parts.map((part) => String(part).padStart(2, "0")).join(":") + fraction;
+  return clockOf(date) + fraction;
 }

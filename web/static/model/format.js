@@ -10,7 +10,8 @@ const compact = new Intl.NumberFormat("en-US", {
 export const formatCount = (count) => grouped.format(count);
 
 /** "1 sample", "2,048 samples". @param {number} count @param {string} noun */
-export const countOf = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const countOf = (count, noun, plural = `${noun}s`) =>
+  `${formatCount(count)} ${count === 1 ? noun : plural}`;
 
 /** Never rounds a nonzero share to 0%, or a partial one to 100%. @param {number} share */
 export function formatShare(share) {

@@ -54,6 +54,10 @@ export const timeSelectionOf = ({ time, pid, tid, cpu, ...rest }) => ({
 
 export const NO_TRACKS = { pid: "", tid: "", cpu: "", "process-id": "", "process-tree": "" };
 
+/** Whether it selects threads, processes or CPUs. @param {typeof NO_TRACKS} state */
+export const selectsTracks = (state) =>
+  Object.entries(state).some(([name, ids]) => name in NO_TRACKS && ids);
+
 /** The changes that choose a time range, or none for "". @param {string} time */
 export const selectingTime = (time) => ({ time, span: "", call: "", page: 1 });
 

@@ -22,12 +22,15 @@ export function overhead(share, weight, /** @type {string} */ unit) {
  * @typedef {import("../model/palette.js").Palette} Palette
  */
 
-/** @param {Code} code @param {Palette} palette */
-export function swatch(code, palette) {
+/** @param {string} color a property of the theme */
+export function colorSwatch(color) {
   const element = el("span", { class: "swatch" });
-  element.style.setProperty("--swatch", `var(--frame-${palette.colorOf(code)})`);
+  element.style.setProperty("--swatch", `var(--${color})`);
   return element;
 }
+
+/** @param {Code} code @param {Palette} palette */
+export const swatch = (code, palette) => colorSwatch(`frame-${palette.colorOf(code)}`);
 
 /** @param {Code} code @param {Palette} palette */
 export function moduleLabel(code, palette) {

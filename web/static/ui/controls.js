@@ -1,6 +1,6 @@
 // Buttons, fields and menus. A control reports what the user did, and `set` shows the state.
 import { isLabelKey, keyOfLabel, labelKey, labelKeysOf } from "../model/labels.js";
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
 import { moveInMenu } from "./menu.js";
 
@@ -48,6 +48,17 @@ export function segmented(label, texts, onChange) {
       for (const [index, each] of toggles.entries()) each.set(values[index] === chosen);
     },
   };
+}
+
+/** @param {HTMLSelectElement} select @param {string[][]} options values and texts @param {string} chosen */
+export function setOptions(select, options, chosen) {
+  const all = options.some(([value]) => value === chosen)
+    ? options
+    : [...options, [chosen, chosen]];
+  // Replacing the options would close the list while it is open.
+  if (String([...select.options].map(({ value, text }) => [value, text])) !== String(all))
+    fill(select, ...all.map(([value, text]) => el("option", { value }, text)));
+  select.value = chosen;
 }
 
 /**

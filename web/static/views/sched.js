@@ -124,7 +124,7 @@ const queryOf = (state) => ({
 
 /** @param {Figures} total */
 function overall({ threads, switches, mean_delay_ns, p99_delay_ns }) {
-  const counts = `${countOf(threads, "thread")}, ${formatCount(switches)} switch${switches === 1 ? "" : "es"}`;
+  const counts = `${countOf(threads, "thread")}, ${countOf(switches, "switch", "switches")}`;
   if (mean_delay_ns === null || p99_delay_ns === null) return counts;
   return `${counts}. Delay for a CPU: mean ${formatDuration(mean_delay_ns)}, p99 ${formatDuration(p99_delay_ns)}`;
 }

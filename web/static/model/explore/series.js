@@ -1,5 +1,6 @@
 // A history's series, as rates that can be drawn and read out.
 import { formatBareWeight } from "../format.js";
+import { clamp } from "../time_span.js";
 
 /**
  * @typedef {import("../fields.js").Span} Span
@@ -73,7 +74,7 @@ export class Series {
   /** The nearest bin. @param {number} time */
   binAt(time) {
     const bin = Math.floor((time - this.reply.from_unix) / this.step);
-    return Math.min(Math.max(bin, 0), this.total.length - 1);
+    return clamp(bin, [0, this.total.length - 1]);
   }
 
   /** The time from one bin through another, in any order. @param {number} a @returns {Span} */

@@ -1,5 +1,6 @@
 // The times of the Explore page, in Unix seconds. A URL has them in UTC or as `now-1h`, and the page
 // shows them in the reader's time zone.
+import { clockOf, twoDigits } from "../clock.js";
 
 /** @typedef {import("../fields.js").Span} Span */
 
@@ -45,16 +46,9 @@ export function boundsOf(/** @type {Span} */ [from, to], /** @type {number} */ n
   return { from: `now-${inOneUnit(Math.min(to - from, 520 * UNITS.w))}`, to: "now" };
 }
 
-/** @param {number} number */
-const twoDigits = (number) => String(number).padStart(2, "0");
-
 /** @param {Date} date */
 const dayOf = (date) =>
   `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
-
-/** @param {Date} date */
-const clockOf = (date) =>
-  [date.getHours(), date.getMinutes(), date.getSeconds()].map(twoDigits).join(":");
 
 /** "2026-03-01 03:12:00". @param {number} time */
 export const formatLocal = (time) =>

@@ -2,10 +2,11 @@
 import { keepPainted } from "../../draw/canvas.js";
 import { paintSeries } from "../../draw/series_painter.js";
 import { formatRange, rangeOf, rangeText } from "../../model/explore/times.js";
+import { clamp, timeAt } from "../../model/time_span.js";
+import { colorSwatch } from "../../ui/cells.js";
 import { el, fill, isTyping } from "../../ui/dom.js";
 import { watchGestures } from "../../ui/drag.js";
 import { createTooltip } from "../../ui/tooltip.js";
-import { lineSwatch } from "./legend.js";
 
 /**
  * @typedef {import("../../model/fields.js").Span} Span
@@ -63,10 +64,9 @@ export function createChart({ store, colors, open }) {
   }
 
   /** @param {MouseEvent} event */
-  function timeAt({ clientX }) {
+  function timeUnder({ clientX }) {
     const { left, width } = plot.getBoundingClientRect();
-    const [from, to] = shown?.span ?? [0, 0];
-    return from + Math.min(Math.max((clientX - left) / width, 0), 0.9999) * (to - from);
+    return timeAt(shown?.span ?? [0, 0], clamp((clientX - left) / width, [0, 0.9999]));
   }
 
   /** @param {number} a @param {number} b two times */
@@ -77,18 +77,18 @@ export function createChart({ store, colors, open }) {
 
   const isDragging = watchGestures(plot, {
     drag(down) {
-      const start = timeAt(down);
+      const start = timeUnder(down);
       /** @type {Span | undefined} */
       let draft;
       return {
         move(event) {
-          draft = binsAround(start, timeAt(event));
+          draft = binsAround(start, timeUnder(event));
           place(selection, draft);
         },
         end: (finished) => (finished ? select(draft) : syncState()),
       };
     },
-    click: (down) => select(binsAround(timeAt(down), timeAt(down))),
+    click: (down) => select(binsAround(timeUnder(down), timeUnder(down))),
   });
 
   /** @param {Series} series @param {number} bin */
@@ -98,7 +98,9 @@ export function createChart({ store, colors, open }) {
     const lines = series.lines.length > 1 && series.total[bin] !== null ? series.lines : [];
     const rows = [...lines]
       .sort((a, b) => (b.rates[bin] ?? -1) - (a.rates[bin] ?? -1))
-      .flatMap((line) => row(el("span", {}, lineSwatch(colors, line), line.name), line.rates[bin]));
+      .flatMap((line) =>
+        row(el("span", {}, colorSwatch(colors.of(line)), line.name), line.rates[bin]),
+      );
     const { by_host, reporting } = series.reply;
     const senders = `${Number(reporting[bin].toFixed(1))} of ${series.senders} senders have data here.`;
     return el(
@@ -118,7 +120,7 @@ export function createChart({ store, colors, open }) {
   plot.addEventListener("pointerleave", leave);
   plot.addEventListener("pointermove", (event) => {
     if (!shown || event.pointerType === "touch") return;
-    const bin = shown.series.binAt(timeAt(event));
+    const bin = shown.series.binAt(timeUnder(event));
     place(cursor, shown.series.spanOf(bin));
     tooltip.show(event, cardOf(shown.series, bin));
   });
@@ -139,7 +141,7 @@ export function createChart({ store, colors, open }) {
     ]);
     const wanted = bins.get(key);
     if (wanted === undefined) return false;
-    const bin = Math.min(Math.max(wanted, 0), end);
+    const bin = clamp(wanted, [0, end]);
     const other = shiftKey ? (fixed ?? bin) : bin;
     anchor = series.spanOf(other)[0];
     select(series.spanOf(other, bin), "keys");

@@ -1,19 +1,13 @@
 // The lines of the chart, with their mean and peak. Each one filters by its label.
 import { rangeOf } from "../../model/explore/times.js";
 import { togglingLabel } from "../../model/labels.js";
+import { colorSwatch } from "../../ui/cells.js";
 import { el, fill } from "../../ui/dom.js";
 
 /**
  * @typedef {import("../../model/explore/series.js").Line} Line
  * @typedef {import("../../model/explore/series.js").Series} Series
  */
-
-/** @param {import("../../model/explore/series.js").Colors} colors @param {Line} line */
-export function lineSwatch(colors, line) {
-  const swatch = el("span", { class: "swatch" });
-  swatch.style.setProperty("--swatch", `var(--${colors.of(line)})`);
-  return swatch;
-}
 
 /**
  * @param {import("./page.js").ExploreContext} context
@@ -37,7 +31,7 @@ export function createLegend({ store, colors }, light) {
     const { name, filter } = line;
     const span = rangeOf(store.current().range) ?? shown?.span ?? [0, 0];
     const amounts = series.measure(line.rates, span);
-    const content = [lineSwatch(colors, line), el("span", { title: name }, name)];
+    const content = [colorSwatch(colors.of(line)), el("span", { title: name }, name)];
     const button =
       filter !== undefined &&
       el(

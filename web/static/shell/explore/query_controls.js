@@ -4,7 +4,14 @@ import { formatCount } from "../../model/format.js";
 import { isLabelFilter, togglingLabel } from "../../model/labels.js";
 import { shortName } from "../../model/names.js";
 import { errorText } from "../../net/api.js";
-import { dropdown, iconButton, searchField, segmented, toggle } from "../../ui/controls.js";
+import {
+  dropdown,
+  iconButton,
+  searchField,
+  segmented,
+  setOptions,
+  toggle,
+} from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 import { historyQuery } from "./chart_data.js";
 
@@ -24,17 +31,6 @@ export const chip = (text, removal, remove) =>
     el("span", { title: text }, text),
     iconButton("close", removal, remove),
   );
-
-/** @param {HTMLSelectElement} select @param {string[][]} options values and texts @param {string} chosen */
-export function setOptions(select, options, chosen) {
-  const all = options.some(([value]) => value === chosen)
-    ? options
-    : [...options, [chosen, chosen]];
-  // Replacing the options would close the list while it is open.
-  if (String([...select.options].map(({ value, text }) => [value, text])) !== String(all))
-    fill(select, ...all.map(([value, text]) => el("option", { value }, text)));
-  select.value = chosen;
-}
 
 /** Lists the values in the chart's span, and searches them. @param {ExploreContext} context */
 function createLabelMenu({ store, server, now }) {

@@ -2,13 +2,13 @@
 import { filterText, mergedSpanOf, withoutKey } from "../../model/explore/state.js";
 import { formatRange, rangeOf, rangeText } from "../../model/explore/times.js";
 import { errorText } from "../../net/api.js";
-import { dropdown } from "../../ui/controls.js";
+import { dropdown, setOptions } from "../../ui/controls.js";
 import { openDialog } from "../../ui/dialog.js";
 import { el, fill } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
 import { VIEWS } from "../../views/index.js";
 import { historyQuery } from "./chart_data.js";
-import { chip, setOptions } from "./query_controls.js";
+import { chip } from "./query_controls.js";
 
 /** @typedef {import("./page.js").ExploreContext} ExploreContext */
 

@@ -11,7 +11,7 @@ import {
 } from "../../model/format.js";
 import { filteredBy, orderOf, picked, rowsKeyOf, SORTS, sortedBy } from "../../model/list_state.js";
 import { startOf, TEMPORARY_NOTE } from "../../model/summary.js";
-import { lineAfter } from "../../ui/cells.js";
+import { isListKey, lineAfter } from "../../ui/cells.js";
 import { iconButton } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 import { icon } from "../../ui/icons.js";
@@ -192,7 +192,7 @@ export function createProfileTable(context) {
 
     /** @type {NonNullable<import("./page.js").Tab["takes"]>} */
     takes(key, target) {
-      if (!ROW_KEYS.has(key) && lineAfter(key, 0, 1, 1) === undefined) return false;
+      if (!ROW_KEYS.has(key) && !isListKey(key)) return false;
       if (!(target instanceof Element) || key === "ArrowDown") return true;
       return body.contains(target) && !isOwnKey(key, target);
     },

@@ -7,7 +7,7 @@ import { spanFromText } from "../../model/time_span.js";
 import { COUNTS_TITLE } from "../../model/verdict.js";
 import { LIST_KEYS } from "../../ui/cells.js";
 import { createClockSwitch } from "../../ui/clock_switch.js";
-import { message, segmented, toggle } from "../../ui/controls.js";
+import { message, segmented, setOptions, toggle } from "../../ui/controls.js";
 import { el, fill, prose } from "../../ui/dom.js";
 import { createSearch, withSearch } from "../../ui/flame_search.js";
 import { TRUNK_KEY } from "../../ui/flame_trunk.js";
@@ -63,10 +63,8 @@ function createBaseEventPicker(update) {
     element,
     /** @param {State} state @param {string[]} events the base's @param {boolean} isRejected */
     show({ base_event }, events, isRejected) {
-      const names = [...new Set(["", ...events, base_event])];
-      if (String(names) !== String([...select.options].map(({ value }) => value)))
-        fill(select, ...names.map((value) => el("option", { value }, value || "Same as new")));
-      select.value = base_event;
+      const options = [...new Set(["", ...events])].map((name) => [name, name || "Same as new"]);
+      setOptions(select, options, base_event);
       element.hidden = !base_event && events.length < (isRejected ? 1 : 2);
     },
   };

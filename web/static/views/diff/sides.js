@@ -5,7 +5,7 @@ import { formatCount } from "../../model/format.js";
 import { LINKED_BASE } from "../../model/shares.js";
 import { DIFF_UNZOOMED, queryFromState, selectionOf } from "../../model/state.js";
 import { snap, textFromSpan } from "../../model/time_span.js";
-import { selectingTime } from "../../model/time_state.js";
+import { selectingTime, selectsTracks } from "../../model/time_state.js";
 import { ApiError, createApi } from "../../net/api.js";
 import { dropdown, iconButton, message } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -87,8 +87,7 @@ export function createSides({ api, server, address, summary, update }) {
     const button = /** @type {HTMLElement} */ (menu.firstElementChild);
     button.className = "side-menu";
     button.lastElementChild?.replaceWith(baseName);
-    button.addEventListener("click", () => {
-      if (button.ariaExpanded !== "true") return;
+    menu.addEventListener("open", () => {
       picker.focus();
       picker.refresh();
     });
@@ -190,13 +189,7 @@ export function createSides({ api, server, address, summary, update }) {
       base.syncState(state.base_time, otherwise);
       own.syncState(state.time, otherwise);
       chips.syncState({ ...state, time: "" });
-      filters.hidden = !(
-        state.pid ||
-        state.tid ||
-        state.cpu ||
-        state["process-id"] ||
-        state["process-tree"]
-      );
+      filters.hidden = !selectsTracks(state);
       swapButton.disabled = otherOf(state) ? !(server || linked) : !(state.time || state.base_time);
     },
 

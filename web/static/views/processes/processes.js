@@ -137,7 +137,7 @@ export function createView({ api, update, linkTo }) {
 
   /** @param {Data} data */
   function showTotals({ list, page }) {
-    const count = `${formatCount(list.process_count)} process${list.process_count === 1 ? "" : "es"}`;
+    const count = countOf(list.process_count, "process", "processes");
     const hasTime = list.cpu_ns && !current.proc_filter;
     fill(totals, hasTime ? `${count}, ${formatDuration(list.cpu_ns ?? 0)} of CPU time` : count);
     const first = (page - 1) * PAGE_SIZE;

@@ -1,7 +1,7 @@
 // The timeline's tracks of the selected processes' resident memory and live heap.
 
 import { surfaceOf } from "../../draw/time_axis.js";
-import { formatBytes, formatCount } from "../../model/format.js";
+import { countOf, formatBytes } from "../../model/format.js";
 import { processSelectionOf } from "../../model/processes.js";
 import { formatSpan, fractionAt } from "../../model/time_span.js";
 import { el, fill } from "../../ui/dom.js";
@@ -26,8 +26,7 @@ function createTrack({ api, summary }, { kind, name, title, color }) {
   const label = el("div");
   const canvas = el("canvas", { "aria-hidden": "true" });
   const element = el("div", { class: "memory-track", hidden: true }, label, canvas);
-  const whose = () =>
-    shown?.processes === 1 ? "1 process" : `${formatCount(shown?.processes ?? 0)} processes`;
+  const whose = () => countOf(shown?.processes ?? 0, "process", "processes");
 
   return {
     element,

@@ -21,6 +21,7 @@ import {
   NOTHING_SELECTED,
   selectingTime,
   selectingTracks,
+  selectsTracks,
 } from "../../model/time_state.js";
 import { el, fill, isTyping } from "../../ui/dom.js";
 import { watchGestures, wheelDistance, wheelFactor } from "../../ui/drag.js";
@@ -218,8 +219,7 @@ class Timeline {
     const bottom = AXIS_HEIGHT + SUM_HEIGHT - 1;
     surface.fill("line-strong", [0, width], [bottom, bottom + 1]);
     const down = /** @type {Span} */ ([AXIS_HEIGHT + 2, bottom]);
-    const { pid, tid, cpu, "process-id": ids, "process-tree": roots } = this.#state;
-    const faded = Boolean(pid || tid || cpu || ids || roots) && selected !== all;
+    const faded = selectsTracks(this.#state) && selected !== all;
     const full = this.#fullLevels.sum;
     paintLosses(surface, { reply: all, axis, down }, true);
     paintActivity(surface, { reply: all, activity: all.all, axis, down, full, faded });

@@ -5,6 +5,7 @@ import { countOf, formatShare } from "../../model/format.js";
 import { formatLossAmount, formatLossTime, LOSS_KINDS } from "../../model/losses.js";
 import { samplesWord } from "../../model/sample_word.js";
 import { formatSpan } from "../../model/time_span.js";
+import { colorSwatch } from "../../ui/cells.js";
 import { el } from "../../ui/dom.js";
 
 /** @typedef {import("../../model/activity.js").Track} Track */
@@ -16,11 +17,7 @@ function about(track) {
 }
 
 /** @param {{ label: string, color: string }} layer */
-export function layerKey({ label, color }) {
-  const swatch = el("span", { class: "swatch" });
-  swatch.style.setProperty("--swatch", `var(--${color})`);
-  return el("span", {}, swatch, label);
-}
+export const layerKey = ({ label, color }) => el("span", {}, colorSwatch(color), label);
 
 /** @param {Pick<import("../../model/losses.js").Loss, "kind" | "amount">} loss */
 export function lossKey(loss) {
