@@ -47,9 +47,6 @@ import { createProfilesTab } from "./profiles_tab.js";
 
 const TURNS = new Map(Object.entries({ ArrowLeft: -1, ArrowRight: 1 }));
 
-/** Scrolling needs no request. @param {ListState} state */
-const contentKeyOf = (state) => queryFromListState({ ...state, top: 1 });
-
 /** @param {boolean} writes */
 function showListKeys(writes) {
   /** @type {import("../../views/index.js").KeyList} */
@@ -108,8 +105,6 @@ export function showListPage(account) {
   const areRowsStale = () =>
     isLoading() && (!shown || rowsKeyOf(shown) !== rowsKeyOf(store.current()));
   const typedAhead = createKeyQueue(areRowsStale, (key) => hasOpenDialog() || press(key));
-  /** @param {ListState} state */
-  const isShown = (state) => shown && !isLoading() && contentKeyOf(shown) === contentKeyOf(state);
 
   function reload() {
     shown = undefined;
@@ -118,7 +113,6 @@ export function showListPage(account) {
 
   /** @param {ListState} state */
   function onChange(state) {
-    if (isShown(state)) return showPlace(state, tabs[state.tab].rows);
     loading.abort();
     setStatus("loading");
     const tab = tabs[state.tab];
@@ -131,12 +125,7 @@ export function showListPage(account) {
   }
 
   /** @param {ListState} state */
-  function onSettle(state) {
-    if (!isShown(state)) load(state);
-  }
-
-  /** @param {ListState} state */
-  async function load(state) {
+  async function onSettle(state) {
     loading.abort();
     loading = new AbortController();
     const { signal } = loading;
@@ -208,6 +197,6 @@ export function showListPage(account) {
   addEventListener("keydown", onKey);
   // Refresh when the user comes back, for example after pushing from a terminal.
   for (const type of ["focus", "pageshow"])
-    addEventListener(type, () => isLoading() || load(store.current()));
+    addEventListener(type, () => isLoading() || onSettle(store.current()));
   store.start();
 }

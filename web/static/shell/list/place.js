@@ -1,8 +1,5 @@
 // Keeps the list's first visible row in the URL, so that Back and a reload return to it.
 import { rowsKeyOf } from "../../model/list_state.js";
-import { CORRECTION } from "../../model/state.js";
-
-const SCROLL_PAUSE_MS = 100;
 
 /** How far each row is below the first. @param {HTMLElement} scroller */
 function offsetsIn(scroller) {
@@ -17,7 +14,6 @@ function offsetsIn(scroller) {
  */
 export function keepPlace(store, scrollers) {
   let shown = { rows: "", top: 0 };
-  let timer = 0;
 
   /** @param {HTMLElement} scroller */
   function save(scroller) {
@@ -26,13 +22,9 @@ export function keepPlace(store, scrollers) {
     const top = Math.max(distances.indexOf(Math.min(...distances)), 0) + 1;
     if (top === shown.top || !scroller.isConnected) return;
     shown.top = top;
-    store.update({ top }, CORRECTION);
+    store.remember({ top });
   }
-  for (const scroller of scrollers)
-    scroller.addEventListener("scroll", () => {
-      clearTimeout(timer);
-      timer = setTimeout(save, SCROLL_PAUSE_MS, scroller);
-    });
+  for (const scroller of scrollers) scroller.addEventListener("scroll", () => save(scroller));
 
   /** @param {import("../../model/list_state.js").ListState} state @param {HTMLElement} scroller */
   return (state, scroller) => {
