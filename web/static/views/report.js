@@ -19,6 +19,7 @@ import { iconButton, labelPicker, searchField, toggle } from "../ui/controls.js"
 import { el, fill, saveFile } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { createRowTable } from "../ui/row_table.js";
+import { createTablePager } from "../ui/table_pager.js";
 
 /**
  * @typedef {import("./index.js").ViewContext} ViewContext
@@ -27,7 +28,7 @@ import { createRowTable } from "../ui/row_table.js";
  * @typedef {import("../model/report.js").Report} Report
  * @typedef {import("../model/report.js").ReportRow} Row
  * @typedef {import("../ui/row_table.js").Column<Row>} Column
- * @typedef {{ report: Report, page: number }} Data
+ * @typedef {{ reply: Report, page: number }} Data
  */
 
 const PAGE_SIZE = 100;
@@ -118,9 +119,6 @@ const columnsFor = (group, event, context, onFilter) => [
   })),
 ];
 
-/** @param {Report} report */
-const lastPageOf = ({ row_count }) => Math.max(Math.ceil(row_count / PAGE_SIZE), 1);
-
 /** A key that is no longer grouped by cannot be sorted by. @param {State} state */
 const sortingOf = ({ group, sort, order }) =>
   [...AMOUNTS, ...group].includes(sort)
@@ -141,7 +139,6 @@ export function createView(context) {
   const { api, summary, update, remember, warn, openMenu } = context;
   /** @type {State} */
   let current;
-  let lastPage = 1;
   /** @type {Report | undefined} */
   let shown;
   let chosen = "";
@@ -227,11 +224,12 @@ export function createView(context) {
   );
   const filter = searchField("Filter rows", (text) => update({ filter: text, page: 1 }, "filter"));
   const range = el("span", { class: "soft", role: "status", "aria-label": "Rows" });
-  /** From the page in the state, which may not have arrived yet. @param {number} by */
-  const turn = (by) => update({ page: Math.max(Math.min(current.page, lastPage) + by, 1) });
-  const previous = iconButton("left", "Previous page", () => turn(-1));
-  const next = iconButton("right", "Next page", () => turn(1));
-  const pager = el("div", { class: "report-pager" }, range, previous, next, csv);
+  const pages = createTablePager(
+    PAGE_SIZE,
+    () => current.page,
+    (page) => update({ page }),
+  );
+  const pager = el("div", { class: "report-pager" }, range, pages.previous, pages.next, csv);
   const label = el("span", { class: "soft wide-only", "aria-hidden": "true" }, "Group by");
   const toolbar = el(
     "div",
@@ -244,7 +242,7 @@ export function createView(context) {
   );
 
   /** @param {State} state @param {Data} data */
-  function showRows(state, { report, page }) {
+  function showRows(state, { reply: report, page }) {
     const least = state.group.reduce((sum, key) => sum + aboutKey(key).width, 0);
     table.element.style.setProperty("--least", `${least}px`);
     table.show(
@@ -257,12 +255,8 @@ export function createView(context) {
         ifEmpty: state.filter ? `No row matches “${state.filter}”.` : nothingSelected(),
       },
     );
-    const first = (page - 1) * PAGE_SIZE;
-    const last = first + report.rows.length;
-    const span = `${formatCount(first + 1)}–${formatCount(last)}`;
-    fill(range, last ? `${span} of ${formatCount(report.row_count)}` : "No rows");
-    previous.disabled = page === 1;
-    next.disabled = last >= report.row_count;
+    const span = pages.show(page, report);
+    fill(range, report.row_count ? `${span} of ${formatCount(report.row_count)}` : "No rows");
   }
 
   return {
@@ -279,24 +273,16 @@ export function createView(context) {
 
     async load(given, signal) {
       const state = fitted(given);
-      /** @param {number} page @returns {Promise<Data>} */
-      const fetchPage = async (page) => {
-        const rows = { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE };
-        return {
-          page,
-          report: await api.json("report", { ...queryOf(state, summary), ...rows }, signal),
-        };
-      };
-      const asked = await fetchPage(state.page);
-      const last = lastPageOf(asked.report);
-      return state.page > last ? fetchPage(last) : asked;
+      return pages.load(state.page, (rows) =>
+        api.json("report", { ...queryOf(state, summary), ...rows }, signal),
+      );
     },
 
     show(given, data) {
       const state = fitted(given);
-      const { report } = data;
+      const report = data.reply;
       if (report !== shown) showRows(state, data);
-      [shown, lastPage] = [report, lastPageOf(report)];
+      shown = report;
       table.restoreScroll();
 
       // A function may have a row for each thread, and the one that the user chose wins.
@@ -316,7 +302,7 @@ export function createView(context) {
       if (!(event.target instanceof Node && table.element.contains(event.target))) return;
       if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
       event.preventDefault();
-      (event.key === "ArrowLeft" ? previous : next).click();
+      (event.key === "ArrowLeft" ? pages.previous : pages.next).click();
     },
   };
 }

@@ -11,9 +11,10 @@ import {
 import { formatCount } from "../../model/format.js";
 import { exactPattern, shortName } from "../../model/names.js";
 import { DIFF_UNZOOMED } from "../../model/state.js";
-import { iconButton, searchField, segmented, toggle } from "../../ui/controls.js";
+import { searchField, segmented, toggle } from "../../ui/controls.js";
 import { el, fill, prose } from "../../ui/dom.js";
 import { createRowTable } from "../../ui/row_table.js";
+import { createTablePager } from "../../ui/table_pager.js";
 import { changeText } from "./look.js";
 
 /**
@@ -162,14 +163,12 @@ export function createChangeTable({ update, openMenu }) {
   const outcome = el("p", { role: "status", "aria-label": "Outcome" });
   const notes = el("ul", { class: "soft", "aria-label": "Notes" });
   const range = el("span", { class: "soft", role: "status", "aria-label": "Rows" });
-  /** From the page in the state, which may not have arrived yet. @param {number} by */
-  function turn(by) {
-    const last = Math.ceil((shown?.reply.row_count ?? 0) / PAGE_SIZE);
-    update({ change_page: Math.max(Math.min(current.change_page, last) + by, 1) });
-  }
-  const previous = iconButton("left", "Previous page", () => turn(-1));
-  const next = iconButton("right", "Next page", () => turn(1));
-  const pager = el("div", { class: "changes-pager" }, range, previous, next);
+  const pages = createTablePager(
+    PAGE_SIZE,
+    () => current.change_page,
+    (change_page) => update({ change_page }),
+  );
+  const pager = el("div", { class: "changes-pager" }, range, pages.previous, pages.next);
 
   /** @param {State} state @param {Page} data */
   function showRows(state, { reply, page }) {
@@ -186,15 +185,8 @@ export function createChangeTable({ update, openMenu }) {
     // The verdict already says why there is none.
     const others = reply.notes.filter(({ text }) => text !== reply.cannot_judge);
     fill(notes, ...others.map(({ text }) => el("li", {}, ...prose(text))));
-    const first = (page - 1) * PAGE_SIZE;
-    const last = first + reply.rows.length;
-    fill(
-      range,
-      `${formatCount(first + 1)}–${formatCount(last)} of ${formatCount(reply.row_count)}`,
-    );
-    previous.disabled = page === 1;
-    next.disabled = last >= reply.row_count;
-    pager.hidden = previous.disabled && next.disabled;
+    fill(range, `${pages.show(page, reply)} of ${formatCount(reply.row_count)}`);
+    pager.hidden = reply.row_count <= PAGE_SIZE;
     table.element.scrollTop = 0;
   }
 
@@ -225,16 +217,8 @@ export function createChangeTable({ update, openMenu }) {
      * @param {(query: import("../../net/api.js").Query) => Promise<DiffReply>} ask
      * @returns {Promise<Page>}
      */
-    async load(state, ask) {
-      /** @param {number} page */
-      const fetchPage = async (page) => ({
-        page,
-        reply: await ask({ ...queryOf(state), offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE }),
-      });
-      const asked = await fetchPage(state.change_page);
-      const last = Math.max(Math.ceil(asked.reply.row_count / PAGE_SIZE), 1);
-      return asked.page > last ? fetchPage(last) : asked;
-    },
+    load: (state, ask) =>
+      pages.load(state.change_page, (rows) => ask({ ...queryOf(state), ...rows })),
 
     /** @param {State} state @param {Page} data */
     show(state, data) {
