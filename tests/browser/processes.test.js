@@ -32,6 +32,23 @@ describe("the processes of a build", { skip }, () => {
     assert.match(await page.locator(".memory-track:visible").textContent(), /^RSS \d process/);
   });
 
+  test("keys after a search or a regrouping act on its rows", async (t) => {
+    const viewer = await visit(t, { query: "?view=processes&proc_flat=1" });
+    const { page } = viewer;
+    let release = await viewer.delayReplies();
+    await page.getByRole("searchbox").fill("twice.c");
+    await page.keyboard.press("ArrowDown");
+    await release();
+    assert.match(await page.locator(".row-details").innerText(), /twice\.c/);
+
+    await viewer.click("Wakers", "link");
+    release = await viewer.delayReplies();
+    await page.getByRole("button", { name: "By thread" }).click();
+    await page.getByRole("grid").press("Home");
+    await release();
+    assert.match(viewer.param("waker"), /^\d+:$/);
+  });
+
   test("the wakers name the holder of the lock, with its stack", async (t) => {
     const viewer = await visit(t, { query: "?view=wakers" });
     await viewer.page.locator(".wakers td.function", { hasText: "rebuild_index" }).click();
@@ -48,6 +65,10 @@ describe("thousands of processes", { skip }, () => {
     const first = () => viewer.page.locator(".processes td.pid").first().textContent();
     await viewer.click("Next page");
     assert.equal(await first(), "399");
+    const release = await viewer.delayReplies();
+    await viewer.page.getByRole("button", { name: "Next page" }).dblclick();
+    await release();
+    assert.equal(await first(), "799");
     await viewer.click("List");
     await viewer.click("Self");
     assert.equal(await first(), "1199.2");

@@ -1,15 +1,16 @@
 // The processes tab: the process tree, which the server sorts, searches, folds and pages.
 
-import { countOf, formatCount, formatDuration } from "../../model/format.js";
+import { countOf, formatDuration } from "../../model/format.js";
 import { togglingId } from "../../model/processes.js";
 import { selectionOf, UNZOOMED } from "../../model/state.js";
 import { NO_TRACKS, selectingTracks } from "../../model/time_state.js";
 import { LIST_KEYS } from "../../ui/cells.js";
-import { iconButton, searchField, segmented } from "../../ui/controls.js";
+import { searchField, segmented } from "../../ui/controls.js";
 import { el, fill, isTyping, prose } from "../../ui/dom.js";
 import { openMenu } from "../../ui/menu.js";
 import { createRowTable } from "../../ui/row_table.js";
 import { createSelectionChips } from "../../ui/selection_chips.js";
+import { createTablePager } from "../../ui/table_pager.js";
 import { columnsFor } from "./columns.js";
 import { processDetails } from "./details.js";
 
@@ -17,7 +18,7 @@ import { processDetails } from "./details.js";
  * @typedef {import("../../model/state.js").State} State
  * @typedef {import("../../model/processes.js").ProcessRow} Row
  * @typedef {import("../../model/processes.js").ProcessList} ProcessList
- * @typedef {{ list: ProcessList, page: number }} Data
+ * @typedef {{ reply: ProcessList, page: number }} Data
  */
 
 const PAGE_SIZE = 200;
@@ -52,7 +53,6 @@ const queryOf = (state) => ({
   depth: state.proc_closed ? CLOSED_DEPTH : 0,
   toggled: state.proc_toggled,
   search: state.proc_filter,
-  limit: PAGE_SIZE,
 });
 
 /** @param {import("../index.js").ViewContext} context @returns {import("../index.js").View<Data>} */
@@ -61,15 +61,9 @@ export function createView({ api, update, linkTo }) {
   let current;
   /** @type {Data | undefined} */
   let shown;
-  /** The exceptions that the rows on screen were loaded with. */
-  let shownToggled = "";
   let revealsSelection = true;
 
-  const chosen = () => shown?.list.rows.find(({ id }) => id === current.proc);
-  /** Whether it is open once the pending loads are done. @param {Row} row */
-  const isOpen = ({ id, open }) =>
-    open !==
-    (shownToggled.split(",").includes(id) !== current.proc_toggled.split(",").includes(id));
+  const chosen = () => shown?.reply.rows.find(({ id }) => id === current.proc);
   /** @param {Row} row */
   const toggle = ({ id }) =>
     update({ proc: id, proc_toggled: togglingId(current.proc_toggled, id) });
@@ -114,12 +108,13 @@ export function createView({ api, update, linkTo }) {
   );
   const chips = createSelectionChips(update);
   const totals = el("span", { class: "soft process-totals", role: "status" });
-  /** @param {number} step */
-  const turn = (step) => update({ proc_page: Math.max((shown?.page ?? 1) + step, 1) });
-  const previous = iconButton("left", "Previous page", () => turn(-1));
-  const next = iconButton("right", "Next page", () => turn(1));
+  const pages = createTablePager(
+    PAGE_SIZE,
+    () => current.proc_page,
+    (proc_page) => update({ proc_page }),
+  );
   const range = el("span", { class: "soft" });
-  const pager = el("div", { class: "process-pager" }, previous, range, next);
+  const pager = el("div", { class: "process-pager" }, pages.previous, range, pages.next);
   const notes = el("p", { class: "process-notes soft", role: "note" });
   const details = el("section", { class: "row-details", "aria-label": "Process", hidden: true });
   const controls = [shape.element, ...folders, filter.element, chips.element, totals, pager];
@@ -132,28 +127,24 @@ export function createView({ api, update, linkTo }) {
     details.hidden = !row;
     if (!row || !shown) return;
     const links = choicesOf(row).map(({ label, changes }) => el("a", linkTo(changes), label));
-    fill(details, ...processDetails(row, shown.list.event.unit, links));
+    fill(details, ...processDetails(row, shown.reply.event.unit, links));
   }
 
   /** @param {Data} data */
-  function showTotals({ list, page }) {
+  function showTotals({ reply: list, page }) {
     const count = countOf(list.process_count, "process", "processes");
     const hasTime = list.cpu_ns && !current.proc_filter;
     fill(totals, hasTime ? `${count}, ${formatDuration(list.cpu_ns ?? 0)} of CPU time` : count);
-    const first = (page - 1) * PAGE_SIZE;
-    const rows = `${formatCount(first + 1)}–${formatCount(first + list.rows.length)}`;
-    fill(range, `${rows} of ${countOf(list.row_count, "row")}`);
+    fill(range, `${pages.show(page, list)} of ${countOf(list.row_count, "row")}`);
     pager.hidden = list.row_count <= PAGE_SIZE;
-    previous.disabled = page === 1;
-    next.disabled = first + PAGE_SIZE >= list.row_count;
     fill(notes, ...list.notes.flatMap((note) => prose(`${note} `)));
   }
 
   /** @param {Row} row @param {string} key */
   function moveInTree(row, key) {
     const opens = key === "ArrowRight";
-    if (row.children > 0 && isOpen(row) !== opens) return toggle(row);
-    const target = shown?.list.rows.find((each) =>
+    if (row.children > 0 && row.open !== opens) return toggle(row);
+    const target = shown?.reply.rows.find((each) =>
       opens ? each.parent === row.id : each.id === row.parent,
     );
     if (!target) return;
@@ -174,36 +165,32 @@ export function createView({ api, update, linkTo }) {
       showSelection();
     },
 
-    async load(state, signal) {
-      /** @param {number} page @returns {Promise<ProcessList>} */
-      const ask = (page) =>
-        api.json("processes", { ...queryOf(state), offset: (page - 1) * PAGE_SIZE }, signal);
-      const list = await ask(state.proc_page);
-      const page = Math.min(state.proc_page, Math.max(Math.ceil(list.row_count / PAGE_SIZE), 1));
-      return { list: page === state.proc_page ? list : await ask(page), page };
-    },
+    load: (state, signal) =>
+      pages.load(state.proc_page, (rows) =>
+        api.json("processes", { ...queryOf(state), ...rows }, signal),
+      ),
 
     show(state, data) {
       if (data.page !== shown?.page) table.element.scrollTop = 0;
-      if (data.list !== shown?.list) {
-        const columns = columnsFor(data.list, state.proc_flat ? undefined : toggle);
+      if (data.reply !== shown?.reply) {
+        const columns = columnsFor(data.reply, state.proc_flat ? undefined : toggle);
         const ifEmpty = state.proc_filter
           ? `No process matches “${state.proc_filter}”.`
           : "This profile names no process in the selection.";
-        table.show(columns, data.list.rows, {
+        table.show(columns, data.reply.rows, {
           sort: state.proc_sort,
           order: state.proc_order,
           ifEmpty,
         });
       }
       shown = data;
-      shownToggled = state.proc_toggled;
       showTotals(data);
       showSelection();
       if (revealsSelection) table.reveal();
       revealsSelection = false;
     },
 
+    keysDependOn: (state) => [queryOf(state), state.proc_page],
     keys: [
       ...LIST_KEYS,
       ["← →", "Collapse, or go to the parent; expand, or go to the first child"],

@@ -135,6 +135,7 @@ export function createView({ api, summary, update, openMenu }) {
       fill(details, ...(chosen ? stackDetails(chosen) : [])).hidden = !chosen?.stack.length;
     },
 
+    keysDependOn: (state) => [selectionOf(state), state.wakers],
     target: table.target,
     keys: LIST_KEYS,
   };
