@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { serve } from "../support/api.js";
 import { skip } from "../support/browser.js";
 import { BUILD, manyCompilers } from "../support/process_tree.js";
-import { useProfile } from "./viewer.js";
+import { useBrowser, useProfile } from "./viewer.js";
 
 const labels = (viewer) => viewer.page.locator(".process-label").allTextContents();
 
@@ -77,5 +78,24 @@ describe("thousands of processes", { skip }, () => {
     assert.equal(viewer.param("process-id"), "1199.2");
     await viewer.click("Wakers", "link");
     assert.match(await viewer.page.getByRole("alert").textContent(), /sudo hearth record --wall/);
+  });
+});
+
+describe("two builds", { skip }, () => {
+  const open = useBrowser();
+
+  test("a selected process is compared by its name, since IDs differ between runs", async (t) => {
+    const server = await serve([manyCompilers(2), manyCompilers(9)]);
+    t.after(() => server.stop());
+    const viewer = await open(t);
+    const { page } = viewer;
+    await viewer.goto(server.url);
+    const [base, own] = await page.locator("a.open").evaluateAll((all) => all.map((a) => a.href));
+    await viewer.goto(`${own}?view=diff&base=${base.split("/").at(-2)}&process-tree=205`);
+    assert.match(await viewer.status("Threads"), /keep all threads named cc1\.$/);
+    assert.ok(await viewer.canvas.isVisible());
+    await page.getByRole("button", { name: "Swap the sides" }).click();
+    await page.waitForURL(({ href }) => href.startsWith(base));
+    assert.equal(viewer.param("process-tree"), null);
   });
 });

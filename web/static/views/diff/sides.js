@@ -2,10 +2,11 @@
 import { otherSideUrl, profileUrl } from "../../model/address.js";
 import { compareAges, datesOf } from "../../model/entries.js";
 import { formatCount } from "../../model/format.js";
+import { processSelectionOf } from "../../model/processes.js";
 import { LINKED_BASE } from "../../model/shares.js";
 import { DIFF_UNZOOMED, queryFromState, selectionOf } from "../../model/state.js";
 import { snap, textFromSpan } from "../../model/time_span.js";
-import { selectingTime, selectsTracks } from "../../model/time_state.js";
+import { NO_TRACKS, selectingTime, selectsTracks } from "../../model/time_state.js";
 import { ApiError, createApi } from "../../net/api.js";
 import { dropdown, iconButton, message } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -26,13 +27,17 @@ import { createSide } from "./side.js";
  * @property {string[]} baseEvents
  * @property {TimelineReply} [base]
  * @property {TimelineReply} [own]
- * @property {string[]} names the thread names that replace the selected pids and tids
+ * @property {string[]} names the thread names that replace the selected IDs
  */
 
 const BINS = 400;
 const MAX_NAMES = 100;
 const NAMES_SHOWN = 3;
 const ANOTHER = { ...DIFF_UNZOOMED, change_page: 1 };
+
+/** The filters that name threads and processes by their IDs. @param {typeof NO_TRACKS} state */
+const idsOf = (state) => ({ pid: state.pid, tid: state.tid, ...processSelectionOf(state) });
+const NO_IDS = idsOf(NO_TRACKS);
 
 /** Whether the user can fix the error by choosing other sides. @param {unknown} error */
 export const isInvalidComparison = (error) =>
@@ -102,8 +107,7 @@ export function createSides({ api, server, address, summary, update }) {
     if (!other) return update(swapped);
     // These fields refer to this profile, and the page is about to show the other one.
     const own = {
-      pid: "",
-      tid: "",
+      ...NO_IDS,
       axis: "",
       thread: "",
       lane: "",
@@ -163,20 +167,20 @@ export function createSides({ api, server, address, summary, update }) {
     ];
   }
 
-  /** A pid or tid means nothing in another run, but a thread's name does. @param {State} state */
+  /** An ID means nothing in another run, but a thread's name does. @param {State} state */
   async function namesOf(state, /** @type {AbortSignal} */ signal) {
-    const { event, pid, tid } = state;
-    if (!otherOf(state) || !(pid || tid)) return [];
+    const ids = idsOf(state);
+    if (!otherOf(state) || !Object.values(ids).some(Boolean)) return [];
     /** @type {import("../../model/report.js").Report | undefined} */
     const report = await unlessInvalid(
-      api.json("report", { event, pid, tid, group: "comm", limit: MAX_NAMES }, signal),
+      api.json("report", { event: state.event, ...ids, group: "comm", limit: MAX_NAMES }, signal),
     );
     return report?.rows.map(({ comm = "" }) => comm) ?? [];
   }
 
   /** @param {State} state @param {string[]} names @returns {Query} */
-  const threadsOf = ({ pid, tid }, names) =>
-    names.length ? { pid: "", tid: "", comm: names.map((name) => ["comm", name]) } : { pid, tid };
+  const threadsOf = (state, names) =>
+    names.length ? { ...NO_IDS, comm: names.map((name) => ["comm", name]) } : idsOf(state);
 
   return {
     element: el("div", { class: "sides" }, base.element, own.element, swapButton, filters, order),
