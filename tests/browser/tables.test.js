@@ -184,6 +184,22 @@ describe("tables and time axes", { skip }, () => {
     assert.match(await viewer.status("Total"), /^1 thread, 1 switch\. .*mean 122 µs/);
   });
 
+  test("scrolling does not cancel an action that is under way", async (t) => {
+    const viewer = await visit(t, "parser", "?view=report");
+    const { page } = viewer;
+    await page.getByRole("grid").focus();
+    await viewer.press("Home");
+    await page.evaluate(() => {
+      const copied = new Promise((resolve) => Object.assign(window, { resolve }));
+      navigator.clipboard.writeText = () => copied;
+    });
+    await page.keyboard.press("y");
+    await page.locator(".table-scroller").evaluate((element) => element.scrollTo(0, 500));
+    await page.waitForURL(/row_top=/);
+    await page.evaluate(() => window.resolve());
+    assert.equal(await page.locator("body").getAttribute("data-ready"), "true");
+  });
+
   test("the timeline marks losses, and every axis can show the time of day", async (t) => {
     const { losses } = await apiOf(urlOf(`${ids.lossy}/`)).get("timeline");
     assert.deepEqual(losses, [

@@ -14,7 +14,7 @@ const GESTURE_PAUSE_MS = 100;
  */
 
 /**
- * @template S
+ * @template {object} S
  * @param {object} form how the state is written as a query string, and changed
  * @param {(query: string) => { state: S, rejected: string[] }} form.read
  * @param {(state: S) => string} form.print
@@ -61,9 +61,13 @@ export function createUrlStore(form, { onChange, onSettle }) {
     history.replaceState(null, "", hrefOf({}));
   }
 
-  /** Browsers limit how often the URL may change, so it waits for a pause. @param {Partial<S>} changes */
+  /**
+   * Changes the state in place, because work that is under way takes another object to mean that a
+   * new load has replaced it. Browsers limit how often the URL may change, so that waits for a pause.
+   * @param {Partial<S>} changes
+   */
   function remember(changes) {
-    state = form.change(state, changes);
+    Object.assign(state, form.change(state, changes));
     if (awaited === "gesture") return;
     clearTimeout(timer);
     awaited = "url";
