@@ -8,7 +8,13 @@ import {
   queryFromExploreState,
   withExploreChanges,
 } from "../../web/static/model/explore/state.js";
-import { formatRange, parseTyped, ticksIn } from "../../web/static/model/explore/times.js";
+import {
+  boundsOf,
+  formatRange,
+  parseTyped,
+  ticksIn,
+  timeOf,
+} from "../../web/static/model/explore/times.js";
 
 process.env.TZ = "Europe/Berlin";
 const time = (text) => Date.parse(text) / 1000;
@@ -35,6 +41,11 @@ test("the page opens on the latest data", () => {
     from: "2026-03-01T10:00:00Z",
     to: "2026-03-01T11:00:00Z",
   });
+});
+
+test("zooming out for years keeps a valid start", () => {
+  const { from } = boundsOf([NOON - 3 ** 17, NOON], NOON);
+  assert.equal(timeOf(from, NOON), NOON - 3 ** 17);
 });
 
 test("typed times are local, and a time of day is the nearest in its direction", () => {

@@ -6,7 +6,7 @@ import { clockOf, twoDigits } from "../clock.js";
 
 /** @type {Record<string, number>} */
 const UNITS = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
-const RELATIVE = /^now(?:-(\d{1,8})([wdhms]))?$/;
+const RELATIVE = /^now(?:-(\d{1,9})([wdhms]))?$/;
 const IN_FULL = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
 const LOCAL = /^(?:(\d{4})-(\d\d?)-(\d\d?))?[ t]?(?:(\d\d?):(\d\d)(?::(\d\d))?)?$/;
 const LATEST = 4_102_444_800;
