@@ -243,8 +243,10 @@ describe("Explore", { skip }, () => {
 
     await page.route(/series/, (route) => route.fulfill({ status: 503, json: { error: "down" } }));
     await tickUntil(page.getByText("The chart is not up to date: down"));
-    await page.unroute(/series/);
-    await viewer.click("Try again");
+    // A refresh that succeeded before the click would take the button away.
+    const release = await viewer.delayReplies(/series/);
+    await page.getByRole("button", { name: "Try again" }).click();
+    await release();
     assert.ok(!(await page.locator(".banner").isVisible()));
   });
 });
