@@ -228,12 +228,6 @@ struct samples {
 /* The whole stack of a waker that was exiting. */
 #define EXITING_NAME "[exiting]"
 
-/* The events of heap profiles. */
-#define EVENT_ALLOC_BYTES "alloc-bytes"
-#define EVENT_ALLOC_COUNT "alloc-count"
-#define EVENT_LIVE_BYTES "live-bytes" /* a snapshot */
-
-#define UNIT_BYTES "bytes"
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNIT_COUNT "count"
 #define UNIT_BYTES "bytes"
@@ -397,8 +391,8 @@ struct source_text {
 #define NOTICE_UNRECORDED "unrecorded_"
 /* The beginning of the kinds that name programs whose allocations --heap could not see. */
 #define NOTICE_HEAP_UNSEEN "heap_unseen_"
-#define NOTICE_HEAP_EMPTY \
-    "heap_empty" /* why an empty live heap does not prove that nothing leaks */
+/* Why an empty live heap does not prove that nothing leaks. */
+#define NOTICE_HEAP_EMPTY "heap_empty"
 /* Why a runtime's functions were not read from its process. */
 #define NOTICE_UNKNOWN_RUNTIME "unknown_runtime"
 #define NOTICE_UNREADABLE_RUNTIME "unreadable_runtime"
@@ -446,9 +440,8 @@ struct fact {
 #define FACT_TASKS "tasks"                   /* the threads that had such a timer, sampled or not */
 #define FACT_CPU_TIME_NS "cpu_time_ns"       /* used by the target, sampled or not */
 #define FACT_SYSTEM_TIME_NS "system_time_ns" /* the part of that spent in the kernel */
-#define FACT_HEAP_OWN_NS                                                    \
-    "heap_own_ns" /* the part that --heap itself took, which has no samples \
-                   */
+/* The part that --heap itself took, which has no samples. */
+#define FACT_HEAP_OWN_NS "heap_own_ns"
 /* 1: it lacks some allocations, so the heap's peak cannot be derived again. */
 #define FACT_HEAP_IS_PARTIAL "heap_is_partial"
 #define FACT_ALL_SWITCHES                                                              \
