@@ -1,6 +1,5 @@
 #include "core/profile/file/reader.h"
 
-#include "core/profile/display_names.h"
 #include "core/profile/event_names.h"
 #include "core/profile/file/expansion.h"
 #include "core/profile/file/stack_coding.h"
@@ -314,19 +313,4 @@ bool file_reader_end(const struct file_reader *reader, struct error *err)
     return error_set(
         err, EBADMSG, "%s at byte %" PRIu64 ", before any data; copy or record the file again",
         damaged ? "damaged" : "truncated", reader->offset + (damaged ? 0 : reader->pending.size));
-}
-
-struct profile *profile_decode(const void *bytes, size_t size, struct error *err)
-{
-    struct profile *profile = profile_new();
-    struct file_reader *reader = profile ? file_reader_new(profile) : NULL;
-    bool decoded = reader
-                       ? file_reader_feed(reader, bytes, size, err) && file_reader_end(reader, err)
-                       : error_no_memory(err);
-    file_reader_free(reader);
-    if (decoded && ((profile_derive_heap(profile) && profile_set_display_names(profile)) ||
-                    error_no_memory(err)))
-        return profile;
-    profile_free(profile);
-    return NULL;
 }

@@ -16,7 +16,8 @@ bool is_hearth_file(const void *bytes, size_t size);
 struct file_reader *file_reader_new(struct profile *profile);
 void file_reader_free(struct file_reader *reader); /* accepts NULL */
 
-/* For a file that was itself compressed: that limit then follows from this size, so far. */
+/* For a file that was itself compressed: the limit of expansion.h then follows from this size,
+ * which is what has been read of it so far. */
 void file_reader_set_packed_size(struct file_reader *reader, uint64_t size);
 
 /* Fails on a foreign file, a newer version, a chunk whose checksum holds but whose contents are
@@ -26,6 +27,3 @@ bool file_reader_feed(struct file_reader *reader, const void *bytes, size_t size
     MUST_CHECK;
 /* Call when no more bytes will come. Fails if the file ended before its first event. */
 bool file_reader_end(const struct file_reader *reader, struct error *err) MUST_CHECK;
-
-/* A whole file from memory. NULL on failure. */
-struct profile *profile_decode(const void *bytes, size_t size, struct error *err);

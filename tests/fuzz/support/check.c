@@ -1,6 +1,5 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "core/profile/file/reader.h"
 #include "core/profile/file/writer.h"
 #include "core/query/tree/call_tree.h"
 #include "core/query/views/summary/summary.h"
@@ -22,7 +21,8 @@ static void check_profile(const struct profile *profile)
     SCOPED(buffer_free) struct buffer bytes = { 0 };
     require(profile->events.count, "a profile has no event", &err);
     require(profile_encode(profile, &bytes, &err), "a profile cannot be saved", &err);
-    SCOPED(profile_release) struct profile *again = profile_decode(bytes.data, bytes.size, &err);
+    SCOPED(profile_release)
+    struct profile *again = profile_load_memory(bytes.data, bytes.size, NULL, &err);
     require(again, "a saved profile cannot be opened", &err);
 
     SCOPED(summary_free) struct summary summary = { 0 };

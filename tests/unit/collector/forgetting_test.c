@@ -3,7 +3,7 @@
 #include "collector/live/forgetting.h"
 #include "collector/live/profile_stream.h"
 #include "core/base/io.h"
-#include "core/profile/file/reader.h"
+#include "core/formats/import/load.h"
 #include "core/profile/naming.h"
 
 enum { ROUNDS = 4, SAMPLES = 3000, DEPTH = 20 };
@@ -65,7 +65,8 @@ TEST(stacks_survive_and_totals_stay_exact)
 
     SCOPED(buffer_free) struct buffer bytes = { 0 };
     assert_true(lseek(fd, 0, SEEK_SET) == 0 && read_all(fd, &bytes));
-    SCOPED(profile_release) struct profile *read = profile_decode(bytes.data, bytes.size, &err);
+    SCOPED(profile_release)
+    struct profile *read = profile_load_memory(bytes.data, bytes.size, NULL, &err);
     assert_non_null(read);
     const struct samples *samples = &read->events.items[0].samples;
     assert_int_equal(samples->rows, count);

@@ -3,6 +3,7 @@
  */
 #include "tests/unit/core/every_query.h"
 
+#include "core/formats/import/load.h"
 #include "core/profile/file/writer.h"
 #include "core/profile/merge/merge.h"
 #include "core/profile/redact.h"
@@ -112,7 +113,7 @@ static struct profile *fixture_profile(const char *path)
 {
     struct error err;
     SCOPED(buffer_free) struct buffer bytes = file_in_tests(path);
-    struct profile *profile = profile_decode(bytes.data, bytes.size, &err);
+    struct profile *profile = profile_load_memory(bytes.data, bytes.size, NULL, &err);
     assert_non_null(profile);
     return profile;
 }

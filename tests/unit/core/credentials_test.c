@@ -2,7 +2,7 @@
 
 #include "core/commands/credentials.h"
 #include "core/commands/program_name.h"
-#include "core/profile/file/reader.h"
+#include "core/formats/import/load.h"
 #include "core/profile/file/writer.h"
 
 /* In a case, the secrets stand between < and >. */
@@ -148,7 +148,8 @@ TEST(a_file_that_holds_credentials_is_read_and_saved_without_them)
     struct error err;
     assert_true(profile_encode(b.profile, &bytes, &err));
 
-    SCOPED(profile_release) struct profile *read = profile_decode(bytes.data, bytes.size, &err);
+    SCOPED(profile_release)
+    struct profile *read = profile_load_memory(bytes.data, bytes.size, NULL, &err);
     assert_true(read->had_credentials);
     assert_string_equal(profile_fact_text(read, FACT_COMMAND), "app --password *** -v");
     vec_each(string, &read->strings.entries)
@@ -156,7 +157,8 @@ TEST(a_file_that_holds_credentials_is_read_and_saved_without_them)
 
     bytes.size = 0;
     assert_true(profile_encode(read, &bytes, &err));
-    SCOPED(profile_release) struct profile *again = profile_decode(bytes.data, bytes.size, &err);
+    SCOPED(profile_release)
+    struct profile *again = profile_load_memory(bytes.data, bytes.size, NULL, &err);
     assert_false(again->had_credentials);
 }
 

@@ -4,6 +4,7 @@
 #include "tests/unit/core/every_query.h"
 
 #include "core/base/cursor.h"
+#include "core/formats/import/load.h"
 #include "core/profile/file/format.h"
 
 static const char *const paths[] = { "fixtures/version1.hearth", "fixtures/version1-wall.hearth" };
@@ -32,7 +33,7 @@ static struct profile *open_or_refuse(const uint8_t *bytes, size_t size)
     struct error err = { 0 };
     SCOPED(free_pointer) uint8_t *tight = malloc(size + !size); /* so that ASan sees an overrun */
     assert_non_null(tight);
-    struct profile *profile = profile_decode(memcpy(tight, bytes, size), size, &err);
+    struct profile *profile = profile_load_memory(memcpy(tight, bytes, size), size, NULL, &err);
     assert_true(profile || err.text[0]);
     return profile;
 }

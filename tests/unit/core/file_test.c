@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "core/base/cursor.h"
+#include "core/formats/import/load.h"
 #include "core/profile/builder.h"
 #include "core/profile/file/format.h"
 #include "core/profile/file/reader.h"
@@ -129,8 +130,10 @@ TEST(every_table_survives_even_when_it_spans_chunks)
     SCOPED(buffer_free) struct buffer rounds = { 0 }, whole = { 0 };
     SCOPED(profile_release) struct profile *written = write_in_rounds(&rounds, CHUNK_MAX_ROWS / 2);
     assert_true(profile_encode(written, &whole, &err));
-    SCOPED(profile_release) struct profile *a = profile_decode(rounds.data, rounds.size, &err);
-    SCOPED(profile_release) struct profile *b = profile_decode(whole.data, whole.size, &err);
+    SCOPED(profile_release)
+    struct profile *a = profile_load_memory(rounds.data, rounds.size, NULL, &err);
+    SCOPED(profile_release)
+    struct profile *b = profile_load_memory(whole.data, whole.size, NULL, &err);
     assert_same_profile(written, a);
     assert_same_profile(written, b);
     assert_int_equal(a->ending, PROFILE_WHOLE);
@@ -150,7 +153,7 @@ TEST(every_prefix_is_a_profile_that_knows_it_is_unfinished)
     assert_int_equal(read->ending, PROFILE_WHOLE);
     assert_same_profile(written, read);
     file_reader_free(reader);
-    assert_null(profile_decode(file.data, 20, &err));
+    assert_null(profile_load_memory(file.data, 20, NULL, &err));
     assert_contains(err.text, "truncated at byte 20");
 }
 
@@ -162,7 +165,8 @@ TEST(a_flipped_byte_never_passes_as_a_whole_file)
     size_t max_rows = 0;
     for (size_t i = 0; i < file.size; i++) {
         file.data[i] ^= 0x10;
-        SCOPED(profile_release) struct profile *read = profile_decode(file.data, file.size, &err);
+        SCOPED(profile_release)
+        struct profile *read = profile_load_memory(file.data, file.size, NULL, &err);
         file.data[i] ^= 0x10;
         assert_true(!read || (read->ending != PROFILE_WHOLE && read->ending_offset <= i));
         max_rows = read ? MAX(max_rows, total_rows(read)) : max_rows;
@@ -181,11 +185,12 @@ TEST(unknown_chunks_are_skipped_and_a_newer_version_is_named)
     buffer_add(&later, file.data, FILE_HEADER_SIZE);
     buffer_add(&later, chunk, sizeof chunk - 1);
     buffer_add(&later, file.data + FILE_HEADER_SIZE, file.size - FILE_HEADER_SIZE);
-    SCOPED(profile_release) struct profile *read = profile_decode(later.data, later.size, &err);
+    SCOPED(profile_release)
+    struct profile *read = profile_load_memory(later.data, later.size, NULL, &err);
     assert_same_profile(written, read);
 
     later.data[FILE_MAGIC_SIZE] = 9;
-    assert_null(profile_decode(later.data, later.size, &err));
+    assert_null(profile_load_memory(later.data, later.size, NULL, &err));
     assert_contains(err.text, "format version 9");
 }
 
@@ -202,7 +207,7 @@ TEST(an_id_beyond_its_table_is_refused)
         else
             p->stacks.items[2].caller = 2;
         assert_true(profile_encode(p, &file, &err));
-        assert_null(profile_decode(file.data, file.size, &err));
+        assert_null(profile_load_memory(file.data, file.size, NULL, &err));
         assert_contains(err.text, "breaks the .hearth format");
     }
 }
