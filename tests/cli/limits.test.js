@@ -92,10 +92,12 @@ const exported = (input, format, ...flags) =>
 
 test("an export that its viewer could not open is refused with a range that fits", () => {
   const jumping = recursion(200, undefined, (i) => (i % 2 ? 199 : 0));
+  const wordy = recursion(50, (i) => `${i}`.padEnd(2000, "x"));
   const wall = join(projectRoot, "tests/fixtures/version1-wall.hearth");
   for (const [input, format, limit] of [
     [jumping, "trace", 1_000_000],
     [jumping, "speedscope", 20_000],
+    [wordy, "speedscope", 50_000],
     [wall, "trace", 20_000],
   ]) {
     const limited = (...flags) => exported(input, format, "--max-size", `${limit}`, ...flags);

@@ -4,6 +4,9 @@
 #include "core/query/views/time/timed_rows.h"
 
 #include <errno.h>
+#include <math.h>
+
+#define NEVER INT64_MAX
 
 enum { NS_TO_SECONDS_DECIMALS = 9 };
 
@@ -43,6 +46,60 @@ bool size_by_time_add(struct size_by_time *size, int64_t time, uint64_t bytes)
     while (size->total > size->limit)
         size->total -= size->bins.items[--size->fitting];
     return bin < size->fitting;
+}
+
+static bool fill_with_never(i64_vec *times, size_t count)
+{
+    if (!vec_resize(times, count))
+        return false;
+    vec_each(time, times)
+        *time = NEVER;
+    return true;
+}
+
+static void keep_earlier(int64_t *first, int64_t time)
+{
+    *first = MIN(*first, time);
+}
+
+bool size_by_time_add_tables(struct size_by_time *size, const struct call_tree *tree,
+                             struct table_bytes bytes)
+{
+    const struct profile *profile = tree->profile;
+    const int64_t *times = tree->event->samples.time;
+    /* When each is first needed. */
+    SCOPED(vec_release) i64_vec nodes = { 0 }, frames = { 0 }, functions = { 0 };
+    SCOPED(vec_release) u64_vec file_bytes = { 0 }; /* by function: of its longest */
+    if (!fill_with_never(&nodes, tree->nodes.count) ||
+        !fill_with_never(&frames, profile->frames.count) ||
+        !fill_with_never(&functions, profile->functions.count) ||
+        !vec_resize(&file_bytes, profile->functions.count))
+        return false;
+    vec_each(row, &tree->rows)
+        keep_earlier(&nodes.items[call_tree_node_of_row(tree, *row)],
+                     times ? clamp_time(times[*row]) : 0);
+    for (size_t id = nodes.count; id-- > 1;) {
+        const struct call_node *node = &tree->nodes.items[id];
+        keep_earlier(&nodes.items[node->parent], nodes.items[id]);
+        keep_earlier(&frames.items[node->frame], nodes.items[id]);
+        size_by_time_add(size, nodes.items[id], bytes.node);
+    }
+    for (frame_id id = 0; id < frames.count; id++) {
+        const struct frame *frame = &profile->frames.items[id];
+        if (frames.items[id] == NEVER)
+            continue;
+        keep_earlier(&functions.items[frame->function], frames.items[id]);
+        uint64_t *longest = &file_bytes.items[frame->function];
+        *longest = MAX(*longest, profile_string_size(profile, frame->file));
+        size_by_time_add(size, frames.items[id], bytes.frame);
+    }
+    for (function_id id = 0; id < functions.count; id++) {
+        const char *name = profile_string(profile, profile->functions.items[id].name);
+        if (functions.items[id] != NEVER)
+            size_by_time_add(size, functions.items[id],
+                             bytes.function + json_size_bound(name) + file_bytes.items[id]);
+    }
+    return true;
 }
 
 bool size_by_time_check(const struct size_by_time *size, const char *viewer, struct error *err)
@@ -86,5 +143,14 @@ uint64_t json_size_bound(const char *text)
     uint64_t size = QUOTES;
     for (; *text; text++)
         size += *text >= ' ' && *text <= '~' && !strchr("\"\\", *text) ? 1 : LONGEST_ESCAPE;
+    return size;
+}
+
+uint64_t json_number_size(double value)
+{
+    enum { DIGIT_AND_COMMA = 2, LONGEST = 24 };
+    uint64_t size = DIGIT_AND_COMMA + (value < 0);
+    for (double rest = fabs(value); rest >= 10 && size < LONGEST; size++)
+        rest /= 10;
     return size;
 }

@@ -23,6 +23,15 @@ bool size_by_time_begin(struct size_by_time *size, const struct call_tree *tree,
 void size_by_time_free(struct size_by_time *size);
 /* Returns false if the time is past what fits, so that later ones need not be added. */
 bool size_by_time_add(struct size_by_time *size, int64_t time, uint64_t bytes);
+/* What a format's shared tables take for each call node, and for each distinct frame and function
+ * of the nodes. A function's name and file are added to that. */
+struct table_bytes {
+    uint64_t node, frame, function;
+};
+
+/* Adds each at the time of the first sample that needs it. Returns false if memory runs out. */
+bool size_by_time_add_tables(struct size_by_time *size, const struct call_tree *tree,
+                             struct table_bytes bytes) MUST_CHECK;
 /* Fails with EINVAL unless everything fits. `viewer` is the program that opens the format. */
 bool size_by_time_check(const struct size_by_time *size, const char *viewer, struct error *err)
     MUST_CHECK;
@@ -38,3 +47,5 @@ bool stack_depths(const struct profile *profile, u32_vec *depths) MUST_CHECK;
 
 /* Returns the length of a name as a JSON string, or more. */
 uint64_t json_size_bound(const char *text);
+/* Returns the length of a whole number with a comma after it. */
+uint64_t json_number_size(double value);

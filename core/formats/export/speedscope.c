@@ -1,5 +1,4 @@
 /* speedscope's own format: one sampled profile for each thread, in the order of time. */
-#include "core/base/text.h"
 #include "core/formats/export/export.h"
 
 #include <stdio.h>
@@ -124,13 +123,14 @@ static bool write_speedscope(const struct export_job *job, struct sink *out)
 
 static bool check_size(struct export_job *job, const struct profile *profile, struct error *err)
 {
-    enum { RUN_BYTES = 16, THREAD_BYTES = 300 };
+    enum { RUN_BYTES = 16, THREAD_BYTES = 300, FUNCTION_BYTES = 40 };
     const struct call_tree *tree = &job->tree;
     const int64_t *times = tree->event->samples.time;
     SCOPED(size_by_time_free) struct size_by_time size = { 0 };
-    if (!size_by_time_begin(&size, tree, &job->selection, job->max_bytes))
+    if (!size_by_time_begin(&size, tree, &job->selection, job->max_bytes) ||
+        !size_by_time_add_tables(&size, tree, (struct table_bytes){ .function = FUNCTION_BYTES }))
         return error_no_memory(err);
-    uint64_t frame_bytes = strlen(decimal_text((int64_t)profile->functions.count, 0).text) + 1;
+    uint64_t frame_bytes = json_number_size((double)profile->functions.count);
     vec_each(group, &tree->groups) {
         uint64_t heading = THREAD_BYTES;
         for (uint32_t next = group->first_row; next < group->end_row; heading = 0) {
