@@ -13,8 +13,8 @@ static const struct option_spec output_options[] = {
       "the output's name." },
     { OPT_OUTPUT, 'o', "FILE", "Where to write, or - for standard output." },
     { OPT_MAX_SIZE, 0, "SIZE",
-      "Refuse a larger trace or speedscope file, or more than this of very deep frames in folded "
-      "or pprof (default 500M)." },
+      "Refuse a larger trace, firefox or speedscope file, or more than this of very deep frames "
+      "in folded or pprof (default 500M)." },
     { 0 },
 };
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { hearth, hearthOk, projectRoot, scratch } from "../support/hearth.js";
 import { assertRefused, eventsOf, save } from "../support/imports.js";
 import { zstdBlock, zstdStart } from "../support/perf_writer.js";
@@ -99,13 +99,19 @@ test("an export that its viewer could not open is refused with a range that fits
     [jumping, "speedscope", 20_000],
     [wordy, "speedscope", 50_000],
     [wall, "trace", 20_000],
+    [deep, "firefox", 100_000],
+    [wordy, "firefox", 50_000],
+    [wall, "firefox", 20_000],
   ]) {
     const limited = (...flags) => exported(input, format, "--max-size", `${limit}`, ...flags);
     const { status, stdout, stderr } = limited();
     assert.ok(status !== 0 && stdout === "", format);
-    const part = limited("--time", /such as --time ([\d.]+,[\d.]+), or raise/.exec(stderr)[1]);
-    assert.equal(part.status, 0, part.stderr);
-    const size = part.stdout.length;
+    const range = /such as --time ([\d.]+,[\d.]+), or raise/.exec(stderr)[1];
+    const output = join(scratch(), "part");
+    const flags = ["--format", format, "--max-size", `${limit}`, "--time", range];
+    hearthOk(["export", "-i", input, "-o", output, ...flags]);
+    const part = readFileSync(output);
+    const size = (format === "firefox" ? gunzipSync(part) : part).length;
     assert.ok(size > limit / 3 && size <= limit, `${format}: ${size}`);
   }
   const wild = recursion(6000, undefined, (i) => (i % 2 ? 5999 : 0));

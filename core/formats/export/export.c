@@ -148,3 +148,15 @@ uint32_t export_busiest_group(const struct export_job *job)
     }
     return busiest;
 }
+
+int64_t export_group_start(const struct export_job *job, size_t index)
+{
+    const struct call_tree *tree = &job->tree;
+    const struct call_group *group = &tree->groups.items[index];
+    struct state_track track = state_track_of(&job->tracks, index);
+    int64_t start = track.intervals.count ? track.intervals.items[0].time : INT64_MAX;
+    const int64_t *times = tree->event->samples.time;
+    for (uint32_t i = group->first_row; times && i < group->end_row; i++)
+        start = MIN(start, times[tree->rows.items[i]]);
+    return start == INT64_MAX ? 0 : start;
+}

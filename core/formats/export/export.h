@@ -57,3 +57,5 @@ bool export_has_unit(const struct export_job *job, const char *unit);
 const char *export_title(const struct export_job *job);
 /* The index of the group that a viewer should open on. */
 uint32_t export_busiest_group(const struct export_job *job);
+/* Returns the time of a group's first sample or state, or 0. */
+int64_t export_group_start(const struct export_job *job, size_t index);

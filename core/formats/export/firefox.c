@@ -128,6 +128,13 @@ static void write_meta(struct writer *w)
     jw_end_object(json);
 }
 
+/* Without them, the viewer draws a thread as busy through the gaps between its samples. */
+static bool has_cpu_deltas(const struct writer *w)
+{
+    const struct samples *samples = &w->tree->event->samples;
+    return samples->time && w->cpu_scale > 0 && !samples->duration;
+}
+
 static void write_samples(struct writer *w, const struct call_group *group)
 {
     const struct call_tree *tree = w->tree;
@@ -156,8 +163,7 @@ static void write_samples(struct writer *w, const struct call_group *group)
             jw_double(json, NULL, (double)samples->weight[rows[i]] * w->weight_scale);
     }
     jw_end_array(json);
-    /* Without this, the viewer draws a thread as busy through the gaps between its samples. */
-    if (samples->time && w->cpu_scale > 0 && !samples->duration) {
+    if (has_cpu_deltas(w)) {
         jw_array(json, "threadCPUDelta");
         for (uint32_t i = group->first_row; i < group->end_row; i++)
             jw_double(json, NULL, round((double)samples->weight[rows[i]] * w->cpu_scale));
@@ -226,8 +232,63 @@ static bool write_firefox(const struct export_job *job, struct sink *out)
     return true;
 }
 
+static void measure_samples(const struct writer *w, struct size_by_time *size)
+{
+    /* A scaled weight has the stored one's digits, and a point and zeros or an exponent. */
+    enum { SCALING_BYTES = 5, MADE_UP_TIME_BYTES = 17 };
+    const struct samples *samples = &w->tree->event->samples;
+    uint64_t stack_bytes = json_number_size((double)w->tree->nodes.count);
+    vec_each(row, &w->tree->rows) {
+        int64_t time = samples->time ? samples->time[*row] : 0;
+        double weight = (double)samples->weight[*row];
+        uint64_t bytes =
+            stack_bytes + (samples->time ? firefox_time_size(time) : MADE_UP_TIME_BYTES);
+        bytes += w->counts_samples ? json_number_size(samples_count_at(samples, *row))
+                                   : json_number_size(weight) + SCALING_BYTES;
+        bytes += has_cpu_deltas(w) ? json_number_size(round(weight * w->cpu_scale)) : 0;
+        size_by_time_add(size, time, bytes);
+    }
+}
+
+static void measure_thread(const struct export_job *job, size_t index, struct size_by_time *size)
+{
+    enum { THREAD_BYTES = 600 };
+    const struct call_tree *tree = &job->tree;
+    const struct call_group *group = &tree->groups.items[index];
+    uint64_t names = group->latest_thread
+                         ? json_size_bound(group_thread_name(tree->profile, group)) +
+                               json_size_bound(group_program_name(tree->profile, group))
+                         : 2 * json_size_bound(export_title(job));
+    size_by_time_add(size, export_group_start(job, index), THREAD_BYTES + names);
+    firefox_measure_markers(job, index, size);
+}
+
+/* The viewer unpacks the file, so the limit is on the JSON. */
+static bool check_size(struct export_job *job, const struct profile *profile, struct error *err)
+{
+    (void)profile;
+    enum { META_BYTES = 2600 }; /* with the keys of the tables */
+    const struct call_tree *tree = &job->tree;
+    SCOPED(size_by_time_free) struct size_by_time size = { 0 };
+    if (!size_by_time_begin(&size, tree, &job->selection, job->max_bytes) ||
+        !firefox_measure_tables(tree, &size))
+        return error_no_memory(err);
+    size_by_time_add(&size, 0, META_BYTES + json_size_bound(export_title(job)));
+    for (size_t i = 0; i < tree->groups.count; i++)
+        measure_thread(job, i, &size);
+    if (tree->spans.states) {
+        firefox_measure_spans(tree, &size);
+    } else {
+        struct writer w = { job, tree };
+        choose_weights(&w);
+        measure_samples(&w, &size);
+    }
+    return size_by_time_check(&size, "the Firefox Profiler", err);
+}
+
 const struct exporter firefox_exporter = {
     .name = "firefox",
+    .prepare = check_size,
     .write = write_firefox,
     .suffix = ".firefox.json.gz",
     .media_type = "application/gzip",

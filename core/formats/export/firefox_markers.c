@@ -76,3 +76,15 @@ void firefox_write_markers(const struct export_job *job, size_t group, uint32_t 
            write_wakeup_data(job->tree.profile, wakeup, json));
     jw_end_object(json);
 }
+
+void firefox_measure_markers(const struct export_job *job, size_t group, struct size_by_time *size)
+{
+    enum { STATE_BYTES = 78, CAUSE_BYTES = 50, WAKEUP_BYTES = 60 };
+    struct state_track track = state_track_of(&job->tracks, group);
+    vec_each(interval, &track.intervals)
+        size_by_time_add(size, interval->time, STATE_BYTES + (interval->stack ? CAUSE_BYTES : 0));
+    vec_each(wakeup, &track.wakeups) {
+        struct thread_label waker = thread_label(job->tree.profile, wakeup->waker);
+        size_by_time_add(size, wakeup->time, WAKEUP_BYTES + json_size_bound(waker.text));
+    }
+}

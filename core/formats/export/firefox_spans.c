@@ -63,3 +63,25 @@ bool firefox_write_spans(const struct export_job *job, const struct call_group *
     JSON_COLUMN(json, "threadCPUDelta", piece, &pieces, jw_int, piece->ran_before);
     return true;
 }
+
+void firefox_measure_spans(const struct call_tree *tree, struct size_by_time *size)
+{
+    enum { LENGTH_BYTES = 20, ENDING_BYTES = 16 }; /* the columns other than the time and a stack */
+    const struct samples *samples = &tree->event->samples;
+    uint64_t piece_bytes = json_number_size((double)tree->nodes.count) + LENGTH_BYTES;
+    int64_t latest = 0;
+    vec_each(group, &tree->groups) {
+        int64_t end = INT64_MAX;
+        for (uint32_t i = group->first_row; i < group->end_row; i++) {
+            uint32_t row = tree->rows.items[i];
+            int64_t time = samples->time[row];
+            uint64_t ending = time > end ? ENDING_BYTES + firefox_time_size(end) : 0;
+            size_by_time_add(size, time, ending + piece_bytes + firefox_time_size(time));
+            end = span_end(time, samples->weight[row]);
+            latest = MAX(latest, end);
+        }
+    }
+    /* A shorter range is cut into shorter pieces, so any range may have all of these. */
+    int64_t extra = MIN(MAX(tree->total.weight, 0) / NS_PER_MS, MAX_EXTRA_PIECES);
+    size_by_time_add(size, 0, (uint64_t)extra * (piece_bytes + firefox_time_size(latest)));
+}

@@ -8,3 +8,5 @@
 /* Writes the members of a thread's `samples`. False when memory runs out. */
 bool firefox_write_spans(const struct export_job *job, const struct call_group *group,
                          struct json_writer *json) MUST_CHECK;
+/* Adds at least the size of all threads' samples, but for the one that ends each thread. */
+void firefox_measure_spans(const struct call_tree *tree, struct size_by_time *size);

@@ -247,6 +247,20 @@ bool firefox_write_tables(const struct call_tree *tree, struct json_writer *json
     return !t.failed;
 }
 
+bool firefox_measure_tables(const struct call_tree *tree, struct size_by_time *size)
+{
+    enum { LIB_BYTES = 200, FRAME_BYTES = 44, FUNCTION_BYTES = 84 };
+    const struct profile *p = tree->profile;
+    vec_each(module, &p->modules)
+        size_by_time_add(size, 0,
+                         LIB_BYTES + 3 * profile_string_size(p, module->name) +
+                             2 * profile_string_size(p, module->path));
+    uint64_t node_bytes =
+        json_number_size((double)tree->nodes.count) + json_number_size((double)p->frames.count);
+    return size_by_time_add_tables(size, tree,
+                                   (struct table_bytes){ node_bytes, FRAME_BYTES, FUNCTION_BYTES });
+}
+
 static void write_category(struct json_writer *json, const char *name, const char *color)
 {
     jw_object(json, NULL);

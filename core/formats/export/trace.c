@@ -256,10 +256,7 @@ static bool check_size(const struct export_job *job, struct error *err)
         return error_no_memory(err);
     for (size_t i = 0; i < tree->groups.count; i++) {
         w.group = &tree->groups.items[i];
-        const int64_t *times = tree->event->samples.time;
-        bool has_time = times && w.group->first_row < w.group->end_row;
-        size_by_time_add(&size, has_time ? times[tree->rows.items[w.group->first_row]] : 0,
-                         THREAD_BYTES);
+        size_by_time_add(&size, export_group_start(job, i), THREAD_BYTES);
         if (!sweep(&w, true))
             return error_no_memory(err);
         measure_states(&size, state_track_of(&job->tracks, i));
