@@ -210,36 +210,47 @@ static bool add_row(struct event *into, const struct samples *from, size_t row, 
     return true;
 }
 
-bool heap_snapshot(struct event *into, const struct profile *profile, struct heap_range range)
+/* Returns false if memory runs out. */
+static bool history_begin(struct history *h, const struct profile *profile, struct heap_range range)
 {
     const struct samples *blocks = &heap_event(profile, MEASURES_ALLOCATED_BYTES)->samples;
-    const struct samples *counts = &heap_event(profile, MEASURES_ALLOCATIONS)->samples;
+    *h = (struct history){ .profile = profile,
+                           .blocks = blocks,
+                           .range = range,
+                           .row_of_free = calloc(profile->frees.count + 1, sizeof *h->row_of_free),
+                           .remaining = calloc(blocks->rows + 1, sizeof *h->remaining),
+                           .ends = calloc(profile->processes.count, sizeof *h->ends),
+                           .moments = calloc(profile->labels.count, sizeof *h->moments) };
+    return h->row_of_free && h->remaining && h->ends && h->moments && match_frees(h);
+}
+
+static bool take_snapshot(struct event *into, struct history *h)
+{
+    const struct samples *blocks = h->blocks;
+    const struct samples *counts = &heap_event(h->profile, MEASURES_ALLOCATIONS)->samples;
+    struct heap_range range = h->range;
     bool is_peak = into->measure == MEASURES_PEAK_BYTES;
-    SCOPED(history_free)
-    struct history h = { .profile = profile,
-                         .blocks = blocks,
-                         .range = range,
-                         .row_of_free = calloc(profile->frees.count + 1, sizeof *h.row_of_free),
-                         .remaining = calloc(blocks->rows + 1, sizeof *h.remaining),
-                         .ends = calloc(profile->processes.count, sizeof *h.ends),
-                         .moments = calloc(profile->labels.count, sizeof *h.moments) };
-    if (!h.row_of_free || !h.remaining || !h.ends || !h.moments || !match_frees(&h))
+    set_moments(h, MAX(range.to, INT64_MIN + 1) - 1);
+    if (is_peak && !find_peaks(h))
         return false;
-    set_moments(&h, MAX(range.to, INT64_MIN + 1) - 1);
-    if (is_peak && !find_peaks(&h))
-        return false;
-    apply_frees(&h);
+    apply_frees(h);
     for (size_t row = 0; row < blocks->rows; row++) {
-        int64_t moment = h.moments[samples_labels_at(blocks, row)];
-        bool belongs = is_peak ? makes_peak(&h, row) && h.ends[process_of(&h, row)] > moment
+        int64_t moment = h->moments[samples_labels_at(blocks, row)];
+        bool belongs = is_peak ? makes_peak(h, row) && h->ends[process_of(h, row)] > moment
                                : blocks->time[row] >= range.from;
         int64_t weight =
-            into->measure == MEASURES_LIVE_ALLOCATIONS ? counts->weight[row] : h.remaining[row];
-        if (belongs && blocks->time[row] <= moment && h.remaining[row] >= 0 &&
+            into->measure == MEASURES_LIVE_ALLOCATIONS ? counts->weight[row] : h->remaining[row];
+        if (belongs && blocks->time[row] <= moment && h->remaining[row] >= 0 &&
             !add_row(into, blocks, row, weight, range.from))
             return false;
     }
     return true;
+}
+
+bool heap_snapshot(struct event *into, const struct profile *profile, struct heap_range range)
+{
+    SCOPED(history_free) struct history h = { 0 };
+    return history_begin(&h, profile, range) && take_snapshot(into, &h);
 }
 
 bool profile_derive_heap(struct profile *profile)
@@ -250,10 +261,15 @@ bool profile_derive_heap(struct profile *profile)
         if (heap_can_derive(profile, event) && event->samples.rows)
             return true;
     profile->heap_is_derived = true;
-    vec_each(event, &profile->events)
-        if (heap_can_derive(profile, event) && heap_event(profile, event->measure) == event &&
-            !heap_snapshot(event, profile, (struct heap_range){ INT64_MIN, INT64_MAX }))
+    SCOPED(history_free) struct history h = { 0 };
+    vec_each(event, &profile->events) {
+        if (!heap_can_derive(profile, event) || heap_event(profile, event->measure) != event)
+            continue;
+        if (!h.profile && !history_begin(&h, profile, (struct heap_range){ INT64_MIN, INT64_MAX }))
             return false;
+        if (!take_snapshot(event, &h))
+            return false;
+    }
     return true;
 }
 
