@@ -74,9 +74,12 @@ static enum event_measure measure_of(const char *name, const char *unit)
  * "space" and "objects". */
 static bool is_snapshot(const char *name)
 {
-    return starts_with(name, EVENT_LIVE_BYTES) || starts_with(name, "inuse_") ||
-           starts_with(name, "space/") || starts_with(name, "objects/") ||
-           runtime_event_is_snapshot(name);
+    static const char *const starts[] = { EVENT_LIVE_BYTES, EVENT_LIVE_COUNT, EVENT_PEAK_BYTES,
+                                          "inuse_",         "space/",         "objects/" };
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(name, starts[i]))
+            return true;
+    return runtime_event_is_snapshot(name);
 }
 
 static bool is_software(const char *name)

@@ -149,3 +149,8 @@ test("what script prints opens with the same weights and units, and no new count
         assert.ok(facts.sample_is || events[0].samples === samples, name);
       }
 });
+
+test("a heap's peak is still of one moment after pprof's format, so that it is never added up", () => {
+  const peak = save(exported(fixture("version1-heap.hearth"), "pprof", "-e", "peak-bytes"));
+  assert.match(output("info", "-i", peak), /peak-bytes\/bytes: .* 83,886,080 bytes at one moment/);
+});
