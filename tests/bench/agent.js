@@ -3,9 +3,10 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
-import { check, compile, hearthPath, scratch, sleep, start } from "../support/hearth.js";
+import { compile, hearthPath, scratch, sleep, start } from "../support/hearth.js";
+import { summaryOf } from "../support/imports.js";
 import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
-import { median, printTable } from "./measure.js";
+import { cpuTimeOf, median, megabytesOf, printTable, verdict } from "./measure.js";
 
 const SECONDS = Number(process.env.BENCH_AGENT_SECONDS ?? 60);
 const EVERY = process.env.BENCH_AGENT_EVERY ?? "10";
@@ -18,32 +19,25 @@ function cpuSeconds(pid) {
   return tasks.reduce((sum, tid) => sum + ns(tid), 0) / 1e9;
 }
 
-/** With the children that it has waited for. */
-function treeCpuSeconds(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / 100;
-}
-
-const megabytes = (pid, key) =>
-  Number(new RegExp(`${key}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) /
-  1024;
-
 /** The agent also follows the execs and exits of programs outside its cgroup. */
 const machineCpuSeconds = () =>
   cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0) / 1000;
 
 async function watch(pid, spawners) {
-  const observed = () => spawners.reduce((sum, { child }) => sum + treeCpuSeconds(child.pid), 0);
+  const observed = () =>
+    spawners
+      .map(({ child }) => cpuTimeOf(child.pid))
+      .reduce((sum, { own, children }) => sum + own + children, 0);
   const before = { own: cpuSeconds(pid), observed: observed(), all: machineCpuSeconds() };
   const readings = [];
   for (const end = Date.now() + SECONDS * 1000; Date.now() < end; await sleep(500)) {
-    readings.push({ rss: megabytes(pid, "VmRSS"), fds: readdirSync(`/proc/${pid}/fd`).length });
+    readings.push({ rss: megabytesOf(pid, "VmRSS"), fds: readdirSync(`/proc/${pid}/fd`).length });
   }
   return {
     own: cpuSeconds(pid) - before.own,
     observed: observed() - before.observed,
     all: machineCpuSeconds() - before.all,
-    peak: megabytes(pid, "VmHWM"),
+    peak: megabytesOf(pid, "VmHWM"),
     readings,
   };
 }
@@ -57,8 +51,7 @@ function printResults({ own, observed, all, peak, readings }, folder) {
     );
   const byQuarter = (key, digits) =>
     [0, 1, 2, 3].map((n) => quarter(key, n).toFixed(digits)).join(", ");
-  const verdict = (aim, isMet) => `${aim}, ${isMet ? "met" : "MISSED"}`;
-  const info = JSON.parse(check(hearthPath, ["info", "--json", "-i", folder]).stdout);
+  const info = summaryOf(folder);
   const sizes = readdirSync(folder)
     .filter((name) => name.endsWith(".hearth"))
     .map((name) => statSync(join(folder, name)).size);

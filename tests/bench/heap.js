@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { EXACT, heapOf } from "../support/heap.js";
 import { check, compile, hearthPath, lacks, projectRoot, scratch } from "../support/hearth.js";
 import { valueOfAll } from "../support/odd_profile.js";
-import { median, printTable, ROUNDS } from "./measure.js";
+import { median, printTable, ROUNDS, verdict } from "./measure.js";
 
 const SQL = `CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 100000)
   SELECT i, printf('%08x', i * 2654435761 % 4294967296) AS s FROM n;
@@ -58,7 +58,7 @@ function slowdown() {
       name,
       percent(median(shares)),
       `${percent(Math.min(...shares))} to ${percent(Math.max(...shares))}`,
-      name === "--heap" ? `5% and 1/10 of heaptrack's, ${isMet ? "met" : "MISSED"}` : "",
+      name === "--heap" ? verdict("5% and 1/10 of heaptrack's", isMet) : "",
     ]),
   );
 }

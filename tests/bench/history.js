@@ -7,32 +7,27 @@ import { sendSegments, simulate, writePprofs } from "../support/fleet.js";
 import { check, lacks, scratch } from "../support/hearth.js";
 import { getSeries, HOUR, MINUTE, postMerge, rollUp, SECOND } from "../support/history.js";
 import { newStore, serveStore } from "../support/team.js";
-import { measure, median, printRatios, printTable, ROUNDS } from "./measure.js";
+import { cpuTimeOf, measure, median, printRatios, printTable, ROUNDS } from "./measure.js";
 
 const HOSTS = Math.ceil(100 * Number(process.env.BENCH_SCALE ?? 1));
 const LAST_HOUR = Date.parse("2024-03-01T14:00:00Z");
 const END = LAST_HOUR + HOUR - 3 * MINUTE; // so that no range is just one roll-up
 const FIRST = END - 10 * HOUR;
 const PPROF_MINUTES = Number(process.env.BENCH_PPROF_MINUTES ?? 2);
-const TICKS_PER_SECOND = 100;
 
 const fleet = (from, to) => ({ hosts: HOSTS, from, to });
 
 /** With that of the children that read its segments. */
 function cpuSeconds({ server }) {
   const { pid } = server.child;
-  const read = (path) => readFileSync(`/proc/${path}`, "utf8");
   const children = readdirSync(`/proc/${pid}/task`).flatMap((tid) => {
     try {
-      return read(`${pid}/task/${tid}/children`).split(" ").filter(Boolean);
+      return readFileSync(`/proc/${pid}/task/${tid}/children`, "utf8").split(" ").filter(Boolean);
     } catch {
       return []; // the thread has ended
     }
   });
-  const ticks = [pid, ...children].flatMap((id) =>
-    read(`${id}/stat`).split(") ")[1].split(" ").slice(11, 15),
-  );
-  return ticks.reduce((sum, count) => sum + Number(count), 0) / TICKS_PER_SECOND;
+  return [pid, ...children].map(cpuTimeOf).reduce((sum, time) => sum + time.own + time.children, 0);
 }
 
 async function seconds(work) {

@@ -17,6 +17,19 @@ export function measure(command, { around = [], ...options } = {}) {
   return JSON.parse(readFileSync(figuresFile, "utf8"));
 }
 
+/** In seconds, of a running process: its `own`, and that of the `children` that it has waited for. */
+export function cpuTimeOf(pid) {
+  const TICKS_PER_SECOND = 100;
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  const seconds = (at) => (Number(fields[at]) + Number(fields[at + 1])) / TICKS_PER_SECOND;
+  return { own: seconds(11), children: seconds(13) };
+}
+
+/** The key is VmRSS for a running process's memory, or VmHWM for its peak. */
+export const megabytesOf = (pid, key) =>
+  new RegExp(`${key}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1024;
+
+export const verdict = (aim, isMet) => `${aim}, ${isMet ? "met" : "MISSED"}`;
 export const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 const brief = (value) => String(Number(value.toPrecision(3)));
 const fraction = (ratio) => (ratio < 1 ? `1/${brief(1 / ratio)}` : brief(ratio));
@@ -36,8 +49,8 @@ export function printRatios(title, peer, rows) {
     const ratios = pairs.map(([ours, theirs]) => ours / theirs);
     const sides = [0, 1].map((side) => `${brief(median(pairs.map((pair) => pair[side])))} ${unit}`);
     const spread = `${fraction(Math.min(...ratios))} to ${fraction(Math.max(...ratios))}`;
-    const verdict = aim ? `${fraction(aim)}, ${median(ratios) <= aim ? "met" : "MISSED"}` : "";
-    return [name, ...sides, fraction(median(ratios)), spread, verdict];
+    const against = aim ? verdict(fraction(aim), median(ratios) <= aim) : "";
+    return [name, ...sides, fraction(median(ratios)), spread, against];
   });
   printTable(title, ["Figure", "hearth", peer, "Ratio", "Spread", "Aim"], cells);
 }

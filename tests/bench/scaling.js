@@ -1,19 +1,13 @@
 // What loading and querying 100M samples costs, beside 10M. The server needs about 5 GB.
-import { readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { skip } from "../support/browser.js";
-import { printRatios, ROUNDS } from "./measure.js";
+import { cpuTimeOf, megabytesOf, printRatios, ROUNDS } from "./measure.js";
 import { makeProfiles, openInHearth, QUERIES, withColdServer } from "./viewer.js";
 
 const SAMPLES = Number(process.env.BENCH_SAMPLES ?? 1e8);
 const MS_IN_A_TICK = 10;
 
-function cpuMs(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[11]) + Number(fields[12])) * MS_IN_A_TICK;
-}
-
-const peakMb = (pid) =>
-  /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1024;
+const cpuMs = (pid) => 1000 * cpuTimeOf(pid).own;
 
 /** The queries follow each other on one server, as they would for a user. */
 async function costsOf(file) {
@@ -24,7 +18,7 @@ async function costsOf(file) {
       await time(query);
       figures[query] = Math.max(cpuMs(pid) - before, MS_IN_A_TICK);
     }
-    return { cpu: { ...figures, all: cpuMs(pid) }, peak: peakMb(pid) };
+    return { cpu: { ...figures, all: cpuMs(pid) }, peak: megabytesOf(pid, "VmHWM") };
   });
   return { ...costs, page: skip ? null : await openInHearth(file) };
 }

@@ -1,9 +1,9 @@
 // A hundred people look at a store of 10,000 profiles at once.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { check, projectRoot, scratch, sleep } from "../support/hearth.js";
 import { newStore, serveStore } from "../support/team.js";
-import { median, printRatios, printTable, ROUNDS } from "./measure.js";
+import { median, megabytesOf, printRatios, printTable, ROUNDS } from "./measure.js";
 
 const [FEW, MANY, VIEWERS, SECONDS] = [100, 10_000, 100, 60];
 const CACHE_MB = 128;
@@ -51,8 +51,7 @@ async function listMs(team, query) {
   return median(times);
 }
 
-const residentMb = ({ server }) =>
-  /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${server.child.pid}/status`, "utf8"))[1] / 1024;
+const residentMb = ({ server }) => megabytesOf(server.child.pid, "VmRSS");
 
 async function idsOf(team, search) {
   const ids = [];

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { apiOf, serve } from "../support/api.js";
 import { launchFullBrowser, openPage, skip } from "../support/browser.js";
 import { check, hearthOk, projectRoot, scratch } from "../support/hearth.js";
-import { median, printRatios, printTable, ROUNDS } from "./measure.js";
+import { median, printRatios, printTable, ROUNDS, verdict } from "./measure.js";
 
 const STACKS = 150_000;
 const LATENCY_MS = 100;
@@ -160,10 +160,7 @@ export async function viewer() {
   ]);
 
   const distant = (figure) => median(rounds.map((round) => round.distant[figure]));
-  const against = (figure, aim) => [
-    String(distant(figure)),
-    `${aim}, ${distant(figure) <= aim ? "met" : "MISSED"}`,
-  ];
+  const against = (figure, aim) => [String(distant(figure)), verdict(aim, distant(figure) <= aim)];
   printTable(
     `First paint with ${LATENCY_MS} ms of latency`,
     ["Figure", "hearth", "Aim"],
@@ -197,7 +194,7 @@ export async function viewer() {
   ].map(([name, before, after, aim]) => {
     const ratio = median(after) / median(before);
     const figures = [before, after].map((values) => median(values).toFixed(0));
-    return [name, ...figures, ratio.toFixed(1), `${aim}, ${ratio <= aim ? "met" : "MISSED"}`];
+    return [name, ...figures, ratio.toFixed(1), verdict(aim, ratio <= aim)];
   });
   printTable("With ten times the samples", ["Figure", "1M", "10M", "Ratio", "Aim"], rows);
 }
