@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { infoOf, segmentsIn, startAgent, startTarget } from "../support/agent.js";
+import { segmentsIn, startAgent, startTarget } from "../support/agent.js";
 import {
   check,
   compile,
@@ -20,6 +20,7 @@ import {
   until,
   users,
 } from "../support/hearth.js";
+import { summaryOf } from "../support/imports.js";
 import { lacksCgroups, makeCgroup } from "../support/own_processes.js";
 import { exportFolded, foldedLines, fromStart, Profile } from "../support/profile.js";
 
@@ -74,7 +75,10 @@ for (const user of users) {
     await agent.waitForSegments(3);
     const before = segmentsIn(agent.folder).length;
     assert.equal(await agent.stop("SIGTERM"), 0);
-    const segments = segmentsIn(agent.folder).map((each) => ({ ...each, info: infoOf(each.file) }));
+    const segments = segmentsIn(agent.folder).map((each) => ({
+      ...each,
+      info: summaryOf(each.file),
+    }));
     assert.ok(segments.length > before, "the last one is kept");
 
     for (const [i, { file, start, id, info }] of segments.slice(0, -1).entries()) {
@@ -163,7 +167,7 @@ test("names stay right after they were forgotten", { skip: lacksCgroups }, async
   const counts = new Map();
   await until(() => {
     for (const { file } of segmentsIn(agent.folder).filter(({ file }) => !counts.has(file)))
-      counts.set(file, infoOf(file).processes);
+      counts.set(file, summaryOf(file).processes);
     return [...counts.values()].reduce((sum, count) => sum + count, 0) > 200;
   }, "200 processes");
   await agent.waitForSegments(2);
@@ -209,7 +213,7 @@ test("a recording that forgets its stacks is still one profile", () => {
     "1100",
     `${depth}`,
   ]);
-  const { samples } = infoOf(file).events[0];
+  const { samples } = summaryOf(file).events[0];
   assert.match(stderr, new RegExp(`wrote ${samples} cpu-clock samples`));
   const flat = ["--event", "cpu-clock", "--value", "samples", "--focus", "scattered"];
   assert.ok(foldedLines(exportFolded(file, flat))[0].value > samples / 2);

@@ -4,8 +4,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
-import { infoOf, segmentsIn, startAgent } from "../support/agent.js";
+import { segmentsIn, startAgent } from "../support/agent.js";
 import { hearth, lacksNamespaces, scratch, start, until } from "../support/hearth.js";
+import { summaryOf } from "../support/imports.js";
 import { newStore, serveStore } from "../support/team.js";
 
 const team = await serveStore(null, newStore());
@@ -50,7 +51,7 @@ async function startProxy(t, mode = "open") {
 function factsOf(body) {
   const file = join(scratch(), "segment.hearth");
   writeFileSync(file, body);
-  return infoOf(file).facts;
+  return summaryOf(file).facts;
 }
 
 const bodiesIn = (folder) => segmentsIn(folder).map(({ file }) => readFileSync(file));

@@ -1,7 +1,7 @@
 // Starts an agent on processes or a cgroup of the test's own, and reads its folder.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { hearthOk, hearthPath, scratch, start, until } from "./hearth.js";
+import { hearthPath, scratch, start, until } from "./hearth.js";
 
 /** Returns [{ file, name, start, ms, id }] in the order of names. `start` is a BigInt. */
 export function segmentsIn(folder) {
@@ -11,8 +11,6 @@ export function segmentsIn(folder) {
     return id ? [{ file: join(folder, name), name, start: BigInt(start), ms: Number(ms), id }] : [];
   });
 }
-
-export const infoOf = (file) => JSON.parse(hearthOk(["info", "--json", "-i", file]).stdout);
 
 /** Starts a program that lasts until the test ends, and returns its pid as text. */
 export function startTarget(t, program, args, options) {

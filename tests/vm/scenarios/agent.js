@@ -1,7 +1,8 @@
 // The agent on its default target, the whole machine, which no test records on the host.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { infoOf, segmentsIn } from "../../support/agent.js";
+import { segmentsIn } from "../../support/agent.js";
+import { summaryOf } from "../../support/imports.js";
 import { fromStart, Profile } from "../../support/profile.js";
 import { ON_LAST_CPU } from "../checks.js";
 
@@ -20,7 +21,7 @@ export default (scenario, machine) => {
     const folder = join(job.folder, "history");
     const segments = segmentsIn(folder);
     assert.ok(segments.length >= 2);
-    assert.equal(infoOf(segments[0].file).facts.command, "all CPUs");
+    assert.equal(summaryOf(segments[0].file).facts.command, "all CPUs");
     const ofService = new Profile(folder, ["--label", "service=work.service"]);
     ofService.assertPath("heavy", fromStart("main;work;heavy"), 5);
     const all = new Profile(folder);
