@@ -55,10 +55,7 @@ static bool open_history(struct history *history, const char *path, struct error
  * valid is left for the command to refuse. */
 static size_t find_range_texts(const struct args *args, const char *texts[MAX_RANGES])
 {
-    const char *common = NULL;
-    vec_each(given, &args->given)
-        if (given->spec->is_selector && strcmp(option_name(given->spec->id), "time") == 0)
-            common = given->value;
+    const char *common = args_value(args, OPT_TIME, NULL);
     texts[0] = args_value(args, OPT_BASE_TIME, common);
     texts[1] = args_value(args, OPT_NEW_TIME, common);
     for (size_t i = 0; i < MAX_RANGES; i++)
