@@ -66,9 +66,9 @@ static bool add_facts(struct profile *segment, const struct segment_file *file,
     return builder_check(&builder, err);
 }
 
-/* A regular expression that names a function is source too. */
 static bool keep_segment(struct agent *agent, struct profile **segment, struct error *err)
 {
+    /* Without --source a name can still hold some, such as a regular expression. */
     struct embed_limits limits = { .source = agent->settings.rotation.source_bytes };
     struct segment_file file;
     SCOPED(buffer_free) struct buffer bytes = { 0 };

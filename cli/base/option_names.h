@@ -87,8 +87,8 @@
     X(OPT_NAME, "name") \
     X(OPT_NEED_STACKS, "need-stacks") \
     X(OPT_NEW_TIME, "new-time") \
-    X(OPT_NO_BIG_NUM, "no-big-num") \
     X(OPT_NO_ARGUMENTS, "no-arguments") \
+    X(OPT_NO_BIG_NUM, "no-big-num") \
     X(OPT_NO_BPF, "no-bpf") \
     X(OPT_NO_CALL_GRAPH, "no-call-graph") \
     X(OPT_NO_CHILDREN, "no-children") \
@@ -102,6 +102,7 @@
     X(OPT_NOTES, "notes") \
     X(OPT_NS, "ns") \
     X(OPT_NULL, "null") \
+    X(OPT_OBJECTS, "objects") \
     X(OPT_OMIT, "omit") \
     X(OPT_OPEN, "open") \
     X(OPT_OUTPUT, "output") \
@@ -141,7 +142,6 @@
     X(OPT_STDIO, "stdio") \
     X(OPT_STDIO2, "stdio2") \
     X(OPT_STORE, "store") \
-    X(OPT_OBJECTS, "objects") \
     X(OPT_STORE_TIMEOUT, "store-timeout") \
     X(OPT_SUMMARY, "summary") \
     X(OPT_SWITCH_EVENTS, "switch-events") \

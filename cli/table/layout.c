@@ -13,8 +13,7 @@ enum { DEFAULT_GRAPH_DEPTH = 256 };
 const struct option_spec layout_options[] = {
     { OPT_SORT, 's', "KEYS",
       "The columns that make a row: any of comm, pid, tid, dso, symbol, cpu, srcline and cmdline, "
-      "or their "
-      "beginnings, such as sym. label:KEY is the value of that sample label." },
+      "or their beginnings, such as sym. label:KEY is the value of that sample label." },
     { OPT_SHOW_NR_SAMPLES, 'n', NULL, "Add a column with the count of samples." },
     { OPT_SHOW_TOTAL_PERIOD, 0, NULL, "Add a column with the weight, in the event's unit." },
     { OPT_CHILDREN, 0, NULL,
