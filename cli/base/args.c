@@ -287,6 +287,12 @@ bool args_size(const struct args *args, enum option_id id, uint64_t *bytes, stru
     return true;
 }
 
+bool args_lacks_unit(const struct args *args, enum option_id id)
+{
+    const char *text = args_value(args, id, NULL);
+    return text && !text[strspn(text, "0123456789.")];
+}
+
 bool args_refuse_both(const struct args *args, enum option_id one, enum option_id other,
                       struct error *err)
 {

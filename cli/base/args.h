@@ -83,6 +83,8 @@ bool args_duration(const struct args *args, enum option_id id, int64_t *ns, stru
  */
 bool args_size(const struct args *args, enum option_id id, uint64_t *bytes, struct error *err)
     MUST_CHECK;
+/* Whether the option was given as a number without a unit. */
+bool args_lacks_unit(const struct args *args, enum option_id id);
 /* Fails if both options were given. */
 bool args_refuse_both(const struct args *args, enum option_id one, enum option_id other,
                       struct error *err) MUST_CHECK;

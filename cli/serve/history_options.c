@@ -1,7 +1,6 @@
 #include "cli/serve/history_options.h"
 
 #include <errno.h>
-#include <string.h>
 
 const struct option_spec history_options[] = {
     { OPT_KEEP_SEGMENTS, 0, "TIME",
@@ -23,10 +22,9 @@ static const enum option_id keep_options[KEEP_COUNT] = { OPT_KEEP_SEGMENTS, OPT_
 /* Whoever types 30 means days, and would lose everything within the minute. */
 static bool parse_life(const struct args *args, enum option_id id, int64_t *ns, struct error *err)
 {
-    const char *text = args_value(args, id, NULL);
     if (!args_duration(args, id, ns, err))
         return false;
-    return !text || text[strspn(text, "0123456789.")] ||
+    return !args_lacks_unit(args, id) ||
            error_set(err, EINVAL, "--%s needs a unit, as in 90d or 12h", option_name(id));
 }
 

@@ -30,12 +30,12 @@ bool storage_parse(struct storage *storage, const struct args *args, struct erro
         !args_size(args, OPT_CACHE, &storage->cache_bytes, err) ||
         !args_duration(args, OPT_RETENTION, &storage->retention_ns, err))
         return false;
-    const char *retention = args_value(args, OPT_RETENTION, NULL);
-    if (retention && !storage->where.options.location)
+    bool has_retention = args_has(args, OPT_RETENTION);
+    if (has_retention && !storage->where.options.location)
         return error_set(err, EINVAL, "--retention needs --store DIR");
     /* Whoever types 30 means days, and would lose every profile within the minute. */
-    if (retention &&
-        (!retention[strspn(retention, "0123456789.")] || storage->retention_ns < NS_PER_SECOND))
+    if (has_retention &&
+        (args_lacks_unit(args, OPT_RETENTION) || storage->retention_ns < NS_PER_SECOND))
         return error_set(err, EINVAL,
                          "--retention needs a unit and a second or more, as in 90d or 12h");
     return true;
