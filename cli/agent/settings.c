@@ -131,6 +131,9 @@ static bool parse_destinations(struct agent_settings *settings, const struct arg
         return false;
     hide_tokens(args);
     settings->remote.retries = 0; /* The sender has its own pauses. */
+    /* Whoever types 30 means days or gigabytes, and would lose the folder's history at once. */
+    if (args_lacks_unit(args, OPT_KEEP))
+        return error_set(err, EINVAL, "--keep takes a size with a unit, as in 500M or 20G");
     return args_size(args, OPT_KEEP, &settings->keep_bytes, err);
 }
 

@@ -231,6 +231,7 @@ test("wrong options are explained before anything is recorded", () => {
     [[...to, "--label", "@x=1"], /--label: .*leading @/],
     [[...to, "--every", "2h"], /from 100ms to 1h/],
     [[...to, "--keep", "lots"], /--keep/],
+    [[...to, "--keep", "30"], /--keep takes a size with a unit/],
     [[...to, "sleep", "1"], /`hearth record` starts a command/],
   ]) {
     const { status, stderr } = hearth(["agent", ...flags]);
