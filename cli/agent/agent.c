@@ -7,6 +7,7 @@
 #include "cli/base/signals.h"
 #include "collector/permissions/perf_access.h"
 #include "core/base/io.h"
+#include "core/base/oom.h"
 #include "core/base/text.h"
 #include "core/profile/file/writer.h"
 
@@ -29,6 +30,8 @@ struct agent {
     int64_t stopped_at;    /* 0 while it samples */
     bool is_hurried;       /* by a signal after the stop */
     int64_t next_target_check, segments;
+    unsigned failed_allocations;
+    struct complaint about_memory;
 };
 
 static void agent_free(struct agent *agent)
@@ -146,6 +149,17 @@ static void stop_if_due(struct agent *agent, int64_t end)
         note("%s has exited", recording->recorder.description);
 }
 
+/* The other threads go on without what they had no memory for. A segment's notice says so, but a
+ * roll-up does not keep it. */
+static void warn_if_memory_ran_out(struct agent *agent)
+{
+    unsigned count = oom_process_count();
+    if (count != agent->failed_allocations && complaint_is_due(&agent->about_memory, 0))
+        say("memory ran out, so segments may lack samples or names, or be sent late; free some, or "
+            "raise the agent's limit");
+    agent->failed_allocations = count;
+}
+
 static bool keep_segments(struct agent *agent, struct error *err)
 {
     int64_t duration_ns = agent->settings.recording.duration_ns;
@@ -159,6 +173,7 @@ static bool keep_segments(struct agent *agent, struct error *err)
             return false;
         if (segment) /* A burst would otherwise keep its memory for good. */
             malloc_trim(0);
+        warn_if_memory_ran_out(agent);
         stop_if_due(agent, end);
     }
 }
@@ -198,6 +213,7 @@ static int run_agent(const struct args *args, struct error *err)
     bool is_kept = keep_segments(&agent, err);
     if (agent.sender)
         send_the_rest(&agent);
+    warn_if_memory_ran_out(&agent);
     say_end(&agent);
     return is_kept ? EXIT_SUCCESS : EXIT_FAILURE;
 }
