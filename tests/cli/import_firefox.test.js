@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import test from "node:test";
 import { serveFile } from "../support/api.js";
-import { processedProfile, VERSIONS } from "../support/firefox_writer.js";
-import { check, compile, hearthOk, projectRoot, scratch } from "../support/hearth.js";
+import { processedProfile, profileOfProgram, VERSIONS } from "../support/firefox_writer.js";
+import { compile, hearthOk, projectRoot, scratch } from "../support/hearth.js";
 import {
   assertRefused,
   eventsOf,
@@ -50,12 +50,7 @@ test("weights in milliseconds and bytes are events of their own", () => {
 
 test("addresses are named from a local binary, but not in an upload", async (t) => {
   const program = compile("inlined.cpp", ["-O1", "-g", "-no-pie", "-Wl,--build-id"]);
-  const elf = check("readelf", ["-nlsW", program]).stdout;
-  const base = Number(/LOAD +\S+ (\S+)/.exec(elf)[1]);
-  const main = Number.parseInt(/: (\w+) .* main$/m.exec(elf)[1], 16);
-  const lib = { name: "app", path: program, codeId: /Build ID: (\w+)/.exec(elf)[1] };
-  const profile = processedProfile(60, lib);
-  profile.shared.frameTable.address[4] = main - base;
+  const profile = profileOfProgram(program);
   const path = save(json(profile));
   assert.match(report(path, "sym,srcline"), /47.06% +\[\.\] main.* inlined.cpp:\d+/);
 

@@ -1,8 +1,13 @@
 // Whole commands under ASan, with each allocation and write failing in turn.
+import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { segmentsIn } from "../support/agent.js";
+import { profileOfProgram } from "../support/firefox_writer.js";
 import { writeAgentFolder } from "../support/fleet.js";
-import { hearthOk, projectRoot, scratch } from "../support/hearth.js";
+import { compile, hearthOk, projectRoot, scratch } from "../support/hearth.js";
+import { iso } from "../support/history.js";
+import { save } from "../support/imports.js";
 import { stripped } from "../support/names.js";
 import { sweepCommand } from "./rounds.js";
 
@@ -20,6 +25,7 @@ for (const [name, ...args] of [
   ["script", "script", "-i", plain],
   ["sched latency", "sched", "latency", "-i", wall],
   ["sched timehist", "sched", "timehist", "-i", wall],
+  ["sched wakers", "sched", "wakers", "-g", "-i", processes],
   ["diff", "diff", plain, plain],
   ["export with gzip", "export", "-i", wall, "--format", "firefox", "-o", "out"],
   ["export of a part", "export", "-i", plain, "--format", "hearth", "--focus", "work", "-o", "out"],
@@ -27,10 +33,12 @@ for (const [name, ...args] of [
   ["perf script's text", "import", inTests("fuzz/inputs/perf_script/odd-names"), "-o", "out"],
   ["a Firefox profile", "import", inTests("fuzz/inputs/firefox/processed"), "-o", "out"],
   ["a Chrome trace", "import", inTests("fuzz/inputs/chrome_trace/two-threads"), "-o", "out"],
+  ["a V8 heap profile", "import", inTests("fuzz/inputs/heapprofile/nested"), "-o", "out"],
   ["a JFR file", "import", inTests("fuzz/inputs/jfr/async-profiler"), "-o", "out"],
   ["a heap's peak in a range", "report", "-i", heap, "-e", "peak-bytes", "--time", "50%-100%"],
   ["a heap as pprof", "export", "-i", heap, "--format", "pprof", "-o", "out"],
   ["processes", "processes", "-i", processes],
+  ["a report by command line", "report", "-i", processes, "--sort", "cmdline"],
 ]) {
   test(name, (t) => sweepCommand(t, args));
 }
@@ -39,6 +47,20 @@ test("an agent's folder", (t) => {
   const [folder, from] = [scratch(), Date.parse("2024-03-01T03:10:00Z")];
   writeAgentFolder(folder, { from, to: from + 30_000, stacks: 5, load: 10 });
   return sweepCommand(t, ["export", "-i", folder, "--format", "folded", "-o", "out"]);
+});
+
+test("a part of an agent's folder that has a damaged segment", (t) => {
+  const [folder, from] = [scratch(), Date.parse("2024-03-01T03:10:00Z")];
+  writeAgentFolder(folder, { from, to: from + 40_000, stacks: 5, load: 10 });
+  truncateSync(segmentsIn(folder)[1].file, 100);
+  const time = `${iso(from + 5000)},${iso(from + 25_000)}`;
+  return sweepCommand(t, ["report", "-i", folder, "--time", time, "--sort", "label:service"]);
+});
+
+test("a Firefox profile whose addresses a local binary names", (t) => {
+  const program = compile("split.c", ["-O1", "-g", "-no-pie", "-Wl,--build-id"]);
+  const file = save(JSON.stringify(profileOfProgram(program)));
+  return sweepCommand(t, ["import", file, "-o", "out"]);
 });
 
 test("symbolize", (t) => {

@@ -2,13 +2,12 @@
 // right if it has what it must, or says why not.
 import { rmSync } from "node:fs";
 import { describe, test } from "node:test";
+import { startTarget } from "../support/agent.js";
 import { KNOWN_FLAGS } from "../support/heap.js";
-import { compile, hearthOk, start } from "../support/hearth.js";
-import { cwd, judgeEnding, round } from "./rounds.js";
+import { compile, hearthOk } from "../support/hearth.js";
+import { cwd, FIRST_AND_LAST, judgeEnding, round } from "./rounds.js";
 import { sweep } from "./sweep.js";
 
-// Most calls of a recording come with a sample, and ingest.js fails each of those.
-const FIRST_AND_LAST = 2;
 const program = compile("hot_lines.c");
 
 /** `shown(result)` gives the text that must match, if the command succeeded. */
@@ -23,7 +22,7 @@ const sweepLive = (t, work, shown, pattern) =>
       if (pattern.test(text) || cause?.test(result.stderr)) return "";
       return `something is missing, and it does not say why:\n${text}${result.stderr}`;
     },
-    FIRST_AND_LAST,
+    { repeats: FIRST_AND_LAST },
   );
 
 const stacksOf =
@@ -71,9 +70,8 @@ for (const flags of [[], ["-r", "2", "--json"], ["-I", "20", "-x,"]]) {
 }
 
 test("top", (t) => {
-  const busy = start(compile("split.c"), ["86400000"]);
-  t.after(() => busy.stop("SIGKILL"));
-  const args = ["top", "-g", "-e", "cpu-clock", "-p", `${busy.child.pid}`, "--duration", "0.3"];
+  const pid = startTarget(t, compile("split.c"), ["86400000"]);
+  const args = ["top", "-g", "-e", "cpu-clock", "-p", pid, "--duration", "0.3"];
   const table = ({ stdout }) => stdout;
   return sweepLive(t, () => round(args), table, /\[\.\] heavy/);
 });

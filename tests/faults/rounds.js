@@ -5,6 +5,10 @@ import { newCache } from "../support/heap.js";
 import { hearthPath, run, scratch } from "../support/hearth.js";
 import { faulty, sanitizerSpoke, sweep } from "./sweep.js";
 
+// The `repeats` of a slow command. Most calls of a recording come with a sample, and ingest.js fails
+// each of those.
+export const FIRST_AND_LAST = 2;
+
 const EARLIER = "an earlier file";
 export const cwd = scratch();
 const cache = newCache();

@@ -11,6 +11,7 @@ import {
   MINUTE,
   postMerge,
   rollUp,
+  SECOND,
   selectSamples,
   weightsOfMerge,
   weightsOfSamples,
@@ -212,6 +213,28 @@ serverTest("a segment, which is then sent again", (team) =>
     },
   ),
 );
+
+serverTest("an upload of Pyroscope's, which is then sent again", async (team) => {
+  let from = START;
+  const ingest = () => {
+    const times = `from=${from / SECOND}&until=${from / SECOND + 10}`;
+    const body = "main;work 5\nmain 2\n";
+    return team.ask(`/ingest?name=app.cpu%7Ba=b%7D&${times}`, { method: "POST", body });
+  };
+  await ingest(); // a sender's first
+  from += MINUTE;
+  await team.sweepRequest(ingest, async (done) => {
+    const { existed } = JSON.parse((await ingest()).text);
+    const { id } = await postMerge(team, from, from + MINUTE, { a: "b" });
+    from += MINUTE;
+    const sums = differs(
+      text(await weightsOfMerge(team, id)),
+      text({ main: 2e7, "main;work": 5e7 }),
+    );
+    assert.equal((await team.send(`profiles/${id}`, { method: "DELETE" })).status, 204);
+    return sums || (done ? differs(existed, true) : "");
+  });
+});
 
 serverTest("a roll-up", (team) =>
   sweepMinutes(

@@ -54,6 +54,18 @@ function* faultsFromLog(repeats) {
   }
 }
 
+/** Returns a line with the function and the file of each address. */
+const linesOf = (addresses) =>
+  check("addr2line", ["-fsp", "-e", hearthPath], { input: addresses.join("\n") }).stdout;
+
+function within(faults, pattern) {
+  if (!pattern) return faults;
+  const addresses = [...new Set(faults.flatMap(({ site }) => site.split(" ")))];
+  const lines = linesOf(addresses).split("\n");
+  const matching = new Set(addresses.filter((_, i) => pattern.test(lines[i])));
+  return faults.filter(({ site }) => site.split(" ").some((address) => matching.has(address)));
+}
+
 /** At most ROUNDS of them, evenly spread. */
 function sampleOf(faults) {
   const count = Math.min(Number(process.env.ROUNDS ?? faults.length), faults.length);
@@ -64,16 +76,15 @@ function sampleOf(faults) {
   );
 }
 
-const sourceOf = (site) =>
-  check("addr2line", ["-fsp", "-e", hearthPath, ...site.split(" ")], { input: "" }).stdout;
-
 /**
  * Runs `work` once undisturbed, and then once for each call that it made, with that call failing.
  * The first call from each stack also gets a round in which all later calls fail. `repeats` bounds
- * the calls that are failed from one stack, spread from the first to the last.
+ * the calls that are failed from one stack, spread from the first to the last. With `where`, a call
+ * fails only if that matches the function or the file of one of its innermost callers.
  * `judge(result, right, cause)` runs after the fault has ended, and gives what is wrong or "".
  */
-export async function sweep(t, work, judge, repeats = Number.POSITIVE_INFINITY) {
+export async function sweep(t, work, judge, { repeats = Number.POSITIVE_INFINITY, where } = {}) {
+  const callers = process.env.WHERE ? new RegExp(process.env.WHERE) : where;
   assert.ok((process.env.ONLY ?? "memory") in KINDS, "ONLY must be memory or write");
   let wrongs = 0;
   for (const [name, { number: kind, cause }] of Object.entries(KINDS)) {
@@ -83,7 +94,8 @@ export async function sweep(t, work, judge, repeats = Number.POSITIVE_INFINITY) 
     assert.equal(await judge(right, right, null), "");
     let [rounds, hits] = [0, 0];
     const reported = new Set();
-    for (const fault of sampleOf([...faultsFromLog(Number(process.env.REPEATS ?? repeats))])) {
+    const faults = within([...faultsFromLog(Number(process.env.REPEATS ?? repeats))], callers);
+    for (const fault of sampleOf(faults)) {
       const { result, fired } = await underPlan({ kind, ...fault }, work);
       rounds++;
       hits += fired;
@@ -91,13 +103,19 @@ export async function sweep(t, work, judge, repeats = Number.POSITIVE_INFINITY) 
       if (!wrong || reported.has(fault.site)) continue;
       reported.add(fault.site);
       const which = `${name} call ${fault.nth}${fault.lasts ? " and all later ones" : ""}`;
-      console.error(`${t.name}: ${wrong}\nafter failing ${which} at\n${sourceOf(fault.site)}`);
+      const stack = linesOf(fault.site.split(" "));
+      console.error(`${t.name}: ${wrong}\nafter failing ${which} at\n${stack}`);
     }
     wrongs += reported.size;
     await setImmediate(); // lets the reporter print
-    t.diagnostic(`${name}: a call failed in ${hits} of ${rounds} rounds`);
+    t.diagnostic(
+      `${name}: a call failed in ${hits} of ${rounds} rounds, out of ${faults.length} possible`,
+    );
     const most = name === "write" ? hits * 2 >= rounds : hits * 2 > rounds;
-    assert.ok(most || (process.env.ROUNDS && hits > 0), "the faults do not fire");
+    assert.ok(
+      most || (process.env.WHERE && !rounds) || (process.env.ROUNDS && hits > 0),
+      "the faults do not fire",
+    );
   }
   assert.equal(wrongs, 0, "the rounds that went wrong are printed above");
 }

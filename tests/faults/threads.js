@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { startAgent, startTarget } from "../support/agent.js";
 import { apiOf, FREE_PORT, startRun } from "../support/api.js";
 import { fleetOf, sendSegments } from "../support/fleet.js";
 import { KNOWN_FLAGS, recordHeap } from "../support/heap.js";
@@ -130,11 +131,10 @@ test("stat at intervals", () => {
   assertNoRace(hearthOk(["stat", "-I", "10", ...workloads["200 threads"]]));
 });
 
-test("queries while top refreshes and replaces its recorder", async (t) => {
-  const busy = start(compile("many_stacks.c"), ["60000"]);
-  t.after(() => busy.stop("SIGKILL"));
+test("queries while top refreshes", async (t) => {
+  const pid = startTarget(t, compile("many_stacks.c"), ["60000"]);
   const flags = ["-e", "cpu-clock", "-d", "0.5", "--max-stacks", "100", "--web", ...FREE_PORT];
-  const top = start(hearthPath, ["top", "-p", `${busy.child.pid}`, ...flags]);
+  const top = start(hearthPath, ["top", "-p", pid, ...flags]);
   t.after(() => top.stop("SIGKILL"));
   const api = apiOf((await top.waitFor("stdout", /^(http\S+)\n/))[1]);
   const refreshes = new Set();
@@ -144,6 +144,20 @@ test("queries while top refreshes and replaces its recorder", async (t) => {
   }, "refreshes");
   assert.equal(await top.stop(), 0, top.stderr);
   assertNoRace(top);
+});
+
+test("an agent that sends segments while its folder overflows", async (t) => {
+  const team = await serveStore(t, newStore());
+  const pid = startTarget(t, compile("turnover.c"), ["spawn", "20", "200", scratch()]);
+  const flags = ["-p", pid, "-F", "999", "--wall", "--every", "100ms", "--keep", "16K"];
+  const env = { HEARTH_TOKEN: team.token };
+  const agent = await startAgent(t, [...flags, "--server", team.origin], { env });
+  await agent.waitForSegments(6);
+  assert.equal(await team.server.stop(), 0, team.server.stderr);
+  await agent.waitFor("stderr", /dropped unsent/);
+  assert.equal(await agent.stop("SIGTERM"), 0, agent.stderr);
+  assertNoRace(agent);
+  assertNoRace(team.server);
 });
 
 test("queries that share call trees, the process tree and a heap's snapshots", async (t) => {

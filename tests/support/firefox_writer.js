@@ -1,4 +1,5 @@
 // Writes one small profile in the Firefox Profiler's processed format, as each version has it.
+import { check } from "./hearth.js";
 
 /** Each but the first is the first with another layout. */
 export const VERSIONS = [36, 41, 50, 56, 58, 60, 66, 70, 71, 75];
@@ -119,4 +120,15 @@ export function processedProfile(version, lib = { name: "app", path: "/nowhere/a
       thread("worker", 13, [1, 1], [11, 9], null),
     ],
   };
+}
+
+/** As samply saves it: the unnamed frame is the `main` of a program that has a build ID and no PIE. */
+export function profileOfProgram(program) {
+  const elf = check("readelf", ["-nlsW", program]).stdout;
+  const base = Number(/LOAD +\S+ (\S+)/.exec(elf)[1]);
+  const main = Number.parseInt(/: (\w+) .* main$/m.exec(elf)[1], 16);
+  const lib = { name: "app", path: program, codeId: /Build ID: (\w+)/.exec(elf)[1] };
+  const profile = processedProfile(60, lib);
+  profile.shared.frameTable.address[4] = main - base;
+  return profile;
 }

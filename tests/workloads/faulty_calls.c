@@ -145,6 +145,11 @@ WRITER(int, fdatasync, SYS_fdatasync, (int fd), )
 
 int rename(const char *from, const char *to)
 {
-    return FAILS(WRITE) ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+    return FAILS(WRITE) ? -1 : renameat2(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
+int renameat(int from_folder, const char *from, int to_folder, const char *to)
+{
+    return FAILS(WRITE) ? -1 : renameat2(from_folder, from, to_folder, to, 0);
 }
 /* NOLINTEND(*-reserved-identifier,cert-dcl*,readability-*,*-macro-parentheses) */
