@@ -14,6 +14,20 @@ void kernel_code_load(struct kernel_code *kernel, struct builder *builder)
     kernel->loaded = true;
 }
 
+/* A cached table lacks code that comes and goes, so the first miss reads the kernel's own list. */
+static void reload_if_cached(struct kernel_code *kernel, struct builder *builder)
+{
+    if (kernel->symbols.is_cached)
+        host_load_kernel_symbols(kernel->host, &kernel->symbols, builder);
+}
+
+static void load_for_address(struct kernel_code *kernel, struct builder *builder, uint64_t address)
+{
+    kernel_code_load(kernel, builder);
+    if (address && !kernel_symbols_find(&kernel->symbols, address))
+        reload_if_cached(kernel, builder);
+}
+
 static module_id module_named(struct builder *builder, const char *name)
 {
     string_id text = builder_string(builder, name);
@@ -65,9 +79,7 @@ location_id kernel_code_location(struct kernel_code *kernel, struct builder *bui
     location_id location = map_get(&kernel->location_by_address, address);
     if (location != MAP_ABSENT)
         return location;
-    kernel_code_load(kernel, builder);
-    if (kernel->symbols.is_cached && !kernel_symbols_find(&kernel->symbols, address))
-        host_load_kernel_symbols(kernel->host, &kernel->symbols, builder);
+    load_for_address(kernel, builder, address);
     if (builder->failed)
         return 0;
     location = symbolize_address(kernel, builder, address);
@@ -110,11 +122,15 @@ location_id kernel_code_printed_location(struct kernel_code *kernel, struct buil
     kernel_code_load(kernel, builder);
     const char *space = memchr(line, ' ', length), *plus = memchr(line, '+', length);
     const char *slash = memchr(line, '/', length);
-    const struct kernel_symbol *symbol =
-        space && plus > space && !builder->failed
-            ? symbol_named(&kernel->symbols, space + 1, (size_t)(plus - space - 1),
-                           slash ? strtoull(slash + 1, NULL, 16) : 0)
-            : NULL;
+    const struct kernel_symbol *symbol = NULL;
+    if (space && plus > space && !builder->failed) {
+        size_t name_length = (size_t)(plus - space - 1);
+        uint64_t size = slash ? strtoull(slash + 1, NULL, 16) : 0;
+        if (!symbol_named(&kernel->symbols, space + 1, name_length, size))
+            reload_if_cached(kernel, builder);
+        if (!builder->failed)
+            symbol = symbol_named(&kernel->symbols, space + 1, name_length, size);
+    }
     uint64_t address = symbol ? symbol->start + strtoull(plus, NULL, 16) - 1 : 0;
     if (symbol && kernel_symbols_find(&kernel->symbols, address) != symbol)
         address = symbol->start;
@@ -124,7 +140,7 @@ location_id kernel_code_printed_location(struct kernel_code *kernel, struct buil
 const char *kernel_code_function(struct kernel_code *kernel, struct builder *builder,
                                  uint64_t *address)
 {
-    kernel_code_load(kernel, builder);
+    load_for_address(kernel, builder, *address);
     if (builder->failed)
         return NULL;
     struct kernel_place place = host_find_kernel_address(kernel->host, &kernel->symbols, *address);
