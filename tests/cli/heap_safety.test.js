@@ -258,3 +258,10 @@ test("the library is not loaded from a folder that others can write", () => {
   });
   assert.equal(below.status, rootUser.skip ? 0 : 125);
 });
+
+test("exec from a thread that is not the leader gives its buffer back", () => {
+  const moreThanTheBuffers = 4200;
+  const heap = recordHeap([known, "thread-exec", String(moreThanTheBuffers)]);
+  assert.doesNotMatch(heap.stderr, /dropped/);
+  assert.equal(heap.sites("alloc-bytes").exec_next, moreThanTheBuffers * 2 ** 20);
+});

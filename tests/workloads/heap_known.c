@@ -160,6 +160,24 @@ static void expect_success(pid_t child)
     REQUIRE(waitpid(child, &status, 0) == child && status == 0);
 }
 
+SITE void *exec_next(void *arguments)
+{
+    char **argv = arguments;
+    char left[24];
+    snprintf(left, sizeof left, "%ld", atol(argv[2]) - 1);
+    free(kept(malloc(1 << 20)));
+    execl(argv[0], argv[0], argv[1], left, NULL);
+    _exit(1);
+}
+
+static void exec_from_threads(char **argv, long rounds)
+{
+    pthread_t thread;
+    if (rounds && pthread_create(&thread, NULL, exec_next, argv) == 0)
+        pthread_join(thread, NULL);
+    after_exec();
+}
+
 static void family(char *program)
 {
     void *inherited = before_realloc();
@@ -263,6 +281,8 @@ int main(int argc, char **argv)
         family(argv[0]);
     else if (strcmp(mode, "exec") == 0)
         after_exec();
+    else if (strcmp(mode, "thread-exec") == 0)
+        exec_from_threads(argv, rounds);
     else if (strcmp(mode, "signals") == 0)
         signals();
     else if (strcmp(mode, "adjoining") == 0)

@@ -126,9 +126,25 @@ static void end_thread(struct heap_source *source, const struct record *exit)
         end_process(source, exit->pid, exit->time);
 }
 
+/* A thread that calls exec takes the leader's ID, and its own gets no exit record. */
+static void end_renumbered_thread(struct heap_source *source, uint32_t pid)
+{
+    if (!find_process(source, pid) || map_get(&source->pid_by_tid, pid) == pid)
+        return;
+    for (size_t i = 0; i < source->pid_by_tid.capacity; i++) {
+        struct map_slot slot = source->pid_by_tid.slots[i];
+        if (slot.value_plus_one == pid + 1) {
+            message_reader_end_thread(&source->reader, (uint32_t)slot.key);
+            map_remove(&source->pid_by_tid, slot.key);
+            return;
+        }
+    }
+}
+
 static struct heap_process *begin_process(struct heap_source *source, const struct record *record)
 {
     struct builder *builder = source->recording->builder;
+    end_renumbered_thread(source, record->pid);
     end_process(source, record->pid, record->time);
     message_reader_end_thread(&source->reader, record->tid);
     map_remove(&source->pid_by_tid, record->tid);
