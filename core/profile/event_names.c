@@ -98,7 +98,7 @@ void event_classify_by_name(const struct profile *profile, struct event *event)
     if (event->measure == MEASURES_WALL_TIME || event->measure == MEASURES_OFF_CPU ||
         (event->columns & SAMPLE_DURATION))
         event->kind = EVENT_INTERVAL;
-    else if (is_snapshot(name) && !(event->columns & SAMPLE_TIME))
+    else if (is_snapshot(name) && (!(event->columns & SAMPLE_TIME) || event_is_of_heap(event)))
         event->kind = EVENT_SNAPSHOT;
     else
         event->kind = EVENT_SAMPLED;

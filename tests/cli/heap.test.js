@@ -284,6 +284,8 @@ describe("time", () => {
         "-",
       ]);
       assert.match(stdout, new RegExp(`^.*;early ${30 * MB}\\n$`), format);
+      const { events } = JSON.parse(hearthOk(["info", exported, "--json"]).stdout);
+      if (format !== "speedscope") assert.equal(events.at(-1).kind, "snapshot", format);
     }
     const { stdout } = hearthOk([
       "annotate",
