@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { assertGroupsExport, serveFile } from "../support/api.js";
 import { hearth, hearthOk, projectRoot, scratch } from "../support/hearth.js";
 import { pprofWith, save, summaryOf } from "../support/imports.js";
 
@@ -93,4 +94,14 @@ test("a merge adds up allocations, but keeps only the latest snapshot", () => {
   const { events, notices } = merged("inuse_objects");
   assert.equal(events[0].weight, 3);
   assert.match(notices.map(({ text }) => text).join(), /snapshot.*only the latest/);
+});
+
+test("an export of one value's box has that value's samples alone", async (t) => {
+  const long = "x".repeat(118);
+  const zones = [`${long}1`, `${long}2`, "[none]", "a@b"].map((zone) => ({ zone }));
+  const api = await serveFile(t, save(pprofWith([...zones, {}])));
+  await assertGroupsExport(api, "label:zone");
+  const refused = await api.send("export/folded?group=zone");
+  assert.equal(refused.status, 400);
+  assert.match(await refused.text(), /group takes a flamegraph's split/);
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { serveFile } from "../support/api.js";
+import { assertGroupsExport, serveFile } from "../support/api.js";
 import { hearth, hearthOk, lacks, projectRoot, scratch } from "../support/hearth.js";
 import { chunksOf, everythingBelow } from "../support/leaks.js";
 import { BUILD, manyCompilers } from "../support/process_tree.js";
@@ -131,4 +131,12 @@ test("without wake-ups, the command says how to record them", () => {
   const file = join(projectRoot, "tests/fixtures/version1.hearth");
   assert.match(hearth(["sched", "wakers", file]).stderr, /--wall/);
   assert.match(hearthOk(["processes", file]).stderr, /spans only its samples/);
+});
+
+test("an export of one box of a split flamegraph has that box's samples alone", async (t) => {
+  // Pids come round again, and each of BUILD's children ran two programs.
+  for (const file of [manyCompilers(6, 2), BUILD]) {
+    const api = await serveFile(t, file);
+    for (const split of ["process", "thread"]) await assertGroupsExport(api, split);
+  }
 });

@@ -48,3 +48,16 @@ export async function bundlesOf(origin) {
   const nameOf = (suffix) => new RegExp(`"static/([\\w-]+\\.${suffix})"`).exec(page)[1];
   return { script: nameOf("js"), style: nameOf("css") };
 }
+
+/** Asserts that each top box of a split flamegraph exports with exactly its own weight. */
+export async function assertGroupsExport(api, split) {
+  const { nodes } = await api.get(`flame?split=${split}&width=10000`);
+  const boxes = [...nodes.parent.keys()].filter((node) => nodes.parent[node] === 0);
+  assert.ok(boxes.length > 1);
+  for (const box of boxes) {
+    const reply = await api.send(`export/folded?group=${split}@${nodes.hash[box]}`);
+    const values = (await reply.text()).match(/^[^#].* \d+$/gm) ?? [];
+    const weight = values.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+    assert.equal(weight, nodes.weight[box], `${split}: box ${box}`);
+  }
+}

@@ -34,7 +34,8 @@ bool export_parse(struct export_job *job, const char *format, struct params *par
     job->keeping =
         (struct extract_options){ .no_code = true, .no_source = true, .hides_interpreter = true };
     return (!job->format->take_options || job->format->take_options(job, params, err)) &&
-           selection_parse(&job->selection, params, err) && params_refuse_rest(params, err);
+           selection_parse(&job->selection, params, err) &&
+           selection_parse_group(&job->selection, params, err) && params_refuse_rest(params, err);
 }
 
 static bool make_extract(struct export_job *job, const struct profile *profile, struct error *err)

@@ -328,7 +328,7 @@ struct profile *profile_extract(const struct profile *profile, const struct sele
 bool profile_extract_if_partial(struct profile **part, const struct profile *profile,
                                 const struct selection *selection, struct error *err)
 {
-    if (!selection->event && !selection->labels.count && !selection->transforms.count &&
+    if (!selection->event && !selection_filters_labels(selection) && !selection->transforms.count &&
         !columns_needed(selection))
         return true;
     *part =

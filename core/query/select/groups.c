@@ -1,7 +1,6 @@
 #include "core/query/select/groups.h"
 
 #include "core/profile/labels.h"
-#include "core/profile/process_tree.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,23 +22,6 @@ bool label_columns_add(struct label_columns *columns, const char *name, size_t l
     memcpy(columns->names[*index], name, length);
     columns->names[columns->count++][length] = '\0';
     return true;
-}
-
-struct group_key group_key_of(const struct profile *profile, unsigned grouping, thread_id id,
-                              uint32_t cpu)
-{
-    const struct thread *thread = &profile->threads.items[id];
-    const struct process *process = &profile->processes.items[thread->process];
-    return (struct group_key){
-        .comm = grouping & GROUP_BY_COMM ? thread->name : 0,
-        .program = grouping & GROUP_BY_PROGRAM ? process->name : 0,
-        .pid = grouping & GROUP_BY_PID ? process->pid : 0,
-        .tid = grouping & GROUP_BY_TID ? thread->tid : 0,
-        .cpu = cpu,
-        .pid_reuse = grouping & GROUP_BY_PID ? process_pid_reuse(profile, thread->process) : 0,
-        .command =
-            grouping & GROUP_BY_COMMAND ? process_image_of(profile, thread->process)->command : 0,
-    };
 }
 
 static bool set_label_values(struct group_key *key, struct label_grouping *labels,

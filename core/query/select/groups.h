@@ -1,23 +1,8 @@
 /* Divides samples by who ran them, where, and with which labels. */
 #pragma once
 
+#include "core/query/select/group_key.h"
 #include "core/query/select/spans.h"
-
-enum grouping {
-    GROUP_BY_COMM = 1,
-    GROUP_BY_PID = 2,
-    GROUP_BY_TID = 4,
-    GROUP_BY_CPU = 8,
-    GROUP_BY_PROGRAM = 16, /* tells apart what a process ran before and after an exec */
-    GROUP_BY_COMMAND = 32, /* the command line or title */
-
-    GROUP_BY_PROCESS = GROUP_BY_PID | GROUP_BY_PROGRAM,
-    GROUP_BY_THREAD = GROUP_BY_PROCESS | GROUP_BY_TID,
-};
-
-#define LABEL_COLUMN_PREFIX "label:"
-#define NO_LABEL_NAME "[none]" /* shown for the samples that lack a label */
-enum { MAX_LABEL_COLUMNS = 4 };
 
 /* The labels to group by, each spelled as the user does: label:KEY. */
 struct label_columns {
@@ -41,15 +26,6 @@ struct label_grouping {
     struct interner values; /* as labels_add_values writes them, so each sample is in one group */
 };
 
-/* Fields that the grouping leaves out are 0. */
-struct group_key {
-    string_id comm, program;
-    uint32_t pid, tid, cpu;
-    uint32_t pid_reuse;                 /* with `pid`; see struct process_node */
-    uint32_t command;                   /* see struct process_image */
-    uint32_t labels[MAX_LABEL_COLUMNS]; /* ids in the label grouping's `values` */
-};
-
 struct call_group {
     struct group_key key;
     thread_id latest_thread; /* gives a renamed thread its last name */
@@ -58,9 +34,6 @@ struct call_group {
 };
 
 typedef VEC(struct call_group) call_groups;
-
-struct group_key group_key_of(const struct profile *profile, unsigned grouping, thread_id id,
-                              uint32_t cpu);
 
 /* Fills `groups` with their keys and latest threads, in the order first met, and sets
  * group_of_row[row] for each of the rows. False when memory runs out. */

@@ -6,6 +6,8 @@
 #include "core/profile/labels.h"
 #include "core/profile/process_tree.h"
 #include "core/profile/runs.h"
+#include "core/query/select/call_path.h"
+#include "core/query/select/group_key.h"
 #include "core/query/select/name_list.h"
 #include "core/query/select/operand.h"
 #include "core/query/states/wall_events.h"
@@ -75,7 +77,12 @@ static const struct event *find_event(const struct profile *profile, const char 
 bool selection_filters_threads(const struct selection *selection)
 {
     return selection->pids.count || selection->processes.count || selection->tids.count ||
-           selection->comms.count;
+           selection->comms.count || selection->group.grouping;
+}
+
+bool selection_filters_labels(const struct selection *selection)
+{
+    return selection->labels.count || selection->group.label_key[0];
 }
 
 bool require_label_key(const struct profile *profile, const char *key, struct error *err)
@@ -118,13 +125,13 @@ const struct event *selection_event(const struct selection *selection,
 
 bool selection_judges_samples(const struct selection *selection)
 {
-    return selection->labels.count || transforms_drop_samples(&selection->transforms);
+    return selection_filters_labels(selection) || transforms_drop_samples(&selection->transforms);
 }
 
 bool selection_keeps_unsampled_processes(const struct selection *selection)
 {
     return !selection_judges_samples(selection) && !selection->tids.count &&
-           !selection->comms.count && !selection->cpus.count;
+           !selection->comms.count && !selection->cpus.count && !selection->group.grouping;
 }
 
 bool selection_allows_id(const id_ranges *ranges, uint32_t id)
@@ -164,6 +171,14 @@ bool selection_allows_process(const struct selection *selection, const struct pr
     return is_named && selection_allows_id(&selection->pids, profile->processes.items[row].pid);
 }
 
+static bool is_in_group(const struct box_filter *group, const struct profile *profile,
+                        const struct thread *thread)
+{
+    thread_id id = (thread_id)(thread - profile->threads.items);
+    struct group_key key = group_key_of(profile, group->grouping, id, 0);
+    return call_path_kept_bits(hash_of_task_group(profile, &key)) == group->hash;
+}
+
 bool selection_allows_thread(const struct selection *selection, const struct profile *profile,
                              const struct thread *thread)
 {
@@ -171,12 +186,19 @@ bool selection_allows_thread(const struct selection *selection, const struct pro
     vec_each(list, &selection->comms)
         named = named || name_list_has(*list, profile_string(profile, thread->name));
     return named && selection_allows_id(&selection->tids, thread->tid) &&
-           selection_allows_process(selection, profile, thread->process);
+           selection_allows_process(selection, profile, thread->process) &&
+           (!selection->group.grouping || is_in_group(&selection->group, profile, thread));
 }
 
 static bool allows_labels(const struct selection *selection, const struct profile *profile,
-                          label_set_id set)
+                          label_set_id set, struct buffer *scratch)
 {
+    if (selection->group.label_key[0]) {
+        scratch->size = 0;
+        labels_add_values(scratch, profile, set, selection->group.label_key);
+        if (call_path_kept_bits(hash_of_label_group(buffer_text(scratch))) != selection->group.hash)
+            return false;
+    }
     vec_each(required, &selection->labels) {
         bool matches = false;
         vec_each(filter, &selection->labels)
@@ -195,16 +217,17 @@ static bool keep_rows_with_labels(const struct selection *selection, const struc
     SCOPED(free_pointer) uint8_t *by_set = calloc(profile->labels.count + 1, sizeof *by_set);
     if (!by_set)
         return false;
+    SCOPED(buffer_free) struct buffer scratch = { 0 };
     size_t kept = 0;
     vec_each(row, rows) {
         label_set_id set = samples_labels_at(samples, *row);
         if (by_set[set] == UNTRIED)
-            by_set[set] = allows_labels(selection, profile, set) ? ALLOWED : REJECTED;
+            by_set[set] = allows_labels(selection, profile, set, &scratch) ? ALLOWED : REJECTED;
         if (by_set[set] == ALLOWED)
             rows->items[kept++] = *row;
     }
     rows->count = kept;
-    return true;
+    return !scratch.failed;
 }
 
 bool selection_rows_untransformed(const struct selection *selection, const struct profile *profile,
@@ -226,7 +249,8 @@ bool selection_rows_untransformed(const struct selection *selection, const struc
             (s->cpu[row] != NO_CPU && selection_allows_id(&selection->cpus, s->cpu[row])))
             rows->items[rows->count++] = row;
     }
-    return !selection->labels.count || keep_rows_with_labels(selection, profile, s, rows);
+    return !selection_filters_labels(selection) ||
+           keep_rows_with_labels(selection, profile, s, rows);
 }
 
 bool event_has_callers(const struct profile *profile, const struct event *event)

@@ -24,6 +24,13 @@ struct label_filter {
     const char *value; /* "" matches a sample that lacks the key */
 };
 
+/* One box of a split flamegraph: a struct group_key, by the kept bits of its hash. */
+struct box_filter {
+    unsigned grouping;   /* of processes or threads, or 0 */
+    char label_key[256]; /* or "" */
+    uint64_t hash;
+};
+
 /* The CPU of time that was spent on none. No filter on CPUs keeps it. */
 #define NO_CPU UINT32_MAX
 
@@ -38,6 +45,7 @@ struct selection {
     VEC(struct process_filter) processes;
     VEC(const char *) comms;         /* each a thread's name, or several with commas between */
     VEC(struct label_filter) labels; /* a sample must match one filter for each of their keys */
+    struct box_filter group;
     transform_list transforms;
     bool no_inline;              /* whether that is among them */
     struct buffer dsos, symbols; /* the operands of those transforms */
@@ -87,6 +95,7 @@ bool selection_allows_id(const id_ranges *ranges, uint32_t id);
 bool selection_allows_run(const struct selection *selection, uint32_t number);
 /* Whether there is a filter on processes, tids or names. */
 bool selection_filters_threads(const struct selection *selection);
+bool selection_filters_labels(const struct selection *selection);
 /* Whether it judges only by time and process, which a process without samples has too. */
 bool selection_keeps_unsampled_processes(const struct selection *selection);
 /* Applies the filters on processes. */

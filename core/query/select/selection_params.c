@@ -1,5 +1,8 @@
 #include "core/query/select/selection_params.h"
 
+#include "core/base/text.h"
+#include "core/query/select/call_path.h"
+#include "core/query/select/group_key.h"
 #include "core/query/select/time_range.h"
 
 #include <errno.h>
@@ -156,6 +159,31 @@ bool selection_parse(struct selection *selection, struct params *params, struct 
         !add_transform(selection, SELECT_SYMBOLS, buffer_text(&selection->symbols), err))
         return false;
     return !selection->time || time_range_check(selectors[SELECT_TIME].name, selection->time, err);
+}
+
+bool selection_parse_group(struct selection *selection, struct params *params, struct error *err)
+{
+    const char *text = params_text(params, "group", NULL);
+    if (!text)
+        return true;
+    struct box_filter *group = &selection->group;
+    const char *at = strrchr(text, '@');
+    size_t prefix = strlen(LABEL_COLUMN_PREFIX), length = at ? (size_t)(at - text) : 0;
+    if (starts_with(text, "process@"))
+        group->grouping = GROUP_BY_PROCESS;
+    else if (starts_with(text, "thread@"))
+        group->grouping = GROUP_BY_THREAD;
+    else if (starts_with(text, LABEL_COLUMN_PREFIX) && length > prefix &&
+             length - prefix < sizeof group->label_key)
+        memcpy(group->label_key, text + prefix, length - prefix);
+    struct call_path box;
+    if ((!group->grouping && !group->label_key[0]) || !at || !call_path_parse(at + 1, &box))
+        return error_set(err, EINVAL,
+                         "group takes a flamegraph's split, @ and the hash of a box, not '%.100s'",
+                         text);
+    group->hash = box.hash;
+    buffer_printf(&selection->spelling, "group=%s%c", text, '\0');
+    return !selection->spelling.failed || error_no_memory(err);
 }
 
 bool selection_resolve(struct selection *selection, const struct profile *profile,

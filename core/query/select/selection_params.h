@@ -7,6 +7,9 @@
 /* Takes every selector's parameter. Call selection_resolve before the selection is used. */
 bool selection_parse(struct selection *selection, struct params *params, struct error *err)
     MUST_CHECK;
+/* Takes an export's `group`, as in thread@HASH. */
+bool selection_parse_group(struct selection *selection, struct params *params, struct error *err)
+    MUST_CHECK;
 /* Places the time range in a profile. */
 bool selection_resolve(struct selection *selection, const struct profile *profile,
                        struct error *err) MUST_CHECK;

@@ -53,10 +53,11 @@ export function exportMenu({ api, summary, warn }, currentState, shownView) {
   async function fetchExport(format, more) {
     // Until then the view may not know of a zoom that the user has asked for.
     await whenLoaded();
-    const state = { ...currentState(), ...shownView()?.zoomed?.()?.changes };
+    const state = currentState();
+    const selection = shownView()?.zoomed?.()?.selection ?? selectionOf(state);
     // A profile that has only counters is still worth keeping.
     const nonempty = format !== "hearth" || summary.events.some(isSome);
-    return api.blob(`export/${format}`, { ...selectionOf(state), nonempty, ...more?.(state) });
+    return api.blob(`export/${format}`, { ...selection, nonempty, ...more?.(state) });
   }
 
   const scope = el("p", { class: "menu-note" });

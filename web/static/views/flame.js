@@ -1,7 +1,7 @@
 // The flamegraph tab: its toolbar and search, around the flamegraph component.
 
 import { FlameTree } from "../model/flame_tree.js";
-import { selectingZoomed } from "../model/flame_zoom.js";
+import { selectionOfZoom } from "../model/flame_zoom.js";
 import { followFrames } from "../model/relocate.js";
 import { isSome } from "../model/sample_word.js";
 import { CORRECTION, isPart, selectionOf, UNZOOMED, WHOLE } from "../model/state.js";
@@ -113,7 +113,7 @@ export function createView({ api, summary, palette, update, warn, openMenu }) {
     zoomed() {
       if (!shown?.tree.reply.zoom) return undefined;
       const { tree, state } = shown;
-      return { name: tree.frame(tree.reply.zoom).name, changes: selectingZoomed(tree, state) };
+      return { name: tree.frame(tree.reply.zoom).name, selection: selectionOfZoom(tree, state) };
     },
 
     keysDependOn: ({ search, regex }) => [search, regex],

@@ -58,8 +58,8 @@ import * as tree from "./tree.js";
  * @property {(event: KeyboardEvent) => void} [onKey] a key that no field or control has used;
  *   the page's own keys follow unless it prevents the default
  * @property {() => Target | undefined} [target] what is selected; by default, state.function
- * @property {() => { name: string, changes: Partial<State> } | undefined} [zoomed] the frame that
- *   fills the view, and the changes that select only its samples
+ * @property {() => { name: string, selection: import("../net/api.js").Query } | undefined} [zoomed]
+ *   the frame that fills the view, and the parameters of an export that has only its samples
  * @property {(state: State, key: string, target: Element) => unknown} [keysDependOn] the part of
  *   the state that decides what a key acts on. Until that part is painted, the key waits.
  * @property {KeyList} [keys] the view's shortcuts, for the list that "?" shows

@@ -62,13 +62,9 @@ uint64_t hash_of_group(const struct lazy_tree *lazy, uint32_t group)
     const struct group_key *key = &lazy->tree->groups.items[group].key;
     if (lazy->split == SPLIT_NONE)
         return 0;
-    if (lazy->split == SPLIT_LABEL) {
-        const char *value = group_label_value(&lazy->tree->labels, key, 0);
-        return hash_mix(hash_bytes(value, strlen(value)), SPLIT_LABEL);
-    }
-    return hash_with_string(lazy->tree->profile,
-                            pair_key(key->pid, key->tid) ^ (uint64_t)key->pid_reuse << 56,
-                            key->program);
+    if (lazy->split == SPLIT_LABEL)
+        return hash_of_label_group(group_label_value(&lazy->tree->labels, key, 0));
+    return hash_of_task_group(lazy->tree->profile, key);
 }
 
 uint64_t hash_with_call(struct lazy_tree *lazy, uint64_t path_hash, function_id id)
