@@ -15,17 +15,11 @@ void kernel_code_load(struct kernel_code *kernel, struct builder *builder)
 }
 
 /* A cached table lacks code that comes and goes, so the first miss reads the kernel's own list. */
-static void reload_if_cached(struct kernel_code *kernel, struct builder *builder)
-{
-    if (kernel->symbols.is_cached)
-        host_load_kernel_symbols(kernel->host, &kernel->symbols, builder);
-}
-
 static void load_for_address(struct kernel_code *kernel, struct builder *builder, uint64_t address)
 {
     kernel_code_load(kernel, builder);
-    if (address && !kernel_symbols_find(&kernel->symbols, address))
-        reload_if_cached(kernel, builder);
+    if (kernel->symbols.is_cached && address && !kernel_symbols_find(&kernel->symbols, address))
+        host_load_kernel_symbols(kernel->host, &kernel->symbols, builder);
 }
 
 static module_id module_named(struct builder *builder, const char *name)
@@ -126,10 +120,11 @@ location_id kernel_code_printed_location(struct kernel_code *kernel, struct buil
     if (space && plus > space && !builder->failed) {
         size_t name_length = (size_t)(plus - space - 1);
         uint64_t size = slash ? strtoull(slash + 1, NULL, 16) : 0;
-        if (!symbol_named(&kernel->symbols, space + 1, name_length, size))
-            reload_if_cached(kernel, builder);
-        if (!builder->failed)
-            symbol = symbol_named(&kernel->symbols, space + 1, name_length, size);
+        symbol = symbol_named(&kernel->symbols, space + 1, name_length, size);
+        if (!symbol && kernel->symbols.is_cached) {
+            host_load_kernel_symbols(kernel->host, &kernel->symbols, builder);
+            return kernel_code_printed_location(kernel, builder, line, length);
+        }
     }
     uint64_t address = symbol ? symbol->start + strtoull(plus, NULL, 16) - 1 : 0;
     if (symbol && kernel_symbols_find(&kernel->symbols, address) != symbol)
